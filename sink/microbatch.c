@@ -147,7 +147,41 @@ static bool same_field_ids(const gs_batch *a, const gs_batch *b)
     return true;
 }
 
-gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, gs_error *err)
+void gs_order_by_lane(const uint8_t *lanes, const uint32_t *rows, size_t count, uint32_t *ordered,
+                      size_t ends[GS_LANES + 1])
+{
+    memset(ends, 0, (GS_LANES + 1) * sizeof *ends);
+    for (size_t i = 0; i < count; i++)
+        ends[lanes[rows ? rows[i] : i] + 1]++;
+    for (size_t lane = 1; lane < GS_LANES; lane++)
+        ends[lane] += ends[lane - 1];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = rows ? rows[i] : (uint32_t)i;
+        ordered[ends[lanes[row]]++] = row;
+    }
+}
+
+/* Rows are put with their lane while they are still in the cache. Left as they came, each value
+ * would later cost a cache line of its own to fetch. */
+static void append_by_lane(gs_microbatch *batch, const gs_batch *rows, const uint8_t *lanes)
+{
+    size_t count = rows->rows, ends[GS_LANES + 1];
+    uint8_t *kept = gs_buffer_extend(&batch->lanes, count);
+    if (!lanes || count == 0 || memcmp(lanes, lanes + 1, count - 1) == 0) {
+        gs_batch_append(&batch->rows, rows, 0, count);
+        memset(kept, lanes && count ? *lanes : 0, count);
+        return;
+    }
+    uint32_t *order = gs_resize(NULL, count, sizeof *order);
+    gs_order_by_lane(lanes, NULL, count, order, ends);
+    gs_batch_gather(&batch->rows, rows, order, count);
+    for (size_t i = 0; i < count; i++)
+        kept[i] = lanes[order[i]];
+    free(order);
+}
+
+gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, const uint8_t *lanes,
+                            gs_error *err)
 {
     if (gs_microbatch_rows(batch) == 0 &&
         !(gs_batch_same_columns(&batch->rows, rows) && same_field_ids(&batch->rows, rows))) {
@@ -155,21 +189,13 @@ gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, gs_error
         batch->rows = gs_batch_like(rows);
     }
     size_t first_row = batch->rows.rows, limit = batch->destination->batch_bytes;
-    gs_batch_append(&batch->rows, rows, 0, rows->rows);
-    memset(gs_buffer_extend(&batch->lanes, rows->rows), 0, rows->rows);
+    append_by_lane(batch, rows, lanes);
     file_by_time(batch, first_row);
 
     bool may_spill = (size_t)gs_spill_size(batch->spill) < MAX_SPILLED_BATCHES * limit;
     if (gs_batch_size(&batch->rows) >= limit && may_spill && gs_microbatch_is_scattered(batch))
         return spill_rows(batch, err);
     return GS_OK;
-}
-
-void gs_microbatch_set_lanes(gs_microbatch *batch, const uint8_t *lanes, size_t count)
-{
-    /* Rows that have been spilled are too scattered to divide. */
-    if (count > 0 && count <= batch->lanes.size)
-        memcpy(batch->lanes.data + batch->lanes.size - count, lanes, count);
 }
 
 /* One thread's work: a run of a partition's rows, and all that the partition has spilled. */
@@ -213,20 +239,6 @@ static gs_status write_and_empty(writing *job, gs_batch *rows, gs_error *err)
     free(order);
     gs_batch_truncate(rows, 0);
     return status;
-}
-
-void gs_order_by_lane(const uint8_t *lanes, const uint32_t *rows, size_t count, uint32_t *ordered,
-                      size_t ends[GS_LANES + 1])
-{
-    memset(ends, 0, (GS_LANES + 1) * sizeof *ends);
-    for (size_t i = 0; i < count; i++)
-        ends[lanes[rows ? rows[i] : i] + 1]++;
-    for (size_t lane = 1; lane < GS_LANES; lane++)
-        ends[lane] += ends[lane - 1];
-    for (size_t i = 0; i < count; i++) {
-        uint32_t row = rows ? rows[i] : (uint32_t)i;
-        ordered[ends[lanes[row]]++] = row;
-    }
 }
 
 static void divide(writing *job, partition *part, size_t worthwhile_rows)

@@ -19,13 +19,11 @@ void gs_microbatch_free(gs_microbatch *batch);
 /* Whether `rows` may be added: the batch is empty, or has the same columns. */
 bool gs_microbatch_accepts(const gs_microbatch *batch, const gs_batch *rows);
 
-/* Copies `rows`, which are conformed to the table. */
-gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, gs_error *err);
-
-/* Gives the last `count` rows their lanes, which are otherwise 0. Lanes are numbered along the
- * curve. Each is sorted and written by itself, or with its neighbours if it would be a tiny file.
- */
-void gs_microbatch_set_lanes(gs_microbatch *batch, const uint8_t *lanes, size_t count);
+/* Copies `rows`, which are conformed to the table. `lanes` has a number for each row, or is NULL
+ * for all 0. Lanes are numbered along the curve. Each is sorted and written by itself, or with its
+ * neighbours if it would be a tiny file. */
+gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, const uint8_t *lanes,
+                            gs_error *err);
 
 enum {
     GS_LANES = UINT8_MAX + 1

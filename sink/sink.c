@@ -208,10 +208,7 @@ static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *lanes,
     load *cargo = sink->filling;
     if (!gs_microbatch_accepts(last_part(cargo), rows))
         *gs_list_add(&cargo->parts) = gs_microbatch_new(&sink->options.destination);
-    status = gs_microbatch_add(last_part(cargo), rows, err);
-    if (status == GS_OK && lanes)
-        gs_microbatch_set_lanes(last_part(cargo), lanes, rows->rows);
-    return status;
+    return gs_microbatch_add(last_part(cargo), rows, lanes, err);
 }
 
 void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const gs_batch *rejects,
