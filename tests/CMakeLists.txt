@@ -2,7 +2,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(test_support PRIVATE GS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_support PUBLIC gs_serve cmocka)
+target_link_libraries(test_support PUBLIC gs_serve avro cmocka)
 
 # unit/FOLDER/test_NAME.c becomes the program and the test FOLDER_NAME.
 file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" unit/*/test_*.c)
