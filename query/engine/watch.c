@@ -1,13 +1,10 @@
 #include "query/engine/watch.h"
 
 #include "core/clock.h"
-
-#include <semaphore.h>
-#include <time.h>
+#include "core/queue.h"
 
 enum {
-    TICK_NS = 20 * 1000 * 1000,
-    SECOND_NS = 1000 * 1000 * 1000,
+    TICK_MS = 20
 };
 
 struct gs_watch {
@@ -15,7 +12,7 @@ struct gs_watch {
     gs_query_limits limits;
     int64_t started_ms;
     pthread_t thread;
-    sem_t ended;
+    gs_queue *ended;
 };
 
 static bool is_stopped(const gs_watch *watch)
@@ -23,21 +20,12 @@ static bool is_stopped(const gs_watch *watch)
     return watch->limits.stop && *watch->limits.stop;
 }
 
-static bool wait_for_end(gs_watch *watch)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    long due_ns = now.tv_nsec + TICK_NS;
-    struct timespec due = {now.tv_sec + due_ns / SECOND_NS, due_ns % SECOND_NS};
-    return sem_clockwait(&watch->ended, CLOCK_MONOTONIC, &due) == 0;
-}
-
 /* Again and again, since DuckDB forgets an interruption when the next statement starts. */
 static void *keep_watch(void *context)
 {
     gs_watch *watch = context;
     int64_t timeout_ms = watch->limits.timeout_ms;
-    while (!wait_for_end(watch)) {
+    while (!gs_queue_pop(watch->ended, &(void *){0}, TICK_MS)) {
         if (is_stopped(watch) ||
             (timeout_ms > 0 && gs_monotonic_ms() - watch->started_ms >= timeout_ms))
             watch->job->cancelled = true;
@@ -54,7 +42,7 @@ gs_watch *gs_watch_start(gs_job *job, gs_query_limits limits)
     gs_watch *watch = gs_alloc(1, sizeof *watch);
     *watch = (gs_watch){job, limits, .started_ms = gs_monotonic_ms()};
     job->cancelled = is_stopped(watch);
-    sem_init(&watch->ended, 0, 0);
+    watch->ended = gs_queue_new(1);
     if (pthread_create(&watch->thread, NULL, keep_watch, watch) != 0)
         abort();
     return watch;
@@ -64,9 +52,9 @@ void gs_watch_end(gs_watch *watch)
 {
     if (!watch)
         return;
-    sem_post(&watch->ended);
+    gs_queue_push(watch->ended, NULL, GS_FOREVER_MS);
     pthread_join(watch->thread, NULL);
-    sem_destroy(&watch->ended);
+    gs_queue_free(watch->ended);
     free(watch);
 }
 

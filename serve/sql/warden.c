@@ -58,7 +58,7 @@ static gs_status start_worker(gs_warden *warden, const gs_settings *settings, gs
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+
     char *words[] = {"geosluice", "serve", settings->path, "--sql-worker", NULL};
     pid_t worker;
     int error = posix_spawn(&worker, "/proc/self/exe", &files, NULL, words, environ);

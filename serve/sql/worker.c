@@ -4,6 +4,7 @@
 #include "serve/sql/answer.h"
 #include "serve/sql/channel.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -49,8 +50,23 @@ static void answer_all(const gs_site *site, int socket)
     gs_session_free(session);
 }
 
+/* Not every library marks its own to be closed on exec, and glibc 2.28 has no closefrom(). */
+static void close_servers_files(void)
+{
+    DIR *open_files = opendir("/proc/self/fd");
+    if (!open_files)
+        abort();
+    for (const struct dirent *entry; (entry = readdir(open_files));) {
+        int file = (int)strtol(entry->d_name, NULL, 10);
+        if (file > STDERR_FILENO && file != dirfd(open_files))
+            close(file);
+    }
+    closedir(open_files);
+}
+
 gs_status gs_sql_worker_serve(const char *config, int socket, gs_error *err)
 {
+    close_servers_files();
     /* The log is the server's, in the server's format. What matters goes there as a failure. */
     gs_log_set_handler(NULL);
     gs_settings *settings;
