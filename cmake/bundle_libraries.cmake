@@ -1,7 +1,7 @@
 # Run at install time: copies into `bundle` every library that `program` loads, but for glibc's.
 # The loader is asked, since it alone knows which of two copies of a library wins.
-file(GLOB sasl_plugins "${libraries}/sasl2/libplain.so" "${libraries}/sasl2/libgssapiv2.so")
-execute_process(COMMAND ldd "${program}" ${sasl_plugins}
+set(sasl_plugin "${prefix}/lib/sasl2/libgssapiv2.so")
+execute_process(COMMAND ldd "${program}" "${sasl_plugin}"
     OUTPUT_VARIABLE loaded COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "=> [^\n]+ \\(0x" loaded "${loaded}")
 list(TRANSFORM loaded REPLACE "^=> (.+) \\(0x$" "\\1")
@@ -16,6 +16,35 @@ endfunction()
 foreach(library ${loaded})
     copy_as_named("${library}" "${bundle}")
 endforeach()
-foreach(plugin ${sasl_plugins})
-    copy_as_named("${plugin}" "${bundle}/sasl2")
+copy_as_named("${sasl_plugin}" "${bundle}/sasl2")
+
+# Nothing may need a later glibc than the one that the program was built for.
+foreach(shipped "${program}" "${sasl_plugin}" ${loaded})
+    execute_process(COMMAND objdump -p "${shipped}" OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL " GLIBC_[0-9.]+" versions "${headers}")
+    list(TRANSFORM versions REPLACE " GLIBC_" "")
+    foreach(version ${versions})
+        if(version VERSION_GREATER glibc)
+            message(FATAL_ERROR "${shipped} needs glibc ${version}, and the package promises ${glibc}")
+        endif()
+    endforeach()
 endforeach()
+
+# Each library goes with its package's licence.
+list(TRANSFORM loaded REPLACE "^.*/" "" OUTPUT_VARIABLE names)
+list(TRANSFORM names REPLACE "[.+]" "\\\\\\0")
+list(JOIN names "|" names)
+file(GLOB records "${prefix}/conda-meta/*.json")
+set(summary "")
+foreach(record ${records})
+    file(READ "${record}" package)
+    if(package MATCHES "\"lib/(${names})\"")
+        foreach(key name version license extracted_package_dir)
+            string(JSON ${key} GET "${package}" ${key})
+        endforeach()
+        string(APPEND summary "${name} ${version}: ${license}\n")
+        file(GLOB texts "${extracted_package_dir}/info/licenses/*")
+        file(INSTALL ${texts} DESTINATION "${licences}/${name}" MESSAGE_NEVER)
+    endif()
+endforeach()
+file(WRITE "$ENV{DESTDIR}${licences}/README" "These are conda-forge's builds of:\n\n${summary}")

@@ -4,11 +4,19 @@ set(bundle lib/geosluice)
 set(manual "${PROJECT_BINARY_DIR}/geosluice.1")
 set_target_properties(geosluice PROPERTIES INSTALL_RPATH "$ORIGIN")
 
+# The package needs the glibc of the compiler's headers. scripts/package brings an old one.
+execute_process(COMMAND "${CMAKE_C_COMPILER}" -E -dM -include features.h -x c /dev/null
+    OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "#define __GLIBC_MINOR__ ([0-9]+)" _ "${macros}")
+set(glibc "2.${CMAKE_MATCH_1}")
+
 install(TARGETS geosluice RUNTIME DESTINATION ${bundle})
 install(PROGRAMS cmake/launcher.sh RENAME geosluice DESTINATION bin)
 install(CODE "
     set(program \"$<TARGET_FILE:geosluice>\")
-    set(libraries \"${GS_PREFIX}/lib\")
+    set(prefix \"${GS_PREFIX}\")
+    set(glibc ${glibc})
+    set(licences \"\${CMAKE_INSTALL_PREFIX}/share/doc/geosluice/licences\")
     set(bundle \"\${CMAKE_INSTALL_PREFIX}/${bundle}\")
     execute_process(COMMAND \"\${program}\" manual OUTPUT_FILE \"${manual}\" COMMAND_ERROR_IS_FATAL ANY)
 ")
@@ -18,6 +26,8 @@ install(FILES "${manual}" DESTINATION share/man/man1)
 install(FILES configs/completion.bash RENAME geosluice DESTINATION share/bash-completion/completions)
 install(FILES configs/geosluice@.service DESTINATION lib/systemd/system)
 install(FILES configs/alerts.yaml configs/grafana.json DESTINATION share/geosluice)
+install(FILES /usr/share/doc/libstemmer-dev/copyright
+    DESTINATION share/doc/geosluice/licences/libstemmer OPTIONAL)
 install(FILES README.md DESTINATION share/doc/geosluice)
 install(DIRECTORY docs/ examples DESTINATION share/doc/geosluice)
 
@@ -26,8 +36,6 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Streaming geo-enrichment from Kafka to Ic
 set(CPACK_PACKAGE_CONTACT "geosluice maintainers")
 set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}/packages")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-# The program needs the glibc that it was linked against.
-execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE glibc)
-string(REGEX MATCH "[0-9.]+" glibc "${glibc}")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${glibc}), ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${glibc}), ca-certificates, tzdata")
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
 include(CPack)
