@@ -1,4 +1,5 @@
 import java.net.InetSocketAddress;
+import java.sql.SQLException;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.conf.HiveConf.ConfVars;
 import org.apache.hadoop.hive.metastore.HiveMetaStore;
@@ -20,7 +21,7 @@ public class Metastore {
             if (name.matches("(hive|hadoop|dfs|fs|datanucleus|javax\\.jdo)\\..*"))
                 conf.set(name, System.getProperty(name));
         UserGroupInformation.setConfiguration(conf);
-        TxnDbUtil.prepDb(conf); // the tables that hold locks
+        makeLockTables(conf);
 
         var address = new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[0]));
         var server = new TThreadPoolServer.Args(new TServerSocket(address));
@@ -38,6 +39,15 @@ public class Metastore {
         }
         System.out.println("The Metastore is ready");
         new TThreadPoolServer(server).serve();
+    }
+
+    private static void makeLockTables(HiveConf conf) throws Exception {
+        try {
+            TxnDbUtil.prepDb(conf);
+        } catch (SQLException failure) {
+            if (!failure.getMessage().contains("already exists"))
+                throw failure;
+        }
     }
 
     private static ThriftHiveMetastore.Iface handler(HiveConf conf) throws Exception {
