@@ -2,47 +2,50 @@
 
 The workers run side by side on this machine, with a real broker, one standard layer, the cell list
 and a table on the local disk. CPU time is that of all the workers together, less what as many take
-to start and end on an empty topic. The broker's is not counted.
+to start and end on an empty topic. The broker's is not counted. The set-ups take turns, and each
+figure is the median of three trials.
 """
 
 import json
 import os
 import random
-import shutil
 import sys
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import mean
-from typing import Any
+from statistics import mean, median
 
 import pyarrow.parquet as pq
-from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic
 from pyiceberg.table import StaticTable
-from support.harness import GEOSLUICE, QUICK, Result, kafka, run, say, scratch_folder
+from support.harness import (
+    GEOSLUICE,
+    QUICK,
+    Result,
+    create_topic,
+    delete_topics,
+    kafka,
+    run,
+    say,
+    scratch_folder,
+)
+from support.table import Settings, Table
 
 EVENTS = 3_000_000 if QUICK else 20_000_000
 QUERIED_EVENTS = 3_000_000 if QUICK else 8_000_000
 DISTRICTS = 1000 if QUICK else 100_000
+WORKERS = (1, 2, 4)
+ROUNDS = 3
 SOURCE_PARTITIONS = 8
 DISK_BYTES_PER_EVENT = 350
 BLOCK_BITS = 4  # of a geoid: four seconds of arc each way, about 100 m
 BLOCKS = 1000
 
-Settings = dict[str, Any]
 COMMON: Settings = {
     "fields": {"time": "ts", "longitude": "lon", "latitude": "lat", "cell": "cell"},
     "layers": {"district": {"file": "districts.fgb", "id": "code"}},
     "cells": {"file": "cells.csv", "key": "cell"},
     "upkeep": {"enabled": False},  # it would run only in the trials that last long enough
 }
-
-
-def write_config(folder: Path, name: str, settings: Settings) -> Path:
-    table = {"location": name} | settings.get("table", {})
-    path = folder / f"{name}.yaml"
-    path.write_text(json.dumps(COMMON | settings | {"table": table}))
-    return path
 
 
 def geoid_bounds(location: Path) -> list[tuple[int, int]]:
@@ -65,9 +68,9 @@ def files_touched(bounds: list[tuple[int, int]], blocks: list[int]) -> float:
     )
 
 
-def report_files_touched(folder: Path) -> None:
+def report_files_touched(table: Table) -> None:
     """Arrival order gets batches a sixteenth the size, and so files of the same size."""
-    run(GEOSLUICE, "generate", "--rows", QUERIED_EVENTS, "-o", folder / "events.parquet")
+    run(GEOSLUICE, "generate", "--rows", QUERIED_EVENTS, "-o", table.folder / "events.parquet")
     bounds = {}
     for name, balance, batch_size in [
         ("by-cell", {}, "128MB"),
@@ -79,10 +82,10 @@ def report_files_touched(folder: Path) -> None:
             "balance": balance,
             "table": {"batch_size": batch_size, "commit_interval": "1h"},
         }
-        run(GEOSLUICE, "run", write_config(folder, name, settings))
-        bounds[name] = geoid_bounds(folder / name)
+        table.fill(settings)
+        bounds[name] = geoid_bounds(table.location)
 
-    any_file = max((folder / "by-arrival/data").rglob("*.parquet"), key=os.path.getsize)
+    any_file = max((table.location / "data").rglob("*.parquet"), key=os.path.getsize)
     geoids = pq.read_table(any_file, columns=["geoid"])["geoid"].to_pylist()
     blocks = [geoid >> BLOCK_BITS for geoid in random.Random(1).sample(geoids, BLOCKS)]
     by_cell, by_site, by_arrival = (files_touched(bounds[name], blocks) for name in bounds)
@@ -97,45 +100,42 @@ def report_files_touched(folder: Path) -> None:
     ).report()
 
 
-def cpu_s(folder: Path, brokers: str, topic: str, workers: int, exchange: bool) -> float:
-    name = f"{topic}-{workers}-{exchange}"
-    settings = {
-        "source": {
-            "kafka": {"brokers": brokers, "topics": [topic]},
-            "format": "avro",
-            "schema": "event.avsc",
-        },
-        "balance": {"exchange": exchange, "topic_prefix": name},
-    }
-    job = (GEOSLUICE, "run", write_config(folder, name, settings), "--until-end")
+def cpu_s(table: Table, brokers: str, topic: str, workers: int, exchange: bool) -> float:
+    name = f"trial-{uuid.uuid4()}"
+    source = {"brokers": brokers, "topics": [topic], "group": name}
+    config = table.config(
+        {
+            "source": {"kafka": source, "schema": "event.avsc"},
+            "balance": {"exchange": exchange, "topic_prefix": name},
+        }
+    )
+    table.reset()
     with ThreadPoolExecutor(workers) as pool:
-        usages = list(pool.map(lambda _: run(*job), range(workers)))
+        usages = list(
+            pool.map(lambda _: run(GEOSLUICE, "run", config, "--until-end"), range(workers))
+        )
 
-    rows = json.loads(run(GEOSLUICE, "status", job[2], "--json").output)["table"]["rows"]
-    if rows != (0 if topic.endswith("empty") else EVENTS):
-        sys.exit(f"{name} has {rows} rows")
-    shutil.rmtree(folder / name)
-    admin = AdminClient({"bootstrap.servers": brokers})
-    for leftover in admin.list_topics().topics:
-        if leftover.startswith(name):
-            admin.delete_topics([leftover])[leftover].result()
+    rows = json.loads(run(GEOSLUICE, "status", config, "--json").output)["table"]["rows"]
+    if rows != (EVENTS if topic == "full" else 0):
+        sys.exit(f"{workers} workers wrote {rows} rows of the {topic} topic")
+    delete_topics(brokers, name)
     return sum(usage.cpu_s for usage in usages)
 
 
-def report_cpu(folder: Path, brokers: str) -> None:
-    full, empty = folder.name, f"{folder.name}-empty"
-    admin = AdminClient({"bootstrap.servers": brokers})
-    for topic in full, empty:
-        admin.create_topics([NewTopic(topic, SOURCE_PARTITIONS)])[topic].result()
-    run(GEOSLUICE, "generate", "--rows", EVENTS, "--brokers", brokers, "--topic", full)
+def report_cpu(table: Table, brokers: str) -> None:
+    for topic in "full", "empty":
+        create_topic(brokers, topic, SOURCE_PARTITIONS)
+    run(GEOSLUICE, "generate", "--rows", EVENTS, "--brokers", brokers, "--topic", "full")
+    cpu_s(table, brokers, "empty", max(WORKERS), False)  # warms an index store for each worker
 
-    def event_ns(workers: int, exchange: bool) -> float:
-        say(f"  {workers} workers, exchange {'on' if exchange else 'off'}")
-        idle, busy = (cpu_s(folder, brokers, topic, workers, exchange) for topic in (empty, full))
-        return (busy - idle) / EVENTS * 1e9
-
-    cpu_s(folder, brokers, empty, 4, exchange=False)  # warms an index store for each worker
-    direct, exchanged = ([event_ns(n, on) for n in (1, 2, 4)] for on in (False, True))
+    setups = [(workers, exchange) for exchange in (False, True) for workers in WORKERS]
+    idle_s = {setup: cpu_s(table, brokers, "empty", *setup) for setup in setups}
+    trials: dict[tuple[int, bool], list[float]] = {setup: [] for setup in setups}
+    for setup in setups * ROUNDS:
+        event_ns = (cpu_s(table, brokers, "full", *setup) - idle_s[setup]) / EVENTS * 1e9
+        say(f"  {setup[0]} workers, exchange {'on' if setup[1] else 'off'}: {event_ns:.0f} ns")
+        trials[setup].append(event_ns)
+    direct, exchanged = ([median(trials[n, on]) for n in WORKERS] for on in (False, True))
     for mode, costs in [("without", direct), ("with", exchanged)]:
         Result(
             f"CPU an event at 1, 2 and 4 workers {mode} the exchange: most against least",
@@ -155,9 +155,10 @@ def main() -> None:
     with scratch_folder(EVENTS * DISK_BYTES_PER_EVENT) as folder:
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
         run(GEOSLUICE, "generate", "--reference", folder, "--districts", DISTRICTS)
-        report_files_touched(folder)
+        table = Table(folder, COMMON)
+        report_files_touched(table)
         with kafka(folder / "kafka") as brokers:
-            report_cpu(folder, brokers)
+            report_cpu(table, brokers)
 
 
 if __name__ == "__main__":

@@ -6,16 +6,28 @@ warm: the same config has run once before, while its topic was still empty. The 
 so compaction waits and is not counted.
 """
 
+import json
 import os
 import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic
 from pyiceberg.table import StaticTable
-from support.harness import GEOSLUICE, QUICK, ROOT, Result, Usage, kafka, run, say, scratch_folder
+from support.harness import (
+    GEOSLUICE,
+    QUICK,
+    ROOT,
+    STANDARD_CONFIG,
+    Result,
+    Usage,
+    create_topic,
+    delete_topics,
+    kafka,
+    run,
+    say,
+    scratch_folder,
+)
 
 FEW, MANY = (1_000_000, 4_000_000) if QUICK else (10_000_000, 100_000_000)
 PARTITIONS = 4
@@ -28,17 +40,7 @@ CONSUMER_TUNINGS: list[list[str]] = [
     ["queued.min.messages=20000", "max.partition.fetch.bytes=262144", "fetch.queue.backoff.ms=1"],
 ]
 
-CONFIG = """\
-source:
-  kafka: {{brokers: "{brokers}", topics: [{topic}], group: {topic}}}
-  {encoding}
-fields: {{time: ts, longitude: lon, latitude: lat, cell: cell}}
-layers:
-  region: {{file: regions.fgb, id: code}}
-  district: {{file: districts.fgb, id: code}}
-table: {{location: {topic}}}
-"""
-ENCODINGS = {"avro": "format: avro\n  schema: event.avsc", "json": "format: json"}
+ENCODINGS = {"avro": {"schema": "event.avsc"}, "json": {"format": "json"}}
 
 
 @dataclass
@@ -81,10 +83,12 @@ def check_table(location: Path, events: int) -> None:
 def trial(folder: Path, brokers: str, encoding: str, events: int) -> Trial:
     topic = f"{encoding}-{events}"
     say(f"  {events:,} {encoding} messages")
-    admin = AdminClient({"bootstrap.servers": brokers})
-    admin.create_topics([NewTopic(topic, PARTITIONS)])[topic].result()
+    create_topic(brokers, topic, PARTITIONS)
+    source = {"kafka": {"brokers": brokers, "topics": [topic]}, **ENCODINGS[encoding]}
     config = folder / f"{topic}.yaml"
-    config.write_text(CONFIG.format(brokers=brokers, topic=topic, encoding=ENCODINGS[encoding]))
+    config.write_text(
+        json.dumps(STANDARD_CONFIG | {"source": source, "table": {"location": topic}})
+    )
     job = (GEOSLUICE, "run", config, "--until-end")
     run(*job)
     start_up = run(*job)
@@ -97,17 +101,17 @@ def trial(folder: Path, brokers: str, encoding: str, events: int) -> Trial:
     # In a process of its own: a child's peak memory starts from its parent's.
     run(sys.executable, __file__, "--check", folder / topic, events)
     shutil.rmtree(folder / topic)
-    admin.delete_topics([topic])[topic].result()
+    delete_topics(brokers, topic)
     return measured
 
 
-def report(few: Trial, many: Trial, json: Trial) -> None:
+def report(few: Trial, many: Trial, text: Trial) -> None:
     sizes = f"{MANY / 1e6:g}M events against {FEW / 1e6:g}M"
     results = [
         Result(
             "Kafka to table: CPU against a bare consumer",
             many.job_ns / many.bare_ns,
-            at_most=3.5,
+            at_most=2.5,
             detail=f"{many.job_ns:.0f} against {many.bare_ns:.0f} ns an event over {MANY:,} "
             f"events; nothing is subtracted, and start-up from a warm index store is "
             f"{many.start_up.cpu_s:.2f} s of {many.job.cpu_s:.1f} s",
@@ -130,9 +134,9 @@ def report(few: Trial, many: Trial, json: Trial) -> None:
         Result(f"Kafka to table: CPU an event, {sizes}", many.job_ns / few.job_ns, at_most=1.1),
         Result(
             "Kafka to table: CPU for JSON against Avro",
-            json.job_ns / few.job_ns,
+            text.job_ns / few.job_ns,
             at_most=2,
-            detail=f"{json.job_ns:.0f} against {few.job_ns:.0f} ns an event over {FEW:,} events",
+            detail=f"{text.job_ns:.0f} against {few.job_ns:.0f} ns an event over {FEW:,} events",
         ),
     ]
     for result in results:
@@ -145,7 +149,7 @@ def main() -> None:
         run(GEOSLUICE, "generate", "--reference", folder)
         report(
             few=trial(folder, brokers, "avro", FEW),
-            json=trial(folder, brokers, "json", FEW),
+            text=trial(folder, brokers, "json", FEW),
             many=trial(folder, brokers, "avro", MANY),
         )
 

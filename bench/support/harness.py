@@ -11,10 +11,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
+
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
 
 ROOT = Path(__file__).resolve().parents[2]
 GEOSLUICE = ROOT / "build/geosluice"
 QUICK = "--quick" in sys.argv
+
+# For the events and layers of `geosluice generate --reference`.
+STANDARD_CONFIG: dict[str, Any] = {
+    "fields": {"time": "ts", "longitude": "lon", "latitude": "lat", "cell": "cell"},
+    "layers": {name: {"file": f"{name}s.fgb", "id": "code"} for name in ("region", "district")},
+}
 
 
 @dataclass
@@ -77,3 +87,15 @@ def kafka(folder: Path) -> Iterator[str]:
         yield (folder / "env").read_text().strip().removeprefix("KAFKA_BROKERS=")
     finally:
         run(*services, "stop")
+
+
+def create_topic(brokers: str, topic: str, partitions: int) -> None:
+    admin = AdminClient({"bootstrap.servers": brokers})
+    admin.create_topics([NewTopic(topic, partitions)])[topic].result()
+
+
+def delete_topics(brokers: str, prefix: str) -> None:
+    admin = AdminClient({"bootstrap.servers": brokers})
+    for topic in admin.list_topics().topics:
+        if topic.startswith(prefix):
+            admin.delete_topics([topic])[topic].result()
