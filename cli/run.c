@@ -5,7 +5,6 @@
 #include "cli/stopping.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
-#include "pipeline/maintenance.h"
 #include "serve/server.h"
 
 enum {
@@ -15,7 +14,6 @@ enum {
 typedef struct {
     gs_run_progress latest;
     int64_t first_read_ms, drawn_ms;
-    gs_caretaker *caretaker;
 } meter;
 
 static double seconds_reading(const meter *gauge)
@@ -30,7 +28,6 @@ static void show_progress(void *context, const gs_run_progress *progress)
     if (progress->read == 0)
         gauge->first_read_ms = now_ms;
     gauge->latest = *progress;
-    gs_caretaker_note_backlog(gauge->caretaker, progress->backlog);
     if (now_ms - gauge->drawn_ms < REDRAW_EVERY_MS)
         return;
     gauge->drawn_ms = now_ms;
@@ -94,9 +91,6 @@ static gs_status run_pipeline(const gs_arguments *arguments, gs_error *err)
     }
     if (status == GS_OK && address)
         status = gs_server_start(settings, address, run, &server, err);
-    if (status == GS_OK)
-        status =
-            gs_caretaker_start(settings, gs_maintain_events, options.stop, &gauge.caretaker, err);
     if (status == GS_OK) {
         gauge.first_read_ms = gs_monotonic_ms();
         status = gs_settings_blame(settings, gs_run_execute(run, err), err);
@@ -113,7 +107,6 @@ static gs_status run_pipeline(const gs_arguments *arguments, gs_error *err)
         gs_stop_now();
     gs_server_stop(server);
     gs_run_close(run);
-    gs_caretaker_close(gauge.caretaker);
     gs_settings_free(settings);
     return status;
 }

@@ -13,6 +13,19 @@ void gs_chunk_accept(gs_chunk *chunk, gs_bytes record, int64_t line)
     chunk->records++;
 }
 
+void gs_chunk_accept_rows(gs_chunk *chunk)
+{
+    gs_origin next = chunk->next;
+    for (size_t row = 0; row < chunk->rows.rows; row++, next.offset++) {
+        *gs_list_add(&chunk->places) = (gs_record_place){0};
+        *gs_list_add(&chunk->origins) = next;
+    }
+    chunk->next = next;
+    chunk->records += chunk->rows.rows;
+    chunk->copy = gs_batch_like(&chunk->rows);
+    gs_batch_append(&chunk->copy, &chunk->rows, 0, chunk->rows.rows);
+}
+
 void gs_chunk_reject(gs_chunk *chunk, gs_bytes record, int64_t line, const char *reason)
 {
     char *placed = line > 0 ? gs_format("line %" PRId64 ": %s", line, reason) : NULL;

@@ -24,6 +24,9 @@ typedef struct {
 void gs_chunk_accept(gs_chunk *chunk, gs_bytes record, int64_t line);
 void gs_chunk_reject(gs_chunk *chunk, gs_bytes record, int64_t line, const char *reason);
 
+/* In their place, for all of `rows` at once, where records have no bytes of their own. */
+void gs_chunk_accept_rows(gs_chunk *chunk);
+
 bool gs_chunk_is_full(const gs_chunk *chunk);
 
 /* Moves the rows into a form for gs_mapping_apply, which borrows the chunk. */

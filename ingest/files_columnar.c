@@ -45,10 +45,7 @@ static gs_status read_columns(void *state, gs_input *input, gs_chunk *chunk, gs_
     input->fetched = file->orc ? gs_orc_fetched(file->orc) : gs_parquet_fetched(file->parquet);
     if (status != GS_OK || chunk->rows.rows == 0)
         return status;
-    for (size_t row = 0; row < chunk->rows.rows; row++)
-        gs_chunk_accept(chunk, (gs_bytes){0}, 0);
-    chunk->copy = gs_batch_like(&input->schema);
-    gs_batch_append(&chunk->copy, &chunk->rows, 0, chunk->rows.rows);
+    gs_chunk_accept_rows(chunk);
     return GS_OK;
 }
 

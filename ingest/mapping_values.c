@@ -1,6 +1,7 @@
 #include "ingest/mapping_values.h"
 
 #include "core/cast.h"
+#include "core/column_number.h"
 #include "core/number.h"
 #include "core/spelling.h"
 #include "core/text.h"
@@ -30,20 +31,14 @@ static double decimal_at(const gs_column *column, size_t row)
 static inline double number_at(const gs_column *column, size_t row)
 {
     switch (column->type.kind) {
-    case GS_INT32:
-        return gs_column_values(column, int32_t)[row];
-    case GS_INT64:
-        return (double)gs_column_values(column, int64_t)[row];
-    case GS_FLOAT32:
-        return gs_column_values(column, float)[row];
-    case GS_FLOAT64:
-        return gs_column_values(column, double)[row];
+    case GS_BOOL:
+        return NAN;
     case GS_DECIMAL:
         return decimal_at(column, row);
     case GS_STRING:
         return number_in(gs_column_bytes(column, row));
     default:
-        return NAN;
+        return gs_column_number(column, row);
     }
 }
 

@@ -26,6 +26,10 @@ void gs_parquet_writer_add_note(gs_parquet_writer *writer, const char *key, cons
 
 /* Writes `rows`, which has the schema's columns, as one row group. */
 gs_status gs_parquet_write(gs_parquet_writer *writer, const gs_batch *rows, gs_error *err);
+/* The same, one column after another in the schema's order, so that only one need exist. */
+gs_status gs_parquet_write_column(gs_parquet_writer *writer, const gs_column *column,
+                                  gs_error *err);
+
 gs_status gs_parquet_finish(gs_parquet_writer *writer, gs_error *err);
 void gs_parquet_writer_free(gs_parquet_writer *writer);
 

@@ -270,6 +270,7 @@ struct gs_parquet_writer {
     std::shared_ptr<arrow::KeyValueMetadata> notes;
     parquet::RowGroupMetaDataBuilder *row_group = nullptr;
     int64_t row_group_bytes = 0;
+    size_t next_column = 0;
 
     void start(const gs_parquet_options &options, gs_buffer *out)
     {
@@ -341,21 +342,30 @@ void gs_parquet_writer_add_note(gs_parquet_writer *writer, const char *key, cons
     writer->notes->Append(key, value);
 }
 
-gs_status gs_parquet_write(gs_parquet_writer *writer, const gs_batch *rows, gs_error *err)
+gs_status gs_parquet_write_column(gs_parquet_writer *writer, const gs_column *column, gs_error *err)
 {
-    assert(rows->columns.count == writer->schema.columns.count);
-    if (rows->rows == 0)
-        return GS_OK;
     auto visit = [](void *self, const gs_parquet_leaf *leaf, gs_error *failure) {
         return guarded(failure, [&] { static_cast<gs_parquet_writer *>(self)->write_leaf(*leaf); });
     };
-    gs_status status = guarded(err, [&] { writer->start_row_group(rows->rows); });
-    for (size_t i = 0; i < rows->columns.count && status == GS_OK; i++)
-        status = gs_parquet_visit_leaves(&rows->columns.items[i], &writer->schema.columns.items[i],
-                                         visit, writer, err);
-    if (status != GS_OK)
+    const gs_columns &columns = writer->schema.columns;
+    size_t index = writer->next_column;
+    writer->next_column = (index + 1) % columns.count;
+    gs_status status =
+        index > 0 ? GS_OK : guarded(err, [&] { writer->start_row_group(column->rows); });
+    if (status == GS_OK)
+        status = gs_parquet_visit_leaves(column, &columns.items[index], visit, writer, err);
+    if (status != GS_OK || writer->next_column > 0)
         return status;
     return guarded(err, [&] { writer->row_group->Finish(writer->row_group_bytes); });
+}
+
+gs_status gs_parquet_write(gs_parquet_writer *writer, const gs_batch *rows, gs_error *err)
+{
+    assert(rows->columns.count == writer->schema.columns.count);
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < rows->columns.count && rows->rows > 0 && status == GS_OK; i++)
+        status = gs_parquet_write_column(writer, &rows->columns.items[i], err);
+    return status;
 }
 
 gs_status gs_parquet_finish(gs_parquet_writer *writer, gs_error *err)

@@ -13,10 +13,16 @@ struct gs_caretaker {
     const gs_settings *settings;
     gs_maintainer *maintain;
     const atomic_bool *stop;
+    const _Atomic int64_t *backlog;
     gs_queue *dismissal;
     pthread_t thread;
-    atomic_bool is_source_behind;
 };
+
+static bool is_source_behind(const gs_caretaker *caretaker)
+{
+    int64_t records = caretaker->backlog ? *caretaker->backlog : 0;
+    return records < 0 || records > LONG_BACKLOG_RECORDS;
+}
 
 static void *take_care(void *context)
 {
@@ -24,10 +30,10 @@ static void *take_care(void *context)
     const gs_upkeep_settings *upkeep = caretaker->settings->upkeep;
     gs_error err, logged = {0};
     void *signal;
-    int rounds_put_off = 0;
+    int rounds_put_off = MOST_ROUNDS_PUT_OFF;
     do {
         /* Compaction would take the processors that catching up needs. */
-        if (caretaker->is_source_behind && rounds_put_off++ < MOST_ROUNDS_PUT_OFF)
+        if (is_source_behind(caretaker) && rounds_put_off++ < MOST_ROUNDS_PUT_OFF)
             continue;
         rounds_put_off = 0;
         gs_upkeep_round round = {.options = upkeep->options, .takes_turns = true};
@@ -43,13 +49,14 @@ static void *take_care(void *context)
 }
 
 gs_status gs_caretaker_start(const gs_settings *settings, gs_maintainer *maintain,
-                             const atomic_bool *stop, gs_caretaker **out, gs_error *err)
+                             const atomic_bool *stop, const _Atomic int64_t *backlog,
+                             gs_caretaker **out, gs_error *err)
 {
     *out = NULL;
     if (!settings->upkeep->is_enabled)
         return GS_OK;
     gs_caretaker *caretaker = gs_alloc(1, sizeof *caretaker);
-    *caretaker = (gs_caretaker){settings, maintain, stop, .dismissal = gs_queue_new(1)};
+    *caretaker = (gs_caretaker){settings, maintain, stop, backlog, .dismissal = gs_queue_new(1)};
     if (pthread_create(&caretaker->thread, NULL, take_care, caretaker) == 0) {
         *out = caretaker;
         return GS_OK;
@@ -57,12 +64,6 @@ gs_status gs_caretaker_start(const gs_settings *settings, gs_maintainer *maintai
     gs_queue_free(caretaker->dismissal);
     free(caretaker);
     return gs_fail(err, GS_FAILED, "cannot start a thread");
-}
-
-void gs_caretaker_note_backlog(gs_caretaker *caretaker, int64_t records)
-{
-    if (caretaker)
-        caretaker->is_source_behind = records > LONG_BACKLOG_RECORDS;
 }
 
 void gs_caretaker_close(gs_caretaker *caretaker)

@@ -122,7 +122,7 @@ gs_status gs_catalog_jobs_start(const gs_catalog_site *site, gs_catalog_jobs **o
         if (each->interval_ms > 0)
             pthread_create(&each->thread, NULL, repeat, each);
     }
-    return gs_caretaker_start(site->settings, gs_maintain_catalog, &jobs->is_stopping,
+    return gs_caretaker_start(site->settings, gs_maintain_catalog, &jobs->is_stopping, NULL,
                               &jobs->caretaker, err);
 }
 

@@ -23,12 +23,11 @@ gs_maintainer gs_maintain_catalog;
 /* Makes a round at once, and then after each interval. It only logs its failures. */
 typedef struct gs_caretaker gs_caretaker;
 
-/* Borrows its arguments. `out` is NULL if the config turns upkeep off. */
+/* Borrows its arguments. `out` is NULL if the config turns upkeep off. `backlog` is a source's, as
+ * in gs_parcel, or NULL: while it is long, a few rounds in a row are put off. */
 gs_status gs_caretaker_start(const gs_settings *settings, gs_maintainer *maintain,
-                             const atomic_bool *stop, gs_caretaker **out, gs_error *err);
-
-/* While many records wait in the source, a few rounds in a row are put off. Accepts NULL. */
-void gs_caretaker_note_backlog(gs_caretaker *caretaker, int64_t records);
+                             const atomic_bool *stop, const _Atomic int64_t *backlog,
+                             gs_caretaker **out, gs_error *err);
 
 /* Lets the round in hand finish, so that short runs get their upkeep too, unless `stop` is set. */
 void gs_caretaker_close(gs_caretaker *caretaker);

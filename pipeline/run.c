@@ -190,7 +190,8 @@ static gs_status advance(gs_run *run, gs_exchange *exchange, bool *has_run, gs_e
 
 gs_status gs_run_execute(gs_run *run, gs_error *err)
 {
-    gs_status status = GS_OK;
+    gs_status status = gs_caretaker_start(run->site.settings, gs_maintain_events, run->options.stop,
+                                          &run->backlog, &run->caretaker, err);
     for (bool has_run = false; status == GS_OK && !has_run && may_go_on(run);) {
         gs_exchange *exchange = NULL;
         status = gs_table_refresh(run->site.table, err);

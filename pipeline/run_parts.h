@@ -1,6 +1,7 @@
 /* What run_setup.c assembles and run.c drives. */
 #pragma once
 #include "pipeline/enrichment.h"
+#include "pipeline/maintenance.h"
 #include "pipeline/privacy.h"
 #include "pipeline/reject_watch.h"
 #include "pipeline/rollups.h"
@@ -17,6 +18,7 @@ struct gs_run {
     gs_enrichment enrichment;
     gs_table_outlet *table_outlet;
     gs_rollups *rollups;
+    gs_caretaker *caretaker;
 
     gs_reject_watch watch;
     _Atomic uint64_t read;

@@ -108,5 +108,6 @@ void gs_run_close(gs_run *run)
     gs_reference_close(run->enrichment.reference);
     gs_mapping_free(run->mapping);
     gs_site_close(&run->site);
+    gs_caretaker_close(run->caretaker);
     free(run);
 }

@@ -12,6 +12,8 @@ enum {
     WORTHWHILE_FILE_BYTES = 4 << 20,
     MAX_PARTITIONS = 100000,
     MAX_SPILLED_BATCHES = 64,
+    /* A writer waits for the disk or the DataNodes about as long as it works. */
+    WRITERS_A_THREAD = 2,
 };
 
 typedef struct {
@@ -210,6 +212,7 @@ typedef struct {
     GS_LIST(portion) portions;
     gs_strings sorted_by;
     gs_table_layout layout;
+    size_t writers;
     pthread_mutex_t lock;
     gs_data_files *files;
 } writing;
@@ -272,7 +275,7 @@ static gs_status write_portion(void *context, size_t index, gs_error *err)
     if (part->spilled.count == 0)
         return write_file(job, &batch->rows, mine.rows, mine.count, err);
 
-    size_t share_bytes = batch->destination->batch_bytes / batch->destination->threads;
+    size_t share_bytes = batch->destination->batch_bytes / job->writers;
     gs_status status = GS_OK;
     gs_batch rows = gs_batch_like(&batch->rows);
     gs_batch_gather(&rows, &batch->rows, mine.rows, mine.count);
@@ -288,8 +291,9 @@ static gs_status write_portion(void *context, size_t index, gs_error *err)
 
 gs_status gs_microbatch_write(gs_microbatch *batch, gs_data_files *out, gs_error *err)
 {
-    writing job = {batch, .layout = batch->destination->layout, .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .files = out};
+    writing job = {batch, .layout = batch->destination->layout,
+                   .writers = WRITERS_A_THREAD * batch->destination->threads,
+                   .lock = PTHREAD_MUTEX_INITIALIZER, .files = out};
     /* A column that has had no value yet is in no file. */
     const gs_strings *wanted = job.layout.parquet.sorted_by;
     for (size_t i = 0; i < wanted->count; i++)
@@ -301,8 +305,7 @@ gs_status gs_microbatch_write(gs_microbatch *batch, gs_data_files *out, gs_error
         1 + WORTHWHILE_FILE_BYTES * batch->rows.rows / (gs_batch_size(&batch->rows) + 1);
     for (size_t i = 0; i < batch->partitions.count; i++)
         divide(&job, &batch->partitions.items[i], worthwhile_rows);
-    gs_status status =
-        gs_parallel_for(job.portions.count, batch->destination->threads, write_portion, &job, err);
+    gs_status status = gs_parallel_for(job.portions.count, job.writers, write_portion, &job, err);
     free(job.portions.items);
     gs_strings_free(&job.sorted_by);
     return status;

@@ -18,7 +18,7 @@ typedef struct {
 
 struct gs_file_writer {
     const gs_table_layout *layout;
-    gs_batch group;
+    gs_schema schema;
     column_state *columns;
     gs_strings sorted_by;
     gs_parquet_writer *parquet;
@@ -28,7 +28,7 @@ struct gs_file_writer {
 
 static void choose_columns(gs_file_writer *writer)
 {
-    const gs_columns *columns = &writer->group.columns;
+    const gs_columns *columns = &writer->schema.columns;
     const gs_column *time = gs_columns_find(columns, writer->layout->time_column);
     const gs_strings *sorted_by = writer->layout->parquet.sorted_by;
     assert(time);
@@ -53,25 +53,27 @@ gs_file_writer *gs_file_writer_new(const gs_table_layout *layout, const gs_schem
 {
     gs_file_writer *writer = gs_alloc(1, sizeof *writer);
     *writer = (gs_file_writer){.layout = layout,
-                               .group = gs_batch_like(schema),
+                               .schema = gs_batch_like(schema),
                                .columns = gs_alloc(schema->columns.count, sizeof *writer->columns),
                                .file = gs_data_file_new()};
     choose_columns(writer);
     return writer;
 }
 
-/* Each column is measured right after it is gathered, while it is still in cache. */
-static void gather_group(gs_file_writer *writer, const gs_batch *rows, const uint32_t *order,
-                         size_t count)
+/* Each column is gathered, measured and encoded before the next, and so never leaves the cache. */
+static gs_status write_group(gs_file_writer *writer, const gs_batch *rows, const uint32_t *order,
+                             size_t count, gs_error *err)
 {
-    gs_batch_truncate(&writer->group, 0);
-    for (size_t i = 0; i < writer->group.columns.count; i++) {
-        gs_column *column = &writer->group.columns.items[i];
-        gs_column_gather(column, &rows->columns.items[i], order, count);
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < writer->schema.columns.count; i++) {
+        gs_column column = gs_column_like(&writer->schema.columns.items[i]);
+        gs_column_gather(&column, &rows->columns.items[i], order, count);
         if (writer->columns[i].measured)
-            gs_bounds_add(&writer->columns[i].bounds, column);
+            gs_bounds_add(&writer->columns[i].bounds, &column);
+        status = gs_parquet_write_column(writer->parquet, &column, err);
+        gs_column_free(&column);
     }
-    writer->group.rows = count;
+    return status;
 }
 
 gs_status gs_file_writer_add_group(gs_file_writer *writer, const gs_batch *rows,
@@ -89,14 +91,14 @@ gs_status gs_file_writer_add_group(gs_file_writer *writer, const gs_batch *rows,
                                   .sorted_by = &writer->sorted_by};
     gs_status status = writer->parquet
                            ? GS_OK
-                           : gs_parquet_writer_new(&writer->group, &options, &writer->contents,
+                           : gs_parquet_writer_new(&writer->schema, &options, &writer->contents,
                                                    &writer->parquet, err);
     if (status != GS_OK)
         return status;
-    gather_group(writer, rows, order, *taken);
+    gs_buffer_reserve(&writer->contents, *taken * row_bytes);
     writer->file->rows += (int64_t)*taken;
     *gs_list_add(&writer->file->split_offsets) = (int64_t)writer->contents.size;
-    return gs_parquet_write(writer->parquet, &writer->group, err);
+    return write_group(writer, rows, order, *taken, err);
 }
 
 size_t gs_file_writer_size(const gs_file_writer *writer)
@@ -107,11 +109,11 @@ size_t gs_file_writer_size(const gs_file_writer *writer)
 /* Frees all but the contents and the file's entry. */
 static void stop_encoding(gs_file_writer *writer)
 {
-    for (size_t i = 0; i < writer->group.columns.count; i++)
+    for (size_t i = 0; i < writer->schema.columns.count; i++)
         if (writer->columns[i].measured)
-            gs_bounds_store(&writer->columns[i].bounds, &writer->group.columns.items[i],
+            gs_bounds_store(&writer->columns[i].bounds, &writer->schema.columns.items[i],
                             writer->file);
-    gs_batch_free(&writer->group);
+    gs_batch_free(&writer->schema);
     gs_parquet_writer_free(writer->parquet);
     writer->parquet = NULL;
 }
@@ -166,7 +168,7 @@ gs_status gs_file_writer_finish(gs_file_writer *writer, gs_fs *fs, const char *l
                                 gs_data_file **out, gs_error *err)
 {
     gs_data_file *file = writer->file;
-    int32_t time_id = gs_batch_find(&writer->group, writer->layout->time_column)->field_id;
+    int32_t time_id = gs_batch_find(&writer->schema, writer->layout->time_column)->field_id;
     gs_status status = gs_parquet_finish(writer->parquet, err);
     stop_encoding(writer);
     if (status == GS_OK)
