@@ -3,7 +3,7 @@
 Both standard layers, default settings, a real broker and a table on the local disk. CPU time is the
 whole process's, start-up included; the broker's is counted on neither side. The index store is
 warm: the same config has run once before, while its topic was still empty. The topic is a backlog,
-so compaction waits and is not counted.
+so compaction waits; it is measured by itself.
 """
 
 import json
@@ -49,6 +49,11 @@ class Trial:
     start_up: Usage
     job: Usage
     bare: Usage
+    compaction: Usage | None = None
+
+    @property
+    def net_ns(self) -> float:
+        return (self.job.cpu_s - self.start_up.cpu_s) / self.events * 1e9
 
     @property
     def job_ns(self) -> float:
@@ -100,6 +105,8 @@ def trial(folder: Path, brokers: str, encoding: str, events: int) -> Trial:
     measured = Trial(events, start_up, run(*job), bare)
     # In a process of its own: a child's peak memory starts from its parent's.
     run(sys.executable, __file__, "--check", folder / topic, events)
+    if (encoding, events) == ("avro", FEW):
+        measured.compaction = run(GEOSLUICE, "maintain", config)
     shutil.rmtree(folder / topic)
     delete_topics(brokers, topic)
     return measured
@@ -107,6 +114,7 @@ def trial(folder: Path, brokers: str, encoding: str, events: int) -> Trial:
 
 def report(few: Trial, many: Trial, text: Trial) -> None:
     sizes = f"{MANY / 1e6:g}M events against {FEW / 1e6:g}M"
+    assert few.compaction
     results = [
         Result(
             "Kafka to table: CPU against a bare consumer",
@@ -131,7 +139,17 @@ def report(few: Trial, many: Trial, text: Trial) -> None:
             many.job.peak_bytes / few.job.peak_bytes,
             at_most=1.1,
         ),
-        Result(f"Kafka to table: CPU an event, {sizes}", many.job_ns / few.job_ns, at_most=1.1),
+        Result(
+            f"Kafka to table: CPU an event, {sizes}",
+            many.net_ns / few.net_ns,
+            at_most=1.1,
+            detail=f"{many.net_ns:.0f} against {few.net_ns:.0f} ns, less a start on an empty topic",
+        ),
+        Result(
+            "Compaction: CPU a row, in ns",
+            few.compaction.cpu_s / FEW * 1e9,
+            detail=f"one merge of {FEW:,} rows, in {few.compaction.peak_bytes / 1e9:.2f} GB",
+        ),
         Result(
             "Kafka to table: CPU for JSON against Avro",
             text.job_ns / few.job_ns,

@@ -79,14 +79,20 @@ def scratch_folder(needs_bytes: float) -> Iterator[Path]:
 
 
 @contextmanager
-def kafka(folder: Path) -> Iterator[str]:
-    """A broker of its own, with its data in `folder`. Yields its address."""
+def service(folder: Path, name: str) -> Iterator[dict[str, str]]:
+    """Servers of its own, with their data in `folder`. Yields their addresses."""
     services = ["env", f"GEOSLUICE_SERVICES_DIR={folder}", ROOT / "scripts/services"]
     try:
-        run(*services, "start", "kafka")
-        yield (folder / "env").read_text().strip().removeprefix("KAFKA_BROKERS=")
+        run(*services, "start", name)
+        yield dict(line.split("=", 1) for line in (folder / "env").read_text().splitlines())
     finally:
         run(*services, "stop")
+
+
+@contextmanager
+def kafka(folder: Path) -> Iterator[str]:
+    with service(folder, "kafka") as addresses:
+        yield addresses["KAFKA_BROKERS"]
 
 
 def create_topic(brokers: str, topic: str, partitions: int) -> None:
