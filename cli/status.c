@@ -24,6 +24,8 @@ static gs_figure count(const json_t *object, const char *key)
 static void print_table(const json_t *table, const json_t *commit)
 {
     printf("table        %s\n", text(table, "location"));
+    if (json_object_get(table, "name"))
+        printf("name         %s\n", text(table, "name"));
     printf("rows         %s in %s files, %s\n", count(table, "rows").text,
            count(table, "files").text, gs_figure_bytes((uint64_t)number(table, "bytes")).text);
     if (commit)

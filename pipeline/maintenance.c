@@ -76,7 +76,8 @@ static void maintain_rollups(chores *work, gs_fs *fs)
     for (size_t i = 0; i < rollups->count; i++) {
         gs_error cause;
         gs_table *table;
-        gs_status status = gs_table_open(fs, rollups->items[i].location, &table, &cause);
+        gs_status status = gs_table_open_named(fs, rollups->items[i].location,
+                                               rollups->items[i].table_name, &table, &cause);
         if (status != GS_NOT_FOUND && succeeds(work, status, &cause))
             expire_and_sweep(work, table);
         gs_table_close(table);

@@ -171,7 +171,8 @@ gs_status gs_rollups_reached(const gs_settings *settings, gs_fs *fs, int64_t *se
     for (size_t i = 0; i < settings->rollups->count && status == GS_OK; i++) {
         gs_table *table = NULL;
         gs_mark mark = {0};
-        status = gs_table_open(fs, settings->rollups->items[i].location, &table, err);
+        const gs_rollup_options *rollup = &settings->rollups->items[i];
+        status = gs_table_open_named(fs, rollup->location, rollup->table_name, &table, err);
         if (status == GS_OK)
             status = gs_mark_read(table, &mark, err);
         else if (status == GS_NOT_FOUND)

@@ -5,6 +5,7 @@
 #include "ingest/messages.h"
 #include "io/kafka.h"
 #include "table/data_file.h"
+#include "table/metastore.h"
 
 /* Where a table that has not read a partition begins. Zeroed, at the earliest offset. */
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *location;
+    gs_table_name name;
     gs_fs_options fs;
     gs_table_layout layout;
     gs_strings sorted_by;

@@ -129,6 +129,11 @@ static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
         .interval_ms = gs_node_duration_ms(gs_node_get(entry, "interval"), DEFAULT_INTERVAL_MS),
     };
     check_name(entry, name, settings);
+    gs_table_name events = settings->table.name;
+    if (events.text)
+        options.table_name = (gs_table_name){
+            events.metastore,
+            gs_config_keep(settings->config, gs_format("%s_%s", events.text, name))};
     read_keys(entry, &options, settings);
     read_kpis(gs_node_get(entry, "kpis"), &options, settings);
     gs_node *retention = gs_node_get(entry, "retention");

@@ -2,6 +2,7 @@
 #pragma once
 #include "index/grid.h"
 #include "table/data_file.h"
+#include "table/metastore.h"
 
 #define GS_FLOOR "floor"
 
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *location; /* of its table, on the events' file system */
+    gs_table_name table_name;
     gs_partitioning every;
     const char *time_zone;
     const gs_grid_options *grid; /* NULL if there is none */

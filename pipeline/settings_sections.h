@@ -18,6 +18,9 @@ void gs_read_privacy_settings(gs_node *root, gs_settings *out);
 void gs_read_catalog_settings(gs_node *root, gs_settings *out);
 void gs_read_server_settings(gs_node *root, gs_settings *out);
 
+/* Of the section "table", once the rest of that is read. */
+void gs_read_table_name(gs_node *section, gs_settings *out);
+
 /* An item of "grids". */
 gs_grid_options gs_read_grid(gs_node *node, gs_config *config);
 

@@ -69,4 +69,5 @@ void gs_read_table_settings(gs_node *root, gs_settings *out)
                                                         encodings),
                     &table->sorted_by},
     };
+    gs_read_table_name(section, out);
 }

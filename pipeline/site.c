@@ -6,6 +6,12 @@
 
 #define GEOID_LEVEL_KEY "geosluice.geoid-level"
 
+gs_status gs_site_open_table(const gs_site *site, gs_table **out, gs_error *err)
+{
+    const gs_table_settings *table = &site->settings->table;
+    return gs_table_open_named(site->fs, table->location, table->name, out, err);
+}
+
 gs_status gs_site_open(const gs_settings *settings, gs_site *out, gs_error *err)
 {
     const char *location = settings->table.location;
@@ -14,7 +20,12 @@ gs_status gs_site_open(const gs_settings *settings, gs_site *out, gs_error *err)
         return gs_fail(err, GS_BAD_CONFIG, "this needs a config with a \"table\" section");
     gs_status status = gs_fs_open(location, &settings->table.fs, &out->fs, err);
     if (status == GS_OK)
-        status = gs_table_open(out->fs, location, &out->table, err);
+        status = gs_site_open_table(out, &out->table, err);
+    if (status == GS_NOT_FOUND && settings->table.name.text)
+        return gs_fail(err, status,
+                       "the metastore has no table %s yet; \"geosluice run\" makes one, and "
+                       "\"geosluice register\" moves one there from its folder",
+                       settings->table.name.text);
     if (status == GS_NOT_FOUND)
         return gs_fail(err, status, "there is no table at %s yet; \"geosluice run\" makes it",
                        location);
@@ -55,14 +66,14 @@ gs_status gs_site_create_table(gs_site *site, const gs_schema *enriched, gs_erro
     gs_strings_add(&layout.properties, GEOID_LEVEL_KEY);
     *gs_list_add(&layout.properties) = gs_format("%d", site->settings->enrich.geoid_level);
     gs_schema schema = first_columns(site->settings, enriched);
-    gs_status status =
-        gs_evolve_create(site->fs, table->location, &schema, &layout, &site->table, err);
+    gs_status status = gs_evolve_create(site->fs, table->location, table->name, &schema, &layout,
+                                        &site->table, err);
     gs_batch_free(&schema);
     gs_strings_free(&layout.properties);
     if (status == GS_OK)
-        gs_log(GS_LOG_INFO, "made the table %s", table->location);
-    return status == GS_CONFLICT ? gs_table_open(site->fs, table->location, &site->table, err)
-                                 : status;
+        gs_log(GS_LOG_INFO, "made the table %s",
+               table->name.text ? table->name.text : table->location);
+    return status == GS_CONFLICT ? gs_site_open_table(site, &site->table, err) : status;
 }
 
 int gs_site_geoid_level(const gs_site *site)
@@ -133,8 +144,8 @@ gs_status gs_site_visit_rejects(const gs_site *site, gs_rejects_visitor *visit, 
 gs_destination gs_site_destination(const gs_site *site)
 {
     const gs_table_settings *table = &site->settings->table;
-    return (gs_destination){site->fs, table->location, table->layout, table->batch_bytes,
-                            site->settings->threads};
+    return (gs_destination){site->fs,           table->location,         table->layout,
+                            table->batch_bytes, site->settings->threads, table->name};
 }
 
 gs_reference_options gs_site_reference_options(const gs_site *site)

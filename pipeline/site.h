@@ -16,6 +16,9 @@ typedef struct {
 gs_status gs_site_open(const gs_settings *settings, gs_site *out, gs_error *err);
 void gs_site_close(gs_site *site);
 
+/* A handle of the caller's own on the same table. */
+gs_status gs_site_open_table(const gs_site *site, gs_table **out, gs_error *err);
+
 /* Makes the table, or opens it if another worker just has. `enriched` has the enricher's columns.
  */
 gs_status gs_site_create_table(gs_site *site, const gs_schema *enriched, gs_error *err);

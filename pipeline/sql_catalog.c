@@ -33,7 +33,7 @@ void gs_sql_add_catalog(gs_session *session, const gs_settings *settings, bool l
     if (!settings->catalog)
         return;
     gs_session_add_iceberg(session, JOURNAL, settings->catalog->opened_fs,
-                           settings->catalog->location);
+                           settings->catalog->location, (gs_table_name){0});
     add_view(session, "catalog", GS_ITEM, locked_down);
     add_view(session, "catalog_collections", GS_COLLECTION, locked_down);
 }

@@ -18,7 +18,9 @@ gs_session *gs_sql_session_open(const gs_site *site, gs_session_options options)
     gs_sql_add_reference(session, site);
     for (size_t i = 0; i < settings->rollups->count; i++)
         gs_session_add_iceberg(session, settings->rollups->items[i].name, site->fs,
-                               settings->rollups->items[i].location);
-    gs_session_add_iceberg(session, "events", site->fs, settings->table.location);
+                               settings->rollups->items[i].location,
+                               settings->rollups->items[i].table_name);
+    gs_session_add_iceberg(session, "events", site->fs, settings->table.location,
+                           settings->table.name);
     return session;
 }

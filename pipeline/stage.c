@@ -93,8 +93,7 @@ gs_status gs_stage_start(gs_stage_parts parts, gs_stage **out, gs_error *err)
     stage->parts = parts;
     stage->work = gs_queue_new(QUEUED_PARCELS);
     stage->settled = gs_queue_new(1);
-    gs_status status =
-        gs_table_open(parts.site->fs, parts.site->settings->table.location, &stage->table, err);
+    gs_status status = gs_site_open_table(parts.site, &stage->table, err);
     if (status == GS_OK && pthread_create(&stage->thread, NULL, work, stage) != 0)
         status = gs_fail(err, GS_FAILED, "cannot start a thread");
     if (status != GS_OK)

@@ -14,9 +14,9 @@ static json_int_t summary_count(const gs_snapshot *snapshot, const char *key)
 static json_t *describe_table(const gs_table *table)
 {
     const gs_snapshot *snapshot = gs_table_current_snapshot(table);
-    return json_pack("{ss sI sI sI}", "location", gs_table_location(table), "rows",
-                     summary_count(snapshot, "total-records"), "files",
-                     summary_count(snapshot, "total-data-files"), "bytes",
+    return json_pack("{ss ss* sI sI sI}", "location", gs_table_location(table), "name",
+                     gs_table_name_of(table).text, "rows", summary_count(snapshot, "total-records"),
+                     "files", summary_count(snapshot, "total-data-files"), "bytes",
                      summary_count(snapshot, "total-files-size"));
 }
 

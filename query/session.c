@@ -36,10 +36,12 @@ static gs_relation *add_relation(gs_session *session, const char *name)
     return *gs_list_add(&session->relations) = gs_relation_new(name);
 }
 
-void gs_session_add_iceberg(gs_session *session, const char *name, gs_fs *fs, const char *location)
+void gs_session_add_iceberg(gs_session *session, const char *name, gs_fs *fs, const char *location,
+                            gs_table_name table_name)
 {
     gs_relation *relation = add_relation(session, name);
     relation->fs = fs;
+    relation->table_name = table_name;
     relation->location = gs_strdup(location);
     relation->footers = gs_footers_new(fs);
 }

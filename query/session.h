@@ -4,6 +4,7 @@
 #pragma once
 #include "core/batch.h"
 #include "io/fs.h"
+#include "table/metastore.h"
 
 typedef struct gs_session gs_session;
 
@@ -23,9 +24,10 @@ void gs_session_free(gs_session *session);
 
 /* Names are compared without case, and a later table takes the name from an earlier one. */
 
-/* Borrows `fs`. If the table has `geoid`, `longitude` and `latitude`, spatial filters prune it, so
- * `geoid` must be the code of that very position at the session's level. */
-void gs_session_add_iceberg(gs_session *session, const char *name, gs_fs *fs, const char *location);
+/* Borrows `fs` and `table_name`. If the table has `geoid`, `longitude` and `latitude`, spatial
+ * filters prune it, so `geoid` must be the code of that very position at the session's level. */
+void gs_session_add_iceberg(gs_session *session, const char *name, gs_fs *fs, const char *location,
+                            gs_table_name table_name);
 
 /* `select` is plain SQL over the other tables. Filters prune through it. */
 void gs_session_add_view(gs_session *session, const char *name, const char *select);

@@ -138,11 +138,11 @@ static gs_status survey(const gs_table *table, gs_table_state *out, gs_error *er
 }
 
 /* A table that fails is opened afresh next time, since another may have taken its place. */
-static gs_status follow(gs_fs *fs, const char *location, gs_table **table, uint64_t *sum,
-                        gs_error *err)
+static gs_status follow(gs_fs *fs, const char *location, gs_table_name name, gs_table **table,
+                        uint64_t *sum, gs_error *err)
 {
-    gs_status status =
-        *table ? gs_table_refresh(*table, err) : gs_table_open(fs, location, table, err);
+    gs_status status = *table ? gs_table_refresh(*table, err)
+                              : gs_table_open_named(fs, location, name, table, err);
     if (status != GS_OK) {
         gs_table_close(*table);
         *table = NULL;
@@ -156,13 +156,14 @@ static gs_status look(gs_lookout *lookout, gs_error *err)
 {
     const gs_rollups_settings *rollups = lookout->settings->rollups;
     uint64_t sum = 1;
-    gs_status status =
-        follow(lookout->fs, lookout->settings->table.location, &lookout->events, &sum, err);
+    gs_status status = follow(lookout->fs, lookout->settings->table.location,
+                              lookout->settings->table.name, &lookout->events, &sum, err);
     if (status == GS_OK && lookout->events)
         status =
             gs_site_check_table(&(gs_site){lookout->settings, lookout->fs, lookout->events}, err);
     for (size_t i = 0; status == GS_OK && i < rollups->count; i++)
-        status = follow(lookout->fs, rollups->items[i].location, &lookout->rollups[i], &sum, err);
+        status = follow(lookout->fs, rollups->items[i].location, rollups->items[i].table_name,
+                        &lookout->rollups[i], &sum, err);
     if (status != GS_OK)
         return status;
     bool has_changed = sum != lookout->seen;

@@ -102,8 +102,9 @@ static void meet(draft *next, const gs_batch *rows)
     }
 }
 
-gs_status gs_evolve_create(gs_fs *fs, const char *location, const gs_schema *model,
-                           gs_table_layout *layout, gs_table **out, gs_error *err)
+gs_status gs_evolve_create(gs_fs *fs, const char *location, gs_table_name name,
+                           const gs_schema *model, gs_table_layout *layout, gs_table **out,
+                           gs_error *err)
 {
     draft first = {.placeholders = json_object()};
     meet(&first, model);
@@ -111,7 +112,7 @@ gs_status gs_evolve_create(gs_fs *fs, const char *location, const gs_schema *mod
         first.schema.columns.items[i].required = model->columns.items[i].required;
     gs_strings_add(&layout->properties, PLACEHOLDERS_KEY);
     *gs_list_add(&layout->properties) = json_dumps(first.placeholders, JSON_COMPACT);
-    gs_status status = gs_table_create(fs, location, &first.schema, layout, out, err);
+    gs_status status = gs_table_create_named(fs, location, name, &first.schema, layout, out, err);
     draft_free(&first);
     return status;
 }

@@ -4,8 +4,9 @@
 #include "table/commit.h"
 
 /* Makes a table with the columns of `model`, adding a property to those of `layout`. */
-gs_status gs_evolve_create(gs_fs *fs, const char *location, const gs_schema *model,
-                           gs_table_layout *layout, gs_table **out, gs_error *err);
+gs_status gs_evolve_create(gs_fs *fs, const char *location, gs_table_name name,
+                           const gs_schema *model, gs_table_layout *layout, gs_table **out,
+                           gs_error *err);
 
 /* Commits any change of schema that `rows` needs. */
 gs_status gs_evolve(gs_table *table, const gs_batch *rows, gs_error *err);

@@ -1,6 +1,7 @@
 /* Rows on their way to becoming data files: kept by partition, then sorted and written. */
 #pragma once
 #include "table/data_file.h"
+#include "table/metastore.h"
 
 typedef struct {
     gs_fs *fs;
@@ -8,6 +9,7 @@ typedef struct {
     gs_table_layout layout;
     size_t batch_bytes; /* of rows held in memory */
     size_t threads;
+    gs_table_name name;
 } gs_destination;
 
 typedef struct gs_microbatch gs_microbatch;

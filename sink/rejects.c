@@ -87,10 +87,14 @@ gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table
          *unrevealed = last ? hidden_path(location, last) : NULL;
     gs_listing listing = {0};
     gs_status status = gs_fs_list(fs, folder, &listing, err);
+    /* An object store shows both names for a moment, and digits are listed before "_". */
+    bool is_revealed = false;
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.items[i].name;
+        is_revealed |= last && strcmp(name, last) == 0;
         char *path = gs_format("%s/%s", folder, name);
-        if ((*name >= '0' && *name <= '9') || (unrevealed && strcmp(path, unrevealed) == 0))
+        if ((*name >= '0' && *name <= '9') ||
+            (unrevealed && !is_revealed && strcmp(path, unrevealed) == 0))
             gs_strings_add(out, path);
         free(path);
     }

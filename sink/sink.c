@@ -146,9 +146,10 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
     sink->filling = &sink->loads[0];
     gs_queue_push(sink->emptied, &sink->loads[1], 0);
 
-    gs_status status = gs_table_open(to->fs, to->location, &sink->schema_table, err);
+    gs_status status =
+        gs_table_open_named(to->fs, to->location, to->name, &sink->schema_table, err);
     if (status == GS_OK)
-        status = gs_table_open(to->fs, to->location, &sink->commit_table, err);
+        status = gs_table_open_named(to->fs, to->location, to->name, &sink->commit_table, err);
     if (status == GS_OK)
         status = gs_rejects_reveal(to->fs, to->location, sink->commit_table, err);
     sink->has_thread =

@@ -127,6 +127,14 @@ static bool makes_snapshot(const gs_change *change)
            json_object_size(change->files.summary) > 0;
 }
 
+/* Other writers' plans rest on the properties, as the fences do. Where a swap cannot see those
+ * change, an empty snapshot makes it fail all the same. */
+static bool needs_snapshot(const gs_table *table, const gs_change *change)
+{
+    return makes_snapshot(change) || (table->versions.driver->is_blind_to_properties &&
+                                      json_object_size(change->properties) > 0);
+}
+
 /* ---- From a change to the next metadata ---- */
 
 static void apply_properties(json_t *metadata, json_t *changes)
@@ -180,7 +188,7 @@ static gs_status apply(const gs_table *table, gs_change *change, json_t *metadat
         status = apply_schema(metadata, &table->schema, &change->schema, err);
 
     json_t *snapshot = NULL;
-    if (status == GS_OK && makes_snapshot(change))
+    if (status == GS_OK && needs_snapshot(table, change))
         status = gs_snapshot_write(table->versions.fs, metadata, &change->files, written, &snapshot,
                                    err);
     if (status == GS_OK && snapshot)

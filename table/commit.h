@@ -14,7 +14,8 @@ typedef gs_status gs_change_plan(void *context, const gs_table *table, gs_change
  * nothing was committed. After any other failure the outcome is unknown: delete nothing. */
 gs_status gs_table_commit(gs_table *table, gs_change_plan *plan, void *context, gs_error *err);
 
-/* A change makes a snapshot if it adds or removes a file or has a summary. Files are borrowed. */
+/* A change makes a snapshot if it adds or removes a file or has a summary, and in a REST catalog if
+ * it sets a property. Files are borrowed. */
 void gs_change_add_file(gs_change *change, const gs_data_file *file);
 void gs_change_set_summary(gs_change *change, const char *key, const char *value);
 

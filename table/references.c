@@ -1,5 +1,6 @@
 #include "table/references.h"
 
+#include "table/folder.h"
 #include "table/handle.h"
 #include "table/manifest.h"
 
@@ -50,9 +51,19 @@ static void note_statistics(const json_t *files, json_t *found)
         note(found, gs_tree_text(json_array_get(files, i), "statistics-path"));
 }
 
+static void note_versions(const gs_table *table, json_t *found)
+{
+    note(found, table->version.path);
+    const json_t *log = json_object_get(table->metadata, "metadata-log");
+    for (size_t i = 0; i < json_array_size(log); i++)
+        note(found, gs_tree_text(json_array_get(log, i), "metadata-file"));
+}
+
 gs_status gs_references_find(const gs_table *table, gs_references **out, gs_error *err)
 {
     json_t *found = json_object();
+    if (table->versions.name.text)
+        note_versions(table, found);
     note_statistics(json_object_get(table->metadata, "statistics"), found);
     note_statistics(json_object_get(table->metadata, "partition-statistics"), found);
     const json_t *snapshots = json_object_get(table->metadata, "snapshots");
@@ -96,7 +107,7 @@ bool gs_references_include(const gs_references *references, const char *path)
         return included;
     }
     const gs_strings *paths = &references->paths;
-    return gs_versions_own(name) ||
+    return gs_folder_owns(name) ||
            (paths->count > 0 &&
             bsearch(&name, paths->items, paths->count, sizeof *paths->items, compare_names));
 }

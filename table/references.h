@@ -6,7 +6,8 @@
 typedef struct gs_references gs_references;
 
 /* Finds the manifest lists, manifests, data files, delete files and statistics of every snapshot
- * that is kept. A commit that is under way, or later than the handle's version, is not seen. */
+ * that is kept, and the versions that a metastore's table remembers. A commit that is under way, or
+ * later than the handle's version, is not seen. */
 gs_status gs_references_find(const gs_table *table, gs_references **out, gs_error *err);
 void gs_references_free(gs_references *references);
 
@@ -14,5 +15,5 @@ void gs_references_free(gs_references *references);
 const gs_strings *gs_references_paths(const gs_references *references);
 
 /* Goes by the file's name alone, because engines spell one folder in several ways. It is also true
- * of the versions and the hint, which commits look after, and of the checksum of a file in use. */
+ * of a folder's versions and hint, which commits look after, and of a used file's checksum. */
 bool gs_references_include(const gs_references *references, const char *path);

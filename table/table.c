@@ -1,46 +1,17 @@
 #include "core/clock.h"
 #include "core/random.h"
+#include "table/folder.h"
 #include "table/handle.h"
 #include "table/layout.h"
 #include "table/location.h"
 #include "table/schema.h"
+#include "table/seal.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 enum {
     FORMAT_VERSION = 2
 };
-
-#define DEFAULT_KEPT_VERSIONS "20"
-
-static const char *property_of(const json_t *metadata, const char *key)
-{
-    return json_string_value(json_object_get(json_object_get(metadata, "properties"), key));
-}
-
-int64_t gs_metadata_kept(const json_t *metadata, const char *property)
-{
-    const char *text = property_of(metadata, property);
-    int64_t count = text ? strtoll(text, NULL, 10) : 0;
-    if (count > 0)
-        return count;
-    bool snapshots = strcmp(property, GS_KEPT_SNAPSHOTS) == 0;
-    return strtoll(snapshots ? GS_DEFAULT_KEPT_SNAPSHOTS : DEFAULT_KEPT_VERSIONS, NULL, 10);
-}
-
-static json_t *find_snapshot(const json_t *metadata, const json_t *id)
-{
-    if (!json_is_integer(id))
-        return NULL;
-    return gs_tree_find(json_object_get(metadata, "snapshots"), "snapshot-id",
-                        json_integer_value(id));
-}
-
-json_t *gs_metadata_current_snapshot(const json_t *metadata)
-{
-    return find_snapshot(metadata, json_object_get(metadata, "current-snapshot-id"));
-}
 
 /* ---- Loading ---- */
 
@@ -54,30 +25,35 @@ static gs_status check_metadata(const gs_table *table, const json_t *metadata, g
                        version, FORMAT_VERSION);
     const json_t *current = json_object_get(metadata, "current-snapshot-id");
     if (json_is_integer(current) && json_integer_value(current) != -1 &&
-        !find_snapshot(metadata, current))
+        !gs_tree_snapshot(metadata, current))
         return gs_fail(err, GS_BAD_INPUT, "the current snapshot is missing");
     /* Its manifests would name the files of the original, and upkeep would delete the wrong ones.
      */
     const char *location = gs_tree_text(metadata, "location");
-    if (!gs_location_same(location, table->versions.location))
+    if (gs_location_same(location, table->versions.location))
+        return GS_OK;
+    if (table->versions.name.text)
         return gs_fail(err, GS_BAD_CONFIG,
-                       "the table was made at %s and Iceberg's paths are absolute; put it back "
-                       "there, or link that path to it",
-                       location);
-    return GS_OK;
+                       "the metastore's %s lies at %s; make that table.location, or choose another "
+                       "table.name",
+                       table->versions.name.text, location);
+    return gs_fail(err, GS_BAD_CONFIG,
+                   "the table was made at %s and Iceberg's paths are absolute; put it back there, "
+                   "or link that path to it",
+                   location);
 }
 
 /* Takes `version` on success. */
-static gs_status adopt(gs_table *table, gs_version *version, json_t *metadata, gs_error *err)
+static gs_status adopt(gs_table *table, gs_version *version, gs_error *err)
 {
+    json_t *metadata = version->metadata;
     gs_schema schema;
     gs_status status = gs_schema_load(metadata, &schema, err);
     if (status != GS_OK)
         return status;
     gs_batch_free(&table->schema);
     table->schema = schema;
-    json_decref(table->metadata);
-    table->metadata = json_incref(metadata);
+    table->metadata = metadata;
     gs_version_free(&table->version);
     table->version = *version;
     *version = (gs_version){0};
@@ -93,17 +69,6 @@ static gs_status adopt(gs_table *table, gs_version *version, json_t *metadata, g
     return GS_OK;
 }
 
-static gs_status parse(const gs_table *table, const gs_version *version, json_t **out,
-                       gs_error *err)
-{
-    json_error_t problem;
-    *out = json_loadb(version->json.size ? version->json.data : "", version->json.size,
-                      JSON_ALLOW_NUL, &problem);
-    gs_status status = *out ? check_metadata(table, *out, err)
-                            : gs_fail(err, GS_BAD_INPUT, "it is damaged: %s", problem.text);
-    return status == GS_OK ? GS_OK : gs_fail_in(err, status, "%s", version->path);
-}
-
 static bool same_table(const json_t *a, const json_t *b)
 {
     return strcmp(gs_tree_text(a, "table-uuid"), gs_tree_text(b, "table-uuid")) == 0;
@@ -116,32 +81,35 @@ static gs_status fail_gone(const gs_table *table, gs_error *err)
                    table->versions.location);
 }
 
+static gs_status move_to(gs_table *table, gs_version *version, gs_error *err)
+{
+    gs_status status = gs_seal_refuse(&table->versions, version, err);
+    if (status != GS_OK)
+        return status;
+    status = check_metadata(table, version->metadata, err);
+    if (status != GS_OK)
+        return gs_fail_in(err, status, "%s", version->path);
+    if (table->metadata && !same_table(version->metadata, table->metadata))
+        return fail_gone(table, err);
+    return adopt(table, version, err);
+}
+
 gs_status gs_table_reload(gs_table *table, gs_error *err)
 {
     gs_version version;
-    gs_status status = gs_versions_read_current(&table->versions, &table->version, &version, err);
-    if (status != GS_OK)
-        return status == GS_NOT_FOUND && table->metadata ? fail_gone(table, err) : status;
-
-    if (version.number != table->version.number ||
-        !gs_bytes_equal(gs_buffer_bytes(&version.json), gs_buffer_bytes(&table->version.json))) {
-        json_t *metadata;
-        status = parse(table, &version, &metadata, err);
-        if (status == GS_OK && table->metadata && !same_table(metadata, table->metadata))
-            status = fail_gone(table, err);
-        if (status == GS_OK)
-            status = adopt(table, &version, metadata, err);
-        json_decref(metadata);
-    }
+    gs_status status =
+        table->versions.driver->read(&table->versions, &table->version, &version, err);
+    if (status == GS_OK && version.metadata)
+        status = move_to(table, &version, err);
     gs_version_free(&version);
-    return status;
+    return status == GS_NOT_FOUND && table->metadata ? fail_gone(table, err) : status;
 }
 
 gs_status gs_table_refresh(gs_table *table, gs_error *err)
 {
     gs_status status = gs_table_reload(table, err);
-    if (status == GS_OK)
-        gs_versions_mend_hint(&table->versions, table->version.number);
+    if (status == GS_OK && !table->versions.name.text)
+        gs_folder_mend_hint(&table->versions, table->version.number);
     return status;
 }
 
@@ -151,7 +119,9 @@ gs_status gs_table_refresh(gs_table *table, gs_error *err)
 static gs_status settle(const gs_table *table, const json_t *ours, bool *won, gs_error *err)
 {
     gs_table *now;
-    gs_status status = gs_table_open(table->versions.fs, table->versions.location, &now, err);
+    const gs_versions *versions = &table->versions;
+    gs_status status =
+        gs_table_open_named(versions->fs, versions->location, versions->name, &now, err);
     if (status != GS_OK)
         return status == GS_NOT_FOUND ? fail_gone(table, err) : status;
 
@@ -171,41 +141,40 @@ static gs_status settle(const gs_table *table, const json_t *ours, bool *won, gs
     return status;
 }
 
-static int append_json(const char *text, size_t size, void *buffer)
+/* If this fails, the file is deleted later along with the other old versions. */
+static void withdraw(gs_fs *fs, const gs_version *version)
 {
-    gs_buffer_append(buffer, text, size);
-    return 0;
+    gs_error err;
+    bool ours;
+    if (gs_version_is_intact(fs, version, &ours, &err) == GS_OK && ours)
+        gs_fs_remove(fs, version->path, &err);
 }
 
 gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *err)
 {
-    gs_version next = {0};
-    json_dump_callback(metadata, append_json, &next.json, JSON_COMPACT);
-    /* Two writers exclude each other only if they choose the same name. */
-    const char *codec = property_of(metadata, "write.metadata.compression-codec");
-    gs_swap_options options = {.kept = gs_metadata_kept(metadata, GS_KEPT_VERSIONS),
-                               .gzip = codec && strcasecmp(codec, "gzip") == 0};
+    gs_version next = gs_version_of(metadata);
     gs_swap outcome;
     gs_status status =
-        gs_versions_swap(&table->versions, &table->version, &next, options, &outcome, err);
-    *won = outcome == GS_SWAP_WON;
+        table->versions.driver->swap(&table->versions, &table->version, &next, &outcome, err);
+    *won = status == GS_OK && outcome == GS_SWAP_WON;
     if (status == GS_OK && outcome == GS_SWAP_UNCERTAIN) {
         status = settle(table, metadata, won, err);
         if (status == GS_OK && !*won)
-            gs_versions_withdraw(&table->versions, &next);
+            withdraw(table->versions.fs, &next);
     }
     if (status == GS_OK && *won)
-        status = adopt(table, &next, metadata, err);
+        status = table->metadata ? adopt(table, &next, err) : move_to(table, &next, err);
     gs_version_free(&next);
     return status;
 }
 
 /* ---- Opening and creating ---- */
 
-static gs_table *new_handle(gs_fs *fs, const char *location)
+static gs_table *new_handle(gs_fs *fs, const char *location, gs_table_name name)
 {
     gs_table *table = gs_alloc(1, sizeof *table);
-    table->versions = (gs_versions){fs, gs_location_uri(location)};
+    table->versions = (gs_versions){name.text ? name.metastore->driver : &gs_folder_driver, fs,
+                                    gs_location_uri(location), name};
     return table;
 }
 
@@ -217,10 +186,16 @@ static gs_status hand_over(gs_table *table, gs_status status, gs_table **out)
     return status;
 }
 
+gs_status gs_table_open_named(gs_fs *fs, const char *location, gs_table_name name, gs_table **out,
+                              gs_error *err)
+{
+    gs_table *table = new_handle(fs, location, name);
+    return hand_over(table, gs_table_reload(table, err), out);
+}
+
 gs_status gs_table_open(gs_fs *fs, const char *location, gs_table **out, gs_error *err)
 {
-    gs_table *table = new_handle(fs, location);
-    return hand_over(table, gs_table_reload(table, err), out);
+    return gs_table_open_named(fs, location, (gs_table_name){0}, out, err);
 }
 
 static gs_status first_metadata(const char *location, const gs_schema *schema,
@@ -228,7 +203,7 @@ static gs_status first_metadata(const char *location, const gs_schema *schema,
 {
     json_t *properties =
         json_pack("{s:s, s:s, s:s}", GS_KEPT_SNAPSHOTS, GS_DEFAULT_KEPT_SNAPSHOTS, GS_KEPT_VERSIONS,
-                  DEFAULT_KEPT_VERSIONS, "write.metadata.delete-after-commit.enabled", "true");
+                  GS_DEFAULT_KEPT_VERSIONS, GS_DELETES_VERSIONS, "true");
     for (size_t i = 0; i < layout->properties.count; i += 2)
         json_object_set_new(properties, layout->properties.items[i],
                             json_string(layout->properties.items[i + 1]));
@@ -250,13 +225,16 @@ static gs_status first_metadata(const char *location, const gs_schema *schema,
     return status;
 }
 
-gs_status gs_table_create(gs_fs *fs, const char *location, const gs_schema *schema,
-                          const gs_table_layout *layout, gs_table **out, gs_error *err)
+gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name name,
+                                const gs_schema *schema, const gs_table_layout *layout,
+                                gs_table **out, gs_error *err)
 {
-    gs_table *table = new_handle(fs, location);
+    gs_table *table = new_handle(fs, location, name);
     json_t *metadata;
     bool won = false;
     gs_status status = first_metadata(table->versions.location, schema, layout, &metadata, err);
+    if (status == GS_OK && name.text)
+        status = gs_seal_for_new_table(&table->versions, err);
     if (status == GS_OK)
         status = gs_table_swap(table, metadata, &won, err);
     if (status == GS_OK && !won)
@@ -265,13 +243,18 @@ gs_status gs_table_create(gs_fs *fs, const char *location, const gs_schema *sche
     return hand_over(table, status, out);
 }
 
+gs_status gs_table_create(gs_fs *fs, const char *location, const gs_schema *schema,
+                          const gs_table_layout *layout, gs_table **out, gs_error *err)
+{
+    return gs_table_create_named(fs, location, (gs_table_name){0}, schema, layout, out, err);
+}
+
 void gs_table_close(gs_table *table)
 {
     if (!table)
         return;
     free(table->versions.location);
     gs_version_free(&table->version);
-    json_decref(table->metadata);
     gs_batch_free(&table->schema);
     gs_strings_free(&table->sorted_by);
     free(table);
@@ -287,6 +270,11 @@ const char *gs_table_uuid(const gs_table *table)
 const char *gs_table_location(const gs_table *table)
 {
     return table->versions.location;
+}
+
+gs_table_name gs_table_name_of(const gs_table *table)
+{
+    return table->versions.name;
 }
 
 gs_fs *gs_table_fs(const gs_table *table)
@@ -316,7 +304,7 @@ gs_status gs_table_stored_layout(const gs_table *table, gs_table_layout *out, gs
 
 const char *gs_table_property(const gs_table *table, const char *key)
 {
-    return property_of(table->metadata, key);
+    return gs_metadata_property(table->metadata, key);
 }
 
 bool gs_table_mentions(const gs_table *table, gs_bytes text)
@@ -332,7 +320,7 @@ const gs_snapshot *gs_table_current_snapshot(const gs_table *table)
 const gs_snapshot *gs_table_parent_snapshot(const gs_table *table, const gs_snapshot *snapshot)
 {
     const json_t *id = json_object_get((const json_t *)snapshot, "parent-snapshot-id");
-    return (const gs_snapshot *)find_snapshot(table->metadata, id);
+    return (const gs_snapshot *)gs_tree_snapshot(table->metadata, id);
 }
 
 int64_t gs_snapshot_id(const gs_snapshot *snapshot)

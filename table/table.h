@@ -2,6 +2,7 @@
  * getters return lasts until the next refresh or commit. */
 #pragma once
 #include "table/data_file.h"
+#include "table/metastore.h"
 
 typedef struct gs_table gs_table;
 
@@ -12,12 +13,25 @@ gs_status gs_table_create(gs_fs *fs, const char *location, const gs_schema *sche
                           const gs_table_layout *layout, gs_table **out, gs_error *err);
 void gs_table_close(gs_table *table);
 
+/* The same, for a table that may be in a metastore. They borrow what `name` points to. */
+gs_status gs_table_open_named(gs_fs *fs, const char *location, gs_table_name name, gs_table **out,
+                              gs_error *err);
+gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name name,
+                                const gs_schema *schema, const gs_table_layout *layout,
+                                gs_table **out, gs_error *err);
+
+/* Moves the table in a folder into a metastore, after which nobody can commit to it by its folder.
+ * If it fails, it can be repeated. GS_NOT_FOUND if there is no table; GS_CONFLICT if it has been
+ * moved already. */
+gs_status gs_table_register(gs_fs *fs, const char *location, gs_table_name name, gs_error *err);
+
 /* Moves to the newest version, and mends a version hint that lags. GS_FAILED, here and in a commit,
  * if the table has been deleted or another has taken its place. */
 gs_status gs_table_refresh(gs_table *table, gs_error *err);
 
 const char *gs_table_uuid(const gs_table *table);
 const char *gs_table_location(const gs_table *table); /* an absolute URI */
+gs_table_name gs_table_name_of(const gs_table *table);
 gs_fs *gs_table_fs(const gs_table *table);
 const gs_schema *gs_table_schema(const gs_table *table);
 

@@ -28,6 +28,15 @@ static inline json_t *gs_tree_find(const json_t *array, const char *key, int64_t
     return NULL;
 }
 
+/* NULL if `id` is absent, or the snapshot is not kept. */
+static inline json_t *gs_tree_snapshot(const json_t *metadata, const json_t *id)
+{
+    if (!json_is_integer(id))
+        return NULL;
+    return gs_tree_find(json_object_get(metadata, "snapshots"), "snapshot-id",
+                        json_integer_value(id));
+}
+
 /* One more than the highest `key` among the objects of `array`, and at least `least`. */
 static inline int64_t gs_tree_next_id(const json_t *array, const char *key, int64_t least)
 {

@@ -1,52 +1,103 @@
-/* Which version of a table's metadata is current, and the swap that makes another one so. This is
- * all that a catalog would replace. Here the versions are metadata/v<N>.metadata.json, and the
- * highest number is current. */
+/* Which version of a table's metadata is current, and the swap that makes another one so. The
+ * table's folder, a Hive Metastore and a REST catalog each do this in their own way. */
 #pragma once
 #include "io/fs.h"
+#include "table/metastore.h"
 
-typedef struct {
-    gs_fs *fs;
-    char *location;
-} gs_versions;
+#include <jansson.h>
+
+/* Iceberg's own properties. We act on them at every commit. */
+#define GS_KEPT_SNAPSHOTS "history.expire.min-snapshots-to-keep"
+#define GS_DEFAULT_KEPT_SNAPSHOTS "100"
+#define GS_KEPT_VERSIONS "write.metadata.previous-versions-max"
+#define GS_DEFAULT_KEPT_VERSIONS "20"
+#define GS_DELETES_VERSIONS "write.metadata.delete-after-commit.enabled"
+#define GS_VERSION_CODEC "write.metadata.compression-codec"
+
+/* NULL if it is not set. */
+const char *gs_metadata_property(const json_t *metadata, const char *key);
+
+/* Whether it is set to `word`, in any letter case. */
+bool gs_metadata_says(const json_t *metadata, const char *key, const char *word);
+
+/* How many snapshots or earlier versions `property` says to keep; at least 1. */
+int64_t gs_metadata_kept(const json_t *metadata, const char *property);
+
+/* NULL if there is none. */
+json_t *gs_metadata_current_snapshot(const json_t *metadata);
+
+/* Whether the file at `path` is among the earlier versions that it remembers. */
+bool gs_metadata_follows(const json_t *metadata, const char *path);
 
 /* Zeroed, it is the version before a table's first. */
 typedef struct {
-    int64_t number;
+    json_t *metadata;
+    gs_buffer json; /* its text, or a text that holds it */
     char *path;
-    gs_buffer json;
-    int64_t size, modified_us; /* of its file; a table that is made anew uses the same names */
+
+    /* The folder's marks. A table that is made anew there uses the same numbers. */
+    int64_t number, size, modified_us;
 } gs_version;
 
+/* It has no path yet. */
+gs_version gs_version_of(json_t *metadata);
 void gs_version_free(gs_version *version);
 
-/* GS_NOT_FOUND if there is no table. If `known` is still current, it is copied and not fetched. */
-gs_status gs_versions_read_current(const gs_versions *versions, const gs_version *known,
-                                   gs_version *out, gs_error *err);
+/* The file at `version->path`, which is gzipped if its name says so. */
+gs_status gs_version_read(gs_fs *fs, gs_version *version, gs_error *err);
+typedef gs_status gs_way_to_write(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err);
+gs_status gs_version_write(gs_fs *fs, const gs_version *version, gs_way_to_write *write,
+                           gs_error *err);
+
+/* What follows the number in its file's name. */
+const char *gs_version_ending(const gs_version *version);
+
+/* Whether its file is there, with the same contents. */
+gs_status gs_version_is_intact(gs_fs *fs, const gs_version *version, bool *intact, gs_error *err);
+
+/* Whether a file is named as a metastore's versions are: 00007-<uuid>.metadata.json. */
+bool gs_version_is_metastores(const char *name);
+
+typedef struct gs_versions_driver gs_versions_driver;
+
+typedef struct {
+    const gs_versions_driver *driver;
+    gs_fs *fs;
+    char *location;
+    gs_table_name name;
+} gs_versions;
+
+struct gs_metastore {
+    const gs_versions_driver *driver;
+    struct gs_hive *hive; /* one of these is NULL */
+    struct gs_rest *rest;
+};
 
 typedef enum {
     GS_SWAP_WON,
-    GS_SWAP_LOST,
-    /* The writer stalled for so long that `base` has been deleted. Either its version was current
-     * in its time, or it took a number that had been used and freed, and nobody will read it. */
+    GS_SWAP_LOST, /* and it never will take effect */
+    /* It has taken effect or never will, and only the table's snapshots can tell which. */
     GS_SWAP_UNCERTAIN,
 } gs_swap;
 
-typedef struct {
-    int64_t kept; /* how many earlier versions stay */
-    bool gzip;
-} gs_swap_options;
+struct gs_versions_driver {
+    /* GS_NOT_FOUND if there is no table. Leaves `out` zeroed if `known` is still current. Free it
+     * after a failure too. */
+    gs_status (*read)(const gs_versions *versions, const gs_version *known, gs_version *out,
+                      gs_error *err);
 
-/* Makes `next->json` current if `base` still is, and gives `next` its number and path. After a
- * failure the outcome is unknown. */
-gs_status gs_versions_swap(const gs_versions *versions, const gs_version *base, gs_version *next,
-                           gs_swap_options options, gs_swap *outcome, gs_error *err);
+    /* Makes `next` current if `base` still is, and fills in the rest of it. After a failure the
+     * outcome is unknown. */
+    gs_status (*swap)(const gs_versions *versions, const gs_version *base, gs_version *next,
+                      gs_swap *outcome, gs_error *err);
 
-/* Takes back an uncertain version that has turned out to be lost. */
-void gs_versions_withdraw(const gs_versions *versions, const gs_version *version);
+    /* Such a swap cannot see that a property has changed, unless the current snapshot has too. */
+    bool is_blind_to_properties;
 
-/* Makes version-hint.text name the current version, which is `known` or later. We never rely on
- * the hint, but some readers look no further. A failure is only logged. */
-void gs_versions_mend_hint(const gs_versions *versions, int64_t known);
+    /* A metastore's alone. GS_NOT_FOUND if the name's database is not there. */
+    gs_status (*find_database)(const gs_versions *versions, gs_error *err);
 
-/* Whether a file of this name is a version or the hint. */
-bool gs_versions_own(const char *name);
+    /* A metastore's alone. Gives the name to a version that has its file. GS_CONFLICT if the name
+     * is taken, which may be by this very call if a reply was lost. */
+    gs_status (*enter)(const gs_versions *versions, const gs_version *version, gs_error *err);
+};

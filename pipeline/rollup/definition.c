@@ -13,6 +13,13 @@ typedef struct {
     gs_scan *scan; /* NULL unless the table is to be emptied */
 } makeover;
 
+static gs_status open_table(const gs_definition *definition, gs_fs *fs, gs_table **out,
+                            gs_error *err)
+{
+    const gs_rollup_options *options = definition->options;
+    return gs_table_open_named(fs, options->location, options->table_name, out, err);
+}
+
 static gs_status create(const makeover *wanted, gs_fs *fs, gs_table **out, gs_error *err)
 {
     const gs_definition *definition = wanted->definition;
@@ -20,10 +27,11 @@ static gs_status create(const makeover *wanted, gs_fs *fs, gs_table **out, gs_er
     gs_strings_add(&layout.properties, GS_KEPT_SNAPSHOTS);
     gs_strings_add(&layout.properties, KEPT_SNAPSHOTS);
     gs_mark_add_property(&wanted->mark, &layout.properties);
-    const char *location = definition->options->location;
-    gs_status status = gs_table_create(fs, location, definition->columns, &layout, out, err);
+    const gs_rollup_options *options = definition->options;
+    gs_status status = gs_table_create_named(fs, options->location, options->table_name,
+                                             definition->columns, &layout, out, err);
     gs_strings_free(&layout.properties);
-    return status == GS_CONFLICT ? gs_table_open(fs, location, out, err) : status;
+    return status == GS_CONFLICT ? open_table(definition, fs, out, err) : status;
 }
 
 static gs_status remove_all(const makeover *wanted, gs_change *change, gs_error *err)
@@ -70,7 +78,7 @@ gs_status gs_definition_open(const gs_definition *definition, gs_fs *fs, gs_tabl
                              gs_error *err)
 {
     makeover wanted = {.definition = definition, .mark = gs_mark_new(definition->options)};
-    gs_status status = gs_table_open(fs, definition->options->location, out, err);
+    gs_status status = open_table(definition, fs, out, err);
     if (status == GS_NOT_FOUND)
         status = create(&wanted, fs, out, err);
     if (status == GS_OK)

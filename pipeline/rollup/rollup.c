@@ -291,7 +291,8 @@ gs_status gs_rollup_open(const gs_settings *settings, const gs_rollup_options *o
     if (status == GS_OK && options->grid)
         status = gs_grid_open(options->grid, &rollup->recipe.grid, err);
     if (status == GS_OK)
-        status = gs_table_open(fs, settings->table.location, &rollup->events, err);
+        status = gs_table_open_named(fs, settings->table.location, settings->table.name,
+                                     &rollup->events, err);
     if (status == GS_OK)
         status = fit_recipe(rollup, err);
     if (status == GS_OK) {

@@ -59,7 +59,8 @@ static gs_status refresh_table(gs_relation *relation, gs_error *err)
     if (status == GS_NOT_FOUND || status == GS_FAILED) {
         gs_table_close(relation->table);
         relation->table = NULL;
-        status = gs_table_open(relation->fs, relation->location, &relation->table, err);
+        status = gs_table_open_named(relation->fs, relation->location, relation->table_name,
+                                     &relation->table, err);
     }
     if (status == GS_NOT_FOUND)
         return gs_fail(err, status, "there is no table \"%s\" at %s yet", relation->name,

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     char *name, *location, *select;
     gs_fs *fs;
+    gs_table_name table_name;
     gs_row_source source;
 
     pthread_mutex_t lock;

@@ -75,7 +75,8 @@ need_npm_file() {
 
 need_libraries() {
     local packages
-    need_apt build-essential cmake ninja-build libavro-dev libstemmer-dev ca-certificates
+    need_apt build-essential cmake ninja-build libavro-dev libboost-dev libstemmer-dev \
+        ca-certificates
     mapfile -t packages < <(sed -n '/^dependencies:/,$s/^  - //p' "$root/environment.yml")
     need_conda prefix "${packages[@]}"
     # conda-forge ships the library without its header.

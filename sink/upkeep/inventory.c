@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "sink/rejects.h"
 #include "sink/upkeep.h"
+#include "table/versions.h"
 
 #include <ctype.h>
 
@@ -30,6 +31,13 @@ static bool in_table(const char *name, gs_holding_kind *kind)
         if (gs_text_ends_in(name, endings[i]))
             return true;
     return false;
+}
+
+/* A version that the metastore does not point to, nor its table remember, never will be current. */
+static bool in_metadata(const char *name, gs_holding_kind *kind)
+{
+    *kind = GS_OUR_TABLE_FILE;
+    return gs_version_is_metastores(name) || in_table(name, kind);
 }
 
 static bool in_ledgers(const char *name, gs_holding_kind *kind)
@@ -81,7 +89,7 @@ gs_status gs_inventory_take(const gs_table *table, gs_inventory *out, gs_error *
         classifier *classify;
     } folders[] = {
         {"data", in_table},
-        {"metadata", in_table},
+        {"metadata", in_metadata},
         {"metadata/manifests", in_table},
         {"_geosluice/ledger", in_ledgers},
         {GS_REJECTS_FOLDER, in_rejects},

@@ -7,6 +7,7 @@ from support import tables
 from support.checkout import SHARED_DATA
 from support.hdfs import Hdfs
 from support.kafka import Kafka
+from support.metastores import Metastore
 from support.program import Geosluice
 from support.proxy import FaultProxy
 from support.scenes import make_catalog  # noqa: F401
@@ -79,6 +80,18 @@ def hdfs(services):
         cluster = Hdfs(services["HDFS_URL"], services["WEBHDFS_URL"])
         yield cluster
         cluster.remove(cluster.home)
+
+
+@pytest.fixture(scope="session")
+def metastores(services):
+    """Both kinds, under the keys "hive" and "rest"."""
+    with services.running("metastore", "rest"):
+        yield {kind: Metastore(kind, services) for kind in Metastore.SERVICES}
+
+
+@pytest.fixture(params=Metastore.SERVICES)
+def metastore(request, metastores):
+    return metastores[request.param]
 
 
 @pytest.fixture

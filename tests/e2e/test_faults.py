@@ -10,30 +10,39 @@ from collections import Counter
 import pytest
 from support import faults
 from support.cluster import Cluster
+from support.metastores import Metastore
 from support.services import Services
 
 LONG_RUN = int(os.environ.get("GEOSLUICE_FAULTS", 0))
 SEED = int(os.environ.get("GEOSLUICE_SEED", 1))
 
-# A fault of a server takes ten times as long as one of a request.
-KINDS = [(faults.of_requests(), 76), (faults.of_workers(), 23), (faults.of_servers(), 1)]
-FAULTS = {name: fault for kind, _ in KINDS for name, fault in kind.items()}
 ALWAYS = ["kill before the swap", "kill after the swap", "lose_reply at the swap", "damage_store"]
+BY_NAME = ["drop_request at the swap", "freeze at the swap", "failover"]
+# Each has sections for the config, the kind of metastore, and faults that a short run must have.
 MODES = {
-    "shared": ({}, ["freeze at the swap", "failover", "fill_disk", "leave_and_join"]),
-    "exchange": ({"balance": {"exchange": True, "partitions": 4}}, ["freeze", "restart kafka"]),
+    "shared": ({}, None, ["freeze at the swap", "failover", "fill_disk", "leave_and_join"]),
+    "exchange": (
+        {"balance": {"exchange": True, "partitions": 4}},
+        None,
+        ["freeze", "restart kafka"],
+    ),
+    "hive": ({}, "hive", [*BY_NAME, "lose_reply at the lock", "lose_reply at the unlock"]),
+    "rest": ({}, "rest", BY_NAME),
 }
 
 
-def choose_faults(chance, required):
-    """A long run has every fault at least once."""
-    names = list(FAULTS) if LONG_RUN else ALWAYS + required
+def choose_faults(chance, metastore, required):
+    """Gives names and faults. A long run has every fault at least once."""
+    kinds = [of(metastore) for of in (faults.of_requests, faults.of_workers, faults.of_servers)]
+    every = {name: fault for kind in kinds for name, fault in kind.items()}
+    names = list(every) if LONG_RUN else ALWAYS + required
     while len(names) < LONG_RUN:
-        [kind] = chance.choices(*zip(*KINDS, strict=True))
+        # A fault of a server takes ten times as long as one of a request.
+        [kind] = chance.choices(kinds, [76, 23, 1])
         names.append(chance.choice(list(kind)))
     if not LONG_RUN:
-        names += chance.sample(list(faults.of_requests()), 3)
-    return chance.sample(names, LONG_RUN or len(names))
+        names += chance.sample(list(kinds[0]), 3)
+    return [(name, every[name]) for name in chance.sample(names, LONG_RUN or len(names))]
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +55,18 @@ def servers(tmp_path_factory):
 @pytest.mark.parametrize("mode", MODES)
 def test_each_event_is_there_once_after_every_fault(geosluice, servers, mode):
     chance = random.Random(f"{SEED} {mode}")
-    settings, required = MODES[mode]
-    names = choose_faults(chance, required)
-    with Cluster(geosluice, servers, SEED, settings) as cluster:
+    settings, metastore, required = MODES[mode]
+    chosen = choose_faults(chance, metastore, required)
+    with (
+        servers.running(Metastore.SERVICES[metastore][0] if metastore else "kafka"),
+        Cluster(geosluice, servers, SEED, settings, metastore=metastore) as cluster,
+    ):
         cluster.send()
         cluster.check()
-        for number, name in enumerate(names, 1):
+        for number, (name, fault) in enumerate(chosen, 1):
             print(f"{mode}, seed {SEED}, fault {number}: {name}", flush=True)
-            FAULTS[name](cluster)
+            fault(cluster)
             cluster.check()
         cluster.finish()
-    print(f"{cluster.sent} events survived {len(names)} faults: {dict(Counter(names))}")
+    counts = Counter(name for name, _ in chosen)
+    print(f"{cluster.sent} events survived {len(chosen)} faults: {dict(counts)}")

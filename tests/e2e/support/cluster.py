@@ -12,6 +12,7 @@ from pyiceberg.expressions import GreaterThanOrEqual
 from support.events import HOUR_MS, START_MS, assert_each_once, event, write_zones
 from support.hdfs import Hdfs
 from support.kafka import Kafka
+from support.metastores import Metastore
 from support.proxy import FaultProxy
 from support.tables import load_table, read_immutable
 from support.waiting import wait_until
@@ -25,7 +26,7 @@ SESSION_MS = 1500
 
 
 class Worker:
-    """It reaches each NameNode through a proxy of its own, so that a fault knows whom it hit."""
+    """It reaches each server through a proxy of its own, so that a fault knows whom it hit."""
 
     def __init__(self, cluster, name):
         self._geosluice = cluster.geosluice
@@ -35,6 +36,9 @@ class Worker:
         self.store = cluster.geosluice.folder / f"{name}-store"
         self.config = cluster.geosluice.folder / f"{name}.yaml"
         table = cluster.settings["table"] | {"webhdfs": [proxy.url for proxy in self.proxies]}
+        if cluster.metastore:
+            self.proxies.append(cluster.resources.enter_context(cluster.metastore.proxy()))
+            table["metastore"] = self.proxies[-1].url
         self.config.write_text(
             json.dumps(cluster.settings | {"table": table, "store": str(self.store)})
         )
@@ -54,11 +58,14 @@ class Worker:
 class Cluster:
     """`settings` adds sections to the workers' config, and `table` keys to that section."""
 
-    def __init__(self, geosluice, services, seed, settings=None, table=None):
+    def __init__(self, geosluice, services, seed, settings=None, table=None, metastore=None):
+        """`metastore` is the kind that the table is in, if any."""
         self.geosluice, self.services, self.random = geosluice, services, Random(seed)
         self.resources = contextlib.ExitStack()
         self.kafka = Kafka(services["KAFKA_BROKERS"])
         self.hdfs = Hdfs(services["HDFS_URL"], services["WEBHDFS_URL"])
+        self.metastore = metastore and Metastore(metastore, services, self.hdfs)
+        table = (table or {}) | (self.metastore.new_table() if metastore else {})
         self.topic = self.kafka.create_topic(partitions=PARTITIONS)
         self.producer = Producer(self.kafka.settings | {"enable.idempotence": True, "log_level": 0})
         self.sent = self.checked = 0
@@ -72,7 +79,7 @@ class Cluster:
         self.settings = {
             "source": {"kafka": source, "format": "json"},
             "layers": write_zones(geosluice.folder),
-            "table": self.hdfs.new_table(commit_interval="100ms") | (table or {}),
+            "table": self.hdfs.new_table(commit_interval="100ms") | table,
             "upkeep": {"interval": "30s", "grace": "3m"},
             "rollups": {"zones": {"by": ["zone_id"], "kpis": ["serial"], "interval": "20s"}},
         } | (settings or {})
@@ -124,8 +131,17 @@ class Cluster:
 
         return self.wait_until(check, what)
 
+    def load(self, rollup=None):
+        if self.metastore:
+            name = self.settings["table"]["name"]
+            return self.metastore.load(f"{name}_{rollup}" if rollup else name)
+        below = f"/_geosluice/rollups/{rollup}" if rollup else ""
+        return load_table(self.location + below, self.hdfs)
+
     def committed_rows(self):
-        """Far cheaper to poll than a table in PyIceberg."""
+        if self.metastore:
+            return self.metastore.row_count(self.settings["table"]["name"])
+        # Far cheaper to poll than a table in PyIceberg.
         hint = f"{self.location}/metadata/version-hint.text"
         stamp = self.hdfs.call("GET", hint, "GETFILESTATUS")
         if stamp not in self._rows_by_hint:
@@ -152,7 +168,7 @@ class Cluster:
                 assert total <= expected
                 if total == expected:
                     recent = GreaterThanOrEqual("event_time", time_ms(first) * 1000)
-                    return [load_table(self.location, self.hdfs).scan(recent).to_arrow()]
+                    return [self.load().scan(recent).to_arrow()]
 
         [rows] = self.wait_until(read_when_complete, f"{expected} rows")
         assert_each_once(rows, [s for s in range(first, self.sent) if not is_rejected(s)])
@@ -169,9 +185,7 @@ class Cluster:
         origins = [(r["source_partition"], r["source_offset"]) for r in map(json.loads, lines)]
         assert len(origins) == len(set(origins)) == self.sent // BURST_EVENTS
 
-        rollup = (
-            load_table(f"{self.location}/_geosluice/rollups/zones", self.hdfs).scan().to_arrow()
-        )
+        rollup = self.load("zones").scan().to_arrow()
         serials = [serial for serial in range(self.sent) if not is_rejected(serial)]
         assert sum(rollup["samples"].to_pylist()) == len(serials)
         assert sum(rollup["serial_sum"].to_pylist()) == sum(serials)

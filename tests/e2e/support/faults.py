@@ -9,22 +9,37 @@ from functools import partial
 from support import proxy
 from support.cluster import BURST_EVERY_S, SESSION_MS
 
-# The WebHDFS requests of a commit, in order, each with a part of its file's name.
-STEPS = {
+# The requests of a commit, each with a part of its file's name, by where the table is known.
+WRITES = {
     "data file": ("CREATE", "/data/"),
     "reject file": ("CREATE", "/rejects/"),
     "manifest": ("CREATE", "/files-"),
     "manifest list": ("CREATE", "/snap-"),
-    "new version": ("CREATE", "/metadata/."),
-    "swap": ("RENAME", ".metadata.json"),
-    "version hint": ("RENAME", "version-hint"),
     "reveal of rejects": ("RENAME", "/rejects/"),
 }
+SWAPS = {
+    None: {
+        "new version": ("CREATE", "/metadata/."),
+        "swap": ("RENAME", ".metadata.json"),
+        "version hint": ("RENAME", "version-hint"),
+    },
+    "hive": {
+        "new version": ("CREATE", ".metadata.json"),
+        "lock": ("lock", ""),
+        "swap": ("alter_table_with_environment_context", "previous_metadata_location"),
+        "unlock": ("unlock", ""),
+    },
+    "rest": {"swap": ("POST", "/tables/events")},
+}
+
+
+def steps(metastore):
+    return WRITES | SWAPS[metastore]
 
 
 def strike(cluster, step, fault):
     """Has `fault(worker, exchange)` handle the first request for `step`; returns that worker."""
-    op, file = STEPS[step]
+    op, file = steps(cluster.metastore and cluster.metastore.kind)[step]
     first, victims = threading.Lock(), []
 
     def handle(worker, exchange):
@@ -146,27 +161,34 @@ def upset_server(cluster, command):
         upset.result()
 
 
-def of_requests():
+def of_requests(metastore):
     ways = [proxy.drop_request, proxy.lose_reply, proxy.cut_upload]
     return {
         f"{how.__name__} at the {step}": partial(break_request, step=step, how=how)
-        for step, (op, _) in STEPS.items()
+        for step, (op, _) in steps(metastore).items()
         for how in ways
         if op == "CREATE" or how is not proxy.cut_upload
     }
 
 
-def of_workers():
+def of_workers(metastore):
     faults = {fault.__name__: fault for fault in (kill, freeze, leave_and_join, damage_store)}
-    for step in STEPS:
+    for step in steps(metastore):
         faults[f"kill before the {step}"] = partial(kill_at, step=step, after=False)
         faults[f"kill after the {step}"] = partial(kill_at, step=step, after=True)
-    for step in ("data file", "swap", "version hint"):
+    for step in ("data file", *SWAPS[metastore]):
         faults[f"freeze at the {step}"] = partial(freeze_at, step=step)
     return faults
 
 
-def of_servers():
+def restart_metastore(cluster):
+    service = cluster.metastore.SERVICES[cluster.metastore.kind][0]
+    upset_server(cluster, ("stop", service))
+    upset_server(cluster, ("start", service))
+
+
+def of_servers(metastore):
     commands = [("restart", "kafka"), ("restart", "namenode"), ("failover",)]
     faults = {" ".join(command): partial(upset_server, command=command) for command in commands}
-    return faults | {fault.__name__: fault for fault in (fill_disk, enter_safe_mode)}
+    others = [fill_disk, enter_safe_mode, *([restart_metastore] if metastore else [])]
+    return faults | {fault.__name__: fault for fault in others}

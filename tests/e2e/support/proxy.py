@@ -112,15 +112,13 @@ class Rule:
         )
 
 
-class FaultProxy(ThreadingHTTPServer):
-    """Give the product `url` in place of the server's. Redirects lead back through the proxy."""
+class Faults:
+    """Makes a socket server on a free port one whose exchanges can be broken."""
 
     request_queue_size = 64
 
-    def __init__(self, server_url):
-        super().__init__(("127.0.0.1", 0), Exchange)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.upstreams = [urlsplit(server_url).netloc]
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.rules = []
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -144,6 +142,15 @@ class FaultProxy(ThreadingHTTPServer):
                     rule.hits += 1
                     return rule.fault
         return None
+
+
+class FaultProxy(Faults, ThreadingHTTPServer):
+    """Give the product `url` in place of the server's. Redirects lead back through the proxy."""
+
+    def __init__(self, server_url):
+        super().__init__(Exchange)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.upstreams = [urlsplit(server_url).netloc]
 
     def through_proxy(self, location):
         parts = urlsplit(location)

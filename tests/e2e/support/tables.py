@@ -55,16 +55,18 @@ class WebHdfsFileIO(FileIO):
         raise PermissionError("tests only read through PyIceberg")
 
 
+def webhdfs_properties(hdfs):
+    return {
+        "py-io-impl": f"{__name__}.{WebHdfsFileIO.__name__}",
+        "hdfs": hdfs.url,
+        "webhdfs": ",".join(hdfs.webhdfs),
+    }
+
+
 def load_table(location, hdfs=None):
     """The PyIceberg table that the version hint names. `hdfs` is needed for hdfs:// only."""
-    properties = {}
-    if str(location).startswith("hdfs://"):
-        properties = {
-            "py-io-impl": f"{__name__}.{WebHdfsFileIO.__name__}",
-            "hdfs": hdfs.url,
-            "webhdfs": ",".join(hdfs.webhdfs),
-        }
-    return StaticTable.from_metadata(str(location), properties)
+    on_hdfs = str(location).startswith("hdfs://")
+    return StaticTable.from_metadata(str(location), webhdfs_properties(hdfs) if on_hdfs else {})
 
 
 def start_spark(folder):

@@ -8,8 +8,10 @@ static gs_session *locked_session(const gs_table *table)
 {
     gs_session *session =
         gs_session_new(&(gs_session_options){.geoid_level = 21, .threads = 2, .locked_down = true});
-    gs_session_add_iceberg(session, "events", local_fs(), gs_table_location(table));
-    gs_session_add_iceberg(session, "unborn", local_fs(), scratch_path("unborn"));
+    gs_session_add_iceberg(session, "events", local_fs(), gs_table_location(table),
+                           (gs_table_name){0});
+    gs_session_add_iceberg(session, "unborn", local_fs(), scratch_path("unborn"),
+                           (gs_table_name){0});
     gs_session_add_view(session, "places",
                         "SELECT n AS geoid, n / 1000 AS longitude, 0.5 AS latitude FROM events");
     return session;

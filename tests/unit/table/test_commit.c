@@ -218,7 +218,7 @@ TEST(a_catalogs_table_is_left_alone)
     put_file(scratch_path("owned/metadata/00003-8d1c.metadata.json"), "{}");
     gs_table *table;
     assert_fails(gs_table_open(local_fs(), scratch_path("owned"), &table, &err), GS_BAD_CONFIG,
-                 "belongs to a catalog");
+                 "belongs to a metastore");
 }
 
 TEST(locations_become_absolute_uris)

@@ -1,0 +1,16 @@
+/* The versions of a table that has no metastore: metadata/v<N>.metadata.json, of which the highest
+ * number is current. */
+#pragma once
+#include "table/versions.h"
+
+/* A version that has this member is no table's metadata, but a seal (table/seal.h). */
+#define GS_SEAL_KEY "geosluice-seal"
+
+extern const gs_versions_driver gs_folder_driver;
+
+/* Makes version-hint.text name the current version, which is `known` or later. We never rely on
+ * the hint, but some readers look no further. A failure is only logged. */
+void gs_folder_mend_hint(const gs_versions *versions, int64_t known);
+
+/* Whether a file of this name is a version or the hint. */
+bool gs_folder_owns(const char *name);

@@ -1,0 +1,31 @@
+#include "table/metastore/hive.h"
+#include "table/metastore/rest.h"
+
+#include <strings.h>
+
+bool gs_metastore_is_hive(const gs_metastore_options *options)
+{
+    return options->uris.count > 0 && strncasecmp(options->uris.items[0], "thrift:", 7) == 0;
+}
+
+gs_status gs_metastore_open(const gs_metastore_options *options, gs_metastore **out, gs_error *err)
+{
+    gs_metastore *metastore = gs_alloc(1, sizeof *metastore);
+    bool is_hive = gs_metastore_is_hive(options);
+    metastore->driver = is_hive ? &gs_hive_driver : &gs_rest_driver;
+    gs_status status = is_hive ? gs_hive_open(options, &metastore->hive, err)
+                               : gs_rest_open(options, &metastore->rest, err);
+    if (status != GS_OK)
+        gs_metastore_close(metastore);
+    *out = status == GS_OK ? metastore : NULL;
+    return status;
+}
+
+void gs_metastore_close(gs_metastore *metastore)
+{
+    if (!metastore)
+        return;
+    gs_hive_close(metastore->hive);
+    gs_rest_close(metastore->rest);
+    free(metastore);
+}

@@ -1,0 +1,172 @@
+/* The catalog writes the versions. It is sent the difference between two, and applies that to
+ * whichever is current if the requirements hold. None can name a property, so the current snapshot
+ * stands for all that we store: see needs_snapshot in table/commit.c. */
+#include "table/metastore/rest.h"
+
+#include "core/stall.h"
+#include "table/tree.h"
+
+static const char *table_of(const gs_versions *versions)
+{
+    return strrchr(versions->name.text, '.') + 1;
+}
+
+/* namespaces/<database><below><table> */
+static char *path_to(const gs_versions *versions, const char *below, const char *table)
+{
+    gs_buffer path = {0};
+    gs_buffer_printf(&path, "namespaces/");
+    for (const char *at = versions->name.text; at + 1 < table_of(versions); at++)
+        gs_buffer_append(&path, *at == '.' ? "%1F" : at, *at == '.' ? 3 : 1);
+    gs_buffer_printf(&path, "%s%s", below, table);
+    return gs_buffer_text(&path);
+}
+
+/* Takes `path` and `request`. */
+static gs_status call(const gs_versions *versions, char *path, json_t *request, gs_buffer *out,
+                      gs_error *err)
+{
+    gs_buffer unwanted = {0};
+    gs_stall stall = {0};
+    gs_status status;
+    do
+        status =
+            gs_rest_call(versions->name.metastore->rest, path, request, out ? out : &unwanted, err);
+    while (gs_stall_retry(&stall, status, err));
+    gs_buffer_free(&unwanted);
+    json_decref(request);
+    free(path);
+    return status;
+}
+
+static gs_status unwrap(const gs_versions *versions, gs_version *version, gs_error *err)
+{
+    json_t *answer =
+        json_loadb(gs_buffer_text(&version->json), version->json.size, JSON_ALLOW_NUL, NULL);
+    version->metadata = json_incref(json_object_get(answer, "metadata"));
+    version->path = gs_strdup(gs_tree_text(answer, "metadata-location"));
+    json_decref(answer);
+    if (version->metadata)
+        return GS_OK;
+    return gs_fail(err, GS_FAILED, "the REST catalog's answer about %s holds no table",
+                   versions->name.text);
+}
+
+static gs_status read_current(const gs_versions *versions, const gs_version *known, gs_version *out,
+                              gs_error *err)
+{
+    *out = (gs_version){0};
+    gs_status status =
+        call(versions, path_to(versions, "/tables/", table_of(versions)), NULL, &out->json, err);
+    if (status == GS_OK && known->metadata &&
+        gs_bytes_equal(gs_buffer_bytes(&out->json), gs_buffer_bytes(&known->json)))
+        gs_version_free(out);
+    else if (status == GS_OK)
+        status = unwrap(versions, out, err);
+    return status;
+}
+
+static gs_status find_database(const gs_versions *versions, gs_error *err)
+{
+    return call(versions, path_to(versions, "", ""), NULL, NULL, err);
+}
+
+static gs_status enter(const gs_versions *versions, const gs_version *version, gs_error *err)
+{
+    json_t *request =
+        json_pack("{s:s, s:s}", "name", table_of(versions), "metadata-location", version->path);
+    return call(versions, path_to(versions, "/register", ""), request, NULL, err);
+}
+
+/* ---- The swap ---- */
+
+/* The catalog chooses the UUID. If a reply is lost, our own table passes for another's. */
+static gs_status create(const gs_versions *versions, gs_version *first, gs_swap *outcome,
+                        gs_error *err)
+{
+    json_t *request = gs_rest_creation(table_of(versions), first->metadata);
+    gs_version_free(first);
+    gs_status status = call(versions, path_to(versions, "/tables", ""), request, &first->json, err);
+    *outcome = status == GS_OK ? GS_SWAP_WON : GS_SWAP_LOST;
+    if (status == GS_OK)
+        return unwrap(versions, first, err);
+    return status == GS_CONFLICT ? GS_OK : status;
+}
+
+typedef struct {
+    const gs_versions *versions;
+    const json_t *base, *request;
+    const json_t *snapshot_id; /* NULL if it adds none, and so may be repeated or dropped */
+    bool was_unanswered;
+} commit;
+
+/* A refusal may be of a repeat, by us or by a gateway, of a request that was granted. And a request
+ * that went unanswered may yet be granted, for as long as its requirements hold. */
+static gs_status weigh_refusal(const commit *job, gs_status refusal, gs_swap *outcome,
+                               gs_error *err)
+{
+    gs_error cause;
+    gs_version now;
+    gs_status status = read_current(job->versions, &(gs_version){0}, &now, &cause);
+    json_t *holding = gs_rest_requirements(now.metadata);
+    bool has_grown = gs_tree_int(now.metadata, "last-sequence-number") >
+                     gs_tree_int(job->base, "last-sequence-number");
+    bool is_overtaken =
+        has_grown || !json_equal(holding, json_object_get(job->request, "requirements"));
+    if (status != GS_OK)
+        *err = cause;
+    else if (gs_tree_snapshot(now.metadata, job->snapshot_id))
+        *outcome = GS_SWAP_WON;
+    else if (has_grown && job->was_unanswered && job->snapshot_id)
+        *outcome = GS_SWAP_UNCERTAIN;
+    else if (!is_overtaken && refusal != GS_CONFLICT)
+        status = refusal;
+    else if (!is_overtaken && job->was_unanswered)
+        status = GS_UNAVAILABLE;
+    json_decref(holding);
+    gs_version_free(&now);
+    return status;
+}
+
+static gs_status send_commit(commit *job, gs_swap *outcome, gs_error *err)
+{
+    char *path = path_to(job->versions, "/tables/", table_of(job->versions));
+    gs_buffer answer = {0};
+    gs_status status =
+        gs_rest_call(job->versions->name.metastore->rest, path, job->request, &answer, err);
+    gs_buffer_free(&answer);
+    free(path);
+    job->was_unanswered |= status == GS_UNAVAILABLE;
+    *outcome = status == GS_OK ? GS_SWAP_WON : GS_SWAP_LOST;
+    /* Java's server answers 400 to a sequence number that has been used. */
+    return status == GS_CONFLICT || status == GS_FAILED ? weigh_refusal(job, status, outcome, err)
+                                                        : status;
+}
+
+/* The answer is not read, since it may hold a later version than ours. */
+static gs_status swap(const gs_versions *versions, const gs_version *base, gs_version *next,
+                      gs_swap *outcome, gs_error *err)
+{
+    if (!base->metadata)
+        return create(versions, next, outcome, err);
+    json_t *request = json_pack("{s:o, s:o}", "requirements", gs_rest_requirements(base->metadata),
+                                "updates", gs_rest_updates(base->metadata, next->metadata));
+    const json_t *id = json_object_get(gs_metadata_current_snapshot(next->metadata), "snapshot-id");
+    commit job = {versions, base->metadata, request,
+                  .snapshot_id = gs_tree_snapshot(base->metadata, id) ? NULL : id};
+    gs_stall stall = {0};
+    gs_status status;
+    do
+        status = send_commit(&job, outcome, err);
+    while (gs_stall_retry(&stall, status, err));
+    json_decref(request);
+    return status == GS_NOT_FOUND ? GS_FAILED : status;
+}
+
+const gs_versions_driver gs_rest_driver = {
+    .read = read_current,
+    .swap = swap,
+    .is_blind_to_properties = true,
+    .find_database = find_database,
+    .enter = enter,
+};

@@ -1,0 +1,242 @@
+#include "core/text.h"
+#include "io/http.h"
+#include "table/metastore/rest.h"
+#include "table/tree.h"
+
+#include <pthread.h>
+
+enum {
+    MAX_REPLY_BYTES = 1 << 30,
+    MAX_QUOTED_BYTES = 400,
+};
+
+struct gs_rest {
+    gs_metastore_options options;
+    gs_http *http;
+    char *url, *origin;
+
+    pthread_mutex_t lock; /* of the two that are fetched */
+    char *root;           /* <url>/v1/<prefix> */
+    char *token;
+};
+
+/* As RFC 6750 has it, near enough: nothing that could end a header. */
+static bool is_token(const char *text)
+{
+    for (const char *at = text; *at; at++)
+        if (*at <= ' ' || *at > '~')
+            return false;
+    return *text != '\0';
+}
+
+gs_status gs_rest_open(const gs_metastore_options *options, gs_rest **out, gs_error *err)
+{
+    gs_rest *rest = *out = gs_alloc(1, sizeof *rest);
+    pthread_mutex_init(&rest->lock, NULL);
+    rest->options = *options;
+    rest->http = gs_http_new();
+    rest->token = gs_strdup(options->token);
+    const char *url = options->uris.count == 1 ? options->uris.items[0] : "";
+    if (!strstr(url, "://") || gs_http_origin(url, &rest->origin, err) != GS_OK)
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "expected thrift://HOST:PORT for a Hive Metastore, or one http:// or "
+                       "https:// URL for a REST catalog");
+    if (options->token && !is_token(options->token))
+        return gs_fail(err, GS_BAD_CONFIG, "the token is empty, or has a space or a line break");
+    size_t size = strlen(url);
+    while (url[size - 1] == '/')
+        size--;
+    rest->url = gs_strndup(url, size);
+    return GS_OK;
+}
+
+void gs_rest_close(gs_rest *rest)
+{
+    if (!rest)
+        return;
+    pthread_mutex_destroy(&rest->lock);
+    gs_http_free(rest->http);
+    free(rest->url);
+    free(rest->origin);
+    free(rest->root);
+    free(rest->token);
+    free(rest);
+}
+
+static char *copy_shared(gs_rest *rest, char *const *member)
+{
+    pthread_mutex_lock(&rest->lock);
+    char *copy = gs_strdup(*member);
+    pthread_mutex_unlock(&rest->lock);
+    return copy;
+}
+
+/* Takes `text`. */
+static void set_shared(gs_rest *rest, char **member, char *text)
+{
+    pthread_mutex_lock(&rest->lock);
+    free(*member);
+    *member = text;
+    pthread_mutex_unlock(&rest->lock);
+}
+
+static bool may_pass(long code)
+{
+    return code == 408 || code == 429 || (code >= 500 && code != 501);
+}
+
+static bool is_unauthorised(long code)
+{
+    return code == 401 || code == 419;
+}
+
+/* ---- OAuth2's client credentials ---- */
+
+static void append_parameter(gs_buffer *form, const char *name, gs_bytes value)
+{
+    gs_buffer_printf(form, "&%s=", name);
+    gs_http_append_escaped(form, value);
+}
+
+static gs_buffer token_request(const gs_metastore_options *options)
+{
+    gs_buffer form = {0};
+    const char *credential = options->credential, *colon = strchr(credential, ':');
+    gs_buffer_printf(&form, "grant_type=client_credentials");
+    if (colon)
+        append_parameter(&form, "client_id", (gs_bytes){credential, (size_t)(colon - credential)});
+    append_parameter(&form, "client_secret", gs_bytes_of(colon ? colon + 1 : credential));
+    append_parameter(&form, "scope", gs_bytes_of(options->scope ? options->scope : "catalog"));
+    return form;
+}
+
+/* What such a server says is not quoted, since it may repeat the secret. */
+static gs_status fetch_token(gs_rest *rest, gs_error *err)
+{
+    static const char *const headers[] = {"Content-Type: application/x-www-form-urlencoded", NULL};
+    char *url = rest->options.token_url ? gs_strdup(rest->options.token_url)
+                                        : gs_format("%s/v1/oauth/tokens", rest->url);
+    gs_buffer form = token_request(&rest->options);
+    gs_http_request request = {"POST", url, headers, gs_buffer_bytes(&form),
+                               .max_reply_bytes = MAX_REPLY_BYTES};
+    gs_http_reply reply = {0};
+    gs_status status = gs_http_send(rest->http, &request, &reply, err);
+    json_t *answer = json_loads(gs_buffer_text(&reply.body), 0, NULL);
+    const char *token = gs_tree_text(answer, "access_token");
+    if (status == GS_OK && reply.code == 200 && is_token(token))
+        set_shared(rest, &rest->token, gs_strdup(token));
+    else if (status == GS_OK)
+        status = gs_fail(err, may_pass(reply.code) ? GS_UNAVAILABLE : GS_BAD_CONFIG,
+                         "no token was granted (HTTP %ld); check credential, scope and token_url",
+                         reply.code);
+    json_decref(answer);
+    gs_http_reply_free(&reply);
+    gs_buffer_free(&form);
+    free(url);
+    return status;
+}
+
+/* ---- Requests ---- */
+
+static gs_status send_once(gs_rest *rest, const char *url, const char *body, gs_http_reply *out,
+                           gs_error *err)
+{
+    char *token = copy_shared(rest, &rest->token);
+    char *bearer = token ? gs_format("Authorization: Bearer %s", token) : NULL;
+    const char *const headers[] = {"Content-Type: application/json", bearer, NULL};
+    gs_http_request request = {body ? "POST" : NULL, url, headers, gs_bytes_of(body ? body : ""),
+                               .max_reply_bytes = MAX_REPLY_BYTES};
+    gs_http_reply_free(out);
+    gs_status status = gs_http_send(rest->http, &request, out, err);
+    free(bearer);
+    free(token);
+    return status;
+}
+
+static gs_status judge(gs_http_reply *reply, gs_error *err)
+{
+    long code = reply->code;
+    if (code / 100 == 2)
+        return GS_OK;
+    if (is_unauthorised(code))
+        return gs_fail(err, GS_BAD_CONFIG, "it does not accept the token or credential (HTTP %ld)",
+                       code);
+    json_t *answer = json_loads(gs_buffer_text(&reply->body), 0, NULL);
+    gs_bytes said = gs_bytes_of(gs_tree_text(json_object_get(answer, "error"), "message"));
+    gs_buffer message = {0};
+    gs_text_append_printable(&message, (gs_bytes){said.data, GS_MIN(said.size, MAX_QUOTED_BYTES)});
+    gs_error_set(err, "HTTP %ld %s", code, gs_buffer_text(&message));
+    gs_buffer_free(&message);
+    json_decref(answer);
+    if (code == 404 || code == 409)
+        return code == 404 ? GS_NOT_FOUND : GS_CONFLICT;
+    return may_pass(code) ? GS_UNAVAILABLE : GS_FAILED;
+}
+
+/* A token is fetched when the last is refused, which needs no trust in its stated lifetime. */
+static gs_status exchange(gs_rest *rest, const char *url, const char *body, gs_buffer *out,
+                          gs_error *err)
+{
+    gs_http_reply reply = {0};
+    gs_status status = send_once(rest, url, body, &reply, err);
+    if (status == GS_OK && is_unauthorised(reply.code) && rest->options.credential) {
+        status = fetch_token(rest, err);
+        if (status == GS_OK)
+            status = send_once(rest, url, body, &reply, err);
+    }
+    if (status == GS_OK)
+        status = judge(&reply, err);
+    gs_buffer_free(out);
+    *out = reply.body;
+    reply.body = (gs_buffer){0};
+    gs_http_reply_free(&reply);
+    return status;
+}
+
+static gs_status find_root(gs_rest *rest, gs_error *err)
+{
+    gs_status status = rest->options.credential ? fetch_token(rest, err) : GS_OK;
+    gs_buffer url = {0}, text = {0};
+    gs_buffer_printf(&url, "%s/v1/config", rest->url);
+    if (rest->options.warehouse) {
+        gs_buffer_printf(&url, "?warehouse=");
+        gs_http_append_escaped(&url, gs_bytes_of(rest->options.warehouse));
+    }
+    if (status == GS_OK)
+        status = exchange(rest, gs_buffer_text(&url), NULL, &text, err);
+    json_t *config = json_loads(gs_buffer_text(&text), 0, NULL);
+    const char *prefix = gs_tree_text(json_object_get(config, "overrides"), "prefix");
+    if (!*prefix)
+        prefix = gs_tree_text(json_object_get(config, "defaults"), "prefix");
+
+    if (status == GS_NOT_FOUND || status == GS_CONFLICT || (status == GS_OK && !config))
+        status =
+            gs_fail(err, GS_BAD_CONFIG,
+                    "it has no /v1/config; check warehouse, and the URL, which ends before /v1");
+    if (status == GS_OK)
+        set_shared(rest, &rest->root,
+                   gs_format("%s/v1%s%s", rest->url, *prefix ? "/" : "", prefix));
+    json_decref(config);
+    gs_buffer_free(&text);
+    gs_buffer_free(&url);
+    return status;
+}
+
+gs_status gs_rest_call(gs_rest *rest, const char *path, const json_t *request, gs_buffer *out,
+                       gs_error *err)
+{
+    gs_status status = GS_OK;
+    char *root;
+    while (!(root = copy_shared(rest, &rest->root)) && status == GS_OK)
+        status = find_root(rest, err);
+    if (status == GS_OK) {
+        char *url = gs_format("%s/%s", root, path);
+        char *body = request ? json_dumps(request, JSON_COMPACT) : NULL;
+        status = exchange(rest, url, body, out, err);
+        free(body);
+        free(url);
+    }
+    free(root);
+    return status == GS_OK ? GS_OK
+                           : gs_fail_in(err, status, "the REST catalog at %s", rest->origin);
+}
