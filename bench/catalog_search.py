@@ -1,42 +1,60 @@
 """The first page of a search by place, text and time, against PostgreSQL with PostGIS.
 
 Both hold the same scenes, rank them alike (matches in the title first, then the newest), and must
-give the same page. Each is asked over a socket, once to warm it and then to be timed.
-CATALOG_SIZES chooses the sizes, as in "100000,1000000".
+give the same page. PostgreSQL stores and returns only their ids, and geosluice whole Items. They
+are asked over sockets, in turns, and each search counts with its best time. The smallest size has
+stores of its own, so that its catalog can take turns with the largest; the others grow from one
+size to the next.
+
+    CATALOG_SIZES=100000,1000000   chooses the sizes
+    CATALOG_STORES=FOLDER          keeps the stores there, for a later run to time or grow
+    CATALOG_LOAD_ONLY=1            times nothing
 """
 
 import json
 import os
 import re
+import shutil
 import socket
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import psycopg
-from support.harness import GEOSLUICE, QUICK, ROOT, Result, run, say, scratch_folder
+from support.harness import GEOSLUICE, QUICK, ROOT, Result, run, say
 from support.postgres import postgres
 
 LOADER = ROOT / "build/bench/bench_catalog_load"
 USUAL_SIZES = "10000,100000" if QUICK else "1000000,6000000,10000000"
 SIZES = sorted(int(size) for size in os.environ.get("CATALOG_SIZES", USUAL_SIZES).split(","))
-SEARCHES = 300 if QUICK else 900
+BYTES_A_RECORD = 2000
+SEARCHES = 300 if QUICK else 600
+SEARCHES_A_TURN = 30
 ROUNDS = 3
 PAGE = 10
+SHAPES = ("city", "region", "world")
 
-TABLE = """create extension postgis;
-    create unlogged table scenes (
-        start timestamptz, finish timestamptz, footprint geometry, words tsvector, document text)"""
+CONFIG = """catalog: {location: catalog}
+upkeep: {enabled: false}
+server: {limits: {requests_per_second: 100000}}
+"""
+TABLE = """create extension if not exists postgis schema public;
+    create schema if not exists {0}; set search_path = {0}, public;
+    create unlogged table if not exists scenes (
+        id text, start timestamptz, finish timestamptz, footprint geometry, words tsvector)"""
 INDEXES = {"place": "gist (footprint)", "words": "gin (words)", "newest": "btree (start)"}
 
 # A rank is searched only if those before it leave the page short, and can stop at the page's end.
 # PostgreSQL is also told how long the longest scene lasts, so that its B-tree has both bounds.
-RANK = f"""(select document from scenes
+RANK = f"""(select id from scenes
     where {{}} and st_intersects(footprint, st_setsrid(st_geomfromgeojson(%(shape)s), 0))
         and start between %(from)s::timestamptz - interval '192 hours' and %(to)s::timestamptz
         and finish >= %(from)s::timestamptz
@@ -54,16 +72,42 @@ Search = dict[str, Any]
 Engine = Callable[[Search], tuple[float, list[str]]]
 
 
-def load(config: Path, address: str, database: psycopg.Connection, first: int, end: int) -> None:
-    database.execute(f"drop index if exists {', '.join(INDEXES)}")
-    loader = subprocess.Popen([LOADER, config, str(first), str(end)], stdout=subprocess.PIPE)
-    copy = ["psql", "-qX", address, "-c", "copy scenes from stdin"]
-    subprocess.run(copy, stdin=loader.stdout, check=True)
-    for name, definition in INDEXES.items():
-        database.execute(f"create index {name} on scenes using {definition}")
+def size_of(store: Path) -> int:
+    return int((store / "size").read_text()) if (store / "size").exists() else 0
+
+
+def grow_catalog(store: Path, size: int) -> None:
+    first = size_of(store)
+    if first > size:
+        sys.exit(f"{store} holds {first:,} records already; ask for as many, or delete the stores")
+    if first < size:
+        store.mkdir(exist_ok=True)
+        (store / "catalog.yaml").write_text(CONFIG)
+        usage = run(LOADER, first, size, store / "catalog.yaml")
+        (store / "size").write_text(str(size))
+        say(f"The catalog took {usage.cpu_s / (size - first) * 1e6:.0f} us of CPU a record")
+
+
+def grow_postgres(database: psycopg.Connection, schema: str, size: int) -> None:
+    """Also makes that schema's table the one that is searched."""
+    database.execute(TABLE.format(schema))
+    [(first,)] = database.execute("select count(*) from scenes")
+    if first == size:
+        return
+    with (
+        database.transaction(),
+        subprocess.Popen([LOADER, str(first), str(size)], stdout=subprocess.PIPE) as loader,
+    ):
+        assert loader.stdout
+        database.execute(f"drop index if exists {', '.join(INDEXES)}")
+        with database.cursor().copy("copy scenes from stdin") as copy:
+            while rows := loader.stdout.read(1 << 20):
+                copy.write(rows)
+        if loader.wait() != 0:
+            sys.exit("the scenes could not be made")
+        for name, definition in INDEXES.items():
+            database.execute(f"create index {name} on scenes using {definition}")
     database.execute("vacuum analyze scenes")
-    if loader.wait() != 0:
-        sys.exit("the scenes could not be loaded")
 
 
 def ask_postgres(database: psycopg.Connection, search: Search) -> tuple[float, list[str]]:
@@ -76,12 +120,12 @@ def ask_postgres(database: psycopg.Connection, search: Search) -> tuple[float, l
     start = time.perf_counter()
     # A plan that is made without the values is far worse for some of them.
     rows = database.execute(SEARCH, values, prepare=False).fetchall()
-    return time.perf_counter() - start, [json.loads(row[0])["id"] for row in rows[:PAGE]]
+    return time.perf_counter() - start, [row[0] for row in rows[:PAGE]]
 
 
 @contextmanager
-def geosluice(config: Path) -> Iterator[Engine]:
-    command = [str(GEOSLUICE), "serve", str(config), "--listen", "127.0.0.1:0"]
+def geosluice(store: Path) -> Iterator[Engine]:
+    command = [str(GEOSLUICE), "serve", str(store / "catalog.yaml"), "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             line = next(line for line in server.stderr or [] if "listening on" in line)
@@ -108,62 +152,94 @@ def ask_geosluice(connection: socket.socket, port: int, search: Search) -> tuple
     return time.perf_counter() - start, [item["id"] for item in json.loads(reply)["features"]]
 
 
-def measure(engine: Engine, searches: list[Search]) -> tuple[list[float], list[list[str]]]:
-    """The median milliseconds of each search, and its page."""
-    pages = [engine(search)[1] for search in searches]
-    rounds = [[engine(search)[0] * 1000 for search in searches] for _ in range(ROUNDS)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)], pages
+@dataclass
+class Answer:
+    shape: str
+    best_ms: float = float("inf")
+    page: list[str] | None = None
 
 
-def p95(times_ms: list[float]) -> float:
+def measure(engines: list[Engine], searches: list[Search]) -> list[list[Answer]]:
+    """The first round also warms each engine."""
+    answers = [[Answer(search["shape"]) for search in searches] for _ in engines]
+    for first in [*range(0, len(searches), SEARCHES_A_TURN)] * ROUNDS:
+        turn = slice(first, first + SEARCHES_A_TURN)
+        for engine, own in zip(engines, answers, strict=True):
+            for search, answer in zip(searches[turn], own[turn], strict=True):
+                seconds, answer.page = engine(search)
+                answer.best_ms = min(answer.best_ms, seconds * 1000)
+    return answers
+
+
+def p95(answers: list[Answer], shapes: tuple[str, ...] = SHAPES) -> float:
+    times_ms = [answer.best_ms for answer in answers if answer.shape in shapes]
     return statistics.quantiles(times_ms, n=20)[-1]
 
 
-def compare(size: int, searches: list[Search], ours: Engine, theirs: Engine) -> float:
-    our_ms, our_pages = measure(ours, searches)
-    their_ms, their_pages = measure(theirs, searches)
-    for search, our_page, their_page in zip(searches, our_pages, their_pages, strict=True):
-        if our_page != their_page:
-            sys.exit(f"{search} gave {our_page}, and PostgreSQL {their_page}")
-    details = [f"p95 {p95(our_ms):.2f} ms against {p95(their_ms):.2f} ms"]
-    for shape in ("city", "region", "world"):
-        rows = [i for i, search in enumerate(searches) if search["shape"] == shape]
-        pair = (f"{p95([times[i] for i in rows]):.2f}" for times in (our_ms, their_ms))
-        details.append(f"{shape} {' against '.join(pair)}")
-    full = sum(len(page) == PAGE for page in our_pages) / len(searches)
+def side_by_side(one: list[Answer], other: list[Answer]) -> str:
+    parts = [f"p95 {p95(one):.2f} ms against {p95(other):.2f} ms"]
+    parts += [f"{name} {p95(one, (name,)):.2f} against {p95(other, (name,)):.2f}" for name in SHAPES]
+    return "; ".join(parts)
+
+
+def compare(database: psycopg.Connection, stores: list[Path]) -> None:
+    """The first store against PostgreSQL, and against any smaller one."""
+    searches = [json.loads(line) for line in run(LOADER, SEARCHES).output.splitlines()]
+    with ExitStack() as stack:
+        servers = [stack.enter_context(geosluice(store)) for store in stores]
+        theirs, ours, *smaller = measure([lambda s: ask_postgres(database, s), *servers], searches)
+    for search, our, their in zip(searches, ours, theirs, strict=True):
+        if our.page != their.page:
+            sys.exit(f"{search} gave {our.page}, and PostgreSQL {their.page}")
+    full = sum(len(answer.page or []) == PAGE for answer in ours) / len(searches)
+    size = size_of(stores[0])
     Result(
         f"Catalog search against PostGIS, {size:,} records",
-        p95(their_ms) / p95(our_ms),
+        p95(theirs) / p95(ours),
         at_least=5,
-        detail=f"{'; '.join(details)}; {full:.0%} of the pages are full",
+        detail=f"{side_by_side(ours, theirs)}; {full:.0%} of the pages are full",
     ).report()
-    return p95(our_ms)
+    for store, answers in zip(stores[1:], smaller, strict=True):
+        Result(
+            f"Growth of its p95 from {size_of(store):,} to {size:,} records",
+            p95(ours) / p95(answers),
+            at_most=2,
+            detail=side_by_side(ours, answers),
+        ).report()
+
+
+@contextmanager
+def stores_folder() -> Iterator[Path]:
+    """Not under build/, which PostgreSQL's user may be unable to reach."""
+    if kept := os.environ.get("CATALOG_STORES"):
+        Path(kept).mkdir(exist_ok=True)
+        yield Path(kept).resolve()
+        return
+    with tempfile.TemporaryDirectory(dir="/var/tmp", prefix="geosluice-bench-") as folder:
+        os.chmod(folder, 0o711)
+        yield Path(folder)
 
 
 def main() -> None:
-    searches = [json.loads(line) for line in run(LOADER, SEARCHES).output.splitlines()]
     with (
-        scratch_folder(SIZES[-1] * 3000) as folder,
-        postgres() as address,
+        stores_folder() as folder,
+        postgres(folder / "postgres") as address,
         psycopg.connect(address, autocommit=True) as database,
     ):
-        config = folder / "catalog.yaml"
-        config.write_text(
-            "catalog: {location: catalog}\nupkeep: {enabled: false}\n"
-            "server: {limits: {requests_per_second: 100000}}\n"
-        )
-        database.execute(TABLE)
-        ours_ms = []
-        for first, size in zip([0, *SIZES], SIZES, strict=False):
+        growing, smallest = folder / "growing", folder / "smallest"
+        needed = (sum({SIZES[0], SIZES[-1]}) - size_of(growing) - size_of(smallest)) * BYTES_A_RECORD
+        if shutil.disk_usage(folder).free < needed:
+            sys.exit(f"this needs {needed / 1e9:.0f} GB free under {folder}; try --quick")
+        for size in SIZES:
             say(f"Loading {size:,} records")
-            load(config, address, database, first, size)
-            with geosluice(config) as ours:
-                ours_ms.append(compare(size, searches, ours, lambda s: ask_postgres(database, s)))
-    Result(
-        f"Growth of its p95 from {SIZES[0]:,} to {SIZES[-1]:,} records",
-        ours_ms[-1] / ours_ms[0],
-        at_most=2,
-    ).report()
+            store = smallest if size_of(smallest) in (0, size) else growing
+            with ThreadPoolExecutor() as pool:
+                grown = pool.submit(grow_catalog, store, size)
+                grow_postgres(database, store.name, size)
+                grown.result()
+            if not os.environ.get("CATALOG_LOAD_ONLY"):
+                is_largest = size == SIZES[-1] and store == growing
+                compare(database, [store, smallest] if is_largest else [store])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,8 +24,8 @@ autovacuum = off
 
 
 @contextmanager
-def postgres() -> Iterator[str]:
-    """Yields a connection string."""
+def postgres(folder: Path) -> Iterator[str]:
+    """Runs the database in `folder`, which is made if need be. Yields a connection string."""
     run(
         "bash",
         "-c",
@@ -35,18 +34,19 @@ def postgres() -> Iterator[str]:
     )
     extension = max(Path("/usr/share/postgresql").glob("*/extension/postgis.control"))
     programs = Path("/usr/lib/postgresql") / extension.parents[1].name / "bin"
-    # It refuses to run as root, and its own user may not be able to reach the checkout.
+    # It refuses to run as root, so its own user must be able to reach the folder.
     as_owner = ["runuser", "-u", "postgres", "--"] if os.geteuid() == 0 else []
-    with tempfile.TemporaryDirectory(dir="/var/tmp", prefix="geosluice-bench-") as folder:
+    data = folder / "data"
+    if not data.exists():
+        folder.mkdir(exist_ok=True)
         if as_owner:
             shutil.chown(folder, "postgres")
-        data = Path(folder) / "data"
         run(*as_owner, programs / "initdb", "--no-sync", "--locale=C", "-EUTF8", "-Ubench", data)
         with (data / "postgresql.conf").open("a") as config:
             config.write(f"{TUNING}unix_socket_directories = '{folder}'\n")
-        control = [*as_owner, programs / "pg_ctl", "-D", data]
-        run(*control, "-l", data / "log", "start")
-        try:
-            yield f"host={folder} user=bench dbname=postgres"
-        finally:
-            run(*control, "-m", "immediate", "stop")
+    control = [*as_owner, programs / "pg_ctl", "-D", data, "--timeout=600"]
+    run(*control, "-l", data / "log", "start")
+    try:
+        yield f"host={folder} user=bench dbname=postgres"
+    finally:
+        run(*control, "stop")

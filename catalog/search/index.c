@@ -7,16 +7,17 @@
 #include <inttypes.h>
 
 enum {
-    FORMAT = 2,
+    FORMAT = 3,
     WORTH_SAYING_ROWS = 100 * 1000,
 };
 
-/* A search looks each term up in every segment, so segments are merged as soon as there are two of
- * a size. It skips within a page record by record, so pages are small. */
+/* A search looks each term up in every segment, so tidying merges any two of a size. Writing merges
+ * only when there are many, which copies a record far less often. A search skips within a page
+ * record by record, so pages are small. */
 static const char schema[] =
     "DROP TABLE IF EXISTS progress; DROP TABLE IF EXISTS keys; DROP TABLE IF EXISTS entries;"
     "DROP TABLE IF EXISTS documents; DROP TABLE IF EXISTS terms; DROP TABLE IF EXISTS tallies;"
-    "CREATE TABLE progress (table_uuid, revision, stored_us, scales, tidied_revision, is_tidying);"
+    "CREATE TABLE progress (table_uuid, revision, stored_us, scales, tidy_revision, whole_revision);"
     "CREATE TABLE keys (kind, collection, id, revision, position,"
     "    PRIMARY KEY (kind, collection, id)) WITHOUT ROWID;"
     "CREATE TABLE documents (revision INTEGER PRIMARY KEY, revised_us, document);"
@@ -26,9 +27,9 @@ static const char schema[] =
     "    PRIMARY KEY (collection, month, source, platform, themes)) WITHOUT ROWID;"
     "CREATE VIRTUAL TABLE terms USING fts5 (text, tokenize = ascii, content = '',"
     "    contentless_delete = 1);"
-    "INSERT INTO terms (terms, rank) VALUES ('automerge', 2), ('pgsz', 1000),"
-    "    ('hashsize', 67108864);"
-    "PRAGMA user_version = 2";
+    "INSERT INTO terms (terms, rank) VALUES ('usermerge', 2), ('automerge', 32),"
+    "    ('crisismerge', 64), ('pgsz', 1000), ('hashsize', 67108864);"
+    "PRAGMA user_version = 3";
 
 gs_index_state gs_index_progress(gs_db *db)
 {
@@ -112,7 +113,7 @@ static gs_status build(gs_db *db, gs_table *table, bool anyway, gs_error *err)
         status = check_fit(db, table, &fits, err);
     if (status == GS_OK && !fits) {
         gs_db_script(db, schema);
-        gs_db_run(db, "INSERT INTO progress VALUES (?, 0, 0, 0, 0, false)", "s",
+        gs_db_run(db, "INSERT INTO progress VALUES (?, 0, 0, 0, 0, 0)", "s",
                   gs_table_uuid(table));
         status = take_in(db, table, err);
     }
@@ -148,19 +149,20 @@ gs_status gs_index_open(const char *path, gs_table *table, bool rebuild, gs_db *
 /* Merging everything each time the index has grown by a tenth costs a constant amount a record. */
 gs_status gs_index_tidy(gs_db *db, bool *done, gs_error *err)
 {
-    static const char is_due[] =
-        "SELECT is_tidying OR revision > 1.1 * tidied_revision FROM progress",
+    static const char is_due[] = "SELECT revision > tidy_revision FROM progress",
                       changes[] = "SELECT total_changes()";
     *done = !number_from(db, gs_db_query(db, is_due, ""));
     if (!*done) {
         gs_db_run(db, "BEGIN IMMEDIATE", "");
         int64_t before = number_from(db, gs_db_query(db, changes, ""));
         /* A negative count of pages begins a merge of all segments; a positive one goes on. */
-        gs_db_script(db, "INSERT INTO terms (terms, rank)"
-                         "    SELECT 'merge', iif(is_tidying, 10000, -10000) FROM progress");
+        gs_db_script(db, "INSERT INTO terms (terms, rank) SELECT 'merge',"
+                         "    iif(revision > 1.1 * whole_revision, -10000, 10000) FROM progress");
         *done = number_from(db, gs_db_query(db, changes, "")) - before < 2;
-        gs_db_run(db, "UPDATE progress SET tidied_revision = revision, is_tidying = ?", "i",
-                  (int64_t)!*done);
+        gs_db_run(db,
+                  "UPDATE progress SET tidy_revision = iif(?, revision, tidy_revision),"
+                  "    whole_revision = iif(revision > 1.1 * whole_revision, revision, whole_revision)",
+                  "i", (int64_t)*done);
     }
     return gs_db_finish(db, GS_OK, err);
 }

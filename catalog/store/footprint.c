@@ -158,20 +158,19 @@ static bool refine(gs_cover *cover, const box_list *boxes, size_t max_cells)
     return true;
 }
 
+/* GEOS has a short cut for rectangles, which costs less than preparing the shape. */
 static void drop_untouched(gs_cover *cover, const GEOSGeometry *shape)
 {
-    const GEOSPreparedGeometry *prepared = GEOSPrepare_r(gs_geos(), shape);
     size_t kept = 0;
     for (size_t i = 0; i < cover->count; i++) {
         gs_box box;
         gs_geosot_bounds(cover->cells[i], cover->level, &box);
         GEOSGeometry *cell = gs_box_shape(box);
-        if (GEOSPreparedIntersects_r(gs_geos(), prepared, cell) != 0)
+        if (GEOSIntersects_r(gs_geos(), cell, shape) != 0)
             cover->cells[kept++] = cover->cells[i];
         gs_geos_free(cell);
     }
     cover->count = kept;
-    GEOSPreparedGeom_destroy_r(gs_geos(), prepared);
 }
 
 gs_cover gs_cover_of(const GEOSGeometry *shape, size_t max_cells)
