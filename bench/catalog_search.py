@@ -178,7 +178,9 @@ def p95(answers: list[Answer], shapes: tuple[str, ...] = SHAPES) -> float:
 
 def side_by_side(one: list[Answer], other: list[Answer]) -> str:
     parts = [f"p95 {p95(one):.2f} ms against {p95(other):.2f} ms"]
-    parts += [f"{name} {p95(one, (name,)):.2f} against {p95(other, (name,)):.2f}" for name in SHAPES]
+    parts += [
+        f"{name} {p95(one, (name,)):.2f} against {p95(other, (name,)):.2f}" for name in SHAPES
+    ]
     return "; ".join(parts)
 
 
@@ -227,7 +229,9 @@ def main() -> None:
         psycopg.connect(address, autocommit=True) as database,
     ):
         growing, smallest = folder / "growing", folder / "smallest"
-        needed = (sum({SIZES[0], SIZES[-1]}) - size_of(growing) - size_of(smallest)) * BYTES_A_RECORD
+        needed = (
+            sum({SIZES[0], SIZES[-1]}) - size_of(growing) - size_of(smallest)
+        ) * BYTES_A_RECORD
         if shutil.disk_usage(folder).free < needed:
             sys.exit(f"this needs {needed / 1e9:.0f} GB free under {folder}; try --quick")
         for size in SIZES:

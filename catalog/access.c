@@ -47,16 +47,14 @@ json_t *gs_hidden_collections(gs_db *db, gs_viewer viewer)
     return hidden;
 }
 
+static json_t *hidden_from(gs_db *db, const void *viewer)
+{
+    return gs_hidden_collections(db, *(const gs_viewer *)viewer);
+}
+
 gs_status gs_access_hidden(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err)
 {
-    gs_db *db;
-    gs_status status = gs_catalog_borrow(catalog, &db, err);
-    json_t *hidden = status == GS_OK ? gs_hidden_collections(db, viewer) : NULL;
-    status = gs_catalog_give_back(catalog, db, status, err);
-    if (status != GS_OK)
-        json_decref(hidden);
-    *out = status == GS_OK ? hidden : NULL;
-    return status;
+    return gs_catalog_read(catalog, hidden_from, &viewer, out, err);
 }
 
 /* ---- Veiling ---- */

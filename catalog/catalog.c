@@ -97,6 +97,19 @@ gs_status gs_catalog_give_back(gs_catalog *catalog, gs_db *db, gs_status status,
     return status;
 }
 
+gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_db *db, const void *context),
+                          const void *context, json_t **out, gs_error *err)
+{
+    gs_db *db;
+    gs_status status = gs_catalog_borrow(catalog, &db, err);
+    json_t *found = status == GS_OK ? read(db, context) : NULL;
+    status = gs_catalog_give_back(catalog, db, status, err);
+    if (status != GS_OK)
+        json_decref(found);
+    *out = status == GS_OK ? found : NULL;
+    return status;
+}
+
 gs_status gs_catalog_get(gs_catalog *catalog, gs_key key, json_t **out, int64_t *revision,
                          gs_error *err)
 {
@@ -115,16 +128,14 @@ gs_status gs_catalog_get(gs_catalog *catalog, gs_key key, json_t **out, int64_t 
     return gs_catalog_give_back(catalog, db, status, err);
 }
 
+static json_t *list_kind(gs_db *db, const void *kind)
+{
+    return gs_index_list(db, kind);
+}
+
 gs_status gs_catalog_list(gs_catalog *catalog, const char *kind, json_t **out, gs_error *err)
 {
-    gs_db *db;
-    gs_status status = gs_catalog_borrow(catalog, &db, err);
-    json_t *list = status == GS_OK ? gs_index_list(db, kind) : NULL;
-    status = gs_catalog_give_back(catalog, db, status, err);
-    if (status != GS_OK)
-        json_decref(list);
-    *out = status == GS_OK ? list : NULL;
-    return status;
+    return gs_catalog_read(catalog, list_kind, kind, out, err);
 }
 
 static gs_status append_original(void *out, const gs_batch *rows, gs_error *err)

@@ -34,7 +34,8 @@ void gs_catalog_close(gs_catalog *catalog);
 /* Takes in what other processes have committed. Cheap when there is nothing. */
 gs_status gs_catalog_follow(gs_catalog *catalog, gs_error *err);
 
-/* Does a moment's work of merging the index, if it has changed. Searches are quickest once `*done` is set. */
+/* Does a moment's work of merging the index, if it has changed. Searches are quickest once `*done`
+ * is set. */
 gs_status gs_catalog_tidy(gs_catalog *catalog, bool *done, gs_error *err);
 
 /* ---- Writing ---- */

@@ -18,7 +18,7 @@ gs_key gs_key_of(const json_t *record)
 
 char *gs_platform_name(const char *written)
 {
-    char *name = written ? gs_strdup(written) : NULL;
+    char *name = written ? gs_stac_platform(written) : NULL;
     if (name)
         gs_stac_lower_name(name);
     return name;

@@ -6,6 +6,7 @@ enum {
     FIRST_WAIT_MS = 30 * 1000,
     LONGEST_WAIT_MS = 3600 * 1000,
     ATTEMPTS = 12,
+    QUICKLOOK_CACHE_BYTES = 1 << 30,
 };
 
 void gs_read_intake_settings(gs_node *section, gs_settings *settings, gs_catalog_settings *catalog)
@@ -15,6 +16,8 @@ void gs_read_intake_settings(gs_node *section, gs_settings *settings, gs_catalog
     gs_intake_settings *intake = gs_settings_array(settings, 1, sizeof *intake);
     catalog->intake = intake;
     intake->in_server = gs_node_bool(gs_node_get(node, "in_server"), true);
+    intake->quicklook_cache_bytes = gs_node_size_bytes(gs_node_get(node, "quicklook_cache"), 0,
+                                                       INT64_MAX, QUICKLOOK_CACHE_BYTES);
     intake->retry = (gs_retry_policy){
         gs_node_duration_ms(gs_node_get(retry, "first_wait"), FIRST_WAIT_MS),
         gs_node_duration_ms(gs_node_get(retry, "longest_wait"), LONGEST_WAIT_MS),
@@ -40,6 +43,7 @@ gs_status gs_catalog_intake_open(const gs_catalog_site *site, const atomic_bool 
         .location = settings->location,
         .http = gs_http_new(),
         .retry = settings->intake->retry,
+        .quicklook_cache_bytes = settings->intake->quicklook_cache_bytes,
         .stop = stop,
     };
     return gs_fs_open(settings->location, &settings->fs, &out->fs, err);

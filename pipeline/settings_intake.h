@@ -6,6 +6,7 @@
 typedef struct gs_intake_settings {
     gs_push_topic_options topic;
     gs_retry_policy retry;
+    int64_t quicklook_cache_bytes;
     bool in_server;
 } gs_intake_settings;
 

@@ -4,7 +4,8 @@
  *     bench_catalog_load FIRST END          prints them as rows for PostgreSQL's COPY
  *     bench_catalog_load COUNT              prints searches, one JSON object a line
  *
- * Every load is spread over the same ten years, newest first, so a larger catalog is a denser one. */
+ * Every load is spread over the same ten years, newest first, so a larger catalog is a denser one.
+ */
 #include "catalog/formats/stac.h"
 #include "core/random.h"
 #include "core/timestamp.h"
@@ -75,10 +76,12 @@ static double rounded(double angle_deg)
     return round(angle_deg * 1e3) / 1e3;
 }
 
-/* A square that leans as an orbit does. Its corners are its furthest west, south, east and north. */
+/* A square that leans as an orbit does. Its corners are its furthest west, south, east and north.
+ */
 static outline outline_at(place centre, double size_deg)
 {
-    static const place corners[CORNERS] = {{-0.55, -0.45}, {0.45, -0.55}, {0.55, 0.45}, {-0.45, 0.55}};
+    static const place corners[CORNERS] = {
+        {-0.55, -0.45}, {0.45, -0.55}, {0.55, 0.45}, {-0.45, 0.55}};
     outline shape;
     for (size_t i = 0; i <= CORNERS; i++)
         shape.ring[i] = (place){rounded(centre.lon_deg + corners[i % CORNERS].lon_deg * size_deg),
@@ -90,7 +93,8 @@ static json_t *geojson_of(outline shape)
 {
     json_t *ring = json_array();
     for (size_t i = 0; i <= CORNERS; i++)
-        json_array_append_new(ring, json_pack("[ff]", shape.ring[i].lon_deg, shape.ring[i].lat_deg));
+        json_array_append_new(ring,
+                              json_pack("[ff]", shape.ring[i].lon_deg, shape.ring[i].lat_deg));
     return json_pack("{s:s, s:[o]}", "type", "Polygon", "coordinates", ring);
 }
 
@@ -117,11 +121,11 @@ static void make_scene(load within, int64_t number, scene *out)
     snprintf(out->id, sizeof out->id, "S%08lld", (long long)number);
     out->kind = kind;
     double share = ((double)(within.end - number) - gs_random_between(&random, 0, 1)) /
-                   (double)(within.end - within.first);
+                   fmax((double)(within.end - within.first), 1);
     out->time_us = FIRST_US + (int64_t)(share * DAYS * GS_DAY_US);
-    out->footprint = outline_at(
-        kind->spread_deg > 0 ? near_a_city(&random, kind->spread_deg) : anywhere(&random),
-        kind->size_deg);
+    out->footprint = outline_at(kind->spread_deg > 0 ? near_a_city(&random, kind->spread_deg)
+                                                     : anywhere(&random),
+                                kind->size_deg);
     out->title.size = out->description.size = 0;
     for (int i = 0; i < TITLE_WORDS + DESCRIPTION_WORDS; i++)
         append_word(i < TITLE_WORDS ? &out->title : &out->description, &random);
@@ -151,7 +155,8 @@ static void print_rows(load within)
     for (int64_t number = within.first; number < within.end; number++, row.size = 0) {
         make_scene(within, number, &made);
         gs_buffer_printf(&row, "%s\t%s\t%s\t%s", made.id, gs_timestamp_format(made.time_us).text,
-                         gs_timestamp_format(made.time_us + made.kind->duration_us).text, polygon_wkb);
+                         gs_timestamp_format(made.time_us + made.kind->duration_us).text,
+                         polygon_wkb);
         const uint8_t *bytes = (const uint8_t *)&made.footprint;
         for (size_t i = 0; i < sizeof made.footprint; i++)
             gs_buffer_append(&row, (char[]){hex[bytes[i] / 16], hex[bytes[i] % 16]}, 2);

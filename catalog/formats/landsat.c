@@ -83,4 +83,5 @@ const gs_layout gs_landsat_layout = {
             {0},
         },
     .finish = finish,
+    .draw = gs_landsat_scene,
 };

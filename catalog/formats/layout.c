@@ -17,6 +17,7 @@ enum {
     TIME = 1 << 3,
     NUMBER = 1 << 4,
     PERCENT = 1 << 5,
+    JOINED = 1 << 6, /* one text, with commas between all that a rule finds */
 };
 
 /* Any other field keeps the type that it is found with. */
@@ -33,7 +34,7 @@ static const struct {
     {"end_datetime", TIME},
     {"created", TIME},
     {"updated", TIME},
-    {"platform", TEXT | LOWER_CASE},
+    {"platform", TEXT | LOWER_CASE | JOINED},
     {"constellation", TEXT | LOWER_CASE},
     {"instruments", TEXT | LOWER_CASE | LIST},
     {"keywords", TEXT | LIST},
@@ -104,12 +105,31 @@ static gs_status read_value(const gs_layout *layout, unsigned traits, json_t *fo
     return status;
 }
 
+/* Takes `values`, and gives a list of one. */
+static json_t *joined(json_t *values)
+{
+    gs_buffer text = {0};
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        char *value = gs_scalar_text(json_array_get(values, i));
+        gs_buffer_printf(&text, "%s,", value);
+        free(value);
+    }
+    char *name = gs_stac_platform(gs_buffer_text(&text));
+    json_t *list = *name ? json_pack("[s]", name) : NULL;
+    free(name);
+    gs_buffer_free(&text);
+    json_decref(values);
+    return list;
+}
+
 /* A list is gathered as an object's keys, which drops repeats. */
 static gs_status read_field(const gs_layout *layout, const gs_field_rule *rule, gs_draft *draft,
                             json_t *lists, gs_error *err)
 {
     unsigned traits = traits_of(rule->target);
     json_t *found = gs_tree_values(draft->tree, draft->record, rule->path);
+    if (traits & JOINED)
+        found = joined(found);
     gs_status status = GS_OK;
     for (size_t i = 0; i < json_array_size(found) && status == GS_OK &&
                        !json_object_get(draft->fields, rule->target);
@@ -177,6 +197,9 @@ static gs_status as_collection(gs_draft *draft, json_t *geometry, json_t **out, 
     for (size_t i = 0; i < GS_COUNT(kept); i++)
         gs_json_move(fields, kept[i], *out, kept[i]);
 
+    if (json_object_get(fields, "platform"))
+        json_object_set_new(fields, "platform",
+                            gs_stac_platforms(gs_draft_text(draft, "platform")));
     static const char *const summarised[] = {"platform", "instruments", "processing:level"};
     for (size_t i = 0; i < GS_COUNT(summarised); i++) {
         json_t *value = json_object_get(fields, summarised[i]);
@@ -198,7 +221,9 @@ gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *recor
     gs_status status = read_fields(layout, &draft, err);
     if (status == GS_OK && layout->finish)
         layout->finish(&draft);
-    if (status == GS_OK)
+    if (status == GS_OK && layout->draw)
+        geometry = layout->draw(&draft);
+    if (status == GS_OK && !geometry)
         status = gs_read_outlines(layout->outlines, &draft, &geometry, err);
     if (tree->failed_path)
         status =
@@ -218,6 +243,16 @@ gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *recor
     json_decref(draft.fields);
     json_decref(draft.assets);
     return status;
+}
+
+double gs_draft_number(const gs_draft *draft, const char *path)
+{
+    char *text = gs_tree_text(draft->tree, draft->record, path);
+    gs_number number;
+    double value =
+        text && gs_number_scan(gs_bytes_of(text), &number) ? gs_number_nearest(&number) : NAN;
+    free(text);
+    return value;
 }
 
 const char *gs_draft_text(const gs_draft *draft, const char *field)

@@ -51,6 +51,8 @@ typedef struct {
     const gs_outline_rule *outlines;
     const gs_asset_rule *assets;
     void (*finish)(gs_draft *draft); /* for what paths cannot say; may be NULL */
+    json_t *(*draw)(
+        gs_draft *draft); /* a truer footprint than the outlines', or NULL; may be NULL */
 } gs_layout;
 
 extern const gs_layout gs_umm_g_layout, gs_echo10_layout, gs_ecs_layout, gs_iso_granule_layout,
@@ -66,6 +68,16 @@ gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *recor
 gs_status gs_read_outlines(const gs_outline_rule *rules, gs_draft *draft, json_t **out,
                            gs_error *err);
 void gs_read_assets(const gs_asset_rule *rules, gs_draft *draft);
+
+/* ---- For `draw` ---- */
+
+/* NaN if the path finds no number. */
+double gs_draft_number(const gs_draft *draft, const char *path);
+
+json_t *gs_landsat_scene(gs_draft *draft);
+
+/* From a "TileID". NULL unless it names a tile of the sinusoidal grid. */
+json_t *gs_modis_tile(double id);
 
 /* ---- For `finish` ---- */
 

@@ -13,6 +13,13 @@ static void finish_granule(gs_draft *draft)
     gs_draft_slug(draft, "collection");
 }
 
+static json_t *draw_tile(gs_draft *draft)
+{
+    return gs_modis_tile(gs_draft_number(
+        draft, "AdditionalAttributes" ATTRIBUTE("TileID") " | AdditionalAttributes/*" ATTRIBUTE(
+                   "TileID") " | PSAs/PSA[PSAName = 'TileID']/PSAValue"));
+}
+
 #define UMM_SHAPES "SpatialExtent/HorizontalSpatialDomain/Geometry/"
 #define UMM_FILE "../DataGranule/ArchiveAndDistributionInformation[Name = $name]/"
 #define UMM_URLS(condition, its_role)       \
@@ -71,6 +78,7 @@ const gs_layout gs_umm_g_layout = {
             {0},
         },
     .finish = finish_granule,
+    .draw = draw_tile,
 };
 
 #define ECHO_SHAPES "Spatial/HorizontalSpatialDomain/Geometry/"
@@ -129,6 +137,7 @@ const gs_layout gs_echo10_layout = {
             {0},
         },
     .finish = finish_granule,
+    .draw = draw_tile,
 };
 
 /* A MODIS file's name ends in the time it was made. Without that, a granule that is made again
@@ -191,4 +200,5 @@ const gs_layout gs_ecs_layout = {
             {0},
         },
     .finish = finish_ecs,
+    .draw = draw_tile,
 };

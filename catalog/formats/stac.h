@@ -18,6 +18,13 @@ void gs_stac_declare_extensions(json_t *stac);
 /* "LANDSAT_8" becomes "landsat-8". */
 void gs_stac_lower_name(char *name);
 
+/* A product of several satellites names them in one text, as "terra,aqua". This gives their list.
+ */
+json_t *gs_stac_platforms(const char *written);
+
+/* The same text, with no spaces around its commas and no name twice. The caller frees it. */
+char *gs_stac_platform(const char *written);
+
 /* An Item's properties, or a Collection itself. */
 json_t *gs_stac_fields(const json_t *stac);
 bool gs_stac_is_collection(const json_t *stac);

@@ -1,5 +1,7 @@
 #include "catalog/formats/stac.h"
 
+#include "core/text.h"
+
 #include "core/number.h"
 
 #include <ctype.h>
@@ -50,6 +52,32 @@ void gs_stac_lower_name(char *name)
 {
     for (char *c = name; *c; c++)
         *c = (char)(*c == '_' || *c == ' ' ? '-' : tolower((unsigned char)*c));
+}
+
+json_t *gs_stac_platforms(const char *written)
+{
+    json_t *seen = json_object();
+    for (size_t size; *written; written += size + (written[size] == ',')) {
+        gs_bytes name = gs_text_trim((gs_bytes){written, size = strcspn(written, ",")});
+        if (name.size > 0)
+            json_object_setn_new(seen, name.data, name.size, json_stringn(name.data, name.size));
+    }
+    json_t *names = gs_json_values(seen);
+    json_decref(seen);
+    return names;
+}
+
+char *gs_stac_platform(const char *written)
+{
+    json_t *names = gs_stac_platforms(written);
+    gs_buffer text = {0};
+    for (size_t i = 0; i < json_array_size(names); i++)
+        gs_buffer_printf(&text, "%s%s", i > 0 ? "," : "",
+                         json_string_value(json_array_get(names, i)));
+    char *joined = gs_strdup(gs_buffer_text(&text));
+    gs_buffer_free(&text);
+    json_decref(names);
+    return joined;
 }
 
 bool gs_stac_is_collection(const json_t *stac)

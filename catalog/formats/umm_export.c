@@ -115,6 +115,17 @@ static json_t *each_under(const char *key, const json_t *names)
     return list;
 }
 
+static json_t *platforms_of(const json_t *properties)
+{
+    json_t *names = gs_stac_platforms(gs_json_text(properties, "platform")),
+           *platforms = each_under("ShortName", names);
+    for (size_t i = 0; i < json_array_size(platforms); i++)
+        json_object_set_new(json_array_get(platforms, i), "Instruments",
+                            each_under("ShortName", json_object_get(properties, "instruments")));
+    json_decref(names);
+    return platforms;
+}
+
 static void add_asset(json_t *granule, const json_t *asset)
 {
     const char *href = gs_json_text(asset, "href"), *digest = NULL;
@@ -170,10 +181,7 @@ json_t *gs_item_to_umm_g(const json_t *item)
         json_object_set_new(granule, "SpatialExtent",
                             json_pack("{s{so}}", "HorizontalSpatialDomain", "Geometry",
                                       shapes_of(json_object_get(item, "geometry"))));
-    json_object_set_new(
-        granule, "Platforms",
-        json_pack("[{sO so*}]", "ShortName", json_object_get(properties, "platform"), "Instruments",
-                  each_under("ShortName", json_object_get(properties, "instruments"))));
+    json_object_set_new(granule, "Platforms", platforms_of(properties));
     json_object_set_new(granule, "MeasuredParameters",
                         each_under("ParameterName", json_object_get(properties, "keywords")));
     json_object_set_new(granule, "AdditionalAttributes",

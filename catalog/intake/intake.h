@@ -17,6 +17,7 @@ typedef struct {
     gs_fs *fs;
     gs_http *http;
     gs_retry_policy retry;
+    int64_t quicklook_cache_bytes;
     const atomic_bool *stop;
 } gs_catalog_intake;
 

@@ -117,9 +117,9 @@ static gs_status check_assets(const gs_pull *pull, const char *address,
     return status;
 }
 
-/* Servers on other machines cannot see the folder, so its quick-looks are cached at once. */
-static gs_status cache_quicklook(const gs_pull *pull, const char *address,
-                                 const gs_converted *record, gs_error *err)
+/* Servers on other machines cannot see the folder, so its quick-looks are copied at once. */
+static gs_status keep_quicklook(const gs_pull *pull, const char *address,
+                                const gs_converted *record, gs_error *err)
 {
     const json_t *asset = gs_quicklook_asset(record->stac, 0);
     if (!asset ||
@@ -130,7 +130,7 @@ static gs_status cache_quicklook(const gs_pull *pull, const char *address,
     gs_status status = GS_OK;
     if (read_inside(pull, path, GS_MAX_QUICKLOOK_BYTES, &image) &&
         gs_quicklook_type(gs_buffer_bytes(&image)))
-        status = gs_quicklook_store(pull->intake, record->stac, gs_buffer_bytes(&image), err);
+        status = gs_quicklook_keep(pull->intake, record->stac, gs_buffer_bytes(&image), err);
     gs_buffer_free(&image);
     free(path);
     return status;
@@ -154,7 +154,7 @@ static gs_status read_file(gs_pull *pull, const char *address, json_t *stamp, gs
                            json_incref(stamp));
     } else {
         for (size_t i = 0; i < records.count && status == GS_OK; i++)
-            status = cache_quicklook(pull, address, &records.items[i], err);
+            status = keep_quicklook(pull, address, &records.items[i], err);
     }
     if (fault == GS_OK && status == GS_OK) {
         size_t mark = gs_document_begin(pull, address);

@@ -5,8 +5,12 @@
 #include "catalog/intake/fetch.h"
 #include "catalog/intake/provider.h"
 
+#define CACHED "cached"
+#define KEPT "kept"
+
 enum {
-    MAX_CANDIDATES = 4
+    MAX_CANDIDATES = 4,
+    FOLDERS = 16, /* one for each hexadecimal digit */
 };
 
 const json_t *gs_quicklook_asset(const json_t *item, size_t index)
@@ -43,25 +47,58 @@ const char *gs_quicklook_type(gs_bytes image)
     return NULL;
 }
 
-/* A revised Item gets another file. */
-static char *cache_path(const gs_catalog_intake *intake, const json_t *item)
+/* In one of the FOLDERS under `kind`. Another `edition` gets another file. */
+static char *path_of(const gs_catalog_intake *intake, const char *kind, const json_t *item,
+                     const char *edition)
 {
     char *identity =
         gs_format("%s\n%s\n%s\n%s", gs_json_text(item, "collection"), gs_json_text(item, "id"),
-                  gs_json_text(gs_stac_fields(item), "updated"),
-                  gs_json_text(gs_quicklook_asset(item, 0), "href"));
+                  edition, gs_json_text(gs_quicklook_asset(item, 0), "href"));
     gs_digest name = gs_sha256(gs_bytes_of(identity));
     free(identity);
-    return gs_format("%s/_geosluice/quicklooks/%.2s/%s", intake->location, name.hex, name.hex + 2);
+    return gs_format("%s/_geosluice/quicklooks/%s/%.1s/%s", intake->location, kind, name.hex,
+                     name.hex + 1);
 }
 
-gs_status gs_quicklook_store(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
-                             gs_error *err)
+gs_status gs_quicklook_keep(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
+                            gs_error *err)
 {
-    char *path = cache_path(intake, item);
+    char *path = path_of(intake, KEPT, item, "");
     gs_status status = gs_fs_replace(intake->fs, path, image, err);
     free(path);
     return status;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    int64_t first = ((const gs_file_info *)a)->modified_us,
+            second = ((const gs_file_info *)b)->modified_us;
+    return (first < second) - (first > second);
+}
+
+/* Each folder has an equal share of the cache, so only the one that grows has to be listed. */
+static gs_status cache(const gs_catalog_intake *intake, const char *path, gs_bytes image,
+                       gs_error *err)
+{
+    int64_t room = intake->quicklook_cache_bytes / FOLDERS - (int64_t)image.size;
+    if (room < 0)
+        return GS_OK;
+    char *folder = gs_strndup(path, (size_t)(strrchr(path, '/') - path));
+    gs_listing files = {0};
+    gs_status status = gs_fs_list(intake->fs, folder, &files, err);
+    if (files.count > 0)
+        qsort(files.items, files.count, sizeof *files.items, newest_first);
+    for (size_t i = 0; status == GS_OK && i < files.count; i++) {
+        room -= files.items[i].size;
+        if (room >= 0)
+            continue;
+        char *old = gs_format("%s/%s", folder, files.items[i].name);
+        status = gs_fs_remove(intake->fs, old, err);
+        free(old);
+    }
+    gs_listing_free(&files);
+    free(folder);
+    return status == GS_OK ? gs_fs_replace(intake->fs, path, image, err) : status;
 }
 
 static bool is_registered(json_t *providers, const char *collection, const char *url)
@@ -108,17 +145,11 @@ static gs_status download(const gs_catalog_intake *intake, const char *url, gs_b
     return status;
 }
 
-gs_status gs_quicklook_get(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
-                           gs_error *err)
+static gs_status download_any(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
+                              gs_error *err)
 {
-    char *path = cache_path(intake, item);
-    gs_status status = gs_fs_read(intake->fs, path, image, err);
-    free(path);
-    if (status != GS_NOT_FOUND)
-        return status;
-
     json_t *providers = NULL;
-    status = gs_catalog_list(intake->catalog, GS_PROVIDER, &providers, err);
+    gs_status status = gs_catalog_list(intake->catalog, GS_PROVIDER, &providers, err);
     if (status == GS_OK)
         status = gs_fail(err, GS_NOT_FOUND, "the Item has no quick-look on a provider's origin");
     for (size_t i = 0; i < MAX_CANDIDATES && status == GS_NOT_FOUND; i++) {
@@ -127,5 +158,23 @@ gs_status gs_quicklook_get(const gs_catalog_intake *intake, const json_t *item, 
             status = download(intake, url, image, err);
     }
     json_decref(providers);
-    return status == GS_OK ? gs_quicklook_store(intake, item, gs_buffer_bytes(image), err) : status;
+    return status;
+}
+
+gs_status gs_quicklook_get(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
+                           gs_error *err)
+{
+    char *kept = path_of(intake, KEPT, item, ""),
+         *cached = path_of(intake, CACHED, item, gs_json_text(gs_stac_fields(item), "updated"));
+    gs_status status = gs_fs_read(intake->fs, cached, image, err);
+    if (status == GS_NOT_FOUND)
+        status = gs_fs_read(intake->fs, kept, image, err);
+    if (status == GS_NOT_FOUND) {
+        status = download_any(intake, item, image, err);
+        if (status == GS_OK)
+            status = cache(intake, cached, gs_buffer_bytes(image), err);
+    }
+    free(cached);
+    free(kept);
+    return status;
 }

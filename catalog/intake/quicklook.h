@@ -1,5 +1,6 @@
 /* Items' preview pictures, cached beside the table. One is fetched when it is first wanted, and
- * only from an origin that is registered for a provider of its collection. */
+ * only from an origin that is registered for a provider of its collection. The oldest make room for
+ * new ones. */
 #pragma once
 #include "catalog/intake/intake.h"
 
@@ -13,8 +14,9 @@ const json_t *gs_quicklook_asset(const json_t *item, size_t index);
 /* NULL unless it is a JPEG, PNG, GIF or WebP, which can hold no script, within the limit. */
 const char *gs_quicklook_type(gs_bytes image);
 
-gs_status gs_quicklook_store(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
-                             gs_error *err);
+/* For one that cannot be fetched again, and so is never evicted. */
+gs_status gs_quicklook_keep(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
+                            gs_error *err);
 
 /* Fills `image`, which is empty. GS_NOT_FOUND if the Item has none that may be fetched. */
 gs_status gs_quicklook_get(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,

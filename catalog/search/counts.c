@@ -1,3 +1,4 @@
+#include "catalog/formats/stac.h"
 #include "catalog/search/plan.h"
 
 static const char *const facets[] = {"source", "collection", "platform", "theme", "month"};
@@ -8,10 +9,13 @@ static void add(json_t *counts, const char *name, int64_t count)
                         json_integer(json_integer_value(json_object_get(counts, name)) + count));
 }
 
-static void add_value(json_t *counts, const char *value, bool is_hidden, int64_t count)
+static json_t *values_in(const char *facet, const char *stored)
 {
-    if (value && *value && !(is_hidden && gs_holds_link(gs_bytes_of(value))))
-        add(counts, value, count);
+    if (strcmp(facet, "theme") == 0)
+        return json_loads(stored, 0, NULL);
+    return strcmp(facet, "platform") == 0 && !gs_holds_link(gs_bytes_of(stored))
+               ? gs_stac_platforms(stored)
+               : json_pack("[s]", stored);
 }
 
 /* The row has a column for each facet, and then a count. */
@@ -21,16 +25,14 @@ static void add_row(const gs_plan *plan, sqlite3_stmt *row, json_t *all)
     bool is_hidden = json_object_get(plan->hidden, gs_db_text(row, 1));
     add(all, "total", count);
     for (size_t i = 0; i < GS_COUNT(facets); i++) {
-        json_t *counts = json_object_get(all, facets[i]);
-        const char *value = gs_db_text(row, (int)i);
-        if (strcmp(facets[i], "theme") != 0) {
-            add_value(counts, value, is_hidden, count);
-            continue;
+        const char *stored = gs_db_text(row, (int)i);
+        json_t *values = stored ? values_in(facets[i], stored) : NULL;
+        for (size_t at = 0; at < json_array_size(values); at++) {
+            const char *value = json_string_value(json_array_get(values, at));
+            if (value && *value && !(is_hidden && gs_holds_link(gs_bytes_of(value))))
+                add(json_object_get(all, facets[i]), value, count);
         }
-        json_t *themes = json_loads(value, 0, NULL);
-        for (size_t at = 0; at < json_array_size(themes); at++)
-            add_value(counts, json_string_value(json_array_get(themes, at)), is_hidden, count);
-        json_decref(themes);
+        json_decref(values);
     }
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     gs_plan *plan;
     gs_buffer *sql;
     size_t predicates, values;
+    const json_t *listed; /* the property whose items the comparison in hand goes through */
     gs_error *err;
 } compiler;
 
@@ -53,10 +54,12 @@ static bool names_time(const char *name)
            is_named(name, "end_datetime") || is_named(name, "created") || is_named(name, "updated");
 }
 
-static void append_from_document(const gs_plan *plan, const char *name, gs_buffer *sql)
+/* `arrow` is "->" for JSON, or "->>" for an SQL value. */
+static void append_from_document(const gs_plan *plan, const char *name, const char *arrow,
+                                 gs_buffer *sql)
 {
     char *value = sqlite3_mprintf(
-        "(SELECT document ->> '$%s.\"%q\"' FROM documents WHERE revision = e.revision)",
+        "(SELECT document %s '$%s.\"%q\"' FROM documents WHERE revision = e.revision)", arrow,
         plan->search->of_collections ? "" : ".properties", name);
     const char *collection, *separator = "";
     json_t *restriction;
@@ -71,26 +74,35 @@ static void append_from_document(const gs_plan *plan, const char *name, gs_buffe
     sqlite3_free(value);
 }
 
+/* NULL for a property that only the document holds. */
+static const char *column_of(const char *name, value_type type)
+{
+    static const char *const columns[][2] = {{"id", "e.id"},
+                                             {"collection", "e.collection"},
+                                             {"geometry", "e.geometry"},
+                                             {"eo:cloud_cover", "e.cloud_cover"}};
+    for (size_t i = 0; i < GS_COUNT(columns); i++)
+        if (is_named(name, columns[i][0]))
+            return columns[i][1];
+    return type == TIME && is_named(name, "datetime") ? "e.time_us" : NULL;
+}
+
+/* With `as_item` it stands for each item of the property in turn. */
 static gs_status append_property(const gs_plan *plan, const char *name, value_type type,
-                                 gs_buffer *sql, gs_error *err)
+                                 bool as_item, gs_buffer *sql, gs_error *err)
 {
     static const char *const readers[] = {
         [ANY] = "", [NUMBER] = "as_number", [TEXT] = "as_text", [TIME] = "as_time"};
-    name = gs_cql_bare_name(name);
-    if (strpbrk(name, "\"\\") || strstr(name, "://") || is_named(name, "assets") ||
+    const char *column = as_item ? "item.value" : column_of(name, type),
+               *bare = gs_cql_bare_name(name);
+    if (strpbrk(bare, "\"\\") || strstr(bare, "://") || is_named(name, "assets") ||
         is_named(name, "links"))
-        return gs_fail(err, GS_BAD_INPUT, "\"%s\" cannot be searched", name);
-    if (type == TIME && is_named(name, "datetime")) {
-        gs_buffer_printf(sql, "e.time_us");
-        return GS_OK;
-    }
-    gs_buffer_printf(sql, "%s(", readers[type]);
-    if (is_named(name, "id") || is_named(name, "collection") || is_named(name, "geometry"))
-        gs_buffer_printf(sql, "e.%s", name);
-    else if (is_named(name, "eo:cloud_cover"))
-        gs_buffer_printf(sql, "e.cloud_cover");
+        return gs_fail(err, GS_BAD_INPUT, "\"%s\" cannot be searched", bare);
+    gs_buffer_printf(sql, "%s(", type == TIME && is_named(name, "datetime") ? "" : readers[type]);
+    if (column)
+        gs_buffer_printf(sql, "%s", column);
     else
-        append_from_document(plan, name, sql);
+        append_from_document(plan, bare, "->>", sql);
     gs_buffer_printf(sql, ")");
     return GS_OK;
 }
@@ -100,7 +112,7 @@ gs_status gs_cql_append_property(const gs_plan *plan, const char *name, gs_buffe
 {
     if (is_named(name, "geometry"))
         return gs_fail(err, GS_BAD_INPUT, "geometry has no order");
-    return append_property(plan, name, names_time(name) ? TIME : ANY, sql, err);
+    return append_property(plan, name, names_time(name) ? TIME : ANY, false, sql, err);
 }
 
 /* ---- Values ---- */
@@ -147,8 +159,8 @@ static gs_status add_value(compiler *self, const json_t *node, value_type type)
     if (++self->values > MAX_VALUES)
         return gs_fail(self->err, GS_BAD_INPUT, "it has more than %d values", MAX_VALUES);
     if (gs_member_text(node, "property"))
-        return append_property(self->plan, gs_member_text(node, "property"), type, self->sql,
-                               self->err);
+        return append_property(self->plan, gs_member_text(node, "property"), type,
+                               node == self->listed, self->sql, self->err);
     if (type == TIME) {
         if (!read_time(node, &time_us))
             return gs_fail(self->err, GS_BAD_INPUT,
@@ -223,6 +235,46 @@ static gs_status add_values(compiler *self, const json_t *list, value_type type)
     return status;
 }
 
+/* The first argument that may be a list, if any. */
+static const json_t *find_listed(const json_t *comparison, value_type type)
+{
+    for (size_t i = 0; argument(comparison, i) && !is_op(comparison, "isNull"); i++) {
+        const json_t *node = argument(comparison, i);
+        node = is_op(node, "casei") ? argument(node, 0) : node;
+        const char *name = gs_member_text(node, "property");
+        if (name && !column_of(name, type))
+            return node;
+    }
+    return NULL;
+}
+
+/* A list meets a comparison if any of its items does, and "<>" if all do. To json_each, a single
+ * value is a list of one, and the members of an object have text for keys. */
+static gs_status add_form(compiler *self, const json_t *node, const char *form)
+{
+    value_type type = is_op(node, "like")     ? TEXT
+                      : is_op(node, "isNull") ? ANY
+                                              : type_of(json_object_get(node, "args"));
+    self->listed = find_listed(node, type);
+    if (self->listed)
+        gs_buffer_printf(self->sql, "SELECT %s(", is_op(node, "<>") ? "min" : "max");
+    gs_status status = GS_OK;
+    for (size_t next = 0; *form && status == GS_OK; form++)
+        if (*form == '?')
+            status = add_value(self, argument(node, next++), type);
+        else if (*form == '*')
+            status = add_values(self, argument(node, next++), type);
+        else
+            gs_buffer_append(self->sql, form, 1);
+    if (self->listed) {
+        gs_buffer_printf(self->sql, ") FROM json_each(");
+        append_from_document(self->plan, gs_cql_bare_name(gs_member_text(self->listed, "property")),
+                             "->", self->sql);
+        gs_buffer_printf(self->sql, ") item WHERE typeof(item.key) <> 'text'");
+    }
+    return status;
+}
+
 static gs_status add_comparison(compiler *self, const json_t *node, bool required)
 {
     /* In the SQL, "?" is the next argument and "*" the items of one. */
@@ -249,16 +301,7 @@ static gs_status add_comparison(compiler *self, const json_t *node, bool require
         (is_op(node, "in") && !json_is_array(argument(node, 1))))
         return gs_fail(self->err, GS_BAD_INPUT, "\"%s\" has the wrong arguments", op);
 
-    value_type type = is_op(node, "like") ? TEXT : is_op(node, "isNull") ? ANY : type_of(arguments);
-    gs_status status = GS_OK;
-    size_t next = 0;
-    for (const char *at = forms[form].sql; *at && status == GS_OK; at++)
-        if (*at == '?')
-            status = add_value(self, argument(node, next++), type);
-        else if (*at == '*')
-            status = add_values(self, argument(node, next++), type);
-        else
-            gs_buffer_append(self->sql, at, 1);
+    gs_status status = add_form(self, node, forms[form].sql);
     if (status == GS_OK && required)
         narrow(self->plan, node);
     return status;

@@ -17,7 +17,8 @@ enum {
 static const char schema[] =
     "DROP TABLE IF EXISTS progress; DROP TABLE IF EXISTS keys; DROP TABLE IF EXISTS entries;"
     "DROP TABLE IF EXISTS documents; DROP TABLE IF EXISTS terms; DROP TABLE IF EXISTS tallies;"
-    "CREATE TABLE progress (table_uuid, revision, stored_us, scales, tidy_revision, whole_revision);"
+    "CREATE TABLE progress (table_uuid, revision, stored_us, scales, tidy_revision, "
+    "whole_revision);"
     "CREATE TABLE keys (kind, collection, id, revision, position,"
     "    PRIMARY KEY (kind, collection, id)) WITHOUT ROWID;"
     "CREATE TABLE documents (revision INTEGER PRIMARY KEY, revised_us, document);"
@@ -113,8 +114,7 @@ static gs_status build(gs_db *db, gs_table *table, bool anyway, gs_error *err)
         status = check_fit(db, table, &fits, err);
     if (status == GS_OK && !fits) {
         gs_db_script(db, schema);
-        gs_db_run(db, "INSERT INTO progress VALUES (?, 0, 0, 0, 0, 0)", "s",
-                  gs_table_uuid(table));
+        gs_db_run(db, "INSERT INTO progress VALUES (?, 0, 0, 0, 0, 0)", "s", gs_table_uuid(table));
         status = take_in(db, table, err);
     }
     return gs_db_finish(db, status, err);
@@ -159,10 +159,11 @@ gs_status gs_index_tidy(gs_db *db, bool *done, gs_error *err)
         gs_db_script(db, "INSERT INTO terms (terms, rank) SELECT 'merge',"
                          "    iif(revision > 1.1 * whole_revision, -10000, 10000) FROM progress");
         *done = number_from(db, gs_db_query(db, changes, "")) - before < 2;
-        gs_db_run(db,
-                  "UPDATE progress SET tidy_revision = iif(?, revision, tidy_revision),"
-                  "    whole_revision = iif(revision > 1.1 * whole_revision, revision, whole_revision)",
-                  "i", (int64_t)*done);
+        gs_db_run(
+            db,
+            "UPDATE progress SET tidy_revision = iif(?, revision, tidy_revision),"
+            "    whole_revision = iif(revision > 1.1 * whole_revision, revision, whole_revision)",
+            "i", (int64_t)*done);
     }
     return gs_db_finish(db, GS_OK, err);
 }

@@ -38,17 +38,31 @@ void gs_plan_require(gs_plan *plan, gs_buffer *terms)
     gs_buffer_free(terms);
 }
 
+/* As the index spells them. */
+static json_t *platforms_among(const json_t *values)
+{
+    json_t *all = json_array();
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        char *text = gs_platform_name(json_string_value(json_array_get(values, i)));
+        json_t *names = *text ? gs_stac_platforms(text) : json_pack("[s]", "");
+        json_array_extend(all, names);
+        json_decref(names);
+        free(text);
+    }
+    return all;
+}
+
 void gs_plan_require_facet(gs_plan *plan, const char *facet, const json_t *values)
 {
+    json_t *platforms = strcmp(facet, "platform") == 0 ? platforms_among(values) : NULL;
+    const json_t *wanted = platforms ? platforms : values;
     gs_buffer terms = {0};
-    for (size_t i = 0; i < json_array_size(values); i++) {
+    for (size_t i = 0; i < json_array_size(wanted); i++) {
         gs_buffer_printf(&terms, "%s", i > 0 ? " OR" : "");
-        const char *value = json_string_value(json_array_get(values, i));
-        char *platform = gs_platform_name(strcmp(facet, "platform") == 0 ? value : NULL);
-        gs_terms_facet(facet, gs_bytes_of(platform ? platform : value), &terms);
-        free(platform);
+        gs_terms_facet(facet, gs_bytes_of(json_string_value(json_array_get(wanted, i))), &terms);
     }
     gs_plan_require(plan, &terms);
+    json_decref(platforms);
 }
 
 static gs_status add_facets(gs_plan *plan, gs_error *err)

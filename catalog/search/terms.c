@@ -1,6 +1,7 @@
 #include "catalog/search/terms.h"
 
 #include "catalog/catalog.h"
+#include "catalog/formats/stac.h"
 #include "catalog/store/journal.h"
 
 #include <xxhash.h>
@@ -145,12 +146,24 @@ static void add_buckets(const gs_batch *rows, size_t row, gs_scales *scales, gs_
         *scales |= flag(TIMED_LATER_FLAG);
 }
 
+static void add_platforms(gs_bytes value, gs_buffer *out)
+{
+    char *text = gs_strndup(value.data, value.size);
+    json_t *names = gs_holds_link(value) ? NULL : gs_stac_platforms(text);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        gs_terms_facet("platform", gs_bytes_of(json_string_value(json_array_get(names, i))), out);
+    json_decref(names);
+    free(text);
+}
+
 static void add_value(gs_bytes value, const char *facet, gs_words *words, gs_buffer *text,
                       gs_buffer *out)
 {
     if (value.size == 0)
         return;
-    if (facet && !(gs_holds_link(value) && strcmp(facet, "platform") == 0))
+    if (facet && strcmp(facet, "platform") == 0)
+        add_platforms(value, out);
+    else if (facet)
         gs_terms_facet(facet, value, out);
     gs_words_append(words, value, GS_ANY_WORD, text);
     gs_buffer_append(text, FIELD_BREAK, strlen(FIELD_BREAK));

@@ -27,6 +27,10 @@ gs_status gs_catalog_borrow(gs_catalog *catalog, gs_db **out, gs_error *err);
 /* Yields `status`, unless the connection has met a fault. Accepts NULL. */
 gs_status gs_catalog_give_back(gs_catalog *catalog, gs_db *db, gs_status status, gs_error *err);
 
+/* Gives what `read` makes on a borrowed connection, or NULL after a fault. */
+gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_db *db, const void *context),
+                          const void *context, json_t **out, gs_error *err);
+
 /* Call with `locating` held. `*out` is borrowed, and NULL without layers. */
 gs_status gs_catalog_regions(gs_catalog *catalog, gs_regions **out, gs_error *err);
 

@@ -111,6 +111,8 @@ gs_status gs_stac_queryables(void *context, gs_request *request, gs_error *err)
         {"end_datetime", "End", "string", "date-time"},
         {"title", "Title", "string"},
         {"platform", "Platform", "string"},
+        {"instruments", "Any of its instruments", "string"},
+        {"keywords", "Any of its keywords", "string"},
         {"constellation", "Constellation", "string"},
         {"processing:level", "Processing level", "string"},
         {"eo:cloud_cover", "Cloud cover, in percent", "number"},

@@ -1,9 +1,11 @@
 """`catalog convert` on made-up documents."""
 
 import json
+import math
 
 import pytest
-from pyproj import Geod
+import shapely
+from pyproj import Geod, Proj
 from shapely.geometry import Point, shape
 from support.records import assert_valid_stac, stac_item, umm_granule
 
@@ -103,6 +105,65 @@ def test_landsat_collection_1(convert, line_end):
     assert properties["datetime"] == "2016-01-01T18:47:30.123456Z"
     assert (properties["platform"], properties["view:sun_azimuth"]) == ("landsat-7", 339.5)
     assert "eo:cloud_cover" not in properties
+
+
+def framed_mtl(corners, **more):
+    """Landsat 8 over the equator, in the UTM frame that holds these corners."""
+    utm = Proj("EPSG:32631")
+    west, south, east, north = shapely.MultiPoint([utm(*corner) for corner in corners]).bounds
+    keys = {"SPACECRAFT_ID": "LANDSAT_8", "SENSOR_ID": "OLI_TIRS", "LANDSAT_PRODUCT_ID": "a"}
+    keys |= {"DATE_ACQUIRED": "2020-01-01", "SCENE_CENTER_TIME": "10:00:00Z"} | more
+    for name, x, y in [
+        ("UL", west, north),
+        ("UR", east, north),
+        ("LL", west, south),
+        ("LR", east, south),
+    ]:
+        lon, lat = utm(x, y, inverse=True)
+        keys |= {f"CORNER_{name}_LON_PRODUCT": lon, f"CORNER_{name}_LAT_PRODUCT": lat}
+    return {"LANDSAT_METADATA_FILE": {"PRODUCT_CONTENTS": keys}}
+
+
+@pytest.mark.parametrize(("row", "heading"), [(60, 192.1), (184, -12.1)], ids=["day", "night"])
+def test_a_landsat_scene_leans_as_its_track_does(convert, row, heading):
+    corners = [
+        Geod(ellps="WGS84").fwd(3, 0, heading + turn, 135e3)[:2] for turn in (45, 135, 225, 315)
+    ]
+    scene = shapely.Polygon(corners)
+    usual, *others = convert(
+        [
+            framed_mtl(corners, WRS_ROW=row),
+            framed_mtl(corners, WRS_ROW=row, ROLL_ANGLE=-12.5),
+            framed_mtl([*corners, (4.5, 0)], WRS_ROW=row),
+        ]
+    )
+    assert shape(usual["geometry"]).hausdorff_distance(scene) < 0.03
+    for item in others:
+        frame = shape(item["geometry"])
+        assert frame.buffer(0.001).contains(scene) and frame.area > 1.3 * scene.area
+
+
+def test_the_modis_tiles_divide_the_globe(run_convert):
+    def granule(tile_id):
+        box = {"WestBoundingCoordinate": 1, "EastBoundingCoordinate": 2}
+        box |= {"SouthBoundingCoordinate": 3, "NorthBoundingCoordinate": 4}
+        return umm_granule(tile_id, BoundingRectangles=[box]) | {
+            "AdditionalAttributes": [{"Name": "TileID", "Values": [tile_id]}],
+            "Platforms": [{"ShortName": "Terra"}, {"ShortName": "Aqua"}],
+        }
+
+    ids = [f"51{column:03}{row:03}" for column in range(36) for row in range(18)]
+    granules = [granule(tile_id) for tile_id in [*ids, "31009009", "51036000", "51000018"]]
+    items = [json.loads(line) for line in run_convert(granules).stdout.splitlines()]
+    assert items[0]["properties"]["platform"] == "terra,aqua"
+    tiles = {item["id"]: shape(item["geometry"]) for item in items if item["bbox"] != [1, 3, 2, 4]}
+    assert sum(tile.area for tile in tiles.values()) == pytest.approx(360 * 180, rel=1e-3)
+    assert len(tiles) == 460 and all(tile.is_valid for tile in tiles.values())
+    assert shapely.union_all(list(tiles.values())).area == pytest.approx(360 * 180, rel=1e-3)
+    sinusoidal, side = Proj(proj="sinu", R=1), math.radians(10)
+    for tile_id, tile in tiles.items():
+        x, y = sinusoidal(*tile.point_on_surface().coords[0])
+        assert f"51{18 + math.floor(x / side):03}{8 - math.floor(y / side):03}" == tile_id
 
 
 def test_a_mends_granule(convert):

@@ -193,3 +193,26 @@ def test_quicklooks_come_once_and_only_from_a_registered_origin(intake, serve, t
         for name in ("script", "away", "foreign", "above"):
             look(name, 404)
         assert len(home.asked("/good")) == 1 and not elsewhere.requests
+
+
+def test_the_oldest_quicklooks_make_room_but_those_from_folders_stay(make_intake, serve, tmp_path):
+    def item(name, href):
+        return stac_item(name, assets={"thumbnail": {"href": href}})
+
+    intake = make_intake(intake={"quicklook_cache": "16KB"})
+    picture = PNG.ljust(1000, b"\0")
+    (tmp_path / "drop").mkdir()
+    (tmp_path / "drop" / "look.png").write_bytes(picture)
+    (tmp_path / "drop" / "item.json").write_text(json.dumps(item("beside", "look.png")))
+    with Publisher() as home:
+        names = [f"n{n}" for n in range(40)]
+        home.pages = {f"/{name}": picture for name in names}
+        intake.register("acme", "--quicklooks", home.url, "--folder", "drop", collection="scenes")
+        intake("pull")
+        server = serve(intake.config)
+        server.post("/api/records", [item(name, f"{home.url}/{name}") for name in names])
+        for name in [*names, names[-1], "beside"]:
+            assert server.get(f"/stac/collections/scenes/items/{name}/quicklook").body == picture
+        assert len(home.requests) == len(names)
+    cached = list(intake.location.glob("_geosluice/quicklooks/cached/*/*"))
+    assert 0 < sum(path.stat().st_size for path in cached) <= 16 * 1024

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 import shapely
+from pyproj import Proj
 from shapely.geometry import shape
 from support.checkout import PROGRAM
 from support.records import assert_valid_stac
@@ -68,10 +69,19 @@ def test_landsat_agrees_with_usgs(samples):
         assert usgs["id"].startswith(item["id"])
         assert item["properties"]["datetime"].startswith(usgs["properties"]["datetime"][:22])
         assert item["properties"]["eo:cloud_cover"] == usgs["properties"]["eo:cloud_cover"]
-        # An MTL file gives the image's frame, and USGS the tilted scene inside it.
-        frame, scene = unrolled(item), unrolled(usgs)
-        assert scene.intersection(frame).area > 0.98 * scene.area
-        assert frame.area < 2.2 * scene.area or "084024" in item["id"]
+        ours, theirs = unrolled(item), unrolled(usgs)
+        in_km = Proj(proj="aeqd", lon_0=ours.centroid.x, lat_0=ours.centroid.y, units="km")
+        ours, theirs = (shapely.transform(s, in_km, interleaved=False) for s in (ours, theirs))
+        if "084024" in item["id"]:
+            # USGS's ring crosses itself: for its west and east corners it has points beside the
+            # antimeridian. Its north and south corners are sound.
+            for corner in usgs["geometry"]["coordinates"][0][0:4:2]:
+                assert (
+                    shapely.extract_unique_points(ours).distance(shapely.Point(in_km(*corner))) < 4
+                )
+            assert ours.buffer(4).contains(theirs)
+        else:
+            assert ours.hausdorff_distance(theirs) < 4, item["id"]
 
 
 def test_sentinel_2_agrees(samples):
@@ -96,10 +106,8 @@ def test_modis_agrees(samples):
         assert item["id"] == other["id"]
         for key in ("start_datetime", "end_datetime"):
             assert instant(item, key) == instant(other, key)
-        tile = shape(other["geometry"])
-        # Four corners cannot describe the curved side of the tile at the pole.
-        share = 0.75 if "v00" in item["id"] else 0.95
-        assert tile.intersection(shape(item["geometry"])).area > share * tile.area, item["id"]
+        assert item["properties"]["platform"] == other["properties"]["platform"]
+        assert shape(item["geometry"]).hausdorff_distance(shape(other["geometry"])) < 0.02
 
 
 def test_land_cover_tiles_stay_in_their_zone(samples):

@@ -292,6 +292,40 @@ def test_a_platform_is_one_however_it_is_spelt(make_catalog):
     assert counts["platform"] == {"landsat-5": 3, "landsat-7": 1}
 
 
+def test_a_product_of_two_platforms_is_found_by_each(make_catalog):
+    catalog = make_catalog()
+    catalog.add([scene(name, platform=name) for name in ["terra,aqua", "Terra, Aqua", "terra"]])
+    assert sorted(ids(catalog.search("--platform", "aqua"))) == ["Terra, Aqua", "terra,aqua"]
+    assert ids(catalog.search("--filter", "platform = 'terra,aqua'")) == ["terra,aqua"]
+    assert json.loads(catalog("search", "--count").stdout)["platform"] == {"terra": 3, "aqua": 2}
+
+
+def test_a_filter_on_a_list_looks_at_its_items(make_catalog, serve):
+    catalog = make_catalog()
+    catalog.add(
+        [
+            scene("one", instruments=["msi"], angles=[5, 50]),
+            scene("two", instruments=["oli", "tirs"], angles=20),
+            scene("none", instruments=[], angles={"sun": 20}),
+            scene("absent"),
+        ]
+    )
+    server = serve(catalog.config)
+    for condition, expected in {
+        "instruments = 'msi'": ["one"],
+        "'tirs' = instruments": ["two"],
+        "instruments <> 'oli'": ["one"],
+        "NOT instruments = 'oli'": ["one"],
+        "instruments IN ('tirs', 'msi')": ["one", "two"],
+        "CASEI(instruments) LIKE CASEI('TI%')": ["two"],
+        "instruments LIKE '%,%'": [],
+        "instruments IS NULL": ["absent"],
+        "angles BETWEEN 10 AND 30": ["two"],
+        "angles > 30": ["one"],
+    }.items():
+        assert sorted(ids(walk(server, {"filter": condition}))) == expected, condition
+
+
 def test_a_wrong_search_is_refused_with_its_cause(make_catalog, serve):
     server = serve(make_catalog().config)
     nested = "a -b, c (" * 8 + "d" + " e,f" * 400
