@@ -2,6 +2,8 @@ extern "C" {
 #include "io/parquet_file.h"
 
 #include "core/text.h"
+#include "io/parquet_unsnappy.h"
+#include "io/parquet_values.h"
 }
 
 #include <arrow/io/memory.h>
@@ -84,14 +86,19 @@ struct Chunk {
     std::optional<std::string> dictionary;
 };
 
+bool is_coded(parquet::Encoding::type encoding)
+{
+    return encoding == parquet::Encoding::RLE_DICTIONARY ||
+           encoding == parquet::Encoding::PLAIN_DICTIONARY;
+}
+
 bool is_all_in_dictionary(const parquet::ColumnChunkMetaData &chunk)
 {
     const auto &counts = chunk.encoding_stats();
     return chunk.has_dictionary_page() && !counts.empty() &&
            std::ranges::all_of(counts, [](const auto &pages) {
                return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
-                      pages.encoding == parquet::Encoding::RLE_DICTIONARY ||
-                      pages.encoding == parquet::Encoding::PLAIN_DICTIONARY;
+                      is_coded(pages.encoding);
            });
 }
 
@@ -152,6 +159,60 @@ void read_spans(parquet::ColumnReader &any, const std::vector<gs_row_span> &span
         read_rows(reader, span.end - span.first, out);
         at = span.end;
     }
+}
+
+struct Room : gs_buffer {
+    Room() : gs_buffer{}
+    {
+    }
+    Room(const Room &) = delete;
+    Room &operator=(const Room &) = delete;
+    ~Room()
+    {
+        gs_buffer_free(this);
+    }
+
+    gs_bytes expand(const parquet::Page &page)
+    {
+        gs_bytes stream = {reinterpret_cast<const char *>(page.data()), size_t(page.size())}, body;
+        require(gs_parquet_unsnappy(stream, this, &body), "a page cannot be expanded");
+        return body;
+    }
+};
+
+/* As read_spans, from pages that are still in snappy. False at one of a kind that
+ * io/parquet_values.h does not know. `stand_ins`, if given, take the place of the dictionary. */
+bool read_numbers(parquet::PageReader &pages, bool may_have_nulls,
+                  const std::vector<gs_row_span> &spans, const gs_bytes *stand_ins, gs_column *out)
+{
+    using parquet::Encoding;
+    Room entries, room;
+    gs_bytes dictionary = {};
+    gs_row_span rows = {};
+    for (auto span = spans.begin(); span != spans.end();) {
+        auto next = pages.NextPage();
+        require(next != nullptr, "a page is missing");
+        if (next->type() == parquet::PageType::DICTIONARY_PAGE) {
+            dictionary = stand_ins ? *stand_ins : entries.expand(*next);
+            continue;
+        }
+        if (next->type() != parquet::PageType::DATA_PAGE)
+            return false;
+        const auto &page = static_cast<const parquet::DataPageV1 &>(*next);
+        bool is_plain = page.encoding() == Encoding::PLAIN;
+        if ((is_plain ? stand_ins != nullptr : !is_coded(page.encoding())) ||
+            (may_have_nulls && page.definition_level_encoding() != Encoding::RLE))
+            return false;
+        rows = {rows.end, rows.end + page.num_values()};
+        auto after = std::find_if(span, spans.end(), [&](auto s) { return s.end > rows.end; });
+        require(span->first >= rows.first && (after == spans.end() || after->first >= rows.end),
+                "a page has other rows than its index says");
+        gs_parquet_data_page data = {room.expand(page), rows, may_have_nulls,
+                                     is_plain ? nullptr : &dictionary};
+        require(gs_parquet_values_append(&data, &*span, after - span, out), "a page is malformed");
+        span = after;
+    }
+    return true;
 }
 
 } // namespace
@@ -322,18 +383,18 @@ struct gs_parquet_file {
             }
         }
         require(total <= size, "its pages overlap");
-        PARQUET_ASSIGN_OR_THROW(std::shared_ptr<arrow::Buffer> bytes, arrow::AllocateBuffer(total));
+        PARQUET_ASSIGN_OR_THROW(std::shared_ptr<arrow::Buffer> bytes, arrow::AllocateBuffer(total + GS_BUFFER_SLACK));
         uint8_t *at = bytes->mutable_data();
         for (auto range : ranges)
             fetch(range.offset, range.length, std::exchange(at, at + range.length), fetched);
-        return bytes;
+        return arrow::SliceBuffer(bytes, 0, total);
     }
 
     std::unique_ptr<parquet::PageReader>
-    open_pages(const Chunk &from, int leaf, const std::shared_ptr<arrow::Buffer> &pages) const
+    open_pages(const Chunk &from, int leaf, const std::shared_ptr<arrow::Buffer> &pages, bool expands = true) const
     {
         return parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(pages),
-                                         from.footer->num_values(), from.footer->compression(),
+                                         from.footer->num_values(), expands ? from.footer->compression() : arrow::Compression::UNCOMPRESSED,
                                          properties, *footer->schema()->Column(leaf));
     }
 
@@ -351,17 +412,26 @@ struct gs_parquet_file {
                    : "";
     }
 
-    void read(size_t row_group, int leaf, const gs_row_spans &spans, gs_column *out,
+    void read(size_t row_group, int leaf, const gs_row_spans &spans, const gs_bytes *stand_ins, gs_column *out,
               uint64_t *fetched)
     {
         std::unique_lock lock(learning);
         const Chunk &from = chunk_with_offsets(row_group, leaf, fetched);
         lock.unlock();
 
+        bool is_snappy = from.footer->compression() == arrow::Compression::SNAPPY;
+        if (stand_ins && !is_snappy)
+            return;
         std::vector<gs_row_span> within;
         const parquet::ColumnDescriptor *column = footer->schema()->Column(leaf);
-        auto reader = parquet::ColumnReader::Make(
-            column, open_pages(from, leaf, fetch_pages(from, spans, &within, fetched)));
+        auto pages = fetch_pages(from, spans, &within, fetched);
+        size_t rows_before = out->rows;
+        if (is_snappy && (stand_ins || gs_type_width(out->type) >= 4) &&
+            read_numbers(*open_pages(from, leaf, pages, false), column->max_definition_level() > 0, within, stand_ins, out))
+            return;
+        gs_column_truncate(out, rows_before);
+ if (stand_ins) return;
+        auto reader = parquet::ColumnReader::Make(column, open_pages(from, leaf, pages));
         switch (column->physical_type()) {
         case Type::BOOLEAN:
             return read_spans<parquet::BooleanType>(*reader, within, out);
@@ -497,5 +567,12 @@ gs_status gs_parquet_file_read(gs_parquet_file *file, size_t row_group, int leaf
                                const gs_row_spans *spans, gs_column *out, uint64_t *fetched,
                                gs_error *err)
 {
-    return file->guarded(err, [&] { file->read(row_group, leaf, *spans, out, fetched); });
+    return file->guarded(err, [&] { file->read(row_group, leaf, *spans, nullptr, out, fetched); });
+}
+
+gs_status gs_parquet_file_mark(gs_parquet_file *file, size_t row_group, int leaf,
+                               const gs_row_spans *spans, gs_bytes marks, gs_column *out, uint64_t *fetched,
+                               gs_error *err)
+{
+    return file->guarded(err, [&] { file->read(row_group, leaf, *spans, &marks, out, fetched); });
 }

@@ -30,6 +30,18 @@ static duckdb_config config_for(const gs_session_options *options)
     return config;
 }
 
+/* Given the parameter itself, the function would be bound anew for each text. */
+static gs_status prepare_conversion(duckdb_connection connection, const char *function,
+                                    duckdb_prepared_statement *out, gs_error *err)
+{
+    char *sql = gs_format("SELECT %s(given) FROM (SELECT $1::VARCHAR AS given)", function);
+    duckdb_state state = duckdb_prepare(connection, sql, out);
+    free(sql);
+    return state == DuckDBSuccess
+               ? GS_OK
+               : gs_fail(err, GS_FAILED, "cannot set DuckDB up: %s", duckdb_prepare_error(*out));
+}
+
 static gs_status furnish(gs_engine *engine, bool locked_down, gs_error *err)
 {
     duckdb_connection connection;
@@ -46,6 +58,10 @@ static gs_status furnish(gs_engine *engine, bool locked_down, gs_error *err)
             ? GS_OK
             : gs_fail(err, GS_FAILED, "cannot set DuckDB up: %s", duckdb_result_error(&result));
     duckdb_destroy_result(&result);
+    if (status == GS_OK)
+        status = prepare_conversion(connection, "json_serialize_sql", &engine->sql_to_tree, err);
+    if (status == GS_OK)
+        status = prepare_conversion(connection, "json_deserialize_sql", &engine->tree_to_sql, err);
     duckdb_disconnect(&connection);
     free(sql);
     return status;
@@ -69,7 +85,10 @@ gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_
 
 void gs_engine_close(gs_engine *engine)
 {
-    if (engine)
-        duckdb_close(&engine->database);
+    if (!engine)
+        return;
+    duckdb_destroy_prepare(&engine->sql_to_tree);
+    duckdb_destroy_prepare(&engine->tree_to_sql);
+    duckdb_close(&engine->database);
     free(engine);
 }

@@ -9,6 +9,7 @@ typedef struct gs_job gs_job;
 
 typedef struct {
     duckdb_database database;
+    duckdb_prepared_statement sql_to_tree, tree_to_sql; /* from text to text; a tree is JSON */
     gs_job *job; /* NULL while idle */
 } gs_engine;
 

@@ -5,6 +5,12 @@
 #include "query/query.h"
 #include "query/sql/plan.h"
 
+#include <time.h>
+
+enum {
+    PAUSE_NS = 50 * 1000
+};
+
 gs_status gs_job_open(gs_session *session, gs_job *job, gs_error *err)
 {
     *job = (gs_job){.session = session};
@@ -120,26 +126,42 @@ gs_status gs_job_fail(gs_job *job, const char *message, gs_error *err)
 
 /* ---- Statements ---- */
 
-gs_status gs_job_call(gs_job *job, const char *function, const char *argument, const char *more,
-                      gs_buffer *out, gs_error *err)
+/* Destroys `result`, which has one text unless it has failed. */
+static gs_status take_text(gs_job *job, duckdb_state state, duckdb_result *result, gs_buffer *out,
+                           gs_error *err)
 {
-    gs_buffer sql = {0};
-    gs_buffer_printf(&sql, "SELECT %s(", function);
-    gs_sql_append_string(&sql, gs_bytes_of(argument));
-    gs_buffer_printf(&sql, "%s) AS answer", more);
-    duckdb_result result;
-    gs_status status = duckdb_query(job->connection, gs_buffer_text(&sql), &result) == DuckDBSuccess
-                           ? GS_OK
-                           : gs_job_fail(job, duckdb_result_error(&result), err);
-    duckdb_data_chunk chunk = status == GS_OK ? duckdb_fetch_chunk(result) : NULL;
+    gs_status status =
+        state == DuckDBSuccess ? GS_OK : gs_job_fail(job, duckdb_result_error(result), err);
+    duckdb_data_chunk chunk = status == GS_OK ? duckdb_fetch_chunk(*result) : NULL;
     if (chunk) {
         duckdb_string_t *text = duckdb_vector_get_data(duckdb_data_chunk_get_vector(chunk, 0));
         gs_buffer_append(out, duckdb_string_t_data(text), duckdb_string_t_length(*text));
     }
     duckdb_destroy_data_chunk(&chunk);
-    duckdb_destroy_result(&result);
-    gs_buffer_free(&sql);
+    duckdb_destroy_result(result);
     return status;
+}
+
+gs_status gs_job_convert(gs_job *job, duckdb_prepared_statement conversion, const char *text,
+                         gs_buffer *out, gs_error *err)
+{
+    duckdb_result result;
+    duckdb_bind_varchar(conversion, 1, text);
+    duckdb_state state = duckdb_execute_prepared(conversion, &result);
+    duckdb_clear_bindings(conversion);
+    return take_text(job, state, &result, out, err);
+}
+
+gs_status gs_job_plan(gs_job *job, const char *select, gs_buffer *out, gs_error *err)
+{
+    gs_buffer sql = {0};
+    gs_buffer_printf(&sql, "SELECT json_serialize_plan(");
+    gs_sql_append_string(&sql, gs_bytes_of(select));
+    gs_buffer_printf(&sql, ", optimize := true, skip_null := true) AS plan");
+    duckdb_result result;
+    duckdb_state state = duckdb_query(job->connection, gs_buffer_text(&sql), &result);
+    gs_buffer_free(&sql);
+    return take_text(job, state, &result, out, err);
 }
 
 static gs_status finish_statement(gs_job *job, duckdb_prepared_statement statement, gs_error *err)
@@ -173,6 +195,20 @@ gs_status gs_job_prepare(gs_job *job, const char *sql, duckdb_prepared_statement
     return status;
 }
 
+/* Left to itself, DuckDB spins while it waits for its other threads, and takes the processor from them and from other queries. */
+static bool work_until_ready(duckdb_pending_result pending)
+{
+    for (;;) {
+        duckdb_pending_state state = duckdb_pending_execute_task(pending);
+        if (state == DUCKDB_PENDING_RESULT_READY) return true;
+        /* That is also how it says that a task is blocked, but then it has no message. */
+        if (state == DUCKDB_PENDING_ERROR)
+            return !duckdb_pending_error(pending) || !*duckdb_pending_error(pending);
+        if (state == DUCKDB_PENDING_NO_TASKS_AVAILABLE)
+            nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
+}
+
 gs_status gs_job_start(gs_job *job, duckdb_prepared_statement statement, const char *select,
                        duckdb_result *out, gs_error *err)
 {
@@ -183,7 +219,7 @@ gs_status gs_job_start(gs_job *job, duckdb_prepared_statement statement, const c
     job->mentions_bound = 0;
     duckdb_pending_result pending;
     gs_status status = GS_OK;
-    if (duckdb_pending_prepared_streaming(statement, &pending) != DuckDBSuccess)
+    if (duckdb_pending_prepared_streaming(statement, &pending) != DuckDBSuccess || !work_until_ready(pending))
         status = gs_job_fail(job, duckdb_pending_error(pending), err);
     else if (duckdb_execute_pending(pending, out) != DuckDBSuccess)
         status = gs_job_fail(job, duckdb_result_error(out), err);

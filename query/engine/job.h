@@ -74,6 +74,9 @@ gs_status gs_job_start(gs_job *job, duckdb_prepared_statement statement, const c
 gs_status gs_job_all(gs_job *job, const char *head, const char *select, size_t max_rows,
                      gs_batch *out, gs_error *err);
 
-/* The result of one of DuckDB's functions from text to text. `more` follows the argument. */
-gs_status gs_job_call(gs_job *job, const char *function, const char *argument, const char *more,
-                      gs_buffer *out, gs_error *err);
+/* Appends what one of the engine's conversions makes of `text`. */
+gs_status gs_job_convert(gs_job *job, duckdb_prepared_statement conversion, const char *text,
+                         gs_buffer *out, gs_error *err);
+
+/* Appends the optimised plan as JSON. */
+gs_status gs_job_plan(gs_job *job, const char *select, gs_buffer *out, gs_error *err);

@@ -70,13 +70,35 @@ static gs_verdict judge(const gs_condition *among, const gs_parquet_extent *exte
 {
     gs_kind kind = among->column->type.kind;
     gs_interval values;
-    if (extent->all_null)
+    if (extent->all_null || among->intervals.count == 0)
         return GS_NONE_PASS;
     if (!extent->bounded || !decode(kind, extent->least, &values.low) ||
         !decode(kind, extent->most, &values.high))
         return GS_SOME_PASS;
     return GS_MIN(gs_condition_judge(among, values),
                   extent->has_nulls ? GS_SOME_PASS : GS_ALL_PASS);
+}
+
+static bool is_among(const gs_condition *among, gs_sort_key key)
+{
+    return gs_condition_judge(among, (gs_interval){key, key}) != GS_NONE_PASS;
+}
+
+static bool is_between(int64_t value, int64_t low, int64_t high)
+{
+    return (uint64_t)value - (uint64_t)low <= (uint64_t)high - (uint64_t)low;
+}
+
+static int64_t integer_at(const char *plain, size_t width)
+{
+    int32_t narrow;
+    int64_t wide;
+    if (width == sizeof wide) {
+        memcpy(&wide, plain, sizeof wide);
+        return wide;
+    }
+    memcpy(&narrow, plain, sizeof narrow);
+    return narrow;
 }
 
 /* How many values from `first` on fare as the first does. Sorted codes come in long runs. */
@@ -93,7 +115,7 @@ static size_t run_of_longs(const gs_condition *among, const int64_t *values, siz
     } else if (at < among->intervals.count) {
         high = intervals[at].low.number - 1;
     }
-    while (run < count && (uint64_t)values[run] - (uint64_t)low <= (uint64_t)high - (uint64_t)low)
+    while (run < count && is_between(values[run], low, high))
         run++;
     return run;
 }
@@ -112,7 +134,7 @@ static size_t run_at(const gs_condition *among, const gs_column *values, size_t 
     if (gs_type_width(values->type) == sizeof(int64_t))
         return run_of_longs(among, gs_column_values(values, int64_t) + row, count, passes);
     gs_sort_key key = key_at(values, row);
-    *passes = gs_condition_judge(among, (gs_interval){key, key}) != GS_NONE_PASS;
+    *passes = is_among(among, key);
     size_t run = 1;
     while (run < count && key_at(values, row + run).number == key.number &&
            gs_bytes_equal(key_at(values, row + run).text, key.text))
@@ -120,48 +142,80 @@ static size_t run_at(const gs_condition *among, const gs_column *values, size_t 
     return run;
 }
 
-static bool has_passing_entry(const gs_condition *among, gs_bytes dictionary)
+static size_t run_of_marks(const gs_column *marks, size_t row, size_t count, bool *passes)
 {
-    gs_kind kind = among->column->type.kind;
-    size_t width = gs_type_width(among->column->type);
-    for (size_t at = 0; at < dictionary.size;) {
-        uint32_t size = (uint32_t)width;
-        if (width == 0 && dictionary.size - at >= sizeof size)
-            memcpy(&size, dictionary.data + at, sizeof size);
-        at += size + (width == 0 ? sizeof size : 0);
-        gs_sort_key key;
-        if (at > dictionary.size ||
-            !decode(kind, (gs_bytes){dictionary.data + at - size, size}, &key) ||
-            gs_condition_judge(among, (gs_interval){key, key}) != GS_NONE_PASS)
-            return true;
+    const char *first = marks->values.data + row, *other = memchr(first, !*first, count);
+    *passes = *first;
+    return other ? (size_t)(other - first) : count;
+}
+
+static void mark_texts(const gs_condition *among, gs_bytes dictionary, gs_buffer *marks)
+{
+    for (uint32_t size; dictionary.size >= sizeof size;) {
+        memcpy(&size, dictionary.data, sizeof size);
+        gs_bytes text = {dictionary.data + sizeof size, GS_MIN(size, dictionary.size - sizeof size)};
+        *(bool *)gs_buffer_extend(marks, 1) = is_among(among, (gs_sort_key){.text = text});
+        dictionary = (gs_bytes){text.data + text.size, dictionary.size - sizeof size - text.size};
     }
-    return false;
+}
+
+static void mark_integers(const gs_condition *among, gs_bytes dictionary, gs_buffer *marks)
+{
+    size_t width = gs_type_width(among->column->type), count = dictionary.size / width;
+    int64_t least = among->intervals.items[0].low.number;
+    int64_t most = among->intervals.items[among->intervals.count - 1].high.number;
+    bool *mark = gs_buffer_extend(marks, count);
+    for (size_t i = 0; i < count; i++) {
+        int64_t number = integer_at(dictionary.data + i * width, width);
+        mark[i] = is_between(number, least, most) && is_among(among, (gs_sort_key){.number = number});
+    }
+}
+
+/* Neighbouring cells need not have neighbouring ids, and then bounds rule out little. But each
+ * entry of a dictionary can be judged once for all its rows, and mostly none passes. */
+static gs_status judge_by_dictionary(const selection *s, const gs_condition *among, int leaf,
+                                     gs_row_spans *spans, gs_column *passes)
+{
+    gs_bytes dictionary;
+    gs_status status =
+        gs_parquet_file_dictionary(s->file, s->row_group, leaf, &dictionary, s->fetched, s->err);
+    if (status != GS_OK || dictionary.size == 0)
+        return status;
+    gs_buffer marks = {0};
+    if (among->column->type.kind == GS_STRING)
+        mark_texts(among, dictionary, &marks);
+    else
+        mark_integers(among, dictionary, &marks);
+    if (marks.size > 0 && !memchr(marks.data, true, marks.size))
+        spans->count = 0;
+    else
+        status = gs_parquet_file_mark(s->file, s->row_group, leaf, spans, gs_buffer_bytes(&marks),
+                                      passes, s->fetched, s->err);
+    gs_buffer_free(&marks);
+    return status;
 }
 
 static gs_status narrow_by_values(const selection *s, const gs_condition *among, int leaf,
                                   gs_row_spans *spans)
 {
-    /* Neighbouring cells need not have neighbouring ids, and then bounds rule out little. */
-    gs_bytes dictionary;
-    gs_status status =
-        gs_parquet_file_dictionary(s->file, s->row_group, leaf, &dictionary, s->fetched, s->err);
-    if (status != GS_OK || (dictionary.size > 0 && !has_passing_entry(among, dictionary))) {
-        spans->count = 0;
-        return status;
-    }
-    gs_column values = gs_column_like(among->column);
+    gs_column marks = gs_column_new("", gs_type_of(GS_BOOL)), values = gs_column_like(among->column);
+    gs_status status = judge_by_dictionary(s, among, leaf, spans, &marks);
+    if (status == GS_OK && spans->count > 0 && marks.rows == 0)
+        status = gs_parquet_file_read(s->file, s->row_group, leaf, spans, &values, s->fetched, s->err);
     gs_row_spans passing = {0};
-    status = gs_parquet_file_read(s->file, s->row_group, leaf, spans, &values, s->fetched, s->err);
     for (size_t i = 0, row = 0; i < spans->count && status == GS_OK; i++) {
         for (gs_row_span rest = spans->items[i]; rest.first < rest.end;) {
             bool passes;
-            size_t run = run_at(among, &values, row, (size_t)(rest.end - rest.first), &passes);
+            size_t left = (size_t)(rest.end - rest.first);
+            size_t run = marks.rows > 0 ? run_of_marks(&marks, row, left, &passes)
+                                        : run_at(among, &values, row, left, &passes);
             if (passes)
                 add_span(&passing, (gs_row_span){rest.first, rest.first + (int64_t)run});
             rest.first += (int64_t)run;
             row += run;
         }
     }
+    gs_column_free(&marks);
     gs_column_free(&values);
     replace(spans, passing);
     return status;

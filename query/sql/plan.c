@@ -340,7 +340,7 @@ void gs_plan_conditions(gs_job *job, const char *select)
     size_t count = job->mentions.count;
     gs_buffer text = {0};
     job->mentions_bound = 0;
-    gs_job_call(job, "json_serialize_plan", select, ", optimize := true, skip_null := true", &text,
+    gs_job_plan(job, select, &text,
                 &(gs_error){0});
     job->plan = job->mentions_bound == count ? gs_syntax_load(gs_buffer_bytes(&text)) : NULL;
     gs_buffer_free(&text);

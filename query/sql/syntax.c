@@ -65,7 +65,7 @@ static void dump(const json_t *tree, gs_buffer *out)
 gs_status gs_syntax_parse(gs_job *job, const char *sql, json_t **out, gs_error *err)
 {
     gs_buffer text = {0};
-    gs_status status = gs_job_call(job, "json_serialize_sql", sql, "", &text, err);
+    gs_status status = gs_job_convert(job, job->engine->sql_to_tree, sql, &text, err);
     json_t *answer = status == GS_OK ? gs_syntax_load(gs_buffer_bytes(&text)) : NULL;
     json_t *statements = json_object_get(answer, "statements");
     *out = json_array_size(statements) == 1
@@ -105,7 +105,7 @@ gs_status gs_syntax_spell(gs_job *job, json_t *node, gs_buffer *out, gs_error *e
     gs_buffer text = {0};
     dump(statements, &text);
     gs_status status =
-        gs_job_call(job, "json_deserialize_sql", gs_buffer_text(&text), "", out, err);
+        gs_job_convert(job, job->engine->tree_to_sql, gs_buffer_text(&text), out, err);
     gs_buffer_free(&text);
     json_decref(statements);
     return status;
