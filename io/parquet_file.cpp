@@ -383,19 +383,22 @@ struct gs_parquet_file {
             }
         }
         require(total <= size, "its pages overlap");
-        PARQUET_ASSIGN_OR_THROW(std::shared_ptr<arrow::Buffer> bytes, arrow::AllocateBuffer(total + GS_BUFFER_SLACK));
+        PARQUET_ASSIGN_OR_THROW(std::shared_ptr<arrow::Buffer> bytes,
+                                arrow::AllocateBuffer(total + GS_BUFFER_SLACK));
         uint8_t *at = bytes->mutable_data();
         for (auto range : ranges)
             fetch(range.offset, range.length, std::exchange(at, at + range.length), fetched);
         return arrow::SliceBuffer(bytes, 0, total);
     }
 
-    std::unique_ptr<parquet::PageReader>
-    open_pages(const Chunk &from, int leaf, const std::shared_ptr<arrow::Buffer> &pages, bool expands = true) const
+    std::unique_ptr<parquet::PageReader> open_pages(const Chunk &from, int leaf,
+                                                    const std::shared_ptr<arrow::Buffer> &pages,
+                                                    bool expands = true) const
     {
-        return parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(pages),
-                                         from.footer->num_values(), expands ? from.footer->compression() : arrow::Compression::UNCOMPRESSED,
-                                         properties, *footer->schema()->Column(leaf));
+        return parquet::PageReader::Open(
+            std::make_shared<arrow::io::BufferReader>(pages), from.footer->num_values(),
+            expands ? from.footer->compression() : arrow::Compression::UNCOMPRESSED, properties,
+            *footer->schema()->Column(leaf));
     }
 
     std::string read_dictionary(const Chunk &from, int leaf, uint64_t *fetched) const
@@ -412,8 +415,8 @@ struct gs_parquet_file {
                    : "";
     }
 
-    void read(size_t row_group, int leaf, const gs_row_spans &spans, const gs_bytes *stand_ins, gs_column *out,
-              uint64_t *fetched)
+    void read(size_t row_group, int leaf, const gs_row_spans &spans, const gs_bytes *stand_ins,
+              gs_column *out, uint64_t *fetched)
     {
         std::unique_lock lock(learning);
         const Chunk &from = chunk_with_offsets(row_group, leaf, fetched);
@@ -427,10 +430,12 @@ struct gs_parquet_file {
         auto pages = fetch_pages(from, spans, &within, fetched);
         size_t rows_before = out->rows;
         if (is_snappy && (stand_ins || gs_type_width(out->type) >= 4) &&
-            read_numbers(*open_pages(from, leaf, pages, false), column->max_definition_level() > 0, within, stand_ins, out))
+            read_numbers(*open_pages(from, leaf, pages, false), column->max_definition_level() > 0,
+                         within, stand_ins, out))
             return;
         gs_column_truncate(out, rows_before);
- if (stand_ins) return;
+        if (stand_ins)
+            return;
         auto reader = parquet::ColumnReader::Make(column, open_pages(from, leaf, pages));
         switch (column->physical_type()) {
         case Type::BOOLEAN:
@@ -571,8 +576,8 @@ gs_status gs_parquet_file_read(gs_parquet_file *file, size_t row_group, int leaf
 }
 
 gs_status gs_parquet_file_mark(gs_parquet_file *file, size_t row_group, int leaf,
-                               const gs_row_spans *spans, gs_bytes marks, gs_column *out, uint64_t *fetched,
-                               gs_error *err)
+                               const gs_row_spans *spans, gs_bytes marks, gs_column *out,
+                               uint64_t *fetched, gs_error *err)
 {
     return file->guarded(err, [&] { file->read(row_group, leaf, *spans, &marks, out, fetched); });
 }

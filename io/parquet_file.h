@@ -58,7 +58,9 @@ gs_status gs_parquet_file_read(gs_parquet_file *file, size_t row_group, int leaf
                                const gs_row_spans *spans, gs_column *out, uint64_t *fetched,
                                gs_error *err);
 
-/* The same, but to a boolean column, which gets for each row the byte of `marks` at the place of its value in the dictionary, or 0 for a null. It gets nothing if the pages are not of the usual kind. */
+/* The same, but to a boolean column, which gets for each row the byte of `marks` at the place of
+ * its value in the dictionary, or 0 for a null. It gets nothing if the pages are not of the usual
+ * kind. */
 gs_status gs_parquet_file_mark(gs_parquet_file *file, size_t row_group, int leaf,
-                               const gs_row_spans *spans, gs_bytes marks, gs_column *out, uint64_t *fetched,
-                               gs_error *err);
+                               const gs_row_spans *spans, gs_bytes marks, gs_column *out,
+                               uint64_t *fetched, gs_error *err);

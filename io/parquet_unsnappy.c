@@ -8,11 +8,11 @@ enum {
 };
 
 enum {
-    COPY_TAG = 1,                           /* with the size - 4 above it, and then an offset */
-    SAME_LONG_TAG = 4 << 2 | COPY_TAG,      /* a copy of the whole value before */
-    NEW_LONG_TAG = (LONG_BYTES - 1) << 2,   /* a literal has its size - 1 there */
-    LOW_BYTES_TAGS = 0x1111,                /* a bit for the literals of one to four bytes */
-    OPENING_TAG = 0xfc,                     /* a literal whose size - 1 follows in four bytes */
+    COPY_TAG = 1,                         /* with the size - 4 above it, and then an offset */
+    SAME_LONG_TAG = 4 << 2 | COPY_TAG,    /* a copy of the whole value before */
+    NEW_LONG_TAG = (LONG_BYTES - 1) << 2, /* a literal has its size - 1 there */
+    LOW_BYTES_TAGS = 0x1111,              /* a bit for the literals of one to four bytes */
+    OPENING_TAG = 0xfc,                   /* a literal whose size - 1 follows in four bytes */
 };
 
 static bool take_opening(gs_bytes *stream, gs_bytes *literal)
@@ -59,8 +59,7 @@ bool gs_parquet_unsnappy(gs_bytes stream, gs_buffer *room, gs_bytes *page)
 {
     gs_bytes rest = stream, opening = {0};
     size_t size;
-    if (!gs_parquet_take_varint(&rest, &size) ||
-        size > MAX_EXPANSION * stream.size)
+    if (!gs_parquet_take_varint(&rest, &size) || size > MAX_EXPANSION * stream.size)
         return false;
     if (take_opening(&rest, &opening) && opening.size == size && rest.size == 0) {
         *page = opening;

@@ -98,7 +98,9 @@ static size_t count_values(const char *present, size_t first, size_t end)
 static bool take_values(code_reader *values, size_t count, size_t width, char *out)
 {
     if (values->entries.data)
-        return width == 8 ? look_up(values, count, 8, out) : width == 4 ? look_up(values, count, 4, out) : look_up(values, count, 1, out);
+        return width == 8   ? look_up(values, count, 8, out)
+               : width == 4 ? look_up(values, count, 4, out)
+                            : look_up(values, count, 1, out);
     size_t size = count * width;
     if (size > values->rest.size)
         return false;

@@ -11,7 +11,8 @@ typedef struct {
     const gs_bytes *dictionary; /* its plain entries; NULL if the page is plain itself */
 } gs_parquet_data_page;
 
-/* Appends the rows of `spans`, which lie in the page, to a column of 1, 4 or 8 bytes a value. A null's
- * slot is zeroed. False if the page is damaged, and then `out` may have gained rows that hold anything. */
+/* Appends the rows of `spans`, which lie in the page, to a column of 1, 4 or 8 bytes a value. A
+ * null's slot is zeroed. False if the page is damaged, and then `out` may have gained rows that
+ * hold anything. */
 bool gs_parquet_values_append(const gs_parquet_data_page *page, const gs_row_span *spans,
                               size_t count, gs_column *out);

@@ -10,7 +10,7 @@ typedef struct gs_job gs_job;
 typedef struct {
     duckdb_database database;
     duckdb_prepared_statement sql_to_tree, tree_to_sql; /* from text to text; a tree is JSON */
-    gs_job *job; /* NULL while idle */
+    gs_job *job;                                        /* NULL while idle */
 } gs_engine;
 
 gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_error *err);

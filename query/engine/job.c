@@ -195,12 +195,14 @@ gs_status gs_job_prepare(gs_job *job, const char *sql, duckdb_prepared_statement
     return status;
 }
 
-/* Left to itself, DuckDB spins while it waits for its other threads, and takes the processor from them and from other queries. */
+/* Left to itself, DuckDB spins while it waits for its other threads, and takes the processor from
+ * them and from other queries. */
 static bool work_until_ready(duckdb_pending_result pending)
 {
     for (;;) {
         duckdb_pending_state state = duckdb_pending_execute_task(pending);
-        if (state == DUCKDB_PENDING_RESULT_READY) return true;
+        if (state == DUCKDB_PENDING_RESULT_READY)
+            return true;
         /* That is also how it says that a task is blocked, but then it has no message. */
         if (state == DUCKDB_PENDING_ERROR)
             return !duckdb_pending_error(pending) || !*duckdb_pending_error(pending);
@@ -219,7 +221,8 @@ gs_status gs_job_start(gs_job *job, duckdb_prepared_statement statement, const c
     job->mentions_bound = 0;
     duckdb_pending_result pending;
     gs_status status = GS_OK;
-    if (duckdb_pending_prepared_streaming(statement, &pending) != DuckDBSuccess || !work_until_ready(pending))
+    if (duckdb_pending_prepared_streaming(statement, &pending) != DuckDBSuccess ||
+        !work_until_ready(pending))
         status = gs_job_fail(job, duckdb_pending_error(pending), err);
     else if (duckdb_execute_pending(pending, out) != DuckDBSuccess)
         status = gs_job_fail(job, duckdb_result_error(out), err);

@@ -153,7 +153,8 @@ static void mark_texts(const gs_condition *among, gs_bytes dictionary, gs_buffer
 {
     for (uint32_t size; dictionary.size >= sizeof size;) {
         memcpy(&size, dictionary.data, sizeof size);
-        gs_bytes text = {dictionary.data + sizeof size, GS_MIN(size, dictionary.size - sizeof size)};
+        gs_bytes text = {dictionary.data + sizeof size,
+                         GS_MIN(size, dictionary.size - sizeof size)};
         *(bool *)gs_buffer_extend(marks, 1) = is_among(among, (gs_sort_key){.text = text});
         dictionary = (gs_bytes){text.data + text.size, dictionary.size - sizeof size - text.size};
     }
@@ -167,7 +168,8 @@ static void mark_integers(const gs_condition *among, gs_bytes dictionary, gs_buf
     bool *mark = gs_buffer_extend(marks, count);
     for (size_t i = 0; i < count; i++) {
         int64_t number = integer_at(dictionary.data + i * width, width);
-        mark[i] = is_between(number, least, most) && is_among(among, (gs_sort_key){.number = number});
+        mark[i] =
+            is_between(number, least, most) && is_among(among, (gs_sort_key){.number = number});
     }
 }
 
@@ -198,10 +200,12 @@ static gs_status judge_by_dictionary(const selection *s, const gs_condition *amo
 static gs_status narrow_by_values(const selection *s, const gs_condition *among, int leaf,
                                   gs_row_spans *spans)
 {
-    gs_column marks = gs_column_new("", gs_type_of(GS_BOOL)), values = gs_column_like(among->column);
+    gs_column marks = gs_column_new("", gs_type_of(GS_BOOL)),
+              values = gs_column_like(among->column);
     gs_status status = judge_by_dictionary(s, among, leaf, spans, &marks);
     if (status == GS_OK && spans->count > 0 && marks.rows == 0)
-        status = gs_parquet_file_read(s->file, s->row_group, leaf, spans, &values, s->fetched, s->err);
+        status =
+            gs_parquet_file_read(s->file, s->row_group, leaf, spans, &values, s->fetched, s->err);
     gs_row_spans passing = {0};
     for (size_t i = 0, row = 0; i < spans->count && status == GS_OK; i++) {
         for (gs_row_span rest = spans->items[i]; rest.first < rest.end;) {

@@ -340,8 +340,7 @@ void gs_plan_conditions(gs_job *job, const char *select)
     size_t count = job->mentions.count;
     gs_buffer text = {0};
     job->mentions_bound = 0;
-    gs_job_plan(job, select, &text,
-                &(gs_error){0});
+    gs_job_plan(job, select, &text, &(gs_error){0});
     job->plan = job->mentions_bound == count ? gs_syntax_load(gs_buffer_bytes(&text)) : NULL;
     gs_buffer_free(&text);
     const json_t *plans = json_object_get(job->plan, "plans");
