@@ -1,12 +1,12 @@
 """Spatial SQL against DuckDB spatial and SedonaDB, and against a table sorted by latitude.
 
-Every engine is warm and in its own process, with the files in the page cache and all processors to
-use. The peers get every help that a careful user would give them: a bounding-box filter, which
-prunes these files well, a spatial join for many shapes, and the road's buffer as a ready polygon.
-geosluice parses and covers its shapes anew each time.
+Every engine is warm, with the files in the page cache and all processors to use. The peers get
+every help that a careful user would give them: cached footers, a bounding-box filter, which prunes
+these files well, a spatial join for many shapes, and the road's buffer as a ready polygon. SedonaDB
+runs with and without filters in its scan, since either may win. Each ratio is against the best of
+those three for that question. geosluice parses and covers its shapes anew each time.
 """
 
-import getpass
 import json
 import math
 import re
@@ -18,17 +18,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from urllib.request import urlopen
 
 import duckdb
 import pyarrow as pa
 import sedonadb
 import shapely
-from support import query_data
+from support import hdfs_copy, query_data
 from support.harness import GEOSLUICE, QUICK, ROOT, Result, run, say, scratch_folder
 
 ROWS = 10_000_000 if QUICK else 100_000_000
-HDFS_ROWS = 10_000_000
 USERS = 5
 SECONDS_A_TRIAL = 0.5 if QUICK else 2
 SUMS = "count(*) as n, sum(rsrp) as total"
@@ -122,14 +120,24 @@ def duckdb_over(paths: list[str], data: query_data.Data) -> Engine:
     return lambda sql: database.cursor().execute(sql).fetchall()
 
 
-def sedonadb_over(paths: list[str], data: query_data.Data) -> Engine:
+def sedonadb_over(paths: list[str], data: query_data.Data, filters_in_scan: bool) -> Engine:
     database = sedonadb.connect()
+    database.sql(f"set datafusion.execution.parquet.pushdown_filters = {filters_in_scan}").execute()
+    database.sql("set datafusion.runtime.metadata_cache_limit = '1G'").execute()
     database.read_parquet(paths).to_view("events")
     for name, table in shape_tables(data).items():
         database.create_data_frame(table).to_view("given", overwrite=True)
         shapes = database.sql("select number, ST_GeomFromWKB(wkb) as shape from given")
         shapes.to_memtable().to_view(name)
     return lambda sql: [tuple(row.values()) for row in pa.table(database.sql(sql)).to_pylist()]
+
+
+def peers_over(paths: list[str], data: query_data.Data) -> dict[str, Engine]:
+    return {
+        "DuckDB spatial": duckdb_over(paths, data),
+        "SedonaDB": sedonadb_over(paths, data, False),
+        "SedonaDB, filtering scan": sedonadb_over(paths, data, True),
+    }
 
 
 def cost_of(rows: list[tuple], cpu_s: float, wall_s: float, queries: int) -> Cost:
@@ -152,7 +160,7 @@ def time_peer(engine: Engine, sql: str, users: int, repeats: int) -> Cost:
 def time_warm_peer(engine: Engine, sql: str) -> Cost:
     """A first run that takes long has nothing left to warm that would matter."""
     first = time_peer(engine, sql, 1, 1)
-    is_long = first.wall_s > 2 * SECONDS_A_TRIAL
+    is_long = first.wall_s > SECONDS_A_TRIAL
     return first if is_long else time_peer(engine, sql, 1, max(3, repeats_for(first.wall_s)))
 
 
@@ -176,79 +184,95 @@ def check_answer(question: Question, ours: Cost, theirs: Cost, who: str) -> None
         sys.exit(f"{question.name}: geosluice has {ours}, and {who} has {theirs}")
 
 
+def time_peers(peers: dict[str, Engine], question: Question, ours: Cost) -> dict[str, Cost]:
+    costs = {who: time_warm_peer(engine, question.theirs) for who, engine in peers.items()}
+    for who, cost in costs.items():
+        check_answer(question, ours, cost, who)
+    return costs
+
+
+def in_words(costs: dict[str, Cost]) -> str:
+    return "; ".join(
+        f"{who} {cost.wall_s * 1e3:,.1f} ms ({cost.cpu_s * 1e3:,.1f} of CPU)"
+        for who, cost in costs.items()
+    )
+
+
+def compare_engines(peers: dict[str, Engine], question: Question, ours: Cost) -> None:
+    costs = time_peers(peers, question, ours)
+    Result(
+        f"SQL, {question.name}: against the faster peer",
+        min(cost.wall_s for cost in costs.values()) / ours.wall_s,
+        at_least=5,
+        detail=f"{ours.rows:,} of {ROWS:,} rows; {in_words({'geosluice': ours} | costs)}",
+    ).report()
+
+
+def compare_orders(
+    data: query_data.Data, by_latitude: dict[str, Engine], question: Question, ours: Cost
+) -> None:
+    costs = time_peers(by_latitude, question, ours)
+    best = min(costs, key=lambda who: costs[who].cpu_s)
+    Result(
+        f"SQL, {question.name}: CPU, as a share of sorting by latitude",
+        ours.cpu_s / costs[best].cpu_s,
+        at_most=0.2,
+        detail=in_words({"geosluice": ours} | costs),
+    ).report()
+    ours = time_ours(data, question.ours, USERS, repeats_for(USERS * ours.wall_s))
+    repeats = repeats_for(USERS * costs[best].wall_s)
+    plain = time_peer(by_latitude[best], question.theirs, USERS, repeats)
+    Result(
+        f"SQL, {question.name}: five users, against sorting by latitude",
+        plain.wall_s / ours.wall_s,
+        at_least=3,
+        detail=f"{1 / ours.wall_s:,.2f} queries a second against {1 / plain.wall_s:,.2f} by {best},"
+        f" which kept {plain.cpu_s / plain.wall_s:.1f} processors busy",
+    ).report()
+
+
 def compare(data: query_data.Data, asked: list[Question]) -> None:
-    peers = {
-        "DuckDB spatial": duckdb_over(data.files, data),
-        "SedonaDB": sedonadb_over(data.files, data),
-    }
-    by_latitude = duckdb_over(data.files_by_latitude, data)
+    peers = peers_over(data.files, data)
+    by_latitude = peers_over(data.files_by_latitude, data)
+    # This brings the columns that are asked about into the page cache.
+    for engines in (peers, by_latitude):
+        engines["DuckDB spatial"]("select sum(longitude + latitude + rsrp + cell_id) from events")
     for question in asked:
         say(f"  {question.name}")
         repeats = repeats_for(time_ours(data, question.ours, 1, 1).wall_s)
         ours = time_ours(data, question.ours, 1, max(3, repeats))
         if question.has_shape:
-            costs = {who: time_warm_peer(engine, question.theirs) for who, engine in peers.items()}
-            for who, cost in costs.items():
-                check_answer(question, ours, cost, who)
-            Result(
-                f"SQL, {question.name}: against the faster peer",
-                min(cost.wall_s for cost in costs.values()) / ours.wall_s,
-                at_least=5,
-                detail=f"{ours.rows:,} of {ROWS:,} rows; "
-                + ", ".join(
-                    f"{who} {cost.wall_s * 1e3:,.1f} ms ({cost.cpu_s * 1e3:,.1f} of CPU)"
-                    for who, cost in ({"geosluice": ours} | costs).items()
-                ),
-            ).report()
-
-        plain = time_warm_peer(by_latitude, question.theirs)
-        check_answer(question, ours, plain, "the table sorted by latitude")
-        Result(
-            f"SQL, {question.name}: CPU, as a share of sorting by latitude",
-            ours.cpu_s / plain.cpu_s,
-            at_most=0.2,
-            detail=f"{ours.cpu_s * 1e3:,.1f} ms against {plain.cpu_s * 1e3:,.1f}",
-        ).report()
-        ours = time_ours(data, question.ours, USERS, repeats_for(USERS * ours.wall_s))
-        plain = time_peer(by_latitude, question.theirs, USERS, repeats_for(USERS * plain.wall_s))
-        Result(
-            f"SQL, {question.name}: five users, against sorting by latitude",
-            plain.wall_s / ours.wall_s,
-            at_least=3,
-            detail=f"{1 / ours.wall_s:,.1f} queries a second against {1 / plain.wall_s:,.1f}",
-        ).report()
+            compare_engines(peers, question, ours)
+        compare_orders(data, by_latitude, question, ours)
 
 
-def count_hdfs_bytes(asked: list[Question]) -> None:
-    """The table's first hours, written to an HDFS of its own. Each query starts cold.
+def count_bytes(config: Path, question: Question, metadata_bytes: int) -> None:
+    command = [str(GEOSLUICE), "query", str(config), question.ours, "--explain"]
+    told = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    [(read, total)] = re.findall(r"bytes: +(\d+) of (\d+)", told.replace(",", ""))
+    fetched = int(read) + metadata_bytes
+    Result(
+        f"SQL, {question.name}: % of the table fetched over WebHDFS",
+        100 * fetched / int(total),
+        at_most=5,
+        detail=f"{fetched / 1e6:,.1f} of {int(total) / 1e6:,.0f} MB, with all the metadata",
+    ).report()
 
-    Later hours have files of the same size and would be read in the same share.
-    """
+
+def count_hdfs_bytes(data: query_data.Data, asked: list[Question]) -> None:
+    """The whole table, in an HDFS of its own. Each query starts cold."""
     say("  over WebHDFS")
-    with scratch_folder(200 * HDFS_ROWS) as folder:
+    with scratch_folder(80 * ROWS) as folder:
         services = ["env", f"GEOSLUICE_SERVICES_DIR={folder}/hdfs", ROOT / "scripts/services"]
         try:
             run(*services, "start", "hdfs")
             found = dict(line.split("=", 1) for line in (folder / "hdfs/env").read_text().split())
-            table = {"location": f"{found['HDFS_URL']}/events", "webhdfs": [found["WEBHDFS_URL"]]}
-            config = query_data.ingest(folder, HDFS_ROWS, table)
-            summary = (
-                f"webhdfs/v1/events/metadata?op=GETCONTENTSUMMARY&user.name={getpass.getuser()}"
-            )
-            with urlopen(f"{found['WEBHDFS_URL']}/{summary}") as reply:
-                metadata_bytes = json.load(reply)["ContentSummary"]["length"]
+            webhdfs, location = found["WEBHDFS_URL"], f"{found['HDFS_URL']}/events"
+            metadata_bytes = hdfs_copy.copy_table(data.folder / "events", webhdfs, location)
+            config = folder / "pipeline.yaml"
+            config.write_text(json.dumps({"table": {"location": location, "webhdfs": [webhdfs]}}))
             for question in asked:
-                command = [str(GEOSLUICE), "query", str(config), question.ours, "--explain"]
-                told = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-                [(read, total)] = re.findall(r"bytes: +(\d+) of (\d+)", told.replace(",", ""))
-                fetched = int(read) + metadata_bytes
-                Result(
-                    f"SQL, {question.name}: % of the table fetched over WebHDFS",
-                    100 * fetched / int(total),
-                    at_most=5,
-                    detail=f"{fetched / 1e6:,.1f} of {int(total) / 1e6:,.0f} MB, "
-                    "counting all metadata, old versions too, as fetched",
-                ).report()
+                count_bytes(config, question, metadata_bytes)
         finally:
             run(*services, "stop")
 
@@ -257,7 +281,7 @@ def main() -> None:
     data = query_data.load(ROWS)
     asked = questions(data)
     compare(data, asked)
-    count_hdfs_bytes(asked[:2])
+    count_hdfs_bytes(data, asked[:2])
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ layers:
 """
 EARTH = Geod(ellps="WGS84")
 ROAD_BUFFER_M = 1000
+PAGE_ROWS = 8192
 
 
 @dataclass
@@ -54,32 +55,41 @@ def data_files(folder: Path) -> list[str]:
     return sorted(task.file.file_path.removeprefix("file://") for task in tasks)
 
 
-def ingest(folder: Path, rows: int, table: dict) -> Path:
-    """The same events each time. Returns the config."""
+def ingest(folder: Path, rows: int) -> None:
     config = folder / "pipeline.yaml"
-    config.write_text(f"{CONFIG}table: {json.dumps(table)}")
+    config.write_text(f"{CONFIG}table: {{location: events}}")
     sizes = ["--districts", 2500, "--rows", rows, "--per-second", 100_000_000 // 86400]
     run(GEOSLUICE, "generate", "--reference", folder, *sizes, "-o", folder / "events.parquet")
     run(GEOSLUICE, "run", config)
     (folder / "events.parquet").unlink()
     run(GEOSLUICE, "maintain", config)
-    return config
+    # Upkeep would leave the files that it has replaced, half of all, for a while yet.
+    live = {Path(path).name for path in data_files(folder)}
+    for path in (folder / "events/data").rglob("*.parquet"):
+        if path.name not in live:
+            path.unlink()
 
 
-def make_table(folder: Path, rows: int) -> None:
-    say(f"Making {rows:,} rows in {folder}")
-    shutil.rmtree(folder, ignore_errors=True)
-    (folder / "by_latitude").mkdir(parents=True)
-    ingest(folder, rows, {"location": "events"})
+def sort_by_latitude(folder: Path) -> None:
+    """The same files, with row groups and pages of the same size."""
     for number, path in enumerate(data_files(folder)):
         table = pq.read_table(path, partitioning=None)
         pq.write_table(
             table.sort_by([("latitude", "ascending"), ("longitude", "ascending")]),
             folder / f"by_latitude/{number}.parquet",
             row_group_size=pq.ParquetFile(path).metadata.row_group(0).num_rows,
+            max_rows_per_page=PAGE_ROWS,
             use_dictionary=["region_id", "district_id", "cell_id", "source", "source_partition"],
             write_page_index=True,
         )
+
+
+def make_table(folder: Path, rows: int) -> None:
+    say(f"Making {rows:,} rows in {folder}")
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "by_latitude").mkdir(parents=True)
+    ingest(folder, rows)
+    sort_by_latitude(folder)
     (folder / "complete").touch()
 
 
