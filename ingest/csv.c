@@ -38,12 +38,12 @@ static gs_status find_layout(csv_file *file, gs_input *input, gs_error *err)
         if (!has_sample && !gs_stream_would_wait(stream))
             continue;
         gs_batch_free(&input->schema);
-        status = gs_csv_find_layout(stream->unread, stream->at_end, mapping, &file->layout,
+        status = gs_csv_find_layout(stream->unread, stream->at_end, input->options, &file->layout,
                                     &input->schema, err);
         if (status != GS_OK || stream->at_end)
             return status;
         if (file->layout.separator &&
-            (has_sample || gs_mapping_check(mapping, &input->schema, err) == GS_OK))
+            (has_sample || (mapping && gs_mapping_check(mapping, &input->schema, err) == GS_OK)))
             return GS_OK;
     }
 }

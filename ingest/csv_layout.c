@@ -1,5 +1,6 @@
 #include "ingest/csv_layout.h"
 
+#include "core/spelling.h"
 #include "core/text.h"
 #include "ingest/csv_comma.h"
 #include "ingest/csv_split.h"
@@ -7,7 +8,8 @@
 #include <inttypes.h>
 
 enum {
-    MAX_TITLE_LINES = 100
+    MAX_TITLE_LINES = 100,
+    TRIAL_ROWS = 20,
 };
 
 static gs_bytes after(gs_bytes text, size_t size)
@@ -30,13 +32,66 @@ static gs_schema schema_of(const gs_csv_record *header, size_t width)
     return schema;
 }
 
-static bool suits(const gs_mapping *mapping, const gs_csv_record *record)
+/* A row that may be the header, and the text after it. */
+typedef struct {
+    const gs_csv_record *record;
+    gs_bytes rest;
+    char separator;
+    unsigned flags;
+} candidate;
+
+typedef bool header_test(const gs_reader_options *options, const candidate *row);
+
+static bool suits_mapping(const gs_reader_options *options, const candidate *row)
 {
     gs_error ignored;
-    gs_schema schema = schema_of(record, record->filled);
-    bool suitable = gs_mapping_check(mapping, &schema, &ignored) == GS_OK;
+    gs_schema schema = schema_of(row->record, row->record->filled);
+    bool suitable = gs_mapping_check(options->mapping, &schema, &ignored) == GS_OK;
     gs_batch_free(&schema);
     return suitable;
+}
+
+static bool has_known_name(const gs_reader_options *options, const candidate *row)
+{
+    for (size_t i = 0; i < row->record->fields.count; i++)
+        for (const char *const *name = options->header_names; name && *name; name++)
+            if (gs_text_is_word(gs_text_trim(row->record->fields.items[i].text), *name))
+                return true;
+    return false;
+}
+
+static size_t count_words(const gs_csv_record *record)
+{
+    size_t words = 0;
+    for (size_t i = 0; i < record->fields.count; i++)
+        words += gs_spelling_of(record->fields.items[i].text) == GS_SPELLS_TEXT;
+    return words;
+}
+
+/* It has several fields, not all numbers, and most of the rows after it have as many. A spreadsheet
+ * pads a title to the table's width, and then a fuller row of words follows. */
+static bool fits_rows(const gs_reader_options *options, const candidate *row)
+{
+    (void)options;
+    size_t width = row->record->filled, rows = 0, fitting = 0;
+    bool is_title = width < 2 || count_words(row->record) == 0;
+    gs_csv_record next = {0};
+    for (gs_bytes rest = row->rest;
+         !is_title && rows < TRIAL_ROWS && rest.size > 0 &&
+         gs_csv_split(rest, row->separator, row->flags, &next) == GS_CSV_WHOLE;
+         rest = after(rest, next.size)) {
+        rows += next.filled > 0;
+        fitting += next.filled > 0 && next.filled <= width && next.fields.count >= width;
+        is_title = next.fields.count == row->record->fields.count && count_words(&next) > width;
+    }
+    free(next.fields.items);
+    return !is_title && fitting > 0 && 2 * fitting >= rows;
+}
+
+static bool is_any_row(const gs_reader_options *options, const candidate *row)
+{
+    (void)options;
+    return row->record->filled > 0;
 }
 
 /* Excel's "sep=;", which it may have saved again with quotes or spare separators. */
@@ -51,8 +106,9 @@ static bool declares_separator(gs_bytes line, char *separator)
     return true;
 }
 
-static void find_header(gs_bytes sample, unsigned flags, const gs_mapping *mapping,
-                        gs_csv_record *record, gs_csv_layout *out)
+/* False if no row passes the test, and then `out` has the first of the fullest. */
+static bool find_header(gs_bytes sample, unsigned flags, const gs_reader_options *options,
+                        header_test *suits, gs_csv_record *record, gs_csv_layout *out)
 {
     char separators[] = ",\t;|";
     bool declared = declares_separator(sample, &separators[0]);
@@ -63,19 +119,21 @@ static void find_header(gs_bytes sample, unsigned flags, const gs_mapping *mappi
         for (const char *separator = separators; *separator && line > declared; separator++) {
             if (gs_csv_split(sample, *separator, flags, record) != GS_CSV_WHOLE || !record->filled)
                 continue;
-            bool suitable = suits(mapping, record);
+            bool suitable = suits(
+                options, &(candidate){record, after(sample, record->size), *separator, flags});
             if (suitable || record->filled > fullest) {
                 fullest = record->filled;
                 *out = (gs_csv_layout){*separator, false, record->text, line};
             }
             if (suitable)
-                return;
+                return true;
         }
         if (gs_csv_split(sample, ',', flags | GS_CSV_PLAIN_QUOTES, record) != GS_CSV_WHOLE)
-            return;
+            break;
         titles += record->filled > 0;
         sample = after(sample, record->size);
     }
+    return false;
 }
 
 /* Sets `has_decimal_commas`, and returns the width of the fullest row up to `widest`. */
@@ -127,13 +185,17 @@ static gs_status read_header(gs_bytes sample, unsigned flags, gs_csv_record *hea
     return GS_OK;
 }
 
-gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_mapping *mapping,
+gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_reader_options *options,
                              gs_csv_layout *out, gs_schema *schema, gs_error *err)
 {
     unsigned flags = at_end ? GS_CSV_AT_END : 0;
     gs_csv_record record = {0};
     *out = (gs_csv_layout){0};
-    find_header(sample, flags, mapping, &record, out);
+    if (options->mapping)
+        find_header(sample, flags, options, suits_mapping, &record, out);
+    else if (!find_header(sample, flags, options, has_known_name, &record, out) &&
+             !find_header(sample, flags, options, fits_rows, &record, out))
+        find_header(sample, flags, options, is_any_row, &record, out);
     gs_status status =
         out->separator ? read_header(sample, flags, &record, out, schema, err) : GS_OK;
     free(record.fields.items);

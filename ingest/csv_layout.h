@@ -1,6 +1,6 @@
 /* Works out from the start of a file how it is laid out. */
 #pragma once
-#include "ingest/mapping.h"
+#include "ingest/files_reader.h"
 
 typedef struct {
     char separator;
@@ -9,7 +9,7 @@ typedef struct {
     int64_t header_line;
 } gs_csv_layout;
 
-/* The header is the first row, by any usual separator, that has the columns that `mapping` needs;
+/* The header is the first row, by any usual separator, that has the columns that `options` ask for;
  * failing that, the first of the fullest. `schema` gets its columns: none if there are no rows. */
-gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_mapping *mapping,
+gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_reader_options *options,
                              gs_csv_layout *out, gs_schema *schema, gs_error *err);

@@ -6,6 +6,8 @@
 typedef struct {
     const char *format;        /* NULL to go by the name, and then by the first bytes */
     const gs_mapping *mapping; /* tells a header from the titles above it */
+    /* Without a mapping, any of these names does, or else its fit to the rows. They end in NULL. */
+    const char *const *header_names;
     /* Leaves decimal commas alone, and makes a row of a line with too few or too many fields. Such
      * a row is among the rejects too. */
     bool as_written;

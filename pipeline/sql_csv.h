@@ -1,8 +1,9 @@
-/* A CSV file as a table for SQL. GDAL gives every row and every field as it stands. */
+/* CSV files as tables for SQL. GDAL knows no titles above a header and no decimal commas, and gives
+ * every field as text, so they are read as files of events are. */
 #pragma once
-#include "core/batch.h"
+#include "index/feature_file.h"
 
 bool gs_is_csv_name(const char *path);
 
-/* Trims text, drops empty rows, and makes numbers of the columns that hold nothing else. */
-void gs_csv_features_tidy(gs_batch *features);
+/* As gs_feature_file_read. A column that holds only numbers, or only truths, has that type. */
+gs_status gs_csv_features_read(const char *path, gs_batch *features, gs_error *err);

@@ -217,11 +217,13 @@ static gs_status load_file(void *context, gs_batch *rows, gs_error *err)
     if (file->is_loaded)
         return GS_OK;
     gs_batch features, later = {0};
-    gs_status status = gs_feature_file_read(&(gs_feature_file){.path = file->path}, &features, err);
+    gs_status status =
+        gs_is_csv_name(file->path)
+            ? gs_csv_features_read(file->path, &features, err)
+            : gs_feature_file_read(&(gs_feature_file){.path = file->path}, &features, err);
     file->is_loaded = status == GS_OK;
     if (file->is_loaded) {
-        if (gs_is_csv_name(file->path))
-            gs_csv_features_tidy(&features);
+
         /* A plain table may have its WKT in a column of that name already. */
         if (features.columns.items[GS_SHAPE_COLUMN].null_count < features.rows ||
             !gs_batch_find(&features, "polygon"))

@@ -3,7 +3,6 @@
 import datetime as dt
 import os
 import subprocess
-import uuid
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from pyiceberg.conversions import from_bytes
 from support.checkout import PROGRAM
-from support.tables import spark_name
+from support.tables import add_equality_deletes, spark_name
 
 TABLE_CALL = PROGRAM.parent / "tests" / "table_call"
 CONFLICT = 5  # core/status.h
@@ -168,29 +167,6 @@ def test_we_build_on_sparks_upkeep(table, spark):
     statistics = {path.name for path in Path(table.location).glob("metadata/*.stats")}
     assert statistics
     assert in_use == {Path(row[0]).name for row in spark.sql(query).collect()} | statistics
-
-
-def add_equality_deletes(spark, table, rows, ids):
-    """Spark's SQL never writes these, so they go through Iceberg's own library."""
-    path = Path(table.location) / "data" / f"{uuid.uuid4()}.parquet"
-    tags = [{"PARQUET:field_id": str(number)} for number in ids]
-    fields = [field.with_metadata(tag) for field, tag in zip(rows.schema, tags, strict=True)]
-    pq.write_table(rows.cast(pa.schema(fields)), path)
-
-    iceberg, gateway = spark._jvm.org.apache.iceberg, spark.sparkContext._gateway
-    java_ids = gateway.new_array(gateway.jvm.int, len(ids))
-    for i, number in enumerate(ids):
-        java_ids[i] = number
-    java_table = iceberg.hadoop.HadoopTables().load(table.location)
-    deletes = (
-        iceberg.FileMetadata.deleteFileBuilder(java_table.spec())
-        .ofEqualityDeletes(java_ids)
-        .withPath(str(path))
-        .withPartition(next(java_table.newScan().planFiles().iterator()).file().partition())
-        .withFileSizeInBytes(path.stat().st_size)
-        .withRecordCount(len(rows))
-    )
-    java_table.newRowDelta().addDeletes(deletes.build()).commit()
 
 
 def test_equality_deletes_apply_to_older_rows_only(table, spark):

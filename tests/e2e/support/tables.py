@@ -8,6 +8,7 @@ import uuid
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyiceberg.io import FileIO, InputFile
 from pyiceberg.table import StaticTable
 
@@ -113,3 +114,29 @@ def spark_name(spark, location):
     for key, value in catalog_settings(catalog, warehouse).items():
         spark.conf.set(key, value)
     return f"{catalog}.`{table}`"
+
+
+def add_equality_deletes(spark, table, rows, ids):
+    """Spark's SQL never writes these, so they go through Iceberg's own library. They apply
+    to one partition, whose value is returned."""
+    path = Path(table.location.removeprefix("file://")) / "data" / f"{uuid.uuid4()}.parquet"
+    tags = [{"PARQUET:field_id": str(number)} for number in ids]
+    fields = [field.with_metadata(tag) for field, tag in zip(rows.schema, tags, strict=True)]
+    pq.write_table(rows.cast(pa.schema(fields)), path)
+
+    iceberg, gateway = spark._jvm.org.apache.iceberg, spark.sparkContext._gateway
+    java_ids = gateway.new_array(gateway.jvm.int, len(ids))
+    for i, number in enumerate(ids):
+        java_ids[i] = number
+    java_table = iceberg.hadoop.HadoopTables().load(table.location)
+    partition = next(java_table.newScan().planFiles().iterator()).file().partition()
+    deletes = (
+        iceberg.FileMetadata.deleteFileBuilder(java_table.spec())
+        .ofEqualityDeletes(java_ids)
+        .withPath(str(path))
+        .withPartition(partition)
+        .withFileSizeInBytes(path.stat().st_size)
+        .withRecordCount(len(rows))
+    )
+    java_table.newRowDelta().addDeletes(deletes.build()).commit()
+    return partition.get(0)
