@@ -2,8 +2,8 @@
 
 A view is what the page asks for after a move: the squares and the chart. Both tables span the same
 day, are compacted, and have the rollups that docs/dashboard.md advises. The delay is measured in
-headless Chromium on the larger table, from the time in the commit's snapshot until the page counts
-the event.
+headless Chromium on the larger table, from the time in the commit's snapshot until a page that was
+already open counts the event.
 """
 
 import json
@@ -14,7 +14,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -22,52 +22,66 @@ from typing import Any
 from urllib.request import urlopen
 
 from confluent_kafka import Producer
-from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic
-from playwright.sync_api import sync_playwright
-from support.harness import GEOSLUICE, QUICK, Result, kafka, run, say, scratch_folder
+from playwright.sync_api import Page, sync_playwright
+from support.harness import (
+    GEOSLUICE,
+    QUICK,
+    ROOT,
+    Result,
+    create_topic,
+    kafka,
+    run,
+    say,
+    scratch_folder,
+)
 
 FEW, MANY = (300_000, 3_000_000) if QUICK else (10_000_000, 100_000_000)
 SECONDS_SPANNED = 86_400
-DISK_BYTES_PER_EVENT = 120
+DISK_BYTES_PER_EVENT = 140
+BROKER_BYTES = 100_000_000
 REPEATS = 7
-COMMITS = 3 if QUICK else 6
-WIDTHS_DEG = {"country": None, "province": 15.0, "region": 2.0, "city": 0.25, "block": 0.02}
+COMMITS = 3 if QUICK else 5
+REGION_DEG = 2.0
+WIDTHS_DEG = {"country": None, "province": 15.0, "region": REGION_DEG, "city": 0.25, "block": 0.02}
 SETTINGS = {
     "fields": {"time": "ts", "longitude": "lon", "latitude": "lat", "cell": "cell"},
-    "table": {"location": "events"},
-    "rollups": {
-        "far": {"grid": "geosot:10", "kpis": ["rsrp"]},
-        "middle": {"grid": "geosot:13", "every": "day", "kpis": ["rsrp"]},
-        "near": {"grid": "geosot:16", "kpis": ["rsrp"]},
-    },
+    "table": {"location": "events", "commit_interval": "1s"},
+    "upkeep": {"enabled": False},
+}
+ROLLUPS = {
+    "far": {"grid": "geosot:10", "kpis": ["rsrp"]},
+    "middle": {"grid": "geosot:13", "every": "day", "kpis": ["rsrp"]},
+    "near": {"grid": "geosot:16", "kpis": ["rsrp"]},
 }
 
 
-def write_config(folder: Path, source: dict[str, Any]) -> Path:
+def write_config(folder: Path, **sections: object) -> Path:
     path = folder / "pipeline.yaml"
-    path.write_text(json.dumps(SETTINGS | {"source": source}))
+    path.write_text(json.dumps(SETTINGS | sections))
     return path
 
 
-def make_table(folder: Path, rows: int) -> Path:
-    say(f"  {rows:,} events")
-    folder.mkdir()
+def ingest(folder: Path, rows: int) -> None:
+    say(f"Making {rows:,} rows in {folder}")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    if shutil.disk_usage(folder).free < rows * DISK_BYTES_PER_EVENT:
+        sys.exit(f"this needs {rows * DISK_BYTES_PER_EVENT / 1e9:.0f} GB free; try --quick")
     events = folder / "events.parquet"
-    run(
-        GEOSLUICE,
-        "generate",
-        "--rows",
-        rows,
-        "--per-second",
-        rows // SECONDS_SPANNED + 1,
-        "-o",
-        events,
-    )
-    config = write_config(folder, {"files": [events.name]})
-    run(GEOSLUICE, "run", config)
+    rate = rows // SECONDS_SPANNED + 1
+    run(GEOSLUICE, "generate", "--rows", rows, "--per-second", rate, "-o", events)
+    run(GEOSLUICE, "run", write_config(folder, source={"files": [events.name]}))
     events.unlink()
-    run(GEOSLUICE, "maintain", config)
+    (folder / "complete").touch()
+
+
+def table_of(rows: int) -> Path:
+    """Its config. The table is kept between runs."""
+    folder = ROOT / f"build/bench-map-view/{rows}"
+    if not (folder / "complete").exists():
+        ingest(folder, rows)
+    config = write_config(folder, rollups=ROLLUPS)
+    run(GEOSLUICE, "maintain", config, "--reclaim-now")
     return config
 
 
@@ -94,14 +108,17 @@ def ask(url: str, body: object = None) -> Any:
         return json.load(reply)
 
 
-def busiest_spot(url: str) -> tuple[float, float]:
-    sql = """select round(longitude, 2) as x, round(latitude, 2) as y from events
-             group by all order by count(*) desc limit 1"""
-    [spot] = ask(f"{url}/api/query", {"sql": sql})
-    return spot["x"], spot["y"]
+def busiest_box(url: str, width: float) -> list[float]:
+    """Of boxes twice as wide as tall, side by side, the one with the most events."""
+    height = width / 2
+    sql = f"""select floor(longitude / {width}) as x, floor(latitude / {height}) as y from events
+              group by all order by count(*) desc, x, y limit 1"""
+    [at] = ask(f"{url}/api/query", {"sql": sql})
+    return [at["x"] * width, at["y"] * height, (at["x"] + 1) * width, (at["y"] + 1) * height]
 
 
 def time_view(url: str, box: list[float]) -> tuple[float, str]:
+    """The seconds, and what was shown."""
     view = {"kpi": "rsrp", "bbox": box}
     seconds = []
     for _ in range(REPEATS):
@@ -112,57 +129,75 @@ def time_view(url: str, box: list[float]) -> tuple[float, str]:
     mapped, charted = (sum(row["samples"] for row in each["rows"]) for each in (squares, steps))
     if not 0 < mapped <= charted:
         sys.exit(f"the map has {mapped} events in {box}, and the chart {charted}")
-    return statistics.median(seconds), squares["table"]
+    shown = f"{mapped:,} events in {len(squares['rows']):,} squares from {squares['table']}"
+    return statistics.median(seconds), shown
 
 
-def compare_views(few: Path, many: Path) -> None:
-    with serving("serve", few) as small, serving("serve", many) as large:
-        x, y = busiest_spot(small)
-        for name, width in WIDTHS_DEG.items():
-            box = ask(f"{large}/api/events")["bbox"]
-            if width:
-                box = [x - width / 2, y - width / 4, x + width / 2, y + width / 4]
-            (few_s, _), (many_s, table) = time_view(small, box), time_view(large, box)
-            detail = (
-                f"{many_s * 1e3:.0f} ms at {MANY:,} rows and {few_s * 1e3:.0f} ms at {FEW:,}, "
-                f"from the table {table}"
-            )
-            measure = f"Map of the busiest {name}" if width else "Map of the whole country"
-            Result(
-                f"{measure}, ten times the rows", many_s / few_s, at_most=2, detail=detail
-            ).report()
+def compare_views(small: str, large: str) -> None:
+    for name, width in WIDTHS_DEG.items():
+        box = busiest_box(small, width) if width else ask(f"{large}/api/events")["bbox"]
+        (few_s, few_shown), (many_s, many_shown) = time_view(small, box), time_view(large, box)
+        detail = (
+            f"{many_s * 1e3:.0f} ms at {MANY:,} rows ({many_shown}), "
+            f"{few_s * 1e3:.0f} ms at {FEW:,} ({few_shown})"
+        )
+        measure = f"Map of the busiest {name}" if width else "Map of the whole country"
+        Result(f"{measure}, ten times the rows", many_s / few_s, at_most=2, detail=detail).report()
 
 
-def time_commits(folder: Path, brokers: str) -> None:
-    admin = AdminClient({"bootstrap.servers": brokers})
-    admin.create_topics([NewTopic("live", 1)])["live"].result()
-    producer = Producer({"bootstrap.servers": brokers})
-    config = write_config(folder, {"kafka": {"brokers": brokers, "topics": ["live"]}})
+def time_commits(page: Page, url: str, send: Callable[[str], None]) -> list[float]:
+    """Sends events to the middle of the map."""
+    figure = page.get_by_role("group", name="Events on the map").locator("strong")
+    shown = int(figure.inner_text(timeout=120_000).replace(",", ""))
+    page.evaluate(WAIT_FOR_FIRST_PICTURE)
     delays = []
+    for sent in range(1, COMMITS + 1):
+        send(ask(f"{url}/api/events")["last"])
+        shown_ms = page.evaluate(WAIT_FOR_COUNT, f"{shown + sent:,}")
+        commits = ask(f"{url}/api/pipeline")["commits"]
+        committed = next(each["time"] for each in commits if each["operation"] == "append")
+        delays.append(shown_ms / 1e3 - datetime.fromisoformat(committed).timestamp())
+    return delays
+
+
+def follow_commits(folder: Path, brokers: str, x: float, y: float) -> None:
+    # The table is kept, and with it the offsets of earlier topics.
+    topic = f"live-{time.time_ns()}"
+    create_topic(brokers, topic, 1)
+    producer = Producer({"bootstrap.servers": brokers})
+
+    def send(when: str) -> None:
+        producer.produce(
+            topic, json.dumps({"ts": when, "lon": x, "lat": y, "cell": 1, "rsrp": -90})
+        )
+        producer.flush()
+
+    source = {"kafka": {"brokers": brokers, "topics": [topic]}}
+    config = write_config(folder, source=source, rollups=ROLLUPS)
     with serving("run", config) as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),
             args=["--disable-gpu", "--enable-unsafe-swiftshader"],
         )
-        page = browser.new_page(viewport={"width": 1000, "height": 640})
-        page.goto(url)
-        count = page.get_by_role("group", name="Events on the map")
-        count.get_by_text(f"{MANY:,}").wait_for(timeout=120_000)
-        [event] = ask(
-            f"{url}/api/query",
-            {"sql": "select longitude as lon, latitude as lat, rsrp from events limit 1"},
-        )
-        for sent in range(1, COMMITS + 1):
-            newest = ask(f"{url}/api/events")["last"]
-            producer.produce("live", json.dumps(event | {"ts": newest, "cell": 1}))
-            producer.flush()
-            shown_ms = page.evaluate(WAIT_FOR_COUNT, f"{MANY + sent:,}")
-            commits = ask(f"{url}/api/pipeline")["commits"]
-            committed = next(each["time"] for each in commits if each["operation"] == "append")
-            delays.append(shown_ms / 1e3 - datetime.fromisoformat(committed).timestamp())
-    detail = f"the worst of {COMMITS}; median {statistics.median(delays):.2f} s; {MANY:,} rows"
-    Result("Seconds from a commit to the map", max(delays), at_most=2, detail=detail).report()
+        for name, at in {"country": "", "busiest region": f"{x},{y},8"}.items():
+            with browser.new_page(viewport={"width": 1000, "height": 640}) as page:
+                page.goto(f"{url}/#coverage?at={at}")
+                delays = time_commits(page, url, send)
+            median = statistics.median(delays)
+            detail = f"the worst of {COMMITS}; median {median:.2f} s; {MANY:,} rows"
+            measure = f"Seconds from a commit to the map of the {name}"
+            Result(measure, max(delays), at_most=2, detail=detail).report()
 
+
+# With no GPU, a page that has just opened spends seconds on compiling its shaders.
+WAIT_FOR_FIRST_PICTURE = """async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    for (let smooth = 0, last = await frame(); smooth < 60; ) {
+        const now = await frame();
+        smooth = now - last < 200 ? smooth + 1 : 0;
+        last = now;
+    }
+}"""
 
 # The page sets the count as it hands the squares to the map, which draws them in the next frames.
 WAIT_FOR_COUNT = """async (count) => {
@@ -179,11 +214,12 @@ WAIT_FOR_COUNT = """async (count) => {
 def main() -> None:
     if not shutil.which("chromium"):
         sys.exit("this needs chromium on PATH")
-    with scratch_folder(MANY * DISK_BYTES_PER_EVENT) as folder:
-        few, many = make_table(folder / "few", FEW), make_table(folder / "many", MANY)
-        compare_views(few, many)
-        with kafka(folder / "kafka") as brokers:
-            time_commits(many.parent, brokers)
+    few, many = table_of(FEW), table_of(MANY)
+    with serving("serve", few) as small, serving("serve", many) as large:
+        compare_views(small, large)
+        west, south, east, north = busiest_box(small, REGION_DEG)
+    with scratch_folder(BROKER_BYTES) as folder, kafka(folder) as brokers:
+        follow_commits(many.parent, brokers, (west + east) / 2, (south + north) / 2)
 
 
 if __name__ == "__main__":
