@@ -1,4 +1,5 @@
 /* The Coverage view's figures. */
+#include "core/column_number.h"
 #include "core/value_text.h"
 #include "serve/coverage/plan.h"
 #include "serve/services.h"
@@ -53,6 +54,23 @@ static void reply(gs_request *request, const gs_coverage_view *view, const gs_co
     gs_reply_bytes(request, 200, "application/json", &body);
 }
 
+/* Changes `view` if the answer shows that another plan would serve it better. */
+static bool reconsider(gs_coverage_view *view, const gs_coverage_plan *plan, const gs_batch *rows)
+{
+    if (is_by(plan, "cell") && rows->rows > GS_MAX_PLACES) {
+        view->by = "grid";
+        return true;
+    }
+    if (!is_by(plan, "grid") || !plan->source.is_behind)
+        return false;
+    /* A large rollup can be a minute behind, but it tells how many events the map shows. */
+    const gs_column *samples = gs_batch_find(rows, "samples");
+    view->event_count = 0;
+    for (size_t row = 0; row < rows->rows; row++)
+        view->event_count += gs_column_number(samples, row);
+    return gs_coverage_events_will_do(view);
+}
+
 static gs_status answer_view(const gs_tables *tables, gs_request *request, gs_coverage_view *view,
                              gs_coverage_planner *planner, gs_error *err)
 {
@@ -61,12 +79,10 @@ static gs_status answer_view(const gs_tables *tables, gs_request *request, gs_co
     gs_status status = planner(tables, view, &plan, err);
     if (status == GS_OK)
         status = gs_sql_pool_run(tables->sql, request, gs_buffer_text(&plan.sql), &rows, err);
-    if (status == GS_OK && is_by(&plan, "cell") && rows.rows > GS_MAX_PLACES) {
-        view->by = "grid";
+    if (status == GS_OK && reconsider(view, &plan, &rows))
         status = answer_view(tables, request, view, planner, err);
-    } else if (status == GS_OK) {
+    else if (status == GS_OK)
         reply(request, view, &plan, &rows);
-    }
     gs_batch_free(&rows);
     gs_buffer_free(&plan.sql);
     return status;

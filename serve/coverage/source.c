@@ -73,11 +73,16 @@ static bool has_groups(const gs_rollup_options *rollup, const gs_coverage_view *
            (!view->by_floor || rollup->floor_height_m == STOREY_M);
 }
 
+bool gs_coverage_events_will_do(const gs_coverage_view *view)
+{
+    return view->event_count <= QUICK_TO_SCAN_ROWS && !view->table.has_lost_history;
+}
+
 gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const char *group,
                                              int64_t longest_period_us)
 {
     const gs_table_state *table = &view->table;
-    bool events_will_do = table->rows <= QUICK_TO_SCAN_ROWS && !table->has_lost_history;
+    bool events_will_do = gs_coverage_events_will_do(view);
     gs_coverage_source best = {0};
     int64_t fewest_rows = INT64_MAX;
     for (size_t i = 0; !view->area && i < view->settings->rollups->count; i++) {

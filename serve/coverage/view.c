@@ -138,6 +138,7 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
         return GS_UNAVAILABLE;
     if (tables->lookout)
         out->table = gs_lookout_state(tables->lookout);
+    out->event_count = (double)out->table.rows;
     if (out->table.committed_us == 0)
         return gs_fail(err, GS_NOT_FOUND, "no events have been committed yet");
 

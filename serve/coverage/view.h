@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     const gs_settings *settings;
     gs_table_state table;
+    double event_count; /* about how many a reading of the events would meet */
 
     const char *kpi; /* NULL to count samples */
     gs_statistic statistic;

@@ -218,3 +218,21 @@ def test_a_wrong_view_is_named(start):
     ]:
         assert cause in ask(server, "map", status=400, **view)["description"]
     ask(server, "map", by="nothing", status=404)
+
+
+def test_a_map_of_few_events_does_not_wait_for_a_rollup(tmp_path, write_config, geosluice, serve):
+    rows = 2_000_001
+    geosluice("generate", "--rows", rows, "--per-second", "10k", "-o", "0.parquet")
+    settings = {"source": {"files": "*.parquet"}, "table": {"location": "events"}}
+    config = write_config(settings | {"rollups": {"far": {"grid": "geosot:9"}}})
+    geosluice("run", config)
+    write_csv(tmp_path / "late.csv", [{"ts": START_MS, "lon": 10.5, "lat": 50.5}])
+    geosluice("run", write_config(settings | {"source": {"files": "late.csv"}}, "bare.yaml"))
+    server = serve(write_config(json.loads(config.read_text()) | {"upkeep": {"enabled": False}}))
+
+    def mapped(bbox):
+        answer = server.post("/api/coverage/map", {"bbox": bbox, "across": 4}).json()
+        return answer["table"], answer["is_behind"], sum(row["samples"] for row in answer["rows"])
+
+    assert mapped([0, 0, 170, 80]) == ("far", True, rows)
+    assert mapped([5, 45, 15, 55]) == ("events", False, 1)
