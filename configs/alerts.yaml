@@ -17,10 +17,10 @@ groups:
       - alert: GeosluiceStalled
         expr: >
           max by (job) (gs_source_lag_records) > 0
-          and time() - max by (job) (gs_last_commit_timestamp_seconds) > 900
+          unless time() - max by (job) (gs_last_commit_timestamp_seconds) < 900
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "Records are waiting, and nothing has been committed for 15 minutes."}
+        annotations: {summary: "Records are waiting, and nothing is being committed."}
 
       - alert: GeosluiceFallingBehind
         expr: >
