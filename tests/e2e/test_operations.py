@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -67,13 +68,20 @@ def test_an_installed_tree_needs_nothing_from_the_checkout(write_config, tmp_pat
     )
 
     trace = tmp_path / "trace"
-    strace = ["strace", "-f", "-z", "-e", "trace=openat", "-o", trace]
-    subprocess.run([*strace, program, "run", config], check=True, cwd=tmp_path)
+    strace = ["strace", "-f", "-e", "trace=%file", "-o", trace]
+    plain = os.environ | {"PATH": "/usr/bin:/bin"}
+    subprocess.run([*strace, program, "run", config], check=True, cwd=tmp_path, env=plain)
     assert_each_once(read_table(tmp_path / "t"), range(100))
     opened = re.findall(r'"(/[^"]+)"', trace.read_text())
     assert any(path.endswith("proj.db") for path in opened)
     outside = (f"{ROOT}/", f"{(ROOT / '.deps').resolve()}/")
     assert not [path for path in opened if path.startswith(outside)]
+
+    unit = tmp_path / "moved/lib/systemd/system/geosluice@.service"
+    if shutil.which("systemd-analyze"):
+        unit.write_text(unit.read_text().replace("/usr/bin/geosluice", str(program)))
+        verify = ["systemd-analyze", "verify", "--man=no", unit]
+        assert unit.name not in subprocess.check_output(verify, stderr=subprocess.STDOUT, text=True)
 
 
 @pytest.mark.parametrize("options", [[], ["--cluster"]], ids=["files", "cluster"])
