@@ -5,10 +5,15 @@ every help that a careful user would give them: cached footers, a bounding-box f
 these files well, a spatial join for many shapes, and the road's buffer as a ready polygon. SedonaDB
 runs with and without filters in its scan, since either may win. Each ratio is against the best of
 those three for that question. geosluice parses and covers its shapes anew each time.
+
+The buildings lie all over the country, so the peers scan every row for them. To save some
+minutes, only the peer that wins on a few files runs on all, and with five users it is credited
+with the most that its CPU time allows.
 """
 
 import json
 import math
+import os
 import re
 import subprocess
 import sys
@@ -24,7 +29,7 @@ import pyarrow as pa
 import sedonadb
 import shapely
 from support import hdfs_copy, query_data
-from support.harness import GEOSLUICE, QUICK, ROOT, Result, run, say, scratch_folder
+from support.harness import GEOSLUICE, QUICK, ROOT, Result, run, say, scratch_folder, service
 
 ROWS = 10_000_000 if QUICK else 100_000_000
 USERS = 5
@@ -40,6 +45,7 @@ class Question:
     ours: str
     theirs: str
     has_shape: bool = True
+    is_scattered: bool = False
     tolerance: float = 0  # of the number of rows
 
 
@@ -82,6 +88,7 @@ def questions(data: query_data.Data) -> list[Question]:
             "1,000 buildings",
             f"{ours} in_polygon_list('{buildings}', 'OR')",
             f"select {SUMS} {joined('united')}",
+            is_scattered=True,
         ),
         Question(
             "a 50 km road",
@@ -94,6 +101,7 @@ def questions(data: query_data.Data) -> list[Question]:
             f"select {SUMS} from events e join buildings b"
             " on in_polygon_join(e.geoid, b.polygon) group by number",
             f"select {SUMS} {joined('buildings')} group by number",
+            is_scattered=True,
         ),
     ]
 
@@ -184,11 +192,24 @@ def check_answer(question: Question, ours: Cost, theirs: Cost, who: str) -> None
         sys.exit(f"{question.name}: geosluice has {ours}, and {who} has {theirs}")
 
 
-def time_peers(peers: dict[str, Engine], question: Question, ours: Cost) -> dict[str, Cost]:
-    costs = {who: time_warm_peer(engine, question.theirs) for who, engine in peers.items()}
-    for who, cost in costs.items():
-        check_answer(question, ours, cost, who)
-    return costs
+class Peers:
+    def __init__(self, paths: list[str], data: query_data.Data) -> None:
+        self.engines = peers_over(paths, data)
+        self.rehearsals = peers_over(paths[::16], data)
+        # This brings the columns that are asked about into the page cache.
+        self.engines["DuckDB spatial"](
+            "select sum(longitude + latitude + rsrp + cell_id) from events"
+        )
+
+    def time(self, question: Question, ours: Cost) -> dict[str, Cost]:
+        def rehearse(who: str) -> float:
+            return time_peer(self.rehearsals[who], question.theirs, 1, 1).cpu_s
+
+        chosen = [min(self.engines, key=rehearse)] if question.is_scattered else list(self.engines)
+        costs = {who: time_warm_peer(self.engines[who], question.theirs) for who in chosen}
+        for who, cost in costs.items():
+            check_answer(question, ours, cost, who)
+        return costs
 
 
 def in_words(costs: dict[str, Cost]) -> str:
@@ -198,8 +219,8 @@ def in_words(costs: dict[str, Cost]) -> str:
     )
 
 
-def compare_engines(peers: dict[str, Engine], question: Question, ours: Cost) -> None:
-    costs = time_peers(peers, question, ours)
+def compare_engines(peers: Peers, question: Question, ours: Cost) -> None:
+    costs = peers.time(question, ours)
     Result(
         f"SQL, {question.name}: against the faster peer",
         min(cost.wall_s for cost in costs.values()) / ours.wall_s,
@@ -209,9 +230,9 @@ def compare_engines(peers: dict[str, Engine], question: Question, ours: Cost) ->
 
 
 def compare_orders(
-    data: query_data.Data, by_latitude: dict[str, Engine], question: Question, ours: Cost
+    data: query_data.Data, by_latitude: Peers, question: Question, ours: Cost
 ) -> None:
-    costs = time_peers(by_latitude, question, ours)
+    costs = by_latitude.time(question, ours)
     best = min(costs, key=lambda who: costs[who].cpu_s)
     Result(
         f"SQL, {question.name}: CPU, as a share of sorting by latitude",
@@ -220,23 +241,22 @@ def compare_orders(
         detail=in_words({"geosluice": ours} | costs),
     ).report()
     ours = time_ours(data, question.ours, USERS, repeats_for(USERS * ours.wall_s))
-    repeats = repeats_for(USERS * costs[best].wall_s)
-    plain = time_peer(by_latitude[best], question.theirs, USERS, repeats)
+    if question.is_scattered:
+        rate, how = len(os.sched_getaffinity(0)) / costs[best].cpu_s, "at most"
+    else:
+        repeats = repeats_for(USERS * costs[best].wall_s)
+        plain = time_peer(by_latitude.engines[best], question.theirs, USERS, repeats)
+        rate, how = 1 / plain.wall_s, f"keeping {plain.cpu_s / plain.wall_s:.1f} processors busy"
     Result(
         f"SQL, {question.name}: five users, against sorting by latitude",
-        plain.wall_s / ours.wall_s,
+        1 / ours.wall_s / rate,
         at_least=3,
-        detail=f"{1 / ours.wall_s:,.2f} queries a second against {1 / plain.wall_s:,.2f} by {best},"
-        f" which kept {plain.cpu_s / plain.wall_s:.1f} processors busy",
+        detail=f"{1 / ours.wall_s:.3g} queries a second against {rate:.3g} by {best}, {how}",
     ).report()
 
 
 def compare(data: query_data.Data, asked: list[Question]) -> None:
-    peers = peers_over(data.files, data)
-    by_latitude = peers_over(data.files_by_latitude, data)
-    # This brings the columns that are asked about into the page cache.
-    for engines in (peers, by_latitude):
-        engines["DuckDB spatial"]("select sum(longitude + latitude + rsrp + cell_id) from events")
+    peers, by_latitude = Peers(data.files, data), Peers(data.files_by_latitude, data)
     for question in asked:
         say(f"  {question.name}")
         repeats = repeats_for(time_ours(data, question.ours, 1, 1).wall_s)
@@ -262,19 +282,13 @@ def count_bytes(config: Path, question: Question, metadata_bytes: int) -> None:
 def count_hdfs_bytes(data: query_data.Data, asked: list[Question]) -> None:
     """The whole table, in an HDFS of its own. Each query starts cold."""
     say("  over WebHDFS")
-    with scratch_folder(80 * ROWS) as folder:
-        services = ["env", f"GEOSLUICE_SERVICES_DIR={folder}/hdfs", ROOT / "scripts/services"]
-        try:
-            run(*services, "start", "hdfs")
-            found = dict(line.split("=", 1) for line in (folder / "hdfs/env").read_text().split())
-            webhdfs, location = found["WEBHDFS_URL"], f"{found['HDFS_URL']}/events"
-            metadata_bytes = hdfs_copy.copy_table(data.folder / "events", webhdfs, location)
-            config = folder / "pipeline.yaml"
-            config.write_text(json.dumps({"table": {"location": location, "webhdfs": [webhdfs]}}))
-            for question in asked:
-                count_bytes(config, question, metadata_bytes)
-        finally:
-            run(*services, "stop")
+    with scratch_folder(80 * ROWS) as folder, service(folder / "hdfs", "hdfs") as found:
+        webhdfs, location = found["WEBHDFS_URL"], f"{found['HDFS_URL']}/events"
+        metadata_bytes = hdfs_copy.copy_table(data.folder / "events", webhdfs, location)
+        config = folder / "pipeline.yaml"
+        config.write_text(json.dumps({"table": {"location": location, "webhdfs": [webhdfs]}}))
+        for question in asked:
+            count_bytes(config, question, metadata_bytes)
 
 
 def main() -> None:

@@ -296,7 +296,9 @@ gs_status gs_select_rows(gs_parquet_file *file, size_t row_group, const gs_condi
     add_span(out, (gs_row_span){0, gs_parquet_file_rows(file, row_group)});
     evidence finest = gs_parquet_file_has_index(file) ? BY_VALUE : BY_ROW_GROUP;
     gs_status status = GS_OK;
-    for (evidence next = BY_ROW_GROUP; next <= finest && out->count > 0 && status == GS_OK; next++)
+    /* Cheap evidence on one column may spare dear evidence on another. */
+    evidence first = condition->kind == GS_AMONG ? finest : BY_ROW_GROUP;
+    for (evidence next = first; next <= finest && out->count > 0 && status == GS_OK; next++)
         status = narrow(&(selection){file, row_group, next, fetched, err}, condition, out);
     return status;
 }
