@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/field_options.h"
 #include "cli/figures.h"
+#include "cli/login_options.h"
 #include "cli/terminal.h"
 #include "core/text.h"
 #include "index/geosot.h"
@@ -59,7 +60,7 @@ static gs_status read_folder_options(const gs_arguments *arguments, gs_enrich_jo
                         (job->output && gs_fs_is_remote(job->output));
     if (needs_folder && !is_folder(job->output))
         return gs_fail(err, GS_BAD_USAGE,
-                       "--shard, --sort-memory and output to HDFS need -o FOLDER/, with its slash");
+                       "--shard, --sort-memory and output to HDFS or S3 need -o FOLDER/, with its slash");
     int64_t sort_mb = DEFAULT_SORT_MB;
     gs_status status = gs_arguments_count(arguments, "sort-memory", &sort_mb, err);
     if (status == GS_OK && (sort_mb < 1 || sort_mb > LARGEST_SORT_MB))
@@ -98,6 +99,8 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
     if (status == GS_OK && key->count > 0 && !cells.path)
         status = gs_fail(err, GS_BAD_USAGE, "--cells-key needs --cells");
     if (status == GS_OK)
+        status = gs_read_kerberos_options(arguments, err);
+    if (status == GS_OK)
         status = read_level(arguments, &job.enrich.geoid_level, err);
     for (size_t i = 0; status == GS_OK && i < layer_specs->count; i++)
         status = gs_split_layer_option(layer_specs->items[i], &layers[i], err);
@@ -131,6 +134,7 @@ const gs_command gs_enrich_command = {
             {"shard", "I/N", "for FOLDER/: take share I of N of the files, from 1 (1/1)", 0},
             {"sort-memory", "MB", "for FOLDER/: the rows that are sorted into one file (256)", 0},
             {"webhdfs", "URL", "for hdfs://; repeat for a pair (from HADOOP_CONF_DIR)", 0},
+            GS_KERBEROS_OPTIONS,
             {"format", "FORMAT", "the input's, where its name and first bytes do not tell", 0},
             {"cells", "FILE", "a list of radio cells, which gives cell_id", 0},
             {"cells-key", "COLUMN", "the cell id in that list; repeat for a composite key", 0},

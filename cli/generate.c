@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
+#include "cli/login_options.h"
 #include "cli/stopping.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
@@ -25,7 +26,8 @@ enum {
 #define MAX_ROWS INT64_C(1000000000000)
 
 typedef struct {
-    const char *output, *brokers, *topic, *reference, *inside;
+    const char *output, *topic, *reference, *inside;
+    gs_kafka_options kafka;
     bool json, paced, wants_events;
     int64_t rows, seed, kpis, districts, per_second, start_us;
 } request;
@@ -87,7 +89,6 @@ static gs_status read_request(const gs_arguments *arguments, request *out, gs_er
     const char *format = gs_arguments_text(arguments, "format");
     bool paced = gs_arguments_text(arguments, "rate");
     *out = (request){.output = gs_arguments_text(arguments, "output"),
-                     .brokers = gs_arguments_text(arguments, "brokers"),
                      .topic = gs_arguments_text(arguments, "topic"),
                      .reference = gs_arguments_text(arguments, "reference"),
                      .inside = gs_arguments_text(arguments, "inside"),
@@ -99,13 +100,15 @@ static gs_status read_request(const gs_arguments *arguments, request *out, gs_er
                      .districts = GS_STANDARD_DISTRICTS,
                      .per_second = 100000,
                      .start_us = DEFAULT_START_US};
-    out->wants_events =
-        out->output || out->brokers || out->paced || gs_arguments_text(arguments, "rows");
+    gs_status status = gs_read_kafka_login(arguments, &out->kafka, err);
+    if (status != GS_OK)
+        return status;
+    out->wants_events = out->output || out->kafka.brokers || out->paced || gs_arguments_text(arguments, "rows");
     if (!out->wants_events && !out->reference)
         return gs_fail(err, GS_BAD_USAGE, "say what to make: -o, --brokers, --rows or --reference");
     if (format && !out->json && strcmp(format, "avro") != 0)
         return gs_fail(err, GS_BAD_USAGE, "--format is avro or json, not \"%s\"", format);
-    gs_status status = check_combination(arguments, err);
+    status = check_combination(arguments, err);
     return status == GS_OK ? read_counts(arguments, out, err) : status;
 }
 
@@ -163,8 +166,8 @@ static gs_status open_destination(const request *wanted, const gs_schema *schema
                                   gs_error *err)
 {
     *out = (destination){.json = wanted->json};
-    if (wanted->brokers)
-        return gs_producer_open(&(gs_kafka_options){.brokers = wanted->brokers}, wanted->topic,
+    if (wanted->kafka.brokers)
+        return gs_producer_open(&wanted->kafka, wanted->topic,
                                 &out->producer, err);
     gs_export_format format;
     gs_status status = gs_export_format_of(wanted->output, &format, err);
@@ -204,7 +207,7 @@ static gs_status deliver_all(gs_generator *generator, const request *wanted, des
         status = deliver(to, &events, err);
         gs_batch_free(&events);
         done += rows;
-        if (wanted->output || wanted->brokers) {
+        if (wanted->output || wanted->kafka.brokers) {
             char *line = gs_format("%s events", gs_figure_count((uint64_t)done).text);
             gs_terminal_progress(line);
             free(line);
@@ -243,6 +246,7 @@ static gs_status generate(const gs_arguments *arguments, gs_error *err)
     gs_producer_close(to.producer);
     gs_buffer_free(&to.message);
     gs_generator_free(generator);
+    gs_kafka_login_free(&wanted.kafka);
     return status;
 }
 
@@ -258,6 +262,7 @@ const gs_command gs_generate_command = {
              'o'},
             {"brokers", "HOST:PORT", "send the events to Kafka instead", 0},
             {"topic", "NAME", "the topic to send them to", 0},
+            GS_KAFKA_LOGIN_OPTIONS,
             {"format", "avro|json", "of the messages (avro, with no framing)", 0},
             {"rate", "N", "send N events a second, timed by the clock", 0},
             {"start", "TIME", "the time of the first events (2025-01-01)", 0},

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/field_options.h"
 #include "cli/init_draft.h"
+#include "cli/login_options.h"
 #include "core/log.h"
 #include "io/output_file.h"
 #include "pipeline/sample.h"
@@ -12,10 +13,12 @@ static gs_status read_source(const gs_arguments *arguments, gs_source_settings *
     *out = (gs_source_settings){
         .files = arguments->operands,
         .topics = *gs_arguments_all(arguments, "topic"),
-        .kafka = {.brokers = gs_arguments_text(arguments, "brokers")},
         .decoder = {.schema_path = gs_arguments_text(arguments, "schema"),
                     .registry_url = gs_arguments_text(arguments, "registry")},
     };
+    gs_status status = gs_read_kafka_login(arguments, &out->kafka, err);
+    if (status != GS_OK)
+        return status;
     int avro_options = !!out->decoder.schema_path + !!out->decoder.registry_url;
     out->decoder.format = avro_options ? GS_MESSAGES_AVRO : GS_MESSAGES_JSON;
     bool is_topic = out->topics.count == 1 && out->kafka.brokers && avro_options < 2;
@@ -63,7 +66,7 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     const char *path = gs_arguments_text(arguments, "output");
     if (path && access(path, F_OK) == 0)
         return gs_fail(err, GS_BAD_USAGE, "%s exists already; remove it, or choose another", path);
-    gs_draft draft = {.keeps_paths = path && !strchr(path, '/')};
+    gs_draft draft = {.keytab = gs_arguments_text(arguments, "keytab"), .principal = gs_arguments_text(arguments, "principal"), .keeps_paths = path && !strchr(path, '/')};
     gs_harvest sample = {0};
     gs_status status = read_source(arguments, &draft.source, err);
     if (status == GS_OK)
@@ -76,6 +79,7 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     if (status == GS_OK)
         status = write_draft(&draft, path, err);
     gs_harvest_free(&sample);
+    gs_kafka_login_free(&draft.source.kafka);
     gs_strings_free(&draft.fields.reserved);
     free(draft.layers.items);
     return status;
@@ -94,6 +98,7 @@ const gs_command gs_init_command = {
             {"topic", "NAME", "that topic; its messages are JSON unless one of these is given:", 0},
             {"schema", "FILE", "the schema of bare Avro messages", 0},
             {"registry", "URL", "the Schema Registry of framed Avro messages", 0},
+            GS_KAFKA_LOGIN_OPTIONS,
             GS_FIELD_OPTIONS,
             {0},
         },

@@ -1,7 +1,10 @@
 #include "cli/init_draft.h"
 
 #include "core/number.h"
+#include "core/text.h"
 #include "core/timestamp.h"
+
+#include <ctype.h>
 
 /* Safe in a value and in a comment. YAML also breaks lines at three characters beyond ASCII. */
 static void append_quoted(gs_buffer *out, const char *text)
@@ -43,6 +46,31 @@ static void append_path(gs_buffer *out, const gs_draft *draft, const char *key, 
     free(absolute);
 }
 
+static bool is_secret(const char *property)
+{
+    static const char *const endings[] = {"password", "passphrase", "secret", "key.pem", ".config"};
+    for (size_t i = 0; i < GS_COUNT(endings); i++)
+        if (gs_text_ends_in(property, endings[i]))
+            return true;
+    return false;
+}
+
+static void append_property(gs_buffer *out, const gs_draft *draft, gs_kafka_property property)
+{
+    gs_buffer_printf(out, "      ");
+    append_quoted(out, property.name);
+    if (is_secret(property.name)) {
+        gs_buffer_printf(out, ": \"${KAFKA_");
+        for (const char *c = property.name; *c; c++)
+            gs_buffer_printf(out, "%c", isalnum((uint8_t)*c) ? toupper(*c) : '_');
+        gs_buffer_printf(out, "}\"    # a secret: set this variable\n");
+    } else if (gs_text_ends_in(property.name, ".location")) {
+        append_path(out, draft, ":", property.value);
+    } else {
+        append_line(out, ":", property.value);
+    }
+}
+
 static void append_source(gs_buffer *out, const gs_draft *draft)
 {
     const gs_source_settings *source = &draft->source;
@@ -57,7 +85,10 @@ static void append_source(gs_buffer *out, const gs_draft *draft)
     gs_buffer_printf(out, "  kafka:\n");
     append_line(out, "    brokers:", source->kafka.brokers);
     append_line(out, "    topics:", source->topics.items[0]);
-    gs_buffer_printf(out, "    # properties: {security.protocol: ssl}\n  format: %s\n",
+    gs_buffer_printf(out, source->kafka.properties.count ? "    properties:\n" : "    # properties: {security.protocol: ssl}\n");
+    for (size_t i = 0; i < source->kafka.properties.count; i++)
+        append_property(out, draft, source->kafka.properties.items[i]);
+    gs_buffer_printf(out, "  format: %s\n",
                      source->decoder.format == GS_MESSAGES_AVRO ? "avro" : "json");
     append_path(out, draft, "  schema:", source->decoder.schema_path);
     append_line(out, "  registry:", source->decoder.registry_url);
@@ -129,6 +160,10 @@ void gs_draft_write(const gs_draft *draft, gs_buffer *out)
 {
     gs_buffer_printf(out,
                      "# Paths are relative to this file. config.md in the manual has every key.\n");
+    if (draft->keytab)
+        gs_buffer_printf(out, "security:\n");
+    append_path(out, draft, "  keytab:", draft->keytab);
+    append_line(out, "  principal:", draft->principal);
     append_source(out, draft);
     describe_sample(out, draft->sample);
     append_fields(out, &draft->fields);

@@ -7,6 +7,7 @@ typedef struct {
     gs_source_settings source;
     gs_mapping_options fields;
     GS_LIST(gs_layer_options) layers;
+    const char *keytab, *principal;
     const gs_batch *sample; /* events, at least one */
     bool keeps_paths;       /* the config will lie in the working folder */
 } gs_draft;

@@ -2,19 +2,21 @@
 
 #include "core/random.h"
 #include "core/stall.h"
+#include "core/text.h"
 #include "io/fs_driver.h"
 #include "io/webhdfs_client.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <strings.h>
+#include <pwd.h>
+#include <unistd.h>
+#include <xxhash.h>
 
 struct gs_fs {
     const gs_fs_driver *driver;
     void *self;
-    const char *scheme;
-    char *host;
+    char *scheme, *host;
 };
 
 /* Iceberg's locations only look like URIs: nothing in them is escaped, so "%20" and "?" are plain
@@ -43,20 +45,56 @@ static location_parts split_location(const char *location)
     return parts;
 }
 
-static bool spells(gs_bytes text, const char *word)
+/* Hadoop has three names for S3, and engines mix them in one table. */
+static bool is_s3(gs_bytes scheme)
 {
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
+    return gs_text_is_word(scheme, "s3") || gs_text_is_word(scheme, "s3a") ||
+           gs_text_is_word(scheme, "s3n");
+}
+
+static bool is_hdfs(gs_bytes scheme)
+{
+    return gs_text_is_word(scheme, "hdfs") || gs_text_is_word(scheme, "webhdfs") ||
+           gs_text_is_word(scheme, "swebhdfs");
 }
 
 static bool lies_on(location_parts parts, const char *scheme, const char *host)
 {
-    return (parts.scheme.size == 0 || spells(parts.scheme, scheme)) &&
-           (parts.host.size == 0 || !*host || spells(parts.host, host));
+    bool is_same_kind = parts.scheme.size == 0 || gs_text_is_word(parts.scheme, scheme) ||
+                        (is_s3(parts.scheme) && is_s3(gs_bytes_of(scheme)));
+    return is_same_kind && (parts.host.size == 0 || !*host || gs_text_is_word(parts.host, host));
 }
 
 const char *gs_fs_plain_path(const char *location)
 {
     return split_location(location).path;
+}
+
+char *gs_fs_user(const char *configured)
+{
+    const char *user = configured ? configured : getenv("HADOOP_USER_NAME");
+    if (user && *user)
+        return gs_strdup(user);
+    struct passwd entry, *found = NULL;
+    char strings[4096];
+    getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
+    return gs_strdup(found ? found->pw_name : "geosluice");
+}
+
+bool gs_fs_is_object_store(const char *location)
+{
+    return is_s3(split_location(location).scheme);
+}
+
+void gs_fs_hand_over(gs_buffer *from, gs_buffer *to)
+{
+    if (to->data) {
+        gs_buffer_append(to, from->data, from->size);
+        gs_buffer_free(from);
+    } else {
+        *to = *from;
+        *from = (gs_buffer){0};
+    }
 }
 
 char *gs_fs_parent(const char *path)
@@ -73,31 +111,43 @@ gs_status gs_fs_fail_short(int64_t offset, size_t size, gs_error *err)
                    offset + (int64_t)size);
 }
 
+static gs_status open_remote(location_parts parts, const gs_fs_options *options, gs_fs *out,
+                             gs_error *err)
+{
+    if (is_s3(parts.scheme)) {
+        out->driver = &gs_s3_driver;
+        return gs_s3_open(parts.host, &options->s3, &out->self, err);
+    }
+    if (!is_hdfs(parts.scheme))
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "a location is a local path, file:///PATH, hdfs://CLUSTER/PATH or "
+                       "s3://BUCKET/PATH");
+    gs_webhdfs *client;
+    gs_status status = gs_webhdfs_new(parts.scheme, parts.host, options, &client, err);
+    out->driver = &gs_webhdfs_driver;
+    out->self = client;
+    return status;
+}
+
 gs_status gs_fs_open(const char *location, const gs_fs_options *options, gs_fs **out, gs_error *err)
 {
     *out = NULL;
     location_parts parts = split_location(location);
-    gs_fs fs = {.driver = &gs_fs_local_driver, .scheme = "file"};
+    gs_fs fs = {.driver = &gs_fs_local_driver};
     if (memchr(parts.host.data, '@', parts.host.size))
         return gs_fail(err, GS_BAD_CONFIG,
                        "a location is recorded in the table, so it cannot hold a user or a "
-                       "password; put them in the `webhdfs` URL");
+                       "password; put them in the `webhdfs` URL, or under `s3`");
     if (lies_on(parts, "file", "localhost")) {
-        fs.host = gs_strdup("localhost");
-    } else if (spells(parts.scheme, "hdfs")) {
-        gs_webhdfs *client;
-        gs_status status = gs_webhdfs_new(parts.host, options, &client, err);
-        if (status != GS_OK)
-            return gs_fail_in(err, status, "%s", location);
-        fs = (gs_fs){&gs_webhdfs_driver, client, "hdfs",
-                     gs_strndup(parts.host.data, parts.host.size)};
+        parts = split_location("file://localhost");
     } else {
-        return gs_fail(err, GS_BAD_CONFIG,
-                       "cannot use %.*s://%.*s; a location is a local path, file:///PATH or "
-                       "hdfs://CLUSTER/PATH",
-                       (int)parts.scheme.size, parts.scheme.data, (int)parts.host.size,
-                       parts.host.data);
+        gs_status status = open_remote(parts, options ? options : &(gs_fs_options){0}, &fs, err);
+        if (status != GS_OK)
+            return gs_fail_in(err, status, "cannot use %.*s://%.*s", (int)parts.scheme.size,
+                              parts.scheme.data, (int)parts.host.size, parts.host.data);
     }
+    fs.scheme = gs_strndup(parts.scheme.data, parts.scheme.size);
+    fs.host = gs_strndup(parts.host.data, parts.host.size);
     *out = gs_alloc(1, sizeof **out);
     **out = fs;
     return GS_OK;
@@ -108,6 +158,7 @@ void gs_fs_close(gs_fs *fs)
     if (!fs)
         return;
     fs->driver->close(fs->self);
+    free(fs->scheme);
     free(fs->host);
     free(fs);
 }
@@ -256,8 +307,19 @@ static gs_status install(gs_fs *fs, const char *path, gs_bytes contents, bool re
     return try.status;
 }
 
+static gs_status put(gs_fs *fs, const char *path, gs_bytes contents, const char *claim,
+                     gs_error *err)
+{
+    attempt try = begin(fs, path, "write", err);
+    while (again(&try))
+        try.status = fs->driver->put(fs->self, try.path, contents, claim, err);
+    return try.status;
+}
+
 gs_status gs_fs_replace(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
 {
+    if (fs->driver->put)
+        return put(fs, path, contents, NULL, err);
     gs_status status = install(fs, path, contents, true, err);
     /* Doing it twice is harmless, and simpler than finding out whether the first time worked. */
     while (status == GS_NOT_FOUND)
@@ -267,6 +329,8 @@ gs_status gs_fs_replace(gs_fs *fs, const char *path, gs_bytes contents, gs_error
 
 gs_status gs_fs_write(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
 {
+    if (fs->driver->put)
+        return put(fs, path, contents, NULL, err);
     attempt try = begin(fs, path, "write", err);
     if (try.status == GS_OK)
         try.status = fs->driver->create(fs->self, try.path, contents, err);
@@ -277,6 +341,8 @@ gs_status gs_fs_write(gs_fs *fs, const char *path, gs_bytes contents, gs_error *
 
 gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
 {
+    if (fs->driver->put)
+        return put(fs, path, contents, gs_uuid_new().text, err);
     gs_status status = install(fs, path, contents, false, err);
     if (status != GS_NOT_FOUND)
         return status;
@@ -292,7 +358,22 @@ gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error
     return status;
 }
 
-gs_status gs_fs_rename(gs_fs *fs, const char *from, const char *to, gs_error *err)
+/* The copy is claimed in the name of its original, so that anyone can finish a move that was cut
+ * off. */
+static gs_status move_by_copy(gs_fs *fs, const char *from, const char *to, gs_error *err)
+{
+    const char *original = gs_fs_plain_path(from);
+    char *claim = gs_format("%016" PRIx64, XXH3_64bits(original, strlen(original)));
+    gs_buffer contents = {0};
+    gs_status status = gs_fs_read(fs, from, &contents, err);
+    if (status == GS_OK)
+        status = put(fs, to, gs_buffer_bytes(&contents), claim, err);
+    gs_buffer_free(&contents);
+    free(claim);
+    return status == GS_OK ? gs_fs_remove(fs, from, err) : status;
+}
+
+static gs_status move(gs_fs *fs, const char *from, const char *to, gs_error *err)
 {
     attempt target = begin(fs, to, "rename to", err);
     if (!again(&target))
@@ -300,11 +381,17 @@ gs_status gs_fs_rename(gs_fs *fs, const char *from, const char *to, gs_error *er
     attempt try = begin(fs, from, "rename", err);
     while (again(&try))
         try.status = fs->driver->rename(fs->self, try.path, target.path, false, err);
-    if (try.status != GS_NOT_FOUND)
-        return try.status;
+    return try.status;
+}
+
+gs_status gs_fs_rename(gs_fs *fs, const char *from, const char *to, gs_error *err)
+{
+    gs_status status = (fs->driver->put ? move_by_copy : move)(fs, from, to, err);
+    if (status != GS_NOT_FOUND)
+        return status;
 
     gs_file_info info;
-    gs_status status = gs_fs_stat(fs, to, &info, err);
+    status = gs_fs_stat(fs, to, &info, err);
     return status == GS_NOT_FOUND ? gs_fail(err, status, "neither %s nor %s exists", from, to)
                                   : status;
 }

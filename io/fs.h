@@ -1,14 +1,21 @@
-/* A file system: the local disk, or HDFS through WebHDFS. Paths are absolute URIs, as Iceberg
- * records them ("file:///data/x", "hdfs://cluster/data/x"), or absolute local paths. Every call is
- * safe on any thread and waits out an outage or a full disk (core/stall.h). */
+/* A file system: the local disk, HDFS through WebHDFS, or a bucket of S3. Paths are absolute URIs,
+ * as Iceberg records them ("file:///data/x", "hdfs://cluster/data/x", "s3://bucket/x"), or absolute
+ * local paths. Every call is safe on any thread and waits out an outage or a full disk
+ * (core/stall.h). */
 #pragma once
 #include "core/buffer.h"
 
 typedef struct gs_fs gs_fs;
 
+/* Each may be NULL, for its AWS_ variable. */
+typedef struct {
+    const char *endpoint, *region, *access_key, *secret_key, *session_token;
+} gs_s3_options;
+
 typedef struct {
     gs_strings webhdfs; /* the URL of each NameNode or gateway */
     const char *user;   /* NULL for HADOOP_USER_NAME, or else the login name */
+gs_s3_options s3;
 } gs_fs_options;
 
 typedef struct {
@@ -24,9 +31,16 @@ gs_status gs_fs_open(const char *location, const gs_fs_options *options, gs_fs *
                      gs_error *err);
 void gs_fs_close(gs_fs *fs);
 
+/* Who we are to Hadoop without Kerberos, given gs_fs_options' `user`. The caller frees it. */
+char *gs_fs_user(const char *configured);
+
 /* The part of `location` after its scheme and host. Compare paths by this: engines spell the same
  * file as "file:/x" and as "file:///x". */
 const char *gs_fs_plain_path(const char *location);
+
+/* There, a folder exists only while it holds a file, times are whole seconds, and a rename is a copy
+ * and then a removal. */
+bool gs_fs_is_object_store(const char *location);
 
 /* Leaves `out->name` NULL. */
 gs_status gs_fs_stat(gs_fs *fs, const char *path, gs_file_info *out, gs_error *err);
@@ -60,5 +74,5 @@ gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error
 gs_status gs_fs_rename(gs_fs *fs, const char *from, const char *to, gs_error *err);
 
 /* Removes a file or an empty folder. One that does not exist is no failure; a folder that is not
- * empty is GS_CONFLICT. */
+ * empty stays, and is GS_CONFLICT except on an object store. */
 gs_status gs_fs_remove(gs_fs *fs, const char *path, gs_error *err);

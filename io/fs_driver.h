@@ -15,6 +15,10 @@ typedef struct {
     /* Makes missing folders. GS_NOT_FOUND if `from` is absent, else GS_CONFLICT if `to` is in the
      * way. */
     gs_status (*rename)(void *self, const char *from, const char *to, bool replace, gs_error *err);
+    /* What an object store has in place of the two above: the file appears whole. Without a `claim`
+     * it replaces another; with one, a file that was not put under the same is GS_CONFLICT. */
+    gs_status (*put)(void *self, const char *path, gs_bytes contents, const char *claim,
+                     gs_error *err);
     /* GS_CONFLICT for a folder that is not empty. */
     gs_status (*remove)(void *self, const char *path, gs_error *err);
     void (*close)(void *self);
@@ -24,6 +28,12 @@ typedef struct {
 extern const gs_fs_driver gs_fs_local_driver;
 
 extern const gs_fs_driver gs_webhdfs_driver;
+
+extern const gs_fs_driver gs_s3_driver;
+gs_status gs_s3_open(gs_bytes name, const gs_s3_options *options, void **out, gs_error *err);
+
+/* Appends `from` to `to`, without a copy if that is new, and leaves `from` empty. */
+void gs_fs_hand_over(gs_buffer *from, gs_buffer *to);
 
 /* The folder that holds `path`, for the caller to free. */
 char *gs_fs_parent(const char *path);

@@ -1,5 +1,7 @@
 #include "io/hadoop_conf.h"
 
+#include "io/xml.h"
+
 #include <jansson.h>
 #include <libxml/parser.h>
 #include <libxml/xinclude.h>
@@ -15,36 +17,15 @@ enum {
 
 /* ---- The files ---- */
 
-static bool is_named(const xmlNode *node, const char *name)
-{
-    return xmlStrEqual(node->name, (const xmlChar *)name);
-}
-
-/* Without the white space around it. */
-static char *text_of_child(xmlNode *parent, const char *name)
-{
-    xmlNode *child = xmlFirstElementChild(parent);
-    while (child && !is_named(child, name))
-        child = xmlNextElementSibling(child);
-    char *content = (char *)xmlNodeGetContent(child);
-    const char *start = content ? content + strspn(content, " \t\r\n") : "";
-    size_t size = strlen(start);
-    while (size > 0 && strchr(" \t\r\n", start[size - 1]))
-        size--;
-    char *text = gs_strndup(start, size);
-    xmlFree(content);
-    return text;
-}
-
 /* An included file is a configuration inside the configuration. */
 static void add_properties(xmlNode *parent, json_t *properties)
 {
     for (xmlNode *node = xmlFirstElementChild(parent); node; node = xmlNextElementSibling(node)) {
-        if (!is_named(node, "property")) {
+        if (!gs_xml_is_named(node, "property")) {
             add_properties(node, properties);
             continue;
         }
-        char *name = text_of_child(node, "name"), *value = text_of_child(node, "value");
+        char *name = gs_xml_child_text(node, "name"), *value = gs_xml_child_text(node, "value");
         if (*value)
             json_object_set_new(properties, name, json_string(value));
         free(name);
@@ -70,6 +51,18 @@ static gs_status read_site(const char *folder, const char *name, json_t *propert
     }
     free(path);
     return status;
+}
+
+static const char *conf_folder(void)
+{
+    const char *folder = getenv("HADOOP_CONF_DIR");
+    return folder && *folder ? folder : NULL;
+}
+
+static gs_status read_sites(json_t *properties, gs_error *err)
+{
+    gs_status status = read_site(conf_folder(), "core-site.xml", properties, err);
+    return status == GS_OK ? read_site(conf_folder(), "hdfs-site.xml", properties, err) : status;
 }
 
 static const char *stored(const json_t *properties, const char *name)
@@ -99,6 +92,15 @@ static char *value_of(const json_t *properties, const char *name, const char *su
         value = filled;
     }
     return value;
+}
+
+gs_status gs_hadoop_property(const char *name, char **out, gs_error *err)
+{
+    json_t *properties = json_object();
+    gs_status status = conf_folder() ? read_sites(properties, err) : GS_OK;
+    *out = value_of(properties, name, "", "");
+    json_decref(properties);
+    return status;
 }
 
 /* ---- NameNodes. The keys about one end alike: in nothing, .NAMESERVICE or .NAMESERVICE.ID ---- */
@@ -155,27 +157,38 @@ static void find_by_address(json_t *properties, const char *address, gs_strings 
     }
 }
 
-static char *web_url(const json_t *properties, const char *suffix, const char *cluster)
+static bool is_set_to(const json_t *properties, const char *name, const char *word)
 {
-    char *policy = value_of(properties, "dfs.http.policy", "", "");
-    bool is_secure = strcasecmp(policy, "HTTPS_ONLY") == 0;
+    char *value = value_of(properties, name, "", "");
+    bool is_set = strcasecmp(value, word) == 0;
+    free(value);
+    return is_set;
+}
+
+/* With Kerberos, URLs carry tokens, so encryption is taken wherever it is offered. */
+static bool calls_for_https(const json_t *properties)
+{
+    return is_set_to(properties, "dfs.http.policy", "HTTPS_ONLY") ||
+           (is_set_to(properties, "dfs.http.policy", "HTTP_AND_HTTPS") &&
+            is_set_to(properties, "hadoop.security.authentication", "kerberos"));
+}
+
+static char *web_url(const json_t *properties, const char *suffix, const char *rpc, bool is_secure)
+{
     const char *key = is_secure ? "dfs.namenode.https-address" : "dfs.namenode.http-address";
     char *common = value_of(properties, key, "", is_secure ? "0.0.0.0:9871" : "0.0.0.0:9870");
     char *web = value_of(properties, key, suffix, common);
-    char *rpc = value_of(properties, RPC_ADDRESS, suffix, cluster);
     /* Only the port of an address is sure to be this NameNode's, unless it has one of its own. */
     bool names_host = strncmp(web, "0.0.0.0:", 8) != 0 && (!*suffix || strcmp(web, common) != 0);
     const char *host = names_host ? web : rpc;
     char *url = gs_format("%s://%.*s%s", is_secure ? "https" : "http", host_size(host), host,
                           web + host_size(web));
-    free(rpc);
     free(web);
     free(common);
-    free(policy);
     return url;
 }
 
-static void add_urls(json_t *properties, gs_bytes wanted, gs_strings *urls)
+static void add_urls(json_t *properties, gs_bytes wanted, bool is_secure, gs_strings *urls, gs_strings *names)
 {
     char *usual = default_cluster(properties);
     char *cluster = wanted.size > 0 ? gs_strndup(wanted.data, wanted.size) : gs_strdup(usual);
@@ -185,26 +198,31 @@ static void add_urls(json_t *properties, gs_bytes wanted, gs_strings *urls)
         find_by_address(properties, cluster, &suffixes);
     if (suffixes.count == 0 && *usual && is_same_address(usual, cluster))
         gs_strings_add(&suffixes, "");
-    for (size_t i = 0; i < suffixes.count; i++)
-        *gs_list_add(urls) = web_url(properties, suffixes.items[i], cluster);
+    gs_strings_add(names, cluster);
+    for (size_t i = 0; i < suffixes.count; i++) {
+        char *rpc = value_of(properties, RPC_ADDRESS, suffixes.items[i], cluster);
+        *gs_list_add(urls) = web_url(properties, suffixes.items[i], rpc, is_secure);
+        *gs_list_add(names) = gs_format("%.*s%s", host_size(rpc), rpc, rpc_port(rpc));
+        free(rpc);
+    }
     gs_strings_free(&suffixes);
     free(cluster);
     free(usual);
 }
 
-gs_status gs_hadoop_find_namenodes(gs_bytes cluster, gs_strings *urls, gs_error *err)
+gs_status gs_hadoop_find_namenodes(gs_bytes cluster, gs_hadoop_protocol protocol, gs_strings *urls,
+                                   gs_strings *names, gs_error *err)
 {
-    const char *folder = getenv("HADOOP_CONF_DIR");
-    if (!folder || !*folder)
+    const char *folder = conf_folder();
+    if (!folder)
         return gs_fail(err, GS_BAD_CONFIG,
                        "HDFS is reached through WebHDFS; set HADOOP_CONF_DIR, or give "
                        "http://NAMENODE:9870 as `webhdfs`");
     json_t *properties = json_object();
-    gs_status status = read_site(folder, "core-site.xml", properties, err);
+    gs_status status = read_sites(properties, err);
+    bool is_secure = protocol == GS_HADOOP_BY_POLICY ? calls_for_https(properties) : protocol == GS_HADOOP_HTTPS;
     if (status == GS_OK)
-        status = read_site(folder, "hdfs-site.xml", properties, err);
-    if (status == GS_OK)
-        add_urls(properties, cluster, urls);
+        add_urls(properties, cluster, is_secure, urls, names);
     json_decref(properties);
     if (status == GS_OK && urls->count == 0)
         return gs_fail(err, GS_BAD_CONFIG,

@@ -2,6 +2,17 @@
 #pragma once
 #include "core/buffer.h"
 
+typedef enum {
+    GS_HADOOP_BY_POLICY,
+    GS_HADOOP_HTTP,
+    GS_HADOOP_HTTPS,
+} gs_hadoop_protocol;
+
 /* Adds the web URL of each NameNode of `cluster`: a nameservice, a NameNode's RPC address, or
- * nothing for the default file system. One that the files do not describe is GS_BAD_CONFIG. */
-gs_status gs_hadoop_find_namenodes(gs_bytes cluster, gs_strings *urls, gs_error *err);
+ * nothing for the default file system. One that the files do not describe is GS_BAD_CONFIG. To
+ * `names` it adds the cluster's name and its NameNodes' RPC addresses. */
+gs_status gs_hadoop_find_namenodes(gs_bytes cluster, gs_hadoop_protocol protocol, gs_strings *urls,
+                                   gs_strings *names, gs_error *err);
+
+/* Empty if the property, or HADOOP_CONF_DIR, is not set. The caller frees `*out` in any case. */
+gs_status gs_hadoop_property(const char *name, char **out, gs_error *err);

@@ -1,6 +1,7 @@
 #include "io/http.h"
 
 #include <curl/curl.h>
+#include <openssl/evp.h>
 #include <pthread.h>
 #include <strings.h>
 
@@ -105,7 +106,9 @@ static void set_limits(CURL *curl, const gs_http_request *request)
 /* The body is sent from where it lies. The caller frees the headers after the transfer. */
 static struct curl_slist *set_message(CURL *curl, const gs_http_request *request)
 {
-    if (request->method && strcmp(request->method, "GET") != 0) {
+    if (request->method && strcmp(request->method, "HEAD") == 0) {
+        curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+    } else if (request->method && strcmp(request->method, "GET") != 0) {
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data ? request->body.data : "");
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
@@ -119,12 +122,23 @@ static struct curl_slist *set_message(CURL *curl, const gs_http_request *request
     return headers;
 }
 
+static void set_signer(CURL *curl, const gs_http_request *request)
+{
+    if (!request->s3_signer.access_key)
+        return;
+    char *scope = gs_format("aws:amz:%s:s3", request->s3_signer.region);
+    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, scope);
+    curl_easy_setopt(curl, CURLOPT_USERNAME, request->s3_signer.access_key);
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, request->s3_signer.secret_key);
+    free(scope);
+}
+
 static gs_status explain(CURLcode result, gs_error *err)
 {
     switch (result) {
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
-        return gs_fail(err, GS_BAD_CONFIG, "%s; name the authorities to trust in SSL_CERT_FILE",
+        return gs_fail(err, GS_BAD_CONFIG, "%s; name the authorities to trust in security.ca_file or SSL_CERT_FILE",
                        curl_easy_strerror(result));
     default:
         return gs_fail(err, GS_UNAVAILABLE, "%s", curl_easy_strerror(result));
@@ -139,6 +153,7 @@ static gs_status perform(CURL *curl, const gs_http_request *request, gs_http_rep
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &to);
     set_limits(curl, request);
+    set_signer(curl, request);
     struct curl_slist *headers = set_message(curl, request);
     CURLcode result = curl_easy_perform(curl);
     curl_slist_free_all(headers);
@@ -241,4 +256,21 @@ void gs_http_append_escaped(gs_buffer *out, gs_bytes text)
     char *escaped = allocated(curl_easy_escape(NULL, text.data, (int)text.size));
     gs_buffer_append(out, escaped, strlen(escaped));
     curl_free(escaped);
+}
+
+void gs_http_append_path(gs_buffer *out, const char *path)
+{
+    do {
+        gs_bytes name = {path, strcspn(path, "/")};
+        gs_buffer_printf(out, "/");
+        gs_http_append_escaped(out, name);
+        path += name.size;
+    } while (*path++);
+}
+
+void gs_http_append_base64(gs_buffer *out, gs_bytes bytes)
+{
+    unsigned char *text = gs_buffer_extend(out, (bytes.size + 2) / 3 * 4 + 1);
+    EVP_EncodeBlock(text, (const unsigned char *)bytes.data, (int)bytes.size);
+    out->size--; /* it ends with a NUL */
 }

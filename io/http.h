@@ -15,6 +15,9 @@ typedef struct {
     int silence_limit_s;     /* how long to wait while nothing moves; 0 for 30 */
     int time_limit_s;        /* for the whole exchange; 0 for none */
     const atomic_bool *stop; /* gives up within a second of its being set; may be NULL */
+    struct {
+        const char *region, *access_key, *secret_key;
+    } s3_signer; /* unsigned without an access key */
 } gs_http_request;
 
 typedef struct {
@@ -44,6 +47,11 @@ char *gs_http_resolve(const char *base, const char *reference);
 
 /* Appends `text` with all but letters, digits and "-._~" percent-encoded. */
 void gs_http_append_escaped(gs_buffer *out, gs_bytes text);
+
+/* Appends a slash and `path`, escaped likewise but for its slashes. */
+void gs_http_append_path(gs_buffer *out, const char *path);
+
+void gs_http_append_base64(gs_buffer *out, gs_bytes bytes);
 
 /* The scheme, host and port of `url`, which are safe to show. The caller frees `*out`. */
 gs_status gs_http_origin(const char *url, char **out, gs_error *err);

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "io/kerberos.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ enum {
 static const gs_kafka_property shared_defaults[] = {
     {"client.id", "geosluice"},
     {"reconnect.backoff.max.ms", "2000"},
+    {"sasl.kerberos.min.time.before.relogin", "0"}, /* or it runs kinit in a shell */
     {0},
 };
 
@@ -83,6 +85,12 @@ gs_status gs_kafka_check_property(gs_kafka_property property, gs_error *err)
                            "\"%s\" cannot be changed: the table keeps the offsets, and "
                            "source.kafka.start says where a new table begins",
                            property.name);
+    if (strncmp(property.name, "sasl.kerberos.", 14) == 0 &&
+        strcmp(property.name + 14, "service.name") != 0)
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "\"%s\" is not used: one Kerberos login serves all servers; name the keytab "
+                       "in security.keytab or --keytab",
+                       property.name);
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     gs_status status = set_property(conf, property, err);
     rd_kafka_conf_destroy(conf);
@@ -119,6 +127,43 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
     complain(reason);
 }
 
+static bool begins_with(const rd_kafka_conf_t *conf, const char *name, const char *start)
+{
+    char value[32] = "";
+    rd_kafka_conf_get(conf, name, value, &(size_t){sizeof value});
+    return strncmp(value, start, strlen(start)) == 0;
+}
+
+/* A connection needs the ticket only while it logs in, at first or when the broker asks again. */
+static rd_kafka_resp_err_t renew_ticket(rd_kafka_t *client, int32_t broker, const char *protocol,
+                                        const char *host, int port, const char *state,
+                                        void *context)
+{
+    (void)client, (void)broker, (void)protocol, (void)host, (void)port, (void)context;
+    gs_error err;
+    if (strcmp(state, "AUTH_HANDSHAKE") == 0 && gs_kerberos_log_in(&err) != GS_OK)
+        complain(err.message);
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static rd_kafka_resp_err_t watch_logins(rd_kafka_t *client, const rd_kafka_conf_t *conf,
+                                        void *context,
+                                        char *reason, /* NOLINT(readability-non-const-parameter) */
+                                        size_t reason_size)
+{
+    (void)conf, (void)context, (void)reason, (void)reason_size;
+    return rd_kafka_interceptor_add_on_broker_state_change(client, "kerberos", renew_ticket, NULL);
+}
+
+static gs_status prepare_kerberos(rd_kafka_conf_t *conf, gs_error *err)
+{
+    if (!begins_with(conf, "security.protocol", "sasl") ||
+        !begins_with(conf, "sasl.mechanism", "GSSAPI"))
+        return GS_OK;
+    rd_kafka_conf_interceptor_add_on_new(conf, "kerberos", watch_logins, NULL);
+    return gs_kerberos_log_in(err) == GS_BAD_CONFIG ? gs_fail_in(err, GS_BAD_CONFIG, "Kafka") : GS_OK;
+}
+
 gs_status gs_kafka_configure(const gs_kafka_options *options, rd_kafka_type_t type,
                              const gs_kafka_property *defaults, rd_kafka_conf_t **out,
                              gs_error *err)
@@ -137,6 +182,8 @@ gs_status gs_kafka_configure(const gs_kafka_options *options, rd_kafka_type_t ty
         status = set_properties(conf, layers[i], err);
     for (size_t i = 0; status == GS_OK && i < options->properties.count; i++)
         status = set_property(conf, options->properties.items[i], err);
+    if (status == GS_OK)
+        status = prepare_kerberos(conf, err);
     if (status != GS_OK)
         rd_kafka_conf_destroy(conf);
     *out = status == GS_OK ? conf : NULL;

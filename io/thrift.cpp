@@ -2,6 +2,8 @@ extern "C" {
 #include "io/thrift.h"
 }
 
+#include "io/thrift_sasl.h"
+
 #include <thrift/TApplicationException.h>
 #include <thrift/protocol/TBinaryProtocol.h>
 #include <thrift/transport/TBufferTransports.h>
@@ -164,7 +166,8 @@ std::shared_ptr<TTransport> open_transport(const gs_thrift_endpoint &endpoint)
     socket->setSendTimeout(SILENCE_LIMIT_MS);
     socket->open();
     fcntl(socket->getSocketFD(), F_SETFD, FD_CLOEXEC);
-    return std::make_shared<TBufferedTransport>(socket);
+    auto stream = std::make_shared<TBufferedTransport>(socket);
+    return endpoint.principal ? gs_thrift_log_in(stream, endpoint.principal, endpoint.host) : stream;
 }
 
 template <typename Work> gs_status guarded(gs_error *err, Work work)

@@ -139,12 +139,7 @@ static gs_status webhdfs_read(void *self, const char *path, gs_buffer *out, gs_e
     gs_buffer reply;
     gs_webhdfs_request request = {.path = path, .query = "op=OPEN"};
     gs_status status = gs_webhdfs_call(self, &request, &reply, err);
-    if (!out->data) {
-        *out = reply;
-    } else {
-        gs_buffer_append(out, reply.data, reply.size);
-        gs_buffer_free(&reply);
-    }
+    gs_fs_hand_over(&reply, out);
     return status;
 }
 

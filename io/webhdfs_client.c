@@ -1,12 +1,14 @@
 #include "io/webhdfs_client.h"
 
+#include "core/text.h"
 #include "io/hadoop_conf.h"
-#include "io/http.h"
+#include "io/hadoop_tokens.h"
+#include "io/kerberos.h"
 #include "io/webhdfs_error.h"
+#include "io/webhdfs_login.h"
 
-#include <pwd.h>
 #include <stdatomic.h>
-#include <unistd.h>
+#include <strings.h>
 
 #define API_PATH "/webhdfs/v1"
 
@@ -14,7 +16,7 @@ typedef struct {
     char *origin;      /* safe to show */
     char *credentials; /* "user:password@", or empty */
     char *base;        /* the URL up to and including API_PATH */
-    char *identity;    /* the parameters that say who asks */
+    gs_webhdfs_login *login;
 } server;
 
 struct gs_webhdfs {
@@ -23,17 +25,6 @@ struct gs_webhdfs {
     atomic_size_t active; /* the server that answered last */
     gs_strings secrets;
 };
-
-static char *choose_user(const char *configured)
-{
-    const char *user = configured ? configured : getenv("HADOOP_USER_NAME");
-    if (user && *user)
-        return gs_strdup(user);
-    struct passwd entry, *found = NULL;
-    char strings[4096];
-    getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
-    return gs_strdup(found ? found->pw_name : "geosluice");
-}
 
 static void keep_secret(gs_webhdfs *client, const char *text, const char *ends)
 {
@@ -66,57 +57,87 @@ static char *base_of(const char *url)
     return gs_format("%.*s" API_PATH, (int)size, url);
 }
 
-/* A token names its own user, and HDFS refuses a second name beside it. */
-static char *identity_of(const char *query, const char *user)
+/* A container's token goes only to the cluster, or the very server, that it was issued for. */
+static gs_status find_token(const char *origin, const gs_strings *cluster_names, char **out,
+                            gs_error *err)
 {
-    gs_buffer text = {0};
-    if (*query)
-        gs_buffer_printf(&text, "&%s", query + 1);
-    if (!strstr(query, "delegation=") && !strstr(query, "user.name=")) {
-        gs_buffer_printf(&text, "&user.name=");
-        gs_http_append_escaped(&text, gs_bytes_of(user));
-    }
-    return gs_buffer_text(&text);
+    gs_strings services = {0};
+    gs_strings_add(&services, after_scheme(origin));
+    for (size_t i = 0; i < cluster_names->count; i++)
+        gs_strings_add(&services, cluster_names->items[i]);
+    *out = NULL;
+    gs_status status = gs_kerberos_has_keytab() ? GS_OK : gs_hadoop_find_token(&services, out, err);
+    gs_strings_free(&services);
+    return status;
 }
 
-static gs_status add_server(gs_webhdfs *client, const char *url, const char *user, gs_error *err)
+static gs_status add_server(gs_webhdfs *client, const char *url, const char *user,
+                            const gs_strings *cluster_names, gs_error *err)
 {
     server added;
     gs_status status = gs_http_origin(url, &added.origin, err);
     if (status != GS_OK)
         return gs_fail_in(err, status, "`webhdfs` URL %zu", client->servers.count + 1);
-    const char *query = url + strcspn(url, "?");
+    char *found;
+    status = find_token(added.origin, cluster_names, &found, err);
+    const char *query = strchr(url, '?') ? strchr(url, '?') + 1 : "";
     added.credentials = credentials_of(url);
     added.base = base_of(url);
-    added.identity = identity_of(query, user);
+    added.login = gs_webhdfs_login_new(added.origin, query, user, found);
     *gs_list_add(&client->servers) = added;
 
     const char *password = strchr(added.credentials, ':'), *token = strstr(query, "delegation=");
     if (password)
         keep_secret(client, password + 1, "@");
-    if (token)
-        keep_secret(client, token + strlen("delegation="), "&");
+    if (token || found)
+        keep_secret(client, token ? token + strlen("delegation=") : found, "&");
+    free(found);
+    return status;
+}
+
+static gs_status find_servers(gs_bytes scheme, gs_bytes cluster, const gs_fs_options *options,
+                              gs_strings *urls, gs_strings *names, gs_error *err)
+{
+    gs_hadoop_protocol protocol = gs_text_is_word(scheme, "swebhdfs")  ? GS_HADOOP_HTTPS
+                                  : gs_text_is_word(scheme, "webhdfs") ? GS_HADOOP_HTTP
+                                                                       : GS_HADOOP_BY_POLICY;
+    int size = (int)cluster.size;
+    bool has_port = memchr(cluster.data, ':', cluster.size);
+    if (protocol != GS_HADOOP_BY_POLICY && has_port) {
+        *gs_list_add(urls) = gs_format("http%s://%.*s", protocol == GS_HADOOP_HTTPS ? "s" : "",
+                                       size, cluster.data);
+        return GS_OK;
+    }
+    if (options->webhdfs.count == 0)
+        return gs_hadoop_find_namenodes(cluster, protocol, urls, names, err);
+    *gs_list_add(names) = gs_strndup(cluster.data, cluster.size);
+    if (!has_port)
+        *gs_list_add(names) = gs_format("%.*s:8020", size, cluster.data);
+    for (size_t i = 0; i < options->webhdfs.count; i++) {
+        const char *url = options->webhdfs.items[i];
+        if (protocol == GS_HADOOP_HTTPS && strncasecmp(url, "https:", 6) != 0)
+            return gs_fail(err, GS_BAD_CONFIG, "swebhdfs needs `webhdfs` URLs with https");
+        gs_strings_add(urls, url);
+    }
     return GS_OK;
 }
 
-gs_status gs_webhdfs_new(gs_bytes cluster, const gs_fs_options *options, gs_webhdfs **out,
-                         gs_error *err)
+gs_status gs_webhdfs_new(gs_bytes scheme, gs_bytes cluster, const gs_fs_options *options,
+                         gs_webhdfs **out, gs_error *err)
 {
-    *out = NULL;
-    gs_strings found = {0};
-    const gs_strings *urls = options && options->webhdfs.count > 0 ? &options->webhdfs : &found;
-    gs_status status = urls == &found ? gs_hadoop_find_namenodes(cluster, &found, err) : GS_OK;
+    gs_strings urls = {0}, names = {0};
+    gs_status status = find_servers(scheme, cluster, options, &urls, &names, err);
     gs_webhdfs *client = gs_alloc(1, sizeof *client);
     client->http = gs_http_new();
-    char *user = choose_user(options ? options->user : NULL);
-    for (size_t i = 0; i < urls->count && status == GS_OK; i++)
-        status = add_server(client, urls->items[i], user, err);
-    free(user);
-    gs_strings_free(&found);
-    if (status == GS_OK)
-        *out = client;
-    else
+    /* This covers the tokens that servers put into redirects. */
+    gs_strings_add(&client->secrets, "delegation=");
+    for (size_t i = 0; i < urls.count && status == GS_OK; i++)
+        status = add_server(client, urls.items[i], options->user, &names, err);
+    gs_strings_free(&names);
+    gs_strings_free(&urls);
+    if (status != GS_OK)
         gs_webhdfs_free(client);
+    *out = status == GS_OK ? client : NULL;
     return status;
 }
 
@@ -129,7 +150,7 @@ void gs_webhdfs_free(gs_webhdfs *client)
         free(each->origin);
         free(each->credentials);
         free(each->base);
-        free(each->identity);
+        gs_webhdfs_login_free(each->login);
     }
     free(client->servers.items);
     gs_strings_free(&client->secrets);
@@ -150,13 +171,14 @@ void gs_webhdfs_append_path(gs_buffer *out, const char *path)
         gs_buffer_printf(out, "/");
 }
 
-/* A gateway redirects to itself and wants the password again; no other host may see it. */
-static gs_status redirect_url(const server *from, const char *redirect, char **out, gs_error *err)
+/* A gateway redirects to itself and wants the login again; no other host may see it. */
+static gs_status redirect_url(const server *from, const char *redirect, char **out, bool *is_own, gs_error *err)
 {
     char *origin;
     gs_status status = gs_http_origin(redirect, &origin, err);
     if (status != GS_OK)
         return gs_fail(err, GS_FAILED, "redirected to a malformed URL");
+    *is_own = strcmp(origin, from->origin) == 0;
     if (strncmp(from->origin, "https:", 6) == 0 && strncmp(origin, "https:", 6) != 0) {
         status = gs_fail(err, GS_FAILED,
                          "redirected to %s, without encryption; give the DataNodes HTTPS", origin);
@@ -164,7 +186,7 @@ static gs_status redirect_url(const server *from, const char *redirect, char **o
         const char *authority = after_scheme(redirect);
         char *present = credentials_of(redirect);
         *out = gs_format("%.*s%s%s", (int)(authority - redirect), redirect,
-                         strcmp(origin, from->origin) == 0 ? from->credentials : "",
+                         *is_own ? from->credentials : "",
                          authority + strlen(present));
         free(present);
     }
@@ -179,7 +201,8 @@ static gs_status follow(gs_webhdfs *client, const server *from, const gs_webhdfs
     /* HttpFS refuses an upload of any other type. */
     static const char *const upload_headers[] = {"Content-Type: application/octet-stream", NULL};
     char *url;
-    gs_status status = redirect_url(from, reply->redirect, &url, err);
+    bool is_own;
+    gs_status status = redirect_url(from, reply->redirect, &url, &is_own, err);
     if (status != GS_OK)
         return gs_fail_in(err, status, "%s", from->origin);
     gs_http_request next = {.method = request->method, .url = url};
@@ -188,7 +211,7 @@ static gs_status follow(gs_webhdfs *client, const server *from, const gs_webhdfs
         next.body = *request->upload;
     }
     gs_http_reply_free(reply);
-    status = gs_http_send(client->http, &next, reply, err);
+    status = is_own ? gs_webhdfs_login_follow(from->login, client->http, &next, reply, err) : gs_http_send(client->http, &next, reply, err);
     free(url);
     return status;
 }
@@ -199,9 +222,8 @@ static gs_status ask(gs_webhdfs *client, const server *to, const gs_webhdfs_requ
     gs_buffer url = {0};
     gs_buffer_printf(&url, "%s", to->base);
     gs_webhdfs_append_path(&url, request->path);
-    gs_buffer_printf(&url, "?%s%s", request->query, to->identity);
-    gs_http_request first = {.method = request->method, .url = gs_buffer_text(&url)};
-    gs_status status = gs_http_send(client->http, &first, reply, err);
+    gs_buffer_printf(&url, "?%s", request->query);
+    gs_status status = gs_webhdfs_login_ask(to->login, client->http, request->method, gs_buffer_text(&url), reply, err);
     gs_buffer_free(&url);
 
     /* Any other kind of redirect leads to a login page or the like, not to a DataNode. */

@@ -11,8 +11,9 @@ typedef struct {
     const gs_bytes *upload; /* sent where the redirect points; may be NULL */
 } gs_webhdfs_request;
 
-/* Where `options` has no URL, Hadoop's configuration is asked about `cluster`. */
-gs_status gs_webhdfs_new(gs_bytes cluster, const gs_fs_options *options, gs_webhdfs **out,
+/* `scheme` is hdfs, webhdfs or swebhdfs. After the last two, HOST:PORT is the server's own address.
+ * Otherwise, where `options` has no URL, Hadoop's configuration is asked about `cluster`. */
+gs_status gs_webhdfs_new(gs_bytes scheme, gs_bytes cluster, const gs_fs_options *options, gs_webhdfs **out,
                          gs_error *err);
 void gs_webhdfs_free(gs_webhdfs *client);
 

@@ -18,7 +18,8 @@ typedef struct {
 static const char ACCESS_ADVICE[] =
     "; grant access, or choose the user with table.user or HADOOP_USER_NAME";
 static const char LOGIN_ADVICE[] =
-    "; give the `webhdfs` URL a valid USER:PASSWORD@ or ?delegation=TOKEN";
+    "; check the password or the delegation token, in the `webhdfs` URL or in "
+    "HADOOP_TOKEN_FILE_LOCATION, or log in with a keytab";
 
 /* The first match counts. Hadoop throws a bare IOException, and much else, for passing troubles
  * such as a lack of DataNodes, so an exception that is not listed is an outage. */

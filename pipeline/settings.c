@@ -12,6 +12,7 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
     if (status == GS_OK) {
         settings->path = gs_strdup(path);
         gs_node *root = gs_config_root(settings->config);
+        gs_read_security_settings(root);
         gs_read_source_settings(root, settings);
         gs_read_field_settings(root, settings);
         gs_read_enrich_settings(root, settings);

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "ingest/files.h"
 #include "io/fs_find.h"
+#include "pipeline/settings_sections.h"
 
 #include <sys/stat.h>
 
@@ -24,8 +25,10 @@ gs_status gs_settings_open_input_cluster(const gs_settings *settings, gs_fs **ou
     const gs_table_settings *table = &settings->table;
     char *cluster = cluster_among(gs_node_get(section, "files"));
     char *tables = gs_fs_cluster_of(table->location ? table->location : "");
+    gs_node *s3 = gs_node_get(section, "s3");
     gs_fs_options options = {gs_node_texts(gs_node_get(section, "webhdfs")),
-                             gs_node_text(gs_node_get(section, "user"), table->fs.user)};
+                             gs_node_text(gs_node_get(section, "user"), table->fs.user),
+                             s3 ? gs_read_s3(s3) : table->fs.s3};
     if (options.webhdfs.count == 0 && (!*tables || strcmp(cluster, tables) == 0))
         options.webhdfs = table->fs.webhdfs;
     *out = NULL;

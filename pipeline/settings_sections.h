@@ -2,6 +2,9 @@
 #pragma once
 #include "pipeline/settings.h"
 
+/* This one changes the process's environment, so it comes first, and before any thread. */
+void gs_read_security_settings(gs_node *root);
+
 void gs_read_source_settings(gs_node *root, gs_settings *out);
 void gs_read_field_settings(gs_node *root, gs_settings *out);
 void gs_read_enrich_settings(gs_node *root, gs_settings *out);
@@ -23,6 +26,8 @@ void gs_read_table_name(gs_node *section, gs_settings *out);
 
 /* An item of "grids". */
 gs_grid_options gs_read_grid(gs_node *node, gs_config *config);
+
+gs_s3_options gs_read_s3(gs_node *section);
 
 /* A folder or a URI, checked against the ways in which it can be reached. */
 const char *gs_read_location(gs_node *node, const gs_fs_options *options);

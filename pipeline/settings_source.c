@@ -1,4 +1,5 @@
 /* The sections that name Kafka topics and input files: source, metadata and feed. */
+#include "core/text.h"
 #include "core/timestamp.h"
 #include "pipeline/settings_sections.h"
 
@@ -22,6 +23,10 @@ static gs_kafka_options read_kafka(gs_node *section, gs_node *brokers, gs_settin
         gs_error err;
         gs_node *entry = gs_node_entry(properties, i);
         gs_kafka_property property = {gs_node_key(entry), gs_node_text(entry, "")};
+        /* "probe" asks librdkafka to look for the system's authorities. */
+        if (gs_text_ends_in(property.name, ".location") && *property.value &&
+            strcmp(property.value, "probe") != 0)
+            property.value = gs_node_path(entry);
         if (gs_kafka_check_property(property, &err) != GS_OK)
             gs_node_complain(entry, "%s", err.message);
         *gs_list_add(&kafka.properties) = property;
@@ -109,6 +114,7 @@ void gs_read_source_settings(gs_node *root, gs_settings *out)
         gs_node_texts(files);
         gs_node_texts(gs_node_get(section, "webhdfs"));
         gs_node_text(gs_node_get(section, "user"), NULL);
+        gs_read_s3(gs_node_get(section, "s3"));
         out->source.file_format = gs_node_text(gs_node_get(section, "format"), NULL);
     }
 }

@@ -54,6 +54,7 @@ void gs_read_table_settings(gs_node *root, gs_settings *out)
     gs_table_settings *table = &out->table;
     table->fs.webhdfs = gs_node_texts(gs_node_get(section, "webhdfs"));
     table->fs.user = gs_node_text(gs_node_get(section, "user"), NULL);
+    table->fs.s3 = gs_read_s3(gs_node_get(section, "s3"));
     table->location = gs_read_location(gs_node_require(section, "location"), &table->fs);
     table->commit_interval_ms =
         gs_node_duration_ms(gs_node_get(section, "commit_interval"), DEFAULT_COMMIT_INTERVAL_MS);

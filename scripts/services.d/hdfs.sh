@@ -6,19 +6,20 @@ hdfs-ha_processes() { echo nn1 nn2 datanode; }
 httpfs_processes() { echo gateway; }
 
 http_url() { echo "http://127.0.0.1:$(port "$1-http")"; }
+web_url() { is_secured && echo "https://localhost:$(port "$1-http")" || http_url "$1"; }
 rpc_url() { echo "hdfs://127.0.0.1:$(port "$1-rpc")"; }
 
 hdfs_addresses() {
-    echo "WEBHDFS_URL=$(http_url hdfs/nn1)"
+    echo "WEBHDFS_URL=$(web_url hdfs/nn1)"
     echo "HDFS_URL=$(rpc_url hdfs/nn1)"
 }
 
 hdfs-ha_addresses() {
-    echo "WEBHDFS_URL=$(http_url hdfs-ha/nn1),$(http_url hdfs-ha/nn2)"
+    echo "WEBHDFS_URL=$(web_url hdfs-ha/nn1),$(web_url hdfs-ha/nn2)"
     echo "HDFS_URL=hdfs://pair"
 }
 
-httpfs_addresses() { echo "HTTPFS_URL=$(http_url httpfs/gateway)"; }
+httpfs_addresses() { echo "HTTPFS_URL=$(web_url httpfs/gateway)"; }
 
 running_hdfs() {
     local service
@@ -59,7 +60,10 @@ configure_hdfs() {
             RPC_PORT="$(port "$1/datanode-rpc")"
         fill "$1.properties" FOLDER="$folder" NN1_RPC_PORT="$(port "$1/nn1-rpc")" \
             NN1_HTTP_PORT="$(port "$1/nn1-http")" "${@:3}"
+        secured hadoop-secured.properties NN1_HTTP_PORT="$(port "$1/nn1-http")" \
+            HTTP_PORT="$(port "$1/datanode-http")"
     } | to_xml >"$folder/conf/hdfs-site.xml"
+    secured hadoop-tls.properties | to_xml >"$folder/conf/ssl-server.xml"
     cp "$folder/conf/hdfs-site.xml" "$folder/conf/core-site.xml"
     use_hadoop "$1"
 }
@@ -87,6 +91,7 @@ hdfs_launch() {
 }
 
 hdfs-ha_launch() {
+    ! is_secured || die "hdfs-ha cannot be secured; give it another GEOSLUICE_SERVICES_DIR"
     configure_hdfs hdfs-ha hdfs NN2_RPC_PORT="$(port hdfs-ha/nn2-rpc)" \
         NN2_HTTP_PORT="$(port hdfs-ha/nn2-http)"
     launch_hdfs hdfs-ha
@@ -101,25 +106,32 @@ httpfs_launch() {
     to_xml >"$folder/conf/httpfs-site.xml" <<EOF
 httpfs.http.hostname=127.0.0.1
 httpfs.http.port=$(port httpfs/gateway-http)
+$(secured httpfs-secured.properties)
 EOF
     use_hadoop httpfs
     launch httpfs/gateway "${hadoop[@]}" -Dhttpfs.{home,log,temp}.dir="$folder" \
         -Dhttpfs.config.dir="$folder/conf" org.apache.hadoop.fs.http.server.HttpFSServerWebServer
 }
 
-ask() { curl --silent --fail --noproxy '*' --max-time 20 "$@"; }
+# In a secured set, as the superuser.
+ask() {
+    local login=()
+    ! is_secured || login=(--negotiate --user : --cacert "$kdc/certificate.pem")
+    KRB5_CONFIG=$kdc/krb5.conf KRB5_CLIENT_KTNAME=$kdc/servers.keytab KRB5CCNAME=MEMORY:ask \
+        curl --silent --fail --noproxy '*' --max-time 20 "${login[@]}" "$@"
+}
 
 # takes_a_file PROCESS: the proof that the NameNode, the DataNode and the way between them work.
 takes_a_file() {
     local url
-    url="$(http_url "$1")/webhdfs/v1/.probe?user.name=$(id -un)"
+    url="$(web_url "$1")/webhdfs/v1/.probe?user.name=$(is_secured && echo hdfs || id -un)"
     ask -X PUT --location -H 'Content-Type: application/octet-stream' --data-binary probe \
         "$url&op=CREATE&overwrite=true" >/dev/null && ask -X DELETE "$url&op=DELETE" >/dev/null
 }
 
 # reports PROCESS BEAN PATTERN
 reports() {
-    [[ $(ask "$(http_url "$1")/jmx?qry=Hadoop:service=NameNode,name=$2") =~ $3 ]]
+    [[ $(ask "$(web_url "$1")/jmx?qry=Hadoop:service=NameNode,name=$2") =~ $3 ]]
 }
 
 knows_datanode() { reports "$1" FSNamesystemState '"NumLiveDataNodes" : 1'; }
@@ -127,6 +139,7 @@ knows_datanode() { reports "$1" FSNamesystemState '"NumLiveDataNodes" : 1'; }
 hdfs_await() {
     await hdfs knows_datanode hdfs/nn1
     await hdfs takes_a_file hdfs/nn1
+    ! is_secured || ask -X PUT "$(web_url hdfs/nn1)/webhdfs/v1/?op=SETPERMISSION&permission=1777"
 }
 
 httpfs_await() { await httpfs takes_a_file httpfs/gateway; }
@@ -170,4 +183,13 @@ safemode() {
     need_java
     use_hadoop "$service"
     run_tool "$service" "${hadoop[@]}" org.apache.hadoop.hdfs.tools.DFSAdmin -safemode $action
+}
+
+token() {
+    is_secured || die "a token needs a secured set; start kdc before hdfs"
+    need_java
+    use_hadoop hdfs
+    run_tool hdfs "${hadoop[@]}" org.apache.hadoop.security.token.DtUtilShell \
+        -keytab "$kdc/alice.keytab" -principal "alice@$realm" \
+        get "$(rpc_url hdfs/nn1)" -format java "$(realpath -m "$1")"
 }

@@ -1,16 +1,26 @@
 # One Kafka process that is both the broker and the KRaft controller.
 
 kafka_processes() { echo broker; }
-kafka_addresses() { echo "KAFKA_BROKERS=127.0.0.1:$(port kafka/broker-clients)"; }
+
+kafka_addresses() {
+    echo "KAFKA_BROKERS=127.0.0.1:$(port kafka/broker-clients)"
+    is_secured || return 0
+    echo "KAFKA_SASL_BROKERS=localhost:$(port kafka/broker-sasl)"
+    echo "KAFKA_TLS_BROKERS=localhost:$(port kafka/broker-tls)"
+}
 
 kafka_launch() {
-    local folder=$state/kafka jars
+    local folder=$state/kafka jars ports
     jars=$(need_jars kafka)
-    fill kafka.properties FOLDER="$folder" CLIENT_PORT="$(port kafka/broker-clients)" \
-        CONTROLLER_PORT="$(port kafka/broker-controller)" >"$folder/server.properties"
+    ports=(CLIENT_PORT="$(port kafka/broker-clients)"
+        CONTROLLER_PORT="$(port kafka/broker-controller)")
+    fill kafka.properties FOLDER="$folder" "${ports[@]}" >"$folder/server.properties"
+    ! is_secured || secured kafka-secured.properties SASL_PORT="$(port kafka/broker-sasl)" \
+        TLS_PORT="$(port kafka/broker-tls)" "${ports[@]}" >>"$folder/server.properties"
     [[ -f $folder/data/meta.properties ]] ||
         run_tool kafka -cp "$jars/*" kafka.tools.StorageTool format \
             --config "$folder/server.properties" \
+            --add-scram 'SCRAM-SHA-512=[name=alice,password=wonderland]' \
             --cluster-id="$(head -c 16 /dev/urandom | basenc --base64url | tr -d =)"
     launch kafka/broker -Xmx512m -cp "$jars/*" -Dorg.slf4j.simpleLogger.showDateTime=true \
         -Dorg.slf4j.simpleLogger.defaultLogLevel=warn \

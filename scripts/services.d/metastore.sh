@@ -11,7 +11,8 @@ rest_addresses() { echo "ICEBERG_REST_URL=$(http_url rest/server)"; }
 hadoop_conf_folders() { echo "$state/hdfs/conf:$state/hdfs-ha/conf"; }
 
 metastore_launch() {
-    local folder=$state/metastore spark
+    local folder=$state/metastore spark security
+    mapfile -t security < <(metastore_security)
     need_python tests/requirements.txt
     spark=$(python -c 'import importlib.util as u; print(u.find_spec("pyspark").origin)')
     launch metastore/server -Xmx384m -cp "$(hadoop_conf_folders):${spark%/*}/jars/*" \
@@ -20,7 +21,7 @@ metastore_launch() {
         "-Dderby.stream.error.file=$folder/derby.log" -Dderby.system.durability=test \
         -Ddatanucleus.schema.autoCreateAll=true -Dhive.metastore.schema.verification=false \
         -Ddatanucleus.connectionPoolingType=HikariCP \
-        "-Dhive.metastore.warehouse.dir=file:$folder/warehouse" \
+        "-Dhive.metastore.warehouse.dir=file:$folder/warehouse" "${security[@]}" \
         "$parts/Metastore.java" "$(port metastore/server-thrift)"
 }
 

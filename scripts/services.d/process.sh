@@ -1,4 +1,4 @@
-# Ports, templates and Java processes. A process is named SERVICE/ROLE, and its id and its log lie
+# Ports, templates and processes. A process is named SERVICE/ROLE, and its id and its log lie
 # under that name in $state.
 
 new_processes=()
@@ -35,7 +35,7 @@ fill() {
 
 # These servers do little for a short time, so a quick start counts for more than peak speed.
 java_options=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xms32m
-    -Djava.net.preferIPv4Stack=true)
+    -Djava.net.preferIPv4Stack=true "-Djava.security.krb5.conf=$state/kdc/krb5.conf")
 
 # The mark on the command line tells our process from a stranger that was given its id later.
 is_running() {
@@ -43,8 +43,8 @@ is_running() {
         grep -qszxF -- "-Dgeosluice.process=$state/$1" "/proc/$(<"$state/$1.pid")/cmdline"
 }
 
-# launch PROCESS JAVA_ARGUMENT...: does nothing if it runs already.
-launch() {
+# spawn PROCESS COMMAND...: does nothing if it runs already.
+spawn() {
     local process=$1 file
     is_running "$process" && return
     for file in "$state/$process"-*.port; do
@@ -52,11 +52,21 @@ launch() {
             die "another program has port $(<"$file") now; remove $file to choose a new one"
     done
     [[ ! -f $state/$process.log ]] || mv "$state/$process.log" "$state/$process.previous.log"
-    setsid java "${java_options[@]}" "-Dgeosluice.process=$state/$process" "${@:2}" \
-        </dev/null >"$state/$process.log" 2>&1 9>&- &
+    setsid "${@:2}" </dev/null >"$state/$process.log" 2>&1 9>&- &
     echo $! >"$state/$process.pid"
     new_processes+=("$process")
     until is_running "$process" || [[ ! -d /proc/$! ]]; do sleep 0.01; done
+}
+
+# launch PROCESS JAVA_ARGUMENT...
+launch() { spawn "$1" java "${java_options[@]}" "-Dgeosluice.process=$state/$1" "${@:2}"; }
+
+# launch_program PROCESS NAME=VALUE... -- COMMAND...: the mark takes the place of its name.
+launch_program() {
+    local process=$1 environment=()
+    while shift && [[ $1 != -- ]]; do environment+=("$1"); done
+    spawn "$process" env "${environment[@]}" \
+        bash -c 'exec -a "-Dgeosluice.process=$0" "$@"' "$state/$process" "${@:2}"
 }
 
 # run_tool SERVICE JAVA_ARGUMENT...: silent unless it fails.

@@ -5,40 +5,28 @@ import math
 import os
 import random
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support import fs
 from support import proxy as faults
-from support.checkout import PROGRAM
+from support.fs import CONFLICT, FAILED, OK, UNAVAILABLE
 from support.hdfs import Hdfs
 from support.services import Services
 from support.waiting import wait_until
 
-BUILT = PROGRAM.parent / "tests"
-OK, CONFLICT, UNAVAILABLE, FAILED = 0, 5, 6, 7  # core/status.h
 LARGE = "0123456789abcdef" * 200_000
 
 
 def fs_call(verb, path, urls, contents="", status=OK, patience_ms=60_000, user=""):
-    result = subprocess.run(
-        [BUILT / "fs_call", str(patience_ms), verb, path],
-        input=contents,
-        env=os.environ | {"WEBHDFS_URL": ",".join(urls), "HADOOP_USER_NAME": user},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == status, result.stderr
-    return result.stdout if status == OK else result.stderr
+    env = {"WEBHDFS_URL": ",".join(urls), "HADOOP_USER_NAME": user}
+    return fs.call(verb, path, env, contents, status, patience_ms)
 
 
 def check_contract(hdfs, urls):
-    settings = {"GS_TEST_HDFS_FOLDER": hdfs.new_location(), "WEBHDFS_URL": ",".join(urls)}
-    result = subprocess.run(
-        [BUILT / "io_fs"], env=os.environ | settings, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert "a%20b" in hdfs.list(settings["GS_TEST_HDFS_FOLDER"] + "/odd +%41")
+    folder = hdfs.new_location()
+    fs.check_contract(folder, {"WEBHDFS_URL": ",".join(urls)})
+    assert "a%20b" in hdfs.list(folder + "/odd +%41")
 
 
 def test_the_contract_holds(hdfs):

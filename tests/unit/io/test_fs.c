@@ -1,5 +1,5 @@
-/* The contract of io/fs.h: on the local disk, or on HDFS if GS_TEST_HDFS_FOLDER and WEBHDFS_URL
- * are set, as tests/e2e/test_hdfs.py does. */
+/* The contract of io/fs.h: on the local disk, or in the folder GS_TEST_FOLDER, as the end-to-end
+ * tests of HDFS and S3 have it. */
 #include "core/clock.h"
 #include "core/parallel.h"
 #include "core/timestamp.h"
@@ -161,7 +161,8 @@ TEST(only_an_empty_folder_is_removed)
 {
     gs_file_info info;
     assert_ok(gs_fs_write(fs, at("full/folder/file"), gs_bytes_of("x"), &err));
-    assert_fails(gs_fs_remove(fs, at("full/folder"), &err), GS_CONFLICT, "full/folder");
+    assert_fails(gs_fs_remove(fs, at("full/folder"), &err), gs_fs_is_object_store(top) ? GS_OK : GS_CONFLICT, "");
+    assert_holds(at("full/folder/file"), "x");
     assert_ok(gs_fs_rename(fs, at("full/folder/file"), at("vacated/file"), &err));
     assert_ok(gs_fs_remove(fs, at("vacated/file"), &err));
     assert_ok(gs_fs_remove(fs, at("vacated"), &err));
@@ -170,6 +171,8 @@ TEST(only_an_empty_folder_is_removed)
 
 TEST(mistaking_a_file_for_a_folder_is_no_outage)
 {
+    if (gs_fs_is_object_store(top))
+        skip(); /* there, one name can be both */
     gs_listing listing;
     gs_buffer text = {0};
     assert_ok(gs_fs_write(fs, at("plain/file"), gs_bytes_of("x"), &err));
@@ -223,7 +226,7 @@ int main(void)
         cmocka_unit_test(mistaking_a_file_for_a_folder_is_no_outage),
         cmocka_unit_test(of_racing_publishers_exactly_one_wins),
     };
-    const char *folder = getenv("GS_TEST_HDFS_FOLDER");
+    const char *folder = getenv("GS_TEST_FOLDER");
     top = gs_strdup(folder ? folder : scratch_path("fs"));
     assert_ok(open_test_fs(top, &fs, &err));
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -112,7 +112,8 @@ TEST(a_path_on_another_file_system_is_refused)
 TEST(an_unusable_location_says_why)
 {
     gs_fs *opened;
-    assert_fails(gs_fs_open("s3://bucket/x", NULL, &opened, &err), GS_BAD_CONFIG, "s3://bucket");
+    assert_fails(gs_fs_open("gs://bucket/x", NULL, &opened, &err), GS_BAD_CONFIG, "gs://bucket");
+    assert_fails(gs_fs_open("s3://store:9000/x", NULL, &opened, &err), GS_BAD_CONFIG, "endpoint");
     assert_fails(gs_fs_open("file://data/x", NULL, &opened, &err), GS_BAD_CONFIG, "file:///PATH");
     assert_fails(gs_fs_open("hdfs://cluster/x", NULL, &opened, &err), GS_BAD_CONFIG, "webhdfs");
     assert_fails(gs_fs_open("hdfs://me:hush@c/x", NULL, &opened, &err), GS_BAD_CONFIG, "password");

@@ -1,0 +1,80 @@
+# Debian's Kerberos KDC, with a realm and a TLS certificate of its own. The servers of a set in
+# which it has been started are secured, and are named `localhost`.
+
+kdc=$state/kdc
+realm=GEOSLUICE.TEST
+
+is_secured() { [[ -d $kdc ]]; }
+
+kdc_processes() { echo server; }
+
+kdc_addresses() {
+    echo "KRB5_CONFIG=$kdc/krb5.conf"
+    echo "KEYTAB=$kdc/alice.keytab"
+    echo "BRIEF_KEYTAB=$kdc/brief.keytab"
+    echo "CA_FILE=$kdc/certificate.pem"
+}
+
+# Unpacked and not installed, since the packages would write to /etc and start a KDC of their own.
+need_kdc() {
+    local folder=$deps/kdc apt=(apt-get -qq -o "Dir::State::lists=$deps/kdc.part/lists"
+        -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o "APT::Sandbox::User=$(id -un)")
+    (
+        flock 8
+        [[ -d $folder ]] && exit
+        say "Unpacking krb5-kdc and krb5-admin-server with apt"
+        mkdir -p "$folder.part/lists/partial"
+        cd "$folder.part"
+        "${apt[@]}" update
+        "${apt[@]}" install --simulate --reinstall --no-install-recommends krb5-{kdc,admin-server} |
+            awk '$1 == "Inst" { print $2 }' | xargs "${apt[@]}" download
+        printf '%s\n' ./*.deb | xargs -I {} dpkg --extract {} .
+        rm -r lists ./*.deb
+        mv "$folder.part" "$folder"
+    ) 8>"$deps/.kdc.lock" >&2
+}
+
+# Prints the arguments of `env` under which the KDC's programs run.
+kdc_environment() {
+    printf '%s\n' "PATH=$deps/kdc/usr/sbin:$PATH" "KRB5_CONFIG=$kdc/krb5.conf" \
+        "KRB5_KDC_PROFILE=$kdc/kdc.conf" "LD_LIBRARY_PATH=$(echo "$deps"/kdc/usr/lib/*-linux-gnu)"
+}
+
+found_realm() {
+    env "$@" kdb5_util create -s -P "$SRANDOM$SRANDOM"
+    env "$@" kadmin.local <<EOF
+$(printf 'addprinc -randkey %s\n' {hdfs,HTTP,kafka,hive}/localhost)
+ktadd -k "$kdc/servers.keytab" $(echo {hdfs,HTTP,kafka,hive}/localhost)
+addprinc -randkey +requires_preauth alice
+ktadd -k "$kdc/alice.keytab" alice
+addprinc -randkey +requires_preauth -maxlife "6 seconds" brief
+ktadd -k "$kdc/brief.keytab" brief
+EOF
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 3650 \
+        -subj /CN=localhost -addext subjectAltName=DNS:localhost \
+        -keyout "$kdc/key.pem" -out "$kdc/certificate.pem"
+    openssl pkcs12 -export -inkey "$kdc/key.pem" -in "$kdc/certificate.pem" \
+        -passout pass:geosluice -out "$kdc/keystore.p12"
+}
+
+kdc_launch() {
+    local environment file
+    need_kdc
+    need_apt openssl
+    chmod 700 "$kdc"
+    mapfile -t environment < <(kdc_environment)
+    for file in krb5.conf kdc.conf; do
+        fill $file FOLDER="$kdc" REALM=$realm PORT="$(port kdc/server-kerberos)" \
+            PLUGINS="$(echo "$deps"/kdc/usr/lib/*-linux-gnu/krb5/plugins)" >"$kdc/$file"
+    done
+    [[ -f $kdc/keystore.p12 ]] || found_realm "${environment[@]}" >"$kdc/tool.log" 2>&1 ||
+        die "cannot found the realm:"$'\n'"$(tail -n 20 "$kdc/tool.log")"
+    launch_program kdc/server "${environment[@]}" -- krb5kdc -n
+}
+
+kdc_await() { await kdc grep -q 'commencing operation' "$kdc/server.log"; }
+
+# secured TEMPLATE NAME=VALUE...: as `fill`, but prints nothing in a set that is not secured.
+secured() { ! is_secured || fill "$1" KDC="$kdc" REALM=$realm "${@:2}"; }
+
+metastore_security() { secured metastore-secured.properties | sed -E '/^(#|$)/d; s/^/-D/'; }
