@@ -16,7 +16,7 @@ from hive_metastore import ttypes as hive
 from support import proxy
 from support.events import assert_each_once, event, write_csv
 from support.history import FileTable, move_border
-from support.metastores import Hold
+from support.metastores import Hold, Metastore
 from support.tables import load_table
 
 ROLLUPS = {"zones": {"by": ["zone_id"], "kpis": ["serial"]}}
@@ -402,15 +402,17 @@ def test_mistakes_in_the_config(geosluice, write_config, keys, words):
 
 
 def test_spark_reads_by_name_and_compacts_beside_two_workers(
-    geosluice, stream, hdfs, spark, metastore
+    geosluice, stream, services, hdfs, spark, metastore
 ):
+    metastore = Metastore(metastore.kind, services, hdfs)
     stream.settings["table"] = hdfs.new_table(commit_interval="200ms") | metastore.new_table()
     stream.settings["rollups"] = ROLLUPS
     catalog = metastore.in_spark(spark)
     name = f"{catalog}.{stream.settings['table']['name']}"
     stream.source["group"] = group = stream.topic
     workers = [geosluice.start("run", config) for config in [stream.config] * 2]
-    sent, enough = [0], threading.Event()
+    stream.send(range(40))
+    sent, enough = [40], threading.Event()
 
     def send():
         while not enough.wait(0.5):
@@ -427,6 +429,7 @@ def test_spark_reads_by_name_and_compacts_beside_two_workers(
         return found
 
     workers[0].wait_until(both_have_partitions)
+    workers[0].wait_until(lambda: metastore.row_count(stream.settings["table"]["name"]))
     spark.sql(f"alter table {name} set tblproperties ('commit.retry.num-retries' = '30')")
     with ThreadPoolExecutor() as pool:
         sender = pool.submit(send)

@@ -35,6 +35,8 @@ class ThriftMessage(TTransportBase):
 class ThriftExchange(socketserver.StreamRequestHandler):
     """As proxy.Exchange, for each call in turn. `op` is the method, and `file` the whole call."""
 
+    redirected = False
+
     def handle(self):
         with (
             contextlib.suppress(OSError, EOFError),

@@ -213,7 +213,7 @@ TEST(a_handle_notices_that_its_table_has_gone)
     gs_table_close(table);
 }
 
-TEST(a_catalogs_table_is_left_alone)
+TEST(a_metastores_table_is_left_alone)
 {
     put_file(scratch_path("owned/metadata/00003-8d1c.metadata.json"), "{}");
     gs_table *table;
@@ -253,7 +253,7 @@ int main(void)
         cmocka_unit_test(gzip_is_read_and_written_when_the_table_says_so),
         cmocka_unit_test(unknown_members_survive_and_time_never_steps_back),
         cmocka_unit_test(a_handle_notices_that_its_table_has_gone),
-        cmocka_unit_test(a_catalogs_table_is_left_alone),
+        cmocka_unit_test(a_metastores_table_is_left_alone),
         cmocka_unit_test(locations_become_absolute_uris),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
