@@ -17,7 +17,7 @@ LONG_RUN = int(os.environ.get("GEOSLUICE_FAULTS", 0))
 SEED = int(os.environ.get("GEOSLUICE_SEED", 1))
 
 ALWAYS = ["kill before the swap", "kill after the swap", "lose_reply at the swap", "damage_store"]
-BY_NAME = ["drop_request at the swap", "freeze at the swap", "failover"]
+BY_NAME = ["drop_request at the swap", "freeze at the swap"]
 # Each has sections for the config, the kind of metastore, and faults that a short run must have.
 MODES = {
     "shared": ({}, None, ["freeze at the swap", "failover", "fill_disk", "leave_and_join"]),
