@@ -136,7 +136,8 @@ static gs_status judge(const gs_hive_method *method, const gs_thrift *result, gs
             continue;
         const char *message = gs_thrift_text(exception, 1);
         /* A MetaException stands for a database that is down as well as for a refusal. */
-        bool is_denied = strstr(message, "AccessControlException") || strstr(message, "Permission denied");
+        bool is_denied =
+            strstr(message, "AccessControlException") || strstr(message, "Permission denied");
         gs_status status = method->raises[id - 1];
         if (status == GS_OK || (status == GS_UNAVAILABLE && is_denied))
             status = GS_FAILED;

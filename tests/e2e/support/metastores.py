@@ -1,4 +1,4 @@
-"""The Hive Metastore and the REST catalog, through PyIceberg, and proxies that break their calls."""
+"""The Hive Metastore and the REST catalog, through PyIceberg, and proxies that break calls."""
 
 import contextlib
 import socket
