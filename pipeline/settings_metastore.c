@@ -1,5 +1,6 @@
 /* The keys "name" and "metastore" of the section "table". */
 #include "pipeline/settings_sections.h"
+#include "table/location.h"
 
 #include <ctype.h>
 
@@ -64,16 +65,18 @@ void gs_read_table_name(gs_node *section, gs_settings *out)
 {
     gs_table_settings *table = &out->table;
     gs_node *node = gs_node_get(section, "metastore"), *name = gs_node_get(section, "name");
+    gs_error err;
     if (!node) {
         if (name)
             gs_node_complain(name, "a name needs \"metastore\", the server that keeps it");
+        else if (table->location && gs_location_check_unnamed(table->location, &err) != GS_OK)
+            gs_node_complain(gs_node_get(section, "location"), "%s", err.message);
         return;
     }
     gs_metastore_options options = read_options(node, table->fs.user);
     bool is_hive = gs_metastore_is_hive(&options);
     table->name.text = read_name(gs_node_require(section, "name"), is_hive);
 
-    gs_error err;
     gs_metastore *metastore = NULL;
     if (gs_node_is_sound(node) && gs_metastore_open(&options, &metastore, &err) != GS_OK)
         gs_node_complain(node, "%s", err.message);

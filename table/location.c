@@ -42,11 +42,24 @@ char *gs_location_uri(const char *location)
     return uri;
 }
 
+gs_status gs_location_check_unnamed(const char *location, gs_error *err)
+{
+    if (!gs_fs_is_object_store(location))
+        return GS_OK;
+    return gs_fail(err, GS_BAD_CONFIG,
+                   "%s is on an object store, where only a table in a metastore can lie", location);
+}
+
+/* What is compared of a URI. */
+static const char *essence(const char *uri)
+{
+    return gs_fs_is_object_store(uri) ? strchr(uri, ':') : gs_fs_plain_path(uri);
+}
+
 bool gs_location_same(const char *a, const char *b)
 {
     char *left = gs_location_uri(a), *right = gs_location_uri(b);
-    bool same = is_remote(left) == is_remote(right) &&
-                strcmp(gs_fs_plain_path(left), gs_fs_plain_path(right)) == 0;
+    bool same = is_remote(left) == is_remote(right) && strcmp(essence(left), essence(right)) == 0;
     free(left);
     free(right);
     return same;

@@ -1,10 +1,15 @@
 /* Where a table is. */
 #pragma once
+#include "core/status.h"
+
 #include <stdbool.h>
 
 /* The absolute URI that a table records for a URI or a local path. The caller frees it. */
 char *gs_location_uri(const char *location);
 
-/* Whether two spellings name one folder. Hosts are not compared, since a NameNode has many names.
- */
+/* Fails for an object store, where other engines cannot commit by the folder. */
+gs_status gs_location_check_unnamed(const char *location, gs_error *err);
+
+/* Whether two spellings name one folder. Hosts are not compared, since a NameNode has many names,
+ * but buckets are. */
 bool gs_location_same(const char *a, const char *b);

@@ -190,7 +190,8 @@ gs_status gs_table_open_named(gs_fs *fs, const char *location, gs_table_name nam
                               gs_error *err)
 {
     gs_table *table = new_handle(fs, location, name);
-    return hand_over(table, gs_table_reload(table, err), out);
+    gs_status status = name.text ? GS_OK : gs_location_check_unnamed(location, err);
+    return hand_over(table, status == GS_OK ? gs_table_reload(table, err) : status, out);
 }
 
 gs_status gs_table_open(gs_fs *fs, const char *location, gs_table **out, gs_error *err)
@@ -233,8 +234,9 @@ gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name n
     json_t *metadata;
     bool won = false;
     gs_status status = first_metadata(table->versions.location, schema, layout, &metadata, err);
-    if (status == GS_OK && name.text)
-        status = gs_seal_for_new_table(&table->versions, err);
+    if (status == GS_OK)
+        status = name.text ? gs_seal_for_new_table(&table->versions, err)
+                           : gs_location_check_unnamed(location, err);
     if (status == GS_OK)
         status = gs_table_swap(table, metadata, &won, err);
     if (status == GS_OK && !won)

@@ -52,7 +52,7 @@ gs_status gs_hive_open(const gs_metastore_options *options, gs_hive **out, gs_er
 {
     gs_hive *hive = *out = gs_alloc(1, sizeof *hive);
     pthread_mutex_init(&hive->lock, NULL);
-    hive->user = gs_strdup(options->user ? options->user : "geosluice");
+    hive->user = gs_fs_user(options->user);
     gs_status status = GS_OK;
     for (size_t i = 0; i < options->uris.count; i++) {
         /* hive.metastore.uris has commas between them. */

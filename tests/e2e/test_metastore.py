@@ -384,7 +384,7 @@ def test_no_two_tables_share_a_folder_or_a_name(geosluice, table, metastore, met
     ("keys", "words"),
     [
         ({"name": "db.events"}, 'needs "metastore"'),
-        ({"metastore": "thrift://h:9083"}, "name"),
+        ({"metastore": "thrift://h:9083"}, '"name"'),
         ({"name": "events", "metastore": "thrift://h"}, "DATABASE.TABLE"),
         ({"name": "a.b.c", "metastore": "thrift://h"}, "DATABASE.TABLE"),
         ({"name": "a.b/../c", "metastore": "http://h"}, "DATABASE.TABLE"),
