@@ -22,6 +22,7 @@ using parquet::LogicalType;
 using parquet::Type;
 
 constexpr int64_t tail_bytes = 16 << 10, trailer_bytes = 8, max_dictionary_bytes = 32 << 10;
+constexpr size_t max_kept_bytes = 4 << 20;
 
 /* The file system has failed, and its message names the file already. */
 struct Outage : std::exception {
@@ -347,7 +348,7 @@ struct gs_parquet_file {
 
     /* The dictionary and the pages that hold `spans`, one after another as if they were all. */
     std::shared_ptr<arrow::Buffer> fetch_pages(const Chunk &from, const gs_row_spans &spans,
-                                               std::vector<gs_row_span> *within,
+                                               std::vector<gs_row_span> *within, Room *room,
                                                uint64_t *fetched) const
     {
         const auto &places = from.offsets->page_locations();
@@ -383,12 +384,10 @@ struct gs_parquet_file {
             }
         }
         require(total <= size, "its pages overlap");
-        PARQUET_ASSIGN_OR_THROW(std::shared_ptr<arrow::Buffer> bytes,
-                                arrow::AllocateBuffer(total + GS_BUFFER_SLACK));
-        uint8_t *at = bytes->mutable_data();
+        auto *at = static_cast<uint8_t *>(gs_buffer_extend(room, total));
         for (auto range : ranges)
             fetch(range.offset, range.length, std::exchange(at, at + range.length), fetched);
-        return arrow::SliceBuffer(bytes, 0, total);
+        return arrow::Buffer::Wrap(room->data, room->size);
     }
 
     std::unique_ptr<parquet::PageReader> open_pages(const Chunk &from, int leaf,
@@ -407,7 +406,8 @@ struct gs_parquet_file {
             from.offsets->page_locations()[0].offset - from.footer->dictionary_page_offset();
         if (!is_all_in_dictionary(*from.footer) || length > max_dictionary_bytes)
             return "";
-        auto pages = open_pages(from, leaf, fetch_pages(from, {}, nullptr, fetched));
+        Room room;
+        auto pages = open_pages(from, leaf, fetch_pages(from, {}, nullptr, &room, fetched));
         auto page = pages->NextPage();
         return page && page->type() == parquet::PageType::DICTIONARY_PAGE &&
                        page->size() <= max_dictionary_bytes
@@ -427,7 +427,12 @@ struct gs_parquet_file {
             return;
         std::vector<gs_row_span> within;
         const parquet::ColumnDescriptor *column = footer->schema()->Column(leaf);
-        auto pages = fetch_pages(from, spans, &within, fetched);
+        /* Fresh memory would cost a fault for each few rows. */
+        thread_local Room room;
+        if (room.capacity > max_kept_bytes)
+            gs_buffer_free(&room);
+        room.size = 0;
+        auto pages = fetch_pages(from, spans, &within, &room, fetched);
         size_t rows_before = out->rows;
         if (is_snappy && (stand_ins || gs_type_width(out->type) >= 4) &&
             read_numbers(*open_pages(from, leaf, pages, false), column->max_definition_level() > 0,
@@ -515,7 +520,11 @@ int gs_parquet_file_find(const gs_parquet_file *file, const gs_column *column)
             return GS_PARQUET_NOT_PLAIN;
         if (field.field_id() != column->field_id)
             continue;
-        int leaf = field.is_primitive() && !field.is_repeated() ? schema.ColumnIndex(field) : -1;
+        if (!field.is_primitive() || field.is_repeated())
+            return GS_PARQUET_NOT_PLAIN;
+        /* Only nested columns before it call for the slow search by name. */
+        bool is_in_place = i < schema.num_columns() && schema.GetColumnRoot(i) == &field;
+        int leaf = is_in_place ? i : schema.ColumnIndex(field);
         return leaf >= 0 && is_stored_as(*schema.Column(leaf), column->type.kind)
                    ? leaf
                    : GS_PARQUET_NOT_PLAIN;

@@ -65,6 +65,16 @@ static gs_status list_members(gs_call *call, size_t row, gs_error *err)
     return GS_OK;
 }
 
+static gs_status is_among(gs_call *call, size_t row, gs_error *err)
+{
+    size_t number = (size_t)gs_call_argument(call, int64_t, 0, row);
+    if (number >= call->job->id_lists.count)
+        return gs_fail(err, GS_BAD_INPUT, "functions that start with gs_ are internal");
+    int64_t id = gs_call_argument(call, int64_t, 1, row);
+    gs_call_result(call, bool, row) = *gs_id_set_slot(&call->job->id_lists.items[number], id) == id;
+    return GS_OK;
+}
+
 /* ---- Shapes that come row by row ---- */
 
 static int compare_digests(const void *a, const void *b)
@@ -141,6 +151,7 @@ void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection)
     static const gs_scalar functions[] = {
         {"gs_in", "ldd>b", is_in},
         {"gs_in", "ll>b", is_in},
+        {"gs_among", "ll>b", is_among},
         {"gs_members", "ldd>[l", list_members},
         {"gs_members", "ll>[l", list_members},
         {"gs_holds", "tlddd>b", holds},

@@ -3,6 +3,7 @@
  *     gs_in(set, PLACE)                     whether one of the job's sets holds it; this prunes
  *     gs_members(set, PLACE)                the numbers of the members that do
  *     gs_holds(text, rules, buffer, PLACE)  for shapes that differ from row to row
+ *     gs_among(list, id)                    for a long IN list (query/sql/id_list.h); this prunes
  */
 #pragma once
 #include "query/engine/job.h"

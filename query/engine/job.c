@@ -48,6 +48,9 @@ void gs_job_close(gs_job *job)
         gs_shape_set_free(job->sets.items[i].set);
     for (size_t i = 0; i < job->pins.count; i++)
         gs_edition_release(job->pins.items[i].edition);
+    for (size_t i = 0; i < job->id_lists.count; i++)
+        gs_id_set_free(&job->id_lists.items[i]);
+    free(job->id_lists.items);
     free(job->mentions.items);
     free(job->sets.items);
     free(job->pins.items);

@@ -1,5 +1,6 @@
 /* One query's use of an engine: its snapshots and shapes, and the statements that it takes. */
 #pragma once
+#include "query/engine/id_set.h"
 #include "query/scan/pass.h"
 #include "query/session_parts.h"
 #include "query/shape/shape_set.h"
@@ -33,7 +34,8 @@ struct gs_job {
     gs_read_counts counts;
 
     GS_LIST(gs_pin) pins;
-    GS_LIST(gs_known_set) sets; /* SQL names them by number */
+    GS_LIST(gs_known_set) sets;  /* SQL names them by number */
+    GS_LIST(gs_id_set) id_lists; /* and these too */
     size_t shape_bytes;
     size_t names_made; /* for temporary tables and hidden columns */
 

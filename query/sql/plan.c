@@ -205,6 +205,21 @@ static gs_condition in_set(const stream *rows, const json_t *call)
     return condition;
 }
 
+static gs_condition in_id_list(const stream *rows, const json_t *call)
+{
+    const json_t *number = json_object_get(constant_of(gs_syntax_child(call, 0)), "value");
+    const gs_column *column = operand_of(rows, gs_syntax_child(call, 1)).column;
+    if (!column || !json_is_integer(number) ||
+        (size_t)json_integer_value(number) >= rows->job->id_lists.count)
+        return (gs_condition){0};
+    const gs_id_set *list = &rows->job->id_lists.items[json_integer_value(number)];
+    gs_condition condition = {.kind = GS_AMONG, .column = column, .is_narrow = true};
+    for (size_t i = 0; i < list->ids.count; i++)
+        *gs_list_add(&condition.intervals) =
+            (gs_interval){{.number = list->ids.items[i]}, {.number = list->ids.items[i]}};
+    return condition;
+}
+
 static gs_condition condition_of(const stream *rows, const json_t *expression);
 
 static gs_condition joined(const stream *rows, gs_condition_kind kind, const json_t *expressions)
@@ -239,6 +254,8 @@ static gs_condition condition_of(const stream *rows, const json_t *expression)
         return between(operand_of(rows, json_object_get(expression, "input")),
                        bound_of(expression, "lower", "lower_inclusive"),
                        bound_of(expression, "upper", "upper_inclusive"));
+    if (gs_syntax_is(expression, "name", "gs_among"))
+        return in_id_list(rows, expression);
     return gs_syntax_is(expression, "name", "gs_in") ? in_set(rows, expression) : (gs_condition){0};
 }
 

@@ -4,6 +4,7 @@
 #include "query/engine/filters.h"
 #include "query/query.h"
 #include "query/sql/guard.h"
+#include "query/sql/id_list.h"
 #include "query/sql/join.h"
 #include "query/sql/spatial_call.h"
 #include "query/sql/tokens.h"
@@ -329,8 +330,10 @@ static gs_status rewrite_query(const gs_scope *outer, json_t *query)
     if (status == GS_OK)
         status = rewrite_members(&scope, query);
     gs_syntax_nodes conditions = gs_conjuncts(json_object_get(query, "where_clause"));
-    for (size_t i = 0; i < conditions.count && status == GS_OK && !scope.rewrite->sightings; i++)
+    for (size_t i = 0; i < conditions.count && status == GS_OK && !scope.rewrite->sightings; i++) {
         status = list_ids(&scope, conditions.items[i]);
+        gs_rewrite_id_list(&scope, conditions.items[i]);
+    }
     free(conditions.items);
     return status;
 }

@@ -277,6 +277,28 @@ def test_plain_filters_prune_and_lose_nothing(world):
         assert share(narrow, "rows") < 0.06, narrow
 
 
+def test_a_long_list_of_ids_means_what_it_does_in_duckdb(world):
+    n = np.arange(len(world.cell))
+    ids = (334, -7, 2, 3, 3, 5, 8, 2**40, 13, 0)
+    listed = np.isin(world.cell, ids)
+    other = "select n, cell_id + 0.25 as cell_id from events"
+    many = tuple(range(0, 300_000, 97))
+    check_filters(
+        world,
+        {
+            f"cell_id in {ids}": listed,
+            f"n in {many} and source_partition in (4, 3, 2, 1, 0)": n % 97 == 0,
+            "geoid in (1, 2, 3, 4, 5, 0) and geoid is null": n < 0,
+            "cell_id in (0.1, 2.0, 3, 5, 8, 13)": np.isin(world.cell, (2, 3, 5, 8, 13)),
+            "cell_id in (null, 2, 3, 5, 8, 13)": np.isin(world.cell, (2, 3, 5, 8, 13)),
+            f"select n from ({other}) events where cell_id in {ids}": n < 0,
+            f"with events as ({other}) select n from events where cell_id in {ids}": n < 0,
+            "select e.n from events e join events f using (n)"
+            f" where f.cell_id in {ids} and e.n < 999": listed & (n < 999),
+        },
+    )
+
+
 def test_helpers_and_floors(world):
     [row] = world.rows(
         "select LatLngToGeoId(39.9, 116.3) id, latlngtogeoid(39900000, 116300000, 39.8, 50), "
