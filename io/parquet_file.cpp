@@ -188,13 +188,14 @@ bool read_numbers(parquet::PageReader &pages, bool may_have_nulls,
 {
     using parquet::Encoding;
     Room entries, room;
-    gs_bytes dictionary = {};
+    gs_bytes dictionary = stand_ins ? *stand_ins : gs_bytes{};
     gs_row_span rows = {};
     for (auto span = spans.begin(); span != spans.end();) {
         auto next = pages.NextPage();
         require(next != nullptr, "a page is missing");
         if (next->type() == parquet::PageType::DICTIONARY_PAGE) {
-            dictionary = stand_ins ? *stand_ins : entries.expand(*next);
+            require(!stand_ins, "a dictionary lies among the pages");
+            dictionary = entries.expand(*next);
             continue;
         }
         if (next->type() != parquet::PageType::DATA_PAGE)
@@ -348,6 +349,7 @@ struct gs_parquet_file {
 
     /* The dictionary and the pages that hold `spans`, one after another as if they were all. */
     std::shared_ptr<arrow::Buffer> fetch_pages(const Chunk &from, const gs_row_spans &spans,
+                                               bool needs_dictionary,
                                                std::vector<gs_row_span> *within, Room *room,
                                                uint64_t *fetched) const
     {
@@ -366,7 +368,8 @@ struct gs_parquet_file {
                 ? from.footer->dictionary_page_offset()
                 : from.footer->data_page_offset();
         require(start > 0 && start <= places[0].offset, "a page lies before its column");
-        want(start, places[0].offset - start);
+        if (needs_dictionary)
+            want(start, places[0].offset - start);
 
         const gs_row_span *span = spans.items, *end = spans.items + spans.count;
         for (size_t i = 0; i < places.size() && span != end; i++) {
@@ -407,7 +410,7 @@ struct gs_parquet_file {
         if (!is_all_in_dictionary(*from.footer) || length > max_dictionary_bytes)
             return "";
         Room room;
-        auto pages = open_pages(from, leaf, fetch_pages(from, {}, nullptr, &room, fetched));
+        auto pages = open_pages(from, leaf, fetch_pages(from, {}, true, nullptr, &room, fetched));
         auto page = pages->NextPage();
         return page && page->type() == parquet::PageType::DICTIONARY_PAGE &&
                        page->size() <= max_dictionary_bytes
@@ -432,8 +435,11 @@ struct gs_parquet_file {
         if (room.capacity > max_kept_bytes)
             gs_buffer_free(&room);
         room.size = 0;
-        auto pages = fetch_pages(from, spans, &within, &room, fetched);
-        size_t rows_before = out->rows;
+        auto pages = fetch_pages(from, spans, !stand_ins, &within, &room, fetched);
+        size_t rows_before = out->rows, rows = 0;
+        for (gs_row_span span : within)
+            rows += span.end - span.first;
+        gs_buffer_reserve(&out->values, rows * gs_type_width(out->type));
         if (is_snappy && (stand_ins || gs_type_width(out->type) >= 4) &&
             read_numbers(*open_pages(from, leaf, pages, false), column->max_definition_level() > 0,
                          within, stand_ins, out))

@@ -5,6 +5,7 @@
 enum {
     GROUP = 8, /* bit-packed values come in eights */
     MAX_CODE_BITS = 32,
+    MAX_BITS_IN_FOURS = 14, /* one word holds four such codes */
 };
 
 /* A place in Parquet's mix of run lengths and bit-packing. */
@@ -32,23 +33,39 @@ static inline bool start_run(code_reader *codes)
     return true;
 }
 
+/* At least 57 bits from that one on. */
+static inline uint64_t word_at(const char *packed, size_t bit)
+{
+    uint64_t word;
+    memcpy(&word, packed + bit / 8, sizeof word);
+    return word >> bit % 8;
+}
+
 /* Here and below, `width` is a constant once inlined. These are the next codes of one run. */
 static inline __attribute__((always_inline)) bool look_up_run(code_reader codes, size_t count,
                                                               size_t width, char *restrict out)
 {
     size_t entry_count = codes.entries.size / width, mask = (UINT64_C(1) << codes.bits) - 1;
-    size_t distinct = codes.step > 0 ? count : GS_MIN(count, 1);
-    uint64_t word, value = 0;
-    for (size_t i = 0; i < distinct; i++, codes.bit += codes.step) {
-        memcpy(&word, codes.run + codes.bit / 8, sizeof word);
-        size_t code = word >> codes.bit % 8 & mask;
+    size_t distinct = codes.step > 0 ? count : GS_MIN(count, 1), done = 0;
+    uint64_t value = 0;
+    for (; codes.bits <= MAX_BITS_IN_FOURS && done + 4 <= distinct; done += 4) {
+        uint64_t word = word_at(codes.run, codes.bit + done * codes.step);
+#pragma GCC unroll 4
+        for (size_t i = done; i < done + 4; i++, word >>= codes.step) {
+            if ((word & mask) >= entry_count)
+                return false;
+            memcpy(out + i * width, codes.entries.data + (word & mask) * width, width);
+        }
+    }
+    for (; done < distinct; done++) {
+        size_t code = word_at(codes.run, codes.bit + done * codes.step) & mask;
         if (code >= entry_count)
             return false;
         memcpy(&value, codes.entries.data + code * width, width);
-        memcpy(out + i * width, &value, width);
+        memcpy(out + done * width, &value, width);
     }
-    for (size_t i = distinct; i < count; i++)
-        memcpy(out + i * width, &value, width);
+    for (; done < count; done++)
+        memcpy(out + done * width, &value, width);
     return true;
 }
 

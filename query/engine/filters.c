@@ -65,13 +65,16 @@ static gs_status list_members(gs_call *call, size_t row, gs_error *err)
     return GS_OK;
 }
 
-static gs_status is_among(gs_call *call, size_t row, gs_error *err)
+static gs_status are_among(gs_call *call, size_t rows, gs_error *err)
 {
-    size_t number = (size_t)gs_call_argument(call, int64_t, 0, row);
+    size_t number = (size_t)gs_call_argument(call, int64_t, 0, 0);
     if (number >= call->job->id_lists.count)
         return gs_fail(err, GS_BAD_INPUT, "functions that start with gs_ are internal");
-    int64_t id = gs_call_argument(call, int64_t, 1, row);
-    gs_call_result(call, bool, row) = *gs_id_set_slot(&call->job->id_lists.items[number], id) == id;
+    gs_id_set list = call->job->id_lists.items[number];
+    const int64_t *ids = call->arguments[1];
+    bool *results = call->results;
+    for (size_t row = 0; row < rows; row++)
+        results[row] = *gs_id_set_slot(&list, ids[row]) == ids[row];
     return GS_OK;
 }
 
@@ -149,13 +152,13 @@ static gs_status holds(gs_call *call, size_t row, gs_error *err)
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection)
 {
     static const gs_scalar functions[] = {
-        {"gs_in", "ldd>b", is_in},
-        {"gs_in", "ll>b", is_in},
-        {"gs_among", "ll>b", is_among},
-        {"gs_members", "ldd>[l", list_members},
-        {"gs_members", "ll>[l", list_members},
-        {"gs_holds", "tlddd>b", holds},
-        {"gs_holds", "tldl>b", holds},
+        {"gs_in", "ldd>b", .compute = is_in},
+        {"gs_in", "ll>b", .compute = is_in},
+        {"gs_among", "ll>b", .compute_all = are_among},
+        {"gs_members", "ldd>[l", .compute = list_members},
+        {"gs_members", "ll>[l", .compute = list_members},
+        {"gs_holds", "tlddd>b", .compute = holds},
+        {"gs_holds", "tldl>b", .compute = holds},
     };
     gs_scalars_add(engine, connection, functions, GS_COUNT(functions));
 }

@@ -44,17 +44,20 @@ static void compute_chunk(duckdb_function_info info, duckdb_data_chunk in, duckd
         mask_count += masks[mask_count] != NULL;
     }
     gs_error err;
-    gs_status status = GS_OK;
-    for (size_t row = 0; row < rows && status == GS_OK; row++) {
+    const gs_scalar *function = registered->function;
+    gs_status status =
+        function->compute || rows == 0 ? GS_OK : function->compute_all(&call, rows, &err);
+    for (size_t row = 0; (function->compute || mask_count > 0) && row < rows && status == GS_OK;
+         row++) {
         uint64_t valid = 1;
         for (size_t i = 0; i < mask_count; i++)
             valid &= masks[i][row / 64] >> row % 64;
         if (call.job->cancelled)
             status = gs_fail(&err, GS_FAILED, "the query was interrupted");
-        else if (valid)
-            status = registered->function->compute(&call, row, &err);
-        else
+        else if (!valid)
             gs_vector_set_null(out, row);
+        else if (function->compute)
+            status = function->compute(&call, row, &err);
     }
     if (status != GS_OK) {
         gs_job_note_failure(call.job, status, &err);

@@ -41,6 +41,8 @@ typedef struct {
     const char *signature;
     /* Not called for a row with a null argument, whose result is null. */
     gs_status (*compute)(gs_call *call, size_t row, gs_error *err);
+    /* In its place, where a call costs more than a row does. A null argument holds anything. */
+    gs_status (*compute_all)(gs_call *call, size_t rows, gs_error *err);
 } gs_scalar;
 
 /* Borrows `functions`. */
