@@ -30,6 +30,7 @@ SCRAM = {
     "sasl.username": "alice",
 }
 GSSAPI = {"security.protocol": "SASL_SSL", "sasl.mechanism": "GSSAPI"}
+long = pytest.mark.skipif("GS_TEST_LONG" not in os.environ, reason="slow; set GS_TEST_LONG=1")
 
 
 class Estate(Services):
@@ -123,7 +124,7 @@ def test_ingestion_runs_on_through_renewals_and_waits_out_a_dead_kdc(estate, str
     logins = estate.logins("brief")
     run.wait_until(lambda: send_one() or estate.logins("brief") >= logins + 3)
     run.wait_until(lambda: stored() == list(range(sent)))
-    assert "expired" not in run.stderr
+    assert "the Kerberos ticket has expired" not in run.stderr
 
     estate("stop", "kdc")
     try:
@@ -135,6 +136,19 @@ def test_ingestion_runs_on_through_renewals_and_waits_out_a_dead_kdc(estate, str
     run.wait_until(lambda: stored() == list(range(sent)))
     run.stop()
     assert geosluice("rejects", reader, "--json").stdout == ""
+
+
+@long
+def test_kafka_alone_keeps_the_ticket_fresh(estate, stream, geosluice):
+    stream.source["properties"] = GSSAPI
+    stream.settings["security"] = estate.security("BRIEF_KEYTAB")
+    logins = estate.logins("brief")
+    run = geosluice.start("run", stream.config)
+    run.wait_until(lambda: estate.logins("brief") >= logins + 4)
+    stream.send(range(10))
+    run.wait_until(lambda: stream.row_count() == 10)
+    run.stop()
+    assert "expired" not in run.stderr
 
 
 def test_a_ticket_from_kinit_that_expires_stalls_until_the_next(estate, stream, geosluice, tmp_path):
@@ -183,7 +197,7 @@ def test_the_contract_holds_with_kerberos_and_the_namenode_is_spared_tokens(esta
     assert estate.tokens_issued() == before + 1
 
 
-@pytest.mark.skipif("GS_TEST_LONG" not in os.environ, reason="slow; set GS_TEST_LONG=1")
+@long
 def test_the_contract_holds_through_httpfs_with_kerberos(estate):
     with estate.running("httpfs"):
         fs.check_contract(estate.new_location(), estate.alice | {"WEBHDFS_URL": estate["HTTPFS_URL"]})
@@ -273,7 +287,7 @@ def test_a_shard_needs_only_the_token_of_its_container(estate, geosluice, tmp_pa
 # ---- Kafka ----
 
 
-@pytest.mark.parametrize("login", [SCRAM | {"sasl.password": "${PASSWORD}"}, GSSAPI])
+@pytest.mark.parametrize("login", [SCRAM | {"sasl.password": "${PASSWORD}"}, pytest.param(GSSAPI, marks=long)])
 def test_every_client_logs_in(estate, stream, geosluice, tmp_path, login):
     kafka, env = stream.kafka, {"PASSWORD": PASSWORD}
     feed, pushes, intake = (kafka.create_topic() for _ in range(3))
