@@ -59,8 +59,9 @@ static gs_status read_folder_options(const gs_arguments *arguments, gs_enrich_jo
     bool needs_folder = shard || gs_arguments_text(arguments, "sort-memory") ||
                         (job->output && gs_fs_is_remote(job->output));
     if (needs_folder && !is_folder(job->output))
-        return gs_fail(err, GS_BAD_USAGE,
-                       "--shard, --sort-memory and output to HDFS or S3 need -o FOLDER/, with its slash");
+        return gs_fail(
+            err, GS_BAD_USAGE,
+            "--shard, --sort-memory and output to HDFS or S3 need -o FOLDER/, with its slash");
     int64_t sort_mb = DEFAULT_SORT_MB;
     gs_status status = gs_arguments_count(arguments, "sort-memory", &sort_mb, err);
     if (status == GS_OK && (sort_mb < 1 || sort_mb > LARGEST_SORT_MB))

@@ -103,7 +103,8 @@ static gs_status read_request(const gs_arguments *arguments, request *out, gs_er
     gs_status status = gs_read_kafka_login(arguments, &out->kafka, err);
     if (status != GS_OK)
         return status;
-    out->wants_events = out->output || out->kafka.brokers || out->paced || gs_arguments_text(arguments, "rows");
+    out->wants_events =
+        out->output || out->kafka.brokers || out->paced || gs_arguments_text(arguments, "rows");
     if (!out->wants_events && !out->reference)
         return gs_fail(err, GS_BAD_USAGE, "say what to make: -o, --brokers, --rows or --reference");
     if (format && !out->json && strcmp(format, "avro") != 0)
@@ -167,8 +168,7 @@ static gs_status open_destination(const request *wanted, const gs_schema *schema
 {
     *out = (destination){.json = wanted->json};
     if (wanted->kafka.brokers)
-        return gs_producer_open(&wanted->kafka, wanted->topic,
-                                &out->producer, err);
+        return gs_producer_open(&wanted->kafka, wanted->topic, &out->producer, err);
     gs_export_format format;
     gs_status status = gs_export_format_of(wanted->output, &format, err);
     return status == GS_OK ? gs_export_open(wanted->output, format, schema, &out->file, err)

@@ -66,7 +66,9 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     const char *path = gs_arguments_text(arguments, "output");
     if (path && access(path, F_OK) == 0)
         return gs_fail(err, GS_BAD_USAGE, "%s exists already; remove it, or choose another", path);
-    gs_draft draft = {.keytab = gs_arguments_text(arguments, "keytab"), .principal = gs_arguments_text(arguments, "principal"), .keeps_paths = path && !strchr(path, '/')};
+    gs_draft draft = {.keytab = gs_arguments_text(arguments, "keytab"),
+                      .principal = gs_arguments_text(arguments, "principal"),
+                      .keeps_paths = path && !strchr(path, '/')};
     gs_harvest sample = {0};
     gs_status status = read_source(arguments, &draft.source, err);
     if (status == GS_OK)

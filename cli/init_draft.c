@@ -85,7 +85,9 @@ static void append_source(gs_buffer *out, const gs_draft *draft)
     gs_buffer_printf(out, "  kafka:\n");
     append_line(out, "    brokers:", source->kafka.brokers);
     append_line(out, "    topics:", source->topics.items[0]);
-    gs_buffer_printf(out, source->kafka.properties.count ? "    properties:\n" : "    # properties: {security.protocol: ssl}\n");
+    gs_buffer_printf(out, source->kafka.properties.count
+                              ? "    properties:\n"
+                              : "    # properties: {security.protocol: ssl}\n");
     for (size_t i = 0; i < source->kafka.properties.count; i++)
         append_property(out, draft, source->kafka.properties.items[i]);
     gs_buffer_printf(out, "  format: %s\n",

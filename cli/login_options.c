@@ -27,11 +27,11 @@ static gs_status read_line(const char *line, gs_kafka_options *out, gs_error *er
 {
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
-    line += strspn(line, " \t");
-    const char *end = line + strcspn(line, "\r\n"), *sign = strchr(line, '=');
-    if (line == end || *line == '#')
+    gs_bytes text = gs_text_trim((gs_bytes){line, strcspn(line, "\r\n")});
+    if (text.size == 0 || *text.data == '#')
         return GS_OK;
-    if (!sign || sign > end)
+    const char *end = text.data + text.size, *sign = memchr(text.data, '=', text.size);
+    if (!sign)
         return gs_fail(err, GS_BAD_CONFIG, "expected NAME=VALUE");
     gs_kafka_property property = {trimmed(line, sign), trimmed(sign + 1, end)};
     *gs_list_add(&out->properties) = property;

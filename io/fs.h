@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     gs_strings webhdfs; /* the URL of each NameNode or gateway */
     const char *user;   /* NULL for HADOOP_USER_NAME, or else the login name */
-gs_s3_options s3;
+    gs_s3_options s3;
 } gs_fs_options;
 
 typedef struct {
@@ -38,8 +38,8 @@ char *gs_fs_user(const char *configured);
  * file as "file:/x" and as "file:///x". */
 const char *gs_fs_plain_path(const char *location);
 
-/* There, a folder exists only while it holds a file, times are whole seconds, and a rename is a copy
- * and then a removal. */
+/* There, a folder exists only while it holds a file, times are whole seconds, and a rename is a
+ * copy and then a removal. */
 bool gs_fs_is_object_store(const char *location);
 
 /* Leaves `out->name` NULL. */

@@ -67,9 +67,9 @@ gs_status gs_gss_new(const char *principal, const char *host, gs_gss_mechanism m
         *slash = '@';
     result got;
     gss_buffer_desc text = lend(gs_bytes_of(name));
-    got.major = gss_import_name(&got.minor, &text,
-                                lacks_realm ? GSS_C_NT_HOSTBASED_SERVICE : GSS_KRB5_NT_PRINCIPAL_NAME,
-                                &session->server);
+    got.major = gss_import_name(
+        &got.minor, &text, lacks_realm ? GSS_C_NT_HOSTBASED_SERVICE : GSS_KRB5_NT_PRINCIPAL_NAME,
+        &session->server);
     free(name);
     return GSS_ERROR(got.major) ? explain(got, GS_BAD_CONFIG, err) : GS_OK;
 }

@@ -188,7 +188,8 @@ static char *web_url(const json_t *properties, const char *suffix, const char *r
     return url;
 }
 
-static void add_urls(json_t *properties, gs_bytes wanted, bool is_secure, gs_strings *urls, gs_strings *names)
+static void add_urls(json_t *properties, gs_bytes wanted, bool is_secure, gs_strings *urls,
+                     gs_strings *names)
 {
     char *usual = default_cluster(properties);
     char *cluster = wanted.size > 0 ? gs_strndup(wanted.data, wanted.size) : gs_strdup(usual);
@@ -220,7 +221,8 @@ gs_status gs_hadoop_find_namenodes(gs_bytes cluster, gs_hadoop_protocol protocol
                        "http://NAMENODE:9870 as `webhdfs`");
     json_t *properties = json_object();
     gs_status status = read_sites(properties, err);
-    bool is_secure = protocol == GS_HADOOP_BY_POLICY ? calls_for_https(properties) : protocol == GS_HADOOP_HTTPS;
+    bool is_secure =
+        protocol == GS_HADOOP_BY_POLICY ? calls_for_https(properties) : protocol == GS_HADOOP_HTTPS;
     if (status == GS_OK)
         add_urls(properties, cluster, is_secure, urls, names);
     json_decref(properties);

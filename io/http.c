@@ -138,7 +138,8 @@ static gs_status explain(CURLcode result, gs_error *err)
     switch (result) {
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
-        return gs_fail(err, GS_BAD_CONFIG, "%s; name the authorities to trust in security.ca_file or SSL_CERT_FILE",
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "%s; name the authorities to trust in security.ca_file or SSL_CERT_FILE",
                        curl_easy_strerror(result));
     default:
         return gs_fail(err, GS_UNAVAILABLE, "%s", curl_easy_strerror(result));

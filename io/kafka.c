@@ -161,7 +161,8 @@ static gs_status prepare_kerberos(rd_kafka_conf_t *conf, gs_error *err)
         !begins_with(conf, "sasl.mechanism", "GSSAPI"))
         return GS_OK;
     rd_kafka_conf_interceptor_add_on_new(conf, "kerberos", watch_logins, NULL);
-    return gs_kerberos_log_in(err) == GS_BAD_CONFIG ? gs_fail_in(err, GS_BAD_CONFIG, "Kafka") : GS_OK;
+    return gs_kerberos_log_in(err) == GS_BAD_CONFIG ? gs_fail_in(err, GS_BAD_CONFIG, "Kafka")
+                                                    : GS_OK;
 }
 
 gs_status gs_kafka_configure(const gs_kafka_options *options, rd_kafka_type_t type,

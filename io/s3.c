@@ -94,8 +94,8 @@ static gs_status list_page(bucket *self, const char *prefix, int limit, char **c
         gs_http_append_escaped(&query, gs_bytes_of(*cursor));
         gs_buffer_printf(&query, "&");
     }
-    gs_buffer_printf(&query, "delimiter=%%2F&encoding-type=url&list-type=2&max-keys=%d&prefix=",
-                     limit);
+    gs_buffer_printf(&query,
+                     "delimiter=%%2F&encoding-type=url&list-type=2&max-keys=%d&prefix=", limit);
     gs_http_append_escaped(&query, gs_bytes_of(prefix));
     gs_http_reply reply;
     gs_s3_request request = {.key = "", .query = gs_buffer_text(&query)};
@@ -199,7 +199,8 @@ static gs_status s3_read_range(void *self, const char *path, int64_t offset, siz
                                gs_error *err)
 {
     gs_http_reply reply;
-    char *range = gs_format("Range: bytes=%" PRId64 "-%" PRId64, offset, offset + (int64_t)size - 1);
+    char *range =
+        gs_format("Range: bytes=%" PRId64 "-%" PRId64, offset, offset + (int64_t)size - 1);
     gs_s3_request request = {.key = path + 1, .headers = {range}};
     gs_status status = gs_s3_call(((bucket *)self)->client, &request, &reply, err);
     if (status == GS_BAD_INPUT || (status == GS_OK && reply.body.size < size))
@@ -228,8 +229,8 @@ static gs_status check_conditions(bucket *self, const char *beside, gs_error *er
 {
     if (self->heeds_conditions)
         return GS_OK;
-    char *path = gs_format("%.*s/.%s.tmp", (int)(strrchr(beside, '/') - beside), beside,
-                           gs_uuid_new().text);
+    char *path =
+        gs_format("%.*s/.%s.tmp", (int)(strrchr(beside, '/') - beside), beside, gs_uuid_new().text);
     gs_s3_request request = {.method = "PUT", .key = path + 1};
     gs_status status = call(self, &request, err);
     if (status == GS_OK) {

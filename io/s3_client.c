@@ -34,8 +34,8 @@ static const char *either(const char *first, const char *second)
 
 static gs_s3_options complete(gs_s3_options options)
 {
-    options.endpoint = either(options.endpoint, either(variable("AWS_ENDPOINT_URL_S3"),
-                                                       variable("AWS_ENDPOINT_URL")));
+    options.endpoint = either(
+        options.endpoint, either(variable("AWS_ENDPOINT_URL_S3"), variable("AWS_ENDPOINT_URL")));
     options.region = either(either(options.region, variable("AWS_REGION")),
                             either(variable("AWS_DEFAULT_REGION"), "us-east-1"));
     /* The three belong together, so they come from one place. */
@@ -49,7 +49,7 @@ static gs_s3_options complete(gs_s3_options options)
 
 static bool is_name(const char *text)
 {
-    return *text && !text[strspn(text, NAME_CHARACTERS)];
+    return *text && strspn(text, NAME_CHARACTERS) == strlen(text);
 }
 
 static gs_status check(const char *bucket, const gs_s3_options *options, gs_error *err)

@@ -167,7 +167,8 @@ std::shared_ptr<TTransport> open_transport(const gs_thrift_endpoint &endpoint)
     socket->open();
     fcntl(socket->getSocketFD(), F_SETFD, FD_CLOEXEC);
     auto stream = std::make_shared<TBufferedTransport>(socket);
-    return endpoint.principal ? gs_thrift_log_in(stream, endpoint.principal, endpoint.host) : stream;
+    return endpoint.principal ? gs_thrift_log_in(stream, endpoint.principal, endpoint.host)
+                              : stream;
 }
 
 template <typename Work> gs_status guarded(gs_error *err, Work work)

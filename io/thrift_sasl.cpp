@@ -6,8 +6,6 @@ extern "C" {
 #include "io/kerberos.h"
 }
 
-#include <thrift/transport/TVirtualTransport.h>
-
 #include <arpa/inet.h>
 #include <bit>
 
@@ -59,7 +57,7 @@ gs_bytes bytes_of(const std::string &text)
 }
 
 /* Each message, of the login or after it, is a frame: its size, and then its bytes. */
-class SaslTransport : public TVirtualTransport<SaslTransport>
+class SaslTransport : public TTransport
 {
   public:
     explicit SaslTransport(std::shared_ptr<TTransport> inner) : stream(std::move(inner))
@@ -86,7 +84,7 @@ class SaslTransport : public TVirtualTransport<SaslTransport>
         receive_step(COMPLETE);
     }
 
-    uint32_t read(uint8_t *out, uint32_t size)
+    uint32_t read_virt(uint8_t *out, uint32_t size) override
     {
         while (taken == incoming.size()) {
             incoming = receive_frame(MAX_FRAME_BYTES);
@@ -99,7 +97,7 @@ class SaslTransport : public TVirtualTransport<SaslTransport>
         return static_cast<uint32_t>(count);
     }
 
-    void write(const uint8_t *bytes, uint32_t size)
+    void write_virt(const uint8_t *bytes, uint32_t size) override
     {
         outgoing.append(bytes, bytes + size);
     }

@@ -104,8 +104,8 @@ static gs_status find_servers(gs_bytes scheme, gs_bytes cluster, const gs_fs_opt
     int size = (int)cluster.size;
     bool has_port = memchr(cluster.data, ':', cluster.size);
     if (protocol != GS_HADOOP_BY_POLICY && has_port) {
-        *gs_list_add(urls) = gs_format("http%s://%.*s", protocol == GS_HADOOP_HTTPS ? "s" : "",
-                                       size, cluster.data);
+        *gs_list_add(urls) =
+            gs_format("http%s://%.*s", protocol == GS_HADOOP_HTTPS ? "s" : "", size, cluster.data);
         return GS_OK;
     }
     if (options->webhdfs.count == 0)
@@ -172,7 +172,8 @@ void gs_webhdfs_append_path(gs_buffer *out, const char *path)
 }
 
 /* A gateway redirects to itself and wants the login again; no other host may see it. */
-static gs_status redirect_url(const server *from, const char *redirect, char **out, bool *is_own, gs_error *err)
+static gs_status redirect_url(const server *from, const char *redirect, char **out, bool *is_own,
+                              gs_error *err)
 {
     char *origin;
     gs_status status = gs_http_origin(redirect, &origin, err);
@@ -186,8 +187,7 @@ static gs_status redirect_url(const server *from, const char *redirect, char **o
         const char *authority = after_scheme(redirect);
         char *present = credentials_of(redirect);
         *out = gs_format("%.*s%s%s", (int)(authority - redirect), redirect,
-                         *is_own ? from->credentials : "",
-                         authority + strlen(present));
+                         *is_own ? from->credentials : "", authority + strlen(present));
         free(present);
     }
     free(origin);
@@ -211,7 +211,8 @@ static gs_status follow(gs_webhdfs *client, const server *from, const gs_webhdfs
         next.body = *request->upload;
     }
     gs_http_reply_free(reply);
-    status = is_own ? gs_webhdfs_login_follow(from->login, client->http, &next, reply, err) : gs_http_send(client->http, &next, reply, err);
+    status = is_own ? gs_webhdfs_login_follow(from->login, client->http, &next, reply, err)
+                    : gs_http_send(client->http, &next, reply, err);
     free(url);
     return status;
 }
@@ -223,7 +224,8 @@ static gs_status ask(gs_webhdfs *client, const server *to, const gs_webhdfs_requ
     gs_buffer_printf(&url, "%s", to->base);
     gs_webhdfs_append_path(&url, request->path);
     gs_buffer_printf(&url, "?%s", request->query);
-    gs_status status = gs_webhdfs_login_ask(to->login, client->http, request->method, gs_buffer_text(&url), reply, err);
+    gs_status status = gs_webhdfs_login_ask(to->login, client->http, request->method,
+                                            gs_buffer_text(&url), reply, err);
     gs_buffer_free(&url);
 
     /* Any other kind of redirect leads to a login page or the like, not to a DataNode. */

@@ -13,8 +13,8 @@ typedef struct {
 
 /* `scheme` is hdfs, webhdfs or swebhdfs. After the last two, HOST:PORT is the server's own address.
  * Otherwise, where `options` has no URL, Hadoop's configuration is asked about `cluster`. */
-gs_status gs_webhdfs_new(gs_bytes scheme, gs_bytes cluster, const gs_fs_options *options, gs_webhdfs **out,
-                         gs_error *err);
+gs_status gs_webhdfs_new(gs_bytes scheme, gs_bytes cluster, const gs_fs_options *options,
+                         gs_webhdfs **out, gs_error *err);
 void gs_webhdfs_free(gs_webhdfs *client);
 
 /* Tries each server at most once, and turns its exception into a status: GS_BAD_USAGE if it

@@ -116,7 +116,8 @@ static gs_status negotiate(const gs_webhdfs_login *login, gs_http *http, gs_http
     *reply = (gs_http_reply){0};
     gs_buffer proof = {0};
     gs_status status = make_proof(login->host, &proof, err);
-    const char *headers[] = {gs_buffer_text(&proof), request.headers ? *request.headers : NULL, NULL};
+    const char *headers[] = {gs_buffer_text(&proof), request.headers ? *request.headers : NULL,
+                             NULL};
     request.headers = headers;
     if (status == GS_OK)
         status = gs_http_send(http, &request, reply, err);

@@ -31,7 +31,9 @@ class Store:
             "AWS_SECRET_ACCESS_KEY": self.secret,
             "AWS_SESSION_TOKEN": "",
         }
-        self.arrow = S3FileSystem(endpoint_override=self.endpoint, region="us-east-1", allow_delayed_open=True, **keys)
+        self.arrow = S3FileSystem(
+            endpoint_override=self.endpoint, region="us-east-1", allow_delayed_open=True, **keys
+        )
 
     def new_location(self, scheme="s3"):
         return f"{scheme}://warehouse/{uuid.uuid4().hex[:8]}"

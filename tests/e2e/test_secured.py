@@ -49,7 +49,11 @@ class Estate(Services):
         return self.stranger | {"KRB5_CLIENT_KTNAME": self["KEYTAB"]}
 
     def security(self, keytab="KEYTAB"):
-        return {"keytab": self[keytab], "krb5_conf": self["KRB5_CONFIG"], "ca_file": self["CA_FILE"]}
+        return {
+            "keytab": self[keytab],
+            "krb5_conf": self["KRB5_CONFIG"],
+            "ca_file": self["CA_FILE"],
+        }
 
     def new_location(self):
         return f"{self['HDFS_URL']}/{uuid.uuid4().hex[:8]}"
@@ -100,10 +104,15 @@ def column(output, name):
 # ---- Tickets ----
 
 
-def test_ingestion_runs_on_through_renewals_and_waits_out_a_dead_kdc(estate, stream, geosluice, write_config):
+def test_ingestion_runs_on_through_renewals_and_waits_out_a_dead_kdc(
+    estate, stream, geosluice, write_config
+):
     stream.source["properties"] = GSSAPI
     stream.settings["security"] = estate.security("BRIEF_KEYTAB")
-    stream.settings["table"] |= {"location": estate.new_location(), "webhdfs": estate["WEBHDFS_URL"]}
+    stream.settings["table"] |= {
+        "location": estate.new_location(),
+        "webhdfs": estate["WEBHDFS_URL"],
+    }
     stream.settings["table"] |= estate.new_name()
     reader = write_config(stream.settings | {"security": estate.security()}, "reader.yaml")
     sent = 0
@@ -151,7 +160,9 @@ def test_kafka_alone_keeps_the_ticket_fresh(estate, stream, geosluice):
     assert "expired" not in run.stderr
 
 
-def test_a_ticket_from_kinit_that_expires_stalls_until_the_next(estate, stream, geosluice, tmp_path):
+def test_a_ticket_from_kinit_that_expires_stalls_until_the_next(
+    estate, stream, geosluice, tmp_path
+):
     env = estate.stranger | {"KRB5CCNAME": f"FILE:{tmp_path}/ticket"}
 
     def kinit(life):
@@ -200,7 +211,9 @@ def test_the_contract_holds_with_kerberos_and_the_namenode_is_spared_tokens(esta
 @long
 def test_the_contract_holds_through_httpfs_with_kerberos(estate):
     with estate.running("httpfs"):
-        fs.check_contract(estate.new_location(), estate.alice | {"WEBHDFS_URL": estate["HTTPFS_URL"]})
+        fs.check_contract(
+            estate.new_location(), estate.alice | {"WEBHDFS_URL": estate["HTTPFS_URL"]}
+        )
 
 
 def test_swebhdfs_names_the_server_itself(estate):
@@ -272,7 +285,9 @@ def test_a_shard_needs_only_the_token_of_its_container(estate, geosluice, tmp_pa
 
     heard = []
     with FaultProxy("") as other:
-        other.inject(lambda exchange: (heard.append(exchange.target), exchange.answer(200, {}, b"")))
+        other.inject(
+            lambda exchange: (heard.append(exchange.target), exchange.answer(200, {}, b""))
+        )
         fs.call("read", "hdfs://127.0.0.1:1/x", container | {"WEBHDFS_URL": other.url})
     assert len(heard) == 1 and "delegation" not in heard[0]
 
@@ -287,7 +302,9 @@ def test_a_shard_needs_only_the_token_of_its_container(estate, geosluice, tmp_pa
 # ---- Kafka ----
 
 
-@pytest.mark.parametrize("login", [SCRAM | {"sasl.password": "${PASSWORD}"}, pytest.param(GSSAPI, marks=long)])
+@pytest.mark.parametrize(
+    "login", [SCRAM | {"sasl.password": "${PASSWORD}"}, pytest.param(GSSAPI, marks=long)]
+)
 def test_every_client_logs_in(estate, stream, geosluice, tmp_path, login):
     kafka, env = stream.kafka, {"PASSWORD": PASSWORD}
     feed, pushes, intake = (kafka.create_topic() for _ in range(3))
@@ -352,7 +369,9 @@ def test_a_client_certificate_is_found_beside_the_config(estate, stream, geoslui
     ("password", "trusts", "words"),
     [("hush-hush", True, "invalid credentials"), (PASSWORD, False, "certificate verify failed")],
 )
-def test_a_refused_password_or_broker_stalls_and_says_so(stream, geosluice, password, trusts, words):
+def test_a_refused_password_or_broker_stalls_and_says_so(
+    stream, geosluice, password, trusts, words
+):
     stream.source["properties"] = SCRAM | {"sasl.password": password}
     if not trusts:
         del stream.settings["security"]["ca_file"]

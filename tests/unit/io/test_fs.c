@@ -161,7 +161,8 @@ TEST(only_an_empty_folder_is_removed)
 {
     gs_file_info info;
     assert_ok(gs_fs_write(fs, at("full/folder/file"), gs_bytes_of("x"), &err));
-    assert_fails(gs_fs_remove(fs, at("full/folder"), &err), gs_fs_is_object_store(top) ? GS_OK : GS_CONFLICT, "");
+    assert_fails(gs_fs_remove(fs, at("full/folder"), &err),
+                 gs_fs_is_object_store(top) ? GS_OK : GS_CONFLICT, "");
     assert_holds(at("full/folder/file"), "x");
     assert_ok(gs_fs_rename(fs, at("full/folder/file"), at("vacated/file"), &err));
     assert_ok(gs_fs_remove(fs, at("vacated/file"), &err));

@@ -1,3 +1,4 @@
+#include "io/fs_driver.h"
 #include "io/hadoop_conf.h"
 #include "io/hadoop_tokens.h"
 #include "tests/unit/support/check.h"
@@ -39,9 +40,8 @@ static gs_buffer token_file(void)
 
 static gs_status find(gs_bytes contents, const char *service, char **out)
 {
-    FILE *file = fopen(scratch_path("tokens"), "w");
-    assert_int_equal(fwrite(contents.data, 1, contents.size, file), contents.size);
-    fclose(file);
+    remove(scratch_path("tokens"));
+    assert_ok(gs_fs_local_driver.create(NULL, scratch_path("tokens"), contents, &err));
     setenv("HADOOP_TOKEN_FILE_LOCATION", scratch_path("tokens"), 1);
     gs_strings services = {0};
     gs_strings_add(&services, service);
