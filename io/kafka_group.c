@@ -14,6 +14,7 @@ struct gs_group {
     rd_kafka_t *client;
     rd_kafka_queue_t *queue;
     bool is_adrift, has_joined;
+    rd_kafka_topic_partition_list_t *sought; /* at the last seek */
 
     /* A rebalance that the group has announced and that we have not yet acted on. */
     rd_kafka_topic_partition_list_t *moving;
@@ -26,9 +27,11 @@ static void finish_rebalance(gs_group *group)
     if (!moving)
         return;
     group->moving = NULL;
-    /* Nothing is fetched from the end, where these wait for their seek. */
+    /* These wait for their seek at the beginning. If a seek overtakes librdkafka's look-up of this
+     * offset, it looks again and goes there after all. From the beginning that only repeats
+     * messages, which shows; from the end it would skip them unseen. */
     for (int i = 0; i < moving->cnt; i++)
-        moving->elems[i].offset = RD_KAFKA_OFFSET_END;
+        moving->elems[i].offset = RD_KAFKA_OFFSET_BEGINNING;
 
     /* A refusal means that the group has moved on, and another rebalance follows. */
     const char *protocol = rd_kafka_rebalance_protocol(group->client);
@@ -120,6 +123,9 @@ void gs_group_leave(gs_group *group)
 {
     if (!group)
         return;
+    /* First, since the client's end waits for the partitions that a list holds. */
+    if (group->sought)
+        rd_kafka_topic_partition_list_destroy(group->sought);
     if (group->client) {
         finish_rebalance(group);
         /* Leaving spares the others a wait for our session to end, but is not worth an outage. */
@@ -153,12 +159,36 @@ bool gs_group_has_joined(const gs_group *group)
     return group->has_joined;
 }
 
+static bool has_slipped_back(const gs_group *group, rd_kafka_message_t **messages, size_t count)
+{
+    const rd_kafka_message_t *previous = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const rd_kafka_message_t *message = messages[i];
+        if (message->err ||
+            (previous && message->rkt == previous->rkt &&
+             message->partition == previous->partition && message->offset > previous->offset))
+            continue;
+        const rd_kafka_topic_partition_t *sought = rd_kafka_topic_partition_list_find(
+            group->sought, rd_kafka_topic_name(message->rkt), message->partition);
+        if (sought && message->offset < sought->offset)
+            return true;
+        previous = message;
+    }
+    return false;
+}
+
 size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capacity)
 {
-    ssize_t count = group->is_adrift
-                        ? 0
-                        : rd_kafka_consume_batch_queue(group->queue, POLL_MS, messages, capacity);
-    return (size_t)GS_MAX(count, 0);
+    if (group->is_adrift)
+        return 0;
+    ssize_t polled = rd_kafka_consume_batch_queue(group->queue, POLL_MS, messages, capacity);
+    size_t count = (size_t)GS_MAX(polled, 0);
+    if (!has_slipped_back(group, messages, count))
+        return count;
+    group->is_adrift = true;
+    while (count > 0)
+        rd_kafka_message_destroy(messages[--count]);
+    return 0;
 }
 
 rd_kafka_topic_partition_list_t *gs_group_partitions(gs_group *group)
@@ -191,6 +221,9 @@ gs_status gs_group_seek(gs_group *group, rd_kafka_topic_partition_list_t *partit
     }
     for (int i = 0; i < partitions->cnt && !code; i++)
         code = partitions->elems[i].err;
+    if (group->sought)
+        rd_kafka_topic_partition_list_destroy(group->sought);
+    group->sought = rd_kafka_topic_partition_list_copy(partitions);
     group->is_adrift = code != RD_KAFKA_RESP_ERR_NO_ERROR;
     return code ? gs_fail(err, gs_kafka_status(code), "cannot seek in Kafka: %s",
                           rd_kafka_err2str(code))

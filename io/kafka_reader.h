@@ -17,7 +17,8 @@ void gs_kafka_reader_close(gs_kafka_reader *reader);
 /* For questions about the topic. */
 rd_kafka_t *gs_kafka_reader_client(const gs_kafka_reader *reader);
 
-/* Reads each partition from its offset on, dropping what was fetched before. */
+/* Reads each partition from its offset on, dropping what was fetched before. A reader that will
+ * be started again takes no logical offset, whose look-up could outlive this start. */
 gs_status gs_kafka_reader_start(gs_kafka_reader *reader, const int64_t *offsets, int32_t partitions,
                                 gs_error *err);
 

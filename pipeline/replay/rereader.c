@@ -207,7 +207,7 @@ static gs_status start(fetch *job, gs_error *err)
     for (int32_t i = 0; i < partitions; i++) {
         offset_set *set = &from->wanted[i];
         set->is_read = set->pages.count == 0;
-        offsets[i] = set->is_read ? RD_KAFKA_OFFSET_END : set->least;
+        offsets[i] = set->is_read ? from->extent.end[i] : set->least;
         job->unread_partitions += !set->is_read;
     }
     gs_status status = gs_kafka_reader_start(from->reader, offsets, partitions, err);
