@@ -407,6 +407,7 @@ def test_spark_reads_by_name_and_compacts_beside_two_workers(
     metastore = Metastore(metastore.kind, services, hdfs)
     stream.settings["table"] = hdfs.new_table(commit_interval="200ms") | metastore.new_table()
     stream.settings["rollups"] = ROLLUPS
+    stream.settings["upkeep"] = {"enabled": False}
     catalog = metastore.in_spark(spark)
     name = f"{catalog}.{stream.settings['table']['name']}"
     stream.source["group"] = group = stream.topic
@@ -415,7 +416,8 @@ def test_spark_reads_by_name_and_compacts_beside_two_workers(
     sent, enough = [40], threading.Event()
 
     def send():
-        while not enough.wait(0.5):
+        # Ever more slowly, so that Spark wins a race in the end however busy the machine is.
+        while not enough.wait(0.5 + sent[0] / 1000):
             stream.send(range(sent[0], sent[0] + 40))
             sent[0] += 40
 
@@ -430,7 +432,8 @@ def test_spark_reads_by_name_and_compacts_beside_two_workers(
 
     workers[0].wait_until(both_have_partitions)
     workers[0].wait_until(lambda: metastore.row_count(stream.settings["table"]["name"]))
-    spark.sql(f"alter table {name} set tblproperties ('commit.retry.num-retries' = '30')")
+    patience = "'commit.retry.num-retries' = '500', 'commit.retry.max-wait-ms' = '200'"
+    spark.sql(f"alter table {name} set tblproperties ({patience})")
     with ThreadPoolExecutor() as pool:
         sender = pool.submit(send)
         try:

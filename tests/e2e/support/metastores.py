@@ -36,6 +36,7 @@ class ThriftExchange(socketserver.StreamRequestHandler):
     """As proxy.Exchange, for each call in turn. `op` is the method, and `file` the whole call."""
 
     redirected = False
+    disable_nagle_algorithm = True
 
     def handle(self):
         with (
