@@ -1,17 +1,17 @@
 """What partitioning by cell saves a query, and what more workers and the exchange cost.
 
 The workers run side by side on this machine, with a real broker, one standard layer, the cell list
-and a table on the local disk. CPU time is that of all the workers together, less what as many take
-to start and end on an empty topic. The broker's is not counted. The set-ups take turns, and each
-figure is the median of three trials.
+and a table on the local disk. Once all have joined, the generator sends laps of events as fast as
+it can. CPU time is that of all the workers together, from the start of a lap until its last event
+is committed; the broker's is not counted. The first lap warms up, and a figure is the median of the
+other three.
 """
 
-import json
 import os
 import random
-import sys
+import subprocess
 import uuid
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import mean, median
 
@@ -28,15 +28,16 @@ from support.harness import (
     say,
     scratch_folder,
 )
+from support.live import Reader, await_members, worker
 from support.table import Settings, Table
 
-EVENTS = 3_000_000 if QUICK else 20_000_000
+EVENTS = 500_000 if QUICK else 8_000_000
 QUERIED_EVENTS = 3_000_000 if QUICK else 8_000_000
 DISTRICTS = 1000 if QUICK else 100_000
 WORKERS = (1, 2, 4)
-ROUNDS = 3
+LAPS = 3
 SOURCE_PARTITIONS = 8
-DISK_BYTES_PER_EVENT = 350
+DISK_BYTES_PER_EVENT = 1200
 BLOCK_BITS = 4  # of a geoid: four seconds of arc each way, about 100 m
 BLOCKS = 1000
 
@@ -100,9 +101,22 @@ def report_files_touched(table: Table) -> None:
     ).report()
 
 
-def cpu_s(table: Table, brokers: str, topic: str, workers: int, exchange: bool) -> float:
+def cpu_s(workers: list[subprocess.Popen]) -> float:
+    fields = [Path(f"/proc/{worker.pid}/stat").read_text().split() for worker in workers]
+    return sum(int(one[13]) + int(one[14]) for one in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def lap_ns(workers: list[subprocess.Popen], reader: Reader, brokers: str, topic: str) -> float:
+    """From one moment at which the table has every event to the next."""
+    before_s = cpu_s(workers)
+    reader.await_events(brokers, topic, EVENTS)
+    return (cpu_s(workers) - before_s) / EVENTS * 1e9
+
+
+def event_ns(table: Table, brokers: str, count: int, exchange: bool) -> float:
     name = f"trial-{uuid.uuid4()}"
-    source = {"brokers": brokers, "topics": [topic], "group": name}
+    create_topic(brokers, name, SOURCE_PARTITIONS)
+    source = {"brokers": brokers, "topics": [name], "group": name}
     config = table.config(
         {
             "source": {"kafka": source, "schema": "event.avsc"},
@@ -110,38 +124,24 @@ def cpu_s(table: Table, brokers: str, topic: str, workers: int, exchange: bool) 
         }
     )
     table.reset()
-    with ThreadPoolExecutor(workers) as pool:
-        usages = list(
-            pool.map(lambda _: run(GEOSLUICE, "run", config, "--until-end"), range(workers))
-        )
-
-    rows = json.loads(run(GEOSLUICE, "status", config, "--json").output)["table"]["rows"]
-    if rows != (EVENTS if topic == "full" else 0):
-        sys.exit(f"{workers} workers wrote {rows} rows of the {topic} topic")
+    with ExitStack() as running:
+        workers = [running.enter_context(worker(config)) for _ in range(count)]
+        await_members(brokers, name, count)
+        reader = Reader(table.location)
+        _, *laps = (lap_ns(workers, reader, brokers, name) for _ in range(1 + LAPS))
     delete_topics(brokers, name)
-    return sum(usage.cpu_s for usage in usages)
+    say(f"  {count} workers, exchange {exchange}: {', '.join(f'{ns:.0f}' for ns in laps)} ns")
+    return median(laps)
 
 
 def report_cpu(table: Table, brokers: str) -> None:
-    for topic in "full", "empty":
-        create_topic(brokers, topic, SOURCE_PARTITIONS)
-    run(GEOSLUICE, "generate", "--rows", EVENTS, "--brokers", brokers, "--topic", "full")
-    cpu_s(table, brokers, "empty", max(WORKERS), False)  # warms an index store for each worker
-
-    setups = [(workers, exchange) for exchange in (False, True) for workers in WORKERS]
-    idle_s = {setup: cpu_s(table, brokers, "empty", *setup) for setup in setups}
-    trials: dict[tuple[int, bool], list[float]] = {setup: [] for setup in setups}
-    for setup in setups * ROUNDS:
-        event_ns = (cpu_s(table, brokers, "full", *setup) - idle_s[setup]) / EVENTS * 1e9
-        say(f"  {setup[0]} workers, exchange {'on' if setup[1] else 'off'}: {event_ns:.0f} ns")
-        trials[setup].append(event_ns)
-    direct, exchanged = ([median(trials[n, on]) for n in WORKERS] for on in (False, True))
+    direct, exchanged = ([event_ns(table, brokers, n, on) for n in WORKERS] for on in (False, True))
     for mode, costs in [("without", direct), ("with", exchanged)]:
         Result(
             f"CPU an event at 1, 2 and 4 workers {mode} the exchange: most against least",
             max(costs) / min(costs),
             at_most=1.15,
-            detail=f"{', '.join(f'{ns:.0f}' for ns in costs)} ns over {EVENTS:,} events",
+            detail=f"{', '.join(f'{ns:.0f}' for ns in costs)} ns over laps of {EVENTS:,} events",
         ).report()
     Result(
         "CPU an event with the exchange against without",

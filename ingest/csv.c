@@ -203,7 +203,7 @@ static gs_status read_csv(void *state, gs_input *input, gs_chunk *chunk, gs_erro
            (stream->unread.size > 0 || !stream->at_end)) {
         if (read_record(file, input, chunk))
             continue;
-        if (chunk->records > 0 && gs_stream_would_wait(stream))
+        if (gs_input_should_deliver(input, chunk))
             break;
         status = gs_input_extend_record(input, file->line, err);
     }

@@ -58,7 +58,7 @@ static gs_status read_avro(void *state, gs_input *input, gs_chunk *chunk, gs_err
     gs_status status = GS_OK;
     while (status == GS_OK && !gs_chunk_is_full(chunk) && !gs_avro_decoder_is_full(file->decoder)) {
         if (file->block.records == 0) {
-            if (chunk->records > 0 && gs_stream_would_wait(&input->stream))
+            if (gs_input_should_deliver(input, chunk))
                 break;
             status = gs_avro_reader_next(file->container, &file->block, err);
         }

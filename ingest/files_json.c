@@ -102,7 +102,7 @@ static gs_status read_json(void *state, gs_input *input, gs_chunk *chunk, gs_err
         if (size > 0) {
             add_record(file, (gs_bytes){text.data, size}, chunk);
             gs_stream_consume(stream, size);
-        } else if (chunk->records > 0 && gs_stream_would_wait(stream)) {
+        } else if (gs_input_should_deliver(input, chunk)) {
             break;
         } else {
             status = gs_input_extend_record(input, file->line, err);

@@ -1,5 +1,6 @@
 #include "ingest/files_reader.h"
 
+#include "core/clock.h"
 #include "core/text.h"
 #include "ingest/files_partition.h"
 
@@ -7,7 +8,8 @@
 #include <inttypes.h>
 
 enum {
-    ORC_SNIFF_BYTES = 32
+    ORC_SNIFF_BYTES = 32,
+    LONGEST_TRICKLE_MS = 100,
 };
 
 struct gs_reader {
@@ -222,6 +224,7 @@ bool gs_reader_is_idle(const gs_reader *reader)
 gs_status gs_reader_read(gs_reader *reader, gs_chunk *chunk, gs_error *err)
 {
     gs_chunk_clear(chunk);
+    reader->input.chunk_began_ms = gs_monotonic_ms();
     gs_status status = reader->format->read(reader->state, &reader->input, chunk, err);
     add_folder_columns(reader, &chunk->rows);
     return status;
@@ -232,6 +235,13 @@ gs_status gs_reader_rewind(gs_reader *reader, gs_error *err)
     close_format(reader);
     gs_status status = open_stream(reader, reader->input.path, err);
     return status == GS_OK ? open_format(reader, err) : status;
+}
+
+bool gs_input_should_deliver(const gs_input *input, const gs_chunk *chunk)
+{
+    return chunk->records > 0 && input->stream.is_pipe &&
+           (gs_monotonic_ms() - input->chunk_began_ms >= LONGEST_TRICKLE_MS ||
+            gs_stream_would_wait(&input->stream));
 }
 
 gs_status gs_input_extend_record(gs_input *input, int64_t line, gs_error *err)

@@ -59,7 +59,11 @@ typedef struct {
     gs_stream stream;
     gs_schema schema;
     uint64_t fetched; /* other than through the stream */
+    int64_t chunk_began_ms;
 } gs_input;
+
+/* Whether a pipe is too slow for the records in hand to wait until `chunk` is full. */
+bool gs_input_should_deliver(const gs_input *input, const gs_chunk *chunk);
 
 typedef struct {
     bool is_text;
