@@ -4,7 +4,11 @@ import gzip
 import json
 import os
 import random
+import subprocess
+import threading
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
 import pytest
@@ -17,6 +21,8 @@ from support.events import (
     write_csv,
     write_zones,
 )
+from support.program import PROGRAM
+from support.waiting import wait_until
 
 
 @pytest.fixture
@@ -134,6 +140,35 @@ def test_standard_input(geosluice, configure, tmp_path, table, read_table):
     text = write_csv(tmp_path / "a.csv", map(event, range(100))).read_text()
     geosluice("run", configure(source={"files": "-", "format": "csv"}), input=text)
     assert_each_once(read_table(table), range(100))
+
+
+def test_a_steady_trickle_does_not_wait_for_a_full_batch(configure, tmp_path, table, read_table):
+    burst, batch_rows = 3 * 8192, 8192
+    text = write_csv(tmp_path / "a.csv", map(event, range(burst + batch_rows - 1))).read_text()
+    lines = text.splitlines(keepends=True)
+    config = configure(source={"files": "-"}, table_settings={"commit_interval": "100ms"})
+
+    def rows():
+        return read_table(table).num_rows if list(table.glob("metadata/*.text")) else 0
+
+    with subprocess.Popen([PROGRAM, "run", config], stdin=subprocess.PIPE, text=True) as run:
+        run.stdin.writelines(lines[: 1 + burst])
+
+        def trickle():
+            for line in lines[1 + burst :]:
+                if done.is_set():
+                    return
+                run.stdin.write(line)
+                run.stdin.flush()
+                time.sleep(0.01)
+
+        done = threading.Event()
+        with ThreadPoolExecutor() as pool:
+            sender = pool.submit(trickle)
+            wait_until(lambda: rows() > burst, "a row of the trickle")
+            assert not sender.done()
+            done.set()
+    assert run.returncode == 0
 
 
 @pytest.mark.parametrize("order", ["abc", "cba", "bca"])
