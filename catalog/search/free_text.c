@@ -13,7 +13,8 @@ enum {
 
 typedef struct {
     const char *prefix;
-    bool needs_all; /* of the alternatives */
+    bool needs_all;        /* of the alternatives */
+    const gs_areas *areas; /* a word may be in any of them */
 } reading;
 
 typedef struct {
@@ -56,10 +57,14 @@ static gs_buffer read_operand(parser *self, reading how)
     }
     bool is_quoted = accept(self, "\"");
     size_t size = strcspn(self->at, is_quoted ? "\"" : SPACES ",()\"");
-    gs_words_append(self->words, (gs_bytes){self->at, size}, how.prefix, &words);
+    for (size_t i = 0; i < GS_MAX(how.areas->count, 1); i++, words.size = 0) {
+        char *prefix = gs_format("%s%s", how.areas->names[i], how.prefix);
+        gs_words_append(self->words, (gs_bytes){self->at, size}, prefix, &words);
+        if (words.size > 0)
+            gs_buffer_printf(&out, "%s\"%s\"", i > 0 ? " OR " : "", gs_buffer_text(&words));
+        free(prefix);
+    }
     self->at += size + (is_quoted && self->at[size]);
-    if (words.size > 0)
-        gs_buffer_printf(&out, "\"%s\"", gs_buffer_text(&words));
     gs_buffer_free(&words);
     return out;
 }
@@ -76,7 +81,8 @@ static bool read_conjunction(parser *self, reading how, gs_buffer *out)
         /* A dash with a space after it is punctuation. */
         bool is_dash = *self->at == '-' && strchr(SPACES, self->at[1]),
              excludes = !is_dash && (accept(self, "-") || accept(self, "NOT"));
-        gs_buffer operand = read_operand(self, excludes ? (reading){GS_ANY_WORD, false} : how);
+        gs_buffer operand =
+            read_operand(self, excludes ? (reading){GS_ANY_WORD, false, &(gs_areas){0}} : how);
         join(excludes ? &unwanted : out, excludes ? " OR " : " AND ", &operand);
     }
     if (unwanted.size > 0 && out->size == 0)
@@ -96,29 +102,19 @@ static gs_buffer read_alternatives(parser *self, reading how)
     return out;
 }
 
-static gs_buffer read_in_areas(parser *self, const char *query, reading how, const gs_areas *areas)
-{
-    gs_buffer out = {0};
-    for (size_t i = 0; i < GS_MAX(areas->count, 1); i++) {
-        char *prefix = gs_format("%s%s", areas->names[i], how.prefix);
-        self->at = query;
-        gs_buffer local = read_alternatives(self, (reading){prefix, how.needs_all});
-        join(&out, " OR ", &local);
-        free(prefix);
-    }
-    return out;
-}
-
 gs_status gs_free_text_ranks(const char *query, const char *everything, const gs_areas *areas,
                              gs_strings *out, gs_error *err)
 {
-    static const reading ranks[] = {
-        {GS_TITLE_WORD, true}, {GS_ANY_WORD, true}, {GS_TITLE_WORD, false}, {GS_ANY_WORD, false}};
+    const reading ranks[] = {{GS_TITLE_WORD, true, areas},
+                             {GS_ANY_WORD, true, areas},
+                             {GS_TITLE_WORD, false, areas},
+                             {GS_ANY_WORD, false, areas}};
     if (strlen(query) > MAX_QUERY_BYTES)
         return gs_fail(err, GS_BAD_INPUT, "q has at most %d bytes", MAX_QUERY_BYTES);
     parser self = {.everything = everything, .words = gs_words_new()};
     for (size_t i = 0; i < GS_COUNT(ranks); i++) {
-        gs_buffer text = read_in_areas(&self, query, ranks[i], areas);
+        self.at = query;
+        gs_buffer text = read_alternatives(&self, ranks[i]);
         bool is_new = text.size > 0;
         for (size_t earlier = 0; earlier < out->count; earlier++)
             is_new &= strcmp(out->items[earlier], gs_buffer_text(&text)) != 0;

@@ -21,7 +21,8 @@ typedef struct {
     gs_plan plan;
     sort_key keys[MAX_SORT_KEYS];
     size_t key_count, limit, bytes;
-    json_t *after, *last; /* places */
+    json_t *after, *last;    /* places */
+    GS_LIST(int64_t) walked; /* positions */
     gs_page *page;
 } pager;
 
@@ -101,6 +102,16 @@ static bool add_record(pager *self, json_t *place)
 
 /* ---- In the index's order: only as many records are looked at as fill the page ---- */
 
+static bool was_walked(const pager *self, size_t count, int64_t position)
+{
+    for (size_t i = 0; i < count; i++)
+        if (self->walked.items[i] == position)
+            return true;
+    return false;
+}
+
+/* A first page holds every record of the better ranks by now, so the index need not find them
+ * again. */
 static bool walk_leg(pager *self, sqlite3_stmt *rows, gs_leg leg, bool backwards)
 {
     if (self->after) {
@@ -114,13 +125,19 @@ static bool walk_leg(pager *self, sqlite3_stmt *rows, gs_leg leg, bool backwards
             leg.first = GS_MAX(leg.first, position + 1);
     }
     sqlite3_reset(rows);
-    sqlite3_bind_text(rows, 1, leg.terms, -1, SQLITE_STATIC);
+    sqlite3_bind_text(rows, 1, gs_format("(%s)%s", leg.terms, self->after ? leg.not_better : ""),
+                      -1, free);
     sqlite3_bind_int64(rows, 2, leg.first);
     sqlite3_bind_int64(rows, 3, leg.last);
-    while (leg.first <= leg.last && gs_db_next(self->plan.db, rows))
-        if (!add_record(self,
-                        json_pack("[II]", (json_int_t)leg.rank, sqlite3_column_int64(rows, 0))))
+    size_t earlier = self->walked.count;
+    while (leg.first <= leg.last && gs_db_next(self->plan.db, rows)) {
+        int64_t position = sqlite3_column_int64(rows, 0);
+        if (was_walked(self, earlier, position))
+            continue;
+        *gs_list_add(&self->walked) = position;
+        if (!add_record(self, json_pack("[II]", (json_int_t)leg.rank, (json_int_t)position)))
             return false;
+    }
     return true;
 }
 
@@ -225,6 +242,7 @@ gs_status gs_catalog_search(gs_catalog *catalog, const gs_search *search, gs_pag
         status = sort(&self, err);
     json_decref(self.after);
     json_decref(self.last);
+    free(self.walked.items);
     return gs_plan_end(&self.plan, status, err);
 }
 

@@ -163,8 +163,10 @@ gs_status gs_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranke
 gs_status gs_plan_end(gs_plan *plan, gs_status status, gs_error *err)
 {
     status = gs_catalog_give_back(plan->catalog, plan->db, status, err);
-    for (size_t i = 0; i < plan->legs.count; i++)
+    for (size_t i = 0; i < plan->legs.count; i++) {
         free(plan->legs.items[i].terms);
+        free(plan->legs.items[i].not_better);
+    }
     free(plan->legs.items);
     gs_shapes_free(&plan->shapes);
     gs_buffer_free(&plan->where);

@@ -14,6 +14,7 @@ typedef struct {
     size_t rank;
     char *terms;
     int64_t first, last;
+    char *not_better; /* to follow `terms`, and leave out the records of better ranks */
 } gs_leg;
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
     int64_t from_us, until_us;      /* what a record's span must overlap */
     int64_t earliest_us, latest_us; /* where its own time must lie */
 
-    GS_LIST(gs_leg) legs; /* by rank and then by position; no record is in two */
+    GS_LIST(gs_leg) legs; /* by rank and then by position */
     bool takes_all;       /* of its kind */
 } gs_plan;
 

@@ -16,34 +16,39 @@ static int64_t last_position(int64_t earliest_us)
                                            : gs_position_of(earliest_us - GS_SLACK_US);
 }
 
-/* Takes its terms. */
+/* Takes its terms, and copies the rest. */
 static void add_leg(gs_plan *plan, gs_leg leg)
 {
     leg.first = GS_MAX(leg.first, first_position(plan->latest_us));
     leg.last = GS_MIN(leg.last, last_position(plan->earliest_us));
+    leg.not_better = gs_strdup(leg.not_better);
     *gs_list_add(&plan->legs) = leg;
 }
 
-static void add_rank(gs_plan *plan, size_t rank, const char *wanted, const char *unwanted)
+/* A NOT keeps FTS5 from flattening the ANDs, so it finds where the words meet before it moves
+ * through the many lists of cells. A bucket's short list is quicker still, and there they stay
+ * flat. */
+static void add_rank(gs_plan *plan, size_t rank, const char *words, char *not_better)
 {
     bool by_time = !plan->search->of_collections;
     int64_t from_us = by_time ? plan->from_us : GS_START_OF_TIME,
             until_us = by_time ? plan->until_us : GS_END_OF_TIME, first = first_position(until_us),
             last = last_position(from_us);
+    const char *common = gs_buffer_text(&plan->terms), *joint = *common && words ? " AND " : "";
+    char *flat = words ? gs_format("%s%s(%s)", common, joint, words) : gs_strdup(common),
+         *nested = words ? gs_format("%s%s((%s) NOT " GS_NO_TERM ")", common, joint, words)
+                         : gs_strdup(common);
     gs_buffer later = {0}, earlier = {0};
     if (until_us != GS_END_OF_TIME && gs_terms_lasting(until_us, true, plan->scales, &later))
-        add_leg(plan,
-                (gs_leg){rank,
-                         gs_format("((%s) AND %s)%s", gs_buffer_text(&later), wanted, unwanted), 1,
-                         first - 1});
-    add_leg(plan, (gs_leg){rank, gs_format("(%s)%s", wanted, unwanted), first, last});
+        add_leg(plan, (gs_leg){rank, gs_format("(%s) AND %s", gs_buffer_text(&later), flat), 1,
+                               first - 1, not_better});
+    add_leg(plan, (gs_leg){rank, nested, first, last, not_better});
     if (from_us != GS_START_OF_TIME && gs_terms_lasting(from_us, false, plan->scales, &earlier))
-        add_leg(plan,
-                (gs_leg){rank,
-                         gs_format("((%s) AND %s)%s", gs_buffer_text(&earlier), wanted, unwanted),
-                         last + 1, INT64_MAX});
+        add_leg(plan, (gs_leg){rank, gs_format("(%s) AND %s", gs_buffer_text(&earlier), flat),
+                               last + 1, INT64_MAX, not_better});
     gs_buffer_free(&later);
     gs_buffer_free(&earlier);
+    free(flat);
 }
 
 static gs_status read_ranks(const gs_plan *plan, const char *everything, gs_strings *out,
@@ -76,17 +81,11 @@ gs_status gs_plan_add_legs(gs_plan *plan, bool ranked, gs_error *err)
     if (plan->search->of_collections || (plan->terms.size == 0 && ranks.count == 0))
         gs_plan_require(plan, &everything);
 
-    const char *common = gs_buffer_text(&plan->terms);
     if (ranks.count == 0)
-        add_rank(plan, 0, common, "");
+        add_rank(plan, 0, NULL, "");
     for (size_t i = ranked || ranks.count == 0 ? 0 : ranks.count - 1; i < ranks.count; i++) {
-        /* The NOT keeps FTS5 from flattening the ANDs, so it finds where the words meet before it
-         * moves through the many lists of cells. */
-        char *wanted = gs_format("%s%s((%s) NOT " GS_NO_TERM ")", common, *common ? " AND " : "",
-                                 ranks.items[i]);
-        add_rank(plan, ranked ? i : 0, wanted, gs_buffer_text(&better));
+        add_rank(plan, ranked ? i : 0, ranks.items[i], (char *)gs_buffer_text(&better));
         gs_buffer_printf(&better, " NOT (%s)", ranks.items[i]);
-        free(wanted);
     }
     gs_buffer_free(&everything);
     gs_buffer_free(&better);
