@@ -66,7 +66,8 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     const char *path = gs_arguments_text(arguments, "output");
     if (path && access(path, F_OK) == 0)
         return gs_fail(err, GS_BAD_USAGE, "%s exists already; remove it, or choose another", path);
-    gs_draft draft = {.keytab = gs_arguments_text(arguments, "keytab"),
+    gs_draft draft = {.cluster = {.webhdfs = *gs_arguments_all(arguments, "webhdfs")},
+                      .keytab = gs_arguments_text(arguments, "keytab"),
                       .principal = gs_arguments_text(arguments, "principal"),
                       .keeps_paths = path && !strchr(path, '/')};
     gs_harvest sample = {0};
@@ -76,7 +77,7 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     if (status == GS_OK)
         status = read_layers(arguments, &draft, err);
     if (status == GS_OK)
-        status = gs_sample_take(&draft.source, &draft.fields, &sample, err);
+        status = gs_sample_take(&draft.source, &draft.cluster, &draft.fields, &sample, err);
     draft.sample = sample.events.items;
     if (status == GS_OK)
         status = write_draft(&draft, path, err);
@@ -96,6 +97,7 @@ const gs_command gs_init_command = {
     .options =
         (const gs_option[]){
             {"output", "CONFIG", "a new file (standard output)", 'o'},
+            {"webhdfs", "URL", "for hdfs://; repeat for a pair (from HADOOP_CONF_DIR)", 0},
             {"brokers", "HOST:PORT", "look at a topic instead of files", 0},
             {"topic", "NAME", "that topic; its messages are JSON unless one of these is given:", 0},
             {"schema", "FILE", "the schema of bare Avro messages", 0},

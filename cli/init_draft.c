@@ -71,6 +71,20 @@ static void append_property(gs_buffer *out, const gs_draft *draft, gs_kafka_prop
     }
 }
 
+static void append_webhdfs(gs_buffer *out, const gs_strings *urls)
+{
+    if (urls->count > 0)
+        gs_buffer_printf(out, "  webhdfs:\n");
+    for (size_t i = 0; i < urls->count; i++) {
+        bool has_login = strpbrk(urls->items[i], "@?");
+        if (has_login)
+            gs_buffer_printf(out, "    - \"${WEBHDFS_URL_%zu}\"    # a secret: set this variable\n",
+                             i + 1);
+        else
+            append_line(out, "    -", urls->items[i]);
+    }
+}
+
 static void append_source(gs_buffer *out, const gs_draft *draft)
 {
     const gs_source_settings *source = &draft->source;
@@ -80,6 +94,7 @@ static void append_source(gs_buffer *out, const gs_draft *draft)
                          "  files:    # folders and patterns too; a rerun reads what is new\n");
         for (size_t i = 0; i < source->files.count; i++)
             append_path(out, draft, "    -", source->files.items[i]);
+        append_webhdfs(out, &draft->cluster.webhdfs);
         return;
     }
     gs_buffer_printf(out, "  kafka:\n");

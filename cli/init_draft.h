@@ -5,6 +5,7 @@
 /* Borrows what it points to. */
 typedef struct {
     gs_source_settings source;
+    gs_fs_options cluster; /* of the files */
     gs_mapping_options fields;
     GS_LIST(gs_layer_options) layers;
     const char *keytab, *principal;

@@ -2,23 +2,55 @@
 
 #include "core/clock.h"
 #include "ingest/files.h"
+#include "io/fs_find.h"
 #include "io/kafka_reader.h"
 
 enum {
     PATIENCE_MS = 10000
 };
 
-static gs_status sample_files(const gs_source_settings *source, gs_mapping *mapping,
-                              gs_harvest *out, gs_error *err)
+static gs_status read_start(gs_fs *cluster, const gs_strings *paths, gs_mapping *mapping,
+                            gs_harvest *out, gs_error *err)
 {
     gs_files *files = NULL;
-    gs_status status = gs_files_open(&source->files, source->file_format, mapping, &files, err);
+    gs_status status = gs_files_open_on(cluster, paths, NULL, mapping, &files, err);
     if (status == GS_OK)
-        status = gs_files_start(files, 0, source->files.items[0], 0, err);
+        status = gs_files_start(files, 0, paths->items[0], 0, err);
     if (status == GS_OK)
         status = gs_files_read(files, out, &(size_t){0}, err);
     gs_files_close(files);
     return status;
+}
+
+/* A folder on a cluster may be a table of billions of rows, so one file stands for it. */
+static gs_status sample_cluster(const char *pattern, const gs_fs_options *options,
+                                gs_mapping *mapping, gs_harvest *out, gs_error *err)
+{
+    char *name = gs_fs_cluster_of(pattern), *root = gs_format("%s/", name);
+    gs_fs *cluster = NULL;
+    gs_listing matches = {0};
+    gs_status status = gs_fs_open(name, options, &cluster, err);
+    if (status == GS_OK)
+        status = gs_fs_glob(cluster, root, gs_fs_plain_path(pattern), &matches, err);
+    if (status == GS_OK && matches.count == 0)
+        status = gs_fail(err, GS_BAD_INPUT, "no file matches %s", pattern);
+    if (status == GS_OK)
+        status = read_start(cluster, &(gs_strings){.items = &matches.items[0].name, .count = 1},
+                            mapping, out, err);
+    gs_listing_free(&matches);
+    gs_fs_close(cluster);
+    free(root);
+    free(name);
+    return status;
+}
+
+static gs_status sample_files(const gs_strings *paths, const gs_fs_options *options,
+                              gs_mapping *mapping, gs_harvest *out, gs_error *err)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (gs_fs_is_remote(paths->items[i]))
+            return sample_cluster(paths->items[i], options, mapping, out, err);
+    return read_start(NULL, paths, mapping, out, err);
 }
 
 static gs_status rewind_topic(gs_kafka_reader *reader, const char *name, int32_t *partitions,
@@ -81,13 +113,14 @@ static gs_status sample_topic(const gs_source_settings *source, gs_mapping *mapp
     return status;
 }
 
-gs_status gs_sample_take(const gs_source_settings *source, const gs_mapping_options *fields,
-                         gs_harvest *out, gs_error *err)
+gs_status gs_sample_take(const gs_source_settings *source, const gs_fs_options *cluster,
+                         const gs_mapping_options *fields, gs_harvest *out, gs_error *err)
 {
     gs_mapping *mapping = NULL;
     gs_status status = gs_mapping_new(fields, &mapping, err);
     if (status == GS_OK)
-        status = (source->topics.count ? sample_topic : sample_files)(source, mapping, out, err);
+        status = source->topics.count ? sample_topic(source, mapping, out, err)
+                                      : sample_files(&source->files, cluster, mapping, out, err);
     gs_mapping_free(mapping);
     if (status != GS_OK || (out->events.count > 0 && out->events.items[0].rows > 0))
         return status;

@@ -37,6 +37,20 @@ def test_from_a_topic(geosluice, kafka, tmp_path, read_table, avro):
     assert_each_once(read_table(tmp_path / "warehouse/events"), range(10))
 
 
+@pytest.mark.parametrize("login", ["", "ann:opensesame@"])
+def test_from_a_folder_on_hdfs(geosluice, hdfs, tmp_path, read_table, login):
+    folder = hdfs.new_location("logs")
+    for day in range(2):
+        part = write_csv(tmp_path / "a.csv", map(event, range(5 * day, 5 * day + 5)))
+        hdfs.write(f"{folder}/dt={day}/part.csv", part.read_bytes())
+    url = hdfs.webhdfs[0].replace("//", f"//{login}")
+    geosluice("init", folder, "--webhdfs", url, *LAYER, "-o", "p.yaml")
+    assert "opensesame" not in (tmp_path / "p.yaml").read_text()
+    geosluice("run", "p.yaml", env={"WEBHDFS_URL_1": url} if login else {})
+    assert_each_once(read_table(tmp_path / "warehouse/events"), range(10))
+    assert "no file matches" in geosluice("init", f"{folder}/x*", "--webhdfs", url, status=1).stderr
+
+
 def test_names_stay_text(geosluice, tmp_path, read_table):
     names = ['x"\\ ${HOME}', "y\nthreads: 0", "a\u2028threads: 0", "b\x85threads: 0"]
     record = {"ts": "2025-01-01T00:00:00Z"} | dict.fromkeys(names, 7)
