@@ -3,13 +3,17 @@
 import json
 import os
 import re
+import select
 import shlex
 import shutil
+import signal
 import subprocess
+from urllib.request import urlopen
 
 import pytest
 from support.checkout import PROGRAM, ROOT
 from support.events import assert_each_once, event, write_csv, write_zones
+from support.waiting import wait_until
 
 
 def commands_of(geosluice, group=()):
@@ -85,14 +89,36 @@ def test_an_installed_tree_needs_nothing_from_the_checkout(write_config, tmp_pat
 
 
 @pytest.mark.parametrize("options", [[], ["--cluster"]], ids=["files", "cluster"])
-def test_the_demo(tmp_path, options):
-    demo = subprocess.run(
-        [ROOT / "scripts/demo", *options, "50k"],
+def test_the_demo_on_a_terminal(tmp_path, options):
+    keyboard, terminal = os.openpty()
+    demo = subprocess.Popen(
+        ["setsid", "--ctty", ROOT / "scripts/demo", *options, "50k"],
         env=os.environ | {"GEOSLUICE_DEMO_DIR": str(tmp_path)},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
     )
-    assert demo.returncode == 0, demo.stderr
-    assert "read 50,000, written 50,000, rejected 0" in demo.stderr
-    assert re.search(r"state\W+county\W+events\W+rsrp\W+[A-Z]", demo.stdout)
+    os.close(terminal)
+    screen = ""
+
+    def wait_for(pattern):
+        nonlocal screen
+        while not (found := re.search(pattern, screen)):
+            assert select.select([keyboard], [], [], 240)[0], screen
+            screen += os.read(keyboard, 4096).decode(errors="replace")
+        return found
+
+    def rows():
+        with urlopen(f"{url}/api/events") as reply:
+            return json.load(reply)["rows"]
+
+    try:
+        url = wait_for(r"listening on (\S+)\s")[1]
+        assert "read 50,000, written 50,000, rejected 0" in screen
+        assert re.search(r"state\W+county\W+events\W+rsrp\W+[A-Z]", screen)
+        wait_until(lambda: rows() > 50_000, lambda: "the live feed", 120)
+    finally:
+        os.write(keyboard, b"\x03")
+        status = demo.wait(120)
+        os.close(keyboard)
+    assert status in (0, 130, -signal.SIGINT)
