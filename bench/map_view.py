@@ -148,7 +148,8 @@ def compare_views(small: str, large: str) -> None:
 def time_commits(page: Page, url: str, send: Callable[[str], None]) -> list[float]:
     """Sends events to the middle of the map."""
     figure = page.get_by_role("group", name="Events on the map").locator("strong")
-    shown = int(figure.inner_text(timeout=120_000).replace(",", ""))
+    counted = figure.filter(has_text=re.compile(r"\d"))
+    shown = int(counted.inner_text(timeout=120_000).replace(",", ""))
     page.evaluate(WAIT_FOR_FIRST_PICTURE)
     delays = []
     for sent in range(1, COMMITS + 1):

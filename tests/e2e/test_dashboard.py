@@ -134,6 +134,10 @@ def test_coverage_of_cork(dashboard, ingested, shared_data):
     chart.drag_to(chart, source_position={"x": 1, "y": 20}, target_position={"x": 150, "y": 20})
     assert in_address(page, "to") < december["to"]
 
+    dashboard.open(server, "coverage", at="-7,53,9", last="1h")
+    dashboard.click("Show all")
+    expect(dashboard.figure("Events on the map")).to_have_text("27,591")
+
     dashboard.click("Pipeline", "link")
     expect(dashboard.figure("Rows")).to_have_text("27,591")
 

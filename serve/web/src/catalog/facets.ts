@@ -20,7 +20,7 @@ export function showFacets(element: HTMLElement, counts: Counts, search: Search)
       h("div", { class: "bars" }, ...choices, !choices.length && hint("None")),
     );
   });
-  fill(element, ...columns);
+  fill(element, ...(counts.total ? columns : [hint("There are no records to browse.")]));
 }
 
 export function showMonths(chart: Chart, { month }: Counts, search: Search): void {

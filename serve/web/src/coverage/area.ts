@@ -11,6 +11,8 @@ import type { Answer, Question } from "./question";
 
 const LONGEST_IN_ADDRESS = 30_000;
 const ROAD_BUFFER = 100;
+/** A number, but one whose mean says nothing. */
+const ID_NAME = /(_id|ID|[a-z]Id)$/;
 
 interface Summary {
   kpis: {
@@ -71,7 +73,7 @@ export class Area {
     const [total] = (await question.put<Answer<Summary>>("summary", place, signal)).rows;
     if (!total?.samples) return fill(this.results, hint("No events fall here in this time range."));
     const lines = total.kpis
-      .filter(({ count }) => count > 0)
+      .filter(({ kpi, count }) => count > 0 && !ID_NAME.test(kpi))
       .map(({ kpi, mean, min, max }) => [kpi, ...[mean, min, max].map(formatValue)]);
     fill(
       this.results,

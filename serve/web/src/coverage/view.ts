@@ -1,9 +1,10 @@
+import type { Box } from "../api";
 import type { Live } from "../live";
 import { Stage } from "../map/stage";
 import { Task } from "../task";
 import { Chart } from "../ui/chart";
-import { fill, h } from "../ui/dom";
-import { formatCount } from "../ui/format";
+import { button, fill, h } from "../ui/dom";
+import { formatCount, formatShare } from "../ui/format";
 import { failure, figure, placard, row, tabbed } from "../ui/parts";
 import { type Context, layOut } from "../view";
 import { Area } from "./area";
@@ -14,6 +15,8 @@ import { SqlBox } from "./sql";
 
 /** The chart covers whole squares. Large ones let a coarse rollup answer. */
 const CHART_SQUARES = 24;
+const STRAY_SHARE = 0.02;
+const FEW_SQUARES = 10;
 
 type SeriesAnswer = Answer<{ time: number }> & { step: number };
 
@@ -23,6 +26,20 @@ function totals({ by, rows }: MapAnswer): HTMLElement {
     figure("Events on the map", formatCount(rows.reduce((sum, { samples }) => sum + samples, 0))),
     figure(noun, formatCount(new Set(rows.map(({ id }) => id)).size)),
   );
+}
+
+/** The squares that hold all but the farthest few of the events. */
+function bulkOf({ rows }: MapAnswer): Box {
+  const spared = STRAY_SHARE * rows.reduce((sum, { samples }) => sum + samples, 0);
+  const edge = (side: "west" | "south" | "east" | "north", inwards: number) => {
+    let passed = 0;
+    for (const square of rows.toSorted((a, b) => inwards * (a[side] - b[side]))) {
+      passed += square.samples;
+      if (passed > spared) return square[side];
+    }
+    return 0;
+  };
+  return [edge("west", 1), edge("south", 1), edge("east", -1), edge("north", -1)];
 }
 
 function plot(
@@ -48,6 +65,7 @@ function plot(
             label: question.title,
             values: points.map(({ value }) => value),
             format: question.format,
+            formatTick: question.statistic === "share_above" ? formatShare : undefined,
           },
     onSelect: (from, to) =>
       change({
@@ -76,14 +94,28 @@ async function showEvents(context: Context, live: Live): Promise<void> {
       stage.map.easeTo({ pitch: hadFloors ? 0 : 55, duration: 400 });
     for (const task of tasks) void task.restart();
   };
+  const showAll = () => {
+    if (live.events.bbox) stage.fit(live.events.bbox);
+    change({ last: undefined, from: undefined, to: undefined });
+  };
+  // A few events on a far island must not make a speck of all the others.
+  const closeIn = (answer: MapAnswer) => {
+    const [west, south, east, north] = bulkOf(answer);
+    const [left = 0, bottom = 0, right = 0, top = 0] = live.events.bbox ?? [];
+    if (Math.hypot(east - west, north - south) < Math.hypot(right - left, top - bottom) / 3)
+      stage.fit([west, south, east, north], false);
+  };
   const loadMap = async (signal: AbortSignal) => {
     if (sql.isOnMap) return;
     floor.ariaBusy = "true";
     const answer = await heat.load(signal);
     floor.ariaBusy = "false";
     fill(summary, totals(answer));
-    if (!stage.isDrawing)
-      stage.say(answer.rows.length ? undefined : "No events here in this time range.");
+    const isUnmoved = address.get("at") === undefined;
+    if (isUnmoved && answer.by === "grid" && answer.rows.length > FEW_SQUARES) closeIn(answer);
+    if (stage.isDrawing) return;
+    if (answer.rows.length) stage.say();
+    else stage.say("No events here in this time range. ", button("Show all", showAll, "quiet"));
   };
   const loadChart = async (signal: AbortSignal) =>
     plot(
@@ -98,7 +130,7 @@ async function showEvents(context: Context, live: Live): Promise<void> {
     );
   const clearMap = () => {
     heat.clear();
-    fill(summary);
+    fill(summary, row(figure("Events on the map", "–")));
     floor.ariaBusy = "false";
   };
 
@@ -122,6 +154,7 @@ async function showEvents(context: Context, live: Live): Promise<void> {
     void chartTask.restart();
   });
 
+  clearMap();
   fill(panel, summary, controls, area.element);
   tabbed(dock, { "Over time": chart.element, SQL: sql.element }, address.get("dock"), (name) =>
     address.set({ dock: name }),

@@ -88,6 +88,8 @@ export function drawLayers(stage: Stage, { layers, tiles }: Overview, life: Abor
       paint: {
         "line-color": ["case", ["get", "isFirst"], "#33475460", "#33475430"],
         "line-width": 1,
+        // From afar, many small outlines would make a blot.
+        "line-opacity": ["interpolate", ["linear"], ["zoom"], 1, 0.08, 3, 1],
       },
       layout: { "line-sort-key": ["to-number", ["get", "isFirst"]] },
     },
@@ -100,7 +102,7 @@ export function drawLayers(stage: Stage, { layers, tiles }: Overview, life: Abor
         "text-size": 11,
         "text-padding": 30,
       },
-      paint: { "text-color": "#4d5c66", "text-halo-color": "#ffffffcc", "text-halo-width": 1.2 },
+      paint: { "text-color": "#2c3b45", "text-halo-color": "#ffffff", "text-halo-width": 1.4 },
     },
   ]);
   const load = async (signal: AbortSignal) => {

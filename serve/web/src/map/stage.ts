@@ -42,6 +42,7 @@ export class Stage {
   private readonly tip = h("div", { class: "tip", role: "tooltip" });
   private readonly reactions = new Map<string, Reactions>();
   private firstOutline?: string;
+  private firstLabels?: string;
 
   private constructor(
     readonly map: MapLibreMap,
@@ -113,7 +114,7 @@ export class Stage {
     return [wrapLongitude(west - dx), low, wrapLongitude(east + dx), high];
   }
 
-  /** Later overlays lie over earlier ones, but the layers' borders and names show through fills. */
+  /** Later overlays lie over earlier ones, but borders show through fills, and names through all. */
   overlay(id: string, looks: Look[], reactions?: Reactions): Overlay {
     this.map.addSource(id, {
       type: "geojson",
@@ -122,7 +123,9 @@ export class Stage {
     });
     looks.forEach((look, index) => {
       const layer = { ...look, id: `${id}-${index}`, source: id } as LayerSpecification;
-      this.map.addLayer(layer, look.type === "fill" ? this.firstOutline : undefined);
+      const under = look.type === "fill" ? this.firstOutline : this.firstLabels;
+      this.map.addLayer(layer, look.type === "symbol" ? undefined : under);
+      if (look.type === "symbol") this.firstLabels ??= layer.id;
       if (look.type === "line") this.firstOutline ??= layer.id;
       if (reactions) this.reactions.set(layer.id, reactions);
     });
@@ -130,9 +133,9 @@ export class Stage {
     return { show: (features) => void source.setData({ type: "FeatureCollection", features }) };
   }
 
-  say(text?: string): void {
+  say(...message: Child[]): void {
     this.notice.classList.remove("error");
-    fill(this.notice, text);
+    fill(this.notice, ...message);
   }
 
   complain(error: Error): void {

@@ -63,7 +63,7 @@ export function loadMap(stage: Stage): (report: Report) => void {
       ),
     );
     stage.say(
-      ranges.length ? undefined : "Partitions appear here once the pipeline has cut a plan.",
+      ranges.length ? undefined : "Partitions appear here once enough events have been read.",
     );
     const note = h("small", {}, "A box holds a partition's places. Its disc grows with its load.");
     fill(stage.legend, ...(ranges.length ? [h("strong", {}, "Partitions"), note] : []));

@@ -63,11 +63,13 @@ export function headline(report: Report): HTMLElement {
     ...troubles.map((text) => text && failure(new Error(text))),
     row(
       figure("Rate", formatCount(rate(report)), "events a second"),
-      figure("Lag", waiting === undefined ? "–" : formatCount(waiting), "records waiting"),
+      waiting === undefined
+        ? figure("Lag", "–")
+        : figure("Lag", formatCount(waiting), "records waiting"),
     ),
     row(
-      figure("Last commit", since(last?.time), "ago"),
-      figure("Freshness", since(newest_event), "since the newest event"),
+      figure("Last commit", since(last?.time), last && "ago"),
+      figure("Freshness", since(newest_event), newest_event && "since the newest event"),
     ),
     table &&
       row(
@@ -91,7 +93,10 @@ export function partitions({ plan, lag }: Report): HTMLElement[] {
     bar(`${topic}[${partition}]`, formatCount(lag), lag / longest),
   );
   return [
-    group("Load by partition", ...(loads.length ? loads : [hint("No plan has been cut yet.")])),
+    group(
+      "Load by partition",
+      ...(loads.length ? loads : [hint("Too few events have been read to tell.")]),
+    ),
     ...(lags.length ? [group("Lag by source partition", ...lags)] : []),
   ];
 }

@@ -7,6 +7,8 @@ export interface Series {
   label: string;
   values: (number | null)[];
   format: (value: number) => string;
+  /** For its axis, if the values are no plain numbers. */
+  formatTick?: (value: number) => string;
 }
 
 interface Plot {
@@ -25,6 +27,7 @@ const LEGEND_HEIGHT = 26;
 function timeLabels(_chart: uPlot, ticks: number[], _axis: number, _space: number, step: number) {
   return ticks.map((tick) => {
     const text = formatTime(1000 * tick, step < 60 ? "second" : "minute");
+    if (step >= 365 * 86_400) return text.slice(0, 4);
     if (step >= 28 * 86_400) return text.slice(0, 7);
     return tick % 86_400 === 0 ? text.slice(0, 10) : text.slice(11);
   });
@@ -42,7 +45,9 @@ function optionsFor({
     label,
     value: (_chart, value) => (value === null ? "–" : format(value)),
   });
-  const values: uPlot.Axis.Values = (_chart, ticks) => ticks.map(formatShort);
+  const values: uPlot.Axis.Values = (_chart, ticks) => ticks.map(line?.formatTick ?? formatShort);
+  const counts: uPlot.Axis.Values = (_chart, ticks) =>
+    ticks.map((tick) => (Number.isInteger(tick) ? formatShort(tick) : ""));
   const select = (chart: uPlot) => {
     const { left, width } = chart.select;
     if (width > 4) onSelect?.(chart.posToVal(left, "x"), chart.posToVal(left + width, "x"));
@@ -73,7 +78,13 @@ function optionsFor({
     ],
     axes: [
       { ...AXIS, grid: { show: false }, size: 26, space: 90, values: timeLabels },
-      { ...AXIS, scale: "bars", side: line ? 1 : 3, grid: line ? { show: false } : GRID, values },
+      {
+        ...AXIS,
+        scale: "bars",
+        side: line ? 1 : 3,
+        grid: line ? { show: false } : GRID,
+        values: counts,
+      },
       ...(line ? [{ ...AXIS, grid: GRID, values }] : []),
     ],
   };
