@@ -8,18 +8,15 @@ COPY scripts/lib/deps.sh scripts/lib/
 RUN bash -ec 'source scripts/lib/deps.sh; need_libraries'
 
 COPY . .
-RUN scripts/build && cd .deps/prefix && rm -rf bin include conda-meta lib/*.a
+RUN scripts/build && cmake --install build --prefix /installed
 
 FROM debian:12-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends libavro23 libstemmer0d tzdata \
+    && apt-get install -y --no-install-recommends ca-certificates tzdata \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home geosluice \
     && install -d -o geosluice -g geosluice /data
-
-# The program looks for its libraries where they were when it was linked.
-COPY --from=build /opt/geosluice/.deps/prefix /opt/geosluice/.deps/prefix
-COPY --from=build /opt/geosluice/build/geosluice /usr/local/bin/
+COPY --from=build /installed /usr/local
 
 USER geosluice
 WORKDIR /data
