@@ -113,10 +113,10 @@ EOF
         -Dhttpfs.config.dir="$folder/conf" org.apache.hadoop.fs.http.server.HttpFSServerWebServer
 }
 
-# In a secured set, as the superuser.
+# In a secured set, as the superuser; a cookie carries the login through a redirect.
 ask() {
     local login=()
-    ! is_secured || login=(--negotiate --user : --cacert "$kdc/certificate.pem")
+    ! is_secured || login=(--negotiate --user : --cookie /dev/null --cacert "$kdc/certificate.pem")
     KRB5_CONFIG=$kdc/krb5.conf KRB5_CLIENT_KTNAME=$kdc/servers.keytab KRB5CCNAME=MEMORY:ask \
         curl --silent --fail --noproxy '*' --max-time 20 "${login[@]}" "$@"
 }

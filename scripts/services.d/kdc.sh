@@ -5,6 +5,8 @@ kdc=$state/kdc
 realm=GEOSLUICE.TEST
 
 is_secured() { [[ -d $kdc ]]; }
+tell_java() { java_options+=("-Djava.security.krb5.conf=$kdc/krb5.conf"); }
+! is_secured || tell_java
 
 kdc_processes() { echo server; }
 
@@ -62,6 +64,7 @@ kdc_launch() {
     need_kdc
     need_apt openssl
     chmod 700 "$kdc"
+    tell_java
     mapfile -t environment < <(kdc_environment)
     for file in krb5.conf kdc.conf; do
         fill $file FOLDER="$kdc" REALM=$realm PORT="$(port kdc/server-kerberos)" \

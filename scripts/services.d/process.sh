@@ -35,7 +35,7 @@ fill() {
 
 # These servers do little for a short time, so a quick start counts for more than peak speed.
 java_options=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xms32m
-    -Djava.net.preferIPv4Stack=true "-Djava.security.krb5.conf=$state/kdc/krb5.conf")
+    -Djava.net.preferIPv4Stack=true)
 
 # The mark on the command line tells our process from a stranger that was given its id later.
 is_running() {
