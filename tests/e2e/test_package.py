@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif("GS_TEST_LONG" not in os.environ, reason="slow; 
 
 OLD_GLIBC = ROOT / ".deps/toolchain/x86_64-conda-linux-gnu/sysroot/lib64"
 ENTER = """for path in proc dev; do mount --rbind /$path "$0/$path"; done
-           exec env -i PATH=/bin HOME=/work "$(command -v chroot)" "$0" "$@" """
+           exec env -i PATH=/bin HOME=/job "$(command -v chroot)" "$0" "$@" """
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def packages():
 def machine(tmp_path):
     """A root folder with the C library and a shell."""
     root = tmp_path / "root"
-    for folder in ("bin", "dev", "etc", "opt", "proc", "tmp", "work"):
+    for folder in ("bin", "dev", "etc", "opt", "proc", "tmp", "job"):
         (root / folder).mkdir(parents=True)
     shutil.copytree(OLD_GLIBC, root / "lib64", symlinks=True)
     shutil.copy("/etc/hosts", root / "etc")
@@ -58,18 +58,18 @@ def test_from_kafka_to_hdfs(packages, machine, unpack, kafka, hdfs, read_table, 
     program = unpack(packages, machine)
     topic, table = kafka.create_topic(partitions=2), hdfs.new_table(user=getpass.getuser())
     kafka.produce(topic, as_avro(schema(), map(event, range(1000))))
-    (machine / "work/event.avsc").write_text(json.dumps(schema()))
-    layers = write_zones(machine / "work")
+    (machine / "job/event.avsc").write_text(json.dumps(schema()))
+    layers = write_zones(machine / "job")
     layers["zone"]["crs"] = "EPSG:4258"  # which PROJ must look up
     source = {"kafka": {"brokers": kafka.brokers, "topics": [topic]}, "schema": "event.avsc"}
     settings = {"source": source, "layers": layers, "table": table}
-    (machine / "work/p.yaml").write_text(json.dumps(settings))
+    (machine / "job/p.yaml").write_text(json.dumps(settings))
 
     inside = ["unshare", "--map-root-user", "--mount", "sh", "-ec", ENTER, machine, program]
-    subprocess.run([*inside, "run", "/work/p.yaml", "--until-end"], check=True)
+    subprocess.run([*inside, "run", "/job/p.yaml", "--until-end"], check=True)
     assert_each_once(read_table(table["location"]), range(1000))
 
-    process = Process([*inside, "serve", "/work/p.yaml", "--listen", "127.0.0.1:0"], tmp_path / "s")
+    process = Process([*inside, "serve", "/job/p.yaml", "--listen", "127.0.0.1:0"], tmp_path / "s")
     try:
         sql = (
             "select count(*) as n from events where in_polygon('10 50, 11 50, 11 51, 10 51, 10 50')"
