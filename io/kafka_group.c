@@ -72,12 +72,19 @@ static gs_status subscribe(gs_group *group, const gs_strings *topics, gs_error *
                 : GS_OK;
 }
 
-static bool uses_classic_protocol(const gs_kafka_options *options)
+static const char *property_of(const gs_kafka_options *options, const char *name)
 {
     for (size_t i = 0; i < options->properties.count; i++)
-        if (strcmp(options->properties.items[i].name, "group.protocol") == 0)
-            return strcmp(options->properties.items[i].value, "classic") == 0;
-    return true;
+        if (strcmp(options->properties.items[i].name, name) == 0)
+            return options->properties.items[i].value;
+    return NULL;
+}
+
+/* A cooperative rebalance moves a partition in two rounds. A static member that restarts between
+ * them starts no second round, and the partition is then nobody's. */
+static const char *safe_strategy(const gs_kafka_options *options)
+{
+    return property_of(options, "group.instance.id") ? "roundrobin" : "cooperative-sticky";
 }
 
 gs_status gs_group_join(const gs_kafka_options *options, const char *name, const gs_strings *topics,
@@ -86,12 +93,13 @@ gs_status gs_group_join(const gs_kafka_options *options, const char *name, const
     gs_kafka_property defaults[] = {
         {"group.id", name},
         /* Under the newer protocol the brokers decide the rest, and librdkafka refuses them. */
-        {"partition.assignment.strategy", "cooperative-sticky"},
+        {"partition.assignment.strategy", safe_strategy(options)},
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "1000"},
         {0},
     };
-    if (!uses_classic_protocol(options))
+    const char *protocol = property_of(options, "group.protocol");
+    if (protocol && strcmp(protocol, "classic") != 0)
         defaults[1].name = NULL;
 
     gs_group *group = gs_alloc(1, sizeof *group);

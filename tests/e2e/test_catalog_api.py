@@ -153,7 +153,7 @@ def leaks(server, token):
     for probe in [
         {"q": "vault"},
         {"filter": "mirror LIKE '%vault%'"},
-        {"filter": "nested LIKE '%vault%'"},
+        {"filter": "spares LIKE '%vault%'"},
         {"filter": "description LIKE '%vault%'"},
     ]:
         found += [probe] * bool(server.post("/stac/search", probe, token=token).json()["features"])
@@ -163,7 +163,8 @@ def leaks(server, token):
 def test_links_appear_on_every_server_once_access_is_granted(make_catalog, serve):
     catalog = make_catalog(server=GUARDED)
     url = "s3://vault/a.tif"
-    secret = scene("a", title="Harbour", mirror=url, nested={"at": [url]}, description=f"见{url}")
+    hiding_places = {"mirror": url, "spares": [url], "nested": {"at": [url]}}
+    secret = scene("a", title="Harbour", description=f"见{url}", **hiding_places)
     catalog.add([secret | {"links": [{"rel": "via", "href": url}]}, scene("b")])
     first = serve(catalog.config)
     second = serve(make_catalog({"index": "second"}, "second.yaml", server=GUARDED).config)

@@ -71,7 +71,10 @@ class Estate(Services):
         return json.loads(subprocess.check_output(command, env=os.environ | self.alice) or "null")
 
     def tokens_issued(self):
-        beans = self.ask_namenode("/jmx?qry=Hadoop:service=NameNode,name=FSNamesystem")["beans"]
+        """The bean FSNamesystem has the same count, but up to ten seconds old."""
+        beans = self.ask_namenode("/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState")[
+            "beans"
+        ]
         return beans[0]["CurrentTokensCount"]
 
     def logins(self, name):
