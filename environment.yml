@@ -5,6 +5,7 @@ channels:
 dependencies:
   - cmocka=2.0
   - geos=3.14
+  - gperftools=2.18
   - h3=4.4
   - icu=78
   - jansson=2.15

@@ -3,15 +3,17 @@
 The workers run side by side on this machine, with a real broker, one standard layer, the cell list
 and a table on the local disk. Once all have joined, the generator sends laps of events as fast as
 it can. CPU time is that of all the workers together, from the start of a lap until its last event
-is committed; the broker's is not counted. The first lap warms up, and a figure is the median of the
-other three.
+is committed; the broker's is not counted. A shared machine's speed drifts, so all six clusters are
+up at once, in 14 GB, and take their laps in turn. The first lap warms up, and a figure is the
+median of the other five.
 """
 
+import json
 import os
 import random
 import subprocess
-import uuid
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
@@ -22,7 +24,6 @@ from support.harness import (
     QUICK,
     Result,
     create_topic,
-    delete_topics,
     kafka,
     run,
     say,
@@ -31,13 +32,13 @@ from support.harness import (
 from support.live import Reader, await_members, worker
 from support.table import Settings, Table
 
-EVENTS = 500_000 if QUICK else 8_000_000
+EVENTS = 500_000 if QUICK else 6_000_000
 QUERIED_EVENTS = 3_000_000 if QUICK else 8_000_000
 DISTRICTS = 1000 if QUICK else 100_000
 WORKERS = (1, 2, 4)
-LAPS = 3
+LAPS = 5
 SOURCE_PARTITIONS = 8
-DISK_BYTES_PER_EVENT = 1200
+DISK_BYTES_PER_EVENT = 6000
 BLOCK_BITS = 4  # of a geoid: four seconds of arc each way, about 100 m
 BLOCKS = 1000
 
@@ -101,41 +102,59 @@ def report_files_touched(table: Table) -> None:
     ).report()
 
 
-def cpu_s(workers: list[subprocess.Popen]) -> float:
-    fields = [Path(f"/proc/{worker.pid}/stat").read_text().split() for worker in workers]
-    return sum(int(one[13]) + int(one[14]) for one in fields) / os.sysconf("SC_CLK_TCK")
+@dataclass
+class Cluster:
+    brokers: str
+    topic: str
+    workers: list[subprocess.Popen]
+    reader: Reader
+
+    def cpu_s(self) -> float:
+        fields = [Path(f"/proc/{one.pid}/stat").read_text().split() for one in self.workers]
+        return sum(int(one[13]) + int(one[14]) for one in fields) / os.sysconf("SC_CLK_TCK")
+
+    def lap_ns(self) -> float:
+        """From one moment at which the table has every event to the next."""
+        before_s = self.cpu_s()
+        self.reader.await_events(self.brokers, self.topic, EVENTS)
+        return (self.cpu_s() - before_s) / EVENTS * 1e9
 
 
-def lap_ns(workers: list[subprocess.Popen], reader: Reader, brokers: str, topic: str) -> float:
-    """From one moment at which the table has every event to the next."""
-    before_s = cpu_s(workers)
-    reader.await_events(brokers, topic, EVENTS)
-    return (cpu_s(workers) - before_s) / EVENTS * 1e9
-
-
-def event_ns(table: Table, brokers: str, count: int, exchange: bool) -> float:
-    name = f"trial-{uuid.uuid4()}"
+def start_cluster(
+    running: ExitStack, folder: Path, brokers: str, count: int, exchange: bool
+) -> Cluster:
+    name = f"events-{count}-{'exchanged' if exchange else 'direct'}"
     create_topic(brokers, name, SOURCE_PARTITIONS)
-    source = {"brokers": brokers, "topics": [name], "group": name}
-    config = table.config(
-        {
-            "source": {"kafka": source, "schema": "event.avsc"},
-            "balance": {"exchange": exchange, "topic_prefix": name},
-        }
-    )
-    table.reset()
+    source = {
+        "kafka": {"brokers": brokers, "topics": [name], "group": name},
+        "schema": "event.avsc",
+    }
+    settings = {"source": source, "balance": {"exchange": exchange}, "table": {"location": name}}
+    config = folder / f"{name}.yaml"
+    config.write_text(json.dumps(COMMON | settings))
+    workers = [running.enter_context(worker(config)) for _ in range(count)]
+    await_members(brokers, name, count)
+    return Cluster(brokers, name, workers, Reader(folder / name))
+
+
+def event_ns(folder: Path, brokers: str) -> list[float]:
+    """Without the exchange and then with it, for each number of workers."""
     with ExitStack() as running:
-        workers = [running.enter_context(worker(config)) for _ in range(count)]
-        await_members(brokers, name, count)
-        reader = Reader(table.location)
-        _, *laps = (lap_ns(workers, reader, brokers, name) for _ in range(1 + LAPS))
-    delete_topics(brokers, name)
-    say(f"  {count} workers, exchange {exchange}: {', '.join(f'{ns:.0f}' for ns in laps)} ns")
-    return median(laps)
+        clusters = [
+            start_cluster(running, folder, brokers, count, exchange)
+            for exchange in (False, True)
+            for count in WORKERS
+        ]
+        rounds = []
+        for _ in range(1 + LAPS):
+            rounds.append([cluster.lap_ns() for cluster in clusters])
+            say(f"  {', '.join(f'{ns:.0f}' for ns in rounds[-1])} ns")
+    return [median(laps) for laps in zip(*rounds[1:], strict=True)]
 
 
-def report_cpu(table: Table, brokers: str) -> None:
-    direct, exchanged = ([event_ns(table, brokers, n, on) for n in WORKERS] for on in (False, True))
+def report_cpu(folder: Path, brokers: str) -> None:
+    medians = event_ns(folder, brokers)
+    direct, exchanged = medians[: len(WORKERS)], medians[len(WORKERS) :]
     for mode, costs in [("without", direct), ("with", exchanged)]:
         Result(
             f"CPU an event at 1, 2 and 4 workers {mode} the exchange: most against least",
@@ -158,7 +177,7 @@ def main() -> None:
         table = Table(folder, COMMON)
         report_files_touched(table)
         with kafka(folder / "kafka") as brokers:
-            report_cpu(table, brokers)
+            report_cpu(folder, brokers)
 
 
 if __name__ == "__main__":

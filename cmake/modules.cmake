@@ -26,4 +26,10 @@ function(gs_program name)
     target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
     target_link_libraries(${name} PRIVATE gs_serve)
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+    # librdkafka allocates each message on one thread and we free it on another, and each commit
+    # frees buffers that the next wants back. glibc's allocator locks for the first and returns the
+    # second to the kernel. Sanitizers bring their own.
+    if(NOT GS_SANITIZER)
+        target_link_libraries(${name} PRIVATE tcmalloc_minimal)
+    endif()
 endfunction()

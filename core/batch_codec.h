@@ -1,5 +1,6 @@
 /* A batch's rows as bytes, for a reader on the same machine that knows the columns: its buffers one
- * after the other, as they are in memory. */
+ * after the other, as they are in memory. Text that is the same in every row is there once, with no
+ * offsets. */
 #pragma once
 #include "core/batch.h"
 

@@ -109,6 +109,22 @@ void gs_column_repeat_bytes(gs_column *column, gs_bytes value, size_t count)
         memcpy(copies + filled, copies, GS_MIN(filled, total - filled));
 }
 
+bool gs_column_repeats_bytes(const gs_column *column)
+{
+    if (!gs_type_is_bytes(column->type) || column->rows == 0)
+        return false;
+    gs_bytes first = gs_column_bytes(column, 0);
+    size_t rest = (column->rows - 1) * first.size;
+    if (column->values.size != first.size + rest ||
+        (rest > 0 && memcmp(first.data, first.data + first.size, rest) != 0))
+        return false;
+    const int32_t *offsets = gs_column_offsets(column);
+    for (size_t row = 1; row < column->rows; row++)
+        if ((size_t)offsets[row] != row * first.size)
+            return false;
+    return true;
+}
+
 static uint8_t *validity_byte(gs_column *column, size_t row)
 {
     if (row / 8 >= column->validity.size) {

@@ -61,6 +61,10 @@ static inline gs_bytes gs_column_bytes(const gs_column *column, size_t row)
                       (size_t)(offsets[row + 1] - offsets[row])};
 }
 
+/* Whether it has text or bytes, and the same in every row, as `source` has. Nulls are not looked
+ * at. */
+bool gs_column_repeats_bytes(const gs_column *column);
+
 /* Bytes that the rows take, children included. */
 size_t gs_column_size(const gs_column *column);
 

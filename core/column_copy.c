@@ -89,6 +89,8 @@ static void gather_bytes(gs_column *column, const gs_column *from, const uint32_
         size_t size = (size_t)ends[i] - start;
         if (size <= WORD)
             memcpy(out + start, values + offsets[rows[i]], WORD);
+        else if (size <= GS_BUFFER_SLACK)
+            memcpy(out + start, values + offsets[rows[i]], GS_BUFFER_SLACK);
         else
             memcpy(out + start, values + offsets[rows[i]], size);
         start += size;

@@ -83,8 +83,8 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
     return status;
 }
 
-gs_status gs_files_open_on(gs_fs *cluster, const gs_strings *paths, const char *format,
-                           gs_mapping *mapping, gs_files **out, gs_error *err)
+gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const char *format,
+                        gs_mapping *mapping, gs_files **out, gs_error *err)
 {
     gs_files *files = gs_alloc(1, sizeof *files);
     files->mapping = mapping;

@@ -9,15 +9,8 @@ typedef struct gs_files gs_files;
  * is NULL, that each name implies. Text is surveyed first, so that a column has one type whichever
  * file comes first. Fails, before any row is given, if a file lacks a column that `mapping` needs.
  * Borrows `mapping` and `cluster`, on which the paths that are URIs lie. */
-gs_status gs_files_open_on(gs_fs *cluster, const gs_strings *paths, const char *format,
-                           gs_mapping *mapping, gs_files **out, gs_error *err);
-
-/* The same for local files alone. */
-static inline gs_status gs_files_open(const gs_strings *paths, const char *format,
-                                      gs_mapping *mapping, gs_files **out, gs_error *err)
-{
-    return gs_files_open_on(NULL, paths, format, mapping, out, err);
-}
+gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const char *format,
+                        gs_mapping *mapping, gs_files **out, gs_error *err);
 void gs_files_close(gs_files *files);
 
 /* Turns to `paths->items[index]`, whose rows will carry `source`, and passes over its first

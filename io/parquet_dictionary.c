@@ -72,10 +72,12 @@ assign_codes(const gs_column *values, size_t width, hash_table *table, gs_parque
     return true;
 }
 
-bool gs_parquet_dictionary_build(const gs_column *values, gs_parquet_dictionary *out)
+static bool encode(const gs_column *values, gs_parquet_dictionary *out)
 {
-    *out = (gs_parquet_dictionary){.entries = gs_column_like(values),
-                                   .codes = gs_resize(NULL, values->rows, sizeof *out->codes)};
+    if (gs_column_repeats_bytes(values)) {
+        memset(out->codes, 0, values->rows * sizeof *out->codes);
+        return add_entry(&out->entries, values, 0);
+    }
     hash_table *table = gs_resize(NULL, 1, sizeof *table);
     memset(table->slots, 0, sizeof table->slots);
     size_t width = gs_type_width(values->type);
@@ -83,7 +85,14 @@ bool gs_parquet_dictionary_build(const gs_column *values, gs_parquet_dictionary 
                 : width == 4 ? assign_codes(values, 4, table, out)
                              : assign_codes(values, 0, table, out);
     free(table);
+    return pays;
+}
 
+bool gs_parquet_dictionary_build(const gs_column *values, gs_parquet_dictionary *out)
+{
+    *out = (gs_parquet_dictionary){.entries = gs_column_like(values),
+                                   .codes = gs_resize(NULL, values->rows, sizeof *out->codes)};
+    bool pays = encode(values, out);
     do
         out->code_bits++;
     while (out->entries.rows > 1U << out->code_bits);

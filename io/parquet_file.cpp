@@ -1,14 +1,10 @@
 extern "C" {
 #include "io/parquet_file.h"
-
-#include "core/text.h"
-#include "io/parquet_unsnappy.h"
-#include "io/parquet_values.h"
 }
 
+#include "io/parquet_spans.h"
+
 #include <arrow/io/memory.h>
-#include <parquet/column_page.h>
-#include <parquet/column_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/page_index.h>
 #include <parquet/statistics.h>
@@ -18,6 +14,7 @@ extern "C" {
 namespace
 {
 
+using namespace parquet_spans;
 using parquet::LogicalType;
 using parquet::Type;
 
@@ -29,12 +26,6 @@ struct Outage : std::exception {
     gs_status status = GS_OK;
     gs_error err = {};
 };
-
-void require(bool holds, const char *fault)
-{
-    if (!holds)
-        throw std::runtime_error(fault);
-}
 
 gs_bytes bytes_of(const std::string &text)
 {
@@ -87,12 +78,6 @@ struct Chunk {
     std::optional<std::string> dictionary;
 };
 
-bool is_coded(parquet::Encoding::type encoding)
-{
-    return encoding == parquet::Encoding::RLE_DICTIONARY ||
-           encoding == parquet::Encoding::PLAIN_DICTIONARY;
-}
-
 bool is_all_in_dictionary(const parquet::ColumnChunkMetaData &chunk)
 {
     const auto &counts = chunk.encoding_stats();
@@ -101,120 +86,6 @@ bool is_all_in_dictionary(const parquet::ColumnChunkMetaData &chunk)
                return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
                       is_coded(pages.encoding);
            });
-}
-
-/* Appends the next `count` rows, which lie in one page. */
-template <typename Stored>
-void read_rows(parquet::TypedColumnReader<Stored> &reader, int64_t count, gs_column *out)
-{
-    using Value = typename Stored::c_type;
-    constexpr bool is_text = std::is_same_v<Value, parquet::ByteArray>;
-    thread_local std::vector<int16_t> levels;
-    thread_local std::vector<parquet::ByteArray> texts;
-    levels.resize(std::max<size_t>(levels.size(), count));
-    size_t first = out->rows;
-    Value *values;
-    if constexpr (is_text) {
-        texts.resize(std::max<size_t>(texts.size(), count));
-        values = texts.data();
-    } else {
-        values = static_cast<Value *>(gs_column_extend(out, count));
-    }
-    int64_t present = 0;
-    require(reader.ReadBatch(count, levels.data(), nullptr, values, &present) == count,
-            "a page has fewer rows than its index says");
-
-    if constexpr (is_text) {
-        for (int64_t row = 0; row < count; row++) {
-            if (present < count && levels[row] == 0) {
-                gs_column_add_nulls(out, 1);
-                continue;
-            }
-            gs_bytes text = {reinterpret_cast<const char *>(values->ptr), values->len};
-            bool is_repeat = values != texts.data() && values[-1].ptr == values->ptr &&
-                             values[-1].len == values->len;
-            require(is_repeat || out->type.kind != GS_STRING || gs_text_is_utf8(text),
-                    "a string is not UTF-8");
-            require(out->values.size + text.size <= INT32_MAX, "a row group's text is too long");
-            gs_column_add_bytes(out, text);
-            values++;
-        }
-    } else {
-        for (int64_t row = count; row-- > present;) {
-            if (levels[row] == 0)
-                gs_column_set_null(out, first + row);
-            else
-                values[row] = values[--present];
-        }
-    }
-}
-
-/* `spans` count only the rows of the reader's pages, and none reaches over the end of one. */
-template <typename Stored>
-void read_spans(parquet::ColumnReader &any, const std::vector<gs_row_span> &spans, gs_column *out)
-{
-    auto &reader = static_cast<parquet::TypedColumnReader<Stored> &>(any);
-    int64_t at = 0;
-    for (gs_row_span span : spans) {
-        require(reader.Skip(span.first - at) == span.first - at, "a page is missing");
-        read_rows(reader, span.end - span.first, out);
-        at = span.end;
-    }
-}
-
-struct Room : gs_buffer {
-    Room() : gs_buffer{}
-    {
-    }
-    Room(const Room &) = delete;
-    Room &operator=(const Room &) = delete;
-    ~Room()
-    {
-        gs_buffer_free(this);
-    }
-
-    gs_bytes expand(const parquet::Page &page)
-    {
-        gs_bytes stream = {reinterpret_cast<const char *>(page.data()), size_t(page.size())}, body;
-        require(gs_parquet_unsnappy(stream, this, &body), "a page cannot be expanded");
-        return body;
-    }
-};
-
-/* As read_spans, from pages that are still in snappy. False at one of a kind that
- * io/parquet_values.h does not know. `stand_ins`, if given, take the place of the dictionary. */
-bool read_numbers(parquet::PageReader &pages, bool may_have_nulls,
-                  const std::vector<gs_row_span> &spans, const gs_bytes *stand_ins, gs_column *out)
-{
-    using parquet::Encoding;
-    Room entries, room;
-    gs_bytes dictionary = stand_ins ? *stand_ins : gs_bytes{};
-    gs_row_span rows = {};
-    for (auto span = spans.begin(); span != spans.end();) {
-        auto next = pages.NextPage();
-        require(next != nullptr, "a page is missing");
-        if (next->type() == parquet::PageType::DICTIONARY_PAGE) {
-            require(!stand_ins, "a dictionary lies among the pages");
-            dictionary = entries.expand(*next);
-            continue;
-        }
-        if (next->type() != parquet::PageType::DATA_PAGE)
-            return false;
-        const auto &page = static_cast<const parquet::DataPageV1 &>(*next);
-        bool is_plain = page.encoding() == Encoding::PLAIN;
-        if ((is_plain ? stand_ins != nullptr : !is_coded(page.encoding())) ||
-            (may_have_nulls && page.definition_level_encoding() != Encoding::RLE))
-            return false;
-        rows = {rows.end, rows.end + page.num_values()};
-        auto after = std::find_if(span, spans.end(), [&](auto s) { return s.end > rows.end; });
-        require(span->first >= rows.first && (after == spans.end() || after->first >= rows.end),
-                "a page has other rows than its index says");
-        gs_parquet_data_page data = {room.expand(page), rows, may_have_nulls,
-                                     is_plain ? nullptr : &dictionary};
-        require(gs_parquet_values_append(&data, &*span, after - span, out), "a page is malformed");
-        span = after;
-    }
-    return true;
 }
 
 } // namespace
@@ -447,21 +318,7 @@ struct gs_parquet_file {
         gs_column_truncate(out, rows_before);
         if (stand_ins)
             return;
-        auto reader = parquet::ColumnReader::Make(column, open_pages(from, leaf, pages));
-        switch (column->physical_type()) {
-        case Type::BOOLEAN:
-            return read_spans<parquet::BooleanType>(*reader, within, out);
-        case Type::INT32:
-            return read_spans<parquet::Int32Type>(*reader, within, out);
-        case Type::INT64:
-            return read_spans<parquet::Int64Type>(*reader, within, out);
-        case Type::FLOAT:
-            return read_spans<parquet::FloatType>(*reader, within, out);
-        case Type::DOUBLE:
-            return read_spans<parquet::DoubleType>(*reader, within, out);
-        default:
-            return read_spans<parquet::ByteArrayType>(*reader, within, out);
-        }
+        read_any(*parquet::ColumnReader::Make(column, open_pages(from, leaf, pages)), within, out);
     }
 
     template <typename Work> gs_status guarded(gs_error *err, Work work) const

@@ -79,9 +79,9 @@ static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error
         gs_strings_add(&source->pending_paths, source->pending.items[i].path);
     if (status != GS_OK || source->pending.count == 0)
         return status;
-    return gs_files_open_on(source->cluster, &source->pending_paths,
-                            source->settings->source.file_format, source->mapping, &source->files,
-                            err);
+    return gs_files_open(source->cluster, &source->pending_paths,
+                         source->settings->source.file_format, source->mapping, &source->files,
+                         err);
 }
 
 /* Most reads are served from memory, and are no reason to trouble a NameNode. */

@@ -13,7 +13,7 @@ static gs_status read_start(gs_fs *cluster, const gs_strings *paths, gs_mapping 
                             gs_harvest *out, gs_error *err)
 {
     gs_files *files = NULL;
-    gs_status status = gs_files_open_on(cluster, paths, NULL, mapping, &files, err);
+    gs_status status = gs_files_open(cluster, paths, NULL, mapping, &files, err);
     if (status == GS_OK)
         status = gs_files_start(files, 0, paths->items[0], 0, err);
     if (status == GS_OK)

@@ -146,8 +146,7 @@ static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, bool
         status = gs_decoder_new(&source->decoder, mapping, &decoder, err);
     if (status == GS_OK && thorough && source->files.count > 0 &&
         strcmp(source->files.items[0], "-") != 0)
-        status =
-            gs_files_open_on(cluster, &source->files, source->file_format, mapping, &files, err);
+        status = gs_files_open(cluster, &source->files, source->file_format, mapping, &files, err);
     gs_files_close(files);
     gs_decoder_free(decoder);
     gs_mapping_free(mapping);

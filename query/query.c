@@ -173,15 +173,6 @@ gs_query_statistics gs_query_statistics_of(const gs_query *query)
                                  query->is_truncated};
 }
 
-int64_t gs_query_snapshot_id(const gs_query *query, const char *table)
-{
-    const gs_relation *relation = gs_session_find(query->job.session, table);
-    for (size_t i = 0; i < query->job.pins.count; i++)
-        if (query->job.pins.items[i].relation == relation)
-            return query->job.pins.items[i].edition->snapshot_id;
-    return 0;
-}
-
 gs_status gs_query_all(gs_session *session, const char *sql, const gs_query_limits *limits,
                        gs_batch *out, gs_query_statistics *statistics, gs_error *err)
 {

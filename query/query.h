@@ -48,9 +48,6 @@ typedef struct {
 /* So far. */
 gs_query_statistics gs_query_statistics_of(const gs_query *query);
 
-/* Which snapshot of an Iceberg table it sees; 0 if it does not name the table, or there is none. */
-int64_t gs_query_snapshot_id(const gs_query *query, const char *table);
-
 /* The whole result at once. `statistics` may be NULL. The caller owns `out`. */
 gs_status gs_query_all(gs_session *session, const char *sql, const gs_query_limits *limits,
                        gs_batch *out, gs_query_statistics *statistics, gs_error *err);

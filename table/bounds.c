@@ -90,7 +90,8 @@ static inline gs_prefix prefix_of(gs_bytes value)
 INLINED void add_prefixes(gs_bounds *bounds, const gs_column *column, bool sparse)
 {
     gs_prefix least = bounds->least_prefix, greatest = bounds->greatest_prefix;
-    for (size_t row = 0; row < column->rows; row++) {
+    size_t rows = !sparse && gs_column_repeats_bytes(column) ? 1 : column->rows;
+    for (size_t row = 0; row < rows; row++) {
         if (sparse && gs_column_is_null(column, row))
             continue;
         gs_prefix value = prefix_of(gs_column_bytes(column, row));

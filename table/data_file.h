@@ -72,7 +72,6 @@ static inline bool gs_data_files_share_partition(const gs_data_file *a, const gs
 
 /* Of a file from a scan. */
 int64_t gs_data_file_sequence_number(const gs_data_file *file);
-bool gs_data_file_has_deletes(const gs_data_file *file);
 
 /* -1 if the manifest does not say, as for a column that the file lacks. */
 int64_t gs_data_file_null_count(const gs_data_file *file, int32_t field_id);

@@ -72,11 +72,6 @@ int64_t gs_data_file_sequence_number(const gs_data_file *file)
     return file->sequence_number;
 }
 
-bool gs_data_file_has_deletes(const gs_data_file *file)
-{
-    return file->deletes.count > 0;
-}
-
 static const gs_stat *find_stat(const gs_data_file *file, gs_stat_kind kind, int32_t field_id)
 {
     const gs_stats *stats = &file->stats[kind];

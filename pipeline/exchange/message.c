@@ -11,7 +11,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
 #define MAGIC "GSX"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     COLUMN_OVERHEAD = 128, /* only a guess, to save growing the message */
 };
 

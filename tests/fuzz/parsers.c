@@ -54,7 +54,7 @@ static void parse_file(gs_bytes input)
     *gs_list_add(&paths) = gs_format("/proc/self/fd/%d", file);
     gs_mapping *mapping = usual_mapping();
     gs_files *files = NULL;
-    gs_status status = gs_files_open(&paths, NULL, mapping, &files, &ignored);
+    gs_status status = gs_files_open(NULL, &paths, NULL, mapping, &files, &ignored);
     if (status == GS_OK)
         status = gs_files_start(files, 0, "input", 0, &ignored);
     for (size_t records = 1; status == GS_OK && records > 0;) {

@@ -1,4 +1,4 @@
-#include "core/batch.h"
+#include "core/batch_codec.h"
 #include "tests/unit/support/check.h"
 
 /* Row i is null if i % 7 == 3, and otherwise holds i % 4 structs of {i, i % 40 letters}. */
@@ -68,11 +68,53 @@ TEST(truncating_forgets_nulls_and_a_row_half_written)
     gs_column_free(&more);
 }
 
+/* Returns the size of the encoding, once it has been seen to give the same rows back. */
+static size_t round_trip(const char *const texts[4])
+{
+    gs_batch sent = {.rows = 4};
+    gs_column *column = gs_batch_add(&sent, "text", GS_STRING);
+    for (size_t i = 0; i < sent.rows; i++)
+        if (texts[i])
+            gs_column_add_bytes(column, gs_bytes_of(texts[i]));
+        else
+            gs_column_add_nulls(column, 1);
+    gs_buffer encoded = {0};
+    gs_batch_encode(&sent, &encoded);
+
+    gs_batch received = gs_batch_like(&sent);
+    gs_batch_append(&received, &sent, 1, 2);
+    gs_batch_decode(gs_buffer_bytes(&encoded), &received);
+    const gs_column *copy = &received.columns.items[0];
+    assert_int_equal(copy->rows, sent.rows);
+    assert_int_equal(copy->null_count, column->null_count);
+    for (size_t i = 0; i < sent.rows; i++) {
+        assert_int_equal(gs_column_is_null(copy, i), !texts[i]);
+        assert_true(gs_bytes_equal(gs_column_bytes(copy, i), gs_column_bytes(column, i)));
+    }
+    size_t size = encoded.size;
+    gs_buffer_free(&encoded);
+    gs_batch_free(&received);
+    gs_batch_free(&sent);
+    return size;
+}
+
+TEST(only_text_that_is_the_same_in_every_row_is_encoded_once)
+{
+    size_t empty = round_trip((const char *[]){"", "", "", ""});
+    assert_int_equal(round_trip((const char *[]){"ab", "ab", "ab", "ab"}), empty + 2);
+    assert_int_equal(round_trip((const char *[]){NULL, "", NULL, ""}), empty + 1);
+
+    size_t whole = empty + 8 + 5 * sizeof(int32_t);
+    assert_int_equal(round_trip((const char *[]){"ab", "ab", "ab", "ac"}), whole);
+    assert_int_equal(round_trip((const char *[]){"ab", "a", "bab", "ab"}), whole);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gathering_and_appending_keep_nested_values_and_nulls),
         cmocka_unit_test(truncating_forgets_nulls_and_a_row_half_written),
+        cmocka_unit_test(only_text_that_is_the_same_in_every_row_is_encoded_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@ static gs_status load(const gs_strings *paths, const gs_mapping_options *options
     gs_files *files = NULL;
     gs_status status = gs_mapping_new(options, &mapping, err);
     if (status == GS_OK)
-        status = gs_files_open(paths, NULL, mapping, &files, err);
+        status = gs_files_open(NULL, paths, NULL, mapping, &files, err);
     for (size_t i = 0; status == GS_OK && i < paths->count; i++) {
         status = gs_files_start(files, i, "log", skipped, err);
         for (size_t records = 1; status == GS_OK && records > 0;)

@@ -48,8 +48,6 @@ TEST(a_query_keeps_its_snapshot_and_the_next_sees_the_new_one)
     append_numbers(table, 0, 300000);
     gs_query *query;
     assert_ok(gs_query_start(session, "from events union all from events", NULL, &query, &err));
-    assert_true(gs_query_snapshot_id(query, "events") ==
-                gs_snapshot_id(gs_table_current_snapshot(table)));
     append_numbers(table, 300000, 5);
     assert_ok(expect(session, "select count(*) from events", "300005", &err));
     for (bool more = true; more;) {

@@ -1,0 +1,134 @@
+#include "io/parquet_spans.h"
+
+extern "C" {
+#include "core/text.h"
+#include "io/parquet_unsnappy.h"
+#include "io/parquet_values.h"
+}
+
+namespace parquet_spans
+{
+namespace
+{
+
+/* Appends the next `count` rows, which lie in one page. */
+template <typename Stored>
+void read_rows(parquet::TypedColumnReader<Stored> &reader, int64_t count, gs_column *out)
+{
+    using Value = typename Stored::c_type;
+    constexpr bool is_text = std::is_same_v<Value, parquet::ByteArray>;
+    thread_local std::vector<int16_t> levels;
+    thread_local std::vector<parquet::ByteArray> texts;
+    levels.resize(std::max<size_t>(levels.size(), count));
+    size_t first = out->rows;
+    Value *values;
+    if constexpr (is_text) {
+        texts.resize(std::max<size_t>(texts.size(), count));
+        values = texts.data();
+    } else {
+        values = static_cast<Value *>(gs_column_extend(out, count));
+    }
+    int64_t present = 0;
+    require(reader.ReadBatch(count, levels.data(), nullptr, values, &present) == count,
+            "a page has fewer rows than its index says");
+
+    if constexpr (is_text) {
+        for (int64_t row = 0; row < count; row++) {
+            if (present < count && levels[row] == 0) {
+                gs_column_add_nulls(out, 1);
+                continue;
+            }
+            gs_bytes text = {reinterpret_cast<const char *>(values->ptr), values->len};
+            bool is_repeat = values != texts.data() && values[-1].ptr == values->ptr &&
+                             values[-1].len == values->len;
+            require(is_repeat || out->type.kind != GS_STRING || gs_text_is_utf8(text),
+                    "a string is not UTF-8");
+            require(out->values.size + text.size <= INT32_MAX, "a row group's text is too long");
+            gs_column_add_bytes(out, text);
+            values++;
+        }
+    } else {
+        for (int64_t row = count; row-- > present;) {
+            if (levels[row] == 0)
+                gs_column_set_null(out, first + row);
+            else
+                values[row] = values[--present];
+        }
+    }
+}
+
+template <typename Stored>
+void read_spans(parquet::ColumnReader &any, const std::vector<gs_row_span> &spans, gs_column *out)
+{
+    auto &reader = static_cast<parquet::TypedColumnReader<Stored> &>(any);
+    int64_t at = 0;
+    for (gs_row_span span : spans) {
+        require(reader.Skip(span.first - at) == span.first - at, "a page is missing");
+        read_rows(reader, span.end - span.first, out);
+        at = span.end;
+    }
+}
+
+gs_bytes expand(const parquet::Page &page, Room *room)
+{
+    gs_bytes stream = {reinterpret_cast<const char *>(page.data()), size_t(page.size())}, body;
+    require(gs_parquet_unsnappy(stream, room, &body), "a page cannot be expanded");
+    return body;
+}
+
+} // namespace
+
+void read_any(parquet::ColumnReader &reader, const std::vector<gs_row_span> &spans, gs_column *out)
+{
+    using parquet::Type;
+    switch (reader.type()) {
+    case Type::BOOLEAN:
+        return read_spans<parquet::BooleanType>(reader, spans, out);
+    case Type::INT32:
+        return read_spans<parquet::Int32Type>(reader, spans, out);
+    case Type::INT64:
+        return read_spans<parquet::Int64Type>(reader, spans, out);
+    case Type::FLOAT:
+        return read_spans<parquet::FloatType>(reader, spans, out);
+    case Type::DOUBLE:
+        return read_spans<parquet::DoubleType>(reader, spans, out);
+    default:
+        return read_spans<parquet::ByteArrayType>(reader, spans, out);
+    }
+}
+
+bool read_numbers(parquet::PageReader &pages, bool may_have_nulls,
+                  const std::vector<gs_row_span> &spans, const gs_bytes *stand_ins, gs_column *out)
+{
+    using parquet::Encoding;
+    Room entries, room;
+    gs_bytes dictionary = stand_ins ? *stand_ins : gs_bytes{};
+    gs_row_span rows = {};
+    for (auto span = spans.begin(); span != spans.end();) {
+        auto next = pages.NextPage();
+        require(next != nullptr, "a page is missing");
+        if (next->type() == parquet::PageType::DICTIONARY_PAGE) {
+            require(!stand_ins, "a dictionary lies among the pages");
+            dictionary = expand(*next, &entries);
+            continue;
+        }
+        if (next->type() != parquet::PageType::DATA_PAGE)
+            return false;
+        const auto &page = static_cast<const parquet::DataPageV1 &>(*next);
+        bool is_plain = page.encoding() == Encoding::PLAIN;
+        if ((is_plain ? stand_ins != nullptr : !is_coded(page.encoding())) ||
+            (may_have_nulls && page.definition_level_encoding() != Encoding::RLE))
+            return false;
+        rows = {rows.end, rows.end + page.num_values()};
+        auto after = std::find_if(span, spans.end(), [&](auto s) { return s.end > rows.end; });
+        require(span->first >= rows.first && (after == spans.end() || after->first >= rows.end),
+                "a page has other rows than its index says");
+        gs_parquet_data_page data = {expand(page, &room), rows, may_have_nulls,
+                                     is_plain ? nullptr : &dictionary};
+        require(gs_parquet_values_append(&data, &*span, after - span, out), "a page is malformed");
+        span = after;
+    }
+    return true;
+}
+
+} // namespace parquet_spans
