@@ -102,6 +102,11 @@ def report_files_touched(table: Table) -> None:
     ).report()
 
 
+def ended_programs_cpu_s() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 @dataclass
 class Cluster:
     brokers: str
@@ -113,11 +118,12 @@ class Cluster:
         fields = [Path(f"/proc/{one.pid}/stat").read_text().split() for one in self.workers]
         return sum(int(one[13]) + int(one[14]) for one in fields) / os.sysconf("SC_CLK_TCK")
 
-    def lap_ns(self) -> float:
-        """From one moment at which the table has every event to the next."""
-        before_s = self.cpu_s()
+    def lap_ns(self) -> tuple[float, float]:
+        """The workers' CPU an event and the generator's, until the table has every event again."""
+        before_s = self.cpu_s(), ended_programs_cpu_s()
         self.reader.await_events(self.brokers, self.topic, EVENTS)
-        return (self.cpu_s() - before_s) / EVENTS * 1e9
+        workers_s, generator_s = self.cpu_s() - before_s[0], ended_programs_cpu_s() - before_s[1]
+        return workers_s / EVENTS * 1e9, generator_s / EVENTS * 1e9
 
 
 def start_cluster(

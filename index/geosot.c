@@ -1,9 +1,11 @@
 #include "index/geosot.h"
 
+#include "core/vectors.h"
 #include "index/grid_bits.h"
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     SECOND_TICKS = 2048,
@@ -19,8 +21,13 @@ enum {
  * two-decimal values in the wrong cell. */
 static inline uint32_t ticks_of(double angle_deg, double limit_deg)
 {
+    /* Masked and not branched on, so that loops are vectorised. */
     double size = fabs(angle_deg);
-    return (uint32_t)(int32_t)((size <= limit_deg ? size : 0) * DEGREE_TICKS + 1e-6);
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    bits &= -(uint64_t)(size <= limit_deg);
+    memcpy(&size, &bits, sizeof size);
+    return (uint32_t)(int32_t)(size * DEGREE_TICKS + 1e-6);
 }
 
 static inline uint32_t word_of(uint32_t ticks, bool negative)
@@ -49,8 +56,8 @@ uint64_t gs_geosot_id(double lon_deg, double lat_deg, int level)
     return code_of(lon_deg, lat_deg) >> unused_bits(level);
 }
 
-void gs_geosot_locate(const double *lon_deg, const double *lat_deg, size_t count, int level,
-                      uint64_t *ids)
+GS_VECTORISED void gs_geosot_locate(const double *lon_deg, const double *lat_deg, size_t count,
+                                    int level, uint64_t *ids)
 {
     unsigned shift = unused_bits(level);
     for (size_t i = 0; i < count; i++)

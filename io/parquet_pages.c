@@ -1,5 +1,6 @@
 #include "io/parquet_pages.h"
 
+#include "core/vectors.h"
 #include "io/parquet_dictionary.h"
 #include "io/parquet_snappy.h"
 
@@ -36,23 +37,23 @@ struct gs_parquet_pages {
 
 /* Defines widen_to_MEMBER. It works from both ends, since each comparison waits for the last. NaN
  * wins none, and a range that ends at zero takes in both zeros, as Parquet asks. */
-#define DEFINE_WIDEN(type, member, lowest, highest)                                         \
-    static void widen_to_##member(range *bounds, const void *values, size_t count)          \
-    {                                                                                       \
-        const type *at = values;                                                            \
-        type least = bounds->known ? bounds->least.member : (highest), other_least = least; \
-        type most = bounds->known ? bounds->most.member : (lowest), other_most = most;      \
-        for (size_t i = 0; i < (count + 1) / 2; i++) {                                      \
-            least = GS_MIN(at[i], least);                                                   \
-            most = GS_MAX(at[i], most);                                                     \
-            other_least = GS_MIN(at[count - 1 - i], other_least);                           \
-            other_most = GS_MAX(at[count - 1 - i], other_most);                             \
-        }                                                                                   \
-        least = GS_MIN(least, other_least);                                                 \
-        most = GS_MAX(most, other_most);                                                    \
-        bounds->known = least <= most;                                                      \
-        bounds->least.member = least == 0 ? -(type)0 : least;                               \
-        bounds->most.member = most == 0 ? 0 : most;                                         \
+#define DEFINE_WIDEN(type, member, lowest, highest)                                              \
+    GS_VECTORISED static void widen_to_##member(range *bounds, const void *values, size_t count) \
+    {                                                                                            \
+        const type *at = values;                                                                 \
+        type least = bounds->known ? bounds->least.member : (highest), other_least = least;      \
+        type most = bounds->known ? bounds->most.member : (lowest), other_most = most;           \
+        for (size_t i = 0; i < (count + 1) / 2; i++) {                                           \
+            least = GS_MIN(at[i], least);                                                        \
+            most = GS_MAX(at[i], most);                                                          \
+            other_least = GS_MIN(at[count - 1 - i], other_least);                                \
+            other_most = GS_MAX(at[count - 1 - i], other_most);                                  \
+        }                                                                                        \
+        least = GS_MIN(least, other_least);                                                      \
+        most = GS_MAX(most, other_most);                                                         \
+        bounds->known = least <= most;                                                           \
+        bounds->least.member = least == 0 ? -(type)0 : least;                                    \
+        bounds->most.member = most == 0 ? 0 : most;                                              \
     }
 
 DEFINE_WIDEN(int32_t, int32, INT32_MIN, INT32_MAX)

@@ -1,6 +1,7 @@
 #include "pipeline/ledger.h"
 
 #include "core/log.h"
+#include "core/parallel.h"
 #include "ingest/files_stream.h"
 #include "io/fs_find.h"
 
@@ -236,6 +237,21 @@ static gs_status match_by_contents(plan *work, gs_input_file *file, const candid
     return GS_OK;
 }
 
+typedef struct {
+    plan *work;
+    gs_input_file *files;
+    const candidates *unclaimed;
+} search;
+
+static gs_status match_if_new(void *context, size_t index, gs_error *err)
+{
+    const search *job = context;
+    gs_input_file *file = &job->files[index];
+    return json_object_get(job->work->recognised, file->name)
+               ? GS_OK
+               : match_by_contents(job->work, file, job->unclaimed, err);
+}
+
 static gs_status refuse_if_changed(const plan *work, gs_input_file *file, bool skip, gs_error *err)
 {
     int64_t taken = number_of(json_object_get(work->ledger, file->name), "records");
@@ -298,9 +314,10 @@ gs_status gs_ledger_plan(json_t *ledger, gs_fs *cluster, const gs_strings *paths
         status = match_by_name(&work, &files[i], err);
     }
     candidates unclaimed = find_unclaimed(&work);
-    for (size_t i = 0; status == GS_OK && i < paths->count; i++)
-        if (!json_object_get(work.recognised, files[i].name))
-            status = match_by_contents(&work, &files[i], &unclaimed, err);
+    /* With no entry to compete for, the files are only hashed, and none depends on another. */
+    if (status == GS_OK)
+        status = gs_parallel_for(paths->count, unclaimed.count > 0 ? 1 : gs_processor_count(),
+                                 match_if_new, &(search){&work, files, &unclaimed}, err);
     for (size_t i = 0; status == GS_OK && i < paths->count; i++) {
         if (!json_object_get(work.recognised, files[i].name))
             status = refuse_if_changed(&work, &files[i], skip_changed, err);

@@ -1,6 +1,6 @@
 #include "pipeline/reference.h"
 
-#include "core/clock.h"
+#include "core/queue.h"
 #include "core/stall.h"
 #include "core/timestamp.h"
 #include "pipeline/push_intake.h"
@@ -11,8 +11,7 @@
 #include <stdatomic.h>
 
 enum {
-    NAP_MS = 50,
-    NAPS_BETWEEN_LOOKS = 8,
+    LOOK_EVERY_MS = 400
 };
 
 struct gs_reference {
@@ -23,6 +22,7 @@ struct gs_reference {
     pthread_t follower;
     bool is_following;
     atomic_bool is_closing;
+    gs_queue *dismissal; /* wakes the follower to see that */
 
     pthread_mutex_t lock; /* of what follows, which is all that other threads see */
     gs_atlas *atlas;
@@ -47,6 +47,7 @@ static gs_status open_reference(const gs_reference_options *options, bool is_wor
     gs_reference *reference = gs_alloc(1, sizeof *reference);
     reference->options = *options;
     reference->view = gs_view_new(&reference->options);
+    reference->dismissal = gs_queue_new(1);
     pthread_mutex_init(&reference->lock, NULL);
 
     gs_status status = is_worker ? gs_view_record_files(&reference->view, err) : GS_OK;
@@ -78,12 +79,14 @@ void gs_reference_close(gs_reference *reference)
     if (!reference)
         return;
     reference->is_closing = true;
+    gs_queue_push(reference->dismissal, NULL, 0);
     if (reference->is_following)
         pthread_join(reference->follower, NULL);
     gs_intake_close(reference->intake);
     gs_view_save(&reference->view);
     gs_view_free(&reference->view);
     gs_atlas_release(reference->atlas);
+    gs_queue_free(reference->dismissal);
     pthread_mutex_destroy(&reference->lock);
     free(reference);
 }
@@ -102,8 +105,8 @@ gs_status gs_reference_catch_up(gs_reference *reference, gs_error *err)
 
 static gs_status follow_log(gs_reference *reference, gs_error *err)
 {
-    for (int i = 0; i < NAPS_BETWEEN_LOOKS && !reference->is_closing; i++)
-        gs_sleep_ms(NAP_MS);
+    if (gs_queue_pop(reference->dismissal, &(void *){0}, LOOK_EVERY_MS))
+        return GS_OK;
     return gs_view_catch_up(&reference->view, err);
 }
 

@@ -12,6 +12,7 @@ enum {
     WORTHWHILE_FILE_BYTES = 4 << 20,
     MAX_PARTITIONS = 100000,
     MAX_SPILLED_BATCHES = 64,
+    SAMPLES_A_BATCH = 16,
     /* A writer waits for the disk or the DataNodes about as long as it works. */
     WRITERS_A_THREAD = 2,
 };
@@ -29,6 +30,7 @@ struct gs_microbatch {
     GS_LIST(partition) partitions; /* in order of number */
     gs_spill *spill;
     size_t spilled_rows;
+    bool has_full_room;
 };
 
 gs_microbatch *gs_microbatch_new(const gs_destination *destination)
@@ -182,6 +184,21 @@ static void append_by_lane(gs_microbatch *batch, const gs_batch *rows, const uin
     free(order);
 }
 
+/* Once the rows show the columns' shares, growing by doubling would only copy them in vain. */
+static void make_full_room(gs_microbatch *batch)
+{
+    size_t size = gs_batch_size(&batch->rows), limit = batch->destination->batch_bytes;
+    if (batch->has_full_room || size <= limit / SAMPLES_A_BATCH)
+        return;
+    batch->has_full_room = true;
+    size_t times = limit / size + 1;
+    for (size_t i = 0; i < batch->rows.columns.count; i++) {
+        gs_column *column = &batch->rows.columns.items[i];
+        gs_buffer_reserve(&column->offsets, times * column->offsets.size);
+        gs_buffer_reserve(&column->values, times * column->values.size);
+    }
+}
+
 gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, const uint8_t *lanes,
                             gs_error *err)
 {
@@ -189,10 +206,12 @@ gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, const ui
         !(gs_batch_same_columns(&batch->rows, rows) && same_field_ids(&batch->rows, rows))) {
         gs_batch_free(&batch->rows);
         batch->rows = gs_batch_like(rows);
+        batch->has_full_room = false;
     }
     size_t first_row = batch->rows.rows, limit = batch->destination->batch_bytes;
     append_by_lane(batch, rows, lanes);
     file_by_time(batch, first_row);
+    make_full_room(batch);
 
     bool may_spill = (size_t)gs_spill_size(batch->spill) < MAX_SPILLED_BATCHES * limit;
     if (gs_batch_size(&batch->rows) >= limit && may_spill && gs_microbatch_is_scattered(batch))

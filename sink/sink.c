@@ -6,9 +6,11 @@
 #include "sink/rejects.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
 enum {
     BUSY_RECHECK_MS = 20,
+    WRITERS_NICENESS = 5,
     LONGEST_SCATTERED_WAIT_MS = 10 * 60 * 1000,
 };
 
@@ -112,9 +114,18 @@ static gs_status commit_load(gs_sink *sink, load *cargo, gs_error *err)
     return gs_rejects_reveal(to->fs, to->location, sink->commit_table, err);
 }
 
+/* Several writers would crowd out the one thread that fills the next load, and it would then run
+ * alone beside idle processors. They inherit this thread's priority. */
+static void give_way_to_filling(void)
+{
+    /* On Linux, 0 is the calling thread alone. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WRITERS_NICENESS);
+}
+
 static void *commit_loads(void *context)
 {
     gs_sink *sink = context;
+    give_way_to_filling();
     for (;;) {
         gs_error err;
         void *cargo;

@@ -1,5 +1,7 @@
 #include "table/bounds.h"
 
+#include "core/vectors.h"
+
 #include <endian.h>
 #include <math.h>
 
@@ -138,7 +140,7 @@ INLINED void add_values(gs_bounds *bounds, const gs_column *column, bool sparse)
     }
 }
 
-void gs_bounds_add(gs_bounds *bounds, const gs_column *column)
+GS_VECTORISED void gs_bounds_add(gs_bounds *bounds, const gs_column *column)
 {
     bounds->values += (int64_t)column->rows;
     bounds->nulls += (int64_t)column->null_count;
