@@ -49,6 +49,7 @@ class Trial:
     start_up: Usage
     job: Usage
     bare: Usage
+    bare_on_glibc: Usage | None = None
     compaction: Usage | None = None
 
     @property
@@ -64,9 +65,9 @@ class Trial:
         return self.bare.cpu_s / self.events * 1e9
 
 
-def consume_bare(brokers: str, topic: str, events: int) -> Usage:
+def consume_bare(brokers: str, topic: str, events: int, *prefix: str) -> Usage:
     program = ROOT / "build/bench/bench_bare_consumer"
-    runs = [run(program, brokers, topic, *tuning) for tuning in CONSUMER_TUNINGS]
+    runs = [run(*prefix, program, brokers, topic, *tuning) for tuning in CONSUMER_TUNINGS]
     if any(int(usage.output) != events for usage in runs):
         sys.exit(f"the bare consumer did not read {events} messages from {topic}")
     return min(runs, key=lambda usage: usage.cpu_s)
@@ -103,6 +104,8 @@ def trial(folder: Path, brokers: str, encoding: str, events: int) -> Trial:
     os.sync()
     bare = consume_bare(brokers, topic, events)
     measured = Trial(events, start_up, run(*job), bare)
+    if events == MANY:
+        measured.bare_on_glibc = consume_bare(brokers, topic, events, "env", "LD_PRELOAD=libc.so.6")
     # In a process of its own: a child's peak memory starts from its parent's.
     run(sys.executable, __file__, "--check", folder / topic, events)
     if (encoding, events) == ("avro", FEW):
@@ -114,7 +117,7 @@ def trial(folder: Path, brokers: str, encoding: str, events: int) -> Trial:
 
 def report(few: Trial, many: Trial, text: Trial) -> None:
     sizes = f"{MANY / 1e6:g}M events against {FEW / 1e6:g}M"
-    assert few.compaction
+    assert few.compaction and many.bare_on_glibc
     results = [
         Result(
             "Kafka to table: CPU against a bare consumer",
@@ -123,6 +126,12 @@ def report(few: Trial, many: Trial, text: Trial) -> None:
             detail=f"{many.job_ns:.0f} against {many.bare_ns:.0f} ns an event over {MANY:,} "
             f"events; nothing is subtracted, and start-up from a warm index store is "
             f"{many.start_up.cpu_s:.2f} s of {many.job.cpu_s:.1f} s",
+        ),
+        Result(
+            "Kafka to table: CPU against a bare consumer with glibc's allocator",
+            many.job.cpu_s / many.bare_on_glibc.cpu_s,
+            detail=f"that takes {many.bare_on_glibc.cpu_s / MANY * 1e9:.0f} ns an event; the one "
+            "above has tcmalloc, as geosluice does",
         ),
         Result(
             "Kafka to table: events a second",
@@ -144,6 +153,12 @@ def report(few: Trial, many: Trial, text: Trial) -> None:
             many.net_ns / few.net_ns,
             at_most=1.1,
             detail=f"{many.net_ns:.0f} against {few.net_ns:.0f} ns, less a start on an empty topic",
+        ),
+        Result(
+            f"Kafka to table: time an event, {sizes}",
+            (many.job.wall_s / MANY) / (few.job.wall_s / FEW),
+            at_most=1.1,
+            detail=f"{many.job.wall_s:.1f} against {few.job.wall_s:.1f} s, start-up included",
         ),
         Result(
             "Compaction: CPU a row, in ns",

@@ -10,6 +10,11 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+/* librdkafka keeps some 400 bytes for each, which should stay in the cache until they are freed. */
+enum {
+    MESSAGES_PER_READ = 2048
+};
+
 gs_run_progress gs_run_progress_of(const gs_run *run)
 {
     return (gs_run_progress){run->read, run->backlog, gs_table_outlet_committed(run->table_outlet)};
@@ -64,7 +69,7 @@ static gs_kafka_source_options kafka_options(const gs_run *run)
         .topics = &source->topics,
         .start = source->start,
         .choices = run->options.source,
-        .messages_per_read = GS_BATCH_ROWS,
+        .messages_per_read = MESSAGES_PER_READ,
         .wants_schema_ids = source->decoder.registry_url,
         .decode = decode,
         .context = run->decoder,
