@@ -358,6 +358,12 @@ gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error
     return status;
 }
 
+void gs_fs_uncache(gs_fs *fs, const char *path)
+{
+    if (fs->driver->uncache)
+        fs->driver->uncache(fs->self, gs_fs_plain_path(path));
+}
+
 /* The copy is claimed in the name of its original, so that anyone can finish a move that was cut
  * off. */
 static gs_status move_by_copy(gs_fs *fs, const char *from, const char *to, gs_error *err)

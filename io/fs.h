@@ -69,6 +69,9 @@ gs_status gs_fs_replace(gs_fs *fs, const char *path, gs_bytes contents, gs_error
  * GS_CONFLICT, even if replies are lost. Any other failure leaves the outcome unknown. */
 gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err);
 
+/* Advice that the file will not be read soon, and is not worth memory. */
+void gs_fs_uncache(gs_fs *fs, const char *path);
+
 /* Never replaces: GS_CONFLICT if both exist. Succeeds if only `to` exists, so it can be repeated.
  */
 gs_status gs_fs_rename(gs_fs *fs, const char *from, const char *to, gs_error *err);

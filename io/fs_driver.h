@@ -21,6 +21,8 @@ typedef struct {
                      gs_error *err);
     /* GS_CONFLICT for a folder that is not empty. */
     gs_status (*remove)(void *self, const char *path, gs_error *err);
+    /* NULL where this machine caches nothing. */
+    void (*uncache)(void *self, const char *path);
     void (*close)(void *self);
 } gs_fs_driver;
 

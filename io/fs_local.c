@@ -246,6 +246,16 @@ static gs_status local_remove(void *self, const char *path, gs_error *err)
     return outcome(error_of(remove(path)), err);
 }
 
+static void local_uncache(void *self, const char *path)
+{
+    (void)self;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+    close(file);
+}
+
 const gs_fs_driver gs_fs_local_driver = {
     .stat = local_stat,
     .list = local_list,
@@ -254,5 +264,6 @@ const gs_fs_driver gs_fs_local_driver = {
     .create = local_create,
     .rename = local_rename,
     .remove = local_remove,
+    .uncache = local_uncache,
     .close = free,
 };

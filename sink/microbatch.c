@@ -30,7 +30,7 @@ struct gs_microbatch {
     GS_LIST(partition) partitions; /* in order of number */
     gs_spill *spill;
     size_t spilled_rows;
-    bool has_full_room;
+    bool has_full_room, is_backfill;
 };
 
 gs_microbatch *gs_microbatch_new(const gs_destination *destination)
@@ -52,6 +52,7 @@ void gs_microbatch_clear(gs_microbatch *batch)
     gs_spill_close(batch->spill);
     batch->spill = NULL;
     batch->spilled_rows = 0;
+    batch->is_backfill = false;
 }
 
 void gs_microbatch_free(gs_microbatch *batch)
@@ -86,6 +87,11 @@ bool gs_microbatch_is_full(const gs_microbatch *batch)
 {
     size_t limit = batch->destination->batch_bytes;
     return gs_batch_size(&batch->rows) >= limit || batch->partitions.count >= MAX_PARTITIONS;
+}
+
+void gs_microbatch_mark_backfill(gs_microbatch *batch)
+{
+    batch->is_backfill = true;
 }
 
 static partition *partition_numbered(gs_microbatch *batch, int64_t number)
@@ -244,12 +250,14 @@ static gs_status write_file(writing *job, const gs_batch *rows, uint32_t *order,
     gs_sort_rows(rows, &job->sorted_by, order, count);
     gs_status status = gs_data_file_write(destination->fs, destination->location, &job->layout,
                                           rows, order, count, &file, err);
-    if (status == GS_OK) {
-        pthread_mutex_lock(&job->lock);
-        *gs_list_add(job->files) = file;
-        pthread_mutex_unlock(&job->lock);
-    }
-    return status;
+    if (status != GS_OK)
+        return status;
+    if (job->batch->is_backfill)
+        gs_fs_uncache(destination->fs, gs_data_file_path(file));
+    pthread_mutex_lock(&job->lock);
+    *gs_list_add(job->files) = file;
+    pthread_mutex_unlock(&job->lock);
+    return GS_OK;
 }
 
 static gs_status write_and_empty(writing *job, gs_batch *rows, gs_error *err)

@@ -43,6 +43,10 @@ size_t gs_microbatch_rows(const gs_microbatch *batch);
 bool gs_microbatch_is_scattered(const gs_microbatch *batch);
 bool gs_microbatch_is_full(const gs_microbatch *batch);
 
+/* Keeps its files out of the page cache, where a backfill would displace its own input and all that
+ * queries use. */
+void gs_microbatch_mark_backfill(gs_microbatch *batch);
+
 /* Adds the files that it writes to `out`. */
 gs_status gs_microbatch_write(gs_microbatch *batch, gs_data_files *out, gs_error *err);
 

@@ -33,6 +33,7 @@ struct gs_sink {
     /* Two loads take turns: one is `filling` while the other is in a queue or being committed. */
     load loads[2], *filling;
     gs_queue *closed, *emptied;
+    bool is_behind; /* at the last tick */
 
     pthread_mutex_t failure_lock;
     _Atomic gs_status status;
@@ -246,7 +247,10 @@ void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const 
     if (!cargo->opened_ms)
         cargo->opened_ms = gs_monotonic_ms();
 
-    if (cargo->parts.count > 1 || gs_microbatch_is_full(last_part(cargo)) ||
+    bool is_full = gs_microbatch_is_full(last_part(cargo));
+    if (is_full && sink->is_behind)
+        gs_microbatch_mark_backfill(last_part(cargo));
+    if (is_full || cargo->parts.count > 1 ||
         gs_batch_size(&cargo->rejects) >= sink->options.destination.batch_bytes / 4)
         close_load(sink, GS_FOREVER_MS);
 }
@@ -254,6 +258,7 @@ void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const 
 int64_t gs_sink_tick(gs_sink *sink, bool is_behind)
 {
     const load *cargo = sink->filling;
+    sink->is_behind = is_behind;
     if (!cargo->opened_ms)
         return GS_FOREVER_MS;
     int64_t age_ms = gs_monotonic_ms() - cargo->opened_ms,
