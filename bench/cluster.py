@@ -4,8 +4,9 @@ The workers run side by side on this machine, with a real broker, one standard l
 and a table on the local disk. Once all have joined, the generator sends laps of events as fast as
 it can. CPU time is that of all the workers together, from the start of a lap until its last event
 is committed; the broker's is not counted. A shared machine's speed drifts, so all six clusters are
-up at once, in 14 GB, and take their laps in turn. The first lap warms up, and a figure is the
-median of the other five.
+up at once, in 14 GB, and take their laps in turn. Each lap is also scaled by the CPU time of the
+generator, which does the same work in all. The first lap warms up, and a figure is the median of
+the other five.
 """
 
 import json
@@ -15,8 +16,9 @@ import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
+import numpy as np
 import pyarrow.parquet as pq
 from pyiceberg.table import StaticTable
 from support.harness import (
@@ -143,8 +145,8 @@ def start_cluster(
     return Cluster(brokers, name, workers, Reader(folder / name))
 
 
-def event_ns(folder: Path, brokers: str) -> list[float]:
-    """Without the exchange and then with it, for each number of workers."""
+def run_laps(folder: Path, brokers: str) -> np.ndarray:
+    """Lap by cluster, of the workers and of the generator. Those with no exchange come first."""
     with ExitStack() as running:
         clusters = [
             start_cluster(running, folder, brokers, count, exchange)
@@ -154,25 +156,31 @@ def event_ns(folder: Path, brokers: str) -> list[float]:
         rounds = []
         for _ in range(1 + LAPS):
             rounds.append([cluster.lap_ns() for cluster in clusters])
-            say(f"  {', '.join(f'{ns:.0f}' for ns in rounds[-1])} ns")
-    return [median(laps) for laps in zip(*rounds[1:], strict=True)]
+            say("  " + ", ".join(f"{ns:.0f} ({beside:.0f})" for ns, beside in rounds[-1]))
+    return np.moveaxis(np.array(rounds[1:]), -1, 0)
+
+
+def in_words(costs: np.ndarray) -> str:
+    return ", ".join(f"{ns:.0f}" for ns in costs) + " ns"
 
 
 def report_cpu(folder: Path, brokers: str) -> None:
-    medians = event_ns(folder, brokers)
-    direct, exchanged = medians[: len(WORKERS)], medians[len(WORKERS) :]
-    for mode, costs in [("without", direct), ("with", exchanged)]:
+    workers_ns, generator_ns = run_laps(folder, brokers)
+    scaled_ns = workers_ns * np.median(generator_ns) / generator_ns
+    scaled, raw = (np.median(ns, axis=0).reshape(2, len(WORKERS)) for ns in (scaled_ns, workers_ns))
+    for mode, costs, unscaled in zip(("without", "with"), scaled, raw, strict=True):
         Result(
             f"CPU an event at 1, 2 and 4 workers {mode} the exchange: most against least",
             max(costs) / min(costs),
             at_most=1.15,
-            detail=f"{', '.join(f'{ns:.0f}' for ns in costs)} ns over laps of {EVENTS:,} events",
+            detail=f"{in_words(costs)} over laps of {EVENTS:,} events; unscaled, "
+            f"{in_words(unscaled)}, which gives {max(unscaled) / min(unscaled):.2f}",
         ).report()
     Result(
         "CPU an event with the exchange against without",
-        max(on / off for on, off in zip(exchanged, direct, strict=True)),
+        max(scaled[1] / scaled[0]),
         at_most=1.5,
-        detail="the worst of 1, 2 and 4 workers",
+        detail=f"the worst of 1, 2 and 4 workers; unscaled, {max(raw[1] / raw[0]):.2f}",
     ).report()
 
 
