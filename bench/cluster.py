@@ -1,12 +1,13 @@
 """What partitioning by cell saves a query, and what more workers and the exchange cost.
 
 The workers run side by side on this machine, with a real broker, one standard layer, the cell list
-and a table on the local disk. Once all have joined, the generator sends laps of events as fast as
-it can. CPU time is that of all the workers together, from the start of a lap until its last event
-is committed; the broker's is not counted. A shared machine's speed drifts, so all six clusters are
-up at once, in 14 GB, and take their laps in turn. Each lap is also scaled by the CPU time of the
-generator, which does the same work in all. The first lap warms up, and a figure is the median of
-the other five.
+and a table on a real HDFS. Once all have joined and each has warmed up on as many events as a lap
+has, the generator sends laps as fast as it can. CPU time is that of all the workers together, from
+the start of a lap until its last event is committed; the servers' is not counted.
+
+A shared machine's speed drifts, so all six clusters are up at once, in 14 GB, and take their laps
+in turn. Each lap is also scaled by the CPU time of the generator, which does the same work in all.
+A figure is the median of five laps.
 """
 
 import json
@@ -26,10 +27,10 @@ from support.harness import (
     QUICK,
     Result,
     create_topic,
-    kafka,
     run,
     say,
     scratch_folder,
+    service,
 )
 from support.live import Reader, await_members, worker
 from support.table import Settings, Table
@@ -40,7 +41,7 @@ DISTRICTS = 1000 if QUICK else 100_000
 WORKERS = (1, 2, 4)
 LAPS = 5
 SOURCE_PARTITIONS = 8
-DISK_BYTES_PER_EVENT = 6000
+DISK_BYTES_PER_EVENT = 9000
 BLOCK_BITS = 4  # of a geoid: four seconds of arc each way, about 100 m
 BLOCKS = 1000
 
@@ -129,43 +130,47 @@ class Cluster:
 
 
 def start_cluster(
-    running: ExitStack, folder: Path, brokers: str, count: int, exchange: bool
+    running: ExitStack, folder: Path, servers: dict[str, str], count: int, exchange: bool
 ) -> Cluster:
+    brokers, webhdfs = servers["KAFKA_BROKERS"], servers["WEBHDFS_URL"]
     name = f"events-{count}-{'exchanged' if exchange else 'direct'}"
     create_topic(brokers, name, SOURCE_PARTITIONS)
     source = {
         "kafka": {"brokers": brokers, "topics": [name], "group": name},
         "schema": "event.avsc",
     }
-    settings = {"source": source, "balance": {"exchange": exchange}, "table": {"location": name}}
+    table = {"location": f"{servers['HDFS_URL']}/{name}", "webhdfs": [webhdfs]}
+    settings = {"source": source, "balance": {"exchange": exchange}, "table": table}
     config = folder / f"{name}.yaml"
     config.write_text(json.dumps(COMMON | settings))
     workers = [running.enter_context(worker(config)) for _ in range(count)]
     await_members(brokers, name, count)
-    return Cluster(brokers, name, workers, Reader(folder / name))
+    cluster = Cluster(brokers, name, workers, Reader(f"/{name}", webhdfs))
+    cluster.reader.await_events(brokers, name, count * EVENTS)
+    return cluster
 
 
-def run_laps(folder: Path, brokers: str) -> np.ndarray:
+def run_laps(folder: Path, servers: dict[str, str]) -> np.ndarray:
     """Lap by cluster, of the workers and of the generator. Those with no exchange come first."""
     with ExitStack() as running:
         clusters = [
-            start_cluster(running, folder, brokers, count, exchange)
+            start_cluster(running, folder, servers, count, exchange)
             for exchange in (False, True)
             for count in WORKERS
         ]
         rounds = []
-        for _ in range(1 + LAPS):
+        for _ in range(LAPS):
             rounds.append([cluster.lap_ns() for cluster in clusters])
             say("  " + ", ".join(f"{ns:.0f} ({beside:.0f})" for ns, beside in rounds[-1]))
-    return np.moveaxis(np.array(rounds[1:]), -1, 0)
+    return np.moveaxis(np.array(rounds), -1, 0)
 
 
 def in_words(costs: np.ndarray) -> str:
     return ", ".join(f"{ns:.0f}" for ns in costs) + " ns"
 
 
-def report_cpu(folder: Path, brokers: str) -> None:
-    workers_ns, generator_ns = run_laps(folder, brokers)
+def report_cpu(folder: Path, servers: dict[str, str]) -> None:
+    workers_ns, generator_ns = run_laps(folder, servers)
     scaled_ns = workers_ns * np.median(generator_ns) / generator_ns
     scaled, raw = (np.median(ns, axis=0).reshape(2, len(WORKERS)) for ns in (scaled_ns, workers_ns))
     for mode, costs, unscaled in zip(("without", "with"), scaled, raw, strict=True):
@@ -190,8 +195,8 @@ def main() -> None:
         run(GEOSLUICE, "generate", "--reference", folder, "--districts", DISTRICTS)
         table = Table(folder, COMMON)
         report_files_touched(table)
-        with kafka(folder / "kafka") as brokers:
-            report_cpu(folder, brokers)
+        with service(folder / "kafka", "kafka") as kafka, service(folder / "hdfs", "hdfs") as hdfs:
+            report_cpu(folder, kafka | hdfs)
 
 
 if __name__ == "__main__":

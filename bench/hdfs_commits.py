@@ -4,14 +4,13 @@ One worker commits a trickle of events as often as it can, to a NameNode and a D
 machine. The gap between two snapshots includes writing one small data file.
 """
 
-import getpass
 import json
 import subprocess
 from itertools import pairwise
 from statistics import median
-from urllib.request import urlopen
 
 from support.harness import GEOSLUICE, QUICK, STANDARD_CONFIG, Result, scratch_folder, service
+from support.live import Reader
 
 EVENTS_A_SECOND = 1000
 SECONDS = 5 if QUICK else 30
@@ -30,12 +29,9 @@ def main() -> None:
         pace = ["--rate", str(EVENTS_A_SECOND), "--rows", str(EVENTS_A_SECOND * SECONDS)]
         with subprocess.Popen([str(GEOSLUICE), "generate", *pace], stdout=subprocess.PIPE) as feed:
             subprocess.run([GEOSLUICE, "run", config], stdin=feed.stdout, check=True)
-
-        def read(name: str) -> bytes:
-            query = f"op=OPEN&user.name={getpass.getuser()}"
-            return bytes(urlopen(f"{url}/webhdfs/v1/events/metadata/{name}?{query}").read())
-
-        metadata = json.loads(read(f"v{int(read('version-hint.text'))}.metadata.json"))
+        reader = Reader("/events", url)
+        reader.look()
+        metadata = json.loads(reader.read(reader.metadata))
     times_ms = sorted(snapshot["timestamp-ms"] for snapshot in metadata["snapshots"])
     gaps_ms = [later - earlier for earlier, later in pairwise(times_ms)]
     Result(

@@ -34,7 +34,7 @@ DISK_BYTES = 2e9 if QUICK else 16e9
 
 
 def delays_s(reader: Reader) -> np.ndarray:
-    table = StaticTable.from_metadata(str(reader.metadata))
+    table = StaticTable.from_metadata(reader.metadata)
     appends = [
         s
         for s in table.snapshots()
@@ -61,7 +61,7 @@ def pipeline(table: Table, brokers: str, topic: str) -> Iterator[Reader]:
     source = {"kafka": {"brokers": brokers, "topics": [topic]}, "schema": "event.avsc"}
     table.reset()
     with worker(table.config({"source": source, "table": {"commit_interval": "1s"}})):
-        reader = Reader(table.location)
+        reader = Reader(str(table.location))
         reader.await_events(brokers, topic, 1)
         yield reader
     delete_topics(brokers, topic)

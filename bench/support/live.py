@@ -1,18 +1,23 @@
 """Workers that keep running, and a reader that follows their table."""
 
+import getpass
 import json
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http.client import HTTPException
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 from confluent_kafka.admin import AdminClient
 
 from support.harness import GEOSLUICE
 
 POLL_S = 0.02
+HDFS_POLL_S = 0.25
 PATIENCE_S = 180
 
 
@@ -39,22 +44,32 @@ def await_members(brokers: str, group: str, count: int) -> None:
 class Reader:
     """Notes when each snapshot was first named by the version hint."""
 
-    def __init__(self, location: Path) -> None:
-        self.folder = location / "metadata"
+    def __init__(self, location: str, webhdfs: str | None = None) -> None:
+        self.folder, self.webhdfs = f"{location}/metadata", webhdfs
         self.version = 0
         self.rows = 0
         self.seen_s: dict[int, float] = {}
 
     @property
-    def metadata(self) -> Path:
-        return self.folder / f"v{self.version}.metadata.json"
+    def metadata(self) -> str:
+        return f"{self.folder}/v{self.version}.metadata.json"
+
+    def read(self, path: str) -> bytes:
+        if not self.webhdfs:
+            return Path(path).read_bytes()
+        query = f"op=OPEN&user.name={getpass.getuser()}"
+        with urlopen(f"{self.webhdfs}/webhdfs/v1{path}?{query}") as reply:
+            return bytes(reply.read())
 
     def look(self) -> None:
-        version = int((self.folder / "version-hint.text").read_text())
+        try:
+            version = int(self.read(f"{self.folder}/version-hint.text"))
+        except (HTTPError, HTTPException):
+            return  # the hint was replaced between the NameNode's answer and the DataNode's
         if version <= self.version:
             return
         self.version, now_s = version, time.time()
-        for snapshot in json.loads(self.metadata.read_text()).get("snapshots", []):
+        for snapshot in json.loads(self.read(self.metadata)).get("snapshots", []):
             self.seen_s.setdefault(snapshot["snapshot-id"], now_s)
             self.rows = max(self.rows, int(snapshot["summary"]["total-records"]))
 
@@ -64,7 +79,7 @@ class Reader:
         wanted, began_s = self.rows + events, time.monotonic()
         with subprocess.Popen([str(word) for word in [*command, *pace]], stderr=subprocess.DEVNULL):
             while self.rows < wanted and time.monotonic() - began_s < PATIENCE_S:
-                time.sleep(POLL_S)
+                time.sleep(HDFS_POLL_S if self.webhdfs else POLL_S)
                 self.look()
         if self.rows != wanted:
             sys.exit(f"the table has {self.rows:,} rows for {wanted:,} events")
