@@ -28,7 +28,8 @@ static char *resolve_local(const char *path)
     char *real = realpath(path, NULL), *parent = gs_fs_parent(path);
     if (!real && strcmp(parent, path) != 0) {
         char *real_parent = resolve_local(parent);
-        real = join(real_parent, basename(path));
+        const char *name = basename(path);
+        real = *name && strcmp(name, ".") != 0 ? join(real_parent, name) : gs_strdup(real_parent);
         free(real_parent);
     }
     free(parent);

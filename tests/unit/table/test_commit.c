@@ -228,11 +228,14 @@ TEST(locations_become_absolute_uris)
     gs_table_close(open_table(scratch_path("link")));
     assert_true(gs_location_same(scratch_path("real/./new//"), scratch_path("link/../link/new")));
     assert_false(gs_location_same("/data", "hdfs://cluster/data"));
+    assert_true(gs_location_same("hdfs:/data", "hdfs:///data"));
+    assert_false(gs_location_same("hdfs:/data", "/data"));
     assert_true(gs_location_same("s3://one/data", "s3a://one/data/"));
     assert_false(gs_location_same("s3://one/data", "s3://two/data"));
 
     char *here = realpath(".", NULL), *wanted = gs_format("file://%s/no/such", here);
     const char *cases[][2] = {{"no/such/", wanted},
+                              {"no/./such/.", wanted},
                               {"file:/no/such", "file:///no/such"},
                               {"hdfs://cluster/data/", "hdfs://cluster/data"}};
     for (size_t i = 0; i < GS_COUNT(cases); i++) {
