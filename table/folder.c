@@ -63,17 +63,6 @@ static gs_status list_folder(const gs_versions *versions, folder *out, gs_error 
     return status;
 }
 
-/* Hadoop keeps a checksum beside each local file, and refuses a file that no longer matches it. */
-static void remove_checksum(const gs_versions *versions, const folder *seen, const char *name)
-{
-    char *checksum = gs_format(".%s.crc", name), *path = path_of(versions, checksum);
-    for (size_t i = 0; i < seen->files.count; i++)
-        if (strcmp(seen->files.items[i].name, checksum) == 0)
-            gs_fs_remove(versions->fs, path, &(gs_error){0});
-    free(checksum);
-    free(path);
-}
-
 static gs_status refuse_metastores_table(const gs_versions *versions, const folder *seen,
                                          gs_error *err)
 {
@@ -150,7 +139,6 @@ static void write_hint(const gs_versions *versions, folder *seen)
     gs_status status = GS_OK;
     for (int64_t written = 0; status == GS_OK && seen->newest > written;) {
         written = seen->newest;
-        remove_checksum(versions, seen, HINT);
         hint_text hint = hint_for(written);
         status = gs_fs_replace(versions->fs, path, gs_bytes_of(hint.text), &err);
         if (status == GS_OK)
@@ -189,7 +177,6 @@ static void remove_old_versions(const gs_versions *versions, const folder *seen,
             continue;
         char *path = path_of(versions, name);
         status = gs_fs_remove(versions->fs, path, &err);
-        remove_checksum(versions, seen, name);
         free(path);
     }
     if (status != GS_OK)
