@@ -1,9 +1,14 @@
 #include "io/avro_encoder.h"
 
+#include "core/value_text.h"
 #include "io/avro_binary.h"
 
 #include <assert.h>
 #include <ctype.h>
+
+enum {
+    UUID_TEXT_BYTES = 36
+};
 
 /* ---- The schema ---- */
 
@@ -185,18 +190,6 @@ static void encode_decimal(gs_buffer *out, const int8_t *little_endian)
         gs_buffer_append(out, &little_endian[--size], 1);
 }
 
-static void encode_uuid(gs_buffer *out, const uint8_t *bytes)
-{
-    char text[36], *next = text;
-    for (size_t i = 0; i < 16; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10)
-            *next++ = '-';
-        *next++ = "0123456789abcdef"[bytes[i] >> 4U];
-        *next++ = "0123456789abcdef"[bytes[i] & 0xfU];
-    }
-    gs_avro_write_bytes(out, (gs_bytes){text, sizeof text});
-}
-
 static void encode_value(gs_buffer *out, const gs_column *column, size_t row)
 {
     switch (column->type.kind) {
@@ -224,7 +217,8 @@ static void encode_value(gs_buffer *out, const gs_column *column, size_t row)
         encode_decimal(out, gs_column_values(column, int8_t) + 16 * row);
         break;
     case GS_UUID:
-        encode_uuid(out, gs_column_values(column, uint8_t) + 16 * row);
+        gs_avro_write_long(out, UUID_TEXT_BYTES);
+        gs_value_append_text(out, column, row);
         break;
     case GS_STRING:
     case GS_BINARY:

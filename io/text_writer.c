@@ -98,8 +98,7 @@ void gs_csv_append_rows(gs_buffer *out, const gs_batch *rows, char separator)
 
 void gs_json_append_row(gs_buffer *out, const gs_batch *rows, size_t row)
 {
-    gs_column record = {.type = gs_type_of(GS_STRUCT), .children = rows->columns};
-    gs_value_append_json(out, &record, row);
+    gs_row_append_json(out, &rows->columns, row);
 }
 
 void gs_json_append_lines(gs_buffer *out, const gs_batch *rows)

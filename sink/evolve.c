@@ -1,11 +1,12 @@
 #include "sink/evolve.h"
 
 #include "core/cast.h"
+#include "table/schema.h"
 
 #include <jansson.h>
 
 /* Iceberg v2 has no type for "unknown", so a placeholder is a string column that is named in this
- * JSON object. No file holds one, so dropping it for a column of another type costs nothing. */
+ * JSON object. It holds no value, so dropping it for a column of another type costs nothing. */
 #define PLACEHOLDERS_KEY "geosluice.untyped-columns"
 
 typedef struct {
@@ -50,18 +51,10 @@ static gs_column column_for(const gs_column *input)
     return column;
 }
 
-/* The promotions that Iceberg allows. */
-static bool widens_to(gs_type narrow, gs_type wide)
-{
-    return (narrow.kind == GS_INT32 && wide.kind == GS_INT64) ||
-           (narrow.kind == GS_FLOAT32 && wide.kind == GS_FLOAT64) ||
-           (narrow.kind == GS_DECIMAL && wide.kind == GS_DECIMAL && narrow.scale == wide.scale &&
-            narrow.length < wide.length);
-}
-
 static void widen(draft *next, gs_column *column, const gs_column *input)
 {
-    if (!input->guessed && widens_to(column->type, input->type)) {
+    if (!input->guessed && !gs_type_equal(column->type, input->type) &&
+        gs_type_promotes(column->type, input->type)) {
         column->type = input->type;
         next->changed = true;
     }
