@@ -12,7 +12,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define LEDGER_PATH "%s/_geosluice/ledger/%s"
+#define LEDGER_PATH "%s/" GS_LEDGER_FOLDER "/%s"
 
 enum {
     FORMAT_VERSION = 1,

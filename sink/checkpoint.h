@@ -9,6 +9,7 @@
 #define GS_NO_OFFSET INT64_C(-1)
 #define GS_CHECKPOINT_KEY "geosluice.checkpoint"
 #define GS_PLAN_PROPERTY "geosluice.plan"
+#define GS_LEDGER_FOLDER "_geosluice/ledger"
 
 typedef struct {
     char id[32];    /* the topic's, so that one created again is not taken for the old */

@@ -9,6 +9,7 @@
 #define GS_RETAINED_FROM_KEY "geosluice.retained-from"
 
 #define GS_UPKEEP_FOLDER "_geosluice/upkeep"
+#define GS_CLAIMS_FOLDER GS_UPKEEP_FOLDER "/claims"
 
 typedef struct {
     int64_t retention_ms; /* rows are dropped at this age; 0 keeps them */

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-#define CLAIMS_FOLDER "%s/" GS_UPKEEP_FOLDER "/claims"
+#define CLAIMS_FOLDER "%s/" GS_CLAIMS_FOLDER
 #define NAME_PREFIX "v1"
 
 enum {

@@ -1,6 +1,7 @@
 #include "sink/upkeep/inventory.h"
 
 #include "core/text.h"
+#include "sink/checkpoint.h"
 #include "sink/rejects.h"
 #include "sink/upkeep.h"
 #include "table/versions.h"
@@ -91,9 +92,9 @@ gs_status gs_inventory_take(const gs_table *table, gs_inventory *out, gs_error *
         {"data", in_table},
         {"metadata", in_metadata},
         {"metadata/manifests", in_table},
-        {"_geosluice/ledger", in_ledgers},
+        {GS_LEDGER_FOLDER, in_ledgers},
         {GS_REJECTS_FOLDER, in_rejects},
-        {GS_UPKEEP_FOLDER "/claims", in_claims},
+        {GS_CLAIMS_FOLDER, in_claims},
     };
     *out = (gs_inventory){0};
     gs_status status = GS_OK;
