@@ -66,6 +66,5 @@ gs_upkeep_step gs_upkeep_compact;
 /* Commits forget snapshots by their number; this does so by their age. */
 gs_upkeep_step gs_upkeep_expire_snapshots;
 
-/* Deletes the files that nothing uses. It is the only step that deletes any, and it lists them all.
- */
+/* Deletes the files that nothing uses; no other step deletes any. It lists every partition. */
 gs_upkeep_step gs_upkeep_sweep;

@@ -249,8 +249,7 @@ gs_status gs_table_commit(gs_table *table, gs_change_plan *plan, void *context, 
         gs_status status = attempt(table, plan, context, &done, err);
         if (status != GS_OK || done)
             return status;
-        /* Pauses are measured in attempts, which take a millisecond or a second as the disk does.
-         */
+        /* A pause scales with the attempt, which may take a millisecond or a second. */
         uint64_t window_ms = (uint64_t)(gs_monotonic_ms() - started_ms + 1)
                              << GS_MIN(lost, (unsigned)MAX_DOUBLINGS);
         gs_sleep_ms((int64_t)gs_random_below(&random, GS_MIN(window_ms, MAX_PAUSE_MS) + 1));

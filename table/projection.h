@@ -2,8 +2,7 @@
 #pragma once
 #include "table/data_file.h"
 
-/* Opens a file of rows or of deletes, provided that it is what its manifest says and has field ids.
- */
+/* Opens a file of rows or of deletes, if it is what its manifest says and has field ids. */
 gs_status gs_data_file_open(gs_fs *fs, const gs_data_file *file, gs_parquet_reader **out,
                             gs_error *err);
 

@@ -27,8 +27,7 @@ static gs_status check_metadata(const gs_table *table, const json_t *metadata, g
     if (json_is_integer(current) && json_integer_value(current) != -1 &&
         !gs_tree_snapshot(metadata, current))
         return gs_fail(err, GS_BAD_INPUT, "the current snapshot is missing");
-    /* Its manifests would name the files of the original, and upkeep would delete the wrong ones.
-     */
+    /* A copy's manifests name the original's files, so upkeep would delete the wrong ones. */
     const char *location = gs_tree_text(metadata, "location");
     if (gs_location_same(location, table->versions.location))
         return GS_OK;

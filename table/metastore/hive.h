@@ -62,8 +62,8 @@ typedef struct {
     int64_t id; /* 0 if there is none */
     int64_t asked_ms;
     char agent[64];
-    int64_t ahead_id,
-        ahead_since_ms; /* the first in the queue, and since when we have seen it so */
+    int64_t ahead_id;       /* the first in the queue */
+    int64_t ahead_since_ms; /* since when we have seen it so */
 } gs_hive_lock;
 
 gs_hive_lock gs_hive_lock_new(void);
