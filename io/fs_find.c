@@ -42,8 +42,9 @@ char *gs_fs_resolve(const char *folder)
     gs_buffer tidy = {0};
     gs_buffer_printf(&tidy, "%s", cluster);
     const char *path = gs_fs_plain_path(folder);
+    bool is_root = !path[strspn(path, "/")];
     for (const char *c = path; *c; c++)
-        if (*c != '/' || (c[1] ? c[1] != '/' : c == path))
+        if (*c != '/' || (c[1] ? c[1] != '/' : is_root))
             gs_buffer_append(&tidy, c, 1);
     char *resolved =
         *cluster ? gs_strdup(gs_buffer_text(&tidy)) : resolve_local(gs_buffer_text(&tidy));

@@ -236,6 +236,7 @@ TEST(locations_become_absolute_uris)
     char *here = realpath(".", NULL), *wanted = gs_format("file://%s/no/such", here);
     const char *cases[][2] = {{"no/such/", wanted},
                               {"no/./such/.", wanted},
+                              {"//", "file:///"},
                               {"file:/no/such", "file:///no/such"},
                               {"hdfs://cluster/data/", "hdfs://cluster/data"}};
     for (size_t i = 0; i < GS_COUNT(cases); i++) {
