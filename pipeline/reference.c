@@ -8,7 +8,6 @@
 #include "pipeline/reference_rows.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum {
     LOOK_EVERY_MS = 400
@@ -21,8 +20,7 @@ struct gs_reference {
 
     pthread_t follower;
     bool is_following;
-    atomic_bool is_closing;
-    gs_queue *dismissal; /* wakes the follower to see that */
+    gs_queue *dismissal; /* an item here ends the follower */
 
     pthread_mutex_t lock; /* of what follows, which is all that other threads see */
     gs_atlas *atlas;
@@ -78,7 +76,6 @@ void gs_reference_close(gs_reference *reference)
 {
     if (!reference)
         return;
-    reference->is_closing = true;
     gs_queue_push(reference->dismissal, NULL, 0);
     if (reference->is_following)
         pthread_join(reference->follower, NULL);
@@ -103,21 +100,16 @@ gs_status gs_reference_catch_up(gs_reference *reference, gs_error *err)
     return status;
 }
 
-static gs_status follow_log(gs_reference *reference, gs_error *err)
-{
-    if (gs_queue_pop(reference->dismissal, &(void *){0}, LOOK_EVERY_MS))
-        return GS_OK;
-    return gs_view_catch_up(&reference->view, err);
-}
-
 static void *follow(void *context)
 {
     gs_reference *reference = context;
     gs_error err;
     gs_stall stall = {0};
-    while (!reference->is_closing) {
+    /* An intake does its own waiting. */
+    int64_t rest_ms = reference->intake ? 0 : LOOK_EVERY_MS;
+    for (void *signal; !gs_queue_pop(reference->dismissal, &signal, rest_ms);) {
         gs_status status = reference->intake ? gs_intake_step(reference->intake, &err)
-                                             : follow_log(reference, &err);
+                                             : gs_view_catch_up(&reference->view, &err);
         show_view(reference);
         if (status == GS_OK) {
             stall = (gs_stall){0};
