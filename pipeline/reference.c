@@ -2,7 +2,6 @@
 
 #include "core/queue.h"
 #include "core/stall.h"
-#include "core/timestamp.h"
 #include "pipeline/push_intake.h"
 #include "pipeline/reference_files.h"
 #include "pipeline/reference_rows.h"
@@ -151,45 +150,6 @@ gs_status gs_reference_check(gs_reference *reference, gs_error *err)
         *err = reference->cause;
     pthread_mutex_unlock(&reference->lock);
     return status;
-}
-
-/* ---- Without loading an index ---- */
-
-typedef struct {
-    int64_t since;
-    gs_reference_changes *out;
-} change_query;
-
-static gs_status find_changes(gs_record record, const gs_entry *entry, void *context, gs_error *err)
-{
-    const change_query *query = context;
-    gs_status status = GS_OK;
-    gs_batch versions = {0};
-    for (size_t i = 0; status == GS_OK && i < entry->versions.count; i++) {
-        const gs_segment *segment = &entry->versions.items[i];
-        if (segment->last_version > query->since)
-            status = gs_record_read_columns(record, segment->name.text, GS_AT_AFFECTS_FROM + 1,
-                                            &versions, err);
-    }
-    int64_t earliest_us = GS_END_OF_TIME;
-    const gs_column *columns = versions.columns.items;
-    for (size_t row = 0; row < versions.rows; row++)
-        if (gs_column_values(&columns[GS_AT_ENTRY], int64_t)[row] > query->since)
-            earliest_us =
-                GS_MIN(earliest_us, gs_column_values(&columns[GS_AT_AFFECTS_FROM], int64_t)[row]);
-    for (size_t i = 0; i < entry->members.count; i++)
-        if (entry->members.items[i].baseline_version > query->since)
-            earliest_us = GS_START_OF_TIME;
-    *query->out = (gs_reference_changes){entry->version, earliest_us};
-    gs_batch_free(&versions);
-    return status;
-}
-
-gs_status gs_reference_changes_since(gs_fs *fs, const char *location, int64_t version,
-                                     gs_reference_changes *out, gs_error *err)
-{
-    return gs_record_read_last((gs_record){fs, location}, &(gs_entry){0}, find_changes,
-                               &(change_query){version, out}, err);
 }
 
 static gs_status read_rejects(gs_record record, const gs_entry *entry, void *context, gs_error *err)

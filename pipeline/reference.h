@@ -58,17 +58,5 @@ gs_atlas *gs_reference_atlas(gs_reference *reference, int64_t *version);
 /* Fails if following has stopped for good, so that the atlas may be stale. */
 gs_status gs_reference_check(gs_reference *reference, gs_error *err);
 
-/* ---- Without loading an index ---- */
-
-typedef struct {
-    int64_t version;     /* the latest; 0 if nothing is on record */
-    int64_t earliest_us; /* the first event time that is affected; GS_END_OF_TIME if none is */
-} gs_reference_changes;
-
-/* What has changed for rows that were enriched at `version`. A baseline that was replaced or added
- * since then affects GS_START_OF_TIME. */
-gs_status gs_reference_changes_since(gs_fs *fs, const char *location, int64_t version,
-                                     gs_reference_changes *out, gs_error *err);
-
 /* Appends every rejected push, once, to a batch as gs_rejects_add makes it (ingest/harvest.h). */
 gs_status gs_reference_rejects(gs_fs *fs, const char *location, gs_batch *rejects, gs_error *err);

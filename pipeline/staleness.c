@@ -1,5 +1,7 @@
 #include "pipeline/staleness.h"
 
+#include "pipeline/reference_rows.h"
+#include "pipeline/reference_versions.h"
 #include "sink/upkeep.h"
 #include "sink/vintage.h"
 
@@ -7,20 +9,57 @@ enum {
     FEW_VINTAGES = 8
 };
 
+/* What has changed for rows that were enriched at some version. */
+typedef struct {
+    int64_t version;     /* the latest; 0 if nothing is on record */
+    int64_t earliest_us; /* the first event time that is affected; GS_END_OF_TIME if none is */
+} later_changes;
+
+typedef struct {
+    int64_t since;
+    later_changes *out;
+} change_query;
+
+static gs_status read_changes(gs_record record, const gs_entry *entry, void *context, gs_error *err)
+{
+    const change_query *query = context;
+    gs_status status = GS_OK;
+    gs_batch versions = {0};
+    for (size_t i = 0; status == GS_OK && i < entry->versions.count; i++) {
+        const gs_segment *segment = &entry->versions.items[i];
+        if (segment->last_version > query->since)
+            status = gs_record_read_columns(record, segment->name.text, GS_AT_AFFECTS_FROM + 1,
+                                            &versions, err);
+    }
+    int64_t earliest_us = GS_END_OF_TIME;
+    const gs_column *columns = versions.columns.items;
+    for (size_t row = 0; row < versions.rows; row++)
+        if (gs_column_values(&columns[GS_AT_ENTRY], int64_t)[row] > query->since)
+            earliest_us =
+                GS_MIN(earliest_us, gs_column_values(&columns[GS_AT_AFFECTS_FROM], int64_t)[row]);
+    for (size_t i = 0; i < entry->members.count; i++)
+        if (entry->members.items[i].baseline_version > query->since)
+            earliest_us = GS_START_OF_TIME;
+    *query->out = (later_changes){entry->version, earliest_us};
+    gs_batch_free(&versions);
+    return status;
+}
+
 /* What has changed since each version that the table's rows have. */
 typedef struct {
     gs_vintages vintages;
-    gs_reference_changes *changes;
+    later_changes *changes;
 } survey;
 
 static gs_status find_changes(const gs_site *site, survey *found, gs_error *err)
 {
     found->changes = gs_alloc(found->vintages.count, sizeof *found->changes);
+    gs_record record = {site->fs, site->settings->table.location};
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < found->vintages.count; i++)
-        status =
-            gs_reference_changes_since(site->fs, site->settings->table.location,
-                                       found->vintages.items[i].version, &found->changes[i], err);
+    for (size_t i = 0; status == GS_OK && i < found->vintages.count; i++) {
+        change_query query = {found->vintages.items[i].version, &found->changes[i]};
+        status = gs_record_read_last(record, &(gs_entry){0}, read_changes, &query, err);
+    }
     return status;
 }
 
@@ -30,7 +69,7 @@ static void free_survey(survey *found)
     free(found->changes);
 }
 
-static gs_period affected(gs_reference_changes changes)
+static gs_period affected(later_changes changes)
 {
     return (gs_period){changes.earliest_us, GS_END_OF_TIME};
 }
@@ -76,12 +115,12 @@ gs_status gs_stale_periods(const gs_site *site, gs_periods *out, gs_error *err)
 }
 
 /* A version that came after the survey is taken to affect everything, which changes nothing. */
-static gs_reference_changes changes_since(const survey *found, int64_t version)
+static later_changes changes_since(const survey *found, int64_t version)
 {
     for (size_t i = 0; i < found->vintages.count; i++)
         if (found->vintages.items[i].version == version)
             return found->changes[i];
-    return (gs_reference_changes){version, GS_START_OF_TIME};
+    return (later_changes){version, GS_START_OF_TIME};
 }
 
 static gs_status plan_condensing(void *context, const gs_table *table, gs_change *change,
@@ -91,7 +130,7 @@ static gs_status plan_condensing(void *context, const gs_table *table, gs_change
     gs_status status = gs_vintages_read(table, &before, err);
     for (size_t i = 0; i < before.count; i++) {
         gs_vintage stale = before.items[i], sound = stale;
-        gs_reference_changes changes = changes_since(context, stale.version);
+        later_changes changes = changes_since(context, stale.version);
         gs_period unaffected = {GS_START_OF_TIME, changes.earliest_us};
         sound.version = changes.version;
         sound.period = gs_periods_common(sound.period, unaffected);
