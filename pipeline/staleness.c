@@ -74,28 +74,6 @@ static gs_period affected(later_changes changes)
     return (gs_period){changes.earliest_us, GS_END_OF_TIME};
 }
 
-static int earliest_first(const void *a, const void *b)
-{
-    int64_t left = ((const gs_period *)a)->from_us, right = ((const gs_period *)b)->from_us;
-    return (left > right) - (left < right);
-}
-
-/* Ranges less than an hour apart are one replay's work. */
-static void join_neighbours(gs_periods *periods)
-{
-    if (periods->count == 0)
-        return;
-    qsort(periods->items, periods->count, sizeof *periods->items, earliest_first);
-    gs_period *last = periods->items;
-    for (size_t i = 1; i < periods->count; i++) {
-        if (periods->items[i].from_us - last->until_us < GS_HOUR_US)
-            *last = gs_periods_span(*last, periods->items[i]);
-        else
-            *++last = periods->items[i];
-    }
-    periods->count = (size_t)(last - periods->items) + 1;
-}
-
 gs_status gs_stale_periods(const gs_site *site, gs_periods *out, gs_error *err)
 {
     *out = (gs_periods){0};
@@ -109,7 +87,8 @@ gs_status gs_stale_periods(const gs_site *site, gs_periods *out, gs_error *err)
         if (gs_periods_overlap(held, affected(found.changes[i])))
             *gs_list_add(out) = gs_periods_common(held, affected(found.changes[i]));
     }
-    join_neighbours(out);
+    /* Ranges less than an hour apart are one replay's work. */
+    gs_periods_join(out, GS_HOUR_US);
     free_survey(&found);
     return status;
 }

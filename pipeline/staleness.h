@@ -1,8 +1,7 @@
 /* Which rows were enriched before a change to the reference data that is dated before them. */
 #pragma once
+#include "pipeline/periods.h"
 #include "pipeline/site.h"
-
-typedef GS_LIST(gs_period) gs_periods;
 
 /* The ranges that need a replay, in order. The caller frees `out->items`, after a failure too. */
 gs_status gs_stale_periods(const gs_site *site, gs_periods *out, gs_error *err);

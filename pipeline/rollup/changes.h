@@ -3,9 +3,8 @@
  * While the table remembers every snapshot since, their operations tell. Otherwise the mark's
  * checksums do: a partition that still has exactly the files that it had has only been added to. */
 #pragma once
+#include "pipeline/periods.h"
 #include "pipeline/rollup/mark.h"
-
-typedef GS_LIST(gs_period) gs_periods;
 
 typedef struct {
     gs_data_files appended;    /* every row of these is new; they may have been compacted since */

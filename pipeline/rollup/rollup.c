@@ -65,28 +65,18 @@ static void warn_of_missing(gs_rollup *rollup)
 
 /* ---- Which periods to compute again ---- */
 
-static int compare_starts(const void *a, const void *b)
-{
-    int64_t left = ((const gs_period *)a)->from_us, right = ((const gs_period *)b)->from_us;
-    return (left > right) - (left < right);
-}
-
 /* Widens to whole periods, from `earliest_us` on, and joins those that meet. */
-static gs_periods whole_periods(gs_calendar calendar, gs_periods *spans, int64_t earliest_us)
+static gs_periods whole_periods(gs_calendar calendar, const gs_periods *spans, int64_t earliest_us)
 {
     gs_periods whole = {0};
-    if (spans->count > 0)
-        qsort(spans->items, spans->count, sizeof *spans->items, compare_starts);
     for (size_t i = 0; i < spans->count; i++) {
         int64_t from_us = gs_calendar_round_down(calendar, spans->items[i].from_us);
         gs_period span = {GS_MAX(from_us, earliest_us),
                           gs_calendar_round_up(calendar, spans->items[i].until_us)};
-        gs_period *last = whole.count > 0 ? &whole.items[whole.count - 1] : NULL;
-        if (last && span.from_us <= last->until_us)
-            last->until_us = GS_MAX(last->until_us, span.until_us);
-        else if (span.from_us < span.until_us)
+        if (!gs_period_is_empty(span))
             *gs_list_add(&whole) = span;
     }
+    gs_periods_join(&whole, 0);
     return whole;
 }
 
