@@ -138,6 +138,17 @@ gs_status gs_arguments_time(const gs_arguments *arguments, const char *option, i
     return GS_OK;
 }
 
+gs_status gs_arguments_check_pairs(const gs_arguments *arguments, const gs_option_pair *pairs,
+                                   size_t count, gs_error *err)
+{
+    for (const gs_option_pair *pair = pairs; pair < pairs + count; pair++)
+        if (gs_arguments_text(arguments, pair->option) &&
+            (gs_arguments_text(arguments, pair->other) != NULL) != pair->together)
+            return gs_fail(err, GS_BAD_USAGE, "--%s %s --%s", pair->option,
+                           pair->together ? "needs" : "does not go with", pair->other);
+    return GS_OK;
+}
+
 const char *gs_command_word(const gs_command *command)
 {
     const char *space = strrchr(command->name, ' ');

@@ -56,5 +56,14 @@ gs_status gs_arguments_count(const gs_arguments *arguments, const char *option, 
 gs_status gs_arguments_time(const gs_arguments *arguments, const char *option, int64_t *out_us,
                             gs_error *err);
 
+/* If `option` is given, `other` must be given too, or must not be. */
+typedef struct {
+    const char *option, *other;
+    bool together;
+} gs_option_pair;
+
+gs_status gs_arguments_check_pairs(const gs_arguments *arguments, const gs_option_pair *pairs,
+                                   size_t count, gs_error *err);
+
 /* The last word of its name. */
 const char *gs_command_word(const gs_command *command);

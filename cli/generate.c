@@ -66,22 +66,14 @@ static gs_status read_counts(const gs_arguments *arguments, request *out, gs_err
 
 static gs_status check_combination(const gs_arguments *arguments, gs_error *err)
 {
-    static const struct {
-        const char *option, *other;
-        bool needs;
-    } rules[] = {
+    static const gs_option_pair pairs[] = {
         {"brokers", "topic", true},       {"topic", "brokers", true},
         {"format", "brokers", true},      {"rate", "output", false},
         {"districts", "reference", true}, {"districts", "inside", false},
         {"output", "brokers", false},     {"sublayer", "inside", true},
         {"start", "rate", false},         {"per-second", "rate", false},
     };
-    for (size_t i = 0; i < GS_COUNT(rules); i++)
-        if (gs_arguments_text(arguments, rules[i].option) &&
-            (gs_arguments_text(arguments, rules[i].other) != NULL) != rules[i].needs)
-            return gs_fail(err, GS_BAD_USAGE, "--%s %s --%s", rules[i].option,
-                           rules[i].needs ? "needs" : "cannot go with", rules[i].other);
-    return GS_OK;
+    return gs_arguments_check_pairs(arguments, pairs, GS_COUNT(pairs), err);
 }
 
 static gs_status read_request(const gs_arguments *arguments, request *out, gs_error *err)

@@ -230,20 +230,12 @@ static gs_status push_file(const gs_arguments *arguments, gs_view *view, gs_erro
 
 static gs_status check_options(const gs_arguments *arguments, gs_error *err)
 {
-    static const struct {
-        const char *option, *other;
-        bool together;
-    } rules[] = {
+    static const gs_option_pair pairs[] = {
         {"id", "layer", true},  {"at", "point", true},     {"push", "layer", true},
         {"push", "from", true}, {"from", "push", true},    {"dry-run", "push", true},
         {"push", "id", false},  {"point", "layer", false},
     };
-    for (size_t i = 0; i < GS_COUNT(rules); i++)
-        if (gs_arguments_text(arguments, rules[i].option) &&
-            (gs_arguments_text(arguments, rules[i].other) != NULL) != rules[i].together)
-            return gs_fail(err, GS_BAD_USAGE, "--%s %s --%s", rules[i].option,
-                           rules[i].together ? "needs" : "does not go with", rules[i].other);
-    return GS_OK;
+    return gs_arguments_check_pairs(arguments, pairs, GS_COUNT(pairs), err);
 }
 
 static gs_status act(const gs_arguments *arguments, gs_reference_options options, gs_error *err)

@@ -51,6 +51,5 @@ const gs_command gs_register_command = {
     .max_operands = 1,
     .summary = "Move a table and its rollups from their folder into the config's metastore",
     .example = "geosluice register pipeline.yaml",
-    .options = (const gs_option[]){{0}},
     .run = run,
 };

@@ -122,8 +122,7 @@ const gs_command gs_run_command = {
         (const gs_option[]){
             {"until-end", NULL, "end a Kafka run once it has caught up", 0},
             {"listen", "HOST:PORT", "serve the dashboard and the API too, as \"serve\" does", 0},
-            {"changed-from", "TIME", "a changed layer or cell file holds from this time", 0},
-            {"changed-always", NULL, "a changed layer or cell file holds for all time", 0},
+            GS_FILE_CHANGE_OPTIONS,
             {"skip-gap", NULL, "go on though a topic has lost records that were not yet read", 0},
             {"skip-changed-files", NULL, "leave out input files that changed after they were read",
              0},
