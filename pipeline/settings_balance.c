@@ -12,10 +12,8 @@ enum {
 
 static const char *read_prefix(gs_node *node)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
     const char *prefix = gs_node_text(node, "geosluice");
-    if (prefix[strspn(prefix, allowed)] || strlen(prefix) > LONGEST_PREFIX)
+    if (prefix[strspn(prefix, GS_TOPIC_CHARACTERS)] || strlen(prefix) > LONGEST_PREFIX)
         gs_node_complain(node, "a topic's prefix is up to %d letters, digits, dots and dashes",
                          LONGEST_PREFIX);
     return prefix;

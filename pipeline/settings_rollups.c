@@ -117,13 +117,12 @@ static void check_name(gs_node *entry, const char *name, const gs_settings *sett
 
 static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
 {
-    static const char *const periods[] = {[GS_BY_HOUR] = "hour", [GS_BY_DAY] = "day", NULL};
     const char *name = gs_node_key(entry), *table = settings->table.location;
     gs_rollup_options options = {
         .name = name,
         .location = gs_config_keep(settings->config,
                                    gs_format("%s/_geosluice/rollups/%s", table ? table : "", name)),
-        .every = (gs_partitioning)gs_node_choice(gs_node_get(entry, "every"), periods),
+        .every = gs_read_partitioning(gs_node_get(entry, "every")),
         .time_zone = gs_node_text(gs_node_get(entry, "time_zone"), "UTC"),
         .retention_ms = gs_node_duration_ms(gs_node_get(entry, "retention"), 0),
         .interval_ms = gs_node_duration_ms(gs_node_get(entry, "interval"), DEFAULT_INTERVAL_MS),

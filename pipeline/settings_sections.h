@@ -2,6 +2,8 @@
 #pragma once
 #include "pipeline/settings.h"
 
+#define GS_TOPIC_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
 /* This one changes the process's environment, so it comes first, and before any thread. */
 void gs_read_security_settings(gs_node *root);
 
@@ -24,6 +26,9 @@ void gs_read_server_settings(gs_node *root, gs_settings *out);
 /* Of the section "table", once the rest of that is read. */
 void gs_read_table_name(gs_node *section, gs_settings *out);
 
+/* "hour", which is the default, or "day". */
+gs_partitioning gs_read_partitioning(gs_node *node);
+
 /* An item of "grids". */
 gs_grid_options gs_read_grid(gs_node *node, gs_config *config);
 
@@ -32,9 +37,8 @@ gs_s3_options gs_read_s3(gs_node *section);
 /* A folder or a URI, checked against the ways in which it can be reached. */
 const char *gs_read_location(gs_node *node, const gs_fs_options *options);
 
-/* The source's cluster, unless `section` has "brokers"; and that with the section's "topic". */
+/* The source's cluster, unless `section` has "brokers". */
 gs_kafka_options gs_read_side_kafka(gs_node *section, gs_settings *settings);
-gs_topic_settings gs_read_side_topic(gs_node *section, gs_settings *settings);
 
 /* A zeroed array that the config owns. */
 static inline void *gs_settings_array(gs_settings *settings, size_t count, size_t item_size)

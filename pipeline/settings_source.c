@@ -37,10 +37,8 @@ static gs_kafka_options read_kafka(gs_node *section, gs_node *brokers, gs_settin
 
 static char *read_topic_name(gs_node *node)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
     char *name = gs_node_text(node, NULL);
-    if (name && (!*name || name[strspn(name, allowed)]))
+    if (name && (!*name || name[strspn(name, GS_TOPIC_CHARACTERS)]))
         gs_node_complain(node, "a topic's name has only letters, digits, \".\", \"_\" and \"-\"");
     return name;
 }
@@ -126,7 +124,7 @@ gs_kafka_options gs_read_side_kafka(gs_node *section, gs_settings *settings)
     return settings->source.kafka;
 }
 
-gs_topic_settings gs_read_side_topic(gs_node *section, gs_settings *settings)
+static gs_topic_settings read_side_topic(gs_node *section, gs_settings *settings)
 {
     gs_node *name = gs_node_require(section, "topic");
     gs_topic_settings side = {read_topic_name(name), gs_read_side_kafka(section, settings)};
@@ -137,11 +135,11 @@ gs_topic_settings gs_read_side_topic(gs_node *section, gs_settings *settings)
 
 void gs_read_topic_settings(gs_node *root, gs_settings *out)
 {
-    out->metadata = gs_read_side_topic(gs_node_get(root, "metadata"), out);
+    out->metadata = read_side_topic(gs_node_get(root, "metadata"), out);
 
     gs_node *feed = gs_node_get(root, "feed"), *format = gs_node_get(feed, "format");
     out->feed = (gs_feed_settings){
-        .to = gs_read_side_topic(feed, out),
+        .to = read_side_topic(feed, out),
         .format =
             format ? (gs_message_format)gs_node_choice(format, message_formats) : GS_MESSAGES_JSON,
         .registry_url =

@@ -28,6 +28,12 @@ const char *gs_read_location(gs_node *node, const gs_fs_options *options)
     return location;
 }
 
+gs_partitioning gs_read_partitioning(gs_node *node)
+{
+    static const char *const names[] = {[GS_BY_HOUR] = "hour", [GS_BY_DAY] = "day", NULL};
+    return (gs_partitioning)gs_node_choice(node, names);
+}
+
 static void read_sort_order(gs_node *list, gs_settings *out)
 {
     gs_strings *columns = &out->table.sorted_by, chosen = gs_node_texts(list);
@@ -46,7 +52,6 @@ static void read_sort_order(gs_node *list, gs_settings *out)
 
 void gs_read_table_settings(gs_node *root, gs_settings *out)
 {
-    static const char *const partitionings[] = {[GS_BY_HOUR] = "hour", [GS_BY_DAY] = "day", NULL};
     static const char *const encodings[] = {
         [GS_PARQUET_PORTABLE] = "portable", [GS_PARQUET_COMPACT] = "compact", NULL};
     gs_node *section =
@@ -64,8 +69,7 @@ void gs_read_table_settings(gs_node *root, gs_settings *out)
     read_sort_order(gs_node_get(section, "sort"), out);
     table->layout = (gs_table_layout){
         .time_column = GS_EVENT_TIME,
-        .partitioning =
-            (gs_partitioning)gs_node_choice(gs_node_get(section, "partition"), partitionings),
+        .partitioning = gs_read_partitioning(gs_node_get(section, "partition")),
         .parquet = {(gs_parquet_encoding)gs_node_choice(gs_node_get(section, "encoding"),
                                                         encodings),
                     &table->sorted_by},
