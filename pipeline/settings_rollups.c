@@ -115,6 +115,14 @@ static void check_name(gs_node *entry, const char *name, const gs_settings *sett
         gs_node_complain(entry, "a name is a lower-case letter, and then those, digits or _");
 }
 
+static int64_t read_retention_ms(gs_node *node)
+{
+    int64_t retention_ms = gs_node_duration_ms(node, 0);
+    if (node && (retention_ms < GS_HOUR_US / 1000 || gs_lacks_unit(node)))
+        gs_node_complain(node, "expected an hour or more, with its unit, such as 400d");
+    return retention_ms;
+}
+
 static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
 {
     const char *name = gs_node_key(entry), *table = settings->table.location;
@@ -124,7 +132,7 @@ static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
                                    gs_format("%s/_geosluice/rollups/%s", table ? table : "", name)),
         .every = gs_read_partitioning(gs_node_get(entry, "every")),
         .time_zone = gs_node_text(gs_node_get(entry, "time_zone"), "UTC"),
-        .retention_ms = gs_node_duration_ms(gs_node_get(entry, "retention"), 0),
+        .retention_ms = read_retention_ms(gs_node_get(entry, "retention")),
         .interval_ms = gs_node_duration_ms(gs_node_get(entry, "interval"), DEFAULT_INTERVAL_MS),
     };
     check_name(entry, name, settings);
@@ -135,10 +143,6 @@ static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
             gs_config_keep(settings->config, gs_format("%s_%s", events.text, name))};
     read_keys(entry, &options, settings);
     read_kpis(gs_node_get(entry, "kpis"), &options, settings);
-    gs_node *retention = gs_node_get(entry, "retention");
-    if (retention && options.retention_ms < GS_HOUR_US / 1000)
-        gs_node_complain(retention, "expected an hour or more, such as 400d");
-
     gs_error err;
     gs_time_zone *zone = NULL;
     if (gs_time_zone_open(options.time_zone, &zone, &err) != GS_OK)

@@ -29,6 +29,10 @@ void gs_read_table_name(gs_node *section, gs_settings *out);
 /* "hour", which is the default, or "day". */
 gs_partitioning gs_read_partitioning(gs_node *node);
 
+/* A bare number is seconds. As a retention it is refused: "30", meant as days, would empty a table.
+ */
+bool gs_lacks_unit(gs_node *duration);
+
 /* An item of "grids". */
 gs_grid_options gs_read_grid(gs_node *node, gs_config *config);
 

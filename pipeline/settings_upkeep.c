@@ -20,11 +20,15 @@ static int64_t read_positive_duration_ms(gs_node *node, int64_t fallback_ms)
     return duration_ms;
 }
 
-/* Elsewhere a bare number is seconds; here "30", meant as days, would empty the table. */
+bool gs_lacks_unit(gs_node *duration)
+{
+    const char *text = gs_node_text(duration, NULL);
+    return text && !text[strspn(text, "0123456789.")];
+}
+
 static int64_t read_retention_ms(gs_node *node)
 {
-    const char *text = gs_node_text(node, NULL);
-    if (!text || text[strspn(text, "0123456789.")])
+    if (!gs_lacks_unit(node))
         return read_positive_duration_ms(node, 0);
     gs_node_complain(node, "needs a unit, as in 30d; leave it out to keep rows for ever");
     return 0;

@@ -358,6 +358,8 @@ def test_the_cork_logs(site, shared_data):
         ({"a": {"kpis": {"rsrp": {"percentiles": [101]}}}}, "100"),
         ({"a": {"kpis": {"rsrp": {"abvoe": 1}}}}, 'did you mean "above"'),
         ({"a": {"retention": 400}}, "an hour or more"),
+        ({"a": {"retention": "59m"}}, "an hour or more"),
+        ({"a": {"retention": 3650}}, "with its unit"),
     ],
 )
 def test_mistakes_in_the_config(site, rollups, problem):
