@@ -142,9 +142,9 @@ static gs_status offer_meanings(const member_file *file, const gs_member *member
         return status;
     return gs_fail(err, GS_BAD_CONFIG,
                    "%s differs in %zu of its features from the file that the table has on record "
-                   "for \"%s\". %sSay what the change means, by running once with one of\n"
-                   "  --changed-from TIME   the differences hold from that time on\n"
-                   "  --changed-always      the file is a correction, and holds for all time",
+                   "for \"%s\". %sSay what the change means: run once with --changed-from TIME if "
+                   "the differences hold from that time on, or with --changed-always if the file "
+                   "is a correction and holds for all time",
                    file->path, count, file->name,
                    was_on_record(member, file->digest)
                        ? "It is an earlier file: if this worker is out of date, give it the one "

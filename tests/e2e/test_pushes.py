@@ -258,6 +258,7 @@ def test_a_changed_file_must_be_explained(network, tmp_path):
     write_layer(tmp_path / "zones.geojson", east=strip(11.5, 12), west=strip(10, 11.5))
     refusal = network.run(status=78).stderr
     assert "differs in 2" in refusal and "--changed-always" in refusal
+    assert "\\x0a" not in refusal
     assert network.zones(*AROUND_THE_MOVE, options=["--changed-from", iso(MOVE_MS)]) == [
         "east",
         "west",
