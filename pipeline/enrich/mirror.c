@@ -22,6 +22,8 @@ static bool lies_within(const char *inner, const char *outer)
 
 static gs_status check_places(const gs_enrich_run *run, const char *folder, gs_error *err)
 {
+    if (strcmp(folder, run->input) == 0)
+        return gs_fail(err, GS_BAD_USAGE, "%s is also the input; write somewhere else", folder);
     if (lies_within(folder, run->input))
         return gs_fail(err, GS_BAD_USAGE, "%s lies inside the input; write somewhere else", folder);
     char *from = gs_fs_cluster_of(run->input), *to = gs_fs_cluster_of(folder);

@@ -208,6 +208,7 @@ def test_a_mirror_of_something_else_is_left_alone(geosluice, tmp_path, days, cha
         ("in -o out/ --shard 0/3", "from 1 to N"),
         ("in -o out/ --shard 4/3", "from 1 to N"),
         ("in -o out.parquet --shard 1/3", "FOLDER/"),
+        ("in -o in/", "is also the input"),
         ("in -o in/enriched/", "inside the input"),
         ("in -o out/zone_id=1/", "both a partition"),
         ("in/_temporary/0 -o in/_temporary/0/dt=1/part-0", "also an input"),
