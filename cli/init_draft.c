@@ -71,17 +71,23 @@ static void append_property(gs_buffer *out, const gs_draft *draft, gs_kafka_prop
     }
 }
 
+/* As append_line, but `variable` stands in for a URL that may hold a login. */
+static void append_url(gs_buffer *out, const char *key, const char *url, const char *variable)
+{
+    if (url && strpbrk(url, "@?"))
+        gs_buffer_printf(out, "%s \"${%s}\"    # a secret: set this variable\n", key, variable);
+    else
+        append_line(out, key, url);
+}
+
 static void append_webhdfs(gs_buffer *out, const gs_strings *urls)
 {
     if (urls->count > 0)
         gs_buffer_printf(out, "  webhdfs:\n");
     for (size_t i = 0; i < urls->count; i++) {
-        bool has_login = strpbrk(urls->items[i], "@?");
-        if (has_login)
-            gs_buffer_printf(out, "    - \"${WEBHDFS_URL_%zu}\"    # a secret: set this variable\n",
-                             i + 1);
-        else
-            append_line(out, "    -", urls->items[i]);
+        char *variable = gs_format("WEBHDFS_URL_%zu", i + 1);
+        append_url(out, "    -", urls->items[i], variable);
+        free(variable);
     }
 }
 
@@ -108,7 +114,7 @@ static void append_source(gs_buffer *out, const gs_draft *draft)
     gs_buffer_printf(out, "  format: %s\n",
                      source->decoder.format == GS_MESSAGES_AVRO ? "avro" : "json");
     append_path(out, draft, "  schema:", source->decoder.schema_path);
-    append_line(out, "  registry:", source->decoder.registry_url);
+    append_url(out, "  registry:", source->decoder.registry_url, "REGISTRY_URL");
 }
 
 /* Shows how the sample was understood, so that a wrong guess is seen before it is stored. */

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support.events import as_avro, as_json, assert_each_once, event, schema, write_csv, write_zones
+from support.registry import Registry
 
 LAYER = ("--layer", "zone=zones.geojson:code")
 
@@ -34,6 +35,18 @@ def test_from_a_topic(geosluice, kafka, tmp_path, read_table, avro):
     source = ["--brokers", kafka.brokers, "--topic", topic] + ["--schema", "e.avsc"] * avro
     (tmp_path / "p.yaml").write_text(geosluice("init", *source, *LAYER).stdout)
     geosluice("run", "p.yaml", "--until-end")
+    assert_each_once(read_table(tmp_path / "warehouse/events"), range(10))
+
+
+def test_the_registrys_password_stays_out(geosluice, kafka, tmp_path, read_table):
+    topic = kafka.create_topic()
+    with Registry(credentials="ann:opensesame") as registry:
+        schema_id = registry.register("v", schema())
+        kafka.produce(topic, [registry.encode(schema_id, event(n)) for n in range(10)])
+        source = ["--brokers", kafka.brokers, "--topic", topic, "--registry", registry.url]
+        geosluice("init", *source, *LAYER, "-o", "p.yaml")
+        assert "opensesame" not in (tmp_path / "p.yaml").read_text()
+        geosluice("run", "p.yaml", "--until-end", env={"REGISTRY_URL": registry.url})
     assert_each_once(read_table(tmp_path / "warehouse/events"), range(10))
 
 
