@@ -49,7 +49,7 @@ static gs_status read_counts(const gs_arguments *arguments, request *out, gs_err
         {"rows", &out->rows, 0, MAX_ROWS},
         {"seed", &out->seed, 0, INT64_MAX},
         {"kpis", &out->kpis, 0, GS_GENERATOR_MAX_KPIS},
-        {"districts", &out->districts, 1, GS_STANDARD_MAX_DISTRICTS},
+        {"districts", &out->districts, 2, GS_STANDARD_MAX_DISTRICTS},
         {"per-second", &out->per_second, 1, MAX_EVENTS_A_SECOND},
         {"rate", &out->per_second, 1, MAX_EVENTS_A_SECOND},
     };

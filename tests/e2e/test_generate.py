@@ -109,6 +109,7 @@ def test_a_rate_follows_the_clock(geosluice, kafka):
         ([], "say what to make"),
         (["--rows", 1, "--topic", "events"], "--topic needs --brokers"),
         (["--rows", 1, "--kpis", "2k"], "--kpis must be from 0 to 1000"),
+        (["--reference", "ref", "--districts", 0], "--districts must be from 2 to"),
         (["-o", "events.xls"], "events.xls"),
     ],
 )
