@@ -12,13 +12,13 @@ gs_status gs_rollups_catch_up(const gs_settings *settings, gs_error *err);
 gs_status gs_rollups_reached(const gs_settings *settings, gs_fs *fs, int64_t *sequence_number,
                              gs_error *err);
 
-/* A thread that follows the events' commits. */
+/* A thread for each rollup, which follows the events' commits. */
 typedef struct gs_rollups gs_rollups;
 
 /* The events' table exists. Borrows both arguments; once `stop` is set, work is abandoned. */
 gs_status gs_rollups_start(const gs_settings *settings, const atomic_bool *stop, gs_rollups **out,
                            gs_error *err);
 
-/* Ends the thread, and brings every rollup up to date. */
+/* Ends the threads, and brings every rollup up to date. */
 gs_status gs_rollups_finish(gs_rollups *rollups, gs_error *err);
 void gs_rollups_close(gs_rollups *rollups);

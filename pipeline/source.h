@@ -50,7 +50,7 @@ struct gs_source {
 
     /* The rest may be NULL. */
 
-    /* Called about once a second while the run cannot read. */
+    /* Called about twice a second while the run cannot read. */
     void (*hold)(gs_source *source);
 
     /* Called on the sink's thread, around a commit. GS_CONFLICT if the records are not what

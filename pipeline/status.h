@@ -1,6 +1,6 @@
 /* Where a pipeline stands, as its table and Kafka tell it. docs/cluster.md describes the members:
  *
- *     {"table": {"location", "rows", "files", "bytes"},
+ *     {"table": {"location", "name", "rows", "files", "bytes"},
  *      "last_commit": {"time", "age_seconds", "rows"},
  *      "mode": "direct", "exchange" or "draining",
  *      "stale": [{"from", "to"}], the periods that need a replay,

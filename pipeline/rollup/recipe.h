@@ -15,7 +15,7 @@ typedef struct {
     gs_strings missing; /* named by the options, and without a value in any event so far */
 } gs_recipe;
 
-/* `out` comes with its first three members. Free it after a failure too. */
+/* `out` comes with its first three members. Clear it after a failure too. */
 gs_status gs_recipe_fit(const gs_schema *events, gs_recipe *out, gs_error *err);
 
 /* Frees what fitting made. */
