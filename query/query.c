@@ -11,7 +11,7 @@ struct gs_query {
     gs_watch *watch;
     duckdb_prepared_statement statement;
     gs_results results;
-    uint64_t max_rows, rows;
+    uint64_t max_rows, rows, max_bytes, bytes;
     bool has_more, is_truncated;
 };
 
@@ -107,6 +107,7 @@ gs_status gs_query_start(gs_session *session, const char *sql, const gs_query_li
         return gs_fail(err, GS_BAD_INPUT, "the query is not UTF-8");
     gs_query *query = gs_alloc(1, sizeof *query);
     query->max_rows = limits && limits->max_rows > 0 ? limits->max_rows : UINT64_MAX;
+    query->max_bytes = limits && limits->max_bytes > 0 ? limits->max_bytes : UINT64_MAX;
     query->has_more = true;
     gs_status status = gs_job_open(session, &query->job, err);
     if (status == GS_OK) {
@@ -145,8 +146,10 @@ gs_status gs_query_next(gs_query *query, gs_batch *out, gs_error *err)
     *out = gs_batch_like(&query->results.schema);
     while (status == GS_OK && query->has_more && out->rows == 0)
         status = gs_results_append(&query->job, &query->results, out, &query->has_more, err);
-    if (out->rows > query->max_rows - query->rows) {
-        gs_batch_truncate(out, query->max_rows - query->rows);
+    query->bytes += out->rows > 0 ? gs_batch_size(out) : 0;
+    uint64_t room = query->bytes > query->max_bytes ? 0 : query->max_rows - query->rows;
+    if (out->rows > room) {
+        gs_batch_truncate(out, room);
         query->is_truncated = true;
         query->has_more = false;
     }
@@ -183,9 +186,8 @@ gs_status gs_query_all(gs_session *session, const char *sql, const gs_query_limi
         gs_batch rows;
         status = gs_query_next(query, &rows, err);
         /* A column's offsets have 32 bits. */
-        if (gs_batch_size(out) + gs_batch_size(&rows) >
-            GS_MIN(session->options.memory_bytes, INT32_MAX))
-            status = gs_fail(err, GS_FAILED, "the result needs more memory than a query may have");
+        if (gs_batch_size(out) + gs_batch_size(&rows) > INT32_MAX)
+            status = gs_fail(err, GS_FAILED, "the result has more than 2 GB");
         else if (rows.rows > 0)
             gs_batch_append(out, &rows, 0, rows.rows);
         gs_batch_free(&rows);

@@ -13,6 +13,7 @@ enum {
 typedef struct {
     int64_t timeout_ms;      /* from the start to the last row */
     uint64_t max_rows;       /* the result is cut here, and `truncated` says so */
+    uint64_t max_bytes;      /* or before the batch that would take it past this */
     const atomic_bool *stop; /* any thread, or a signal handler, sets it to interrupt the query */
 } gs_query_limits;
 

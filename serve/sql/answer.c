@@ -18,42 +18,22 @@ gs_session *gs_answer_session(const gs_site *site)
     return gs_sql_session_open(site, options);
 }
 
-static gs_status collect(gs_query *query, size_t max_rows, gs_batch *out, gs_error *err)
-{
-    *out = gs_batch_like(gs_query_schema(query));
-    gs_status status = GS_OK;
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows = {0};
-        status = gs_query_next(query, &rows, err);
-        more = rows.rows > 0;
-        if (out->rows + rows.rows > max_rows)
-            status = gs_fail(err, GS_BAD_INPUT,
-                             "the result has more than %zu rows (server.limits.query_rows); add "
-                             "a LIMIT, or use \"geosluice query\"",
-                             max_rows);
-        else if (gs_batch_size(out) + gs_batch_size(&rows) > MAX_RESULT_BYTES)
-            status = gs_fail(err, GS_BAD_INPUT,
-                             "the result has more than %d MB; select less, or use \"geosluice "
-                             "query\"",
-                             MAX_RESULT_BYTES >> 20);
-        else if (more)
-            gs_batch_append(out, &rows, 0, rows.rows);
-        gs_batch_free(&rows);
-    }
-    return status;
-}
-
 gs_status gs_answer_rows(gs_session *session, const gs_settings *settings, const char *sql,
                          const atomic_bool *stop, gs_batch *out, gs_error *err)
 {
     const gs_server_settings *limits = settings->server;
-    gs_query_limits bounds = {limits->query_time_ms, limits->query_rows + 1, stop};
-    gs_query *query = NULL;
-    *out = (gs_batch){0};
-    gs_status status = gs_query_start(session, sql, &bounds, &query, err);
-    if (status == GS_OK)
-        status = collect(query, limits->query_rows, out, err);
-    gs_query_close(query);
+    gs_query_limits bounds = {limits->query_time_ms, limits->query_rows, MAX_RESULT_BYTES, stop};
+    gs_query_statistics result;
+    gs_status status = gs_query_all(session, sql, &bounds, out, &result, err);
+    if (status == GS_OK && result.truncated && out->rows == limits->query_rows)
+        return gs_fail(err, GS_BAD_INPUT,
+                       "the result has more than %zu rows (server.limits.query_rows); add a LIMIT, "
+                       "or use \"geosluice query\"",
+                       limits->query_rows);
+    if (status == GS_OK && result.truncated)
+        return gs_fail(err, GS_BAD_INPUT,
+                       "the result has more than %d MB; select less, or use \"geosluice query\"",
+                       MAX_RESULT_BYTES >> 20);
     /* Running out of time or memory is the query's fault, and its message may quote the SQL. */
     return status == GS_FAILED ? GS_BAD_INPUT : status;
 }

@@ -128,6 +128,13 @@ def test_sql_keeps_to_its_limits(start):
     assert "time" in refusal(start(limits={"query_time": "200ms"}), ENDLESS)
 
 
+def test_a_large_result_is_refused_and_not_cut_short(start):
+    server = start()
+    assert len(server.query("from range(100000)")) == 100_000
+    assert "more than 100000 rows" in refusal(server, "from range(100001)")
+    assert "more than 64 MB" in refusal(server, "select repeat('x', 1000) from range(70000)")
+
+
 def workers_of(server):
     """The process ids of its children that have not ended."""
     found = []
