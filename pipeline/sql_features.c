@@ -6,7 +6,7 @@
 #include "pipeline/reference_compare.h"
 #include "pipeline/reference_view.h"
 #include "pipeline/sql_csv.h"
-#include "query/query.h"
+#include "query/sql/tokens.h"
 
 #include <math.h>
 #include <strings.h>

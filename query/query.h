@@ -52,7 +52,3 @@ gs_query_statistics gs_query_statistics_of(const gs_query *query);
 /* The whole result at once. `statistics` may be NULL. The caller owns `out`. */
 gs_status gs_query_all(gs_session *session, const char *sql, const gs_query_limits *limits,
                        gs_batch *out, gs_query_statistics *statistics, gs_error *err);
-
-/* Append text in quotes, so that it stays a string or a name whatever it holds. */
-void gs_sql_append_string(gs_buffer *sql, gs_bytes text);
-void gs_sql_append_name(gs_buffer *sql, const char *name);

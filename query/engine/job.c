@@ -2,8 +2,8 @@
 
 #include "query/engine/filters.h"
 #include "query/engine/results.h"
-#include "query/query.h"
 #include "query/sql/plan.h"
+#include "query/sql/tokens.h"
 
 #include <time.h>
 

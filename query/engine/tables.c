@@ -3,7 +3,7 @@
 #include "index/features.h"
 #include "query/engine/job.h"
 #include "query/engine/vectors.h"
-#include "query/query.h"
+#include "query/sql/tokens.h"
 
 /* ---- Names ---- */
 

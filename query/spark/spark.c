@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "io/text_writer.h"
-#include "query/query.h"
 #include "query/spark/predicate.h"
 #include "query/sql/rewrite.h"
 #include "query/sql/spatial_call.h"

@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "query/engine/filters.h"
-#include "query/query.h"
 #include "query/sql/guard.h"
 #include "query/sql/id_list.h"
 #include "query/sql/join.h"

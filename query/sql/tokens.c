@@ -1,7 +1,5 @@
 #include "query/sql/tokens.h"
 
-#include "query/query.h"
-
 #include <ctype.h>
 
 static bool is_in_word(char next)

@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "core/value_text.h"
-#include "query/query.h"
+#include "query/sql/tokens.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "serve/coverage/source.h"
 
 #include "pipeline/rollup/calendar.h"
-#include "query/query.h"
+#include "query/sql/tokens.h"
 
 #include <strings.h>
 
