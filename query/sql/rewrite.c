@@ -10,10 +10,6 @@
 
 #include <math.h>
 
-enum {
-    MAX_LISTED_VALUES = 10000
-};
-
 static gs_status rewrite_query(const gs_scope *outer, json_t *query);
 static gs_status rewrite_within(const gs_scope *scope, json_t *node);
 
@@ -193,55 +189,7 @@ static gs_status merge_alternatives(const gs_scope *scope, json_t *alternatives)
     return status;
 }
 
-/* ---- Other expressions ---- */
-
-static json_t *constant_at(const gs_column *values, size_t row)
-{
-    if (values->type.kind == GS_STRING) {
-        gs_bytes text = gs_column_bytes(values, row);
-        return gs_syntax_constant("VARCHAR", json_stringn(text.size ? text.data : "", text.size));
-    }
-    return gs_syntax_constant("BIGINT", json_integer(values->type.kind == GS_INT32
-                                                         ? gs_column_values(values, int32_t)[row]
-                                                         : gs_column_values(values, int64_t)[row]));
-}
-
-static gs_walk find_collation(json_t *node, void *context)
-{
-    (void)context;
-    return gs_syntax_is(node, "class", "COLLATE") ? GS_WALK_STOP : GS_WALK_INTO;
-}
-
-/* "cell_id IN (SELECT id FROM cells ...)" prunes only once it is a list. */
-static gs_status list_ids(const gs_scope *scope, json_t *condition)
-{
-    json_t *right = json_object_get(condition, "right");
-    bool is_scalar = gs_syntax_is(condition, "type", "COMPARE_EQUAL") &&
-                     gs_syntax_is(right, "subquery_type", "SCALAR");
-    bool is_in = gs_syntax_is(condition, "subquery_type", "ANY") &&
-                 gs_syntax_is(condition, "comparison_type", "COMPARE_EQUAL");
-    json_t *column = json_object_get(condition, is_in ? "child" : "left");
-    json_t *query = gs_syntax_subquery(is_in ? condition : right);
-    if ((!is_in && !is_scalar) || !gs_syntax_is(column, "class", "COLUMN_REF") ||
-        gs_syntax_walk(query, find_collation, NULL) || !gs_scope_binds(scope, json_incref(query)) ||
-        scope->rewrite->job->mentions.count > 0)
-        return GS_OK;
-    gs_batch ids;
-    gs_status status = gs_scope_run(scope, "", json_incref(query), MAX_LISTED_VALUES, &ids);
-    const gs_column *values = ids.columns.count == 1 ? ids.columns.items : NULL;
-    if (status == GS_OK && values && ids.rows > 0 && ids.rows <= (is_in ? MAX_LISTED_VALUES : 1) &&
-        values->null_count == 0 &&
-        (values->type.kind == GS_STRING || values->type.kind == GS_INT32 ||
-         values->type.kind == GS_INT64)) {
-        json_t *operands = json_pack("[O]", column);
-        for (size_t row = 0; row < ids.rows; row++)
-            json_array_append_new(operands, constant_at(values, row));
-        gs_syntax_replace(condition, gs_syntax_operator("OPERATOR", "COMPARE_IN", operands));
-        scope->rewrite->has_changed = true;
-    }
-    gs_batch_free(&ids);
-    return status == GS_BAD_USAGE ? GS_OK : status;
-}
+/* ---- SHOW TABLES ---- */
 
 /* DuckDB knows of no table until a query names it. */
 static gs_status list_tables(const gs_scope *scope, json_t *show)
@@ -330,7 +278,7 @@ static gs_status rewrite_query(const gs_scope *outer, json_t *query)
         status = rewrite_members(&scope, query);
     gs_syntax_nodes conditions = gs_conjuncts(json_object_get(query, "where_clause"));
     for (size_t i = 0; i < conditions.count && status == GS_OK && !scope.rewrite->sightings; i++) {
-        status = list_ids(&scope, conditions.items[i]);
+        status = gs_rewrite_id_subquery(&scope, conditions.items[i]);
         gs_rewrite_id_list(&scope, conditions.items[i]);
     }
     free(conditions.items);
