@@ -1,7 +1,7 @@
 #include "serve/coverage/view.h"
 
-#include "index/geos.h"
 #include "index/shape.h"
+#include "query/shape/wkt.h"
 
 #include <math.h>
 #include <strings.h>
@@ -91,14 +91,15 @@ static gs_status read_area(json_t *geometry, double buffer_m, char **out, gs_err
     if (report.empty)
         return gs_fail(err, GS_BAD_INPUT, "the area is empty");
 
-    GEOSContextHandle_t geos = gs_geos();
     GEOSGeometry *shape = gs_geos_read(gs_buffer_bytes(&wkb));
-    char *wkt = GEOSGeomToWKT_r(geos, shape);
+    gs_buffer text = {0};
+    gs_wkt_append(&text, shape);
+    const char *wkt = gs_buffer_text(&text);
     if (buffer_m > 0)
         *out = gs_format("ST_DWithin(ST_Point(longitude, latitude), '%s', %.15g)", wkt, buffer_m);
     else
         *out = gs_format("ST_Intersects(ST_Point(longitude, latitude), '%s')", wkt);
-    GEOSFree_r(geos, wkt);
+    gs_buffer_free(&text);
     gs_geos_free(shape);
     gs_buffer_free(&wkb);
     return GS_OK;

@@ -204,6 +204,13 @@ def test_areas_and_roads(start):
     assert_measures(ask(server, "summary", area=road, buffer=2500)["rows"][0], near)
 
 
+def test_an_area_holds_its_border_to_the_last_digit(start):
+    west = 0.012345678901234567
+    server = start([EVENTS[1] | {"lon": lon} for lon in (west, math.nextafter(west, 0))])
+    area = shapely.geometry.mapping(shapely.box(west, 50, 1, 51))
+    assert ask(server, "summary", area=area)["rows"][0]["samples"] == 1
+
+
 def test_a_wrong_view_is_named(start):
     server = start()
     for view, cause in [
