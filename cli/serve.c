@@ -16,6 +16,7 @@ static gs_status serve(const gs_arguments *arguments, gs_error *err)
         gs_stall_set_patience_ms(PATIENCE_MS);
         return gs_sql_worker_serve(arguments->operands.items[0], STDIN_FILENO, err);
     }
+    /* This makes patience endless, so it comes first. */
     gs_stop_on_signal();
     gs_stall_set_patience_ms(PATIENCE_MS);
     gs_server *server = NULL;

@@ -16,7 +16,7 @@ typedef struct {
 gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_error *err);
 void gs_engine_close(gs_engine *engine);
 
-/* Each is defined in the file of its name. */
+/* In tables.c, filters.c and helpers.c. */
 void gs_engine_add_tables(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_helpers(gs_engine *engine, duckdb_connection connection);

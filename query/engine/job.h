@@ -49,7 +49,7 @@ struct gs_job {
     gs_error failure_cause;
 };
 
-/* The caller closes `run` whatever the result. */
+/* The caller closes `job` whatever the result. */
 gs_status gs_job_open(gs_session *session, gs_job *job, gs_error *err);
 void gs_job_close(gs_job *job);
 
@@ -71,8 +71,8 @@ gs_status gs_job_prepare(gs_job *job, const char *sql, duckdb_prepared_statement
 gs_status gs_job_start(gs_job *job, duckdb_prepared_statement statement, const char *select,
                        duckdb_result *out, gs_error *err);
 
-/* Runs `head` followed by `select` to its end. `out` may be NULL; the caller frees it whatever the
- * result. It takes at most `max_rows` and one more. */
+/* Runs `head` followed by `select` to its end, or until it has given more than `max_rows`. `out`
+ * may be NULL; the caller frees it whatever the result. */
 gs_status gs_job_all(gs_job *job, const char *head, const char *select, size_t max_rows,
                      gs_batch *out, gs_error *err);
 
