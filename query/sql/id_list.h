@@ -3,8 +3,8 @@
 #pragma once
 #include "query/sql/scope.h"
 
-/* "cell_id IN (SELECT id FROM cells ...)" prunes only once it is a list. So a subquery that reads no
- * Iceberg table is run, and its values take its place. */
+/* "cell_id IN (SELECT id FROM cells ...)" prunes only once it is a list. So a subquery that reads
+ * no Iceberg table is run, and its values take its place. */
 gs_status gs_rewrite_id_subquery(const gs_scope *scope, json_t *condition);
 
 /* DuckDB answers a long IN list by a hash join, which costs more than finding and reading the rows.
