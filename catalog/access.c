@@ -19,7 +19,7 @@ static char *grant_id(const char *user, const char *collection)
 
 static bool has_status(const json_t *grant, const char *status)
 {
-    const char *found = gs_member_text(grant, "status");
+    const char *found = gs_json_text_or_null(grant, "status");
     return found && strcmp(found, status) == 0;
 }
 
@@ -196,7 +196,7 @@ gs_status gs_access_grants(gs_catalog *catalog, gs_viewer viewer, json_t **out, 
     json_object_foreach(all, id, grant)
     {
         if (viewer.is_admin ||
-            (viewer.user && strcmp(gs_member_text(grant, "user"), viewer.user) == 0))
+            (viewer.user && strcmp(gs_json_text_or_null(grant, "user"), viewer.user) == 0))
             json_array_append(*out, grant);
     }
     json_decref(all);

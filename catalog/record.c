@@ -10,10 +10,10 @@ bool gs_kind_is_record(const char *kind)
 
 gs_key gs_key_of(const json_t *record)
 {
-    const char *id = gs_member_text(record, "id");
+    const char *id = gs_json_text_or_null(record, "id");
     return gs_stac_is_collection(record)
                ? (gs_key){GS_COLLECTION, NULL, id}
-               : (gs_key){GS_ITEM, gs_member_text(record, "collection"), id};
+               : (gs_key){GS_ITEM, gs_json_text_or_null(record, "collection"), id};
 }
 
 char *gs_platform_name(const char *written)

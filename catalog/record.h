@@ -15,12 +15,6 @@ typedef struct {
     int64_t start_us, time_us, end_us;
 } gs_span;
 
-/* NULL unless the member is a string. */
-static inline const char *gs_member_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 bool gs_kind_is_record(const char *kind);
 
 /* False for an Item that has no time. A Collection's ends may be open. */

@@ -32,7 +32,7 @@ gs_status gs_saved_list(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_
     {
         json_object_del(saved, "sent");
         json_object_del(saved, "claimed_until");
-        if (viewer.is_admin || strcmp(gs_member_text(saved, "user"), viewer.user) == 0)
+        if (viewer.is_admin || strcmp(gs_json_text_or_null(saved, "user"), viewer.user) == 0)
             json_array_append(*out, saved);
     }
     json_decref(all);
@@ -52,7 +52,7 @@ static gs_status check(gs_catalog *catalog, const char *user, const char *name,
         status = gs_saved_list(catalog, (gs_viewer){user, false}, &own, err);
     size_t others = 0;
     for (size_t i = 0; i < json_array_size(own); i++)
-        others += strcmp(gs_member_text(json_array_get(own, i), "name"), name) != 0;
+        others += strcmp(gs_json_text_or_null(json_array_get(own, i), "name"), name) != 0;
     json_decref(own);
     if (others >= MAX_PER_USER)
         return gs_fail(err, GS_BAD_INPUT, "a user has at most %d saved searches", MAX_PER_USER);
@@ -115,8 +115,9 @@ static gs_status send_page(const publication *self, const gs_page *page, gs_erro
                                   gs_search_fields(json_object_get(self->saved, "search"),
                                                    json_array_get(page->records, i)));
         char *text = json_dumps(match, JSON_COMPACT);
-        status = gs_producer_send(self->producer, gs_bytes_of(gs_member_text(self->saved, "name")),
-                                  gs_bytes_of(text), err);
+        status =
+            gs_producer_send(self->producer, gs_bytes_of(gs_json_text_or_null(self->saved, "name")),
+                             gs_bytes_of(text), err);
         free(text);
         json_decref(match);
     }
@@ -184,8 +185,8 @@ gs_status gs_saved_publish(gs_catalog *catalog, gs_producer *producer, json_t *l
         gs_status outcome = publish_one(&each, last, looked, &fault);
         if (outcome != GS_OK)
             status = gs_fail(err, outcome, "the saved search \"%s\" of %s: %s",
-                             gs_member_text(saved, "name"), gs_member_text(saved, "user"),
-                             fault.message);
+                             gs_json_text_or_null(saved, "name"),
+                             gs_json_text_or_null(saved, "user"), fault.message);
     }
     json_decref(all);
     return status;

@@ -1,5 +1,5 @@
-#include "catalog/formats/stac.h"
 #include "catalog/intake/provider.h"
+#include "catalog/json.h"
 #include "cli/catalog_intake.h"
 #include "cli/with_catalog.h"
 #include "core/log.h"
@@ -45,7 +45,7 @@ static gs_status read_lists(const gs_arguments *arguments, json_t *provider, gs_
             json_object_del(provider, lists[i][1]);
         for (size_t k = 0; k < values->count; k++)
             if (*values->items[k] &&
-                json_array_append_new(gs_json_member(provider, lists[i][1], json_array),
+                json_array_append_new(gs_json_ensure(provider, lists[i][1], json_array),
                                       json_string(values->items[k])) != 0)
                 return gs_fail(err, GS_BAD_USAGE, "--%s must be UTF-8", lists[i][0]);
     }
@@ -78,7 +78,7 @@ static gs_status read_source(const gs_arguments *arguments, json_t *pull, gs_err
 
 static gs_status read_pull(const gs_arguments *arguments, json_t *provider, gs_error *err)
 {
-    json_t *pull = gs_json_member(provider, "pull", json_object);
+    json_t *pull = gs_json_ensure(provider, "pull", json_object);
     const char *variable = gs_arguments_text(arguments, "auth-env");
     const char *every = gs_arguments_text(arguments, "every");
     int64_t every_ms = 0;

@@ -1,6 +1,6 @@
-#include "catalog/formats/stac.h"
 #include "catalog/intake/delivery.h"
 #include "catalog/intake/provider.h"
+#include "catalog/json.h"
 #include "cli/catalog_intake.h"
 #include "cli/with_catalog.h"
 

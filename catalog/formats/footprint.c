@@ -1,7 +1,7 @@
 #include "catalog/formats/footprint.h"
 
 #include "catalog/formats/seams.h"
-#include "catalog/formats/stac.h"
+#include "catalog/json.h"
 #include "index/geos.h"
 #include "index/shape.h"
 
@@ -177,7 +177,7 @@ static json_t *bare_copy(const json_t *geometry)
                              coordinates);
     const json_t *parts = json_object_get(geometry, "geometries");
     for (size_t i = 0; i < json_array_size(parts); i++)
-        json_array_append_new(gs_json_member(bare, "geometries", json_array),
+        json_array_append_new(gs_json_ensure(bare, "geometries", json_array),
                               bare_copy(json_array_get(parts, i)));
     return bare;
 }

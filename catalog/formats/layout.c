@@ -137,7 +137,7 @@ static gs_status read_field(const gs_layout *layout, const gs_field_rule *rule, 
         json_t *value = NULL;
         status = read_value(layout, traits, json_array_get(found, i), &value, err);
         if (value && traits & LIST)
-            json_object_set_new(gs_json_member(lists, rule->target, json_object),
+            json_object_set_new(gs_json_ensure(lists, rule->target, json_object),
                                 json_string_value(value), value);
         else if (value)
             json_object_set_new(draft->fields, rule->target, value);
@@ -204,7 +204,7 @@ static gs_status as_collection(gs_draft *draft, json_t *geometry, json_t **out, 
     for (size_t i = 0; i < GS_COUNT(summarised); i++) {
         json_t *value = json_object_get(fields, summarised[i]);
         if (value)
-            json_object_set_new(gs_json_member(*out, "summaries", json_object), summarised[i],
+            json_object_set_new(gs_json_ensure(*out, "summaries", json_object), summarised[i],
                                 json_pack(json_is_array(value) ? "O" : "[O]", value));
     }
     return GS_OK;

@@ -69,7 +69,7 @@ static gs_status check_common_fields(json_t *fields, gs_error *err)
 
 static gs_status check_links_and_assets(json_t *stac, gs_error *err)
 {
-    json_t *links = gs_json_member(stac, "links", json_array);
+    json_t *links = gs_json_ensure(stac, "links", json_array);
     json_t *assets = json_object_get(stac, "assets"), *asset;
     if (!json_is_array(links) || (assets && !json_is_object(assets)))
         return gs_fail(err, GS_BAD_INPUT, "its links must be a list, and its assets an object");
@@ -216,7 +216,7 @@ static void link_collection(json_t *item)
 static gs_status normalise_item(json_t *item, gs_error *err)
 {
     gs_status status = GS_OK;
-    gs_json_member(item, "assets", json_object);
+    gs_json_ensure(item, "assets", json_object);
     if (is_absent(json_object_get(item, "collection")))
         json_object_del(item, "collection");
     else

@@ -1,8 +1,6 @@
-/* What the converters share about STAC, and about JSON. */
+/* What the converters share about STAC. */
 #pragma once
-#include "core/buffer.h"
-
-#include <jansson.h>
+#include "catalog/json.h"
 
 #define GS_STAC_VERSION "1.0.0"
 
@@ -38,20 +36,3 @@ json_t *gs_multihash_of(const char *algorithm, const char *hex_digest);
 
 /* The algorithm's name, such as "SHA-256", or NULL. */
 const char *gs_multihash_split(const char *multihash, const char **hex_digest);
-
-/* "" if the member is absent or not a string. */
-const char *gs_json_text(const json_t *object, const char *key);
-
-/* A number, or a string that spells one. NaN for anything else. */
-double gs_json_number(const json_t *value);
-
-/* The member, which is made first if it is absent. */
-json_t *gs_json_member(json_t *object, const char *key, json_t *(*make)(void));
-
-/* Does nothing if `from` lacks the key. */
-void gs_json_move(json_t *from, const char *key, json_t *to, const char *new_key);
-
-/* A new list of an object's values. */
-json_t *gs_json_values(json_t *object);
-
-void gs_json_append(gs_buffer *out, const json_t *value);

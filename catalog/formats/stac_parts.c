@@ -2,10 +2,7 @@
 
 #include "core/text.h"
 
-#include "core/number.h"
-
 #include <ctype.h>
-#include <math.h>
 #include <strings.h>
 
 static const struct {
@@ -107,51 +104,4 @@ char *gs_href_file_name(const char *href)
     while (start > 0 && href[start - 1] != '/')
         start--;
     return gs_strndup(href + start, end - start);
-}
-
-const char *gs_json_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-double gs_json_number(const json_t *value)
-{
-    gs_number number;
-    if (json_is_string(value) && gs_number_scan(gs_bytes_of(json_string_value(value)), &number))
-        return gs_number_nearest(&number);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-json_t *gs_json_member(json_t *object, const char *key, json_t *(*make)(void))
-{
-    if (!json_object_get(object, key))
-        json_object_set_new(object, key, make());
-    return json_object_get(object, key);
-}
-
-void gs_json_move(json_t *from, const char *key, json_t *to, const char *new_key)
-{
-    json_t *value = json_incref(json_object_get(from, key));
-    json_object_del(from, key);
-    json_object_set_new(to, new_key, value);
-}
-
-json_t *gs_json_values(json_t *object)
-{
-    json_t *values = json_array(), *value;
-    const char *key;
-    json_object_foreach(object, key, value) json_array_append(values, value);
-    return values;
-}
-
-static int append_piece(const char *piece, size_t size, void *out)
-{
-    gs_buffer_append(out, piece, size);
-    return 0;
-}
-
-void gs_json_append(gs_buffer *out, const json_t *value)
-{
-    json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
 }

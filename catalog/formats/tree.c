@@ -92,12 +92,6 @@ static xmlNode *add_element(xmlNode *parent, gs_bytes key)
     return element;
 }
 
-char *gs_scalar_text(const json_t *value)
-{
-    return json_is_string(value) ? gs_strdup(json_string_value(value))
-                                 : json_dumps(value, JSON_ENCODE_ANY);
-}
-
 static void fill_element(xmlNode *element, json_t *value);
 
 static void add_member(xmlNode *parent, const char *key, json_t *value)

@@ -3,9 +3,8 @@
  * Namespaces are dropped. A JSON object's members are elements, with "_" for each character that a
  * name cannot hold; a list is its member repeated. */
 #pragma once
-#include "core/buffer.h"
+#include "catalog/json.h"
 
-#include <jansson.h>
 #include <libxml/xpath.h>
 
 typedef struct {
@@ -48,6 +47,3 @@ json_t *gs_tree_values(gs_tree *tree, xmlNode *from, const char *path);
 
 /* The first of those as text, or NULL. */
 char *gs_tree_text(gs_tree *tree, xmlNode *from, const char *path);
-
-/* A string, number or boolean as text. */
-char *gs_scalar_text(const json_t *value);

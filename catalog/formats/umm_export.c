@@ -58,10 +58,10 @@ static json_t *polygon_of(const json_t *rings)
         /* CMR wants holes counter-clockwise too. */
         const json_t *hole = json_array_get(rings, i);
         json_t *reversed = json_array(),
-               *zone = gs_json_member(polygon, "ExclusiveZone", json_object);
+               *zone = gs_json_ensure(polygon, "ExclusiveZone", json_object);
         for (size_t k = json_array_size(hole); k > 0; k--)
             json_array_append(reversed, json_array_get(hole, k - 1));
-        json_array_append_new(gs_json_member(zone, "Boundaries", json_array), points_of(reversed));
+        json_array_append_new(gs_json_ensure(zone, "Boundaries", json_array), points_of(reversed));
         json_decref(reversed);
     }
     return polygon;
@@ -133,7 +133,7 @@ static void add_asset(json_t *granule, const json_t *asset)
     const char *type = is_picture                             ? "GET RELATED VISUALIZATION"
                        : gs_asset_has_role(asset, "metadata") ? "EXTENDED METADATA"
                                                               : "GET DATA";
-    json_array_append_new(gs_json_member(granule, "RelatedUrls", json_array),
+    json_array_append_new(gs_json_ensure(granule, "RelatedUrls", json_array),
                           json_pack("{ss ss sO*}", "URL", href, "Type", type, "Description",
                                     json_object_get(asset, "title")));
 
@@ -142,7 +142,7 @@ static void add_asset(json_t *granule, const json_t *asset)
     char *name = gs_href_file_name(href);
     if (*name && (algorithm || size))
         json_array_append_new(
-            gs_json_member(json_object_get(granule, "DataGranule"),
+            gs_json_ensure(json_object_get(granule, "DataGranule"),
                            "ArchiveAndDistributionInformation", json_array),
             json_pack("{ss sO* so*}", "Name", name, "SizeInBytes", size, "Checksum",
                       json_pack("{ss ss}", "Value", digest, "Algorithm", algorithm)));
@@ -196,7 +196,7 @@ json_t *gs_item_to_umm_g(const json_t *item)
     json_object_foreach(json_object_get(item, "assets"), key, asset) add_asset(granule, asset);
     json_array_foreach(json_object_get(item, "links"), i,
                        link) if (strcmp(gs_json_text(link, "rel"), "derived_from") == 0)
-        json_array_append(gs_json_member(granule, "InputGranules", json_array),
+        json_array_append(gs_json_ensure(granule, "InputGranules", json_array),
                           json_object_get(link, "href"));
     return granule;
 }

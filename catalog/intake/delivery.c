@@ -1,8 +1,8 @@
 #include "catalog/intake/delivery.h"
 
-#include "catalog/formats/stac.h"
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/provider.h"
+#include "catalog/json.h"
 #include "catalog/record.h"
 #include "core/batch.h"
 #include "core/clock.h"

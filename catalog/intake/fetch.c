@@ -1,7 +1,7 @@
 #include "catalog/intake/fetch.h"
 
-#include "catalog/formats/stac.h"
 #include "catalog/intake/checksum.h"
+#include "catalog/json.h"
 #include "core/clock.h"
 #include "core/timestamp.h"
 

@@ -1,6 +1,6 @@
 #include "catalog/intake/intake.h"
 
-#include "catalog/formats/stac.h"
+#include "catalog/json.h"
 #include "core/clock.h"
 #include "core/text.h"
 #include "core/timestamp.h"

@@ -157,7 +157,7 @@ static gs_status add_status(gs_catalog *catalog, const char *name, json_t *provi
 {
     static const char *const counted[][2] = {{"retries", GS_RETRY}, {"rejects", GS_REJECT}};
     static const char *const shown[] = {"finished", "due", "error"};
-    json_t *status_of = gs_json_member(provider, "status", json_object), *pull;
+    json_t *status_of = gs_json_ensure(provider, "status", json_object), *pull;
     gs_status status = gs_state_get(catalog, GS_PULL, name, &pull, err);
     for (size_t i = 0; i < GS_COUNT(shown); i++)
         json_object_set(status_of, shown[i], json_object_get(pull, shown[i]));

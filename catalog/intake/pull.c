@@ -1,6 +1,6 @@
-#include "catalog/formats/stac.h"
 #include "catalog/intake/provider.h"
 #include "catalog/intake/pull_parts.h"
+#include "catalog/json.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/timestamp.h"

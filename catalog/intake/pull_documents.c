@@ -1,6 +1,6 @@
 /* Which documents have been read, and which wait in the retry queue. */
-#include "catalog/formats/stac.h"
 #include "catalog/intake/pull_parts.h"
+#include "catalog/json.h"
 
 /* State that cannot be read counts as absent: at worst a document is read again. */
 static json_t *state_of(gs_pull *pull, const char *prefix, const char *address)

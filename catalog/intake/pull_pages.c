@@ -78,7 +78,7 @@ static json_t *request_of_link(json_t *link, const json_t *previous, const char 
     bool posts = strcasecmp(gs_json_text(link, "method"), "POST") == 0;
     static const char *const parts[] = {"headers", "body"};
     for (size_t i = 0; i < 1U + posts; i++) {
-        json_t *part = gs_json_member(request, parts[i], json_object);
+        json_t *part = gs_json_ensure(request, parts[i], json_object);
         if (json_is_true(json_object_get(link, "merge")))
             json_object_update(part, json_object_get(previous, parts[i]));
         json_object_update(part, json_object_get(link, parts[i]));

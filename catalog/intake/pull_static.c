@@ -1,7 +1,7 @@
 /* A static STAC catalog, walked depth first. The cursor holds, for each level, the position of the
  * link that is being followed. Documents without such links are asked for only if they changed. */
-#include "catalog/formats/stac.h"
 #include "catalog/intake/pull_parts.h"
+#include "catalog/json.h"
 
 enum {
     MAX_DEPTH = 32,
@@ -116,7 +116,7 @@ static gs_status visit(walk *self, const char *url, size_t depth, gs_error *err)
 
 static gs_status pass(gs_pull *pull, gs_error *err)
 {
-    walk self = {pull, gs_json_member(pull->state, "cursor", json_array), json_object(), false};
+    walk self = {pull, gs_json_ensure(pull->state, "cursor", json_array), json_object(), false};
     gs_status status = visit(&self, pull->address, 0, err);
     json_decref(self.catalogs);
     return status;

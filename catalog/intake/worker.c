@@ -1,7 +1,7 @@
 #include "catalog/intake/worker.h"
 
-#include "catalog/formats/stac.h"
 #include "catalog/intake/pull.h"
+#include "catalog/json.h"
 #include "core/clock.h"
 #include "core/log.h"
 

@@ -119,7 +119,7 @@ gs_status gs_cql_append_property(const gs_plan *plan, const char *name, gs_buffe
 
 static bool is_op(const json_t *node, const char *op)
 {
-    const char *found = gs_member_text(node, "op");
+    const char *found = gs_json_text_or_null(node, "op");
     return found && strcasecmp(found, op) == 0;
 }
 
@@ -130,16 +130,16 @@ static const json_t *argument(const json_t *node, size_t index)
 
 static const char *time_text(const json_t *node)
 {
-    const char *text = gs_member_text(node, "timestamp");
-    return text ? text : gs_member_text(node, "date");
+    const char *text = gs_json_text_or_null(node, "timestamp");
+    return text ? text : gs_json_text_or_null(node, "date");
 }
 
 static value_type type_of(const json_t *node)
 {
-    value_type type = time_text(node) || names_time(gs_member_text(node, "property")) ? TIME
-                      : json_is_string(node) || is_op(node, "casei")                  ? TEXT
-                      : json_is_number(node) || json_is_boolean(node)                 ? NUMBER
-                                                                                      : ANY;
+    value_type type = time_text(node) || names_time(gs_json_text_or_null(node, "property")) ? TIME
+                      : json_is_string(node) || is_op(node, "casei")                        ? TEXT
+                      : json_is_number(node) || json_is_boolean(node)                       ? NUMBER
+                                                                                            : ANY;
     for (size_t i = 0; i < json_array_size(node); i++) {
         value_type item = type_of(json_array_get(node, i));
         type = GS_MAX(type, item);
@@ -158,8 +158,8 @@ static gs_status add_value(compiler *self, const json_t *node, value_type type)
     int64_t time_us;
     if (++self->values > MAX_VALUES)
         return gs_fail(self->err, GS_BAD_INPUT, "it has more than %d values", MAX_VALUES);
-    if (gs_member_text(node, "property"))
-        return append_property(self->plan, gs_member_text(node, "property"), type,
+    if (gs_json_text_or_null(node, "property"))
+        return append_property(self->plan, gs_json_text_or_null(node, "property"), type,
                                node == self->listed, self->sql, self->err);
     if (type == TIME) {
         if (!read_time(node, &time_us))
@@ -188,7 +188,7 @@ static gs_status add_value(compiler *self, const json_t *node, value_type type)
 /* Lets the index do what it can for a comparison that every match must meet. */
 static void narrow(gs_plan *plan, const json_t *node)
 {
-    const char *name = gs_member_text(argument(node, 0), "property");
+    const char *name = gs_json_text_or_null(argument(node, 0), "property");
     const json_t *value = argument(node, 1);
     int64_t time_us;
     if (is_named(name, "datetime") && read_time(value, &time_us)) {
@@ -214,8 +214,8 @@ static void narrow(gs_plan *plan, const json_t *node)
 
 static gs_status add_intersects(compiler *self, const json_t *node, bool required)
 {
-    size_t shape_at = is_named(gs_member_text(argument(node, 0), "property"), "geometry");
-    if (!is_named(gs_member_text(argument(node, !shape_at), "property"), "geometry") ||
+    size_t shape_at = is_named(gs_json_text_or_null(argument(node, 0), "property"), "geometry");
+    if (!is_named(gs_json_text_or_null(argument(node, !shape_at), "property"), "geometry") ||
         !argument(node, shape_at))
         return gs_fail(self->err, GS_BAD_INPUT, "S_INTERSECTS takes \"geometry\" and a shape");
     GEOSGeometry *shape;
@@ -241,7 +241,7 @@ static const json_t *find_listed(const json_t *comparison, value_type type)
     for (size_t i = 0; argument(comparison, i) && !is_op(comparison, "isNull"); i++) {
         const json_t *node = argument(comparison, i);
         node = is_op(node, "casei") ? argument(node, 0) : node;
-        const char *name = gs_member_text(node, "property");
+        const char *name = gs_json_text_or_null(node, "property");
         if (name && !column_of(name, type))
             return node;
     }
@@ -268,8 +268,9 @@ static gs_status add_form(compiler *self, const json_t *node, const char *form)
             gs_buffer_append(self->sql, form, 1);
     if (self->listed) {
         gs_buffer_printf(self->sql, ") FROM json_each(");
-        append_from_document(self->plan, gs_cql_bare_name(gs_member_text(self->listed, "property")),
-                             "->", self->sql);
+        append_from_document(self->plan,
+                             gs_cql_bare_name(gs_json_text_or_null(self->listed, "property")), "->",
+                             self->sql);
         gs_buffer_printf(self->sql, ") item WHERE typeof(item.key) <> 'text'");
     }
     return status;
@@ -291,7 +292,7 @@ static gs_status add_comparison(compiler *self, const json_t *node, bool require
     size_t form = 0;
     while (form < GS_COUNT(forms) && !is_op(node, forms[form].op))
         form++;
-    const char *op = gs_member_text(node, "op");
+    const char *op = gs_json_text_or_null(node, "op");
     if (!op)
         return gs_fail(self->err, GS_BAD_INPUT, "expected a comparison");
     if (form == GS_COUNT(forms))
@@ -347,8 +348,8 @@ static gs_status add_predicate(compiler *self, const json_t *node, bool required
 
 gs_status gs_cql_add_filter(gs_plan *plan, const json_t *filter, gs_error *err)
 {
-    const char *language = gs_member_text(plan->search->parameters, "filter-lang"),
-               *crs = gs_member_text(plan->search->parameters, "filter-crs");
+    const char *language = gs_json_text_or_null(plan->search->parameters, "filter-lang"),
+               *crs = gs_json_text_or_null(plan->search->parameters, "filter-crs");
     if (language && strcmp(language, "cql2-text") != 0 && strcmp(language, "cql2-json") != 0)
         return gs_fail(err, GS_BAD_INPUT, "filter-lang must be cql2-text or cql2-json");
     if (crs && !gs_text_ends_in(crs, "CRS84"))

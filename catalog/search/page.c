@@ -32,8 +32,8 @@ static gs_status read_order(pager *self, const json_t *list, gs_error *err)
     bool sound =
         self->key_count <= MAX_SORT_KEYS && (!list || json_is_null(list) || json_is_array(list));
     for (size_t i = 0; sound && i < self->key_count; i++) {
-        const char *field = gs_member_text(json_array_get(list, i), "field"),
-                   *direction = gs_member_text(json_array_get(list, i), "direction");
+        const char *field = gs_json_text_or_null(json_array_get(list, i), "field"),
+                   *direction = gs_json_text_or_null(json_array_get(list, i), "direction");
         self->keys[i] = (sort_key){field, direction && strcmp(direction, "desc") == 0};
         sound =
             field && (!direction || self->keys[i].is_descending || strcmp(direction, "asc") == 0);

@@ -1,6 +1,6 @@
 /* The names of the parameters of a search, and their spelling in a query string. */
+#include "catalog/json.h"
 #include "catalog/search/plan.h"
-#include "core/number.h"
 #include "core/text.h"
 
 const char *const gs_search_parameters[] = {
@@ -9,16 +9,6 @@ const char *const gs_search_parameters[] = {
     "filter-crs",  "sortby",  "fields",     "limit",   "token",    NULL};
 
 /* Each gives NULL for text that it cannot read. */
-
-static json_t *read_number(gs_bytes text)
-{
-    gs_number number;
-    int64_t whole;
-    if (!gs_number_scan(text, &number))
-        return NULL;
-    return gs_number_to_int64(&number, &whole) ? json_integer(whole)
-                                               : json_real(gs_number_nearest(&number));
-}
 
 static json_t *read_text(gs_bytes text)
 {
@@ -75,10 +65,9 @@ static json_t *group_fields(json_t *list)
     json_t *fields = json_object();
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
-        const char *group = json_string_value(json_object_get(entry, "direction"));
-        if (!json_object_get(fields, group))
-            json_object_set_new(fields, group, json_array());
-        json_array_append(json_object_get(fields, group), json_object_get(entry, "field"));
+        const char *group = gs_json_text(entry, "direction");
+        json_array_append(gs_json_ensure(fields, group, json_array),
+                          json_object_get(entry, "field"));
     }
     json_decref(list);
     return fields;
@@ -91,12 +80,18 @@ gs_status gs_search_set(json_t *parameters, const char *name, const char *text, 
         reader *read;
         bool is_list;
     } known[] = {
-        {"bbox", read_number, true},     {"intersects", read_json, false},
-        {"limit", read_number, false},   {"filter", read_filter, false},
-        {"sortby", read_sort_key, true}, {"fields", read_field, true},
-        {"ids", read_text, true},        {"collections", read_text, true},
-        {"sources", read_text, true},    {"platforms", read_text, true},
-        {"themes", read_text, true},     {"regions", read_text, true},
+        {"bbox", gs_json_parse_number, true},
+        {"intersects", read_json, false},
+        {"limit", gs_json_parse_number, false},
+        {"filter", read_filter, false},
+        {"sortby", read_sort_key, true},
+        {"fields", read_field, true},
+        {"ids", read_text, true},
+        {"collections", read_text, true},
+        {"sources", read_text, true},
+        {"platforms", read_text, true},
+        {"themes", read_text, true},
+        {"regions", read_text, true},
     };
     size_t i = 0;
     while (i < GS_COUNT(known) && strcmp(known[i].name, name) != 0)
@@ -109,9 +104,9 @@ gs_status gs_search_set(json_t *parameters, const char *name, const char *text, 
     json_t *value = i < GS_COUNT(known) && known[i].is_list ? read_list(text, read) : read(trimmed);
     if (!value)
         return gs_fail(err, GS_BAD_INPUT, "%s must be %s", name,
-                       read == read_number ? "made of numbers"
-                       : read == read_text ? "UTF-8"
-                                           : "well-formed JSON");
+                       read == gs_json_parse_number ? "made of numbers"
+                       : read == read_text          ? "UTF-8"
+                                                    : "well-formed JSON");
     json_t *earlier = json_object_get(parameters, name);
     if (json_is_array(earlier) && read == read_text) {
         json_array_extend(earlier, value);

@@ -32,7 +32,7 @@ gs_status gs_plan_read_shape(const json_t *geometry, GEOSGeometry **out, gs_erro
 {
     if (!json_object_get(geometry, "type") && json_object_get(geometry, "bbox"))
         return read_box(json_object_get(geometry, "bbox"), out, err);
-    const char *wkt = gs_member_text(geometry, "wkt");
+    const char *wkt = gs_json_text_or_null(geometry, "wkt");
     json_t *converted = wkt ? gs_geojson_from_wkt(wkt) : NULL;
     if (wkt && !converted)
         return gs_fail(err, GS_BAD_INPUT, "the shape is not WKT, or is nested too deeply");

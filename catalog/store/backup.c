@@ -44,8 +44,9 @@ static gs_status open_backup(const char *location, const gs_fs_options *options,
     if (json_integer_value(json_object_get(out->listing, "format")) > FORMAT)
         return gs_fail(err, GS_FAILED, "a newer geosluice made the backup at %s; upgrade",
                        location);
-    if (!gs_member_text(out->listing, "table") || !gs_member_text(out->listing, "stamp") ||
-        revision_of(out) < 0 || revision_of(out) > UINT32_MAX)
+    if (!gs_json_text_or_null(out->listing, "table") ||
+        !gs_json_text_or_null(out->listing, "stamp") || revision_of(out) < 0 ||
+        revision_of(out) > UINT32_MAX)
         return gs_fail(err, GS_FAILED, "%s is damaged", out->listing_path);
     return GS_OK;
 }
@@ -95,8 +96,9 @@ static bool is_backup_of(const backup *self, const gs_table *table)
 {
     const char *restored_from = gs_table_property(table, RESTORED_KEY);
     return revision_of(self) <= gs_journal_revision(table) &&
-           (strcmp(gs_member_text(self->listing, "table"), gs_table_uuid(table)) == 0 ||
-            (restored_from && strcmp(gs_member_text(self->listing, "stamp"), restored_from) == 0));
+           (strcmp(gs_json_text_or_null(self->listing, "table"), gs_table_uuid(table)) == 0 ||
+            (restored_from &&
+             strcmp(gs_json_text_or_null(self->listing, "stamp"), restored_from) == 0));
 }
 
 static gs_status add_rows(backup *self, const gs_table *table, gs_error *err)
@@ -170,7 +172,7 @@ static gs_status restore_rows(restoration *self, const gs_batch *stored, gs_erro
 
 static gs_status restore_file(restoration *self, const json_t *entry, gs_error *err)
 {
-    const char *name = gs_member_text(entry, "name");
+    const char *name = gs_json_text_or_null(entry, "name");
     char *path = gs_format("%s/%s", self->from.location, name ? name : "");
     gs_buffer file = {0};
     gs_parquet_reader *reader = NULL;
@@ -209,7 +211,7 @@ static gs_status plan_restoration(void *context, const gs_table *table, gs_chang
     for (size_t i = 0; i < self->files.count; i++)
         gs_change_add_file(change, self->files.items[i]);
     gs_journal_set_revision(change, revision_of(&self->from));
-    gs_change_set_property(change, RESTORED_KEY, gs_member_text(self->from.listing, "stamp"));
+    gs_change_set_property(change, RESTORED_KEY, gs_json_text_or_null(self->from.listing, "stamp"));
     return check_empty(table, err);
 }
 

@@ -3,9 +3,10 @@
 #include "catalog/record.h"
 #include "catalog/store/footprint.h"
 #include "catalog/store/journal.h"
-#include "core/number.h"
 #include "core/text.h"
 #include "core/timestamp.h"
+
+#include <math.h>
 
 enum {
     MAX_FOOTPRINT_CELLS = 12,
@@ -29,11 +30,9 @@ static void add_texts(gs_column *column, const json_t *list)
 
 static void add_number(gs_column *column, const json_t *value)
 {
-    gs_number spelt;
-    if (json_is_number(value))
-        gs_column_add_double(column, json_number_value(value));
-    else if (json_is_string(value) && gs_number_scan(gs_bytes_of(json_string_value(value)), &spelt))
-        gs_column_add_double(column, gs_number_nearest(&spelt));
+    double number = gs_json_number(value);
+    if (!isnan(number))
+        gs_column_add_double(column, number);
 }
 
 static void add_time(gs_column *column, int64_t time_us)
@@ -69,11 +68,11 @@ static gs_status add_record(gs_column *columns, const gs_edit *edit, gs_regions 
     add_time(&columns[GS_J_DATETIME], span.time_us);
     add_time(&columns[GS_J_START], span.start_us);
     add_time(&columns[GS_J_END], span.end_us);
-    char *platform = gs_platform_name(gs_member_text(properties, "platform"));
+    char *platform = gs_platform_name(gs_json_text_or_null(properties, "platform"));
     add_text(&columns[GS_J_PLATFORM], platform);
     free(platform);
-    add_text(&columns[GS_J_TITLE], gs_member_text(properties, "title"));
-    add_text(&columns[GS_J_DESCRIPTION], gs_member_text(properties, "description"));
+    add_text(&columns[GS_J_TITLE], gs_json_text_or_null(properties, "title"));
+    add_text(&columns[GS_J_DESCRIPTION], gs_json_text_or_null(properties, "description"));
     add_texts(&columns[GS_J_KEYWORDS], json_object_get(properties, "keywords"));
     add_texts(&columns[GS_J_INSTRUMENTS], json_object_get(properties, "instruments"));
     add_texts(&columns[GS_J_THEMES], json_object_get(properties, GS_THEMES));
@@ -85,12 +84,6 @@ static gs_status add_record(gs_column *columns, const gs_edit *edit, gs_regions 
         add_place(columns, footprint, span.time_us, regions);
     gs_geos_free(footprint);
     return status;
-}
-
-static int append_json(const char *text, size_t size, void *buffer)
-{
-    gs_buffer_append(buffer, text, size);
-    return 0;
 }
 
 gs_status gs_row_add(gs_batch *rows, const gs_edit *edit, gs_regions *regions, gs_error *err)
@@ -119,9 +112,7 @@ gs_status gs_row_add(gs_batch *rows, const gs_edit *edit, gs_regions *regions, g
     gs_status status = GS_OK;
     gs_bytes document = {0};
     if (edit->document) {
-        /* With sorted keys, documents that are equal have the same text. */
-        json_dump_callback(edit->document, append_json, &columns[GS_J_DOCUMENT].values,
-                           JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+        gs_json_append_sorted(&columns[GS_J_DOCUMENT].values, edit->document);
         gs_column_end_row(&columns[GS_J_DOCUMENT]);
         document = gs_column_bytes(&columns[GS_J_DOCUMENT], rows->rows);
         if (gs_kind_is_record(key.kind))

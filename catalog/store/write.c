@@ -106,7 +106,7 @@ static gs_status imply_collections(commit *self, gs_error *err)
         const gs_edit *edit = &self->edits[self->accepted.items[i]];
         if (!edit->document || strcmp(edit->key.kind, GS_ITEM) != 0)
             continue;
-        json_array_append(gs_json_member(by_collection, edit->key.collection, json_array),
+        json_array_append(gs_json_ensure(by_collection, edit->key.collection, json_array),
                           (json_t *)edit->document);
     }
     gs_status status = GS_OK;

@@ -175,7 +175,7 @@ gs_status gs_stac_openapi(void *context, gs_request *request, gs_error *err)
         char method[8] = "";
         for (size_t i = 0; route->method[i]; i++)
             method[i] = (char)tolower(route->method[i]);
-        json_object_set_new(gs_json_member(paths, route->path, json_object), method,
+        json_object_set_new(gs_json_ensure(paths, route->path, json_object), method,
                             describe(route));
     }
     return gs_reply_json(request, 200, GS_OPENAPI_JSON,

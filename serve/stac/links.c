@@ -1,4 +1,4 @@
-#include "catalog/formats/stac.h"
+#include "catalog/json.h"
 #include "io/http.h"
 #include "serve/stac/stac.h"
 

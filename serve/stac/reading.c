@@ -66,7 +66,7 @@ static gs_status reply_page(gs_request *request, const gs_search *search, const 
         free(parent);
     }
     json_t *count = json_integer((json_int_t)json_array_size(records));
-    bool is_whole = !page->token && !gs_member_text(search->parameters, "token");
+    bool is_whole = !page->token && !gs_json_text_or_null(search->parameters, "token");
     return gs_reply_json(request, 200, type,
                          json_pack("{s:s*, s:o, s:o, s:O*, s:o}", "type",
                                    search->of_collections ? NULL : "FeatureCollection",

@@ -1,5 +1,5 @@
 /* Restrictions, grants and saved searches. */
-#include "catalog/formats/stac.h"
+#include "catalog/json.h"
 #include "catalog/saved.h"
 #include "serve/stac/stac.h"
 
