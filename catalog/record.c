@@ -1,6 +1,6 @@
 #include "catalog/record.h"
 
-#include "catalog/store/footprint.h"
+#include "catalog/geometry.h"
 #include "core/timestamp.h"
 
 bool gs_kind_is_record(const char *kind)

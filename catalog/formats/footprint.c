@@ -1,8 +1,8 @@
 #include "catalog/formats/footprint.h"
 
 #include "catalog/formats/seams.h"
+#include "catalog/geometry.h"
 #include "catalog/json.h"
-#include "index/geos.h"
 #include "index/shape.h"
 
 #include <math.h>
@@ -112,45 +112,34 @@ static json_t *coordinates_of(const GEOSGeometry *shape)
     return parts;
 }
 
-typedef struct {
-    double west, south, east, north;
-} extent;
-
-static extent extent_of(const GEOSGeometry *shape)
-{
-    extent box = {0};
-    GEOSGeom_getExtent_r(gs_geos(), shape, &box.west, &box.south, &box.east, &box.north);
-    return box;
-}
-
 static int from_west_to_east(const void *a, const void *b)
 {
-    double difference = ((const extent *)a)->west - ((const extent *)b)->west;
+    double difference = ((const gs_box *)a)->west_deg - ((const gs_box *)b)->west_deg;
     return (difference > 0) - (difference < 0);
 }
 
 /* The box of a shape on both sides of the antimeridian leaves out the widest gap in it. */
 static json_t *box_of(const GEOSGeometry *shape)
 {
-    extent box = extent_of(shape);
-    if (box.west <= -GS_ANTIMERIDIAN_DEG && box.east >= GS_ANTIMERIDIAN_DEG) {
+    gs_box box = gs_box_around(shape);
+    if (box.west_deg <= -GS_ANTIMERIDIAN_DEG && box.east_deg >= GS_ANTIMERIDIAN_DEG) {
         size_t count = (size_t)GEOSGetNumGeometries_r(gs_geos(), shape);
-        extent *parts = gs_alloc(count, sizeof *parts);
+        gs_box *parts = gs_alloc(count, sizeof *parts);
         for (size_t i = 0; i < count; i++)
-            parts[i] = extent_of(GEOSGetGeometryN_r(gs_geos(), shape, (int)i));
+            parts[i] = gs_box_around(GEOSGetGeometryN_r(gs_geos(), shape, (int)i));
         qsort(parts, count, sizeof *parts, from_west_to_east);
-        double reached_deg = parts[0].east, widest_deg = 0;
+        double reached_deg = parts[0].east_deg, widest_deg = 0;
         for (size_t i = 1; i < count; i++) {
-            if (parts[i].west - reached_deg > widest_deg) {
-                widest_deg = parts[i].west - reached_deg;
-                box.west = parts[i].west;
-                box.east = reached_deg;
+            if (parts[i].west_deg - reached_deg > widest_deg) {
+                widest_deg = parts[i].west_deg - reached_deg;
+                box.west_deg = parts[i].west_deg;
+                box.east_deg = reached_deg;
             }
-            reached_deg = fmax(reached_deg, parts[i].east);
+            reached_deg = fmax(reached_deg, parts[i].east_deg);
         }
         free(parts);
     }
-    return json_pack("[ffff]", box.west, box.south, box.east, box.north);
+    return json_pack("[ffff]", box.west_deg, box.south_deg, box.east_deg, box.north_deg);
 }
 
 static void write_shape(gs_bytes wkb, json_t **normal, json_t **box)

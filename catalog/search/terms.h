@@ -7,8 +7,8 @@
  * Places are terms for GeoSOT cells. A record that lasts long, and so may overlap a period that its
  * position lies outside of, also has terms for buckets of time. Both only narrow the candidates. */
 #pragma once
+#include "catalog/cover.h"
 #include "catalog/search/words.h"
-#include "catalog/store/footprint.h"
 #include "core/batch.h"
 #include "core/timestamp.h"
 

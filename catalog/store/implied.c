@@ -1,7 +1,7 @@
 #include "catalog/store/implied.h"
 
+#include "catalog/geometry.h"
 #include "catalog/record.h"
-#include "catalog/store/footprint.h"
 #include "core/timestamp.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "catalog/store/row.h"
 
+#include "catalog/cover.h"
 #include "catalog/record.h"
-#include "catalog/store/footprint.h"
 #include "catalog/store/journal.h"
 #include "core/text.h"
 #include "core/timestamp.h"
