@@ -4,12 +4,6 @@
 #include "catalog/formats/stac.h"
 #include "index/geos.h"
 
-#define GS_THEMES "geosluice:themes"
-
-enum {
-    GS_MAX_ID_BYTES = 1024
-};
-
 /* Both ends are included. `time_us`, by which records are ordered, lies between them. */
 typedef struct {
     int64_t start_us, time_us, end_us;

@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define RADIANS_PER_DEGREE (M_PI / 180)
 #define EARTH_RADIUS_KM 6371.0
 
 /* Beyond these the scene is not a usual one, and the frame stands for it. */
@@ -45,8 +44,8 @@ static vector unit(vector a)
 
 static vector corner_at(gs_draft *draft, const char *lon_path, const char *lat_path)
 {
-    double lon = gs_draft_number(draft, lon_path) * RADIANS_PER_DEGREE,
-           lat = gs_draft_number(draft, lat_path) * RADIANS_PER_DEGREE;
+    double lon = gs_draft_number(draft, lon_path) * GS_RADIANS_PER_DEG,
+           lat = gs_draft_number(draft, lat_path) * GS_RADIANS_PER_DEG;
     return (vector){cos(lat) * cos(lon), cos(lat) * sin(lon), sin(lat)};
 }
 
@@ -61,7 +60,7 @@ static directions directions_at(gs_draft *draft, vector centre)
 {
     double mission = gs_draft_number(draft, "substring-after(*/SPACECRAFT_ID, '_')");
     bool is_early = mission < 4;
-    double inclination = (is_early ? 99.1 : 98.2) * RADIANS_PER_DEGREE,
+    double inclination = (is_early ? 99.1 : 98.2) * GS_RADIANS_PER_DEG,
            days_an_orbit = is_early ? 18.0 / 251 : 16.0 / 233,
            phase = (gs_draft_number(draft, "*/WRS_ROW") - EQUATOR_ROW) * 2 * M_PI / ROWS_AN_ORBIT;
     vector spin = cross((vector){0, 0, 1}, centre), east = unit(spin), north = cross(centre, east),
@@ -75,8 +74,8 @@ static directions directions_at(gs_draft *draft, vector centre)
 static json_t *position_of(vector point)
 {
     double lon = atan2(point.y, point.x), lat = atan2(point.z, hypot(point.x, point.y));
-    return json_pack("[ff]", round(lon / RADIANS_PER_DEGREE * 1e5) / 1e5,
-                     round(lat / RADIANS_PER_DEGREE * 1e5) / 1e5);
+    return json_pack("[ff]", round(lon / GS_RADIANS_PER_DEG * 1e5) / 1e5,
+                     round(lat / GS_RADIANS_PER_DEG * 1e5) / 1e5);
 }
 
 json_t *gs_landsat_scene(gs_draft *draft)

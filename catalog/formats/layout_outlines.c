@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define RADIANS_PER_DEGREE (M_PI / 180)
-
 /* How far a straight edge may stray from the great circle that it stands for. */
 #define ARC_TOLERANCE_DEG 0.05
 
@@ -70,11 +68,11 @@ static gs_status read_path(const gs_outline_rule *rule, gs_tree *tree, xmlNode *
 
 static gs_position halfway_on_sphere(gs_position a, gs_position b)
 {
-    double lat_a = a.lat_deg * RADIANS_PER_DEGREE, lat_b = b.lat_deg * RADIANS_PER_DEGREE;
-    double span = (b.lon_deg - a.lon_deg) * RADIANS_PER_DEGREE;
+    double lat_a = a.lat_deg * GS_RADIANS_PER_DEG, lat_b = b.lat_deg * GS_RADIANS_PER_DEG;
+    double span = (b.lon_deg - a.lon_deg) * GS_RADIANS_PER_DEG;
     double x = cos(lat_a) + cos(lat_b) * cos(span), y = cos(lat_b) * sin(span);
-    double lon_deg = remainder(a.lon_deg + atan2(y, x) / RADIANS_PER_DEGREE, 360);
-    double lat_deg = atan2(sin(lat_a) + sin(lat_b), hypot(x, y)) / RADIANS_PER_DEGREE;
+    double lon_deg = remainder(a.lon_deg + atan2(y, x) / GS_RADIANS_PER_DEG, 360);
+    double lat_deg = atan2(sin(lat_a) + sin(lat_b), hypot(x, y)) / GS_RADIANS_PER_DEG;
     return (gs_position){round(lon_deg * 1e6) / 1e6, round(lat_deg * 1e6) / 1e6};
 }
 

@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define RADIANS_PER_DEGREE (M_PI / 180)
 #define TOLERANCE_DEG 0.01
 
 /* A tile's id is this, then three digits of its column and three of its row. */
@@ -28,12 +27,12 @@ typedef struct {
 /* The latitude at which a side runs off the map. */
 static double reach_deg(double easting_deg)
 {
-    return acos(easting_deg / 180) / RADIANS_PER_DEGREE;
+    return acos(easting_deg / 180) / GS_RADIANS_PER_DEG;
 }
 
 static gs_position on_side(double easting_deg, double lat_deg)
 {
-    return (gs_position){fmin(easting_deg / cos(lat_deg * RADIANS_PER_DEGREE), 180), lat_deg};
+    return (gs_position){fmin(easting_deg / cos(lat_deg * GS_RADIANS_PER_DEG), 180), lat_deg};
 }
 
 static void add_vertex(pen *self, gs_position at)

@@ -6,10 +6,6 @@
 
 #include <ctype.h>
 
-enum {
-    MAX_ID_BYTES = 1024
-};
-
 static bool is_absent(const json_t *value)
 {
     return !value || json_is_null(value);
@@ -20,8 +16,8 @@ static gs_status check_name(const json_t *stac, const char *key, gs_error *err)
     const char *name = gs_json_text(stac, key);
     if (!*name)
         return gs_fail(err, GS_BAD_INPUT, "it has no %s, or one that is not text", key);
-    if (strlen(name) > MAX_ID_BYTES)
-        return gs_fail(err, GS_BAD_INPUT, "its %s is longer than %d bytes", key, MAX_ID_BYTES);
+    if (strlen(name) > GS_MAX_ID_BYTES)
+        return gs_fail(err, GS_BAD_INPUT, "its %s is longer than %d bytes", key, GS_MAX_ID_BYTES);
     for (const char *c = name; *c; c++)
         if (iscntrl((unsigned char)*c))
             return gs_fail(err, GS_BAD_INPUT, "its %s holds a control character", key);

@@ -3,6 +3,11 @@
 #include "catalog/json.h"
 
 #define GS_STAC_VERSION "1.0.0"
+#define GS_THEMES "geosluice:themes"
+
+enum {
+    GS_MAX_ID_BYTES = 1024
+};
 
 /* Checks an Item or a Collection, and puts its times and footprint in their normal form. */
 gs_status gs_stac_normalise(json_t *stac, gs_error *err);

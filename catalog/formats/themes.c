@@ -149,6 +149,6 @@ void gs_themes_assign(const gs_themes *themes, json_t *stac)
     for (size_t i = 0; i < themes->count; i++)
         if (fits(&themes->items[i], gs_buffer_text(&words), collection))
             json_array_append_new(names, json_string(themes->items[i].name));
-    json_object_set_new(fields, "geosluice:themes", names);
+    json_object_set_new(fields, GS_THEMES, names);
     gs_buffer_free(&words);
 }

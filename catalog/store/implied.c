@@ -9,7 +9,7 @@
 json_t *gs_implied_collection(const char *id)
 {
     return json_pack("{s:s, s:s, s:s, s:s+, s:s, s:[], s:b}", "type", "Collection", "stac_version",
-                     "1.0.0", "id", id, "description", "The records of ", id, "license",
+                     GS_STAC_VERSION, "id", id, "description", "The records of ", id, "license",
                      "proprietary", "links", GS_IMPLIED, true);
 }
 
