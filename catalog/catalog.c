@@ -52,6 +52,14 @@ gs_status gs_catalog_tidy(gs_catalog *catalog, bool *done, gs_error *err)
     return status;
 }
 
+gs_status gs_catalog_tidy_fully(gs_catalog *catalog, gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (bool done = false; status == GS_OK && !done;)
+        status = gs_catalog_tidy(catalog, &done, err);
+    return status;
+}
+
 gs_status gs_catalog_regions(gs_catalog *catalog, gs_regions **out, gs_error *err)
 {
     const gs_catalog_options *options = &catalog->options;

@@ -38,6 +38,9 @@ gs_status gs_catalog_follow(gs_catalog *catalog, gs_error *err);
  * is set. */
 gs_status gs_catalog_tidy(gs_catalog *catalog, bool *done, gs_error *err);
 
+/* The same until it is done, for a process that has nobody waiting to write. */
+gs_status gs_catalog_tidy_fully(gs_catalog *catalog, gs_error *err);
+
 /* ---- Writing ---- */
 
 /* `collection` is an Item's, and NULL for every other kind. */

@@ -1,5 +1,4 @@
 #include "cli/catalog_commands.h"
-#include "cli/catalog_intake.h"
 #include "cli/commands.h"
 
 const gs_command gs_catalog_command = {

@@ -79,8 +79,8 @@ static gs_status add(const gs_arguments *arguments, gs_catalog_site *site, gs_er
             i + 1 == arguments->operands.count)
             status = commit(&self, err);
     }
-    for (bool done = false; status == GS_OK && !done;)
-        status = gs_catalog_tidy(site->catalog, &done, err);
+    if (status == GS_OK)
+        status = gs_catalog_tidy_fully(site->catalog, err);
     gs_log(GS_LOG_INFO, "%zu added, %zu replaced, %zu there already, %zu older than the stored one",
            self.outcomes[GS_ADDED], self.outcomes[GS_REPLACED], self.outcomes[GS_UNCHANGED],
            self.outcomes[GS_OUTDATED]);

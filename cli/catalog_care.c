@@ -50,10 +50,7 @@ const gs_command gs_catalog_backup_command = {
 static gs_status tidy(const gs_arguments *arguments, gs_catalog_site *site, gs_error *err)
 {
     (void)arguments;
-    gs_status status = GS_OK;
-    for (bool done = false; status == GS_OK && !done;)
-        status = gs_catalog_tidy(site->catalog, &done, err);
-    return status;
+    return gs_catalog_tidy_fully(site->catalog, err);
 }
 
 static gs_status run_reindex(const gs_arguments *arguments, gs_error *err)

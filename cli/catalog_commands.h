@@ -1,4 +1,4 @@
-/* The subcommands of "catalog" that change, search and look after it. */
+/* The subcommands of "catalog". */
 #pragma once
 #include "cli/arguments.h"
 
@@ -8,3 +8,6 @@ extern const gs_command gs_catalog_restrict_command, gs_catalog_grant_command,
     gs_catalog_grants_command;
 extern const gs_command gs_catalog_backup_command, gs_catalog_restore_command,
     gs_catalog_check_command, gs_catalog_reindex_command;
+extern const gs_command gs_catalog_convert_command;
+extern const gs_command gs_catalog_provider_command, gs_catalog_pull_command,
+    gs_catalog_rejects_command;

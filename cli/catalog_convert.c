@@ -1,5 +1,5 @@
 #include "catalog/formats/stac.h"
-#include "cli/catalog_intake.h"
+#include "cli/catalog_commands.h"
 #include "cli/document_file.h"
 #include "core/log.h"
 #include "io/output_file.h"

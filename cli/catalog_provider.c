@@ -1,6 +1,6 @@
 #include "catalog/intake/provider.h"
 #include "catalog/json.h"
-#include "cli/catalog_intake.h"
+#include "cli/catalog_commands.h"
 #include "cli/with_catalog.h"
 #include "core/log.h"
 

@@ -1,7 +1,7 @@
 #include "catalog/intake/provider.h"
 #include "catalog/intake/pull.h"
 #include "catalog/intake/worker.h"
-#include "cli/catalog_intake.h"
+#include "cli/catalog_commands.h"
 #include "cli/stopping.h"
 #include "cli/with_catalog.h"
 #include "core/clock.h"

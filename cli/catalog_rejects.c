@@ -1,7 +1,7 @@
 #include "catalog/intake/delivery.h"
 #include "catalog/intake/provider.h"
 #include "catalog/json.h"
-#include "cli/catalog_intake.h"
+#include "cli/catalog_commands.h"
 #include "cli/with_catalog.h"
 
 #include <stdio.h>

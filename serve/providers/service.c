@@ -7,6 +7,7 @@
 #include "catalog/intake/worker.h"
 #include "pipeline/settings_intake.h"
 #include "serve/services.h"
+#include "serve/stac/stac.h"
 
 typedef struct {
     gs_catalog_intake intake;
@@ -50,12 +51,6 @@ static gs_status push(void *context, gs_request *request, gs_error *err)
     return status;
 }
 
-static gs_key item_key(const gs_request *request)
-{
-    return (gs_key){GS_ITEM, gs_request_segment(request, "collection"),
-                    gs_request_segment(request, "item")};
-}
-
 static gs_status delete_item(void *context, gs_request *request, gs_error *err)
 {
     service *self = context;
@@ -64,7 +59,7 @@ static gs_status delete_item(void *context, gs_request *request, gs_error *err)
     if (status != GS_OK)
         return status;
     gs_delivery delivery = {.intake = &self->intake};
-    status = gs_delivery_delete(&delivery, provider, item_key(request), err);
+    status = gs_delivery_delete(&delivery, provider, gs_stac_key(request), err);
     json_decref(provider);
     if (status != GS_OK)
         return gs_reply_error(request, 403, "%s", err->message);
@@ -132,10 +127,8 @@ static gs_status list_providers(void *context, gs_request *request, gs_error *er
 static gs_status get_item(const service *self, const gs_request *request, json_t **out,
                           gs_error *err)
 {
-    const gs_caller *caller = gs_request_caller(request);
-    *out = NULL;
-    return gs_access_get(self->intake.catalog, (gs_viewer){caller->name, caller->rights & GS_ADMIN},
-                         item_key(request), out, err);
+    return gs_access_get(self->intake.catalog, gs_stac_viewer(request), gs_stac_key(request), out,
+                         err);
 }
 
 static gs_status show_quicklook(void *context, gs_request *request, gs_error *err)
