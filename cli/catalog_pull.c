@@ -6,7 +6,7 @@
 #include "cli/with_catalog.h"
 #include "core/clock.h"
 #include "core/log.h"
-#include "pipeline/settings_intake.h"
+#include "pipeline/catalog_intake.h"
 
 static gs_status choose_providers(const gs_arguments *arguments, gs_catalog *catalog, json_t *out,
                                   gs_error *err)

@@ -24,8 +24,7 @@ typedef enum {
 gs_status gs_catalog_site_options(const gs_settings *settings, gs_catalog_options *out,
                                   gs_error *err);
 
-/* Borrows `settings`, and `out` must not move. Close it
- * whatever the result. */
+/* Borrows `settings`, and `out` must not move. Close it whatever the result. */
 gs_status gs_catalog_site_open(const gs_settings *settings, gs_catalog_opening opening,
                                gs_catalog_site *out, gs_error *err);
 void gs_catalog_site_close(gs_catalog_site *site);

@@ -32,25 +32,3 @@ void gs_read_intake_settings(gs_node *section, gs_settings *settings, gs_catalog
         gs_node_complain(topic,
                          "needs brokers; add \"kafka: {brokers: HOST:PORT}\" to the catalog");
 }
-
-gs_status gs_catalog_intake_open(const gs_catalog_site *site, const atomic_bool *stop,
-                                 gs_catalog_intake *out, gs_error *err)
-{
-    const gs_catalog_settings *settings = site->settings->catalog;
-    *out = (gs_catalog_intake){
-        .catalog = site->catalog,
-        .conversion = settings->conversion,
-        .location = settings->location,
-        .http = gs_http_new(),
-        .retry = settings->intake->retry,
-        .quicklook_cache_bytes = settings->intake->quicklook_cache_bytes,
-        .stop = stop,
-    };
-    return gs_fs_open(settings->location, &settings->fs, &out->fs, err);
-}
-
-void gs_catalog_intake_close(gs_catalog_intake *intake)
-{
-    gs_fs_close(intake->fs);
-    gs_http_free(intake->http);
-}

@@ -1,7 +1,7 @@
-/* The section "catalog.intake", and the intake that it describes. */
+/* The section "catalog.intake". */
 #pragma once
 #include "catalog/intake/topic.h"
-#include "pipeline/catalog_site.h"
+#include "pipeline/settings_catalog.h"
 
 typedef struct gs_intake_settings {
     gs_push_topic_options topic;
@@ -12,8 +12,3 @@ typedef struct gs_intake_settings {
 
 /* `section` is the catalog's, whose Kafka has been read. */
 void gs_read_intake_settings(gs_node *section, gs_settings *settings, gs_catalog_settings *catalog);
-
-/* Borrows the site and `stop`. Close it whatever the result. */
-gs_status gs_catalog_intake_open(const gs_catalog_site *site, const atomic_bool *stop,
-                                 gs_catalog_intake *out, gs_error *err);
-void gs_catalog_intake_close(gs_catalog_intake *intake);

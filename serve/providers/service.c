@@ -5,7 +5,7 @@
 #include "catalog/intake/provider.h"
 #include "catalog/intake/quicklook.h"
 #include "catalog/intake/worker.h"
-#include "pipeline/settings_intake.h"
+#include "pipeline/catalog_intake.h"
 #include "serve/services.h"
 #include "serve/stac/stac.h"
 
