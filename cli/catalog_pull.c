@@ -15,8 +15,11 @@ static gs_status choose_providers(const gs_arguments *arguments, gs_catalog *cat
     const char *name;
     gs_status status =
         arguments->operands.count == 1 ? gs_catalog_list(catalog, GS_PROVIDER, &all, err) : GS_OK;
-    json_object_foreach(all, name, provider) if (json_object_get(provider, "pull"))
-        json_array_append(out, provider);
+    json_object_foreach(all, name, provider)
+    {
+        if (json_object_get(provider, "pull"))
+            json_array_append(out, provider);
+    }
     json_decref(all);
     for (size_t i = 1; i < arguments->operands.count && status == GS_OK; i++) {
         status = gs_provider_get(catalog, arguments->operands.items[i], &provider, err);

@@ -33,8 +33,11 @@ static bool has_field(json_t *object, const char *prefix)
 {
     const char *key;
     json_t *value;
-    json_object_foreach(object, key,
-                        value) if (strncmp(key, prefix, strlen(prefix)) == 0) return true;
+    json_object_foreach(object, key, value)
+    {
+        if (strncmp(key, prefix, strlen(prefix)) == 0)
+            return true;
+    }
     return false;
 }
 
@@ -45,8 +48,10 @@ void gs_stac_declare_extensions(json_t *stac)
         bool is_used = has_field(json_object_get(stac, "properties"), extensions[i][0]);
         const char *key;
         json_t *asset;
-        json_object_foreach(json_object_get(stac, "assets"), key, asset) is_used |=
-            has_field(asset, extensions[i][0]);
+        json_object_foreach(json_object_get(stac, "assets"), key, asset)
+        {
+            is_used |= has_field(asset, extensions[i][0]);
+        }
         if (is_used)
             json_array_append_new(
                 declared,
@@ -113,8 +118,11 @@ void gs_stac_upgrade(json_t *stac)
 {
     const char *key;
     json_t *links = json_object_get(stac, "links"), *link;
-    json_object_foreach(links, key, link) if (!json_object_get(link, "rel"))
-        json_object_set_new(link, "rel", json_string(key));
+    json_object_foreach(links, key, link)
+    {
+        if (!json_object_get(link, "rel"))
+            json_object_set_new(link, "rel", json_string(key));
+    }
     if (json_is_object(links))
         json_object_set_new(stac, "links", gs_json_values(links));
 

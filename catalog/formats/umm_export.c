@@ -194,9 +194,11 @@ json_t *gs_item_to_umm_g(const json_t *item)
     size_t i;
     json_t *asset, *link;
     json_object_foreach(json_object_get(item, "assets"), key, asset) add_asset(granule, asset);
-    json_array_foreach(json_object_get(item, "links"), i,
-                       link) if (strcmp(gs_json_text(link, "rel"), "derived_from") == 0)
-        json_array_append(gs_json_ensure(granule, "InputGranules", json_array),
-                          json_object_get(link, "href"));
+    json_array_foreach(json_object_get(item, "links"), i, link)
+    {
+        if (strcmp(gs_json_text(link, "rel"), "derived_from") == 0)
+            json_array_append(gs_json_ensure(granule, "InputGranules", json_array),
+                              json_object_get(link, "href"));
+    }
     return granule;
 }

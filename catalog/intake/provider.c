@@ -85,18 +85,19 @@ static gs_status check_provider(const gs_catalog_intake *intake, const json_t *p
                        "say with --collection what it may write; '*' allows every collection");
     size_t i;
     json_t *value;
-    json_array_foreach(json_object_get(provider, "formats"), i, value) if (
-        !gs_conversion_has_format(
-            intake->conversion,
-            json_string_value(value))) return gs_fail(err, GS_BAD_USAGE,
-                                                      "\"%s\" is not a format: stac, umm-g, "
-                                                      "echo10, iso19115, landsat-mtl, "
-                                                      "sentinel-1, sentinel-2, hdf-xml, or one of "
-                                                      "catalog.mappings",
-                                                      json_string_value(value));
-    json_array_foreach(json_object_get(provider, "quicklooks"), i,
-                       value) if (check_url(json_string_value(value), err) !=
-                                  GS_OK) return GS_BAD_USAGE;
+    json_array_foreach(json_object_get(provider, "formats"), i, value)
+    {
+        if (!gs_conversion_has_format(intake->conversion, json_string_value(value)))
+            return gs_fail(err, GS_BAD_USAGE,
+                           "\"%s\" is not a format: stac, umm-g, echo10, iso19115, landsat-mtl, "
+                           "sentinel-1, sentinel-2, hdf-xml, or one of catalog.mappings",
+                           json_string_value(value));
+    }
+    json_array_foreach(json_object_get(provider, "quicklooks"), i, value)
+    {
+        if (check_url(json_string_value(value), err) != GS_OK)
+            return GS_BAD_USAGE;
+    }
 
     const json_t *pull = json_object_get(provider, "pull");
     if (pull && !*gs_json_text(pull, "from"))

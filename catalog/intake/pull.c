@@ -204,8 +204,10 @@ static gs_status conclude(gs_pull *pull, size_t *queued, gs_error *err)
     if (status == GS_OK)
         status = list_retries(pull, &retries, err);
     int64_t first_us = GS_END_OF_TIME;
-    json_object_foreach(retries, address, retry) first_us =
-        GS_MIN(first_us, gs_state_time(retry, "due"));
+    json_object_foreach(retries, address, retry)
+    {
+        first_us = GS_MIN(first_us, gs_state_time(retry, "due"));
+    }
     gs_state_set_time(pull->state, "retry_due",
                       json_object_get(pull->state, "error") ? 0 : first_us);
     *queued = json_object_size(retries);

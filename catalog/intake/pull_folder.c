@@ -110,9 +110,11 @@ static gs_status check_assets(const gs_pull *pull, const char *address,
     for (size_t i = 0; i < records->count; i++) {
         const char *key;
         json_t *asset;
-        json_object_foreach(json_object_get(records->items[i].stac, "assets"), key,
-                            asset) if (status == GS_OK) status =
-            check_asset(pull, address, asset, err);
+        json_object_foreach(json_object_get(records->items[i].stac, "assets"), key, asset)
+        {
+            if (status == GS_OK)
+                status = check_asset(pull, address, asset, err);
+        }
     }
     return status;
 }

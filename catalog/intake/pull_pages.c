@@ -67,8 +67,11 @@ static json_t *find_link(const json_t *page, const char *rel)
 {
     size_t i;
     json_t *link;
-    json_array_foreach(json_object_get(page, "links"), i,
-                       link) if (strcmp(gs_json_text(link, "rel"), rel) == 0) return link;
+    json_array_foreach(json_object_get(page, "links"), i, link)
+    {
+        if (strcmp(gs_json_text(link, "rel"), rel) == 0)
+            return link;
+    }
     return NULL;
 }
 

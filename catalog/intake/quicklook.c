@@ -19,10 +19,11 @@ const json_t *gs_quicklook_asset(const json_t *item, size_t index)
     for (size_t i = 0; i < GS_COUNT(roles); i++) {
         const char *key;
         json_t *asset;
-        json_object_foreach(
-            json_object_get(item, "assets"), key,
-            asset) if ((gs_asset_has_role(asset, roles[i]) || strcmp(key, roles[i]) == 0) &&
-                       index-- == 0) return asset;
+        json_object_foreach(json_object_get(item, "assets"), key, asset)
+        {
+            if ((gs_asset_has_role(asset, roles[i]) || strcmp(key, roles[i]) == 0) && index-- == 0)
+                return asset;
+        }
     }
     return NULL;
 }
@@ -114,8 +115,10 @@ static bool is_registered(json_t *providers, const char *collection, const char 
             continue;
         is_found |= strcmp(gs_json_text(pull, "from"), "folder") != 0 &&
                     gs_same_origin(url, gs_json_text(pull, "address"));
-        json_array_foreach(json_object_get(provider, "quicklooks"), i, origin) is_found |=
-            gs_same_origin(url, json_string_value(origin));
+        json_array_foreach(json_object_get(provider, "quicklooks"), i, origin)
+        {
+            is_found |= gs_same_origin(url, json_string_value(origin));
+        }
     }
     return is_found;
 }

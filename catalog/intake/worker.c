@@ -92,8 +92,11 @@ static gs_status start_pulls(gs_intake_worker *worker, gs_error *err)
     if (status == GS_OK)
         status = gs_catalog_list(worker->intake->catalog, GS_PROVIDER, &providers, err);
     for (int lap = 0; lap < 2; lap++)
-        json_object_foreach(providers, name, provider) if ((strcmp(name, last) <= 0) == lap)
-            start_if_due(worker, name, provider);
+        json_object_foreach(providers, name, provider)
+        {
+            if ((strcmp(name, last) <= 0) == lap)
+                start_if_due(worker, name, provider);
+        }
     json_decref(providers);
     free(last);
     return status;
