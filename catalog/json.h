@@ -33,6 +33,5 @@ void gs_json_append_sorted(gs_buffer *out, const json_t *value);
 /* A string, number or boolean as text, which the caller frees. */
 char *gs_scalar_text(const json_t *value);
 
-/* An integer where it is one, and else a real. NULL unless `text` is a number that a double holds.
- */
+/* An integer if it is whole, and else a real. NULL if `text` is no number, or out of range. */
 json_t *gs_json_parse_number(gs_bytes text);

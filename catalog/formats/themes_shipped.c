@@ -2,9 +2,8 @@
 
 const struct gs_shipped_theme gs_shipped_themes[] = {
     {"disasters",
-     "disaster*,natural "
-     "hazard*,flood*,wildfire*,earthquake*,landslide*,tsunami*,eruption*,drought*,"
-     "hurricane*,typhoon*,灾害,洪水,地震,台风,бедстви*,наводнен*,землетрясен*",
+     "disaster*,natural hazard*,flood*,wildfire*,earthquake*,landslide*,tsunami*,eruption*,"
+     "drought*,hurricane*,typhoon*,灾害,洪水,地震,台风,бедстви*,наводнен*,землетрясен*",
      ""},
     {"floods", "flood*,inundation,storm surge,洪水,洪涝,наводнен*,паводок,паводк*", ""},
     {"fires", "fire,fires,wildfire*,burned area,burnt area,thermal anomal*,火灾,火点,пожар*",

@@ -1,8 +1,7 @@
 /* A provider is a JSON object with these members:
  *
  * - name;
- * - collections, formats, ids, files, data_files: lists of shell patterns. One that is
- *   absent allows all;
+ * - collections, formats, ids, files, data_files: lists of shell patterns, or absent for any;
  * - quicklooks: origins, beside that of its pull;
  * - pull: {from, address, every_s, auth_env}, from "folder", "stac-api", "static" or "cmr";
  * - edition, which changes whenever any of the above does;
