@@ -1,11 +1,10 @@
 #include "ingest/mapping.h"
 
-#include "core/cast.h"
 #include "core/log.h"
 #include "core/value_text.h"
-#include "ingest/mapping_json.h"
+#include "ingest/mapping_cell.h"
 #include "ingest/mapping_names.h"
-#include "ingest/mapping_synonyms.h"
+#include "ingest/mapping_roles.h"
 #include "ingest/mapping_values.h"
 
 #include <math.h>
@@ -21,26 +20,6 @@ struct gs_mapping {
     bool is_rehearsing;
     _Atomic uint64_t *out_of_range; /* one a rule; metrics read them from another thread */
 };
-
-/* A field that has usual names, the likeliest first. */
-typedef struct {
-    const char *setting;
-    const char *const *names;
-} role;
-
-static const role time_role = {
-    "time",
-    (const char *const[]){"eventtime",   "eventtimestamp", "timestamp",   "datetime",   "ts",
-                          "time",        "timestamputc",   "datetimeutc", "timeutc",    "utctime",
-                          "timestampms", "tsms",           "timems",      "timevalue",  "unixtime",
-                          "epoch",       "recordedat",     "measuredat",  "observedat", "date",
-                          NULL}};
-static const role longitude_role = {
-    "longitude", (const char *const[]){"longitude", "lon", "lng", "long", "longitudedeg", "londeg",
-                                       "gpslongitude", "gpslon", "decimallongitude", NULL}};
-static const role latitude_role = {
-    "latitude", (const char *const[]){"latitude", "lat", "latitudedeg", "latdeg", "gpslatitude",
-                                      "gpslat", "decimallatitude", NULL}};
 
 gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs_error *err)
 {
@@ -90,113 +69,14 @@ uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule)
     return mapping->out_of_range[rule];
 }
 
-/* ---- Finding the fields ---- */
-
-static gs_field find_only_timestamp(gs_columns *columns, const gs_column **rival)
-{
-    gs_field field = {.siblings = columns};
-    for (size_t i = 0; i < columns->count; i++) {
-        gs_column *column = &columns->items[i];
-        if (column->type.kind != GS_TIMESTAMP && column->type.kind != GS_TIMESTAMP_UTC)
-            continue;
-        if (field.column)
-            *rival = column;
-        else
-            field.column = column;
-    }
-    return field;
-}
-
-/* Fails only if the choice is ambiguous, and then finds nothing. */
-static gs_status find_role(gs_columns *columns, const role *wanted, const char *path, gs_field *out,
-                           gs_error *err)
-{
-    const gs_column *rival = NULL;
-    *out =
-        path ? gs_field_find(columns, path) : gs_field_find_usual(columns, wanted->names, &rival);
-    if (!path && !out->column && wanted == &time_role)
-        *out = find_only_timestamp(columns, &rival);
-    if (!rival || !out->column)
-        return GS_OK;
-    gs_error_set(err,
-                 "both \"%s\" and \"%s\" could be the %s; set %s to the one that is, as in "
-                 "\"outer.inner\" if it is nested",
-                 out->column->name, rival->name, wanted->setting, wanted->setting);
-    out->column = NULL;
-    return GS_BAD_CONFIG;
-}
-
 void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows)
 {
-    const gs_mapping_options *options = mapping->options;
-    const char *paths[] = {options->time, options->longitude, options->latitude, options->height};
-    for (size_t i = 0; i < GS_COUNT(paths); i++)
-        gs_json_expose_path(rows, paths[i]);
-    for (size_t i = 0; i < options->cell.count; i++)
-        gs_json_expose_path(rows, options->cell.items[i]);
-    if (!options->longitude)
-        gs_json_expose_usual(rows, longitude_role.names);
-    if (!options->latitude)
-        gs_json_expose_usual(rows, latitude_role.names);
-}
-
-static gs_status check_named(gs_columns *columns, const char *setting, const char *path,
-                             gs_error *err)
-{
-    const gs_column *column = gs_field_find(columns, path).column;
-    if (!column)
-        return gs_field_fail_unknown(columns, setting, path, err);
-    if (gs_type_is_nested(column->type))
-        return gs_fail(err, GS_BAD_CONFIG,
-                       "%s: \"%s\" is a %s, not a single value; a member of a struct is written "
-                       "\"%s.NAME\"",
-                       setting, path, gs_type_format(column->type).text, path);
-    return GS_OK;
-}
-
-static gs_status check_role(gs_columns *columns, const role *wanted, const char *path,
-                            gs_error *err)
-{
-    if (path)
-        return check_named(columns, wanted->setting, path, err);
-    gs_field field;
-    gs_status status = find_role(columns, wanted, NULL, &field, err);
-    if (status != GS_OK || field.column)
-        return status;
-    gs_buffer names = {0};
-    gs_names_append(&names, columns);
-    gs_error_set(err, "no column has a usual name for the %s; set %s to one of %s%s",
-                 wanted->setting, wanted->setting, gs_buffer_text(&names),
-                 wanted == &time_role ? ", or set constant_time" : "");
-    gs_buffer_free(&names);
-    return GS_BAD_CONFIG;
-}
-
-static bool is_located_by_cell_alone(const gs_mapping_options *options, gs_columns *columns)
-{
-    const gs_column *rival;
-    return options->cell.count > 0 && !options->longitude && !options->latitude &&
-           !gs_field_find_usual(columns, longitude_role.names, &rival).column &&
-           !gs_field_find_usual(columns, latitude_role.names, &rival).column;
+    gs_roles_expose(mapping->options, rows);
 }
 
 gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, gs_error *err)
 {
-    const gs_mapping_options *options = mapping->options;
-    gs_columns columns = schema->columns;
-    gs_status status = GS_OK;
-    if (!options->constant_time)
-        status = check_role(&columns, &time_role, options->time, err);
-    if (status == GS_OK && !is_located_by_cell_alone(options, &columns)) {
-        status = check_role(&columns, &longitude_role, options->longitude, err);
-        if (status == GS_OK)
-            status = check_role(&columns, &latitude_role, options->latitude, err);
-    }
-    if (status == GS_OK && options->height)
-        status = check_named(&columns, "height", options->height, err);
-    for (size_t i = 0; status == GS_OK && i < options->cell.count; i++)
-        status = check_named(&columns, "cell", options->cell.items[i], err);
-    return status;
+    return gs_roles_check(mapping->options, schema, err);
 }
 
 gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *schema, gs_error *err)
@@ -209,48 +89,6 @@ gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *sch
                                          rule->column, err);
     }
     return GS_OK;
-}
-
-/* ---- Making the events' columns ---- */
-
-static gs_column all_null(const char *name, size_t rows)
-{
-    gs_column column = gs_column_new(name, gs_type_of(GS_NULL));
-    column.guessed = true;
-    gs_column_add_nulls(&column, rows);
-    return column;
-}
-
-/* Moves a column out of the batch. A struct keeps its member, and a field that these records lack
- * is all null. */
-static gs_column take(const gs_field *field, const char *name, size_t rows)
-{
-    if (!field->column)
-        return all_null(name, rows);
-    return field->depth > 0 ? gs_field_copy(field)
-                            : gs_columns_remove(field->siblings, field->column);
-}
-
-static gs_column take_role(gs_batch *rows, const role *wanted, const char *path, gs_faults *faults)
-{
-    gs_column merged;
-    if (!path && gs_synonyms_take(rows, wanted->names, wanted->setting, &merged, faults))
-        return merged;
-    gs_field field;
-    gs_error err;
-    if (find_role(&rows->columns, wanted, path, &field, &err) != GS_OK)
-        for (size_t row = 0; row < rows->rows; row++)
-            gs_faults_add(faults, row, "%s", err.message);
-    return take(&field, path ? path : wanted->setting, rows->rows);
-}
-
-static gs_column take_named(gs_batch *rows, const char *path, const char *new_name)
-{
-    gs_field field = gs_field_find(&rows->columns, path);
-    gs_column column = take(&field, path, rows->rows);
-    gs_column_rename(&column, new_name);
-    column.required = false;
-    return column;
 }
 
 /* A date alone puts every event at midnight, which is wrong if the hour stands beside it. */
@@ -280,7 +118,7 @@ static gs_column take_time(gs_mapping *mapping, gs_batch *rows, gs_faults *fault
             values[row] = mapping->constant_time_us;
         return times;
     }
-    gs_column times = take_role(rows, &time_role, mapping->options->time, faults);
+    gs_column times = gs_role_take(rows, &gs_time_role, mapping->options->time, faults);
     if (!mapping->options->time && strcasecmp(times.name, "date") == 0)
         doubt_date(&times, rows);
     gs_time_read_column(mapping->times, &times, gs_batch_find(rows, "date"), faults);
@@ -292,59 +130,11 @@ static void take_position(const gs_mapping *mapping, gs_batch *rows, gs_batch *e
                           gs_faults *faults)
 {
     const gs_mapping_options *options = mapping->options;
-    gs_column longitude = take_role(rows, &longitude_role, options->longitude, faults);
-    gs_column latitude = take_role(rows, &latitude_role, options->latitude, faults);
+    gs_column longitude = gs_role_take(rows, &gs_longitude_role, options->longitude, faults);
+    gs_column latitude = gs_role_take(rows, &gs_latitude_role, options->latitude, faults);
     gs_values_read_position(&longitude, &latitude, options->scale, &mapping->markers, faults);
     gs_column_rename(gs_columns_add(&events->columns, longitude), GS_LONGITUDE);
     gs_column_rename(gs_columns_add(&events->columns, latitude), GS_LATITUDE);
-}
-
-/* Whole numbers in text become longs, so that "12" and "12.0" are one cell. */
-static void settle_key(gs_column *key)
-{
-    gs_column_rename(key, GS_CELL_ID);
-    if (key->guessed && gs_cast_storage_type(key).kind == GS_INT64) {
-        gs_columns no_misfits = {0};
-        gs_values_declare(key, gs_type_of(GS_INT64), &no_misfits);
-        gs_columns_free(&no_misfits);
-        key->guessed = true;
-    }
-}
-
-/* Null unless every part is there. */
-static gs_column join_key(gs_batch *rows, const gs_strings *paths)
-{
-    gs_columns parts = {0};
-    for (size_t i = 0; i < paths->count; i++) {
-        gs_field field = gs_field_find(&rows->columns, paths->items[i]);
-        gs_columns_add(&parts, field.column ? gs_field_copy(&field) : all_null("", rows->rows));
-        settle_key(&parts.items[i]);
-    }
-    gs_column key = gs_column_new(GS_CELL_ID, gs_type_of(GS_STRING));
-    for (size_t row = 0; row < rows->rows; row++) {
-        size_t joined = 0;
-        for (; joined < parts.count && !gs_column_is_null(&parts.items[joined], row); joined++) {
-            gs_buffer_append(&key.values, "-", joined > 0);
-            gs_value_append_text(&key.values, &parts.items[joined], row);
-        }
-        if (joined == parts.count) {
-            gs_column_end_row(&key);
-        } else {
-            gs_column_truncate(&key, row);
-            gs_column_add_nulls(&key, 1);
-        }
-    }
-    gs_columns_free(&parts);
-    return key;
-}
-
-static gs_column take_cell(gs_batch *rows, const gs_strings *paths)
-{
-    if (paths->count > 1)
-        return join_key(rows, paths);
-    gs_column key = take_named(rows, paths->items[0], GS_CELL_ID);
-    settle_key(&key);
-    return key;
 }
 
 static void add_origins(gs_batch *events, const gs_origin *origins)
@@ -413,9 +203,9 @@ void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_harvest *out)
         gs_values_clear_missing(&rows.columns.items[i], &mapping->markers);
     apply_rules(mapping, &rows);
     if (options->cell.count > 0)
-        gs_columns_add(&events.columns, take_cell(&rows, &options->cell));
+        gs_columns_add(&events.columns, gs_mapping_take_cell(&rows, &options->cell));
     if (options->height) {
-        gs_column height = take_named(&rows, options->height, GS_HEIGHT);
+        gs_column height = gs_field_take_as(&rows, options->height, GS_HEIGHT);
         gs_values_declare(&height, gs_type_of(GS_FLOAT64), &rows.columns);
         gs_columns_add(&events.columns, height);
     }

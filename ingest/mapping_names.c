@@ -95,7 +95,7 @@ gs_field gs_field_find_usual(gs_columns *columns, const char *const *names, cons
     return found;
 }
 
-gs_column gs_field_copy(const gs_field *field)
+static gs_column copy_of(const gs_field *field)
 {
     gs_column copy = gs_column_like(field->column);
     gs_column_append(&copy, field->column, 0, field->column->rows);
@@ -104,6 +104,31 @@ gs_column gs_field_copy(const gs_field *field)
             if (gs_column_is_null(field->parents[i], row))
                 gs_column_set_null(&copy, row);
     return copy;
+}
+
+gs_column gs_field_copy(const gs_field *field, const char *name, size_t rows)
+{
+    if (field->column)
+        return copy_of(field);
+    gs_column column = gs_column_new(name, gs_type_of(GS_NULL));
+    column.guessed = true;
+    gs_column_add_nulls(&column, rows);
+    return column;
+}
+
+gs_column gs_field_take(const gs_field *field, const char *name, size_t rows)
+{
+    return field->column && field->depth == 0 ? gs_columns_remove(field->siblings, field->column)
+                                              : gs_field_copy(field, name, rows);
+}
+
+gs_column gs_field_take_as(gs_batch *rows, const char *path, const char *new_name)
+{
+    gs_field field = gs_field_find(&rows->columns, path);
+    gs_column column = gs_field_take(&field, path, rows->rows);
+    gs_column_rename(&column, new_name);
+    column.required = false;
+    return column;
 }
 
 void gs_names_append(gs_buffer *out, const gs_columns *columns)

@@ -20,8 +20,12 @@ gs_field gs_field_find_usual(gs_columns *columns, const char *const *names,
 /* The place of `name` among `names`, compared in that way; SIZE_MAX if it has none. */
 size_t gs_name_rank(const char *name, const char *const *names);
 
-/* The field's values as a column of its own, null wherever one of its structs is. */
-gs_column gs_field_copy(const gs_field *field);
+/* The field's values as a column of its own, null wherever one of its structs is. If there is no
+ * such field, `rows` nulls called `name`. */
+gs_column gs_field_copy(const gs_field *field, const char *name, size_t rows);
+/* The same, but a field at the top is moved out of its batch. A struct keeps its member. */
+gs_column gs_field_take(const gs_field *field, const char *name, size_t rows);
+gs_column gs_field_take_as(gs_batch *rows, const char *path, const char *new_name);
 
 /* Says that `setting` names no field, and which there are. */
 gs_status gs_field_fail_unknown(const gs_columns *columns, const char *setting, const char *path,
