@@ -1,10 +1,10 @@
 /* Delimited text. Every column is a guessed string, to be typed by whoever stores it. */
 #include "core/log.h"
 #include "core/text.h"
-#include "ingest/csv_comma.h"
 #include "ingest/csv_layout.h"
 #include "ingest/csv_split.h"
 #include "ingest/files_reader.h"
+#include "ingest/numerals.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 
 #include "core/spelling.h"
 #include "core/text.h"
-#include "ingest/csv_comma.h"
 #include "ingest/csv_split.h"
+#include "ingest/numerals.h"
 
 #include <inttypes.h>
 

@@ -6,7 +6,7 @@
 #include "core/spelling.h"
 #include "core/text.h"
 #include "core/value_text.h"
-#include "ingest/csv_comma.h"
+#include "ingest/numerals.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "ingest/csv_comma.h"
+#include "ingest/numerals.h"
 
 #include "core/number.h"
 #include "core/spelling.h"
