@@ -55,12 +55,13 @@ static void add_history(update *work, gs_digest key, gs_digest group)
     gs_column *out = versions->columns.items;
     for (uint32_t row = gs_digest_get(&segment->latest, key); row != GS_NO_VERSION;
          row = segment->earlier[row]) {
-        gs_column_add_bytes(&out[0], gs_key_spell(&work->speller, &table[GS_CELL_KEY], row));
-        gs_column_add_int64(&out[1], gs_cell_from_us(segment, row));
+        gs_column_add_bytes(&out[GS_ID_COLUMN],
+                            gs_key_spell(&work->speller, &table[GS_CELL_KEY], row));
+        gs_column_add_int64(&out[GS_VALID_FROM_COLUMN], gs_cell_from_us(segment, row));
         if (gs_digest_equal(work->groups[row], group))
-            gs_column_append(&out[2], &table[GS_CELL_COVERAGE], row, 1);
+            gs_column_append(&out[GS_SHAPE_COLUMN], &table[GS_CELL_COVERAGE], row, 1);
         else
-            gs_column_add_nulls(&out[2], 1);
+            gs_column_add_nulls(&out[GS_SHAPE_COLUMN], 1);
         versions->rows++;
     }
 }

@@ -8,7 +8,6 @@
 #include "index/cell_csv.h"
 #include "index/cell_key.h"
 #include "index/feature_file.h"
-#include "index/feature_order.h"
 #include "index/shape.h"
 
 #include <cpl_error.h>

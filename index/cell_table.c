@@ -27,8 +27,9 @@ gs_status gs_cell_table_new(const gs_cell_options *options, const gs_schema *fea
                             gs_batch *table, gs_error *err)
 {
     *table = (gs_batch){0};
-    gs_columns_add(&table->columns, gs_column_like(&features->columns.items[0]));
-    gs_batch_add(table, GS_FEATURE_VALID_FROM, features->columns.items[1].type.kind);
+    gs_columns_add(&table->columns, gs_column_like(&features->columns.items[GS_ID_COLUMN]));
+    gs_batch_add(table, GS_FEATURE_VALID_FROM,
+                 features->columns.items[GS_VALID_FROM_COLUMN].type.kind);
     gs_batch_add(table, "_coverage", GS_BINARY);
     gs_batch_add(table, "_longitude", GS_FLOAT64);
     gs_batch_add(table, "_latitude", GS_FLOAT64);

@@ -3,7 +3,6 @@
 #include "core/log.h"
 #include "core/parallel.h"
 #include "core/timestamp.h"
-#include "index/feature_order.h"
 #include "index/feature_source.h"
 #include "index/gdal_fields.h"
 

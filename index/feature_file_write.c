@@ -1,7 +1,6 @@
 #include "index/feature_file.h"
 
 #include "core/value_text.h"
-#include "index/feature_order.h"
 #include "index/gdal.h"
 
 #include <cpl_conv.h>

@@ -1,7 +1,6 @@
 #include "index/feature_source.h"
 
 #include "core/text.h"
-#include "index/feature_order.h"
 #include "index/gdal_fields.h"
 
 #include <jansson.h>

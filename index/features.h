@@ -7,6 +7,27 @@
 #define GS_FEATURE_VALID_FROM "_valid_from" /* GS_START_OF_TIME in a baseline */
 #define GS_FEATURE_SHAPE "_shape"           /* normalised WKB; null retires the feature */
 
+/* The places of the columns that every features batch starts with. */
+enum {
+    GS_ID_COLUMN,
+    GS_VALID_FROM_COLUMN,
+    GS_SHAPE_COLUMN,
+    GS_FIRST_ATTRIBUTE_COLUMN,
+};
+
+/* A features batch with no rows and no attributes yet. */
+gs_batch gs_features_new(gs_type id_type);
+
+typedef struct {
+    char text[128];
+} gs_feature_label;
+
+/* For messages: `the feature with id "IE-04"`. */
+gs_feature_label gs_features_label(const gs_batch *features, size_t row);
+
+/* GS_BAD_INPUT if an id or a start is null. */
+gs_status gs_features_check_keys(const gs_batch *features, gs_error *err);
+
 /* What a look-up gives for a point that no version covers. */
 #define GS_NO_VERSION UINT32_MAX
 

@@ -4,7 +4,6 @@
 #include "core/timestamp.h"
 #include "index/cell_tree.h"
 #include "index/cells.h"
-#include "index/feature_order.h"
 #include "index/geos.h"
 
 #include <geodesic.h>
