@@ -1,7 +1,7 @@
 /* Cell keys, whatever their type: 7, 7.0, "7" and "007" are one key, as are "262-01" and "262-1".
  */
 #pragma once
-#include "index/features.h"
+#include "index/digest.h"
 
 /* Scratch space, empty when zeroed. */
 typedef struct {
@@ -19,49 +19,5 @@ bool gs_key_as_long(const gs_column *column, size_t row, int64_t *out);
 gs_bytes gs_key_spell(gs_key_speller *speller, const gs_column *column, size_t row);
 void gs_key_speller_free(gs_key_speller *speller);
 
-/* 96 bits of a spelling's hash, which stand in for it: among 50 million keys the odds that any two
- * share one are below 1e-13. All zero for a null. */
-typedef struct {
-    uint32_t words[3];
-} gs_digest;
-
-static inline bool gs_digest_equal(gs_digest a, gs_digest b)
-{
-    return memcmp(&a, &b, sizeof a) == 0;
-}
-
-static inline bool gs_digest_is_null(gs_digest digest)
-{
-    return gs_digest_equal(digest, (gs_digest){{0}});
-}
-
-gs_digest gs_digest_of(gs_bytes spelling);
-
 /* A digest for each of `rows` rows, over all the columns together. The caller frees them. */
 gs_digest *gs_digest_rows(const gs_column *const *columns, size_t column_count, size_t rows);
-
-typedef struct {
-    gs_digest digest;
-    uint32_t value; /* GS_NO_VERSION in a free slot */
-} gs_digest_slot;
-
-typedef struct {
-    gs_digest_slot *slots;
-    size_t size, used;
-} gs_digest_map;
-
-/* With room for `expected` digests; it grows if more come. */
-gs_digest_map gs_digest_map_new(size_t expected);
-void gs_digest_map_free(gs_digest_map *map);
-
-static inline gs_digest_slot *gs_digest_home(const gs_digest_map *map, gs_digest digest)
-{
-    return &map->slots[(uint64_t)digest.words[0] * map->size >> 32];
-}
-
-/* GS_NO_VERSION if absent. */
-uint32_t gs_digest_get(const gs_digest_map *map, gs_digest digest);
-
-/* Where the digest's value lies, until the next call. If it is GS_NO_VERSION the digest is new, and
- * the caller must set another. */
-uint32_t *gs_digest_put(gs_digest_map *map, gs_digest digest);
