@@ -8,11 +8,9 @@
 #include "index/cell_csv.h"
 #include "index/cell_key.h"
 #include "index/feature_file.h"
-#include "index/shape.h"
+#include "index/gdal.h"
 
-#include <cpl_error.h>
 #include <math.h>
-#include <ogr_api.h>
 
 enum {
     MAX_KEY_PARTS = 8
@@ -177,20 +175,16 @@ static gs_status append_wkt_shape(gs_bytes wkt, gs_buffer *out, size_t *repairs,
 {
     char *text = gs_strndup(wkt.data, wkt.size), *cursor = text;
     OGRGeometryH geometry = NULL;
-    CPLPushErrorHandler(CPLQuietErrorHandler);
+    gs_gdal_start();
     OGR_G_CreateFromWkt(&cursor, NULL, &geometry);
-    CPLPopErrorHandler();
     free(text);
     if (!geometry)
         return gs_fail(err, GS_BAD_INPUT, "its shape is not valid WKT");
 
-    gs_buffer wkb = {0};
-    OGR_G_ExportToIsoWkb(geometry, wkbNDR, gs_buffer_extend(&wkb, OGR_G_WkbSizeEx(geometry)));
-    OGR_G_DestroyGeometry(geometry);
     gs_shape_report report = {0};
-    gs_status status = gs_shape_from_wkb(gs_buffer_bytes(&wkb), out, &report, err);
+    gs_status status = gs_shape_from_gdal(geometry, out, &report, err);
     *repairs += report.repair[0] != '\0';
-    gs_buffer_free(&wkb);
+    OGR_G_DestroyGeometry(geometry);
     return status;
 }
 

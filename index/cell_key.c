@@ -1,5 +1,6 @@
 #include "index/cell_key.h"
 
+#include "core/number.h"
 #include "core/value_text.h"
 
 #include <math.h>
@@ -32,23 +33,11 @@ bool gs_key_as_long(const gs_column *column, size_t row, int64_t *out)
     }
 }
 
-static void append_long(gs_buffer *out, int64_t number)
-{
-    char digits[24], *end = digits + sizeof digits, *first = end;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--first = '-';
-    gs_buffer_append(out, first, (size_t)(end - first));
-}
-
 void gs_key_append_text(gs_buffer *out, const gs_column *column, size_t row)
 {
     int64_t number;
     if (gs_key_as_long(column, row, &number))
-        append_long(out, number);
+        gs_number_append_int64(out, number);
     else
         gs_value_append_text(out, column, row);
 }

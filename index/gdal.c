@@ -107,10 +107,9 @@ static gs_status name_for_gdal(const char *path, const char *sublayer, char **ou
     if (access(path, R_OK) != 0)
         return gs_fail(err, errno == ENOENT ? GS_NOT_FOUND : GS_FAILED, "cannot read it: %s",
                        strerror(errno));
-    const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".zip") == 0)
+    if (gs_text_ends_in(path, ".zip"))
         return find_in_archive(path, sublayer, out, err);
-    bool gzipped = extension && strcasecmp(extension, ".gz") == 0;
+    bool gzipped = gs_text_ends_in(path, ".gz");
     /* Without a folder in front, a name such as "CSV:x" would be read as an instruction. */
     *out = gs_format("%s%s%s", gzipped ? "/vsigzip/" : "", path[0] == '/' ? "" : "./", path);
     return GS_OK;
