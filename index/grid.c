@@ -261,8 +261,3 @@ size_t gs_grid_outline(gs_grid *grid, uint64_t id, gs_grid_corner corners[GS_GRI
 {
     return id == GS_GRID_NO_CELL ? 0 : grid->plugin->outline(grid->state, id, corners);
 }
-
-uint64_t gs_grid_parent(gs_grid *grid, uint64_t id)
-{
-    return id == GS_GRID_NO_CELL ? id : grid->plugin->parent(grid->state, id);
-}

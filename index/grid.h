@@ -34,4 +34,3 @@ void gs_grid_append(gs_grid *grid, const gs_points *points, gs_column *out);
 /* As index/grid_plugin.h describes them. */
 gs_grid_text gs_grid_format(gs_grid *grid, uint64_t id);
 size_t gs_grid_outline(gs_grid *grid, uint64_t id, gs_grid_corner corners[GS_GRID_MAX_CORNERS]);
-uint64_t gs_grid_parent(gs_grid *grid, uint64_t id);

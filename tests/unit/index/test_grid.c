@@ -3,6 +3,7 @@
 
 #include "index/geosot.h"
 #include "index/grid.h"
+#include "index/grid_builtin.h"
 
 #include <math.h>
 
@@ -14,6 +15,14 @@ static gs_status open_grid(const char *spec, gs_grid **grid)
     gs_status status = gs_grid_open(&options, grid, &err);
     gs_grid_options_free(&options);
     return status;
+}
+
+static void *open_state(const gs_grid_plugin *plugin, const char *spec)
+{
+    const char *colon = strchr(spec, ':');
+    void *state = plugin->open(colon ? colon + 1 : "", &(gs_grid_opening){0});
+    assert_non_null(state);
+    return state;
 }
 
 static uint64_t id_at(gs_grid *grid, double lon_deg, double lat_deg)
@@ -70,34 +79,39 @@ static void assert_outline_holds(gs_grid *grid, uint64_t id, double lon_deg, dou
 
 TEST(a_cell_holds_its_points_and_lies_in_its_parent)
 {
-    static const char *const specs[][2] = {
-        {"geosot:21", "geosot:20"},
-        {"geosot:16", "geosot:15"},
-        {"geosot:32", "geosot:31"},
-        {"geohash:7", "geohash:6"},
-        {"s2:16", "s2:15"},
-        {"s2:25", "s2:24"},
-        {"h3:9", "h3:8"},
-        {"square", "square:100"},
-        {"square:25:EPSG:3857", "square:50:EPSG:3857"},
+    static const struct {
+        const gs_grid_plugin *plugin;
+        const char *fine, *coarse;
+    } grids[] = {
+        {&gs_grid_geosot, "geosot:21", "geosot:20"},
+        {&gs_grid_geosot, "geosot:16", "geosot:15"},
+        {&gs_grid_geosot, "geosot:32", "geosot:31"},
+        {&gs_grid_geohash, "geohash:7", "geohash:6"},
+        {&gs_grid_s2, "s2:16", "s2:15"},
+        {&gs_grid_s2, "s2:25", "s2:24"},
+        {&gs_grid_h3, "h3:9", "h3:8"},
+        {&gs_grid_square, "square", "square:100"},
+        {&gs_grid_square, "square:25:EPSG:3857", "square:50:EPSG:3857"},
     };
     gs_random random = test_random();
-    for (size_t i = 0; i < GS_COUNT(specs); i++) {
+    for (size_t i = 0; i < GS_COUNT(grids); i++) {
         gs_grid *fine, *coarse;
-        assert_ok(open_grid(specs[i][0], &fine));
-        assert_ok(open_grid(specs[i][1], &coarse));
+        assert_ok(open_grid(grids[i].fine, &fine));
+        assert_ok(open_grid(grids[i].coarse, &coarse));
+        void *state = open_state(grids[i].plugin, grids[i].fine);
         int strays = 0, count = 2000;
         for (int k = 0; k < count; k++) {
             double lon_deg = gs_random_between(&random, -179, 179);
             double lat_deg = gs_random_between(&random, -75, 75);
             uint64_t id = id_at(fine, lon_deg, lat_deg);
             assert_outline_holds(fine, id, lon_deg, lat_deg);
-            strays += gs_grid_parent(fine, id) != id_at(coarse, lon_deg, lat_deg);
+            strays += grids[i].plugin->parent(state, id) != id_at(coarse, lon_deg, lat_deg);
         }
         /* Hexagons do not nest: a fourteenth of their area lies outside the parent. */
         assert_int_in_range(strays, 0, strcmp(gs_grid_name(fine), "h3") == 0 ? count / 8 : 0);
         assert_uint_equal(id_at(fine, -180, 12.3), id_at(fine, 180, 12.3));
         assert_uint_equal(id_at(fine, NAN, NAN), GS_GRID_NO_CELL);
+        grids[i].plugin->close(state);
         gs_grid_free(coarse);
         gs_grid_free(fine);
     }
@@ -106,10 +120,13 @@ TEST(a_cell_holds_its_points_and_lies_in_its_parent)
 TEST(the_coarsest_cells_have_no_parent)
 {
     static const char *const specs[] = {"geosot:1", "geohash:1", "s2:0", "h3:0"};
+    const gs_grid_plugin *plugins[] = {&gs_grid_geosot, &gs_grid_geohash, &gs_grid_s2, &gs_grid_h3};
     for (size_t i = 0; i < GS_COUNT(specs); i++) {
         gs_grid *grid;
         assert_ok(open_grid(specs[i], &grid));
-        assert_uint_equal(gs_grid_parent(grid, id_at(grid, 10, 50)), GS_GRID_NO_CELL);
+        void *state = open_state(plugins[i], specs[i]);
+        assert_uint_equal(plugins[i]->parent(state, id_at(grid, 10, 50)), GS_GRID_NO_CELL);
+        plugins[i]->close(state);
         gs_grid_free(grid);
     }
 }
