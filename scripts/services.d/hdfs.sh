@@ -5,7 +5,6 @@ hdfs_processes() { echo nn1 datanode; }
 hdfs-ha_processes() { echo nn1 nn2 datanode; }
 httpfs_processes() { echo gateway; }
 
-http_url() { echo "http://127.0.0.1:$(port "$1-http")"; }
 web_url() { is_secured && echo "https://localhost:$(port "$1-http")" || http_url "$1"; }
 rpc_url() { echo "hdfs://127.0.0.1:$(port "$1-rpc")"; }
 

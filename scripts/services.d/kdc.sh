@@ -79,5 +79,3 @@ kdc_await() { await kdc grep -q 'commencing operation' "$kdc/server.log"; }
 
 # secured TEMPLATE NAME=VALUE...: as `fill`, but prints nothing in a set that is not secured.
 secured() { ! is_secured || fill "$1" KDC="$kdc" REALM=$realm "${@:2}"; }
-
-metastore_security() { secured metastore-secured.properties | sed -E '/^(#|$)/d; s/^/-D/'; }

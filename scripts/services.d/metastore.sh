@@ -10,6 +10,8 @@ rest_addresses() { echo "ICEBERG_REST_URL=$(http_url rest/server)"; }
 
 hadoop_conf_folders() { echo "$state/hdfs/conf:$state/hdfs-ha/conf"; }
 
+metastore_security() { secured metastore-secured.properties | sed -E '/^(#|$)/d; s/^/-D/'; }
+
 metastore_launch() {
     local folder=$state/metastore spark security
     mapfile -t security < <(metastore_security)

@@ -23,6 +23,8 @@ port() {
     cat "$file"
 }
 
+http_url() { echo "http://127.0.0.1:$(port "$1-http")"; }
+
 # fill TEMPLATE NAME=VALUE...: prints the template with each @NAME@ replaced.
 fill() {
     local text setting

@@ -95,21 +95,3 @@ def test_typeset_numbers(ingest, tmp_path, mark, thousand):
         "rate": [1234.5, 7],
         "note": [f"{minus}1", f"a {minus} b"],
     }
-
-
-def test_a_layer_is_found_in_a_file_by_its_name(geosluice, tmp_path):
-    def zone(code):
-        polygon = {"type": "Polygon", "arcs": [[0]], "properties": {"code": code}}
-        return {"type": "GeometryCollection", "geometries": [polygon]}
-
-    topology = {
-        "type": "Topology",
-        "objects": {"states": zone("s"), "counties": zone("c")},
-        "arcs": [[[10, 50], [12, 50], [12, 51], [10, 51], [10, 50]]],
-    }
-    (tmp_path / "atlas.topojson").write_text(json.dumps(topology))
-    write_csv(tmp_path / "a.csv", [event(0)])
-    found = geosluice("enrich", "a.csv", "--layer", "counties=atlas.topojson:code")
-    assert found.stdout.endswith(",c\n")
-    refusal = geosluice("enrich", "a.csv", "--layer", "zone=atlas.topojson:code", status=78)
-    assert 'states, counties; or use that name in place of "zone"' in refusal.stderr

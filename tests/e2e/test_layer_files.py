@@ -100,6 +100,24 @@ def test_a_bad_file_is_explained(geosluice, tmp_path, row, field, words):
     assert result.returncode != 0 and words in result.stderr
 
 
+def test_a_layer_is_found_in_a_file_by_its_name(geosluice, tmp_path):
+    def zone(code):
+        polygon = {"type": "Polygon", "arcs": [[0]], "properties": {"code": code}}
+        return {"type": "GeometryCollection", "geometries": [polygon]}
+
+    topology = {
+        "type": "Topology",
+        "objects": {"states": zone("s"), "counties": zone("c")},
+        "arcs": [[[10, 50], [12, 50], [12, 51], [10, 51], [10, 50]]],
+    }
+    (tmp_path / "atlas.topojson").write_text(json.dumps(topology))
+    write_csv(tmp_path / "a.csv", [event(0)])
+    found = geosluice("enrich", "a.csv", "--layer", "counties=atlas.topojson:code")
+    assert found.stdout.endswith(",c\n")
+    refusal = geosluice("enrich", "a.csv", "--layer", "zone=atlas.topojson:code", status=78)
+    assert 'states, counties; or use that name in place of "zone"' in refusal.stderr
+
+
 def test_no_layer_may_be_called_cells(geosluice, write_config, tmp_path):
     settings = {
         "source": {"files": [write_csv(tmp_path / "in.csv", [event(0)])]},
