@@ -1,7 +1,5 @@
 """What `geosluice run` makes of the names, types and spellings of its input's fields."""
 
-import json
-
 import pytest
 from support.events import START_MS, as_json, event, write_csv
 

@@ -98,20 +98,20 @@ TEST(a_cell_holds_its_points_and_lies_in_its_parent)
         gs_grid *fine, *coarse;
         assert_ok(open_grid(grids[i].fine, &fine));
         assert_ok(open_grid(grids[i].coarse, &coarse));
-        void *state = open_state(grids[i].plugin, grids[i].fine);
+        void *opened = open_state(grids[i].plugin, grids[i].fine);
         int strays = 0, count = 2000;
         for (int k = 0; k < count; k++) {
             double lon_deg = gs_random_between(&random, -179, 179);
             double lat_deg = gs_random_between(&random, -75, 75);
             uint64_t id = id_at(fine, lon_deg, lat_deg);
             assert_outline_holds(fine, id, lon_deg, lat_deg);
-            strays += grids[i].plugin->parent(state, id) != id_at(coarse, lon_deg, lat_deg);
+            strays += grids[i].plugin->parent(opened, id) != id_at(coarse, lon_deg, lat_deg);
         }
         /* Hexagons do not nest: a fourteenth of their area lies outside the parent. */
         assert_int_in_range(strays, 0, strcmp(gs_grid_name(fine), "h3") == 0 ? count / 8 : 0);
         assert_uint_equal(id_at(fine, -180, 12.3), id_at(fine, 180, 12.3));
         assert_uint_equal(id_at(fine, NAN, NAN), GS_GRID_NO_CELL);
-        grids[i].plugin->close(state);
+        grids[i].plugin->close(opened);
         gs_grid_free(coarse);
         gs_grid_free(fine);
     }
@@ -124,9 +124,9 @@ TEST(the_coarsest_cells_have_no_parent)
     for (size_t i = 0; i < GS_COUNT(specs); i++) {
         gs_grid *grid;
         assert_ok(open_grid(specs[i], &grid));
-        void *state = open_state(plugins[i], specs[i]);
-        assert_uint_equal(plugins[i]->parent(state, id_at(grid, 10, 50)), GS_GRID_NO_CELL);
-        plugins[i]->close(state);
+        void *opened = open_state(plugins[i], specs[i]);
+        assert_uint_equal(plugins[i]->parent(opened, id_at(grid, 10, 50)), GS_GRID_NO_CELL);
+        plugins[i]->close(opened);
         gs_grid_free(grid);
     }
 }
