@@ -1,5 +1,6 @@
 #include "enrich/load.h"
 
+#include "core/radix.h"
 #include "index/geosot.h"
 
 #include <math.h>
@@ -37,25 +38,25 @@ void gs_place_events(const gs_batch *events, const gs_cells *cells, const uint32
                        geoid_level, places + row);
 }
 
-static int compare_places(const void *a, const void *b)
-{
-    int64_t left = ((const gs_load_point *)a)->place, right = ((const gs_load_point *)b)->place;
-    return (left > right) - (left < right);
-}
-
 void gs_load_order(gs_load *load)
 {
-    if (load->count == 0)
-        return;
-    qsort(load->items, load->count, sizeof *load->items, compare_places);
-    gs_load_point *last = load->items;
-    for (size_t i = 1; i < load->count; i++) {
-        if (load->items[i].place == last->place)
-            last->weight += load->items[i].weight;
+    gs_radix_entry *order = gs_radix_entries(load->count), *spare = gs_radix_entries(load->count);
+    for (size_t i = 0; i < load->count; i++)
+        order[i] = (gs_radix_entry){(uint64_t)load->items[i].place, (uint32_t)i};
+    gs_radix_sort(order, spare, load->count);
+
+    gs_load ordered = {gs_resize(NULL, load->count, sizeof *ordered.items), .capacity = load->count};
+    for (size_t i = 0; i < load->count; i++) {
+        gs_load_point point = load->items[order[i].row];
+        if (i > 0 && order[i].word == order[i - 1].word)
+            ordered.items[ordered.count - 1].weight += point.weight;
         else
-            *++last = load->items[i];
+            ordered.items[ordered.count++] = point;
     }
-    load->count = (size_t)(last - load->items) + 1;
+    free(order);
+    free(spare);
+    free(load->items);
+    *load = ordered;
 }
 
 double gs_load_total(const gs_load *load)

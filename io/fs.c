@@ -327,16 +327,27 @@ gs_status gs_fs_replace(gs_fs *fs, const char *path, gs_bytes contents, gs_error
     return status;
 }
 
-gs_status gs_fs_write(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
+static gs_status write_with(gs_fs_create *create, gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
 {
     if (fs->driver->put)
         return put(fs, path, contents, NULL, err);
     attempt try = begin(fs, path, "write", err);
     if (try.status == GS_OK)
-        try.status = fs->driver->create(fs->self, try.path, contents, err);
+        try.status = create(fs->self, try.path, contents, err);
     if (try.status == GS_UNAVAILABLE || try.status == GS_CONFLICT)
         return gs_fs_replace(fs, path, contents, err);
     return try.status == GS_OK ? GS_OK : gs_fail_in(err, try.status, "cannot write %s", path);
+}
+
+gs_status gs_fs_write(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
+{
+    return write_with(fs->driver->create, fs, path, contents, err);
+}
+
+gs_status gs_fs_write_uncached(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
+{
+    gs_fs_create *create = fs->driver->create_uncached;
+    return write_with(create ? create : fs->driver->create, fs, path, contents, err);
 }
 
 gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
@@ -356,12 +367,6 @@ gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error
                          "cannot tell whether %s was written: its temporary file is gone", path);
     gs_buffer_free(&found);
     return status;
-}
-
-void gs_fs_uncache(gs_fs *fs, const char *path)
-{
-    if (fs->driver->uncache)
-        fs->driver->uncache(fs->self, gs_fs_plain_path(path));
 }
 
 /* The copy is claimed in the name of its original, so that anyone can finish a move that was cut

@@ -62,15 +62,15 @@ gs_status gs_fs_read_range(gs_fs *fs, const char *path, int64_t offset, size_t s
 /* For a name that nobody else uses. A crash may leave a short file. */
 gs_status gs_fs_write(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err);
 
+/* The same for a file that will not be read soon, and is not worth this machine's memory. */
+gs_status gs_fs_write_uncached(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err);
+
 /* Readers see the old contents or the new, whole. */
 gs_status gs_fs_replace(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err);
 
 /* Creates the file, whole, unless it exists: of racing writers one gets GS_OK and the others
  * GS_CONFLICT, even if replies are lost. Any other failure leaves the outcome unknown. */
 gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err);
-
-/* Advice that the file will not be read soon, and is not worth memory. */
-void gs_fs_uncache(gs_fs *fs, const char *path);
 
 /* Never replaces: GS_CONFLICT if both exist. Succeeds if only `to` exists, so it can be repeated.
  */

@@ -3,6 +3,9 @@
 #pragma once
 #include "io/fs.h"
 
+/* Makes missing folders. GS_CONFLICT if the file exists. */
+typedef gs_status gs_fs_create(void *self, const char *path, gs_bytes contents, gs_error *err);
+
 typedef struct {
     gs_status (*stat)(void *self, const char *path, gs_file_info *out, gs_error *err);
     /* In any order. */
@@ -10,8 +13,7 @@ typedef struct {
     gs_status (*read)(void *self, const char *path, gs_buffer *out, gs_error *err);
     gs_status (*read_range)(void *self, const char *path, int64_t offset, size_t size, void *out,
                             gs_error *err);
-    /* Makes missing folders. GS_CONFLICT if the file exists. */
-    gs_status (*create)(void *self, const char *path, gs_bytes contents, gs_error *err);
+    gs_fs_create *create;
     /* Makes missing folders. GS_NOT_FOUND if `from` is absent, else GS_CONFLICT if `to` is in the
      * way. */
     gs_status (*rename)(void *self, const char *from, const char *to, bool replace, gs_error *err);
@@ -22,7 +24,7 @@ typedef struct {
     /* GS_CONFLICT for a folder that is not empty. */
     gs_status (*remove)(void *self, const char *path, gs_error *err);
     /* NULL where this machine caches nothing. */
-    void (*uncache)(void *self, const char *path);
+    gs_fs_create *create_uncached;
     void (*close)(void *self);
 } gs_fs_driver;
 

@@ -10,6 +10,7 @@
 
 enum {
     READ_STEP_BYTES = 4096,
+    BLOCK_BYTES = 4096,
     /* Upkeep removes empty folders, perhaps one that was just made for a new file. */
     FOLDER_ATTEMPTS = 3,
 };
@@ -179,12 +180,23 @@ static int write_durably(int file, gs_bytes contents)
     return error_of(fsync(file));
 }
 
-static int create_file(const char *path, gs_bytes contents)
+/* Sends whole blocks straight to the disk, and returns the rest. That is everything if the file
+ * system or the memory's alignment forbids it, or if it fails: the ordinary write then says why. */
+static gs_bytes write_past_cache(int file, gs_bytes contents)
+{
+    if (fcntl(file, F_SETFL, O_DIRECT) != 0)
+        return contents;
+    ssize_t put = write(file, contents.data, contents.size / BLOCK_BYTES * BLOCK_BYTES);
+    fcntl(file, F_SETFL, 0);
+    return put > 0 ? (gs_bytes){contents.data + put, contents.size - (size_t)put} : contents;
+}
+
+static int create_file(const char *path, gs_bytes contents, bool is_cached)
 {
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0)
         return errno;
-    int error = write_durably(file, contents);
+    int error = write_durably(file, is_cached ? contents : write_past_cache(file, contents));
     if (close(file) != 0 && error == 0)
         error = errno;
     if (error != 0)
@@ -192,16 +204,27 @@ static int create_file(const char *path, gs_bytes contents)
     return error ? error : sync_parent(path);
 }
 
-static gs_status local_create(void *self, const char *path, gs_bytes contents, gs_error *err)
+static int create_with_parents(const char *path, gs_bytes contents, bool is_cached)
 {
-    (void)self;
-    int error = create_file(path, contents);
+    int error = create_file(path, contents, is_cached);
     for (int attempt = 0; error == ENOENT && attempt < FOLDER_ATTEMPTS; attempt++) {
         error = make_parents(path);
         if (error == 0)
-            error = create_file(path, contents);
+            error = create_file(path, contents, is_cached);
     }
-    return outcome(error, err);
+    return error;
+}
+
+static gs_status local_create(void *self, const char *path, gs_bytes contents, gs_error *err)
+{
+    (void)self;
+    return outcome(create_with_parents(path, contents, true), err);
+}
+
+static gs_status local_create_uncached(void *self, const char *path, gs_bytes contents, gs_error *err)
+{
+    (void)self;
+    return outcome(create_with_parents(path, contents, false), err);
 }
 
 /* Hadoop keeps a checksum beside each local file that it writes, and refuses the file once the two
@@ -246,16 +269,6 @@ static gs_status local_remove(void *self, const char *path, gs_error *err)
     return outcome(error_of(remove(path)), err);
 }
 
-static void local_uncache(void *self, const char *path)
-{
-    (void)self;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
-    close(file);
-}
-
 const gs_fs_driver gs_fs_local_driver = {
     .stat = local_stat,
     .list = local_list,
@@ -264,6 +277,6 @@ const gs_fs_driver gs_fs_local_driver = {
     .create = local_create,
     .rename = local_rename,
     .remove = local_remove,
-    .uncache = local_uncache,
+    .create_uncached = local_create_uncached,
     .close = free,
 };

@@ -15,8 +15,6 @@ namespace
 {
 
 using namespace parquet_spans;
-using parquet::LogicalType;
-using parquet::Type;
 
 constexpr int64_t tail_bytes = 16 << 10, trailer_bytes = 8, max_dictionary_bytes = 32 << 10;
 constexpr size_t max_kept_bytes = 4 << 20;
@@ -30,41 +28,6 @@ struct Outage : std::exception {
 gs_bytes bytes_of(const std::string &text)
 {
     return {text.data(), text.size()};
-}
-
-bool is_in_microseconds(const LogicalType &type)
-{
-    using Unit = LogicalType::TimeUnit;
-    if (type.is_timestamp())
-        return static_cast<const parquet::TimestampLogicalType &>(type).time_unit() == Unit::MICROS;
-    return type.is_time() &&
-           static_cast<const parquet::TimeLogicalType &>(type).time_unit() == Unit::MICROS;
-}
-
-bool is_stored_as(const parquet::ColumnDescriptor &leaf, gs_kind kind)
-{
-    const LogicalType &logical = *leaf.logical_type();
-    bool is_number =
-        logical.is_none() || (logical.is_int() && leaf.sort_order() == parquet::SortOrder::SIGNED);
-    switch (leaf.physical_type()) {
-    case Type::BOOLEAN:
-        return kind == GS_BOOL;
-    case Type::INT32:
-        return kind == GS_INT32 ? is_number : kind == GS_DATE && logical.is_date();
-    case Type::INT64:
-        return kind == GS_INT64
-                   ? is_number
-                   : (kind == GS_TIME || kind == GS_TIMESTAMP || kind == GS_TIMESTAMP_UTC) &&
-                         is_in_microseconds(logical);
-    case Type::FLOAT:
-        return kind == GS_FLOAT32;
-    case Type::DOUBLE:
-        return kind == GS_FLOAT64;
-    case Type::BYTE_ARRAY:
-        return kind == GS_STRING || kind == GS_BINARY;
-    default:
-        return false;
-    }
 }
 
 /* One leaf in one row group. Each part is filled in when first needed, and then never changes. */
@@ -234,10 +197,7 @@ struct gs_parquet_file {
                 ranges.push_back({offset, length});
             total += length;
         };
-        int64_t start =
-            from.footer->has_dictionary_page() && from.footer->dictionary_page_offset() > 0
-                ? from.footer->dictionary_page_offset()
-                : from.footer->data_page_offset();
+        int64_t start = start_of(*from.footer);
         require(start > 0 && start <= places[0].offset, "a page lies before its column");
         if (needs_dictionary)
             want(start, places[0].offset - start);
@@ -312,8 +272,8 @@ struct gs_parquet_file {
             rows += span.end - span.first;
         gs_buffer_reserve(&out->values, rows * gs_type_width(out->type));
         if (is_snappy && (stand_ins || gs_type_width(out->type) >= 4) &&
-            read_numbers(*open_pages(from, leaf, pages, false), column->max_definition_level() > 0,
-                         within, stand_ins, out))
+            read_numbers({*open_pages(from, leaf, pages, false), column->max_definition_level() > 0, stand_ins},
+                         within, out))
             return;
         gs_column_truncate(out, rows_before);
         if (stand_ins)

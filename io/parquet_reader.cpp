@@ -3,6 +3,7 @@ extern "C" {
 }
 
 #include "io/arrow_shim.h"
+#include "io/parquet_numbers.h"
 
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
@@ -19,6 +20,8 @@ using namespace arrow_shim;
 
 /* A row group up to this size is fetched whole; a larger one is streamed through as much buffer. */
 constexpr int64_t read_ahead_bytes = 64 << 20;
+/* Reading the numbers apart takes a few more requests, which a smaller one is not worth. */
+constexpr int64_t large_group_bytes = 1 << 20;
 
 } // namespace
 
@@ -31,9 +34,12 @@ struct gs_parquet_reader : Reader {
     std::vector<int64_t> row_group_rows;
 
     std::vector<size_t> columns;
-    std::vector<int> leaves;
     std::deque<int> row_groups;
+
+    /* The row group at hand. `batches` has the chosen columns that have no `numbers`. */
     std::unique_ptr<arrow::RecordBatchReader> batches;
+    std::vector<std::unique_ptr<ParquetNumbers>> numbers;
+    parquet_spans::Room number_pages;
 
     void open(gs_fs *fs, int64_t size)
     {
@@ -102,12 +108,70 @@ struct gs_parquet_reader : Reader {
                                           column->descr()->path()->ToDotString().c_str()));
     }
 
+    bool has_plain_numbers(const parquet::RowGroupMetaData &group, size_t column) const
+    {
+        int leaf = first_leaf[column];
+        return ParquetNumbers::suits(*group.ColumnChunk(leaf), *footer->schema()->Column(leaf),
+                                     schema.columns.items[column].type.kind);
+    }
+
+    /* Puts them one after another in `number_pages`, with one request for neighbours. */
+    void fetch(const std::vector<arrow::io::ReadRange> &ranges)
+    {
+        number_pages.size = 0;
+        for (size_t i = 0; i < ranges.size();) {
+            auto [offset, length] = ranges[i++];
+            while (i < ranges.size() && ranges[i].offset - length == offset)
+                length += ranges[i++].length;
+            PARQUET_ASSIGN_OR_THROW(int64_t got, source->ReadAt(offset, length, gs_buffer_extend(&number_pages, length)));
+            parquet_spans::require(got == length, "a column lies outside the file");
+        }
+    }
+
+    void start_numbers(const parquet::RowGroupMetaData &group)
+    {
+        std::vector<size_t> chosen;
+        std::vector<arrow::io::ReadRange> ranges;
+        for (size_t i = 0; i < columns.size(); i++) {
+            if (!has_plain_numbers(group, columns[i]))
+                continue;
+            chosen.push_back(i);
+            ranges.push_back(ParquetNumbers::range_of(*group.ColumnChunk(first_leaf[columns[i]])));
+        }
+        fetch(ranges);
+        for (size_t k = 0, at = 0; k < chosen.size(); at += ranges[k++].length) {
+            size_t column = columns[chosen[k]];
+            int leaf = first_leaf[column];
+            numbers[chosen[k]] = std::make_unique<ParquetNumbers>(
+                *group.ColumnChunk(leaf), *footer->schema()->Column(leaf),
+                gs_bytes{number_pages.data + at, size_t(ranges[k].length)},
+                schema.columns.items[column]);
+        }
+    }
+
+    std::vector<int> leaves_for_arrow() const
+    {
+        std::vector<int> leaves;
+        for (size_t i = 0; i < columns.size(); i++)
+            for (int leaf = first_leaf[columns[i]]; !numbers[i] && leaf < first_leaf[columns[i] + 1]; leaf++)
+                leaves.push_back(leaf);
+        return leaves;
+    }
+
     void start_row_group(int row_group)
     {
-        auto chunks = footer->RowGroup(row_group);
+        auto group = footer->RowGroup(row_group);
+        numbers = decltype(numbers)(columns.size());
         double bytes = 0;
-        for (int leaf : leaves)
-            bytes += double(chunks->ColumnChunk(leaf)->total_compressed_size());
+        for (int leaf : leaves_for_arrow()) {
+            auto [offset, length] = ParquetNumbers::range_of(*group->ColumnChunk(leaf));
+            parquet_spans::require(offset >= 0 && length >= 0, "a column lies outside the file");
+            bytes += double(length);
+        }
+        if (bytes >= large_group_bytes && bytes <= read_ahead_bytes)
+            start_numbers(*group);
+
+        std::vector<int> leaves = leaves_for_arrow();
         file->parquet_reader()->PreBuffer({row_group},
                                           bytes <= read_ahead_bytes ? leaves : std::vector<int>(),
                                           {}, arrow::io::CacheOptions::Defaults());
@@ -132,8 +196,13 @@ struct gs_parquet_reader : Reader {
             row_groups.pop_front();
         }
         out->rows = batch->num_rows();
-        for (size_t i = 0; i < columns.size(); i++)
-            import_column(columns[i], *batch->column(int(i)), out);
+        for (size_t i = 0, next = 0; i < columns.size(); i++) {
+            const gs_column *model = &schema.columns.items[columns[i]];
+            if (numbers[i])
+                numbers[i]->read(out->rows, gs_columns_add(&out->columns, gs_column_like(model)));
+            else
+                import_column(columns[i], *batch->column(int(next++)), out);
+        }
     }
 };
 
@@ -232,15 +301,10 @@ void gs_parquet_select(gs_parquet_reader *reader, const bool *columns, const boo
 {
     reader->batches.reset();
     reader->columns.clear();
-    reader->leaves.clear();
     reader->row_groups.clear();
-    for (size_t i = 0; i < reader->schema.columns.count; i++) {
-        if (columns && !columns[i])
-            continue;
-        reader->columns.push_back(i);
-        for (int leaf = reader->first_leaf[i]; leaf < reader->first_leaf[i + 1]; leaf++)
-            reader->leaves.push_back(leaf);
-    }
+    for (size_t i = 0; i < reader->schema.columns.count; i++)
+        if (!columns || columns[i])
+            reader->columns.push_back(i);
     for (int i = 0; i < reader->footer->num_row_groups(); i++)
         if ((!row_groups || row_groups[i]) && reader->row_group_rows[i] > 0)
             reader->row_groups.push_back(i);

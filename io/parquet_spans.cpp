@@ -3,13 +3,24 @@
 extern "C" {
 #include "core/text.h"
 #include "io/parquet_unsnappy.h"
-#include "io/parquet_values.h"
 }
 
 namespace parquet_spans
 {
 namespace
 {
+
+using parquet::LogicalType;
+using parquet::Type;
+
+bool is_in_microseconds(const LogicalType &type)
+{
+    using Unit = LogicalType::TimeUnit;
+    if (type.is_timestamp())
+        return static_cast<const parquet::TimestampLogicalType &>(type).time_unit() == Unit::MICROS;
+    return type.is_time() &&
+           static_cast<const parquet::TimeLogicalType &>(type).time_unit() == Unit::MICROS;
+}
 
 /* Appends the next `count` rows, which lie in one page. */
 template <typename Stored>
@@ -78,9 +89,41 @@ gs_bytes expand(const parquet::Page &page, Room *room)
 
 } // namespace
 
+bool is_stored_as(const parquet::ColumnDescriptor &leaf, gs_kind kind)
+{
+    const LogicalType &logical = *leaf.logical_type();
+    bool is_number =
+        logical.is_none() || (logical.is_int() && leaf.sort_order() == parquet::SortOrder::SIGNED);
+    switch (leaf.physical_type()) {
+    case Type::BOOLEAN:
+        return kind == GS_BOOL;
+    case Type::INT32:
+        return kind == GS_INT32 ? is_number : kind == GS_DATE && logical.is_date();
+    case Type::INT64:
+        return kind == GS_INT64
+                   ? is_number
+                   : (kind == GS_TIME || kind == GS_TIMESTAMP || kind == GS_TIMESTAMP_UTC) &&
+                         is_in_microseconds(logical);
+    case Type::FLOAT:
+        return kind == GS_FLOAT32;
+    case Type::DOUBLE:
+        return kind == GS_FLOAT64;
+    case Type::BYTE_ARRAY:
+        return kind == GS_STRING || kind == GS_BINARY;
+    default:
+        return false;
+    }
+}
+
+int64_t start_of(const parquet::ColumnChunkMetaData &chunk)
+{
+    return chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0
+               ? std::min(chunk.dictionary_page_offset(), chunk.data_page_offset())
+               : chunk.data_page_offset();
+}
+
 void read_any(parquet::ColumnReader &reader, const std::vector<gs_row_span> &spans, gs_column *out)
 {
-    using parquet::Type;
     switch (reader.type()) {
     case Type::BOOLEAN:
         return read_spans<parquet::BooleanType>(reader, spans, out);
@@ -97,35 +140,45 @@ void read_any(parquet::ColumnReader &reader, const std::vector<gs_row_span> &spa
     }
 }
 
-bool read_numbers(parquet::PageReader &pages, bool may_have_nulls,
-                  const std::vector<gs_row_span> &spans, const gs_bytes *stand_ins, gs_column *out)
+NumberPages::NumberPages(parquet::PageReader &pages, bool may_have_nulls, const gs_bytes *stand_ins)
+    : pages_(pages), may_have_nulls_(may_have_nulls), has_stand_ins_(stand_ins != nullptr),
+      dictionary_(stand_ins ? *stand_ins : gs_bytes{})
+{
+}
+
+bool NumberPages::next(gs_parquet_data_page *out)
 {
     using parquet::Encoding;
-    Room entries, room;
-    gs_bytes dictionary = stand_ins ? *stand_ins : gs_bytes{};
-    gs_row_span rows = {};
+    auto next = pages_.NextPage();
+    if (next && next->type() == parquet::PageType::DICTIONARY_PAGE) {
+        require(!dictionary_.data, "a dictionary lies among the pages");
+        dictionary_ = expand(*next, &entries_);
+        next = pages_.NextPage();
+    }
+    require(next != nullptr, "a page is missing");
+    if (next->type() != parquet::PageType::DATA_PAGE)
+        return false;
+    const auto &page = static_cast<const parquet::DataPageV1 &>(*next);
+    bool is_plain = page.encoding() == Encoding::PLAIN;
+    if ((is_plain ? has_stand_ins_ : !is_coded(page.encoding())) ||
+        (may_have_nulls_ && page.definition_level_encoding() != Encoding::RLE))
+        return false;
+    rows_ = {rows_.end, rows_.end + page.num_values()};
+    *out = {expand(page, &body_), rows_, may_have_nulls_, is_plain ? nullptr : &dictionary_};
+    return true;
+}
+
+bool read_numbers(NumberPages &&pages, const std::vector<gs_row_span> &spans, gs_column *out)
+{
     for (auto span = spans.begin(); span != spans.end();) {
-        auto next = pages.NextPage();
-        require(next != nullptr, "a page is missing");
-        if (next->type() == parquet::PageType::DICTIONARY_PAGE) {
-            require(!stand_ins, "a dictionary lies among the pages");
-            dictionary = expand(*next, &entries);
-            continue;
-        }
-        if (next->type() != parquet::PageType::DATA_PAGE)
+        gs_parquet_data_page page;
+        if (!pages.next(&page))
             return false;
-        const auto &page = static_cast<const parquet::DataPageV1 &>(*next);
-        bool is_plain = page.encoding() == Encoding::PLAIN;
-        if ((is_plain ? stand_ins != nullptr : !is_coded(page.encoding())) ||
-            (may_have_nulls && page.definition_level_encoding() != Encoding::RLE))
-            return false;
-        rows = {rows.end, rows.end + page.num_values()};
+        gs_row_span rows = page.rows;
         auto after = std::find_if(span, spans.end(), [&](auto s) { return s.end > rows.end; });
         require(span->first >= rows.first && (after == spans.end() || after->first >= rows.end),
                 "a page has other rows than its index says");
-        gs_parquet_data_page data = {expand(page, &room), rows, may_have_nulls,
-                                     is_plain ? nullptr : &dictionary};
-        require(gs_parquet_values_append(&data, &*span, after - span, out), "a page is malformed");
+        require(gs_parquet_values_append(&page, &*span, after - span, out), "a page is malformed");
         span = after;
     }
     return true;

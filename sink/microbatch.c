@@ -252,8 +252,6 @@ static gs_status write_file(writing *job, const gs_batch *rows, uint32_t *order,
                                           rows, order, count, &file, err);
     if (status != GS_OK)
         return status;
-    if (job->batch->is_backfill)
-        gs_fs_uncache(destination->fs, gs_data_file_path(file));
     pthread_mutex_lock(&job->lock);
     *gs_list_add(job->files) = file;
     pthread_mutex_unlock(&job->lock);
@@ -327,6 +325,7 @@ gs_status gs_microbatch_write(gs_microbatch *batch, gs_data_files *out, gs_error
         if (gs_batch_find(&batch->rows, wanted->items[i]))
             gs_strings_add(&job.sorted_by, wanted->items[i]);
     job.layout.parquet.sorted_by = &job.sorted_by;
+    job.layout.is_uncached = batch->is_backfill;
 
     size_t worthwhile_rows =
         1 + WORTHWHILE_FILE_BYTES * batch->rows.rows / (gs_batch_size(&batch->rows) + 1);
