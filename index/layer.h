@@ -50,8 +50,14 @@ const uint32_t *gs_layer_history(const gs_layer *layer, size_t *count);
 /* Bytes of memory that the snapshot keeps alive. */
 size_t gs_layer_size(const gs_layer *layer);
 
-/* Writes the whole snapshot: versions, attributes, shapes and index. */
-gs_status gs_layer_save(const gs_layer *layer, gs_piece_put *put, void *context, gs_error *err);
+/* A saved snapshot is two streams of pieces, each with its own context. They are read at once. */
+typedef struct {
+    void *features, *tiles;
+} gs_layer_streams;
+
+gs_status gs_layer_save(const gs_layer *layer, gs_piece_put *put, gs_layer_streams streams,
+                        gs_error *err);
 
 /* GS_BAD_INPUT if the pieces are damaged, mixed from two saves or in another format. */
-gs_status gs_layer_restore(gs_piece_get *get, void *context, gs_layer **out, gs_error *err);
+gs_status gs_layer_restore(gs_piece_get *get, gs_layer_streams streams, gs_layer **out,
+                           gs_error *err);

@@ -6,7 +6,7 @@
 /* Called with the numbers 0, 1, 2... in order. `piece` lasts until the call returns. */
 typedef gs_status gs_piece_put(void *context, size_t number, gs_bytes piece, gs_error *err);
 
-/* Called likewise. `*piece` must last until the next call, or the end of the reading. */
+/* Called likewise. `*piece` must last until the stream's next call, or the end of the reading. */
 typedef gs_status gs_piece_get(void *context, size_t number, gs_bytes *piece, gs_error *err);
 
 /* Both keep their first failure, after which writing does nothing and reading gives zeros. */

@@ -16,7 +16,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#define FOLDER_PREFIX "store-v1-"
+#define FOLDER_PREFIX "store-v2-"
 /* A symbolic link to the owner, made again at each use so that its time says when that was. */
 #define OWNER_LINK "geosluice-owner"
 
@@ -244,19 +244,20 @@ void gs_store_set_note(gs_store *store, const char *key, const char *note)
 typedef struct {
     gs_store *store;
     const char *key;
+    char stream;
     rocksdb_pinnableslice_t *last_read;
 } piece_cursor;
 
 /* A layer's pieces follow its note directly: no other key has so low a character. */
-static char *piece_key(const char *key, size_t number)
+static char *piece_key(const piece_cursor *cursor, size_t number)
 {
-    return gs_format("%s\1%016zx", key, number);
+    return gs_format("%s\1%c%016zx", cursor->key, cursor->stream, number);
 }
 
 static gs_status put_piece(void *context, size_t number, gs_bytes piece, gs_error *err)
 {
     const piece_cursor *cursor = context;
-    char *key = piece_key(cursor->key, number), *failure = NULL;
+    char *key = piece_key(cursor, number), *failure = NULL;
     rocksdb_put(cursor->store->db, cursor->store->writing, key, strlen(key), piece.data, piece.size,
                 &failure);
     free(key);
@@ -266,7 +267,7 @@ static gs_status put_piece(void *context, size_t number, gs_bytes piece, gs_erro
 static gs_status get_piece(void *context, size_t number, gs_bytes *piece, gs_error *err)
 {
     piece_cursor *cursor = context;
-    char *key = piece_key(cursor->key, number), *failure = NULL;
+    char *key = piece_key(cursor, number), *failure = NULL;
     rocksdb_pinnableslice_destroy(cursor->last_read);
     cursor->last_read =
         rocksdb_get_pinned(cursor->store->db, cursor->store->reading, key, strlen(key), &failure);
@@ -279,7 +280,7 @@ static gs_status get_piece(void *context, size_t number, gs_bytes *piece, gs_err
 
 static gs_status remove_layer(gs_store *store, const char *key, gs_error *err)
 {
-    char *end = piece_key(key, SIZE_MAX), *failure = NULL;
+    char *end = gs_format("%s\2", key), *failure = NULL;
     rocksdb_writebatch_t *removal = rocksdb_writebatch_create();
     rocksdb_writebatch_delete_range(removal, key, strlen(key), end, strlen(end));
     rocksdb_write(store->db, store->writing, removal, &failure);
@@ -295,9 +296,10 @@ void gs_store_save_layer(gs_store *store, const char *key, const gs_layer *layer
     if (!is_open(store))
         return;
     gs_error err;
+    piece_cursor features = {store, key, 'f', NULL}, tiles = {store, key, 't', NULL};
     gs_status status = remove_layer(store, key, &err);
     if (status == GS_OK)
-        status = gs_layer_save(layer, put_piece, &(piece_cursor){store, key, NULL}, &err);
+        status = gs_layer_save(layer, put_piece, (gs_layer_streams){&features, &tiles}, &err);
     if (status == GS_OK)
         gs_store_set_note(store, key, note);
     else
@@ -310,9 +312,11 @@ gs_layer *gs_store_restore_layer(gs_store *store, const char *key)
         return NULL;
     gs_error err;
     gs_layer *layer;
-    piece_cursor cursor = {store, key, NULL};
-    gs_status status = gs_layer_restore(get_piece, &cursor, &layer, &err);
-    rocksdb_pinnableslice_destroy(cursor.last_read);
+    piece_cursor features = {store, key, 'f', NULL}, tiles = {store, key, 't', NULL};
+    gs_status status =
+        gs_layer_restore(get_piece, (gs_layer_streams){&features, &tiles}, &layer, &err);
+    rocksdb_pinnableslice_destroy(features.last_read);
+    rocksdb_pinnableslice_destroy(tiles.last_read);
     if (status != GS_OK)
         discard(store, &err);
     return status == GS_OK ? layer : NULL;

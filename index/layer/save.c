@@ -1,9 +1,11 @@
-/* A snapshot as pieces: the baseline, the later versions, and each tile as it lies in memory. */
+/* A snapshot as pieces. One stream has the baseline and the later versions; the other has the
+ * first's checksum, and each tile as it lies in memory. */
+#include "core/parallel.h"
 #include "index/layer/snapshot.h"
 
 /* Goes up with any change to a tile's layout or meaning. */
 enum {
-    FORMAT = 1
+    FORMAT = 2
 };
 
 static gs_batch later_versions(const gs_versions *versions)
@@ -19,14 +21,21 @@ static gs_batch later_versions(const gs_versions *versions)
     return later;
 }
 
-gs_status gs_layer_save(const gs_layer *layer, gs_piece_put *put, void *context, gs_error *err)
+gs_status gs_layer_save(const gs_layer *layer, gs_piece_put *put, gs_layer_streams streams,
+                        gs_error *err)
 {
-    gs_piece_writer writer = {.put = put, .context = context, .format = FORMAT, .err = err};
+    gs_piece_writer writer = {
+        .put = put, .context = streams.features, .format = FORMAT, .err = err};
     gs_batch later = later_versions(&layer->versions);
     gs_pieces_write_batch(&writer, layer->versions.baseline);
     gs_pieces_write_batch(&writer, &later);
     gs_batch_free(&later);
+    if (gs_pieces_finish(&writer) != GS_OK)
+        return writer.status;
 
+    uint64_t checksum = writer.checksum;
+    writer = (gs_piece_writer){.put = put, .context = streams.tiles, .format = FORMAT, .err = err};
+    gs_pieces_write(&writer, &checksum, sizeof checksum);
     gs_pieces_write_size(&writer, layer->mosaic.tiles.count);
     for (size_t i = 0; i < layer->mosaic.tiles.count; i++) {
         const gs_tile *tile = layer->mosaic.tiles.items[i].tile;
@@ -63,21 +72,45 @@ static void read_tiles(gs_piece_reader *reader, gs_mosaic *mosaic)
     }
 }
 
-gs_status gs_layer_restore(gs_piece_get *get, void *context, gs_layer **out, gs_error *err)
+typedef struct {
+    gs_piece_get *get;
+    gs_layer_streams streams;
+    gs_versions versions;
+    gs_mosaic mosaic;
+    uint64_t checksum, checksum_for_tiles; /* of the features */
+} restoration;
+
+static gs_status read_stream(void *context, size_t index, gs_error *err)
 {
-    gs_piece_reader reader = {.get = get, .context = context, .format = FORMAT, .err = err};
-    gs_versions versions = {0};
-    gs_mosaic mosaic = {0};
-    read_versions(&reader, &versions);
-    read_versions(&reader, &versions);
-    read_tiles(&reader, &mosaic);
-    if (reader.status != GS_OK) {
-        gs_mosaic_free(&mosaic);
-        gs_versions_free(&versions);
-        *out = NULL;
-        return reader.status;
+    restoration *job = context;
+    gs_piece_reader reader = {.get = job->get, .format = FORMAT, .err = err};
+    if (index == 0) {
+        reader.context = job->streams.features;
+        read_versions(&reader, &job->versions);
+        read_versions(&reader, &job->versions);
+        job->checksum = reader.checksum;
+    } else {
+        reader.context = job->streams.tiles;
+        gs_pieces_read(&reader, &job->checksum_for_tiles, sizeof job->checksum_for_tiles);
+        read_tiles(&reader, &job->mosaic);
     }
-    gs_mosaic_finish(&mosaic);
-    *out = gs_layer_assemble(versions, mosaic);
+    return reader.status;
+}
+
+gs_status gs_layer_restore(gs_piece_get *get, gs_layer_streams streams, gs_layer **out,
+                           gs_error *err)
+{
+    restoration job = {get, .streams = streams};
+    gs_status status = gs_parallel_for(2, gs_processor_count(), read_stream, &job, err);
+    if (status == GS_OK && job.checksum != job.checksum_for_tiles)
+        status = gs_fail(err, GS_BAD_INPUT, "the saved index is of other features");
+    if (status != GS_OK) {
+        gs_mosaic_free(&job.mosaic);
+        gs_versions_free(&job.versions);
+        *out = NULL;
+        return status;
+    }
+    gs_mosaic_finish(&job.mosaic);
+    *out = gs_layer_assemble(job.versions, job.mosaic);
     return GS_OK;
 }

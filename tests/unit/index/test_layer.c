@@ -224,11 +224,13 @@ static void check_layer(gs_batch *features, size_t count, size_t most_bytes)
 
 static gs_layer *saved_and_restored(const gs_layer *layer)
 {
-    kept_pieces pieces = {0};
+    kept_pieces features_kept = {0}, tiles_kept = {0};
+    gs_layer_streams streams = {&features_kept, &tiles_kept};
     gs_layer *restored;
-    assert_ok(gs_layer_save(layer, keep_piece, &pieces, &err));
-    assert_ok(gs_layer_restore(fetch_piece, &pieces, &restored, &err));
-    free_pieces(&pieces);
+    assert_ok(gs_layer_save(layer, keep_piece, streams, &err));
+    assert_ok(gs_layer_restore(fetch_piece, streams, &restored, &err));
+    free_pieces(&features_kept);
+    free_pieces(&tiles_kept);
     return restored;
 }
 
@@ -523,25 +525,41 @@ TEST(threads_share_all_that_their_pushes_do_not_touch)
     gs_layer_release(layer);
 }
 
-TEST(damaged_missing_or_newer_pieces_are_refused)
+static void assert_faults_are_refused(gs_layer_streams streams, kept_pieces *pieces)
 {
-    gs_layer *layer = chessboard(80), *restored;
-    kept_pieces pieces = {0};
-    assert_ok(gs_layer_save(layer, keep_piece, &pieces, &err));
-    assert_true(pieces.count > 1);
-    for (size_t i = 0; i < pieces.count; i++) {
-        pieces.items[i].data[pieces.items[i].size - 1] ^= 1;
-        assert_fails(gs_layer_restore(fetch_piece, &pieces, &restored, &err), GS_BAD_INPUT,
+    gs_layer *restored;
+    for (size_t i = 0; i < pieces->count; i++) {
+        pieces->items[i].data[pieces->items[i].size - 1] ^= 1;
+        assert_fails(gs_layer_restore(fetch_piece, streams, &restored, &err), GS_BAD_INPUT,
                      "damaged");
-        pieces.items[i].data[pieces.items[i].size - 1] ^= 1;
+        pieces->items[i].data[pieces->items[i].size - 1] ^= 1;
     }
-    pieces.count--;
-    assert_fails(gs_layer_restore(fetch_piece, &pieces, &restored, &err), GS_NOT_FOUND, "no piece");
-    pieces.count++;
-    pieces.items[0].data[0] = 99;
-    assert_fails(gs_layer_restore(fetch_piece, &pieces, &restored, &err), GS_BAD_INPUT,
+    pieces->count--;
+    assert_fails(gs_layer_restore(fetch_piece, streams, &restored, &err), GS_NOT_FOUND, "no piece");
+    pieces->count++;
+    char format = pieces->items[0].data[0];
+    pieces->items[0].data[0] = 99;
+    assert_fails(gs_layer_restore(fetch_piece, streams, &restored, &err), GS_BAD_INPUT,
                  "format 99");
-    free_pieces(&pieces);
+    pieces->items[0].data[0] = format;
+}
+
+TEST(damaged_missing_mixed_or_newer_pieces_are_refused)
+{
+    gs_layer *layer = chessboard(100), *other = chessboard(4), *restored;
+    kept_pieces kept[4] = {0};
+    gs_layer_streams streams = {&kept[0], &kept[1]};
+    assert_ok(gs_layer_save(layer, keep_piece, streams, &err));
+    assert_ok(gs_layer_save(other, keep_piece, (gs_layer_streams){&kept[2], &kept[3]}, &err));
+    assert_true(kept[0].count + kept[1].count > 2);
+    assert_faults_are_refused(streams, streams.features);
+    assert_faults_are_refused(streams, streams.tiles);
+    streams.features = &kept[2];
+    assert_fails(gs_layer_restore(fetch_piece, streams, &restored, &err), GS_BAD_INPUT,
+                 "other features");
+    for (size_t i = 0; i < GS_COUNT(kept); i++)
+        free_pieces(&kept[i]);
+    gs_layer_release(other);
     gs_layer_release(layer);
 }
 
@@ -561,7 +579,7 @@ int main(void)
         cmocka_unit_test(a_version_lasts_until_the_next_whatever_order_they_come_in),
         cmocka_unit_test(pushes_are_cast_to_the_baseline_or_refused),
         cmocka_unit_test(threads_share_all_that_their_pushes_do_not_touch),
-        cmocka_unit_test(damaged_missing_or_newer_pieces_are_refused),
+        cmocka_unit_test(damaged_missing_mixed_or_newer_pieces_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
