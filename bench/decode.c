@@ -1,4 +1,5 @@
 /* CPU time to decode a flat event of eight fields: Avro, JSON, and Avro C's generic decoder. */
+#include "bench/support/measure.h"
 #include "core/random.h"
 #include "ingest/avro_decoder.h"
 #include "ingest/json_decoder.h"
@@ -7,8 +8,6 @@
 #include <avro.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <time.h>
 
 static const char schema_text[] =
     "{\"type\":\"record\",\"name\":\"event\",\"fields\":["
@@ -89,24 +88,17 @@ static size_t run_avro_c(void *value, const records *all)
     return rows;
 }
 
-static double cpu_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 /* The best of many short rounds, which other work on the machine disturbs least. */
 static bool measure(const char *name, contender *run, void *decoder, const records *all)
 {
-    double best_ns = INFINITY;
+    double best_s = INFINITY;
     for (int round = 0; round < 300; round++) {
-        double start_ns = cpu_ns();
+        double start_s = cpu_seconds();
         if (run(decoder, all) != GS_BATCH_ROWS)
             return false;
-        best_ns = fmin(best_ns, cpu_ns() - start_ns);
+        best_s = fmin(best_s, cpu_seconds() - start_s);
     }
-    printf("%-8s %6.1f ns a record\n", name, best_ns / GS_BATCH_ROWS);
+    report(name, best_s / GS_BATCH_ROWS * 1e9, NULL, 0, "of eight fields");
     return true;
 }
 
@@ -127,8 +119,8 @@ int main(void)
         return 1;
     avro_value_t value;
     avro_generic_value_new(avro_generic_class_from_schema(schema), &value);
-    bool complete = measure("Avro", run_avro, avro_decoder, &avro) &&
-                    measure("JSON", run_json, gs_json_decoder_new(), &json) &&
-                    measure("Avro C", run_avro_c, &value, &avro);
+    bool complete = measure("Decode Avro, ns a record", run_avro, avro_decoder, &avro) &&
+                    measure("Decode JSON, ns a record", run_json, gs_json_decoder_new(), &json) &&
+                    measure("Decode with Avro C, ns a record", run_avro_c, &value, &avro);
     return complete ? 0 : 1;
 }

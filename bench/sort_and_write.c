@@ -1,4 +1,5 @@
 /* What it costs to sort a micro-batch of tagged standard events and to encode it as Parquet. */
+#include "bench/support/measure.h"
 #include "index/geosot.h"
 #include "index/layer.h"
 #include "io/parquet.h"
@@ -7,8 +8,6 @@
 #include "sink/sort.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <time.h>
 
 enum {
     SEED = 1,
@@ -20,26 +19,16 @@ enum {
 
 static gs_error err;
 
-static void require(gs_status status)
-{
-    if (status != GS_OK) {
-        fprintf(stderr, "%s\n", err.message);
-        exit(EXIT_FAILURE);
-    }
-}
-
 static double cpu_ns_per_row(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return ((double)now.tv_sec * 1e9 + (double)now.tv_nsec) / ROWS;
+    return cpu_seconds() * 1e9 / ROWS;
 }
 
 static void add_layer_ids(gs_batch *rows, const char *name, gs_batch *features,
                           const gs_points *points)
 {
     gs_layer *layer;
-    require(gs_layer_build(features, 1, &layer, &err));
+    or_exit(gs_layer_build(features, 1, &layer, &err), &err);
     uint32_t *versions = gs_alloc(ROWS, sizeof *versions);
     gs_layer_locate(layer, points, versions);
     gs_kind kind = gs_layer_schema(layer)->columns.items[0].type.kind;
@@ -63,8 +52,9 @@ static void add_origin(gs_batch *rows)
 static gs_batch standard_rows(size_t district_count)
 {
     gs_generator *generator;
-    require(
-        gs_generator_new(&(gs_generator_options){SEED, GS_STANDARD_KPIS, NULL}, &generator, &err));
+    or_exit(
+        gs_generator_new(&(gs_generator_options){SEED, GS_STANDARD_KPIS, NULL}, &generator, &err),
+        &err);
     gs_generator_period period = {INT64_C(1735689600000000), 10 * ROWS, 1000000};
     gs_batch rows = gs_generator_next(generator, ROWS, period), districts, regions;
     gs_generator_free(generator);
@@ -74,7 +64,7 @@ static gs_batch standard_rows(size_t district_count)
     gs_geosot_locate(points.lon_deg, points.lat_deg, ROWS, GS_GEOSOT_DEFAULT_LEVEL,
                      gs_column_extend(gs_batch_add(&rows, GS_GEOID, GS_INT64), ROWS));
     gs_standard_country country = gs_standard_country_of(SEED);
-    require(gs_standard_layers(&country, district_count, &districts, &regions, &err));
+    or_exit(gs_standard_layers(&country, district_count, &districts, &regions, &err), &err);
     add_layer_ids(&rows, "region_id", &regions, &points);
     add_layer_ids(&rows, "district_id", &districts, &points);
     add_origin(&rows);
@@ -106,17 +96,18 @@ static void measure_write(const char *what, const gs_batch *rows, const uint32_t
     for (int repeat = 0; repeat < REPEATS; repeat++) {
         gs_parquet_writer *writer;
         file.size = 0;
-        require(gs_parquet_writer_new(rows, &(gs_parquet_options){.encoding = encoding}, &file,
-                                      &writer, &err));
+        or_exit(gs_parquet_writer_new(rows, &(gs_parquet_options){.encoding = encoding}, &file,
+                                      &writer, &err),
+                &err);
         double spent_ns = 0;
         for (size_t first = 0; first < ROWS; first += GROUP_ROWS) {
             gs_batch_truncate(&group, 0);
             gs_batch_gather(&group, rows, order + first, GROUP_ROWS);
             double start_ns = cpu_ns_per_row();
-            require(gs_parquet_write(writer, &group, &err));
+            or_exit(gs_parquet_write(writer, &group, &err), &err);
             spent_ns += cpu_ns_per_row() - start_ns;
         }
-        require(gs_parquet_finish(writer, &err));
+        or_exit(gs_parquet_finish(writer, &err), &err);
         gs_parquet_writer_free(writer);
         best_ns = fmin(best_ns, spent_ns);
     }

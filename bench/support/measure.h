@@ -14,13 +14,15 @@ static inline double cpu_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-/* One JSON object a line. `bound` is "at_least" or "at_most"; no text may need escaping. */
+/* One JSON object a line. `bound` is "at_least", "at_most" or NULL; no text may need escaping. */
 GS_PRINTF(5)
 static inline void report(const char *measure, double value, const char *bound, double target,
                           const char *detail_format, ...)
 {
-    printf("{\"measure\": \"%s\", \"value\": %.4g, \"%s\": %g, \"detail\": \"", measure, value,
-           bound, target);
+    printf("{\"measure\": \"%s\", \"value\": %.4g, ", measure, value);
+    if (bound)
+        printf("\"%s\": %g, ", bound, target);
+    printf("\"detail\": \"");
     va_list arguments;
     va_start(arguments, detail_format);
     vprintf(detail_format, arguments);
