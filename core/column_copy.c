@@ -102,7 +102,9 @@ void gs_column_gather(gs_column *column, const gs_column *from, const uint32_t *
 {
     assert(gs_type_equal(column->type, from->type));
     size_t first = column->rows;
-    if (gs_type_is_bytes(from->type)) {
+    if (count > 0 && count >= from->rows && gs_column_repeats_bytes(from)) {
+        gs_column_repeat_bytes(column, gs_column_bytes(from, 0), count);
+    } else if (gs_type_is_bytes(from->type)) {
         gather_bytes(column, from, rows, count);
     } else if (gs_type_has_offsets(from->type)) {
         for (size_t i = 0; i < count; i++)

@@ -272,7 +272,8 @@ struct gs_parquet_file {
             rows += span.end - span.first;
         gs_buffer_reserve(&out->values, rows * gs_type_width(out->type));
         if (is_snappy && (stand_ins || gs_type_width(out->type) >= 4) &&
-            read_numbers({*open_pages(from, leaf, pages, false), column->max_definition_level() > 0, stand_ins},
+            read_numbers({*open_pages(from, leaf, pages, false), column->max_definition_level() > 0,
+                          stand_ins},
                          within, out))
             return;
         gs_column_truncate(out, rows_before);

@@ -12,9 +12,7 @@ constexpr int64_t most_rows = 8 << 20;
 
 bool is_known(const parquet::PageEncodingStats &pages)
 {
-    return (pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
-            pages.page_type == parquet::PageType::DATA_PAGE) &&
-           (pages.encoding == parquet::Encoding::PLAIN || is_coded(pages.encoding));
+    return pages.encoding == parquet::Encoding::PLAIN || is_coded(pages.encoding);
 }
 
 std::unique_ptr<parquet::PageReader> open_pages(const parquet::ColumnChunkMetaData &chunk,
@@ -34,11 +32,10 @@ bool ParquetNumbers::suits(const parquet::ColumnChunkMetaData &chunk,
                            const parquet::ColumnDescriptor &leaf, gs_kind kind)
 {
     const auto &pages = chunk.encoding_stats();
-    bool has_usual_levels = leaf.max_definition_level() == 0 ||
-                            std::ranges::count(chunk.encodings(), parquet::Encoding::RLE) > 0;
-    return gs_type_width(gs_type_of(kind)) >= 4 && is_stored_as(leaf, kind) && kind != GS_TIME &&
+    /* Arrow checks that a time lies within the day. */
+    return gs_type_width(gs_type_of(kind)) >= 4 && kind != GS_TIME && is_stored_as(leaf, kind) &&
            chunk.compression() == arrow::Compression::SNAPPY && chunk.num_values() <= most_rows &&
-           has_usual_levels && !pages.empty() && std::ranges::all_of(pages, is_known);
+           !pages.empty() && std::ranges::all_of(pages, is_known);
 }
 
 arrow::io::ReadRange ParquetNumbers::range_of(const parquet::ColumnChunkMetaData &chunk)
@@ -59,19 +56,32 @@ ParquetNumbers::~ParquetNumbers()
     gs_column_free(&ahead_);
 }
 
+/* A page of more than `room_rows` goes to `ahead_` instead. */
+bool ParquetNumbers::append_page(size_t room_rows, gs_column *out)
+{
+    gs_parquet_data_page page;
+    if (!pages_.next(&page))
+        return false;
+    require(page.rows.end <= rows_, "the pages have more rows than the footer says");
+    gs_column_truncate(&ahead_, taken_ = 0);
+    bool fits = size_t(page.rows.end - page.rows.first) <= room_rows;
+    require(gs_parquet_values_append(&page, &page.rows, 1, fits ? out : &ahead_),
+            "a page is malformed");
+    return true;
+}
+
+bool ParquetNumbers::start()
+{
+    return append_page(0, &ahead_);
+}
+
 void ParquetNumbers::read(size_t rows, gs_column *out)
 {
     for (size_t end = out->rows + rows; out->rows < end;) {
-        if (size_t count = std::min(ahead_.rows - taken_, end - out->rows)) {
-            gs_column_append(out, &ahead_, taken_, count);
-            taken_ += count;
-            continue;
-        }
-        gs_column_truncate(&ahead_, taken_ = 0);
-        gs_parquet_data_page page;
-        require(pages_.next(&page) && page.rows.end <= rows_, "a page is not as the footer says");
-        bool fits = size_t(page.rows.end - page.rows.first) <= end - out->rows;
-        require(gs_parquet_values_append(&page, &page.rows, 1, fits ? out : &ahead_),
-                "a page is malformed");
+        size_t count = std::min(ahead_.rows - taken_, end - out->rows);
+        if (count > 0)
+            gs_column_append(out, &ahead_, std::exchange(taken_, taken_ + count), count);
+        else
+            require(append_page(end - out->rows, out), "a page is not as the footer says");
     }
 }

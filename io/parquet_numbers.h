@@ -20,10 +20,15 @@ class ParquetNumbers
                    gs_bytes bytes, const gs_column &model);
     ~ParquetNumbers();
 
+    /* False if the pages are of an old kind, which the footer does not tell. */
+    bool start();
+
     /* Appends the next `rows` rows. */
     void read(size_t rows, gs_column *out);
 
   private:
+    bool append_page(size_t room_rows, gs_column *out);
+
     std::unique_ptr<parquet::PageReader> reader_;
     parquet_spans::NumberPages pages_;
     int64_t rows_;

@@ -111,8 +111,10 @@ struct gs_parquet_reader : Reader {
     bool has_plain_numbers(const parquet::RowGroupMetaData &group, size_t column) const
     {
         int leaf = first_leaf[column];
-        return ParquetNumbers::suits(*group.ColumnChunk(leaf), *footer->schema()->Column(leaf),
-                                     schema.columns.items[column].type.kind);
+        gs_type type = schema.columns.items[column].type;
+        return !gs_type_is_nested(type) &&
+               ParquetNumbers::suits(*group.ColumnChunk(leaf), *footer->schema()->Column(leaf),
+                                     type.kind);
     }
 
     /* Puts them one after another in `number_pages`, with one request for neighbours. */
@@ -123,7 +125,9 @@ struct gs_parquet_reader : Reader {
             auto [offset, length] = ranges[i++];
             while (i < ranges.size() && ranges[i].offset - length == offset)
                 length += ranges[i++].length;
-            PARQUET_ASSIGN_OR_THROW(int64_t got, source->ReadAt(offset, length, gs_buffer_extend(&number_pages, length)));
+            PARQUET_ASSIGN_OR_THROW(
+                int64_t got,
+                source->ReadAt(offset, length, gs_buffer_extend(&number_pages, length)));
             parquet_spans::require(got == length, "a column lies outside the file");
         }
     }
@@ -142,10 +146,12 @@ struct gs_parquet_reader : Reader {
         for (size_t k = 0, at = 0; k < chosen.size(); at += ranges[k++].length) {
             size_t column = columns[chosen[k]];
             int leaf = first_leaf[column];
-            numbers[chosen[k]] = std::make_unique<ParquetNumbers>(
+            auto pages = std::make_unique<ParquetNumbers>(
                 *group.ColumnChunk(leaf), *footer->schema()->Column(leaf),
                 gs_bytes{number_pages.data + at, size_t(ranges[k].length)},
                 schema.columns.items[column]);
+            if (pages->start())
+                numbers[chosen[k]] = std::move(pages);
         }
     }
 
@@ -153,7 +159,8 @@ struct gs_parquet_reader : Reader {
     {
         std::vector<int> leaves;
         for (size_t i = 0; i < columns.size(); i++)
-            for (int leaf = first_leaf[columns[i]]; !numbers[i] && leaf < first_leaf[columns[i] + 1]; leaf++)
+            for (int leaf = first_leaf[columns[i]];
+                 !numbers[i] && leaf < first_leaf[columns[i] + 1]; leaf++)
                 leaves.push_back(leaf);
         return leaves;
     }

@@ -80,11 +80,49 @@ void read_spans(parquet::ColumnReader &any, const std::vector<gs_row_span> &span
     }
 }
 
-gs_bytes expand(const parquet::Page &page, Room *room)
+gs_bytes bytes_of(const parquet::Page &page)
 {
-    gs_bytes stream = {reinterpret_cast<const char *>(page.data()), size_t(page.size())}, body;
+    return {reinterpret_cast<const char *>(page.data()), size_t(page.size())};
+}
+
+gs_bytes expand(gs_bytes stream, Room *room)
+{
+    gs_bytes body;
     require(gs_parquet_unsnappy(stream, room, &body), "a page cannot be expanded");
     return body;
+}
+
+gs_bytes take(gs_bytes *bytes, size_t size)
+{
+    require(size <= bytes->size, "a page is cut short");
+    *bytes = {bytes->data + size, bytes->size - size};
+    return {bytes->data - size, size};
+}
+
+gs_parquet_data_page split(const parquet::DataPageV1 &page, bool may_have_nulls, Room *room)
+{
+    gs_parquet_data_page parts = {};
+    parts.values = expand(bytes_of(page), room);
+    if (may_have_nulls) {
+        uint32_t size;
+        memcpy(&size, take(&parts.values, sizeof size).data, sizeof size);
+        parts.definitions = take(&parts.values, size);
+    }
+    return parts;
+}
+
+gs_parquet_data_page split(const parquet::DataPageV2 &page, bool may_have_nulls, Room *room)
+{
+    gs_parquet_data_page parts = {};
+    parts.values = bytes_of(page);
+    take(&parts.values, size_t(page.repetition_levels_byte_length()));
+    gs_bytes definitions = take(&parts.values, size_t(page.definition_levels_byte_length()));
+    if (may_have_nulls)
+        parts.definitions = definitions;
+    /* Some writers call the nothing that follows a page of nulls compressed. */
+    if (page.is_compressed() && parts.values.size > 0)
+        parts.values = expand(parts.values, room);
+    return parts;
 }
 
 } // namespace
@@ -152,19 +190,27 @@ bool NumberPages::next(gs_parquet_data_page *out)
     auto next = pages_.NextPage();
     if (next && next->type() == parquet::PageType::DICTIONARY_PAGE) {
         require(!dictionary_.data, "a dictionary lies among the pages");
-        dictionary_ = expand(*next, &entries_);
+        dictionary_ = expand(bytes_of(*next), &entries_);
         next = pages_.NextPage();
     }
     require(next != nullptr, "a page is missing");
-    if (next->type() != parquet::PageType::DATA_PAGE)
+    bool is_first_version = next->type() == parquet::PageType::DATA_PAGE;
+    if (!is_first_version && next->type() != parquet::PageType::DATA_PAGE_V2)
         return false;
-    const auto &page = static_cast<const parquet::DataPageV1 &>(*next);
+    const auto &page = static_cast<const parquet::DataPage &>(*next);
     bool is_plain = page.encoding() == Encoding::PLAIN;
-    if ((is_plain ? has_stand_ins_ : !is_coded(page.encoding())) ||
-        (may_have_nulls_ && page.definition_level_encoding() != Encoding::RLE))
+    if (is_plain ? has_stand_ins_ : !is_coded(page.encoding()))
         return false;
-    rows_ = {rows_.end, rows_.end + page.num_values()};
-    *out = {expand(page, &body_), rows_, may_have_nulls_, is_plain ? nullptr : &dictionary_};
+    if (is_first_version) {
+        const auto &first = static_cast<const parquet::DataPageV1 &>(page);
+        if (may_have_nulls_ && first.definition_level_encoding() != Encoding::RLE)
+            return false;
+        *out = split(first, may_have_nulls_, &body_);
+    } else {
+        *out = split(static_cast<const parquet::DataPageV2 &>(page), may_have_nulls_, &body_);
+    }
+    out->rows = rows_ = {rows_.end, rows_.end + page.num_values()};
+    out->dictionary = is_plain ? nullptr : &dictionary_;
     return true;
 }
 

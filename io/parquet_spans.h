@@ -49,7 +49,8 @@ class NumberPages
 {
   public:
     /* `stand_ins`, if given, take the place of the dictionary. */
-    NumberPages(parquet::PageReader &pages, bool may_have_nulls, const gs_bytes *stand_ins = nullptr);
+    NumberPages(parquet::PageReader &pages, bool may_have_nulls,
+                const gs_bytes *stand_ins = nullptr);
 
     /* It lasts until the next. False at one of a kind that io/parquet_values.h does not know. */
     bool next(gs_parquet_data_page *out);

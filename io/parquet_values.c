@@ -86,16 +86,9 @@ static inline __attribute__((always_inline)) bool look_up(code_reader *codes, si
 }
 
 /* `*present` stays NULL if every row has a value. */
-static bool take_definitions(gs_bytes *body, size_t rows, char **present)
+static bool read_definitions(gs_bytes definitions, size_t rows, char **present)
 {
-    uint32_t size;
-    if (body->size < sizeof size)
-        return false;
-    memcpy(&size, body->data, sizeof size);
-    if (size > body->size - sizeof size)
-        return false;
-    code_reader levels = {{body->data + sizeof size, size}, {"\0\1", 2}, .bits = 1};
-    *body = (gs_bytes){levels.rest.data + size, body->size - sizeof size - size};
+    code_reader levels = {definitions, {"\0\1", 2}, .bits = 1};
     if (!start_run(&levels))
         return false;
     if (levels.step == 0 && levels.left >= rows && *levels.run == 1)
@@ -146,9 +139,9 @@ bool gs_parquet_values_append(const gs_parquet_data_page *page, const gs_row_spa
                               size_t count, gs_column *out)
 {
     size_t width = gs_type_width(out->type), rows = (size_t)(page->rows.end - page->rows.first);
-    code_reader values = {.rest = page->body};
+    code_reader values = {.rest = page->values};
     char *present = NULL;
-    bool is_sound = !page->may_have_nulls || take_definitions(&values.rest, rows, &present);
+    bool is_sound = !page->definitions.data || read_definitions(page->definitions, rows, &present);
     if (page->dictionary && values.rest.size > 0) {
         values.entries = *page->dictionary;
         values.bits = (uint8_t)*values.rest.data++;

@@ -3,11 +3,11 @@
 #pragma once
 #include "io/parquet_file.h"
 
-/* A data page of version 1, expanded, and followed by GS_BUFFER_SLACK bytes that may be read. */
+/* A data page, expanded. Each part is followed by GS_BUFFER_SLACK bytes that may be read. */
 typedef struct {
-    gs_bytes body;
+    gs_bytes definitions; /* with no data if the column is required */
+    gs_bytes values;
     gs_row_span rows;
-    bool may_have_nulls;
     const gs_bytes *dictionary; /* its plain entries; NULL if the page is plain itself */
 } gs_parquet_data_page;
 

@@ -22,7 +22,7 @@ def pass_through(geosluice, tmp_path):
     def run(columns, status=0, **options):
         ones = np.ones(len(next(iter(columns.values()))))
         table = pa.table({"longitude": ones, "latitude": ones} | columns)
-        pq.write_table(table, tmp_path / "in.parquet", row_group_size=9000, **options)
+        pq.write_table(table, tmp_path / "in.parquet", **{"row_group_size": 9000} | options)
         layer = ["--layer", "area=area.geojson:code"]
         done = geosluice("enrich", "in.parquet", *layer, "-o", "out.parquet", status=status)
         return done.stderr if status else pq.read_table(tmp_path / "out.parquet")
@@ -79,6 +79,40 @@ def test_values_and_statistics_agree_with_pyarrow(pass_through, tmp_path):
     for i in range(theirs.num_columns):
         assert ours.column(i).has_offset_index
         assert ours.column(i).statistics.to_dict() == theirs.column(i).statistics.to_dict()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"data_page_size": 1000},
+        {"dictionary_pagesize_limit": 50_000, "write_page_checksum": True},
+        {"use_dictionary": False, "max_rows_per_page": 10**6},
+        {"use_dictionary": False, "use_byte_stream_split": ["real"]},
+        {"version": "1.0"},
+        {"compression": "zstd"},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_numbers_in_large_row_groups_come_through_any_pages(pass_through, version, options):
+    random, rows = np.random.default_rng(2), 150_001
+    nulls = random.random(rows) < 0.2
+    columns = {
+        "real": pa.array(random.normal(size=rows)),
+        "single": pa.array(random.normal(size=rows).astype("float32"), mask=nulls),
+        "words": pa.array([f"w{i % 9}" for i in range(rows)]),
+        "rising": pa.array(np.cumsum(random.integers(0, 999, rows)), mask=np.arange(rows) < 30_000),
+        "few": pa.array(random.integers(-3, 3, rows, "int8"), mask=nulls),
+        "one": pa.array(np.full(rows, 7, "int32"), pa.date32()),
+        "none": pa.nulls(rows, pa.int64()),
+        "unsigned": pa.array(random.integers(0, 2**32, rows, "uint32")),
+        "micros": pa.array(random.integers(0, 10**15, rows), pa.timestamp("us", "UTC")),
+        "millis": pa.array(random.integers(0, 10**12, rows), pa.timestamp("ms", "UTC")),
+    }
+    table = pass_through(columns, row_group_size=70_000, data_page_version=version, **options)
+    for name, column in columns.items():
+        assert table[name].combine_chunks().equals(column.cast(table[name].type)), name
 
 
 def test_int96_reaches_every_year(pass_through):

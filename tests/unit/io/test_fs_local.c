@@ -49,6 +49,29 @@ TEST(new_folders_then_the_contents_then_the_name_are_synced)
     assert_string_equal(synced.items[4], "inner");
 }
 
+TEST(an_uncached_file_is_whole_and_synced_at_any_size_and_alignment)
+{
+    enum {
+        BLOCK = 4096
+    };
+    static _Alignas(BLOCK) char contents[4 * BLOCK];
+    for (size_t i = 0; i < sizeof contents; i++)
+        contents[i] = (char)(i % 251);
+    const size_t sizes[] = {0, 1, BLOCK, 3 * BLOCK + 5};
+    for (size_t i = 0; i < 2 * GS_COUNT(sizes); i++) {
+        gs_bytes written = {contents + i % 2, sizes[i / 2]};
+        const char *path = scratch_path("uncached/file");
+        gs_strings_free(&synced);
+        assert_ok(gs_fs_write_uncached(fs, path, written, &err));
+        assert_string_equal(synced.items[synced.count - 2], "file");
+        gs_buffer found = {0};
+        assert_ok(gs_fs_read(fs, path, &found, &err));
+        assert_true(gs_bytes_equal(gs_buffer_bytes(&found), written));
+        gs_buffer_free(&found);
+        assert_ok(gs_fs_remove(fs, path, &err));
+    }
+}
+
 TEST(a_full_disk_stalls_and_leaves_no_remains)
 {
     assert_ok(gs_fs_write(fs, scratch_path("full/first"), gs_bytes_of("x"), &err));
@@ -130,6 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(new_folders_then_the_contents_then_the_name_are_synced),
+        cmocka_unit_test(an_uncached_file_is_whole_and_synced_at_any_size_and_alignment),
         cmocka_unit_test(a_full_disk_stalls_and_leaves_no_remains),
         cmocka_unit_test(a_broken_disk_fails_at_once),
         cmocka_unit_test(hadoops_checksum_goes_with_the_contents_that_it_describes),

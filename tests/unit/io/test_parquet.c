@@ -288,6 +288,52 @@ TEST(damage_gives_a_message_that_names_the_file)
     assert_true(refused > 50);
 }
 
+static gs_batch many_numbers(gs_random *random)
+{
+    gs_batch rows = {.rows = 100 * 1000};
+    gs_batch_add(&rows, "real", GS_FLOAT64);
+    gs_batch_add(&rows, "few", GS_INT32);
+    gs_column *rising = gs_batch_add(&rows, "rising", GS_INT64);
+    for (size_t i = 0; i < rows.rows; i++) {
+        gs_column_add_double(rising - 2, gs_random_normal(random));
+        gs_column_add_int32(rising - 1, (int32_t)gs_random_below(random, 300));
+        gs_column_add_int64(rising, (int64_t)(i * 999));
+        if (gs_random_below(random, 9) == 0)
+            gs_column_set_null(rising - 1, i);
+    }
+    return rows;
+}
+
+TEST(a_damaged_large_row_group_is_refused_or_gives_whole_rows)
+{
+    gs_random random = test_random();
+    gs_batch rows = many_numbers(&random);
+    gs_buffer file = encode(&rows, rows.rows, GS_PARQUET_PORTABLE);
+    assert_true(file.size > 1 << 20);
+    int refused = 0;
+    for (int round = 0; round < 150; round++) {
+        size_t reach = round % 2 ? file.size / 2 : 600;
+        char *victim = file.data + file.size - 1 - gs_random_below(&random, reach), sound = *victim;
+        *victim = (char)gs_random_next(&random);
+        gs_parquet_reader *reader;
+        gs_batch back = {0};
+        gs_status status = open_bytes(gs_buffer_bytes(&file), &reader);
+        if (status == GS_OK)
+            status = read_all(reader, &back);
+        if (status != GS_OK)
+            assert_fails(status, GS_BAD_INPUT, "rows.parquet");
+        for (size_t i = 0; i < back.columns.count; i++)
+            assert_int_equal(back.columns.items[i].rows, back.rows);
+        refused += status != GS_OK;
+        gs_parquet_close(reader);
+        gs_batch_free(&back);
+        *victim = sound;
+    }
+    assert_true(refused > 15);
+    gs_buffer_free(&file);
+    gs_batch_free(&rows);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +343,7 @@ int main(void)
         cmocka_unit_test(pages_know_their_exact_bounds),
         cmocka_unit_test(a_null_in_a_required_column_is_refused),
         cmocka_unit_test(damage_gives_a_message_that_names_the_file),
+        cmocka_unit_test(a_damaged_large_row_group_is_refused_or_gives_whole_rows),
     };
     if (gs_fs_open("/", NULL, &disk, &err) != GS_OK)
         return 1;
