@@ -24,7 +24,8 @@ static const gs_kafka_property shared_defaults[] = {
 static const gs_kafka_property consumer_defaults[] = {
     /* The default of a second leaves a busy consumer idle most of the time. */
     {"fetch.queue.backoff.ms", "5"},
-    {"fetch.wait.max.ms", "100"},
+    /* Other requests wait behind an idle fetch, and each that ends wakes a thread. */
+    {"fetch.wait.max.ms", "250"},
     {0},
 };
 

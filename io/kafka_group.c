@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    POLL_MS = 50,
+    IDLE_WAIT_MS = 250,
+    GATHERING_MS = 50,
     SEEK_TIMEOUT_MS = 3000,
     LEAVE_TIMEOUT_MS = 3000
 };
@@ -185,12 +186,20 @@ static bool has_slipped_back(const gs_group *group, rd_kafka_message_t **message
     return false;
 }
 
-size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capacity)
+static size_t take(gs_group *group, int wait_ms, rd_kafka_message_t **messages, size_t capacity)
 {
     if (group->is_adrift)
         return 0;
-    ssize_t polled = rd_kafka_consume_batch_queue(group->queue, POLL_MS, messages, capacity);
-    size_t count = (size_t)GS_MAX(polled, 0);
+    ssize_t count = rd_kafka_consume_batch_queue(group->queue, wait_ms, messages, capacity);
+    return (size_t)GS_MAX(count, 0);
+}
+
+size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capacity)
+{
+    /* A call waits until it is full. So the long wait, which spares wake-ups, is for one alone. */
+    size_t count = take(group, IDLE_WAIT_MS, messages, 1);
+    if (count == 1)
+        count += take(group, GATHERING_MS, messages + 1, capacity - 1);
     if (!has_slipped_back(group, messages, count))
         return count;
     group->is_adrift = true;

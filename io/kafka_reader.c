@@ -28,7 +28,8 @@ void gs_kafka_messages_free(gs_kafka_messages *messages)
 gs_status gs_kafka_reader_open(const gs_kafka_options *options, const char *topic,
                                gs_kafka_reader **out, gs_error *err)
 {
-    static const gs_kafka_property defaults[] = {{"queued.max.messages.kbytes", "16384"}, {0}};
+    static const gs_kafka_property defaults[] = {
+        {"queued.max.messages.kbytes", "16384"}, {"fetch.wait.max.ms", "100"}, {0}};
     gs_kafka_reader *reader = gs_alloc(1, sizeof *reader);
     rd_kafka_conf_t *conf;
     gs_status status = gs_kafka_configure(options, RD_KAFKA_CONSUMER, defaults, &conf, err);

@@ -8,6 +8,7 @@ enum {
     /* A table takes one commit at a time. After its own, a worker leaves this many turns for each
      * of the others, so that few commits collide. */
     TURNS_PER_RIVAL = 4,
+    TURN_GROWTH_MS = 30,
     LONGEST_YIELD_MS = 60 * 1000,
 };
 
@@ -20,7 +21,7 @@ struct gs_table_outlet {
     int64_t last_parcels_backlog; /* the source may have ended while parcels are still queued */
 
     _Atomic int64_t rivals, yield_until_ms;
-    int64_t commit_began_ms, last_commit_ms;
+    int64_t commit_began_ms, turn_ms;
 };
 
 static gs_status publish_rows(void *context, const gs_batch *rows, gs_error *err)
@@ -47,11 +48,10 @@ static void after_commit(void *context, const gs_progress *progress)
 {
     gs_table_outlet *outlet = context;
     int64_t now_ms = gs_monotonic_ms(), commit_ms = now_ms - outlet->commit_began_ms;
-    /* One slow commit was an outage, and says nothing of the next. */
-    int64_t turn_ms = GS_MIN(commit_ms, outlet->last_commit_ms);
-    int64_t yield_ms = TURNS_PER_RIVAL * outlet->rivals * turn_ms;
+    /* A few slow commits were an outage or a rush, and say little of the next. */
+    outlet->turn_ms = GS_MIN(commit_ms, outlet->turn_ms * 5 / 4 + TURN_GROWTH_MS);
+    int64_t yield_ms = TURNS_PER_RIVAL * outlet->rivals * outlet->turn_ms;
     outlet->yield_until_ms = now_ms + GS_MIN(yield_ms, LONGEST_YIELD_MS);
-    outlet->last_commit_ms = commit_ms;
     if (outlet->source->committed)
         outlet->source->committed(outlet->source, progress);
 }

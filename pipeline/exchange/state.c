@@ -24,7 +24,13 @@ struct gs_exchange_state {
 static gs_status start_reading(gs_exchange_state *state, gs_error *err)
 {
     static const gs_kafka_property invariants[] = {
-        {"isolation.level", "read_committed"}, {"queued.max.messages.kbytes", "8192"}, {0}};
+        {"isolation.level", "read_committed"},
+        {"queued.max.messages.kbytes", "8192"},
+        /* It is looked at once a transaction, and need not wake for each of every worker's. */
+        {"fetch.min.bytes", "65536"},
+        {"fetch.wait.max.ms", "500"},
+        {0},
+    };
     gs_kafka_options options =
         gs_kafka_options_with(&state->exchange->settings->source.kafka, invariants);
     gs_status status = gs_kafka_connect(&options, &state->client, err);
