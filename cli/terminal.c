@@ -46,8 +46,6 @@ void gs_terminal_log(gs_log_level level, const char *message)
 {
     static const char *const names[] = {
         [GS_LOG_INFO] = "info", [GS_LOG_WARNING] = "warning", [GS_LOG_ERROR] = "error"};
-    if (level == GS_LOG_DEBUG)
-        return;
     gs_buffer line = {0};
     gs_text_append_printable(&line, gs_bytes_of(message));
     flockfile(stderr);

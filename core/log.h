@@ -3,7 +3,6 @@
 #include "core/status.h"
 
 typedef enum {
-    GS_LOG_DEBUG,
     GS_LOG_INFO,
     GS_LOG_WARNING,
     GS_LOG_ERROR,

@@ -45,7 +45,8 @@ void gs_load_order(gs_load *load)
         order[i] = (gs_radix_entry){(uint64_t)load->items[i].place, (uint32_t)i};
     gs_radix_sort(order, spare, load->count);
 
-    gs_load ordered = {gs_resize(NULL, load->count, sizeof *ordered.items), .capacity = load->count};
+    gs_load ordered = {gs_resize(NULL, load->count, sizeof *ordered.items),
+                       .capacity = load->count};
     for (size_t i = 0; i < load->count; i++) {
         gs_load_point point = load->items[order[i].row];
         if (i > 0 && order[i].word == order[i - 1].word)

@@ -327,7 +327,8 @@ gs_status gs_fs_replace(gs_fs *fs, const char *path, gs_bytes contents, gs_error
     return status;
 }
 
-static gs_status write_with(gs_fs_create *create, gs_fs *fs, const char *path, gs_bytes contents, gs_error *err)
+static gs_status write_with(gs_fs_create *create, gs_fs *fs, const char *path, gs_bytes contents,
+                            gs_error *err)
 {
     if (fs->driver->put)
         return put(fs, path, contents, NULL, err);

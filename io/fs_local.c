@@ -221,7 +221,8 @@ static gs_status local_create(void *self, const char *path, gs_bytes contents, g
     return outcome(create_with_parents(path, contents, true), err);
 }
 
-static gs_status local_create_uncached(void *self, const char *path, gs_bytes contents, gs_error *err)
+static gs_status local_create_uncached(void *self, const char *path, gs_bytes contents,
+                                       gs_error *err)
 {
     (void)self;
     return outcome(create_with_parents(path, contents, false), err);

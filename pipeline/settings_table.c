@@ -1,4 +1,5 @@
 /* The section "table". */
+#include "io/fs_find.h"
 #include "pipeline/settings_sections.h"
 
 #include <strings.h>
@@ -15,7 +16,7 @@ const char *gs_read_location(gs_node *node, const gs_fs_options *options)
     char *location = gs_node_text(node, NULL);
     if (!location)
         return NULL;
-    if (!strstr(location, "://") && strncmp(location, "file:/", 6) != 0)
+    if (!gs_fs_is_remote(location) && strncmp(location, "file:/", 6) != 0)
         location = gs_node_path(node);
     for (size_t size = strlen(location); size > 1 && location[size - 1] == '/'; size--)
         location[size - 1] = '\0';

@@ -85,7 +85,8 @@ static void load_words(const gs_column *column, size_t depth, gs_radix_entry *en
 }
 
 /* Returns how many are not null. */
-static size_t move_nulls_last(const gs_column *column, gs_radix_entry *entries, gs_radix_entry *spare, size_t count)
+static size_t move_nulls_last(const gs_column *column, gs_radix_entry *entries,
+                              gs_radix_entry *spare, size_t count)
 {
     size_t valid = 0, nulls = 0;
     for (size_t i = 0; i < count; i++) {
@@ -136,8 +137,7 @@ static void sort_run(const sorter *sort, run ties)
 
 void gs_sort_rows(const gs_batch *rows, const gs_strings *columns, uint32_t *order, size_t count)
 {
-    sorter sort = {.entries = gs_radix_entries(count),
-                   .spare = gs_radix_entries(count)};
+    sorter sort = {.entries = gs_radix_entries(count), .spare = gs_radix_entries(count)};
     for (size_t i = 0; i < columns->count; i++) {
         const gs_column *column = gs_batch_find(rows, columns->items[i]);
         assert(!column || !gs_type_is_nested(column->type));

@@ -179,7 +179,8 @@ gs_status gs_file_writer_finish(gs_file_writer *writer, gs_fs *fs, const char *l
         file->size = (int64_t)writer->contents.size;
         file->written_us = gs_now_us();
         gs_bytes contents = gs_buffer_bytes(&writer->contents);
-        status = writer->layout->is_uncached ? gs_fs_write_uncached(fs, file->path, contents, err) : gs_fs_write(fs, file->path, contents, err);
+        status = writer->layout->is_uncached ? gs_fs_write_uncached(fs, file->path, contents, err)
+                                             : gs_fs_write(fs, file->path, contents, err);
     }
     *out = status == GS_OK ? file : NULL;
     if (status == GS_OK)

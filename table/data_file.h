@@ -23,7 +23,7 @@ typedef struct {
     gs_partitioning partitioning;
     gs_parquet_options parquet; /* its `sorted_by` is the table's sort order */
     gs_strings properties;      /* for a new table: names and values in turn */
-    bool is_uncached; /* files are written past the page cache */
+    bool is_uncached;           /* files are written past the page cache */
 } gs_table_layout;
 
 /* From one instant up to, and not including, another. */
