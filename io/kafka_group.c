@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    IDLE_WAIT_MS = 250,
+    IDLE_WAIT_MS = 500,
     GATHERING_MS = 50,
     SEEK_TIMEOUT_MS = 3000,
     LEAVE_TIMEOUT_MS = 3000
@@ -96,7 +96,7 @@ gs_status gs_group_join(const gs_kafka_options *options, const char *name, const
         /* Under the newer protocol the brokers decide the rest, and librdkafka refuses them. */
         {"partition.assignment.strategy", safe_strategy(options)},
         {"session.timeout.ms", "10000"},
-        {"heartbeat.interval.ms", "1000"},
+        {"heartbeat.interval.ms", "2000"},
         {0},
     };
     const char *protocol = property_of(options, "group.protocol");

@@ -84,7 +84,8 @@ static gs_status start_client(gs_transactor *transactor, gs_error *err)
     static const gs_kafka_property defaults[] = {
         /* A dead worker's transaction holds up all readers for this long. */
         {"transaction.timeout.ms", "15000"},
-        {"linger.ms", "2"},
+        /* Nobody can read a message before the commit, which sends all that linger. */
+        {"linger.ms", "1000"},
         {0},
     };
     const gs_kafka_property invariants[] = {

@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 enum {
-    LOOK_EVERY_MS = 400
+    LOOK_EVERY_MS = 750
 };
 
 struct gs_reference {

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 
 enum {
-    LONGEST_TRANSACTION_MS = 1000
+    LONGEST_TRANSACTION_MS = 2000
 };
 
 struct gs_sender {
