@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 enum {
-    QUEUED_PARCELS = 4
+    QUEUED_PARCELS = 8
 };
 
 struct gs_stage {
@@ -73,7 +73,6 @@ static void *work(void *context)
             stage->settlement = settle(stage);
             gs_queue_push(stage->settled, NULL, 0);
         } else {
-
             pass_on(stage, item);
         }
     }

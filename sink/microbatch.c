@@ -1,6 +1,7 @@
 #include "sink/microbatch.h"
 
 #include "core/parallel.h"
+#include "core/prefault.h"
 #include "core/timestamp.h"
 #include "sink/sort.h"
 #include "sink/spill.h"
@@ -30,7 +31,7 @@ struct gs_microbatch {
     GS_LIST(partition) partitions; /* in order of number */
     gs_spill *spill;
     size_t spilled_rows;
-    bool has_full_room, is_backfill;
+    bool has_full_room, has_prefaulted, is_backfill;
 };
 
 gs_microbatch *gs_microbatch_new(const gs_destination *destination)
@@ -205,6 +206,26 @@ static void make_full_room(gs_microbatch *batch)
     }
 }
 
+static void add_free_room(gs_memory_ranges *rooms, const gs_buffer *buffer)
+{
+    if (buffer->data)
+        *gs_list_add(rooms) =
+            (gs_bytes){buffer->data + buffer->size, buffer->capacity - buffer->size};
+}
+
+void gs_microbatch_expect_to_fill(gs_microbatch *batch)
+{
+    if (!batch->has_full_room || batch->has_prefaulted)
+        return;
+    batch->has_prefaulted = true;
+    gs_memory_ranges rooms = {0};
+    for (size_t i = 0; i < batch->rows.columns.count; i++) {
+        add_free_room(&rooms, &batch->rows.columns.items[i].offsets);
+        add_free_room(&rooms, &batch->rows.columns.items[i].values);
+    }
+    gs_prefault(rooms);
+}
+
 gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, const uint8_t *lanes,
                             gs_error *err)
 {
@@ -212,7 +233,7 @@ gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, const ui
         !(gs_batch_same_columns(&batch->rows, rows) && same_field_ids(&batch->rows, rows))) {
         gs_batch_free(&batch->rows);
         batch->rows = gs_batch_like(rows);
-        batch->has_full_room = false;
+        batch->has_full_room = batch->has_prefaulted = false;
     }
     size_t first_row = batch->rows.rows, limit = batch->destination->batch_bytes;
     append_by_lane(batch, rows, lanes);

@@ -43,6 +43,9 @@ size_t gs_microbatch_rows(const gs_microbatch *batch);
 bool gs_microbatch_is_scattered(const gs_microbatch *batch);
 bool gs_microbatch_is_full(const gs_microbatch *batch);
 
+/* Gets its memory ready on another thread, once the rows have shown how it is to be shared out. */
+void gs_microbatch_expect_to_fill(gs_microbatch *batch);
+
 /* Keeps its files out of the page cache, where a backfill would displace its own input and all that
  * queries use. */
 void gs_microbatch_mark_backfill(gs_microbatch *batch);

@@ -10,7 +10,7 @@
 
 enum {
     BUSY_RECHECK_MS = 20,
-    WRITERS_NICENESS = 5,
+    WRITERS_NICENESS = 10,
     LONGEST_SCATTERED_WAIT_MS = 10 * 60 * 1000,
 };
 
@@ -247,6 +247,8 @@ void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const 
     if (!cargo->opened_ms)
         cargo->opened_ms = gs_monotonic_ms();
 
+    if (sink->is_behind)
+        gs_microbatch_expect_to_fill(last_part(cargo));
     bool is_full = gs_microbatch_is_full(last_part(cargo));
     if (is_full && sink->is_behind)
         gs_microbatch_mark_backfill(last_part(cargo));
