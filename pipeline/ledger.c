@@ -4,6 +4,7 @@
 #include "core/parallel.h"
 #include "ingest/files_stream.h"
 #include "io/fs_find.h"
+#include "table/tree.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -29,17 +30,6 @@ typedef struct {
     json_t *recognised; /* of those, the ones that an entry describes */
     json_t *claimed;    /* the names of the entries that describe a file at hand */
 } plan;
-
-static const char *text_of(const json_t *entry, const char *key)
-{
-    const char *text = json_string_value(json_object_get(entry, key));
-    return text ? text : "";
-}
-
-static int64_t number_of(const json_t *entry, const char *key)
-{
-    return json_integer_value(json_object_get(entry, key));
-}
 
 void gs_ledger_note(json_t *changes, const gs_input_file *file)
 {
@@ -150,7 +140,8 @@ static gs_status identify(const plan *work, gs_input_file *file, const candidate
         status = hash_up_to(&reader, known[i].size, &file->hash, err);
         if (reader.size < known[i].size)
             break;
-        if (status == GS_OK && strcmp(file->hash.text, text_of(known[i].entry, "xxh128")) == 0 &&
+        if (status == GS_OK &&
+            strcmp(file->hash.text, gs_tree_text(known[i].entry, "xxh128")) == 0 &&
             is_between_lines(&reader) && !json_object_get(work->claimed, known[i].name))
             status = has_departed(work, known[i].name, &is_match, err);
         if (is_match)
@@ -168,7 +159,7 @@ static gs_status identify(const plan *work, gs_input_file *file, const candidate
 
 static void claim(plan *work, gs_input_file *file, const candidate *match)
 {
-    file->records = number_of(match->entry, "records");
+    file->records = gs_tree_int(match->entry, "records");
     file->is_done =
         json_is_true(json_object_get(match->entry, "done")) && file->size == match->size;
     json_object_set_new(work->recognised, file->name, json_true());
@@ -181,15 +172,15 @@ static gs_status match_by_name(plan *work, gs_input_file *file, gs_error *err)
         return gs_fail(err, GS_BAD_INPUT, "the name of %s is not UTF-8; rename the file",
                        file->path);
     const json_t *entry = json_object_get(work->ledger, file->name);
-    const candidate own = {file->name, entry, number_of(entry, "size")}, *match = &own;
+    const candidate own = {file->name, entry, gs_tree_int(entry, "size")}, *match = &own;
     gs_status status = stamp_file(file, err);
     if (status != GS_OK || !entry)
         return status;
 
-    bool is_untouched = strcmp(file->stamp.text, text_of(entry, "stamp")) == 0;
+    bool is_untouched = strcmp(file->stamp.text, gs_tree_text(entry, "stamp")) == 0;
     if (is_untouched) {
         file->size = own.size;
-        snprintf(file->hash.text, sizeof file->hash.text, "%s", text_of(entry, "xxh128"));
+        snprintf(file->hash.text, sizeof file->hash.text, "%s", gs_tree_text(entry, "xxh128"));
     } else {
         status = identify(work, file, &own, 1, &match, err);
     }
@@ -213,8 +204,8 @@ static candidates find_unclaimed(const plan *work)
     json_t *entry;
     json_object_foreach(work->ledger, name, entry)
     {
-        if (!json_object_get(work->claimed, name) && number_of(entry, "records") > 0)
-            *gs_list_add(&unclaimed) = (candidate){name, entry, number_of(entry, "size")};
+        if (!json_object_get(work->claimed, name) && gs_tree_int(entry, "records") > 0)
+            *gs_list_add(&unclaimed) = (candidate){name, entry, gs_tree_int(entry, "size")};
     }
     if (unclaimed.count > 0)
         qsort(unclaimed.items, unclaimed.count, sizeof *unclaimed.items, by_size);
@@ -254,7 +245,7 @@ static gs_status match_if_new(void *context, size_t index, gs_error *err)
 
 static gs_status refuse_if_changed(const plan *work, gs_input_file *file, bool skip, gs_error *err)
 {
-    int64_t taken = number_of(json_object_get(work->ledger, file->name), "records");
+    int64_t taken = gs_tree_int(json_object_get(work->ledger, file->name), "records");
     if (taken == 0 || json_object_get(work->claimed, file->name))
         return GS_OK;
     gs_error_set(err, "%s has changed since the table took %" PRId64 " records from it", file->name,
@@ -280,7 +271,7 @@ static void warn_of_copies(const plan *work, const gs_input_file *files, size_t 
         if (files[i].is_done || files[i].size == 0 ||
             json_object_get(work->recognised, files[i].name))
             continue;
-        const char *twin = text_of(names, files[i].hash.text);
+        const char *twin = gs_tree_text(names, files[i].hash.text);
         if (*twin)
             gs_log(GS_LOG_WARNING,
                    "%s has the same contents as %s; the table gets the rows of both", files[i].name,

@@ -5,6 +5,7 @@
 #include "pipeline/push_intake.h"
 #include "pipeline/reference_files.h"
 #include "pipeline/reference_rows.h"
+#include "pipeline/reference_store.h"
 
 #include <pthread.h>
 

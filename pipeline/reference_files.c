@@ -4,6 +4,7 @@
 #include "core/timestamp.h"
 #include "pipeline/reference_compare.h"
 #include "pipeline/reference_rows.h"
+#include "pipeline/reference_store.h"
 
 #include <inttypes.h>
 #include <stdio.h>

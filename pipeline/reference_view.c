@@ -3,12 +3,9 @@
 #include "core/log.h"
 #include "core/parallel.h"
 #include "pipeline/reference_rows.h"
-
-#include <inttypes.h>
+#include "pipeline/reference_store.h"
 
 enum {
-    /* Applying a few versions at the next start is quicker than saving a large layer now. */
-    SAVED_AT_PERCENT_GROWTH = 1,
     NOT_LOADED = -1,
 };
 
@@ -155,84 +152,6 @@ gs_status gs_view_apply(gs_view *view, const gs_member *member, const gs_batch *
     return status;
 }
 
-/* ---- The local store ---- */
-
-gs_store *gs_view_open_store(const gs_view *view)
-{
-    char *folder = gs_record_path(view->record, "");
-    bool is_local = strncmp(folder, "file:", strlen("file:")) == 0;
-    gs_store *store =
-        gs_store_open(view->options->store, is_local ? gs_fs_plain_path(folder) : folder);
-    free(folder);
-    return store;
-}
-
-static char *index_key(const gs_member *member)
-{
-    return gs_format("index %s", member->name);
-}
-
-/* Says what a saved layer holds. No two entries share an id, whatever their table. */
-static char *index_note(const gs_entry *entry, const gs_member *member)
-{
-    return gs_format("%" PRId64 " %s %s %" PRId64, entry->version, entry->id.text,
-                     member->file.text, member->baseline_version);
-}
-
-/* The version of the entry at which the store's copy was saved, or 0 if that copy is of no use. */
-static int64_t saved_version(const gs_view *view, const gs_entry *entry, const gs_member *member,
-                             const char *note)
-{
-    int64_t version = note ? strtoll(note, NULL, 10) : 0;
-    if (version <= 0 || version > entry->version)
-        return 0;
-    gs_entry then;
-    gs_error unheeded;
-    char *expected = gs_record_entry(view->record, version, &then, &unheeded) == GS_OK
-                         ? index_note(&then, member)
-                         : NULL;
-    bool matches = expected && strcmp(note, expected) == 0;
-    free(expected);
-    gs_entry_free(&then);
-    return matches ? version : 0;
-}
-
-static gs_layer *restore(const gs_view *view, const gs_entry *entry, const gs_member *member,
-                         int64_t *version)
-{
-    gs_store *store = gs_view_open_store(view);
-    char *key = index_key(member), *note = gs_store_note(store, key);
-    *version = saved_version(view, entry, member, note);
-    gs_layer *layer = *version > 0 ? gs_store_restore_layer(store, key) : NULL;
-    free(note);
-    free(key);
-    gs_store_close(store);
-    return layer;
-}
-
-void gs_view_save(gs_view *view)
-{
-    for (size_t i = 0; i < view->options->layer_count; i++) {
-        const gs_member *member = gs_entry_member(&view->entry, gs_view_member_name(view, i));
-        if (!member)
-            continue;
-        const gs_layer *layer = gs_atlas_layer(view->atlas, member->name);
-        size_t count = gs_layer_version_count(layer), saved = view->versions_in_store[i];
-        if (count * 100 <= saved * (100 + SAVED_AT_PERCENT_GROWTH))
-            continue;
-        gs_store *store = gs_view_open_store(view);
-        char *key = index_key(member), *note = index_note(&view->entry, member);
-        char *old_note = gs_store_note(store, key);
-        if (!old_note || strcmp(old_note, note) != 0)
-            gs_store_save_layer(store, key, layer, note);
-        view->versions_in_store[i] = count;
-        free(old_note);
-        free(note);
-        free(key);
-        gs_store_close(store);
-    }
-}
-
 /* ---- Reading the record ---- */
 
 /* The baseline takes the columns of the latest file, which the config may name. */
@@ -319,7 +238,8 @@ static gs_status load(gs_view *view, const gs_entry *entry, size_t number, gs_at
 {
     const char *name = gs_view_member_name(view, number);
     const gs_member *member = gs_entry_member(entry, name);
-    gs_layer *layer = member && is_layer(view, number) ? restore(view, entry, member, since) : NULL;
+    gs_layer *layer =
+        member && is_layer(view, number) ? gs_view_restore(view, entry, member, since) : NULL;
     view->versions_in_store[number] = layer ? gs_layer_version_count(layer) : 0;
     if (layer) {
         put_layer(atlas, name, layer);

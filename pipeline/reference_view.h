@@ -1,7 +1,6 @@
 /* One process's view of a record: an entry, and the atlas of the configured layers at that entry.
  * It belongs to one thread at a time. */
 #pragma once
-#include "index/store.h"
 #include "pipeline/reference.h"
 #include "pipeline/reference_versions.h"
 
@@ -50,8 +49,3 @@ typedef struct {
  * that the index will not take are left out and reported. */
 gs_status gs_view_apply(gs_view *view, const gs_member *member, const gs_batch *versions,
                         int64_t since, gs_refusals refusals, gs_atlas **atlas, gs_error *err);
-
-gs_store *gs_view_open_store(const gs_view *view);
-
-/* Saves each layer that has grown enough since the store last had it. */
-void gs_view_save(gs_view *view);
