@@ -6,14 +6,13 @@ the clock runs from sending the push to sending the first event that comes out w
 
 import json
 import statistics
-import subprocess
 import sys
 import time
+from contextlib import closing
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic
-from support.harness import GEOSLUICE, QUICK, Result, kafka, run, scratch_folder
+from support.harness import GEOSLUICE, QUICK, Result, create_topic, kafka, run, scratch_folder
+from support.live import worker
 
 DISTRICTS, PUSHES = (2_000, 5) if QUICK else (100_000, 30)
 LON, LAT, SIDE = 80.0, 60.0, 1e-4
@@ -52,10 +51,8 @@ def delay_s(producer: Producer, feed: Consumer, number: int) -> float:
 def main() -> None:
     with scratch_folder(2e9) as folder, kafka(folder / "services") as brokers:
         settings = {"bootstrap.servers": brokers, "log_level": "2"}
-        admin = AdminClient({**settings})
-        topics = [NewTopic(name, 1) for name in ("events", "pushes", "feed")]
-        for creation in admin.create_topics(topics).values():
-            creation.result()
+        for topic in ("events", "pushes", "feed"):
+            create_topic(brokers, topic, partitions=1)
         run(GEOSLUICE, "generate", "--reference", folder, "--districts", DISTRICTS)
         config = folder / "pipeline.yaml"
         config.write_text(CONFIG.format(brokers=brokers))
@@ -63,13 +60,9 @@ def main() -> None:
         producer = Producer({**settings, "linger.ms": 0})
         feed = Consumer({**settings, "group.id": "bench"})
         feed.assign([TopicPartition("feed", 0, OFFSET_BEGINNING)])
-        with subprocess.Popen([GEOSLUICE, "run", config], stderr=subprocess.DEVNULL) as job:
-            try:
-                # The first waits for the run to start.
-                delays = [delay_s(producer, feed, number) for number in range(1, PUSHES + 2)][1:]
-            finally:
-                job.terminate()
-                feed.close()
+        with closing(feed), worker(config):
+            # The first waits for the run to start.
+            delays = [delay_s(producer, feed, number) for number in range(1, PUSHES + 2)][1:]
     median_s = statistics.median(delays)
     detail = f"the slowest of {PUSHES} on {DISTRICTS:,} polygons; the median is {median_s:.2f} s"
     Result("Seconds until a push takes effect", max(delays), at_most=1, detail=detail).report()
