@@ -271,11 +271,9 @@ static gs_known_set digest_of(const gs_spatial_call *call, const gs_batch *shape
     return (gs_known_set){.digest = {digest.low64, digest.high64}};
 }
 
-static gs_status check_kinds(const gs_spatial_call *call, const gs_shape_set *set, gs_error *err)
+static gs_status check_kind(const gs_spatial_call *call, const gs_zone *zone, gs_error *err)
 {
-    size_t count;
-    const gs_zone *zone = gs_shape_set_zones(set, gs_shape_set_count(set) - 1, &count);
-    if (count == 0 || zone->edges.count == 0)
+    if (zone->edges.count == 0)
         return GS_OK;
     if (call->kinds == GS_AREAS && zone->ring_edges == 0 && zone->reach.distance_m == 0)
         return gs_fail(err, GS_BAD_INPUT,
@@ -294,9 +292,16 @@ static gs_status add_row(const gs_spatial_call *call, const gs_batch *shapes, si
     gs_bytes text = gs_column_bytes(texts, row);
     text.data = text.size > 0 ? text.data : "";
     double buffer_m = gs_column_values(buffers, double)[row];
+    size_t first = gs_shape_set_count(set);
     gs_status status = is_join ? gs_shape_set_add_one(set, text, buffer_m, err)
                                : gs_shape_set_add_each(set, text, buffer_m, err);
-    return status == GS_OK ? check_kinds(call, set, err) : status;
+    for (size_t member = first; status == GS_OK && member < gs_shape_set_count(set); member++) {
+        size_t count;
+        const gs_zone *zones = gs_shape_set_zones(set, member, &count);
+        for (size_t i = 0; status == GS_OK && i < count; i++)
+            status = check_kind(call, &zones[i], err);
+    }
+    return status;
 }
 
 gs_status gs_spatial_call_set(const gs_scope *scope, const gs_spatial_call *call,

@@ -340,6 +340,8 @@ def test_helpers_and_floors(world):
         ("in_polygon('170 0, -170 0, -170 9, 170 9')", "write 190 for -170"),
         ("in_polyline_list('LINESTRING (0 0, 1 1)', -5)", "a distance is from 0"),
         ("in_polygon_list('LINESTRING (0 0, 1 1)', 'OR')", "needs a buffer"),
+        (f"in_polygon_list('LINESTRING (0 0, 1 1), {BLOCK}', 'OR')", "needs a buffer"),
+        (f"in_polyline_list('{BLOCK}, LINESTRING (0 0, 1 1)', 5)", "no LINESTRING"),
         ("in_polygon_list('0 0, 1 1, 1 0', 'XOR')", "'OR' or 'AND'"),
         ("in_polygon_range_list('RANGELIST (9 3)', 'OR')", "lowest id"),
         ("in_polyline_list('LINESTRING (0 0, 1 1)')", "in_polyline_list(lines, metres)"),
