@@ -172,6 +172,21 @@ static gs_status translate_from(translation *t, const char *sql, const char *at)
     return status;
 }
 
+/* Returns the keywords that open the query's own CTEs, or NULL, and moves `*at` past them. */
+static const char *take_with(const char **at)
+{
+    gs_token first = gs_token_after_space(*at);
+    if (!gs_text_is_word(first.text, "with"))
+        return NULL;
+    gs_token second = gs_token_after_space(gs_token_end(first)),
+             third = gs_token_after_space(gs_token_end(second));
+    /* The word is not reserved, so it may be a CTE's name. */
+    bool is_recursive = gs_text_is_word(second.text, "recursive") &&
+                        !gs_text_is_word(third.text, "as") && !gs_token_is_mark(third, '(');
+    *at = gs_token_end(is_recursive ? second : first);
+    return is_recursive ? "WITH RECURSIVE" : "WITH";
+}
+
 static gs_status translate(translation *t, const char *sql, gs_buffer *out)
 {
     json_t *query;
@@ -185,20 +200,13 @@ static gs_status translate(translation *t, const char *sql, gs_buffer *out)
         status = gs_rewrite_statement(&t->job, sql, &t->calls, &t->body, &is_select, t->err);
     t->body.size = 0;
 
-    gs_token first = gs_token_after_space(sql);
-    bool has_ctes = gs_text_is_word(first.text, "with");
+    const char *rest = sql, *with = take_with(&rest);
     if (status == GS_OK)
-        status = translate_from(t, sql, has_ctes ? gs_token_end(first) : sql);
-    bool adds_ctes = t->ctes.size > 0;
-    gs_buffer_printf(out, "%s%s%s%s%s\n", gs_buffer_text(&t->comments),
-                     adds_ctes  ? "WITH "
-                     : has_ctes ? "WITH"
-                                : "",
-                     gs_buffer_text(&t->ctes),
-                     !adds_ctes ? ""
-                     : has_ctes ? ",\n"
-                                : "\n",
-                     gs_buffer_text(&t->body));
+        status = translate_from(t, sql, rest);
+    gs_buffer_printf(out, "%s%s", gs_buffer_text(&t->comments), with ? with : "");
+    if (t->ctes.size > 0)
+        gs_buffer_printf(out, with ? " %s,\n" : "WITH %s\n", gs_buffer_text(&t->ctes));
+    gs_buffer_printf(out, "%s\n", gs_buffer_text(&t->body));
     return status;
 }
 

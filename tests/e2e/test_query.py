@@ -495,6 +495,23 @@ def test_spark_returns_the_same_rows(world, spark):
     assert "Spark has no GeoIdToLatLng" in refused.stderr
 
 
+@pytest.mark.parametrize(
+    ("start", "before_layer", "after_layer"),
+    [
+        ("with recursive r(i)", "WITH RECURSIVE", "r(i)"),
+        ("WITH /* deep */ Recursive r", "WITH RECURSIVE", "r"),
+        ("with r", "WITH", "r"),
+        ("with recursive", "WITH", "recursive"),
+        ("with recursive (i)", "WITH", "recursive (i)"),
+    ],
+)
+def test_a_written_layer_comes_after_recursive(world, start, before_layer, after_layer):
+    rest = "as (select 1) select id from district"
+    first, second = world.query(f"{start} {rest}", "--emit", "spark").stdout.splitlines()
+    assert first.startswith(f"{before_layer} `district` AS (") and first.endswith("),")
+    assert second.strip() == f"{after_layer} {rest}"
+
+
 def test_rows_that_spark_deleted_are_gone(spark, tmp_path):
     world = World(tmp_path, 6000)
     location, n = str(tmp_path / "events"), np.arange(6000)
