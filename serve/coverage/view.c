@@ -1,5 +1,7 @@
 #include "serve/coverage/view.h"
 
+#include "core/clock.h"
+#include "core/value_text.h"
 #include "index/shape.h"
 #include "query/shape/wkt.h"
 
@@ -77,10 +79,23 @@ static gs_status read_grid(json_t *bbox, json_int_t across, gs_coverage_view *ou
     return GS_OK;
 }
 
+static char *condition_of(gs_bytes wkb, double buffer_m)
+{
+    GEOSGeometry *shape = gs_geos_read(wkb);
+    gs_buffer text = {0};
+    gs_wkt_append(&text, shape);
+    const char *wkt = gs_buffer_text(&text);
+    char *condition =
+        buffer_m > 0
+            ? gs_format("ST_DWithin(ST_Point(longitude, latitude), '%s', %.15g)", wkt, buffer_m)
+            : gs_format("ST_Intersects(ST_Point(longitude, latitude), '%s')", wkt);
+    gs_buffer_free(&text);
+    gs_geos_free(shape);
+    return condition;
+}
+
 static gs_status read_area(json_t *geometry, double buffer_m, char **out, gs_error *err)
 {
-    if (buffer_m < 0 || buffer_m > MAX_BUFFER_M)
-        return gs_fail(err, GS_BAD_INPUT, "buffer is from 0 to %d metres", MAX_BUFFER_M);
     char *json = json_dumps(geometry, JSON_COMPACT | JSON_ENCODE_ANY);
     gs_buffer wkb = {0};
     gs_shape_report report;
@@ -90,19 +105,32 @@ static gs_status read_area(json_t *geometry, double buffer_m, char **out, gs_err
         return gs_fail_in(err, status, "area");
     if (report.empty)
         return gs_fail(err, GS_BAD_INPUT, "the area is empty");
-
-    GEOSGeometry *shape = gs_geos_read(gs_buffer_bytes(&wkb));
-    gs_buffer text = {0};
-    gs_wkt_append(&text, shape);
-    const char *wkt = gs_buffer_text(&text);
-    if (buffer_m > 0)
-        *out = gs_format("ST_DWithin(ST_Point(longitude, latitude), '%s', %.15g)", wkt, buffer_m);
-    else
-        *out = gs_format("ST_Intersects(ST_Point(longitude, latitude), '%s')", wkt);
-    gs_buffer_free(&text);
-    gs_geos_free(shape);
+    *out = condition_of(gs_buffer_bytes(&wkb), buffer_m);
     gs_buffer_free(&wkb);
     return GS_OK;
+}
+
+/* By its shape and not by the events' ids, which know nothing of a buffer or of an overlap. */
+static gs_status read_region(gs_gazetteer *gazetteer, const char *region, double buffer_m,
+                             char **out, gs_error *err)
+{
+    const char *colon = strchr(region, ':');
+    if (!colon)
+        return gs_fail(err, GS_BAD_INPUT, "region is LAYER:ID");
+    char *layer = gs_format("%.*s", (int)(colon - region), region);
+    gs_landmarks places;
+    gs_buffer scratch = {0};
+    gs_status status = gs_gazetteer_find(gazetteer, layer, GS_WORLD, gs_now_us(), &places, err);
+    for (size_t i = 0; i < places.versions.count && !*out; i++)
+        if (gs_bytes_equal(gs_value_text(&places.ids, i, &scratch), gs_bytes_of(colon + 1)))
+            *out = condition_of(gs_layer_version_at(places.layer, places.versions.items[i]).shape,
+                                buffer_m);
+    if (status == GS_OK && !*out)
+        status = gs_fail(err, GS_NOT_FOUND, "\"%s\" has no feature \"%s\"", layer, colon + 1);
+    gs_buffer_free(&scratch);
+    gs_landmarks_free(&places);
+    free(layer);
+    return status;
 }
 
 static gs_status read_measure(const char *statistic, gs_coverage_view *out, gs_error *err)
@@ -144,17 +172,18 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
         return gs_fail(err, GS_NOT_FOUND, "no events have been committed yet");
 
     json_t *body, *bbox = NULL, *area = NULL;
-    const char *statistic = "mean", *from = NULL, *to = NULL;
+    const char *statistic = "mean", *from = NULL, *to = NULL, *region = NULL;
     json_int_t across = DEFAULT_ACROSS;
     double buffer_m = 0;
     int by_floor = 0;
     json_error_t fault;
     gs_status status = gs_request_json(request, &body, err);
     if (status == GS_OK &&
-        json_unpack_ex(body, &fault, JSON_STRICT, "{s?s s?s s?F s?s s?s s?s s?b s?o s?I s?o s?F}",
-                       "kpi", &out->kpi, "statistic", &statistic, "threshold", &out->threshold,
-                       "from", &from, "to", &to, "by", &out->by, "floors", &by_floor, "bbox", &bbox,
-                       "across", &across, "area", &area, "buffer", &buffer_m) != 0)
+        json_unpack_ex(body, &fault, JSON_STRICT,
+                       "{s?s s?s s?F s?s s?s s?s s?b s?o s?I s?o s?s s?F}", "kpi", &out->kpi,
+                       "statistic", &statistic, "threshold", &out->threshold, "from", &from, "to",
+                       &to, "by", &out->by, "floors", &by_floor, "bbox", &bbox, "across", &across,
+                       "area", &area, "region", &region, "buffer", &buffer_m) != 0)
         status = gs_fail(err, GS_BAD_INPUT, "the body is not a view: %s", fault.text);
     out->by_floor = by_floor;
     if (status == GS_OK && by_floor && !gs_batch_find(&out->table.schema, GS_HEIGHT))
@@ -167,8 +196,14 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
         status = read_time(to, &out->period.until_us, err);
     if (status == GS_OK)
         status = read_grid(bbox, across, out, err);
+    if (status == GS_OK && area && region)
+        status = gs_fail(err, GS_BAD_INPUT, "give an area or a region, not both");
+    if (status == GS_OK && (area || region) && (buffer_m < 0 || buffer_m > MAX_BUFFER_M))
+        status = gs_fail(err, GS_BAD_INPUT, "buffer is from 0 to %d metres", MAX_BUFFER_M);
     if (status == GS_OK && area)
         status = read_area(area, buffer_m, &out->area, err);
+    if (status == GS_OK && region)
+        status = read_region(tables->gazetteer, region, buffer_m, &out->area, err);
     return status;
 }
 

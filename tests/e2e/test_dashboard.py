@@ -142,6 +142,31 @@ def test_coverage_of_cork(dashboard, ingested, shared_data):
     expect(dashboard.figure("Rows")).to_have_text("27,591")
 
 
+def test_a_place_found_by_name_is_measured_exactly(dashboard, ingested, tmp_path):
+    page = dashboard.page
+    layers = write_zones(tmp_path)
+    zones = json.loads((tmp_path / "zones.geojson").read_text())
+    # Too slight a bend to be drawn.
+    zones["features"][0]["geometry"]["coordinates"][0].insert(1, [10.5, 49.9999])
+    (tmp_path / "zones.geojson").write_text(json.dumps(zones))
+    latitudes = (50.5, 49.99995, 49.9998)
+    write_csv(tmp_path / "events.csv", (event(0, lon=10.5, lat=lat) for lat in latitudes))
+    server = ingested({"source": {"files": ["events.csv"]}, "layers": layers})
+
+    dashboard.open(server, "coverage", at="10.5,50.5,6")
+    page.get_by_label("Place").fill("west")
+    page.locator(".suggestions button").click()
+    expect(dashboard.figure("Events in the area")).to_have_text("2")
+    page.get_by_label("Buffer").fill("15")
+    page.keyboard.press("Tab")
+    expect(dashboard.figure("Events in the area")).to_have_text("3")
+    assert in_address(page, "region") == "zone:west"
+    page.reload()
+    expect(dashboard.figure("Events in the area")).to_have_text("3")
+    dashboard.click("Clear")
+    expect(dashboard.figure("Events in the area")).to_have_count(0)
+
+
 def test_floors_of_helsinki(dashboard, ingested, shared_data, tmp_path):
     file = shared_data / "features/helsinki/buildings.geojson"
     shapes = [json.dumps(each["geometry"]) for each in json.loads(file.read_text())["features"]]

@@ -211,6 +211,24 @@ def test_an_area_holds_its_border_to_the_last_digit(start):
     assert ask(server, "summary", area=area)["rows"][0]["samples"] == 1
 
 
+def test_a_region_is_measured_by_its_exact_shape(start, tmp_path):
+    bump = [[10.4, 50], [10.5, 49.9999], [10.6, 50]]
+    shape = {"type": "Polygon", "coordinates": [[[10, 50], *bump, [11, 50], [11, 51], [10, 50]]]}
+    feature = {"type": "Feature", "properties": {"code": "a:1"}, "geometry": shape}
+    (tmp_path / "town.geojson").write_text(json.dumps(feature))
+    events = [EVENTS[1] | {"lon": 10.5, "lat": lat} for lat in (50.1, 49.99995, 49.9998, 49.9)]
+    server = start(events, layers={"town": {"file": "town.geojson", "id": "code"}})
+
+    def samples(what, **view):
+        return sum(row["samples"] for row in ask(server, what, **view)["rows"])
+
+    [drawn] = server.get("/api/layers/town", params={"id": "a:1"}).json()["features"]
+    assert samples("summary", area=drawn["geometry"]) == 1
+    for what in ("summary", "series", "map"):
+        assert samples(what, region="town:a:1") == 2
+    assert samples("summary", region="town:a:1", buffer=15) == 3
+
+
 def test_a_wrong_view_is_named(start):
     server = start()
     for view, cause in [
@@ -221,10 +239,15 @@ def test_a_wrong_view_is_named(start):
         ({"across": 1000}, "across is"),
         ({"floors": True}, "no height"),
         ({"area": {"type": "Blob"}}, "area"),
+        ({"region": "west"}, "LAYER:ID"),
+        ({"region": "zone:west", "buffer": -1}, "buffer is"),
+        ({"region": "zone:west", "area": {}}, "not both"),
         ({"zoom": 3}, "zoom"),
     ]:
         assert cause in ask(server, "map", status=400, **view)["description"]
     ask(server, "map", by="nothing", status=404)
+    for region, cause in [("nothing:west", "no layer"), ("zone:north", "no feature")]:
+        assert cause in ask(server, "summary", region=region, status=404)["description"]
 
 
 def test_a_map_of_few_events_does_not_wait_for_a_rollup(tmp_path, write_config, geosluice, serve):

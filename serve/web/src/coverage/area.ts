@@ -24,8 +24,14 @@ interface Summary {
   }[];
 }
 
+async function outlineOf(region: string, signal: AbortSignal): Promise<GeoJSON.Geometry> {
+  const [layer = "", ...id] = region.split(":");
+  return geometryOf(await askForLayer(layer, { id: id.join(":") }, signal));
+}
+
 export class Area {
   readonly element: HTMLElement;
+  /** Of a region, this is a simplified outline, fit only for drawing. */
   private shape?: GeoJSON.Geometry;
   private readonly sketch: Sketch;
   private readonly options = h("div");
@@ -37,11 +43,14 @@ export class Area {
     life: AbortSignal,
     private readonly onChange: () => void,
   ) {
-    const take = (shape: GeoJSON.Geometry) =>
-      this.set(shape, /"(Multi)?(LineString|Point)"/.test(JSON.stringify(shape)) ? ROAD_BUFFER : 0);
+    const take = (shape: GeoJSON.Geometry, region?: string) => {
+      const isThin = /"(Multi)?(LineString|Point)"/.test(JSON.stringify(shape));
+      this.set(shape, isThin ? ROAD_BUFFER : 0, region);
+    };
     const visit = ({ layer, id, bbox }: Place) => {
       stage.fit(bbox);
-      askForLayer(layer, { id }, life).then((places) => take(geometryOf(places)), this.fail);
+      const region = `${layer}:${id}`;
+      outlineOf(region, life).then((shape) => take(shape, region), this.fail);
     };
     this.sketch = new Sketch(stage, life, take);
     this.element = group(
@@ -58,11 +67,14 @@ export class Area {
     const linked = question.address.json<GeoJSON.Geometry>("area");
     this.shape = linked && geometryOf(linked);
     this.show();
+    this.drawLinkedRegion(life).catch((error) => stage.complain(error));
   }
 
   /** As the server takes it, if there is one. */
-  get place(): { area: GeoJSON.Geometry; buffer: number } | undefined {
-    return this.shape && { area: this.shape, buffer: this.question.address.number("buffer", 0) };
+  get place(): { area?: GeoJSON.Geometry; region?: string; buffer: number } | undefined {
+    const { address } = this.question;
+    const [region, buffer] = [address.get("region"), address.number("buffer", 0)];
+    return region ? { region, buffer } : this.shape && { area: this.shape, buffer };
   }
 
   fail = (error: Error): void => fill(this.results, failure(error));
@@ -85,11 +97,21 @@ export class Area {
     );
   }
 
-  private set(shape?: GeoJSON.Geometry, buffer: number | string = 0): void {
+  private async drawLinkedRegion(signal: AbortSignal): Promise<void> {
+    const region = this.place?.region;
+    if (!region) return;
+    const outline = await outlineOf(region, signal);
+    if (this.place?.region !== region) return;
+    this.shape = outline;
+    this.sketch.show(outline, this.place.buffer);
+  }
+
+  private set(shape?: GeoJSON.Geometry, buffer: number | string = 0, region?: string): void {
     const text = JSON.stringify(shape) ?? "";
     this.shape = shape;
     this.question.address.set({
-      area: text.length > LONGEST_IN_ADDRESS ? "" : text,
+      area: region || text.length > LONGEST_IN_ADDRESS ? "" : text,
+      region,
       buffer: buffer || "",
     });
     this.show();
@@ -98,18 +120,18 @@ export class Area {
 
   private show(): void {
     const { place } = this;
-    this.sketch.show(place?.area, place?.buffer);
+    this.sketch.show(this.shape, place?.buffer);
     fill(
       this.options,
       place &&
         row(
           field(
             "Buffer, in metres",
-            input("number", place.buffer, (buffer) => this.set(this.shape, buffer)),
+            input("number", place.buffer, (buffer) => this.set(this.shape, buffer, place.region)),
           ),
           button("Clear", () => this.set()),
         ),
-      place &&
+      place?.area &&
         !this.question.address.get("area") &&
         hint("This shape is too large to be kept in the link."),
     );
