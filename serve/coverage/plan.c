@@ -46,11 +46,18 @@ static void plan_cells(const gs_coverage_view *view, gs_coverage_plan *out)
     gs_buffer_printf(sql, " LIMIT %d", GS_MAX_PLACES + 1);
 }
 
+/* The prefix tells a layer named "grid" from the squares. */
+static const char *layer_of(const gs_coverage_view *view)
+{
+    static const char prefix[] = "layer:";
+    return view->by + (strncmp(view->by, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0);
+}
+
 /* A feature counts all of its events, though the map may show only a corner of it. */
 static void plan_features(const gs_coverage_view *view, const gs_column *ids, gs_coverage_plan *out)
 {
     gs_buffer *sql = &out->sql, scratch = {0};
-    char *column = gs_format("%s_id", view->by);
+    char *column = gs_format("%s_id", layer_of(view));
     out->source = gs_coverage_source_choose(view, column, GS_DAY_US);
     gs_buffer_printf(sql, "SELECT ");
     gs_sql_append_name(sql, column);
@@ -85,7 +92,7 @@ gs_status gs_coverage_plan_map(const gs_tables *tables, const gs_coverage_view *
     } else if (strcmp(view->by, "cell") == 0) {
         plan_cells(view, out);
     } else {
-        status = gs_gazetteer_find(tables->gazetteer, view->by, view->box,
+        status = gs_gazetteer_find(tables->gazetteer, layer_of(view), view->box,
                                    GS_MIN(view->period.until_us, gs_now_us()), &places, err);
         if (places.ids.rows > GS_MAX_PLACES)
             plan_squares(view, out);

@@ -242,6 +242,17 @@ def test_an_event_sent_to_kafka_reaches_the_map(dashboard, stream, serve, geoslu
     expect(page.get_by_text("The server does not answer.")).to_be_visible()
 
 
+def test_a_layer_named_grid_can_be_mapped(dashboard, ingested, tmp_path):
+    write_csv(tmp_path / "events.csv", (event(serial) for serial in range(10)))
+    layers = {"grid": write_zones(tmp_path)["zone"]}
+    server = ingested({"source": {"files": ["events.csv"]}, "layers": layers})
+    dashboard.open(server, "coverage", at="10.5,50.5,6", statistic="samples")
+    expect(dashboard.figure("Squares")).to_be_visible()
+    dashboard.choose("Map by", "layer:grid")
+    expect(dashboard.figure("By grid")).to_have_text("2")
+    dashboard.expect_under_pointer("westEvents: 5")
+
+
 def test_hostile_names_stay_text(dashboard, ingested, tmp_path):
     page = dashboard.page
     layers = write_zones(tmp_path)

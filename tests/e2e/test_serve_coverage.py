@@ -171,6 +171,15 @@ def test_a_feature_counts_whole_though_only_a_corner_shows(start, rollups):
     assert_measures(row, [event for event in EVENTS if event["lon"] < 11])
 
 
+def test_a_layer_named_grid_is_told_from_the_squares(start, tmp_path):
+    server = start(layers={"grid": write_zones(tmp_path)["zone"]})
+    assert "level" in ask(server, "map", by="grid")
+    answer = ask(server, "map", by="layer:grid", bbox=[10.1, 50.1, 10.2, 50.2])
+    [row] = answer["rows"]
+    assert (answer["by"], row["id"]) == ("layer:grid", "west")
+    assert_measures(row, [event for event in EVENTS if event["lon"] < 11])
+
+
 def test_cells_stand_at_their_sites_and_lend_no_position_to_the_grid(start, tmp_path):
     write_csv(tmp_path / "cells.csv", [{"cell": 0, "lon": 10.5, "lat": 50.5}])
     unplaced = [EVENTS[0] | {"lon": "", "lat": ""}]

@@ -1,7 +1,7 @@
 import { fill, h } from "../ui/dom";
 import { formatTime } from "../ui/format";
 import { field, group, input, row, select } from "../ui/parts";
-import { type Question, RECENT, STATISTICS } from "./question";
+import { layerOf, type Question, RECENT, STATISTICS } from "./question";
 
 export type Change = (changes: Record<string, string | undefined>) => void;
 
@@ -22,7 +22,10 @@ function measureGroup(question: Question, change: Change): HTMLElement {
     change({ statistic }),
   );
   const groupings = select(
-    question.groupings.map((name) => [name, GROUPINGS.get(name) ?? capitalised(name)]),
+    question.groupings.map((name) => [
+      name,
+      GROUPINGS.get(name) ?? capitalised(layerOf(name) ?? name),
+    ]),
     by,
     (by) => change({ by }),
   );

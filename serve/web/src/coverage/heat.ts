@@ -6,7 +6,7 @@ import { type Feature, feature, point, rectangle } from "../map/shapes";
 import type { Overlay, Stage } from "../map/stage";
 import { fill, h } from "../ui/dom";
 import { formatCount, formatDistance, formatShare, formatShort } from "../ui/format";
-import type { Answer, Measured, Question } from "./question";
+import { type Answer, layerOf, type Measured, type Question } from "./question";
 
 const PIXELS_PER_SQUARE = 5;
 const STOREY = 3;
@@ -35,7 +35,7 @@ function footnote({ by, rows, table, by_centres, is_behind }: MapAnswer, asked: 
   const side = rows.reduce((most, { north, south }) => Math.max(most, north - south), 0);
   const parts = [
     by === "grid" && `Squares ${formatDistance(side * METRES_PER_DEGREE)} tall`,
-    by !== asked && `zoom in to see each ${asked}`,
+    by !== asked && `zoom in to see each ${layerOf(asked) ?? asked}`,
     table !== "events" && `from ${table}${by_centres ? ", by its squares' centres" : ""}`,
     is_behind && "catching up",
   ];
@@ -106,9 +106,8 @@ export class Heat {
     const { by, floors, statistic } = question;
     const view = viewport(stage);
     const answer = await question.put<MapAnswer>("map", { ...view, by, floors }, signal);
-    const features = question.layers.includes(answer.by)
-      ? await this.inShapes(answer, signal)
-      : this.asSpots(answer);
+    const layer = layerOf(answer.by);
+    const features = layer ? await this.inShapes(layer, answer, signal) : this.asSpots(answer);
     const scale = new Scale(
       answer.rows.map(({ value }) => value),
       statistic === "samples" ? "count" : "level",
@@ -146,11 +145,15 @@ export class Heat {
   }
 
   /** Shapes are kept while the map stands still, so that a commit costs only the figures. */
-  private async inShapes({ by, rows }: MapAnswer, signal: AbortSignal): Promise<Feature[]> {
+  private async inShapes(
+    layer: string,
+    { rows }: MapAnswer,
+    signal: AbortSignal,
+  ): Promise<Feature[]> {
     const filter = { bbox: this.stage.box(), at: this.question.period.to };
-    const key = JSON.stringify([by, filter]);
+    const key = JSON.stringify([layer, filter]);
     if (this.shapes?.key !== key)
-      this.shapes = { key, places: await askForLayer(by, filter, signal) };
+      this.shapes = { key, places: await askForLayer(layer, filter, signal) };
     const places = new Map(
       this.shapes.places.features.map((place) => [place.properties.id, place]),
     );

@@ -24,6 +24,10 @@ export const RECENT: Record<string, [label: string, length: number, unit: number
   "30d": ["Last 30 days", 30 * DAY, DAY],
 };
 
+/** The layer that a grouping stands for, if any. */
+export const layerOf = (by: string): string | undefined =>
+  by === "grid" || by === "cell" ? undefined : by.replace(/^layer:/, "");
+
 export interface Measured {
   samples: number;
   count: number;
@@ -59,7 +63,8 @@ export class Question {
   }
 
   get groupings(): string[] {
-    return ["grid", ...(this.events.has_cells ? ["cell"] : []), ...this.layers];
+    const layers = this.layers.map((name) => (name === "grid" ? "layer:grid" : name));
+    return ["grid", ...(this.events.has_cells ? ["cell"] : []), ...layers];
   }
 
   get by(): string {
@@ -67,7 +72,7 @@ export class Question {
   }
 
   get canHaveFloors(): boolean {
-    return this.events.has_height && this.layers.includes(this.by);
+    return this.events.has_height && layerOf(this.by) !== undefined;
   }
 
   get floors(): boolean {

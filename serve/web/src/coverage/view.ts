@@ -10,7 +10,7 @@ import { type Context, layOut } from "../view";
 import { Area } from "./area";
 import { type Change, showControls } from "./controls";
 import { Heat, type MapAnswer } from "./heat";
-import { type Answer, Question } from "./question";
+import { type Answer, layerOf, Question } from "./question";
 import { SqlBox } from "./sql";
 
 /** The chart covers whole squares. Large ones let a coarse rollup answer. */
@@ -21,7 +21,7 @@ const FEW_SQUARES = 10;
 type SeriesAnswer = Answer<{ time: number }> & { step: number };
 
 function totals({ by, rows }: MapAnswer): HTMLElement {
-  const noun = by === "grid" ? "Squares" : by === "cell" ? "Cells" : `By ${by}`;
+  const noun = by === "grid" ? "Squares" : by === "cell" ? "Cells" : `By ${layerOf(by)}`;
   return row(
     figure("Events on the map", formatCount(rows.reduce((sum, { samples }) => sum + samples, 0))),
     figure(noun, formatCount(new Set(rows.map(({ id }) => id)).size)),
