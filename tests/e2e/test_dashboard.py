@@ -398,6 +398,23 @@ def test_the_catalog_behind_a_token(dashboard, write_config, geosluice, serve, t
     assert TOKENS["ann"] not in page.url
 
 
+def test_an_asset_is_a_picture_by_key(
+    dashboard, write_config, geosluice, serve, tmp_path, pictures
+):
+    origin, _ = pictures
+    config = write_config({"catalog": {"location": "catalog"}})
+    scenes = [
+        scene(number, "open", 10) | {"assets": {key: {"href": f"{origin}/{key}.gif"}}}
+        for number, key in enumerate(["thumbnail", "overview"])
+    ]
+    (tmp_path / "scenes.json").write_text(json.dumps(scenes))
+    geosluice("catalog", "add", config, "scenes.json")
+    provider = ("agency", "--collection", "open", "--quicklooks", origin)
+    geosluice("catalog", "provider", "add", config, *provider)
+    dashboard.open(serve(config), "catalog")
+    expect(dashboard.page.locator(".card img")).to_have_count(2)
+
+
 def test_tiles_come_from_the_configured_server(dashboard, write_config, serve, pictures):
     origin, asked = pictures
     tiles = {"url": origin + "/{z}/{x}/{y}.png", "credit": HOSTILE}

@@ -5,7 +5,11 @@ import { type Item, itemPath, summaryOf, titleOf } from "./stac";
 /** Fetched by script, since an image's own request could not carry the token. */
 export function quickLook(item: Item, signal: AbortSignal): HTMLElement {
   const frame = h("span", { class: "look" });
-  const roles = Object.values(item.assets ?? {}).flatMap((asset) => asset.roles ?? []);
+  // The server takes an asset's key for one of its roles.
+  const roles = Object.entries(item.assets ?? {}).flatMap(([key, { roles }]) => [
+    key,
+    ...(roles ?? []),
+  ]);
   const load = async () => {
     const src = URL.createObjectURL(
       await (await send(`${itemPath(item)}/quicklook`, { signal })).blob(),
