@@ -255,7 +255,8 @@ def test_a_catalog_alone_has_no_events(write_config, serve, tmp_path):
     server = serve(write_config({"catalog": {"location": "c"}, "layers": write_zones(tmp_path)}))
     assert server.get("/api/overview").json()["events"] is None
     assert "no table" in refusal(server, "from events")
-    server.query("from zone", status=None)
+    assert "no table" in refusal(server, "from zone")
+    assert len(server.get("/api/layers/zone").json()["features"]) == 2
     for path in ("/api/events", "/api/pipeline", "/api/rejects"):
         server.get(path, status=404)
     server.post("/api/coverage/map", {}, status=404)
