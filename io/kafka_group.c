@@ -8,14 +8,17 @@ enum {
     IDLE_WAIT_MS = 500,
     GATHERING_MS = 50,
     SEEK_TIMEOUT_MS = 3000,
+    STOPPED_FOR_GOOD_MS = 3000,
     LEAVE_TIMEOUT_MS = 3000
 };
 
 struct gs_group {
     rd_kafka_t *client;
     rd_kafka_queue_t *queue;
+    rd_kafka_topic_partition_list_t *topics;
     bool is_adrift, has_joined;
     rd_kafka_topic_partition_list_t *sought; /* at the last seek */
+    int64_t stopped_since_ms; /* 0 unless the last seek found a partition that is not fetched */
 
     /* A rebalance that the group has announced and that we have not yet acted on. */
     rd_kafka_topic_partition_list_t *moving;
@@ -63,11 +66,10 @@ static gs_status subscribe(gs_group *group, const gs_strings *topics, gs_error *
 {
     rd_kafka_poll_set_consumer(group->client);
     group->queue = rd_kafka_queue_get_consumer(group->client);
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)topics->count);
+    group->topics = rd_kafka_topic_partition_list_new((int)topics->count);
     for (size_t i = 0; i < topics->count; i++)
-        rd_kafka_topic_partition_list_add(list, topics->items[i], RD_KAFKA_PARTITION_UA);
-    rd_kafka_resp_err_t code = rd_kafka_subscribe(group->client, list);
-    rd_kafka_topic_partition_list_destroy(list);
+        rd_kafka_topic_partition_list_add(group->topics, topics->items[i], RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(group->client, group->topics);
     return code ? gs_fail(err, GS_BAD_CONFIG, "cannot subscribe to the Kafka topics: %s",
                           rd_kafka_err2str(code))
                 : GS_OK;
@@ -135,6 +137,8 @@ void gs_group_leave(gs_group *group)
     /* First, since the client's end waits for the partitions that a list holds. */
     if (group->sought)
         rd_kafka_topic_partition_list_destroy(group->sought);
+    if (group->topics)
+        rd_kafka_topic_partition_list_destroy(group->topics);
     if (group->client) {
         finish_rebalance(group);
         /* Leaving spares the others a wait for our session to end, but is not worth an outage. */
@@ -198,7 +202,7 @@ size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capa
 {
     /* A call waits until it is full. So the long wait, which spares wake-ups, is for one alone. */
     size_t count = take(group, IDLE_WAIT_MS, messages, 1);
-    if (count == 1)
+    if (count == 1 && capacity > 1)
         count += take(group, GATHERING_MS, messages + 1, capacity - 1);
     if (!has_slipped_back(group, messages, count))
         return count;
@@ -225,6 +229,21 @@ void gs_group_hold(gs_group *group)
     serve_membership(group, 0);
 }
 
+/* A partition that is not being fetched cannot be sought. A new one soon will be, but librdkafka
+ * stops one whose offset was out of range, as when records are deleted, until it is assigned anew.
+ */
+static void rejoin_if_stopped(gs_group *group, bool is_stopped)
+{
+    int64_t now_ms = gs_monotonic_ms();
+    if (!is_stopped || !group->stopped_since_ms)
+        group->stopped_since_ms = is_stopped ? now_ms : 0;
+    if (!is_stopped || now_ms - group->stopped_since_ms < STOPPED_FOR_GOOD_MS)
+        return;
+    group->stopped_since_ms = 0;
+    rd_kafka_unsubscribe(group->client);
+    rd_kafka_subscribe(group->client, group->topics);
+}
+
 gs_status gs_group_seek(gs_group *group, rd_kafka_topic_partition_list_t *partitions, gs_error *err)
 {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -242,6 +261,7 @@ gs_status gs_group_seek(gs_group *group, rd_kafka_topic_partition_list_t *partit
         rd_kafka_topic_partition_list_destroy(group->sought);
     group->sought = rd_kafka_topic_partition_list_copy(partitions);
     group->is_adrift = code != RD_KAFKA_RESP_ERR_NO_ERROR;
+    rejoin_if_stopped(group, code == RD_KAFKA_RESP_ERR__STATE);
     return code ? gs_fail(err, gs_kafka_status(code), "cannot seek in Kafka: %s",
                           rd_kafka_err2str(code))
                 : GS_OK;

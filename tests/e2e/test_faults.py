@@ -22,7 +22,7 @@ BY_NAME = ["drop_request at the swap", "freeze at the swap"]
 MODES = {
     "shared": ({}, None, ["freeze at the swap", "failover", "fill_disk", "leave_and_join"]),
     "exchange": (
-        {"balance": {"exchange": True, "partitions": 4}},
+        {"balance": {"exchange": True, "partitions": 4, "keep": "1s"}},
         None,
         ["freeze", "restart kafka"],
     ),

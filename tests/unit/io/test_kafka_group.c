@@ -64,15 +64,21 @@ static bool read_in_order(gs_group *group, int64_t *next)
     return has_ended;
 }
 
+static rd_kafka_mock_cluster_t *cluster_with_messages(rd_kafka_t *host)
+{
+    rd_kafka_mock_cluster_t *cluster = rd_kafka_mock_cluster_new(host, 1);
+    rd_kafka_mock_group_initial_rebalance_delay_ms(cluster, 0);
+    rd_kafka_mock_topic_create(cluster, TOPIC, 1, 1);
+    produce(rd_kafka_mock_cluster_bootstraps(cluster));
+    return cluster;
+}
+
 TEST(a_seek_holds_though_it_overtakes_the_look_up_of_a_new_partition)
 {
     gs_error err;
     rd_kafka_t *host = rd_kafka_new(RD_KAFKA_PRODUCER, NULL, NULL, 0);
-    rd_kafka_mock_cluster_t *cluster = rd_kafka_mock_cluster_new(host, 1);
-    rd_kafka_mock_group_initial_rebalance_delay_ms(cluster, 0);
-    rd_kafka_mock_topic_create(cluster, TOPIC, 1, 1);
+    rd_kafka_mock_cluster_t *cluster = cluster_with_messages(host);
     gs_kafka_options options = {.brokers = rd_kafka_mock_cluster_bootstraps(cluster)};
-    produce(options.brokers);
     rd_kafka_mock_broker_push_request_error_rtts(cluster, 1, LIST_OFFSETS_API, 1,
                                                  RD_KAFKA_RESP_ERR_NO_ERROR, HELD_BACK_MS);
     rd_kafka_mock_start_request_tracking(cluster);
@@ -101,10 +107,64 @@ TEST(a_seek_holds_though_it_overtakes_the_look_up_of_a_new_partition)
     rd_kafka_destroy(host);
 }
 
+static void read_past_the_end(gs_group *group, int64_t until_ms)
+{
+    for (rd_kafka_resp_err_t code = 0; code != RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET;) {
+        assert_true(gs_monotonic_ms() < until_ms);
+        if (gs_group_is_adrift(group))
+            seek_to(group, MESSAGES + 1);
+        rd_kafka_message_t *message;
+        if (gs_group_poll(group, &message, 1) == 1) {
+            code = message->err;
+            rd_kafka_message_destroy(message);
+        }
+    }
+    gs_group_cast_adrift(group);
+}
+
+static void read_to_end(gs_group *group, int64_t next, int64_t until_ms)
+{
+    do {
+        assert_true(gs_monotonic_ms() < until_ms);
+        if (gs_group_is_adrift(group)) {
+            gs_sleep_ms(10);
+            gs_group_hold(group);
+            seek_to(group, next);
+        }
+    } while (!read_in_order(group, &next));
+    assert_int_equal(next, MESSAGES);
+}
+
+TEST(a_partition_is_read_again_after_an_offset_out_of_range)
+{
+    static char *const strategies[] = {"cooperative-sticky", "roundrobin"};
+    gs_error err;
+    rd_kafka_t *host = rd_kafka_new(RD_KAFKA_PRODUCER, NULL, NULL, 0);
+    rd_kafka_mock_cluster_t *cluster = cluster_with_messages(host);
+    for (size_t i = 0; i < GS_COUNT(strategies); i++) {
+        gs_kafka_property properties[] = {{"partition.assignment.strategy", strategies[i]},
+                                          {"session.timeout.ms", "3000"},
+                                          {"heartbeat.interval.ms", "200"}};
+        gs_kafka_options options = {.brokers = rd_kafka_mock_cluster_bootstraps(cluster),
+                                    .properties = {properties, GS_COUNT(properties), 0}};
+        gs_group *group;
+        char *topic = TOPIC;
+        assert_ok(
+            gs_group_join(&options, strategies[i], &(gs_strings){&topic, 1, 1}, &group, &err));
+        int64_t until_ms = gs_monotonic_ms() + PATIENCE_MS;
+        read_past_the_end(group, until_ms);
+        read_to_end(group, FIRST_WANTED, until_ms);
+        gs_group_leave(group);
+    }
+    rd_kafka_mock_cluster_destroy(cluster);
+    rd_kafka_destroy(host);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_seek_holds_though_it_overtakes_the_look_up_of_a_new_partition),
+        cmocka_unit_test(a_partition_is_read_again_after_an_offset_out_of_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
