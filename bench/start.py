@@ -1,7 +1,7 @@
 """A start with a built index against one that must build it.
 
-Both are `geosluice run`, as a whole process, on a table that has the standard layers and a file with
-no rows. They take turns: the first finds the local store empty and fills it, and the second uses it.
+Both are `geosluice run`, as a whole process, on a table that has the standard layers and a file
+with no rows. They take turns: one finds the local store empty and fills it, and the other uses it.
 """
 
 import os

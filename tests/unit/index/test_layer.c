@@ -546,7 +546,7 @@ static void assert_faults_are_refused(gs_layer_streams streams, kept_pieces *pie
 
 TEST(damaged_missing_mixed_or_newer_pieces_are_refused)
 {
-    gs_layer *layer = chessboard(100), *other = chessboard(4), *restored;
+    gs_layer *layer = chessboard(88), *other = chessboard(4), *restored;
     kept_pieces kept[4] = {0};
     gs_layer_streams streams = {&kept[0], &kept[1]};
     assert_ok(gs_layer_save(layer, keep_piece, streams, &err));
