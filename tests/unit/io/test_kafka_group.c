@@ -152,6 +152,10 @@ TEST(a_partition_is_read_again_after_an_offset_out_of_range)
         assert_ok(
             gs_group_join(&options, strategies[i], &(gs_strings){&topic, 1, 1}, &group, &err));
         int64_t until_ms = gs_monotonic_ms() + PATIENCE_MS;
+        read_to_end(group, 0, until_ms);
+        /* A look-up that the first seek overtook would start the partition again by itself. */
+        gs_sleep_ms(2 * HELD_BACK_MS);
+        gs_group_cast_adrift(group);
         read_past_the_end(group, until_ms);
         read_to_end(group, FIRST_WANTED, until_ms);
         gs_group_leave(group);
