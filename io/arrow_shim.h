@@ -58,7 +58,12 @@ class Source : public arrow::io::RandomAccessFile
         ARROW_RETURN_NOT_OK(ReadAt(offset, size, bytes->mutable_data()));
         return bytes;
     }
-    /* At once, so that Arrow starts no threads. */
+    /* Both at once: on a thread of Arrow's, a failure would be caught by nobody. */
+    arrow::Future<Bytes> ReadAsync(const arrow::io::IOContext &, int64_t offset, int64_t size,
+                                   bool may_be_short) override
+    {
+        return RandomAccessFile::ReadAt(offset, size, may_be_short);
+    }
     arrow::Future<Bytes> ReadAsync(const arrow::io::IOContext &, int64_t offset,
                                    int64_t size) override
     {

@@ -334,6 +334,19 @@ TEST(a_damaged_large_row_group_is_refused_or_gives_whole_rows)
     gs_batch_free(&rows);
 }
 
+TEST(a_file_that_goes_after_it_was_opened_is_not_found)
+{
+    gs_random random = test_random();
+    gs_batch sizes[] = {counted_rows(), many_numbers(&random)}, back;
+    for (size_t i = 0; i < GS_COUNT(sizes); i++) {
+        gs_parquet_reader *reader = reopen(&sizes[i], sizes[i].rows, GS_PARQUET_PORTABLE);
+        assert_ok(gs_fs_remove(disk, scratch_path("rows.parquet"), &err));
+        assert_fails(gs_parquet_read(reader, &back, &err), GS_NOT_FOUND, "rows.parquet");
+        gs_parquet_close(reader);
+        gs_batch_free(&sizes[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -344,6 +357,7 @@ int main(void)
         cmocka_unit_test(a_null_in_a_required_column_is_refused),
         cmocka_unit_test(damage_gives_a_message_that_names_the_file),
         cmocka_unit_test(a_damaged_large_row_group_is_refused_or_gives_whole_rows),
+        cmocka_unit_test(a_file_that_goes_after_it_was_opened_is_not_found),
     };
     if (gs_fs_open("/", NULL, &disk, &err) != GS_OK)
         return 1;
