@@ -137,13 +137,13 @@ def test_a_killed_run_resumes_inside_a_file(geosluice, configure, logs, table, r
 
 
 @pytest.mark.parametrize(("batch_size", "is_backfill"), [("256kB", True), ("128MB", False)])
-def test_only_a_backfill_leaves_the_page_cache(configure, logs, tmp_path, batch_size, is_backfill):
+def test_only_a_backfill_skips_the_page_cache(configure, logs, tmp_path, batch_size, is_backfill):
     write_csv(logs / "a.csv", map(event, range(40_000)))
     config, trace = configure(table_settings={"batch_size": batch_size}), tmp_path / "trace"
-    tracer = ["strace", "-f", "-y", "-e", "trace=fadvise64", "-o", trace]
+    tracer = ["strace", "-f", "-y", "-e", "trace=fcntl", "-o", trace]
     subprocess.run([*tracer, PROGRAM, "run", config], check=True, capture_output=True)
-    dropped = [line for line in trace.read_text().splitlines() if "DONTNEED" in line]
-    assert any("/events/data/" in line for line in dropped) == is_backfill
+    flags = [line for line in trace.read_text().splitlines() if "F_SETFL" in line]
+    assert any("/events/data/" in line and "O_DIRECT" in line for line in flags) == is_backfill
 
 
 def test_standard_input(geosluice, configure, tmp_path, table, read_table):
