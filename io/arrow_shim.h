@@ -46,9 +46,13 @@ class Source : public arrow::io::RandomAccessFile
     arrow::Result<int64_t> ReadAt(int64_t offset, int64_t size, void *out) override
     {
         size = available(offset, size);
-        if (size > 0)
-            failure_->check(
-                gs_fs_read_range(fs_, path_.c_str(), offset, size, out, &failure_->err));
+        if (size == 0)
+            return 0;
+        if (gs_status status =
+                gs_fs_read_range(fs_, path_.c_str(), offset, size, out, &failure_->err)) {
+            failure_->status = status;
+            return arrow::Status::IOError(failure_->err.message);
+        }
         fetched += size;
         return size;
     }
@@ -58,7 +62,7 @@ class Source : public arrow::io::RandomAccessFile
         ARROW_RETURN_NOT_OK(ReadAt(offset, size, bytes->mutable_data()));
         return bytes;
     }
-    /* Both at once: on a thread of Arrow's, a failure would be caught by nobody. */
+    /* Both on the caller's thread, since a gs_fs serves one at a time. */
     arrow::Future<Bytes> ReadAsync(const arrow::io::IOContext &, int64_t offset, int64_t size,
                                    bool may_be_short) override
     {
