@@ -235,13 +235,15 @@ void gs_group_hold(gs_group *group)
 static void rejoin_if_stopped(gs_group *group, bool is_stopped)
 {
     int64_t now_ms = gs_monotonic_ms();
-    if (!is_stopped || !group->stopped_since_ms)
-        group->stopped_since_ms = is_stopped ? now_ms : 0;
-    if (!is_stopped || now_ms - group->stopped_since_ms < STOPPED_FOR_GOOD_MS)
-        return;
-    group->stopped_since_ms = 0;
-    rd_kafka_unsubscribe(group->client);
-    rd_kafka_subscribe(group->client, group->topics);
+    if (!is_stopped) {
+        group->stopped_since_ms = 0;
+    } else if (!group->stopped_since_ms) {
+        group->stopped_since_ms = now_ms;
+    } else if (now_ms - group->stopped_since_ms >= STOPPED_FOR_GOOD_MS) {
+        group->stopped_since_ms = 0;
+        rd_kafka_unsubscribe(group->client);
+        rd_kafka_subscribe(group->client, group->topics);
+    }
 }
 
 gs_status gs_group_seek(gs_group *group, rd_kafka_topic_partition_list_t *partitions, gs_error *err)
