@@ -35,6 +35,19 @@ static gs_settlement settle(const pump *at)
     return result;
 }
 
+/* Another worker may have committed since `checkpoint` was read, and the records that it covered
+ * may be deleted already. That looks like a gap, so a failure counts only against the latest. */
+static gs_status seek(const pump *at, const gs_checkpoint *checkpoint, gs_error *err)
+{
+    gs_status status = at->source->seek(at->source, checkpoint, err);
+    if (status != GS_FAILED)
+        return status;
+    gs_settlement latest = settle(at);
+    bool was_latest = latest.status == GS_OK && gs_checkpoint_equal(latest.checkpoint, checkpoint);
+    gs_checkpoint_free(latest.checkpoint);
+    return was_latest ? GS_FAILED : GS_UNAVAILABLE;
+}
+
 static gs_status realign(pump *at, bool must_seek, gs_error *err)
 {
     gs_settlement result = settle(at);
@@ -44,7 +57,7 @@ static gs_status realign(pump *at, bool must_seek, gs_error *err)
     else
         status = gs_checkpoint_check_mode(result.checkpoint, at->flow->exchange, err);
     if (status == GS_OK && (must_seek || result.was_fenced))
-        status = at->source->seek(at->source, result.checkpoint, err);
+        status = seek(at, result.checkpoint, err);
     else if (status == GS_OK)
         at->is_finished = at->source->is_finished(at->source, result.checkpoint);
     gs_checkpoint_free(result.checkpoint);

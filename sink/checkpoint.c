@@ -137,6 +137,11 @@ gs_checkpoint *gs_checkpoint_copy(const gs_checkpoint *checkpoint)
     return copy;
 }
 
+bool gs_checkpoint_equal(const gs_checkpoint *one, const gs_checkpoint *other)
+{
+    return json_equal(one->document, other->document);
+}
+
 void gs_checkpoint_free(gs_checkpoint *checkpoint)
 {
     if (checkpoint)

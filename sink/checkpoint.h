@@ -42,6 +42,7 @@ typedef struct gs_checkpoint gs_checkpoint;
 /* Fails if someone has rolled the table back, since the positions then cover rows that are gone. */
 gs_status gs_checkpoint_read(const gs_table *table, gs_checkpoint **out, gs_error *err);
 gs_checkpoint *gs_checkpoint_copy(const gs_checkpoint *checkpoint);
+bool gs_checkpoint_equal(const gs_checkpoint *one, const gs_checkpoint *other);
 void gs_checkpoint_free(gs_checkpoint *checkpoint);
 
 gs_bookmark gs_checkpoint_position(const gs_checkpoint *checkpoint, const char *source,

@@ -21,7 +21,7 @@ typedef struct {
     gs_exchange *exchange;
     gs_strings topics;
     gs_source *kafka;
-    bool knows_its_end, has_failed_to_seek;
+    bool knows_its_end;
     int64_t next_trim_ms;
 } receiver;
 
@@ -62,15 +62,10 @@ static gs_status unpack(void *context, const gs_message *messages, size_t count,
     return GS_OK;
 }
 
-/* The last owner may have committed and trimmed since `checkpoint` was read. That looks like a gap,
- * so a failure counts only if it comes again with the next checkpoint. */
 static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error *err)
 {
-    receiver *source = (receiver *)base;
-    gs_status status = source->kafka->seek(source->kafka, checkpoint, err);
-    bool is_doubtful = status == GS_FAILED && !source->has_failed_to_seek;
-    source->has_failed_to_seek = status == GS_FAILED;
-    return is_doubtful ? GS_UNAVAILABLE : status;
+    gs_source *kafka = ((receiver *)base)->kafka;
+    return kafka->seek(kafka, checkpoint, err);
 }
 
 static gs_status find_end(receiver *source, gs_error *err)

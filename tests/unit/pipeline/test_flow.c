@@ -1,0 +1,115 @@
+#include "core/queue.h"
+#include "pipeline/flow.h"
+#include "tests/unit/support/check.h"
+#include "tests/unit/support/small_table.h"
+
+/* A topic whose records before `first_kept` are deleted. At each of the first `overtakings` seeks,
+ * another worker has just committed one more record and deleted it. */
+typedef struct {
+    gs_source base;
+    gs_table *table;
+    int64_t first_kept;
+    int overtakings, seeks;
+} trimmed_topic;
+
+static gs_status plan_one_record(void *context, const gs_table *table, gs_change *change,
+                                 gs_error *err)
+{
+    const trimmed_topic *topic = context;
+    gs_advance step = {"topic", 0, gs_bookmark_at("", topic->first_kept - 1),
+                       gs_bookmark_at("", topic->first_kept)};
+    gs_progress progress = {.advances = {.items = &step, .count = 1}};
+    return gs_checkpoint_advance(local_fs(), gs_table_location(table), table, &progress, change,
+                                 err);
+}
+
+static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error *err)
+{
+    trimmed_topic *topic = (trimmed_topic *)base;
+    if (topic->seeks++ < topic->overtakings) {
+        topic->first_kept++;
+        assert_int_equal(gs_table_commit(topic->table, plan_one_record, topic, err), GS_OK);
+    }
+    if (gs_checkpoint_position(checkpoint, "topic", 0).offset < topic->first_kept)
+        return gs_fail(err, GS_FAILED, "a gap");
+    return GS_OK;
+}
+
+static gs_status read_nothing(gs_source *base, gs_parcel *out, gs_error *err)
+{
+    (void)base, (void)err;
+    out->state = GS_SOURCE_CAUGHT_UP;
+    return GS_OK;
+}
+
+static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
+{
+    (void)base, (void)checkpoint;
+    return true;
+}
+
+static int64_t never_due(gs_outlet *outlet)
+{
+    (void)outlet;
+    return GS_FOREVER_MS;
+}
+
+static gs_status always_well(const gs_outlet *outlet)
+{
+    (void)outlet;
+    return GS_OK;
+}
+
+static gs_status settle_nothing(gs_outlet *outlet, gs_error *err)
+{
+    (void)outlet, (void)err;
+    return GS_OK;
+}
+
+static bool go_on(void *context)
+{
+    (void)context;
+    return true;
+}
+
+static gs_status run_to_end(const char *name, trimmed_topic *topic, gs_error *err)
+{
+    topic->base = (gs_source){.seek = seek, .read = read_nothing, .is_finished = is_finished};
+    topic->table = create_small_table(name);
+    gs_settings settings = {.table.location = gs_table_location(topic->table)};
+    gs_site site = {&settings, local_fs(), topic->table};
+    gs_outlet outlet = {.tick = never_due, .status = always_well, .settle = settle_nothing};
+    gs_flow flow = {.source = &topic->base,
+                    .stage = {.site = &site, .outlet = &outlet},
+                    .until_end = true,
+                    .go_on = go_on};
+    gs_status status = gs_flow_run(&flow, err);
+    gs_table_close(topic->table);
+    return status;
+}
+
+TEST(records_that_another_worker_has_just_committed_are_no_gap)
+{
+    gs_error err;
+    trimmed_topic topic = {.first_kept = GS_NO_OFFSET, .overtakings = 3};
+    assert_ok(run_to_end("overtaken", &topic, &err));
+    assert_int_equal(topic.seeks, 4);
+}
+
+TEST(a_real_gap_ends_the_run_at_once)
+{
+    gs_error err;
+    trimmed_topic topic = {.first_kept = 5};
+    assert_int_equal(run_to_end("gap", &topic, &err), GS_FAILED);
+    assert_string_equal(err.message, "a gap");
+    assert_int_equal(topic.seeks, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(records_that_another_worker_has_just_committed_are_no_gap),
+        cmocka_unit_test(a_real_gap_ends_the_run_at_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
