@@ -4,12 +4,6 @@
 
 #include <math.h>
 
-const char *gs_json_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 double gs_json_number(const json_t *value)
 {
     gs_number number;

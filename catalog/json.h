@@ -1,17 +1,13 @@
 /* Short cuts for jansson's values. */
 #pragma once
 #include "core/buffer.h"
-
-#include <jansson.h>
+#include "core/json.h"
 
 /* NULL unless the member is a string. */
 static inline const char *gs_json_text_or_null(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
 }
-
-/* "" if the member is absent or not a string. */
-const char *gs_json_text(const json_t *object, const char *key);
 
 /* A number, or a string that spells one. NaN for anything else. */
 double gs_json_number(const json_t *value);

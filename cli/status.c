@@ -2,14 +2,9 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/with_site.h"
+#include "core/json.h"
 
 #include <stdio.h>
-
-static const char *text(const json_t *object, const char *key)
-{
-    const char *value = json_string_value(json_object_get(object, key));
-    return value ? value : "";
-}
 
 static double number(const json_t *object, const char *key)
 {
@@ -23,13 +18,13 @@ static gs_figure count(const json_t *object, const char *key)
 
 static void print_table(const json_t *table, const json_t *commit)
 {
-    printf("table        %s\n", text(table, "location"));
+    printf("table        %s\n", gs_json_text(table, "location"));
     if (json_object_get(table, "name"))
-        printf("name         %s\n", text(table, "name"));
+        printf("name         %s\n", gs_json_text(table, "name"));
     printf("rows         %s in %s files, %s\n", count(table, "rows").text,
            count(table, "files").text, gs_figure_bytes((uint64_t)number(table, "bytes")).text);
     if (commit)
-        printf("last commit  %s, %s ago, %s rows\n", text(commit, "time"),
+        printf("last commit  %s, %s ago, %s rows\n", gs_json_text(commit, "time"),
                gs_figure_duration(number(commit, "age_seconds")).text, count(commit, "rows").text);
     else
         puts("last commit  none");
@@ -52,8 +47,8 @@ static void print_plan(const json_t *plan)
         return;
     printf("plan         cut %s, measured at %s: %s events/s, the busiest partition at %.2f times "
            "the mean\n",
-           count(plan, "number").text, text(plan, "time"), count(plan, "events_per_second").text,
-           number(plan, "busiest"));
+           count(plan, "number").text, gs_json_text(plan, "time"),
+           count(plan, "events_per_second").text, number(plan, "busiest"));
     const json_t *ranges = json_object_get(plan, "ranges");
     for (size_t i = 0; i < json_array_size(ranges); i++)
         print_range(json_array_get(ranges, i));
@@ -63,10 +58,10 @@ static void print_lags(const json_t *lags)
 {
     for (size_t i = 0; i < json_array_size(lags); i++) {
         const json_t *lag = json_array_get(lags, i);
-        if (*text(lag, "gap"))
-            printf("gap          %s\n", text(lag, "gap"));
+        if (*gs_json_text(lag, "gap"))
+            printf("gap          %s\n", gs_json_text(lag, "gap"));
         else
-            printf("lag          %s[%.0f] %s, at offset %.0f\n", text(lag, "topic"),
+            printf("lag          %s[%.0f] %s, at offset %.0f\n", gs_json_text(lag, "topic"),
                    number(lag, "partition"), count(lag, "lag").text, number(lag, "offset"));
     }
 }
@@ -77,25 +72,27 @@ static void print_exchange(const json_t *lags)
     for (size_t i = 0; i < json_array_size(lags); i++) {
         const json_t *lag = json_array_get(lags, i);
         messages += number(lag, "lag");
-        if (*text(lag, "gap"))
-            printf("gap          %s\n", text(lag, "gap"));
+        if (*gs_json_text(lag, "gap"))
+            printf("gap          %s\n", gs_json_text(lag, "gap"));
     }
     if (json_array_size(lags) > 0)
         printf("exchange     %s, %s messages ahead of the table\n",
-               text(json_array_get(lags, 0), "topic"), gs_figure_count((uint64_t)messages).text);
+               gs_json_text(json_array_get(lags, 0), "topic"),
+               gs_figure_count((uint64_t)messages).text);
 }
 
 static void print_stale(const json_t *periods, const char *config)
 {
     for (size_t i = 0; i < json_array_size(periods); i++)
         printf("stale        geosluice replay %s --from %s --to %s\n", config,
-               text(json_array_get(periods, i), "from"), text(json_array_get(periods, i), "to"));
+               gs_json_text(json_array_get(periods, i), "from"),
+               gs_json_text(json_array_get(periods, i), "to"));
 }
 
 static void print_report(const json_t *report, const char *config)
 {
     print_table(json_object_get(report, "table"), json_object_get(report, "last_commit"));
-    printf("mode         %s\n", text(report, "mode"));
+    printf("mode         %s\n", gs_json_text(report, "mode"));
     print_plan(json_object_get(report, "plan"));
     print_lags(json_object_get(report, "lag"));
     print_exchange(json_object_get(report, "exchange_lag"));
@@ -114,8 +111,8 @@ static gs_status print_status(const gs_arguments *arguments, gs_site *site, gs_e
     } else {
         print_report(report, arguments->operands.items[0]);
     }
-    if (*text(report, "kafka_error"))
-        status = gs_fail(err, GS_FAILED, "%s", text(report, "kafka_error"));
+    if (*gs_json_text(report, "kafka_error"))
+        status = gs_fail(err, GS_FAILED, "%s", gs_json_text(report, "kafka_error"));
     json_decref(report);
     return status;
 }

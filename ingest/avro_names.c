@@ -1,11 +1,5 @@
 #include "ingest/avro_names.h"
 
-const char *gs_avro_attribute(const json_t *schema, const char *key)
-{
-    const char *text = json_string_value(json_object_get(schema, key));
-    return text ? text : "";
-}
-
 static char *full_name(const char *name, const char *within)
 {
     const char *dot = strrchr(within, '.');
@@ -26,17 +20,17 @@ static gs_status declare(json_t *names, json_t *schema, const char *within, gs_e
 
 static gs_status declare_named(json_t *names, json_t *schema, const char *within, gs_error *err)
 {
-    const char *name = gs_avro_attribute(schema, "name");
+    const char *name = gs_json_text(schema, "name");
     const char *space = json_string_value(json_object_get(schema, "namespace"));
     if (!*name)
         return gs_fail(err, GS_BAD_INPUT, "a type of kind \"%s\" has no name",
-                       gs_avro_attribute(schema, "type"));
+                       gs_json_text(schema, "type"));
     char *full = !space || strchr(name, '.') ? full_name(name, within)
                                              : gs_format("%s%s%s", space, *space ? "." : "", name);
     json_object_set_new(schema, "name", json_string(full));
     json_object_del(schema, "namespace");
     free(full);
-    name = gs_avro_attribute(schema, "name");
+    name = gs_json_text(schema, "name");
     if (strlen(name) > GS_AVRO_MAX_NAME_BYTES)
         return gs_fail(err, GS_BAD_INPUT, "the name \"%.40s...\" is over %d bytes", name,
                        GS_AVRO_MAX_NAME_BYTES);
@@ -55,7 +49,7 @@ static gs_status declare_named(json_t *names, json_t *schema, const char *within
 
 static gs_status declare(json_t *names, json_t *schema, const char *within, gs_error *err)
 {
-    const char *type = gs_avro_attribute(schema, "type");
+    const char *type = gs_json_text(schema, "type");
     if (strcmp(type, "record") == 0 || strcmp(type, "error") == 0 || strcmp(type, "enum") == 0 ||
         strcmp(type, "fixed") == 0)
         return declare_named(names, schema, within, err);

@@ -1,8 +1,7 @@
 /* The named types of Avro schemas: a JSON object from each full name to its definition. */
 #pragma once
 #include "core/buffer.h"
-
-#include <jansson.h>
+#include "core/json.h"
 
 enum {
     GS_AVRO_MAX_NAME_BYTES = 1024
@@ -14,6 +13,3 @@ gs_status gs_avro_names_parse(json_t *names, gs_bytes text, json_t **out, gs_err
 
 /* The definition that `name` refers to inside the type whose full name is `within`, or NULL. */
 const json_t *gs_avro_names_find(const json_t *names, const char *name, const char *within);
-
-/* A member of a schema's JSON, or "" if it is absent or no string. */
-const char *gs_avro_attribute(const json_t *schema, const char *key);

@@ -49,7 +49,7 @@ static const gs_avro_step blank_step = {.null_branch = -1, .size = -1, .weight =
 
 static const char *type_of(const json_t *schema)
 {
-    return json_is_string(schema) ? json_string_value(schema) : gs_avro_attribute(schema, "type");
+    return json_is_string(schema) ? json_string_value(schema) : gs_json_text(schema, "type");
 }
 
 static bool is(const json_t *schema, const char *type)
@@ -59,7 +59,7 @@ static bool is(const json_t *schema, const char *type)
 
 static bool is_logical(const json_t *schema, const char *logical_type)
 {
-    return strcmp(gs_avro_attribute(schema, "logicalType"), logical_type) == 0;
+    return strcmp(gs_json_text(schema, "logicalType"), logical_type) == 0;
 }
 
 static bool is_record(const json_t *schema)
@@ -154,7 +154,7 @@ static gs_status compile_child(compiler *c, const json_t *schema, const char *na
 static gs_status compile_record(compiler *c, const json_t *schema, gs_avro_step *step,
                                 gs_column *column)
 {
-    const char *name = gs_avro_attribute(schema, "name");
+    const char *name = gs_json_text(schema, "name");
     const json_t *fields = json_object_get(schema, "fields");
     if (!json_is_array(fields))
         return refuse(c, "the record \"%s\" has no list of \"fields\"", name);
@@ -173,8 +173,8 @@ static gs_status compile_record(compiler *c, const json_t *schema, gs_avro_step 
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < json_array_size(fields); i++) {
         const json_t *field = json_array_get(fields, i);
-        status = compile_child(c, json_object_get(field, "type"), gs_avro_attribute(field, "name"),
-                               step, column);
+        status = compile_child(c, json_object_get(field, "type"), gs_json_text(field, "name"), step,
+                               column);
     }
     c->open_count--;
     return status;
@@ -272,7 +272,7 @@ static void merge_numbers(gs_avro_step *step, gs_column *column)
 /* By type and not by place, so that a member keeps its meaning when the union gains a branch. */
 static const char *branch_name(const json_t *branch)
 {
-    const char *name = is_named(branch) ? gs_avro_attribute(branch, "name") : type_of(branch);
+    const char *name = is_named(branch) ? gs_json_text(branch, "name") : type_of(branch);
     const char *dot = strrchr(name, '.');
     return dot ? dot + 1 : name;
 }

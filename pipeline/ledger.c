@@ -141,7 +141,7 @@ static gs_status identify(const plan *work, gs_input_file *file, const candidate
         if (reader.size < known[i].size)
             break;
         if (status == GS_OK &&
-            strcmp(file->hash.text, gs_tree_text(known[i].entry, "xxh128")) == 0 &&
+            strcmp(file->hash.text, gs_json_text(known[i].entry, "xxh128")) == 0 &&
             is_between_lines(&reader) && !json_object_get(work->claimed, known[i].name))
             status = has_departed(work, known[i].name, &is_match, err);
         if (is_match)
@@ -177,10 +177,10 @@ static gs_status match_by_name(plan *work, gs_input_file *file, gs_error *err)
     if (status != GS_OK || !entry)
         return status;
 
-    bool is_untouched = strcmp(file->stamp.text, gs_tree_text(entry, "stamp")) == 0;
+    bool is_untouched = strcmp(file->stamp.text, gs_json_text(entry, "stamp")) == 0;
     if (is_untouched) {
         file->size = own.size;
-        snprintf(file->hash.text, sizeof file->hash.text, "%s", gs_tree_text(entry, "xxh128"));
+        snprintf(file->hash.text, sizeof file->hash.text, "%s", gs_json_text(entry, "xxh128"));
     } else {
         status = identify(work, file, &own, 1, &match, err);
     }
@@ -271,7 +271,7 @@ static void warn_of_copies(const plan *work, const gs_input_file *files, size_t 
         if (files[i].is_done || files[i].size == 0 ||
             json_object_get(work->recognised, files[i].name))
             continue;
-        const char *twin = gs_tree_text(names, files[i].hash.text);
+        const char *twin = gs_json_text(names, files[i].hash.text);
         if (*twin)
             gs_log(GS_LOG_WARNING,
                    "%s has the same contents as %s; the table gets the rows of both", files[i].name,

@@ -55,7 +55,7 @@ static gs_status check_field(const char *field, const json_t *stored, const json
                        "the table holds \"%s\" as hashes; name it in privacy.hash, or use a new "
                        "table",
                        field);
-    if (strcmp(gs_tree_text(stored, "key-check"), gs_tree_text(wanted, "key-check")) != 0)
+    if (strcmp(gs_json_text(stored, "key-check"), gs_json_text(wanted, "key-check")) != 0)
         return gs_fail(err, GS_BAD_CONFIG,
                        "privacy.key is not the key of the table's hashes, so each subscriber would "
                        "count twice; set that key, or use a new table");

@@ -54,7 +54,7 @@ static bool compile(const json_t *json, int32_t id, node *out)
             valid = compile(json_array_get(json, i), id, gs_list_add(&out->children));
         return valid;
     }
-    const char *name = json_is_string(json) ? json_string_value(json) : gs_tree_text(json, "type");
+    const char *name = json_is_string(json) ? json_string_value(json) : gs_json_text(json, "type");
     size_t found = 0;
     while (strcmp(shapes[found].name, name) != 0)
         if (++found == GS_COUNT(shapes))

@@ -90,7 +90,7 @@ static candidates choose_snapshots(const json_t *metadata, int64_t since_us)
     for (void *at = json_object_iter(refs); at; at = json_object_iter_next(refs, at)) {
         const json_t *ref = json_object_iter_value(at);
         int64_t own = gs_tree_int(ref, "min-snapshots-to-keep");
-        bool is_tag = strcmp(gs_tree_text(ref, "type"), "tag") == 0;
+        bool is_tag = strcmp(gs_json_text(ref, "type"), "tag") == 0;
         keep_lineage(&all, gs_tree_int(ref, "snapshot-id"), is_tag ? 1 : GS_MAX(own, kept));
     }
     return all;

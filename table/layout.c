@@ -18,7 +18,7 @@ static gs_spec find_spec(const json_t *metadata, int32_t id, int32_t time_column
         const json_t *field = json_array_get(spec.fields, i);
         int32_t source = (int32_t)gs_tree_int(field, "source-id");
         for (gs_partitioning by = GS_BY_HOUR; by <= GS_BY_DAY; by++) {
-            if (strcmp(gs_tree_text(field, "transform"), gs_partitioning_name(by)) == 0 &&
+            if (strcmp(gs_json_text(field, "transform"), gs_partitioning_name(by)) == 0 &&
                 (time_column_id == 0 || time_column_id == source)) {
                 spec.time_field = field;
                 spec.time_index = i;
@@ -105,8 +105,8 @@ static void set_sort_order(json_t *metadata, json_t *fields)
 /* Java refuses a table in which a partition field and a column share a name. */
 static void avoid_name_clash(json_t *field, const gs_schema *schema)
 {
-    while (gs_batch_find(schema, gs_tree_text(field, "name")))
-        json_object_set_new(field, "name", json_sprintf("%s_", gs_tree_text(field, "name")));
+    while (gs_batch_find(schema, gs_json_text(field, "name")))
+        json_object_set_new(field, "name", json_sprintf("%s_", gs_json_text(field, "name")));
 }
 
 static gs_status store_sort_order(json_t *metadata, const gs_schema *schema,
@@ -161,7 +161,7 @@ static gs_status follow_specs(json_t *metadata, const gs_schema *before, const g
                 return gs_fail(err, GS_BAD_INPUT,
                                "cannot drop column \"%s\": the table is partitioned by it",
                                source->name);
-            if (strcmp(gs_tree_text(field, "transform"), "identity") != 0)
+            if (strcmp(gs_json_text(field, "transform"), "identity") != 0)
                 avoid_name_clash(field, after);
         }
     }

@@ -148,7 +148,7 @@ gs_status gs_manifest_list_read(gs_fs *fs, const json_t *snapshot, gs_manifests 
     if (!snapshot)
         return GS_OK;
     list_reader reader = {.out = out};
-    gs_status status = gs_avro_visit_file(fs, gs_tree_text(snapshot, "manifest-list"),
+    gs_status status = gs_avro_visit_file(fs, gs_json_text(snapshot, "manifest-list"),
                                           &(gs_avro_visitor){take_field, end_record}, &reader, err);
     gs_manifest_free(&reader.manifest);
     return status;
@@ -216,7 +216,7 @@ gs_status gs_manifest_list_write(gs_fs *fs, const json_t *snapshot, const gs_man
     gs_avro_writer writer = begin_list(&contents, snapshot);
     gs_avro_writer_add(&writer, (gs_avro_block){count, gs_buffer_bytes(&records)});
     gs_status status =
-        gs_fs_write(fs, gs_tree_text(snapshot, "manifest-list"), gs_buffer_bytes(&contents), err);
+        gs_fs_write(fs, gs_json_text(snapshot, "manifest-list"), gs_buffer_bytes(&contents), err);
     gs_buffer_free(&records);
     gs_buffer_free(&contents);
     return status;

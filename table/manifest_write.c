@@ -42,7 +42,7 @@ enum {
 
 static char *entry_schema(const gs_spec *spec)
 {
-    char *name = gs_strdup(gs_tree_text(spec->time_field, "name"));
+    char *name = gs_strdup(gs_json_text(spec->time_field, "name"));
     for (char *letter = name; *letter; letter++)
         if (!(letter == name ? isalpha : isalnum)((unsigned char)*letter))
             *letter = '_';

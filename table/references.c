@@ -28,7 +28,7 @@ static bool note(json_t *found, const char *path)
 static gs_status note_snapshot(const gs_table *table, const json_t *snapshot, json_t *found,
                                gs_error *err)
 {
-    note(found, gs_tree_text(snapshot, "manifest-list"));
+    note(found, gs_json_text(snapshot, "manifest-list"));
     gs_manifests manifests;
     gs_status status = gs_manifest_list_read(table->versions.fs, snapshot, &manifests, err);
     for (size_t i = 0; i < manifests.count && status == GS_OK; i++) {
@@ -48,7 +48,7 @@ static gs_status note_snapshot(const gs_table *table, const json_t *snapshot, js
 static void note_statistics(const json_t *files, json_t *found)
 {
     for (size_t i = 0; i < json_array_size(files); i++)
-        note(found, gs_tree_text(json_array_get(files, i), "statistics-path"));
+        note(found, gs_json_text(json_array_get(files, i), "statistics-path"));
 }
 
 static void note_versions(const gs_table *table, json_t *found)
@@ -56,7 +56,7 @@ static void note_versions(const gs_table *table, json_t *found)
     note(found, table->version.path);
     const json_t *log = json_object_get(table->metadata, "metadata-log");
     for (size_t i = 0; i < json_array_size(log); i++)
-        note(found, gs_tree_text(json_array_get(log, i), "metadata-file"));
+        note(found, gs_json_text(json_array_get(log, i), "metadata-file"));
 }
 
 gs_status gs_references_find(const gs_table *table, gs_references **out, gs_error *err)

@@ -38,7 +38,7 @@ static bool parse_type(const json_t *type, gs_type *out)
         return gs_type_parse(json_string_value(type), out);
     for (gs_kind kind = GS_STRUCT; kind <= GS_MAP; kind++) {
         *out = gs_type_of(kind);
-        if (strcmp(gs_tree_text(type, "type"), gs_type_format(*out).text) == 0)
+        if (strcmp(gs_json_text(type, "type"), gs_type_format(*out).text) == 0)
             return true;
     }
     return false;
@@ -74,7 +74,7 @@ static gs_status load_fields(const json_t *type, gs_columns *out, gs_error *err)
     gs_status status = GS_OK;
     for (size_t i = 0; i < json_array_size(fields) && status == GS_OK; i++) {
         const json_t *field = json_array_get(fields, i);
-        status = load_column(gs_tree_text(field, "name"), gs_tree_int(field, "id"),
+        status = load_column(gs_json_text(field, "name"), gs_tree_int(field, "id"),
                              json_is_true(json_object_get(field, "required")),
                              json_object_get(field, "type"), out, err);
     }

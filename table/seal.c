@@ -25,7 +25,7 @@ gs_status gs_seal_refuse(const gs_versions *versions, const gs_version *version,
     return gs_fail(err, GS_BAD_CONFIG,
                    "the table at %s is in a metastore; give the config table.metastore, and %s as "
                    "table.name",
-                   versions->location, gs_tree_text(version->metadata, "name"));
+                   versions->location, gs_json_text(version->metadata, "name"));
 }
 
 static gs_status read_folder(const gs_versions *named, gs_version *out, gs_error *err)
@@ -81,7 +81,7 @@ static gs_status check_seal(const gs_versions *named, const gs_version *seal, gs
     gs_listing_free(&files);
     free(folder);
 
-    const char *owner = gs_tree_text(seal->metadata, "name");
+    const char *owner = gs_json_text(seal->metadata, "name");
     if (status == GS_OK && has_lived)
         return gs_fail(err, GS_BAD_CONFIG,
                        "this metastore has no table \"%s\", and %s holds the files of one that was "
@@ -149,7 +149,7 @@ static gs_status seal_table(const gs_versions *named, gs_version *seal, gs_error
 
 static gs_status enter_sealed(const gs_versions *named, const gs_version *seal, gs_error *err)
 {
-    gs_version last = {.path = gs_strdup(gs_tree_text(seal->metadata, "last-version"))};
+    gs_version last = {.path = gs_strdup(gs_json_text(seal->metadata, "last-version"))};
     gs_status status = *last.path
                            ? gs_version_read(named->fs, &last, err)
                            : gs_fail(err, GS_NOT_FOUND, "there is no table at %s", named->location);

@@ -26,7 +26,7 @@ typedef struct {
 static char *new_path(builder *snapshot, const char *kind)
 {
     char *path = gs_format("%s/metadata/manifests/%s-%s.avro",
-                           gs_tree_text(snapshot->metadata, "location"), kind, gs_uuid_new().text);
+                           gs_json_text(snapshot->metadata, "location"), kind, gs_uuid_new().text);
     gs_strings_add(snapshot->written, path);
     return path;
 }
@@ -255,7 +255,7 @@ static json_t *summarise(const gs_file_changes *changes, const json_t *parent)
             set_count(summary, counts[i].added, counts[i].in);
         if (counts[i].out > 0)
             set_count(summary, counts[i].removed, counts[i].out);
-        const char *before = gs_tree_text(json_object_get(parent, "summary"), counts[i].total);
+        const char *before = gs_json_text(json_object_get(parent, "summary"), counts[i].total);
         if (*before || !parent)
             set_count(summary, counts[i].total,
                       strtoll(before, NULL, 10) + counts[i].in - counts[i].out);

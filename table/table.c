@@ -28,7 +28,7 @@ static gs_status check_metadata(const gs_table *table, const json_t *metadata, g
         !gs_tree_snapshot(metadata, current))
         return gs_fail(err, GS_BAD_INPUT, "the current snapshot is missing");
     /* A copy's manifests name the original's files, so upkeep would delete the wrong ones. */
-    const char *location = gs_tree_text(metadata, "location");
+    const char *location = gs_json_text(metadata, "location");
     if (gs_location_same(location, table->versions.location))
         return GS_OK;
     if (table->versions.name.text)
@@ -70,7 +70,7 @@ static gs_status adopt(gs_table *table, gs_version *version, gs_error *err)
 
 static bool same_table(const json_t *a, const json_t *b)
 {
-    return strcmp(gs_tree_text(a, "table-uuid"), gs_tree_text(b, "table-uuid")) == 0;
+    return strcmp(gs_json_text(a, "table-uuid"), gs_json_text(b, "table-uuid")) == 0;
 }
 
 static gs_status fail_gone(const gs_table *table, gs_error *err)
@@ -265,7 +265,7 @@ void gs_table_close(gs_table *table)
 
 const char *gs_table_uuid(const gs_table *table)
 {
-    return gs_tree_text(table->metadata, "table-uuid");
+    return gs_json_text(table->metadata, "table-uuid");
 }
 
 const char *gs_table_location(const gs_table *table)

@@ -1,17 +1,12 @@
 /* Members of the metadata's JSON tree. One that is absent, or of another type, reads as nothing. */
 #pragma once
-#include <jansson.h>
+#include "core/json.h"
+
 #include <stdint.h>
 
 static inline int64_t gs_tree_int(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
-}
-
-static inline const char *gs_tree_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
 }
 
 static inline void gs_tree_set_int(json_t *object, const char *key, int64_t value)

@@ -42,7 +42,7 @@ bool gs_metadata_follows(const json_t *metadata, const char *path)
 {
     const json_t *log = json_object_get(metadata, "metadata-log");
     for (size_t i = 0; i < json_array_size(log); i++)
-        if (strcmp(gs_tree_text(json_array_get(log, i), "metadata-file"), path) == 0)
+        if (strcmp(gs_json_text(json_array_get(log, i), "metadata-file"), path) == 0)
             return true;
     return false;
 }

@@ -32,7 +32,7 @@ static gs_walk note_table(json_t *node, void *context)
     translation *t = context;
     const gs_relation *relation =
         gs_syntax_is(node, "type", "BASE_TABLE")
-            ? gs_session_find(t->job.session, gs_syntax_text(node, "table_name"))
+            ? gs_session_find(t->job.session, gs_json_text(node, "table_name"))
             : NULL;
     if (relation)
         *gs_list_add(&t->tables) = (table_name){gs_syntax_location(node), relation};

@@ -43,9 +43,9 @@ static gs_walk refuse(const inspection *seen, const char *name)
 /* DuckDB takes an unknown name with a dot or a slash in it for a file's. */
 static gs_walk inspect_table(const inspection *seen, const json_t *table)
 {
-    const char *name = gs_syntax_text(table, "table_name");
-    if (*gs_syntax_text(table, "schema_name") || *gs_syntax_text(table, "catalog_name"))
-        return refuse(seen, gs_syntax_text(table, "schema_name"));
+    const char *name = gs_json_text(table, "table_name");
+    if (*gs_json_text(table, "schema_name") || *gs_json_text(table, "catalog_name"))
+        return refuse(seen, gs_json_text(table, "schema_name"));
     bool is_private = starts_with_any(name, private_tables, GS_COUNT(private_tables)) ||
                       (strpbrk(name, "./") && !gs_session_find(seen->session, name));
     return is_private ? refuse(seen, name) : GS_WALK_INTO;
@@ -63,9 +63,9 @@ static gs_walk inspect(json_t *node, void *context)
         for (size_t i = 0; i < GS_COUNT(table_functions); i++)
             if (gs_syntax_is(function, "function_name", table_functions[i]))
                 return GS_WALK_INTO;
-        return refuse(context, gs_syntax_text(function, "function_name"));
+        return refuse(context, gs_json_text(function, "function_name"));
     }
-    const char *name = gs_syntax_text(node, "function_name");
+    const char *name = gs_json_text(node, "function_name");
     return starts_with_any(name, private_functions, GS_COUNT(private_functions))
                ? refuse(context, name)
                : GS_WALK_INTO;

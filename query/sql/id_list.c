@@ -69,12 +69,12 @@ static bool is_cte(const gs_scope *scope, const char *name)
 static const gs_schema *schema_of(const gs_scope *scope, const json_t *table)
 {
     gs_job *job = scope->rewrite->job;
-    const char *name = gs_syntax_text(table, "table_name");
+    const char *name = gs_json_text(table, "table_name");
     gs_relation *relation = gs_session_find(job->session, name);
     const gs_edition *edition;
     bool is_ours = gs_syntax_is(table, "type", "BASE_TABLE") && relation && relation->location &&
                    !job->is_engine_changed && !is_cte(scope, name) &&
-                   !*gs_syntax_text(table, "schema_name") &&
+                   !*gs_json_text(table, "schema_name") &&
                    json_array_size(json_object_get(table, "column_name_alias")) == 0;
     return is_ours && gs_job_pin(job, relation, &edition, &(gs_error){0}) == GS_OK ? edition->schema
                                                                                    : NULL;
@@ -82,7 +82,7 @@ static const gs_schema *schema_of(const gs_scope *scope, const json_t *table)
 
 static bool is_called(const json_t *table, const char *name)
 {
-    return gs_syntax_is(table, *gs_syntax_text(table, "alias") ? "alias" : "table_name", name);
+    return gs_syntax_is(table, *gs_json_text(table, "alias") ? "alias" : "table_name", name);
 }
 
 static bool is_integer_column(const gs_scope *scope, const json_t *expression)

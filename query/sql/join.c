@@ -130,7 +130,7 @@ typedef struct {
 static gs_walk exclude_from_star(json_t *node, void *context)
 {
     const hidden *hide = context;
-    const char *relation = gs_syntax_text(node, "relation_name");
+    const char *relation = gs_json_text(node, "relation_name");
     if (gs_syntax_is(node, "class", "STAR") &&
         (!*relation || gs_syntax_is(hide->table, "alias", relation)))
         json_array_append_new(json_object_get(node, "exclude_list"), json_string(hide->column));
@@ -246,7 +246,7 @@ static json_t *number_places(const spatial_join *j, size_t set, const char *name
     json_object_set(json_object_get(query, "from_table"), "alias",
                     json_object_get(j->places, "alias"));
     gs_syntax_replace(j->places, gs_syntax_table_of(query));
-    return gs_syntax_column(gs_syntax_text(j->places, "alias"), name);
+    return gs_syntax_column(gs_json_text(j->places, "alias"), name);
 }
 
 /* ---- Joins ---- */
@@ -289,7 +289,7 @@ static gs_status turn(const spatial_join *j)
         gs_syntax_replace(
             j->node,
             gs_syntax_equality(number_places(j, set, member),
-                               gs_syntax_column(gs_syntax_text(j->shapes, "alias"), shape_number)));
+                               gs_syntax_column(gs_json_text(j->shapes, "alias"), shape_number)));
     rewrite->has_changed = true;
     gs_batch_free(&shapes);
     free(shape_number);

@@ -165,7 +165,7 @@ static gs_condition comparison(const stream *rows, const json_t *expression)
     bool is_flipped = constant_of(left) != NULL;
     operand of = operand_of(rows, is_flipped ? right : left);
     const json_t *constant = constant_of(is_flipped ? left : right);
-    const char *type = gs_syntax_text(expression, "type");
+    const char *type = gs_json_text(expression, "type");
     gs_interval values;
     if (!values_for(of, constant, &values))
         return (gs_condition){0};

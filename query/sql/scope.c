@@ -84,13 +84,13 @@ bool gs_scope_table_has(const gs_scope *scope, json_t *table, json_t *expression
 
 const char *gs_scope_name_table(const gs_scope *scope, json_t *table)
 {
-    if (!*gs_syntax_text(table, "alias")) {
+    if (!*gs_json_text(table, "alias")) {
         const char *own = gs_syntax_is(table, "type", "BASE_TABLE")
-                              ? gs_syntax_text(table, "table_name")
-                              : gs_syntax_text(json_object_get(table, "function"), "function_name");
+                              ? gs_json_text(table, "table_name")
+                              : gs_json_text(json_object_get(table, "function"), "function_name");
         json_object_set_new(table, "alias",
                             *own ? json_string(own)
                                  : json_sprintf("gs_table_%zu", ++scope->rewrite->job->names_made));
     }
-    return gs_syntax_text(table, "alias");
+    return gs_json_text(table, "alias");
 }

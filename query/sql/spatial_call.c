@@ -139,7 +139,7 @@ static bool is_better_place(const gs_scope *scope, json_t *point)
 static gs_status read_mode(const gs_scope *scope, const json_t *mode, gs_spatial_call *call)
 {
     const json_t *value = json_object_get(mode, "value");
-    gs_bytes word = gs_text_trim(gs_bytes_of(gs_syntax_text(value, "value")));
+    gs_bytes word = gs_text_trim(gs_bytes_of(gs_json_text(value, "value")));
     call->rules.needs_all = gs_text_is_word(word, "and");
     return call->rules.needs_all || gs_text_is_word(word, "or")
                ? GS_OK

@@ -75,8 +75,8 @@ gs_status gs_syntax_parse(gs_job *job, const char *sql, json_t **out, gs_error *
         status = gs_fail(err, GS_BAD_INPUT, "the query is nested too deep");
     else if (gs_syntax_is(answer, "error_type", "parser"))
         status = gs_fail(err, GS_BAD_INPUT, "at character %ld: %s",
-                         strtol(gs_syntax_text(answer, "position"), NULL, 10) + 1,
-                         gs_syntax_text(answer, "error_message"));
+                         strtol(gs_json_text(answer, "position"), NULL, 10) + 1,
+                         gs_json_text(answer, "error_message"));
     json_decref(answer);
     gs_buffer_free(&text);
     return status;
@@ -125,15 +125,9 @@ gs_status gs_syntax_spell_expression(gs_job *job, json_t *expression, gs_buffer 
 
 /* ---- Reading ---- */
 
-const char *gs_syntax_text(const json_t *node, const char *key)
-{
-    const char *text = json_string_value(json_object_get(node, key));
-    return text ? text : "";
-}
-
 bool gs_syntax_is(const json_t *node, const char *key, const char *text)
 {
-    return strcasecmp(gs_syntax_text(node, key), text) == 0;
+    return strcasecmp(gs_json_text(node, key), text) == 0;
 }
 
 bool gs_syntax_walk(json_t *root, gs_syntax_visitor *visit, void *context)
@@ -243,7 +237,7 @@ json_t *gs_syntax_table_of(json_t *query)
 
 void gs_syntax_replace(json_t *node, json_t *with)
 {
-    json_t *alias = json_string(gs_syntax_text(node, "alias"));
+    json_t *alias = json_string(gs_json_text(node, "alias"));
     json_object_clear(node);
     json_object_update_new(node, with);
     json_object_set_new(node, "alias", alias);

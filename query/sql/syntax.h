@@ -1,5 +1,6 @@
 /* DuckDB's parse trees and plans, as JSON. */
 #pragma once
+#include "core/json.h"
 #include "query/engine/job.h"
 
 /* NULL if DuckDB's text is not JSON after all, or is nested too deep. */
@@ -14,9 +15,6 @@ gs_status gs_syntax_spell_expression(gs_job *job, json_t *expression, gs_buffer 
                                      gs_error *err);
 
 /* ---- Reading ---- */
-
-/* "" if it is absent. */
-const char *gs_syntax_text(const json_t *node, const char *key);
 
 /* Without regard to case. */
 bool gs_syntax_is(const json_t *node, const char *key, const char *text);

@@ -166,7 +166,7 @@ static void remove_forgotten(gs_fs *fs, const gs_version *base, const gs_version
 {
     const json_t *log = json_object_get(base->metadata, "metadata-log");
     for (size_t i = 0; i < json_array_size(log); i++) {
-        const char *path = gs_tree_text(json_array_get(log, i), "metadata-file");
+        const char *path = gs_json_text(json_array_get(log, i), "metadata-file");
         if (gs_metadata_follows(next->metadata, path) ||
             gs_fs_remove(fs, path, &(gs_error){0}) != GS_OK)
             return;

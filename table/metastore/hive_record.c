@@ -61,7 +61,7 @@ static void append_field_name(gs_buffer *out, const char *name)
 
 static void append_type(gs_buffer *out, const json_t *type)
 {
-    const char *kind = gs_tree_text(type, "type");
+    const char *kind = gs_json_text(type, "type");
     if (json_is_string(type)) {
         append_primitive(out, json_string_value(type));
         return;
@@ -80,7 +80,7 @@ static void append_type(gs_buffer *out, const json_t *type)
         for (size_t i = 0; i < json_array_size(fields); i++) {
             const json_t *field = json_array_get(fields, i);
             gs_buffer_append(out, ",", i > 0);
-            append_field_name(out, gs_tree_text(field, "name"));
+            append_field_name(out, gs_json_text(field, "name"));
             gs_buffer_printf(out, ":");
             append_type(out, json_object_get(field, "type"));
         }
@@ -104,10 +104,10 @@ static void update_columns(gs_thrift *storage, const json_t *metadata)
                 0)
             break;
         gs_thrift *column = gs_thrift_append(columns);
-        gs_thrift_put_text(column, COLUMN_NAME, gs_tree_text(field, "name"));
+        gs_thrift_put_text(column, COLUMN_NAME, gs_json_text(field, "name"));
         gs_thrift_put_text(column, COLUMN_TYPE, gs_buffer_text(&type));
-        if (*gs_tree_text(field, "doc"))
-            gs_thrift_put_text(column, COLUMN_COMMENT, gs_tree_text(field, "doc"));
+        if (*gs_json_text(field, "doc"))
+            gs_thrift_put_text(column, COLUMN_COMMENT, gs_json_text(field, "doc"));
     }
     gs_buffer_free(&type);
     gs_thrift_put(storage, STORAGE_COLUMNS, columns);
@@ -169,11 +169,11 @@ gs_thrift *gs_hive_record_new(const char *name, const char *owner, const gs_vers
     gs_thrift *parameters = gs_thrift_put(record, TABLE_PARAMETERS, gs_thrift_new_text_map());
     gs_thrift_assign(parameters, "EXTERNAL", "TRUE");
     gs_thrift_assign(parameters, "table_type", "ICEBERG");
-    gs_thrift_assign(parameters, "uuid", gs_tree_text(version->metadata, "table-uuid"));
+    gs_thrift_assign(parameters, "uuid", gs_json_text(version->metadata, "table-uuid"));
 
     /* Classes that Hive has, and with which it cannot take the folder for a plain table. */
     gs_thrift *storage = gs_thrift_put(record, TABLE_STORAGE, gs_thrift_new(GS_THRIFT_STRUCT));
-    gs_thrift_put_text(storage, STORAGE_LOCATION, gs_tree_text(version->metadata, "location"));
+    gs_thrift_put_text(storage, STORAGE_LOCATION, gs_json_text(version->metadata, "location"));
     gs_thrift_put_text(storage, STORAGE_INPUT_FORMAT, "org.apache.hadoop.mapred.FileInputFormat");
     gs_thrift_put_text(storage, STORAGE_OUTPUT_FORMAT, "org.apache.hadoop.mapred.FileOutputFormat");
     gs_thrift *serde = gs_thrift_put(storage, STORAGE_SERDE, gs_thrift_new(GS_THRIFT_STRUCT));

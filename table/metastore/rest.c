@@ -44,7 +44,7 @@ static gs_status unwrap(const gs_versions *versions, gs_version *version, gs_err
     json_t *answer =
         json_loadb(gs_buffer_text(&version->json), version->json.size, JSON_ALLOW_NUL, NULL);
     version->metadata = json_incref(json_object_get(answer, "metadata"));
-    version->path = gs_strdup(gs_tree_text(answer, "metadata-location"));
+    version->path = gs_strdup(gs_json_text(answer, "metadata-location"));
     json_decref(answer);
     if (version->metadata)
         return GS_OK;

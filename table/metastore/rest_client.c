@@ -122,7 +122,7 @@ static gs_status fetch_token(gs_rest *rest, gs_error *err)
     gs_http_reply reply = {0};
     gs_status status = gs_http_send(rest->http, &request, &reply, err);
     json_t *answer = json_loads(gs_buffer_text(&reply.body), 0, NULL);
-    const char *token = gs_tree_text(answer, "access_token");
+    const char *token = gs_json_text(answer, "access_token");
     if (status == GS_OK && reply.code == 200 && is_token(token))
         set_shared(rest, &rest->token, gs_strdup(token));
     else if (status == GS_OK)
@@ -162,7 +162,7 @@ static gs_status judge(gs_http_reply *reply, gs_error *err)
         return gs_fail(err, GS_BAD_CONFIG, "it does not accept the token or credential (HTTP %ld)",
                        code);
     json_t *answer = json_loads(gs_buffer_text(&reply->body), 0, NULL);
-    gs_bytes said = gs_bytes_of(gs_tree_text(json_object_get(answer, "error"), "message"));
+    gs_bytes said = gs_bytes_of(gs_json_text(json_object_get(answer, "error"), "message"));
     gs_buffer message = {0};
     gs_text_append_printable(&message, (gs_bytes){said.data, GS_MIN(said.size, MAX_QUOTED_BYTES)});
     gs_error_set(err, "HTTP %ld %s", code, gs_buffer_text(&message));
@@ -205,9 +205,9 @@ static gs_status find_root(gs_rest *rest, gs_error *err)
     if (status == GS_OK)
         status = exchange(rest, gs_buffer_text(&url), NULL, &text, err);
     json_t *config = json_loads(gs_buffer_text(&text), 0, NULL);
-    const char *prefix = gs_tree_text(json_object_get(config, "overrides"), "prefix");
+    const char *prefix = gs_json_text(json_object_get(config, "overrides"), "prefix");
     if (!*prefix)
-        prefix = gs_tree_text(json_object_get(config, "defaults"), "prefix");
+        prefix = gs_json_text(json_object_get(config, "defaults"), "prefix");
 
     if (status == GS_NOT_FOUND || status == GS_CONFLICT || (status == GS_OK && !config))
         status =
