@@ -53,7 +53,11 @@ class Hdfs:
         return reply
 
     def read(self, path):
-        return self.call("GET", path, "OPEN")
+        try:
+            return self.call("GET", path, "OPEN")
+        except http.client.IncompleteRead as cut:
+            # A DataNode sends its status first, and hangs up if it then finds the block deleted.
+            raise FileNotFoundError(f"{path} went while it was being read") from cut
 
     def write(self, path, contents):
         self.call("PUT", path, "CREATE", contents, overwrite="true")
