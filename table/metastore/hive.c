@@ -2,9 +2,9 @@
  * lock, as Iceberg's other writers do, and also has the server compare the old pointer. */
 #include "table/metastore/hive.h"
 
+#include "core/json.h"
 #include "core/random.h"
 #include "core/stall.h"
-#include "table/tree.h"
 
 #include <inttypes.h>
 

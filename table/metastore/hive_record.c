@@ -1,8 +1,8 @@
 /* Iceberg's readers take only the pointer from this record. The rest is for SHOW and DESCRIBE. */
 #include "core/clock.h"
+#include "core/json.h"
 #include "table/metastore/hive.h"
 #include "table/schema.h"
-#include "table/tree.h"
 
 #include <ctype.h>
 #include <strings.h>

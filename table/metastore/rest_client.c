@@ -1,7 +1,7 @@
+#include "core/json.h"
 #include "core/text.h"
 #include "io/http.h"
 #include "table/metastore/rest.h"
-#include "table/tree.h"
 
 #include <pthread.h>
 
