@@ -1,5 +1,6 @@
 #include "ingest/avro_steps.h"
 
+#include "core/json.h"
 #include "ingest/avro_logical.h"
 #include "ingest/avro_names.h"
 
@@ -206,7 +207,7 @@ static gs_status compile_enum(compiler *c, const json_t *schema, gs_avro_step *s
     step->symbols = gs_alloc(step->symbol_count, sizeof *step->symbols);
     for (size_t i = 0; i < step->symbol_count; i++) {
         const json_t *symbol = json_array_get(symbols, i);
-        step->symbols[i] = (gs_bytes){json_string_value(symbol), json_string_length(symbol)};
+        step->symbols[i] = gs_json_bytes(symbol);
         if (!json_is_string(symbol) || step->symbols[i].size > GS_AVRO_MAX_NAME_BYTES)
             return refuse(c, "an enum's symbol is no string, or is over %d bytes",
                           GS_AVRO_MAX_NAME_BYTES);

@@ -1,5 +1,6 @@
 #include "query/sql/plan.h"
 
+#include "core/json.h"
 #include "query/sql/syntax.h"
 
 #include <strings.h>
@@ -84,8 +85,7 @@ static bool values_for(operand of, const json_t *constant, gs_interval *out)
     *out = (gs_interval){0};
     switch (of.column ? of.column->type.kind : GS_NULL) {
     case GS_STRING:
-        out->low.text = out->high.text =
-            (gs_bytes){json_string_value(value), json_string_length(value)};
+        out->low.text = out->high.text = gs_json_bytes(value);
         return json_is_string(value);
     case GS_FLOAT64:
         out->low = out->high = gs_sort_key_of_double(json_number_value(value));

@@ -1,5 +1,6 @@
 #include "query/sql/rewrite.h"
 
+#include "core/json.h"
 #include "core/text.h"
 #include "query/engine/filters.h"
 #include "query/sql/guard.h"
@@ -61,8 +62,7 @@ static bool add_literal(const gs_spatial_call *call, gs_batch *shapes)
     const json_t *type = json_object_get(json_object_get(call->buffer, "value"), "type");
     double decimals =
         json_number_value(json_object_get(json_object_get(type, "type_info"), "scale"));
-    gs_column_add_bytes(&shapes->columns.items[0],
-                        (gs_bytes){json_string_value(text), json_string_length(text)});
+    gs_column_add_bytes(&shapes->columns.items[0], gs_json_bytes(text));
     gs_column_add_double(&shapes->columns.items[1], json_number_value(buffer) / pow(10, decimals));
     shapes->rows++;
     return true;

@@ -1,3 +1,4 @@
+#include "core/json.h"
 #include "ingest/json_decoder.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/rows_text.h"
@@ -147,9 +148,7 @@ static void assert_value(const json_t *expected, const gs_column *column)
     } else if (column->type.kind == GS_FLOAT64) {
         assert_true(gs_column_values(column, double)[0] == json_real_value(expected));
     } else if (json_is_string(expected)) {
-        assert_true(
-            gs_bytes_equal(gs_column_bytes(column, 0),
-                           (gs_bytes){json_string_value(expected), json_string_length(expected)}));
+        assert_true(gs_bytes_equal(gs_column_bytes(column, 0), gs_json_bytes(expected)));
     } else if (column->type.kind == GS_STRING) {
         gs_bytes text = gs_column_bytes(column, 0);
         json_t *parsed = json_loadb(text.data, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
