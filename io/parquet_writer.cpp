@@ -4,6 +4,7 @@ extern "C" {
 }
 
 #include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/column_page.h>
 #include <parquet/column_writer.h>
@@ -140,6 +141,8 @@ std::shared_ptr<parquet::WriterProperties> properties_for(const parquet::SchemaD
                                                           const gs_parquet_options &options)
 {
     parquet::WriterProperties::Builder builder;
+    /* Arrow's own allocator clears fresh huge pages for each thread that writes a commit. */
+    builder.memory_pool(arrow::system_memory_pool());
     builder.max_rows_per_page(GS_PARQUET_PAGE_ROWS)->write_batch_size(GS_PARQUET_PAGE_ROWS);
     builder.set_size_statistics_level(parquet::SizeStatisticsLevel::None);
     builder.compression(arrow::Compression::SNAPPY);
@@ -298,7 +301,7 @@ struct gs_parquet_writer {
         int number = row_group->current_column();
         auto page_writer = parquet::PageWriter::Open(
             stream, properties->compression(chunk->descr()->path()), chunk, -1, -1,
-            arrow::default_memory_pool(), false, nullptr, nullptr, false,
+            properties->memory_pool(), false, nullptr, nullptr, false,
             page_index->GetColumnIndexBuilder(number), page_index->GetOffsetIndexBuilder(number));
         std::unique_ptr<gs_parquet_pages, decltype(&gs_parquet_pages_free)> pages(
             nullptr, gs_parquet_pages_free);

@@ -95,7 +95,9 @@ gs_status gs_file_writer_add_group(gs_file_writer *writer, const gs_batch *rows,
                                                    &writer->parquet, err);
     if (status != GS_OK)
         return status;
-    gs_buffer_reserve(&writer->contents, *taken * row_bytes);
+    /* Growing would copy the file to fresh pages. Encoded rows take about half their memory. */
+    if (writer->file->rows == 0)
+        gs_buffer_reserve(&writer->contents, count * row_bytes / 2);
     writer->file->rows += (int64_t)*taken;
     *gs_list_add(&writer->file->split_offsets) = (int64_t)writer->contents.size;
     return write_group(writer, rows, order, *taken, err);
