@@ -67,6 +67,16 @@ static void close_inlet(gs_source *base)
     free(source);
 }
 
+/* Rows wait for their transaction anyway, and each fetch wakes three threads. Beside a user's
+ * smaller limit or longer wait, however, this would throttle the source. */
+static void prefer_large_fetches(gs_kafka_options *client)
+{
+    for (size_t i = 0; i < client->properties.count; i++)
+        if (strstr(client->properties.items[i].name, "fetch"))
+            return;
+    *gs_list_add(&client->properties) = (gs_kafka_property){"fetch.min.bytes", "524288"};
+}
+
 gs_status gs_inlet_open(const gs_exchange *exchange, gs_kafka_source_options options,
                         gs_balancer *balancer, gs_source **out, gs_outlet **outlet, gs_error *err)
 {
@@ -74,6 +84,7 @@ gs_status gs_inlet_open(const gs_exchange *exchange, gs_kafka_source_options opt
     const gs_kafka_property invariants[] = {
         {"isolation.level", "read_committed"}, {"group.id", exchange->group}, {0}};
     gs_kafka_options client = gs_kafka_options_with(options.kafka, invariants);
+    prefer_large_fetches(&client);
     options.kafka = &client;
     gs_source *kafka;
     gs_status status = gs_kafka_source_open(&options, &kafka, err);
