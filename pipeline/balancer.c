@@ -1,8 +1,10 @@
 #include "pipeline/balancer.h"
 
 #include "core/clock.h"
+#include "core/json.h"
 #include "core/timestamp.h"
 #include "enrich/partition_plan.h"
+#include "pipeline/load_note.h"
 
 #include <math.h>
 
@@ -21,7 +23,7 @@ struct gs_balancer {
 
     gs_load_meter meter;
     int64_t measuring_since_ms;
-    json_t *loads; /* of the other workers, by name */
+    json_t *loads; /* the other workers' notes, as strings, by name */
     gs_balance_notes notes;
 
     gs_buffer places;
@@ -44,7 +46,7 @@ static void drop_notes(gs_balancer *balancer)
 {
     gs_balance_notes notes = gs_balancer_take_notes(balancer);
     json_decref(notes.plan);
-    json_decref(notes.load);
+    gs_buffer_free(&notes.load);
 }
 
 void gs_balancer_free(gs_balancer *balancer)
@@ -106,17 +108,12 @@ void gs_balancer_hear_plan(gs_balancer *balancer, json_t *note)
     balancer->basis = basis;
 }
 
-static json_t *load_note(const gs_balancer *balancer, const gs_load *load, int64_t window_ms)
+static gs_buffer load_note(const gs_balancer *balancer, const gs_load *load, int64_t window_ms)
 {
     gs_load thinned = gs_load_thinned(load, GS_POINTS_PER_PARTITION * balancer->plan.count);
-    json_t *points = json_array();
-    for (size_t i = 0; i < thinned.count; i++)
-        json_array_append_new(
-            points, json_pack("[If]", (json_int_t)thinned.items[i].place, thinned.items[i].weight));
+    gs_buffer note = gs_load_note_write(&thinned, gs_now_us() / 1000 + WINDOWS_TRUSTED * window_ms);
     free(thinned.items);
-    json_int_t until_ms = gs_now_us() / 1000 + WINDOWS_TRUSTED * window_ms;
-    return json_pack("{si sI so}", "version", FORMAT_VERSION, "until_ms", until_ms, "points",
-                     points);
+    return note;
 }
 
 void gs_balancer_hear_load(gs_balancer *balancer, const char *worker, json_t *load)
@@ -125,19 +122,6 @@ void gs_balancer_hear_load(gs_balancer *balancer, const char *worker, json_t *lo
         json_object_set(balancer->loads, worker, load);
     else
         json_object_del(balancer->loads, worker);
-}
-
-static void add_heard_load(json_t *note, gs_load *load)
-{
-    if (json_integer_value(json_object_get(note, "until_ms")) < gs_now_us() / 1000)
-        return;
-    json_t *points = json_object_get(note, "points");
-    for (size_t i = 0; i < json_array_size(points); i++) {
-        json_int_t place;
-        double weight;
-        if (json_unpack(json_array_get(points, i), "[IF]", &place, &weight) == 0 && weight > 0)
-            *gs_list_add(load) = (gs_load_point){place, weight};
-    }
 }
 
 static void revise(gs_balancer *balancer)
@@ -153,7 +137,7 @@ static void revise(gs_balancer *balancer)
     size_t own_points = load.count;
     for (void *at = json_object_iter(balancer->loads); at;
          at = json_object_iter_next(balancer->loads, at))
-        add_heard_load(json_object_iter_value(at), &load);
+        gs_load_note_read(gs_json_bytes(json_object_iter_value(at)), gs_now_us() / 1000, &load);
     if (load.count > own_points)
         gs_load_order(&load);
 

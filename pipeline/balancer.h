@@ -20,14 +20,17 @@ void gs_balancer_route(gs_balancer *balancer, const gs_batch *events, const gs_c
 
 uint8_t gs_balancer_partition(const gs_balancer *balancer, size_t lane);
 
-/* The plan, as in pipeline/status.h, and this worker's load. The caller owns both. */
+/* The plan, as in pipeline/status.h, and this worker's load, as in pipeline/load_note.h. The caller
+ * owns both. */
 typedef struct {
-    json_t *plan, *load;
+    json_t *plan;
+    gs_buffer load;
 } gs_balance_notes;
 
-/* Both are NULL unless the plan has been revised since the last call. */
+/* Both are empty unless the plan has been revised since the last call. */
 gs_balance_notes gs_balancer_take_notes(gs_balancer *balancer);
 
-/* These pass over a note that is outdated, or does not fit. A NULL load forgets that worker. */
+/* These pass over a note that is outdated, or does not fit. A load is a string of its bytes; NULL
+ * forgets that worker. */
 void gs_balancer_hear_plan(gs_balancer *balancer, json_t *note);
 void gs_balancer_hear_load(gs_balancer *balancer, const char *worker, json_t *load);

@@ -22,7 +22,7 @@ typedef struct {
     /* Once enriched. */
     int64_t reference_version;
     gs_buffer lanes; /* a byte for each event */
-    json_t *load;    /* this worker's, if it has just been measured */
+    gs_buffer load;  /* this worker's, if it has just been measured */
 } gs_parcel;
 
 enum {

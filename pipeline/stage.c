@@ -27,7 +27,7 @@ void gs_parcel_free(gs_parcel *parcel)
     gs_harvest_free(&parcel->harvest);
     gs_progress_free(&parcel->progress);
     gs_buffer_free(&parcel->lanes);
-    json_decref(parcel->load);
+    gs_buffer_free(&parcel->load);
     free(parcel);
 }
 

@@ -72,7 +72,7 @@ static gs_status report_exchange(const gs_exchange *exchange, gs_checkpoint *che
     gs_status status = gs_exchange_state_catch_up(state, err);
     if (status == GS_OK)
         status = gs_exchange_state_apply(state, checkpoint, err);
-    json_object_update_new(report, gs_exchange_state_take(state, GS_PLAN_KEY));
+    json_object_set_new(report, "plan", gs_exchange_state_take_plan(state));
     gs_exchange_state_free(state);
     if (status != GS_OK)
         return status;

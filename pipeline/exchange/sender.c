@@ -28,7 +28,7 @@ struct gs_sender {
 
     /* The open transaction. */
     gs_progress progress;
-    json_t *load;
+    gs_buffer load;
     int64_t due_ms; /* 0 if there is none */
 
     _Atomic gs_status status;
@@ -37,14 +37,14 @@ struct gs_sender {
 
 static void hear_others(gs_sender *sender)
 {
-    json_t *plans = gs_exchange_state_take(sender->state, GS_PLAN_KEY),
-           *loads = gs_exchange_state_take(sender->state, GS_LOAD_KEYS), *load;
-    gs_balancer_hear_plan(sender->balancer, json_object_get(plans, GS_PLAN_KEY));
+    json_t *plan = gs_exchange_state_take_plan(sender->state),
+           *loads = gs_exchange_state_take_loads(sender->state), *load;
+    gs_balancer_hear_plan(sender->balancer, plan);
     const char *key;
     json_object_foreach(loads, key, load) gs_balancer_hear_load(sender->balancer, key, load);
     for (size_t i = 0; i < sender->load_keys.count; i++)
         gs_balancer_hear_load(sender->balancer, sender->load_keys.items[i], NULL);
-    json_decref(plans);
+    json_decref(plan);
     json_decref(loads);
 }
 
@@ -56,19 +56,17 @@ static gs_status send_state(gs_sender *sender, gs_error *err)
         status = gs_exchange_send_position(sender->exchange, sender->transactor,
                                            &progress->advances.items[i], err);
     if (status == GS_OK && progress->plan)
-        status = gs_exchange_send_note(sender->exchange, sender->transactor, GS_PLAN_KEY,
-                                       progress->plan, err);
-    if (status == GS_OK && sender->load)
-        status = gs_exchange_send_note(sender->exchange, sender->transactor,
-                                       sender->load_keys.items[0], sender->load, err);
+        status = gs_exchange_send_plan(sender->exchange, sender->transactor, progress->plan, err);
+    if (status == GS_OK && sender->load.data)
+        status = gs_exchange_send_load(sender->exchange, sender->transactor,
+                                       sender->load_keys.items[0], &sender->load, err);
     return status;
 }
 
 static void forget_transaction(gs_sender *sender)
 {
     gs_progress_free(&sender->progress);
-    json_decref(sender->load);
-    sender->load = NULL;
+    gs_buffer_free(&sender->load);
     sender->due_ms = 0;
 }
 
@@ -102,9 +100,10 @@ static void add(gs_outlet *base, gs_parcel *parcel)
             gs_monotonic_ms() + GS_MIN(sender->exchange->settings->table.commit_interval_ms / 2,
                                        LONGEST_TRANSACTION_MS);
     gs_progress_extend(&sender->progress, &parcel->progress);
-    if (parcel->load) {
-        json_decref(sender->load);
-        sender->load = json_incref(parcel->load);
+    if (parcel->load.data) {
+        gs_buffer_free(&sender->load);
+        sender->load = parcel->load;
+        parcel->load = (gs_buffer){0};
     }
     sender->status = gs_dispatch_add(sender->dispatch, parcel, &sender->failure);
 }

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#define PLAN_KEY "plan"
 #define POSITION_KEYS "position/"
 
 enum {
@@ -175,27 +176,46 @@ gs_status gs_exchange_state_apply(const gs_exchange_state *state, gs_checkpoint 
     return GS_OK;
 }
 
-json_t *gs_exchange_state_take(gs_exchange_state *state, const char *prefix)
+json_t *gs_exchange_state_take_plan(gs_exchange_state *state)
 {
-    json_t *notes = json_object(), *text;
+    json_t *plan = parse(json_object_get(state->texts, PLAN_KEY));
+    json_object_del(state->texts, PLAN_KEY);
+    return plan;
+}
+
+json_t *gs_exchange_state_take_loads(gs_exchange_state *state)
+{
+    json_t *loads = json_object(), *text;
     const char *key;
     void *next;
     json_object_foreach_safe(state->texts, next, key, text)
     {
-        if (begins_with(key, prefix)) {
-            json_object_set_new(notes, key, parse(text));
+        if (begins_with(key, GS_LOAD_KEYS)) {
+            json_object_set(loads, key, text);
             json_object_del(state->texts, key);
         }
     }
-    return notes;
+    return loads;
 }
 
-gs_status gs_exchange_send_note(const gs_exchange *exchange, gs_transactor *transactor,
-                                const char *key, const json_t *note, gs_error *err)
+gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_transactor *transactor,
+                                const char *key, gs_buffer *load, gs_error *err)
+{
+    return gs_transactor_send(transactor, exchange->state.name, 0, key, load, err);
+}
+
+static gs_status send_json(const gs_exchange *exchange, gs_transactor *transactor, const char *key,
+                           const json_t *note, gs_error *err)
 {
     gs_buffer value = {.data = json_dumps(note, JSON_COMPACT | JSON_REAL_PRECISION(NOTE_DIGITS))};
     value.size = strlen(value.data);
     return gs_transactor_send(transactor, exchange->state.name, 0, key, &value, err);
+}
+
+gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_transactor *transactor,
+                                const json_t *plan, gs_error *err)
+{
+    return send_json(exchange, transactor, PLAN_KEY, plan, err);
 }
 
 gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_transactor *transactor,
@@ -205,7 +225,7 @@ gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_transactor *
     json_t *note =
         json_pack("{si ss si ss sI}", "version", FORMAT_VERSION, "topic", step->source, "partition",
                   step->partition, "id", step->to.id, "offset", (json_int_t)step->to.offset);
-    gs_status status = gs_exchange_send_note(exchange, transactor, key, note, err);
+    gs_status status = send_json(exchange, transactor, key, note, err);
     json_decref(note);
     free(key);
     return status;

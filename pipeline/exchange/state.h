@@ -1,10 +1,9 @@
-/* The exchange's compacted topic: the latest JSON note under each key. */
+/* The exchange's compacted topic: the latest note under each key. */
 #pragma once
 #include "io/kafka_transaction.h"
 #include "pipeline/exchange/exchange.h"
 #include "sink/checkpoint.h"
 
-#define GS_PLAN_KEY "plan"
 #define GS_LOAD_KEYS "load/"
 
 typedef struct gs_exchange_state gs_exchange_state;
@@ -24,11 +23,15 @@ gs_status gs_exchange_state_catch_up(gs_exchange_state *state, gs_error *err);
 gs_status gs_exchange_state_apply(const gs_exchange_state *state, gs_checkpoint *checkpoint,
                                   gs_error *err);
 
-/* Takes out the notes whose keys begin so. The caller owns the object. */
-json_t *gs_exchange_state_take(gs_exchange_state *state, const char *prefix);
+/* These take out what has arrived since they were last called, and the caller owns it. The plan
+ * may be NULL. The loads are an object, with each note's bytes as a string. */
+json_t *gs_exchange_state_take_plan(gs_exchange_state *state);
+json_t *gs_exchange_state_take_loads(gs_exchange_state *state);
 
-/* These add to the transactor's transaction. */
-gs_status gs_exchange_send_note(const gs_exchange *exchange, gs_transactor *transactor,
-                                const char *key, const json_t *note, gs_error *err);
+/* These add to the transactor's transaction. The first takes `load`. */
+gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_transactor *transactor,
+                                const char *key, gs_buffer *load, gs_error *err);
+gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_transactor *transactor,
+                                const json_t *plan, gs_error *err);
 gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_transactor *transactor,
                                     const gs_advance *step, gs_error *err);
