@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "io/kafka_reconnect.h"
 #include "io/kerberos.h"
 
 #include <stdatomic.h>
@@ -196,6 +197,7 @@ gs_status gs_kafka_start(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t
                          gs_error *err)
 {
     char reason[512];
+    gs_kafka_keep_reconnecting(conf);
     *out = rd_kafka_new(type, conf, reason, sizeof reason);
     if (*out)
         return GS_OK;
