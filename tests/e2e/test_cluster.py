@@ -162,7 +162,7 @@ def test_workers_share_one_plan_of_all_their_loads(geosluice, exchange):
     workers[0].wait_until(lambda: shares() == [2, 2])
     sent = []
 
-    def plan_covers_every_place():
+    def plan_has_more_places_than_a_worker_sees():
         for partition in range(4):
             events = [event(n, lon=10.1 + partition / 5, lat=50.5) for n in range(2500)]
             exchange.kafka.produce(exchange.topic, as_json(events), partition=partition)
@@ -170,9 +170,11 @@ def test_workers_share_one_plan_of_all_their_loads(geosluice, exchange):
         workers[1].wait_until(lambda: exchange.row_count() == sum(sent))
         ranges = status_of(geosluice, config)["plan"]["ranges"]
         edges = {round(lon, 1) for part in ranges for lon in part.get("bbox", [])[::2]}
-        return edges == {10.1, 10.3, 10.5, 10.7}
+        assert edges <= {10.1, 10.3, 10.5, 10.7}
+        # A balanced plan may cut through a place, which is then an edge of both ranges.
+        return len(edges) > 2
 
-    workers[0].wait_until(plan_covers_every_place, timeout_s=120)
+    workers[0].wait_until(plan_has_more_places_than_a_worker_sees, timeout_s=120)
 
 
 def test_workers_die_join_and_leave(geosluice, exchange):
