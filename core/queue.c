@@ -5,17 +5,29 @@
 
 #include <pthread.h>
 
+typedef struct {
+    void *item;
+    size_t bytes;
+} slot;
+
 struct gs_queue {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     size_t capacity, first, count;
-    void *items[];
+    size_t max_bytes, bytes;
+    slot slots[];
 };
 
 gs_queue *gs_queue_new(size_t capacity)
 {
-    gs_queue *queue = gs_alloc(1, sizeof *queue + capacity * sizeof(void *));
+    return gs_queue_new_sized(capacity, SIZE_MAX);
+}
+
+gs_queue *gs_queue_new_sized(size_t capacity, size_t max_bytes)
+{
+    gs_queue *queue = gs_alloc(1, sizeof *queue + capacity * sizeof(slot));
     queue->capacity = capacity;
+    queue->max_bytes = max_bytes;
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -34,39 +46,56 @@ void gs_queue_free(gs_queue *queue)
     free(queue);
 }
 
+static bool has_room(const gs_queue *queue)
+{
+    return queue->count < queue->capacity && queue->bytes < queue->max_bytes;
+}
+
+static bool has_item(const gs_queue *queue)
+{
+    return queue->count > 0;
+}
+
 /* Called with the lock held. */
-static bool wait_while_count_is(gs_queue *queue, size_t count, int64_t timeout_ms)
+static bool wait_until(gs_queue *queue, bool (*holds)(const gs_queue *), int64_t timeout_ms)
 {
     int64_t until_ms = gs_monotonic_ms() + timeout_ms;
     struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
-    while (queue->count == count)
+    while (!holds(queue))
         if (timeout_ms <= 0 || pthread_cond_timedwait(&queue->changed, &queue->lock, &until) != 0)
             break;
-    return queue->count != count;
+    return holds(queue);
 }
 
 bool gs_queue_push(gs_queue *queue, void *item, int64_t timeout_ms)
 {
+    return gs_queue_push_sized(queue, item, 0, timeout_ms);
+}
+
+bool gs_queue_push_sized(gs_queue *queue, void *item, size_t bytes, int64_t timeout_ms)
+{
     pthread_mutex_lock(&queue->lock);
-    bool has_room = wait_while_count_is(queue, queue->capacity, timeout_ms);
-    if (has_room) {
-        queue->items[(queue->first + queue->count++) % queue->capacity] = item;
+    bool is_pushed = wait_until(queue, has_room, timeout_ms);
+    if (is_pushed) {
+        queue->slots[(queue->first + queue->count++) % queue->capacity] = (slot){item, bytes};
+        queue->bytes += bytes;
         pthread_cond_broadcast(&queue->changed);
     }
     pthread_mutex_unlock(&queue->lock);
-    return has_room;
+    return is_pushed;
 }
 
 bool gs_queue_pop(gs_queue *queue, void **item, int64_t timeout_ms)
 {
     pthread_mutex_lock(&queue->lock);
-    bool has_item = wait_while_count_is(queue, 0, timeout_ms);
-    if (has_item) {
-        *item = queue->items[queue->first];
+    bool is_popped = wait_until(queue, has_item, timeout_ms);
+    if (is_popped) {
+        *item = queue->slots[queue->first].item;
+        queue->bytes -= queue->slots[queue->first].bytes;
         queue->first = (queue->first + 1) % queue->capacity;
         queue->count--;
         pthread_cond_broadcast(&queue->changed);
     }
     pthread_mutex_unlock(&queue->lock);
-    return has_item;
+    return is_popped;
 }

@@ -76,6 +76,7 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
 {
     gs_run *run = gs_alloc(1, sizeof *run);
     run->options = *options;
+    run->options.source.stop = options->stop;
     gs_status status = gs_site_open(settings, &run->site, err);
     /* Opening every file is slow, and a restart opens only those that it needs. */
     if (status == GS_OK || status == GS_NOT_FOUND)

@@ -5,6 +5,8 @@
 #include "pipeline/settings.h"
 #include "sink/checkpoint.h"
 
+#include <stdatomic.h>
+
 typedef enum {
     GS_SOURCE_READING,
     GS_SOURCE_ADRIFT,    /* commit what was read, then seek */
@@ -35,6 +37,7 @@ typedef struct {
     bool skip_gaps;
     bool skip_changed_files;
     bool until_end;
+    const atomic_bool *stop; /* may be NULL; once it is set, a long seek gives up */
 } gs_source_choices;
 
 typedef struct gs_source gs_source;

@@ -6,7 +6,8 @@
 #include <pthread.h>
 
 enum {
-    QUEUED_PARCELS = 8
+    QUEUED_PARCELS = 8,
+    QUEUED_BYTES = 16 << 20,
 };
 
 struct gs_stage {
@@ -90,7 +91,7 @@ gs_status gs_stage_start(gs_stage_parts parts, gs_stage **out, gs_error *err)
 {
     gs_stage *stage = gs_alloc(1, sizeof *stage);
     stage->parts = parts;
-    stage->work = gs_queue_new(QUEUED_PARCELS);
+    stage->work = gs_queue_new_sized(QUEUED_PARCELS, QUEUED_BYTES);
     stage->settled = gs_queue_new(1);
     gs_status status = gs_site_open_table(parts.site, &stage->table, err);
     if (status == GS_OK && pthread_create(&stage->thread, NULL, work, stage) != 0)
@@ -112,7 +113,10 @@ void gs_stage_stop(gs_stage *stage)
 
 bool gs_stage_offer(gs_stage *stage, gs_parcel *parcel, int64_t timeout_ms)
 {
-    return gs_queue_push(stage->work, parcel, timeout_ms);
+    size_t bytes = gs_batch_size(&parcel->harvest.rejects);
+    for (size_t i = 0; i < parcel->harvest.events.count; i++)
+        bytes += gs_batch_size(&parcel->harvest.events.items[i]);
+    return gs_queue_push_sized(stage->work, parcel, bytes, timeout_ms);
 }
 
 bool gs_stage_is_dropping(const gs_stage *stage)

@@ -156,6 +156,16 @@ static partition_key key_of(int32_t partition)
     return key;
 }
 
+gs_strings gs_checkpoint_sources(const gs_checkpoint *checkpoint)
+{
+    gs_strings sources = {0};
+    const char *source;
+    json_t *ids;
+    json_object_foreach(json_object_get(checkpoint->document, "positions"), source, ids)
+        gs_strings_add(&sources, source);
+    return sources;
+}
+
 gs_bookmark gs_checkpoint_position(const gs_checkpoint *checkpoint, const char *source,
                                    int32_t partition)
 {

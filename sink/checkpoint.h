@@ -45,6 +45,9 @@ gs_checkpoint *gs_checkpoint_copy(const gs_checkpoint *checkpoint);
 bool gs_checkpoint_equal(const gs_checkpoint *one, const gs_checkpoint *other);
 void gs_checkpoint_free(gs_checkpoint *checkpoint);
 
+/* The sources that have a position. The caller frees the list. */
+gs_strings gs_checkpoint_sources(const gs_checkpoint *checkpoint);
+
 gs_bookmark gs_checkpoint_position(const gs_checkpoint *checkpoint, const char *source,
                                    int32_t partition);
 
