@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-void gs_rejects_add(gs_batch *rejects, gs_origin origin, gs_bytes record, const char *reason)
+void gs_rejects_add_without_kind(gs_batch *rejects, gs_origin origin, gs_bytes record,
+                                 const char *reason)
 {
     if (rejects->columns.count == 0) {
         gs_batch_add(rejects, GS_SOURCE, GS_STRING);
@@ -25,6 +26,36 @@ void gs_rejects_add(gs_batch *rejects, gs_origin origin, gs_bytes record, const 
     gs_column_end_row(column++);
     gs_column_add_bytes(column, record);
     rejects->rows++;
+}
+
+static void fill_kinds(gs_batch *rejects, gs_reject_kind kind)
+{
+    gs_column *kinds = gs_batch_find(rejects, GS_REJECT_KIND_COLUMN);
+    if (!kinds)
+        kinds = gs_batch_add(rejects, GS_REJECT_KIND_COLUMN, GS_STRING);
+    gs_column_repeat_bytes(kinds, gs_bytes_of(gs_reject_kind_name(kind)),
+                           rejects->rows - kinds->rows);
+}
+
+void gs_rejects_add_as(gs_batch *rejects, gs_reject_kind kind, gs_origin origin, gs_bytes record,
+                       const char *reason)
+{
+    gs_rejects_add_without_kind(rejects, origin, record, reason);
+    fill_kinds(rejects, kind);
+}
+
+void gs_rejects_add(gs_batch *rejects, gs_origin origin, gs_bytes record, const char *reason)
+{
+    gs_rejects_add_as(rejects, GS_REJECT_MALFORMED, origin, record, reason);
+}
+
+void gs_rejects_take(gs_batch *rejects, gs_batch *from)
+{
+    fill_kinds(from, GS_REJECT_UNKNOWN);
+    if (rejects->columns.count == 0)
+        *rejects = gs_batch_like(from);
+    gs_batch_append(rejects, from, 0, from->rows);
+    gs_batch_free(from);
 }
 
 void gs_rejects_describe(const gs_batch *rejects, size_t row, gs_error *out)

@@ -1,6 +1,7 @@
 /* What a source yields. Each record that it read is a row of `events` or of `rejects`. */
 #pragma once
 #include "core/batch.h"
+#include "core/reject_kind.h"
 
 typedef struct {
     const char *source; /* a topic or a file */
@@ -11,10 +12,22 @@ typedef struct {
 /* Empty when zeroed. */
 typedef struct {
     gs_batches events; /* several where the records' schemas differ */
-    gs_batch rejects;  /* source, source_partition, source_offset, rejected_at, reason, bytes */
+    gs_batch
+        rejects; /* source, source_partition, source_offset, rejected_at, reason, bytes, kind */
 } gs_harvest;
 
+void gs_rejects_add_as(gs_batch *rejects, gs_reject_kind kind, gs_origin origin, gs_bytes record,
+                       const char *reason);
+
+/* Adds a record that could not be decoded. */
 void gs_rejects_add(gs_batch *rejects, gs_origin origin, gs_bytes record, const char *reason);
+
+/* For a batch of rejected pushes, which are not events and have no column `kind`. */
+void gs_rejects_add_without_kind(gs_batch *rejects, gs_origin origin, gs_bytes record,
+                                 const char *reason);
+
+/* Moves the rows of `from` to `rejects`. Rows that have no kind get GS_REJECT_UNKNOWN. */
+void gs_rejects_take(gs_batch *rejects, gs_batch *from);
 
 /* A reject's origin and reason, in one line. */
 void gs_rejects_describe(const gs_batch *rejects, size_t row, gs_error *out);

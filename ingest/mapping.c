@@ -179,8 +179,8 @@ static void reject(gs_batch *events, const gs_records *records, const gs_faults 
         if (faults->reasons[row]) {
             record.size = 0;
             records->recall(records->context, row, &record);
-            gs_rejects_add(rejects, records->origins[row], gs_buffer_bytes(&record),
-                           faults->reasons[row]);
+            gs_rejects_add_as(rejects, faults->kinds[row], records->origins[row],
+                              gs_buffer_bytes(&record), faults->reasons[row]);
         } else {
             good[good_count++] = (uint32_t)row;
         }
@@ -197,7 +197,9 @@ void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_harvest *out)
     gs_faults faults = {.rows = rows.rows};
 
     gs_mapping_expose(mapping, &rows);
+    faults.kind = GS_REJECT_TIME;
     gs_columns_add(&events.columns, take_time(mapping, &rows, &faults));
+    faults.kind = GS_REJECT_POSITION;
     take_position(mapping, &rows, &events, &faults);
     for (size_t i = 0; i < rows.columns.count; i++)
         gs_values_clear_missing(&rows.columns.items[i], &mapping->markers);

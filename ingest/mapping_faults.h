@@ -1,11 +1,12 @@
 /* Why rows of a batch cannot become events. */
 #pragma once
-#include "core/memory.h"
+#include "core/reject_kind.h"
 
 /* Set `rows` and zero the rest. */
 typedef struct {
     size_t rows;
     char **reasons; /* one a row, NULL for a good one; itself NULL while all are good */
+    gs_reject_kind kind, *kinds; /* that of the faults to come, and that of each reason */
 } gs_faults;
 
 /* A row keeps its first reason. */

@@ -7,6 +7,7 @@
 typedef struct {
     gs_avro_decoder *decoder; /* NULL once the message is done with, or for a reject */
     const char *problem;
+    bool lacks_schema; /* the problem is the registry's answer, not the message */
     size_t framing_size;
 } sorted_message;
 
@@ -68,7 +69,9 @@ static void reject(const gs_message *message, const char *reason, const char *ad
 {
     gs_error full;
     gs_error_set(&full, "%s%s", reason, advice);
-    gs_rejects_add(&out->rejects, message->origin, message->value, full.message);
+    gs_rejects_add_as(&out->rejects,
+                      message->value.data ? GS_REJECT_MALFORMED : GS_REJECT_TOMBSTONE,
+                      message->origin, message->value, full.message);
 }
 
 /* ---- Rows ---- */
@@ -187,6 +190,7 @@ static gs_status sort_by_schema(gs_decoder *decoder, const gs_message *messages,
             return status;
         sorted->decoder = schema.decoder;
         sorted->problem = schema.problem;
+        sorted->lacks_schema = !schema.decoder;
     }
     return GS_OK;
 }
@@ -198,7 +202,10 @@ static void decode_framed(gs_decoder *decoder, const gs_message *messages, size_
     for (size_t first = 0; first < count; first++) {
         const char *problem = sorted[first].problem;
         gs_avro_decoder *avro = sorted[first].decoder;
-        if (problem)
+        if (sorted[first].lacks_schema)
+            gs_rejects_add_as(&out->rejects, GS_REJECT_SCHEMA, messages[first].origin,
+                              messages[first].value, problem);
+        else if (problem)
             reject(&messages[first], problem,
                    problem == not_framed ? advise(decoder, messages[first].value) : "", out);
         if (!avro)

@@ -24,7 +24,8 @@ typedef struct {
 static void reject(draft *next, const rd_kafka_message_t *message, const char *reason)
 {
     gs_origin origin = {next->view->options->topic, message->partition, message->offset};
-    gs_rejects_add(&next->rejects, origin, (gs_bytes){message->payload, message->len}, reason);
+    gs_rejects_add_without_kind(&next->rejects, origin, (gs_bytes){message->payload, message->len},
+                                reason);
 }
 
 static void refuse(void *context, const gs_batch *versions, uint32_t row, const char *reason)

@@ -73,9 +73,10 @@ static gs_status compare_identity(const gs_intake *intake, const gs_kafka_topic 
                        "do they all have the same brokers?",
                        intake->name);
     if (!next->is_first_sight)
-        gs_rejects_add(&next->losses, (gs_origin){intake->name, 0, 0}, (gs_bytes){0},
-                       "the topic was created again, and is read from its start; send again any "
-                       "push that no worker had read from the old one");
+        gs_rejects_add_without_kind(
+            &next->losses, (gs_origin){intake->name, 0, 0}, (gs_bytes){0},
+            "the topic was created again, and is read from its start; send again any "
+            "push that no worker had read from the old one");
     memcpy(position->former_id, position->id, sizeof position->id);
     memcpy(position->id, topic->id, sizeof position->id);
     position->offsets.count = 0;
@@ -109,8 +110,8 @@ static gs_status compare_partition(const gs_intake *intake, int32_t partition, i
                        "Kafka topic \"%s\", partition %d: %s. Run once with --skip-gap to "
                        "go on, and send them again",
                        intake->name, partition, loss);
-    gs_rejects_add(&next->losses, (gs_origin){intake->name, partition, *offset}, (gs_bytes){0},
-                   loss);
+    gs_rejects_add_without_kind(&next->losses, (gs_origin){intake->name, partition, *offset},
+                                (gs_bytes){0}, loss);
     *offset = first;
     next->needed = true;
     return GS_OK;

@@ -1,6 +1,7 @@
 #include "sink/rejects.h"
 
 #include "core/clock.h"
+#include "sink/reject_counts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -104,6 +105,11 @@ gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table
     return status;
 }
 
+int64_t gs_rejects_sequence_number(const char *path)
+{
+    return strtoll(strrchr(path, '/') + 1, NULL, 10);
+}
+
 gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
                             int64_t sequence_number, gs_change *change, gs_error *err)
 {
@@ -112,8 +118,8 @@ gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *tab
     if (status == GS_OK)
         status = gs_rejects_list(fs, location, table, &paths, err);
     for (size_t i = 0; status == GS_OK && i < paths.count; i++)
-        if (strtoll(strrchr(paths.items[i], '/') + 1, NULL, 10) > sequence_number)
+        if (gs_rejects_sequence_number(paths.items[i]) > sequence_number)
             status = gs_fs_remove(fs, paths.items[i], err);
     gs_strings_free(&paths);
-    return status;
+    return status == GS_OK ? gs_reject_counts_roll_back(fs, location, table, change, err) : status;
 }

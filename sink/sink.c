@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/queue.h"
 #include "sink/conform.h"
+#include "sink/reject_counts.h"
 #include "sink/rejects.h"
 
 #include <pthread.h>
@@ -27,6 +28,7 @@ typedef struct {
 struct gs_sink {
     gs_sink_options options;
     gs_table *schema_table, *commit_table; /* one for each thread */
+    gs_reject_counts rejects_at_open;
     pthread_t thread;
     bool has_thread;
 
@@ -65,18 +67,22 @@ static void empty_load(load *cargo)
 }
 
 typedef struct {
-    const gs_destination *destination;
+    const gs_sink *sink;
     const load *cargo;
 } delivery;
 
 static gs_status plan_commit(void *context, const gs_table *table, gs_change *change, gs_error *err)
 {
-    const gs_destination *to = ((const delivery *)context)->destination;
+    const gs_sink *sink = ((const delivery *)context)->sink;
+    const gs_destination *to = &sink->options.destination;
     const load *cargo = ((const delivery *)context)->cargo;
     for (size_t i = 0; i < cargo->files.count; i++)
         gs_change_add_file(change, cargo->files.items[i]);
     gs_status status =
         gs_checkpoint_advance(to->fs, to->location, table, &cargo->progress, change, err);
+    if (status == GS_OK)
+        status =
+            gs_reject_counts_commit(table, sink->rejects_at_open, &cargo->rejects, change, err);
     if (status != GS_OK)
         return status;
     return gs_rejects_commit(to->fs, to->location, table,
@@ -107,7 +113,7 @@ static gs_status commit_load(gs_sink *sink, load *cargo, gs_error *err)
     if (status == GS_OK)
         status = options->before_commit(options->context, &cargo->progress, err);
     if (status == GS_OK)
-        status = gs_table_commit(sink->commit_table, plan_commit, &(delivery){to, cargo}, err);
+        status = gs_table_commit(sink->commit_table, plan_commit, &(delivery){sink, cargo}, err);
     if (status != GS_OK)
         return status;
     count_commit(&sink->totals, cargo);
@@ -164,6 +170,9 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
         status = gs_table_open_named(to->fs, to->location, to->name, &sink->commit_table, err);
     if (status == GS_OK)
         status = gs_rejects_reveal(to->fs, to->location, sink->commit_table, err);
+    if (status == GS_OK)
+        status = gs_reject_counts_read(to->fs, to->location, sink->commit_table,
+                                       &sink->rejects_at_open, err);
     sink->has_thread =
         status == GS_OK && pthread_create(&sink->thread, NULL, commit_loads, sink) == 0;
     if (status == GS_OK && !sink->has_thread)

@@ -1,0 +1,22 @@
+/* How many records of each kind a table has rejected since it was made. The counts are committed
+ * with the rejects, and do not fall when a user deletes files of rejects. */
+#pragma once
+#include "core/reject_kind.h"
+#include "table/commit.h"
+
+typedef struct {
+    int64_t of_kind[GS_REJECT_KINDS];
+} gs_reject_counts;
+
+/* Reads a property of the table. Until the first commit stores that, counts the files' rows. */
+gs_status gs_reject_counts_read(gs_fs *fs, const char *location, const gs_table *table,
+                                gs_reject_counts *out, gs_error *err);
+
+/* Makes `change` add `rejects` to the table's counts, or to `initial` if it stores none yet. */
+gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
+                                  const gs_batch *rejects, gs_change *change, gs_error *err);
+
+/* After a rollback, makes `change` restore the counts of the current snapshot. The files of the
+ * commits that were rolled back must be gone. */
+gs_status gs_reject_counts_roll_back(gs_fs *fs, const char *location, const gs_table *table,
+                                     gs_change *change, gs_error *err);
