@@ -59,8 +59,9 @@ class Process:
 class Geosluice:
     """Runs the program in `folder`. `env` adds to the environment."""
 
-    def __init__(self, folder, output_folder):
+    def __init__(self, folder, output_folder, program=PROGRAM):
         self.folder = folder
+        self._program = program
         self._output_folder = output_folder
         self._started = []
 
@@ -73,7 +74,7 @@ class Geosluice:
         if "input" not in options:
             defaults["stdin"] = subprocess.DEVNULL
         result = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+            [self._program, *map(str, arguments)],
             env=os.environ | (env or {}),
             capture_output=True,
             **defaults | options,
@@ -83,7 +84,7 @@ class Geosluice:
 
     def start(self, *arguments, env=None):
         process = Process(
-            [PROGRAM, *map(str, arguments)],
+            [self._program, *map(str, arguments)],
             self._output_folder / str(len(self._started)),
             cwd=self.folder,
             env=os.environ | (env or {}),
