@@ -4,7 +4,8 @@
  *     do
  *         status = try_once(err);
  *     while (gs_stall_retry(&stall, status, err));
- */
+ *
+ * The process keeps a list of these waits, so that operators can see what it is waiting for. */
 #pragma once
 #include "core/status.h"
 
@@ -14,12 +15,33 @@
 typedef struct {
     int attempts;
     int64_t since_ms, logged_ms;
+    uint64_t wait_id; /* in the list of waits, or 0 */
 } gs_stall;
 
 /* If `status` is GS_UNAVAILABLE and patience remains, logs the cause now and then, sleeps for
- * longer each time and returns true. */
+ * longer each time and returns true. Otherwise the wait is over. */
 bool gs_stall_retry(gs_stall *stall, gs_status status, const gs_error *err);
+
+/* Ends the wait and zeroes `stall`, for a loop that does not pass its success to gs_stall_retry. */
+void gs_stall_end(gs_stall *stall);
 
 /* How long any one outage is waited out, for the whole process. It starts at ten seconds, which
  * suits a command that a person waits for. Safe in a signal handler. */
 void gs_stall_set_patience_ms(int64_t patience_ms);
+
+/* Says whether the calling thread does upkeep. Such a thread never waits for disk space, because
+ * it is the one that would free some. */
+void gs_stall_set_frees_space(bool frees_space);
+bool gs_stall_frees_space(void);
+
+typedef struct {
+    int64_t duration_ms; /* 0 if no thread is waiting */
+    gs_error cause;      /* of its latest attempt */
+} gs_wait;
+
+/* The longest wait in progress on any thread, for that kind of outage or for any. */
+gs_wait gs_longest_wait_for(gs_outage outage);
+gs_wait gs_longest_wait(void);
+
+/* As in metrics and the API: "safe_mode". */
+const char *gs_outage_name(gs_outage outage);

@@ -1,5 +1,6 @@
 /* Code branches on the status; people read the message. */
 #pragma once
+#include <stdbool.h>
 
 #define GS_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
@@ -14,10 +15,24 @@ typedef enum {
     GS_FAILED,      /* anything else */
 } gs_status;
 
+/* What a GS_UNAVAILABLE is waiting for. */
+typedef enum {
+    GS_OUTAGE_OTHER,
+    GS_OUTAGE_STORAGE,   /* a file system, for any cause but the next two */
+    GS_OUTAGE_SAFE_MODE, /* HDFS is read-only */
+    GS_OUTAGE_NO_SPACE,  /* a disk or a quota is full */
+    GS_OUTAGE_METASTORE,
+    GS_OUTAGE_KAFKA,
+    GS_OUTAGE_REGISTRY,
+    GS_OUTAGES,
+} gs_outage;
+
 typedef struct {
     char message[1024];
+    gs_outage outage;
 } gs_error;
 
+/* The first resets `outage`, and the second keeps it. */
 void gs_error_set(gs_error *err, const char *format, ...) GS_PRINTF(2);
 void gs_error_prefix(gs_error *err, const char *format, ...) GS_PRINTF(2);
 
@@ -26,3 +41,8 @@ void gs_error_prefix(gs_error *err, const char *format, ...) GS_PRINTF(2);
 
 /* Says where a failure happened, by putting "<text>: " before its message. */
 #define gs_fail_in(err, status, ...) (gs_error_prefix(err, __VA_ARGS__), (gs_status)(status))
+
+/* Yields `status`. If that is an outage whose kind is not known yet, `outage` becomes its kind. */
+gs_status gs_name_outage(gs_error *err, gs_status status, gs_outage outage);
+
+bool gs_is_out_of_space(gs_status status, const gs_error *err);

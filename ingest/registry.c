@@ -135,7 +135,7 @@ static gs_status ask(gs_registry *registry, const char *path, const char *body, 
     }
     gs_http_reply_free(&reply);
     free(url);
-    return status;
+    return gs_name_outage(err, status, GS_OUTAGE_REGISTRY);
 }
 
 static gs_buffer versions_path(const char *subject)

@@ -197,6 +197,7 @@ static bool again(attempt *try)
     if (try->status == GS_OK)
         return first;
     gs_error_prefix(try->err, "cannot %s %s", try->verb, try->location);
+    gs_name_outage(try->err, try->status, GS_OUTAGE_STORAGE);
     return gs_stall_retry(&try->stall, try->status, try->err);
 }
 
@@ -265,25 +266,36 @@ static void discard(gs_fs *fs, const char *temporary)
 }
 
 /* Each attempt takes a fresh name, so that a request which reaches the server long after it was
- * given up cannot touch a file that matters. The caller frees `*out`. */
+ * given up cannot touch a file that matters. The caller frees `*out`, which is set on success. */
+static gs_status create_temporary(gs_fs_create *create, gs_fs *fs, const char *folder,
+                                  gs_bytes contents, char **out, gs_error *err)
+{
+    char *temporary = gs_format("%s/.%s.tmp", folder, gs_uuid_new().text);
+    gs_status status = create(fs->self, temporary, contents, err);
+    if (status == GS_OK) {
+        *out = temporary;
+        return GS_OK;
+    }
+    discard(fs, temporary);
+    free(temporary);
+    /* Only we know the name, so the file is what a failed try through another server left. */
+    return status == GS_CONFLICT ? GS_UNAVAILABLE : status;
+}
+
 static gs_status write_beside(gs_fs *fs, const char *path, gs_bytes contents, char **out,
                               gs_error *err)
 {
     *out = NULL;
     attempt try = begin(fs, path, "write", err);
     char *folder = gs_fs_parent(try.path);
+    /* A full quota on HDFS has up to a block left. Only upkeep may use that, for the commits that
+     * come before it can delete anything. */
+    gs_fs_create *last_resort = gs_stall_frees_space() ? fs->driver->create_in_small_block : NULL;
     while (again(&try)) {
-        char *temporary = gs_format("%s/.%s.tmp", folder, gs_uuid_new().text);
-        try.status = fs->driver->create(fs->self, temporary, contents, err);
-        /* Only we know the name, so the file is what a failed try through another server left. */
-        if (try.status == GS_CONFLICT)
-            try.status = GS_UNAVAILABLE;
-        if (try.status == GS_OK) {
-            *out = temporary;
-        } else {
-            discard(fs, temporary);
-            free(temporary);
-        }
+        try.status = create_temporary(fs->driver->create, fs, folder, contents, out, err);
+        if (last_resort && gs_is_out_of_space(try.status, err) &&
+            create_temporary(last_resort, fs, folder, contents, out, &(gs_error){0}) == GS_OK)
+            try.status = GS_OK;
     }
     free(folder);
     return try.status;

@@ -25,6 +25,9 @@ typedef struct {
     gs_status (*remove)(void *self, const char *path, gs_error *err);
     /* NULL where this machine caches nothing. */
     gs_fs_create *create_uncached;
+    /* For HDFS, which charges a quota for a whole block while a file is being written: this asks
+     * for a block that is no larger than the file needs. NULL elsewhere. */
+    gs_fs_create *create_in_small_block;
     void (*close)(void *self);
 } gs_fs_driver;
 

@@ -30,7 +30,7 @@ static gs_status outcome(int error, gs_error *err)
         return GS_CONFLICT;
     case ENOSPC:
     case EDQUOT:
-        return GS_UNAVAILABLE;
+        return gs_name_outage(err, GS_UNAVAILABLE, GS_OUTAGE_NO_SPACE);
     default:
         return GS_FAILED;
     }

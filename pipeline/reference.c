@@ -112,7 +112,7 @@ static void *follow(void *context)
                                              : gs_view_catch_up(&reference->view, &err);
         show_view(reference);
         if (status == GS_OK) {
-            stall = (gs_stall){0};
+            gs_stall_end(&stall);
         } else if (!gs_stall_retry(&stall, status, &err)) {
             pthread_mutex_lock(&reference->lock);
             reference->failure = status;

@@ -191,7 +191,7 @@ static gs_status look(gs_lookout *lookout, gs_error *err)
 
 static void look_and_note(gs_lookout *lookout)
 {
-    gs_error err = {""};
+    gs_error err = {0};
     gs_status status = look(lookout, &err);
     pthread_mutex_lock(&lookout->lock);
     lookout->health = status;

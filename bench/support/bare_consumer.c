@@ -63,7 +63,7 @@ static gs_status consume(const gs_kafka_options *options, const char *topic, gs_
 
 int main(int count, char **words)
 {
-    gs_error err = {"usage: bench_bare_consumer BROKERS TOPIC [PROPERTY=VALUE...]"};
+    gs_error err = {.message = "usage: bench_bare_consumer BROKERS TOPIC [PROPERTY=VALUE...]"};
     gs_status status = count < 3 ? GS_BAD_USAGE : GS_OK;
     gs_kafka_options options = {.brokers = words[1]};
     for (int i = 3; i < count; i++) {
