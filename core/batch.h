@@ -3,8 +3,9 @@
 #include "core/column.h"
 
 enum {
-    GS_BATCH_ROWS = 8192, /* enough to hide the cost of a batch, few enough to stay in cache */
-    GS_MAX_COLUMNS = 2000,
+    GS_BATCH_ROWS = 8192,  /* enough to hide the cost of a batch, few enough to stay in cache */
+    GS_MAX_COLUMNS = 2000, /* of an input */
+    GS_MAX_TABLE_COLUMNS = 2500, /* of a table, and so of a data file */
     GS_MAX_NESTING = 32,
     GS_MAX_RECORD_BYTES = 16 << 20,
 };

@@ -19,6 +19,9 @@ gs_column gs_column_like(const gs_column *model)
     column.required = model->required;
     column.guessed = model->guessed;
     column.surveyed = model->surveyed;
+    column.is_json_key = model->is_json_key;
+    column.is_numbered = model->is_numbered;
+    column.is_union = model->is_union;
     for (size_t i = 0; i < model->children.count; i++)
         gs_columns_add(&column.children, gs_column_like(&model->children.items[i]));
     return column;

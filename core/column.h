@@ -15,6 +15,11 @@ struct gs_column {
     bool guessed;     /* the type is a guess from text, and the table's own may overrule it */
     uint8_t surveyed; /* if guessed, the spellings (core/spelling.h) in the whole of its input */
 
+    /* Where the column came from, which matters until it is conformed to the table. */
+    bool is_json_key; /* no schema or header declares it, so a producer may have made it up */
+    bool is_numbered; /* we added "_<number>" to its name, or to names in its JSON text */
+    bool is_union;    /* a struct whose members are the branches of an Avro union */
+
     size_t rows, null_count;
     gs_buffer validity;  /* a bit a row, set where valid; rows past its end are valid */
     gs_buffer offsets;   /* rows + 1 int32, for strings, binaries, arrays and maps */

@@ -336,7 +336,7 @@ gs_batch gs_json_decoder_take(gs_json_decoder *decoder)
     for (size_t i = 0; i < decoder->fields.count; i++) {
         gs_column *column = &decoder->fields.items[i]->column;
         gs_column_add_nulls(column, batch.rows - column->rows);
-        column->guessed = true;
+        column->guessed = column->is_json_key = true;
         if (quotes_count && is_meant_as_text(decoder->fields.items[i]))
             column->surveyed = GS_SPELLS_TEXT;
         gs_columns_add(&batch.columns, *column);
