@@ -19,6 +19,16 @@ gs_status gs_fs_walk(gs_fs *fs, const char *folder, gs_listing *out, gs_strings 
                      gs_error *err);
 
 /* Adds the files that `pattern` matches from `folder`, with * ? [a-z] and {a,b}, and walks the
- * folders that it matches. A lone * passes over what is hidden. */
+ * folders that it matches. A lone * passes over what is hidden. Refuses what
+ * gs_fs_check_outside_tables does. */
 gs_status gs_fs_glob(gs_fs *fs, const char *folder, const char *pattern, gs_listing *out,
                      gs_error *err);
+
+/* Whether gs_fs_glob would walk the folder `target`, which need not exist yet. */
+bool gs_fs_glob_reaches(const char *folder, const char *pattern, const char *target);
+
+/* Refuses files that lie at any depth within an Iceberg, Delta Lake or Hudi table. */
+gs_status gs_fs_check_outside_tables(gs_fs *fs, const gs_listing *files, gs_error *err);
+
+/* Drops the symbolic links to local files that are listed too. */
+void gs_fs_drop_links(gs_listing *files);

@@ -44,13 +44,28 @@ static gs_status sample_cluster(const char *pattern, const gs_fs_options *option
     return status;
 }
 
+/* The search is only for its refusal of a table's files, which `run` would refuse later. */
+static gs_status sample_disk(const gs_strings *paths, gs_mapping *mapping, gs_harvest *out,
+                             gs_error *err)
+{
+    gs_fs *disk = NULL;
+    gs_listing matches = {0};
+    gs_status status = gs_fs_open("/", NULL, &disk, err);
+    for (size_t i = 0; status == GS_OK && i < paths->count; i++) {
+        status = gs_fs_glob(disk, paths->items[i], "", &matches, err);
+        gs_listing_free(&matches);
+    }
+    gs_fs_close(disk);
+    return status == GS_OK ? read_start(NULL, paths, mapping, out, err) : status;
+}
+
 static gs_status sample_files(const gs_strings *paths, const gs_fs_options *options,
                               gs_mapping *mapping, gs_harvest *out, gs_error *err)
 {
     for (size_t i = 0; i < paths->count; i++)
         if (gs_fs_is_remote(paths->items[i]))
             return sample_cluster(paths->items[i], options, mapping, out, err);
-    return read_start(NULL, paths, mapping, out, err);
+    return sample_disk(paths, mapping, out, err);
 }
 
 static gs_status rewind_topic(gs_kafka_reader *reader, const char *name, int32_t *partitions,

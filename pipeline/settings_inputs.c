@@ -49,30 +49,43 @@ static char *settle_name(const char *path)
     return settled;
 }
 
-static gs_status match_local(gs_node *item, const char *config_folder, gs_listing *out,
-                             gs_error *err)
+typedef struct {
+    char *folder;
+    const char *pattern; /* from there */
+} search;
+
+/* A local path that exists is taken as it stands, whatever characters it has. */
+static search search_for(gs_node *item, const char *config_folder)
 {
-    const char *pattern = gs_fs_plain_path(gs_node_text(item, ""));
+    const char *text = gs_node_text(item, ""), *pattern = gs_fs_plain_path(text);
+    if (gs_fs_is_remote(text)) {
+        char *cluster = gs_fs_cluster_of(text), *root = gs_format("%s/", cluster);
+        free(cluster);
+        return (search){root, pattern};
+    }
+    if (stat(gs_node_path(item), &(struct stat){0}) == 0)
+        return (search){gs_strdup(gs_node_path(item)), ""};
+    return (search){gs_strdup(*pattern == '/' ? "/" : config_folder), pattern};
+}
+
+static gs_status match_local(search wanted, gs_listing *out, gs_error *err)
+{
     gs_fs *disk;
     gs_status status = gs_fs_open("/", NULL, &disk, err);
-    if (status == GS_OK && stat(gs_node_path(item), &(struct stat){0}) == 0)
-        status = gs_fs_glob(disk, gs_node_path(item), "", out, err);
-    else if (status == GS_OK)
-        status = gs_fs_glob(disk, *pattern == '/' ? "/" : config_folder, pattern, out, err);
+    if (status == GS_OK)
+        status = gs_fs_glob(disk, wanted.folder, wanted.pattern, out, err);
     gs_fs_close(disk);
     return status;
 }
 
-static gs_status match_remote(const char *pattern, gs_node *patterns, gs_fs *cluster,
-                              gs_listing *out, gs_error *err)
+static gs_status match_remote(search wanted, gs_node *patterns, gs_fs *cluster, gs_listing *out,
+                              gs_error *err)
 {
-    char *own = gs_fs_cluster_of(pattern), *first = cluster_among(patterns);
-    char *root = gs_format("%s/", own);
+    char *own = gs_fs_cluster_of(wanted.folder), *first = cluster_among(patterns);
     gs_status status =
         strcmp(own, first) == 0
-            ? gs_fs_glob(cluster, root, gs_fs_plain_path(pattern), out, err)
+            ? gs_fs_glob(cluster, wanted.folder, wanted.pattern, out, err)
             : gs_fail(err, GS_BAD_CONFIG, "the files must lie on one cluster, here %s", first);
-    free(root);
     free(first);
     free(own);
     return status;
@@ -80,20 +93,29 @@ static gs_status match_remote(const char *pattern, gs_node *patterns, gs_fs *clu
 
 static void add_matches(gs_node *item, gs_node *patterns, gs_fs *cluster, gs_settings *settings)
 {
-    const char *pattern = gs_node_text(item, "");
+    const char *pattern = gs_node_text(item, ""), *table = settings->table.location;
     bool is_remote = gs_fs_is_remote(pattern);
+    search wanted = search_for(item, gs_config_folder(settings->config));
     gs_listing matches = {0};
     gs_error err;
-    gs_status status = is_remote
-                           ? match_remote(pattern, patterns, cluster, &matches, &err)
-                           : match_local(item, gs_config_folder(settings->config), &matches, &err);
+    gs_status status;
+    if (table && gs_fs_glob_reaches(wanted.folder, wanted.pattern, table))
+        status = gs_fail(&err, GS_BAD_CONFIG,
+                         "the table %s lies inside this input, and would be fed its own rows; "
+                         "narrow the pattern, or put the table elsewhere",
+                         table);
+    else if (is_remote)
+        status = match_remote(wanted, patterns, cluster, &matches, &err);
+    else
+        status = match_local(wanted, &matches, &err);
     if (status != GS_OK)
         gs_node_complain(item, "%s", err.message);
     else if (matches.count == 0)
         gs_node_complain(item, "no file matches %s", is_remote ? pattern : gs_node_path(item));
-    for (size_t i = 0; i < matches.count; i++)
+    for (size_t i = 0; status == GS_OK && i < matches.count; i++)
         *gs_list_add(&settings->source.files) = settle_name(matches.items[i].name);
     gs_listing_free(&matches);
+    free(wanted.folder);
 }
 
 static int by_text(const void *a, const void *b)

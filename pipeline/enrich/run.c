@@ -58,15 +58,18 @@ gs_status gs_enrich_list_files(gs_enrich_run *run, gs_error *err)
     run->input = info.is_folder
                      ? gs_fs_resolve(input)
                      : gs_strdup(gs_fs_is_remote(input) ? input : gs_fs_plain_path(input));
-    if (!info.is_folder) {
+    if (info.is_folder) {
+        status = gs_fs_walk(fs, run->input, &run->files, NULL, err);
+        gs_fs_drop_links(&run->files);
+    } else {
         info.name = gs_strdup(run->input);
         *gs_list_add(&run->files) = info;
-        return GS_OK;
     }
-    status = gs_fs_walk(fs, run->input, &run->files, NULL, err);
     if (status == GS_OK && run->files.count == 0)
         return gs_fail(err, GS_BAD_INPUT, "%s holds no files, or only empty and hidden ones",
                        input);
+    if (status == GS_OK && strcmp(input, "-") != 0)
+        status = gs_fs_check_outside_tables(fs, &run->files, err);
     return status;
 }
 
