@@ -2,6 +2,8 @@
 #include "cli/with_site.h"
 #include "core/text.h"
 #include "core/value_text.h"
+#include "pipeline/privacy.h"
+#include "sink/redaction.h"
 
 #include <stdio.h>
 
@@ -21,13 +23,12 @@ static void append_for_people(gs_buffer *out, const gs_batch *rejects, size_t ro
         gs_buffer_printf(out, "... (%zu bytes)", record.size);
 }
 
-static void print_rejects(void *context, const gs_batch *rejects)
+static void print_batch(const gs_batch *rejects, bool as_json)
 {
-    const bool *as_json = context;
     gs_buffer text = {0};
     for (size_t row = 0; row < rejects->rows; row++) {
         text.size = 0;
-        if (*as_json)
+        if (as_json)
             gs_row_append_json(&text, &rejects->columns, row);
         else
             append_for_people(&text, rejects, row);
@@ -36,10 +37,25 @@ static void print_rejects(void *context, const gs_batch *rejects)
     gs_buffer_free(&text);
 }
 
+typedef struct {
+    bool as_json, redacts;
+} print_options;
+
+static void print_rejects(void *context, const gs_batch *rejects)
+{
+    const print_options *options = context;
+    gs_batch shown = gs_batch_like(rejects);
+    gs_batch_append(&shown, rejects, 0, rejects->rows);
+    if (options->redacts)
+        gs_rejects_redact(&shown);
+    print_batch(&shown, options->as_json);
+    gs_batch_free(&shown);
+}
+
 static gs_status list_rejects(const gs_arguments *arguments, gs_site *site, gs_error *err)
 {
-    bool as_json = gs_arguments_text(arguments, "json");
-    return gs_site_visit_rejects(site, print_rejects, &as_json, err);
+    print_options options = {gs_arguments_text(arguments, "json"), gs_privacy_applies(site)};
+    return gs_site_visit_rejects(site, print_rejects, &options, err);
 }
 
 static gs_status run(const gs_arguments *arguments, gs_error *err)

@@ -54,7 +54,7 @@ static void add_problem(const gs_node *place, size_t line, const char *problem)
     gs_config_problem *slot = gs_list_add(&config->problems);
     for (; slot > config->problems.items && slot[-1].line > line; slot--)
         slot[0] = slot[-1];
-    *slot = (gs_config_problem){line, gs_config_keep(config, gs_buffer_text(&text))};
+    *slot = (gs_config_problem){place, line, gs_config_keep(config, gs_buffer_text(&text))};
 }
 
 void gs_node_complain(gs_node *node, const char *format, ...)
@@ -69,6 +69,20 @@ void gs_node_complain(gs_node *node, const char *format, ...)
     vsnprintf(problem.message, sizeof problem.message, format, arguments);
     va_end(arguments);
     add_problem(node, node->line, problem.message);
+}
+
+const char *gs_node_allow_unset_variable(gs_node *node)
+{
+    if (!node || !node->unset_variable)
+        return NULL;
+    gs_config *config = node->config;
+    size_t kept = 0;
+    for (size_t i = 0; i < config->problems.count; i++)
+        if (config->problems.items[i].node != node)
+            config->problems.items[kept++] = config->problems.items[i];
+    config->problems.count = kept;
+    node->is_faulty = false;
+    return node->unset_variable;
 }
 
 /* Looks for a value that is quoted in `message` before `*earliest`. */

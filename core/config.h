@@ -76,6 +76,10 @@ int gs_node_choice(gs_node *node, const char *const *choices);
 
 void gs_node_complain(gs_node *node, const char *format, ...) GS_PRINTF(2);
 
+/* For a value that only some commands need. If `node` reads an environment variable that is not
+ * set, withdraws that problem and returns the variable's name; the value must then not be used. */
+const char *gs_node_allow_unset_variable(gs_node *node);
+
 /* Whether nothing in `node` has had a problem or is an unknown key. True of NULL. */
 bool gs_node_is_sound(const gs_node *node);
 

@@ -24,10 +24,12 @@ static char *expand_variables(gs_node *node, const char *text)
         }
         char *name = gs_strndup(text + 2, (size_t)(end - text - 2));
         const char *value = getenv(name);
-        if (value)
+        if (value) {
             gs_buffer_printf(&out, "%s", value);
-        else
+        } else if (!node->is_faulty) {
+            node->unset_variable = gs_config_keep(node->config, gs_strdup(name));
             gs_node_complain(node, "the environment variable %s is not set", name);
+        }
         free(name);
         text = end + 1;
     }

@@ -3,6 +3,7 @@
 #include "core/config.h"
 
 typedef struct {
+    const gs_node *node;
     size_t line;
     char *text;
 } gs_config_problem;
@@ -31,6 +32,7 @@ struct gs_node {
     gs_node *parent;
     size_t line;
     char *key, *text;
+    char *unset_variable; /* its name, if that is why the node is faulty */
     GS_LIST(gs_node *) children;
     GS_LIST(const char *) asked_keys;
     bool was_read, is_faulty;

@@ -4,12 +4,12 @@
 #include "pipeline/pseudonyms.h"
 #include "pipeline/settings_privacy.h"
 #include "sink/evolve.h"
+#include "sink/redaction.h"
 #include "table/tree.h"
 
 #include <strings.h>
 
-/* Which fields the table holds as hashes, and the hash of a fixed text under their key. */
-#define RECORD_KEY "geosluice.privacy"
+/* GS_PRIVACY_PROPERTY has the hashed fields, and the hash of this text under their key. */
 #define KEY_CHECK_TEXT "geosluice key check"
 
 enum {
@@ -84,15 +84,17 @@ static gs_status check_fields(const gs_table *table, const json_t *stored, const
 static gs_status plan_record(void *context, const gs_table *table, gs_change *change, gs_error *err)
 {
     const json_t *wanted = context;
-    const char *text = gs_table_property(table, RECORD_KEY);
+    const char *text = gs_table_property(table, GS_PRIVACY_PROPERTY);
     json_t *stored = text ? json_loads(text, 0, NULL) : NULL;
     gs_status status = gs_tree_int(stored, "version") > FORMAT_VERSION
                            ? gs_fail(err, GS_BAD_INPUT, "the table's hashes take a newer geosluice")
                            : check_fields(table, stored, wanted, err);
     if (wanted && !json_equal(stored, wanted)) {
         char *record = json_dumps(wanted, JSON_COMPACT);
-        gs_change_set_property(change, RECORD_KEY, record);
+        gs_change_set_property(change, GS_PRIVACY_PROPERTY, record);
         free(record);
+    } else if (stored && !wanted) {
+        gs_change_end_privacy(change);
     }
     json_decref(stored);
     return status;
@@ -113,6 +115,9 @@ gs_status gs_privacy_open(gs_site *site, gs_privacy **out, gs_error *err)
     *out = NULL;
     if (!settings)
         return gs_table_commit(site->table, plan_record, NULL, err);
+    gs_status status = gs_settings_require_hash_key(site->settings, err);
+    if (status != GS_OK)
+        return status;
 
     gs_privacy *privacy = gs_alloc(1, sizeof *privacy);
     privacy->settings = settings;
@@ -121,11 +126,13 @@ gs_status gs_privacy_open(gs_site *site, gs_privacy **out, gs_error *err)
         privacy->is_confirmed[i] =
             i >= settings->needed_count ||
             has_column_for(gs_table_schema(site->table), settings->fields.items[i]);
-    gs_status status = gs_pseudonyms_new(settings->key, &privacy->pseudonyms, err);
+    status = gs_pseudonyms_new(settings->key, &privacy->pseudonyms, err);
     json_t *record = status == GS_OK ? describe(privacy) : NULL;
     if (status == GS_OK)
         status = gs_table_commit(site->table, plan_record, record, err);
     json_decref(record);
+    if (status == GS_OK)
+        status = gs_rejects_redact_files(site->table, err);
     if (status == GS_OK)
         *out = privacy;
     else
@@ -142,32 +149,12 @@ void gs_privacy_close(gs_privacy *privacy)
     free(privacy);
 }
 
+bool gs_privacy_applies(const gs_site *site)
+{
+    return site->settings->privacy || gs_table_property(site->table, GS_PRIVACY_PROPERTY);
+}
+
 /* ---- Cleaning a harvest ---- */
-
-/* A record with a field too few has its id where the time should be. */
-static void add_unquoted(gs_column *reasons, gs_bytes reason)
-{
-    const char *open = memchr(reason.data, '"', reason.size), *end = reason.data + reason.size;
-    if (open) {
-        const char *close = memrchr(open + 1, '"', (size_t)(end - open - 1));
-        gs_buffer_printf(&reasons->values, "%.*s(withheld)", (int)(open - reason.data),
-                         reason.data);
-        reason = close ? (gs_bytes){close + 1, (size_t)(end - close - 1)} : (gs_bytes){0};
-    }
-    gs_column_add_bytes(reasons, reason);
-}
-
-static void clean_rejects(gs_batch *rejects)
-{
-    gs_column *reasons = gs_batch_find(rejects, "reason"), *bytes = gs_batch_find(rejects, "bytes"),
-              clean = gs_column_like(reasons);
-    for (size_t row = 0; row < rejects->rows; row++)
-        add_unquoted(&clean, gs_column_bytes(reasons, row));
-    gs_column_free(reasons);
-    *reasons = clean;
-    gs_column_truncate(bytes, 0);
-    gs_column_add_nulls(bytes, rejects->rows);
-}
 
 /* With a misspelt name, the ids would be stored under the right one. */
 static gs_status fail_unconfirmed(const gs_batch *events, const char *field, gs_error *err)
@@ -198,8 +185,7 @@ gs_status gs_privacy_apply(gs_privacy *privacy, gs_harvest *harvest, gs_error *e
 {
     if (!privacy)
         return GS_OK;
-    if (harvest->rejects.rows > 0)
-        clean_rejects(&harvest->rejects);
+    gs_rejects_redact(&harvest->rejects);
     gs_status status = GS_OK;
     for (size_t i = 0; i < privacy->settings->fields.count && status == GS_OK; i++)
         status = hash_field(privacy, i, &harvest->events, err);

@@ -51,6 +51,17 @@ static void read_fields(gs_node *list, const gs_mapping_options *mapping, gs_str
     }
 }
 
+/* Docker Compose passes on a variable that is not set as an empty one. */
+static void read_key(gs_node *node, gs_privacy_settings *privacy)
+{
+    privacy->unset_variable = gs_node_allow_unset_variable(node);
+    const char *key = privacy->unset_variable ? "" : gs_node_text(node, "");
+    privacy->key = *key ? key : NULL;
+    if (*key && strlen(key) < SHORTEST_KEY)
+        gs_node_complain(node, "expected %d characters or more, as from \"openssl rand -hex 32\"",
+                         SHORTEST_KEY);
+}
+
 void gs_read_privacy_settings(gs_node *root, gs_settings *out)
 {
     gs_node *section = gs_node_get(root, "privacy");
@@ -62,12 +73,21 @@ void gs_read_privacy_settings(gs_node *root, gs_settings *out)
     read_fields(gs_node_get(section, "hash_if_present"), &out->mapping, &privacy->fields);
     gs_config_keep(out->config, privacy->fields.items);
 
-    gs_node *key = gs_node_require(section, "key");
-    privacy->key = gs_node_text(key, NULL);
-    if (privacy->key && strlen(privacy->key) < SHORTEST_KEY)
-        gs_node_complain(key, "expected %d characters or more, as from \"openssl rand -hex 32\"",
-                         SHORTEST_KEY);
+    read_key(gs_node_get(section, "key"), privacy);
     if (privacy->fields.count == 0)
         gs_node_complain(section, "name the fields that identify a subscriber in \"hash\"");
     out->privacy = privacy;
+}
+
+gs_status gs_settings_require_hash_key(const gs_settings *settings, gs_error *err)
+{
+    const gs_privacy_settings *privacy = settings->privacy;
+    if (!privacy || privacy->key)
+        return GS_OK;
+    if (privacy->unset_variable)
+        gs_error_set(err, "the environment variable %s is not set", privacy->unset_variable);
+    else
+        gs_error_set(err, "it is missing or empty");
+    return gs_fail_in(err, GS_BAD_CONFIG,
+                      "\"run\" and \"replay --source topic\" hash ids, and need privacy.key");
 }

@@ -1,8 +1,10 @@
 /* The latest rejects, with their reasons. */
 #include "sink/rejects.h"
 #include "core/text.h"
+#include "pipeline/privacy.h"
 #include "serve/services.h"
 #include "serve/tables.h"
+#include "sink/redaction.h"
 
 enum {
     MAX_REJECTS = 500,
@@ -22,8 +24,10 @@ static json_t *printable(const gs_batch *rejects, const char *column, size_t row
     return string;
 }
 
-static void add_rejects(json_t *list, const gs_batch *rejects, size_t most)
+static void add_rejects(json_t *list, const gs_site *site, gs_batch *rejects, size_t most)
 {
+    if (gs_privacy_applies(site))
+        gs_rejects_redact(rejects);
     for (size_t row = rejects->rows; row-- > 0 && json_array_size(list) < most;) {
         int64_t time_us = gs_column_values(gs_batch_find(rejects, "rejected_at"), int64_t)[row];
         json_array_append_new(
@@ -40,14 +44,14 @@ static void add_rejects(json_t *list, const gs_batch *rejects, size_t most)
 }
 
 /* A file may hold millions, so only its first batch is read. */
-static gs_status add_file(json_t *list, gs_fs *fs, const char *path, gs_error *err)
+static gs_status add_file(json_t *list, const gs_site *site, const char *path, gs_error *err)
 {
     gs_parquet_reader *reader = NULL;
     gs_batch rejects = {0};
-    gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
+    gs_status status = gs_parquet_open(site->fs, path, -1, &reader, err);
     if (status == GS_OK)
         status = gs_parquet_read(reader, &rejects, err);
-    add_rejects(list, &rejects, MAX_REJECTS);
+    add_rejects(list, site, &rejects, MAX_REJECTS);
     gs_batch_free(&rejects);
     gs_parquet_close(reader);
     /* It may have been revealed under its final name since it was listed. */
@@ -63,10 +67,10 @@ static gs_status gather(const gs_site *site, json_t *list, gs_error *err)
     for (size_t i = 0; status == GS_OK && i < GS_MIN(paths.count, MAX_FILES) &&
                        json_array_size(list) < MAX_REJECTS;
          i++)
-        status = add_file(list, site->fs, paths.items[paths.count - 1 - i], err);
+        status = add_file(list, site, paths.items[paths.count - 1 - i], err);
     if (status == GS_OK)
         status = gs_reference_rejects(site->fs, location, &pushes, err);
-    add_rejects(list, &pushes, json_array_size(list) + MAX_REJECTS);
+    add_rejects(list, site, &pushes, json_array_size(list) + MAX_REJECTS);
     gs_batch_free(&pushes);
     gs_strings_free(&paths);
     return status;
