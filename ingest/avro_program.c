@@ -19,13 +19,21 @@ static bool same_type(const gs_column *a, const gs_column *b)
                                  &(gs_batch){.columns = b->children});
 }
 
+static void merge_origins(gs_column *shared, const gs_column *field)
+{
+    shared->is_numbered |= field->is_numbered;
+    shared->is_union |= field->is_union;
+    for (size_t i = 0; i < field->children.count; i++)
+        merge_origins(&shared->children.items[i], &field->children.items[i]);
+}
+
 /* Points each of a record's steps at the column of its name, adding those that are new. */
 static gs_status share_columns(gs_avro_step *record, const gs_columns *fields, gs_columns *columns,
                                gs_error *err)
 {
     for (size_t i = 0; i < fields->count; i++) {
         const gs_column *field = &fields->items[i];
-        const gs_column *shared = columns->items ? gs_columns_find(columns, field->name) : NULL;
+        gs_column *shared = columns->items ? gs_columns_find(columns, field->name) : NULL;
         if (!shared)
             shared = gs_columns_add(columns, gs_column_like(field));
         else if (!same_type(field, shared))
@@ -33,6 +41,7 @@ static gs_status share_columns(gs_avro_step *record, const gs_columns *fields, g
                            "field \"%s\" has different types in the union's records, which must "
                            "share one column; give it one type, or two names",
                            field->name);
+        merge_origins(shared, field);
         record->children.items[i].position = (size_t)(shared - columns->items);
     }
     return GS_OK;

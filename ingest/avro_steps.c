@@ -144,6 +144,7 @@ static gs_status compile_child(compiler *c, const json_t *schema, const char *na
     /* A table can wait for a column's type, but not for a member's. */
     if (column->type.kind == GS_NULL && c->depth > 1)
         set_type(column, gs_type_of(GS_STRING));
+    column->is_numbered = strcmp(column->name, name) != 0;
     step->weight += gs_type_width(column->type);
     if (parent->type.kind == GS_STRUCT)
         parent_step->weight += step->weight;
@@ -296,6 +297,7 @@ static gs_status compile_union(compiler *c, const json_t *branches, gs_avro_step
         return compile(c, json_array_get(branches, count == 2 && step->null_branch == 0), step,
                        column);
     become(step, GS_AVRO_UNION, column, GS_STRUCT);
+    column->is_union = true;
     for (size_t i = 0; i < count; i++) {
         if ((int64_t)i == step->null_branch)
             continue;

@@ -109,13 +109,14 @@ size_t gs_values_clear_outside(gs_column *column, double lowest, double highest)
 void gs_values_declare(gs_column *column, gs_type type, gs_columns *siblings)
 {
     if (gs_type_equal(column->type, type)) {
-        column->guessed = false;
+        column->guessed = column->is_json_key = false;
         return;
     }
     char *name = gs_format("%s_text", column->name);
     gs_column typed = gs_column_new(column->name, type);
     gs_column misfits = gs_column_new(name, gs_type_of(GS_STRING));
     free(name);
+    typed.is_numbered = misfits.is_numbered = column->is_numbered || gs_type_is_nested(column->type);
     size_t misfit_count = gs_cast_append_declared(&typed, column, &misfits);
     gs_column_free(column);
     *column = typed;

@@ -1,15 +1,16 @@
 #include "pipeline/pseudonyms.h"
 
+#include "core/batch.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "core/value_text.h"
+#include "pipeline/field_paths.h"
 
 #include <ctype.h>
 #include <jansson.h>
 #include <math.h>
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
-#include <strings.h>
 
 struct gs_pseudonyms {
     EVP_MAC_CTX *hmac;
@@ -56,20 +57,6 @@ gs_pseudonym gs_pseudonym_of(gs_pseudonyms *pseudonyms, gs_bytes id)
     return name;
 }
 
-/* What is left of `path` once it has led to `name`, or NULL if it leads elsewhere. A name that
- * clashed with another has gained "_input", and must not escape by that. */
-static const char *follow(const char *path, const char *name)
-{
-    static const char suffix[] = "_input";
-    const size_t suffix_size = sizeof suffix - 1;
-    for (size_t size = strlen(name);; size -= suffix_size) {
-        if (strncasecmp(path, name, size) == 0 && (path[size] == '\0' || path[size] == '.'))
-            return path + size + (path[size] == '.');
-        if (size <= suffix_size || strncmp(name + size - suffix_size, suffix, suffix_size) != 0)
-            return NULL;
-    }
-}
-
 /* Tools that keep a column with gaps as floating point write 123 as 123.0. */
 static gs_bytes plain_id(gs_bytes text)
 {
@@ -98,6 +85,7 @@ static gs_bytes id_at(const gs_column *column, size_t row, gs_buffer *scratch)
 static void replace_column(gs_pseudonyms *pseudonyms, gs_column *column)
 {
     gs_column hashes = gs_column_new(column->name, gs_type_of(GS_STRING));
+    hashes.is_json_key = column->is_json_key;
     for (size_t row = 0; row < column->rows; row++) {
         gs_bytes id = gs_column_is_null(column, row) ? (gs_bytes){0}
                                                      : id_at(column, row, &pseudonyms->scratch);
@@ -124,26 +112,25 @@ static json_t *hash_json(gs_pseudonyms *pseudonyms, const json_t *value)
     return hash;
 }
 
-static bool replace_members(gs_pseudonyms *pseudonyms, json_t *json, const char *path)
+static void replace_members(gs_pseudonyms *pseudonyms, json_t *json, const gs_field_paths *paths,
+                            bool is_numbered)
 {
-    bool found = false;
     for (size_t i = 0; i < json_array_size(json); i++)
-        found |= replace_members(pseudonyms, json_array_get(json, i), path);
+        replace_members(pseudonyms, json_array_get(json, i), paths, is_numbered);
     for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
-        const char *rest = follow(path, json_object_iter_key(at));
-        if (rest && *rest) {
-            found |= replace_members(pseudonyms, json_object_iter_value(at), rest);
-        } else if (rest) {
-            json_object_iter_set_new(json, at, hash_json(pseudonyms, json_object_iter_value(at)));
-            found = true;
-        }
+        gs_field_paths inner = {0};
+        json_t *value = json_object_iter_value(at);
+        if (gs_field_paths_follow(paths, json_object_iter_key(at), is_numbered, &inner))
+            json_object_iter_set_new(json, at, hash_json(pseudonyms, value));
+        else if (inner.count > 0)
+            replace_members(pseudonyms, value, &inner, is_numbered);
+        free(inner.items);
     }
-    return found;
 }
 
 /* Text that cannot be searched might hold an id, so it is dropped. */
-static void replace_in_json(gs_pseudonyms *pseudonyms, gs_column *column, const char *path,
-                            bool *found)
+static void replace_in_json(gs_pseudonyms *pseudonyms, gs_column *column,
+                            const gs_field_paths *paths)
 {
     gs_column clean = gs_column_like(column);
     clean.required = false;
@@ -152,7 +139,7 @@ static void replace_in_json(gs_pseudonyms *pseudonyms, gs_column *column, const 
         json_t *json =
             gs_column_is_null(column, row) ? NULL : json_loadb(text.data, text.size, 0, NULL);
         if (json) {
-            *found |= replace_members(pseudonyms, json, path);
+            replace_members(pseudonyms, json, paths, column->is_numbered);
             char *rewritten = json_dumps(json, JSON_COMPACT);
             gs_column_add_bytes(&clean, gs_bytes_of(rewritten));
             free(rewritten);
@@ -165,18 +152,25 @@ static void replace_in_json(gs_pseudonyms *pseudonyms, gs_column *column, const 
     *column = clean;
 }
 
-/* ---- Following a path ---- */
+/* ---- Following paths ---- */
 
-static gs_status replace_within(gs_pseudonyms *pseudonyms, gs_column *column, const char *path,
-                                bool *found, gs_error *err)
+static gs_status replace_field(gs_pseudonyms *pseudonyms, gs_column *column,
+                               const gs_field_paths *paths, bool is_branch, gs_error *err);
+
+static gs_status replace_within(gs_pseudonyms *pseudonyms, gs_column *column,
+                                const gs_field_paths *paths, gs_error *err)
 {
+    gs_status status = GS_OK;
     switch (column->type.kind) {
     case GS_STRUCT:
-        return gs_pseudonyms_replace(pseudonyms, &column->children, path, found, err);
+        for (size_t i = 0; i < column->children.count && status == GS_OK; i++)
+            status =
+                replace_field(pseudonyms, &column->children.items[i], paths, column->is_union, err);
+        return status;
     case GS_ARRAY:
-        return replace_within(pseudonyms, &column->children.items[0], path, found, err);
+        return replace_within(pseudonyms, &column->children.items[0], paths, err);
     case GS_STRING:
-        replace_in_json(pseudonyms, column, path, found);
+        replace_in_json(pseudonyms, column, paths);
         return GS_OK;
     case GS_MAP:
         return gs_fail(err, GS_BAD_CONFIG, "privacy: \"%s\" is a map, which is hashed only whole",
@@ -186,18 +180,57 @@ static gs_status replace_within(gs_pseudonyms *pseudonyms, gs_column *column, co
     }
 }
 
+/* A path may name the branch of a union, as the table does, or leave it out, as the record does. */
+static gs_status replace_field(gs_pseudonyms *pseudonyms, gs_column *column,
+                               const gs_field_paths *paths, bool is_branch, gs_error *err)
+{
+    gs_field_paths inner = {0};
+    for (size_t i = 0; is_branch && i < paths->count; i++)
+        *gs_list_add(&inner) = paths->items[i];
+    gs_status status = GS_OK;
+    if (gs_field_paths_follow(paths, column->name, column->is_numbered, &inner))
+        replace_column(pseudonyms, column);
+    else if (inner.count > 0)
+        status = replace_within(pseudonyms, column, &inner, err);
+    free(inner.items);
+    return status;
+}
+
+/* A user's private field "eventTime" resembles a column of ours, and is not that column. */
+static bool is_ours(const gs_column *column)
+{
+    static const char *const ours[] = {GS_EVENT_TIME,       GS_LONGITUDE,    GS_LATITUDE,
+                                       GS_CELL_ID,          GS_HEIGHT,       GS_SOURCE,
+                                       GS_SOURCE_PARTITION, GS_SOURCE_OFFSET};
+    for (size_t i = 0; i < GS_COUNT(ours); i++)
+        if (strcmp(column->name, ours[i]) == 0)
+            return true;
+    return false;
+}
+
+gs_status gs_pseudonyms_replace_all(gs_pseudonyms *pseudonyms, gs_columns *columns,
+                                    const gs_strings *fields, bool *found, gs_error *err)
+{
+    gs_strings folded = {0};
+    gs_field_paths paths = {0};
+    for (size_t i = 0; i < fields->count; i++) {
+        *gs_list_add(&folded) = gs_field_path_fold(gs_bytes_of(fields->items[i]));
+        gs_field_path *path = gs_list_add(&paths);
+        path->rest = folded.items[i];
+        path->found = &found[i];
+    }
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < columns->count && status == GS_OK; i++)
+        if (!is_ours(&columns->items[i]))
+            status = replace_field(pseudonyms, &columns->items[i], &paths, false, err);
+    free(paths.items);
+    gs_strings_free(&folded);
+    return status;
+}
+
 gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns, const char *path,
                                 bool *found, gs_error *err)
 {
-    gs_status status = GS_OK;
-    for (size_t i = 0; i < columns->count && status == GS_OK; i++) {
-        const char *rest = follow(path, columns->items[i].name);
-        if (rest && *rest) {
-            status = replace_within(pseudonyms, &columns->items[i], rest, found, err);
-        } else if (rest) {
-            replace_column(pseudonyms, &columns->items[i]);
-            *found = true;
-        }
-    }
-    return status;
+    return gs_pseudonyms_replace_all(pseudonyms, columns, &(gs_strings){(char **)&path, 1, 1},
+                                     found, err);
 }
