@@ -7,7 +7,7 @@ include(cmake/modules.cmake)
 # Each folder sees its own headers and those of the folders after USES, and no others.
 gs_module(core LINKS jansson yaml m icuuc)
 gs_module(io USES core
-    LINKS curl crypto krb5 gssapi_krb5 rdkafka thrift parquet arrow snappy z zstd xxhash xml2)
+    LINKS curl crypto krb5 gssapi_krb5 rdkafka thrift parquet arrow snappy z deflate zstd xxhash xml2)
 gs_module(index USES core LINKS gdal geos_c proj rocksdb h3 xxhash dl)
 gs_module(ingest USES core io LINKS icui18n icuuc simdjson z xxhash)
 gs_module(enrich USES core index)

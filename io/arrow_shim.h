@@ -143,6 +143,41 @@ inline gs_status append(const arrow::Array &array, const Field &field, gs_column
     return status;
 }
 
+/* A batch ends at GS_BATCH_ROWS rows, or once it has about this many bytes. */
+constexpr size_t batch_bytes = 16 << 20;
+
+/* Calls `append(max_rows)`, which is false at the end, until `out` is a whole batch. */
+template <typename Append> void fill_batch(gs_batch *out, size_t max_bytes, Append append)
+{
+    while (out->rows < GS_BATCH_ROWS && gs_batch_size(out) < max_bytes / 2)
+        if (!append(GS_BATCH_ROWS - out->rows))
+            return;
+}
+
+inline size_t rows_within(size_t bytes, double row_bytes)
+{
+    return size_t(std::clamp(double(bytes) / (row_bytes + 1), 1.0, double(GS_BATCH_ROWS)));
+}
+
+/* Says how many rows to decode at once where nothing tells their size beforehand. It begins with
+ * one, goes by the size of the last, and stays low, since the next rows may be far larger. */
+class DecodeLimit
+{
+  public:
+    size_t rows = 1;
+
+    void observe(size_t decoded_rows, size_t decoded_bytes, size_t max_bytes)
+    {
+        size_t fitting = rows_within(max_bytes, double(decoded_bytes) / double(decoded_rows));
+        /* Changing it makes an ORC reader seek, so small changes are not followed. */
+        if (fitting < rows / 2 || fitting >= 2 * rows)
+            rows = std::min({fitting, growth * rows, most_rows});
+    }
+
+  private:
+    static constexpr size_t growth = 16, most_rows = 256;
+};
+
 struct Reader {
     const char *format = "";
     std::string path;
@@ -157,19 +192,17 @@ struct Reader {
 
     void import_fields(const arrow::Schema &from)
     {
-        if (from.num_fields() > GS_MAX_COLUMNS)
+        if (from.num_fields() > GS_MAX_TABLE_COLUMNS)
             failure.check(gs_fail(&failure.err, GS_BAD_INPUT, "it has %d columns; the limit is %d",
-                                  from.num_fields(), GS_MAX_COLUMNS));
+                                  from.num_fields(), GS_MAX_TABLE_COLUMNS));
         for (const auto &field : from.fields())
             failure.check(gs_arrow_import_field(&fields.emplace_back(*field),
                                                 gs_columns_add(&schema.columns, {}), &failure.err));
     }
 
-    void import_column(size_t index, const arrow::Array &values, gs_batch *out)
+    void import_values(size_t index, const arrow::Array &values, gs_column *out)
     {
-        gs_column *column =
-            gs_columns_add(&out->columns, gs_column_like(&schema.columns.items[index]));
-        failure.check(append(values, fields[index], column, &failure.err));
+        failure.check(append(values, fields[index], out, &failure.err));
     }
 
     template <typename Work> gs_status guarded(gs_error *err, Work work)

@@ -7,6 +7,8 @@ extern "C" {
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/record_batch.h>
 
+#include <cmath>
+
 namespace
 {
 
@@ -48,12 +50,30 @@ class StripeSource : public Source
     std::vector<char> bytes_;
 };
 
+/* Infinite if the size differs from row to row. */
+double row_bytes(const gs_columns &columns)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < columns.count; i++) {
+        const gs_column &column = columns.items[i];
+        if (gs_type_has_offsets(column.type))
+            return INFINITY;
+        bytes += double(gs_type_width(column.type)) + row_bytes(column.children);
+    }
+    return bytes;
+}
+
 } // namespace
 
 struct gs_orc_reader : Reader {
     std::shared_ptr<StripeSource> source;
     std::unique_ptr<ORCFileReader> file;
-    std::shared_ptr<arrow::RecordBatchReader> batches;
+    size_t fixed_rows = 0; /* to decode at once if all rows have one size */
+    DecodeLimit limit;
+
+    int64_t next_row = 0;
+    std::shared_ptr<arrow::RecordBatchReader> batches; /* of one stripe */
+    size_t batch_rows = 0;                             /* fixed when `batches` is made */
 
     void open(gs_fs *fs, int64_t size)
     {
@@ -63,17 +83,49 @@ struct gs_orc_reader : Reader {
             auto stripe = file->GetStripeInformation(i);
             source->stripes.push_back({stripe.offset, stripe.length});
         }
-        PARQUET_ASSIGN_OR_THROW(batches, file->GetRecordBatchReader(GS_BATCH_ROWS, {}));
-        import_fields(*batches->schema());
+        PARQUET_ASSIGN_OR_THROW(auto stored, file->ReadSchema());
+        import_fields(*stored);
+        if (double bytes = row_bytes(schema.columns); std::isfinite(bytes))
+            fixed_rows = rows_within(batch_bytes, bytes);
+    }
+
+    std::shared_ptr<arrow::RecordBatch> decode(size_t rows)
+    {
+        std::shared_ptr<arrow::RecordBatch> batch;
+        if (batches && rows == batch_rows)
+            PARQUET_THROW_NOT_OK(batches->ReadNext(&batch));
+        if (batch)
+            return batch;
+        batches.reset();
+        PARQUET_THROW_NOT_OK(file->Seek(next_row));
+        PARQUET_ASSIGN_OR_THROW(batches, file->NextStripeReader(int64_t(batch_rows = rows)));
+        if (batches)
+            PARQUET_THROW_NOT_OK(batches->ReadNext(&batch));
+        if (!batch || batch->num_rows() == 0)
+            throw std::runtime_error("it has fewer rows than its footer says");
+        return batch;
+    }
+
+    bool append_rows(size_t max_rows, gs_batch *out)
+    {
+        size_t rows = fixed_rows ? fixed_rows : limit.rows, size_before = gs_batch_size(out);
+        if (next_row >= file->NumberOfRows() || rows > max_rows)
+            return false;
+        auto batch = decode(rows);
+        for (int i = 0; i < batch->num_columns(); i++)
+            import_values(i, *batch->column(i), &out->columns.items[i]);
+        out->rows += batch->num_rows();
+        next_row += batch->num_rows();
+        limit.observe(batch->num_rows(), gs_batch_size(out) - size_before, batch_bytes);
+        return true;
     }
 
     void read(gs_batch *out)
     {
-        std::shared_ptr<arrow::RecordBatch> batch;
-        PARQUET_THROW_NOT_OK(batches->ReadNext(&batch));
-        out->rows = batch ? batch->num_rows() : 0;
-        for (int i = 0; batch && i < batch->num_columns(); i++)
-            import_column(i, *batch->column(i), out);
+        *out = gs_batch_like(&schema);
+        fill_batch(out, batch_bytes, [&](size_t max_rows) { return append_rows(max_rows, out); });
+        if (out->rows == 0)
+            gs_batch_free(out);
     }
 };
 

@@ -5,6 +5,7 @@ extern "C" {
 #include "io/parquet_spans.h"
 
 #include <arrow/io/memory.h>
+#include <libdeflate.h>
 #include <parquet/metadata.h>
 #include <parquet/page_index.h>
 #include <parquet/statistics.h>
@@ -16,7 +17,7 @@ namespace
 
 using namespace parquet_spans;
 
-constexpr int64_t tail_bytes = 16 << 10, trailer_bytes = 8, max_dictionary_bytes = 32 << 10;
+constexpr int64_t max_dictionary_bytes = 32 << 10;
 constexpr size_t max_kept_bytes = 4 << 20;
 
 /* The file system has failed, and its message names the file already. */
@@ -61,6 +62,7 @@ struct gs_parquet_file {
     std::shared_ptr<parquet::FileMetaData> footer;
     std::vector<std::unique_ptr<parquet::RowGroupMetaData>> row_groups;
     int64_t index_start = INT64_MAX, index_end = 0; /* the end is 0 without a whole index */
+    std::optional<uint32_t> index_crc;
 
     std::mutex learning;
     std::vector<uint8_t> index;
@@ -83,20 +85,12 @@ struct gs_parquet_file {
         return bytes;
     }
 
-    void open(uint64_t *fetched)
+    void open(const gs_parquet_footer &stored)
     {
-        require(size > trailer_bytes, "it is too short");
-        auto tail = fetch(size - std::min(size, tail_bytes), std::min(size, tail_bytes), fetched);
-        uint32_t length;
-        memcpy(&length, &tail[tail.size() - trailer_bytes], sizeof length);
-        require(memcmp(&tail[tail.size() - 4], "PAR1", 4) == 0, "it does not end as one does");
-        int64_t missing = length + trailer_bytes - int64_t(tail.size());
-        if (missing > 0) {
-            auto start = fetch(size - trailer_bytes - length, missing, fetched);
-            tail.insert(tail.begin(), start.begin(), start.end());
-        }
+        if (stored.has_checksums)
+            index_crc = stored.checksums.index_crc;
         properties.set_page_checksum_verification(true);
-        footer = parquet::FileMetaData::Make(&tail[tail.size() - trailer_bytes - length], &length);
+        footer = parse_footer(stored);
         for (int i = 0; i < footer->num_row_groups(); i++)
             row_groups.push_back(footer->RowGroup(i));
         find_index();
@@ -124,7 +118,15 @@ struct gs_parquet_file {
         index_end = end;
     }
 
-    /* This and the next two need the lock. */
+    /* This and the next three need the lock. */
+    void fetch_index(uint64_t *fetched)
+    {
+        auto bytes = fetch(index_start, index_end - index_start, fetched);
+        require(!index_crc || libdeflate_crc32(0, bytes.data(), bytes.size()) == *index_crc,
+                "its page index fails its checksum");
+        index = std::move(bytes);
+    }
+
     Chunk &chunk(size_t row_group, int leaf)
     {
         Chunk &found = chunks[row_group * footer->num_columns() + leaf];
@@ -139,7 +141,7 @@ struct gs_parquet_file {
         if (found.offsets)
             return found;
         if (index.empty())
-            index = fetch(index_start, index_end - index_start, fetched);
+            fetch_index(fetched);
         auto part =
             found.footer->GetOffsetIndexLocation().value_or(parquet::IndexLocation{index_start, 0});
         auto offsets = parquet::OffsetIndex::Make(index.data() + (part.offset - index_start),
@@ -304,7 +306,12 @@ gs_status gs_parquet_file_open(gs_fs *fs, const char *path, int64_t size, gs_par
     file->fs = fs;
     file->path = path;
     file->size = size;
-    gs_status status = file->guarded(err, [&] { file->open(fetched); });
+    gs_parquet_footer footer;
+    gs_status status = gs_parquet_footer_read(fs, path, size, &footer, err);
+    if (status == GS_OK)
+        status = file->guarded(err, [&] { file->open(footer); });
+    *fetched += footer.tail.size;
+    gs_buffer_free(&footer.tail);
     *out = status == GS_OK ? file.release() : nullptr;
     return status;
 }

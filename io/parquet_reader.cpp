@@ -1,9 +1,11 @@
 extern "C" {
+#include "io/column_spill.h"
 #include "io/parquet.h"
 }
 
 #include "io/arrow_shim.h"
 #include "io/parquet_numbers.h"
+#include "io/parquet_sizes.h"
 
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
@@ -22,6 +24,11 @@ using namespace arrow_shim;
 constexpr int64_t read_ahead_bytes = 64 << 20;
 /* Reading the numbers apart takes a few more requests, which a smaller one is not worth. */
 constexpr int64_t large_group_bytes = 1 << 20;
+/* Reading holds a dictionary and a page of every column. If these would take more, the row group
+ * goes through a temporary file, a few columns at a time. */
+constexpr double max_resident_bytes = 192 << 20;
+
+using Columns = std::vector<size_t>;
 
 } // namespace
 
@@ -33,18 +40,27 @@ struct gs_parquet_reader : Reader {
     std::vector<int> first_leaf = {0}; /* of each column, and one past the last */
     std::vector<int64_t> row_group_rows;
 
-    std::vector<size_t> columns;
+    Columns selected;
     std::deque<int> row_groups;
 
-    /* The row group at hand. `batches` has the chosen columns that have no `numbers`. */
+    /* The row group at hand, which is read from `spill` if there is one. */
+    int64_t rows_left = 0;
+    std::unique_ptr<gs_column_spill, decltype(&gs_column_spill_close)> spill{nullptr,
+                                                                             gs_column_spill_close};
+
+    /* The columns that are being decoded. `batches` has those that have no `numbers`. */
+    Columns columns;
+    parquet_sizes::Bound bound;
+    DecodeLimit limit;
     std::unique_ptr<arrow::RecordBatchReader> batches;
     std::vector<std::unique_ptr<ParquetNumbers>> numbers;
     parquet_spans::Room number_pages;
 
-    void open(gs_fs *fs, int64_t size)
+    void open(gs_fs *fs, int64_t size, const gs_parquet_footer &stored)
     {
         source = std::make_shared<Source>(fs, path.c_str(), size, &failure);
-        footer = parquet::ReadMetaData(source);
+        source->fetched = stored.tail.size;
+        footer = parquet_spans::parse_footer(stored);
         /* Arrow's own note of the types would only bring back other layouts of the same values. */
         if (const auto &notes = footer->key_value_metadata())
             (void)std::const_pointer_cast<arrow::KeyValueMetadata>(notes)->Delete("ARROW:schema");
@@ -54,7 +70,6 @@ struct gs_parquet_reader : Reader {
         pages.enable_buffered_stream();
         pages.set_buffer_size(read_ahead_bytes / std::clamp(footer->num_columns(), 8, 1024));
         parquet::ArrowReaderProperties values(false);
-        values.set_batch_size(GS_BATCH_ROWS);
         values.set_pre_buffer(false);
         values.set_arrow_extensions_enabled(true);
         values.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
@@ -165,9 +180,12 @@ struct gs_parquet_reader : Reader {
         return leaves;
     }
 
-    void start_row_group(int row_group)
+    void start_columns(int row_group, const Columns &chosen)
     {
         auto group = footer->RowGroup(row_group);
+        batches.reset();
+        columns = chosen;
+        rows_left = row_group_rows[row_group];
         numbers = decltype(numbers)(columns.size());
         double bytes = 0;
         for (int leaf : leaves_for_arrow()) {
@@ -182,34 +200,131 @@ struct gs_parquet_reader : Reader {
         file->parquet_reader()->PreBuffer({row_group},
                                           bytes <= read_ahead_bytes ? leaves : std::vector<int>(),
                                           {}, arrow::io::CacheOptions::Defaults());
-        for (int leaf : leaves)
+        size_t number_columns =
+            std::ranges::count_if(numbers, [](const auto &one) { return one != nullptr; });
+        bound = {.per_row = double(number_columns * sizeof(int64_t))};
+        limit = {};
+        auto chunks = file->parquet_reader()->RowGroup(row_group);
+        for (int leaf : leaves) {
+            parquet_sizes::add_bound(*chunks, leaf, &bound);
             if (is_int96(leaf))
                 check_whole_microseconds(row_group, leaf);
-        PARQUET_ASSIGN_OR_THROW(batches, file->GetRecordBatchReader({row_group}, leaves));
+        }
+        if (!leaves.empty()) {
+            PARQUET_ASSIGN_OR_THROW(batches, file->GetRecordBatchReader({row_group}, leaves));
+        }
+    }
+
+    /* A page's header has no checksum, and a damaged one can end its column early. */
+    std::shared_ptr<arrow::RecordBatch> decode_with_arrow(size_t rows)
+    {
+        std::shared_ptr<arrow::RecordBatch> batch;
+        file->set_batch_size(int64_t(rows));
+        PARQUET_THROW_NOT_OK(batches->ReadNext(&batch));
+        parquet_spans::require(batch && size_t(batch->num_rows()) == rows,
+                               "the pages have fewer rows than the footer says");
+        return batch;
+    }
+
+    bool decode_rows(size_t max_rows, size_t max_bytes, gs_batch *out)
+    {
+        size_t rows =
+            std::min({max_rows, size_t(rows_left), rows_within(max_bytes, bound.per_row)});
+        if (bound.fixed > read_ahead_bytes)
+            rows = std::min(rows, limit.rows);
+        if (rows == 0)
+            return false;
+        size_t size_before = gs_batch_size(out);
+        auto batch = batches ? decode_with_arrow(rows) : nullptr;
+        for (size_t i = 0, next = 0; i < columns.size(); i++) {
+            if (numbers[i])
+                numbers[i]->read(rows, &out->columns.items[i]);
+            else
+                import_values(columns[i], *batch->column(int(next++)), &out->columns.items[i]);
+        }
+        out->rows += rows;
+        rows_left -= int64_t(rows);
+        limit.observe(rows, gs_batch_size(out) - size_before, max_bytes);
+        return true;
+    }
+
+    bool unspill_rows(size_t max_rows, gs_batch *out)
+    {
+        if (rows_left == 0)
+            return false;
+        size_t rows_before = out->rows;
+        failure.check(gs_column_spill_read(spill.get(), max_rows, out, &failure.err));
+        rows_left -= int64_t(out->rows - rows_before);
+        return true;
+    }
+
+    /* Makes `out` an empty batch of those columns. */
+    void shape(const Columns &chosen, gs_batch *out) const
+    {
+        gs_batch_free(out);
+        for (size_t column : chosen)
+            gs_columns_add(&out->columns, gs_column_like(&schema.columns.items[column]));
+    }
+
+    /* Cuts the selected columns into as few runs as can each be read at once. */
+    std::vector<Columns> split_columns(const parquet::RowGroupMetaData &group) const
+    {
+        std::vector<Columns> runs(1);
+        double held = 0;
+        for (size_t column : selected) {
+            double bytes = 0;
+            for (int leaf = first_leaf[column]; leaf < first_leaf[column + 1]; leaf++)
+                bytes += parquet_sizes::resident_bytes(*group.ColumnChunk(leaf));
+            if (held > 0 && held + bytes > max_resident_bytes) {
+                runs.emplace_back();
+                held = 0;
+            }
+            runs.back().push_back(column);
+            held += bytes;
+        }
+        return runs;
+    }
+
+    void spill_columns(size_t max_bytes, gs_batch *scratch)
+    {
+        shape(columns, scratch);
+        gs_column_spill_begin(spill.get(), scratch);
+        while (rows_left > 0) {
+            gs_batch_truncate(scratch, 0);
+            fill_batch(scratch, max_bytes,
+                       [&](size_t max_rows) { return decode_rows(max_rows, max_bytes, scratch); });
+            failure.check(gs_column_spill_write(spill.get(), scratch, &failure.err));
+        }
+    }
+
+    void start_row_group(int row_group, gs_batch *scratch)
+    {
+        spill.reset();
+        std::vector<Columns> runs = split_columns(*footer->RowGroup(row_group));
+        if (runs.size() == 1)
+            return start_columns(row_group, selected);
+        gs_column_spill *opened;
+        failure.check(gs_column_spill_open(&opened, &failure.err));
+        spill.reset(opened);
+        for (const Columns &run : runs) {
+            start_columns(row_group, run);
+            spill_columns(batch_bytes / runs.size() + 2, scratch);
+        }
+        start_columns(row_group, {});
     }
 
     void read(gs_batch *out)
     {
-        std::shared_ptr<arrow::RecordBatch> batch;
-        while (true) {
-            if (batches)
-                PARQUET_THROW_NOT_OK(batches->ReadNext(&batch));
-            if (batch)
-                break;
-            batches.reset();
+        if (rows_left == 0) {
             if (row_groups.empty())
                 return;
-            start_row_group(row_groups.front());
+            start_row_group(row_groups.front(), out);
             row_groups.pop_front();
         }
-        out->rows = batch->num_rows();
-        for (size_t i = 0, next = 0; i < columns.size(); i++) {
-            const gs_column *model = &schema.columns.items[columns[i]];
-            if (numbers[i])
-                numbers[i]->read(out->rows, gs_columns_add(&out->columns, gs_column_like(model)));
-            else
-                import_column(columns[i], *batch->column(int(next++)), out);
-        }
+        shape(selected, out);
+        fill_batch(out, batch_bytes, [&](size_t max_rows) {
+            return spill ? unspill_rows(max_rows, out) : decode_rows(max_rows, batch_bytes, out);
+        });
     }
 };
 
@@ -225,7 +340,11 @@ gs_status gs_parquet_open(gs_fs *fs, const char *path, int64_t size, gs_parquet_
     auto *reader = new gs_parquet_reader;
     reader->format = "Parquet";
     reader->path = path;
-    status = reader->guarded(err, [&] { reader->open(fs, info.size); });
+    gs_parquet_footer footer;
+    status = gs_parquet_footer_read(fs, path, info.size, &footer, err);
+    if (status == GS_OK)
+        status = reader->guarded(err, [&] { reader->open(fs, info.size, footer); });
+    gs_buffer_free(&footer.tail);
     if (status != GS_OK) {
         gs_parquet_close(reader);
         return status;
@@ -306,12 +425,12 @@ gs_parquet_statistics gs_parquet_statistics_of(const gs_parquet_reader *reader, 
 
 void gs_parquet_select(gs_parquet_reader *reader, const bool *columns, const bool *row_groups)
 {
-    reader->batches.reset();
-    reader->columns.clear();
+    reader->rows_left = 0;
+    reader->selected.clear();
     reader->row_groups.clear();
     for (size_t i = 0; i < reader->schema.columns.count; i++)
         if (!columns || columns[i])
-            reader->columns.push_back(i);
+            reader->selected.push_back(i);
     for (int i = 0; i < reader->footer->num_row_groups(); i++)
         if ((!row_groups || row_groups[i]) && reader->row_group_rows[i] > 0)
             reader->row_groups.push_back(i);

@@ -42,6 +42,9 @@ void read_rows(parquet::TypedColumnReader<Stored> &reader, int64_t count, gs_col
     int64_t present = 0;
     require(reader.ReadBatch(count, levels.data(), nullptr, values, &present) == count,
             "a page has fewer rows than its index says");
+    require(present == count ||
+                count - present == std::count(levels.begin(), levels.begin() + count, 0),
+            "a page has fewer values than its definition levels say");
 
     if constexpr (is_text) {
         for (int64_t row = 0; row < count; row++) {

@@ -1,6 +1,7 @@
 /* Chosen rows of pages that have been fetched, as a column. C++; a fault in the pages is thrown. */
 #pragma once
 extern "C" {
+#include "io/parquet_footer.h"
 #include "io/parquet_values.h"
 }
 
@@ -15,6 +16,12 @@ inline void require(bool holds, const char *fault)
 {
     if (!holds)
         throw std::runtime_error(fault);
+}
+
+inline std::shared_ptr<parquet::FileMetaData> parse_footer(const gs_parquet_footer &footer)
+{
+    auto size = uint32_t(footer.metadata.size);
+    return parquet::FileMetaData::Make(footer.metadata.data, &size);
 }
 
 inline bool is_coded(parquet::Encoding::type encoding)

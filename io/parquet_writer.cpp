@@ -1,17 +1,28 @@
 extern "C" {
 #include "io/parquet.h"
+#include "io/parquet_footer.h"
 #include "io/parquet_pages.h"
 }
 
 #include <arrow/io/interfaces.h>
 #include <arrow/memory_pool.h>
+#include <arrow/util/crc32.h>
 #include <arrow/util/key_value_metadata.h>
+#include <libdeflate.h>
 #include <parquet/column_page.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 #include <parquet/page_index.h>
 
 #include <cassert>
+
+/* libparquet computes every page's checksum, in reading and in writing, with this function of
+ * libarrow's, which goes by tables. The program's definition takes its place, and libdeflate's
+ * carry-less multiplication gives the same result several times as fast. */
+uint32_t arrow::internal::crc32(uint32_t prev, const void *data, size_t length)
+{
+    return libdeflate_crc32(prev, data, length);
+}
 
 namespace
 {
@@ -25,6 +36,8 @@ using namespace parquet::schema;
 class BufferStream : public arrow::io::OutputStream
 {
   public:
+    uint32_t crc = 0; /* of all that has been written */
+
     explicit BufferStream(gs_buffer *out) : out_(out)
     {
     }
@@ -32,6 +45,8 @@ class BufferStream : public arrow::io::OutputStream
     arrow::Status Write(const void *data, int64_t size) override
     {
         gs_buffer_append(out_, data, size);
+        if (size > 0)
+            crc = libdeflate_crc32(crc, data, size);
         position_ += size;
         return arrow::Status::OK();
     }
@@ -46,6 +61,12 @@ class BufferStream : public arrow::io::OutputStream
     bool closed() const override
     {
         return false;
+    }
+
+    /* The last `size` bytes, which the owner of the buffer has not taken yet. */
+    gs_bytes last(size_t size) const
+    {
+        return {out_->data + out_->size - size, size};
     }
 
   private:
@@ -284,7 +305,12 @@ struct gs_parquet_writer {
         properties = properties_for(leaves, options);
         footer = parquet::FileMetaDataBuilder::Make(&leaves, properties);
         page_index = parquet::PageIndexBuilder::Make(&leaves);
-        PARQUET_THROW_NOT_OK(stream->Write(parquet::kParquetMagic, sizeof parquet::kParquetMagic));
+        write(parquet::kParquetMagic, sizeof parquet::kParquetMagic);
+    }
+
+    void write(const void *data, size_t size) const
+    {
+        PARQUET_THROW_NOT_OK(stream->Write(data, int64_t(size)));
     }
 
     void start_row_group(size_t rows)
@@ -301,7 +327,7 @@ struct gs_parquet_writer {
         int number = row_group->current_column();
         auto page_writer = parquet::PageWriter::Open(
             stream, properties->compression(chunk->descr()->path()), chunk, -1, -1,
-            properties->memory_pool(), false, nullptr, nullptr, false,
+            properties->memory_pool(), false, nullptr, nullptr, /* page checksums */ true,
             page_index->GetColumnIndexBuilder(number), page_index->GetOffsetIndexBuilder(number));
         std::unique_ptr<gs_parquet_pages, decltype(&gs_parquet_pages_free)> pages(
             nullptr, gs_parquet_pages_free);
@@ -318,11 +344,20 @@ struct gs_parquet_writer {
 
     void finish()
     {
+        uint32_t pages_crc = stream->crc;
+        int64_t index_offset = *stream->Tell();
         page_index->Finish();
         auto written = page_index->WriteTo(stream.get());
         footer->SetIndexLocations(parquet::IndexKind::kColumnIndex, written.column_index_locations);
         footer->SetIndexLocations(parquet::IndexKind::kOffsetIndex, written.offset_index_locations);
-        parquet::WriteFileMetaData(*footer->Finish(notes), stream.get());
+        std::string metadata = footer->Finish(notes)->SerializeToString();
+        gs_parquet_checksums checksums =
+            gs_parquet_checksums_of(pages_crc, stream->last(*stream->Tell() - index_offset),
+                                    {metadata.data(), metadata.size()});
+        write(&checksums, sizeof checksums);
+        write(metadata.data(), metadata.size());
+        write(&checksums.footer_size, sizeof checksums.footer_size);
+        write(parquet::kParquetMagic, sizeof parquet::kParquetMagic);
     }
 };
 

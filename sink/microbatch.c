@@ -3,8 +3,8 @@
 #include "core/parallel.h"
 #include "core/prefault.h"
 #include "core/timestamp.h"
+#include "io/spill.h"
 #include "sink/sort.h"
-#include "sink/spill.h"
 
 #include <pthread.h>
 

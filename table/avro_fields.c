@@ -1,7 +1,13 @@
 #include "table/avro_fields.h"
 
 #include "io/avro_container.h"
+#include "table/data_file.h"
 #include "table/tree.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <stdio.h>
 
 typedef enum {
     SHAPE_NULL,
@@ -163,17 +169,77 @@ static gs_status walk_file(gs_bytes contents, walker at, gs_error *err)
     return status;
 }
 
+/* ---- Checksums ---- */
+
+/* In hexadecimal: the start of the file's sync marker, and the CRC-32 of all the file but this. A
+ * tool that copies the header's entries to a new file draws a new marker, which voids the CRC. */
+typedef struct {
+    char marker[8], crc[8];
+} checksum;
+
+/* NULL if the file has none. The header's end and its sync marker follow it. */
+static checksum *find_checksum(const gs_buffer *file)
+{
+    static const char key[] = GS_AVRO_CHECKSUM_KEY; /* its NUL counts for the value's length */
+    size_t size = sizeof key + sizeof(checksum) + 1 + GS_AVRO_MARKER_BYTES;
+    for (size_t at = 0; at + size <= file->size; at++) {
+        char *found = memmem(file->data + at, file->size - at, key, sizeof key - 1);
+        if (!found)
+            break;
+        at = (size_t)(found - file->data);
+        /* A column may have the key's name, but no NUL follows that in the header's JSON. */
+        if (at + size <= file->size && found[sizeof key + sizeof(checksum)] == '\0')
+            return (checksum *)(found + sizeof key);
+    }
+    return NULL;
+}
+
+static checksum compute_checksum(const gs_buffer *file, const checksum *stored)
+{
+    const char *rest = (const char *)(stored + 1);
+    uint32_t marker, crc = libdeflate_crc32(0, file->data, (size_t)(stored->marker - file->data));
+    crc = libdeflate_crc32(crc, rest, (size_t)(file->data + file->size - rest));
+    memcpy(&marker, rest + 1, sizeof marker);
+    char text[sizeof(checksum) + 1];
+    snprintf(text, sizeof text, "%08" PRIx32 "%08" PRIx32, marker, crc);
+    checksum computed;
+    memcpy(&computed, text, sizeof computed);
+    return computed;
+}
+
+static gs_status verify_checksum(const gs_buffer *file, gs_error *err)
+{
+    const checksum *stored = find_checksum(file);
+    if (!stored)
+        return GS_OK;
+    checksum computed = compute_checksum(file, stored);
+    if (memcmp(stored->marker, computed.marker, sizeof computed.marker) == 0 &&
+        memcmp(stored->crc, computed.crc, sizeof computed.crc) != 0)
+        return gs_fail(err, GS_BAD_INPUT, "it is damaged: it fails its checksum");
+    return GS_OK;
+}
+
+gs_status gs_avro_store_file(gs_fs *fs, const char *path, gs_buffer *contents, gs_error *err)
+{
+    checksum *blank = find_checksum(contents);
+    assert(blank);
+    *blank = compute_checksum(contents, blank);
+    return gs_fs_write(fs, path, gs_buffer_bytes(contents), err);
+}
+
 gs_status gs_avro_visit_file(gs_fs *fs, const char *path, const gs_avro_visitor *visitor,
                              void *context, gs_error *err)
 {
     gs_buffer contents = {0};
     gs_status status = gs_fs_read(fs, path, &contents, err);
     if (status == GS_OK) {
-        status = walk_file(gs_buffer_bytes(&contents),
-                           (walker){.visitor = visitor, .context = context}, err);
+        status = verify_checksum(&contents, err);
+        if (status == GS_OK)
+            status = walk_file(gs_buffer_bytes(&contents),
+                               (walker){.visitor = visitor, .context = context}, err);
         if (status != GS_OK)
             gs_error_prefix(err, "%s", path);
     }
     gs_buffer_free(&contents);
-    return status;
+    return gs_advise_check(status, err);
 }

@@ -20,6 +20,13 @@ typedef struct {
 gs_status gs_avro_visit_file(gs_fs *fs, const char *path, const gs_avro_visitor *visitor,
                              void *context, gs_error *err);
 
+/* Avro's deflate has no checksum, so our files hold a CRC-32 in their header, which the visit
+ * verifies. This is the header's last entry, to be filled in by gs_avro_store_file. */
+#define GS_AVRO_CHECKSUM_KEY "geosluice.crc32-v1"
+#define GS_AVRO_BLANK_CHECKSUM "0000000000000000"
+
+gs_status gs_avro_store_file(gs_fs *fs, const char *path, gs_buffer *contents, gs_error *err);
+
 /* Pieces of a schema's JSON. An optional value is written after gs_avro_write_presence. */
 #define GS_AVRO_FIELD(id, name, type) \
     "{\"name\":\"" name "\",\"type\":" type ",\"field-id\":" #id "}"

@@ -26,6 +26,19 @@ struct gs_file_writer {
     gs_data_file *file;
 };
 
+gs_status gs_advise_check(gs_status status, gs_error *err)
+{
+    if (!gs_is_damage(status) || strstr(err->message, GS_CHECK_ADVICE))
+        return status;
+    return gs_fail(err, status, "%s" GS_CHECK_ADVICE, err->message);
+}
+
+static bool is_origin(const gs_column *column)
+{
+    return strcmp(column->name, GS_SOURCE) == 0 || strcmp(column->name, GS_SOURCE_PARTITION) == 0 ||
+           strcmp(column->name, GS_SOURCE_OFFSET) == 0;
+}
+
 static void choose_columns(gs_file_writer *writer)
 {
     const gs_columns *columns = &writer->schema.columns;
@@ -36,8 +49,9 @@ static void choose_columns(gs_file_writer *writer)
         const gs_column *column = &columns->items[i];
         assert(column->field_id != 0);
         writer->columns[i].bounds = gs_bounds_new();
-        writer->columns[i].measured =
-            column == time || (i < MEASURED_COLUMNS && !gs_type_is_nested(column->type));
+        /* The bounds of the origins say what to read again if the file is lost. */
+        writer->columns[i].measured = !gs_type_is_nested(column->type) &&
+                                      (column == time || i < MEASURED_COLUMNS || is_origin(column));
     }
     for (size_t i = 0; sorted_by && i < sorted_by->count; i++) {
         const gs_column *column = gs_columns_find(columns, sorted_by->items[i]);

@@ -56,6 +56,17 @@ static inline bool gs_periods_overlap(gs_period a, gs_period b)
     return !gs_period_is_empty(gs_periods_common(a, b));
 }
 
+/* Whether a failure to read one of a table's files is the file's fault, and not an outage. */
+static inline bool gs_is_damage(gs_status status)
+{
+    return status == GS_BAD_INPUT || status == GS_NOT_FOUND;
+}
+
+#define GS_CHECK_ADVICE "; run \"geosluice check\""
+
+/* Yields `status`. If that is damage, the message then points to `geosluice check`. */
+gs_status gs_advise_check(gs_status status, gs_error *err);
+
 typedef struct gs_data_file gs_data_file;
 typedef GS_LIST(gs_data_file *) gs_data_files;
 

@@ -151,6 +151,12 @@ gs_status gs_manifest_list_read(gs_fs *fs, const json_t *snapshot, gs_manifests 
     gs_status status = gs_avro_visit_file(fs, gs_json_text(snapshot, "manifest-list"),
                                           &(gs_avro_visitor){take_field, end_record}, &reader, err);
     gs_manifest_free(&reader.manifest);
+
+    /* An Avro file that is cut after its header looks whole. */
+    const char *files = gs_json_text(json_object_get(snapshot, "summary"), "total-data-files");
+    if (status == GS_OK && out->count == 0 && strtoll(files, NULL, 10) > 0)
+        return gs_fail(err, GS_BAD_INPUT, "%s: it lists no manifest of %s files" GS_CHECK_ADVICE,
+                       gs_json_text(snapshot, "manifest-list"), files);
     return status;
 }
 
@@ -193,12 +199,13 @@ static gs_avro_writer begin_list(gs_buffer *out, const json_t *snapshot)
 {
     static const char *const keys[] = {"snapshot-id", "parent-snapshot-id", "sequence-number"};
     char numbers[GS_COUNT(keys)][24];
-    gs_avro_metadata header[GS_COUNT(keys) + 1] = {{"format-version", "2"}};
+    gs_avro_metadata header[GS_COUNT(keys) + 2] = {{"format-version", "2"}};
     for (size_t i = 0; i < GS_COUNT(keys); i++) {
         snprintf(numbers[i], sizeof numbers[i], "%" PRId64, gs_tree_int(snapshot, keys[i]));
         header[i + 1] =
             (gs_avro_metadata){keys[i], json_object_get(snapshot, keys[i]) ? numbers[i] : "null"};
     }
+    header[GS_COUNT(keys) + 1] = (gs_avro_metadata){GS_AVRO_CHECKSUM_KEY, GS_AVRO_BLANK_CHECKSUM};
     return gs_avro_writer_begin(out, list_schema, header, GS_COUNT(header));
 }
 
@@ -216,7 +223,7 @@ gs_status gs_manifest_list_write(gs_fs *fs, const json_t *snapshot, const gs_man
     gs_avro_writer writer = begin_list(&contents, snapshot);
     gs_avro_writer_add(&writer, (gs_avro_block){count, gs_buffer_bytes(&records)});
     gs_status status =
-        gs_fs_write(fs, gs_json_text(snapshot, "manifest-list"), gs_buffer_bytes(&contents), err);
+        gs_avro_store_file(fs, gs_json_text(snapshot, "manifest-list"), &contents, err);
     gs_buffer_free(&records);
     gs_buffer_free(&contents);
     return status;

@@ -64,9 +64,13 @@ static gs_avro_writer begin_manifest(gs_buffer *out, const json_t *metadata, con
         gs_format("%d", spec->id),
     };
     gs_avro_metadata header[] = {
-        {"schema", texts[1]},         {"schema-id", texts[2]},
-        {"partition-spec", texts[3]}, {"partition-spec-id", texts[4]},
-        {"format-version", "2"},      {"content", "data"},
+        {"schema", texts[1]},
+        {"schema-id", texts[2]},
+        {"partition-spec", texts[3]},
+        {"partition-spec-id", texts[4]},
+        {"format-version", "2"},
+        {"content", "data"},
+        {GS_AVRO_CHECKSUM_KEY, GS_AVRO_BLANK_CHECKSUM},
     };
     gs_avro_writer writer = gs_avro_writer_begin(out, texts[0], header, GS_COUNT(header));
     for (size_t i = 0; i < GS_COUNT(texts); i++)
@@ -200,7 +204,7 @@ gs_status gs_manifest_write(gs_fs *fs, const json_t *metadata, const gs_entries 
     *gs_list_add(&manifest->partitions) = summarise(&writer);
     manifest->size = (int64_t)contents.size;
 
-    gs_status status = gs_fs_write(fs, manifest->path, gs_buffer_bytes(&contents), err);
+    gs_status status = gs_avro_store_file(fs, manifest->path, &contents, err);
     gs_buffer_free(&contents);
     gs_buffer_free(&writer.records);
     free(writer.sort_columns.items);

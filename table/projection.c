@@ -14,7 +14,8 @@ static gs_status check_file(const gs_data_file *file, const gs_parquet_reader *r
         return gs_fail(err, GS_BAD_INPUT,
                        "%s has no field ids; rewrite it with the engine that added it", file->path);
     if (gs_parquet_row_count(reader) != file->rows)
-        return gs_fail(err, GS_BAD_INPUT, "%s has %" PRId64 " rows, and should have %" PRId64,
+        return gs_fail(err, GS_BAD_INPUT,
+                       "%s has %" PRId64 " rows, and should have %" PRId64 GS_CHECK_ADVICE,
                        file->path, gs_parquet_row_count(reader), file->rows);
     return GS_OK;
 }
@@ -27,7 +28,7 @@ gs_status gs_data_file_open(gs_fs *fs, const gs_data_file *file, gs_parquet_read
         return gs_fail(err, GS_BAD_INPUT,
                        "%s is not Parquet; rewrite it as Parquet with the engine that added it",
                        file->path);
-    gs_status status = gs_parquet_open(fs, file->path, file->size, out, err);
+    gs_status status = gs_advise_check(gs_parquet_open(fs, file->path, file->size, out, err), err);
     if (status == GS_OK)
         status = check_file(file, *out, err);
     if (status != GS_OK) {

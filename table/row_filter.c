@@ -152,7 +152,7 @@ static gs_status load_file(gs_row_filter *filter, gs_fs *fs, const gs_data_file 
     gs_status status = gs_data_file_open(fs, deletes, &reader, err);
     for (bool more = status == GS_OK; more;) {
         gs_batch rows = {0};
-        status = gs_parquet_read(reader, &rows, err);
+        status = gs_advise_check(gs_parquet_read(reader, &rows, err), err);
         if (status == GS_OK && rows.rows > 0 &&
             !(deletes->content == GS_CONTENT_POSITION_DELETES
                   ? take_positions(filter, &rows)

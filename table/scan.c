@@ -196,7 +196,7 @@ gs_status gs_file_reader_next(gs_file_reader *reader, gs_batch *out, gs_error *e
     bool at_end;
     do {
         gs_batch_free(&stored);
-        status = gs_parquet_read(reader->parquet, &stored, err);
+        status = gs_advise_check(gs_parquet_read(reader->parquet, &stored, err), err);
         at_end = status != GS_OK || stored.rows == 0;
         if (!at_end && reader->filter)
             drop_deleted(reader, &stored);

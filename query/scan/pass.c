@@ -210,5 +210,5 @@ gs_status gs_pass_next(gs_pass *pass, gs_pass_cursor *cursor, gs_error *err)
     }
     pass->options.counts->bytes.read += fetched;
     pass->options.counts->rows.read += cursor->rows.rows;
-    return status;
+    return gs_advise_check(status, err);
 }

@@ -5,8 +5,8 @@
  */
 #include "sink/upkeep/rewriter.h"
 
+#include "io/spill.h"
 #include "sink/sort.h"
-#include "sink/spill.h"
 
 /* The last column and the first sort key. No file holds it. */
 #define PARTITION_COLUMN "\npartition"

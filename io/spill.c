@@ -1,4 +1,4 @@
-#include "sink/spill.h"
+#include "io/spill.h"
 
 #include "core/batch_codec.h"
 #include "core/stall.h"
