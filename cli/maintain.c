@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/stopping.h"
+#include "core/log.h"
 #include "pipeline/maintenance.h"
 
 #include <stdio.h>
@@ -21,6 +22,10 @@ static void print_report(const gs_upkeep_report *report, const gs_upkeep_options
         print_files("into", report->written, "");
     if (report->busy.files > 0)
         print_files("left", report->busy, ", where someone else was at work");
+    if (report->no_room.files > 0) {
+        print_files("skipped", report->no_room, ", for lack of room to merge them");
+        gs_log(GS_LOG_WARNING, "%s", report->no_room_cause.message);
+    }
     printf("%-14s %s snapshots\n", would ? "would expire" : "expired",
            gs_figure_count(report->expired_snapshots).text);
     print_files(would ? "would delete" : "deleted", report->deleted, ", which nothing uses");

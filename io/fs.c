@@ -1,8 +1,10 @@
 #include "io/fs.h"
 
+#include "core/clock.h"
 #include "core/random.h"
 #include "core/stall.h"
 #include "core/text.h"
+#include "core/timestamp.h"
 #include "io/fs_driver.h"
 #include "io/webhdfs_client.h"
 
@@ -10,13 +12,22 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <pwd.h>
+#include <stdatomic.h>
 #include <unistd.h>
 #include <xxhash.h>
+
+#define MEASURE_CLOCK_EVERY_US (60 * GS_SECOND_US)
+
+enum {
+    CLOCK_ATTEMPTS = 5,
+    CLOCK_TICK_US = 20 * 1000, /* by which a file's date may lag, except on an object store */
+};
 
 struct gs_fs {
     const gs_fs_driver *driver;
     void *self;
     char *scheme, *host;
+    _Atomic int64_t clock_skew_us, clock_measured_us;
 };
 
 /* Iceberg's locations only look like URIs: nothing in them is escaped, so "%20" and "?" are plain
@@ -265,12 +276,17 @@ static void discard(gs_fs *fs, const char *temporary)
     fs->driver->remove(fs->self, temporary, &ignored);
 }
 
+static char *temporary_path(const char *folder)
+{
+    return gs_format("%s/.%s.tmp", folder, gs_uuid_new().text);
+}
+
 /* Each attempt takes a fresh name, so that a request which reaches the server long after it was
  * given up cannot touch a file that matters. The caller frees `*out`, which is set on success. */
 static gs_status create_temporary(gs_fs_create *create, gs_fs *fs, const char *folder,
                                   gs_bytes contents, char **out, gs_error *err)
 {
-    char *temporary = gs_format("%s/.%s.tmp", folder, gs_uuid_new().text);
+    char *temporary = temporary_path(folder);
     gs_status status = create(fs->self, temporary, contents, err);
     if (status == GS_OK) {
         *out = temporary;
@@ -426,4 +442,65 @@ gs_status gs_fs_remove(gs_fs *fs, const char *path, gs_error *err)
     while (again(&try))
         try.status = fs->driver->remove(fs->self, try.path, err);
     return try.status == GS_NOT_FOUND ? GS_OK : try.status;
+}
+
+/* ---- Probes ---- */
+
+gs_status gs_fs_check_writable(gs_fs *fs, const char *folder, gs_error *err)
+{
+    char *path = temporary_path(gs_fs_plain_path(folder));
+    gs_bytes byte = gs_bytes_of("\n");
+    gs_status status = fs->driver->put ? fs->driver->put(fs->self, path, byte, NULL, err)
+                                       : fs->driver->create(fs->self, path, byte, err);
+    discard(fs, path);
+    free(path);
+    if (status != GS_OK)
+        gs_error_prefix(err, "cannot write to %s", folder);
+    return gs_name_outage(err, status, GS_OUTAGE_STORAGE);
+}
+
+/* The file is empty, so that a full disk has room for it. */
+static gs_status probe_clock(gs_fs *fs, const char *folder, gs_error *err)
+{
+    char *path = temporary_path(folder);
+    gs_file_info probe;
+    int64_t before_us = gs_now_us();
+    gs_status status = gs_fs_write(fs, path, gs_bytes_of(""), err);
+    int64_t after_us = gs_now_us();
+    if (status == GS_OK)
+        status = gs_fs_stat(fs, path, &probe, err);
+    if (status == GS_OK) {
+        int64_t tick_us = fs->driver->put ? GS_SECOND_US : CLOCK_TICK_US;
+        bool agrees = probe.modified_us >= before_us - tick_us && probe.modified_us <= after_us;
+        /* The least that it can be, so that we never date a file later than the file system. */
+        fs->clock_skew_us = agrees ? 0 : probe.modified_us - after_us;
+        fs->clock_measured_us = before_us;
+        discard(fs, gs_fs_plain_path(path));
+    }
+    free(path);
+    return status;
+}
+
+gs_status gs_fs_measure_clock(gs_fs *fs, const char *folder, gs_error *err)
+{
+    /* A probe is repeated if an outage made it slow, or if a sweep deleted its file. */
+    for (int attempts = 0; attempts < CLOCK_ATTEMPTS; attempts++) {
+        if (llabs(gs_now_us() - fs->clock_measured_us) < MEASURE_CLOCK_EVERY_US)
+            return GS_OK;
+        gs_status status = probe_clock(fs, folder, err);
+        if (status != GS_OK && status != GS_NOT_FOUND)
+            return status;
+    }
+    return gs_fail(err, GS_FAILED, "cannot read the file system's clock from a new file in %s",
+                   folder);
+}
+
+int64_t gs_fs_clock_skew_us(const gs_fs *fs)
+{
+    return fs->clock_skew_us;
+}
+
+int64_t gs_fs_now_us(const gs_fs *fs)
+{
+    return gs_now_us() + fs->clock_skew_us;
 }

@@ -1,7 +1,7 @@
 /* A file system: the local disk, HDFS through WebHDFS, or a bucket of S3. Paths are absolute URIs,
  * as Iceberg records them ("file:///data/x", "hdfs://cluster/data/x", "s3://bucket/x"), or absolute
- * local paths. Every call is safe on any thread and waits out an outage or a full disk
- * (core/stall.h). */
+ * local paths. Every call is safe on any thread and waits out an outage or, unless it
+ * is upkeep's, a full disk (core/stall.h). */
 #pragma once
 #include "core/buffer.h"
 
@@ -79,3 +79,15 @@ gs_status gs_fs_rename(gs_fs *fs, const char *from, const char *to, gs_error *er
 /* Removes a file or an empty folder. One that does not exist is no failure; a folder that is not
  * empty stays, and is GS_CONFLICT except on an object store. */
 gs_status gs_fs_remove(gs_fs *fs, const char *path, gs_error *err);
+
+/* Makes one attempt to write a byte to a temporary file in `folder`, and never waits. */
+gs_status gs_fs_check_writable(gs_fs *fs, const char *folder, gs_error *err);
+
+/* Compares this machine's clock with the date that a temporary file in `folder` is given. Does
+ * nothing if that was done within a minute, by a clock that has not been set since. */
+gs_status gs_fs_measure_clock(gs_fs *fs, const char *folder, gs_error *err);
+
+/* How far the file system's clock is ahead of ours, and what it reads. Until a difference has been
+ * measured, there is none. */
+int64_t gs_fs_clock_skew_us(const gs_fs *fs);
+int64_t gs_fs_now_us(const gs_fs *fs);

@@ -20,17 +20,18 @@ static const char *folder(void)
     return chosen && *chosen ? chosen : "/var/tmp";
 }
 
-static gs_status failure(gs_status status, int code, gs_error *err)
+static gs_status failure(int code, gs_error *err)
 {
-    return gs_fail(err, status, "cannot set rows aside in %s (TMPDIR): %s", folder(),
-                   strerror(code));
+    gs_error_set(err, "cannot set rows aside in %s (TMPDIR): %s", folder(), strerror(code));
+    bool is_full = code == ENOSPC || code == EDQUOT;
+    return is_full ? gs_name_outage(err, GS_UNAVAILABLE, GS_OUTAGE_NO_SPACE) : GS_FAILED;
 }
 
 gs_status gs_spill_open(gs_spill **out, gs_error *err)
 {
     char *path = gs_format("%s/geosluice-XXXXXX", folder());
     int file = mkostemp(path, O_CLOEXEC);
-    gs_status status = file >= 0 && unlink(path) == 0 ? GS_OK : failure(GS_FAILED, errno, err);
+    gs_status status = file >= 0 && unlink(path) == 0 ? GS_OK : failure(errno, err);
     free(path);
     *out = NULL;
     if (status == GS_OK) {
@@ -65,9 +66,7 @@ gs_status gs_spill_write(gs_spill *spill, const gs_batch *rows, gs_extent *out, 
     do {
         ssize_t written = pwrite(spill->file, spill->encoded.data, out->size, out->offset);
         int code = written < 0 ? errno : ENOSPC;
-        status = (size_t)written == out->size
-                     ? GS_OK
-                     : failure(code == ENOSPC ? GS_UNAVAILABLE : GS_FAILED, code, err);
+        status = (size_t)written == out->size ? GS_OK : failure(code, err);
     } while (gs_stall_retry(&stall, status, err));
     spill->size += (int64_t)out->size;
     return status;
@@ -77,8 +76,7 @@ gs_status gs_spill_read(const gs_spill *spill, gs_extent extent, gs_batch *rows,
 {
     char *encoded = gs_resize(NULL, extent.size, 1);
     ssize_t got = pread(spill->file, encoded, extent.size, extent.offset);
-    gs_status status =
-        (size_t)got == extent.size ? GS_OK : failure(GS_FAILED, got < 0 ? errno : EIO, err);
+    gs_status status = (size_t)got == extent.size ? GS_OK : failure(got < 0 ? errno : EIO, err);
     if (status == GS_OK) {
         gs_batch piece = gs_batch_like(rows);
         gs_batch_decode((gs_bytes){encoded, extent.size}, &piece);

@@ -171,14 +171,32 @@ static gs_status webhdfs_read_range(void *self, const char *path, int64_t offset
     return status;
 }
 
-static gs_status webhdfs_create(void *self, const char *path, gs_bytes contents, gs_error *err)
+/* `more` is appended to the query. */
+static gs_status create_with(gs_webhdfs *client, const char *path, const char *more,
+                             gs_bytes contents, gs_error *err)
 {
     /* Without sync_block, a closed file may still be only in the DataNodes' memory. */
-    gs_webhdfs_request request = {
-        "PUT", path, "op=CREATE&overwrite=false&createflag=create,sync_block", &contents};
+    char *query = gs_format("op=CREATE&overwrite=false&createflag=create,sync_block%s", more);
+    gs_webhdfs_request request = {"PUT", path, query, &contents};
     gs_buffer reply;
-    gs_status status = gs_webhdfs_call(self, &request, &reply, err);
+    gs_status status = gs_webhdfs_call(client, &request, &reply, err);
     gs_buffer_free(&reply);
+    free(query);
+    return status;
+}
+
+static gs_status webhdfs_create(void *self, const char *path, gs_bytes contents, gs_error *err)
+{
+    return create_with(self, path, "", contents, err);
+}
+
+static gs_status webhdfs_create_in_small_block(void *self, const char *path, gs_bytes contents,
+                                               gs_error *err)
+{
+    /* By default a NameNode refuses a block of under a megabyte. */
+    char *block = gs_format("&blocksize=%zu", ((contents.size >> 20) + 1) << 20);
+    gs_status status = create_with(self, path, block, contents, err);
+    free(block);
     return status;
 }
 
@@ -254,6 +272,7 @@ const gs_fs_driver gs_webhdfs_driver = {
     .read = webhdfs_read,
     .read_range = webhdfs_read_range,
     .create = webhdfs_create,
+    .create_in_small_block = webhdfs_create_in_small_block,
     .rename = webhdfs_rename,
     .remove = webhdfs_remove,
     .close = webhdfs_close,

@@ -60,6 +60,16 @@ static meaning look_up(const char *exception, const char *message)
     return (meaning){.status = GS_UNAVAILABLE, .advice = ""};
 }
 
+/* A DataNode passes the NameNode's exception on inside one of its own, so messages count too. */
+static gs_outage outage_of(const char *exception, const char *message)
+{
+    if (strstr(exception, "SafeMode") || strstr(message, "in safe mode"))
+        return GS_OUTAGE_SAFE_MODE;
+    if (strstr(exception, "Quota") || strstr(message, "QuotaExceededException"))
+        return GS_OUTAGE_NO_SPACE;
+    return GS_OUTAGE_STORAGE;
+}
+
 static bool repeats_any(const char *message, const gs_strings *secrets)
 {
     for (size_t i = 0; i < secrets->count; i++)
@@ -82,7 +92,7 @@ static gs_status explain_exception(const char *exception, const char *message,
     }
     gs_error_set(err, "%s%s", gs_buffer_text(&text), found.advice);
     gs_buffer_free(&text);
-    return found.status;
+    return gs_name_outage(err, found.status, outage_of(exception, message));
 }
 
 /* The reply of a proxy or a web server. Its page may repeat the URL, so none of it is shown. */

@@ -1,5 +1,6 @@
 #include "pipeline/maintenance.h"
 
+#include "core/stall.h"
 #include "pipeline/rollups.h"
 #include "pipeline/settings_catalog.h"
 #include "pipeline/settings_rollups.h"
@@ -11,7 +12,8 @@ typedef struct {
     const gs_settings *settings;
     gs_upkeep_round *round;
     gs_upkeep_options options;
-    gs_status status; /* the first failure */
+    gs_file_tally waiting_before; /* in the report, to which only the last sweep may add */
+    gs_status status;             /* the first failure */
     gs_error *err;
 } chores;
 
@@ -25,13 +27,28 @@ static bool succeeds(chores *work, gs_status status, const gs_error *cause)
     return status == GS_OK;
 }
 
-static void take_step(chores *work, gs_upkeep_step *step, gs_table *table)
+static bool take_step(chores *work, gs_upkeep_step *step, gs_table *table)
 {
     gs_error cause;
-    succeeds(work,
-             *work->options.stop ? gs_fail(&cause, GS_FAILED, "stopped")
-                                 : step(table, &work->options, &work->round->report, &cause),
-             &cause);
+    gs_upkeep_report *report = &work->round->report;
+    gs_status status = *work->options.stop ? gs_fail(&cause, GS_FAILED, "stopped")
+                                           : step(table, &work->options, report, &cause);
+    /* Files can be deleted only after a commit, which needs a little room itself. */
+    if (gs_is_out_of_space(status, &cause)) {
+        gs_table_remove_old_versions(table);
+        status = step(table, &work->options, report, &cause);
+    }
+    if (gs_is_out_of_space(status, &cause))
+        gs_error_prefix(&cause, "upkeep needs a few megabytes for its own commits; free them, or "
+                                "raise the quota");
+    return succeeds(work, status, &cause);
+}
+
+static gs_status check_clock(gs_table *table, const gs_upkeep_options *options,
+                             gs_upkeep_report *report, gs_error *err)
+{
+    (void)report;
+    return gs_upkeep_now(table, options, &(int64_t){0}, err);
 }
 
 static bool has_turn(chores *work, const gs_table *table, const char *chore, int64_t interval_ms)
@@ -44,9 +61,12 @@ static bool has_turn(chores *work, const gs_table *table, const char *chore, int
     return status != GS_CONFLICT && succeeds(work, status, &cause);
 }
 
-static bool has_round(chores *work, const gs_table *table)
+/* A worker whose clock is wrong leaves its turn to the others. It does not compact either, since
+ * that takes ever more space while nothing is deleted. */
+static bool has_round(chores *work, gs_table *table)
 {
-    return has_turn(work, table, "round", work->settings->upkeep->interval_ms);
+    return take_step(work, check_clock, table) &&
+           has_turn(work, table, "round", work->settings->upkeep->interval_ms);
 }
 
 static void expire_and_sweep(chores *work, gs_table *table)
@@ -56,16 +76,22 @@ static void expire_and_sweep(chores *work, gs_table *table)
         take_step(work, gs_upkeep_sweep, table);
 }
 
-/* Rollups outlive the rows, so nothing may go that they have not seen. In a run they have a thread
- * of their own to catch up on. */
+/* Rollups outlive the rows, so nothing may go that they have not seen. */
+static void follow_rollups(chores *work, gs_fs *fs)
+{
+    gs_error cause;
+    int64_t *reached = &work->options.followed_up_to;
+    if (!succeeds(work, gs_rollups_reached(work->settings, fs, reached, &cause), &cause))
+        *reached = 0;
+}
+
+/* In a run, the rollups have a thread of their own to catch up on. */
 static void wait_for_rollups(chores *work, gs_fs *fs)
 {
     gs_error cause;
     if (!work->round->takes_turns && !work->options.dry_run)
-        succeeds(work, gs_rollups_catch_up(work->settings, &cause), &cause);
-    int64_t *reached = &work->options.followed_up_to;
-    if (!succeeds(work, gs_rollups_reached(work->settings, fs, reached, &cause), &cause))
-        *reached = 0;
+        succeeds(work, gs_rollups_catch_up(work->settings, work->options.stop, &cause), &cause);
+    follow_rollups(work, fs);
 }
 
 /* A rollup writes each period whole and drops its own old rows. */
@@ -84,29 +110,91 @@ static void maintain_rollups(chores *work, gs_fs *fs)
     }
 }
 
+/* Frees the space of the events and of their rollups. */
+static void reclaim(chores *work, const gs_site *site)
+{
+    work->round->report.waiting = work->waiting_before;
+    follow_rollups(work, site->fs);
+    expire_and_sweep(work, site->table);
+    maintain_rollups(work, site->fs);
+}
+
+/* Whether a sweep deletes what the step before it has let go of. */
+static bool frees_at_once(const chores *work)
+{
+    return work->options.grace_ms == 0 && !work->options.dry_run;
+}
+
+/* Whether some merges had no room, and may have it once the others' old files are deleted. */
+static bool compact(chores *work, gs_table *table)
+{
+    gs_upkeep_report *report = &work->round->report, before = *report;
+    take_step(work, gs_upkeep_compact, table);
+    if (!frees_at_once(work) || report->no_room.files == before.no_room.files ||
+        report->compacted.files == before.compacted.files)
+        return false;
+    report->no_room = before.no_room;
+    report->busy = before.busy;
+    return true;
+}
+
+/* A round by hand frees space before the steps that need it. In a run, the last round just has. */
+static bool frees_first(const chores *work)
+{
+    return !work->round->takes_turns && !work->options.dry_run;
+}
+
 static void maintain_site(chores *work, const gs_site *site)
 {
     gs_error cause;
+    if (frees_first(work))
+        reclaim(work, site);
     wait_for_rollups(work, site->fs);
     take_step(work, gs_upkeep_drop_old_rows, site->table);
-    take_step(work, gs_upkeep_compact, site->table);
+    if (work->round->report.dropped.files > 0 && frees_at_once(work))
+        reclaim(work, site);
+    while (compact(work, site->table))
+        reclaim(work, site);
     if (!work->options.dry_run)
         succeeds(work, gs_staleness_condense(site, &cause), &cause);
     wait_for_rollups(work, site->fs);
-    expire_and_sweep(work, site->table);
-    maintain_rollups(work, site->fs);
+    reclaim(work, site);
+}
+
+static void maintain_catalog(chores *work, gs_table *table)
+{
+    if (frees_first(work))
+        expire_and_sweep(work, table);
+    for (bool again = true; again;) {
+        again = compact(work, table);
+        work->round->report.waiting = work->waiting_before;
+        expire_and_sweep(work, table);
+    }
+}
+
+static chores begin_chores(const gs_settings *settings, gs_upkeep_round *round, gs_error *err)
+{
+    gs_stall_set_frees_space(true);
+    return (chores){settings, round, round->options, round->report.waiting, .err = err};
+}
+
+static gs_status end_chores(const chores *work)
+{
+    gs_stall_set_frees_space(false);
+    return work->status;
 }
 
 gs_status gs_maintain_events(const gs_settings *settings, gs_upkeep_round *round, gs_error *err)
 {
     gs_site site;
-    chores work = {settings, round, round->options, gs_site_open(settings, &site, err), err};
+    chores work = begin_chores(settings, round, err);
+    work.status = gs_site_open(settings, &site, err);
     if (work.status == GS_OK)
         work.status = gs_site_check_rewritable(&site, err);
     if (work.status == GS_OK && has_round(&work, site.table))
         maintain_site(&work, &site);
     gs_site_close(&site);
-    return work.status;
+    return end_chores(&work);
 }
 
 gs_status gs_maintain_catalog(const gs_settings *settings, gs_upkeep_round *round, gs_error *err)
@@ -114,19 +202,17 @@ gs_status gs_maintain_catalog(const gs_settings *settings, gs_upkeep_round *roun
     const gs_catalog_settings *catalog = settings->catalog;
     gs_fs *fs;
     gs_table *table = NULL;
-    chores work = {settings, round, round->options,
-                   gs_fs_open(catalog->location, &catalog->fs, &fs, err), err};
+    chores work = begin_chores(settings, round, err);
     work.options.retention_ms = 0;
     work.options.parquet = (gs_parquet_options){0};
+    work.status = gs_fs_open(catalog->location, &catalog->fs, &fs, err);
     if (work.status == GS_OK)
         work.status = gs_table_open(fs, catalog->location, &table, err);
-    if (work.status == GS_OK && has_round(&work, table)) {
-        take_step(&work, gs_upkeep_compact, table);
-        expire_and_sweep(&work, table);
-    }
+    if (work.status == GS_OK && has_round(&work, table))
+        maintain_catalog(&work, table);
     gs_table_close(table);
     gs_fs_close(fs);
-    return work.status;
+    return end_chores(&work);
 }
 
 gs_status gs_site_check_rewritable(const gs_site *site, gs_error *err)

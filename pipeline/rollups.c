@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "core/parallel.h"
 #include "core/queue.h"
+#include "core/stall.h"
 #include "pipeline/rollup/mark.h"
 #include "pipeline/rollup/rollup.h"
 
@@ -34,6 +35,7 @@ struct gs_rollups {
     gs_queue *endings; /* an item for each thread that is to end */
     const atomic_bool *stop;
     atomic_bool is_closing;
+    bool frees_space; /* as the thread that opened them does */
 };
 
 static void update_or_warn(keeper *own)
@@ -93,6 +95,7 @@ static gs_status open_all(const gs_settings *settings, const atomic_bool *stop, 
     gs_rollups *rollups = *out = gs_alloc(1, sizeof *rollups);
     rollups->settings = settings;
     rollups->stop = stop;
+    rollups->frees_space = gs_stall_frees_space();
     if (wanted->count == 0)
         return GS_OK;
     rollups->endings = gs_queue_new(wanted->count);
@@ -125,7 +128,14 @@ gs_status gs_rollups_start(const gs_settings *settings, const atomic_bool *stop,
 static gs_status update_one(void *context, size_t index, gs_error *err)
 {
     gs_rollups *rollups = context;
+    gs_stall_set_frees_space(rollups->frees_space);
     return gs_rollup_update(rollups->keepers.items[index].rollup, rollups->stop, err);
+}
+
+static gs_status update_all(gs_rollups *rollups, gs_error *err)
+{
+    return gs_parallel_for(rollups->keepers.count, rollups->settings->threads, update_one, rollups,
+                           err);
 }
 
 gs_status gs_rollups_finish(gs_rollups *rollups, gs_error *err)
@@ -133,8 +143,7 @@ gs_status gs_rollups_finish(gs_rollups *rollups, gs_error *err)
     /* Left to finish, a thread's update would not heed `stop`. */
     rollups->is_closing = true;
     end_threads(rollups);
-    gs_status status = gs_parallel_for(rollups->keepers.count, rollups->settings->threads,
-                                       update_one, rollups, err);
+    gs_status status = update_all(rollups, err);
     return *rollups->stop ? GS_OK : status;
 }
 
@@ -152,14 +161,17 @@ void gs_rollups_close(gs_rollups *rollups)
     free(rollups);
 }
 
-gs_status gs_rollups_catch_up(const gs_settings *settings, gs_error *err)
+gs_status gs_rollups_catch_up(const gs_settings *settings, const atomic_bool *stop, gs_error *err)
 {
-    static const atomic_bool never;
     gs_rollups *rollups;
-    gs_status status = open_all(settings, &never, &rollups, err);
+    gs_status status = open_all(settings, stop, &rollups, err);
     if (status == GS_OK)
-        status = gs_rollups_finish(rollups, err);
+        status = update_all(rollups, err);
     gs_rollups_close(rollups);
+    if (status != GS_OK && *stop)
+        return gs_fail(err, GS_FAILED,
+                       "stopped before the rollups had caught up; the next \"geosluice run\" or "
+                       "\"geosluice maintain\" brings them up to date");
     return status;
 }
 

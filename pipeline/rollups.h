@@ -4,8 +4,9 @@
 
 #include <stdatomic.h>
 
-/* Brings every rollup up to the events' newest snapshot, making or rebuilding it if need be. */
-gs_status gs_rollups_catch_up(const gs_settings *settings, gs_error *err);
+/* Brings every rollup up to the events' newest snapshot, making or rebuilding it if need be.
+ * Fails soon after `stop` is set. */
+gs_status gs_rollups_catch_up(const gs_settings *settings, const atomic_bool *stop, gs_error *err);
 
 /* The events' sequence number that every rollup has reached; INT64_MAX if there are no rollups.
  * Retention must leave the files that came later. Changes nothing. */

@@ -28,8 +28,12 @@ typedef struct {
     const atomic_bool *stop; /* once it is set, the work in hand fails */
 } gs_upkeep_options;
 
+/* As gs_table_checked_now. A dry run writes nothing, so it trusts this machine's clock. */
+gs_status gs_upkeep_now(const gs_table *table, const gs_upkeep_options *options, int64_t *now_us,
+                        gs_error *err);
+
 /* What is older than this is past its retention. */
-int64_t gs_upkeep_cutoff_us(const gs_upkeep_options *options);
+int64_t gs_upkeep_cutoff_us(const gs_upkeep_options *options, int64_t now_us);
 
 typedef struct {
     uint64_t files, bytes;
@@ -50,6 +54,8 @@ typedef struct {
     gs_file_tally dropped;
     gs_file_tally compacted, written; /* a dry run does not know the second */
     gs_file_tally busy;               /* left uncompacted, since someone else was at work there */
+    gs_file_tally no_room;            /* left uncompacted, since the disk or $TMPDIR is too full */
+    gs_error no_room_cause;
     uint64_t expired_snapshots;
     gs_file_tally deleted, waiting; /* unused files past their grace period, and within it */
 } gs_upkeep_report;
@@ -60,11 +66,13 @@ typedef gs_status gs_upkeep_step(gs_table *table, const gs_upkeep_options *optio
 /* Takes the partitions that are past their retention out of the table. */
 gs_upkeep_step gs_upkeep_drop_old_rows;
 
-/* Merges small files into large ones, sorted across their partition. */
+/* Merges small files into large ones, sorted across their partition. A merge that runs out of
+ * space, on a thread that does not wait for it (core/stall.h), is undone and skipped. */
 gs_upkeep_step gs_upkeep_compact;
 
 /* Commits forget snapshots by their number; this does so by their age. */
 gs_upkeep_step gs_upkeep_expire_snapshots;
 
-/* Deletes the files that nothing uses; no other step deletes any. It lists every partition. */
+/* Deletes the files that nothing uses; no other step deletes any but its own. It lists every
+ * partition. */
 gs_upkeep_step gs_upkeep_sweep;

@@ -1,7 +1,9 @@
 #include "table/commit.h"
 
 #include "core/clock.h"
+#include "core/log.h"
 #include "core/random.h"
+#include "table/clock.h"
 #include "table/handle.h"
 #include "table/history.h"
 #include "table/schema.h"
@@ -10,6 +12,8 @@
 #include <inttypes.h>
 
 #define FENCE_KEY "geosluice.swept-until"
+/* More than two workers' readings of the file system's clock can differ by. */
+#define FENCE_SLACK_US (10 * GS_SECOND_US)
 
 enum {
     MAX_ATTEMPTS = 100,
@@ -22,7 +26,7 @@ struct gs_change {
     gs_file_changes files;
     json_t *properties; /* null marks one to remove */
     gs_schema schema;
-    bool has_schema, has_bad_text;
+    bool has_schema, has_bad_text, expires_all;
 };
 
 void gs_change_add_file(gs_change *change, const gs_data_file *file)
@@ -73,9 +77,24 @@ int64_t gs_change_sequence_number(const gs_change *change)
     return change->sequence_number;
 }
 
-size_t gs_table_count_expired(const gs_table *table, int64_t since_us)
+/* Snapshots age by the earlier of the two clocks, so that a fast one expires none. */
+static gs_expiry expiry_of(const gs_table *table, int64_t since_us, bool is_forced)
 {
-    return gs_history_count_expired(table->metadata, since_us);
+    int64_t skew_us = gs_fs_clock_skew_us(table->versions.fs);
+    return (gs_expiry){gs_now_us() + GS_MIN(skew_us, 0), since_us, is_forced};
+}
+
+gs_status gs_table_count_expired(const gs_table *table, int64_t since_us, size_t *out,
+                                 gs_error *err)
+{
+    *out = gs_history_count_expired(table->metadata, expiry_of(table, since_us, false));
+    return gs_history_check_max_age(table->metadata, err);
+}
+
+void gs_change_expire_all(gs_change *change)
+{
+    change->history_since_us = GS_END_OF_TIME;
+    change->expires_all = true;
 }
 
 void gs_change_expire(gs_change *change, int64_t since_us)
@@ -104,8 +123,10 @@ void gs_change_fence_files(gs_change *change, const gs_table *table, int64_t unt
 
 gs_status gs_table_check_fence(const gs_table *table, int64_t written_us, gs_error *err)
 {
-    if (written_us > gs_table_instant(table, FENCE_KEY))
-        return GS_OK;
+    gs_status status = gs_table_measure_clock(table, err);
+    written_us += gs_fs_clock_skew_us(table->versions.fs);
+    if (status != GS_OK || written_us > gs_table_instant(table, FENCE_KEY))
+        return status;
     return gs_fail(err, GS_CONFLICT,
                    "a file written at %s waited for its commit for longer than upkeep's grace "
                    "period, and may have been deleted",
@@ -176,14 +197,26 @@ static gs_status check_added(const gs_table *table, const gs_borrowed_files *add
     return status;
 }
 
+static gs_status date_version(const gs_table *table, json_t *metadata, gs_error *err)
+{
+    gs_status status = gs_table_measure_clock(table, err);
+    int64_t now_us = gs_fs_now_us(table->versions.fs);
+    /* A REST catalog keeps the history itself, and has no request that changes a date. */
+    if (gs_table_clocks_agree(table) && !table->versions.driver->is_blind_to_properties)
+        gs_history_correct_dates(metadata, now_us);
+    gs_history_begin_version(metadata, table->version.path, now_us);
+    return status;
+}
+
 static gs_status apply(const gs_table *table, gs_change *change, json_t *metadata,
                        gs_strings *written, gs_error *err)
 {
     if (change->has_bad_text)
         return gs_fail(err, GS_BAD_INPUT, "a table's properties and summaries must be UTF-8");
-    gs_history_begin_version(metadata, table->version.path);
     apply_properties(metadata, change->properties);
-    gs_status status = check_added(table, &change->files.added, err);
+    gs_status status = date_version(table, metadata, err);
+    if (status == GS_OK)
+        status = check_added(table, &change->files.added, err);
     if (status == GS_OK && change->has_schema)
         status = apply_schema(metadata, &table->schema, &change->schema, err);
 
@@ -194,7 +227,7 @@ static gs_status apply(const gs_table *table, gs_change *change, json_t *metadat
     if (status == GS_OK && snapshot)
         gs_history_add_snapshot(metadata, snapshot);
     json_decref(snapshot);
-    gs_history_expire(metadata, change->history_since_us);
+    gs_history_expire(metadata, expiry_of(table, change->history_since_us, change->expires_all));
     return status;
 }
 
@@ -240,7 +273,7 @@ static gs_status attempt(gs_table *table, gs_change_plan *plan, void *context, b
     return status;
 }
 
-gs_status gs_table_commit(gs_table *table, gs_change_plan *plan, void *context, gs_error *err)
+static gs_status commit(gs_table *table, gs_change_plan *plan, void *context, gs_error *err)
 {
     gs_random random = gs_random_fresh();
     for (unsigned lost = 0; lost < MAX_ATTEMPTS; lost++) {
@@ -257,4 +290,41 @@ gs_status gs_table_commit(gs_table *table, gs_change_plan *plan, void *context, 
     return gs_fail(err, GS_CONFLICT,
                    "other writers got in first %d times at %s; lengthen the commit interval",
                    MAX_ATTEMPTS, table->versions.location);
+}
+
+/* ---- A fence that a fast clock has set would refuse every file until that time came ---- */
+
+static bool is_fence_ahead(const gs_table *table)
+{
+    return gs_table_instant(table, FENCE_KEY) > gs_fs_now_us(table->versions.fs) + FENCE_SLACK_US;
+}
+
+/* The files that the fence guards were all written before the version that holds it. */
+static gs_status plan_lower_fence(void *context, const gs_table *table, gs_change *change,
+                                  gs_error *err)
+{
+    (void)context;
+    gs_status status = gs_table_measure_clock(table, err);
+    if (status != GS_OK || !is_fence_ahead(table))
+        return status;
+    int64_t fence_us = gs_fs_now_us(table->versions.fs);
+    gs_file_info version;
+    /* An object store rounds its dates down. */
+    if (!gs_fs_is_object_store(table->versions.location) &&
+        gs_fs_stat(table->versions.fs, table->version.path, &version, err) == GS_OK)
+        fence_us = GS_MIN(fence_us, version.modified_us);
+    gs_log(GS_LOG_WARNING, "a fast clock had set " FENCE_KEY " of %s to %s; moving it back to %s",
+           table->versions.location, gs_timestamp_format(gs_table_instant(table, FENCE_KEY)).text,
+           gs_timestamp_format(fence_us).text);
+    json_object_set_new(change->properties, FENCE_KEY, json_sprintf("%" PRId64, fence_us));
+    return GS_OK;
+}
+
+gs_status gs_table_commit(gs_table *table, gs_change_plan *plan, void *context, gs_error *err)
+{
+    gs_status status = commit(table, plan, context, err);
+    if (status != GS_CONFLICT || !is_fence_ahead(table))
+        return status;
+    status = commit(table, plan_lower_fence, NULL, err);
+    return status == GS_OK ? commit(table, plan, context, err) : status;
 }

@@ -46,14 +46,20 @@ int64_t gs_table_instant(const gs_table *table, const char *key);
 void gs_change_advance_instant(gs_change *change, const gs_table *table, const char *key,
                                int64_t time_us);
 
-/* Forgets the snapshots that have not been current since `since_us`, unless a ref holds them. */
+/* Forgets the snapshots that have not been current since `since_us`, unless a ref or the table's
+ * properties hold them. Counting them fails if such a property cannot be understood. */
 void gs_change_expire(gs_change *change, int64_t since_us);
-size_t gs_table_count_expired(const gs_table *table, int64_t since_us);
+gs_status gs_table_count_expired(const gs_table *table, int64_t since_us, size_t *out,
+                                 gs_error *err);
+
+/* Forgets every snapshot but the current one and the heads of refs, whatever the properties say. */
+void gs_change_expire_all(gs_change *change);
 
 /* After this change, a commit fails with GS_CONFLICT if it adds a file that was written up to
- * `until_us`. So such files that the table does not use by then never will be, and can be deleted.
- */
+ * `until_us` by the file system's clock. So such files that the table does not use by then never
+ * will be, and can be deleted. */
 void gs_change_fence_files(gs_change *change, const gs_table *table, int64_t until_us);
 
-/* The same check, for a file that a commit names in some other way. */
+/* The same check, for a file that a commit names in some other way. `written_us` is by this
+ * machine's clock. */
 gs_status gs_table_check_fence(const gs_table *table, int64_t written_us, gs_error *err);

@@ -118,6 +118,44 @@ static gs_status read_current(const gs_versions *versions, const gs_version *kno
     return status == GS_NOT_FOUND ? GS_FAILED : status;
 }
 
+/* Sets `*found` to the path of any file below `path`, for the caller to free. */
+static gs_status find_file(gs_fs *fs, const char *path, char **found, gs_error *err)
+{
+    gs_listing listing;
+    gs_status status = gs_fs_list(fs, path, &listing, err);
+    for (size_t i = 0; status == GS_OK && !*found && i < listing.count; i++) {
+        char *entry = gs_format("%s/%s", path, listing.items[i].name);
+        if (listing.items[i].is_folder)
+            status = find_file(fs, entry, found, err);
+        else
+            *found = gs_strdup(entry);
+        free(entry);
+    }
+    gs_listing_free(&listing);
+    return status;
+}
+
+gs_status gs_folder_check_vacant(const gs_versions *versions, gs_error *err)
+{
+    /* Rollups outlive their events, and would be emptied to match a new table. */
+    static const char *const holders[] = {"data", "metadata/manifests", "_geosluice/rollups"};
+    char *found = NULL;
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && !found && i < GS_COUNT(holders); i++) {
+        char *path = gs_format("%s/%s", versions->location, holders[i]);
+        status = find_file(versions->fs, path, &found, err);
+        free(path);
+    }
+    if (found)
+        status = gs_fail(err, GS_BAD_CONFIG,
+                         "%s holds data, such as %s, but the table's metadata is missing. A new "
+                         "table there would delete the data; restore metadata/, or move the folder "
+                         "away to start afresh",
+                         versions->location, found + strlen(versions->location) + 1);
+    free(found);
+    return status;
+}
+
 /* ---- The hint ---- */
 
 typedef struct {
@@ -181,6 +219,15 @@ static void remove_old_versions(const gs_versions *versions, const folder *seen,
     }
     if (status != GS_OK)
         gs_log(GS_LOG_WARNING, "cannot delete an old version of the table: %s", err.message);
+}
+
+void gs_folder_remove_old_versions(const gs_versions *versions, int64_t known)
+{
+    folder seen = {0};
+    if (list_folder(versions, &seen, &(gs_error){0}) == GS_OK)
+        remove_old_versions(versions, &seen, known - 1);
+    gs_listing_free(&seen.files);
+    gs_folder_mend_hint(versions, known);
 }
 
 /* Publishing proves only that the name was free. It was ours to take if `base` is still there, and

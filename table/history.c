@@ -1,17 +1,37 @@
 #include "table/history.h"
 
-#include "core/clock.h"
 #include "table/handle.h"
 
-void gs_history_begin_version(json_t *metadata, const char *previous_path)
+enum {
+    FAR_AHEAD_MS = 10 * 60 * 1000
+};
+
+void gs_history_begin_version(json_t *metadata, const char *previous_path, int64_t now_us)
 {
     json_int_t previous_ms = gs_tree_int(metadata, "last-updated-ms");
     json_array_append_new(
         gs_tree_edit_array(metadata, "metadata-log"),
         json_pack("{s:I, s:s}", "timestamp-ms", previous_ms, "metadata-file", previous_path));
     /* Java refuses a history that steps back, as it would where workers' clocks differ. */
-    int64_t now_ms = gs_now_us() / 1000;
-    gs_tree_set_int(metadata, "last-updated-ms", GS_MAX(now_ms, previous_ms));
+    gs_tree_set_int(metadata, "last-updated-ms", GS_MAX(now_us / 1000, previous_ms));
+}
+
+void gs_history_correct_dates(json_t *metadata, int64_t now_us)
+{
+    static const char *const dated[] = {"snapshots", "snapshot-log", "metadata-log"};
+    int64_t now_ms = now_us / 1000;
+    if (gs_tree_int(metadata, "last-updated-ms") < now_ms + FAR_AHEAD_MS)
+        return;
+    gs_tree_set_int(metadata, "last-updated-ms", now_ms);
+    for (size_t i = 0; i < GS_COUNT(dated); i++) {
+        json_t *entries = gs_tree_edit_array(metadata, dated[i]);
+        for (size_t j = 0; j < json_array_size(entries); j++) {
+            json_t *entry = json_copy(json_array_get(entries, j));
+            gs_tree_set_int(entry, "timestamp-ms",
+                            GS_MIN(gs_tree_int(entry, "timestamp-ms"), now_ms));
+            json_array_set_new(entries, j, entry);
+        }
+    }
 }
 
 void gs_history_add_snapshot(json_t *metadata, json_t *snapshot)
@@ -32,30 +52,66 @@ void gs_history_add_snapshot(json_t *metadata, json_t *snapshot)
 /* ---- Expiry ---- */
 
 typedef struct {
-    int64_t id, parent_id;
+    int64_t id, parent_id, time_ms;
     bool kept;
 } candidate;
 
-typedef GS_LIST(candidate) candidates;
+typedef GS_LIST(candidate) candidates; /* in order of id */
 
-/* Searches back from `from`, and around, since a parent nearly always comes just before. */
-static candidate *find(const candidates *all, int64_t id, size_t from)
+static int compare_ids(const void *a, const void *b)
 {
-    for (size_t i = 1; i <= all->count; i++) {
-        candidate *item = &all->items[(from + all->count - i) % all->count];
-        if (item->id == id)
-            return item;
-    }
-    return NULL;
+    int64_t left = ((const candidate *)a)->id, right = ((const candidate *)b)->id;
+    return (left > right) - (left < right);
 }
 
-static void keep_lineage(const candidates *all, int64_t head_id, int64_t length)
+static candidate *find(const candidates *all, int64_t id)
 {
-    candidate *item = find(all, head_id, 0);
-    for (int64_t i = 0; item && i < GS_MIN(length, (int64_t)all->count); i++) {
+    if (all->count == 0)
+        return NULL;
+    return bsearch(&(candidate){.id = id}, all->items, all->count, sizeof *all->items, compare_ids);
+}
+
+/* As in Iceberg, a snapshot goes only once it is past both limits. */
+typedef struct {
+    int64_t count, from_ms;
+} retention;
+
+static bool retains(retention rule, size_t later_snapshots, int64_t time_ms)
+{
+    return (int64_t)later_snapshots < rule.count || time_ms >= rule.from_ms;
+}
+
+static void keep_lineage(const candidates *all, int64_t head_id, retention rule)
+{
+    candidate *item = find(all, head_id);
+    for (size_t i = 0; item && i < all->count && retains(rule, i, item->time_ms); i++) {
         item->kept = true;
-        item = find(all, item->parent_id, (size_t)(item - all->items));
+        item = find(all, item->parent_id);
     }
+}
+
+/* False if the property is set to something else than a count of milliseconds. */
+static bool read_max_age(const json_t *metadata, int64_t *age_ms)
+{
+    const char *text = gs_metadata_property(metadata, GS_MAX_SNAPSHOT_AGE);
+    char *end = NULL;
+    *age_ms = text ? strtoll(text, &end, 10) : 0;
+    return !text || (end != text && !*end && *age_ms >= 0);
+}
+
+gs_status gs_history_check_max_age(const json_t *metadata, gs_error *err)
+{
+    if (read_max_age(metadata, &(int64_t){0}))
+        return GS_OK;
+    return gs_fail(err, GS_FAILED,
+                   "the table property " GS_MAX_SNAPSHOT_AGE
+                   " is \"%s\"; no snapshot expires until it is a number of milliseconds",
+                   gs_metadata_property(metadata, GS_MAX_SNAPSHOT_AGE));
+}
+
+static int64_t oldest_time_to_keep_ms(int64_t age_ms, int64_t now_us)
+{
+    return age_ms > 0 ? now_us / 1000 - age_ms : INT64_MAX;
 }
 
 static int64_t count_to_keep(const json_t *metadata, int64_t since_us)
@@ -72,26 +128,50 @@ static int64_t count_to_keep(const json_t *metadata, int64_t since_us)
     return GS_MIN(kept, current_since);
 }
 
+static const retention HEAD_ALONE = {1, INT64_MAX};
+
+static retention table_retention(const json_t *metadata, gs_expiry expiry)
+{
+    int64_t age_ms;
+    if (expiry.is_forced)
+        return (retention){0, INT64_MAX};
+    if (!read_max_age(metadata, &age_ms))
+        age_ms = INT64_MAX;
+    return (retention){count_to_keep(metadata, expiry.since_us),
+                       oldest_time_to_keep_ms(age_ms, expiry.now_us)};
+}
+
+static retention ref_retention(const json_t *ref, retention of_table, gs_expiry expiry)
+{
+    if (expiry.is_forced || strcmp(gs_json_text(ref, "type"), "tag") == 0)
+        return HEAD_ALONE;
+    int64_t from_ms =
+        oldest_time_to_keep_ms(gs_tree_int(ref, "max-snapshot-age-ms"), expiry.now_us);
+    return (retention){GS_MAX(gs_tree_int(ref, "min-snapshots-to-keep"), of_table.count),
+                       GS_MIN(from_ms, of_table.from_ms)};
+}
+
 /* The newest stay, whether or not a ref leads to them; so do tags, and the ends of branches. */
-static candidates choose_snapshots(const json_t *metadata, int64_t since_us)
+static candidates choose_snapshots(const json_t *metadata, gs_expiry expiry)
 {
     const json_t *snapshots = json_object_get(metadata, "snapshots");
-    int64_t kept = count_to_keep(metadata, since_us);
+    retention rule = table_retention(metadata, expiry);
     candidates all = {0};
     for (size_t i = 0, count = json_array_size(snapshots); i < count; i++) {
         const json_t *snapshot = json_array_get(snapshots, i);
-        *gs_list_add(&all) =
-            (candidate){gs_tree_int(snapshot, "snapshot-id"),
-                        gs_tree_int(snapshot, "parent-snapshot-id"), (int64_t)(count - i) <= kept};
+        int64_t time_ms = gs_tree_int(snapshot, "timestamp-ms");
+        *gs_list_add(&all) = (candidate){gs_tree_int(snapshot, "snapshot-id"),
+                                         gs_tree_int(snapshot, "parent-snapshot-id"), time_ms,
+                                         retains(rule, count - 1 - i, time_ms)};
     }
-    keep_lineage(&all, gs_tree_int(metadata, "current-snapshot-id"), 1);
+    if (all.count > 0)
+        qsort(all.items, all.count, sizeof *all.items, compare_ids);
+    keep_lineage(&all, gs_tree_int(metadata, "current-snapshot-id"), HEAD_ALONE);
 
     json_t *refs = json_object_get(metadata, "refs");
     for (void *at = json_object_iter(refs); at; at = json_object_iter_next(refs, at)) {
         const json_t *ref = json_object_iter_value(at);
-        int64_t own = gs_tree_int(ref, "min-snapshots-to-keep");
-        bool is_tag = strcmp(gs_json_text(ref, "type"), "tag") == 0;
-        keep_lineage(&all, gs_tree_int(ref, "snapshot-id"), is_tag ? 1 : GS_MAX(own, kept));
+        keep_lineage(&all, gs_tree_int(ref, "snapshot-id"), ref_retention(ref, rule, expiry));
     }
     return all;
 }
@@ -106,7 +186,7 @@ static void drop_expired(json_t *metadata, const char *key, const candidates *al
     json_t *left = json_array();
     for (size_t i = 0; i < json_array_size(old); i++) {
         json_t *item = json_array_get(old, i);
-        const candidate *owner = find(all, gs_tree_int(item, "snapshot-id"), i + 1);
+        const candidate *owner = find(all, gs_tree_int(item, "snapshot-id"));
         if (owner && owner->kept)
             json_array_append(left, item);
         else if (gapless)
@@ -126,9 +206,9 @@ static void drop_unused_schemas(json_t *metadata)
     }
 }
 
-size_t gs_history_count_expired(const json_t *metadata, int64_t since_us)
+size_t gs_history_count_expired(const json_t *metadata, gs_expiry expiry)
 {
-    candidates all = choose_snapshots(metadata, since_us);
+    candidates all = choose_snapshots(metadata, expiry);
     size_t count = 0;
     for (size_t i = 0; i < all.count; i++)
         count += !all.items[i].kept;
@@ -136,9 +216,9 @@ size_t gs_history_count_expired(const json_t *metadata, int64_t since_us)
     return count;
 }
 
-void gs_history_expire(json_t *metadata, int64_t since_us)
+void gs_history_expire(json_t *metadata, gs_expiry expiry)
 {
-    candidates all = choose_snapshots(metadata, since_us);
+    candidates all = choose_snapshots(metadata, expiry);
     drop_expired(metadata, "snapshots", &all, false);
     drop_expired(metadata, "snapshot-log", &all, true);
     drop_expired(metadata, "statistics", &all, false);

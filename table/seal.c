@@ -115,8 +115,11 @@ gs_status gs_seal_for_new_table(const gs_versions *named, gs_error *err)
 {
     gs_version last = {0};
     gs_status status = find_database(named, err);
-    while (status == GS_OK && (status = read_folder(named, &last, err)) == GS_NOT_FOUND)
-        status = try_sealing(named, &last, err);
+    while (status == GS_OK && (status = read_folder(named, &last, err)) == GS_NOT_FOUND) {
+        status = gs_folder_check_vacant(named, err);
+        if (status == GS_OK)
+            status = try_sealing(named, &last, err);
+    }
     if (status == GS_OK && is_seal(&last))
         status = check_seal(named, &last, err);
     if (status == GS_OK && (!is_seal(&last) || json_object_get(last.metadata, "last-version")))
@@ -124,6 +127,8 @@ gs_status gs_seal_for_new_table(const gs_versions *named, gs_error *err)
                          "%s holds a table that is not in the metastore; \"geosluice register\" "
                          "moves it there",
                          named->location);
+    if (status == GS_OK)
+        status = gs_folder_check_vacant(named, err);
     gs_version_free(&last);
     return unless_entered(named, status, err);
 }

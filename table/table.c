@@ -1,5 +1,5 @@
-#include "core/clock.h"
 #include "core/random.h"
+#include "table/clock.h"
 #include "table/folder.h"
 #include "table/handle.h"
 #include "table/layout.h"
@@ -112,6 +112,20 @@ gs_status gs_table_refresh(gs_table *table, gs_error *err)
     return status;
 }
 
+void gs_table_remove_old_versions(const gs_table *table)
+{
+    if (!table->versions.name.text) {
+        gs_folder_remove_old_versions(&table->versions, table->version.number);
+        return;
+    }
+    if (!gs_metadata_says(table->metadata, GS_DELETES_VERSIONS, "true"))
+        return;
+    const json_t *log = json_object_get(table->metadata, "metadata-log");
+    for (size_t i = 0; i + 1 < json_array_size(log); i++)
+        gs_fs_remove(table->versions.fs, gs_json_text(json_array_get(log, i), "metadata-file"),
+                     &(gs_error){0});
+}
+
 /* ---- Swapping ---- */
 
 /* Judges an uncertain swap by the table as it is now: who has the sequence number that we took? */
@@ -207,12 +221,10 @@ static gs_status first_metadata(const char *location, const gs_schema *schema,
     for (size_t i = 0; i < layout->properties.count; i += 2)
         json_object_set_new(properties, layout->properties.items[i],
                             json_string(layout->properties.items[i + 1]));
-    *out =
-        json_pack("{s:i, s:s, s:s, s:i, s:I, s:o, s:i, s:{}, s:[], s:[], s:[]}", "format-version",
-                  FORMAT_VERSION, "table-uuid", gs_uuid_new().text, "location", location,
-                  "last-sequence-number", 0, "last-updated-ms", (json_int_t)(gs_now_us() / 1000),
-                  "properties", properties, "current-snapshot-id", -1, "refs", "snapshots",
-                  "snapshot-log", "metadata-log");
+    *out = json_pack("{s:i, s:s, s:s, s:i, s:o, s:i, s:{}, s:[], s:[], s:[]}", "format-version",
+                     FORMAT_VERSION, "table-uuid", gs_uuid_new().text, "location", location,
+                     "last-sequence-number", 0, "properties", properties, "current-snapshot-id", -1,
+                     "refs", "snapshots", "snapshot-log", "metadata-log");
     if (!*out)
         return gs_fail(err, GS_BAD_CONFIG, "a table's location must be UTF-8");
     gs_schema numbered = {0};
@@ -225,6 +237,31 @@ static gs_status first_metadata(const char *location, const gs_schema *schema,
     return status;
 }
 
+static gs_status fail_taken(const char *location, gs_error *err)
+{
+    return gs_fail(err, GS_CONFLICT, "there is a table at %s already", location);
+}
+
+static gs_status check_folder_for_new_table(const gs_versions *versions, gs_error *err)
+{
+    gs_status status = gs_location_check_unnamed(versions->location, err);
+    if (status != GS_OK)
+        return status;
+    status = gs_folder_check_vacant(versions, err);
+    if (status != GS_BAD_CONFIG)
+        return status;
+    /* The data may be that of a worker which has just made the table. It made that first. */
+    gs_version current;
+    gs_error cause;
+    gs_status reading = gs_folder_driver.read(versions, &(gs_version){0}, &current, &cause);
+    gs_version_free(&current);
+    if (reading == GS_OK)
+        return fail_taken(versions->location, err);
+    if (reading != GS_NOT_FOUND)
+        *err = cause;
+    return reading == GS_NOT_FOUND ? status : reading;
+}
+
 gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name name,
                                 const gs_schema *schema, const gs_table_layout *layout,
                                 gs_table **out, gs_error *err)
@@ -235,11 +272,15 @@ gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name n
     gs_status status = first_metadata(table->versions.location, schema, layout, &metadata, err);
     if (status == GS_OK)
         status = name.text ? gs_seal_for_new_table(&table->versions, err)
-                           : gs_location_check_unnamed(location, err);
+                           : check_folder_for_new_table(&table->versions, err);
     if (status == GS_OK)
+        status = gs_table_measure_clock(table, err);
+    if (status == GS_OK) {
+        gs_tree_set_int(metadata, "last-updated-ms", gs_fs_now_us(fs) / 1000);
         status = gs_table_swap(table, metadata, &won, err);
+    }
     if (status == GS_OK && !won)
-        status = gs_fail(err, GS_CONFLICT, "there is a table at %s already", location);
+        status = fail_taken(location, err);
     json_decref(metadata);
     return hand_over(table, status, out);
 }

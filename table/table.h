@@ -7,7 +7,7 @@
 typedef struct gs_table gs_table;
 
 /* Both borrow `fs`. GS_NOT_FOUND if there is no table; GS_CONFLICT if there is one already. A new
- * table numbers the fields itself. */
+ * table numbers the fields itself, and is refused a folder that holds data (GS_BAD_CONFIG). */
 gs_status gs_table_open(gs_fs *fs, const char *location, gs_table **out, gs_error *err);
 gs_status gs_table_create(gs_fs *fs, const char *location, const gs_schema *schema,
                           const gs_table_layout *layout, gs_table **out, gs_error *err);
@@ -28,6 +28,10 @@ gs_status gs_table_register(gs_fs *fs, const char *location, gs_table_name name,
 /* Moves to the newest version, and mends a version hint that lags. GS_FAILED, here and in a commit,
  * if the table has been deleted or another has taken its place. */
 gs_status gs_table_refresh(gs_table *table, gs_error *err);
+
+/* Deletes the earlier metadata versions but the last, as later commits would have. It is the one
+ * way to free space that takes no commit. */
+void gs_table_remove_old_versions(const gs_table *table);
 
 const char *gs_table_uuid(const gs_table *table);
 const char *gs_table_location(const gs_table *table); /* an absolute URI */

@@ -9,6 +9,7 @@
 /* Iceberg's own properties. We act on them at every commit. */
 #define GS_KEPT_SNAPSHOTS "history.expire.min-snapshots-to-keep"
 #define GS_DEFAULT_KEPT_SNAPSHOTS "100"
+#define GS_MAX_SNAPSHOT_AGE "history.expire.max-snapshot-age-ms"
 #define GS_KEPT_VERSIONS "write.metadata.previous-versions-max"
 #define GS_DEFAULT_KEPT_VERSIONS "20"
 #define GS_DELETES_VERSIONS "write.metadata.delete-after-commit.enabled"

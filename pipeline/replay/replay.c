@@ -145,5 +145,5 @@ gs_status gs_replay(gs_site *site, const gs_replay_options *options, gs_replay_p
     gs_enricher_free(replayer.enricher);
     gs_atlas_release(replayer.atlas);
     *out = replayer.progress;
-    return status == GS_OK ? gs_rollups_catch_up(site->settings, err) : status;
+    return status == GS_OK ? gs_rollups_catch_up(site->settings, options->stop, err) : status;
 }

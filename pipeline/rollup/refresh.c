@@ -115,6 +115,11 @@ static gs_status close_period(sweep *work, const open_period *period, gs_error *
     return status == GS_OK ? write_period(work, period, err) : status;
 }
 
+static gs_status check_stop(const gs_refresh *job, gs_error *err)
+{
+    return *job->stop ? gs_fail(err, GS_UNAVAILABLE, "stopped") : GS_OK;
+}
+
 static gs_status close_periods_until(sweep *work, int64_t time_us, gs_error *err)
 {
     gs_status status = GS_OK;
@@ -122,7 +127,9 @@ static gs_status close_periods_until(sweep *work, int64_t time_us, gs_error *err
         open_period *period = &work->open.items[i];
         if (period->slot.period.until_us > time_us)
             continue;
-        status = close_period(work, period, err);
+        status = check_stop(work->job, err);
+        if (status == GS_OK)
+            status = close_period(work, period, err);
         gs_totals_free(period->totals);
         *period = work->open.items[--work->open.count];
     }
@@ -183,8 +190,9 @@ static gs_status read_source(sweep *work, const source *from, gs_error *err)
     gs_status status = gs_file_reader_open(work->events, from->file, &recipe->inputs, &reader, err);
     for (bool more = true; status == GS_OK && more;) {
         gs_batch events = {0};
-        status = *work->job->stop ? gs_fail(err, GS_UNAVAILABLE, "stopped")
-                                  : gs_file_reader_next(reader, &events, err);
+        status = check_stop(work->job, err);
+        if (status == GS_OK)
+            status = gs_file_reader_next(reader, &events, err);
         more = events.rows > 0;
         if (more) {
             gs_recipe_prepare(recipe, &events);
@@ -242,6 +250,8 @@ static gs_status remove_outdated(sweep *work, gs_error *err)
                            gs_data_file_path(files->items[i]));
         if (span.from_us < work->job->kept_from_us || find_redone(work->job, span))
             *gs_list_add(&work->out->removed) = files->items[i];
+        if (span.from_us < work->job->kept_from_us)
+            work->out->expired_rows += gs_data_file_rows(files->items[i]);
     }
     return GS_OK;
 }

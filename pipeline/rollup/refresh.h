@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
     gs_data_files added;
     GS_LIST(const gs_data_file *) removed;
-    gs_scan *scan; /* owns the removed */
+    gs_scan *scan;        /* owns the removed */
+    int64_t expired_rows; /* of the removed, those that are past the retention */
 } gs_refreshed;
 
 /* The caller frees `out`, after a failure too. */

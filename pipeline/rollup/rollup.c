@@ -7,6 +7,9 @@
 #include "pipeline/rollup/totals.h"
 #include "sink/evolve.h"
 #include "sink/upkeep.h"
+#include "table/clock.h"
+
+#include <inttypes.h>
 
 struct gs_rollup {
     const gs_rollup_options *options;
@@ -21,7 +24,7 @@ struct gs_rollup {
     json_t *definition;
     int64_t seen_snapshot_id; /* in the mark, when we last looked or wrote it */
     int64_t replaced_bytes;
-    bool has_warned_of_missing;
+    bool has_warned_of_missing, has_warned_of_clock;
 };
 
 /* ---- Columns ---- */
@@ -159,15 +162,23 @@ static gs_status take_step(gs_rollup *rollup, step *next, const atomic_bool *sto
         status = fit_table(rollup, err);
     if (status == GS_OK)
         status = write_files(rollup, next, stop, err);
+    bool is_unused = status != GS_OK;
     if (status == GS_OK)
         status = gs_table_commit(rollup->table, plan_step, next, err);
+    if (status == GS_OK && next->files.expired_rows > 0)
+        gs_log(GS_LOG_INFO, "rollup %s: retention dropped %" PRId64 " rows from before %s",
+               rollup->options->name, next->files.expired_rows,
+               gs_timestamp_format(next->to.kept_from_us).text);
     if (status == GS_OK)
         rollup->seen_snapshot_id = next->to.snapshot_id;
     for (size_t i = 0; status == GS_OK && i < next->files.removed.count; i++)
         rollup->replaced_bytes += gs_data_file_size(next->files.removed.items[i]);
-    /* After any other failure the outcome is unknown, and the sweep for orphans decides. */
-    for (size_t i = 0; status == GS_CONFLICT && i < next->files.added.count; i++)
-        gs_fs_remove(rollup->fs, gs_data_file_path(next->files.added.items[i]), &(gs_error){0});
+    /* After any other failure of a commit the outcome is unknown, and the sweep decides. So it does
+     * after a stop, which should not wait for thousands of files to be removed. */
+    is_unused = (is_unused || status == GS_CONFLICT) && !*stop;
+    for (size_t i = 0; is_unused && i < next->files.added.count; i++)
+        is_unused = gs_fs_remove(rollup->fs, gs_data_file_path(next->files.added.items[i]),
+                                 &(gs_error){0}) == GS_OK;
     return status;
 }
 
@@ -182,15 +193,33 @@ static gs_status read_mark(gs_rollup *rollup, gs_mark *out, gs_error *err)
     return status;
 }
 
-static gs_mark next_mark(const gs_rollup *rollup, const gs_mark *from)
+static int64_t retained_from_us(const gs_rollup *rollup, int64_t now_us)
 {
     int64_t retention_us = rollup->options->retention_ms * 1000;
+    return retention_us > 0 ? gs_calendar_round_down(rollup->calendar, now_us - retention_us)
+                            : GS_START_OF_TIME;
+}
+
+/* While the clock is in doubt, the rollup goes on counting and drops nothing. */
+static int64_t next_kept_from_us(gs_rollup *rollup, int64_t kept_from_us)
+{
+    int64_t now_us = gs_now_us();
+    if (rollup->options->retention_ms == 0 || retained_from_us(rollup, now_us) == kept_from_us)
+        return retained_from_us(rollup, now_us);
+    gs_error err;
+    bool is_checked = gs_table_checked_now(rollup->table, &now_us, &err) == GS_OK;
+    if (!is_checked && !rollup->has_warned_of_clock)
+        gs_log(GS_LOG_WARNING, "rollup %s: %s", rollup->options->name, err.message);
+    rollup->has_warned_of_clock = !is_checked;
+    return is_checked ? retained_from_us(rollup, now_us) : kept_from_us;
+}
+
+static gs_mark next_mark(gs_rollup *rollup, const gs_mark *from)
+{
     gs_mark to = *from;
     to.definition = json_incref(from->definition);
     to.checksums = json_copy(from->checksums);
-    to.kept_from_us = retention_us > 0
-                          ? gs_calendar_round_down(rollup->calendar, gs_now_us() - retention_us)
-                          : GS_START_OF_TIME;
+    to.kept_from_us = next_kept_from_us(rollup, from->kept_from_us);
     return to;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "sink/upkeep.h"
+#include "table/clock.h"
 
 #include <inttypes.h>
 
@@ -51,7 +52,7 @@ static gs_status list_standing(gs_fs *fs, const char *folder, terms_list *out, g
     gs_status status = gs_fs_list(fs, folder, &listing, err);
     for (size_t i = 0; i < listing.count; i++) {
         terms found;
-        if (listing.items[i].modified_us > gs_now_us() - LAPSE_MS * INT64_C(1000) &&
+        if (listing.items[i].modified_us > gs_fs_now_us(fs) - LAPSE_MS * INT64_C(1000) &&
             parse_name(listing.items[i].name, &found))
             *gs_list_add(out) = found;
     }
@@ -83,14 +84,18 @@ static gs_status renew(gs_claim *claim, gs_error *err)
 gs_status gs_claim_take(const gs_table *table, gs_claim_kind kind, gs_period period,
                         const atomic_bool *stop, gs_claim **out, gs_error *err)
 {
+    *out = NULL;
+    gs_status status = gs_table_measure_clock(table, err);
+    if (status != GS_OK)
+        return status;
     gs_claim *claim = gs_alloc(1, sizeof *claim);
     *claim = (gs_claim){.fs = gs_table_fs(table),
                         .folder = gs_format(CLAIMS_FOLDER, gs_table_location(table)),
-                        .terms = {kind, period, gs_now_us()},
+                        .terms = {kind, period, gs_fs_now_us(gs_table_fs(table))},
                         .stop = stop};
     claim->path = gs_format("%s/" NAME_PREFIX "_%d_%" PRId64 "_%" PRId64 "_%" PRId64, claim->folder,
                             (int)kind, period.from_us, period.until_us, claim->terms.taken_us);
-    gs_status status = renew(claim, err);
+    status = renew(claim, err);
     if (status != GS_OK)
         gs_claim_release(claim);
     *out = status == GS_OK ? claim : NULL;
@@ -134,7 +139,8 @@ gs_status gs_claim_turn(const gs_table *table, const char *chore, int64_t interv
     char *path = gs_format("%s/" GS_UPKEEP_FOLDER "/last-%s", gs_table_location(table), chore);
     gs_file_info last;
     gs_status status = gs_fs_stat(gs_table_fs(table), path, &last, err);
-    if (status == GS_OK && llabs(gs_now_us() - last.modified_us) / 1000 < interval_ms)
+    if (status == GS_OK &&
+        llabs(gs_fs_now_us(gs_table_fs(table)) - last.modified_us) / 1000 < interval_ms)
         status = gs_fail(err, GS_CONFLICT, "the next %s is not due", chore);
     else if (status == GS_OK || status == GS_NOT_FOUND)
         status = gs_fs_replace(gs_table_fs(table), path, gs_bytes_of(""), err);

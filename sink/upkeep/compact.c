@@ -1,4 +1,3 @@
-#include "core/clock.h"
 #include "sink/upkeep/rewriter.h"
 #include "sink/upkeep/selection.h"
 #include "table/commit.h"
@@ -15,6 +14,11 @@ typedef struct {
     gs_upkeep_report *report;
     int64_t unit_us;
     int64_t last_sequence_number; /* later files wait for the next round, so that this one ends */
+    int64_t now_us;
+
+    gs_strings damaged; /* the paths of files that cannot be read, and are left alone */
+    gs_status status;   /* the first failure, which does not hold up the other merges */
+    gs_error *err;
 } compaction;
 
 static gs_file_tally tally_of(const gs_data_files *files)
@@ -23,6 +27,12 @@ static gs_file_tally tally_of(const gs_data_files *files)
     for (size_t i = 0; i < files->count; i++)
         gs_tally_file(&tally, gs_data_file_size(files->items[i]));
     return tally;
+}
+
+static void note_failure(compaction *job, gs_status status, const gs_error *cause)
+{
+    if (status != GS_OK && job->status == GS_OK)
+        job->status = gs_fail(job->err, status, "cannot compact: %s", cause->message);
 }
 
 /* ---- Choosing ---- */
@@ -34,15 +44,16 @@ static gs_status check_finished(const compaction *job, gs_data_files files, bool
     if (*is_finished)
         return GS_OK;
     size_t newest = files.count - 1;
-    if (gs_data_file_partition(files.items[0]).until_us < gs_now_us())
+    if (gs_data_file_partition(files.items[0]).until_us < job->now_us)
         for (int64_t trickle = (int64_t)tally_of(&files).bytes / TRICKLE_SHARE;
              newest > 0 && trickle > gs_data_file_size(files.items[newest]); newest--)
             trickle -= gs_data_file_size(files.items[newest]);
     gs_file_info info;
     gs_status status =
         gs_fs_stat(gs_table_fs(job->table), gs_data_file_path(files.items[newest]), &info, err);
-    *is_finished = (gs_now_us() - info.modified_us) / 1000 >= job->options->quiet_ms;
-    return status;
+    *is_finished = (job->now_us - info.modified_us) / 1000 >= job->options->quiet_ms;
+    /* A missing file is reported when the merge comes to read it. */
+    return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
 static gs_status choose_in_partition(const compaction *job, gs_data_files files,
@@ -66,6 +77,9 @@ static gs_status choose_in_partition(const compaction *job, gs_data_files files,
 
 static bool is_candidate(const compaction *job, const gs_data_file *file)
 {
+    for (size_t i = 0; i < job->damaged.count; i++)
+        if (strcmp(job->damaged.items[i], gs_data_file_path(file)) == 0)
+            return false;
     gs_period period = gs_data_file_partition(file);
     return period.until_us == period.from_us + job->unit_us &&
            gs_data_file_sequence_number(file) <= job->last_sequence_number;
@@ -93,21 +107,23 @@ static gs_status choose(const compaction *job, const gs_scan *scan, gs_data_file
 
 /* ---- Merging ---- */
 
-static gs_status copy_file(const gs_scan *scan, const gs_data_file *file, gs_rewriter *rewriter,
-                           gs_error *err)
+static gs_status copy_file(compaction *job, const gs_scan *scan, const gs_data_file *file,
+                           gs_rewriter *rewriter, gs_error *err)
 {
     gs_file_reader *reader;
-    gs_status status = gs_file_reader_open(scan, file, NULL, &reader, err);
-    for (bool more = true; status == GS_OK && more;) {
+    gs_status reading = gs_file_reader_open(scan, file, NULL, &reader, err), writing = GS_OK;
+    for (bool more = true; reading == GS_OK && writing == GS_OK && more;) {
         gs_batch rows;
-        status = gs_file_reader_next(reader, &rows, err);
+        reading = gs_file_reader_next(reader, &rows, err);
         more = rows.rows > 0;
-        if (status == GS_OK)
-            status = gs_rewriter_add(rewriter, &rows, err);
+        if (reading == GS_OK)
+            writing = gs_rewriter_add(rewriter, &rows, err);
         gs_batch_free(&rows);
     }
     gs_file_reader_close(reader);
-    return status;
+    if (reading == GS_BAD_INPUT || reading == GS_NOT_FOUND)
+        gs_strings_add(&job->damaged, gs_data_file_path(file));
+    return reading == GS_OK ? writing : reading;
 }
 
 typedef struct {
@@ -123,32 +139,58 @@ static gs_status plan_swap(void *context, const gs_table *table, gs_change *chan
     return GS_OK;
 }
 
-static gs_status merge(const compaction *job, const gs_scan *scan, const gs_data_files *chosen,
-                       gs_claim *claim, gs_error *err)
+static gs_status rewrite(compaction *job, const gs_scan *scan, const gs_data_files *chosen,
+                         gs_rewriter *rewriter, gs_error *err)
 {
-    gs_rewriter *rewriter;
-    gs_status status = gs_rewriter_new(job->table, job->options, claim, &rewriter, err);
+    gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < chosen->count; i++) {
-        status = copy_file(scan, chosen->items[i], rewriter, err);
+        status = copy_file(job, scan, chosen->items[i], rewriter, err);
         if (status == GS_OK &&
             (i + 1 == chosen->count ||
              !gs_data_files_share_partition(chosen->items[i], chosen->items[i + 1])))
             status = gs_rewriter_flush(rewriter, err);
     }
-    if (status == GS_OK)
-        status = gs_table_commit(job->table, plan_swap,
-                                 &(swap){chosen, gs_rewriter_files(rewriter)}, err);
+    return status;
+}
+
+/* Whether a commit that ended with `status` has surely not taken effect, and never will. */
+static bool was_refused(gs_table *table, int64_t base_id, gs_status status, const gs_error *err)
+{
+    if (!gs_is_out_of_space(status, err))
+        return status == GS_CONFLICT;
+    return gs_table_refresh(table, &(gs_error){0}) == GS_OK &&
+           gs_snapshot_id(gs_table_current_snapshot(table)) == base_id;
+}
+
+static gs_status merge(compaction *job, const gs_scan *scan, const gs_data_files *chosen,
+                       gs_claim *claim, gs_error *err)
+{
+    gs_rewriter *rewriter;
+    gs_status status = gs_rewriter_new(job->table, job->options, claim, &rewriter, err);
+    if (status != GS_OK)
+        return status;
+    const gs_data_files *written = gs_rewriter_files(rewriter);
+    status = rewrite(job, scan, chosen, rewriter, err);
+    bool is_unused = status != GS_OK;
+    if (status == GS_OK) {
+        int64_t base_id = gs_snapshot_id(gs_table_current_snapshot(job->table));
+        status = gs_table_commit(job->table, plan_swap, &(swap){chosen, written}, err);
+        is_unused = was_refused(job->table, base_id, status, err);
+    }
     if (status == GS_OK) {
         gs_tally_add(&job->report->compacted, tally_of(chosen));
-        gs_tally_add(&job->report->written, tally_of(gs_rewriter_files(rewriter)));
+        gs_tally_add(&job->report->written, tally_of(written));
     }
+    /* Left to the sweep, they would keep a disk full for the whole grace period. */
+    for (size_t i = 0; is_unused && i < written->count; i++)
+        is_unused = gs_fs_remove(gs_table_fs(job->table), gs_data_file_path(written->items[i]),
+                                 &(gs_error){0}) == GS_OK;
     gs_rewriter_free(rewriter);
     return status;
 }
 
 /* Chooses afresh, since another worker may have been here before the claim. */
-static gs_status compact_period(const compaction *job, gs_period period, bool *did_any,
-                                gs_error *err)
+static gs_status merge_once(compaction *job, gs_period period, bool *did_any, gs_error *err)
 {
     gs_claim *claim;
     gs_scan *scan = NULL;
@@ -170,30 +212,57 @@ static gs_status compact_period(const compaction *job, gs_period period, bool *d
     return status;
 }
 
-/* A failure in one period, such as a damaged file, does not hold up the others. */
-static gs_status compact_all(const compaction *job, const gs_data_files *chosen, gs_error *err)
+static gs_status compact_period(compaction *job, gs_period period, gs_error *err)
 {
-    gs_status first_failure = GS_OK;
-    for (size_t next = 0; next < chosen->count && !*job->options->stop;) {
+    gs_status status = GS_OK;
+    for (bool did_any = true; status == GS_OK && did_any;) {
+        size_t damaged_before = job->damaged.count;
+        status = merge_once(job, period, &did_any, err);
+        if (job->damaged.count > damaged_before) {
+            note_failure(job, status, err);
+            status = GS_OK;
+        }
+    }
+    return status;
+}
+
+/* A view of the first partitions of `files`, as many as make up `bytes`, and at least one. */
+static gs_data_files first_partitions(gs_data_files files, int64_t bytes)
+{
+    size_t count = 0;
+    do
+        bytes -= gs_data_file_size(files.items[count++]);
+    while (count < files.count && (bytes > 0 || gs_data_files_share_partition(
+                                                    files.items[count - 1], files.items[count])));
+    return (gs_data_files){.items = files.items, .count = count};
+}
+
+/* Makes a commit for each `commit_bytes` of the chosen files. */
+static void compact_all(compaction *job, gs_data_files chosen, int64_t commit_bytes)
+{
+    while (chosen.count > 0 && !*job->options->stop) {
+        gs_data_files group = first_partitions(chosen, commit_bytes);
+        chosen.items += group.count;
+        chosen.count -= group.count;
+        const gs_data_file *first = group.items[0], *last = group.items[group.count - 1];
         gs_period period = GS_NO_TIME;
-        gs_file_tally tally = {0};
-        do {
-            period = gs_periods_span(period, gs_data_file_partition(chosen->items[next]));
-            gs_tally_file(&tally, gs_data_file_size(chosen->items[next++]));
-        } while (next < chosen->count &&
-                 ((int64_t)tally.bytes < gs_rewrite_bytes(job->options) ||
-                  gs_data_files_share_partition(chosen->items[next - 1], chosen->items[next])));
+        for (size_t i = 0; i < group.count; i++)
+            period = gs_periods_span(period, gs_data_file_partition(group.items[i]));
 
         gs_error cause;
-        gs_status status = GS_OK;
-        for (bool did_any = true; status == GS_OK && did_any;)
-            status = compact_period(job, period, &did_any, &cause);
-        if (status == GS_CONFLICT)
-            gs_tally_add(&job->report->busy, tally);
-        else if (status != GS_OK && first_failure == GS_OK)
-            first_failure = gs_fail(err, status, "cannot compact: %s", cause.message);
+        gs_status status = compact_period(job, period, &cause);
+        if (status == GS_CONFLICT) {
+            gs_tally_add(&job->report->busy, tally_of(&group));
+        } else if (!gs_is_out_of_space(status, &cause)) {
+            note_failure(job, status, &cause);
+        } else if (!gs_data_files_share_partition(first, last)) {
+            compact_all(job, group, 0); /* each partition may have room by itself */
+        } else {
+            if (job->report->no_room.files == 0)
+                job->report->no_room_cause = cause;
+            gs_tally_add(&job->report->no_room, tally_of(&group));
+        }
     }
-    return first_failure;
 }
 
 gs_status gs_upkeep_compact(gs_table *table, const gs_upkeep_options *options,
@@ -204,19 +273,25 @@ gs_status gs_upkeep_compact(gs_table *table, const gs_upkeep_options *options,
     gs_status status = gs_table_stored_layout(table, &layout, err);
     if (status != GS_OK || !snapshot)
         return status;
-    compaction job = {table, options, report, gs_partitioning_unit_us(layout.partitioning),
-                      gs_snapshot_sequence_number(snapshot)};
+    compaction job = {table,
+                      options,
+                      report,
+                      gs_partitioning_unit_us(layout.partitioning),
+                      gs_snapshot_sequence_number(snapshot),
+                      gs_fs_now_us(gs_table_fs(table)),
+                      .err = err};
     gs_scan *scan;
     gs_data_files chosen = {0};
-    status =
-        gs_scan_open(table, (gs_period){gs_upkeep_cutoff_us(options), GS_END_OF_TIME}, &scan, err);
+    gs_period retained = {gs_upkeep_cutoff_us(options, job.now_us), GS_END_OF_TIME};
+    status = gs_scan_open(table, retained, &scan, err);
     if (status == GS_OK)
         status = choose(&job, scan, &chosen, err);
     if (status == GS_OK && options->dry_run)
         gs_tally_add(&report->compacted, tally_of(&chosen));
     else if (status == GS_OK)
-        status = compact_all(&job, &chosen, err);
+        compact_all(&job, chosen, gs_rewrite_bytes(options));
     free(chosen.items);
     gs_scan_close(scan);
-    return status;
+    gs_strings_free(&job.damaged);
+    return status == GS_OK ? job.status : status;
 }

@@ -3,7 +3,6 @@
  *
  *     {"version": 1, "unused": {"<path>": <microseconds>}}
  */
-#include "core/clock.h"
 #include "core/text.h"
 #include "sink/upkeep.h"
 #include "sink/upkeep/claim.h"
@@ -61,17 +60,18 @@ static gs_status write_record(const sweep *job, gs_error *err)
 static bool is_due(sweep *job, const gs_holding *file, int64_t now_us, int64_t oldest_claim_us)
 {
     if (file->kind == GS_REVEALED_REJECTS)
-        return file->modified_us < gs_upkeep_cutoff_us(job->options);
+        return file->modified_us < gs_upkeep_cutoff_us(job->options, now_us);
 
     const json_t *noted = json_object_get(job->before, file->path);
-    int64_t since_us = json_is_integer(noted) ? json_integer_value(noted) : now_us;
+    /* A date in the future was noted by a fast clock. */
+    int64_t since_us = json_is_integer(noted) ? GS_MIN(json_integer_value(noted), now_us) : now_us;
     int64_t grace_us = job->options->grace_ms * 1000;
     /* A young file is likely on its way to a commit, and its grace period is yet to come. */
     int64_t least_age_us = file->kind == GS_FOREIGN_TABLE_FILE ? FOREIGN_GRACE_US : grace_us / 2;
     bool is_old = now_us - file->modified_us >= least_age_us;
     /* The fence would stop a rewrite that began before it. */
     if (is_old && now_us - since_us >= grace_us && since_us < oldest_claim_us) {
-        job->fence_us = GS_MAX(job->fence_us, since_us);
+        job->fence_us = GS_MAX(job->fence_us, GS_MAX(since_us, file->modified_us));
         return true;
     }
     if (is_old)
@@ -85,7 +85,9 @@ static gs_status find_due_files(sweep *job, gs_error *err)
     gs_status status = gs_inventory_take(job->table, &job->files, err);
     if (status == GS_OK)
         status = gs_inventory_drop_used(&job->files, job->table, err);
-    int64_t now_us = gs_now_us(), oldest_claim_us;
+    int64_t now_us, oldest_claim_us;
+    if (status == GS_OK)
+        status = gs_upkeep_now(job->table, job->options, &now_us, err);
     if (status == GS_OK)
         status = gs_claims_oldest(job->table, &oldest_claim_us, err);
     if (status != GS_OK)

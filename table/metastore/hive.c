@@ -153,6 +153,7 @@ static gs_status replace(const gs_versions *versions, const gs_version *base,
         status = take_turn(&job, err);
     while (status == GS_OK ? !job.is_won && !job.is_overtaken
                            : gs_stall_retry(&stall, status, err));
+    gs_stall_end(&stall);
     gs_hive_lock_release(versions, &job.lock);
     if (job.is_won)
         *outcome = GS_SWAP_WON;

@@ -162,9 +162,11 @@ gs_status gs_hive_call(gs_hive *hive, const gs_hive_method *method, gs_thrift *a
     gs_thrift_free(result);
     gs_thrift_free(arguments);
     const gs_thrift_endpoint *server = &hive->servers.items[used.server];
-    return status == GS_OK ? GS_OK
-                           : gs_fail_in(err, status, "the Metastore at %s:%d: %s", server->host,
-                                        server->port, method->name);
+    return gs_name_outage(err,
+                          status == GS_OK ? GS_OK
+                                          : gs_fail_in(err, status, "the Metastore at %s:%d: %s",
+                                                       server->host, server->port, method->name),
+                          GS_OUTAGE_METASTORE);
 }
 
 gs_thrift *gs_hive_request(gs_thrift *request)

@@ -237,6 +237,8 @@ gs_status gs_rest_call(gs_rest *rest, const char *path, const json_t *request, g
         free(url);
     }
     free(root);
-    return status == GS_OK ? GS_OK
-                           : gs_fail_in(err, status, "the REST catalog at %s", rest->origin);
+    return gs_name_outage(
+        err,
+        status == GS_OK ? GS_OK : gs_fail_in(err, status, "the REST catalog at %s", rest->origin),
+        GS_OUTAGE_METASTORE);
 }

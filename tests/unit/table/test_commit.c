@@ -176,7 +176,7 @@ TEST(gzip_is_read_and_written_when_the_table_says_so)
 TEST(unknown_members_survive_and_time_never_steps_back)
 {
     gs_table *table = create_small_table("foreign");
-    int64_t future_ms = (gs_now_us() + GS_HOUR_US) / 1000;
+    int64_t future_ms = (gs_now_us() + 120 * GS_SECOND_US) / 1000;
     json_t *metadata = copy_metadata(table);
     gs_tree_set_int(metadata, "unheard-of", INT64_MAX);
     gs_tree_set_int(metadata, "last-updated-ms", future_ms);
