@@ -21,11 +21,6 @@ typedef struct {
     bool has_warned;
 } csv_file;
 
-static unsigned flags_of(const gs_stream *stream)
-{
-    return stream->at_end ? GS_CSV_AT_END : 0;
-}
-
 /* A slow pipe is not waited for once it has given a header that suits. */
 static gs_status find_layout(csv_file *file, gs_input *input, gs_error *err)
 {
@@ -48,11 +43,27 @@ static gs_status find_layout(csv_file *file, gs_input *input, gs_error *err)
     }
 }
 
+/* A header that ends the file may lack columns still. */
+static gs_status judge_header(csv_file *file, gs_input *input, gs_error *err)
+{
+    gs_bytes text = input->stream.unread, header = file->layout.header;
+    if (!file->layout.separator || header.data + header.size < text.data + text.size)
+        return GS_OK;
+    gs_status status = gs_input_judge_tail(input, false, err);
+    if (input->tail == GS_TAIL_LEFT) {
+        file->layout.separator = '\0';
+        gs_batch_free(&input->schema);
+    }
+    return status;
+}
+
 static gs_status open_csv(void *state, gs_input *input, gs_error *err)
 {
     csv_file *file = state;
     gs_stream *stream = &input->stream;
     gs_status status = find_layout(file, input, err);
+    if (status == GS_OK)
+        status = judge_header(file, input, err);
     if (status != GS_OK)
         return status;
     if (!file->layout.separator) {
@@ -164,13 +175,13 @@ static void add_record(csv_file *file, const gs_input *input, gs_chunk *chunk)
     gs_chunk_accept(chunk, record->text, file->line);
 }
 
-/* Returns false if the stream must be filled first. */
-static bool read_record(csv_file *file, gs_input *input, gs_chunk *chunk)
+/* Returns false if the record does not end within the unread text. */
+static bool read_record(csv_file *file, gs_input *input, unsigned flags, gs_chunk *chunk)
 {
     gs_stream *stream = &input->stream;
     gs_csv_record *record = &file->record;
     char separator = file->layout.separator;
-    gs_csv_outcome outcome = gs_csv_split(stream->unread, separator, flags_of(stream), record);
+    gs_csv_outcome outcome = gs_csv_split(stream->unread, separator, flags, record);
     if (outcome == GS_CSV_UNFINISHED && stream->unread.size <= GS_MAX_RECORD_BYTES)
         return false;
 
@@ -182,15 +193,43 @@ static bool read_record(csv_file *file, gs_input *input, gs_chunk *chunk)
     } else {
         /* A stray quote must cost its own line, and not the rows after it. */
         bool has_bad_quote = !whole || record->lines > 1;
-        if (has_bad_quote &&
-            gs_csv_split(stream->unread, separator, flags_of(stream) | GS_CSV_PLAIN_QUOTES,
-                         record) != GS_CSV_WHOLE)
+        if (has_bad_quote && gs_csv_split(stream->unread, separator, flags | GS_CSV_PLAIN_QUOTES,
+                                          record) != GS_CSV_WHOLE)
             return false;
         reject_line(file, input, has_bad_quote, chunk);
     }
     file->line += record->lines;
     gs_stream_consume(stream, record->size);
     return true;
+}
+
+/* Whether a quote that never closes is a stray one, with rows after it. */
+static bool has_row_below(csv_file *file, gs_bytes text, size_t width)
+{
+    gs_csv_record *line = &file->record;
+    unsigned flags = GS_CSV_AT_END | GS_CSV_PLAIN_QUOTES;
+    gs_csv_split(text, file->layout.separator, flags, line);
+    text = (gs_bytes){text.data + line->size, text.size - line->size};
+    gs_csv_split(text, file->layout.separator, flags, line);
+    return line->filled > 0 && has_width(line, width);
+}
+
+/* For the record that the end of the file comes within. */
+static gs_status read_last_record(csv_file *file, gs_input *input, gs_chunk *chunk, gs_error *err)
+{
+    gs_bytes text = input->stream.unread;
+    gs_csv_record *record = &file->record;
+    size_t width = chunk->rows.columns.count;
+    bool ends_line = text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r';
+    gs_status status = GS_OK;
+    if (gs_csv_split(text, file->layout.separator, GS_CSV_AT_END, record) != GS_CSV_WHOLE)
+        status = gs_input_judge_tail(input, !ends_line && !has_row_below(file, text, width), err);
+    else if (!ends_line && record->filled > 0)
+        status = gs_input_judge_tail(
+            input, record->fields.count < width || !gs_text_is_utf8(record->text), err);
+    if (status == GS_OK && input->stream.unread.size > 0)
+        read_record(file, input, GS_CSV_AT_END, chunk);
+    return status;
 }
 
 static gs_status read_csv(void *state, gs_input *input, gs_chunk *chunk, gs_error *err)
@@ -201,11 +240,14 @@ static gs_status read_csv(void *state, gs_input *input, gs_chunk *chunk, gs_erro
     chunk->rows = gs_batch_like(&input->schema);
     while (status == GS_OK && !gs_chunk_is_full(chunk) &&
            (stream->unread.size > 0 || !stream->at_end)) {
-        if (read_record(file, input, chunk))
+        if (read_record(file, input, 0, chunk))
             continue;
-        if (gs_input_should_deliver(input, chunk))
+        if (stream->at_end)
+            status = read_last_record(file, input, chunk, err);
+        else if (gs_input_should_deliver(input, chunk))
             break;
-        status = gs_input_extend_record(input, file->line, err);
+        else
+            status = gs_input_extend_record(input, file->line, err);
     }
     for (size_t i = 0; !input->options->as_written && i < chunk->rows.columns.count; i++) {
         gs_minus_signs_to_hyphens(&chunk->rows.columns.items[i]);

@@ -1,23 +1,27 @@
 #include "ingest/files.h"
 
-#include "ingest/files_reader.h"
+#include "core/log.h"
 #include "ingest/files_survey.h"
+#include "io/fs_find.h"
 
 typedef struct {
     char *path;
+    gs_file_length length;
+    gs_reader_options options;
+    bool is_unfinished; /* so much so that no more of it can be decoded */
     gs_reader *waiting; /* a pipe stays open from its check until its turn */
     gs_date_order date_order;
 } input_file;
 
 struct gs_files {
     gs_mapping *mapping;
-    gs_reader_options options;
+    const atomic_bool *stop;
     char *format;
     input_file *inputs;
     size_t count;
     gs_columns surveyed; /* of the events */
 
-    const input_file *current;
+    input_file *current;
     gs_reader *reader;
     gs_chunk chunk;
     char *source;
@@ -29,6 +33,17 @@ static gs_status name_file(const input_file *file, gs_status status, gs_error *e
     return status == GS_OK ? status : gs_fail_in(err, status, "%s", gs_input_name(file->path));
 }
 
+/* Turns a failure to decode a file that is still being written into the end of that file. */
+static gs_status excuse_unfinished(input_file *file, gs_status status, const gs_error *err)
+{
+    if (!file->options.length ||
+        !gs_file_fails_as_unfinished(file->options.cluster, file->path, file->length, status))
+        return status;
+    gs_log(GS_LOG_INFO, "%s cannot be read yet: %s", file->path, err->message);
+    file->is_unfinished = true;
+    return GS_OK;
+}
+
 /* Only rows that become events count: a row of units or of totals must not make a column text. */
 static gs_status survey_rows(gs_files *files, gs_reader *reader, input_file *file,
                              gs_schema *fields, gs_error *err)
@@ -37,6 +52,10 @@ static gs_status survey_rows(gs_files *files, gs_reader *reader, input_file *fil
     gs_date_evidence dates = {0};
     gs_status status;
     while ((status = gs_reader_read(reader, &chunk, err)) == GS_OK && chunk.records > 0) {
+        if (files->stop && *files->stop) {
+            status = gs_fail(err, GS_UNAVAILABLE, "the run is stopping");
+            break;
+        }
         gs_mapping_expose(files->mapping, &chunk.rows);
         gs_survey_add(&fields->columns, &chunk.rows.columns, false);
         if (fields->columns.count > GS_MAX_COLUMNS) {
@@ -59,9 +78,11 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
                              bool *knows_all_fields, gs_error *err)
 {
     gs_reader *reader;
-    gs_status status = gs_reader_open(file->path, &files->options, &reader, err);
-    if (status != GS_OK)
-        return status;
+    gs_status status = gs_reader_open(file->path, &file->options, &reader, err);
+    if (status != GS_OK) {
+        *knows_all_fields = false;
+        return excuse_unfinished(file, status, err);
+    }
     const gs_schema *declared = gs_reader_schema(reader);
     gs_schema fields = {0};
     if (declared) {
@@ -69,7 +90,7 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
         gs_survey_add(&fields.columns, &declared->columns, false);
     }
     if (status == GS_OK && gs_reader_is_text(reader) && !gs_reader_is_pipe(reader))
-        status = survey_rows(files, reader, file, &fields, err);
+        status = excuse_unfinished(file, survey_rows(files, reader, file, &fields, err), err);
     if (status == GS_OK && !declared && fields.columns.count > 0)
         status = gs_mapping_check(files->mapping, &fields, err);
     *knows_all_fields &= fields.columns.count > 0;
@@ -86,19 +107,38 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
 gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const char *format,
                         gs_mapping *mapping, gs_files **out, gs_error *err)
 {
+    return gs_files_open_growing(cluster, paths, NULL, format, mapping, NULL, out, err);
+}
+
+static input_file *add_input(gs_files *files, gs_fs *cluster, const char *path,
+                             const gs_file_length *length)
+{
+    input_file *file = &files->inputs[files->count++];
+    file->path = gs_strdup(path);
+    file->length = length ? *length : (gs_file_length){0};
+    file->options = (gs_reader_options){.format = files->format,
+                                        .mapping = files->mapping,
+                                        .cluster = gs_fs_is_remote(path) ? cluster : NULL,
+                                        .length = length ? &file->length : NULL};
+    return file;
+}
+
+gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
+                                const gs_file_length *lengths, const char *format,
+                                gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
+                                gs_error *err)
+{
     gs_files *files = gs_alloc(1, sizeof *files);
     files->mapping = mapping;
+    files->stop = stop;
     files->format = gs_strdup(format);
-    files->options =
-        (gs_reader_options){.format = files->format, .mapping = mapping, .cluster = cluster};
     files->inputs = gs_alloc(paths->count, sizeof *files->inputs);
 
     gs_status status = GS_OK;
     gs_schema fields = {0};
     bool knows_all_fields = paths->count > 0;
-    while (status == GS_OK && files->count < paths->count) {
-        input_file *file = &files->inputs[files->count];
-        file->path = gs_strdup(paths->items[files->count++]);
+    for (size_t i = 0; status == GS_OK && i < paths->count; i++) {
+        input_file *file = add_input(files, cluster, paths->items[i], lengths ? &lengths[i] : NULL);
         status = name_file(file, survey_file(files, file, &fields, &knows_all_fields, err), err);
     }
     if (status == GS_OK && knows_all_fields)
@@ -145,9 +185,9 @@ gs_status gs_files_start(gs_files *files, size_t index, const char *source, int6
     gs_mapping_set_date_order(files->mapping, file->date_order);
     files->reader = file->waiting;
     file->waiting = NULL;
-    if (files->reader)
+    if (files->reader || file->is_unfinished)
         return GS_OK;
-    return name_file(file, gs_reader_open(file->path, &files->options, &files->reader, err), err);
+    return name_file(file, gs_reader_open(file->path, &file->options, &files->reader, err), err);
 }
 
 static void drop_skipped(gs_batch *rows, int64_t skipped)
@@ -188,26 +228,38 @@ static void harvest_chunk(gs_files *files, bool is_partly_skipped, gs_harvest *o
 
 uint64_t gs_files_fetched(const gs_files *files)
 {
-    return gs_reader_fetched(files->reader);
+    return files->reader ? gs_reader_fetched(files->reader) : 0;
 }
 
 bool gs_files_is_idle(const gs_files *files)
 {
-    return gs_reader_is_idle(files->reader);
+    return files->reader && gs_reader_is_idle(files->reader);
 }
 
 gs_status gs_files_read(gs_files *files, gs_harvest *out, size_t *records, gs_error *err)
 {
     gs_chunk *chunk = &files->chunk;
+    *records = 0;
+    if (files->current->is_unfinished)
+        return GS_OK;
     gs_status status;
     do
         status = gs_reader_read(files->reader, chunk, err);
     while (status == GS_OK && chunk->records > 0 && chunk->next.offset <= files->skipped);
 
-    *records = 0;
     if (status == GS_OK && chunk->records > 0) {
         *records = GS_MIN(chunk->records, (size_t)(chunk->next.offset - files->skipped));
         harvest_chunk(files, *records < chunk->records, out);
     }
-    return name_file(files->current, status, err);
+    return name_file(files->current, excuse_unfinished(files->current, status, err), err);
+}
+
+int64_t gs_files_position(const gs_files *files)
+{
+    return files->chunk.next.offset;
+}
+
+gs_tail gs_files_tail(const gs_files *files)
+{
+    return files->current->is_unfinished ? GS_TAIL_LEFT : gs_reader_tail(files->reader);
 }

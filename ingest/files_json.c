@@ -83,6 +83,16 @@ static void add_record(json_file *file, gs_bytes record, gs_chunk *chunk)
         file->line += record.data[i] == '\n';
 }
 
+/* An object whose brackets close is whole, whatever its writer does next. */
+static gs_status judge_tail(gs_input *input, gs_error *err)
+{
+    gs_bytes text = input->stream.unread;
+    if (text.data[0] != '{' || size_by_brackets(text) == 0)
+        return gs_input_judge_tail(input, true, err);
+    input->tail = GS_TAIL_TAKEN;
+    return GS_OK;
+}
+
 static gs_status read_json(void *state, gs_input *input, gs_chunk *chunk, gs_error *err)
 {
     json_file *file = state;
@@ -95,7 +105,9 @@ static gs_status read_json(void *state, gs_input *input, gs_chunk *chunk, gs_err
         if (size == 0 && stream->at_end) {
             if (file->in_array)
                 status = gs_fail(err, GS_BAD_INPUT, "the JSON array never ends; is it cut short?");
-            if (file->in_array || text.size == 0)
+            else if (text.size > 0)
+                status = judge_tail(input, err);
+            if (status != GS_OK || stream->unread.size == 0)
                 break;
             size = text.size;
         }

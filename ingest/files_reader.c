@@ -90,7 +90,9 @@ static gs_status open_stream(gs_reader *reader, const char *path, gs_error *err)
     gs_stream *stream = &reader->input.stream;
     gs_stream_close(stream);
     reader->input.path = path;
-    gs_status status = gs_stream_open(reader->input.options->cluster, path, stream, err);
+    const gs_reader_options *options = reader->input.options;
+    int64_t size = options->length && !reader->spool.file ? options->length->bytes : INT64_MAX;
+    gs_status status = gs_stream_open_start(options->cluster, path, size, stream, err);
     if (status == GS_OK)
         status = gs_stream_want(stream, 8, err);
     if (starts_with(stream, "\xef\xbb\xbf"))
@@ -204,6 +206,11 @@ uint64_t gs_reader_fetched(const gs_reader *reader)
     return (uint64_t)reader->input.stream.position + reader->input.fetched;
 }
 
+gs_tail gs_reader_tail(const gs_reader *reader)
+{
+    return reader->input.tail;
+}
+
 bool gs_reader_is_text(const gs_reader *reader)
 {
     return reader->format->is_text;
@@ -242,6 +249,21 @@ bool gs_input_should_deliver(const gs_input *input, const gs_chunk *chunk)
     return chunk->records > 0 && input->stream.is_pipe &&
            (gs_monotonic_ms() - input->chunk_began_ms >= LONGEST_TRICKLE_MS ||
             gs_stream_would_wait(&input->stream));
+}
+
+gs_status gs_input_judge_tail(gs_input *input, bool looks_cut, gs_error *err)
+{
+    const gs_file_length *length = input->options->length;
+    gs_stream *stream = &input->stream;
+    bool is_left = length && length->is_truncated;
+    gs_status status = GS_OK;
+    if (length && !is_left && !stream->is_pipe)
+        status = gs_file_is_being_written(stream->cluster, input->path, *length,
+                                          looks_cut || length->ends_its_lines, &is_left, err);
+    input->tail = is_left ? GS_TAIL_LEFT : GS_TAIL_TAKEN;
+    if (is_left)
+        gs_stream_consume(stream, stream->unread.size);
+    return status;
 }
 
 gs_status gs_input_extend_record(gs_input *input, int64_t line, gs_error *err)

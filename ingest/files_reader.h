@@ -1,6 +1,7 @@
 /* Reads one file, of any format, into chunks. Messages leave it to the caller to name the file. */
 #pragma once
 #include "ingest/files_chunk.h"
+#include "ingest/files_growth.h"
 #include "ingest/files_stream.h"
 
 typedef struct {
@@ -13,7 +14,16 @@ typedef struct {
     bool as_written;
     bool rewinds;   /* a pipe of JSON is copied to disk, so that gs_reader_rewind works */
     gs_fs *cluster; /* of paths that are URIs; may be NULL */
+    /* If set, no more is read, and a last record that its writer may not have finished is left. */
+    const gs_file_length *length;
 } gs_reader_options;
+
+/* What became of a last record that had no line break after it. */
+typedef enum {
+    GS_TAIL_NONE,
+    GS_TAIL_TAKEN,
+    GS_TAIL_LEFT,
+} gs_tail;
 
 /* What a message calls `path`. */
 static inline const char *gs_input_name(const char *path)
@@ -38,6 +48,8 @@ bool gs_reader_declares(const gs_reader *reader, const char *name);
 /* Grows whenever the file itself is read from. */
 uint64_t gs_reader_fetched(const gs_reader *reader);
 
+gs_tail gs_reader_tail(const gs_reader *reader);
+
 /* Whether the types of its columns are guesses. */
 bool gs_reader_is_text(const gs_reader *reader);
 
@@ -60,7 +72,12 @@ typedef struct {
     gs_schema schema;
     uint64_t fetched; /* other than through the stream */
     int64_t chunk_began_ms;
+    gs_tail tail;
 } gs_input;
+
+/* Sets `tail` for the unread text, which ends the file before it ends a record. Consumes the text
+ * if it is to be left. */
+gs_status gs_input_judge_tail(gs_input *input, bool looks_cut, gs_error *err);
 
 /* Whether a pipe is too slow for the records in hand to wait until `chunk` is full. */
 bool gs_input_should_deliver(const gs_input *input, const gs_chunk *chunk);

@@ -46,6 +46,7 @@ static gs_status read_some(gs_stream *stream, void *out, size_t capacity, size_t
         stream->range_taken += *size;
         return status;
     }
+    capacity = GS_MIN(capacity, (size_t)(stream->limit - stream->position));
     ssize_t got = TEMP_FAILURE_RETRY(read(stream->descriptor, out, capacity));
     *size = (size_t)GS_MAX(got, 0);
     stream->position += (int64_t)*size;
@@ -159,8 +160,16 @@ static gs_status open_local(const char *path, gs_stream *out, gs_error *err)
 
 gs_status gs_stream_open(gs_fs *cluster, const char *path, gs_stream *out, gs_error *err)
 {
+    return gs_stream_open_start(cluster, path, INT64_MAX, out, err);
+}
+
+gs_status gs_stream_open_start(gs_fs *cluster, const char *path, int64_t size, gs_stream *out,
+                               gs_error *err)
+{
     gs_status status = cluster && gs_fs_is_remote(path) ? open_remote(cluster, path, out, err)
                                                         : open_local(path, out, err);
+    out->limit = size;
+    out->size = GS_MIN(out->size, size);
     if (status == GS_OK)
         status = gs_stream_want(out, 2, err);
     if (status == GS_OK && out->unread.size >= 2 && memcmp(out->unread.data, "\x1f\x8b", 2) == 0)

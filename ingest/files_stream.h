@@ -13,6 +13,7 @@ typedef struct {
     bool is_pipe;    /* or anything else that can be read only once */
 
     int64_t size;     /* of a file, as stored */
+    int64_t limit;    /* nothing past it is fetched */
     int64_t position; /* how much of that has been fetched */
     gs_fs *cluster;   /* NULL if it is local */
 
@@ -27,6 +28,10 @@ typedef struct {
 /* "-" is standard input, and a URI lies on `cluster`, which may be NULL. Borrows both. Close `out`
  * whatever the result. */
 gs_status gs_stream_open(gs_fs *cluster, const char *path, gs_stream *out, gs_error *err);
+
+/* The same for a file's first `size` bytes, as stored. */
+gs_status gs_stream_open_start(gs_fs *cluster, const char *path, int64_t size, gs_stream *out,
+                               gs_error *err);
 void gs_stream_close(gs_stream *stream);
 
 /* Adds at least one byte to `unread`, or sets `at_end`. */

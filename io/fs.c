@@ -221,6 +221,17 @@ gs_status gs_fs_stat(gs_fs *fs, const char *path, gs_file_info *out, gs_error *e
     return try.status;
 }
 
+gs_status gs_fs_writer_state(gs_fs *fs, const char *path, gs_writer_state *out, gs_error *err)
+{
+    *out = GS_WRITER_CLOSED;
+    if (!fs->driver->writer_state)
+        return GS_OK;
+    attempt try = begin(fs, path, "inspect", err);
+    while (again(&try))
+        try.status = fs->driver->writer_state(fs->self, try.path, out, err);
+    return try.status;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const gs_file_info *)a)->name, ((const gs_file_info *)b)->name);

@@ -45,6 +45,15 @@ bool gs_fs_is_object_store(const char *location);
 /* Leaves `out->name` NULL. */
 gs_status gs_fs_stat(gs_fs *fs, const char *path, gs_file_info *out, gs_error *err);
 
+typedef enum {
+    GS_WRITER_UNKNOWN, /* the file system does not say */
+    GS_WRITER_OPEN,
+    GS_WRITER_CLOSED,
+} gs_writer_state;
+
+/* Whether any process has the file open for writing. */
+gs_status gs_fs_writer_state(gs_fs *fs, const char *path, gs_writer_state *out, gs_error *err);
+
 /* In order of name. A folder that does not exist is empty. */
 gs_status gs_fs_list(gs_fs *fs, const char *folder, gs_listing *out, gs_error *err);
 void gs_listing_free(gs_listing *listing);

@@ -8,6 +8,8 @@ typedef gs_status gs_fs_create(void *self, const char *path, gs_bytes contents, 
 
 typedef struct {
     gs_status (*stat)(void *self, const char *path, gs_file_info *out, gs_error *err);
+    /* NULL where files appear whole. */
+    gs_status (*writer_state)(void *self, const char *path, gs_writer_state *out, gs_error *err);
     /* In any order. */
     gs_status (*list)(void *self, const char *folder, gs_listing *out, gs_error *err);
     gs_status (*read)(void *self, const char *path, gs_buffer *out, gs_error *err);

@@ -4,8 +4,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
@@ -85,6 +88,32 @@ static gs_status local_stat(void *self, const char *path, gs_file_info *out, gs_
     if (stat(path, &info) != 0)
         return outcome(errno, err);
     *out = describe(&info);
+    return GS_OK;
+}
+
+/* Their writers may be on other machines, and they refuse leases for reasons of their own. */
+static bool is_network_mount(int file)
+{
+    struct statfs mount;
+    return fstatfs(file, &mount) != 0 || mount.f_type == NFS_SUPER_MAGIC ||
+           mount.f_type == CIFS_SUPER_MAGIC || mount.f_type == SMB2_SUPER_MAGIC ||
+           mount.f_type == FUSE_SUPER_MAGIC;
+}
+
+/* Linux refuses a read lease with EAGAIN while the file is open for writing. Only the file's owner
+ * may ask for one. */
+static gs_status local_writer_state(void *self, const char *path, gs_writer_state *out,
+                                    gs_error *err)
+{
+    (void)self;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return outcome(errno, err);
+    /* A writer that breaks the lease raises this signal, which is ignored, in place of SIGIO. */
+    fcntl(file, F_SETSIG, SIGURG);
+    int error = is_network_mount(file) ? ENOTSUP : error_of(fcntl(file, F_SETLEASE, F_RDLCK));
+    *out = error == 0 ? GS_WRITER_CLOSED : error == EAGAIN ? GS_WRITER_OPEN : GS_WRITER_UNKNOWN;
+    close(file);
     return GS_OK;
 }
 
@@ -272,6 +301,7 @@ static gs_status local_remove(void *self, const char *path, gs_error *err)
 
 const gs_fs_driver gs_fs_local_driver = {
     .stat = local_stat,
+    .writer_state = local_writer_state,
     .list = local_list,
     .read = local_read,
     .read_range = local_read_range,

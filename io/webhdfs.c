@@ -70,6 +70,23 @@ static gs_status webhdfs_stat(void *self, const char *path, gs_file_info *out, g
     return status;
 }
 
+/* Some gateways refuse this operation, each in its own way. */
+static gs_status webhdfs_writer_state(void *self, const char *path, gs_writer_state *out,
+                                      gs_error *err)
+{
+    json_t *json;
+    gs_status status =
+        call_for_json(self, NULL, path, "op=GET_BLOCK_LOCATIONS&length=1", &json, err);
+    const json_t *is_open =
+        json_object_get(json_object_get(json, "LocatedBlocks"), "isUnderConstruction");
+    *out = json_is_true(is_open)    ? GS_WRITER_OPEN
+           : json_is_false(is_open) ? GS_WRITER_CLOSED
+                                    : GS_WRITER_UNKNOWN;
+    json_decref(json);
+    bool is_outage = status == GS_UNAVAILABLE && !strstr(err->message, "GET_BLOCK_LOCATIONS");
+    return is_outage ? status : GS_OK;
+}
+
 static gs_status add_entries(const json_t *holder, gs_listing *out, gs_error *err)
 {
     const json_t *entries = json_object_get(json_object_get(holder, "FileStatuses"), "FileStatus");
@@ -268,6 +285,7 @@ static void webhdfs_close(void *self)
 
 const gs_fs_driver gs_webhdfs_driver = {
     .stat = webhdfs_stat,
+    .writer_state = webhdfs_writer_state,
     .list = webhdfs_list,
     .read = webhdfs_read,
     .read_range = webhdfs_read_range,

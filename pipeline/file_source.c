@@ -4,6 +4,8 @@
 #include "pipeline/settings_inputs.h"
 #include "pipeline/source.h"
 
+#include <inttypes.h>
+
 /* All files share one position, which counts reads. It fences a second run over the same files;
  * what has been read is in the ledger. No topic can have this name. */
 #define STREAM "(files)"
@@ -18,23 +20,23 @@ typedef struct {
     bool from_stdin;
 
     gs_bookmark position;
-    gs_input_files pending;
-    gs_strings pending_paths;
+    gs_file_plan plan;
+    gs_input_file standard_input;
     json_t *ledger_changes; /* not yet in a parcel */
     gs_files *files;
     size_t current;
     bool has_started_current;
-    uint64_t vouched; /* what had been fetched of it when it was last seen untouched */
+    uint64_t vouched; /* what had been fetched of it when it was last seen unchanged */
+    gs_file_watch watch;
 } file_source;
 
 static void forget_plan(file_source *source)
 {
     gs_files_close(source->files);
     source->files = NULL;
-    gs_strings_free(&source->pending_paths);
     json_decref(source->ledger_changes);
     source->ledger_changes = json_object();
-    source->pending.count = 0;
+    gs_file_plan_free(&source->plan);
     source->current = 0;
     source->has_started_current = false;
 }
@@ -43,21 +45,47 @@ static gs_status list_pending(file_source *source, const gs_checkpoint *checkpoi
 {
     const gs_settings *settings = source->settings;
     if (source->from_stdin) {
-        *gs_list_add(&source->pending) = (gs_input_file){.path = "-", .name = "-"};
+        *gs_list_add(&source->plan.pending) = &source->standard_input;
         return GS_OK;
     }
-    json_t *ledger;
+    gs_ledger_inputs inputs = {source->cluster, &settings->source.files,
+                               gs_config_folder(settings->config),
+                               source->choices.skip_changed_files, source->choices.stop};
+    json_t *ledger = NULL;
     gs_status status =
         gs_checkpoint_ledger(checkpoint, source->fs, settings->table.location, &ledger, err);
     if (status == GS_OK)
-        status = gs_ledger_plan(
-            ledger, source->cluster, &settings->source.files, gs_config_folder(settings->config),
-            source->choices.skip_changed_files, &source->pending, source->ledger_changes, err);
+        status = gs_ledger_plan(ledger, &inputs, &source->plan, source->ledger_changes, err);
     json_decref(ledger);
-    size_t known = settings->source.files.count - source->pending.count;
+    size_t known = settings->source.files.count - source->plan.pending.count;
     if (status == GS_OK && known > 0)
         gs_log(GS_LOG_INFO, "%zu of %zu files are in the table already", known,
                settings->source.files.count);
+    return status;
+}
+
+/* Such files come last in the plan, and need not be opened. */
+static bool equals_original(const gs_input_file *file)
+{
+    return file->original && !file->length.is_truncated;
+}
+
+static gs_status open_pending(file_source *source, gs_error *err)
+{
+    gs_strings paths = {0};
+    gs_file_length *lengths = gs_alloc(source->plan.pending.count, sizeof *lengths);
+    for (size_t i = 0; i < source->plan.pending.count; i++) {
+        const gs_input_file *file = source->plan.pending.items[i];
+        lengths[i] = file->length;
+        if (!equals_original(file))
+            gs_strings_add(&paths, file->path);
+    }
+    gs_status status =
+        gs_files_open_growing(source->cluster, &paths, source->from_stdin ? NULL : lengths,
+                              source->settings->source.file_format, source->mapping,
+                              source->choices.stop, &source->files, err);
+    gs_strings_free(&paths);
+    free(lengths);
     return status;
 }
 
@@ -67,7 +95,8 @@ static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error
     if (source->from_stdin && source->files)
         return gs_fail(
             err, GS_FAILED,
-            "another run is adding files to this table, and standard input cannot be read again");
+            "the rows since the last commit must be read again, and standard input cannot be; is "
+            "another run adding files to this table?");
     forget_plan(source);
     source->position = gs_checkpoint_position(checkpoint, STREAM, 0);
     gs_status status =
@@ -75,52 +104,91 @@ static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error
                         : gs_settings_open_input_cluster(source->settings, &source->cluster, err);
     if (status == GS_OK)
         status = list_pending(source, checkpoint, err);
-    for (size_t i = 0; i < source->pending.count; i++)
-        gs_strings_add(&source->pending_paths, source->pending.items[i].path);
-    if (status != GS_OK || source->pending.count == 0)
-        return status;
-    return gs_files_open(source->cluster, &source->pending_paths,
-                         source->settings->source.file_format, source->mapping, &source->files,
-                         err);
+    return status == GS_OK ? open_pending(source, err) : status;
 }
 
 /* Most reads are served from memory, and are no reason to trouble a NameNode. */
-static gs_status check_untouched(file_source *source, const gs_input_file *file, bool is_at_end,
+static gs_status check_unchanged(file_source *source, const gs_input_file *file, bool is_at_end,
                                  gs_error *err)
 {
     uint64_t fetched = gs_files_fetched(source->files);
     bool is_due = is_at_end || !source->has_started_current || fetched != source->vouched;
     source->vouched = fetched;
-    return is_due ? gs_ledger_check_untouched(file, err) : GS_OK;
+    if (!source->has_started_current)
+        source->watch = (gs_file_watch){0};
+    return is_due ? gs_input_file_check(file, &source->watch, is_at_end, err) : GS_OK;
+}
+
+static gs_status read_batch(file_source *source, const gs_input_file *file, int64_t skipped,
+                            gs_harvest *out, size_t *records, gs_error *err)
+{
+    gs_status status = source->has_started_current ? GS_OK
+                                                   : gs_files_start(source->files, source->current,
+                                                                    file->name, skipped, err);
+    if (status == GS_OK)
+        status = gs_files_read(source->files, out, records, err);
+    if (status == GS_OK && !source->from_stdin)
+        status = check_unchanged(source, file, *records == 0, err);
+    source->has_started_current = status == GS_OK && *records > 0;
+    return status;
+}
+
+static gs_status read_original(file_source *source, gs_input_file *file, gs_harvest *out,
+                               gs_error *err)
+{
+    size_t records;
+    gs_status status = read_batch(source, file, file->records, out, &records, err);
+    if (status != GS_OK)
+        return status;
+    gs_tail tail = gs_files_tail(source->files);
+    file->records += (int64_t)records;
+    file->is_unterminated |= tail == GS_TAIL_TAKEN;
+    file->is_done = records == 0 && tail != GS_TAIL_LEFT;
+    if (records == 0 && !file->is_done)
+        gs_log(GS_LOG_WARNING,
+               "%s is still being written, or was cut short within the last hour; what follows "
+               "its first %" PRId64 " records is left for a later run",
+               file->name, file->records);
+    return GS_OK;
+}
+
+/* A copy gives no rows. Its entry says how many of its records the table has, in case it grows or
+ * outlives its original. */
+static gs_status pass_over_copy(file_source *source, gs_input_file *file, gs_error *err)
+{
+    const gs_input_file *original = file->original;
+    gs_log(GS_LOG_INFO, "%s has the same contents as %s%s, whose rows are not added again",
+           file->name, equals_original(file) ? "" : "the start of ", original->name);
+    if (equals_original(file)) {
+        file->records = original->records;
+        file->is_done = original->is_done;
+        file->is_unterminated = original->is_unterminated;
+        return GS_OK;
+    }
+    gs_status status = read_batch(source, file, INT64_MAX, &(gs_harvest){0}, &(size_t){0}, err);
+    int64_t records = gs_files_position(source->files);
+    file->records = GS_MAX(file->records, GS_MIN(records, original->records));
+    file->is_done = records <= original->records;
+    return status;
 }
 
 static gs_status read_current(file_source *source, gs_harvest *out, gs_error *err)
 {
-    gs_input_file *file = &source->pending.items[source->current];
-    size_t records = 0;
-    gs_status status = source->has_started_current ? GS_OK
-                                                   : gs_files_start(source->files, source->current,
-                                                                    file->name, file->records, err);
-    if (status == GS_OK)
-        status = gs_files_read(source->files, out, &records, err);
-    if (status == GS_OK && !source->from_stdin)
-        status = check_untouched(source, file, records == 0, err);
+    gs_input_file *file = source->plan.pending.items[source->current];
+    gs_status status =
+        file->original ? pass_over_copy(source, file, err) : read_original(source, file, out, err);
     if (status != GS_OK)
         return status;
-
-    file->records += (int64_t)records;
-    file->is_done = records == 0;
     if (!source->from_stdin)
         gs_ledger_note(source->ledger_changes, file);
-    source->has_started_current = !file->is_done;
-    source->current += file->is_done;
+    source->current += !source->has_started_current;
     return GS_OK;
 }
 
 static gs_status read_records(gs_source *base, gs_parcel *out, gs_error *err)
 {
     file_source *source = (file_source *)base;
-    bool has_more = source->current < source->pending.count;
+    bool has_more = source->current < source->plan.pending.count;
     if (source->has_started_current && gs_files_is_idle(source->files)) {
         /* Waiting here would keep the run from noticing that it is asked to stop. */
         out->state = GS_SOURCE_READING;
@@ -147,7 +215,7 @@ static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
 {
     (void)checkpoint;
     const file_source *source = (file_source *)base;
-    return source->current == source->pending.count;
+    return source->current == source->plan.pending.count;
 }
 
 static void close_source(gs_source *base)
@@ -156,7 +224,6 @@ static void close_source(gs_source *base)
     forget_plan(source);
     json_decref(source->ledger_changes);
     gs_fs_close(source->cluster);
-    free(source->pending.items);
     free(source);
 }
 
@@ -173,6 +240,7 @@ gs_source *gs_file_source_new(const gs_settings *settings, gs_fs *fs, gs_mapping
         .fs = fs,
         .mapping = mapping,
         .choices = choices,
+        .standard_input = {.path = "-", .name = "-"},
         .from_stdin = strcmp(settings->source.files.items[0], "-") == 0,
     };
     return &source->base;

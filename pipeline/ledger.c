@@ -1,285 +1,37 @@
+/* Planning reads each new or touched file once, and looks up its start among the ledger's entries.
+ * No step compares every file with every entry. */
 #include "pipeline/ledger.h"
 
 #include "core/log.h"
 #include "core/parallel.h"
-#include "ingest/files_stream.h"
 #include "io/fs_find.h"
 #include "table/tree.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <xxhash.h>
+
+/* What planning has found out about a file. */
+typedef struct {
+    const json_t *entry; /* under its name; may be NULL */
+    bool is_untouched;   /* and done, so that the entry says all */
+    bool continues_entry;
+    bool continues_last_line; /* which the table took as a whole record */
+    bool is_recognised;       /* as moved here, or as a copy of what the table has */
+} finding;
 
 typedef struct {
-    const char *name;
-    const json_t *entry;
-    int64_t size;
-} candidate;
-
-typedef GS_LIST(candidate) candidates;
-
-typedef struct {
-    gs_fs *cluster;
-    char *cluster_name; /* NULL if no file at hand lies on it */
-    const char *folder;
+    const gs_ledger_inputs *inputs;
     json_t *ledger, *changes;
-    json_t *listed;     /* the names of the files at hand */
-    json_t *recognised; /* of those, the ones that an entry describes */
-    json_t *claimed;    /* the names of the entries that describe a file at hand */
-} plan;
+    char *cluster_name; /* NULL if no file at hand lies on it */
+    gs_planned_file *files;
+    finding *findings;
+    json_t *numbers; /* of the files, by name */
 
-void gs_ledger_note(json_t *changes, const gs_input_file *file)
-{
-    json_object_set_new(changes, file->name,
-                        json_pack("{sssssIsIsb}", "stamp", file->stamp.text, "xxh128",
-                                  file->hash.text, "size", (json_int_t)file->size, "records",
-                                  (json_int_t)file->records, "done", file->is_done));
-}
-
-static gs_status stamp_remote_file(gs_input_file *file, gs_error *err)
-{
-    gs_file_info info;
-    gs_status status = gs_fs_stat(file->cluster, file->path, &info, err);
-    snprintf(file->stamp.text, sizeof file->stamp.text, "%" PRId64 ":%" PRId64, info.size,
-             info.modified_us);
-    return status == GS_NOT_FOUND ? GS_FAILED : status;
-}
-
-static gs_status stamp_file(gs_input_file *file, gs_error *err)
-{
-    if (file->cluster)
-        return stamp_remote_file(file, err);
-    struct stat info;
-    if (stat(file->path, &info) != 0)
-        return gs_fail(err, GS_FAILED, "cannot read %s: %s", file->path, strerror(errno));
-    /* The time of the last change of status, unlike that of modification, cannot be set back. */
-    snprintf(file->stamp.text, sizeof file->stamp.text, "%" PRId64 ":%ld.%09ld",
-             (int64_t)info.st_size, info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
-    return GS_OK;
-}
-
-gs_status gs_ledger_check_untouched(const gs_input_file *file, gs_error *err)
-{
-    gs_input_file now = *file;
-    gs_status status = stamp_file(&now, err);
-    if (status == GS_OK && strcmp(now.stamp.text, file->stamp.text) != 0)
-        return gs_fail(err, GS_FAILED,
-                       "%s changed while it was being read; run again when it is complete",
-                       file->name);
-    return status;
-}
-
-typedef struct {
-    gs_stream stream;
-    XXH3_state_t *state;
-    int64_t size;
-    char last;
-} hasher;
-
-/* Leaves the byte that follows unread, if there is one. */
-static gs_status hash_up_to(hasher *reader, int64_t size, gs_file_mark *out, gs_error *err)
-{
-    const gs_bytes *unread = &reader->stream.unread;
-    gs_status status;
-    while ((status = gs_stream_want(&reader->stream, 1, err)) == GS_OK && unread->size > 0 &&
-           reader->size < size) {
-        size_t taken = GS_MIN((size_t)(size - reader->size), unread->size);
-        XXH3_128bits_update(reader->state, unread->data, taken);
-        reader->size += (int64_t)taken;
-        reader->last = unread->data[taken - 1];
-        gs_stream_consume(&reader->stream, taken);
-    }
-    XXH128_hash_t digest = XXH3_128bits_digest(reader->state);
-    snprintf(out->text, sizeof out->text, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
-    return status;
-}
-
-static bool is_between_lines(const hasher *reader)
-{
-    gs_bytes following = reader->stream.unread;
-    return reader->last == '\n' || following.size == 0 || *following.data == '\n' ||
-           *following.data == '\r';
-}
-
-/* Whether the file of an entry may have taken another name, and not merely been copied. */
-static gs_status has_departed(const plan *work, const char *name, bool *out, gs_error *err)
-{
-    *out = json_object_get(work->listed, name);
-    if (*out)
-        return GS_OK;
-    if (!gs_fs_is_remote(name)) {
-        char *path = *name == '/' ? gs_strdup(name) : gs_format("%s/%s", work->folder, name);
-        *out = stat(path, &(struct stat){0}) != 0;
-        free(path);
-        return GS_OK;
-    }
-    /* A cluster that is no longer named may be this one, spelled otherwise. */
-    char *cluster = gs_fs_cluster_of(name);
-    gs_status status = work->cluster_name && strcmp(cluster, work->cluster_name) == 0
-                           ? gs_fs_stat(work->cluster, name, &(gs_file_info){0}, err)
-                           : GS_NOT_FOUND;
-    free(cluster);
-    *out = status == GS_NOT_FOUND;
-    return *out ? GS_OK : status;
-}
-
-/* Measures and hashes the file, unpacked, and, on the way, finds the longest of `known` that it
- * equals or continues by whole lines. They are in order of size. */
-static gs_status identify(const plan *work, gs_input_file *file, const candidate *known,
-                          size_t count, const candidate **match, gs_error *err)
-{
-    hasher reader = {.state = XXH3_createState()};
-    XXH3_128bits_reset(reader.state);
-    gs_status status = gs_stream_open(file->cluster, file->path, &reader.stream, err);
-    *match = NULL;
-    for (size_t i = 0; status == GS_OK && i < count; i++) {
-        bool is_match = false;
-        status = hash_up_to(&reader, known[i].size, &file->hash, err);
-        if (reader.size < known[i].size)
-            break;
-        if (status == GS_OK &&
-            strcmp(file->hash.text, gs_json_text(known[i].entry, "xxh128")) == 0 &&
-            is_between_lines(&reader) && !json_object_get(work->claimed, known[i].name))
-            status = has_departed(work, known[i].name, &is_match, err);
-        if (is_match)
-            *match = &known[i];
-    }
-    if (status == GS_OK)
-        status = hash_up_to(&reader, INT64_MAX, &file->hash, err);
-    file->size = reader.size;
-    XXH3_freeState(reader.state);
-    gs_stream_close(&reader.stream);
-    if (status == GS_OK)
-        return GS_OK;
-    return gs_fail_in(err, status == GS_NOT_FOUND ? GS_FAILED : status, "%s", file->path);
-}
-
-static void claim(plan *work, gs_input_file *file, const candidate *match)
-{
-    file->records = gs_tree_int(match->entry, "records");
-    file->is_done =
-        json_is_true(json_object_get(match->entry, "done")) && file->size == match->size;
-    json_object_set_new(work->recognised, file->name, json_true());
-    json_object_set_new(work->claimed, match->name, json_true());
-}
-
-static gs_status match_by_name(plan *work, gs_input_file *file, gs_error *err)
-{
-    if (json_object_set_new(work->listed, file->name, json_true()) != 0)
-        return gs_fail(err, GS_BAD_INPUT, "the name of %s is not UTF-8; rename the file",
-                       file->path);
-    const json_t *entry = json_object_get(work->ledger, file->name);
-    const candidate own = {file->name, entry, gs_tree_int(entry, "size")}, *match = &own;
-    gs_status status = stamp_file(file, err);
-    if (status != GS_OK || !entry)
-        return status;
-
-    bool is_untouched = strcmp(file->stamp.text, gs_json_text(entry, "stamp")) == 0;
-    if (is_untouched) {
-        file->size = own.size;
-        snprintf(file->hash.text, sizeof file->hash.text, "%s", gs_json_text(entry, "xxh128"));
-    } else {
-        status = identify(work, file, &own, 1, &match, err);
-    }
-    if (status == GS_OK && match)
-        claim(work, file, match);
-    if (status == GS_OK && match && !is_untouched)
-        gs_ledger_note(work->changes, file);
-    return status;
-}
-
-static int by_size(const void *a, const void *b)
-{
-    int64_t left = ((const candidate *)a)->size, right = ((const candidate *)b)->size;
-    return (left > right) - (left < right);
-}
-
-static candidates find_unclaimed(const plan *work)
-{
-    candidates unclaimed = {0};
-    const char *name;
-    json_t *entry;
-    json_object_foreach(work->ledger, name, entry)
-    {
-        if (!json_object_get(work->claimed, name) && gs_tree_int(entry, "records") > 0)
-            *gs_list_add(&unclaimed) = (candidate){name, entry, gs_tree_int(entry, "size")};
-    }
-    if (unclaimed.count > 0)
-        qsort(unclaimed.items, unclaimed.count, sizeof *unclaimed.items, by_size);
-    return unclaimed;
-}
-
-/* Finds a file that the table knows under another name, as after a log's rotation. */
-static gs_status match_by_contents(plan *work, gs_input_file *file, const candidates *unclaimed,
-                                   gs_error *err)
-{
-    const candidate *match = NULL;
-    gs_status status = identify(work, file, unclaimed->items, unclaimed->count, &match, err);
-    if (status != GS_OK || !match)
-        return status;
-    gs_log(GS_LOG_INFO, "%s was read before as %s", file->name, match->name);
-    claim(work, file, match);
-    if (!json_object_get(work->changes, match->name))
-        json_object_set_new(work->changes, match->name, json_null());
-    gs_ledger_note(work->changes, file);
-    return GS_OK;
-}
-
-typedef struct {
-    plan *work;
-    gs_input_file *files;
-    const candidates *unclaimed;
-} search;
-
-static gs_status match_if_new(void *context, size_t index, gs_error *err)
-{
-    const search *job = context;
-    gs_input_file *file = &job->files[index];
-    return json_object_get(job->work->recognised, file->name)
-               ? GS_OK
-               : match_by_contents(job->work, file, job->unclaimed, err);
-}
-
-static gs_status refuse_if_changed(const plan *work, gs_input_file *file, bool skip, gs_error *err)
-{
-    int64_t taken = gs_tree_int(json_object_get(work->ledger, file->name), "records");
-    if (taken == 0 || json_object_get(work->claimed, file->name))
-        return GS_OK;
-    gs_error_set(err, "%s has changed since the table took %" PRId64 " records from it", file->name,
-                 taken);
-    if (!skip)
-        return gs_fail(err, GS_FAILED,
-                       "%s. Rename it to add all its records as new ones, or run with "
-                       "--skip-changed-files to leave it out",
-                       err->message);
-    gs_log(GS_LOG_WARNING, "%s; leaving it out", err->message);
-    file->is_done = true;
-    return GS_OK;
-}
-
-/* A copy may be meant, as in two partitions, so it is read. */
-static void warn_of_copies(const plan *work, const gs_input_file *files, size_t count)
-{
-    json_t *names = json_object(); /* by hash */
-    for (size_t i = 0; i < count; i++)
-        if (json_object_get(work->recognised, files[i].name))
-            json_object_set_new(names, files[i].hash.text, json_string(files[i].name));
-    for (size_t i = 0; i < count; i++) {
-        if (files[i].is_done || files[i].size == 0 ||
-            json_object_get(work->recognised, files[i].name))
-            continue;
-        const char *twin = gs_json_text(names, files[i].hash.text);
-        if (*twin)
-            gs_log(GS_LOG_WARNING,
-                   "%s has the same contents as %s; the table gets the rows of both", files[i].name,
-                   twin);
-        json_object_set_new(names, files[i].hash.text, json_string(files[i].name));
-    }
-    json_decref(names);
-}
+    gs_prefixes entries;    /* each owned by its name */
+    gs_copy_index *by_hash; /* their places in `entries` */
+    size_t *examined;       /* at the first of equal entries: how many were tried as moved files */
+    json_t *surviving;      /* the hashes of the entries whose contents some file still has */
+} planner;
 
 static const char *name_within(const char *folder, const char *path)
 {
@@ -287,41 +39,333 @@ static const char *name_within(const char *folder, const char *path)
     return strncmp(path, folder, size) == 0 && path[size] == '/' ? path + size + 1 : path;
 }
 
-gs_status gs_ledger_plan(json_t *ledger, gs_fs *cluster, const gs_strings *paths,
-                         const char *folder, bool skip_changed, gs_input_files *out,
+static gs_status list_file(planner *work, size_t index, gs_error *err)
+{
+    const char *path = work->inputs->paths->items[index];
+    gs_input_file *file = &work->files[index].file;
+    *file = (gs_input_file){.cluster = gs_fs_is_remote(path) ? work->inputs->cluster : NULL,
+                            .path = path,
+                            .name = name_within(work->inputs->folder, path)};
+    if (file->cluster && !work->cluster_name)
+        work->cluster_name = gs_fs_cluster_of(path);
+    if (json_object_set_new(work->numbers, file->name, json_integer((json_int_t)index)) != 0)
+        return gs_fail(err, GS_BAD_INPUT, "the name of %s is not UTF-8; rename the file", path);
+    work->findings[index].entry = json_object_get(work->ledger, file->name);
+    return GS_OK;
+}
+
+static const char *name_at(const planner *work, size_t place)
+{
+    return work->entries.items[place].owner;
+}
+
+static gs_input_file entry_at(const planner *work, size_t place)
+{
+    gs_input_file known = {.name = name_at(work, place)};
+    gs_ledger_recall(json_object_get(work->ledger, known.name), &known);
+    return known;
+}
+
+static void index_entries(planner *work)
+{
+    const char *name;
+    json_t *entry;
+    json_object_foreach(work->ledger, name, entry)
+    {
+        if (gs_tree_int(entry, "records") > 0 && gs_tree_int(entry, "size") > 0)
+            gs_prefixes_add(&work->entries, gs_tree_int(entry, "size"),
+                            gs_json_text(entry, "xxh128"),
+                            json_string_value(json_object_get(entry, "heads")), (void *)name);
+    }
+    gs_prefixes_sort(&work->entries);
+    work->examined = gs_alloc(work->entries.count, sizeof *work->examined);
+    /* Of equal entries, a finished one says the most. */
+    for (int is_done = 1; is_done >= 0; is_done--)
+        for (size_t i = 0; i < work->entries.count; i++)
+            if (entry_at(work, i).is_done == is_done)
+                gs_copy_index_add(work->by_hash, work->entries.items[i].hash, name_at(work, i), i);
+}
+
+/* An entry of the first release gains its heads, for the price of reading the first lines. */
+static gs_status add_heads(gs_input_file *file, const atomic_bool *stop, gs_error *err)
+{
+    gs_fingerprint_request request = gs_input_file_request(file, stop);
+    request.stops_early = true;
+    gs_fingerprint start;
+    gs_status status = gs_fingerprint_file(&request, &start, NULL, err);
+    memcpy(file->contents.heads, start.heads, sizeof start.heads);
+    return status;
+}
+
+static gs_status check_not_stopped(const planner *work, gs_error *err)
+{
+    const atomic_bool *stop = work->inputs->stop;
+    return stop && *stop ? gs_fail(err, GS_UNAVAILABLE, "the run is stopping") : GS_OK;
+}
+
+static gs_status identify(void *context, size_t index, gs_error *err)
+{
+    const planner *work = context;
+    gs_input_file *file = &work->files[index].file;
+    finding *found = &work->findings[index];
+    gs_status status = check_not_stopped(work, err);
+    if (status == GS_OK)
+        status = gs_input_file_stamp(file, err);
+    if (status != GS_OK)
+        return status;
+
+    found->is_untouched = json_is_true(json_object_get(found->entry, "done")) &&
+                          strcmp(file->stamp.text, gs_json_text(found->entry, "stamp")) == 0;
+    if (found->is_untouched) {
+        gs_ledger_recall(found->entry, file);
+        return json_object_get(found->entry, "heads") ? GS_OK
+                                                      : add_heads(file, work->inputs->stop, err);
+    }
+    gs_fingerprint_request request = gs_input_file_request(file, work->inputs->stop);
+    request.prefixes = &work->entries;
+    return gs_fingerprint_file(&request, &file->contents, &work->files[index].matches, err);
+}
+
+/* `known` describes the start of the file. False if the file goes on within its last record. */
+static bool resume_after(gs_input_file *file, const gs_input_file *known, gs_prefix_match match)
+{
+    if (known->is_unterminated && !match.is_between_lines)
+        return false;
+    bool is_equal = known->contents.size == file->contents.size;
+    if (known->records >= file->records && !file->is_done) {
+        file->records = known->records;
+        file->is_done = is_equal && known->is_done;
+        file->is_unterminated = is_equal && known->is_unterminated;
+    }
+    return true;
+}
+
+static void match_by_name(planner *work, size_t index)
+{
+    gs_planned_file *planned = &work->files[index];
+    finding *found = &work->findings[index];
+    gs_input_file known = {0};
+    gs_ledger_recall(found->entry, &known);
+    found->continues_entry = found->is_untouched;
+    if (found->is_untouched)
+        json_object_set_new(work->surviving, known.contents.hash, json_true());
+    for (size_t i = 0; i < planned->matches.count; i++) {
+        gs_prefix_match match = planned->matches.items[i];
+        if (strcmp(work->entries.items[match.first].hash, known.contents.hash) != 0)
+            continue;
+        found->continues_entry = resume_after(&planned->file, &known, match);
+        found->continues_last_line = !found->continues_entry;
+        bool has_grown = planned->file.contents.size > known.contents.size;
+        planned->file.length.ends_its_lines =
+            known.length.ends_its_lines || (has_grown && known.is_done && !known.is_unterminated);
+    }
+}
+
+/* Whether the file of an entry may have taken another name, and not merely been copied. */
+static gs_status has_departed(const planner *work, const char *name, bool *out, gs_error *err)
+{
+    const json_t *number = json_object_get(work->numbers, name);
+    if (number) {
+        *out = !work->findings[json_integer_value(number)].continues_entry;
+        return GS_OK;
+    }
+    if (!gs_fs_is_remote(name)) {
+        const char *folder = work->inputs->folder;
+        char *path = *name == '/' ? gs_strdup(name) : gs_format("%s/%s", folder, name);
+        *out = stat(path, &(struct stat){0}) != 0;
+        free(path);
+        return GS_OK;
+    }
+    /* A cluster that is no longer named may be this one, spelled otherwise. */
+    char *cluster = gs_fs_cluster_of(name);
+    gs_status status = work->cluster_name && strcmp(cluster, work->cluster_name) == 0
+                           ? gs_fs_stat(work->inputs->cluster, name, &(gs_file_info){0}, err)
+                           : GS_NOT_FOUND;
+    free(cluster);
+    *out = status == GS_NOT_FOUND;
+    return *out ? GS_OK : status;
+}
+
+/* Gives the file the entry of one that has left its name, as after a log's rotation. */
+static gs_status match_moved(planner *work, size_t index, gs_prefix_match match, gs_error *err)
+{
+    gs_input_file *file = &work->files[index].file;
+    size_t *examined = &work->examined[match.first];
+    gs_status status = GS_OK;
+    while (status == GS_OK && match.first + *examined < match.end) {
+        gs_input_file known = entry_at(work, match.first + (*examined)++);
+        bool is_gone;
+        status = has_departed(work, known.name, &is_gone, err);
+        if (status == GS_OK && is_gone && resume_after(file, &known, match)) {
+            gs_log(GS_LOG_INFO, "%s was read before as %s", file->name, known.name);
+            json_object_set_new(work->surviving, known.contents.hash, json_true());
+            json_object_set_new(work->changes, known.name, json_null());
+            work->findings[index].is_recognised = true;
+            break;
+        }
+    }
+    return status;
+}
+
+static void match_copied(planner *work, size_t index, gs_prefix_match match, bool is_news)
+{
+    gs_input_file *file = &work->files[index].file;
+    const char *hash = work->entries.items[match.first].hash;
+    size_t place;
+    if (!gs_copy_index_find(work->by_hash, hash, file->name, &place))
+        return;
+    gs_input_file known = entry_at(work, place);
+    if (!resume_after(file, &known, match))
+        return;
+    json_object_set_new(work->surviving, hash, json_true());
+    bool is_equal = known.contents.size == file->contents.size;
+    work->findings[index].is_recognised |= is_equal;
+    if (is_news)
+        gs_log(GS_LOG_INFO, "%s %s %s, whose rows are not added again", file->name,
+               is_equal ? "has the same contents as" : "begins with the contents of", known.name);
+}
+
+static gs_status match_by_contents(planner *work, size_t index, gs_error *err)
+{
+    const gs_prefix_matches *matches = &work->files[index].matches;
+    const finding *found = &work->findings[index];
+    if (matches->count == 0)
+        return GS_OK;
+    gs_prefix_match longest = matches->items[matches->count - 1];
+    bool is_news = !found->continues_entry ||
+                   work->entries.items[longest.first].size > gs_tree_int(found->entry, "size");
+    gs_status status = check_not_stopped(work, err);
+    if (status == GS_OK && is_news)
+        status = match_moved(work, index, longest, err);
+    is_news &= !found->is_recognised;
+    for (size_t i = matches->count; i-- > 0; is_news = false)
+        match_copied(work, index, matches->items[i], is_news);
+    return status;
+}
+
+/* A link that leads to another file has not changed the old one, whose entry stays. */
+static bool retire_link(planner *work, const gs_input_file *file, const json_t *entry)
+{
+    const char *old_link = gs_json_text(entry, "link");
+    if (!*old_link || !*file->link.text || strcmp(old_link, file->link.text) == 0)
+        return false;
+    char *name = gs_format("%s -> %s", file->name, old_link);
+    json_object_set_new(work->changes, name, json_deep_copy(entry));
+    free(name);
+    return true;
+}
+
+static bool has_changed(planner *work, size_t index)
+{
+    const finding *found = &work->findings[index];
+    return gs_tree_int(found->entry, "records") > 0 && !found->continues_entry &&
+           !json_object_get(work->surviving, gs_json_text(found->entry, "xxh128")) &&
+           !retire_link(work, &work->files[index].file, found->entry) && !found->is_recognised;
+}
+
+static gs_status refuse_changed(const planner *work, size_t index, gs_error *err)
+{
+    const finding *found = &work->findings[index];
+    int64_t taken = gs_tree_int(found->entry, "records");
+    gs_error_set(err, "%s has changed since the table took %" PRId64 " records from it%s",
+                 work->files[index].file.name, taken,
+                 found->continues_last_line
+                     ? ": the last of them has grown, so the table holds only its start"
+                     : "");
+    if (!work->inputs->skip_changed)
+        return gs_fail(err, GS_FAILED,
+                       "%s. Rename it to add all its records as new ones, or run with "
+                       "--skip-changed-files to leave it out",
+                       err->message);
+    gs_log(GS_LOG_WARNING, "%s; leaving it out", err->message);
+    return GS_OK;
+}
+
+/* Originals keep their order. Copies follow, longest first, and the equal ones last. */
+static int by_turn(const void *a, const void *b)
+{
+    const gs_input_file *left = *(gs_input_file *const *)a, *right = *(gs_input_file *const *)b;
+    int left_kind = left->original ? 1 + !left->length.is_truncated : 0;
+    int right_kind = right->original ? 1 + !right->length.is_truncated : 0;
+    if (left_kind != right_kind)
+        return left_kind - right_kind;
+    if (left->original && left->contents.size != right->contents.size)
+        return left->contents.size > right->contents.size ? -1 : 1;
+    return (left > right) - (left < right);
+}
+
+static gs_status list_pending(planner *work, gs_file_plan *out, gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < out->count; i++) {
+        gs_input_file *file = &work->files[i].file;
+        const finding *found = &work->findings[i];
+        if (work->files[i].is_changed && !file->original) {
+            status = refuse_changed(work, i, err);
+            continue;
+        }
+        if (file->records > 0 && !(found->is_untouched && json_object_get(found->entry, "heads")))
+            gs_ledger_note(work->changes, file);
+        if (file->original)
+            file->length.is_truncated = file->contents.size < file->original->contents.size;
+        if (!file->is_done)
+            *gs_list_add(&out->pending) = file;
+    }
+    if (out->pending.count > 0)
+        qsort(out->pending.items, out->pending.count, sizeof *out->pending.items, by_turn);
+    return status;
+}
+
+static gs_status plan_files(planner *work, gs_file_plan *out, gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < out->count; i++)
+        status = list_file(work, i, err);
+    index_entries(work);
+    if (status == GS_OK)
+        status = gs_parallel_for(out->count, gs_processor_count(), identify, work, err);
+    for (size_t i = 0; status == GS_OK && i < out->count; i++)
+        match_by_name(work, i);
+    for (size_t i = 0; status == GS_OK && i < out->count; i++)
+        status = match_by_contents(work, i, err);
+    for (size_t i = 0; status == GS_OK && i < out->count; i++)
+        work->files[i].is_changed = has_changed(work, i);
+    if (status == GS_OK)
+        status = gs_find_originals(work->files, out->count, work->inputs->stop, err);
+    return status == GS_OK ? list_pending(work, out, err) : status;
+}
+
+gs_status gs_ledger_plan(json_t *ledger, const gs_ledger_inputs *inputs, gs_file_plan *out,
                          json_t *changes, gs_error *err)
 {
-    plan work = {cluster, NULL,          folder,        ledger,
-                 changes, json_object(), json_object(), json_object()};
-    gs_input_file *files = gs_alloc(paths->count, sizeof *files);
-    gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < paths->count; i++) {
-        const char *path = paths->items[i];
-        files[i] = (gs_input_file){.cluster = gs_fs_is_remote(path) ? cluster : NULL,
-                                   .path = path,
-                                   .name = name_within(folder, path)};
-        if (files[i].cluster && !work.cluster_name)
-            work.cluster_name = gs_fs_cluster_of(path);
-        status = match_by_name(&work, &files[i], err);
-    }
-    candidates unclaimed = find_unclaimed(&work);
-    /* With no entry to compete for, the files are only hashed, and none depends on another. */
-    if (status == GS_OK)
-        status = gs_parallel_for(paths->count, unclaimed.count > 0 ? 1 : gs_processor_count(),
-                                 match_if_new, &(search){&work, files, &unclaimed}, err);
-    for (size_t i = 0; status == GS_OK && i < paths->count; i++) {
-        if (!json_object_get(work.recognised, files[i].name))
-            status = refuse_if_changed(&work, &files[i], skip_changed, err);
-        if (!files[i].is_done)
-            *gs_list_add(out) = files[i];
-    }
-    if (status == GS_OK)
-        warn_of_copies(&work, files, paths->count);
-    free(unclaimed.items);
-    free(files);
+    size_t count = inputs->paths->count;
+    *out = (gs_file_plan){.files = gs_alloc(count, sizeof *out->files), .count = count};
+    planner work = {
+        .inputs = inputs,
+        .ledger = ledger,
+        .changes = changes,
+        .files = out->files,
+        .findings = gs_alloc(count, sizeof *work.findings),
+        .numbers = json_object(),
+        .by_hash = json_object(),
+        .surviving = json_object(),
+    };
+    gs_status status = plan_files(&work, out, err);
     free(work.cluster_name);
-    json_decref(work.listed);
-    json_decref(work.recognised);
-    json_decref(work.claimed);
+    free(work.findings);
+    free(work.entries.items);
+    free(work.examined);
+    json_decref(work.numbers);
+    json_decref(work.by_hash);
+    json_decref(work.surviving);
     return status;
+}
+
+void gs_file_plan_free(gs_file_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        free(plan->files[i].matches.items);
+    free(plan->files);
+    free(plan->pending.items);
+    *plan = (gs_file_plan){0};
 }

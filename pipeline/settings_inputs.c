@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "ingest/files.h"
 #include "io/fs_find.h"
+#include "pipeline/ledger_entry.h"
 #include "pipeline/settings_sections.h"
 
 #include <sys/stat.h>
@@ -156,20 +157,39 @@ static void find_files(gs_node *patterns, gs_fs *cluster, gs_settings *settings)
         gs_node_complain(patterns, "name at least one file");
 }
 
+/* A file that is open for writing may be incomplete. Nothing here waits to see if one grows. */
+static gs_status check_files(const gs_source_settings *source, gs_fs *cluster, gs_mapping *mapping,
+                             gs_error *err)
+{
+    gs_file_length *lengths = gs_alloc(source->files.count, sizeof *lengths);
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < source->files.count; i++) {
+        const char *path = source->files.items[i];
+        gs_input_file file = {gs_fs_is_remote(path) ? cluster : NULL, .path = path};
+        status = gs_input_file_stamp(&file, err);
+        lengths[i].bytes = file.length.bytes;
+    }
+    gs_files *files = NULL;
+    if (status == GS_OK)
+        status = gs_files_open_growing(cluster, &source->files, lengths, source->file_format,
+                                       mapping, NULL, &files, err);
+    gs_files_close(files);
+    free(lengths);
+    return status;
+}
+
 static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, bool thorough,
                                gs_error *err)
 {
     const gs_source_settings *source = &settings->source;
     gs_mapping *mapping = NULL;
     gs_decoder *decoder = NULL;
-    gs_files *files = NULL;
     gs_status status = gs_mapping_new(&settings->mapping, &mapping, err);
     if (status == GS_OK && source->topics.count > 0)
         status = gs_decoder_new(&source->decoder, mapping, &decoder, err);
     if (status == GS_OK && thorough && source->files.count > 0 &&
         strcmp(source->files.items[0], "-") != 0)
-        status = gs_files_open(cluster, &source->files, source->file_format, mapping, &files, err);
-    gs_files_close(files);
+        status = check_files(source, cluster, mapping, err);
     gs_decoder_free(decoder);
     gs_mapping_free(mapping);
     return status;
