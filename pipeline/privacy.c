@@ -1,6 +1,7 @@
 #include "pipeline/privacy.h"
 
 #include "ingest/mapping_names.h"
+#include "pipeline/field_paths.h"
 #include "pipeline/pseudonyms.h"
 #include "pipeline/settings_privacy.h"
 #include "sink/evolve.h"
@@ -24,12 +25,18 @@ struct gs_privacy {
 
 /* ---- Agreeing with the table ---- */
 
-/* The column that a path leads to or into. */
-static bool has_column_for(const gs_schema *schema, const char *path)
+/* Whether `field` leads to or into a column of the input's, as loosely as when ids are hashed. */
+static bool has_column_for(const gs_schema *schema, const char *field)
 {
-    char *name = gs_strndup(path, strcspn(path, "."));
-    bool found = gs_batch_find(schema, path) || gs_batch_find(schema, name);
-    free(name);
+    char *folded = gs_field_path_fold(gs_bytes_of(field));
+    bool found = false;
+    gs_field_paths paths = {&(gs_field_path){folded, &found}, 1, 1}, inner = {0};
+    for (size_t i = 0; i < schema->columns.count; i++)
+        if (!gs_pseudonyms_skip(&schema->columns.items[i]))
+            gs_field_paths_follow(&paths, schema->columns.items[i].name, false, &inner);
+    found |= inner.count > 0;
+    free(inner.items);
+    free(folded);
     return found;
 }
 
@@ -169,25 +176,19 @@ static gs_status fail_unconfirmed(const gs_batch *events, const char *field, gs_
     return GS_BAD_CONFIG;
 }
 
-static gs_status hash_field(gs_privacy *privacy, size_t index, gs_batches *events, gs_error *err)
-{
-    const char *field = privacy->settings->fields.items[index];
-    gs_status status = GS_OK;
-    for (size_t i = 0; i < events->count && status == GS_OK; i++)
-        status = gs_pseudonyms_replace(privacy->pseudonyms, &events->items[i].columns, field,
-                                       &privacy->is_confirmed[index], err);
-    if (status == GS_OK && events->count > 0 && !privacy->is_confirmed[index])
-        return fail_unconfirmed(&events->items[0], field, err);
-    return status;
-}
-
 gs_status gs_privacy_apply(gs_privacy *privacy, gs_harvest *harvest, gs_error *err)
 {
     if (!privacy)
         return GS_OK;
     gs_rejects_redact(&harvest->rejects);
+    const gs_strings *fields = &privacy->settings->fields;
+    gs_batches *events = &harvest->events;
     gs_status status = GS_OK;
-    for (size_t i = 0; i < privacy->settings->fields.count && status == GS_OK; i++)
-        status = hash_field(privacy, i, &harvest->events, err);
+    for (size_t i = 0; i < events->count && status == GS_OK; i++)
+        status = gs_pseudonyms_replace(privacy->pseudonyms, &events->items[i].columns, fields,
+                                       privacy->is_confirmed, err);
+    for (size_t i = 0; i < fields->count && status == GS_OK && events->count > 0; i++)
+        if (!privacy->is_confirmed[i])
+            status = fail_unconfirmed(&events->items[0], fields->items[i], err);
     return status;
 }

@@ -196,8 +196,7 @@ static gs_status replace_field(gs_pseudonyms *pseudonyms, gs_column *column,
     return status;
 }
 
-/* A user's private field "eventTime" resembles a column of ours, and is not that column. */
-static bool is_ours(const gs_column *column)
+bool gs_pseudonyms_skip(const gs_column *column)
 {
     static const char *const ours[] = {GS_EVENT_TIME,       GS_LONGITUDE,    GS_LATITUDE,
                                        GS_CELL_ID,          GS_HEIGHT,       GS_SOURCE,
@@ -208,8 +207,8 @@ static bool is_ours(const gs_column *column)
     return false;
 }
 
-gs_status gs_pseudonyms_replace_all(gs_pseudonyms *pseudonyms, gs_columns *columns,
-                                    const gs_strings *fields, bool *found, gs_error *err)
+gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns,
+                                const gs_strings *fields, bool *found, gs_error *err)
 {
     gs_strings folded = {0};
     gs_field_paths paths = {0};
@@ -221,16 +220,9 @@ gs_status gs_pseudonyms_replace_all(gs_pseudonyms *pseudonyms, gs_columns *colum
     }
     gs_status status = GS_OK;
     for (size_t i = 0; i < columns->count && status == GS_OK; i++)
-        if (!is_ours(&columns->items[i]))
+        if (!gs_pseudonyms_skip(&columns->items[i]))
             status = replace_field(pseudonyms, &columns->items[i], &paths, false, err);
     free(paths.items);
     gs_strings_free(&folded);
     return status;
-}
-
-gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns, const char *path,
-                                bool *found, gs_error *err)
-{
-    return gs_pseudonyms_replace_all(pseudonyms, columns, &(gs_strings){(char **)&path, 1, 1},
-                                     found, err);
 }

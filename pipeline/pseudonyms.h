@@ -16,11 +16,10 @@ typedef struct {
 gs_pseudonym gs_pseudonym_of(gs_pseudonyms *pseudonyms, gs_bytes id);
 
 /* Each of `fields` is a name, or names joined by dots that lead through structs, unions, arrays and
- * JSON text. Sets `found[i]` if the field `i` leads to anything. A value that several lead to is hashed once. */
-gs_status gs_pseudonyms_replace_all(gs_pseudonyms *pseudonyms, gs_columns *columns, const gs_strings *fields,
-                                bool *found, gs_error *err);
+ * JSON text. Sets `found[i]` if the field `i` leads to anything. A value that several lead to is
+ * hashed once. */
+gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns,
+                                const gs_strings *fields, bool *found, gs_error *err);
 
-/* `path` is a name, or names joined by dots that lead through structs, arrays and JSON text. Sets
- * `*found` if it leads to anything. */
-gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns, const char *path,
-                                bool *found, gs_error *err);
+/* Whether it is a column of ours, which a private field such as "eventTime" only resembles. */
+bool gs_pseudonyms_skip(const gs_column *column);

@@ -83,6 +83,13 @@ def test_privacy_that_comes_back_redacts_again(geosluice, settings, write_config
     assert_no_id_in(tmp_path / "events")
 
 
+def test_ids_under_another_spelling_bar_privacy(geosluice, settings, write_config, tmp_path):
+    write_json(tmp_path / "in/a.jsonl", [event(0, subscriberId=FIRST_ID)])
+    geosluice("run", write_config(settings))
+    config = write_config(settings | {"privacy": {"hash": ["subscriber_id"], "key": KEY}})
+    assert '"subscriber_id" as it came' in geosluice("run", config, status=78).stderr
+
+
 def test_a_file_that_cannot_be_redacted_is_named(geosluice, settings, write_config, tmp_path):
     (tmp_path / "in/a.jsonl").write_bytes(b"\n".join([*as_json([event(0)]), *BAD]))
     geosluice("run", write_config(settings))

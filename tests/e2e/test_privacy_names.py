@@ -56,7 +56,7 @@ def test_avro_fields_that_were_numbered_or_lie_in_a_union(ingest, tmp_path):
         imsi_1="not named",
         device={"imei": ID, "IMEI": ID},
     )
-    row = ingest("a.avro", "imsi", "device.imei")
+    row = ingest("a.avro", "imsi", "device.imei", "IMSI_6")
     assert (row["imsi"], row["IMSI_6"], row["imsi_1"]) == (hashed(ID), hashed(ID), "not named")
     assert row["device"]["Phone"] == {"imei": hashed(ID), "IMEI_2": hashed(ID)}
 
