@@ -103,6 +103,18 @@ gs_status gs_hadoop_property(const char *name, char **out, gs_error *err)
     return status;
 }
 
+char *gs_hadoop_served_property(gs_bytes page, const char *name)
+{
+    json_t *properties = json_object();
+    xmlDoc *document = xmlReadMemory(page.data, (int)page.size, NULL, NULL, XML_OPTIONS);
+    if (document)
+        add_properties(xmlDocGetRootElement(document), properties);
+    char *value = value_of(properties, name, "", "");
+    xmlFreeDoc(document);
+    json_decref(properties);
+    return value;
+}
+
 /* ---- NameNodes. The keys about one end alike: in nothing, .NAMESERVICE or .NAMESERVICE.ID ---- */
 
 static int host_size(const char *address)

@@ -16,3 +16,6 @@ gs_status gs_hadoop_find_namenodes(gs_bytes cluster, gs_hadoop_protocol protocol
 
 /* Empty if the property, or HADOOP_CONF_DIR, is not set. The caller frees `*out` in any case. */
 gs_status gs_hadoop_property(const char *name, char **out, gs_error *err);
+
+/* The same from the XML at a server's /conf; empty if `page` is anything else. */
+char *gs_hadoop_served_property(gs_bytes page, const char *name);

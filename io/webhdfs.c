@@ -2,7 +2,7 @@
  * ignores `renameoptions` and overwrites unless told not to. */
 #include "io/fs_driver.h"
 #include "io/http.h"
-#include "io/webhdfs_client.h"
+#include "io/webhdfs_permissions.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -192,13 +192,15 @@ static gs_status webhdfs_read_range(void *self, const char *path, int64_t offset
 static gs_status create_with(gs_webhdfs *client, const char *path, const char *more,
                              gs_bytes contents, gs_error *err)
 {
+    gs_buffer query = {0}, reply = {0};
     /* Without sync_block, a closed file may still be only in the DataNodes' memory. */
-    char *query = gs_format("op=CREATE&overwrite=false&createflag=create,sync_block%s", more);
-    gs_webhdfs_request request = {"PUT", path, query, &contents};
-    gs_buffer reply;
-    gs_status status = gs_webhdfs_call(client, &request, &reply, err);
+    gs_buffer_printf(&query, "op=CREATE&overwrite=false&createflag=create,sync_block%s", more);
+    gs_status status = gs_webhdfs_prepare_file(client, path, &query, err);
+    gs_webhdfs_request request = {"PUT", path, gs_buffer_text(&query), &contents};
+    if (status == GS_OK)
+        status = gs_webhdfs_call(client, &request, &reply, err);
     gs_buffer_free(&reply);
-    free(query);
+    gs_buffer_free(&query);
     return status;
 }
 
@@ -225,11 +227,10 @@ static gs_status webhdfs_remove(void *self, const char *path, gs_error *err)
 
 static gs_status make_parents(gs_webhdfs *client, const char *path, gs_error *err)
 {
-    bool done;
     char *parent = gs_fs_parent(path);
-    gs_status status = call_for_boolean(client, "PUT", parent, "op=MKDIRS", &done, err);
+    gs_status status = gs_webhdfs_make_folder(client, parent, err);
     free(parent);
-    return status == GS_CONFLICT ? GS_FAILED : status;
+    return status;
 }
 
 /* Leaves `*done` false if either name, or a missing folder, stood in the way. */

@@ -24,6 +24,7 @@ struct gs_webhdfs {
     GS_LIST(server) servers;
     atomic_size_t active; /* the server that answered last */
     gs_strings secrets;
+    gs_webhdfs_permissions permissions;
 };
 
 static void keep_secret(gs_webhdfs *client, const char *text, const char *ends)
@@ -158,6 +159,11 @@ void gs_webhdfs_free(gs_webhdfs *client)
     free(client);
 }
 
+gs_webhdfs_permissions *gs_webhdfs_permissions_of(gs_webhdfs *client)
+{
+    return &client->permissions;
+}
+
 void gs_webhdfs_append_path(gs_buffer *out, const char *path)
 {
     size_t size_before = out->size;
@@ -265,5 +271,22 @@ gs_status gs_webhdfs_call(gs_webhdfs *client, const gs_webhdfs_request *request,
         }
         gs_http_reply_free(&answer);
     }
+    return status;
+}
+
+gs_status gs_webhdfs_property(gs_webhdfs *client, const char *name, char **out, gs_error *err)
+{
+    const server *to = &client->servers.items[client->active];
+    char *url =
+        gs_format("%.*s/conf?name=%s", (int)(strlen(to->base) - strlen(API_PATH)), to->base, name);
+    gs_http_reply reply = {0};
+    gs_status status = gs_webhdfs_login_ask(to->login, client->http, NULL, url, &reply, err);
+    if (reply.code >= 502 && reply.code <= 504)
+        status = gs_fail(err, GS_UNAVAILABLE, "%s/conf: HTTP %ld", to->origin, reply.code);
+    else if (reply.code >= 300) /* it has no such page, or shows it to administrators only */
+        status = GS_OK;
+    *out = gs_hadoop_served_property(gs_buffer_bytes(&reply.body), name);
+    gs_http_reply_free(&reply);
+    free(url);
     return status;
 }

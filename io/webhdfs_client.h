@@ -2,6 +2,8 @@
 #pragma once
 #include "io/fs.h"
 
+#include <stdatomic.h>
+
 typedef struct gs_webhdfs gs_webhdfs;
 
 typedef struct {
@@ -21,6 +23,19 @@ void gs_webhdfs_free(gs_webhdfs *client);
  * lacks paged listings. The caller frees `reply`. */
 gs_status gs_webhdfs_call(gs_webhdfs *client, const gs_webhdfs_request *request, gs_buffer *reply,
                           gs_error *err);
+
+/* A property of the server that answered last, from its page /conf; empty if it does not show that.
+ * The caller frees `*out` in any case. */
+gs_status gs_webhdfs_property(gs_webhdfs *client, const char *name, char **out, gs_error *err);
+
+/* What webhdfs_permissions.c remembers about the cluster. */
+typedef struct {
+    atomic_bool has_umask;
+    atomic_uint umask;
+    _Atomic uint64_t known_folders[64]; /* hashes of paths that have been seen to exist */
+} gs_webhdfs_permissions;
+
+gs_webhdfs_permissions *gs_webhdfs_permissions_of(gs_webhdfs *client);
 
 /* Appends `path`, escaped for a URL. */
 void gs_webhdfs_append_path(gs_buffer *out, const char *path);
