@@ -22,7 +22,7 @@ metastore_launch() {
         "-Djavax.jdo.option.ConnectionURL=jdbc:derby:$folder/derby;create=true" \
         "-Dderby.stream.error.file=$folder/derby.log" -Dderby.system.durability=test \
         -Ddatanucleus.schema.autoCreateAll=true -Dhive.metastore.schema.verification=false \
-        -Ddatanucleus.connectionPoolingType=HikariCP \
+        -Ddatanucleus.connectionPoolingType=HikariCP -Dhive.hmshandler.retry.interval=10ms \
         "-Dhive.metastore.warehouse.dir=file:$folder/warehouse" "${security[@]}" \
         "$parts/Metastore.java" "$(port metastore/server-thrift)"
 }

@@ -10,7 +10,6 @@
 
 #define LOCKS_PROPERTY "engine.hive.lock-enabled"
 
-static const gs_hive_method GET_DATABASE = {"get_database", {GS_NOT_FOUND, GS_UNAVAILABLE}};
 static const gs_hive_method CREATE = {"create_table",
                                       {GS_CONFLICT, GS_FAILED, GS_UNAVAILABLE, GS_FAILED}};
 
@@ -61,11 +60,9 @@ static gs_status find_database(const gs_versions *versions, gs_error *err)
 {
     gs_stall stall = {0};
     gs_status status;
-    do {
-        gs_thrift *arguments = gs_thrift_new(GS_THRIFT_STRUCT);
-        gs_hive_put_name(arguments, versions->name.text, 1, 0);
-        status = gs_hive_call(versions->name.metastore->hive, &GET_DATABASE, arguments, NULL, err);
-    } while (gs_stall_retry(&stall, status, err));
+    do
+        status = gs_hive_find_database(versions, err);
+    while (gs_stall_retry(&stall, status, err));
     return status;
 }
 
@@ -76,7 +73,7 @@ static gs_status enter(const gs_versions *versions, const gs_version *version, g
     gs_status status;
     do {
         gs_thrift *record = gs_hive_record_new(versions->name.text, gs_hive_user(hive), version);
-        status = gs_hive_call(hive, &CREATE, gs_hive_request(record), NULL, err);
+        status = gs_hive_call(versions, &CREATE, gs_hive_request(record), NULL, err);
     } while (gs_stall_retry(&stall, status, err));
     return status;
 }

@@ -26,9 +26,14 @@ typedef struct {
     gs_status raises[4]; /* what each exception that it declares means, in order */
 } gs_hive_method;
 
-/* One attempt. Takes `arguments`. `out`, which may be NULL, gets what the method returns. */
-gs_status gs_hive_call(gs_hive *hive, const gs_hive_method *method, gs_thrift *arguments,
-                       gs_thrift **out, gs_error *err);
+/* One attempt, about the table of `versions`. Takes `arguments`. `out`, which may be NULL, gets
+ * what the method returns. An exception that is declared as GS_UNAVAILABLE is a MetaException, and
+ * may prove to be a refusal (server_errors.h). */
+gs_status gs_hive_call(const gs_versions *versions, const gs_hive_method *method,
+                       gs_thrift *arguments, gs_thrift **out, gs_error *err);
+
+/* One attempt. GS_NOT_FOUND if the table's database does not exist. */
+gs_status gs_hive_find_database(const gs_versions *versions, gs_error *err);
 
 /* The arguments of a method that takes one struct. Takes `request`. */
 gs_thrift *gs_hive_request(gs_thrift *request);

@@ -1,7 +1,7 @@
 #include "table/metastore/hive.h"
+#include "table/metastore/server_errors.h"
 
 #include <pthread.h>
-
 #include <strings.h>
 
 #define SCHEME "thrift://"
@@ -21,6 +21,7 @@ struct gs_hive {
     char *user;
     atomic_size_t preferred;
     atomic_bool compares;
+    gs_server_errors *errors;
 
     pthread_mutex_t lock;
     GS_LIST(connection) idle;
@@ -52,6 +53,7 @@ gs_status gs_hive_open(const gs_metastore_options *options, gs_hive **out, gs_er
 {
     gs_hive *hive = *out = gs_alloc(1, sizeof *hive);
     pthread_mutex_init(&hive->lock, NULL);
+    hive->errors = gs_server_errors_new();
     hive->user = gs_fs_user(options->user);
     gs_status status = GS_OK;
     for (size_t i = 0; i < options->uris.count; i++) {
@@ -73,6 +75,7 @@ void gs_hive_close(gs_hive *hive)
         gs_thrift_close(hive->idle.items[i].wire);
     free(hive->idle.items);
     pthread_mutex_destroy(&hive->lock);
+    gs_server_errors_free(hive->errors);
     free(hive->user);
     gs_strings_free(&hive->hosts);
     free(hive->servers.items);
@@ -128,26 +131,34 @@ static void give_back(gs_hive *hive, connection used, bool is_sound)
     pthread_mutex_unlock(&hive->lock);
 }
 
-static gs_status judge(const gs_hive_method *method, const gs_thrift *result, gs_error *err)
+/* `*is_unexplained` says that the server has failed, and has not said that it is for an outage. */
+static gs_status judge(const gs_hive_method *method, const gs_thrift *result, bool *is_unexplained,
+                       gs_error *err)
 {
     for (int id = 1; id <= (int)GS_COUNT(method->raises); id++) {
         const gs_thrift *exception = gs_thrift_field(result, id);
         if (!exception)
             continue;
-        const char *message = gs_thrift_text(exception, 1);
-        /* A MetaException stands for a database that is down as well as for a refusal. */
-        bool is_denied =
-            strstr(message, "AccessControlException") || strstr(message, "Permission denied");
+        const char *report = gs_thrift_text(exception, 1);
         gs_status status = method->raises[id - 1];
+        gs_report_summarise(report, err);
+        if (strstr(report, "The table has been modified"))
+            return GS_CONFLICT;
+        /* Hive 2 reports a database that is down as an object that does not exist. */
+        if (gs_report_names_outage(report))
+            return GS_UNAVAILABLE;
+        bool is_denied =
+            strstr(report, "AccessControlException") || strstr(report, "Permission denied");
         if (status == GS_OK || (status == GS_UNAVAILABLE && is_denied))
-            status = GS_FAILED;
-        return gs_fail(err, status, "%.*s", (int)strcspn(message, "\n"), message);
+            return GS_FAILED;
+        *is_unexplained = status == GS_UNAVAILABLE;
+        return status;
     }
     return GS_OK;
 }
 
-gs_status gs_hive_call(gs_hive *hive, const gs_hive_method *method, gs_thrift *arguments,
-                       gs_thrift **out, gs_error *err)
+static gs_status attempt(gs_hive *hive, const gs_hive_method *method, gs_thrift *arguments,
+                         gs_thrift **out, bool *is_unexplained, gs_error *err)
 {
     connection used;
     gs_thrift *result = NULL;
@@ -155,18 +166,50 @@ gs_status gs_hive_call(gs_hive *hive, const gs_hive_method *method, gs_thrift *a
     if (status == GS_OK)
         status = gs_thrift_call(used.wire, method->name, arguments, &result, err);
     give_back(hive, used, status == GS_OK);
+    /* Thrift says no more than this of a MetaException that a method, such as lock, does not
+     * declare. */
+    *is_unexplained = status == GS_UNAVAILABLE && strstr(err->message, "Internal error processing");
     if (status == GS_OK)
-        status = judge(method, result, err);
+        status = judge(method, result, is_unexplained, err);
     if (out)
         *out = gs_thrift_take(result, 0);
     gs_thrift_free(result);
     gs_thrift_free(arguments);
     const gs_thrift_endpoint *server = &hive->servers.items[used.server];
-    return gs_name_outage(err,
-                          status == GS_OK ? GS_OK
-                                          : gs_fail_in(err, status, "the Metastore at %s:%d: %s",
-                                                       server->host, server->port, method->name),
-                          GS_OUTAGE_METASTORE);
+    return status == GS_OK ? GS_OK
+                           : gs_fail_in(err, status, "the Metastore at %s:%d: %s", server->host,
+                                        server->port, method->name);
+}
+
+gs_status gs_hive_find_database(const gs_versions *versions, gs_error *err)
+{
+    static const gs_hive_method GET_DATABASE = {"get_database", {GS_NOT_FOUND, GS_UNAVAILABLE}};
+    gs_thrift *arguments = gs_thrift_new(GS_THRIFT_STRUCT);
+    gs_hive_put_name(arguments, versions->name.text, 1, 0);
+    gs_status status =
+        attempt(versions->name.metastore->hive, &GET_DATABASE, arguments, NULL, &(bool){0}, err);
+    return gs_name_outage(err, status, GS_OUTAGE_METASTORE);
+}
+
+static bool reads_its_database(const gs_versions *versions)
+{
+    gs_status status = gs_hive_find_database(versions, &(gs_error){0});
+    return status != GS_UNAVAILABLE && status != GS_NOT_FOUND;
+}
+
+gs_status gs_hive_call(const gs_versions *versions, const gs_hive_method *method,
+                       gs_thrift *arguments, gs_thrift **out, gs_error *err)
+{
+    gs_hive *hive = versions->name.metastore->hive;
+    bool is_unexplained;
+    gs_status status = attempt(hive, method, arguments, out, &is_unexplained, err);
+    char *request = gs_format("%s %s", method->name, versions->name.text);
+    if (is_unexplained && reads_its_database(versions))
+        status = gs_server_errors_add(hive->errors, request, err);
+    else if (status != GS_CONFLICT)
+        gs_server_errors_clear(hive->errors, request);
+    free(request);
+    return gs_name_outage(err, status, GS_OUTAGE_METASTORE);
 }
 
 gs_thrift *gs_hive_request(gs_thrift *request)

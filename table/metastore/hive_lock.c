@@ -67,22 +67,20 @@ static gs_thrift *new_request(const gs_versions *versions, const gs_hive_lock *l
 
 static gs_status unlock(const gs_versions *versions, int64_t id, gs_error *err)
 {
-    gs_status status =
-        gs_hive_call(versions->name.metastore->hive, &UNLOCK, about_lock(id), NULL, err);
+    gs_status status = gs_hive_call(versions, &UNLOCK, about_lock(id), NULL, err);
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
 /* Joins the queue, or asks how far we have come in it. */
 static gs_status ask(const gs_versions *versions, gs_hive_lock *lock, bool *is_ours, gs_error *err)
 {
-    gs_hive *hive = versions->name.metastore->hive;
     gs_thrift *answer = NULL;
-    gs_status status =
-        lock->id ? gs_hive_call(hive, &CHECK, about_lock(lock->id), &answer, err) : GS_NOT_FOUND;
+    gs_status status = lock->id ? gs_hive_call(versions, &CHECK, about_lock(lock->id), &answer, err)
+                                : GS_NOT_FOUND;
     if (status == GS_NOT_FOUND) {
         lock->id = 0;
         lock->asked_ms = gs_monotonic_ms();
-        status = gs_hive_call(hive, &LOCK, new_request(versions, lock), &answer, err);
+        status = gs_hive_call(versions, &LOCK, new_request(versions, lock), &answer, err);
     }
     if (status == GS_OK)
         lock->id = gs_thrift_number(answer, ANSWER_ID);
@@ -95,8 +93,7 @@ static gs_status show_queue(const gs_versions *versions, gs_thrift **out, gs_err
 {
     gs_thrift *request = gs_thrift_new(GS_THRIFT_STRUCT), *answer;
     gs_hive_put_name(request, versions->name.text, 1, 2);
-    gs_status status =
-        gs_hive_call(versions->name.metastore->hive, &SHOW, gs_hive_request(request), &answer, err);
+    gs_status status = gs_hive_call(versions, &SHOW, gs_hive_request(request), &answer, err);
     *out = gs_thrift_take(answer, 1);
     gs_thrift_free(answer);
     return status;

@@ -190,8 +190,7 @@ gs_status gs_hive_record_get(const gs_versions *versions, gs_thrift **out, gs_er
 {
     gs_thrift *request = gs_thrift_new(GS_THRIFT_STRUCT), *answer;
     gs_hive_put_name(request, versions->name.text, 1, 2);
-    gs_status status =
-        gs_hive_call(versions->name.metastore->hive, &GET, gs_hive_request(request), &answer, err);
+    gs_status status = gs_hive_call(versions, &GET, gs_hive_request(request), &answer, err);
     *out = gs_thrift_take(answer, 1);
     gs_thrift_free(answer);
     if (status == GS_OK && !*gs_hive_record_pointer(*out))
@@ -213,9 +212,7 @@ gs_status gs_hive_record_alter(const gs_versions *versions, gs_thrift *record, c
     gs_thrift_assign(wishes, "DO_NOT_UPDATE_STATS", "true");
     gs_thrift_assign(wishes, "expected_parameter_key", GS_HIVE_POINTER);
     gs_thrift_assign(wishes, "expected_parameter_value", expected);
-    gs_status status = gs_hive_call(versions->name.metastore->hive, &ALTER, arguments, NULL, err);
-    return status != GS_OK && strstr(err->message, "The table has been modified") ? GS_CONFLICT
-                                                                                  : status;
+    return gs_hive_call(versions, &ALTER, arguments, NULL, err);
 }
 
 /* No call tells. So we ask for what every Metastore refuses, a new partition key, while expecting

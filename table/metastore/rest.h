@@ -12,7 +12,8 @@ gs_status gs_rest_open(const gs_metastore_options *options, gs_rest **out, gs_er
 void gs_rest_close(gs_rest *rest);
 
 /* One attempt: a POST of `request`, or a GET if that is NULL, to `path` below /v1/{prefix}/. The
- * answer replaces what is in `out`. 404 is GS_NOT_FOUND, and 409 GS_CONFLICT. */
+ * answer replaces what is in `out`. 404 is GS_NOT_FOUND, and 409 GS_CONFLICT. 500 may prove to be
+ * a refusal (server_errors.h). */
 gs_status gs_rest_call(gs_rest *rest, const char *path, const json_t *request, gs_buffer *out,
                        gs_error *err);
 

@@ -1,19 +1,19 @@
 #include "core/json.h"
-#include "core/text.h"
 #include "io/http.h"
 #include "table/metastore/rest.h"
+#include "table/metastore/server_errors.h"
 
 #include <pthread.h>
 
 enum {
-    MAX_REPLY_BYTES = 1 << 30,
-    MAX_QUOTED_BYTES = 400,
+    MAX_REPLY_BYTES = 1 << 30
 };
 
 struct gs_rest {
     gs_metastore_options options;
     gs_http *http;
     char *url, *origin;
+    gs_server_errors *errors;
 
     pthread_mutex_t lock; /* of the two that are fetched */
     char *root;           /* <url>/v1/<prefix> */
@@ -35,6 +35,7 @@ gs_status gs_rest_open(const gs_metastore_options *options, gs_rest **out, gs_er
     pthread_mutex_init(&rest->lock, NULL);
     rest->options = *options;
     rest->http = gs_http_new();
+    rest->errors = gs_server_errors_new();
     rest->token = gs_strdup(options->token);
     const char *url = options->uris.count == 1 ? options->uris.items[0] : "";
     if (!strstr(url, "://") || gs_http_origin(url, &rest->origin, err) != GS_OK)
@@ -55,6 +56,7 @@ void gs_rest_close(gs_rest *rest)
     if (!rest)
         return;
     pthread_mutex_destroy(&rest->lock);
+    gs_server_errors_free(rest->errors);
     gs_http_free(rest->http);
     free(rest->url);
     free(rest->origin);
@@ -153,7 +155,24 @@ static gs_status send_once(gs_rest *rest, const char *url, const char *body, gs_
     return status;
 }
 
-static gs_status judge(gs_http_reply *reply, gs_error *err)
+/* The message of Iceberg's error model, and the lines of its stack trace. The caller frees it. */
+static char *report_of(gs_http_reply *reply)
+{
+    json_t *answer = json_loads(gs_buffer_text(&reply->body), 0, NULL);
+    const json_t *error = json_object_get(answer, "error"),
+                 *stack = json_object_get(error, "stack");
+    gs_buffer report = {0};
+    gs_buffer_printf(&report, "HTTP %ld %s\n%s", reply->code, gs_json_text(error, "message"),
+                     gs_json_text(error, "type"));
+    for (size_t i = 0; i < json_array_size(stack); i++)
+        if (json_is_string(json_array_get(stack, i)))
+            gs_buffer_printf(&report, "\n%s", json_string_value(json_array_get(stack, i)));
+    json_decref(answer);
+    return gs_buffer_text(&report);
+}
+
+/* `*is_unexplained` says that the server has failed, and has not said that it is for an outage. */
+static gs_status judge(gs_http_reply *reply, bool *is_unexplained, gs_error *err)
 {
     long code = reply->code;
     if (code / 100 == 2)
@@ -161,13 +180,10 @@ static gs_status judge(gs_http_reply *reply, gs_error *err)
     if (is_unauthorised(code))
         return gs_fail(err, GS_BAD_CONFIG, "it does not accept the token or credential (HTTP %ld)",
                        code);
-    json_t *answer = json_loads(gs_buffer_text(&reply->body), 0, NULL);
-    gs_bytes said = gs_bytes_of(gs_json_text(json_object_get(answer, "error"), "message"));
-    gs_buffer message = {0};
-    gs_text_append_printable(&message, (gs_bytes){said.data, GS_MIN(said.size, MAX_QUOTED_BYTES)});
-    gs_error_set(err, "HTTP %ld %s", code, gs_buffer_text(&message));
-    gs_buffer_free(&message);
-    json_decref(answer);
+    char *report = report_of(reply);
+    gs_report_summarise(report, err);
+    *is_unexplained = code == 500 && !gs_report_names_outage(report);
+    free(report);
     if (code == 404 || code == 409)
         return code == 404 ? GS_NOT_FOUND : GS_CONFLICT;
     return may_pass(code) ? GS_UNAVAILABLE : GS_FAILED;
@@ -175,7 +191,7 @@ static gs_status judge(gs_http_reply *reply, gs_error *err)
 
 /* A token is fetched when the last is refused, which needs no trust in its stated lifetime. */
 static gs_status exchange(gs_rest *rest, const char *url, const char *body, gs_buffer *out,
-                          gs_error *err)
+                          bool *is_unexplained, gs_error *err)
 {
     gs_http_reply reply = {0};
     gs_status status = send_once(rest, url, body, &reply, err);
@@ -185,7 +201,7 @@ static gs_status exchange(gs_rest *rest, const char *url, const char *body, gs_b
             status = send_once(rest, url, body, &reply, err);
     }
     if (status == GS_OK)
-        status = judge(&reply, err);
+        status = judge(&reply, is_unexplained, err);
     gs_buffer_free(out);
     *out = reply.body;
     reply.body = (gs_buffer){0};
@@ -203,7 +219,7 @@ static gs_status find_root(gs_rest *rest, gs_error *err)
         gs_http_append_escaped(&url, gs_bytes_of(rest->options.warehouse));
     }
     if (status == GS_OK)
-        status = exchange(rest, gs_buffer_text(&url), NULL, &text, err);
+        status = exchange(rest, gs_buffer_text(&url), NULL, &text, &(bool){0}, err);
     json_t *config = json_loads(gs_buffer_text(&text), 0, NULL);
     const char *prefix = gs_json_text(json_object_get(config, "overrides"), "prefix");
     if (!*prefix)
@@ -222,6 +238,36 @@ static gs_status find_root(gs_rest *rest, gs_error *err)
     return status;
 }
 
+/* Every path begins with namespaces/<database>. */
+static bool reads_its_database(gs_rest *rest, const char *root, const char *path)
+{
+    const char *database = strchr(path, '/') + 1;
+    char *url = gs_format("%s/namespaces/%.*s", root, (int)strcspn(database, "/"), database);
+    gs_buffer answer = {0};
+    gs_status status = exchange(rest, url, NULL, &answer, &(bool){0}, &(gs_error){0});
+    gs_buffer_free(&answer);
+    free(url);
+    return status != GS_UNAVAILABLE;
+}
+
+static gs_status attempt(gs_rest *rest, const char *root, const char *path, const json_t *request,
+                         gs_buffer *out, gs_error *err)
+{
+    char *url = gs_format("%s/%s", root, path),
+         *name = gs_format("%s %s", request ? "POST" : "GET", path),
+         *body = request ? json_dumps(request, JSON_COMPACT) : NULL;
+    bool is_unexplained = false;
+    gs_status status = exchange(rest, url, body, out, &is_unexplained, err);
+    if (is_unexplained && reads_its_database(rest, root, path))
+        status = gs_server_errors_add(rest->errors, name, err);
+    else if (status == GS_OK || status == GS_UNAVAILABLE)
+        gs_server_errors_clear(rest->errors, name);
+    free(body);
+    free(name);
+    free(url);
+    return status;
+}
+
 gs_status gs_rest_call(gs_rest *rest, const char *path, const json_t *request, gs_buffer *out,
                        gs_error *err)
 {
@@ -229,16 +275,10 @@ gs_status gs_rest_call(gs_rest *rest, const char *path, const json_t *request, g
     char *root;
     while (!(root = copy_shared(rest, &rest->root)) && status == GS_OK)
         status = find_root(rest, err);
-    if (status == GS_OK) {
-        char *url = gs_format("%s/%s", root, path);
-        char *body = request ? json_dumps(request, JSON_COMPACT) : NULL;
-        status = exchange(rest, url, body, out, err);
-        free(body);
-        free(url);
-    }
+    if (status == GS_OK)
+        status = attempt(rest, root, path, request, out, err);
     free(root);
-    return gs_name_outage(
-        err,
-        status == GS_OK ? GS_OK : gs_fail_in(err, status, "the REST catalog at %s", rest->origin),
-        GS_OUTAGE_METASTORE);
+    if (status != GS_OK)
+        gs_error_prefix(err, "the REST catalog at %s", rest->origin);
+    return gs_name_outage(err, status, GS_OUTAGE_METASTORE);
 }
