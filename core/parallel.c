@@ -1,10 +1,13 @@
 #include "core/parallel.h"
 
+#include "core/cgroup.h"
 #include "core/memory.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 typedef struct {
     gs_task *task;
@@ -15,10 +18,28 @@ typedef struct {
     gs_error *err;
 } shared_work;
 
+static double cgroup_processors, cgroup_memory_bytes;
+static pthread_once_t cgroup_once = PTHREAD_ONCE_INIT;
+
+static void read_cgroup(void)
+{
+    cgroup_processors = ceil(gs_cgroup_processors(""));
+    cgroup_memory_bytes = gs_cgroup_memory_bytes("");
+}
+
 size_t gs_processor_count(void)
 {
+    pthread_once(&cgroup_once, read_cgroup);
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return (size_t)fmin(count, cgroup_processors);
+}
+
+size_t gs_memory_limit_bytes(void)
+{
+    pthread_once(&cgroup_once, read_cgroup);
+    return (size_t)fmin((double)(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                        cgroup_memory_bytes);
 }
 
 static void *take_tasks(void *argument)

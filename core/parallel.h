@@ -3,8 +3,12 @@
 
 #include <stddef.h>
 
-/* The processors that this process may run on. */
+/* The processors that this process may run on, or its cgroup's quota, rounded up, if that is less.
+ */
 size_t gs_processor_count(void);
+
+/* The machine's memory, or the cgroup's limit if that is less. */
+size_t gs_memory_limit_bytes(void);
 
 typedef gs_status gs_task(void *context, size_t index, gs_error *err);
 

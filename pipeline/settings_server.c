@@ -1,5 +1,6 @@
 #include "pipeline/settings_server.h"
 
+#include "core/parallel.h"
 #include "pipeline/settings_sections.h"
 
 #include <arpa/inet.h>
@@ -106,8 +107,10 @@ static void read_limits(gs_node *limits, gs_server_settings *out)
     out->queries = (size_t)gs_node_integer(gs_node_get(limits, "queries"), 1, 256, 4);
     out->query_rows =
         (size_t)gs_node_integer(gs_node_get(limits, "query_rows"), 1, 100000000, 100000);
+    int64_t share_bytes = (int64_t)(gs_memory_limit_bytes() / (out->queries + 1));
     out->query_memory_bytes = (size_t)gs_node_size_bytes(
-        gs_node_get(limits, "query_memory"), 16 * megabyte, megabyte * megabyte, 1024 * megabyte);
+        gs_node_get(limits, "query_memory"), 16 * megabyte, megabyte * megabyte,
+        GS_MAX(GS_MIN(share_bytes, 1024 * megabyte), 16 * megabyte));
     out->query_time_ms = gs_node_duration_ms(gs_node_get(limits, "query_time"), 30000);
 }
 

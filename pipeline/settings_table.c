@@ -1,4 +1,5 @@
 /* The section "table". */
+#include "core/parallel.h"
 #include "io/fs_find.h"
 #include "pipeline/settings_sections.h"
 
@@ -7,6 +8,8 @@
 enum {
     DEFAULT_COMMIT_INTERVAL_MS = 5000,
     DEFAULT_BATCH_BYTES = 128 << 20,
+    /* A run holds two batches, their files, upkeep's rows and Kafka's queue. */
+    BATCHES_IN_MEMORY_LIMIT = 12,
     SMALLEST_BATCH_BYTES = 64 << 10,
     LARGEST_BATCH_BYTES = 1 << 30, /* a column's offsets have 31 bits */
 };
@@ -64,9 +67,10 @@ void gs_read_table_settings(gs_node *root, gs_settings *out)
     table->location = gs_read_location(gs_node_require(section, "location"), &table->fs);
     table->commit_interval_ms =
         gs_node_duration_ms(gs_node_get(section, "commit_interval"), DEFAULT_COMMIT_INTERVAL_MS);
+    int64_t fitting_bytes = (int64_t)gs_memory_limit_bytes() / BATCHES_IN_MEMORY_LIMIT;
     table->batch_bytes =
         (size_t)gs_node_size_bytes(gs_node_get(section, "batch_size"), SMALLEST_BATCH_BYTES,
-                                   LARGEST_BATCH_BYTES, DEFAULT_BATCH_BYTES);
+                                   LARGEST_BATCH_BYTES, GS_MIN(fitting_bytes, DEFAULT_BATCH_BYTES));
     read_sort_order(gs_node_get(section, "sort"), out);
     table->layout = (gs_table_layout){
         .time_column = GS_EVENT_TIME,

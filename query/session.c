@@ -2,7 +2,6 @@
 #include "query/session_parts.h"
 
 #include <strings.h>
-#include <unistd.h>
 
 gs_session *gs_session_new(const gs_session_options *options)
 {
@@ -11,8 +10,7 @@ gs_session *gs_session_new(const gs_session_options *options)
     if (options->threads == 0)
         session->options.threads = gs_processor_count();
     if (options->memory_bytes == 0)
-        session->options.memory_bytes =
-            (size_t)(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+        session->options.memory_bytes = gs_memory_limit_bytes() / 2;
     pthread_mutex_init(&session->lock, NULL);
     return session;
 }

@@ -11,7 +11,7 @@ typedef struct gs_session gs_session;
 typedef struct {
     int geoid_level;
     size_t threads;      /* of each query; 0 for all processors */
-    size_t memory_bytes; /* of each query; 0 for half of the machine's */
+    size_t memory_bytes; /* of each query; 0 for half of what the process may use */
     /* For SQL from other people: exactly one SELECT over the session's tables, which can reach no
      * file, setting, secret, extension or environment variable, and never spills to disk. */
     bool locked_down;
