@@ -61,8 +61,11 @@ static gs_status read_options(const gs_arguments *arguments, gs_run_options *out
     out->source = (gs_source_choices){
         .until_end = gs_arguments_text(arguments, "until-end"),
         .skip_gaps = gs_arguments_text(arguments, "skip-gap"),
+        .keep_offsets = gs_arguments_text(arguments, "keep-offsets"),
         .skip_changed_files = gs_arguments_text(arguments, "skip-changed-files"),
     };
+    out->keep_rejects = gs_arguments_text(arguments, "keep-rejects");
+    out->confirm_changes = gs_arguments_text(arguments, "confirm-changes");
     const char *rollback = gs_arguments_text(arguments, "after-rollback");
     if (rollback && strcmp(rollback, "reingest") != 0 && strcmp(rollback, "skip") != 0)
         return gs_fail(err, GS_BAD_USAGE, "--after-rollback is reingest or skip, not \"%s\"",
@@ -124,6 +127,9 @@ const gs_command gs_run_command = {
             {"listen", "HOST:PORT", "serve the dashboard and the API too, as \"serve\" does", 0},
             GS_FILE_CHANGE_OPTIONS,
             {"skip-gap", NULL, "go on though a topic has lost records that were not yet read", 0},
+            {"keep-offsets", NULL, "go on at the same offsets in a topic that was migrated", 0},
+            {"keep-rejects", NULL, "go on though a table's first records are all rejects", 0},
+            {"confirm-changes", NULL, "accept changed fields, layers, cells, grids or rollups", 0},
             {"skip-changed-files", NULL, "leave out input files that changed after they were read",
              0},
             {"after-rollback", "HOW", "reingest or skip the rows that a rollback removed", 0},

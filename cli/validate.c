@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "pipeline/site.h"
+#include "pipeline/table_config.h"
 
 #include <stdio.h>
 
@@ -20,6 +20,8 @@ static gs_status check_servers(const gs_settings *settings, gs_error *err)
     gs_status status = gs_site_open(settings, &site, err);
     if (status == GS_OK)
         status = gs_settings_blame(settings, gs_site_check_table(&site, err), err);
+    if (status == GS_OK)
+        status = gs_settings_blame(settings, gs_table_config_check(&site, err), err);
     gs_site_close(&site);
     if (status != GS_OK && status != GS_NOT_FOUND)
         return status;

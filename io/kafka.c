@@ -27,6 +27,8 @@ static const gs_kafka_property consumer_defaults[] = {
     {"fetch.queue.backoff.ms", "5"},
     /* Other requests wait behind an idle fetch, and each that ends wakes a thread. */
     {"fetch.wait.max.ms", "250"},
+    /* Brokers serve their files unchecked, so a changed byte would become a value. */
+    {"check.crcs", "true"},
     {0},
 };
 
@@ -77,6 +79,14 @@ gs_kafka_options gs_kafka_options_with(const gs_kafka_options *options,
     for (; invariants->name; invariants++)
         *gs_list_add(&joined.properties) = *invariants;
     return joined;
+}
+
+const char *gs_kafka_property_value(const gs_kafka_options *options, const char *name)
+{
+    for (size_t i = options->properties.count; i-- > 0;)
+        if (strcmp(options->properties.items[i].name, name) == 0)
+            return options->properties.items[i].value;
+    return NULL;
 }
 
 gs_status gs_kafka_check_property(gs_kafka_property property, gs_error *err)
@@ -239,6 +249,11 @@ gs_status gs_kafka_status(rd_kafka_resp_err_t code)
     default:
         return GS_UNAVAILABLE;
     }
+}
+
+gs_status gs_kafka_fail_with(const rd_kafka_message_t *error, gs_error *err)
+{
+    return gs_fail(err, gs_kafka_status(error->err), "Kafka: %s", rd_kafka_message_errstr(error));
 }
 
 gs_bytes gs_kafka_schema_id(const rd_kafka_message_t *message)

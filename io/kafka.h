@@ -19,6 +19,9 @@ typedef struct {
 gs_kafka_options gs_kafka_options_with(const gs_kafka_options *options,
                                        const gs_kafka_property *invariants);
 
+/* NULL unless `options` set it. */
+const char *gs_kafka_property_value(const gs_kafka_options *options, const char *name);
+
 /* Whether a user may set this property to this value. The message never shows the value. */
 gs_status gs_kafka_check_property(gs_kafka_property property, gs_error *err);
 
@@ -38,8 +41,16 @@ gs_status gs_kafka_connect(const gs_kafka_options *options, rd_kafka_t **out, gs
 /* The status for one of librdkafka's errors: GS_UNAVAILABLE if waiting may cure it. */
 gs_status gs_kafka_status(rd_kafka_resp_err_t code);
 
+/* Fails with a message that is an error. */
+gs_status gs_kafka_fail_with(const rd_kafka_message_t *error, gs_error *err);
+
 /* The header in which newer producers name a message's schema; empty if there is none. */
 gs_bytes gs_kafka_schema_id(const rd_kafka_message_t *message);
+
+static inline size_t gs_kafka_message_size(const rd_kafka_message_t *message)
+{
+    return sizeof *message + message->key_len + message->len;
+}
 
 typedef struct {
     char id[32]; /* a topic that is created again gets another */

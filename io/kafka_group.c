@@ -1,7 +1,10 @@
 #include "io/kafka_group.h"
 
 #include "core/clock.h"
+#include "core/parallel.h"
+#include "io/kafka_fetch_limit.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -9,12 +12,17 @@ enum {
     GATHERING_MS = 50,
     SEEK_TIMEOUT_MS = 3000,
     STOPPED_FOR_GOOD_MS = 3000,
-    LEAVE_TIMEOUT_MS = 3000
+    LEAVE_TIMEOUT_MS = 3000,
+
+    POLL_BYTES = 4 << 20,
+    QUEUE_BYTES = 64 << 20,
+    QUEUES_IN_MEMORY_LIMIT = 24,
 };
 
 struct gs_group {
     rd_kafka_t *client;
     rd_kafka_queue_t *queue;
+    gs_fetch_limit *fetch_limit;
     rd_kafka_topic_partition_list_t *topics;
     bool is_adrift, has_joined;
     rd_kafka_topic_partition_list_t *sought; /* at the last seek */
@@ -75,41 +83,41 @@ static gs_status subscribe(gs_group *group, const gs_strings *topics, gs_error *
                 : GS_OK;
 }
 
-static const char *property_of(const gs_kafka_options *options, const char *name)
-{
-    for (size_t i = 0; i < options->properties.count; i++)
-        if (strcmp(options->properties.items[i].name, name) == 0)
-            return options->properties.items[i].value;
-    return NULL;
-}
-
 /* A cooperative rebalance moves a partition in two rounds. A static member that restarts between
  * them starts no second round, and the partition is then nobody's. */
 static const char *safe_strategy(const gs_kafka_options *options)
 {
-    return property_of(options, "group.instance.id") ? "roundrobin" : "cooperative-sticky";
+    return gs_kafka_property_value(options, "group.instance.id") ? "roundrobin"
+                                                                 : "cooperative-sticky";
 }
 
 gs_status gs_group_join(const gs_kafka_options *options, const char *name, const gs_strings *topics,
                         gs_group **out, gs_error *err)
 {
+    char queue_kbytes[24];
+    snprintf(queue_kbytes, sizeof queue_kbytes, "%zu",
+             GS_MIN(gs_memory_limit_bytes() / QUEUES_IN_MEMORY_LIMIT, (size_t)QUEUE_BYTES) >> 10);
     gs_kafka_property defaults[] = {
         {"group.id", name},
+        {"queued.max.messages.kbytes", queue_kbytes},
+        /* This is how soon the group learns of a partition that is added. */
+        {"topic.metadata.refresh.interval.ms", "10000"},
         /* Under the newer protocol the brokers decide the rest, and librdkafka refuses them. */
         {"partition.assignment.strategy", safe_strategy(options)},
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "2000"},
         {0},
     };
-    const char *protocol = property_of(options, "group.protocol");
+    const char *protocol = gs_kafka_property_value(options, "group.protocol");
     if (protocol && strcmp(protocol, "classic") != 0)
-        defaults[1].name = NULL;
+        defaults[3].name = NULL;
 
     gs_group *group = gs_alloc(1, sizeof *group);
     group->is_adrift = true;
     rd_kafka_conf_t *conf;
     gs_status status = gs_kafka_configure(options, RD_KAFKA_CONSUMER, defaults, &conf, err);
     if (status == GS_OK) {
+        group->fetch_limit = gs_fetch_limit_attach(options, conf);
         rd_kafka_conf_set_opaque(conf, group);
         rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
         status = gs_kafka_start(RD_KAFKA_CONSUMER, conf, &group->client, err);
@@ -198,12 +206,29 @@ static size_t take(gs_group *group, int wait_ms, rd_kafka_message_t **messages, 
     return (size_t)GS_MAX(count, 0);
 }
 
-size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capacity)
+/* librdkafka counts messages and not bytes, so they are taken in steps that grow while they are
+ * seen to be small. */
+static size_t gather(gs_group *group, rd_kafka_message_t **messages, size_t capacity)
 {
     /* A call waits until it is full. So the long wait, which spares wake-ups, is for one alone. */
-    size_t count = take(group, IDLE_WAIT_MS, messages, 1);
-    if (count == 1 && capacity > 1)
-        count += take(group, GATHERING_MS, messages + 1, capacity - 1);
+    size_t count = 0, bytes = 0, wanted = 1, taken = take(group, IDLE_WAIT_MS, messages, wanted);
+    int64_t until_ms = gs_monotonic_ms() + GATHERING_MS;
+    while (taken > 0) {
+        for (size_t end = count + taken; count < end; count++)
+            bytes += gs_kafka_message_size(messages[count]);
+        if (taken < wanted || count == capacity || bytes >= POLL_BYTES)
+            break;
+        size_t fitting = 1 + (POLL_BYTES - bytes) * count / bytes;
+        wanted = GS_MIN(GS_MIN(capacity - count, 8 * count), fitting);
+        taken = take(group, (int)GS_MAX(until_ms - gs_monotonic_ms(), 0), messages + count, wanted);
+    }
+    gs_fetch_limit_observe(group->fetch_limit, group->queue, count, bytes);
+    return count;
+}
+
+size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capacity)
+{
+    size_t count = gather(group, messages, capacity);
     if (!has_slipped_back(group, messages, count))
         return count;
     group->is_adrift = true;

@@ -20,7 +20,8 @@ void gs_group_cast_adrift(gs_group *group);
 /* Whether the group has given this member its share yet, be it no partition. */
 bool gs_group_has_joined(const gs_group *group);
 
-/* Waits briefly for messages, errors and ends of partitions. The caller destroys them. */
+/* Waits briefly for messages, errors and ends of partitions, and takes about 4 MB at most. The
+ * caller destroys them. */
 size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capacity);
 
 /* Pauses, and does what membership requires. To be called often while the owner cannot poll. */

@@ -1,6 +1,7 @@
 #include "io/kafka_reader.h"
 
 #include "core/clock.h"
+#include "io/kafka_fetch_limit.h"
 
 enum {
     WAIT_MS = 100,
@@ -14,6 +15,7 @@ struct gs_kafka_reader {
     rd_kafka_t *client;
     rd_kafka_topic_t *topic;
     rd_kafka_queue_t *queue;
+    gs_fetch_limit *fetch_limit;
     int32_t started_partitions;
 };
 
@@ -33,8 +35,10 @@ gs_status gs_kafka_reader_open(const gs_kafka_options *options, const char *topi
     gs_kafka_reader *reader = gs_alloc(1, sizeof *reader);
     rd_kafka_conf_t *conf;
     gs_status status = gs_kafka_configure(options, RD_KAFKA_CONSUMER, defaults, &conf, err);
-    if (status == GS_OK)
+    if (status == GS_OK) {
+        reader->fetch_limit = gs_fetch_limit_attach(options, conf);
         status = gs_kafka_start(RD_KAFKA_CONSUMER, conf, &reader->client, err);
+    }
     if (status == GS_OK)
         reader->topic = rd_kafka_topic_new(reader->client, topic, NULL);
     if (status == GS_OK && !reader->topic)
@@ -92,16 +96,17 @@ gs_status gs_kafka_reader_start(gs_kafka_reader *reader, const int64_t *offsets,
 
 gs_status gs_kafka_reader_take(gs_kafka_reader *reader, gs_kafka_messages *out, gs_error *err)
 {
-    size_t size = 0;
+    size_t size = 0, count_before = out->count;
     rd_kafka_message_t *message = rd_kafka_consume_queue(reader->queue, WAIT_MS);
     int64_t deadline_ms = gs_monotonic_ms() + LONGEST_BURST_MS;
     for (; message; message = rd_kafka_consume_queue(reader->queue, QUIET_MS)) {
         *gs_list_add(out) = message;
         if (message->err && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
             return fail_to_read(reader, message->err, err);
-        size += message->len + sizeof *message;
+        size += gs_kafka_message_size(message);
         if (size >= LARGEST_BURST_BYTES || gs_monotonic_ms() >= deadline_ms)
             break;
     }
+    gs_fetch_limit_observe(reader->fetch_limit, reader->queue, out->count - count_before, size);
     return GS_OK;
 }

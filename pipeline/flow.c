@@ -39,6 +39,8 @@ static gs_settlement settle(const pump *at)
  * may be deleted already. That looks like a gap, so a failure counts only against the latest. */
 static gs_status seek(const pump *at, const gs_checkpoint *checkpoint, gs_error *err)
 {
+    if (at->flow->on_seek)
+        at->flow->on_seek(at->flow->context);
     gs_status status = at->source->seek(at->source, checkpoint, err);
     if (status != GS_FAILED)
         return status;
@@ -66,8 +68,9 @@ static gs_status realign(pump *at, bool must_seek, gs_error *err)
 
 static void hand_over(pump *at, gs_parcel *parcel)
 {
-    at->stall = (gs_stall){0};
+    gs_stall_end(&at->stall);
     parcel->progress.exchange = at->flow->exchange;
+    parcel->progress.config_revision = at->flow->config_revision;
     for (int64_t wait_ms = GS_HOLD_AFTER_MS; !gs_stage_offer(at->stage, parcel, wait_ms);
          wait_ms = HOLD_EVERY_MS)
         hold(at);
@@ -90,6 +93,8 @@ static gs_status step(pump *at, gs_error *err)
 
     if (state == GS_SOURCE_ADRIFT || gs_stage_is_dropping(at->stage))
         return realign(at, true, err);
+    if (state == GS_SOURCE_CAUGHT_UP)
+        gs_stall_end(&at->stall);
     if (state != GS_SOURCE_CAUGHT_UP || !flow->until_end ||
         gs_monotonic_ms() < at->next_end_check_ms)
         return GS_OK;
@@ -105,13 +110,14 @@ static gs_status pump_all(pump *at, gs_error *err)
     while (!at->is_finished && at->flow->go_on(at->flow->context)) {
         if (status == GS_OK) {
             status = step(at, err);
-        } else if (gs_stall_retry(&at->stall, status, err)) {
+        } else if (gs_stall_retry(&at->stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err)) {
             hold(at);
             status = realign(at, true, err);
         } else {
             break;
         }
     }
+    gs_stall_end(&at->stall);
     return status;
 }
 

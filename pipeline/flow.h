@@ -7,10 +7,12 @@ typedef struct {
     gs_source *source;
     gs_stage_parts stage;
     const json_t *exchange; /* the table's mode, as in gs_progress */
+    int64_t config_revision;
     bool until_end;
 
     /* Called on the flow's thread. `go_on` comes often, even while the flow is held up. */
     gs_status (*on_read)(void *context, gs_parcel *parcel, gs_error *err); /* may be NULL */
+    void (*on_seek)(void *context);                                        /* may be NULL */
     bool (*go_on)(void *context);
     void *context;
 } gs_flow;

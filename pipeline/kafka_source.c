@@ -1,5 +1,12 @@
 #include "pipeline/kafka_source.h"
+
+#include "core/log.h"
+#include "io/kafka_group_owner.h"
 #include "pipeline/topic_extent.h"
+#include "pipeline/topic_gaps.h"
+#include "pipeline/topic_start.h"
+
+#include <inttypes.h>
 
 typedef struct {
     size_t topic; /* among the options' */
@@ -12,10 +19,12 @@ typedef struct {
 typedef struct {
     gs_source base;
     gs_kafka_source_options options;
+    gs_kafka_options kafka;
     gs_group *group;
     int64_t rivals;
     gs_topic_extent *at_start; /* for each topic; NULL until the first seek */
     GS_LIST(cursor) cursors;
+    gs_topic_gaps gaps;
     rd_kafka_message_t *polled[GS_BATCH_ROWS];
     gs_message messages[GS_BATCH_ROWS];
 } kafka_source;
@@ -37,11 +46,36 @@ static gs_status ask_extents(const kafka_source *source, gs_topic_extent *extent
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < source->options.topics->count; i++)
         status = gs_topic_extent_ask(gs_group_client(source->group), topic_name(source, i),
-                                     source->options.start, &extents[i], err);
-    /* A service may well start before its topic is made. */
-    if (status == GS_NOT_FOUND)
-        return source->options.choices.until_end ? GS_BAD_CONFIG : GS_UNAVAILABLE;
-    return status;
+                                     (gs_kafka_start_point){0}, &extents[i], err);
+    return gs_topic_missing_status(status, source->options.choices.until_end);
+}
+
+/* Only for the id that the topic had when the run began, so that the choice covers no later one. */
+static gs_bookmark keep_offset(const kafka_source *source, const gs_topic_extent *extent, cursor at,
+                               gs_bookmark position)
+{
+    const char *id = (source->at_start ? &source->at_start[at.topic] : extent)->topic.id;
+    if (position.offset == GS_NO_OFFSET || strcmp(position.id, extent->topic.id) == 0 ||
+        strcmp(id, extent->topic.id) != 0)
+        return position;
+    gs_log(GS_LOG_INFO, "%s[%" PRId32 "]: keeping offset %" PRId64 " under the topic's new id",
+           extent->name, at.partition, position.offset);
+    return gs_bookmark_at(id, position.offset);
+}
+
+static gs_status resume(kafka_source *source, const gs_topic_extent *extent,
+                        const gs_checkpoint *checkpoint, cursor *at, gs_error *err)
+{
+    gs_source_choices choices = source->options.choices;
+    gs_bookmark position = gs_topic_next_position(checkpoint, extent->name, at->partition);
+    if (choices.keep_offsets)
+        position = keep_offset(source, extent, *at, position);
+    gs_status status =
+        gs_topic_extent_resume(extent, at->partition, position, choices.skip_gaps, &at->next, err);
+    if (status != GS_OK)
+        return status;
+    return gs_topic_gaps_cross(&source->gaps, extent->name, at->partition, choices.skip_gaps,
+                               &at->next, err);
 }
 
 static gs_status place_cursor(kafka_source *source, const gs_topic_extent *extents,
@@ -58,9 +92,11 @@ static gs_status place_cursor(kafka_source *source, const gs_topic_extent *exten
 
     at.reported = gs_checkpoint_position(checkpoint, extent->name, at.partition);
     at.end = extent->end[at.partition];
-    gs_status status = gs_topic_extent_resume(extent, at.partition, at.reported,
-                                              source->options.choices.skip_gaps, &at.next, err);
-    assigned->offset = at.next.offset;
+    gs_status status = resume(source, extent, checkpoint, &at, err);
+    /* Given an epoch, librdkafka asks the broker whether it ended before this offset. */
+    assigned->offset = gs_bookmark_read_until(at.next);
+    rd_kafka_topic_partition_set_leader_epoch(
+        assigned, at.next.epoch.next_offset > 0 ? at.next.epoch.number : -1);
     *gs_list_add(&source->cursors) = at;
     return status;
 }
@@ -81,6 +117,9 @@ static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error
     rd_kafka_topic_partition_list_t *assigned = gs_group_partitions(source->group);
     gs_topic_extent *extents = gs_alloc(source->options.topics->count, sizeof *extents);
     gs_status status = ask_extents(source, extents, err);
+    if (status == GS_OK && assigned->cnt > 0)
+        status = gs_table_group_check(&source->options.group, gs_group_client(source->group),
+                                      source->options.topics, err);
     source->cursors.count = 0;
     for (int i = 0; status == GS_OK && i < assigned->cnt; i++)
         status = place_cursor(source, extents, checkpoint, &assigned->elems[i], err);
@@ -108,6 +147,33 @@ static cursor *cursor_of(kafka_source *source, const rd_kafka_message_t *message
     return NULL;
 }
 
+static int64_t known_end(const kafka_source *source, const cursor *at)
+{
+    int64_t first, end = 0;
+    rd_kafka_get_watermark_offsets(gs_group_client(source->group), topic_name(source, at->topic),
+                                   at->partition, &first, &end);
+    return GS_MAX(end, at->end);
+}
+
+/* What was polled after an error may lie past a gap, so the source must seek. */
+static gs_status take_error(kafka_source *source, const rd_kafka_message_t *error, gs_error *err)
+{
+    const cursor *at = error->rkt ? cursor_of(source, error) : NULL;
+    gs_group_cast_adrift(source->group);
+    if (!at)
+        return gs_kafka_fail_with(error, err);
+    gs_partition_reading reading = {topic_name(source, at->topic), at->partition, at->next,
+                                    known_end(source, at)};
+    return gs_topic_gaps_note(&source->gaps, &source->kafka, reading, error, err);
+}
+
+static void pass_record(cursor *at, const rd_kafka_message_t *record)
+{
+    int32_t epoch = rd_kafka_message_leader_epoch(record);
+    at->next.offset = record->offset + 1;
+    at->next.epoch = (gs_leader_epoch){GS_MAX(epoch, 0), epoch < 0 ? 0 : at->next.offset};
+}
+
 /* Lists the polled messages that are new, for the decoder, and moves the cursors past them. */
 static gs_status sift(kafka_source *source, size_t polled, size_t *count, gs_error *err)
 {
@@ -119,20 +185,20 @@ static gs_status sift(kafka_source *source, size_t polled, size_t *count, gs_err
         const rd_kafka_message_t *message = source->polled[i];
         bool is_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
         if (message->err && !is_end)
-            return gs_fail(err, gs_kafka_status(message->err), "Kafka: %s",
-                           rd_kafka_message_errstr(message));
+            return take_error(source, message, err);
         if (!previous || message->rkt != previous->rkt || message->partition != previous->partition)
             at = cursor_of(source, message);
         previous = message;
-        if (!at || message->offset < at->next.offset)
-            continue;
         /* A partition's end may lie past its last record, as after a transaction. */
-        at->next.offset = message->offset + !is_end;
-        if (!is_end)
-            source->messages[(*count)++] =
-                (gs_message){{topic_name(source, at->topic), at->partition, message->offset},
-                             {message->payload, message->len},
-                             wants_header ? gs_kafka_schema_id(message) : (gs_bytes){0}};
+        if (at && is_end)
+            at->next.offset = GS_MAX(at->next.offset, message->offset);
+        if (!at || is_end || message->offset < gs_bookmark_read_until(at->next))
+            continue;
+        pass_record(at, message);
+        source->messages[(*count)++] =
+            (gs_message){{topic_name(source, at->topic), at->partition, message->offset},
+                         {message->payload, message->len},
+                         wants_header ? gs_kafka_schema_id(message) : (gs_bytes){0}};
     }
     return GS_OK;
 }
@@ -152,15 +218,11 @@ static void report(kafka_source *source, gs_parcel *out)
     for (size_t i = 0; i < source->cursors.count; i++) {
         cursor *at = &source->cursors.items[i];
         const char *topic = topic_name(source, at->topic);
-        if (at->next.offset != at->reported.offset || strcmp(at->next.id, at->reported.id) != 0)
+        if (!gs_bookmark_identical(at->next, at->reported))
             *gs_list_add(&out->progress.advances) =
                 (gs_advance){topic, at->partition, at->reported, at->next};
         at->reported = at->next;
-
-        int64_t first, end = 0;
-        rd_kafka_get_watermark_offsets(gs_group_client(source->group), topic, at->partition, &first,
-                                       &end);
-        out->backlog += GS_MAX(GS_MAX(end, at->end) - at->next.offset, 0);
+        out->backlog += GS_MAX(known_end(source, at) - at->next.offset, 0);
         caught_up &= has_caught_up(source, at->topic, at->partition, at->next);
     }
     out->rivals = source->rivals;
@@ -226,8 +288,10 @@ static gs_status vouch(gs_source *base, const gs_progress *progress, gs_error *e
     return GS_OK;
 }
 
-rd_kafka_topic_partition_list_t *gs_kafka_offsets_of(const gs_progress *progress)
+rd_kafka_topic_partition_list_t *gs_kafka_source_offsets(const gs_source *source,
+                                                         const gs_progress *progress)
 {
+    const char *owner = ((const kafka_source *)source)->options.group.owner;
     rd_kafka_topic_partition_list_t *offsets =
         rd_kafka_topic_partition_list_new((int)progress->advances.count);
     for (size_t i = 0; i < progress->advances.count; i++) {
@@ -235,13 +299,15 @@ rd_kafka_topic_partition_list_t *gs_kafka_offsets_of(const gs_progress *progress
         rd_kafka_topic_partition_list_add(offsets, step->source, step->partition)->offset =
             step->to.offset;
     }
+    if (owner)
+        gs_group_sign_offsets(offsets, owner);
     return offsets;
 }
 
 /* For lag monitors alone, so a failure does not matter. */
 static void commit_group_offsets(gs_source *base, const gs_progress *progress)
 {
-    rd_kafka_topic_partition_list_t *offsets = gs_kafka_offsets_of(progress);
+    rd_kafka_topic_partition_list_t *offsets = gs_kafka_source_offsets(base, progress);
     rd_kafka_commit(gs_group_client(gs_kafka_source_group(base)), offsets, true);
     rd_kafka_topic_partition_list_destroy(offsets);
 }
@@ -253,6 +319,8 @@ static void close_source(gs_source *base)
 
     free_extents(source, source->at_start);
     free(source->cursors.items);
+    free(source->gaps.items);
+    free(source->kafka.properties.items);
     free(source);
 }
 
@@ -263,8 +331,9 @@ gs_status gs_kafka_source_open(const gs_kafka_source_options *options, gs_source
     source->base = (gs_source){seek, read_messages, is_finished,         close_source,
                                hold, vouch,         commit_group_offsets};
     source->options = *options;
+    source->kafka = gs_kafka_options_with(options->kafka, &(gs_kafka_property){0});
     gs_status status =
-        gs_group_join(options->kafka, options->group, options->topics, &source->group, err);
+        gs_group_join(options->kafka, options->group.name, options->topics, &source->group, err);
     if (status != GS_OK)
         close_source(&source->base);
     *out = status == GS_OK ? &source->base : NULL;

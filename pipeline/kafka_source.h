@@ -2,13 +2,13 @@
 #pragma once
 #include "io/kafka_group.h"
 #include "pipeline/source.h"
+#include "pipeline/table_group.h"
 
-/* Borrows what it points to; `kafka` and `group` only while the source is opened. */
+/* Borrows what it points to; of `kafka`, only the strings. */
 typedef struct {
     const gs_kafka_options *kafka;
-    const char *group;
+    gs_table_group group;
     const gs_strings *topics;
-    gs_kafka_start_point start;
     gs_source_choices choices;
 
     size_t messages_per_read; /* at most GS_BATCH_ROWS */
@@ -26,5 +26,6 @@ gs_group *gs_kafka_source_group(const gs_source *source);
 /* After a seek, changes the offset at which a partition of the first topic has caught up. */
 void gs_kafka_source_set_end(gs_source *source, int32_t partition, int64_t offset);
 
-/* Where `progress` ends. The caller destroys the list. */
-rd_kafka_topic_partition_list_t *gs_kafka_offsets_of(const gs_progress *progress);
+/* Where `progress` ends, as the group's offsets. The caller destroys the list. */
+rd_kafka_topic_partition_list_t *gs_kafka_source_offsets(const gs_source *source,
+                                                         const gs_progress *progress);

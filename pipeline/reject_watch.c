@@ -14,17 +14,15 @@ static void raise_alarm(gs_reject_watch *watch)
 {
     gs_log(GS_LOG_ERROR,
            "EVERY RECORD IS BEING REJECTED (%" PRIu64
-           " in a row), such as %s. Check source.format and fields; a new table will read these "
-           "records again",
+           " in a row), such as %s. Check source.format and fields",
            watch->unbroken_rejects, watch->last.message);
     watch->next_alarm_ms = gs_monotonic_ms() + REMIND_EVERY_MS;
 }
 
-void gs_reject_watch_see(gs_reject_watch *watch, const gs_harvest *harvest)
+void gs_reject_watch_see(gs_reject_watch *watch, const gs_parcel *parcel)
 {
-    uint64_t events = 0, rejects = harvest->rejects.rows;
-    for (size_t i = 0; i < harvest->events.count; i++)
-        events += harvest->events.items[i].rows;
+    const gs_harvest *harvest = &parcel->harvest;
+    uint64_t events = gs_parcel_events(parcel), rejects = harvest->rejects.rows;
     watch->events += events;
     watch->rejects += rejects;
     watch->unbroken_rejects = events > 0 ? 0 : watch->unbroken_rejects + rejects;

@@ -1,6 +1,6 @@
 /* Tells the operator about rejects as they happen, without flooding the log. */
 #pragma once
-#include "ingest/harvest.h"
+#include "pipeline/source.h"
 
 /* Starts zeroed. */
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     gs_error last; /* the latest example */
 } gs_reject_watch;
 
-void gs_reject_watch_see(gs_reject_watch *watch, const gs_harvest *harvest);
+void gs_reject_watch_see(gs_reject_watch *watch, const gs_parcel *parcel);
 
 /* Raises the alarm if the run had nothing but rejects, however few. */
 void gs_reject_watch_finish(gs_reject_watch *watch);

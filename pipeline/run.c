@@ -6,6 +6,7 @@
 #include "pipeline/exchange/receiver.h"
 #include "pipeline/flow.h"
 #include "pipeline/run_parts.h"
+#include "pipeline/topic_start.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -29,14 +30,21 @@ static void show_progress(const gs_run *run)
 static gs_status on_read(void *context, gs_parcel *parcel, gs_error *err)
 {
     gs_run *run = context;
-    /* First of all, since the watch logs what rejects say. */
-    gs_status status = gs_privacy_apply(run->privacy, &parcel->harvest, err);
+    gs_status status = gs_overlap_filter(run->overlap, parcel, err);
+    /* Before the two that quote rejects. */
+    if (status == GS_OK)
+        status = gs_privacy_apply(run->privacy, &parcel->harvest, err);
     if (status != GS_OK)
         return status;
-    gs_reject_watch_see(&run->watch, &parcel->harvest);
+    gs_reject_watch_see(&run->watch, parcel);
     run->read = run->watch.events + run->watch.rejects;
     run->backlog = parcel->backlog;
-    return GS_OK;
+    return gs_first_records_see(&run->first_records, parcel, err);
+}
+
+static void on_seek(void *context)
+{
+    gs_first_records_drop(&((gs_run *)context)->first_records);
 }
 
 static bool may_go_on(void *context)
@@ -67,7 +75,6 @@ static gs_kafka_source_options kafka_options(const gs_run *run)
         .kafka = &source->kafka,
         .group = run->group,
         .topics = &source->topics,
-        .start = source->start,
         .choices = run->options.source,
         .messages_per_read = MESSAGES_PER_READ,
         .wants_schema_ids = source->decoder.registry_url,
@@ -84,8 +91,10 @@ static gs_status read_source(gs_run *run, gs_source *source, gs_outlet *outlet,
         .source = source,
         .stage = {&run->site, &run->enrichment, outlet},
         .exchange = exchange,
+        .config_revision = run->config_revision,
         .until_end = run->options.source.until_end,
         .on_read = on_read,
+        .on_seek = on_seek,
         .go_on = may_read_on,
         .context = run,
     };
@@ -103,7 +112,6 @@ static gs_status run_directly(gs_run *run, gs_error *err)
         if (status != GS_OK)
             return status;
     } else {
-        run->options.source.until_end = true;
         source =
             gs_file_source_new(run->site.settings, run->site.fs, run->mapping, run->options.source);
     }
@@ -120,6 +128,7 @@ static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
         .source = source,
         .stage = {&run->site, .outlet = gs_table_outlet_for(run->table_outlet, source)},
         .exchange = exchange->record,
+        .config_revision = run->config_revision,
         .until_end = true,
         .go_on = may_go_on,
         .context = run,
@@ -153,7 +162,8 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
         return gs_fail(err, GS_FAILED, "cannot start a thread");
     gs_source *source;
     gs_outlet *outlet;
-    gs_status status = gs_inlet_open(exchange, kafka_options(run), run->enrichment.balancer,
+    gs_saved_offsets *saved = gs_saved_offsets_new(&run->site, exchange);
+    gs_status status = gs_inlet_open(exchange, kafka_options(run), run->enrichment.balancer, saved,
                                      &source, &outlet, err);
     if (status == GS_OK)
         status = read_source(run, source, outlet, exchange->record, err);
@@ -162,10 +172,14 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
     else
         run->has_failed = true;
     pthread_join(thread, NULL);
-    if (status != GS_OK)
-        return status;
-    *err = job.err;
-    return job.status;
+    if (status == GS_OK) {
+        *err = job.err;
+        status = job.status;
+    }
+    if (status == GS_OK && may_go_on(run))
+        status = gs_saved_offsets_save(saved, err);
+    gs_saved_offsets_free(saved);
+    return status;
 }
 
 static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
@@ -183,29 +197,64 @@ static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
 /* Takes the table one step towards the config's mode, or runs if it is there. */
 static gs_status advance(gs_run *run, gs_exchange *exchange, bool *has_run, gs_error *err)
 {
-    *has_run =
-        exchange ? gs_mode_suits(exchange, run->group) : !run->site.settings->balance->exchange;
+    *has_run = exchange ? gs_mode_suits(exchange, run->group.name)
+                        : !run->site.settings->balance->exchange;
     if (*has_run)
         return exchange ? run_with_exchange(run, exchange, err) : run_directly(run, err);
     if (!exchange)
-        return gs_mode_begin_exchange(&run->site, run->group, err);
+        return gs_mode_begin_exchange(&run->site, run->group.name, err);
     return exchange->is_draining ? drain(run, exchange, err)
                                  : gs_mode_begin_draining(&run->site, exchange, err);
+}
+
+static gs_status read_mode(gs_run *run, gs_exchange **out, gs_error *err)
+{
+    gs_checkpoint *checkpoint;
+    gs_status status = gs_table_refresh(run->site.table, err);
+    if (status == GS_OK)
+        status = gs_checkpoint_read(run->site.table, &checkpoint, err);
+    if (status != GS_OK)
+        return status;
+    run->overlap = gs_overlap_new(&run->site, checkpoint);
+    gs_checkpoint_free(checkpoint);
+    return gs_exchange_open(&run->site, out, err);
+}
+
+static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
+{
+    gs_exchange *exchange = NULL;
+    gs_status status = read_mode(run, &exchange, err);
+    if (status == GS_OK)
+        status = advance(run, exchange, has_run, err);
+    if (status != GS_OK && exchange && !*run->options.stop) {
+        status = gs_mode_recover(&run->site, exchange, status, err);
+        *has_run = run->has_failed = false;
+    }
+    gs_exchange_close(exchange);
+    gs_overlap_free(run->overlap);
+    run->overlap = NULL;
+    return status;
+}
+
+static gs_status meet_topics(gs_run *run, gs_error *err)
+{
+    const gs_source_settings *source = &run->site.settings->source;
+    const gs_run_options *options = &run->options;
+    gs_status status = gs_topic_starts_commit(run->site.table, source, options->source.until_end,
+                                              options->stop, err);
+    if (status == GS_OK)
+        status = gs_table_group_claim(&run->group, source, options->stop, err);
+    return status == GS_UNAVAILABLE && *options->stop ? GS_OK : status;
 }
 
 gs_status gs_run_execute(gs_run *run, gs_error *err)
 {
     gs_status status = gs_caretaker_start(run->site.settings, gs_maintain_events, run->options.stop,
                                           &run->backlog, &run->caretaker, err);
-    for (bool has_run = false; status == GS_OK && !has_run && may_go_on(run);) {
-        gs_exchange *exchange = NULL;
-        status = gs_table_refresh(run->site.table, err);
-        if (status == GS_OK)
-            status = gs_exchange_open(&run->site, &exchange, err);
-        if (status == GS_OK)
-            status = advance(run, exchange, &has_run, err);
-        gs_exchange_close(exchange);
-    }
+    if (status == GS_OK && run->decoder)
+        status = meet_topics(run, err);
+    for (bool has_run = false; status == GS_OK && !has_run && may_go_on(run);)
+        status = run_in_present_mode(run, &has_run, err);
     gs_reject_watch_finish(&run->watch);
     show_progress(run);
     return status == GS_OK && may_go_on(run) ? gs_rollups_finish(run->rollups, err) : status;

@@ -12,6 +12,8 @@ typedef struct {
 
 typedef struct {
     gs_source_choices source;
+    bool keep_rejects;    /* though they are all of a table's first records */
+    bool confirm_changes; /* to the settings that the table has on record */
     gs_rollback_policy after_rollback;
     gs_file_change changed_layers;
     int64_t changed_from_us;

@@ -1,25 +1,31 @@
 /* What run_setup.c assembles and run.c drives. */
 #pragma once
 #include "pipeline/enrichment.h"
+#include "pipeline/exchange/overlap.h"
+#include "pipeline/first_records.h"
 #include "pipeline/maintenance.h"
 #include "pipeline/privacy.h"
 #include "pipeline/reject_watch.h"
 #include "pipeline/rollups.h"
 #include "pipeline/run.h"
+#include "pipeline/table_group.h"
 #include "pipeline/table_outlet.h"
 
 struct gs_run {
     gs_run_options options;
     gs_site site;
     gs_mapping *mapping;
-    gs_decoder *decoder; /* with `group`, NULL if the source is files */
-    char *group;
+    gs_decoder *decoder; /* NULL, and `group` empty, if the source is files */
+    gs_table_group group;
+    int64_t config_revision;
     gs_privacy *privacy;
     gs_enrichment enrichment;
     gs_table_outlet *table_outlet;
     gs_rollups *rollups;
     gs_caretaker *caretaker;
 
+    gs_overlap *overlap;
+    gs_first_records first_records;
     gs_reject_watch watch;
     _Atomic uint64_t read;
     _Atomic int64_t backlog;

@@ -1,4 +1,5 @@
 #include "pipeline/run_parts.h"
+#include "pipeline/table_config.h"
 
 static gs_status open_reference(gs_run *run, gs_error *err)
 {
@@ -25,15 +26,22 @@ static gs_status create_table(gs_run *run, gs_error *err)
 static gs_status prepare_table(gs_run *run, gs_error *err)
 {
     gs_site *site = &run->site;
-    gs_status status = open_reference(run, err);
+    /* First, since opening the reference data puts a new layer on record. */
+    gs_status status =
+        site->table && !run->options.confirm_changes ? gs_table_config_check(site, err) : GS_OK;
+    if (status == GS_OK)
+        status = open_reference(run, err);
     if (status == GS_OK && !site->table)
         status = create_table(run, err);
     if (status == GS_OK)
         status = gs_site_check_table(site, err);
     if (status == GS_OK)
         status = gs_privacy_open(site, &run->privacy, err);
+    if (status == GS_OK)
+        status = gs_table_config_commit(site, run->options.confirm_changes, err);
     if (status != GS_OK)
         return status;
+    run->config_revision = gs_config_revision(site->table);
     return gs_checkpoint_settle_rollback(site->fs, site->settings->table.location, site->table,
                                          run->options.after_rollback, err);
 }
@@ -42,11 +50,12 @@ static gs_status prepare_input(gs_run *run, gs_error *err)
 {
     const gs_settings *settings = run->site.settings;
     gs_status status = gs_mapping_new(&settings->mapping, &run->mapping, err);
+    run->options.source.until_end |= settings->source.topics.count == 0;
+    run->first_records = (gs_first_records){run->options.keep_rejects ? NULL : &run->site,
+                                            .until_end = run->options.source.until_end};
     if (status != GS_OK || settings->source.topics.count == 0)
         return status;
-    /* Two tables in one group would each get a part of the topic. */
-    run->group = settings->source.group ? gs_strdup(settings->source.group)
-                                        : gs_format("geosluice-%s", gs_table_uuid(run->site.table));
+    run->group = gs_table_group_of(&run->site);
     return gs_decoder_new(&settings->source.decoder, run->mapping, &run->decoder, err);
 }
 
@@ -104,7 +113,8 @@ void gs_run_close(gs_run *run)
     gs_privacy_close(run->privacy);
     gs_balancer_free(run->enrichment.balancer);
     gs_decoder_free(run->decoder);
-    free(run->group);
+    gs_table_group_free(&run->group);
+    gs_first_records_drop(&run->first_records);
     gs_enricher_free(run->enrichment.enricher);
     gs_reference_close(run->enrichment.reference);
     gs_mapping_free(run->mapping);

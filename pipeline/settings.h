@@ -7,7 +7,9 @@
 #include "table/data_file.h"
 #include "table/metastore.h"
 
-/* Where a table that has not read a partition begins. Zeroed, at the earliest offset. */
+#define GS_START_LATEST INT64_MAX
+
+/* Where a table begins a topic that is new to it. Zeroed, at the earliest offset. */
 typedef struct {
     bool by_time;
     int64_t value; /* an offset, or milliseconds since 1970 */

@@ -58,7 +58,7 @@ static gs_kafka_start_point read_start(gs_node *node)
     if (strcasecmp(text, "earliest") == 0)
         return (gs_kafka_start_point){0};
     if (strcasecmp(text, "latest") == 0)
-        return (gs_kafka_start_point){.value = INT64_MAX};
+        return (gs_kafka_start_point){.value = GS_START_LATEST};
     if (!text[strspn(text, "0123456789")])
         return (gs_kafka_start_point){.value = gs_node_integer(node, 0, INT64_C(1) << 53, 0)};
     if (gs_timestamp_parse(gs_bytes_of(text), &time_us))

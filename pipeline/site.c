@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "sink/evolve.h"
 #include "sink/rejects.h"
+#include "sink/upkeep.h"
 
 #define GEOID_LEVEL_KEY "geosluice.geoid-level"
 
@@ -103,6 +104,21 @@ gs_status gs_site_check_table(const gs_site *site, gs_error *err)
                        "or use a new table",
                        gs_partitioning_name(settings->table.layout.partitioning),
                        gs_partitioning_name(stored.partitioning));
+    return status;
+}
+
+gs_status gs_site_is_unused(const gs_site *site, const gs_table *table, bool *out, gs_error *err)
+{
+    const gs_snapshot *snapshot = gs_table_current_snapshot(table);
+    const char *files = snapshot ? gs_snapshot_summary(snapshot, "total-data-files") : "0";
+    *out = files && strcmp(files, "0") == 0 && !gs_table_property(table, GS_RETAINED_FROM_KEY);
+    if (!*out)
+        return GS_OK;
+    gs_strings rejects = {0};
+    gs_status status =
+        gs_rejects_list(site->fs, site->settings->table.location, table, &rejects, err);
+    *out = rejects.count == 0;
+    gs_strings_free(&rejects);
     return status;
 }
 

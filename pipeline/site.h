@@ -26,6 +26,9 @@ gs_status gs_site_create_table(gs_site *site, const gs_schema *enriched, gs_erro
 /* Fails if the config would write rows that do not belong with the table's. */
 gs_status gs_site_check_table(const gs_site *site, gs_error *err);
 
+/* Whether `table`, a handle on the site's, has never had a row or a reject. */
+gs_status gs_site_is_unused(const gs_site *site, const gs_table *table, bool *out, gs_error *err);
+
 /* The level of the table's `geoid`. */
 int gs_site_geoid_level(const gs_site *site);
 

@@ -27,6 +27,14 @@ typedef struct {
     gs_buffer load;  /* this worker's, if it has just been measured */
 } gs_parcel;
 
+static inline size_t gs_parcel_events(const gs_parcel *parcel)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < parcel->harvest.events.count; i++)
+        count += parcel->harvest.events.items[i].rows;
+    return count;
+}
+
 enum {
     /* Pausing throws away what Kafka has sent ahead, so a short wait is better spent blocked. */
     GS_HOLD_AFTER_MS = 3000
@@ -35,6 +43,7 @@ enum {
 /* The ways on that an operator can choose when a source no longer matches the table. */
 typedef struct {
     bool skip_gaps;
+    bool keep_offsets; /* in a topic that has a new id */
     bool skip_changed_files;
     bool until_end;
     const atomic_bool *stop; /* may be NULL; once it is set, a long seek gives up */

@@ -38,7 +38,7 @@ static gs_status before_commit(void *context, const gs_progress *progress, gs_er
         gs_stall stall = {0};
         do
             status = outlet->source->vouch(outlet->source, progress, err);
-        while (gs_stall_retry(&stall, status, err));
+        while (gs_stall_retry(&stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
     }
     outlet->commit_began_ms = gs_monotonic_ms();
     return status;

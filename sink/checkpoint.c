@@ -1,7 +1,12 @@
 /* The stored form:
  *
  *     {"version": 1, "sequence-number": 7, "ledger": "<uuid>.json", "exchange": {...},
- *      "positions": {"<source>": {"<id>": {"<partition>": <offset>}}}}
+ *      "positions": {"<source>": {"<id>": {"<partition>": <offset>}}},
+ *      "epochs": {"<source>": {"<partition>": [<offset>, <next offset>, <epoch>]}},
+ *      "starts": {...}, "recovery": {...}}
+ *
+ * An epoch holds only with the offset that it names, since a worker of an earlier release moves a
+ * position and leaves the rest.
  */
 #include "sink/checkpoint.h"
 
@@ -19,6 +24,9 @@ enum {
     PLAN_DIGITS = 9,
 };
 
+static const char *const part_keys[] = {[GS_CHECKPOINT_STARTS] = "starts",
+                                        [GS_CHECKPOINT_RECOVERY] = "recovery"};
+
 struct gs_checkpoint {
     json_t *document;
 };
@@ -32,6 +40,17 @@ gs_bookmark gs_bookmark_at(const char *id, int64_t offset)
     gs_bookmark bookmark = {.offset = offset};
     snprintf(bookmark.id, sizeof bookmark.id, "%s", id);
     return bookmark;
+}
+
+bool gs_bookmark_equal(gs_bookmark one, gs_bookmark other)
+{
+    return one.offset == other.offset && strcmp(one.id, other.id) == 0;
+}
+
+bool gs_bookmark_identical(gs_bookmark one, gs_bookmark other)
+{
+    return gs_bookmark_equal(one, other) && one.epoch.number == other.epoch.number &&
+           one.epoch.next_offset == other.epoch.next_offset;
 }
 
 void gs_progress_extend(gs_progress *progress, const gs_progress *later)
@@ -59,6 +78,7 @@ void gs_progress_extend(gs_progress *progress, const gs_progress *later)
         progress->plan = json_incref(later->plan);
     }
     progress->exchange = later->exchange;
+    progress->config_revision = later->config_revision;
 }
 
 void gs_progress_free(gs_progress *progress)
@@ -179,6 +199,12 @@ gs_bookmark gs_checkpoint_position(const gs_checkpoint *checkpoint, const char *
         if (offset)
             position = gs_bookmark_at(id, json_integer_value(offset));
     }
+    json_t *epochs = json_object_get(json_object_get(checkpoint->document, "epochs"), source);
+    json_int_t at, next_offset;
+    int number;
+    if (json_unpack(epochs, "{s[IIi]}", key_of(partition).text, &at, &next_offset, &number) == 0 &&
+        at == position.offset)
+        position.epoch = (gs_leader_epoch){number, next_offset};
     return position;
 }
 
@@ -187,6 +213,17 @@ static json_t *member_object(json_t *object, const char *key)
     if (!json_object_get(object, key))
         json_object_set_new(object, key, json_object());
     return json_object_get(object, key);
+}
+
+static void set_epoch(json_t *document, const char *source, partition_key key, gs_bookmark position)
+{
+    if (position.epoch.next_offset == 0)
+        json_object_del(json_object_get(json_object_get(document, "epochs"), source), key.text);
+    else
+        json_object_set_new(member_object(member_object(document, "epochs"), source), key.text,
+                            json_pack("[IIi]", (json_int_t)position.offset,
+                                      (json_int_t)position.epoch.next_offset,
+                                      position.epoch.number));
 }
 
 void gs_checkpoint_set_position(gs_checkpoint *checkpoint, const char *source, int32_t partition,
@@ -201,17 +238,29 @@ void gs_checkpoint_set_position(gs_checkpoint *checkpoint, const char *source, i
             json_object_del(ids, stored.id);
     }
     json_object_set_new(member_object(ids, position.id), key.text, json_integer(position.offset));
+    set_epoch(checkpoint->document, source, key, position);
 }
 
 void gs_checkpoint_forget(gs_checkpoint *checkpoint, const char *source)
 {
     json_object_del(json_object_get(checkpoint->document, "positions"), source);
+    json_object_del(json_object_get(checkpoint->document, "epochs"), source);
+}
+
+const json_t *gs_checkpoint_get_part(const gs_checkpoint *checkpoint, gs_checkpoint_part part)
+{
+    return json_object_get(checkpoint->document, part_keys[part]);
+}
+
+json_t *gs_checkpoint_edit_part(gs_checkpoint *checkpoint, gs_checkpoint_part part)
+{
+    return member_object(checkpoint->document, part_keys[part]);
 }
 
 static gs_status take_step(gs_checkpoint *checkpoint, const gs_advance *step, gs_error *err)
 {
     gs_bookmark stored = gs_checkpoint_position(checkpoint, step->source, step->partition);
-    if (stored.offset != step->from.offset || strcmp(stored.id, step->from.id) != 0)
+    if (!gs_bookmark_equal(stored, step->from))
         return gs_fail(err, GS_CONFLICT,
                        "another worker has moved %s[%" PRId32 "] from %" PRId64 " to %" PRId64,
                        step->source, step->partition, step->from.offset, stored.offset);
@@ -286,14 +335,32 @@ static gs_status write_ledger(gs_checkpoint *checkpoint, gs_fs *fs, const char *
     return status;
 }
 
+static void store_property(const json_t *document, gs_change *change)
+{
+    char *text = json_dumps(document, JSON_COMPACT);
+    gs_change_set_property(change, GS_CHECKPOINT_KEY, text);
+    free(text);
+}
+
+/* The metadata holds many summaries, so they have only what a rollback needs. */
 static void store(json_t *document, gs_change *change)
 {
     json_object_set_new(document, "sequence-number",
                         json_integer(gs_change_sequence_number(change)));
-    char *text = json_dumps(document, JSON_COMPACT);
-    gs_change_set_property(change, GS_CHECKPOINT_KEY, text);
+    store_property(document, change);
+    json_t *summary = json_copy(document);
+    json_object_del(summary, "epochs");
+    for (size_t i = 0; i < GS_COUNT(part_keys); i++)
+        json_object_del(summary, part_keys[i]);
+    char *text = json_dumps(summary, JSON_COMPACT);
     gs_change_set_summary(change, GS_CHECKPOINT_KEY, text);
     free(text);
+    json_decref(summary);
+}
+
+void gs_checkpoint_amend(const gs_checkpoint *checkpoint, gs_change *change)
+{
+    store_property(checkpoint->document, change);
 }
 
 void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange, gs_change *change)
@@ -312,9 +379,19 @@ static void store_plan(const json_t *plan, gs_change *change)
     free(text);
 }
 
+int64_t gs_config_revision(const gs_table *table)
+{
+    const char *revision = gs_table_property(table, GS_CONFIG_REVISION_KEY);
+    return revision ? strtoll(revision, NULL, 10) : 0;
+}
+
 gs_status gs_checkpoint_advance(gs_fs *fs, const char *location, const gs_table *table,
                                 const gs_progress *progress, gs_change *change, gs_error *err)
 {
+    if (progress->config_revision != gs_config_revision(table))
+        return gs_fail(err, GS_FAILED,
+                       "another worker has changed the fields, layers, cells or grids of the "
+                       "table, and this one must be restarted with that config");
     gs_checkpoint *checkpoint;
     gs_status status = gs_checkpoint_read(table, &checkpoint, err);
     if (status == GS_OK)
@@ -365,9 +442,12 @@ static gs_status plan_after_rollback(void *context, const gs_table *table, gs_ch
     if (status != GS_OK || !was_rolled_back(table, document))
         goto done;
     if (choice->policy == GS_ROLLBACK_REINGEST) {
-        json_decref(document);
+        json_t *newer = document;
         document = NULL;
         status = surviving_checkpoint(table, &document, err);
+        for (size_t i = 0; i < GS_COUNT(part_keys); i++)
+            json_object_set(document, part_keys[i], json_object_get(newer, part_keys[i]));
+        json_decref(newer);
         /* The records that were rejected will be read, and rejected, again. */
         if (status == GS_OK)
             status = gs_rejects_forget(choice->fs, choice->location, table,

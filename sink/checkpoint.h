@@ -9,14 +9,33 @@
 #define GS_NO_OFFSET INT64_C(-1)
 #define GS_CHECKPOINT_KEY "geosluice.checkpoint"
 #define GS_PLAN_PROPERTY "geosluice.plan"
+#define GS_CONFIG_REVISION_KEY "geosluice.config-revision"
 #define GS_LEDGER_FOLDER "_geosluice/ledger"
+
+/* The leader epoch of the last record that was read from a Kafka partition, by which a broker can
+ * tell whether it still has that record. Unknown when zeroed. */
+typedef struct {
+    int32_t number;
+    int64_t next_offset; /* after that record; transaction markers may put a position further on */
+} gs_leader_epoch;
 
 typedef struct {
     char id[32];    /* the topic's, so that one created again is not taken for the old */
     int64_t offset; /* the next to read; GS_NO_OFFSET if none has been read */
+    gs_leader_epoch epoch;
 } gs_bookmark;
 
 gs_bookmark gs_bookmark_at(const char *id, int64_t offset);
+
+/* The first compares ids and offsets, and the second epochs too. */
+bool gs_bookmark_equal(gs_bookmark one, gs_bookmark other);
+bool gs_bookmark_identical(gs_bookmark one, gs_bookmark other);
+
+/* The offset after the last record that was read, as far as is known. */
+static inline int64_t gs_bookmark_read_until(gs_bookmark position)
+{
+    return position.epoch.next_offset > 0 ? position.epoch.next_offset : position.offset;
+}
 
 typedef struct {
     const char *source; /* outlives the sink */
@@ -30,7 +49,8 @@ typedef struct {
     json_t *ledger; /* entries to set in the ledger of input files; a null removes one */
     gs_vintages vintages;
     json_t *plan; /* of partitions, to store with the records; NULL if it has not changed */
-    const json_t *exchange; /* the table's record of the one that they came through, or NULL */
+    const json_t *exchange;  /* the table's record of the one that they came through, or NULL */
+    int64_t config_revision; /* the table's, when the worker started */
 } gs_progress;
 
 /* Extends `progress` by `later`, which starts where it ends. */
@@ -54,6 +74,22 @@ gs_bookmark gs_checkpoint_position(const gs_checkpoint *checkpoint, const char *
 void gs_checkpoint_set_position(gs_checkpoint *checkpoint, const char *source, int32_t partition,
                                 gs_bookmark position);
 void gs_checkpoint_forget(gs_checkpoint *checkpoint, const char *source);
+
+/* The parts of a checkpoint that other files give their meaning. A rollback leaves them. */
+typedef enum {
+    GS_CHECKPOINT_STARTS,   /* pipeline/topic_start.h */
+    GS_CHECKPOINT_RECOVERY, /* pipeline/exchange/overlap.h and saved_offsets.h */
+} gs_checkpoint_part;
+
+/* The first gives NULL for an absent part, and the second makes it. */
+const json_t *gs_checkpoint_get_part(const gs_checkpoint *checkpoint, gs_checkpoint_part part);
+json_t *gs_checkpoint_edit_part(gs_checkpoint *checkpoint, gs_checkpoint_part part);
+
+/* Makes `change` store a checkpoint that covers the same rows as before, so with no snapshot. */
+void gs_checkpoint_amend(const gs_checkpoint *checkpoint, gs_change *change);
+
+/* Counts the changes of config that every worker must follow (pipeline/table_config.h). */
+int64_t gs_config_revision(const gs_table *table);
 
 /* The table's mode: the record of the exchange that feeds it, or NULL if workers do so directly. */
 const json_t *gs_checkpoint_exchange(const gs_checkpoint *checkpoint);

@@ -1,7 +1,18 @@
 #include "pipeline/exchange/exchange.h"
 
+#include "core/clock.h"
 #include "enrich/partition_plan.h"
-#include "sink/checkpoint.h"
+#include "pipeline/exchange/overlap.h"
+
+/* A broker may not have heard of a new topic yet. To give up too early only costs a recovery. */
+enum {
+    MISSING_FOR_GOOD_MS = 3000
+};
+
+struct gs_exchange_absence {
+    _Atomic int64_t rows_since_ms, state_since_ms; /* 0 while the topic is there */
+    atomic_bool is_for_good;
+};
 
 gs_status gs_exchange_connect(const gs_settings *settings, rd_kafka_t **out, gs_error *err)
 {
@@ -35,6 +46,7 @@ gs_status gs_exchange_open(const gs_site *site, gs_exchange **out, gs_error *err
     *out = NULL;
     gs_status status = gs_checkpoint_read(site->table, &checkpoint, err);
     json_t *record = status == GS_OK ? json_deep_copy(gs_checkpoint_exchange(checkpoint)) : NULL;
+    int64_t losses = record ? gs_overlap_losses(checkpoint) : 0;
     gs_checkpoint_free(checkpoint);
     if (!record)
         return status;
@@ -42,6 +54,8 @@ gs_status gs_exchange_open(const gs_site *site, gs_exchange **out, gs_error *err
     gs_exchange *exchange = gs_alloc(1, sizeof *exchange);
     exchange->settings = site->settings;
     exchange->record = record;
+    exchange->earlier_losses = losses;
+    exchange->absence = gs_alloc(1, sizeof *exchange->absence);
     status = read_record(exchange, err);
     if (status == GS_OK)
         status = gs_exchange_connect(site->settings, &exchange->admin, err);
@@ -58,24 +72,53 @@ void gs_exchange_close(gs_exchange *exchange)
     if (exchange->admin)
         rd_kafka_destroy(exchange->admin);
     json_decref(exchange->record);
+    free(exchange->absence);
     free(exchange);
+}
+
+gs_status gs_exchange_check_topic(const gs_exchange *exchange, gs_exchange_topic topic,
+                                  gs_error *err)
+{
+    struct gs_exchange_absence *absence = exchange->absence;
+    _Atomic int64_t *since_ms =
+        topic.name == exchange->rows.name ? &absence->rows_since_ms : &absence->state_since_ms;
+    gs_kafka_topic found;
+    rd_kafka_poll(exchange->admin, 0);
+    gs_status status = gs_kafka_describe(exchange->admin, topic.name, &found, err);
+    int64_t now_ms = gs_monotonic_ms(), first_ms = *since_ms ? *since_ms : now_ms;
+    *since_ms = status == GS_NOT_FOUND ? first_ms : 0;
+    if (status == GS_NOT_FOUND && now_ms - first_ms < MISSING_FOR_GOOD_MS)
+        return gs_fail_in(err, GS_UNAVAILABLE, "the table's exchange is missing");
+    if (status != GS_NOT_FOUND && (status != GS_OK || strcmp(found.id, topic.id) == 0))
+        return status;
+    absence->is_for_good = true;
+    return gs_fail(
+        err, GS_FAILED,
+        "Kafka topic %s, of the table's exchange, was deleted; the next run goes on from "
+        "the source",
+        topic.name);
+}
+
+bool gs_exchange_is_lost(const gs_exchange *exchange)
+{
+    return exchange->absence->is_for_good;
+}
+
+bool gs_exchange_is_passed(const gs_exchange *exchange, const gs_checkpoint *checkpoint,
+                           const int64_t *ends)
+{
+    for (int32_t i = 0; i < exchange->partitions; i++)
+        if (gs_checkpoint_position(checkpoint, exchange->rows.name, i).offset < ends[i])
+            return false;
+    return true;
 }
 
 gs_status gs_exchange_ends(const gs_exchange *exchange, gs_exchange_topic topic, int64_t *ends,
                            gs_error *err)
 {
-    gs_kafka_topic found;
-    rd_kafka_poll(exchange->admin, 0);
-    gs_status status = gs_kafka_describe(exchange->admin, topic.name, &found, err);
-    /* A broker may not have heard of a new topic yet. */
-    if (status == GS_NOT_FOUND)
-        return gs_fail_in(err, GS_UNAVAILABLE, "the table's exchange is missing");
+    gs_status status = gs_exchange_check_topic(exchange, topic, err);
     if (status != GS_OK)
         return status;
-    if (strcmp(found.id, topic.id) != 0)
-        return gs_fail(err, GS_FAILED,
-                       "Kafka topic %s, of the table's exchange, was deleted and created again",
-                       topic.name);
     int32_t partitions = topic.name == exchange->rows.name ? exchange->partitions : 1;
     return gs_kafka_offsets_at(exchange->admin, topic.name, partitions, RD_KAFKA_OFFSET_END, ends,
                                err);

@@ -6,6 +6,7 @@
  * mode can only write where nobody reads. */
 #pragma once
 #include "pipeline/site.h"
+#include "sink/checkpoint.h"
 
 #include <jansson.h>
 #include <stdatomic.h>
@@ -21,10 +22,12 @@ typedef struct {
     const char *group; /* the source's */
     int32_t partitions;
     bool is_draining;
-    rd_kafka_t *admin; /* sees past open transactions */
+    int64_t earlier_losses; /* of the table's exchanges */
+    rd_kafka_t *admin;      /* sees past open transactions */
 
     /* Between this worker's two ends. */
     atomic_bool has_sent_all, is_congested;
+    struct gs_exchange_absence *absence;
 } gs_exchange;
 
 /* The exchange that the site's table records; NULL if its workers write to it directly. */
@@ -34,7 +37,16 @@ void gs_exchange_close(gs_exchange *exchange);
 /* A client like an exchange's `admin`. */
 gs_status gs_exchange_connect(const gs_settings *settings, rd_kafka_t **out, gs_error *err);
 
-/* The offset of the next message in each of a topic's partitions. Fails if the topic is not the one
- * on record. */
+/* GS_FAILED if the topic was created again, or has been missing for some seconds. The exchange is
+ * then lost. */
+gs_status gs_exchange_check_topic(const gs_exchange *exchange, gs_exchange_topic topic,
+                                  gs_error *err);
+bool gs_exchange_is_lost(const gs_exchange *exchange);
+
+/* Whether the table has read each partition of the rows up to its entry in `ends`. */
+bool gs_exchange_is_passed(const gs_exchange *exchange, const gs_checkpoint *checkpoint,
+                           const int64_t *ends);
+
+/* Checks the topic, and gives the offset of the next message in each of its partitions. */
 gs_status gs_exchange_ends(const gs_exchange *exchange, gs_exchange_topic topic, int64_t *ends,
                            gs_error *err);

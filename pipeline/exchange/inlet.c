@@ -11,7 +11,9 @@ typedef struct {
     const gs_exchange *exchange;
     gs_source *kafka;
     gs_sender *sender;
+    gs_saved_offsets *saved;
     int64_t last_read_ms, backlog;
+    bool has_sent_all;
 } inlet;
 
 static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error *err)
@@ -53,15 +55,20 @@ static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
 {
     inlet *source = (inlet *)base;
     gs_checkpoint *positions = gs_checkpoint_copy(checkpoint);
-    bool has_sent_all = gs_sender_positions(source->sender, positions, &(gs_error){0}) == GS_OK &&
-                        source->kafka->is_finished(source->kafka, positions);
+    gs_exchange_state *state = gs_sender_state(source->sender);
+    source->has_sent_all = gs_exchange_state_apply(state, positions, &(gs_error){0}) == GS_OK &&
+                           source->kafka->is_finished(source->kafka, positions);
+    gs_exchange_state_free(state);
     gs_checkpoint_free(positions);
-    return has_sent_all;
+    return source->has_sent_all;
 }
 
 static void close_inlet(gs_source *base)
 {
     inlet *source = (inlet *)base;
+    /* Without this sample, the saved offsets are merely older. */
+    if (source->has_sent_all)
+        gs_saved_offsets_sample(source->saved, gs_sender_state(source->sender), &(gs_error){0});
     gs_sender_free(source->sender);
     source->kafka->close(source->kafka);
     free(source);
@@ -78,7 +85,8 @@ static void prefer_large_fetches(gs_kafka_options *client)
 }
 
 gs_status gs_inlet_open(const gs_exchange *exchange, gs_kafka_source_options options,
-                        gs_balancer *balancer, gs_source **out, gs_outlet **outlet, gs_error *err)
+                        gs_balancer *balancer, gs_saved_offsets *saved, gs_source **out,
+                        gs_outlet **outlet, gs_error *err)
 {
     /* Only such a consumer is made to wait for the transactions of a partition's last owner. */
     const gs_kafka_property invariants[] = {
@@ -96,7 +104,8 @@ gs_status gs_inlet_open(const gs_exchange *exchange, gs_kafka_source_options opt
     *source = (inlet){{seek, read_unless_congested, is_finished, close_inlet, .hold = hold},
                       exchange,
                       kafka,
-                      .sender = gs_sender_new(exchange, kafka, balancer)};
+                      .sender = gs_sender_new(exchange, kafka, balancer, saved),
+                      .saved = saved};
     *out = &source->base;
     *outlet = gs_sender_outlet(source->sender);
     return GS_OK;

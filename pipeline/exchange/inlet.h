@@ -4,7 +4,9 @@
 #include "pipeline/exchange/sender.h"
 #include "pipeline/kafka_source.h"
 
-/* Borrows `exchange` and `balancer`. The outlet for the source's parcels lasts as long as it does.
+/* Borrows `exchange`, `balancer` and `saved`. The outlet for the source's parcels lasts as long as
+ * it does.
  */
 gs_status gs_inlet_open(const gs_exchange *exchange, gs_kafka_source_options options,
-                        gs_balancer *balancer, gs_source **out, gs_outlet **outlet, gs_error *err);
+                        gs_balancer *balancer, gs_saved_offsets *saved, gs_source **out,
+                        gs_outlet **outlet, gs_error *err);

@@ -11,7 +11,10 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
 #define MAGIC "GSX"
 
 enum {
-    FORMAT_VERSION = 2,
+    /* Version 2 is read alike. Its rejects have no kind, and its columns no `is_json_key`. */
+    FORMAT_VERSION = 3,
+    GUESSED_BIT = 1,
+    JSON_KEY_BIT = 2,
     COLUMN_OVERHEAD = 128, /* only a guess, to save growing the message */
 };
 
@@ -26,7 +29,7 @@ typedef struct {
 /* The name, with its terminator, and the children follow. */
 typedef struct {
     int32_t length, scale, children;
-    uint8_t kind, required, guessed, surveyed;
+    uint8_t kind, required, inference, surveyed;
 } column_header;
 
 static void describe_columns(const gs_columns *columns, gs_buffer *out)
@@ -38,7 +41,8 @@ static void describe_columns(const gs_columns *columns, gs_buffer *out)
                               (int32_t)column->children.count,
                               (uint8_t)column->type.kind,
                               column->required,
-                              column->guessed,
+                              (column->guessed ? GUESSED_BIT : 0) |
+                                  (column->is_json_key ? JSON_KEY_BIT : 0),
                               column->surveyed};
         gs_buffer_append(out, &head, sizeof head);
         gs_buffer_append(out, column->name, strlen(column->name) + 1);
@@ -77,7 +81,8 @@ static const char *read_columns(const char *at, int32_t count, gs_columns *out)
         const char *name = at + sizeof head;
         gs_column column = gs_column_new(name, (gs_type){head.kind, head.length, head.scale});
         column.required = head.required;
-        column.guessed = head.guessed;
+        column.guessed = head.inference & GUESSED_BIT;
+        column.is_json_key = head.inference & JSON_KEY_BIT;
         column.surveyed = head.surveyed;
         at = read_columns(name + strlen(name) + 1, head.children, &column.children);
         gs_columns_add(out, column);

@@ -4,6 +4,7 @@
 #include "core/stall.h"
 #include "enrich/partition_plan.h"
 #include "io/kafka_admin.h"
+#include "pipeline/exchange/overlap.h"
 #include "pipeline/exchange/state.h"
 #include "pipeline/settings_balance.h"
 
@@ -62,7 +63,7 @@ static gs_status take_step(gs_site *site, step *wanted, gs_error *err)
     gs_status status;
     do
         status = gs_table_commit(site->table, plan_step, wanted, err);
-    while (gs_stall_retry(&stall, status, err));
+    while (gs_stall_retry(&stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
     json_decref(wanted->to);
     return status;
 }
@@ -86,7 +87,7 @@ static gs_status make_topic(rd_kafka_t *admin, const char *name, int32_t partiti
         if (status == GS_OK)
             status = gs_kafka_describe(admin, name, out, err);
         status = status == GS_NOT_FOUND ? GS_UNAVAILABLE : status;
-    } while (gs_stall_retry(&stall, status, err));
+    } while (gs_stall_retry(&stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
     return status;
 }
 
@@ -168,9 +169,8 @@ static gs_status adopt_positions(const step *taken, gs_checkpoint *checkpoint, g
     gs_status status = gs_exchange_state_catch_up(state, err);
     if (status == GS_OK)
         status = gs_exchange_ends(exchange, exchange->rows, ends, err);
-    for (int32_t i = 0; status == GS_OK && i < exchange->partitions; i++)
-        if (gs_checkpoint_position(checkpoint, exchange->rows.name, i).offset < ends[i])
-            status = GS_NOT_FOUND;
+    if (status == GS_OK && !gs_exchange_is_passed(exchange, checkpoint, ends))
+        status = GS_NOT_FOUND;
     if (status == GS_OK)
         status = gs_exchange_state_apply(state, checkpoint, err);
     gs_checkpoint_forget(checkpoint, exchange->rows.name);
@@ -185,4 +185,41 @@ gs_status gs_mode_end_exchange(gs_site *site, const gs_exchange *exchange, gs_er
     if (status == GS_OK && end.is_taken)
         delete_topics(exchange);
     return status;
+}
+
+/* The ends are asked after the table was read, so each record that it has lies before them. */
+static gs_status fall_back(const step *taken, gs_checkpoint *checkpoint, gs_error *err)
+{
+    const gs_exchange *exchange = taken->exchange;
+    gs_checkpoint_forget(checkpoint, exchange->rows.name);
+    return gs_overlap_record(checkpoint, exchange->admin, &exchange->settings->source.topics, err);
+}
+
+static gs_status abandon(gs_site *site, const gs_exchange *exchange, gs_error *err)
+{
+    step end = {.from = exchange->record, .prepare = fall_back, .exchange = exchange};
+    gs_status status = take_step(site, &end, err);
+    if (status == GS_OK && end.is_taken)
+        delete_topics(exchange);
+    return status;
+}
+
+gs_status gs_mode_recover(gs_site *site, const gs_exchange *exchange, gs_status failure,
+                          gs_error *err)
+{
+    gs_error cause;
+    gs_checkpoint *checkpoint = NULL;
+    gs_status status = gs_exchange_is_lost(exchange) ? abandon(site, exchange, err)
+                                                     : gs_table_refresh(site->table, &cause);
+    if (status == GS_OK)
+        status = gs_checkpoint_read(site->table, &checkpoint, &cause);
+    bool was_lost = status == GS_OK && gs_overlap_losses(checkpoint) > exchange->earlier_losses;
+    gs_checkpoint_free(checkpoint);
+    if (!was_lost)
+        return failure;
+    gs_log(GS_LOG_WARNING,
+           "the exchange %s was deleted; reading the source again from the table's saved offsets, "
+           "and leaving out the records that the table has",
+           exchange->rows.name);
+    return GS_OK;
 }

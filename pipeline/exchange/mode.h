@@ -15,3 +15,8 @@ gs_status gs_mode_begin_draining(gs_site *site, const gs_exchange *exchange, gs_
 /* If the table has all that is in the exchange, gives the table the source's positions and deletes
  * the topics. */
 gs_status gs_mode_end_exchange(gs_site *site, const gs_exchange *exchange, gs_error *err);
+
+/* After `failure` in the exchange: if its topics are lost, makes the table's mode direct, with an
+ * overlap (overlap.h). GS_OK if this worker or another has done so, and otherwise `failure`. */
+gs_status gs_mode_recover(gs_site *site, const gs_exchange *exchange, gs_status failure,
+                          gs_error *err);

@@ -32,13 +32,6 @@ static void take_events(gs_exchange_label label, gs_batch *rows, gs_parcel *out)
     *gs_list_add(&out->harvest.events) = gs_batch_move(rows);
 }
 
-static void take_rejects(const gs_batch *rows, gs_batch *rejects)
-{
-    if (rejects->columns.count == 0)
-        *rejects = gs_batch_like(rows);
-    gs_batch_append(rejects, rows, 0, rows->rows);
-}
-
 static gs_status unpack(void *context, const gs_message *messages, size_t count, gs_parcel *out,
                         gs_error *err)
 {
@@ -54,7 +47,7 @@ static gs_status unpack(void *context, const gs_message *messages, size_t count,
                               message->origin.source, message->origin.partition,
                               message->origin.offset);
         else if (label.is_rejects)
-            take_rejects(&rows, &out->harvest.rejects);
+            gs_rejects_take(&out->harvest.rejects, &rows);
         else
             take_events(label, &rows, out);
         gs_batch_free(&rows);
@@ -64,8 +57,9 @@ static gs_status unpack(void *context, const gs_message *messages, size_t count,
 
 static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error *err)
 {
-    gs_source *kafka = ((receiver *)base)->kafka;
-    return kafka->seek(kafka, checkpoint, err);
+    const receiver *source = (receiver *)base;
+    gs_status status = gs_exchange_check_topic(source->exchange, source->exchange->rows, err);
+    return status == GS_OK ? source->kafka->seek(source->kafka, checkpoint, err) : status;
 }
 
 static gs_status find_end(receiver *source, gs_error *err)
@@ -111,8 +105,9 @@ static gs_status vouch(gs_source *base, const gs_progress *progress, gs_error *e
 }
 
 /* Retention by age could delete rows that the table has not got, so the topic has none. */
-static gs_status trim(const gs_exchange *exchange, const gs_progress *committed, gs_error *err)
+static gs_status trim(const receiver *source, const gs_progress *committed, gs_error *err)
 {
+    const gs_exchange *exchange = source->exchange;
     int64_t kept[GS_MAX_PARTITIONS];
     int64_t kept_from_ms = gs_now_us() / 1000 - exchange->settings->balance->keep_ms;
     gs_status status =
@@ -120,7 +115,7 @@ static gs_status trim(const gs_exchange *exchange, const gs_progress *committed,
                             GS_MAX(kept_from_ms, 0), kept, err);
     if (status != GS_OK)
         return status;
-    rd_kafka_topic_partition_list_t *offsets = gs_kafka_offsets_of(committed);
+    rd_kafka_topic_partition_list_t *offsets = gs_kafka_source_offsets(source->kafka, committed);
     for (rd_kafka_topic_partition_t *at = offsets->elems; at < offsets->elems + offsets->cnt; at++)
         at->offset =
             at->partition < exchange->partitions ? GS_MIN(at->offset, kept[at->partition]) : 0;
@@ -136,7 +131,7 @@ static void committed(gs_source *base, const gs_progress *progress)
     if (gs_monotonic_ms() < source->next_trim_ms)
         return;
     gs_error err;
-    if (trim(source->exchange, progress, &err) != GS_OK)
+    if (trim(source, progress, &err) != GS_OK)
         gs_log(GS_LOG_WARNING, "the exchange is growing: %s", err.message);
     source->next_trim_ms =
         gs_monotonic_ms() + GS_MIN(source->exchange->settings->balance->keep_ms, TRIM_EVERY_MS);
@@ -164,7 +159,7 @@ gs_status gs_receiver_open(gs_exchange *exchange, bool skip_gaps, gs_source **ou
     gs_kafka_options client = gs_kafka_options_with(&exchange->settings->source.kafka, invariants);
     gs_kafka_source_options options = {
         .kafka = &client,
-        .group = exchange->rows.name,
+        .group.name = source->topics.items[0],
         .topics = &source->topics,
         .choices.skip_gaps = skip_gaps,
         .messages_per_read = MESSAGES_PER_READ,

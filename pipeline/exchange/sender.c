@@ -8,6 +8,7 @@
 #include "pipeline/kafka_source.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 enum {
     LONGEST_TRANSACTION_MS = 2000
@@ -21,6 +22,8 @@ struct gs_sender {
     gs_transactor *transactor;
     gs_dispatch *dispatch;
     gs_exchange_state *state;
+    pthread_mutex_t state_lock; /* the outlet ticks on while the source's thread takes over */
+    gs_saved_offsets *saved;
 
     /* One for each of the source's partitions. A worker's load goes by the first of its own, so the
      * keys stay few however many workers come and go. */
@@ -77,12 +80,13 @@ static gs_status commit(gs_sender *sender, gs_error *err)
         gs_stall stall = {0};
         do
             status = sender->source->vouch(sender->source, &sender->progress, err);
-        while (gs_stall_retry(&stall, status, err));
+        while (gs_stall_retry(&stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
     }
     if (status == GS_OK)
         status = send_state(sender, err);
     if (status == GS_OK) {
-        rd_kafka_topic_partition_list_t *offsets = gs_kafka_offsets_of(&sender->progress);
+        rd_kafka_topic_partition_list_t *offsets =
+            gs_kafka_source_offsets(sender->source, &sender->progress);
         status = gs_transactor_commit(sender->transactor, offsets, err);
         rd_kafka_topic_partition_list_destroy(offsets);
     }
@@ -111,13 +115,18 @@ static void add(gs_outlet *base, gs_parcel *parcel)
 static int64_t tick(gs_outlet *base)
 {
     gs_sender *sender = (gs_sender *)base;
-    if (!sender->due_ms || sender->status != GS_OK)
+    if (sender->status != GS_OK)
         return GS_FOREVER_MS;
     int64_t wait_ms = sender->due_ms - gs_monotonic_ms();
     if (wait_ms > 0)
         return wait_ms;
-    sender->status = commit(sender, &sender->failure);
-    return GS_FOREVER_MS;
+    if (sender->due_ms)
+        sender->status = commit(sender, &sender->failure);
+    /* Between transactions, since the table may keep this waiting. */
+    if (sender->status == GS_OK && gs_saved_offsets_due_in_ms(sender->saved) == 0)
+        sender->status =
+            gs_saved_offsets_update(sender->saved, gs_sender_state(sender), &sender->failure);
+    return gs_saved_offsets_due_in_ms(sender->saved);
 }
 
 static gs_status sender_status(const gs_outlet *base)
@@ -141,13 +150,16 @@ static gs_status settle(gs_outlet *base, gs_error *err)
     return status;
 }
 
-gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_balancer *balancer)
+gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_balancer *balancer,
+                         gs_saved_offsets *saved)
 {
     gs_sender *sender = gs_alloc(1, sizeof *sender);
     sender->base = (gs_outlet){add, tick, sender_status, settle};
     sender->exchange = exchange;
     sender->source = source;
     sender->balancer = balancer;
+    sender->saved = saved;
+    pthread_mutex_init(&sender->state_lock, NULL);
     char *id = gs_format("%s-%s", exchange->rows.name, gs_uuid_new().text);
     sender->transactor = gs_transactor_new(&exchange->settings->source.kafka, id);
     free(id);
@@ -165,6 +177,7 @@ void gs_sender_free(gs_sender *sender)
     gs_dispatch_free(sender->dispatch);
     gs_transactor_free(sender->transactor);
     gs_strings_free(&sender->load_keys);
+    pthread_mutex_destroy(&sender->state_lock);
     free(sender);
 }
 
@@ -187,17 +200,23 @@ gs_status gs_sender_take_over(gs_sender *sender, gs_checkpoint *checkpoint, gs_e
 {
     gs_group *group = gs_kafka_source_group(sender->source);
     gs_status status = gs_transactor_take_over(sender->transactor, group, err);
+    pthread_mutex_lock(&sender->state_lock);
     if (status == GS_OK)
         status = gs_exchange_state_catch_up(sender->state, err);
-    if (status != GS_OK)
-        return status;
-    name_loads(sender, group);
-    hear_others(sender);
-    return gs_exchange_state_apply(sender->state, checkpoint, err);
+    if (status == GS_OK) {
+        name_loads(sender, group);
+        hear_others(sender);
+        status = gs_exchange_state_apply(sender->state, checkpoint, err);
+    }
+    pthread_mutex_unlock(&sender->state_lock);
+    return status;
 }
 
-gs_status gs_sender_positions(gs_sender *sender, gs_checkpoint *checkpoint, gs_error *err)
+gs_exchange_state *gs_sender_state(gs_sender *sender)
 {
+    pthread_mutex_lock(&sender->state_lock);
     gs_exchange_state_follow(sender->state);
-    return gs_exchange_state_apply(sender->state, checkpoint, err);
+    gs_exchange_state *copy = gs_exchange_state_copy(sender->state);
+    pthread_mutex_unlock(&sender->state_lock);
+    return copy;
 }

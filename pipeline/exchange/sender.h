@@ -2,22 +2,23 @@
  * positions that it covers, and shares the plan with the other workers. */
 #pragma once
 #include "pipeline/balancer.h"
-#include "pipeline/exchange/exchange.h"
+#include "pipeline/exchange/saved_offsets.h"
 #include "pipeline/outlet.h"
 
 typedef struct gs_sender gs_sender;
 
-/* Borrows all three. `source` is a Kafka source in the exchange's group. */
-gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_balancer *balancer);
+/* Borrows all four. `source` is a Kafka source in the exchange's group. */
+gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_balancer *balancer,
+                         gs_saved_offsets *saved);
 void gs_sender_free(gs_sender *sender);
 
 gs_outlet *gs_sender_outlet(gs_sender *sender);
 
-/* These two are for when the outlet has settled. Each moves the source's positions in `checkpoint`
- * on to how far the exchange has read. */
+/* These two are for when the outlet has settled. */
 
-/* Exactly so for the partitions that the source has now, which no other worker can move further. */
+/* Moves the source's positions in `checkpoint` on to how far the exchange has read. No other worker
+ * can move those of the source's present partitions further. */
 gs_status gs_sender_take_over(gs_sender *sender, gs_checkpoint *checkpoint, gs_error *err);
 
-/* As far as is known without waiting. */
-gs_status gs_sender_positions(gs_sender *sender, gs_checkpoint *checkpoint, gs_error *err);
+/* A copy of the exchange's state, as far as it is known without waiting. The caller frees it. */
+gs_exchange_state *gs_sender_state(gs_sender *sender);

@@ -74,6 +74,13 @@ gs_exchange_state *gs_exchange_state_new(const gs_exchange *exchange)
     return state;
 }
 
+gs_exchange_state *gs_exchange_state_copy(const gs_exchange_state *state)
+{
+    gs_exchange_state *copy = gs_exchange_state_new(state->exchange);
+    json_object_update(copy->texts, state->texts);
+    return copy;
+}
+
 void gs_exchange_state_free(gs_exchange_state *state)
 {
     if (!state)
@@ -145,14 +152,17 @@ static json_t *parse(const json_t *text)
 
 static bool apply_position(json_t *note, gs_checkpoint *checkpoint)
 {
-    int version, partition;
+    int version, partition, epoch = 0;
     const char *topic, *id;
-    json_int_t offset;
-    if (json_unpack(note, "{si ss si ss sI}", "version", &version, "topic", &topic, "partition",
-                    &partition, "id", &id, "offset", &offset) != 0 ||
+    json_int_t offset, epoch_offset = 0;
+    if (json_unpack(note, "{si ss si ss sI s?[Ii]}", "version", &version, "topic", &topic,
+                    "partition", &partition, "id", &id, "offset", &offset, "epoch", &epoch_offset,
+                    &epoch) != 0 ||
         version != FORMAT_VERSION)
         return false;
-    gs_checkpoint_set_position(checkpoint, topic, partition, gs_bookmark_at(id, offset));
+    gs_bookmark position = gs_bookmark_at(id, offset);
+    position.epoch = (gs_leader_epoch){epoch, epoch_offset};
+    gs_checkpoint_set_position(checkpoint, topic, partition, position);
     return true;
 }
 
@@ -222,9 +232,10 @@ gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_transactor *
                                     const gs_advance *step, gs_error *err)
 {
     char *key = gs_format(POSITION_KEYS "%s/%" PRId32, step->source, step->partition);
-    json_t *note =
-        json_pack("{si ss si ss sI}", "version", FORMAT_VERSION, "topic", step->source, "partition",
-                  step->partition, "id", step->to.id, "offset", (json_int_t)step->to.offset);
+    json_t *note = json_pack("{si ss si ss sI s[Ii]}", "version", FORMAT_VERSION, "topic",
+                             step->source, "partition", step->partition, "id", step->to.id,
+                             "offset", (json_int_t)step->to.offset, "epoch",
+                             (json_int_t)step->to.epoch.next_offset, step->to.epoch.number);
     gs_status status = send_json(exchange, transactor, key, note, err);
     json_decref(note);
     free(key);

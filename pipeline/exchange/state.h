@@ -12,6 +12,9 @@ typedef struct gs_exchange_state gs_exchange_state;
 gs_exchange_state *gs_exchange_state_new(const gs_exchange *exchange);
 void gs_exchange_state_free(gs_exchange_state *state);
 
+/* With the notes that `state` has taken in so far. */
+gs_exchange_state *gs_exchange_state_copy(const gs_exchange_state *state);
+
 /* Takes in the notes that have arrived. */
 void gs_exchange_state_follow(gs_exchange_state *state);
 

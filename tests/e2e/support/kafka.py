@@ -10,7 +10,7 @@ from confluent_kafka import (
     Producer,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from support.waiting import wait_until
 
@@ -29,6 +29,13 @@ class Kafka:
         self._topics.add(name)
         wait_until(lambda: len(self.partitions(name)) == partitions, f"the topic {name}")
         return name
+
+    def add_partition(self, topic):
+        """Returns its number."""
+        added = len(self.partitions(topic))
+        self.admin.create_partitions([NewPartitions(topic, added + 1)])[topic].result()
+        wait_until(lambda: added in self.partitions(topic), f"a new partition of {topic}")
+        return added
 
     def delete_topic(self, name):
         self.admin.delete_topics([name])[name].result()

@@ -45,6 +45,13 @@ class Stream:
             return 0
         return int(snapshot.summary["total-records"]) if snapshot else 0
 
+    def properties(self):
+        """Safe to call while the table is being made."""
+        try:
+            return self._load_table(self.location).properties
+        except FileNotFoundError:
+            return {}
+
     def rejects(self, geosluice):
         lines = geosluice("rejects", self.config, "--json").stdout.splitlines()
         return [json.loads(line) for line in lines]

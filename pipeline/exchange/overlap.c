@@ -1,0 +1,153 @@
+/* The checkpoint's part has "losses", and "ends": {"<topic>": [<offset>, ...]}. */
+#include "pipeline/exchange/overlap.h"
+
+#include "pipeline/origin_set.h"
+#include "pipeline/topic_extent.h"
+#include "pipeline/topic_start.h"
+#include "table/tree.h"
+
+/* The origins of this many offsets are in memory at once, at 8 bytes each. */
+enum {
+    LOADED_OFFSETS = 16 << 20
+};
+
+/* A partition's part of the overlap. */
+typedef struct {
+    int64_t next, end;
+} remainder;
+
+struct gs_overlap {
+    const gs_site *site;
+    gs_offset_ranges loaded;
+    GS_LIST(remainder) remainders; /* one for each of those */
+    gs_origin_set origins;
+};
+
+static gs_status ask_ends(rd_kafka_t *client, const char *topic, json_t *ends, gs_error *err)
+{
+    gs_topic_extent extent;
+    gs_status status = gs_topic_extent_ask(client, topic, (gs_kafka_start_point){0}, &extent, err);
+    json_t *offsets = json_array();
+    for (int32_t i = 0; status == GS_OK && i < extent.topic.partitions; i++)
+        json_array_append_new(offsets, json_integer(extent.end[i]));
+    json_object_set_new(ends, topic, offsets);
+    gs_topic_extent_free(&extent);
+    return status == GS_NOT_FOUND ? GS_OK : status;
+}
+
+gs_status gs_overlap_record(gs_checkpoint *checkpoint, rd_kafka_t *client, const gs_strings *topics,
+                            gs_error *err)
+{
+    json_t *recovery = gs_checkpoint_edit_part(checkpoint, GS_CHECKPOINT_RECOVERY),
+           *ends = gs_tree_edit_object(recovery, "ends");
+    gs_tree_set_int(recovery, "losses", gs_overlap_losses(checkpoint) + 1);
+
+    /* A topic that has left the config may come back, and has a start. */
+    json_t *names = json_object(), *unused;
+    json_object_update(names, (json_t *)gs_checkpoint_get_part(checkpoint, GS_CHECKPOINT_STARTS));
+    for (size_t i = 0; i < topics->count; i++)
+        json_object_set_new(names, topics->items[i], json_null());
+    gs_status status = GS_OK;
+    const char *topic;
+    json_object_foreach(names, topic, unused)
+    {
+        if (status == GS_OK)
+            status = ask_ends(client, topic, ends, err);
+    }
+    json_decref(names);
+    return status;
+}
+
+int64_t gs_overlap_losses(const gs_checkpoint *checkpoint)
+{
+    return gs_tree_int(gs_checkpoint_get_part(checkpoint, GS_CHECKPOINT_RECOVERY), "losses");
+}
+
+static void add_topic(gs_overlap *overlap, const gs_checkpoint *checkpoint, const char *topic)
+{
+    const json_t *recovery = gs_checkpoint_get_part(checkpoint, GS_CHECKPOINT_RECOVERY),
+                 *ends = json_object_get(json_object_get(recovery, "ends"), topic);
+    for (int32_t i = 0; (size_t)i < json_array_size(ends); i++) {
+        remainder rest = {gs_topic_next_position(checkpoint, topic, i).offset,
+                          json_integer_value(json_array_get(ends, (size_t)i))};
+        if (rest.next >= rest.end)
+            continue;
+        *gs_list_add(&overlap->remainders) = rest;
+        *gs_list_add(&overlap->loaded) = (gs_offset_range){topic, .partition = i};
+    }
+}
+
+gs_overlap *gs_overlap_new(const gs_site *site, const gs_checkpoint *checkpoint)
+{
+    const gs_strings *topics = &site->settings->source.topics;
+    gs_overlap *overlap = gs_alloc(1, sizeof *overlap);
+    overlap->site = site;
+    for (size_t i = 0; i < topics->count; i++)
+        add_topic(overlap, checkpoint, topics->items[i]);
+    if (overlap->loaded.count > 0)
+        return overlap;
+    gs_overlap_free(overlap);
+    return NULL;
+}
+
+void gs_overlap_free(gs_overlap *overlap)
+{
+    if (!overlap)
+        return;
+    gs_origin_set_free(&overlap->origins);
+    free(overlap->loaded.items);
+    free(overlap->remainders.items);
+    free(overlap);
+}
+
+static const gs_advance *advance_in(const gs_progress *progress, const gs_offset_range *range)
+{
+    for (size_t i = 0; i < progress->advances.count; i++) {
+        const gs_advance *step = &progress->advances.items[i];
+        if (step->partition == range->partition && strcmp(step->source, range->topic) == 0)
+            return step;
+    }
+    return NULL;
+}
+
+/* All partitions at once, since each load reads the table. */
+static gs_status load_onwards(gs_overlap *overlap, const gs_progress *progress, gs_error *err)
+{
+    int64_t share = LOADED_OFFSETS / (int64_t)overlap->loaded.count;
+    for (size_t i = 0; i < overlap->loaded.count; i++) {
+        gs_offset_range *range = &overlap->loaded.items[i];
+        const remainder *rest = &overlap->remainders.items[i];
+        const gs_advance *step = advance_in(progress, range);
+        range->from = step ? step->from.offset : rest->next;
+        range->until = GS_MIN(rest->next + share, rest->end);
+    }
+    gs_origin_set_free(&overlap->origins);
+    gs_status status = gs_origin_set_load(overlap->site, &overlap->loaded, &overlap->origins, err);
+    for (size_t i = 0; status != GS_OK && i < overlap->loaded.count; i++)
+        overlap->loaded.items[i].until = overlap->loaded.items[i].from;
+    return status;
+}
+
+gs_status gs_overlap_filter(gs_overlap *overlap, gs_parcel *parcel, gs_error *err)
+{
+    bool overlaps = false, is_loaded = true;
+    for (size_t i = 0; overlap && i < overlap->loaded.count; i++) {
+        const gs_offset_range *range = &overlap->loaded.items[i];
+        remainder *rest = &overlap->remainders.items[i];
+        const gs_advance *step = advance_in(&parcel->progress, range);
+        if (step)
+            rest->next = step->to.offset;
+        if (!step || step->from.offset >= rest->end)
+            continue;
+        overlaps = true;
+        is_loaded &=
+            step->from.offset >= range->from && GS_MIN(rest->next, rest->end) <= range->until;
+    }
+    gs_status status = is_loaded ? GS_OK : load_onwards(overlap, &parcel->progress, err);
+    if (status != GS_OK || !overlaps)
+        return status;
+    for (size_t i = 0; i < parcel->harvest.events.count; i++)
+        gs_origin_set_drop_from(&overlap->origins, &parcel->harvest.events.items[i]);
+    gs_origin_set_drop_from(&overlap->origins, &parcel->harvest.rejects);
+    return GS_OK;
+}

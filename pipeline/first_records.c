@@ -1,0 +1,70 @@
+#include "pipeline/first_records.h"
+
+#include "core/clock.h"
+
+enum {
+    MOST_REJECTS = 1000,
+    MOST_BYTES = 128 << 20,
+    LOOK_EVERY_MS = 2000,
+};
+
+void gs_first_records_drop(gs_first_records *first)
+{
+    gs_batch_free(&first->rejects);
+    gs_progress_free(&first->progress);
+}
+
+static void hold_back(gs_first_records *first, gs_parcel *parcel)
+{
+    if (parcel->harvest.rejects.rows > 0)
+        gs_rejects_take(&first->rejects, &parcel->harvest.rejects);
+    gs_progress_extend(&first->progress, &parcel->progress);
+    gs_progress_free(&parcel->progress);
+}
+
+static void release(gs_first_records *first, gs_parcel *parcel)
+{
+    gs_batch_free(&parcel->harvest.rejects);
+    parcel->harvest.rejects = gs_batch_move(&first->rejects);
+    parcel->progress = first->progress;
+    first->progress = (gs_progress){0};
+}
+
+static gs_status refuse(const gs_first_records *first, gs_error *err)
+{
+    gs_error example;
+    gs_rejects_describe(&first->rejects, 0, &example);
+    return gs_fail(err, GS_FAILED,
+                   "the table's first %zu records were all rejected, such as %.600s. Nothing was "
+                   "committed: correct source.format or fields and run again, or run once with "
+                   "--keep-rejects if these records really are bad",
+                   first->rejects.rows, example.message);
+}
+
+gs_status gs_first_records_see(gs_first_records *first, gs_parcel *parcel, gs_error *err)
+{
+    if (!first->site)
+        return GS_OK;
+    hold_back(first, parcel);
+    bool is_at_end = parcel->state == GS_SOURCE_CAUGHT_UP,
+         is_due = first->rejects.rows >= MOST_REJECTS ||
+                  gs_batch_size(&first->rejects) >= MOST_BYTES ||
+                  (first->rejects.rows > 0 && is_at_end && first->until_end),
+         is_unused = gs_parcel_events(parcel) == 0;
+
+    /* Another worker may have found events in its partitions. */
+    gs_status status = GS_OK;
+    if (is_unused && (is_due || gs_monotonic_ms() >= first->next_look_ms)) {
+        first->next_look_ms = gs_monotonic_ms() + LOOK_EVERY_MS;
+        status = gs_table_refresh(first->site->table, err);
+        if (status == GS_OK)
+            status = gs_site_is_unused(first->site, first->site->table, &is_unused, err);
+    }
+    if (status == GS_OK && is_unused && is_due)
+        return refuse(first, err);
+    if (!is_unused || (is_at_end && first->rejects.rows == 0))
+        release(first, parcel);
+    if (!is_unused)
+        first->site = NULL;
+    return status;
+}

@@ -1,0 +1,21 @@
+/* Holds back a table's first records while all of them are rejects. A mapping that is wrong then
+ * stops the run before it has consumed the source, and can be corrected. */
+#pragma once
+#include "pipeline/site.h"
+#include "pipeline/source.h"
+
+typedef struct {
+    const gs_site *site; /* NULL once there is no more to hold back */
+    bool until_end;
+
+    gs_batch rejects;
+    gs_progress progress;
+    int64_t next_look_ms;
+} gs_first_records;
+
+/* Empties `parcel`, or puts what was held back before its records. Uses the site's table on the
+ * calling thread. */
+gs_status gs_first_records_see(gs_first_records *first, gs_parcel *parcel, gs_error *err);
+
+/* Drops what is held back, as a seek requires. */
+void gs_first_records_drop(gs_first_records *first);
