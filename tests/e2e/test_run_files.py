@@ -244,7 +244,7 @@ def test_rejects_keep_their_bytes_origin_and_reason(geosluice, configure, logs, 
 
 def test_a_run_of_nothing_but_rejects_says_so(geosluice, configure, logs):
     write_csv(logs / "a.csv", (event(i, lat=500) for i in range(5)))
-    assert "EVERY RECORD IS BEING REJECTED" in geosluice("run", configure()).stderr
+    assert "EVERY RECORD IS BEING REJECTED" in geosluice("run", configure(), status=1).stderr
 
 
 def test_swapped_axes_are_noticed(geosluice, configure, logs):
