@@ -61,9 +61,11 @@ static bool wait_until(gs_queue *queue, bool (*holds)(const gs_queue *), int64_t
 {
     int64_t until_ms = gs_monotonic_ms() + timeout_ms;
     struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
-    while (!holds(queue))
-        if (timeout_ms <= 0 || pthread_cond_timedwait(&queue->changed, &queue->lock, &until) != 0)
-            break;
+    while (!holds(queue) && gs_monotonic_ms() < until_ms)
+        if (timeout_ms == GS_FOREVER_MS)
+            pthread_cond_wait(&queue->changed, &queue->lock);
+        else
+            pthread_cond_timedwait(&queue->changed, &queue->lock, &until);
     return holds(queue);
 }
 
