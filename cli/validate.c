@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+#include "core/log.h"
+#include "pipeline/settings_privacy.h"
 #include "pipeline/table_config.h"
 
 #include <stdio.h>
@@ -37,6 +39,8 @@ static gs_status validate(const gs_arguments *arguments, gs_error *err)
         status = gs_settings_check_inputs(settings, true, err);
     if (status == GS_OK && settings->table.location && gs_arguments_text(arguments, "connect"))
         status = check_servers(settings, err);
+    if (status == GS_OK && gs_settings_require_hash_key(settings, err) != GS_OK)
+        gs_log(GS_LOG_WARNING, "%s", err->message);
     if (status == GS_OK)
         printf("%s is valid\n", path);
     gs_settings_free(settings);

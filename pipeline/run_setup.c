@@ -1,4 +1,5 @@
 #include "pipeline/run_parts.h"
+#include "pipeline/settings_privacy.h"
 #include "pipeline/table_config.h"
 
 static gs_status open_reference(gs_run *run, gs_error *err)
@@ -86,7 +87,9 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
     gs_run *run = gs_alloc(1, sizeof *run);
     run->options = *options;
     run->options.source.stop = options->stop;
-    gs_status status = gs_site_open(settings, &run->site, err);
+    gs_status status = gs_settings_require_hash_key(settings, err);
+    if (status == GS_OK)
+        status = gs_site_open(settings, &run->site, err);
     /* Opening every file is slow, and a restart opens only those that it needs. */
     if (status == GS_OK || status == GS_NOT_FOUND)
         status = gs_settings_check_inputs(settings, !run->site.table, err);
