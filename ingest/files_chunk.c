@@ -37,7 +37,10 @@ void gs_chunk_reject(gs_chunk *chunk, gs_bytes record, int64_t line, const char 
 
 bool gs_chunk_is_full(const gs_chunk *chunk)
 {
-    return chunk->records >= GS_BATCH_ROWS || chunk->bytes.size >= GS_MAX_RECORD_BYTES ||
+    /* An empty field takes one byte of text, and eight in a column of numbers. */
+    size_t decoded_bytes = chunk->records * chunk->rows.columns.count * sizeof(double);
+    return chunk->records >= GS_BATCH_ROWS ||
+           GS_MAX(chunk->bytes.size, decoded_bytes) >= GS_MAX_RECORD_BYTES ||
            (chunk->rejects.rows > 0 && gs_batch_size(&chunk->rejects) >= GS_MAX_RECORD_BYTES);
 }
 
