@@ -58,11 +58,6 @@ static gs_status survey_rows(gs_files *files, gs_reader *reader, input_file *fil
         }
         gs_mapping_expose(files->mapping, &chunk.rows);
         gs_survey_add(&fields->columns, &chunk.rows.columns, false);
-        if (fields->columns.count > GS_MAX_COLUMNS) {
-            status =
-                gs_fail(err, GS_BAD_INPUT, "more than the limit of %d columns", GS_MAX_COLUMNS);
-            break;
-        }
         gs_harvest harvest = {0};
         gs_records records = gs_chunk_records(&chunk);
         gs_mapping_rehearse(files->mapping, &records, &dates, &harvest);
@@ -91,9 +86,10 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
     }
     if (status == GS_OK && gs_reader_is_text(reader) && !gs_reader_is_pipe(reader))
         status = excuse_unfinished(file, survey_rows(files, reader, file, &fields, err), err);
-    if (status == GS_OK && !declared && fields.columns.count > 0)
+    bool has_all_fields = fields.columns.count > 0 && fields.columns.count <= GS_MAX_COLUMNS;
+    if (status == GS_OK && !declared && has_all_fields)
         status = gs_mapping_check(files->mapping, &fields, err);
-    *knows_all_fields &= fields.columns.count > 0;
+    *knows_all_fields &= has_all_fields;
     gs_survey_add(&all_fields->columns, &fields.columns, false);
     gs_batch_free(&fields);
 

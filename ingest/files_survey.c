@@ -1,5 +1,6 @@
 #include "ingest/files_survey.h"
 
+#include "core/batch.h"
 #include "core/spelling.h"
 
 /* Batches of one file have their columns in one order, which spares a search. */
@@ -37,6 +38,9 @@ void gs_survey_add(gs_columns *known, const gs_columns *columns, bool with_spell
     for (size_t i = 0; i < columns->count; i++) {
         const gs_column *column = &columns->items[i];
         gs_column *entry = counterpart(known, i, column->name);
+        /* A producer may make up keys without end. One more than the limit shows that it did. */
+        if (!entry && column->is_json_key && known->count > GS_MAX_COLUMNS)
+            continue;
         if (!entry)
             entry = gs_columns_add(known, gs_column_new(column->name, gs_type_of(GS_NULL)));
         if (with_spellings && column->guessed && !gs_type_is_nested(column->type) &&
