@@ -3,14 +3,70 @@
 #include "core/clock.h"
 #include "core/stall.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 enum {
     POLL_MS = 10,
     OUTAGE_AFTER_MS = 2000,
-    SENDS_PER_POLL = 1024
+    SENDS_PER_POLL = 1024,
+    REQUEST_TIMEOUT_MS = 3000,
+    KAFKA_DEFAULT_LIMIT_BYTES = 1 << 20,
+    LEAST_CLIENT_LIMIT_BYTES = 1000, /* librdkafka accepts no lower message.max.bytes */
 };
+
+static int64_t limit_in(rd_kafka_event_t *reply)
+{
+    size_t count = 0;
+    const rd_kafka_ConfigResource_t **topics =
+        reply && !rd_kafka_event_error(reply)
+            ? rd_kafka_DescribeConfigs_result_resources(
+                  rd_kafka_event_DescribeConfigs_result(reply), &count)
+            : NULL;
+    const rd_kafka_ConfigEntry_t **settings =
+        count > 0 ? rd_kafka_ConfigResource_configs(*topics, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(rd_kafka_ConfigEntry_name(settings[i]), "max.message.bytes") == 0)
+            return strtoll(rd_kafka_ConfigEntry_value(settings[i]), NULL, 10);
+    /* A user may be allowed to write to a topic and not to see its settings. */
+    return KAFKA_DEFAULT_LIMIT_BYTES;
+}
+
+static gs_status ask_limit(rd_kafka_t *client, const char *topic, int64_t *out_bytes, gs_error *err)
+{
+    rd_kafka_ConfigResource_t *subject =
+        rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
+    rd_kafka_AdminOptions_t *request =
+        rd_kafka_AdminOptions_new(client, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
+    rd_kafka_AdminOptions_set_request_timeout(request, REQUEST_TIMEOUT_MS, NULL, 0);
+    rd_kafka_queue_t *replies = rd_kafka_queue_new(client);
+    rd_kafka_DescribeConfigs(client, &subject, 1, request, replies);
+
+    rd_kafka_event_t *reply = rd_kafka_queue_poll(replies, 2 * REQUEST_TIMEOUT_MS);
+    rd_kafka_resp_err_t code = reply ? rd_kafka_event_error(reply) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    *out_bytes = limit_in(reply);
+    rd_kafka_event_destroy(reply);
+    rd_kafka_queue_destroy(replies);
+    rd_kafka_AdminOptions_destroy(request);
+    rd_kafka_ConfigResource_destroy(subject);
+    if (code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE || gs_kafka_status(code) != GS_UNAVAILABLE)
+        return GS_OK;
+    gs_error_set(err, "Kafka topic \"%s\": %s", topic, rd_kafka_err2str(code));
+    return gs_name_outage(err, GS_UNAVAILABLE, GS_OUTAGE_KAFKA);
+}
+
+gs_status gs_kafka_message_limit(rd_kafka_t *client, const char *topic, int64_t *out_bytes,
+                                 gs_error *err)
+{
+    gs_status status;
+    gs_stall stall = {0};
+    do
+        status = ask_limit(client, topic, out_bytes, err);
+    while (gs_stall_retry(&stall, status, err));
+    return status;
+}
 
 struct gs_producer {
     rd_kafka_t *client;
@@ -29,7 +85,7 @@ static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, v
 {
     (void)client;
     gs_producer *producer = context;
-    if (message->err)
+    if (message->err && !producer->failure)
         producer->failure = message->err;
     --*(atomic_size_t *)message->_private;
 }
@@ -58,6 +114,27 @@ gs_status gs_producer_open(const gs_kafka_options *options, const char *topic, g
     return status;
 }
 
+/* librdkafka's own limit also bounds its batches, so it must be the topic's. */
+gs_status gs_producer_open_sized(const gs_kafka_options *options, const char *topic,
+                                 int64_t limit_bytes, gs_producer **out, gs_error *err)
+{
+    char limit[24];
+    snprintf(limit, sizeof limit, "%" PRId64,
+             GS_MIN(GS_MAX(limit_bytes, LEAST_CLIENT_LIMIT_BYTES), GS_LARGEST_PRODUCED_BYTES));
+    gs_kafka_property sizes[3] = {{"message.max.bytes", limit}};
+    if (limit_bytes < LEAST_CLIENT_LIMIT_BYTES)
+        sizes[1] = (gs_kafka_property){"batch.num.messages", "1"};
+    gs_kafka_options sized = gs_kafka_options_with(options, sizes);
+    gs_status status = gs_producer_open(&sized, topic, out, err);
+    free(sized.properties.items);
+    return status;
+}
+
+rd_kafka_t *gs_producer_client(const gs_producer *producer)
+{
+    return producer->client;
+}
+
 void gs_producer_close(gs_producer *producer)
 {
     if (!producer)
@@ -72,8 +149,11 @@ void gs_producer_close(gs_producer *producer)
 
 static gs_status refused(const gs_producer *producer, rd_kafka_resp_err_t code, gs_error *err)
 {
-    return gs_fail(err, GS_FAILED, "cannot send to Kafka topic \"%s\": %s",
-                   rd_kafka_topic_name(producer->topic), rd_kafka_err2str(code));
+    bool is_too_large = code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+                        code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
+    return gs_fail(err, is_too_large ? GS_BAD_INPUT : GS_FAILED,
+                   "cannot send to Kafka topic \"%s\": %s", rd_kafka_topic_name(producer->topic),
+                   rd_kafka_err2str(code));
 }
 
 /* Takes delivery reports for a moment. Fails when a wait that began at `since_ms` must end. */
@@ -85,6 +165,7 @@ static gs_status wait_for_brokers(gs_producer *producer, int64_t since_ms, gs_st
         return GS_OK;
     gs_status status = gs_fail(err, GS_UNAVAILABLE, "Kafka topic \"%s\" is not taking messages",
                                rd_kafka_topic_name(producer->topic));
+    gs_name_outage(err, status, GS_OUTAGE_KAFKA);
     return gs_stall_retry(stall, status, err) ? GS_OK : status;
 }
 
@@ -104,6 +185,7 @@ gs_status gs_producer_send(gs_producer *producer, gs_bytes key, gs_bytes value, 
                      ? wait_for_brokers(producer, since_ms, &stall, err)
                      : refused(producer, code, err);
     }
+    gs_stall_end(&stall);
     if (status != GS_OK)
         --*tally;
     if (++producer->sends % SENDS_PER_POLL == 0)
@@ -124,6 +206,7 @@ gs_status gs_producer_flush(gs_producer *producer, gs_error *err)
             status = wait_for_brokers(producer, since_ms, &stall, err);
     }
     pthread_mutex_unlock(&producer->flushing);
+    gs_stall_end(&stall);
     return status == GS_OK && producer->failure ? refused(producer, producer->failure, err)
                                                 : status;
 }

@@ -7,13 +7,6 @@
 #include "pipeline/reference_compare.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-
-enum {
-    REQUEST_TIMEOUT_MS = 5000,
-    KAFKA_DEFAULT_LIMIT_BYTES = 1 << 20,
-    KAFKA_FRAMING_BYTES = 256, /* at most, of a batch and its one record */
-};
 
 static gs_status load_other_file(const gs_reference_options *options, size_t member,
                                  const char *path, gs_batch *features, gs_error *err)
@@ -53,37 +46,6 @@ gs_status gs_push_plan_file(gs_view *view, size_t member, const char *path, int6
     return status;
 }
 
-static int64_t limit_in(rd_kafka_event_t *reply)
-{
-    size_t count = 0;
-    const rd_kafka_ConfigResource_t **topics =
-        reply && !rd_kafka_event_error(reply)
-            ? rd_kafka_DescribeConfigs_result_resources(
-                  rd_kafka_event_DescribeConfigs_result(reply), &count)
-            : NULL;
-    const rd_kafka_ConfigEntry_t **settings =
-        count > 0 ? rd_kafka_ConfigResource_configs(*topics, &count) : NULL;
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(rd_kafka_ConfigEntry_name(settings[i]), "max.message.bytes") == 0)
-            return strtoll(rd_kafka_ConfigEntry_value(settings[i]), NULL, 10);
-    /* A user may be allowed to write to a topic and not to see its settings. */
-    return KAFKA_DEFAULT_LIMIT_BYTES;
-}
-
-static int64_t ask_limit(rd_kafka_t *client, const char *topic)
-{
-    rd_kafka_ConfigResource_t *subject =
-        rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
-    rd_kafka_queue_t *replies = rd_kafka_queue_new(client);
-    rd_kafka_DescribeConfigs(client, &subject, 1, NULL, replies);
-    rd_kafka_event_t *reply = rd_kafka_queue_poll(replies, REQUEST_TIMEOUT_MS);
-    int64_t limit = limit_in(reply);
-    rd_kafka_event_destroy(reply);
-    rd_kafka_queue_destroy(replies);
-    rd_kafka_ConfigResource_destroy(subject);
-    return limit;
-}
-
 static gs_status find_limit(const gs_kafka_options *kafka, const char *topic, int64_t *limit_bytes,
                             gs_error *err)
 {
@@ -99,7 +61,7 @@ static gs_status find_limit(const gs_kafka_options *kafka, const char *topic, in
         status = gs_kafka_describe(client, topic, &(gs_kafka_topic){0}, err);
     while (gs_stall_retry(&stall, status, err));
     if (status == GS_OK)
-        *limit_bytes = ask_limit(client, topic);
+        status = gs_kafka_message_limit(client, topic, limit_bytes, err);
     rd_kafka_destroy(client);
     return status;
 }
@@ -122,7 +84,7 @@ static gs_status format_message(const gs_push_plan *plan, size_t row, message *o
 
 static gs_status check_size(message *push, const char *topic, int64_t limit_bytes, gs_error *err)
 {
-    int64_t size = (int64_t)(push->key.size + push->value.size) + KAFKA_FRAMING_BYTES;
+    int64_t size = (int64_t)(push->key.size + push->value.size) + GS_KAFKA_FRAMING_BYTES;
     if (push->value.size > GS_MAX_RECORD_BYTES)
         return gs_fail(err, GS_BAD_INPUT,
                        "nothing was sent: %s takes %zu bytes, and a push may have %d; replace the "
@@ -138,21 +100,6 @@ static gs_status check_size(message *push, const char *topic, int64_t limit_byte
     return GS_OK;
 }
 
-/* librdkafka's own limit also bounds its batches, so it must be the topic's. */
-static gs_status open_producer(const gs_kafka_options *kafka, const char *topic,
-                               int64_t limit_bytes, gs_producer **out, gs_error *err)
-{
-    char limit[24];
-    snprintf(limit, sizeof limit, "%" PRId64, GS_MIN(limit_bytes, 2 * GS_MAX_RECORD_BYTES));
-    gs_kafka_options options = {.brokers = kafka->brokers};
-    for (size_t i = 0; i < kafka->properties.count; i++)
-        *gs_list_add(&options.properties) = kafka->properties.items[i];
-    *gs_list_add(&options.properties) = (gs_kafka_property){"message.max.bytes", limit};
-    gs_status status = gs_producer_open(&options, topic, out, err);
-    free(options.properties.items);
-    return status;
-}
-
 gs_status gs_push_plan_send(const gs_push_plan *plan, const gs_kafka_options *kafka,
                             const char *topic, gs_error *err)
 {
@@ -166,7 +113,7 @@ gs_status gs_push_plan_send(const gs_push_plan *plan, const gs_kafka_options *ka
             status = check_size(&push, topic, limit_bytes, err);
     }
     if (status == GS_OK)
-        status = open_producer(kafka, topic, limit_bytes, &producer, err);
+        status = gs_producer_open_sized(kafka, topic, limit_bytes, &producer, err);
     for (size_t row = 0; status == GS_OK && row < plan->versions.rows; row++) {
         status = format_message(plan, row, &push, err);
         if (status == GS_OK)
