@@ -89,12 +89,49 @@ static void print_stale(const json_t *periods, const char *config)
                gs_json_text(json_array_get(periods, i), "to"));
 }
 
+static void print_rejects(json_t *kinds)
+{
+    const char *lead = "rejects      ";
+    bool has_any = false;
+    for (void *at = json_object_iter(kinds); at; at = json_object_iter_next(kinds, at)) {
+        const char *kind = json_object_iter_key(at);
+        if (number(kinds, kind) == 0)
+            continue;
+        printf("%s%s %s", has_any ? ", " : lead, count(kinds, kind).text, kind);
+        has_any = true;
+    }
+    if (has_any)
+        puts("");
+}
+
+static void print_removed_topics(const json_t *topics)
+{
+    for (size_t i = 0; i < json_array_size(topics); i++) {
+        const json_t *topic = json_array_get(topics, i);
+        printf("removed      %s has left the config", gs_json_text(topic, "topic"));
+        if (json_object_get(topic, "error"))
+            printf(", perhaps with records unread: %s\n", gs_json_text(topic, "error"));
+        else
+            printf(" with %s records unread\n", count(topic, "unread").text);
+    }
+}
+
+static void print_outage(const json_t *outage)
+{
+    if (outage)
+        printf("outage       %s: %s\n", gs_json_text(outage, "cause"),
+               gs_json_text(outage, "message"));
+}
+
 static void print_report(const json_t *report, const char *config)
 {
     print_table(json_object_get(report, "table"), json_object_get(report, "last_commit"));
+    print_outage(json_object_get(report, "outage"));
+    print_rejects(json_object_get(report, "rejects"));
     printf("mode         %s\n", gs_json_text(report, "mode"));
     print_plan(json_object_get(report, "plan"));
     print_lags(json_object_get(report, "lag"));
+    print_removed_topics(json_object_get(report, "removed_topics"));
     print_exchange(json_object_get(report, "exchange_lag"));
     print_stale(json_object_get(report, "stale"), config);
 }

@@ -4,23 +4,40 @@ groups:
     rules:
       - alert: GeosluiceWorkerDown
         expr: up{job=~"geosluice.*"} == 0
-        for: 5m
+        for: 30s
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} does not answer."}
 
       - alert: GeosluiceCannotReachServers
         expr: gs_table_up == 0 or gs_kafka_up == 0
-        for: 5m
+        for: 30s
         labels: {severity: critical}
-        annotations: {summary: "The table or Kafka is out of reach. The workers wait and lose nothing."}
+        annotations: {summary: "The table or Kafka is out of reach. /api/pipeline says why."}
 
+      - alert: GeosluiceWaiting
+        expr: max by (job, cause) (gs_wait_seconds) > 30
+        labels: {severity: critical}
+        annotations: {summary: "Workers wait for an outage ({{ $labels.cause }}), and lose nothing."}
+
+      - alert: GeosluiceCannotWrite
+        expr: max by (job, cause) (gs_table_unwritable) > 0
+        for: 30s
+        labels: {severity: critical}
+        annotations: {summary: "The table's folder cannot be written ({{ $labels.cause }})."}
+
+      # A backfill that is spread over many hours reads for minutes between its commits.
       - alert: GeosluiceStalled
         expr: >
-          max by (job) (gs_source_lag_records) > 0
-          unless time() - max by (job) (gs_last_commit_timestamp_seconds) < 900
-        for: 5m
+          max by (job) (gs_stalled_seconds > clamp_min(3 * gs_commit_interval_seconds - 30, 25))
+          unless (sum by (job) (irate(gs_records_read_total[3m])) > 0
+          and max by (job) (gs_stalled_seconds) < 900)
         labels: {severity: critical}
         annotations: {summary: "Records are waiting, and nothing is being committed."}
+
+      - alert: GeosluiceUpkeepFailing
+        expr: sum by (job) (increase(gs_upkeep_failures_total[15m])) > 2
+        labels: {severity: warning}
+        annotations: {summary: "Upkeep leaves work undone, as with a wrong clock. The log says why."}
 
       - alert: GeosluiceFallingBehind
         expr: >

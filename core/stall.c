@@ -16,11 +16,17 @@ enum {
 };
 
 static _Atomic int64_t current_patience_ms = 10000;
+static _Thread_local int64_t thread_limit_ms = INT64_MAX;
 static _Thread_local bool thread_frees_space;
 
 void gs_stall_set_patience_ms(int64_t patience_ms)
 {
     current_patience_ms = patience_ms;
+}
+
+void gs_stall_limit_thread_ms(int64_t limit_ms)
+{
+    thread_limit_ms = limit_ms;
 }
 
 void gs_stall_set_frees_space(bool frees_space)
@@ -118,7 +124,7 @@ static bool back_off(gs_stall *stall, const gs_error *err)
     if (stall->attempts++ == 0)
         stall->since_ms = now_ms;
     int64_t waited_ms = now_ms - stall->since_ms;
-    if (waited_ms >= current_patience_ms)
+    if (waited_ms >= current_patience_ms || waited_ms >= thread_limit_ms)
         return false;
 
     /* A single miss, as at a failover, is not worth a line. */

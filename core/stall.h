@@ -29,6 +29,9 @@ void gs_stall_end(gs_stall *stall);
  * suits a command that a person waits for. Safe in a signal handler. */
 void gs_stall_set_patience_ms(int64_t patience_ms);
 
+/* Shortens that for the calling thread, as one that answers a request must; INT64_MAX undoes it. */
+void gs_stall_limit_thread_ms(int64_t limit_ms);
+
 /* Says whether the calling thread does upkeep. Such a thread never waits for disk space, because
  * it is the one that would free some. */
 void gs_stall_set_frees_space(bool frees_space);

@@ -205,8 +205,10 @@ static bool again(attempt *try)
 {
     bool first = !try->begun;
     try->begun = true;
-    if (try->status == GS_OK)
+    if (try->status == GS_OK) {
+        gs_stall_end(&try->stall);
         return first;
+    }
     gs_error_prefix(try->err, "cannot %s %s", try->verb, try->location);
     gs_name_outage(try->err, try->status, GS_OUTAGE_STORAGE);
     return gs_stall_retry(&try->stall, try->status, try->err);

@@ -18,6 +18,27 @@ struct gs_caretaker {
     pthread_t thread;
 };
 
+static _Atomic uint64_t failed_rounds;
+
+uint64_t gs_upkeep_failed_rounds(void)
+{
+    return failed_rounds;
+}
+
+/* Fails if the round left work undone. */
+static gs_status make_round(const gs_caretaker *caretaker, gs_error *err)
+{
+    gs_upkeep_round round = {.options = caretaker->settings->upkeep->options, .takes_turns = true};
+    round.options.stop = caretaker->stop;
+    gs_status status = caretaker->maintain(caretaker->settings, &round, err);
+    if (status == GS_NOT_FOUND || *caretaker->stop)
+        return GS_OK;
+    if (status == GS_OK && round.report.no_room.files > 0)
+        return gs_fail(err, GS_FAILED, "skipped a merge that has no room: %s",
+                       round.report.no_room_cause.message);
+    return status;
+}
+
 static bool is_source_behind(const gs_caretaker *caretaker)
 {
     int64_t records = caretaker->backlog ? *caretaker->backlog : 0;
@@ -36,14 +57,12 @@ static void *take_care(void *context)
         if (is_source_behind(caretaker) && rounds_put_off++ < MOST_ROUNDS_PUT_OFF)
             continue;
         rounds_put_off = 0;
-        gs_upkeep_round round = {.options = upkeep->options, .takes_turns = true};
-        round.options.stop = caretaker->stop;
-        gs_status status = caretaker->maintain(caretaker->settings, &round, &err);
-        if (status != GS_OK && status != GS_NOT_FOUND && !*caretaker->stop &&
-            strcmp(err.message, logged.message) != 0) {
+        if (make_round(caretaker, &err) == GS_OK)
+            continue;
+        failed_rounds++;
+        if (strcmp(err.message, logged.message) != 0)
             gs_log(GS_LOG_WARNING, "upkeep: %s", err.message);
-            logged = err;
-        }
+        logged = err;
     } while (!gs_queue_pop(caretaker->dismissal, &signal, upkeep->interval_ms));
     return NULL;
 }

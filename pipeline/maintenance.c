@@ -5,6 +5,7 @@
 #include "pipeline/settings_catalog.h"
 #include "pipeline/settings_rollups.h"
 #include "pipeline/staleness.h"
+#include "pipeline/table_config.h"
 #include "sink/checkpoint.h"
 #include "sink/upkeep/claim.h"
 
@@ -144,9 +145,17 @@ static bool frees_first(const chores *work)
     return !work->round->takes_turns && !work->options.dry_run;
 }
 
+/* Another worker may have added a rollup since the round began, which has yet to count the rows. */
+static gs_status check_config(const void *site, gs_error *err)
+{
+    return gs_table_config_check(site, err);
+}
+
 static void maintain_site(chores *work, const gs_site *site)
 {
     gs_error cause;
+    work->options.check_before_drop = check_config;
+    work->options.context = site;
     if (frees_first(work))
         reclaim(work, site);
     wait_for_rollups(work, site->fs);
@@ -221,6 +230,8 @@ gs_status gs_site_check_rewritable(const gs_site *site, gs_error *err)
     gs_status status = gs_table_refresh(site->table, err);
     if (status == GS_OK)
         status = gs_site_check_table(site, err);
+    if (status == GS_OK)
+        status = gs_table_config_check(site, err);
     if (status == GS_OK)
         status = gs_checkpoint_read(site->table, &checkpoint, err);
     gs_checkpoint_free(checkpoint);

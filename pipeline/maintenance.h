@@ -29,5 +29,8 @@ gs_status gs_caretaker_start(const gs_settings *settings, gs_maintainer *maintai
                              const atomic_bool *stop, const _Atomic int64_t *backlog,
                              gs_caretaker **out, gs_error *err);
 
+/* The rounds of this process's threads that failed, or had no room for a merge. */
+uint64_t gs_upkeep_failed_rounds(void);
+
 /* Lets the round in hand finish, so that short runs get their upkeep too, unless `stop` is set. */
 void gs_caretaker_close(gs_caretaker *caretaker);

@@ -1,9 +1,12 @@
 #include "pipeline/status.h"
 
 #include "core/clock.h"
+#include "core/stall.h"
 #include "pipeline/exchange/state.h"
 #include "pipeline/staleness.h"
 #include "pipeline/topic_extent.h"
+#include "pipeline/topic_start.h"
+#include "sink/reject_counts.h"
 
 static json_int_t summary_count(const gs_snapshot *snapshot, const char *key)
 {
@@ -38,7 +41,7 @@ static json_t *describe_lag(const gs_topic_extent *extent, int32_t partition,
                             const gs_checkpoint *checkpoint)
 {
     gs_error gap;
-    gs_bookmark next, stored = gs_checkpoint_position(checkpoint, extent->name, partition);
+    gs_bookmark next, stored = gs_topic_next_position(checkpoint, extent->name, partition);
     if (gs_topic_extent_resume(extent, partition, stored, false, &next, &gap) != GS_OK)
         return json_pack("{ss si ss}", "topic", extent->name, "partition", partition, "gap",
                          gap.message);
@@ -80,13 +83,69 @@ static gs_status report_exchange(const gs_exchange *exchange, gs_checkpoint *che
                     new_array(report, "exchange_lag"), err);
 }
 
-static gs_status report_source(const gs_source_settings *source, const gs_checkpoint *checkpoint,
-                               json_t *lags, gs_error *err)
+/* What the table has yet to read of a topic. One that was created again is not the table's. */
+static int64_t count_unread(const gs_topic_extent *extent, const gs_checkpoint *checkpoint)
+{
+    int64_t unread = 0;
+    for (int32_t i = 0; i < extent->topic.partitions; i++) {
+        gs_bookmark stored = gs_topic_next_position(checkpoint, extent->name, i);
+        if (*stored.id && strcmp(stored.id, extent->topic.id) != 0)
+            return 0;
+        unread += GS_MAX(extent->end[i] - GS_MAX(stored.offset, extent->first[i]), 0);
+    }
+    return unread;
+}
+
+/* NULL if nothing of it is left to read. */
+static json_t *describe_removed_topic(rd_kafka_t *client, const char *topic,
+                                      const gs_checkpoint *checkpoint)
+{
+    gs_error err;
+    gs_topic_extent extent;
+    gs_status status = gs_topic_extent_ask(client, topic, (gs_kafka_start_point){0}, &extent, &err);
+    json_int_t unread = status == GS_OK ? count_unread(&extent, checkpoint) : 0;
+    gs_topic_extent_free(&extent);
+    if (status != GS_OK && status != GS_NOT_FOUND)
+        return json_pack("{ss ss}", "topic", topic, "error", err.message);
+    return unread > 0 ? json_pack("{ss sI}", "topic", topic, "unread", unread) : NULL;
+}
+
+static bool is_being_read(const char *name, const gs_source_settings *source,
+                          const gs_exchange *exchange)
+{
+    for (size_t i = 0; i < source->topics.count; i++)
+        if (strcmp(name, source->topics.items[i]) == 0)
+            return true;
+    return exchange && strcmp(name, exchange->rows.name) == 0;
+}
+
+static void add_removed_topics(rd_kafka_t *client, const gs_source_settings *source,
+                               const gs_exchange *exchange, const gs_checkpoint *checkpoint,
+                               json_t *topics)
+{
+    gs_strings names = gs_checkpoint_sources(checkpoint);
+    for (size_t i = 0; i < names.count; i++) {
+        /* The position in input files has no topic id. */
+        gs_bookmark first = gs_checkpoint_position(checkpoint, names.items[i], 0);
+        bool is_topic = first.offset == GS_NO_OFFSET || *first.id;
+        if (is_topic && !is_being_read(names.items[i], source, exchange))
+            json_array_append_new(topics,
+                                  describe_removed_topic(client, names.items[i], checkpoint));
+    }
+    gs_strings_free(&names);
+}
+
+static gs_status report_source(const gs_source_settings *source, const gs_exchange *exchange,
+                               const gs_checkpoint *checkpoint, json_t *report, gs_error *err)
 {
     rd_kafka_t *client;
+    json_t *lags = new_array(report, "lag");
     gs_status status = gs_kafka_connect(&source->kafka, &client, err);
     for (size_t i = 0; status == GS_OK && i < source->topics.count; i++)
         status = add_lags(client, source->topics.items[i], source->start, checkpoint, lags, err);
+    if (status == GS_OK)
+        add_removed_topics(client, source, exchange, checkpoint,
+                           new_array(report, "removed_topics"));
     if (client)
         rd_kafka_destroy(client);
     return status;
@@ -97,8 +156,41 @@ static void report_kafka(const gs_source_settings *source, const gs_exchange *ex
 {
     gs_error err;
     if ((exchange && report_exchange(exchange, checkpoint, report, &err) != GS_OK) ||
-        report_source(source, checkpoint, new_array(report, "lag"), &err) != GS_OK)
+        report_source(source, exchange, checkpoint, report, &err) != GS_OK)
         json_object_set_new(report, "kafka_error", json_string(err.message));
+}
+
+/* NULL if they cannot be read, as by a user who has no access to an older table's rejects. */
+static json_t *describe_rejects(const gs_table *table)
+{
+    gs_reject_counts counts;
+    if (gs_reject_counts_read(gs_table_fs(table), gs_table_location(table), table, &counts,
+                              &(gs_error){0}) != GS_OK)
+        return NULL;
+    json_t *kinds = json_object();
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
+        json_object_set_new(kinds, gs_reject_kind_name(kind), json_integer(counts.of_kind[kind]));
+    return kinds;
+}
+
+json_t *gs_status_describe_outage(const gs_error *cause)
+{
+    return json_pack("{ss so*}", "cause", gs_outage_name(cause->outage), "message",
+                     json_string(cause->message));
+}
+
+/* A worker cannot say in the table that it is unable to write there, so we try it ourselves. A user
+ * who may only read is refused, which is no outage. An object store has no safe mode to find, and
+ * may keep every version of the probe. */
+static json_t *probe_for_outage(const gs_table *table)
+{
+    if (gs_fs_is_object_store(gs_table_location(table)))
+        return NULL;
+    gs_error err;
+    char *folder = gs_format("%s/metadata", gs_table_location(table));
+    gs_status status = gs_fs_check_writable(gs_table_fs(table), folder, &err);
+    free(folder);
+    return status == GS_UNAVAILABLE ? gs_status_describe_outage(&err) : NULL;
 }
 
 static json_t *describe_periods(const gs_periods *periods)
@@ -116,9 +208,10 @@ static json_t *report_table(const gs_table *table, const gs_exchange *exchange,
 {
     const char *plan = gs_table_property(table, GS_PLAN_PROPERTY);
     const char *mode = !exchange ? "direct" : exchange->is_draining ? "draining" : "exchange";
-    return json_pack("{so* so* ss so so*}", "table", describe_table(table), "last_commit",
+    return json_pack("{so* so* ss so so* so* so*}", "table", describe_table(table), "last_commit",
                      describe_last_commit(table), "mode", mode, "stale", describe_periods(stale),
-                     "plan", plan ? json_loads(plan, 0, NULL) : NULL);
+                     "plan", plan ? json_loads(plan, 0, NULL) : NULL, "rejects",
+                     describe_rejects(table), "outage", probe_for_outage(table));
 }
 
 gs_status gs_status_report(gs_site *site, json_t **out, gs_error *err)

@@ -22,6 +22,7 @@ struct gs_lookout {
     atomic_bool is_running;
 
     gs_table *events, **rollups;
+    bool has_found_events;
     uint64_t seen; /* a sum of snapshot ids */
     bool survey_is_due;
     int64_t next_survey_ms;
@@ -158,6 +159,10 @@ static gs_status look(gs_lookout *lookout, gs_error *err)
     uint64_t sum = 1;
     gs_status status = follow(lookout->fs, lookout->settings->table.location,
                               lookout->settings->table.name, &lookout->events, &sum, err);
+    if (status == GS_OK && !lookout->events && lookout->has_found_events)
+        return gs_fail(err, GS_FAILED, "the table at %s has vanished",
+                       lookout->settings->table.location);
+    lookout->has_found_events |= lookout->events != NULL;
     if (status == GS_OK && lookout->events)
         status =
             gs_site_check_table(&(gs_site){lookout->settings, lookout->fs, lookout->events}, err);

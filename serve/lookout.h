@@ -39,5 +39,6 @@ void gs_lookout_stop(gs_lookout *lookout);
 gs_table_state gs_lookout_state(gs_lookout *lookout);
 int64_t gs_lookout_version(gs_lookout *lookout);
 
-/* Fails if the table cannot be read just now. One that is yet to be made is no failure. */
+/* Fails if the table cannot be read just now. One that is yet to be made is no failure, and one
+ * that has gone is. */
 gs_status gs_lookout_check(gs_lookout *lookout, gs_error *err);

@@ -1,6 +1,8 @@
 #include "serve/server.h"
 
 #include "core/log.h"
+#include "core/stall.h"
+#include "pipeline/maintenance.h"
 #include "serve/http/listener.h"
 #include "serve/metrics.h"
 #include "serve/services.h"
@@ -30,13 +32,24 @@ static gs_status get_readiness(void *context, gs_request *request, gs_error *err
     const gs_server *server = context;
     for (size_t i = 0; i < server->mounts.count; i++) {
         const gs_mount *mount = &server->mounts.items[i];
-        /* The cause may name hosts and paths, which are not for strangers. */
-        if (mount->service->check && mount->service->check(mount->context, err) != GS_OK)
-            return gs_request_caller(request)->rights & GS_READ
-                       ? GS_UNAVAILABLE
-                       : gs_fail(err, GS_UNAVAILABLE, "not ready");
+        if (!mount->service->check || mount->service->check(mount->context, err) == GS_OK)
+            continue;
+        if (gs_request_caller(request)->rights & GS_READ)
+            return GS_UNAVAILABLE;
+        /* The message may name hosts and paths, which are not for strangers. */
+        return err->outage == GS_OUTAGE_OTHER
+                   ? gs_fail(err, GS_UNAVAILABLE, "not ready")
+                   : gs_fail(err, GS_UNAVAILABLE, "not ready: %s", gs_outage_name(err->outage));
     }
     return get_health(context, request, err);
+}
+
+static void append_waits(gs_buffer *out)
+{
+    gs_metric_describe(out, "gs_wait_seconds", "How long this process has waited for an outage.");
+    for (gs_outage outage = 0; outage < GS_OUTAGES; outage++)
+        gs_buffer_printf(out, "gs_wait_seconds{cause=\"%s\"} %.3f\n", gs_outage_name(outage),
+                         (double)gs_longest_wait_for(outage).duration_ms / 1000);
 }
 
 static gs_status get_metrics(void *context, gs_request *request, gs_error *err)
@@ -48,6 +61,9 @@ static gs_status get_metrics(void *context, gs_request *request, gs_error *err)
     for (unsigned digit = 2; digit <= 5; digit++)
         gs_buffer_printf(&text, "gs_http_replies_total{class=\"%uxx\"} %" PRIu64 "\n", digit,
                          gs_listener_replies(server->listener, digit));
+    append_waits(&text);
+    gs_metric_append(&text, "gs_upkeep_failures_total", "Rounds of upkeep that left work undone.",
+                     (double)gs_upkeep_failed_rounds());
     for (size_t i = 0; i < server->mounts.count; i++) {
         const gs_mount *mount = &server->mounts.items[i];
         if (mount->service->append_metrics)

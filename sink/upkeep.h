@@ -24,6 +24,10 @@ typedef struct {
      * that snapshot and all that came later, whatever its age. */
     int64_t followed_up_to;
 
+    /* If set, it must hold of the table as it is at the moment that retention drops rows. */
+    gs_status (*check_before_drop)(const void *context, gs_error *err);
+    const void *context;
+
     bool dry_run;
     const atomic_bool *stop; /* once it is set, the work in hand fails */
 } gs_upkeep_options;

@@ -1,6 +1,8 @@
-/* Where the pipeline stands, for people and for Prometheus. All of it comes from the table and from
- * Kafka, so any server tells the same of a whole cluster. */
+/* Where the pipeline stands, for people and for Prometheus. All but this process's own wait comes
+ * from the table and from Kafka, so any server tells the same of a whole cluster. */
 #include "core/clock.h"
+#include "core/json.h"
+#include "core/stall.h"
 #include "pipeline/settings_rollups.h"
 #include "pipeline/status.h"
 #include "serve/metrics.h"
@@ -10,7 +12,8 @@
 #include <pthread.h>
 
 enum {
-    REPORT_LASTS_MS = 2000
+    REPORT_LASTS_MS = 2000,
+    RETRY_TIMEOUT_MS = 500, /* a worker waits for ever, but its metrics must tell of that */
 };
 
 typedef struct {
@@ -18,6 +21,9 @@ typedef struct {
     pthread_mutex_t lock;
     json_t *report;
     int64_t expires_ms;
+
+    json_t *last_commit_time;
+    int64_t stalled_since_ms; /* 0 while no record waits */
 } reporter;
 
 static json_t *fresh_report(const gs_tables *tables)
@@ -25,15 +31,43 @@ static json_t *fresh_report(const gs_tables *tables)
     gs_error err;
     gs_site site = {0};
     json_t *report = NULL;
+    gs_stall_limit_thread_ms(RETRY_TIMEOUT_MS);
     gs_status status = gs_lookout_check(tables->lookout, &err);
     if (status == GS_OK)
         status = gs_site_open(tables->site.settings, &site, &err);
     if (status == GS_OK)
         status = gs_status_report(&site, &report, &err);
     gs_site_close(&site);
+    gs_stall_limit_thread_ms(INT64_MAX);
     if (status == GS_OK)
         return report;
     return json_pack("{so*}", "error", status == GS_NOT_FOUND ? NULL : json_string(err.message));
+}
+
+static bool has_lag(const json_t *report)
+{
+    const json_t *lags = json_object_get(report, "lag");
+    for (size_t i = 0; i < json_array_size(lags); i++)
+        if (json_integer_value(json_object_get(json_array_get(lags, i), "lag")) > 0)
+            return true;
+    return false;
+}
+
+/* Adds how long records have been seen to wait with no commit. The age of the last commit cannot
+ * tell that, since it is also great when a quiet topic has just had a record. */
+static void time_stall(reporter *self)
+{
+    json_t *commit_time = json_object_get(json_object_get(self->report, "last_commit"), "time");
+    bool has_committed = commit_time && !json_equal(commit_time, self->last_commit_time);
+    json_decref(self->last_commit_time);
+    self->last_commit_time = json_incref(commit_time);
+    int64_t now_ms = gs_monotonic_ms();
+    if (!has_lag(self->report))
+        self->stalled_since_ms = 0;
+    else if (has_committed || self->stalled_since_ms == 0)
+        self->stalled_since_ms = now_ms;
+    int64_t stalled_ms = self->stalled_since_ms ? now_ms - self->stalled_since_ms : 0;
+    json_object_set_new(self->report, "stalled_seconds", json_real((double)stalled_ms / 1000));
 }
 
 /* Asking Kafka takes a connection of its own, so viewers share an answer for a while. */
@@ -43,11 +77,22 @@ static json_t *current_report(reporter *self)
     if (gs_monotonic_ms() >= self->expires_ms) {
         json_decref(self->report);
         self->report = fresh_report(self->tables);
+        time_stall(self);
         self->expires_ms = gs_monotonic_ms() + REPORT_LASTS_MS;
     }
     json_t *copy = json_deep_copy(self->report);
     pthread_mutex_unlock(&self->lock);
     return copy;
+}
+
+static void add_own_wait(json_t *report)
+{
+    gs_wait wait = gs_longest_wait();
+    if (wait.duration_ms == 0)
+        return;
+    json_t *outage = gs_status_describe_outage(&wait.cause);
+    json_object_set_new(outage, "waited_seconds", json_real((double)wait.duration_ms / 1000));
+    json_object_set_new(report, "outage", outage);
 }
 
 static gs_status get_pipeline(void *context, gs_request *request, gs_error *err)
@@ -58,6 +103,7 @@ static gs_status get_pipeline(void *context, gs_request *request, gs_error *err)
     gs_table_state state = gs_lookout_state(self->tables->lookout);
     json_object_set_new(report, "now", json_string(gs_timestamp_format(gs_now_us()).text));
     json_object_set(report, "commits", state.commits);
+    add_own_wait(report);
     if (!gs_period_is_empty(state.span))
         json_object_set_new(report, "newest_event",
                             json_string(gs_timestamp_format(state.span.until_us - 1).text));
@@ -104,6 +150,27 @@ static void append_by_partition(gs_buffer *out, const char *name, const char *he
     }
 }
 
+static void append_rejects(gs_buffer *out, json_t *kinds)
+{
+    gs_metric_describe(out, "gs_table_rejects_total", "Records that any worker has rejected.");
+    for (void *at = json_object_iter(kinds); at; at = json_object_iter_next(kinds, at))
+        gs_buffer_printf(out, "gs_table_rejects_total{kind=\"%s\"} %lld\n",
+                         json_object_iter_key(at), json_integer_value(json_object_iter_value(at)));
+}
+
+static void append_trouble(gs_buffer *out, const json_t *report, const gs_settings *settings)
+{
+    const char *cause = gs_json_text(json_object_get(report, "outage"), "cause");
+    gs_metric_describe(out, "gs_table_unwritable", "Whether a write to the table's folder fails.");
+    for (gs_outage outage = GS_OUTAGE_STORAGE; outage <= GS_OUTAGE_NO_SPACE; outage++)
+        gs_buffer_printf(out, "gs_table_unwritable{cause=\"%s\"} %d\n", gs_outage_name(outage),
+                         strcmp(cause, gs_outage_name(outage)) == 0);
+    gs_metric_append(out, "gs_stalled_seconds", "How long records have waited with no commit.",
+                     json_number_value(json_object_get(report, "stalled_seconds")));
+    gs_metric_append(out, "gs_commit_interval_seconds", "The config's table.commit_interval.",
+                     (double)settings->table.commit_interval_ms / 1000);
+}
+
 static void append_metrics(void *context, gs_buffer *out)
 {
     reporter *self = context;
@@ -119,6 +186,8 @@ static void append_metrics(void *context, gs_buffer *out)
                         "gap");
     append_by_partition(out, "gs_exchange_lag_messages", "Batches that wait in the exchange topic.",
                         json_object_get(report, "exchange_lag"), "lag");
+    append_rejects(out, json_object_get(report, "rejects"));
+    append_trouble(out, report, self->tables->site.settings);
     if (busiest)
         gs_metric_append(out, "gs_plan_busiest_ratio",
                          "The busiest partition's load over the mean.", json_number_value(busiest));
@@ -131,15 +200,17 @@ static gs_status open_reporter(const gs_settings *settings, void *base, void **c
     (void)err;
     if (settings->table.location) {
         reporter *self = *context = gs_alloc(1, sizeof *self);
-        *self = (reporter){base, PTHREAD_MUTEX_INITIALIZER, NULL, 0};
+        *self = (reporter){base, .lock = PTHREAD_MUTEX_INITIALIZER};
     }
     return GS_OK;
 }
 
 static void close_reporter(void *context)
 {
-    json_decref(((reporter *)context)->report);
-    free(context);
+    reporter *self = context;
+    json_decref(self->report);
+    json_decref(self->last_commit_time);
+    free(self);
 }
 
 const gs_service gs_pipeline_service = {

@@ -1,7 +1,26 @@
-/* The counters of the run that this server is a part of. */
+/* The counters and the readiness of the run that this server is a part of. */
 #include "pipeline/run.h"
+#include "core/stall.h"
 #include "serve/metrics.h"
 #include "serve/services.h"
+
+#include <inttypes.h>
+
+enum {
+    /* A shorter wait, as at a failover, should not take a worker out of a load balancer. */
+    UNREADY_AFTER_MS = 3000
+};
+
+static gs_status check_waits(void *run, gs_error *err)
+{
+    (void)run;
+    gs_wait wait = gs_longest_wait();
+    if (wait.duration_ms < UNREADY_AFTER_MS)
+        return GS_OK;
+    *err = wait.cause;
+    return gs_fail_in(err, GS_UNAVAILABLE, "waiting for %" PRId64 " s (%s)",
+                      wait.duration_ms / 1000, gs_outage_name(wait.cause.outage));
+}
 
 static void append_metrics(void *run, gs_buffer *out)
 {
@@ -19,5 +38,8 @@ static void append_metrics(void *run, gs_buffer *out)
     gs_metric_append(out, "gs_bytes_written_total", "Their size.", (double)committed->bytes);
 }
 
-const gs_service gs_run_service = {.routes = (const gs_route[]){{0}},
-                                   .append_metrics = append_metrics};
+const gs_service gs_run_service = {
+    .routes = (const gs_route[]){{0}},
+    .check = check_waits,
+    .append_metrics = append_metrics,
+};

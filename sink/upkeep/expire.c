@@ -50,6 +50,8 @@ static gs_status plan_retention(void *context, const gs_table *table, gs_change 
         if (!job->options->dry_run)
             gs_change_remove_file(change, file);
     }
+    if (status == GS_OK && job->options->check_before_drop)
+        status = job->options->check_before_drop(job->options->context, err);
     if (job->dropped.files > 0 && !job->options->dry_run) {
         job->last_snapshot_id = gs_snapshot_id(gs_table_current_snapshot(table));
         gs_change_advance_instant(change, table, GS_RETAINED_FROM_KEY, job->period.until_us);

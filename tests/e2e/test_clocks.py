@@ -1,4 +1,4 @@
-"""A worker whose clock is wrong deletes nothing and holds up nobody."""
+"""Retention drops only what it should, and a worker whose clock is wrong holds up nobody."""
 
 import json
 import time
@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.events import HOUR_MS, assert_each_once, event, write_csv
 from support.history import FileTable
+from support.proxy import relay
 
 FENCE = "geosluice.swept-until"
 DAY_MS = 24 * HOUR_MS
@@ -38,7 +39,7 @@ def table(request, geosluice, tmp_path, write_config, load_table):
 
 
 def add(table, serial, env=None):
-    """Commits an event of an hour ago, and a reject."""
+    """Commits an event of three hours ago, and a reject."""
     records = [event(serial, ts=now_ms() - 3 * HOUR_MS), event(-1, lat=999)]
     write_csv(table.folder / f"{serial}.csv", records)
     return table("run", env=env, timeout=20)
@@ -113,3 +114,22 @@ def test_retention_logs_what_it_drops(geosluice, tmp_path, write_config, load_ta
     assert "rollup zones: retention dropped 2 rows" in log
     assert f"snapshot {last} has them" in log
     assert table.load().scan(snapshot_id=last).to_arrow().num_rows == 4
+
+
+def test_retention_drops_nothing_once_another_worker_has_added_a_rollup(
+    geosluice, tmp_path, write_config, load_table, hdfs, proxy
+):
+    table = FileTable(geosluice, tmp_path, write_config, load_table)
+    table.settings["table"] = hdfs.new_table()
+    table.add([event(0)])
+    other = write_config(table.settings | {"rollups": {"zones": {"by": ["zone_id"]}}}, "other.yaml")
+
+    def add_the_rollup(exchange):
+        geosluice("run", other)
+        relay(exchange)
+
+    table.settings["table"]["webhdfs"] = [proxy.url]
+    table.settings["upkeep"]["retention"] = "30d"
+    proxy.inject(add_the_rollup, op="CREATE")
+    assert "rollups.zones is missing" in table("maintain", status=78).stderr
+    assert_each_once(table.rows(), [0])

@@ -27,6 +27,7 @@ export interface Report {
   table?: { rows: number; files: number; bytes: number };
   plan?: { ranges: { partition: number; load: number; bbox?: Box }[] };
   lag?: Lag[];
+  outage?: { cause: string; message?: string };
   kafka_error?: string;
   error?: string;
 }
@@ -56,7 +57,12 @@ export function headline(report: Report): HTMLElement {
   const [last] = arrivals(report);
   const waiting = lag?.reduce((sum, each) => sum + (each.lag ?? 0), 0);
   const since = (time?: string) => (time ? formatDuration(age(report, time)) : "–");
-  const troubles = [report.error, report.kafka_error, ...(lag ?? []).map(({ gap }) => gap)];
+  const troubles = [
+    report.outage?.message,
+    report.error,
+    report.kafka_error,
+    ...(lag ?? []).map(({ gap }) => gap),
+  ];
   return h(
     "div",
     { class: "group" },
