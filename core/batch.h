@@ -20,6 +20,7 @@ enum {
 #define GS_SOURCE "source"
 #define GS_SOURCE_PARTITION "source_partition"
 #define GS_SOURCE_OFFSET "source_offset"
+#define GS_OTHER_FIELDS "other_fields"
 
 /* Empty when zeroed. */
 typedef struct {

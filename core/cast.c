@@ -286,6 +286,12 @@ static size_t cast_column(gs_column *out, const gs_column *from, bool declared, 
     } else {
         caster cast = {.declared = declared};
         for (size_t row = 0; row < from->rows; row++) {
+            if (gs_column_is_null(from, row)) {
+                size_t nulls = gs_column_next_value(from, row) - row;
+                gs_column_add_nulls(out, nulls);
+                row += nulls - 1;
+                continue;
+            }
             if (cast_value(&cast, out, from, row))
                 continue;
             gs_column_add_nulls(misfits, first + row - misfits->rows);

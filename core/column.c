@@ -155,8 +155,11 @@ void gs_column_add_nulls(gs_column *column, size_t count)
 {
     size_t first = column->rows;
     if (gs_type_has_offsets(column->type)) {
+        int32_t end = gs_column_contents_end(column);
+        int32_t *ends = gs_buffer_extend(&column->offsets, count * sizeof *ends);
         for (size_t i = 0; i < count; i++)
-            gs_column_end_row(column);
+            ends[i] = end;
+        column->rows += count;
     } else {
         memset(gs_column_extend(column, count), 0, count * gs_type_width(column->type));
         for (size_t i = 0; i < column->children.count; i++)

@@ -59,6 +59,19 @@ static inline bool gs_column_is_null(const gs_column *column, size_t row)
            !((uint8_t)column->validity.data[row / 8] >> row % 8 & 1U);
 }
 
+static inline size_t gs_column_value_count(const gs_column *column)
+{
+    return column->rows - column->null_count;
+}
+
+/* The first row from `row` on that is not null, or the number of rows. Skips long runs quickly. */
+static inline size_t gs_column_next_value(const gs_column *column, size_t row)
+{
+    while (row < column->rows && gs_column_is_null(column, row))
+        row = column->validity.data[row / 8] ? row + 1 : (row | 7U) + 1;
+    return GS_MIN(row, column->rows);
+}
+
 static inline gs_bytes gs_column_bytes(const gs_column *column, size_t row)
 {
     const int32_t *offsets = gs_column_offsets(column);
@@ -100,14 +113,19 @@ static inline void gs_column_add_double(gs_column *column, double value)
     gs_column_add_value(column, &value, sizeof value);
 }
 
+/* The offset at which a row would end now. */
+static inline int32_t gs_column_contents_end(const gs_column *column)
+{
+    return (int32_t)(gs_type_is_bytes(column->type) ? column->values.size
+                                                    : column->children.items[0].rows);
+}
+
 /* Ends a row whose contents are already in place: bytes appended to `values`, items added to an
  * array's or a map's children, or one row added to each of a struct's children. */
 static inline void gs_column_end_row(gs_column *column)
 {
     if (column->type.kind != GS_STRUCT) {
-        size_t end =
-            gs_type_is_bytes(column->type) ? column->values.size : column->children.items[0].rows;
-        int32_t offset = (int32_t)end;
+        int32_t offset = gs_column_contents_end(column);
         gs_buffer_append(&column->offsets, &offset, sizeof offset);
     }
     column->rows++;

@@ -76,7 +76,8 @@ void gs_values_clear_missing(gs_column *column, const gs_markers *markers)
     for (size_t i = column->type.kind == GS_MAP; i < column->children.count; i++)
         gs_values_clear_missing(&column->children.items[i], markers);
     if (column->guessed && column->type.kind == GS_STRING)
-        for (size_t row = 0; row < column->rows; row++)
+        for (size_t row = gs_column_next_value(column, 0); row < column->rows;
+             row = gs_column_next_value(column, row + 1))
             if (gs_spells_nothing(gs_column_bytes(column, row)))
                 gs_column_set_null(column, row);
     if (markers->texts->count == 0)
@@ -116,7 +117,8 @@ void gs_values_declare(gs_column *column, gs_type type, gs_columns *siblings)
     gs_column typed = gs_column_new(column->name, type);
     gs_column misfits = gs_column_new(name, gs_type_of(GS_STRING));
     free(name);
-    typed.is_numbered = misfits.is_numbered = column->is_numbered || gs_type_is_nested(column->type);
+    typed.is_numbered = misfits.is_numbered =
+        column->is_numbered || gs_type_is_nested(column->type);
     size_t misfit_count = gs_cast_append_declared(&typed, column, &misfits);
     gs_column_free(column);
     *column = typed;

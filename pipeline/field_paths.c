@@ -49,7 +49,8 @@ static bool strip_suffix(gs_bytes *name, bool is_numbered)
     gs_bytes stem = *name;
     while (stem.size > 0 && isdigit((uint8_t)stem.data[stem.size - 1]))
         stem.size--;
-    bool is_ours = stem.size < name->size && (strip_ending(&stem, "_input_") || (is_numbered && strip_ending(&stem, "_")));
+    bool is_ours = stem.size < name->size &&
+                   (strip_ending(&stem, "_input_") || (is_numbered && strip_ending(&stem, "_")));
     if (is_ours)
         *name = stem;
     return is_ours;

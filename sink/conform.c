@@ -3,58 +3,11 @@
 #include "core/cast.h"
 #include "core/log.h"
 #include "core/value_text.h"
+#include "sink/column_names.h"
 #include "sink/evolve.h"
+#include "table/projection.h"
 
-#include <strings.h>
-
-#define OVERFLOW_COLUMN "other_fields"
-
-/* A JSON object for each row, of the fields that it has a value in. */
-static gs_column pack_as_json(const gs_columns *fields, size_t rows)
-{
-    gs_column packed = gs_column_new(OVERFLOW_COLUMN, gs_type_of(GS_STRING));
-    for (size_t row = 0; row < rows; row++) {
-        size_t members = 0;
-        for (size_t i = 0; i < fields->count; i++) {
-            if (!gs_column_is_null(&fields->items[i], row)) {
-                gs_buffer_append(&packed.values, members++ ? "," : "{", 1);
-                gs_value_append_json_string(&packed.values, gs_bytes_of(fields->items[i].name));
-                gs_buffer_append(&packed.values, ":", 1);
-                gs_value_append_json(&packed.values, &fields->items[i], row);
-            }
-        }
-        if (members > 0)
-            gs_column_add_bytes(&packed, gs_bytes_of("}"));
-        else
-            gs_column_add_nulls(&packed, 1);
-    }
-    return packed;
-}
-
-/* A producer that makes up keys must neither stop the run nor widen the table without end. */
-static void fold_surplus_fields(const gs_schema *schema, gs_batch *rows)
-{
-    size_t width = schema->columns.count;
-    if (width + rows->columns.count <= GS_MAX_COLUMNS)
-        return;
-    gs_columns surplus = {0};
-    for (size_t i = 0; i < rows->columns.count;) {
-        gs_column *column = &rows->columns.items[i];
-        if (strcasecmp(column->name, OVERFLOW_COLUMN) == 0 ||
-            (!gs_batch_find(schema, column->name) && ++width > GS_MAX_COLUMNS))
-            gs_columns_add(&surplus, gs_columns_remove(&rows->columns, column));
-        else
-            i++;
-    }
-    if (surplus.count > 0 && !gs_batch_find(schema, OVERFLOW_COLUMN))
-        gs_log(GS_LOG_WARNING,
-               "the table has its %d columns; further fields, such as \"%s\", are kept as JSON in "
-               "\"" OVERFLOW_COLUMN "\"",
-               GS_MAX_COLUMNS, surplus.items[0].name);
-    if (surplus.count > 0)
-        gs_columns_add(&rows->columns, pack_as_json(&surplus, rows->rows));
-    gs_columns_free(&surplus);
-}
+/* ---- Types ---- */
 
 static void warn_of_misfit(const gs_column *column, const gs_column *misfits)
 {
@@ -67,26 +20,27 @@ static void warn_of_misfit(const gs_column *column, const gs_column *misfits)
            misfits->name);
 }
 
-static void add_sibling(const gs_schema *stored, gs_batch *rows, size_t index, gs_column misfits)
+static void add_sibling(const gs_table *table, gs_batch *rows, size_t index, gs_column misfits)
 {
     do {
         char *name = gs_format("%s_text", misfits.name);
         free(misfits.name);
         misfits.name = name;
     } while (gs_batch_find(rows, misfits.name));
-    if (!gs_batch_find(stored, misfits.name))
+    if (!gs_column_of_field(&gs_table_schema(table)->columns, &rows->columns, misfits.name))
         warn_of_misfit(&rows->columns.items[index], &misfits);
     gs_columns_add(&rows->columns, misfits);
 }
 
-/* Gives each column the type and the ids of its namesake in `stored`. Returns whether that added
- * siblings, which need their turn too. */
-static bool cast_columns(const gs_schema *stored, gs_batch *rows)
+/* Gives each column the type and the ids of its namesake in `stored`, or the id 0 if it has none.
+ * Returns whether that added siblings, which need their turn too. */
+static bool cast_columns(const gs_table *table, const gs_schema *stored, gs_batch *rows)
 {
     size_t count = rows->columns.count;
     for (size_t i = 0; i < count; i++) {
         gs_column *column = &rows->columns.items[i];
         const gs_column *model = gs_batch_find(stored, column->name);
+        column->field_id = model ? model->field_id : 0;
         if (!model || (gs_type_equal(model->type, column->type) && !gs_type_is_nested(model->type)))
             continue;
         gs_column cast = gs_column_like(model),
@@ -95,55 +49,125 @@ static bool cast_columns(const gs_schema *stored, gs_batch *rows)
         gs_column_free(column);
         *column = cast;
         if (misfit_count > 0)
-            add_sibling(stored, rows, i, misfits);
+            add_sibling(table, rows, i, misfits);
         else
             gs_column_free(&misfits);
     }
     return rows->columns.count > count;
 }
 
-static void swap_buffers(gs_buffer *a, gs_buffer *b)
+gs_status gs_conform_to(gs_batch *rows, const gs_schema *wanted, gs_error *err)
 {
-    gs_buffer held = *a;
-    *a = *b;
-    *b = held;
+    gs_batch before = gs_batch_move(rows);
+    gs_status status = gs_project(&before, wanted, rows, err);
+    gs_batch_free(&before);
+    return status;
 }
 
-/* Moves the values of `rows` into the columns of `stored`, and fills the others with nulls. */
-static void fill_columns(gs_schema *stored, gs_batch *rows)
-{
-    for (size_t i = 0; i < stored->columns.count; i++) {
-        gs_column *column = &stored->columns.items[i], *input = gs_batch_find(rows, column->name);
-        if (!input) {
-            gs_column_add_nulls(column, rows->rows);
-            continue;
-        }
-        gs_columns children = column->children;
-        column->children = input->children;
-        input->children = children;
-        swap_buffers(&column->validity, &input->validity);
-        swap_buffers(&column->offsets, &input->offsets);
-        swap_buffers(&column->values, &input->values);
-        column->rows = input->rows;
-        column->null_count = input->null_count;
-    }
-    stored->rows = rows->rows;
-}
-
-gs_status gs_conform(gs_table *table, gs_batch *rows, gs_error *err)
+/* Conforms the fields that the table has room for, and moves the others to `surplus`. */
+static gs_status fit(gs_table *table, gs_batch *rows, gs_columns *surplus, gs_error *err)
 {
     gs_schema stored = {0};
     do {
         gs_batch_free(&stored);
-        fold_surplus_fields(gs_table_schema(table), rows);
         gs_status status = gs_evolve(table, rows, err);
         if (status != GS_OK)
             return status;
-        stored = gs_evolve_stored_columns(table);
-    } while (cast_columns(&stored, rows));
+        stored = gs_evolve_stored_columns_of(table, rows);
+    } while (cast_columns(table, &stored, rows));
 
-    fill_columns(&stored, rows);
-    gs_batch_free(rows);
-    *rows = stored;
-    return GS_OK;
+    for (gs_column *field; (field = gs_columns_find_id(&rows->columns, 0));)
+        gs_columns_add(surplus, gs_columns_remove(&rows->columns, field));
+    gs_status status = gs_conform_to(rows, &stored, err);
+    gs_batch_free(&stored);
+    return status;
+}
+
+/* ---- Fields without a column ---- */
+
+static const gs_column *first_with_a_value(const gs_columns *fields)
+{
+    for (size_t i = 0; i < fields->count; i++)
+        if (gs_column_value_count(&fields->items[i]) > 0)
+            return &fields->items[i];
+    return NULL;
+}
+
+/* A JSON object for each row, of the fields that it has a value in. It goes field by field, so that
+ * the time follows the number of values. */
+static gs_column pack_as_json(const gs_columns *fields, size_t rows)
+{
+    gs_buffer *objects = gs_alloc(rows, sizeof *objects);
+    for (size_t i = 0; i < fields->count; i++) {
+        const gs_column *field = &fields->items[i];
+        for (size_t row = gs_column_next_value(field, 0); row < rows;
+             row = gs_column_next_value(field, row + 1)) {
+            gs_buffer *object = &objects[row];
+            gs_buffer_append(object, object->size ? "," : "{", 1);
+            gs_value_append_json_string(object, gs_bytes_of(field->name));
+            gs_buffer_append(object, ":", 1);
+            gs_value_append_json(object, field, row);
+        }
+    }
+    gs_column packed = gs_column_new(GS_OTHER_FIELDS, gs_type_of(GS_STRING));
+    for (size_t row = 0; row < rows; row++) {
+        gs_buffer_append(&packed.values, objects[row].data, objects[row].size);
+        if (objects[row].size > 0)
+            gs_column_add_bytes(&packed, gs_bytes_of("}"));
+        else
+            gs_column_add_nulls(&packed, 1);
+        gs_buffer_free(&objects[row]);
+    }
+    free(objects);
+    return packed;
+}
+
+static gs_status keep_surplus(gs_table *table, gs_batch *rows, gs_columns *surplus, gs_error *err)
+{
+    const gs_column *example = first_with_a_value(surplus);
+    if (!example)
+        return GS_OK;
+    if (!gs_batch_find(gs_table_schema(table), GS_OTHER_FIELDS))
+        gs_log(GS_LOG_WARNING,
+               "the table has %zu columns; keys that are rare or find no room, such as \"%s\", are "
+               "kept as JSON in "
+               "\"" GS_OTHER_FIELDS "\"",
+               gs_table_schema(table)->columns.count, example->name);
+    gs_column *namesake = gs_batch_find(rows, GS_OTHER_FIELDS);
+    if (namesake)
+        gs_columns_add(surplus, gs_columns_remove(&rows->columns, namesake));
+    gs_columns_add(&rows->columns, pack_as_json(surplus, rows->rows));
+    gs_columns_free(surplus);
+    gs_status status = fit(table, rows, surplus, err);
+    if (status == GS_OK && first_with_a_value(surplus))
+        return gs_fail(err, GS_FAILED,
+                       "the table has no room for the column \"" GS_OTHER_FIELDS
+                       "\"; drop one of its %zu columns",
+                       gs_table_schema(table)->columns.count);
+    return status;
+}
+
+gs_status gs_conform_present(gs_table *table, gs_key_counts *counts, gs_batch *rows, gs_error *err)
+{
+    gs_columns surplus = {0};
+    gs_rare_keys_take(gs_table_schema(table), counts, rows, &surplus);
+    gs_status status = fit(table, rows, &surplus, err);
+    if (status == GS_OK)
+        status = keep_surplus(table, rows, &surplus, err);
+    gs_columns_free(&surplus);
+    return status;
+}
+
+gs_status gs_conform_pad(const gs_table *table, gs_batch *rows, gs_error *err)
+{
+    gs_schema stored = gs_evolve_stored_columns(table);
+    gs_status status = gs_conform_to(rows, &stored, err);
+    gs_batch_free(&stored);
+    return status;
+}
+
+gs_status gs_conform(gs_table *table, gs_batch *rows, gs_error *err)
+{
+    gs_status status = gs_conform_present(table, NULL, rows, err);
+    return status == GS_OK ? gs_conform_pad(table, rows, err) : status;
 }

@@ -1,26 +1,47 @@
 #include "sink/evolve.h"
 
 #include "core/cast.h"
+#include "sink/column_names.h"
 #include "table/schema.h"
 
 #include <jansson.h>
+#include <strings.h>
 
 /* Iceberg v2 has no type for "unknown", so a placeholder is a string column that is named in this
  * JSON object. It holds no value, so dropping it for a column of another type costs nothing. */
 #define PLACEHOLDERS_KEY "geosluice.untyped-columns"
 
+enum {
+    /* The last few columns are kept for GS_OTHER_FIELDS and its siblings. */
+    MAX_FIELD_COLUMNS = GS_MAX_TABLE_COLUMNS - 4
+};
+
 typedef struct {
     gs_schema schema;
+    size_t width; /* of the table, of which `schema` may be a part */
     json_t *placeholders;
     bool changed;
 } draft;
 
-static draft draft_of(const gs_table *table)
+/* Has the columns that store the fields of `rows`, in the table's order, or all if that is NULL. */
+static draft draft_of(const gs_table *table, const gs_batch *rows)
 {
+    const gs_columns *all = &gs_table_schema(table)->columns;
+    bool *is_used = gs_alloc(all->count, sizeof *is_used);
+    for (size_t i = 0; rows && i < rows->columns.count; i++) {
+        const gs_column *column =
+            gs_column_of_field(all, &rows->columns, rows->columns.items[i].name);
+        if (column)
+            is_used[column - all->items] = true;
+    }
     const char *names = gs_table_property(table, PLACEHOLDERS_KEY);
     json_t *placeholders = names ? json_loads(names, 0, NULL) : NULL;
-    return (draft){gs_batch_like(gs_table_schema(table)),
-                   placeholders ? placeholders : json_object(), false};
+    draft next = {.width = all->count, .placeholders = placeholders ? placeholders : json_object()};
+    for (size_t i = 0; i < all->count; i++)
+        if (!rows || is_used[i])
+            gs_columns_add(&next.schema.columns, gs_column_like(&all->items[i]));
+    free(is_used);
+    return next;
 }
 
 static void draft_free(draft *next)
@@ -60,9 +81,10 @@ static void widen(draft *next, gs_column *column, const gs_column *input)
     }
     for (size_t i = 0; i < input->children.count && column->type.kind == input->type.kind; i++) {
         const gs_column *member = &input->children.items[i];
-        gs_column *known = input->type.kind == GS_STRUCT
-                               ? gs_columns_find(&column->children, member->name)
-                               : &column->children.items[i];
+        gs_column *known =
+            input->type.kind == GS_STRUCT
+                ? gs_column_of_field(&column->children, &input->children, member->name)
+                : &column->children.items[i];
         if (known) {
             widen(next, known, member);
         } else {
@@ -72,27 +94,49 @@ static void widen(draft *next, gs_column *column, const gs_column *input)
     }
 }
 
+static bool has_room_for(const draft *next, const gs_column *input)
+{
+    bool is_ours = strncmp(input->name, GS_OTHER_FIELDS, strlen(GS_OTHER_FIELDS)) == 0;
+    return next->width < (is_ours ? GS_MAX_TABLE_COLUMNS : MAX_FIELD_COLUMNS);
+}
+
+/* A new placeholder has the type GS_NULL until `finish`. */
 static void meet(draft *next, const gs_batch *rows)
 {
     for (size_t i = 0; i < rows->columns.count; i++) {
         const gs_column *input = &rows->columns.items[i];
-        gs_column *column = gs_batch_find(&next->schema, input->name);
-        if (!column) {
-            gs_columns_add(&next->schema.columns, column_for(input));
-            if (!has_type(input))
-                json_object_set_new(next->placeholders, input->name, json_true());
-            next->changed = true;
-        } else if (is_placeholder(next, column) && has_type(input)) {
+        gs_column *column = gs_column_of_field(&next->schema.columns, &rows->columns, input->name);
+        if (column && is_placeholder(next, column) && has_type(input)) {
             json_object_del(next->placeholders, column->name);
             gs_column typed = column_for(input);
             gs_column_rename(&typed, column->name);
             gs_column_free(column);
             *column = typed;
             next->changed = true;
-        } else {
+        } else if (column) {
             widen(next, column, input);
+        } else if (has_room_for(next, input)) {
+            gs_columns_add(&next->schema.columns,
+                           has_type(input) ? column_for(input)
+                                           : gs_column_new(input->name, gs_type_of(GS_NULL)));
+            next->width++;
+            next->changed = true;
         }
     }
+}
+
+/* Returns the value for PLACEHOLDERS_KEY, which the caller frees. */
+static char *finish(draft *next)
+{
+    gs_column_names_make_legal(&next->schema);
+    for (size_t i = 0; i < next->schema.columns.count; i++) {
+        gs_column *column = &next->schema.columns.items[i];
+        if (column->type.kind == GS_NULL) {
+            column->type = gs_type_of(GS_STRING);
+            json_object_set_new(next->placeholders, column->name, json_true());
+        }
+    }
+    return json_dumps(next->placeholders, JSON_COMPACT);
 }
 
 gs_status gs_evolve_create(gs_fs *fs, const char *location, gs_table_name name,
@@ -104,7 +148,7 @@ gs_status gs_evolve_create(gs_fs *fs, const char *location, gs_table_name name,
     for (size_t i = 0; i < model->columns.count; i++)
         first.schema.columns.items[i].required = model->columns.items[i].required;
     gs_strings_add(&layout->properties, PLACEHOLDERS_KEY);
-    *gs_list_add(&layout->properties) = json_dumps(first.placeholders, JSON_COMPACT);
+    *gs_list_add(&layout->properties) = finish(&first);
     gs_status status = gs_table_create_named(fs, location, name, &first.schema, layout, out, err);
     draft_free(&first);
     return status;
@@ -114,10 +158,10 @@ static gs_status plan_evolution(void *context, const gs_table *table, gs_change 
                                 gs_error *err)
 {
     (void)err;
-    draft next = draft_of(table);
+    draft next = draft_of(table, NULL);
     meet(&next, context);
     if (next.changed) {
-        char *placeholders = json_dumps(next.placeholders, JSON_COMPACT);
+        char *placeholders = finish(&next);
         gs_change_set_schema(change, &next.schema);
         gs_change_set_property(change, PLACEHOLDERS_KEY, placeholders);
         free(placeholders);
@@ -126,22 +170,43 @@ static gs_status plan_evolution(void *context, const gs_table *table, gs_change 
     return GS_OK;
 }
 
-gs_status gs_evolve(gs_table *table, const gs_batch *rows, gs_error *err)
+static void use_aliases(const gs_columns *stored, gs_columns *fields, bool have_names)
 {
-    draft next = draft_of(table);
+    for (size_t i = 0; i < fields->count; i++) {
+        gs_column *field = &fields->items[i];
+        const gs_column *column =
+            have_names ? gs_column_of_field(stored, fields, field->name) : &stored->items[i];
+        if (column && strcasecmp(column->name, field->name) != 0)
+            gs_column_rename(field, column->name);
+        if (column && column->type.kind == field->type.kind)
+            use_aliases(&column->children, &field->children, field->type.kind == GS_STRUCT);
+    }
+}
+
+gs_status gs_evolve(gs_table *table, gs_batch *rows, gs_error *err)
+{
+    draft next = draft_of(table, rows);
     meet(&next, rows);
     bool changed = next.changed;
     draft_free(&next);
-    return changed ? gs_table_commit(table, plan_evolution, (void *)rows, err) : GS_OK;
+    gs_status status = changed ? gs_table_commit(table, plan_evolution, rows, err) : GS_OK;
+    if (status == GS_OK)
+        use_aliases(&gs_table_schema(table)->columns, &rows->columns, true);
+    return status;
 }
 
-gs_schema gs_evolve_stored_columns(const gs_table *table)
+gs_schema gs_evolve_stored_columns_of(const gs_table *table, const gs_batch *rows)
 {
-    draft current = draft_of(table);
+    draft current = draft_of(table, rows);
     gs_schema stored = {0};
     for (size_t i = 0; i < current.schema.columns.count; i++)
         if (!is_placeholder(&current, &current.schema.columns.items[i]))
             gs_columns_add(&stored.columns, gs_column_like(&current.schema.columns.items[i]));
     draft_free(&current);
     return stored;
+}
+
+gs_schema gs_evolve_stored_columns(const gs_table *table)
+{
+    return gs_evolve_stored_columns_of(table, NULL);
 }

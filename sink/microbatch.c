@@ -4,7 +4,9 @@
 #include "core/prefault.h"
 #include "core/timestamp.h"
 #include "io/spill.h"
+#include "sink/conform.h"
 #include "sink/sort.h"
+#include "sink/sparse.h"
 
 #include <pthread.h>
 
@@ -19,9 +21,14 @@ enum {
 };
 
 typedef struct {
+    gs_extent extent;
+    size_t width; /* the batch may have gained columns since */
+} spilled_piece;
+
+typedef struct {
     int64_t number; /* hours or days since 1970 */
     GS_LIST(uint32_t) rows;
-    GS_LIST(gs_extent) spilled;
+    GS_LIST(spilled_piece) spilled;
 } partition;
 
 struct gs_microbatch {
@@ -72,9 +79,55 @@ size_t gs_microbatch_rows(const gs_microbatch *batch)
     return batch->rows.rows + batch->spilled_rows;
 }
 
+/* Most batches have the very columns of the one before, which `index` finds at once. */
+static const gs_column *held_column(const gs_microbatch *batch, const gs_batch *rows, size_t index)
+{
+    const gs_columns *held = &batch->rows.columns;
+    int32_t id = rows->columns.items[index].field_id;
+    if (gs_microbatch_rows(batch) == 0)
+        return NULL;
+    return index < held->count && held->items[index].field_id == id ? &held->items[index]
+                                                                    : gs_columns_find_id(held, id);
+}
+
+static gs_schema schema_of(const gs_column *column)
+{
+    return (gs_schema){.columns = {.items = (gs_column *)column, .count = 1}};
+}
+
 bool gs_microbatch_accepts(const gs_microbatch *batch, const gs_batch *rows)
 {
-    return gs_microbatch_rows(batch) == 0 || gs_batch_same_columns(&batch->rows, rows);
+    if (gs_microbatch_rows(batch) == 0)
+        return true;
+    size_t shared = 0;
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        const gs_column *column = &rows->columns.items[i], *held = held_column(batch, rows, i);
+        gs_schema ours = schema_of(held), theirs = schema_of(column);
+        if (held ? !gs_batch_same_columns(&ours, &theirs)
+                 : gs_batch_find(&batch->rows, column->name) != NULL)
+            return false;
+        shared += held != NULL;
+    }
+    size_t nulls = (rows->columns.count - shared) * batch->rows.rows +
+                   (batch->rows.columns.count - shared) * rows->rows;
+    return nulls * sizeof(int64_t) <= batch->destination->batch_bytes / 2;
+}
+
+gs_schema gs_microbatch_common_columns(const gs_microbatch *batch, const gs_batch *rows)
+{
+    size_t dense = 0, width = gs_microbatch_rows(batch) > 0 ? batch->rows.columns.count : 0;
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        dense += !gs_is_sparse(gs_column_value_count(&rows->columns.items[i]), rows->rows);
+        width += !held_column(batch, rows, i);
+    }
+    gs_schema common = {0};
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        const gs_column *column = &rows->columns.items[i];
+        if (width <= dense + GS_TOLERATED_SPARSE_COLUMNS || held_column(batch, rows, i) ||
+            !gs_is_sparse(gs_column_value_count(column), rows->rows))
+            gs_columns_add(&common.columns, gs_column_like(column));
+    }
+    return common;
 }
 
 bool gs_microbatch_is_scattered(const gs_microbatch *batch)
@@ -138,7 +191,9 @@ static gs_status spill_rows(gs_microbatch *batch, gs_error *err)
             continue;
         gs_batch_truncate(&piece, 0);
         gs_batch_gather(&piece, &batch->rows, part->rows.items, part->rows.count);
-        status = gs_spill_write(batch->spill, &piece, gs_list_add(&part->spilled), err);
+        spilled_piece *spilled = gs_list_add(&part->spilled);
+        spilled->width = piece.columns.count;
+        status = gs_spill_write(batch->spill, &piece, &spilled->extent, err);
         free(part->rows.items);
         memset(&part->rows, 0, sizeof part->rows);
     }
@@ -226,15 +281,31 @@ void gs_microbatch_expect_to_fill(gs_microbatch *batch)
     gs_prefault(rooms);
 }
 
-gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, const uint8_t *lanes,
-                            gs_error *err)
+/* Gives the batch and `rows` the same columns, by adding nulls to each. */
+static gs_status align_columns(gs_microbatch *batch, gs_batch *rows, gs_error *err)
 {
-    if (gs_microbatch_rows(batch) == 0 &&
-        !(gs_batch_same_columns(&batch->rows, rows) && same_field_ids(&batch->rows, rows))) {
+    if (gs_batch_same_columns(&batch->rows, rows) && same_field_ids(&batch->rows, rows))
+        return GS_OK;
+    if (gs_microbatch_rows(batch) == 0) {
         gs_batch_free(&batch->rows);
         batch->rows = gs_batch_like(rows);
         batch->has_full_room = batch->has_prefaulted = false;
+        return GS_OK;
     }
+    for (size_t i = 0; i < rows->columns.count; i++)
+        if (!held_column(batch, rows, i))
+            gs_column_add_nulls(
+                gs_columns_add(&batch->rows.columns, gs_column_like(&rows->columns.items[i])),
+                batch->rows.rows);
+    return gs_conform_to(rows, &batch->rows, err);
+}
+
+gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t *lanes,
+                            gs_error *err)
+{
+    gs_status status = align_columns(batch, rows, err);
+    if (status != GS_OK)
+        return status;
     size_t first_row = batch->rows.rows, limit = batch->destination->batch_bytes;
     append_by_lane(batch, rows, lanes);
     file_by_time(batch, first_row);
@@ -312,6 +383,17 @@ static void divide(writing *job, partition *part, size_t worthwhile_rows)
         (portion){part, count ? part->rows.items + start : NULL, count - start};
 }
 
+static gs_status read_spilled(const gs_spill *spill, spilled_piece piece, gs_batch *rows,
+                              gs_error *err)
+{
+    gs_batch narrow = {rows->rows, {.items = rows->columns.items, .count = piece.width}};
+    gs_status status = gs_spill_read(spill, piece.extent, &narrow, err);
+    for (size_t i = piece.width; i < rows->columns.count; i++)
+        gs_column_add_nulls(&rows->columns.items[i], narrow.rows - rows->rows);
+    rows->rows = narrow.rows;
+    return status;
+}
+
 static gs_status write_portion(void *context, size_t index, gs_error *err)
 {
     writing *job = context;
@@ -326,7 +408,7 @@ static gs_status write_portion(void *context, size_t index, gs_error *err)
     gs_batch rows = gs_batch_like(&batch->rows);
     gs_batch_gather(&rows, &batch->rows, mine.rows, mine.count);
     for (size_t i = 0; status == GS_OK && i < part->spilled.count; i++) {
-        status = gs_spill_read(batch->spill, part->spilled.items[i], &rows, err);
+        status = read_spilled(batch->spill, part->spilled.items[i], &rows, err);
         if (status == GS_OK &&
             (i + 1 == part->spilled.count || gs_batch_size(&rows) >= share_bytes))
             status = write_and_empty(job, &rows, err);
@@ -340,7 +422,7 @@ gs_status gs_microbatch_write(gs_microbatch *batch, gs_data_files *out, gs_error
     writing job = {batch, .layout = batch->destination->layout,
                    .writers = WRITERS_A_THREAD * batch->destination->threads,
                    .lock = PTHREAD_MUTEX_INITIALIZER, .files = out};
-    /* A column that has had no value yet is in no file. */
+    /* A file has only the columns that its rows came with. */
     const gs_strings *wanted = job.layout.parquet.sorted_by;
     for (size_t i = 0; i < wanted->count; i++)
         if (gs_batch_find(&batch->rows, wanted->items[i]))

@@ -18,13 +18,18 @@ typedef struct gs_microbatch gs_microbatch;
 gs_microbatch *gs_microbatch_new(const gs_destination *destination);
 void gs_microbatch_free(gs_microbatch *batch);
 
-/* Whether `rows` may be added: the batch is empty, or has the same columns. */
+/* Whether `rows` may be added: the columns that both have agree, and the nulls for the others fit
+ * in memory. */
 bool gs_microbatch_accepts(const gs_microbatch *batch, const gs_batch *rows);
 
-/* Copies `rows`, which are conformed to the table. `lanes` has a number for each row, or is NULL
- * for all 0. Lanes are numbered along the curve. Each is sorted and written by itself, or with its
- * neighbours if it would be a tiny file. */
-gs_status gs_microbatch_add(gs_microbatch *batch, const gs_batch *rows, const uint8_t *lanes,
+/* The columns of `rows` that are worth a place in the batch. The others are sparse (sink/sparse.h).
+ */
+gs_schema gs_microbatch_common_columns(const gs_microbatch *batch, const gs_batch *rows);
+
+/* Copies `rows`, which are conformed to the table, and may change their columns. `lanes` has a
+ * number for each row, or is NULL for all 0. Lanes are numbered along the curve. Each is sorted and
+ * written by itself, or with its neighbours if it would be a tiny file. */
+gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t *lanes,
                             gs_error *err);
 
 enum {

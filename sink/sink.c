@@ -5,6 +5,7 @@
 #include "sink/conform.h"
 #include "sink/reject_counts.h"
 #include "sink/rejects.h"
+#include "sink/sparse.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -17,7 +18,8 @@ enum {
 
 /* What one commit will hold. */
 typedef struct {
-    GS_LIST(gs_microbatch *) parts; /* never empty; several if the schema changed on the way */
+    gs_microbatch *ordinary, *sparse;
+    GS_LIST(gs_microbatch *) outgrown; /* those that rows with other columns could not join */
     gs_batch rejects;
     gs_progress progress;
     int64_t opened_ms; /* 0 while it holds nothing */
@@ -29,6 +31,8 @@ struct gs_sink {
     gs_sink_options options;
     gs_table *schema_table, *commit_table; /* one for each thread */
     gs_reject_counts rejects_at_open;
+    gs_destination sparse_destination;
+    gs_key_counts *key_counts;
     pthread_t thread;
     bool has_thread;
 
@@ -57,9 +61,10 @@ static void note_failure(gs_sink *sink, gs_status status, const gs_error *err)
 
 static void empty_load(load *cargo)
 {
-    while (cargo->parts.count > 1)
-        gs_microbatch_free(cargo->parts.items[--cargo->parts.count]);
-    gs_microbatch_clear(cargo->parts.items[0]);
+    while (cargo->outgrown.count > 0)
+        gs_microbatch_free(cargo->outgrown.items[--cargo->outgrown.count]);
+    gs_microbatch_clear(cargo->ordinary);
+    gs_microbatch_clear(cargo->sparse);
     gs_batch_free(&cargo->rejects);
     gs_progress_free(&cargo->progress);
     gs_data_files_free(&cargo->files);
@@ -106,8 +111,12 @@ static gs_status commit_load(gs_sink *sink, load *cargo, gs_error *err)
     const gs_sink_options *options = &sink->options;
     const gs_destination *to = &options->destination;
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < cargo->parts.count; i++)
-        status = gs_microbatch_write(cargo->parts.items[i], &cargo->files, err);
+    for (size_t i = 0; status == GS_OK && i < cargo->outgrown.count; i++)
+        status = gs_microbatch_write(cargo->outgrown.items[i], &cargo->files, err);
+    if (status == GS_OK)
+        status = gs_microbatch_write(cargo->ordinary, &cargo->files, err);
+    if (status == GS_OK)
+        status = gs_microbatch_write(cargo->sparse, &cargo->files, err);
     if (status == GS_OK && cargo->rejects.rows > 0)
         status = gs_rejects_write(to->fs, to->location, &cargo->rejects, &cargo->rejects_id, err);
     if (status == GS_OK)
@@ -159,8 +168,14 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
     pthread_mutex_init(&sink->failure_lock, NULL);
     sink->closed = gs_queue_new(1);
     sink->emptied = gs_queue_new(1);
-    for (size_t i = 0; i < GS_COUNT(sink->loads); i++)
-        *gs_list_add(&sink->loads[i].parts) = gs_microbatch_new(to);
+    sink->key_counts = gs_key_counts_new();
+    sink->sparse_destination = *to;
+    sink->sparse_destination.layout.is_sparse = true;
+    sink->sparse_destination.batch_bytes /= 2;
+    for (size_t i = 0; i < GS_COUNT(sink->loads); i++) {
+        sink->loads[i].ordinary = gs_microbatch_new(to);
+        sink->loads[i].sparse = gs_microbatch_new(&sink->sparse_destination);
+    }
     sink->filling = &sink->loads[0];
     gs_queue_push(sink->emptied, &sink->loads[1], 0);
 
@@ -193,9 +208,11 @@ void gs_sink_close(gs_sink *sink)
     }
     for (size_t i = 0; i < GS_COUNT(sink->loads); i++) {
         empty_load(&sink->loads[i]);
-        gs_microbatch_free(sink->loads[i].parts.items[0]);
-        free(sink->loads[i].parts.items);
+        gs_microbatch_free(sink->loads[i].ordinary);
+        gs_microbatch_free(sink->loads[i].sparse);
+        free(sink->loads[i].outgrown.items);
     }
+    gs_key_counts_free(sink->key_counts);
     gs_table_close(sink->schema_table);
     gs_table_close(sink->commit_table);
     gs_queue_free(sink->closed);
@@ -215,22 +232,48 @@ static bool close_load(gs_sink *sink, int64_t timeout_ms)
     return true;
 }
 
-static gs_microbatch *last_part(const load *cargo)
+static gs_status add_to_part(load *cargo, gs_microbatch **part, const gs_destination *destination,
+                             gs_batch *rows, const uint8_t *lanes, gs_error *err)
 {
-    return cargo->parts.items[cargo->parts.count - 1];
+    if (rows->rows == 0)
+        return GS_OK;
+    if (!gs_microbatch_accepts(*part, rows)) {
+        *gs_list_add(&cargo->outgrown) = *part;
+        *part = gs_microbatch_new(destination);
+    }
+    return gs_microbatch_add(*part, rows, lanes, err);
+}
+
+static gs_status add_conformed(gs_sink *sink, gs_batch *rows, const uint8_t *lanes, gs_error *err)
+{
+    load *cargo = sink->filling;
+    gs_schema common = gs_microbatch_common_columns(cargo->ordinary, rows);
+    gs_batch sparse = {0};
+    gs_buffer kept_lanes = {0};
+    if (common.columns.count < rows->columns.count) {
+        gs_buffer_append(&kept_lanes, lanes, lanes ? rows->rows : 0);
+        sparse = gs_sparse_split(rows, &common, (uint8_t *)kept_lanes.data);
+        lanes = (const uint8_t *)kept_lanes.data;
+    }
+    gs_status status =
+        add_to_part(cargo, &cargo->ordinary, &sink->options.destination, rows, lanes, err);
+    if (status == GS_OK)
+        status = add_to_part(cargo, &cargo->sparse, &sink->sparse_destination, &sparse, NULL, err);
+    gs_buffer_free(&kept_lanes);
+    gs_batch_free(&sparse);
+    gs_batch_free(&common);
+    return status;
 }
 
 static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *lanes, gs_error *err)
 {
-    gs_status status = gs_conform(sink->schema_table, rows, err);
-    if (status == GS_OK)
-        status = sink->options.on_rows(sink->options.context, rows, err);
-    if (status != GS_OK)
-        return status;
-    load *cargo = sink->filling;
-    if (!gs_microbatch_accepts(last_part(cargo), rows))
-        *gs_list_add(&cargo->parts) = gs_microbatch_new(&sink->options.destination);
-    return gs_microbatch_add(last_part(cargo), rows, lanes, err);
+    const gs_sink_options *options = &sink->options;
+    gs_status status = gs_conform_present(sink->schema_table, sink->key_counts, rows, err);
+    if (status == GS_OK && options->on_rows)
+        status = gs_conform_pad(sink->schema_table, rows, err);
+    if (status == GS_OK && options->on_rows)
+        status = options->on_rows(options->context, rows, err);
+    return status == GS_OK ? add_conformed(sink, rows, lanes, err) : status;
 }
 
 void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const gs_batch *rejects,
@@ -240,10 +283,11 @@ void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const 
     load *cargo = sink->filling;
     for (size_t i = 0; sink->status == GS_OK && i < events->count; i++) {
         gs_batch *rows = &events->items[i];
-        if (rows->rows > 0)
+        size_t count = rows->rows;
+        if (count > 0)
             note_failure(sink, add_events(sink, rows, lanes, &err), &err);
         if (lanes)
-            lanes += rows->rows;
+            lanes += count;
     }
     if (sink->status != GS_OK)
         return;
@@ -257,11 +301,11 @@ void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const 
         cargo->opened_ms = gs_monotonic_ms();
 
     if (sink->is_behind)
-        gs_microbatch_expect_to_fill(last_part(cargo));
-    bool is_full = gs_microbatch_is_full(last_part(cargo));
+        gs_microbatch_expect_to_fill(cargo->ordinary);
+    bool is_full = gs_microbatch_is_full(cargo->ordinary);
     if (is_full && sink->is_behind)
-        gs_microbatch_mark_backfill(last_part(cargo));
-    if (is_full || cargo->parts.count > 1 ||
+        gs_microbatch_mark_backfill(cargo->ordinary);
+    if (is_full || gs_microbatch_is_full(cargo->sparse) || cargo->outgrown.count > 0 ||
         gs_batch_size(&cargo->rejects) >= sink->options.destination.batch_bytes / 4)
         close_load(sink, GS_FOREVER_MS);
 }
@@ -277,7 +321,7 @@ int64_t gs_sink_tick(gs_sink *sink, bool is_behind)
     if (age_ms < interval_ms)
         return interval_ms - age_ms;
     if (is_behind && age_ms < LONGEST_SCATTERED_WAIT_MS &&
-        gs_microbatch_is_scattered(last_part(cargo)))
+        gs_microbatch_is_scattered(cargo->ordinary))
         return BUSY_RECHECK_MS;
     return close_load(sink, 0) ? GS_FOREVER_MS : BUSY_RECHECK_MS;
 }

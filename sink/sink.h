@@ -10,8 +10,8 @@ typedef struct {
     gs_destination destination;
     int64_t commit_interval_ms;
 
-    /* Called on the feeding thread with rows that are conformed to the table and not yet committed.
-     */
+    /* Called on the feeding thread with rows that have all the table's columns and are not yet
+     * committed. May be NULL, which saves adding the columns that they lack. */
     gs_status (*on_rows)(void *context, const gs_batch *rows, gs_error *err);
 
     /* Called on the sink's thread. The first may forbid a commit, with GS_CONFLICT to fence it. */

@@ -1,9 +1,12 @@
 #include "core/clock.h"
 #include "core/random.h"
+#include "core/text.h"
 #include "table/bounds.h"
 #include "table/location.h"
 
 #include <assert.h>
+
+#define SPARSE_ENDING "-sparse.parquet"
 
 enum {
     GROUP_ROWS = 128 << 10,
@@ -173,11 +176,16 @@ static char *new_path(const char *location, const gs_table_layout *layout, gs_pe
     *end_of_date = '-';
     end_of_date[layout->partitioning == GS_BY_HOUR ? strlen("-09") : 0] = '\0';
     char *uri = gs_location_uri(location);
-    char *path =
-        gs_format("%s/data/%s_%s=%s/%s.parquet", uri, layout->time_column,
-                  gs_partitioning_name(layout->partitioning), start.text, gs_uuid_new().text);
+    char *path = gs_format("%s/data/%s_%s=%s/%s%s", uri, layout->time_column,
+                           gs_partitioning_name(layout->partitioning), start.text,
+                           gs_uuid_new().text, layout->is_sparse ? SPARSE_ENDING : ".parquet");
     free(uri);
     return path;
+}
+
+bool gs_data_file_is_sparse(const gs_data_file *file)
+{
+    return gs_text_ends_in(file->path, SPARSE_ENDING);
 }
 
 gs_status gs_file_writer_finish(gs_file_writer *writer, gs_fs *fs, const char *location,

@@ -24,6 +24,7 @@ typedef struct {
     gs_parquet_options parquet; /* its `sorted_by` is the table's sort order */
     gs_strings properties;      /* for a new table: names and values in turn */
     bool is_uncached;           /* files are written past the page cache */
+    bool is_sparse;             /* files are marked as holding rows with sparse columns */
 } gs_table_layout;
 
 /* From one instant up to, and not including, another. */
@@ -73,6 +74,9 @@ typedef GS_LIST(gs_data_file *) gs_data_files;
 const char *gs_data_file_path(const gs_data_file *file);
 int64_t gs_data_file_rows(const gs_data_file *file); /* deleted ones included */
 int64_t gs_data_file_size(const gs_data_file *file);
+
+/* Whether its name has the mark that the layout's `is_sparse` gives. */
+bool gs_data_file_is_sparse(const gs_data_file *file);
 
 /* Its hour or day; all time if another engine did not partition it so. */
 gs_period gs_data_file_partition(const gs_data_file *file);

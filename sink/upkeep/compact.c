@@ -1,3 +1,4 @@
+#include "sink/sparse_merge.h"
 #include "sink/upkeep/rewriter.h"
 #include "sink/upkeep/selection.h"
 #include "table/commit.h"
@@ -85,38 +86,68 @@ static bool is_candidate(const compaction *job, const gs_data_file *file)
            gs_data_file_sequence_number(file) <= job->last_sequence_number;
 }
 
-/* One merge for each partition that is worth one. */
+/* A view of the first partitions of `files`, as many as make up `bytes`, and at least one. */
+static gs_data_files first_partitions(gs_data_files files, int64_t bytes)
+{
+    size_t count = 0;
+    do
+        bytes -= gs_data_file_size(files.items[count++]);
+    while (count < files.count && (bytes > 0 || gs_data_files_share_partition(
+                                                    files.items[count - 1], files.items[count])));
+    return (gs_data_files){.items = files.items, .count = count};
+}
+
+/* One merge for each partition that is worth one. Sparse files are weighed apart from the others,
+ * since a merge never makes one file of the two kinds. */
 static gs_status choose(const compaction *job, const gs_scan *scan, gs_data_files *chosen,
                         gs_error *err)
 {
     const gs_data_files *all = gs_scan_files(scan);
-    gs_data_files partition = {0};
+    gs_data_files ordinary = {0}, sparse = {0};
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < all->count; i++) {
+        gs_data_files *kind = gs_data_file_is_sparse(all->items[i]) ? &sparse : &ordinary;
         if (is_candidate(job, all->items[i]))
-            *gs_list_add(&partition) = all->items[i];
+            *gs_list_add(kind) = all->items[i];
         if (i + 1 == all->count ||
             !gs_data_files_share_partition(all->items[i], all->items[i + 1])) {
-            status = choose_in_partition(job, partition, chosen, err);
-            partition.count = 0;
+            status = choose_in_partition(job, ordinary, chosen, err);
+            if (status == GS_OK)
+                status = choose_in_partition(job, sparse, chosen, err);
+            ordinary.count = sparse.count = 0;
         }
     }
-    free(partition.items);
+    free(ordinary.items);
+    free(sparse.items);
     return status;
 }
 
 /* ---- Merging ---- */
 
-static gs_status copy_file(compaction *job, const gs_scan *scan, const gs_data_file *file,
-                           gs_rewriter *rewriter, gs_error *err)
+/* One of the two passes over a partition's files. */
+typedef struct {
+    const gs_scan *scan;
+    gs_data_files files;
+    gs_sparse_merge *merge;
+    bool is_sparse;
+} pass;
+
+static gs_status copy_file(compaction *job, const pass *at, size_t index, gs_rewriter *rewriter,
+                           gs_error *err)
 {
+    const gs_data_file *file = at->files.items[index];
+    const gs_schema *columns = gs_sparse_merge_columns(at->merge, index, at->is_sparse);
+    if (!columns)
+        return GS_OK;
     gs_file_reader *reader;
-    gs_status reading = gs_file_reader_open(scan, file, NULL, &reader, err), writing = GS_OK;
+    gs_status reading = gs_file_reader_open(at->scan, file, columns, &reader, err), writing = GS_OK;
     for (bool more = true; reading == GS_OK && writing == GS_OK && more;) {
         gs_batch rows;
         reading = gs_file_reader_next(reader, &rows, err);
         more = rows.rows > 0;
         if (reading == GS_OK)
+            writing = gs_sparse_merge_filter(at->merge, index, at->is_sparse, &rows, err);
+        if (reading == GS_OK && writing == GS_OK)
             writing = gs_rewriter_add(rewriter, &rows, err);
         gs_batch_free(&rows);
     }
@@ -124,6 +155,15 @@ static gs_status copy_file(compaction *job, const gs_scan *scan, const gs_data_f
     if (reading == GS_BAD_INPUT || reading == GS_NOT_FOUND)
         gs_strings_add(&job->damaged, gs_data_file_path(file));
     return reading == GS_OK ? writing : reading;
+}
+
+static gs_status make_pass(compaction *job, const pass *at, gs_rewriter *rewriter, gs_error *err)
+{
+    gs_rewriter_mark_sparse(rewriter, at->is_sparse);
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < at->files.count; i++)
+        status = copy_file(job, at, i, rewriter, err);
+    return status == GS_OK ? gs_rewriter_flush(rewriter, err) : status;
 }
 
 typedef struct {
@@ -143,12 +183,15 @@ static gs_status rewrite(compaction *job, const gs_scan *scan, const gs_data_fil
                          gs_rewriter *rewriter, gs_error *err)
 {
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < chosen->count; i++) {
-        status = copy_file(job, scan, chosen->items[i], rewriter, err);
-        if (status == GS_OK &&
-            (i + 1 == chosen->count ||
-             !gs_data_files_share_partition(chosen->items[i], chosen->items[i + 1])))
-            status = gs_rewriter_flush(rewriter, err);
+    for (gs_data_files left = *chosen; status == GS_OK && left.count > 0;) {
+        gs_data_files files = first_partitions(left, 0);
+        left.items += files.count;
+        left.count -= files.count;
+        gs_sparse_merge *merge = gs_sparse_merge_new(scan, files);
+        status = make_pass(job, &(pass){scan, files, merge, false}, rewriter, err);
+        if (status == GS_OK)
+            status = make_pass(job, &(pass){scan, files, merge, true}, rewriter, err);
+        gs_sparse_merge_free(merge);
     }
     return status;
 }
@@ -224,17 +267,6 @@ static gs_status compact_period(compaction *job, gs_period period, gs_error *err
         }
     }
     return status;
-}
-
-/* A view of the first partitions of `files`, as many as make up `bytes`, and at least one. */
-static gs_data_files first_partitions(gs_data_files files, int64_t bytes)
-{
-    size_t count = 0;
-    do
-        bytes -= gs_data_file_size(files.items[count++]);
-    while (count < files.count && (bytes > 0 || gs_data_files_share_partition(
-                                                    files.items[count - 1], files.items[count])));
-    return (gs_data_files){.items = files.items, .count = count};
 }
 
 /* Makes a commit for each `commit_bytes` of the chosen files. */

@@ -92,6 +92,11 @@ const gs_data_files *gs_rewriter_files(const gs_rewriter *rewriter)
     return &rewriter->files;
 }
 
+void gs_rewriter_mark_sparse(gs_rewriter *rewriter, bool is_sparse)
+{
+    rewriter->layout.is_sparse = is_sparse;
+}
+
 /* A view of the rows without their partition. */
 static gs_batch table_columns(const gs_batch *rows)
 {

@@ -21,6 +21,9 @@ void gs_rewriter_free(gs_rewriter *rewriter);
 /* Copies `rows`, whose columns are the table's, with their field ids. */
 gs_status gs_rewriter_add(gs_rewriter *rewriter, const gs_batch *rows, gs_error *err);
 
+/* Whether the files to come are marked as sparse (sink/sparse.h). Call it when nothing is held. */
+void gs_rewriter_mark_sparse(gs_rewriter *rewriter, bool is_sparse);
+
 /* Writes all that it holds. Doing so after each partition saves setting rows aside. */
 gs_status gs_rewriter_flush(gs_rewriter *rewriter, gs_error *err);
 
