@@ -27,7 +27,7 @@ struct gs_table_outlet {
 static gs_status publish_rows(void *context, const gs_batch *rows, gs_error *err)
 {
     gs_table_outlet *outlet = context;
-    return outlet->feed ? gs_feed_publish(outlet->feed, rows, err) : GS_OK;
+    return gs_feed_publish(outlet->feed, rows, err);
 }
 
 static gs_status before_commit(void *context, const gs_progress *progress, gs_error *err)
@@ -98,7 +98,7 @@ gs_status gs_table_outlet_open(const gs_site *site, const _Atomic int64_t *backl
     gs_sink_options options = {
         .destination = gs_site_destination(site),
         .commit_interval_ms = settings->table.commit_interval_ms,
-        .on_rows = publish_rows,
+        .on_rows = settings->feed.to.topic ? publish_rows : NULL,
         .before_commit = before_commit,
         .after_commit = after_commit,
         .context = outlet,

@@ -53,7 +53,7 @@ def rows_in_narrow_files(load_table, table):
     return sum(footer.num_rows for footer in footers if footer.num_columns <= ORDINARY_WIDTH)
 
 
-@pytest.mark.parametrize("exchange", [False])
+@pytest.mark.parametrize("exchange", [False, True])
 def test_real_fields_get_columns_after_made_up_keys(geosluice, stream, exchange):
     stream.settings["balance"] = {
         "exchange": exchange,
