@@ -12,6 +12,7 @@ extern const gs_command gs_generate_command;
 extern const gs_command gs_query_command;
 extern const gs_command gs_replay_command;
 extern const gs_command gs_maintain_command;
+extern const gs_command gs_check_command;
 extern const gs_command gs_register_command;
 extern const gs_command gs_serve_command;
 extern const gs_command gs_catalog_command;

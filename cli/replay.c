@@ -55,6 +55,7 @@ static gs_status read_options(const gs_arguments *arguments, gs_replay_options *
     out->from_topic = source && strcmp(source, "topic") == 0;
     if (source && !out->from_topic && strcmp(source, "table") != 0)
         return gs_fail(err, GS_BAD_USAGE, "--source is table or topic, not \"%s\"", source);
+    out->confirm_changes = gs_arguments_text(arguments, "confirm-changes");
     gs_status status = read_range(arguments, &out->range, err);
     if (status != GS_OK)
         return status;
@@ -101,6 +102,7 @@ const gs_command gs_replay_command = {
             {"from", "TIME", "the first event time; UTC unless it has a zone", 0},
             {"to", "TIME", "the event time that the range ends before", 0},
             {"source", "WHERE", "table (the default), or topic to decode the messages again", 0},
+            {"confirm-changes", NULL, "accept changed fields, layers, cells, grids or rollups", 0},
             GS_FILE_CHANGE_OPTIONS,
             {0},
         },

@@ -12,11 +12,6 @@ namespace
 /* What writers aim for, assumed where the footer does not count the pages. */
 constexpr double usual_page_bytes = 1 << 20;
 
-bool uses(const parquet::ColumnChunkMetaData &chunk, bool (*is_wanted)(parquet::Encoding::type))
-{
-    return std::ranges::any_of(chunk.encodings(), is_wanted);
-}
-
 double count_data_pages(const parquet::ColumnChunkMetaData &chunk)
 {
     double pages = 0;
@@ -59,10 +54,10 @@ void add_bound(parquet::RowGroupReader &group, int leaf, Bound *sum)
     double width = std::max(column.type_length(), 8);
     if (column.physical_type() == parquet::Type::BYTE_ARRAY) {
         /* Values that share a prefix with the one before take hardly any room in a page. */
-        if (uses(*chunk, [](auto used) { return used == parquet::Encoding::DELTA_BYTE_ARRAY; }))
+        if (std::ranges::count(chunk->encodings(), parquet::Encoding::DELTA_BYTE_ARRAY) > 0)
             sum->fixed = HUGE_VAL;
         sum->fixed += double(chunk->total_uncompressed_size());
-        if (uses(*chunk, parquet_spans::is_coded))
+        if (std::ranges::any_of(chunk->encodings(), parquet_spans::is_coded))
             width += double(longest_entry(group, leaf));
     }
     /* One row of a list may hold all the chunk's values. */

@@ -48,6 +48,11 @@ void gs_change_swap_files(gs_change *change, const gs_data_files *removed,
         gs_change_add_file(change, added->items[i]);
 }
 
+void gs_change_drop_manifest(gs_change *change, const char *path)
+{
+    gs_strings_add(&change->files.dropped_manifests, path);
+}
+
 void gs_change_mark_rewrite(gs_change *change)
 {
     change->files.is_rewrite = true;
@@ -137,6 +142,7 @@ static void free_change(gs_change *change)
 {
     free(change->files.added.items);
     free(change->files.removed.items);
+    gs_strings_free(&change->files.dropped_manifests);
     json_decref(change->files.summary);
     json_decref(change->properties);
     gs_batch_free(&change->schema);
@@ -145,7 +151,7 @@ static void free_change(gs_change *change)
 static bool makes_snapshot(const gs_change *change)
 {
     return change->files.added.count > 0 || change->files.removed.count > 0 ||
-           json_object_size(change->files.summary) > 0;
+           change->files.dropped_manifests.count > 0 || json_object_size(change->files.summary) > 0;
 }
 
 /* Other writers' plans rest on the properties, as the fences do. Where a swap cannot see those

@@ -27,6 +27,10 @@ void gs_change_remove_file(gs_change *change, const gs_data_file *file);
 void gs_change_swap_files(gs_change *change, const gs_data_files *removed,
                           const gs_data_files *added);
 
+/* Leaves a manifest that cannot be read out of the new snapshot, or, given the path of the manifest
+ * list, all of them. The commit fails with GS_CONFLICT unless the current snapshot has it. */
+void gs_change_drop_manifest(gs_change *change, const char *path);
+
 /* Says that the added files hold the very rows of the removed ones, as in a compaction. The
  * snapshot's operation is then "replace", which incremental readers skip, and not "overwrite". */
 void gs_change_mark_rewrite(gs_change *change);

@@ -227,3 +227,60 @@ gs_status gs_data_file_write(gs_fs *fs, const char *location, const gs_table_lay
     gs_file_writer_free(writer);
     return status;
 }
+
+static gs_status measure_rows(gs_file_writer *writer, gs_parquet_reader *reader, gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (bool more = true; status == GS_OK && more;) {
+        gs_batch rows;
+        status = gs_parquet_read(reader, &rows, err);
+        more = rows.rows > 0;
+        for (size_t i = 0; more && i < rows.columns.count; i++)
+            if (writer->columns[i].measured)
+                gs_bounds_add(&writer->columns[i].bounds, &rows.columns.items[i]);
+        writer->file->rows += (int64_t)rows.rows;
+        gs_batch_free(&rows);
+    }
+    stop_encoding(writer);
+    return status;
+}
+
+static bool can_be_in_table(const gs_schema *schema, const gs_table_layout *layout)
+{
+    bool has_ids = true;
+    for (size_t i = 0; i < schema->columns.count; i++)
+        has_ids &= schema->columns.items[i].field_id != 0;
+    return has_ids && gs_batch_find(schema, layout->time_column);
+}
+
+gs_status gs_data_file_describe(gs_fs *fs, const char *path, int64_t size,
+                                const gs_table_layout *layout, gs_data_file **out, gs_error *err)
+{
+    *out = NULL;
+    gs_parquet_reader *reader;
+    gs_status status = gs_parquet_open(fs, path, size, &reader, err);
+    if (status != GS_OK)
+        return status;
+    const gs_schema *schema = gs_parquet_schema(reader);
+    gs_file_writer *writer = NULL;
+    if (!can_be_in_table(schema, layout)) {
+        status = gs_fail(err, GS_BAD_INPUT, "%s was not written for this table", path);
+        goto done;
+    }
+    writer = gs_file_writer_new(layout, schema);
+    status = measure_rows(writer, reader, err);
+    if (status == GS_OK)
+        status = find_partition(writer->file, gs_batch_find(schema, layout->time_column)->field_id,
+                                layout, err);
+    if (status == GS_OK) {
+        *out = writer->file;
+        writer->file = NULL;
+        (*out)->path = gs_strdup(path);
+        (*out)->format = gs_strdup("PARQUET");
+        (*out)->size = size;
+    }
+done:
+    gs_file_writer_free(writer);
+    gs_parquet_close(reader);
+    return status;
+}

@@ -109,7 +109,11 @@ gs_status gs_data_file_write(gs_fs *fs, const char *location, const gs_table_lay
                              const gs_batch *rows, const uint32_t *order, size_t count,
                              gs_data_file **out, gs_error *err);
 
-/* The same in steps, for a file whose rows are not all in memory at once. */
+/* Reads a Parquet file that lies under the table, and gives what a manifest would say of it. */
+gs_status gs_data_file_describe(gs_fs *fs, const char *path, int64_t size,
+                                const gs_table_layout *layout, gs_data_file **out, gs_error *err);
+
+/* gs_data_file_write in steps, for a file whose rows are not all in memory at once. */
 typedef struct gs_file_writer gs_file_writer;
 
 /* Borrows `layout`. */

@@ -3,7 +3,7 @@
 #include "table/entry.h"
 #include "table/manifest_list.h"
 
-/* Appends the manifest's live files to `out`. */
+/* Appends the manifest's live files to `out`, and after a failure none. */
 gs_status gs_manifest_read(gs_fs *fs, const json_t *metadata, const gs_manifest *manifest,
                            gs_data_files *out, gs_error *err);
 

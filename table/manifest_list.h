@@ -32,6 +32,11 @@ static inline int64_t gs_manifest_live_files(const gs_manifest *manifest)
     return manifest->files[GS_ENTRY_EXISTING] + manifest->files[GS_ENTRY_ADDED];
 }
 
+static inline int64_t gs_manifest_live_rows(const gs_manifest *manifest)
+{
+    return manifest->rows[GS_ENTRY_EXISTING] + manifest->rows[GS_ENTRY_ADDED];
+}
+
 /* The instants that its files may hold. */
 gs_period gs_manifest_period(const gs_manifest *manifest, const json_t *metadata);
 

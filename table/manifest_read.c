@@ -142,8 +142,10 @@ gs_status gs_manifest_read(gs_fs *fs, const json_t *metadata, const gs_manifest 
 
     /* An Avro file that is cut between blocks looks whole. */
     if (status == GS_OK && (int64_t)(out->count - before) != gs_manifest_live_files(manifest))
-        return gs_fail(err, GS_BAD_INPUT,
-                       "%s: it lists %zu files, and should list %" PRId64 GS_CHECK_ADVICE,
-                       manifest->path, out->count - before, gs_manifest_live_files(manifest));
+        status = gs_fail(err, GS_BAD_INPUT,
+                         "%s: it lists %zu files, and should list %" PRId64 GS_CHECK_ADVICE,
+                         manifest->path, out->count - before, gs_manifest_live_files(manifest));
+    while (status != GS_OK && out->count > before)
+        gs_data_file_free(out->items[--out->count]);
     return status;
 }

@@ -210,9 +210,22 @@ bool gs_row_filter_needs(const gs_row_filter *filter, const gs_column *column)
     return false;
 }
 
+static bool is_deleted_at(const gs_row_filter *filter, int64_t position)
+{
+    return filter->deleted[position / 8] >> position % 8 & 1U;
+}
+
+bool gs_row_filter_may_drop(const gs_row_filter *filter, int64_t first, int64_t count)
+{
+    bool may_drop = filter->sets.count > 0;
+    for (int64_t position = first; position < first + count && !may_drop; position++)
+        may_drop = is_deleted_at(filter, position);
+    return may_drop;
+}
+
 bool gs_row_filter_keeps(gs_row_filter *filter, const gs_batch *rows, size_t row, int64_t position)
 {
-    bool deleted = filter->deleted[position / 8] >> position % 8 & 1U;
+    bool deleted = is_deleted_at(filter, position);
     for (size_t i = 0; i < filter->sets.count && !deleted; i++) {
         const key_set *set = &filter->sets.items[i];
         filter->key.size = 0;

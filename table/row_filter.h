@@ -12,5 +12,8 @@ void gs_row_filter_free(gs_row_filter *filter);
 /* Whether rows are told by this column of the file, so that it must be read. */
 bool gs_row_filter_needs(const gs_row_filter *filter, const gs_column *column);
 
+/* Whether any of `count` rows from position `first` on may be deleted, whatever they hold. */
+bool gs_row_filter_may_drop(const gs_row_filter *filter, int64_t first, int64_t count);
+
 /* `position` is the row's in the whole file. */
 bool gs_row_filter_keeps(gs_row_filter *filter, const gs_batch *rows, size_t row, int64_t position);

@@ -15,11 +15,16 @@ enum {
 };
 
 typedef struct {
+    int64_t files, rows, bytes;
+} tally;
+
+typedef struct {
     gs_fs *fs;
     const json_t *metadata;
     gs_file_changes *changes;
     int64_t id, sequence_number;
     gs_manifests manifests; /* one that is dropped is freed in its place */
+    tally dropped;          /* what the damaged manifests listed; its bytes are not known */
     gs_strings *written;
 } builder;
 
@@ -164,21 +169,65 @@ static gs_status remove_files(builder *snapshot, gs_error *err)
     return status;
 }
 
+/* ---- Starting from the parent's manifests ---- */
+
+static bool is_dropped(const builder *snapshot, const char *path)
+{
+    const gs_strings *dropped = &snapshot->changes->dropped_manifests;
+    for (size_t i = 0; i < dropped->count; i++)
+        if (strcmp(dropped->items[i], path) == 0)
+            return true;
+    return false;
+}
+
+static gs_status inherit_manifests(builder *snapshot, const json_t *parent, gs_error *err)
+{
+    if (is_dropped(snapshot, gs_json_text(parent, "manifest-list"))) {
+        const json_t *summary = json_object_get(parent, "summary");
+        snapshot->dropped.files = strtoll(gs_json_text(summary, "total-data-files"), NULL, 10);
+        snapshot->dropped.rows = strtoll(gs_json_text(summary, "total-records"), NULL, 10);
+        return GS_OK;
+    }
+    gs_status status = gs_manifest_list_read(snapshot->fs, parent, &snapshot->manifests, err);
+    size_t found = 0;
+    for (size_t i = 0; i < snapshot->manifests.count; i++) {
+        gs_manifest *manifest = &snapshot->manifests.items[i];
+        bool drops = is_dropped(snapshot, manifest->path);
+        if (drops) {
+            found++;
+            snapshot->dropped.files += gs_manifest_live_files(manifest);
+            snapshot->dropped.rows += gs_manifest_live_rows(manifest);
+        }
+        if (drops || gs_manifest_live_files(manifest) == 0)
+            gs_manifest_free(manifest);
+    }
+    if (status == GS_OK && found != snapshot->changes->dropped_manifests.count)
+        return gs_fail(err, GS_CONFLICT, "another writer has replaced the damaged manifests");
+    return status;
+}
+
 /* ---- Merging ---- */
 
-static gs_status merge(builder *snapshot, gs_manifest *group[MERGED_AT_ONCE], gs_error *err)
+/* A damaged manifest stays as it is, so that commits go on. `geosluice check` reports it. */
+static gs_status merge(builder *snapshot, gs_manifest **group, size_t count, gs_error *err)
 {
-    int32_t spec_id = group[0]->spec_id;
     gs_data_files files = {0};
     gs_status status = GS_OK;
-    for (size_t i = 0; i < MERGED_AT_ONCE && status == GS_OK; i++) {
+    size_t readable = 0;
+    for (size_t i = 0; i < count && readable < MERGED_AT_ONCE && status == GS_OK; i++) {
         status = gs_manifest_read(snapshot->fs, snapshot->metadata, group[i], &files, err);
-        gs_manifest_free(group[i]);
+        if (status == GS_OK)
+            group[readable++] = group[i];
+        else if (gs_is_damage(status))
+            status = GS_OK;
     }
-    gs_entries entries = entries_for(&files);
-    if (status == GS_OK)
-        status = write_manifest(snapshot, spec_id, &entries, group[0], err);
-    free(entries.items);
+    if (status == GS_OK && readable == MERGED_AT_ONCE) {
+        for (size_t i = 1; i < readable; i++)
+            gs_manifest_free(group[i]);
+        gs_entries entries = entries_for(&files);
+        status = write_manifest(snapshot, group[0]->spec_id, &entries, group[0], err);
+        free(entries.items);
+    }
     gs_data_files_free(&files);
     return status;
 }
@@ -190,26 +239,22 @@ static gs_status merge_small_manifests(builder *snapshot, gs_error *err)
     gs_status status = GS_OK;
     for (int64_t least = 1; least < FULL_MANIFEST_FILES && status == GS_OK;
          least *= MERGED_AT_ONCE) {
-        gs_manifest *group[MERGED_AT_ONCE];
-        size_t count = 0;
-        for (size_t i = 0; i < snapshot->manifests.count && count < MERGED_AT_ONCE; i++) {
+        GS_LIST(gs_manifest *) group = {0};
+        for (size_t i = 0; i < snapshot->manifests.count; i++) {
             gs_manifest *manifest = &snapshot->manifests.items[i];
             int64_t files = gs_manifest_live_files(manifest);
             if (files >= least && files < least * MERGED_AT_ONCE && !manifest->of_deletes &&
                 manifest->spec_id == spec.id && manifest->snapshot_id != snapshot->id)
-                group[count++] = manifest;
+                *gs_list_add(&group) = manifest;
         }
-        if (count == MERGED_AT_ONCE && gs_spec_is_writable(&spec))
-            status = merge(snapshot, group, err);
+        if (group.count >= MERGED_AT_ONCE && gs_spec_is_writable(&spec))
+            status = merge(snapshot, group.items, group.count, err);
+        free(group.items);
     }
     return status;
 }
 
 /* ---- The summary ---- */
-
-typedef struct {
-    int64_t files, rows, bytes;
-} tally;
 
 static tally tally_of(const gs_borrowed_files *files)
 {
@@ -223,7 +268,7 @@ static tally tally_of(const gs_borrowed_files *files)
 
 static const char *operation_of(const gs_file_changes *changes)
 {
-    if (changes->removed.count == 0)
+    if (changes->removed.count == 0 && changes->dropped_manifests.count == 0)
         return "append";
     if (changes->is_rewrite)
         return "replace";
@@ -235,9 +280,13 @@ static void set_count(json_t *summary, const char *key, int64_t count)
     json_object_set_new(summary, key, json_sprintf("%" PRId64, count));
 }
 
-static json_t *summarise(const gs_file_changes *changes, const json_t *parent)
+static json_t *summarise(const builder *snapshot, const json_t *parent)
 {
+    const gs_file_changes *changes = snapshot->changes;
     tally in = tally_of(&changes->added), out = tally_of(&changes->removed);
+    /* The files that damaged manifests listed come back as the added ones. */
+    if (changes->dropped_manifests.count > 0)
+        out = (tally){snapshot->dropped.files, snapshot->dropped.rows, in.bytes};
     const struct {
         const char *total, *added, *removed;
         int64_t in, out;
@@ -273,7 +322,7 @@ static json_t *describe(builder *snapshot, const json_t *parent)
                   (json_int_t)snapshot->sequence_number, "timestamp-ms",
                   json_object_get(snapshot->metadata, "last-updated-ms"), "schema-id",
                   json_object_get(snapshot->metadata, "current-schema-id"), "manifest-list", list,
-                  "summary", summarise(snapshot->changes, parent));
+                  "summary", summarise(snapshot, parent));
     free(list);
     return json;
 }
@@ -289,11 +338,7 @@ gs_status gs_snapshot_write(gs_fs *fs, const json_t *metadata, gs_file_changes *
                         .sequence_number = gs_tree_int(metadata, "last-sequence-number") + 1,
                         .written = written};
     const json_t *parent = gs_metadata_current_snapshot(metadata);
-    gs_status status = gs_manifest_list_read(fs, parent, &snapshot.manifests, err);
-    for (size_t i = 0; i < snapshot.manifests.count; i++)
-        if (gs_manifest_live_files(&snapshot.manifests.items[i]) == 0)
-            gs_manifest_free(&snapshot.manifests.items[i]);
-
+    gs_status status = inherit_manifests(&snapshot, parent, err);
     if (status == GS_OK)
         status = remove_files(&snapshot, err);
     if (status == GS_OK)

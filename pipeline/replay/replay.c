@@ -9,6 +9,7 @@
 #include "pipeline/replay/window.h"
 #include "pipeline/rollups.h"
 #include "pipeline/staleness.h"
+#include "pipeline/table_config.h"
 #include "sink/upkeep/rewriter.h"
 #include "table/commit.h"
 #include "table/scan.h"
@@ -130,7 +131,11 @@ gs_status gs_replay(gs_site *site, const gs_replay_options *options, gs_replay_p
                     gs_error *err)
 {
     gs_replayer replayer = {site, options, .progress.reached_us = options->range.from_us};
-    gs_status status = gs_site_check_rewritable(site, err);
+    gs_status status = gs_site_check_table(site, err);
+    if (status == GS_OK)
+        status = gs_table_config_commit(site, options->confirm_changes, err);
+    if (status == GS_OK)
+        status = gs_site_check_rewritable(site, err);
     if (status == GS_OK && options->from_topic)
         status = gs_rereader_open(site, options->stop, &replayer.topics, err);
     if (status == GS_OK)

@@ -1,5 +1,6 @@
 #include "pipeline/replay/window.h"
 
+#include "pipeline/replay/origin_bitmap.h"
 #include "pipeline/settings_upkeep.h"
 #include "sink/conform.h"
 #include "sink/evolve.h"
@@ -185,14 +186,10 @@ gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_claim *cl
 
 gs_status gs_replay_check_window(gs_replayer *replayer, gs_period window, gs_error *err)
 {
-    static const char *const origin[] = {GS_EVENT_TIME, GS_SOURCE, GS_SOURCE_PARTITION,
-                                         GS_SOURCE_OFFSET};
     job work = {.replayer = replayer, .window = window};
     gs_status status = begin(&work, err);
     gs_schema all = gs_batch_move(&work.columns);
-    for (size_t i = 0; i < GS_COUNT(origin); i++)
-        if (gs_batch_find(&all, origin[i]))
-            gs_columns_add(&work.columns.columns, gs_column_like(gs_batch_find(&all, origin[i])));
+    work.columns = gs_origin_schema(&all);
     gs_batch_free(&all);
     if (status == GS_OK)
         status = take_files(&work, err);

@@ -25,6 +25,7 @@ struct gs_rollup {
     int64_t seen_snapshot_id; /* in the mark, when we last looked or wrote it */
     int64_t replaced_bytes;
     bool has_warned_of_missing, has_warned_of_clock;
+    gs_periods forced; /* borrowed: to compute again though their events have not changed */
 };
 
 /* ---- Columns ---- */
@@ -91,6 +92,8 @@ static gs_periods periods_to_redo(const gs_rollup *rollup, const gs_mark *from, 
         *gs_list_add(altered) = GS_ALL_TIME;
         return whole_periods(rollup->calendar, altered, to->kept_from_us);
     }
+    for (size_t i = 0; i < rollup->forced.count; i++)
+        *gs_list_add(altered) = rollup->forced.items[i];
     /* The rollup's own retention may have been lengthened. */
     if (to->kept_from_us < from->kept_from_us)
         *gs_list_add(altered) = (gs_period){to->kept_from_us, from->kept_from_us};
@@ -233,10 +236,11 @@ static gs_status try_update(gs_rollup *rollup, int64_t *goal, const atomic_bool 
     if (status == GS_OK)
         status = gs_table_refresh(rollup->events, err);
     const gs_snapshot *current = gs_table_current_snapshot(rollup->events);
-    if (status == GS_OK && current && next.from.sequence_number < *goal) {
+    bool is_forced = rollup->forced.count > 0;
+    if (status == GS_OK && current && (is_forced || next.from.sequence_number < *goal)) {
         next.to = next_mark(rollup, &next.from);
         *goal = GS_MIN(*goal, gs_snapshot_sequence_number(current));
-        if (gs_snapshot_id(current) != next.from.snapshot_id ||
+        if (is_forced || gs_snapshot_id(current) != next.from.snapshot_id ||
             next.to.kept_from_us != next.from.kept_from_us)
             status = take_step(rollup, &next, stop, err);
     }
@@ -260,6 +264,15 @@ gs_status gs_rollup_update(gs_rollup *rollup, const atomic_bool *stop, gs_error 
         status = try_update(rollup, &goal, stop, err);
     while (status == GS_CONFLICT && !*stop);
     return name_rollup(rollup->options, status, err);
+}
+
+gs_status gs_rollup_recompute(gs_rollup *rollup, const gs_periods *spans, const atomic_bool *stop,
+                              gs_error *err)
+{
+    rollup->forced = *spans;
+    gs_status status = gs_rollup_update(rollup, stop, err);
+    rollup->forced = (gs_periods){0};
+    return status;
 }
 
 int64_t gs_rollup_replaced_bytes(const gs_rollup *rollup)

@@ -1,5 +1,6 @@
 /* One rollup's table, and the commits that keep it equal to the events. */
 #pragma once
+#include "pipeline/periods.h"
 #include "pipeline/settings.h"
 #include "pipeline/settings_rollups.h"
 
@@ -17,6 +18,11 @@ void gs_rollup_close(gs_rollup *rollup);
 /* Returns once the rollup has reached the events' present snapshot, by this worker's hand or by
  * another's. Fails soon after `stop` is set. */
 gs_status gs_rollup_update(gs_rollup *rollup, const atomic_bool *stop, gs_error *err);
+
+/* The same, and it computes the periods that `spans` touch from the events, without reading the
+ * rollup's files of them. It leaves the periods that retention has cut into. */
+gs_status gs_rollup_recompute(gs_rollup *rollup, const gs_periods *spans, const atomic_bool *stop,
+                              gs_error *err);
 
 /* The size of the files that the last update replaced. They stay on disk until they are swept. */
 int64_t gs_rollup_replaced_bytes(const gs_rollup *rollup);

@@ -215,7 +215,9 @@ def test_the_topic_gives_fields_their_new_meaning(geosluice, stream):
     stream.kafka.produce(stream.topic, as_json(event(n, east=11.5) for n in range(100)) + [b"{"])
     geosluice("run", stream.config, "--until-end")
     stream.settings["fields"] = {"longitude": "east"}
-    geosluice("replay", stream.config, *EVERYTHING, "--source", "topic")
+    replay = ["replay", stream.config, *EVERYTHING, "--source", "topic"]
+    assert "--confirm-changes" in geosluice(*replay, status=78).stderr
+    geosluice(*replay, "--confirm-changes")
     assert stream.rows()["zone_id"].to_pylist() == ["east"] * 100
     assert len(stream.rejects(geosluice)) == 1
 

@@ -1,0 +1,80 @@
+#include "pipeline/check.h"
+#include "cli/commands.h"
+#include "cli/figures.h"
+#include "cli/stopping.h"
+
+#include <stdio.h>
+
+static void print_finding(void *context, gs_finding kind, const char *text)
+{
+    (void)context;
+    static const char *const labels[] = {
+        [GS_FINDING_DAMAGED] = "damaged",
+        [GS_FINDING_REPAIRED] = "repaired",
+        [GS_FINDING_UNRESTORABLE] = "cannot restore",
+        [GS_FINDING_DROPPED] = "dropped",
+    };
+    printf("%-14s %s\n", labels[kind], text);
+    fflush(stdout);
+}
+
+static void print_report(const gs_check_report *report)
+{
+    printf("%-14s %s manifests and %s files, %s\n", "checked",
+           gs_figure_count(report->manifests).text, gs_figure_count(report->files).text,
+           gs_figure_bytes(report->bytes).text);
+    if (report->without_checksums > 0)
+        printf("%-14s %s files, which were decoded instead; that finds only some damage\n",
+               "no checksums", gs_figure_count(report->without_checksums).text);
+    fflush(stdout);
+}
+
+static gs_status check(const gs_settings *settings, const gs_check_options *options, gs_error *err)
+{
+    gs_check_report report;
+    gs_status status = gs_check(settings, options, &report, err);
+    if (status != GS_OK)
+        return gs_settings_blame(settings, status, err);
+    print_report(&report);
+    uint64_t left = report.damaged - report.repaired;
+    if (left == 0)
+        return GS_OK;
+    const char *way_on = !options->repair ? "--repair restores what it can"
+                         : options->accept_loss
+                             ? "restore them from a backup"
+                             : "restore them from a backup, or add --accept-loss to go on without "
+                               "what is lost";
+    return gs_fail(err, GS_FAILED, "damaged files: %s; %s", gs_figure_count(left).text, way_on);
+}
+
+static gs_status run(const gs_arguments *arguments, gs_error *err)
+{
+    gs_check_options options = {.repair = gs_arguments_text(arguments, "repair"),
+                                .accept_loss = gs_arguments_text(arguments, "accept-loss"),
+                                .stop = gs_stop_on_signal(),
+                                .on_finding = print_finding};
+    if (options.accept_loss && !options.repair)
+        return gs_fail(err, GS_BAD_USAGE, "--accept-loss goes with --repair");
+    gs_settings *settings;
+    gs_status status = gs_settings_load(arguments->operands.items[0], &settings, err);
+    if (status == GS_OK)
+        status = check(settings, &options, err);
+    gs_settings_free(settings);
+    return status;
+}
+
+const gs_command gs_check_command = {
+    .name = "check",
+    .operands = "CONFIG",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Verify the tables' manifests, files and checksums, and repair damage",
+    .example = "geosluice check pipeline.yaml --repair",
+    .options =
+        (const gs_option[]){
+            {"repair", NULL, "read damaged rows again from the source, and rebuild manifests", 0},
+            {"accept-loss", NULL, "with --repair, remove what cannot be restored", 0},
+            {0},
+        },
+    .run = run,
+};
