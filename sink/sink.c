@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/queue.h"
 #include "sink/conform.h"
+#include "sink/redaction.h"
 #include "sink/reject_counts.h"
 #include "sink/rejects.h"
 #include "sink/sparse.h"
@@ -33,6 +34,7 @@ struct gs_sink {
     gs_reject_counts rejects_at_open;
     gs_destination sparse_destination;
     gs_key_counts *key_counts;
+    char *privacy_at_open; /* the table's property; NULL if it hashes no ids */
     pthread_t thread;
     bool has_thread;
 
@@ -83,8 +85,9 @@ static gs_status plan_commit(void *context, const gs_table *table, gs_change *ch
     const load *cargo = ((const delivery *)context)->cargo;
     for (size_t i = 0; i < cargo->files.count; i++)
         gs_change_add_file(change, cargo->files.items[i]);
-    gs_status status =
-        gs_checkpoint_advance(to->fs, to->location, table, &cargo->progress, change, err);
+    gs_status status = gs_table_check_privacy(table, sink->privacy_at_open, err);
+    if (status == GS_OK)
+        status = gs_checkpoint_advance(to->fs, to->location, table, &cargo->progress, change, err);
     if (status == GS_OK)
         status =
             gs_reject_counts_commit(table, sink->rejects_at_open, &cargo->rejects, change, err);
@@ -117,6 +120,9 @@ static gs_status commit_load(gs_sink *sink, load *cargo, gs_error *err)
         status = gs_microbatch_write(cargo->ordinary, &cargo->files, err);
     if (status == GS_OK)
         status = gs_microbatch_write(cargo->sparse, &cargo->files, err);
+    /* The exchange may hold rejects from before the table hashed ids. */
+    if (sink->privacy_at_open)
+        gs_rejects_redact(&cargo->rejects);
     if (status == GS_OK && cargo->rejects.rows > 0)
         status = gs_rejects_write(to->fs, to->location, &cargo->rejects, &cargo->rejects_id, err);
     if (status == GS_OK)
@@ -188,6 +194,9 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
     if (status == GS_OK)
         status = gs_reject_counts_read(to->fs, to->location, sink->commit_table,
                                        &sink->rejects_at_open, err);
+    if (status == GS_OK)
+        sink->privacy_at_open =
+            gs_strdup(gs_table_property(sink->commit_table, GS_PRIVACY_PROPERTY));
     sink->has_thread =
         status == GS_OK && pthread_create(&sink->thread, NULL, commit_loads, sink) == 0;
     if (status == GS_OK && !sink->has_thread)
@@ -218,6 +227,7 @@ void gs_sink_close(gs_sink *sink)
     gs_queue_free(sink->closed);
     gs_queue_free(sink->emptied);
     pthread_mutex_destroy(&sink->failure_lock);
+    free(sink->privacy_at_open);
     free(sink);
 }
 
@@ -269,6 +279,9 @@ static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *lanes,
 {
     const gs_sink_options *options = &sink->options;
     gs_status status = gs_conform_present(sink->schema_table, sink->key_counts, rows, err);
+    /* An id's first value adds a column, which refreshes the table before any file holds it. */
+    if (status == GS_OK)
+        status = gs_table_check_privacy(sink->schema_table, sink->privacy_at_open, err);
     if (status == GS_OK && options->on_rows)
         status = gs_conform_pad(sink->schema_table, rows, err);
     if (status == GS_OK && options->on_rows)

@@ -6,6 +6,8 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 from support.events import as_json, event
+from support.proxy import relay
+from test_cluster import exchange, status_of  # noqa: F401
 from test_privacy import FIRST_ID, KEY, PREFIX, assert_no_id_in, hashed, write_json
 
 PRIVACY = {"hash_if_present": ["imsi"], "key": KEY}
@@ -64,9 +66,44 @@ def test_rejects_on_hdfs_are_redacted_once(geosluice, stream, hdfs, proxy, tmp_p
     assert pq.read_table(tmp_path / "copy").num_rows == len(BAD)
     assert_no_id_in(tmp_path / "copy")
 
-    reads = proxy.inject(lambda exchange: exchange.answer(*exchange.forward()), "OPEN", "rejects/")
+    reads = proxy.inject(relay, "OPEN", "rejects/")
     geosluice("run", stream.config, "--until-end")
     assert reads.hits == 0
+
+
+def test_rejects_in_the_exchange_lose_their_records(geosluice, exchange, tmp_path):  # noqa: F811
+    exchange.send(range(10))
+    exchange.kafka.produce(exchange.topic, BAD)
+    exchange.settings["table"]["commit_interval"] = "1h"
+    config = exchange.config
+    worker = geosluice.start("run", config)
+
+    def has_sent_all():
+        status = status_of(geosluice, config)
+        return status.get("mode") == "exchange" and not any(p["lag"] for p in status["lag"])
+
+    worker.wait_until(has_sent_all)
+    worker.kill()
+    exchange.settings["privacy"] = PRIVACY
+    geosluice("run", exchange.config, "--until-end")
+    assert len(exchange.rejects(geosluice)) == len(BAD)
+    assert_no_id_in(tmp_path / "events")
+
+
+def test_a_worker_that_does_not_hash_is_stopped(geosluice, stream, write_config, tmp_path):
+    stream.send(range(10))
+    earlier = geosluice.start("run", write_config(stream.settings, "earlier.yaml"))
+    earlier.wait_until(lambda: stream.row_count() == 10)
+    stream.settings["privacy"] = PRIVACY
+    geosluice("run", stream.config, "--until-end")
+
+    stream.kafka.produce(stream.topic, [*as_json([event(10, imsi=FIRST_ID)]), *BAD])
+    earlier.wait(status=1, timeout_s=30)
+    assert 'another "privacy" section' in earlier.stderr
+    geosluice("run", stream.config, "--until-end")
+    stream.assert_holds(range(11))
+    assert set(stream.rows()["imsi"].to_pylist()) == {None, hashed(FIRST_ID)}
+    assert_no_id_in(tmp_path / "events")
 
 
 @pytest.fixture
