@@ -55,7 +55,7 @@ static gs_status add_file(json_t *list, const gs_site *site, const char *path, g
     gs_batch_free(&rejects);
     gs_parquet_close(reader);
     /* It may have been revealed under its final name since it was listed. */
-    return status == GS_NOT_FOUND ? GS_OK : status;
+    return status == GS_NOT_FOUND ? GS_OK : gs_advise_check(status, err);
 }
 
 static gs_status gather(const gs_site *site, json_t *list, gs_error *err)
