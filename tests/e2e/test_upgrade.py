@@ -181,8 +181,8 @@ def test_hashed_ids(released, geosluice, stream, tmp_path):
     assert_no_id_in(tmp_path / "events", log)
 
 
-@pytest.mark.parametrize("stays_on", [True, False])
-def test_an_exchange_in_flight(released, geosluice, exchange, load_table, stays_on):  # noqa: F811
+@pytest.mark.parametrize("then", ["stays on", "is turned off", "is deleted"])
+def test_an_exchange_in_flight(released, geosluice, exchange, load_table, then):  # noqa: F811
     exchange.settings["rollups"] = {"zones": ZONES}
     exchange.send(range(100))
     released("run", exchange.config, "--until-end")
@@ -198,13 +198,19 @@ def test_an_exchange_in_flight(released, geosluice, exchange, load_table, stays_
     assert any(part["lag"] for part in status_of(geosluice, config)["exchange_lag"])
 
     exchange.settings["table"]["commit_interval"] = "100ms"
-    exchange.settings["balance"]["exchange"] = stays_on
+    exchange.settings["balance"]["exchange"] = then != "is turned off"
+    if then == "is deleted":
+        for topic in exchange_topics(exchange):
+            exchange.kafka.delete_topic(topic)
     exchange.send(range(200, 300))
     geosluice("run", exchange.config, "--until-end")
     exchange.assert_holds(range(300))
     assert_rollup_is_right(load_table, exchange.location)
-    assert [reject["bytes"] for reject in exchange.rejects(geosluice)] == [b"not json".hex()]
-    assert bool(exchange_topics(exchange)) == stays_on
+    (reject,) = exchange.rejects(geosluice)
+    assert reject["bytes"] == b"not json".hex()
+    # The release gave its rejects no kind.
+    assert reject["kind"] == ("malformed" if then == "is deleted" else "unknown")
+    assert bool(exchange_topics(exchange)) == (then != "is turned off")
 
 
 def test_the_catalog_and_its_backup(released, geosluice, write_config, read_table):
