@@ -5,6 +5,7 @@
 
 enum {
     WAIT_MS = 100,
+    SEEK_TIMEOUT_MS = 3000,
     /* A burst is over after this much silence. */
     QUIET_MS = 30,
     LONGEST_BURST_MS = 250,
@@ -92,6 +93,22 @@ gs_status gs_kafka_reader_start(gs_kafka_reader *reader, const int64_t *offsets,
         if (rd_kafka_consume_start_queue(reader->topic, i, offsets[i], reader->queue) != 0)
             return fail_to_read(reader, rd_kafka_last_error(), err);
     return GS_OK;
+}
+
+/* Only a seek takes an epoch. It drops what was fetched since the start. */
+gs_status gs_kafka_reader_verify(gs_kafka_reader *reader, int32_t partition, int64_t offset,
+                                 int32_t leader_epoch, gs_error *err)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_t *sought =
+        rd_kafka_topic_partition_list_add(list, rd_kafka_topic_name(reader->topic), partition);
+    sought->offset = offset;
+    rd_kafka_topic_partition_set_leader_epoch(sought, leader_epoch);
+    rd_kafka_error_t *error = rd_kafka_seek_partitions(reader->client, list, SEEK_TIMEOUT_MS);
+    rd_kafka_resp_err_t code = error ? rd_kafka_error_code(error) : sought->err;
+    rd_kafka_error_destroy(error);
+    rd_kafka_topic_partition_list_destroy(list);
+    return code ? fail_to_read(reader, code, err) : GS_OK;
 }
 
 gs_status gs_kafka_reader_take(gs_kafka_reader *reader, gs_kafka_messages *out, gs_error *err)

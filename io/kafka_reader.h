@@ -22,6 +22,12 @@ rd_kafka_t *gs_kafka_reader_client(const gs_kafka_reader *reader);
 gs_status gs_kafka_reader_start(gs_kafka_reader *reader, const int64_t *offsets, int32_t partitions,
                                 gs_error *err);
 
+/* Has the broker confirm, before a started partition is read, that its log still holds the record
+ * before `offset`, which was read in `leader_epoch`. io/kafka_loss.h tells the error if not. */
+gs_status gs_kafka_reader_verify(gs_kafka_reader *reader, int32_t partition, int64_t offset,
+                                 int32_t leader_epoch, gs_error *err);
+
 /* Waits a moment for a message, and then takes the whole burst, up to a bound. After a failure,
- * which is GS_UNAVAILABLE if an offset is out of range, the reader must be started again. */
+ * which is GS_UNAVAILABLE if an offset is out of range, the reader must be started again. The
+ * error is then the last of `out`. */
 gs_status gs_kafka_reader_take(gs_kafka_reader *reader, gs_kafka_messages *out, gs_error *err);

@@ -39,15 +39,19 @@ static void refuse(void *context, const gs_batch *versions, uint32_t row, const 
 static gs_status take(draft *next, gs_topic_position *position, rd_kafka_message_t *message,
                       gs_error *err)
 {
+    gs_bookmark *at = &position->partitions.items[message->partition];
     /* The end of a partition counts too: it lies past the markers of transactions. */
-    bool is_end = message->err;
-    int64_t *offset = &position->offsets.items[message->partition];
-    if (message->offset + !is_end <= *offset)
+    if (message->err) {
+        next->moves_on |= message->offset > at->offset;
+        at->offset = GS_MAX(at->offset, message->offset);
         return GS_OK;
-    *offset = message->offset + !is_end;
+    }
+    if (message->offset < gs_bookmark_read_until(*at))
+        return GS_OK;
+    int32_t epoch = rd_kafka_message_leader_epoch(message);
+    at->offset = message->offset + 1;
+    at->epoch = epoch < 0 ? (gs_leader_epoch){0} : (gs_leader_epoch){epoch, at->offset};
     next->moves_on = true;
-    if (is_end)
-        return GS_OK;
 
     gs_bytes push = {message->payload, message->len};
     gs_status status = gs_push_parse(next->view, push, &next->versions, err);

@@ -3,9 +3,11 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "ingest/harvest.h"
+#include "io/kafka_loss.h"
 #include "io/kafka_reader.h"
 #include "pipeline/push_entry.h"
 #include "pipeline/reference_rows.h"
+#include "pipeline/topic_gaps.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,11 +17,19 @@ enum {
     WAIT_FOR_TOPIC_MS = 100,
 };
 
+/* A partition, as it was when the reader was started. */
+typedef struct {
+    gs_bookmark position;
+    bool is_unverified; /* the broker has yet to say whether its log was truncated */
+} partition_start;
+
 struct gs_intake {
     gs_view *view;
     const char *name;
     gs_kafka_reader *reader;
     gs_kafka_topic reading; /* no partitions while the reader has to be started */
+    GS_LIST(partition_start) starts;
+    gs_topic_gaps gaps; /* found while reading, and reported by the next start */
     int64_t checked_ms;
     bool is_absent, may_skip;
 };
@@ -42,6 +52,8 @@ void gs_intake_close(gs_intake *intake)
     if (!intake)
         return;
     gs_kafka_reader_close(intake->reader);
+    free(intake->starts.items);
+    free(intake->gaps.items);
     free(intake);
 }
 
@@ -79,7 +91,27 @@ static gs_status compare_identity(const gs_intake *intake, const gs_kafka_topic 
             "push that no worker had read from the old one");
     memcpy(position->former_id, position->id, sizeof position->id);
     memcpy(position->id, topic->id, sizeof position->id);
-    position->offsets.count = 0;
+    position->partitions.count = 0;
+    return GS_OK;
+}
+
+static void keep_loss(const gs_intake *intake, int32_t partition, int64_t offset, const char *loss,
+                      survey *next)
+{
+    gs_rejects_add_without_kind(&next->losses, (gs_origin){intake->name, partition, offset},
+                                (gs_bytes){0}, loss);
+    next->needed = true;
+}
+
+static gs_status cross_gaps(const gs_intake *intake, int32_t partition, survey *next, gs_error *err)
+{
+    gs_bookmark *position = &next->position->partitions.items[partition], before = *position;
+    gs_status status = gs_topic_gaps_cross(&intake->gaps, intake->name, partition, intake->may_skip,
+                                           position, err);
+    if (status != GS_OK)
+        return gs_fail_in(err, status, "the metadata topic");
+    if (!gs_bookmark_identical(*position, before))
+        keep_loss(intake, partition, before.offset, err->message, next);
     return GS_OK;
 }
 
@@ -87,33 +119,34 @@ static gs_status compare_partition(const gs_intake *intake, int32_t partition, i
                                    int64_t end, survey *next, gs_error *err)
 {
     gs_topic_position *position = next->position;
-    if ((size_t)partition == position->offsets.count) {
-        *gs_list_add(&position->offsets) = next->is_first_sight ? first : 0;
+    if ((size_t)partition == position->partitions.count) {
+        *gs_list_add(&position->partitions) = gs_bookmark_at("", next->is_first_sight ? first : 0);
         next->needed = true;
     }
-    int64_t *offset = &position->offsets.items[partition];
-    if (*offset >= first && *offset <= end)
-        return GS_OK;
+    gs_bookmark *at = &position->partitions.items[partition];
+    /* The broker cannot verify a record that it has deleted. */
+    if (at->epoch.next_offset < first)
+        at->epoch = (gs_leader_epoch){0};
+    if (at->offset >= first && at->offset <= end)
+        return cross_gaps(intake, partition, next, err);
     char loss[160];
-    if (*offset < first)
+    if (at->offset < first)
         snprintf(loss, sizeof loss,
                  "%" PRId64 " pushes, from offset %" PRId64
                  ", were deleted before any worker had read them",
-                 first - *offset, *offset);
+                 first - at->offset, at->offset);
     else
         snprintf(loss, sizeof loss,
                  "it was read to offset %" PRId64 " and now ends at %" PRId64
                  ", so the brokers have lost pushes",
-                 *offset, end);
+                 at->offset, end);
     if (!intake->may_skip)
         return gs_fail(err, GS_FAILED,
                        "Kafka topic \"%s\", partition %d: %s. Run once with --skip-gap to "
                        "go on, and send them again",
                        intake->name, partition, loss);
-    gs_rejects_add_without_kind(&next->losses, (gs_origin){intake->name, partition, *offset},
-                                (gs_bytes){0}, loss);
-    *offset = first;
-    next->needed = true;
+    keep_loss(intake, partition, at->offset, loss, next);
+    *at = gs_bookmark_at("", first);
     return GS_OK;
 }
 
@@ -132,6 +165,25 @@ static gs_status compare_partitions(const gs_intake *intake, int32_t count, surv
     return status;
 }
 
+static gs_status start_reader(gs_intake *intake, const gs_topic_position *position, int32_t count,
+                              gs_error *err)
+{
+    int64_t *offsets = gs_alloc((size_t)count, sizeof *offsets);
+    intake->starts.count = intake->gaps.count = 0;
+    for (int32_t i = 0; i < count; i++) {
+        gs_bookmark at = position->partitions.items[i];
+        offsets[i] = gs_bookmark_read_until(at);
+        *gs_list_add(&intake->starts) = (partition_start){at, at.epoch.next_offset > 0};
+    }
+    gs_status status = gs_kafka_reader_start(intake->reader, offsets, count, err);
+    for (int32_t i = 0; status == GS_OK && i < count; i++)
+        if (intake->starts.items[i].is_unverified)
+            status = gs_kafka_reader_verify(intake->reader, i, offsets[i],
+                                            position->partitions.items[i].epoch.number, err);
+    free(offsets);
+    return status;
+}
+
 /* The view is read before the topic, so that it cannot be ahead of what the brokers said. */
 static gs_status start_reading(gs_intake *intake, const gs_kafka_topic *topic, gs_error *err)
 {
@@ -145,8 +197,7 @@ static gs_status start_reading(gs_intake *intake, const gs_kafka_topic *topic, g
                                   &next.losses, err);
     if (status == GS_OK) {
         gs_push_warn_of_rejects(&next.losses);
-        status = gs_kafka_reader_start(intake->reader, next.position->offsets.items,
-                                       topic->partitions, err);
+        status = start_reader(intake, next.position, topic->partitions, err);
     }
     if (status == GS_OK && next.needed)
         gs_view_move_to(view, &next.entry, view->atlas);
@@ -216,6 +267,47 @@ static gs_status take_in(gs_intake *intake, const gs_kafka_messages *messages, g
     return status;
 }
 
+/* Truncation is told of the reader's position, which the record may have left. Noted against the
+ * reader's start, it counts only once a reader that has read nothing meets it. */
+static gs_status note_gap(gs_intake *intake, const rd_kafka_message_t *error, gs_error *err)
+{
+    const gs_topic_position *position = gs_entry_topic(&intake->view->entry, intake->name);
+    int32_t partition = error->partition, count = intake->reading.partitions;
+    int64_t *ends = gs_alloc((size_t)count, sizeof *ends);
+    gs_status status = gs_kafka_offsets_at(gs_kafka_reader_client(intake->reader), intake->name,
+                                           count, RD_KAFKA_OFFSET_END, ends, err);
+    gs_partition_reading reading = {intake->name, partition,
+                                    gs_kafka_is_damage(error)
+                                        ? position->partitions.items[partition]
+                                        : intake->starts.items[partition].position,
+                                    ends[partition]};
+    free(ends);
+    if (status != GS_OK)
+        return status;
+    return gs_topic_gaps_note(&intake->gaps, intake->view->options->kafka, reading, error, err);
+}
+
+/* The pushes before a gap are taken in, and the reader's next start reports the gap. */
+static gs_status read_burst(gs_intake *intake, gs_error *err)
+{
+    gs_kafka_messages messages = {0};
+    gs_status status = gs_kafka_reader_take(intake->reader, &messages, err);
+    const rd_kafka_message_t *last = status == GS_OK ? NULL : messages.items[messages.count - 1];
+    bool ends_at_gap =
+        last && (gs_kafka_is_damage(last) || gs_kafka_is_truncation(last, &(int64_t){0}));
+    gs_kafka_messages sound = {messages.items, messages.count - ends_at_gap, 0};
+    if (ends_at_gap || (status == GS_OK && sound.count > 0))
+        status = take_in(intake, &sound, err);
+    for (size_t i = 0; i < sound.count && status == GS_OK; i++)
+        intake->starts.items[sound.items[i]->partition].is_unverified = false;
+    if (status == GS_OK && ends_at_gap && intake->reading.partitions > 0)
+        status = note_gap(intake, last, err);
+    if (ends_at_gap)
+        intake->reading.partitions = 0;
+    gs_kafka_messages_free(&messages);
+    return status;
+}
+
 gs_status gs_intake_step(gs_intake *intake, gs_error *err)
 {
     bool is_due = gs_monotonic_ms() - intake->checked_ms >= CHECK_EVERY_MS;
@@ -223,16 +315,12 @@ gs_status gs_intake_step(gs_intake *intake, gs_error *err)
     if (is_due || (intake->reading.partitions == 0 && !intake->is_absent))
         status = check_topic(intake, err);
 
-    gs_kafka_messages messages = {0};
     if (status == GS_OK && intake->is_absent)
         gs_sleep_ms(WAIT_FOR_TOPIC_MS);
     else if (status == GS_OK)
-        status = gs_kafka_reader_take(intake->reader, &messages, err);
-    if (status == GS_OK && messages.count > 0)
-        status = take_in(intake, &messages, err);
+        status = read_burst(intake, err);
     if (status != GS_OK)
         intake->reading.partitions = 0;
-    gs_kafka_messages_free(&messages);
     return status;
 }
 
@@ -241,8 +329,11 @@ static bool is_behind(const gs_intake *intake, const gs_kafka_topic *topic, cons
     const gs_topic_position *position = gs_entry_topic(&intake->view->entry, intake->name);
     if (intake->is_absent || strcmp(position->id, topic->id) != 0)
         return false;
+    /* A gap that has been found is reported when the reader is started. */
+    if (intake->reading.partitions < topic->partitions)
+        return true;
     for (int32_t i = 0; i < topic->partitions; i++)
-        if (position->offsets.items[i] < ends[i])
+        if (position->partitions.items[i].offset < ends[i] || intake->starts.items[i].is_unverified)
             return true;
     return false;
 }

@@ -26,13 +26,18 @@ static json_t *member_to_json(const gs_member *member)
                      "earlier_files", earlier);
 }
 
+/* "epochs" has a pair [next offset, number] for each partition, and may be absent. */
 static json_t *topic_to_json(const gs_topic_position *topic)
 {
-    json_t *offsets = json_array();
-    for (size_t i = 0; i < topic->offsets.count; i++)
-        json_array_append_new(offsets, json_integer(topic->offsets.items[i]));
-    return json_pack("{ss ss ss so}", "name", topic->name, "id", topic->id, "former_id",
-                     topic->former_id, "offsets", offsets);
+    json_t *offsets = json_array(), *epochs = json_array();
+    for (size_t i = 0; i < topic->partitions.count; i++) {
+        gs_bookmark at = topic->partitions.items[i];
+        json_array_append_new(offsets, json_integer(at.offset));
+        json_array_append_new(epochs,
+                              json_pack("[Ii]", (json_int_t)at.epoch.next_offset, at.epoch.number));
+    }
+    return json_pack("{ss ss ss so so}", "name", topic->name, "id", topic->id, "former_id",
+                     topic->former_id, "offsets", offsets, "epochs", epochs);
 }
 
 static json_t *segments_to_json(const gs_segments *segments)
@@ -96,9 +101,16 @@ static bool member_from_json(const json_t *json, gs_member *member)
 static bool topic_from_json(const json_t *json, gs_topic_position *topic)
 {
     *topic = (gs_topic_position){0};
-    const json_t *offsets = json_object_get(json, "offsets");
-    for (size_t i = 0; i < json_array_size(offsets); i++)
-        *gs_list_add(&topic->offsets) = json_integer_value(json_array_get(offsets, i));
+    const json_t *offsets = json_object_get(json, "offsets"),
+                 *epochs = json_object_get(json, "epochs");
+    for (size_t i = 0; i < json_array_size(offsets); i++) {
+        json_int_t next_offset = 0;
+        int number = 0;
+        json_unpack(json_array_get(epochs, i), "[Ii]", &next_offset, &number);
+        *gs_list_add(&topic->partitions) =
+            (gs_bookmark){.offset = json_integer_value(json_array_get(offsets, i)),
+                          .epoch = {number, next_offset}};
+    }
     return get_name(json, &topic->name) && get_text(json, "id", topic->id, sizeof topic->id) &&
            get_text(json, "former_id", topic->former_id, sizeof topic->former_id);
 }
@@ -161,7 +173,7 @@ void gs_entry_free(gs_entry *entry)
     }
     for (size_t i = 0; i < entry->topics.count; i++) {
         free(entry->topics.items[i].name);
-        free(entry->topics.items[i].offsets.items);
+        free(entry->topics.items[i].partitions.items);
     }
     free(entry->members.items);
     free(entry->topics.items);

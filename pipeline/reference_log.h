@@ -8,6 +8,7 @@
 #include "core/batch.h"
 #include "core/random.h"
 #include "io/fs.h"
+#include "sink/checkpoint.h"
 
 /* The name under which the cell list is recorded and pushed to. */
 #define GS_CELLS_NAME "cells"
@@ -38,7 +39,7 @@ typedef GS_LIST(gs_segment) gs_segments;
 typedef struct {
     char *name;
     char id[32], former_id[32];
-    GS_LIST(int64_t) offsets; /* the next of each partition */
+    GS_LIST(gs_bookmark) partitions; /* their own ids are empty */
 } gs_topic_position;
 
 /* Zeroed, it is the entry before the first. */

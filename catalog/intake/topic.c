@@ -4,6 +4,7 @@
 #include "catalog/intake/message.h"
 #include "core/log.h"
 #include "io/kafka_group.h"
+#include "io/kafka_loss.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -15,6 +16,7 @@ enum {
 struct gs_push_topic {
     const gs_catalog_intake *intake;
     const char *name;
+    gs_kafka_options kafka;
     gs_group *group;
     gs_kafka_topic about;
     rd_kafka_topic_partition_list_t *held; /* NULL while adrift */
@@ -24,7 +26,7 @@ gs_status gs_push_topic_open(const gs_catalog_intake *intake, const gs_push_topi
                              gs_push_topic **out, gs_error *err)
 {
     *out = gs_alloc(1, sizeof **out);
-    **out = (gs_push_topic){.intake = intake, .name = options->name};
+    **out = (gs_push_topic){.intake = intake, .name = options->name, .kafka = options->kafka};
     char *name = (char *)options->name;
     return gs_group_join(&options->kafka, options->group, &(gs_strings){&name, 1, 1},
                          &(*out)->group, err);
@@ -60,29 +62,75 @@ static char *offset_id(const gs_push_topic *topic, int32_t partition)
     return gs_format("%s %s %" PRId32, topic->name, topic->about.id, partition);
 }
 
-/* Messages that expired unread cannot be had, so the loss is put on record and reading goes on. */
-static gs_status find_offset(gs_push_topic *topic, rd_kafka_topic_partition_t *partition,
-                             int64_t earliest, gs_delivery *losses, gs_error *err)
+/* How far a partition has been read. */
+typedef struct {
+    int64_t next;         /* -1 if nothing has been */
+    int32_t leader_epoch; /* of the message before `next`; -1 if unknown */
+} position;
+
+static json_t *position_to_json(position at)
 {
-    char *id = offset_id(topic, partition->partition);
+    return json_pack("{sI si}", "next", (json_int_t)at.next, "epoch", at.leader_epoch);
+}
+
+static gs_status read_position(const gs_push_topic *topic, int32_t partition, position *out,
+                               gs_error *err)
+{
+    char *id = offset_id(topic, partition);
     json_t *stored;
     gs_status status = gs_state_get(topic->intake->catalog, GS_PUSH_OFFSET, id, &stored, err);
-    int64_t next = gs_state_number(stored, "next");
-    if (stored && next < earliest) {
-        gs_error loss;
-        gs_error_set(&loss,
-                     "offsets %" PRId64 " to %" PRId64 " of partition %" PRId32
-                     " expired before they were read; their providers must push them again",
-                     next, earliest - 1, partition->partition);
-        gs_log(GS_LOG_ERROR, "%s: %s", topic->name, loss.message);
-        gs_delivery_reject(losses, (gs_sender){NULL, topic->name}, (gs_bytes){0}, loss.message);
-        gs_delivery_set(losses, GS_PUSH_OFFSET, id,
-                        json_pack("{sI}", "next", (json_int_t)earliest));
-    }
-    partition->offset = GS_MAX(next, earliest);
+    *out = (position){stored ? gs_state_number(stored, "next") : -1,
+                      json_object_get(stored, "epoch") ? (int32_t)gs_state_number(stored, "epoch")
+                                                       : -1};
     json_decref(stored);
     free(id);
     return status;
+}
+
+/* What the brokers have lost cannot be had, so the loss is put on record and reading goes on. */
+static position cross_gap(const gs_push_topic *topic, int32_t partition, int64_t resume_offset,
+                          const gs_error *loss, gs_delivery *losses)
+{
+    position after = {resume_offset, -1};
+    char *id = offset_id(topic, partition);
+    gs_log(GS_LOG_ERROR, "%s: %s", topic->name, loss->message);
+    gs_delivery_reject(losses, (gs_sender){NULL, topic->name}, (gs_bytes){0}, loss->message);
+    gs_delivery_set(losses, GS_PUSH_OFFSET, id, position_to_json(after));
+    free(id);
+    return after;
+}
+
+static gs_status find_offset(gs_push_topic *topic, rd_kafka_topic_partition_t *partition,
+                             int64_t earliest, int64_t end, gs_delivery *losses, gs_error *err)
+{
+    position at;
+    gs_error loss;
+    gs_status status = read_position(topic, partition->partition, &at, err);
+    if (at.next >= 0 && at.next < earliest) {
+        gs_error_set(&loss,
+                     "offsets %" PRId64 " to %" PRId64 " of partition %" PRId32
+                     " expired before they were read; their providers must push them again",
+                     at.next, earliest - 1, partition->partition);
+        at = cross_gap(topic, partition->partition, earliest, &loss, losses);
+    } else if (at.next > end && at.leader_epoch < 0) {
+        gs_error_set(&loss,
+                     "partition %" PRId32 " was read to offset %" PRId64 " and now ends at %" PRId64
+                     ", so the brokers have lost messages; it is read again from its start",
+                     partition->partition, at.next, end);
+        at = cross_gap(topic, partition->partition, earliest, &loss, losses);
+    }
+    partition->offset = GS_MIN(GS_MAX(at.next, earliest), end);
+    /* Given an epoch, librdkafka asks the broker whether the log was truncated before this offset.
+     */
+    rd_kafka_topic_partition_set_leader_epoch(partition, at.leader_epoch);
+    return status;
+}
+
+static gs_status find_ends(const gs_push_topic *topic, int64_t which, int64_t **out, gs_error *err)
+{
+    *out = gs_alloc((size_t)topic->about.partitions, sizeof **out);
+    return gs_kafka_offsets_at(gs_group_client(topic->group), topic->name, topic->about.partitions,
+                               which, *out, err);
 }
 
 static gs_status take_position(gs_push_topic *topic, gs_error *err)
@@ -95,22 +143,26 @@ static gs_status take_position(gs_push_topic *topic, gs_error *err)
     if (status != GS_OK)
         return status;
 
-    int64_t *earliest = gs_alloc((size_t)topic->about.partitions, sizeof *earliest);
+    int64_t *earliest, *ends = NULL;
     rd_kafka_topic_partition_list_t *held = gs_group_partitions(topic->group);
     gs_delivery losses = {.intake = topic->intake};
-    status = gs_kafka_offsets_at(client, topic->name, topic->about.partitions,
-                                 RD_KAFKA_OFFSET_BEGINNING, earliest, err);
-    for (int i = 0; i < held->cnt && status == GS_OK; i++)
-        status = held->elems[i].partition < topic->about.partitions
-                     ? find_offset(topic, &held->elems[i], earliest[held->elems[i].partition],
-                                   &losses, err)
-                     : gs_fail(err, GS_UNAVAILABLE, "its partitions are changing");
+    status = find_ends(topic, RD_KAFKA_OFFSET_BEGINNING, &earliest, err);
+    if (status == GS_OK)
+        status = find_ends(topic, RD_KAFKA_OFFSET_END, &ends, err);
+    for (int i = 0; i < held->cnt && status == GS_OK; i++) {
+        int32_t number = held->elems[i].partition;
+        status =
+            number < topic->about.partitions
+                ? find_offset(topic, &held->elems[i], earliest[number], ends[number], &losses, err)
+                : gs_fail(err, GS_UNAVAILABLE, "its partitions are changing");
+    }
     if (status == GS_OK)
         status = gs_delivery_commit(&losses, err);
     if (status == GS_OK)
         status = gs_group_seek(topic->group, held, err);
     topic->held = held;
     gs_delivery_free(&losses);
+    free(ends);
     free(earliest);
     return status;
 }
@@ -120,7 +172,9 @@ static void add_message(gs_push_topic *topic, gs_delivery *delivery, json_t *off
 {
     char *id = offset_id(topic, message->partition);
     gs_message_deliver(delivery, topic->name, message);
-    json_object_set_new(offsets, id, json_pack("{sI}", "next", (json_int_t)message->offset + 1));
+    json_object_set_new(
+        offsets, id,
+        position_to_json((position){message->offset + 1, rd_kafka_message_leader_epoch(message)}));
     free(id);
 }
 
@@ -138,6 +192,65 @@ static gs_status commit(gs_delivery *delivery, json_t *offsets, gs_error *err)
     return gs_delivery_commit(delivery, err);
 }
 
+static gs_status note_damage(const gs_push_topic *topic, const rd_kafka_message_t *error,
+                             position at, gs_delivery *losses, gs_error *err)
+{
+    int64_t *ends, end = 0, first = GS_MAX(error->offset, at.next);
+    gs_status status = find_ends(topic, RD_KAFKA_OFFSET_END, &ends, err);
+    if (status == GS_OK)
+        status = gs_kafka_damage_end(&topic->kafka, topic->name, error->partition, error->offset,
+                                     ends[error->partition], &end, err);
+    free(ends);
+    if (status != GS_OK || end <= first)
+        return status;
+    gs_error loss;
+    gs_error_set(&loss,
+                 "offsets %" PRId64 " to %" PRId64 " of partition %" PRId32
+                 " are damaged on the broker; their providers must push them again",
+                 first, end - 1, error->partition);
+    cross_gap(topic, error->partition, end, &loss, losses);
+    return GS_OK;
+}
+
+static void note_truncation(const gs_push_topic *topic, int32_t partition, int64_t diverges_at,
+                            position at, gs_delivery *losses)
+{
+    gs_error loss;
+    if (diverges_at < 0)
+        gs_error_set(&loss,
+                     "the log of partition %" PRId32
+                     " is older than the one that was read, as after "
+                     "a restore; providers must push again what now lies before offset %" PRId64,
+                     partition, at.next);
+    else
+        gs_error_set(&loss,
+                     "partition %" PRId32 " was truncated from offset %" PRId64 " to %" PRId64
+                     ", as by an unclean election; providers must push again what it lost unread",
+                     partition, at.next, diverges_at);
+    cross_gap(topic, partition, diverges_at < 0 ? at.next : diverges_at, &loss, losses);
+}
+
+/* Call when all that came before `error` has been committed. */
+static gs_status recover(gs_push_topic *topic, const rd_kafka_message_t *error, gs_error *err)
+{
+    int64_t diverges_at;
+    bool is_truncation = gs_kafka_is_truncation(error, &diverges_at);
+    if (!is_truncation && !gs_kafka_is_damage(error))
+        return gs_fail(err, GS_UNAVAILABLE, "%s", rd_kafka_message_errstr(error));
+    position at;
+    gs_delivery losses = {.intake = topic->intake};
+    gs_status status = read_position(topic, error->partition, &at, err);
+    if (status == GS_OK && is_truncation)
+        note_truncation(topic, error->partition, diverges_at, at, &losses);
+    else if (status == GS_OK)
+        status = note_damage(topic, error, at, &losses, err);
+    if (status == GS_OK)
+        status = gs_delivery_commit(&losses, err);
+    gs_delivery_free(&losses);
+    gs_group_cast_adrift(topic->group);
+    return status;
+}
+
 static gs_status consume(gs_push_topic *topic, gs_error *err)
 {
     rd_kafka_message_t *messages[BATCH_MESSAGES];
@@ -147,18 +260,21 @@ static gs_status consume(gs_push_topic *topic, gs_error *err)
 
     /* A provider may have been registered a moment ago. */
     gs_status status = count > 0 ? gs_catalog_follow(topic->intake->catalog, err) : GS_OK;
-    for (size_t i = 0; i < count; i++) {
-        rd_kafka_resp_err_t code = messages[i]->err;
-        if (status == GS_OK && !code)
+    const rd_kafka_message_t *error = NULL;
+    for (size_t i = 0; i < count && status == GS_OK && !error; i++) {
+        if (!messages[i]->err)
             add_message(topic, &delivery, offsets, messages[i]);
-        else if (status == GS_OK && code != RD_KAFKA_RESP_ERR__PARTITION_EOF)
-            status = gs_fail(err, GS_UNAVAILABLE, "%s", rd_kafka_message_errstr(messages[i]));
-        if (status == GS_OK && gs_delivery_is_full(&delivery))
+        else if (messages[i]->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
+            error = messages[i];
+        if (gs_delivery_is_full(&delivery))
             status = commit(&delivery, offsets, err);
-        rd_kafka_message_destroy(messages[i]);
     }
     if (status == GS_OK)
         status = commit(&delivery, offsets, err);
+    if (status == GS_OK && error)
+        status = recover(topic, error, err);
+    for (size_t i = 0; i < count; i++)
+        rd_kafka_message_destroy(messages[i]);
     gs_delivery_free(&delivery);
     json_decref(offsets);
     return status;
