@@ -28,6 +28,26 @@ need_apt() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# need_unpacked FOLDER PACKAGE...: unpacks Debian's packages, and those that they need and the
+# machine lacks, into .deps/FOLDER. It is for packages whose installation would start a service.
+need_unpacked() {
+    local folder=$deps/$1 apt=(apt-get -qq -o "Dir::State::lists=$deps/$1.part/lists"
+        -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o "APT::Sandbox::User=$(id -un)")
+    (
+        flock 8
+        [[ -d $folder ]] && exit
+        say "Unpacking ${*:2} with apt"
+        mkdir -p "$folder.part/lists/partial"
+        cd "$folder.part"
+        "${apt[@]}" update
+        "${apt[@]}" install --simulate --reinstall --no-install-recommends "${@:2}" |
+            awk '$1 == "Inst" { print $2 }' | xargs "${apt[@]}" download
+        printf '%s\n' ./*.deb | xargs -I {} dpkg --extract {} .
+        rm -r lists ./*.deb
+        mv "$folder.part" "$folder"
+    ) 8>"$deps/.$1.lock" >&2
+}
+
 # Prints the path of micromamba, mamba or conda.
 find_conda() {
     local program

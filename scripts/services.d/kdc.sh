@@ -18,23 +18,7 @@ kdc_addresses() {
 }
 
 # Unpacked and not installed, since the packages would write to /etc and start a KDC of their own.
-need_kdc() {
-    local folder=$deps/kdc apt=(apt-get -qq -o "Dir::State::lists=$deps/kdc.part/lists"
-        -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o "APT::Sandbox::User=$(id -un)")
-    (
-        flock 8
-        [[ -d $folder ]] && exit
-        say "Unpacking krb5-kdc and krb5-admin-server with apt"
-        mkdir -p "$folder.part/lists/partial"
-        cd "$folder.part"
-        "${apt[@]}" update
-        "${apt[@]}" install --simulate --reinstall --no-install-recommends krb5-{kdc,admin-server} |
-            awk '$1 == "Inst" { print $2 }' | xargs "${apt[@]}" download
-        printf '%s\n' ./*.deb | xargs -I {} dpkg --extract {} .
-        rm -r lists ./*.deb
-        mv "$folder.part" "$folder"
-    ) 8>"$deps/.kdc.lock" >&2
-}
+need_kdc() { need_unpacked kdc krb5-{kdc,admin-server}; }
 
 # Prints the arguments of `env` under which the KDC's programs run.
 kdc_environment() {
