@@ -160,14 +160,14 @@ static gs_status pass_over_copy(file_source *source, gs_input_file *file, gs_err
     gs_log(GS_LOG_INFO, "%s has the same contents as %s%s, whose rows are not added again",
            file->name, equals_original(file) ? "" : "the start of ", original->name);
     if (equals_original(file)) {
-        file->records = original->records;
+        gs_input_file_skip_copied(file, original->records);
         file->is_done = original->is_done;
         file->is_unterminated = original->is_unterminated;
         return GS_OK;
     }
     gs_status status = read_batch(source, file, INT64_MAX, &(gs_harvest){0}, &(size_t){0}, err);
     int64_t records = gs_files_position(source->files);
-    file->records = GS_MAX(file->records, GS_MIN(records, original->records));
+    gs_input_file_skip_copied(file, GS_MIN(records, original->records));
     file->is_done = records <= original->records;
     return status;
 }

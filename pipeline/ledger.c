@@ -133,11 +133,20 @@ static bool resume_after(gs_input_file *file, const gs_input_file *known, gs_pre
         return false;
     bool is_equal = known->contents.size == file->contents.size;
     if (known->records >= file->records && !file->is_done) {
-        file->records = known->records;
+        gs_input_file_skip_copied(file, known->records);
         file->is_done = is_equal && known->is_done;
         file->is_unterminated = is_equal && known->is_unterminated;
     }
     return true;
+}
+
+/* The same for an entry of this very file, under its present name or an earlier one. */
+static bool resume_own(gs_input_file *file, const gs_input_file *known, gs_prefix_match match)
+{
+    bool is_resumed = resume_after(file, known, match);
+    if (is_resumed)
+        file->copied = known->copied;
+    return is_resumed;
 }
 
 static void match_by_name(planner *work, size_t index)
@@ -153,7 +162,7 @@ static void match_by_name(planner *work, size_t index)
         gs_prefix_match match = planned->matches.items[i];
         if (strcmp(work->entries.items[match.first].hash, known.contents.hash) != 0)
             continue;
-        found->continues_entry = resume_after(&planned->file, &known, match);
+        found->continues_entry = resume_own(&planned->file, &known, match);
         found->continues_last_line = !found->continues_entry;
         bool has_grown = planned->file.contents.size > known.contents.size;
         planned->file.length.ends_its_lines =
@@ -196,7 +205,7 @@ static gs_status match_moved(planner *work, size_t index, gs_prefix_match match,
         gs_input_file known = entry_at(work, match.first + (*examined)++);
         bool is_gone;
         status = has_departed(work, known.name, &is_gone, err);
-        if (status == GS_OK && is_gone && resume_after(file, &known, match)) {
+        if (status == GS_OK && is_gone && resume_own(file, &known, match)) {
             gs_log(GS_LOG_INFO, "%s was read before as %s", file->name, known.name);
             json_object_set_new(work->surviving, known.contents.hash, json_true());
             json_object_set_new(work->changes, known.name, json_null());

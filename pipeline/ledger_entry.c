@@ -1,7 +1,7 @@
 /* The stored form of an entry:
  *
  *     {"stamp": "...", "size": 1234, "xxh128": "...", "records": 20, "done": true,
- *      "heads": "...", "unterminated": false, "ends-lines": true, "link": "..."}
+ *      "heads": "...", "unterminated": false, "ends-lines": true, "copied": 10, "link": "..."}
  *
  * The members of the second line are optional, and ledgers of the first release have none of them.
  */
@@ -56,6 +56,15 @@ gs_fingerprint_request gs_input_file_request(const gs_input_file *file, const at
     return (gs_fingerprint_request){file->cluster, file->path, file->length, .stop = stop};
 }
 
+void gs_input_file_skip_copied(gs_input_file *file, int64_t records)
+{
+    if (records <= file->records)
+        return;
+    if (file->copied == file->records)
+        file->copied = records;
+    file->records = records;
+}
+
 char *gs_partition_of(const char *name)
 {
     gs_buffer folders = {0};
@@ -72,6 +81,7 @@ void gs_ledger_recall(const json_t *entry, gs_input_file *file)
     snprintf(contents->hash, sizeof contents->hash, "%s", gs_json_text(entry, "xxh128"));
     snprintf(contents->heads, sizeof contents->heads, "%s", gs_json_text(entry, "heads"));
     file->records = gs_tree_int(entry, "records");
+    file->copied = gs_tree_int(entry, "copied");
     file->is_done = json_is_true(json_object_get(entry, "done"));
     file->is_unterminated = !json_is_false(json_object_get(entry, "unterminated"));
     file->length.ends_its_lines = json_is_true(json_object_get(entry, "ends-lines"));
@@ -83,6 +93,8 @@ void gs_ledger_note(json_t *changes, const gs_input_file *file)
                               (json_int_t)file->contents.size, "xxh128", file->contents.hash,
                               "records", (json_int_t)file->records, "done", file->is_done, "heads",
                               file->contents.heads, "unterminated", file->is_unterminated);
+    if (file->copied > 0)
+        gs_tree_set_int(entry, "copied", file->copied);
     if (file->length.ends_its_lines)
         json_object_set_new(entry, "ends-lines", json_true());
     if (*file->link.text)

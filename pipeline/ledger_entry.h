@@ -20,6 +20,7 @@ struct gs_input_file {
     gs_fingerprint contents; /* within that length */
 
     int64_t records; /* that the table has */
+    int64_t copied;  /* how many of the first of them it took from another file */
     bool is_done;
     bool is_unterminated; /* the last of those records had no line break after it */
 
@@ -31,6 +32,9 @@ struct gs_input_file {
 gs_status gs_input_file_stamp(gs_input_file *file, gs_error *err);
 
 gs_fingerprint_request gs_input_file_request(const gs_input_file *file, const atomic_bool *stop);
+
+/* Notes that the table has the file's first `records` records, thanks to another file. */
+void gs_input_file_skip_copied(gs_input_file *file, int64_t records);
 
 /* The folders such as dt=2024-05-17 in a name, as "dt=2024-05-17/". The caller frees it. */
 char *gs_partition_of(const char *name);

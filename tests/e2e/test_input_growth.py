@@ -235,6 +235,11 @@ def test_copies_add_only_what_is_new(logs, extension, encode, sizes, later):
         if later and number in (0, len(sizes) - 2):
             logs.run(range(sizes[0]))
     logs.run(range(max(sizes)))
+    ledger = max(
+        logs.folder.parent.glob("t/_geosluice/ledger/*"), key=lambda p: p.stat().st_mtime_ns
+    )
+    entries = json.loads(ledger.read_text())["files"].values()
+    assert sum(entry["records"] - entry.get("copied", 0) for entry in entries) == max(sizes)
 
 
 def test_copies_that_go_their_own_ways(logs):
