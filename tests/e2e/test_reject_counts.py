@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from support.events import as_json, event
+from support.events import as_json, event, schema
+from support.registry import Registry
 from support.tables import spark_name
 
 KEY = "geosluice.reject-counts"
@@ -49,6 +50,16 @@ def test_counts_outlast_the_files(geosluice, stream, reject_one_of_each, counts,
         path.unlink()
     reject_one_of_each()
     assert counts() == times(2)
+
+
+def test_an_unknown_schema_is_a_kind_of_its_own(geosluice, stream, counts):
+    with Registry() as registry:
+        good = registry.encode(registry.register("v", schema()), event(0))
+        stream.settings["source"] |= {"format": "avro", "registry": registry.url}
+        unknown_id = b"\0\0\0\7\7" + good[5:]
+        stream.kafka.produce(stream.topic, [good, unknown_id, good[:-3], b"bare"], partition=0)
+        geosluice("run", stream.config, "--until-end")
+    assert counts() == {"schema": 1, "malformed": 2}
 
 
 def test_rejects_from_before_kinds_count_as_unknown(stream, reject_one_of_each, counts, spark):

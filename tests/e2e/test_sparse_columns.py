@@ -75,6 +75,13 @@ def test_real_fields_get_columns_after_made_up_keys(geosluice, stream, exchange)
     assert (len(early), len(rows["handover"].drop_null())) in [(0, 2), (1, 1)]
 
 
+def test_a_file_may_have_any_number_of_keys(geosluice, config, add, table, read_table):
+    add(inventing(range(2500)))
+    assert_invented_values_are_kept(read_table(table), range(2500))
+    sql = "select other_fields ->> 'k2499' as value from events where serial = 2499"
+    assert "2499" in geosluice("query", config, sql).stdout
+
+
 def test_a_header_declares_columns_however_rare(geosluice, write_config, tmp_path, read_table):
     lines = [",".join([*event(0), *(f"k{i}" for i in range(600))])]
     for i in range(600):
