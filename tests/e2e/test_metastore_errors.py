@@ -5,6 +5,7 @@ import json
 import math
 import sqlite3
 import time
+from pathlib import Path
 
 import pytest
 from hive_metastore import ThriftHiveMetastore as hive
@@ -115,11 +116,21 @@ def change_rest_database(services, statement):
     services("start", "rest")
 
 
+def with_column(metadata_text, name):
+    metadata = json.loads(metadata_text)
+    metadata["last-column-id"] += 1
+    column = {"id": metadata["last-column-id"], "name": name, "required": False, "type": "string"}
+    for schema in metadata["schemas"]:
+        schema["fields"].append(column)
+    return json.dumps(metadata)
+
+
 def test_a_refusal_ends_the_run(geosluice, own_rest, metastores, new_table, through_proxy):
     in_hive, in_rest = new_table(metastores["hive"]), new_table(Metastore("rest", own_rest))
     # Hive's database has room for 767 characters of a column's name.
-    layers = in_hive.settings["layers"]
-    layers["x" * 800] = layers["zone"]
+    version = Path(in_hive.load().metadata_location.removeprefix("file://"))
+    sound = version.read_text()
+    version.write_text(with_column(sound, "x" * 800))
     trigger = "before update on iceberg_tables begin select raise(abort, 'frozen'); end"
     change_rest_database(own_rest, f"create trigger freeze {trigger}")
     runs = {
@@ -140,7 +151,7 @@ def test_a_refusal_ends_the_run(geosluice, own_rest, metastores, new_table, thro
         last_words = run.stderr.rpartition("error: ")[2]
         assert cause in last_words and REFUSAL in last_words
 
-    del layers["x" * 800]
+    version.write_text(sound)
     change_rest_database(own_rest, "drop trigger freeze")
     for table in (in_hive, in_rest, unlockable, granted):
         table("run")
