@@ -143,41 +143,6 @@ inline gs_status append(const arrow::Array &array, const Field &field, gs_column
     return status;
 }
 
-/* A batch ends at GS_BATCH_ROWS rows, or once it has about this many bytes. */
-constexpr size_t batch_bytes = 16 << 20;
-
-/* Calls `append(max_rows)`, which is false at the end, until `out` is a whole batch. */
-template <typename Append> void fill_batch(gs_batch *out, size_t max_bytes, Append append)
-{
-    while (out->rows < GS_BATCH_ROWS && gs_batch_size(out) < max_bytes / 2)
-        if (!append(GS_BATCH_ROWS - out->rows))
-            return;
-}
-
-inline size_t rows_within(size_t bytes, double row_bytes)
-{
-    return size_t(std::clamp(double(bytes) / (row_bytes + 1), 1.0, double(GS_BATCH_ROWS)));
-}
-
-/* Says how many rows to decode at once where nothing tells their size beforehand. It begins with
- * one, goes by the size of the last, and stays low, since the next rows may be far larger. */
-class DecodeLimit
-{
-  public:
-    size_t rows = 1;
-
-    void observe(size_t decoded_rows, size_t decoded_bytes, size_t max_bytes)
-    {
-        size_t fitting = rows_within(max_bytes, double(decoded_bytes) / double(decoded_rows));
-        /* Changing it makes an ORC reader seek, so small changes are not followed. */
-        if (fitting < rows / 2 || fitting >= 2 * rows)
-            rows = std::min({fitting, growth * rows, most_rows});
-    }
-
-  private:
-    static constexpr size_t growth = 16, most_rows = 256;
-};
-
 struct Reader {
     const char *format = "";
     std::string path;
@@ -185,7 +150,7 @@ struct Reader {
     gs_schema schema = {};
     std::deque<Field> fields;
 
-    ~Reader()
+    virtual ~Reader()
     {
         gs_batch_free(&schema);
     }

@@ -15,6 +15,6 @@ const gs_schema *gs_orc_schema(const gs_orc_reader *reader);
 /* Bytes read from the file so far. */
 uint64_t gs_orc_fetched(const gs_orc_reader *reader);
 
-/* Gives the next rows, at most GS_BATCH_ROWS or about 16 MB, and none at the end. The caller owns
+/* Gives the next rows, at most GS_BATCH_ROWS or about 8 MB, and none at the end. The caller owns
  * `out`. */
 gs_status gs_orc_read(gs_orc_reader *reader, gs_batch *out, gs_error *err);

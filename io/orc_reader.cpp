@@ -2,10 +2,11 @@ extern "C" {
 #include "io/orc.h"
 }
 
-#include "io/arrow_shim.h"
+#include "io/columnar_reader.h"
 
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
 
 #include <cmath>
 
@@ -16,6 +17,7 @@ using namespace arrow_shim;
 using arrow::adapters::orc::ORCFileReader;
 
 constexpr int64_t largest_held_stripe_bytes = 128 << 20;
+constexpr size_t sampled_rows = 4;
 
 /* liborc reads each column in small pieces, and on HDFS each would be a request. */
 class StripeSource : public Source
@@ -51,29 +53,31 @@ class StripeSource : public Source
 };
 
 /* Infinite if the size differs from row to row. */
-double row_bytes(const gs_columns &columns)
+double row_bytes(const gs_column &column)
 {
-    double bytes = 0;
-    for (size_t i = 0; i < columns.count; i++) {
-        const gs_column &column = columns.items[i];
-        if (gs_type_has_offsets(column.type))
-            return INFINITY;
-        bytes += double(gs_type_width(column.type)) + row_bytes(column.children);
-    }
+    double bytes = gs_type_has_offsets(column.type) ? HUGE_VAL : double(gs_type_width(column.type));
+    for (size_t i = 0; i < column.children.count; i++)
+        bytes += row_bytes(column.children.items[i]);
     return bytes;
+}
+
+int count_nodes(const gs_column &column)
+{
+    int nodes = 1;
+    for (size_t i = 0; i < column.children.count; i++)
+        nodes += count_nodes(column.children.items[i]);
+    return nodes;
 }
 
 } // namespace
 
-struct gs_orc_reader : Reader {
+struct gs_orc_reader : ColumnarReader {
     std::shared_ptr<StripeSource> source;
     std::unique_ptr<ORCFileReader> file;
-    size_t fixed_rows = 0; /* to decode at once if all rows have one size */
-    DecodeLimit limit;
 
-    int64_t next_row = 0;
-    std::shared_ptr<arrow::RecordBatchReader> batches; /* of one stripe */
-    size_t batch_rows = 0;                             /* fixed when `batches` is made */
+    std::shared_ptr<arrow::RecordBatchReader> batches;
+    int stripe_at_hand = 0;
+    size_t batch_rows = 0; /* fixed when `batches` is made */
 
     void open(gs_fs *fs, int64_t size)
     {
@@ -82,50 +86,72 @@ struct gs_orc_reader : Reader {
         for (int64_t i = 0; i < file->NumberOfStripes(); i++) {
             auto stripe = file->GetStripeInformation(i);
             source->stripes.push_back({stripe.offset, stripe.length});
+            row_group_rows.push_back(stripe.num_rows);
         }
         PARQUET_ASSIGN_OR_THROW(auto stored, file->ReadSchema());
         import_fields(*stored);
-        if (double bytes = row_bytes(schema.columns); std::isfinite(bytes))
-            fixed_rows = rows_within(batch_bytes, bytes);
+        select(nullptr, nullptr);
     }
 
-    std::shared_ptr<arrow::RecordBatch> decode(size_t rows)
+    /* liborc gives each stream of a column or member, which are two or more, a block to expand
+     * into. */
+    double resident_bytes(int, size_t column) const override
+    {
+        return 2 * double(count_nodes(schema.columns.items[column])) *
+               double(file->GetCompressionSize());
+    }
+
+    void start_decoding(int stripe) override
+    {
+        batches.reset();
+        stripe_at_hand = stripe;
+    }
+
+    void start_batches(size_t rows)
+    {
+        std::vector<int> fields_to_read(columns.begin(), columns.end());
+        batches.reset();
+        batch_rows = rows;
+        PARQUET_THROW_NOT_OK(file->Seek(file->GetStripeInformation(stripe_at_hand).first_row_id));
+        PARQUET_ASSIGN_OR_THROW(batches, file->NextStripeReader(int64_t(rows), fields_to_read));
+    }
+
+    std::shared_ptr<arrow::RecordBatch> next_batch()
     {
         std::shared_ptr<arrow::RecordBatch> batch;
-        if (batches && rows == batch_rows)
-            PARQUET_THROW_NOT_OK(batches->ReadNext(&batch));
-        if (batch)
-            return batch;
-        batches.reset();
-        PARQUET_THROW_NOT_OK(file->Seek(next_row));
-        PARQUET_ASSIGN_OR_THROW(batches, file->NextStripeReader(int64_t(batch_rows = rows)));
         if (batches)
             PARQUET_THROW_NOT_OK(batches->ReadNext(&batch));
-        if (!batch || batch->num_rows() == 0)
-            throw std::runtime_error("it has fewer rows than its footer says");
+        if (!batch || batch->num_rows() == 0 || size_t(batch->num_columns()) != columns.size())
+            throw std::runtime_error("a stripe is not as the footer says");
         return batch;
     }
 
-    bool append_rows(size_t max_rows, gs_batch *out)
+    /* It holds for the whole stripe: changing it takes a seek, and liborc fails to seek past an
+     * empty string. */
+    size_t choose_batch_rows(size_t max_bytes)
     {
-        size_t rows = fixed_rows ? fixed_rows : limit.rows, size_before = gs_batch_size(out);
-        if (next_row >= file->NumberOfRows() || rows > max_rows)
-            return false;
-        auto batch = decode(rows);
-        for (int i = 0; i < batch->num_columns(); i++)
-            import_values(i, *batch->column(i), &out->columns.items[i]);
-        out->rows += batch->num_rows();
-        next_row += batch->num_rows();
-        limit.observe(batch->num_rows(), gs_batch_size(out) - size_before, batch_bytes);
-        return true;
+        double bytes = 0;
+        for (size_t column : columns)
+            bytes += row_bytes(schema.columns.items[column]);
+        if (std::isfinite(bytes))
+            return rows_within(max_bytes, bytes);
+        start_batches(sampled_rows);
+        auto sample = next_batch();
+        bytes = double(arrow::util::TotalBufferSize(*sample)) / double(sample->num_rows());
+        return std::min(rows_within(max_bytes, bytes), max_unsized_rows);
     }
 
-    void read(gs_batch *out)
+    bool decode_rows(size_t max_rows, size_t max_bytes, gs_batch *out) override
     {
-        *out = gs_batch_like(&schema);
-        fill_batch(out, batch_bytes, [&](size_t max_rows) { return append_rows(max_rows, out); });
-        if (out->rows == 0)
-            gs_batch_free(out);
+        if (!batches)
+            start_batches(choose_batch_rows(max_bytes));
+        if (batch_rows > max_rows)
+            return false;
+        auto batch = next_batch();
+        for (size_t i = 0; i < columns.size(); i++)
+            import_values(columns[i], *batch->column(int(i)), &out->columns.items[i]);
+        out->rows += batch->num_rows();
+        return true;
     }
 };
 

@@ -46,7 +46,7 @@ int64_t gs_parquet_row_count(const gs_parquet_reader *reader);
 /* Bytes read from the file so far. */
 uint64_t gs_parquet_fetched(const gs_parquet_reader *reader);
 
-/* Gives the next rows, at most GS_BATCH_ROWS or about 16 MB, and none at the end. The caller owns
+/* Gives the next rows, at most GS_BATCH_ROWS or about 8 MB, and none at the end. The caller owns
  * `out`. */
 gs_status gs_parquet_read(gs_parquet_reader *reader, gs_batch *out, gs_error *err);
 

@@ -1,9 +1,8 @@
 extern "C" {
-#include "io/column_spill.h"
 #include "io/parquet.h"
 }
 
-#include "io/arrow_shim.h"
+#include "io/columnar_reader.h"
 #include "io/parquet_numbers.h"
 #include "io/parquet_sizes.h"
 
@@ -24,34 +23,20 @@ using namespace arrow_shim;
 constexpr int64_t read_ahead_bytes = 64 << 20;
 /* Reading the numbers apart takes a few more requests, which a smaller one is not worth. */
 constexpr int64_t large_group_bytes = 1 << 20;
-/* Reading holds a dictionary and a page of every column. If these would take more, the row group
- * goes through a temporary file, a few columns at a time. */
-constexpr double max_resident_bytes = 192 << 20;
-
-using Columns = std::vector<size_t>;
+/* They are decoded a page at a time, so only as many columns are as have room for that. */
+constexpr double max_decoded_pages_bytes = 48 << 20;
 
 } // namespace
 
-struct gs_parquet_reader : Reader {
+struct gs_parquet_reader : ColumnarReader {
     std::shared_ptr<Source> source;
     std::shared_ptr<parquet::FileMetaData> footer;
     std::unique_ptr<parquet::arrow::FileReader> file;
 
     std::vector<int> first_leaf = {0}; /* of each column, and one past the last */
-    std::vector<int64_t> row_group_rows;
 
-    Columns selected;
-    std::deque<int> row_groups;
-
-    /* The row group at hand, which is read from `spill` if there is one. */
-    int64_t rows_left = 0;
-    std::unique_ptr<gs_column_spill, decltype(&gs_column_spill_close)> spill{nullptr,
-                                                                             gs_column_spill_close};
-
-    /* The columns that are being decoded. `batches` has those that have no `numbers`. */
-    Columns columns;
+    /* Of the columns that are being decoded, `batches` has those that have no `numbers`. */
     parquet_sizes::Bound bound;
-    DecodeLimit limit;
     std::unique_ptr<arrow::RecordBatchReader> batches;
     std::vector<std::unique_ptr<ParquetNumbers>> numbers;
     parquet_spans::Room number_pages;
@@ -151,11 +136,14 @@ struct gs_parquet_reader : Reader {
     {
         std::vector<size_t> chosen;
         std::vector<arrow::io::ReadRange> ranges;
-        for (size_t i = 0; i < columns.size(); i++) {
+        double decoded_bytes = 0;
+        for (size_t i = 0; i < columns.size() && decoded_bytes < max_decoded_pages_bytes; i++) {
             if (!has_plain_numbers(group, columns[i]))
                 continue;
+            auto chunk = group.ColumnChunk(first_leaf[columns[i]]);
             chosen.push_back(i);
-            ranges.push_back(ParquetNumbers::range_of(*group.ColumnChunk(first_leaf[columns[i]])));
+            ranges.push_back(ParquetNumbers::range_of(*chunk));
+            decoded_bytes += sizeof(int64_t) * parquet_sizes::values_per_page(*chunk);
         }
         fetch(ranges);
         for (size_t k = 0, at = 0; k < chosen.size(); at += ranges[k++].length) {
@@ -180,12 +168,10 @@ struct gs_parquet_reader : Reader {
         return leaves;
     }
 
-    void start_columns(int row_group, const Columns &chosen)
+    void start_decoding(int row_group) override
     {
         auto group = footer->RowGroup(row_group);
         batches.reset();
-        columns = chosen;
-        rows_left = row_group_rows[row_group];
         numbers = decltype(numbers)(columns.size());
         double bytes = 0;
         for (int leaf : leaves_for_arrow()) {
@@ -203,7 +189,6 @@ struct gs_parquet_reader : Reader {
         size_t number_columns =
             std::ranges::count_if(numbers, [](const auto &one) { return one != nullptr; });
         bound = {.per_row = double(number_columns * sizeof(int64_t))};
-        limit = {};
         auto chunks = file->parquet_reader()->RowGroup(row_group);
         for (int leaf : leaves) {
             parquet_sizes::add_bound(*chunks, leaf, &bound);
@@ -226,15 +211,12 @@ struct gs_parquet_reader : Reader {
         return batch;
     }
 
-    bool decode_rows(size_t max_rows, size_t max_bytes, gs_batch *out)
+    bool decode_rows(size_t max_rows, size_t max_bytes, gs_batch *out) override
     {
         size_t rows =
             std::min({max_rows, size_t(rows_left), rows_within(max_bytes, bound.per_row)});
         if (bound.fixed > read_ahead_bytes)
-            rows = std::min(rows, limit.rows);
-        if (rows == 0)
-            return false;
-        size_t size_before = gs_batch_size(out);
+            rows = std::min({rows, rows_within(max_bytes, last_row_bytes), max_unsized_rows});
         auto batch = batches ? decode_with_arrow(rows) : nullptr;
         for (size_t i = 0, next = 0; i < columns.size(); i++) {
             if (numbers[i])
@@ -243,88 +225,16 @@ struct gs_parquet_reader : Reader {
                 import_values(columns[i], *batch->column(int(next++)), &out->columns.items[i]);
         }
         out->rows += rows;
-        rows_left -= int64_t(rows);
-        limit.observe(rows, gs_batch_size(out) - size_before, max_bytes);
         return true;
     }
 
-    bool unspill_rows(size_t max_rows, gs_batch *out)
+    double resident_bytes(int row_group, size_t column) const override
     {
-        if (rows_left == 0)
-            return false;
-        size_t rows_before = out->rows;
-        failure.check(gs_column_spill_read(spill.get(), max_rows, out, &failure.err));
-        rows_left -= int64_t(out->rows - rows_before);
-        return true;
-    }
-
-    /* Makes `out` an empty batch of those columns. */
-    void shape(const Columns &chosen, gs_batch *out) const
-    {
-        gs_batch_free(out);
-        for (size_t column : chosen)
-            gs_columns_add(&out->columns, gs_column_like(&schema.columns.items[column]));
-    }
-
-    /* Cuts the selected columns into as few runs as can each be read at once. */
-    std::vector<Columns> split_columns(const parquet::RowGroupMetaData &group) const
-    {
-        std::vector<Columns> runs(1);
-        double held = 0;
-        for (size_t column : selected) {
-            double bytes = 0;
-            for (int leaf = first_leaf[column]; leaf < first_leaf[column + 1]; leaf++)
-                bytes += parquet_sizes::resident_bytes(*group.ColumnChunk(leaf));
-            if (held > 0 && held + bytes > max_resident_bytes) {
-                runs.emplace_back();
-                held = 0;
-            }
-            runs.back().push_back(column);
-            held += bytes;
-        }
-        return runs;
-    }
-
-    void spill_columns(size_t max_bytes, gs_batch *scratch)
-    {
-        shape(columns, scratch);
-        gs_column_spill_begin(spill.get(), scratch);
-        while (rows_left > 0) {
-            gs_batch_truncate(scratch, 0);
-            fill_batch(scratch, max_bytes,
-                       [&](size_t max_rows) { return decode_rows(max_rows, max_bytes, scratch); });
-            failure.check(gs_column_spill_write(spill.get(), scratch, &failure.err));
-        }
-    }
-
-    void start_row_group(int row_group, gs_batch *scratch)
-    {
-        spill.reset();
-        std::vector<Columns> runs = split_columns(*footer->RowGroup(row_group));
-        if (runs.size() == 1)
-            return start_columns(row_group, selected);
-        gs_column_spill *opened;
-        failure.check(gs_column_spill_open(&opened, &failure.err));
-        spill.reset(opened);
-        for (const Columns &run : runs) {
-            start_columns(row_group, run);
-            spill_columns(batch_bytes / runs.size() + 2, scratch);
-        }
-        start_columns(row_group, {});
-    }
-
-    void read(gs_batch *out)
-    {
-        if (rows_left == 0) {
-            if (row_groups.empty())
-                return;
-            start_row_group(row_groups.front(), out);
-            row_groups.pop_front();
-        }
-        shape(selected, out);
-        fill_batch(out, batch_bytes, [&](size_t max_rows) {
-            return spill ? unspill_rows(max_rows, out) : decode_rows(max_rows, batch_bytes, out);
-        });
+        auto group = footer->RowGroup(row_group);
+        double bytes = 0;
+        for (int leaf = first_leaf[column]; leaf < first_leaf[column + 1]; leaf++)
+            bytes += parquet_sizes::resident_bytes(*group->ColumnChunk(leaf));
+        return bytes;
     }
 };
 
@@ -425,13 +335,5 @@ gs_parquet_statistics gs_parquet_statistics_of(const gs_parquet_reader *reader, 
 
 void gs_parquet_select(gs_parquet_reader *reader, const bool *columns, const bool *row_groups)
 {
-    reader->rows_left = 0;
-    reader->selected.clear();
-    reader->row_groups.clear();
-    for (size_t i = 0; i < reader->schema.columns.count; i++)
-        if (!columns || columns[i])
-            reader->selected.push_back(i);
-    for (int i = 0; i < reader->footer->num_row_groups(); i++)
-        if ((!row_groups || row_groups[i]) && reader->row_group_rows[i] > 0)
-            reader->row_groups.push_back(i);
+    reader->select(columns, row_groups);
 }

@@ -47,6 +47,11 @@ double resident_bytes(const parquet::ColumnChunkMetaData &chunk)
     return 2 * std::max(0.0, dictionary + (size - dictionary) / count_data_pages(chunk));
 }
 
+double values_per_page(const parquet::ColumnChunkMetaData &chunk)
+{
+    return double(chunk.num_values()) / count_data_pages(chunk);
+}
+
 void add_bound(parquet::RowGroupReader &group, int leaf, Bound *sum)
 {
     auto chunk = group.metadata()->ColumnChunk(leaf);

@@ -8,6 +8,8 @@ namespace parquet_sizes
 /* About what a reader holds all the while: the dictionary and a page, stored and decoded. */
 double resident_bytes(const parquet::ColumnChunkMetaData &chunk);
 
+double values_per_page(const parquet::ColumnChunkMetaData &chunk);
+
 /* Any n rows decode to at most `fixed` + n * `per_row` bytes. `fixed` may be infinite. */
 struct Bound {
     double fixed = 0, per_row = 0;

@@ -9,6 +9,7 @@
 #include "pipeline/privacy.h"
 #include "pipeline/settings_inputs.h"
 #include "pipeline/topic_extent.h"
+#include "table/tree.h"
 
 typedef struct {
     gs_kafka_reader *reader;
@@ -246,7 +247,8 @@ static gs_status read_file(const gs_source_reader *reader, const gs_source_reque
                            json_t *ledger, const char *name, gs_error *err)
 {
     gs_offset_span span = request->span(request->context, gs_bytes_of(name), 0);
-    span.first = GS_MAX(span.first, 0);
+    /* The table has the records that a file shares with its original under the original's name. */
+    span.first = GS_MAX(span.first, gs_tree_int(json_object_get(ledger, name), "copied"));
     if (span.first > span.last)
         return GS_OK;
     gs_strings path = {0};

@@ -1,6 +1,7 @@
 """Checksums, and `geosluice check`. Files are damaged from outside, and PyIceberg reads back."""
 
 import itertools
+import shutil
 import threading
 from pathlib import Path
 
@@ -321,6 +322,16 @@ def test_input_files_are_read_again_only_if_unchanged(table):
     result = table("check", "--repair", status=1)
     assert "300 rows are lost, and 100 of them" in result.stdout
     assert changed.name in result.stderr
+
+
+def test_a_copy_of_an_input_file_does_not_confuse_the_repair(table):
+    table.add(commits=2)
+    shutil.copy(table.folder / "in-0000000.csv", table.folder / "in-0000001.csv")
+    table("run")
+    table("maintain")
+    damage(table.files()[0], "missing")
+    table("check", "--repair")
+    assert_each_once(table.rows(), range(table.count))
 
 
 def test_whole_row_groups_need_no_source(table):

@@ -38,16 +38,21 @@ def test_values_that_grow_and_shrink_arrive_whole(run, read_table, tmp_path, suf
     assert read_table(tmp_path / "events").sort_by("serial")["trace"] == written["trace"]
 
 
-def test_a_wide_row_group_goes_through_a_temporary_file(run, read_table, tmp_path):
-    rows, width = 100_000, 130
+@pytest.mark.parametrize("suffix", ["parquet", "orc"])
+def test_a_wide_row_group_goes_through_a_temporary_file(run, read_table, tmp_path, suffix):
+    rows, width = (100_000, 90) if suffix == "parquet" else (20_000, 90)
     values = np.random.default_rng(1).random(rows + width)
     numbers = pa.array(values, mask=values < 0.01)
     columns = {f"c{i}": numbers.slice(i, rows) for i in range(width)}
-    written = events(rows, columns | {"text": [str(n) * (n % 50) for n in range(rows)]})
-    path = tmp_path / "in.parquet"
-    pq.write_table(written, path)
+    nested = {"cell": [{"pci": n, "beam": -n} for n in range(rows)]}
+    written = events(rows, nested | columns | {"text": [str(n) * (n % 9) for n in range(rows)]})
+    path = tmp_path / f"in.{suffix}"
+    if suffix == "orc":
+        orc.write_table(written, path, compression="zstd", compression_block_size=1 << 20)
+    else:
+        pq.write_table(written, path)
 
     assert "TMPDIR" in run(path, env={"TMPDIR": str(tmp_path / "absent")}, status=1).stderr
     run(path)
-    names = written.column_names[4:]
-    assert read_table(tmp_path / "events").sort_by("serial").select(names) == written.select(names)
+    stored = read_table(tmp_path / "events").sort_by("serial")
+    assert all(stored[name] == written[name] for name in written.column_names[4:])
