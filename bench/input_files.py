@@ -17,6 +17,7 @@ FILES = 500 if QUICK else 5000
 LONG_RECORDS = 300 if QUICK else 5000
 WIDE_ROWS = 10_000 if QUICK else 100_000
 WIDE_COLUMNS = 1900
+SYNC_MARKER_BYTES = 16
 START_S = 1_750_000_000
 
 Record = dict[str, object]
@@ -75,9 +76,13 @@ def write_long_avro(folder: Path) -> None:
 
 
 def write_wide_avro(folder: Path) -> None:
+    """Fastavro takes minutes over so many fields, so the blocks of 1,000 records are repeated."""
     more: Record = {f"c{i}": ["null", "double"] for i in range(WIDE_COLUMNS)}
-    times = (START_S + n // 100 for n in range(WIDE_ROWS))
+    times = (START_S + n for n in range(1000))
     write_avro(folder, more, ({"ts": time, "lon": 10.0, "lat": 50.0} for time in times))
+    contents = (folder / "a.avro").read_bytes()
+    header, marker, blocks = contents.partition(contents[-SYNC_MARKER_BYTES:])
+    (folder / "a.avro").write_bytes(header + marker + blocks * (WIDE_ROWS // 1000))
 
 
 def write_wide_csv(folder: Path) -> None:
