@@ -1,6 +1,7 @@
 """Retention drops only what it should, and a worker whose clock is wrong holds up nobody."""
 
 import json
+import os
 import time
 from pathlib import Path
 
@@ -66,7 +67,11 @@ def test_a_clock_that_is_a_year_fast_drops_nothing(table, read_table):
     assert_no_date_is_ahead(table)
 
 
-@pytest.mark.parametrize(("offset", "status"), [("+1h", 1), ("+4m", 0), ("-2h", 1)])
+@pytest.mark.parametrize(
+    ("table", "offset", "status"),
+    [("hdfs", "+1h", 1), ("local", "+1h", 1), ("local", "+4m", 0), ("local", "-2h", 1)],
+    indirect=["table"],
+)
 def test_workers_write_beside_one_whose_clock_is_off(table, offset, status):
     add(table, 0)
     add(table, 1)
@@ -80,7 +85,7 @@ def test_workers_write_beside_one_whose_clock_is_off(table, offset, status):
 
 
 def test_a_table_that_a_fast_clock_has_fenced_and_dated_recovers(table, request):
-    """The table is as an earlier release left it after upkeep with a clock a year fast."""
+    """As after upkeep with a clock a year fast. On a local disk the file's date was wrong too."""
     add(table, 0)
     add(table, 1)
     path = table.load().metadata_location.removeprefix("file://")
@@ -92,7 +97,11 @@ def test_a_table_that_a_fast_clock_has_fenced_and_dated_recovers(table, request)
     for log in ("snapshots", "snapshot-log"):
         metadata[log][-1]["timestamp-ms"] = future_ms
     contents = json.dumps(metadata).encode()
-    hdfs.write(path, contents) if hdfs else Path(path).write_bytes(contents)
+    if hdfs:
+        hdfs.write(path, contents)
+    else:
+        Path(path).write_bytes(contents)
+        os.utime(path, (future_ms / 1000,) * 2)
 
     assert "moving it back" in add(table, 2).stderr
     assert_each_once(table.rows(), range(3))

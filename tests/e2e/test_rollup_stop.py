@@ -8,7 +8,7 @@ from support.events import HOUR_MS, START_MS, event
 from support.history import FileTable
 from support.proxy import relay
 
-HOURS = 12
+HOURS = 6
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,8 @@ class Site:
 
     def without_rollups(self, command, *options):
         settings = {key: value for key, value in self.settings.items() if key != "rollups"}
+        if command == "run":
+            options += ("--confirm-changes",)
         return self.geosluice(command, self._write_config(settings, "bare.yaml"), *options)
 
     def table(self, rollup=None):
