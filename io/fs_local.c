@@ -71,24 +71,26 @@ static int make_parents(const char *path)
     return error;
 }
 
-static gs_file_info describe(const struct stat *info)
+/* The date must be the file system's own, since our clock is checked against it. A preloaded
+ * library that shifts a process's clock, such as libfaketime, also shifts what stat() returns. */
+static int describe(int folder, const char *path, gs_file_info *out)
 {
-    bool is_folder = S_ISDIR(info->st_mode);
-    return (gs_file_info){
+    struct statx info;
+    if (statx(folder, path, 0, STATX_TYPE | STATX_SIZE | STATX_MTIME, &info) != 0)
+        return errno;
+    bool is_folder = S_ISDIR(info.stx_mode);
+    *out = (gs_file_info){
         .is_folder = is_folder,
-        .size = is_folder ? 0 : info->st_size,
-        .modified_us = info->st_mtim.tv_sec * GS_SECOND_US + info->st_mtim.tv_nsec / 1000,
+        .size = is_folder ? 0 : (int64_t)info.stx_size,
+        .modified_us = info.stx_mtime.tv_sec * GS_SECOND_US + info.stx_mtime.tv_nsec / 1000,
     };
+    return 0;
 }
 
 static gs_status local_stat(void *self, const char *path, gs_file_info *out, gs_error *err)
 {
     (void)self;
-    struct stat info;
-    if (stat(path, &info) != 0)
-        return outcome(errno, err);
-    *out = describe(&info);
-    return GS_OK;
+    return outcome(describe(AT_FDCWD, path, out), err);
 }
 
 /* Their writers may be on other machines, and they refuse leases for reasons of their own. */
@@ -129,13 +131,13 @@ static int list_entries(DIR *folder, gs_listing *out)
             return errno;
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;
-        struct stat info;
-        if (fstatat(descriptor, entry->d_name, &info, 0) == 0) {
-            gs_file_info file = describe(&info);
+        gs_file_info file;
+        int error = describe(descriptor, entry->d_name, &file);
+        if (error == 0) {
             file.name = gs_strdup(entry->d_name);
             *gs_list_add(out) = file;
-        } else if (errno != ENOENT) {
-            return errno;
+        } else if (error != ENOENT) {
+            return error;
         }
     }
 }

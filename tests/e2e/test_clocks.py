@@ -14,8 +14,8 @@ FENCE = "geosluice.swept-until"
 DAY_MS = 24 * HOUR_MS
 
 
-def clock(offset, **more):
-    """An environment in which the time of day is off by `offset`, and files' dates are not."""
+def clock(offset):
+    """An environment in which the time of day is off by `offset` for the program alone."""
     libraries = list(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
     assert libraries, "install the package faketime"
     return {
@@ -23,8 +23,7 @@ def clock(offset, **more):
         "FAKETIME": offset,
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
         "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # it would make timed waits end at once
-        "NO_FAKE_STAT": "1",
-    } | more
+    }
 
 
 def now_ms():
