@@ -2,6 +2,7 @@
 
 #include "core/cast.h"
 #include "sink/column_names.h"
+#include "sink/redaction.h"
 #include "table/schema.h"
 
 #include <jansson.h>
@@ -154,12 +155,21 @@ gs_status gs_evolve_create(gs_fs *fs, const char *location, gs_table_name name,
     return status;
 }
 
+typedef struct {
+    gs_batch *rows;
+    char *privacy; /* the table's property when the rows were decoded */
+} evolution;
+
+/* A worker that does not hash an id must not give it a column, whose type would not fit a hash. */
 static gs_status plan_evolution(void *context, const gs_table *table, gs_change *change,
                                 gs_error *err)
 {
-    (void)err;
+    const evolution *wanted = context;
+    gs_status status = gs_table_check_privacy(table, wanted->privacy, err);
+    if (status != GS_OK)
+        return status;
     draft next = draft_of(table, NULL);
-    meet(&next, context);
+    meet(&next, wanted->rows);
     if (next.changed) {
         char *placeholders = finish(&next);
         gs_change_set_schema(change, &next.schema);
@@ -168,6 +178,14 @@ static gs_status plan_evolution(void *context, const gs_table *table, gs_change 
     }
     draft_free(&next);
     return GS_OK;
+}
+
+static gs_status commit_evolution(gs_table *table, gs_batch *rows, gs_error *err)
+{
+    evolution wanted = {rows, gs_strdup(gs_table_property(table, GS_PRIVACY_PROPERTY))};
+    gs_status status = gs_table_commit(table, plan_evolution, &wanted, err);
+    free(wanted.privacy);
+    return status;
 }
 
 static void use_aliases(const gs_columns *stored, gs_columns *fields, bool have_names)
@@ -189,7 +207,7 @@ gs_status gs_evolve(gs_table *table, gs_batch *rows, gs_error *err)
     meet(&next, rows);
     bool changed = next.changed;
     draft_free(&next);
-    gs_status status = changed ? gs_table_commit(table, plan_evolution, rows, err) : GS_OK;
+    gs_status status = changed ? commit_evolution(table, rows, err) : GS_OK;
     if (status == GS_OK)
         use_aliases(&gs_table_schema(table)->columns, &rows->columns, true);
     return status;

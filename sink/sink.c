@@ -279,7 +279,7 @@ static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *lanes,
 {
     const gs_sink_options *options = &sink->options;
     gs_status status = gs_conform_present(sink->schema_table, sink->key_counts, rows, err);
-    /* An id's first value adds a column, which refreshes the table before any file holds it. */
+    /* A change of schema may have refreshed the table, and no file holds these rows yet. */
     if (status == GS_OK)
         status = gs_table_check_privacy(sink->schema_table, sink->privacy_at_open, err);
     if (status == GS_OK && options->on_rows)
