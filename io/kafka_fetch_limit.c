@@ -11,12 +11,17 @@ enum {
 
     /* Of compressed bytes. A broker sends one whole batch however small the limit is. */
     SMALLEST_LIMIT = 4 << 10,
-    LARGEST_LIMIT = 2 << 20,
+    LARGEST_LIMIT = 16 << 20,
+
+    /* The first fetch of messages that compress better than those before is too large, so the limit
+     * is also no more than it takes to get this much a microsecond, given the round trip. */
+    WANTED_BYTES_PER_US = 200,
+    AMPLE_LIMIT = 512 << 10,
 };
 
 struct gs_fetch_limit {
     rd_kafka_t *client;
-    _Atomic int64_t limit_bytes;
+    _Atomic int64_t limit_bytes, shortest_rtt_us;
 
     /* Since the limit was last revised. */
     _Atomic int64_t fetched_bytes;
@@ -41,11 +46,14 @@ static rd_kafka_resp_err_t count_response(rd_kafka_t *client, int socket, const 
                                           rd_kafka_resp_err_t code, void *context)
 {
     (void)client, (void)socket, (void)broker_name, (void)broker, (void)api_version,
-        (void)correlation_id, (void)rtt_us, (void)code;
+        (void)correlation_id, (void)code;
     gs_fetch_limit *limit = context;
-    if (api_key == FETCH_API_KEY) {
-        limit->fetched_bytes += (int64_t)size;
-        limit->full_fetches += (int64_t)size >= limit->limit_bytes / 2;
+    if (api_key != FETCH_API_KEY)
+        return RD_KAFKA_RESP_ERR_NO_ERROR;
+    limit->fetched_bytes += (int64_t)size;
+    if ((int64_t)size >= limit->limit_bytes / 2) {
+        limit->shortest_rtt_us = GS_MIN(limit->shortest_rtt_us, rtt_us);
+        limit->full_fetches++;
     }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
@@ -57,6 +65,7 @@ static rd_kafka_resp_err_t begin(rd_kafka_t *client, const rd_kafka_conf_t *conf
     (void)conf, (void)reason, (void)reason_size;
     gs_fetch_limit *limit = context;
     limit->client = client;
+    limit->shortest_rtt_us = LARGEST_LIMIT / WANTED_BYTES_PER_US;
     set_limit(limit, SMALLEST_LIMIT);
     return rd_kafka_interceptor_add_on_response_received(client, NAME, count_response, limit);
 }
@@ -93,7 +102,8 @@ void gs_fetch_limit_observe(gs_fetch_limit *limit, rd_kafka_queue_t *queue, size
         return;
     int64_t fitting_bytes =
         TARGET_BYTES * atomic_exchange(&limit->fetched_bytes, 0) / GS_MAX(decompressed_bytes, 1);
-    int64_t most_bytes = GS_MIN(limit->limit_bytes * (may_grow ? 4 : 1), LARGEST_LIMIT);
+    int64_t useful_bytes = GS_MAX(limit->shortest_rtt_us * WANTED_BYTES_PER_US, AMPLE_LIMIT),
+            most_bytes = GS_MIN(limit->limit_bytes * (may_grow ? 4 : 1), useful_bytes);
     set_limit(limit, GS_MAX(GS_MIN(fitting_bytes, most_bytes), SMALLEST_LIMIT));
     limit->full_fetches = 0;
     limit->taken_bytes = 0;
