@@ -20,25 +20,26 @@ ALWAYS = ["kill before the swap", "kill after the swap", "lose_reply at the swap
 BY_NAME = ["drop_request at the swap", "freeze at the swap"]
 # Each has sections for the config, the kind of metastore, and faults that a short run must have.
 MODES = {
-    "shared": ({}, None, ["freeze at the swap", "failover", "fill_disk", "leave_and_join"]),
+    "shared": ({}, None, ["freeze at the swap", "failover", "fill_disk", "leave_and_join", "truncate_log"]),
     "exchange": (
         {"balance": {"exchange": True, "partitions": 4, "keep": "1s"}},
         None,
-        ["freeze", "restart kafka"],
+        ["freeze", "restart kafka", "add_partition", "delete_exchange"],
     ),
     "hive": ({}, "hive", [*BY_NAME, "lose_reply at the lock", "lose_reply at the unlock"]),
     "rest": ({}, "rest", BY_NAME),
 }
 
 
-def choose_faults(chance, metastore, required):
+def choose_faults(chance, metastore, has_exchange, required):
     """Gives names and faults. A long run has every fault at least once."""
     kinds = [of(metastore) for of in (faults.of_requests, faults.of_workers, faults.of_servers)]
+    kinds.append(faults.of_topics(has_exchange))
     every = {name: fault for kind in kinds for name, fault in kind.items()}
     names = list(every) if LONG_RUN else ALWAYS + required
     while len(names) < LONG_RUN:
-        # A fault of a server takes ten times as long as one of a request.
-        [kind] = chance.choices(kinds, [76, 23, 1])
+        # A fault of a server or a topic takes ten times as long as one of a request.
+        [kind] = chance.choices(kinds, [68, 22, 2, 8])
         names.append(chance.choice(list(kind)))
     if not LONG_RUN:
         names += chance.sample(list(kinds[0]), 3)
@@ -56,7 +57,7 @@ def servers(tmp_path_factory):
 def test_each_event_is_there_once_after_every_fault(geosluice, servers, mode):
     chance = random.Random(f"{SEED} {mode}")
     settings, metastore, required = MODES[mode]
-    chosen = choose_faults(chance, metastore, required)
+    chosen = choose_faults(chance, metastore, "balance" in settings, required)
     with (
         servers.running(Metastore.SERVICES[metastore][0] if metastore else "kafka"),
         Cluster(geosluice, servers, SEED, settings, metastore=metastore) as cluster,

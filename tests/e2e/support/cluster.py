@@ -44,8 +44,8 @@ class Worker:
         )
         self.start()
 
-    def start(self):
-        self.process = self._geosluice.start("run", self.config)
+    def start(self, *options):
+        self.process = self._geosluice.start("run", self.config, *options)
 
     def inject(self, fault, **where):
         return [proxy.inject(fault, **where) for proxy in self.proxies]
@@ -67,7 +67,8 @@ class Cluster:
         self.metastore = metastore and Metastore(metastore, services, self.hdfs)
         table = (table or {}) | (self.metastore.new_table() if metastore else {})
         self.topic = self.kafka.create_topic(partitions=PARTITIONS)
-        self.producer = Producer(self.kafka.settings | {"enable.idempotence": True, "log_level": 0})
+        self.partitions = PARTITIONS
+        self.start_producer()
         self.sent = self.checked = 0
         self._rows_by_hint = {}
         properties = {
@@ -95,9 +96,12 @@ class Cluster:
         for worker in self.workers:
             shutil.rmtree(worker.store, ignore_errors=True)
 
-    def send(self):
+    def start_producer(self):
+        self.producer = Producer(self.kafka.settings | {"enable.idempotence": True, "log_level": 0})
+
+    def send(self, partitions=None):
         """A burst for two partitions. Its first record has an impossible position."""
-        partitions = self.random.sample(range(PARTITIONS), 2)
+        partitions = partitions or self.random.sample(range(self.partitions), 2)
         for serial in range(self.sent, self.sent + BURST_EVENTS):
             record = event(serial, ts=time_ms(serial))
             record |= {"lat": 99} if is_rejected(serial) else {}
@@ -182,8 +186,8 @@ class Cluster:
         config = self.workers[0].config
         self.geosluice("run", config, "--until-end")
         lines = self.geosluice("rejects", config, "--json").stdout.splitlines()
-        origins = [(r["source_partition"], r["source_offset"]) for r in map(json.loads, lines)]
-        assert len(origins) == len(set(origins)) == self.sent // BURST_EVENTS
+        rejected = [json.loads(bytes.fromhex(r["bytes"]))["serial"] for r in map(json.loads, lines)]
+        assert sorted(rejected) == list(filter(is_rejected, range(self.sent)))
 
         rollup = self.load("zones").scan().to_arrow()
         serials = [serial for serial in range(self.sent) if not is_rejected(serial)]

@@ -1,13 +1,16 @@
 """What can befall a Cluster. Each fault strikes from outside while events flow, and then ends."""
 
+import contextlib
+import json
 import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
-from support import proxy
+from support import proxy, segments
 from support.cluster import BURST_EVERY_S, SESSION_MS
+from support.waiting import wait_until
 
 # The requests of a commit, each with a part of its file's name, by where the table is known.
 WRITES = {
@@ -142,10 +145,16 @@ def refuse_writes(cluster, begin, end):
 
 
 def fill_disk(cluster):
+    """The operator reclaims what can be, which must not wait for space, and then adds some."""
+
     def set_quota(size):
         cluster.hdfs.call("PUT", cluster.location, "SETQUOTA", storagespacequota=size)
 
-    refuse_writes(cluster, partial(set_quota, 1), partial(set_quota, -1))
+    def make_room():
+        cluster.geosluice("maintain", cluster.workers[0].config, status=None, timeout=90)
+        set_quota(-1)
+
+    refuse_writes(cluster, partial(set_quota, 1), make_room)
 
 
 def enter_safe_mode(cluster):
@@ -159,6 +168,69 @@ def upset_server(cluster, command):
         while wait([upset], timeout=BURST_EVERY_S).not_done:
             cluster.send()
         upset.result()
+
+
+def add_partition(cluster):
+    cluster.send()
+    added = cluster.kafka.add_partition(cluster.topic)
+    cluster.partitions += 1
+    assert cluster.producer.flush(120) == 0
+    cluster.start_producer()
+    cluster.send([added, added])
+
+
+def truncate_log(cluster):
+    """A partition loses a burst that the table has, and gets more than that in its place."""
+    partition = cluster.random.randrange(cluster.partitions)
+    segment = segments.segment_of(cluster.services, cluster.topic, partition)
+    kept = len(segments.batches_of(segment))
+    cluster.send([partition, partition])
+    cluster.check()
+
+    # Frozen workers find the log longer than it was, and the others may find it shorter.
+    frozen = cluster.workers if cluster.random.random() < 0.5 else []
+    for worker in frozen:
+        worker.process.signal(signal.SIGSTOP)
+    segments.truncate(cluster.services, {segment: segments.batches_of(segment)[kept]})
+    cluster.start_producer()
+    for _ in range(2):
+        cluster.send([partition, partition])
+    assert cluster.producer.flush(120) == 0
+    for worker in frozen:
+        worker.process.signal(signal.SIGCONT)
+
+    def has_stopped(process):
+        return process.popen.poll() == 1 and "--skip-gap" in process.stderr
+
+    wait_until(lambda: any(has_stopped(w.process) for w in cluster.workers), "the gap", 120)
+    for options in (["--skip-gap"], []):
+        for worker in cluster.workers:
+            worker.process.kill()
+            worker.start(*options)
+        cluster.check()
+
+
+def delete_exchange(cluster):
+    """One of its topics or both, with rows on their way. Ends when there is a new one."""
+
+    def exchange():
+        with contextlib.suppress(FileNotFoundError):
+            return json.loads(cluster.load().properties["geosluice.checkpoint"]).get("exchange")
+
+    lost = cluster.wait_until(exchange, "the exchange")
+    busy_worker(cluster)
+    names = [lost[topic]["name"] for topic in ("rows", "state")]
+    deletions = cluster.kafka.admin.delete_topics(
+        cluster.random.sample(names, cluster.random.randint(1, 2))
+    )
+    for deletion in deletions.values():
+        deletion.result()
+    cluster.send_until(lambda: exchange() not in (None, lost), "a new exchange")
+
+
+def of_topics(has_exchange):
+    faults = [add_partition, truncate_log, *([delete_exchange] if has_exchange else [])]
+    return {fault.__name__: fault for fault in faults}
 
 
 def of_requests(metastore):
