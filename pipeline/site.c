@@ -136,7 +136,7 @@ static gs_status visit_file(gs_fs *fs, const char *path, gs_rejects_visitor *vis
         gs_batch_free(&rejects);
     }
     gs_parquet_close(reader);
-    return status;
+    return gs_advise_check(status, err);
 }
 
 gs_status gs_site_visit_rejects(const gs_site *site, gs_rejects_visitor *visit, void *context,
