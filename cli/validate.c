@@ -11,8 +11,7 @@ static gs_status check_topics(const gs_source_settings *source, gs_error *err)
     gs_status status = gs_kafka_connect(&source->kafka, &client, err);
     for (size_t i = 0; status == GS_OK && i < source->topics.count; i++)
         status = gs_kafka_describe(client, source->topics.items[i], &(gs_kafka_topic){0}, err);
-    if (client)
-        rd_kafka_destroy(client);
+    gs_kafka_close(client);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "io/kafka_reconnect.h"
 #include "io/kerberos.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +13,8 @@
 
 enum {
     REQUEST_TIMEOUT_MS = 3000,
-    COMPLAINT_EVERY_MS = 10000
+    COMPLAINT_EVERY_MS = 10000,
+    CLOSE_TIMEOUT_S = 3,
 };
 
 static const gs_kafka_property shared_defaults[] = {
@@ -221,6 +223,24 @@ gs_status gs_kafka_connect(const gs_kafka_options *options, rd_kafka_t **out, gs
     *out = NULL;
     gs_status status = gs_kafka_configure(options, RD_KAFKA_CONSUMER, NULL, &conf, err);
     return status == GS_OK ? gs_kafka_start(RD_KAFKA_CONSUMER, conf, out, err) : status;
+}
+
+static void *destroy(void *client)
+{
+    rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    return NULL;
+}
+
+/* librdkafka may leak a reference to a partition whose topic is deleted, and its destructor then
+ * waits for ever. Such a client is left behind, with its idle threads. */
+void gs_kafka_close(rd_kafka_t *client)
+{
+    pthread_t thread;
+    if (!client || pthread_create(&thread, NULL, destroy, client) != 0)
+        return;
+    struct timespec until = {.tv_sec = time(NULL) + CLOSE_TIMEOUT_S};
+    if (pthread_timedjoin_np(thread, NULL, &until) != 0)
+        pthread_detach(thread);
 }
 
 gs_status gs_kafka_status(rd_kafka_resp_err_t code)

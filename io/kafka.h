@@ -31,12 +31,15 @@ gs_status gs_kafka_configure(const gs_kafka_options *options, rd_kafka_type_t ty
                              const gs_kafka_property *defaults, rd_kafka_conf_t **out,
                              gs_error *err);
 
-/* Takes `conf` whatever the result. Release the client with rd_kafka_destroy. */
+/* Takes `conf` whatever the result. */
 gs_status gs_kafka_start(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out,
                          gs_error *err);
 
 /* Both of the above, for a consumer outside any group. */
 gs_status gs_kafka_connect(const gs_kafka_options *options, rd_kafka_t **out, gs_error *err);
+
+/* Accepts NULL. A member of a group must have left it, or it is dropped when its session ends. */
+void gs_kafka_close(rd_kafka_t *client);
 
 /* The status for one of librdkafka's errors: GS_UNAVAILABLE if waiting may cure it. */
 gs_status gs_kafka_status(rd_kafka_resp_err_t code);

@@ -155,7 +155,7 @@ void gs_group_leave(gs_group *group)
         while (!rd_kafka_consumer_closed(group->client) && gs_monotonic_ms() < until_ms)
             serve_membership(group, 2);
         rd_kafka_queue_destroy(group->queue);
-        rd_kafka_destroy_flags(group->client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+        gs_kafka_close(group->client);
     }
     free(group);
 }

@@ -74,6 +74,6 @@ gs_status gs_kafka_damage_end(const gs_kafka_options *options, const char *topic
     rd_kafka_topic_t *handle = rd_kafka_topic_new(client, topic, NULL);
     status = search(handle, partition, first, end, out, err);
     rd_kafka_topic_destroy(handle);
-    rd_kafka_destroy(client);
+    gs_kafka_close(client);
     return status;
 }

@@ -141,8 +141,7 @@ void gs_producer_close(gs_producer *producer)
         return;
     if (producer->topic)
         rd_kafka_topic_destroy(producer->topic);
-    if (producer->client)
-        rd_kafka_destroy(producer->client);
+    gs_kafka_close(producer->client);
     pthread_mutex_destroy(&producer->flushing);
     free(producer);
 }

@@ -26,8 +26,7 @@ gs_transactor *gs_transactor_new(const gs_kafka_options *options, const char *id
 
 static void disconnect(gs_transactor *transactor)
 {
-    if (transactor->client)
-        rd_kafka_destroy(transactor->client);
+    gs_kafka_close(transactor->client);
     transactor->client = NULL;
     transactor->is_registered = transactor->is_open = false;
 }

@@ -62,7 +62,7 @@ static gs_status find_limit(const gs_kafka_options *kafka, const char *topic, in
     while (gs_stall_retry(&stall, status, err));
     if (status == GS_OK)
         status = gs_kafka_message_limit(client, topic, limit_bytes, err);
-    rd_kafka_destroy(client);
+    gs_kafka_close(client);
     return status;
 }
 

@@ -50,7 +50,7 @@ gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_sett
         status = refuse_if_shared(gs_group_claim(client, &source->topics, group->owner, err), err);
     while (!*stop && gs_stall_retry(&stall, status, err));
     gs_stall_end(&stall);
-    rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    gs_kafka_close(client);
     return status;
 }
 

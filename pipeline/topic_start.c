@@ -117,8 +117,7 @@ gs_status gs_topic_starts_commit(gs_table *table, const gs_source_settings *sour
         status = gs_topic_missing_status(status, must_exist);
     } while (!*stop && gs_stall_retry(&stall, status, err));
     gs_stall_end(&stall);
-    if (plan.client)
-        rd_kafka_destroy(plan.client);
+    gs_kafka_close(plan.client);
     json_decref(plan.awaited);
     json_decref(plan.setting);
     return status;

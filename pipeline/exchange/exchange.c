@@ -69,8 +69,7 @@ void gs_exchange_close(gs_exchange *exchange)
 {
     if (!exchange)
         return;
-    if (exchange->admin)
-        rd_kafka_destroy(exchange->admin);
+    gs_kafka_close(exchange->admin);
     json_decref(exchange->record);
     free(exchange->absence);
     free(exchange);

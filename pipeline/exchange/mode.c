@@ -142,8 +142,7 @@ gs_status gs_mode_begin_exchange(gs_site *site, const char *group, gs_error *err
         status = make_topic(fresh.admin, state_name, 1, state_settings, &state, err);
     if (status == GS_OK)
         status = record(site, &fresh, err);
-    if (fresh.admin)
-        rd_kafka_destroy(fresh.admin);
+    gs_kafka_close(fresh.admin);
     free(state_name);
     free(rows_name);
     free(stem);

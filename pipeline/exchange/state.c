@@ -51,8 +51,7 @@ static void stop_reading(gs_exchange_state *state)
         rd_kafka_consume_stop(state->topic, 0);
         rd_kafka_topic_destroy(state->topic);
     }
-    if (state->client)
-        rd_kafka_destroy(state->client);
+    gs_kafka_close(state->client);
     *state = (gs_exchange_state){.exchange = state->exchange, .texts = state->texts};
 }
 
