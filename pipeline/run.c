@@ -18,7 +18,8 @@ enum {
 
 gs_run_progress gs_run_progress_of(const gs_run *run)
 {
-    return (gs_run_progress){run->read, run->backlog, gs_table_outlet_committed(run->table_outlet)};
+    return (gs_run_progress){run->read, run->backlog, gs_table_outlet_committed(run->table_outlet),
+                             gs_table_outlet_feed_shortened(run->table_outlet)};
 }
 
 static void show_progress(const gs_run *run)
@@ -269,6 +270,11 @@ void gs_run_log_findings(const gs_run *run)
             gs_log(GS_LOG_INFO, "%s: %" PRIu64 " values outside the valid range became null",
                    settings->mapping.rules.items[i].column, count);
     }
+    uint64_t shortened = gs_table_outlet_feed_shortened(run->table_outlet);
+    if (shortened > 0)
+        gs_log(GS_LOG_WARNING,
+               "feed: %" PRIu64 " messages were too large, and went without their largest values",
+               shortened);
     const gs_enrich_counts *counts = gs_enricher_counts(run->enrichment.enricher);
     for (size_t i = 0; i < settings->enrich.layer_count; i++)
         if (counts->outside[i] > 0)

@@ -8,6 +8,7 @@ typedef struct {
     uint64_t read;   /* records, events and rejects alike */
     int64_t backlog; /* as in gs_parcel */
     const gs_sink_totals *committed;
+    uint64_t feed_shortened; /* messages that went to the feed without some of their values */
 } gs_run_progress;
 
 typedef struct {

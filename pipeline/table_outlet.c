@@ -132,3 +132,8 @@ const gs_sink_totals *gs_table_outlet_committed(const gs_table_outlet *outlet)
 {
     return gs_sink_committed(outlet->sink);
 }
+
+uint64_t gs_table_outlet_feed_shortened(const gs_table_outlet *outlet)
+{
+    return outlet->feed ? gs_feed_shortened_count(outlet->feed) : 0;
+}

@@ -15,3 +15,6 @@ void gs_table_outlet_close(gs_table_outlet *outlet);
 gs_outlet *gs_table_outlet_for(gs_table_outlet *outlet, gs_source *source);
 
 const gs_sink_totals *gs_table_outlet_committed(const gs_table_outlet *outlet);
+
+/* As gs_feed_shortened_count; 0 without a feed. */
+uint64_t gs_table_outlet_feed_shortened(const gs_table_outlet *outlet);

@@ -36,6 +36,9 @@ static void append_metrics(void *run, gs_buffer *out)
     gs_metric_append(out, "gs_files_written_total", "Data files in those commits.",
                      (double)committed->files);
     gs_metric_append(out, "gs_bytes_written_total", "Their size.", (double)committed->bytes);
+    gs_metric_append(out, "gs_feed_messages_shortened_total",
+                     "Rows that it sent to the feed without the values that did not fit.",
+                     (double)progress.feed_shortened);
 }
 
 const gs_service gs_run_service = {
