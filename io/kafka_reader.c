@@ -66,8 +66,7 @@ void gs_kafka_reader_close(gs_kafka_reader *reader)
     stop(reader);
     if (reader->topic)
         rd_kafka_topic_destroy(reader->topic);
-    if (reader->client)
-        rd_kafka_destroy(reader->client);
+    gs_kafka_close(reader->client);
     free(reader);
 }
 
