@@ -5,6 +5,7 @@ extern "C" {
 #include "io/columnar_reader.h"
 #include "io/parquet_numbers.h"
 #include "io/parquet_sizes.h"
+#include "io/parquet_streaming.h"
 
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
@@ -26,12 +27,26 @@ constexpr int64_t large_group_bytes = 1 << 20;
 /* They are decoded a page at a time, so only as many columns are as have room for that. */
 constexpr double max_decoded_pages_bytes = 48 << 20;
 
+std::unique_ptr<parquet::arrow::FileReader>
+with_arrow(std::unique_ptr<parquet::ParquetFileReader> pages)
+{
+    parquet::ArrowReaderProperties values(false);
+    values.set_pre_buffer(false);
+    values.set_arrow_extensions_enabled(true);
+    values.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    PARQUET_ASSIGN_OR_THROW(auto file, parquet::arrow::FileReader::Make(
+                                           arrow::default_memory_pool(), std::move(pages), values));
+    return file;
+}
+
 } // namespace
 
 struct gs_parquet_reader : ColumnarReader {
     std::shared_ptr<Source> source;
     std::shared_ptr<parquet::FileMetaData> footer;
-    std::unique_ptr<parquet::arrow::FileReader> file;
+    parquet::ReaderProperties properties;
+    std::unique_ptr<parquet::arrow::FileReader> fetching, streaming;
+    parquet::arrow::FileReader *file = nullptr; /* the one of those that suits the row group */
 
     std::vector<int> first_leaf = {0}; /* of each column, and one past the last */
 
@@ -50,18 +65,9 @@ struct gs_parquet_reader : ColumnarReader {
         if (const auto &notes = footer->key_value_metadata())
             (void)std::const_pointer_cast<arrow::KeyValueMetadata>(notes)->Delete("ARROW:schema");
 
-        parquet::ReaderProperties pages;
-        pages.set_page_checksum_verification(true);
-        pages.enable_buffered_stream();
-        pages.set_buffer_size(read_ahead_bytes / std::clamp(footer->num_columns(), 8, 1024));
-        parquet::ArrowReaderProperties values(false);
-        values.set_pre_buffer(false);
-        values.set_arrow_extensions_enabled(true);
-        values.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-        PARQUET_ASSIGN_OR_THROW(file, parquet::arrow::FileReader::Make(
-                                          arrow::default_memory_pool(),
-                                          parquet::ParquetFileReader::Open(source, pages, footer),
-                                          values));
+        properties.set_page_checksum_verification(true);
+        fetching = with_arrow(parquet::ParquetFileReader::Open(source, properties, footer));
+        file = fetching.get();
         for (int i = 0; i < footer->num_row_groups(); i++)
             row_group_rows.push_back(footer->RowGroup(i)->num_rows());
         import_schema();
@@ -168,6 +174,18 @@ struct gs_parquet_reader : ColumnarReader {
         return leaves;
     }
 
+    void choose_reader(int row_group, const std::vector<int> &leaves, bool is_streamed)
+    {
+        fetching->parquet_reader()->PreBuffer({row_group},
+                                              is_streamed ? std::vector<int>() : leaves, {},
+                                              arrow::io::CacheOptions::Defaults());
+        if (is_streamed && !streaming)
+            streaming = with_arrow(open_streaming_parquet(
+                source, footer, properties,
+                read_ahead_bytes / std::clamp(footer->num_columns(), 8, 2048)));
+        file = is_streamed ? streaming.get() : fetching.get();
+    }
+
     void start_decoding(int row_group) override
     {
         auto group = footer->RowGroup(row_group);
@@ -183,9 +201,7 @@ struct gs_parquet_reader : ColumnarReader {
             start_numbers(*group);
 
         std::vector<int> leaves = leaves_for_arrow();
-        file->parquet_reader()->PreBuffer({row_group},
-                                          bytes <= read_ahead_bytes ? leaves : std::vector<int>(),
-                                          {}, arrow::io::CacheOptions::Defaults());
+        choose_reader(row_group, leaves, bytes > read_ahead_bytes);
         size_t number_columns =
             std::ranges::count_if(numbers, [](const auto &one) { return one != nullptr; });
         bound = {.per_row = double(number_columns * sizeof(int64_t))};

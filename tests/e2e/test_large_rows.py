@@ -33,7 +33,8 @@ def test_values_that_grow_and_shrink_arrive_whole(run, read_table, tmp_path, suf
     if suffix == "orc":
         orc.write_table(written, path, stripe_size=30 << 20)
     else:
-        pq.write_table(written, path, use_dictionary=False)
+        # Too large to fetch whole, with pages both smaller and larger than one fetch.
+        pq.write_table(written, path, use_dictionary=False, compression="none", write_batch_size=32)
     run(path)
     assert read_table(tmp_path / "events").sort_by("serial")["trace"] == written["trace"]
 
