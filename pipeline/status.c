@@ -146,8 +146,7 @@ static gs_status report_source(const gs_source_settings *source, const gs_exchan
     if (status == GS_OK)
         add_removed_topics(client, source, exchange, checkpoint,
                            new_array(report, "removed_topics"));
-    if (client)
-        rd_kafka_destroy(client);
+    gs_kafka_close(client);
     return status;
 }
 
