@@ -265,7 +265,10 @@ gs_status gs_webhdfs_call(gs_webhdfs *client, const gs_webhdfs_request *request,
             answer.body = (gs_buffer){0};
         } else if (i > 0 && (status == GS_UNAVAILABLE || request->upload)) {
             /* The last server may be a mere standby, and the first the one in trouble. */
+            bool is_telling = err->outage != GS_OUTAGE_OTHER && err->outage != GS_OUTAGE_STORAGE;
+            gs_outage outage = is_telling ? err->outage : cause.outage;
             gs_error_set(err, "%s; %s", err->message, cause.message);
+            err->outage = outage;
         } else {
             *err = cause;
         }
