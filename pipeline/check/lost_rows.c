@@ -3,9 +3,10 @@
 void gs_lost_rows_free(gs_lost_rows *lost)
 {
     gs_committed_offsets_free(&lost->committed);
-    gs_origin_bitmap_free(&lost->held);
-    gs_origin_bitmap_free(&lost->named);
-    gs_origin_bitmap_free(&lost->named_or_deleted);
+    gs_event_set_free(&lost->held);
+    gs_origin_bitmap_free(&lost->named_offsets);
+    gs_event_set_free(&lost->named);
+    gs_event_set_free(&lost->named_or_deleted);
     free(lost->bounds.items);
     *lost = (gs_lost_rows){0};
 }
@@ -15,9 +16,10 @@ void gs_lost_rows_add_named(gs_lost_rows *lost, const gs_batch *origins)
     gs_origin_columns columns = gs_origin_columns_of(origins);
     for (size_t row = 0; row < origins->rows; row++) {
         gs_row_origin origin = gs_row_origin_at(columns, row);
-        gs_origin_bitmap_add(&lost->named, origin);
-        gs_origin_digest_add(&lost->named_lost, origin);
+        gs_origin_bitmap_add(&lost->named_offsets, origin);
+        gs_event_set_add(&lost->named, origin);
     }
+    lost->named_lost += (int64_t)origins->rows;
 }
 
 static bool read_bounds(const gs_data_file *file, const gs_column *column, int64_t bounds[2])
@@ -40,6 +42,9 @@ void gs_lost_rows_add_unnamed(gs_lost_rows *lost, const gs_data_file *file, cons
     bounds.lacks_first_offset =
         read_bounds(file, columns.offset, bounds.offsets) && rows == gs_data_file_rows(file);
     read_bounds(file, columns.time, bounds.times_us);
+    gs_period period = gs_data_file_partition(file);
+    bounds.times_us[0] = GS_MAX(bounds.times_us[0], period.from_us);
+    bounds.times_us[1] = GS_MIN(bounds.times_us[1], period.until_us - 1);
     *gs_list_add(&lost->bounds) = bounds;
     lost->unnamed_lost += rows;
 }
@@ -69,39 +74,55 @@ gs_offset_span gs_lost_rows_span(const gs_lost_rows *lost, gs_bytes source, int3
     int64_t end = gs_committed_offsets_end(&lost->committed, source, partition);
     unnamed.last = GS_MIN(unnamed.last, end - 1);
     return gs_offset_spans_join(unnamed.first <= unnamed.last ? unnamed : GS_NO_OFFSETS,
-                                gs_origin_bitmap_span(&lost->named, source, partition));
+                                gs_origin_bitmap_span(&lost->named_offsets, source, partition));
 }
 
 bool gs_lost_rows_may_include(const gs_lost_rows *lost, gs_row_origin origin)
 {
-    if (gs_origin_bitmap_has(&lost->held, origin))
+    return lost->bounds.count > 0 || gs_origin_bitmap_has(&lost->named_offsets, origin);
+}
+
+static bool covers(const gs_origin_bounds *bounds, gs_row_origin event)
+{
+    return is_between(event.time_us, bounds->times_us) &&
+           is_between(event.offset, bounds->offsets) &&
+           covers_partition(bounds, event.source, event.partition);
+}
+
+static bool is_within_bounds(const gs_lost_rows *lost, gs_row_origin event)
+{
+    for (size_t i = 0; i < lost->bounds.count; i++)
+        if (covers(&lost->bounds.items[i], event))
+            return true;
+    return false;
+}
+
+/* Only those that could be taken for lost rows are worth the memory. */
+void gs_lost_rows_note_held(void *context, gs_row_origin origin)
+{
+    gs_lost_rows *lost = context;
+    if (is_within_bounds(lost, origin) || gs_event_set_has(&lost->named, origin))
+        gs_event_set_add(&lost->held, origin);
+}
+
+static bool pick_event(gs_lost_rows *lost, gs_row_origin event)
+{
+    if (gs_event_set_has(&lost->held, event))
         return false;
-    return gs_origin_bitmap_has(&lost->named, origin) ||
-           (lost->bounds.count > 0 && !gs_origin_bitmap_has(&lost->named_or_deleted, origin));
-}
-
-/* Named origins need this too, since a log that was truncated uses its offsets again. */
-static bool belongs_in_partition(const gs_lost_rows *lost, gs_row_origin origin)
-{
-    return origin.time_us >= lost->partition.from_us && origin.time_us < lost->partition.until_us &&
-           origin.offset <
-               gs_committed_offsets_end(&lost->committed, origin.source, origin.partition);
-}
-
-static bool pick_unnamed(gs_lost_rows *lost, gs_row_origin origin)
-{
-    bool is_covered = false;
+    if (gs_event_set_has(&lost->named, event)) {
+        lost->named_found++;
+        return true;
+    }
+    if (!is_within_bounds(lost, event) || gs_event_set_has(&lost->named_or_deleted, event) ||
+        event.offset >= gs_committed_offsets_end(&lost->committed, event.source, event.partition))
+        return false;
     for (size_t i = 0; i < lost->bounds.count; i++) {
         gs_origin_bounds *bounds = &lost->bounds.items[i];
-        if (is_between(origin.time_us, bounds->times_us) &&
-            is_between(origin.offset, bounds->offsets) &&
-            covers_partition(bounds, origin.source, origin.partition)) {
-            is_covered = true;
-            bounds->lacks_first_offset &= origin.offset != bounds->offsets[0];
-        }
+        if (event.offset == bounds->offsets[0] && covers(bounds, event))
+            bounds->lacks_first_offset = false;
     }
-    lost->unnamed_found += is_covered;
-    return is_covered;
+    lost->unnamed_found++;
+    return true;
 }
 
 void gs_lost_rows_pick(gs_lost_rows *lost, gs_batch *events)
@@ -109,26 +130,18 @@ void gs_lost_rows_pick(gs_lost_rows *lost, gs_batch *events)
     gs_origin_columns columns = gs_origin_columns_of(events);
     uint32_t *picked = gs_alloc(events->rows, sizeof *picked);
     size_t count = 0;
-    for (uint32_t row = 0; row < events->rows; row++) {
-        gs_row_origin origin = gs_row_origin_at(columns, row);
-        if (!gs_lost_rows_may_include(lost, origin) || !belongs_in_partition(lost, origin))
-            continue;
-        bool is_named = gs_origin_bitmap_has(&lost->named, origin);
-        if (is_named)
-            gs_origin_digest_add(&lost->named_found, origin);
-        if (is_named || pick_unnamed(lost, origin))
+    for (uint32_t row = 0; row < events->rows; row++)
+        if (pick_event(lost, gs_row_origin_at(columns, row)))
             picked[count++] = row;
-    }
     gs_batch_keep(events, picked, count);
     free(picked);
 }
 
 gs_found gs_lost_rows_judge(const gs_lost_rows *lost)
 {
-    bool has_all_named = lost->named_found.rows == lost->named_lost.rows,
+    bool has_all_named = lost->named_found == lost->named_lost,
          has_all_unnamed = lost->unnamed_found == lost->unnamed_lost;
-    if (lost->unnamed_found > lost->unnamed_lost ||
-        (has_all_named && lost->named_found.sum != lost->named_lost.sum))
+    if (lost->unnamed_found > lost->unnamed_lost)
         return GS_FOUND_OTHERS;
     /* As many deleted events may have been found as the source has dropped from its start. */
     for (size_t i = 0; has_all_unnamed && i < lost->bounds.count; i++)

@@ -14,14 +14,14 @@ typedef struct {
     bool lacks_first_offset; /* the whole file is lost, and no event yet has its lowest offset */
 } gs_origin_bounds;
 
-/* Set `partition` and `committed`, and zero the rest. */
+/* Empty when zeroed. */
 typedef struct {
-    gs_period partition;
     gs_committed_offsets committed;
-    gs_origin_bitmap held; /* by rows that can be read */
+    gs_event_set held; /* by rows that can be read */
 
-    gs_origin_bitmap named, named_or_deleted;
-    gs_origin_digest named_lost, named_found;
+    gs_origin_bitmap named_offsets;
+    gs_event_set named, named_or_deleted;
+    int64_t named_lost, named_found;
 
     GS_LIST(gs_origin_bounds) bounds;
     int64_t unnamed_lost, unnamed_found;
@@ -35,9 +35,12 @@ void gs_lost_rows_add_named(gs_lost_rows *lost, const gs_batch *origins);
 void gs_lost_rows_add_unnamed(gs_lost_rows *lost, const gs_data_file *file, const gs_schema *schema,
                               int64_t rows);
 
-/* For a gs_source_request. */
+/* For a gs_source_request. The second goes by the origin alone. */
 gs_offset_span gs_lost_rows_span(const gs_lost_rows *lost, gs_bytes source, int32_t partition);
 bool gs_lost_rows_may_include(const gs_lost_rows *lost, gs_row_origin origin);
+
+/* A visitor for the partition's other files, once all lost rows have been added. */
+gs_origin_visitor gs_lost_rows_note_held;
 
 /* Drops the events that are not lost rows, and counts the others as found. */
 void gs_lost_rows_pick(gs_lost_rows *lost, gs_batch *events);

@@ -1,6 +1,6 @@
 /* Beside the files that the damaged manifests listed, the folder may hold ones that were replaced
- * or never committed. Those share events with a listed or a newer file, or hold events past the
- * checkpoint. What is left must come to the very number of files and rows that are missing. */
+ * or never committed. Those share events with a listed or a newer file, or hold only events past
+ * the checkpoint. What is left must come to the very number of files and rows that are missing. */
 #include "pipeline/check/manifests.h"
 
 #include "core/clock.h"
@@ -19,6 +19,7 @@ typedef struct {
     gs_committed_offsets committed;
     gs_inventory unlisted; /* by folder, then newest first */
     gs_data_files found;
+    const char *doubtful; /* a file that was passed over though some of its rows are in no other */
 } rebuild;
 
 static gs_bytes folder_of(const char *path)
@@ -89,21 +90,22 @@ static gs_status take_all(rebuild *job, gs_error *err)
 }
 
 typedef struct {
-    const gs_committed_offsets *committed;
-    gs_origin_bitmap held; /* by the files of one folder that are in the table */
-    bool is_stray;
+    const gs_committed_offsets *committed; /* NULL to take every event as committed */
+    const gs_event_set *held;              /* by the files of one folder that are in the table */
+    int64_t rows, held_rows, committed_rows;
 } comparison;
 
 static void compare_origin(void *context, gs_row_origin origin)
 {
     comparison *file = context;
-    file->is_stray =
-        file->is_stray || gs_origin_bitmap_has(&file->held, origin) ||
-        origin.offset >= gs_committed_offsets_end(file->committed, origin.source, origin.partition);
+    file->rows++;
+    file->held_rows += gs_event_set_has(file->held, origin);
+    file->committed_rows +=
+        !file->committed ||
+        origin.offset < gs_committed_offsets_end(file->committed, origin.source, origin.partition);
 }
 
-static gs_status hold_listed(const rebuild *job, gs_bytes folder, gs_origin_bitmap *held,
-                             gs_error *err)
+static gs_status hold_listed(const rebuild *job, gs_bytes folder, gs_event_set *held, gs_error *err)
 {
     const gs_data_files *listed = &job->snapshot->files;
     gs_status status = GS_OK;
@@ -114,35 +116,41 @@ static gs_status hold_listed(const rebuild *job, gs_bytes folder, gs_origin_bitm
     return gs_is_damage(status) ? GS_OK : status;
 }
 
-static gs_status take_unless_stray(rebuild *job, const gs_holding *holding, comparison *file,
+static gs_status take_unless_stray(rebuild *job, const gs_holding *holding,
+                                   const gs_committed_offsets *committed, gs_event_set *held,
                                    gs_error *err)
 {
     gs_fs *fs = gs_table_fs(job->table);
     size_t found_before = job->found.count;
-    file->is_stray = false;
-    gs_status status = gs_visit_origins(fs, holding->path, NULL, compare_origin, file, err);
-    if (status == GS_OK && !file->is_stray)
+    comparison file = {.committed = committed, .held = held};
+    gs_status status = gs_visit_origins(fs, holding->path, NULL, compare_origin, &file, err);
+    if (status == GS_OK && file.held_rows > 0 && file.held_rows < file.rows)
+        job->doubtful = holding->path;
+    if (status == GS_OK && file.held_rows == 0 && file.committed_rows > 0)
         status = take_file(job, holding, gs_table_instant(job->table, GS_RETAINED_FROM_KEY), err);
     if (status == GS_OK && job->found.count > found_before)
-        status = gs_visit_origins(fs, holding->path, NULL, gs_collect_origin, &file->held, err);
+        status = gs_visit_origins(fs, holding->path, NULL, gs_collect_origin, held, err);
     return gs_is_damage(status) ? GS_OK : status;
 }
 
-static gs_status take_all_but_strays(rebuild *job, gs_error *err)
+static gs_status take_all_but_strays(rebuild *job, const gs_committed_offsets *committed,
+                                     gs_error *err)
 {
-    comparison file = {.committed = &job->committed};
-    gs_status status = gs_committed_offsets_read(job->table, &job->committed, err);
+    gs_data_files_free(&job->found);
+    job->doubtful = NULL;
+    gs_event_set held = {0};
+    gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < job->unlisted.count; i++) {
         const gs_holding *holding = &job->unlisted.items[i];
         gs_bytes folder = folder_of(holding->path);
         if (i == 0 || !gs_bytes_equal(folder, folder_of(holding[-1].path))) {
-            gs_origin_bitmap_free(&file.held);
-            status = hold_listed(job, folder, &file.held, err);
+            gs_event_set_free(&held);
+            status = hold_listed(job, folder, &held, err);
         }
         if (status == GS_OK)
-            status = take_unless_stray(job, holding, &file, err);
+            status = take_unless_stray(job, holding, committed, &held, err);
     }
-    gs_origin_bitmap_free(&file.held);
+    gs_event_set_free(&held);
     return status;
 }
 
@@ -172,8 +180,12 @@ static gs_status find_files(rebuild *job, gs_error *err)
         status = take_all(job, err);
     if (status != GS_OK || is_exact(job))
         return status;
-    gs_data_files_free(&job->found);
-    return take_all_but_strays(job, err);
+    status = gs_committed_offsets_read(job->table, &job->committed, err);
+    if (status == GS_OK)
+        status = take_all_but_strays(job, &job->committed, err);
+    /* Offsets past the checkpoint may be those of an earlier file or log of the same name. Only an
+     * exact count confirms that they were never committed. */
+    return status != GS_OK || is_exact(job) ? status : take_all_but_strays(job, NULL, err);
 }
 
 static gs_status plan_rebuild(void *context, const gs_table *table, gs_change *change,
@@ -210,6 +222,14 @@ static void judge(const rebuild *job, gs_repair_outcome *out)
         gs_repair_ends(out, GS_FINDING_REPAIRED,
                        "listed %zu data files anew, and forgot the earlier snapshots",
                        job->found.count);
+        return;
+    }
+    if (job->doubtful) {
+        gs_repair_ends(
+            out, GS_FINDING_UNRESTORABLE,
+            "%s shares only some of its events with other files, and there is no telling "
+            "which belong in the table; move it or them away, and repeat",
+            job->doubtful);
         return;
     }
     bool may_drop = job->options->accept_loss && rows_found(job) <= job->snapshot->unlisted.rows;

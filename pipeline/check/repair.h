@@ -1,7 +1,7 @@
 /* What the ways to repair share. */
 #pragma once
 #include "pipeline/check.h"
-#include "pipeline/replay/origin_bitmap.h"
+#include "pipeline/check/event_set.h"
 #include "sink/checkpoint.h"
 #include "table/verify.h"
 
@@ -25,7 +25,8 @@ gs_status gs_committed_offsets_read(const gs_table *table, gs_committed_offsets 
                                     gs_error *err);
 void gs_committed_offsets_free(gs_committed_offsets *offsets);
 
-/* The offset that all committed records precede; INT64_MAX where the table does not say. */
+/* The offset that the committed records precede; INT64_MAX where the table does not say. Records of
+ * an earlier file or log of that name may lie past it. */
 int64_t gs_committed_offsets_end(const gs_committed_offsets *offsets, gs_bytes source,
                                  int32_t partition);
 
@@ -36,5 +37,5 @@ typedef void gs_origin_visitor(void *context, gs_row_origin origin);
 gs_status gs_visit_origins(gs_fs *fs, const char *path, const bool *row_groups,
                            gs_origin_visitor *visit, void *context, gs_error *err);
 
-/* A visitor, whose context is a gs_origin_bitmap. */
+/* A visitor, whose context is a gs_event_set. */
 gs_origin_visitor gs_collect_origin;

@@ -121,7 +121,7 @@ static gs_status visit_group(job *work, gs_file_reader *reader, const bool *grou
 
 /* Reads the row group through before `visit` sees any of it, and then adds its origins to `set`. */
 static gs_status visit_if_whole(job *work, const gs_data_file *file, gs_file_reader *reader,
-                                const bool *group, rows_visitor *visit, gs_origin_bitmap *set,
+                                const bool *group, rows_visitor *visit, gs_event_set *set,
                                 bool *is_whole, gs_error *err)
 {
     gs_status status = visit_group(work, reader, group, pass_over, err);
@@ -210,11 +210,12 @@ static gs_status survey_partition(job *work, const gs_data_files *damaged, gs_er
         if (is_among(damaged, file)) {
             *gs_list_add(&work->damaged) = file;
             status = salvage_file(work, file, err);
-        } else {
-            status = gs_visit_origins(gs_table_fs(work->table), file->path, NULL, gs_collect_origin,
-                                      &work->lost.held, err);
         }
     }
+    for (size_t i = 0; status == GS_OK && i < files->count; i++)
+        if (!is_among(damaged, files->items[i]))
+            status = gs_visit_origins(gs_table_fs(work->table), files->items[i]->path, NULL,
+                                      gs_lost_rows_note_held, &work->lost, err);
     return status;
 }
 
@@ -248,12 +249,12 @@ static gs_status restore_events(void *context, gs_harvest *records, gs_error *er
 
 static int64_t rows_lost(const job *work)
 {
-    return (int64_t)work->lost.named_lost.rows + work->lost.unnamed_lost;
+    return work->lost.named_lost + work->lost.unnamed_lost;
 }
 
 static int64_t rows_found(const job *work)
 {
-    return (int64_t)work->lost.named_found.rows + work->lost.unnamed_found;
+    return work->lost.named_found + work->lost.unnamed_found;
 }
 
 static gs_status read_source(job *work, gs_error *err)
@@ -343,7 +344,7 @@ static gs_status attempt(const gs_restorer *restorer, gs_period partition,
                          const gs_data_files *damaged, gs_claim *claim, bool uses_source,
                          gs_repair_outcome *out, gs_error *err)
 {
-    job work = {.restorer = restorer, .table = restorer->site->table, .lost.partition = partition};
+    job work = {.restorer = restorer, .table = restorer->site->table};
     gs_status status = begin(&work, partition, claim, err);
     if (status == GS_OK)
         status = survey_partition(&work, damaged, err);

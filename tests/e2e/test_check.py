@@ -334,6 +334,63 @@ def test_a_copy_of_an_input_file_does_not_confuse_the_repair(table):
     assert_each_once(table.rows(), range(table.count))
 
 
+def rotate_log(table, generations):
+    """Each generation of log.csv is read under that name, from offset 0, in the same hour."""
+    table.settings["source"] = {"files": ["log*.csv"]}
+    log = table.folder / "log.csv"
+    for number, rows in enumerate(generations):
+        if log.exists():
+            log.rename(table.folder / f"log.{number}.csv")
+        serials = range(table.count, table.count + rows)
+        # The generations' times interleave, so that bounds do not tell them apart.
+        times = (START_MS + 10 * i + number for i in range(rows))
+        write_csv(log, (event(n, ts=ts, rsrp=n / 7) for n, ts in zip(serials, times, strict=True)))
+        table.count += rows
+        table("run")
+
+
+@pytest.mark.parametrize("how", ["value", "missing"])
+def test_a_rotated_log_is_told_from_its_predecessor(table, how):
+    rotate_log(table, [100, 50])
+    before = table.rows()
+    damage(table.files()[1], how)
+    table("check", "--repair")
+    assert table.rows() == before
+
+
+def test_a_rebuild_keeps_the_rows_of_a_rotated_log(table):
+    rotate_log(table, [100, 50])
+    table("maintain")
+    before = table.rows()
+    damage(table.load().current_snapshot().manifest_list, "missing")
+    table("check", "--repair")
+    assert table.rows() == before
+
+
+def test_accepting_a_loss_drops_no_readable_file(table):
+    rotate_log(table, [100, 50, 20])
+    files = table.files()
+    damage(table.load().current_snapshot().manifest_list, "missing")
+    damage(files[1], "missing")
+    assert findings(table("check", "--repair", "--accept-loss"), "dropped")
+    assert_each_once(table.rows(), [*range(100), *range(150, 170)])
+
+
+def test_a_rebuild_leaves_out_a_file_that_was_never_committed(table):
+    table.add()
+    committed, kept = table.files(), table.folder / "kept"
+    shutil.copytree(table.location / "metadata", kept)
+    with (table.folder / "in-0000000.csv").open("a") as grown:
+        grown.write(",".join(map(str, scattered([300])[0].values())) + "\n")
+    table("run")
+    shutil.rmtree(table.location / "metadata")
+    kept.rename(table.location / "metadata")
+
+    damage(table.load().current_snapshot().manifest_list, "missing")
+    table("check", "--repair")
+    assert table.files() == committed
+
+
 def test_whole_row_groups_need_no_source(table):
     table.count = 300_000
     write_csv(
