@@ -6,7 +6,8 @@
  *      "starts": {...}, "recovery": {...}}
  *
  * An epoch holds only with the offset that it names, since a worker of an earlier release moves a
- * position and leaves the rest.
+ * position and leaves the rest. The version is 2 once an exchange has been lost, since such a
+ * worker would then add the overlap twice.
  */
 #include "sink/checkpoint.h"
 
@@ -20,7 +21,9 @@
 #define LEDGER_PATH "%s/" GS_LEDGER_FOLDER "/%s"
 
 enum {
-    FORMAT_VERSION = 1,
+    FIRST_VERSION = 1,
+    OVERLAP_VERSION = 2,
+    LEDGER_VERSION = 1,
     PLAN_DIGITS = 9,
 };
 
@@ -90,25 +93,27 @@ void gs_progress_free(gs_progress *progress)
     *progress = (gs_progress){0};
 }
 
-static gs_status parse_document(gs_bytes text, const char *what, json_t **out, gs_error *err)
+static gs_status parse_document(gs_bytes text, const char *what, int newest, json_t **out,
+                                gs_error *err)
 {
     *out = json_loadb(text.data, text.size, 0, NULL);
     json_int_t version = json_integer_value(json_object_get(*out, "version"));
-    if (version == FORMAT_VERSION)
+    if (version >= FIRST_VERSION && version <= newest)
         return GS_OK;
     json_decref(*out);
     *out = NULL;
     return gs_fail(err, GS_FAILED, "the table's %s %s", what,
-                   version > FORMAT_VERSION ? "was written by a newer geosluice; upgrade this one"
-                                            : "is damaged");
+                   version > newest ? "was written by a newer geosluice; upgrade this one"
+                                    : "is damaged");
 }
 
 /* NULL `text` is the checkpoint of a table that has read nothing. */
 static gs_status parse_checkpoint(const char *text, json_t **out, gs_error *err)
 {
     if (text)
-        return parse_document(gs_bytes_of(text), "property " GS_CHECKPOINT_KEY, out, err);
-    *out = json_pack("{si}", "version", FORMAT_VERSION);
+        return parse_document(gs_bytes_of(text), "property " GS_CHECKPOINT_KEY, OVERLAP_VERSION,
+                              out, err);
+    *out = json_pack("{si}", "version", FIRST_VERSION);
     return GS_OK;
 }
 
@@ -298,7 +303,8 @@ gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, gs_fs *fs, const
     json_t *document = NULL;
     gs_status status = gs_fs_read(fs, path, &text, err);
     if (status == GS_OK)
-        status = parse_document(gs_buffer_bytes(&text), "ledger of input files", &document, err);
+        status = parse_document(gs_buffer_bytes(&text), "ledger of input files", LEDGER_VERSION,
+                                &document, err);
     *out = status == GS_OK ? json_incref(member_object(document, "files")) : NULL;
     json_decref(document);
     gs_buffer_free(&text);
@@ -322,7 +328,7 @@ static gs_status write_ledger(gs_checkpoint *checkpoint, gs_fs *fs, const char *
         else
             json_object_set(files, file, entry);
     }
-    json_t *document = json_pack("{siso}", "version", FORMAT_VERSION, "files", files);
+    json_t *document = json_pack("{siso}", "version", LEDGER_VERSION, "files", files);
     char *text = json_dumps(document, JSON_COMPACT);
     char *name = gs_format("%s.json", gs_uuid_new().text),
          *path = gs_format(LEDGER_PATH, location, name);
@@ -347,6 +353,8 @@ static void store(json_t *document, gs_change *change)
 {
     json_object_set_new(document, "sequence-number",
                         json_integer(gs_change_sequence_number(change)));
+    if (json_object_get(json_object_get(document, part_keys[GS_CHECKPOINT_RECOVERY]), "losses"))
+        json_object_set_new(document, "version", json_integer(OVERLAP_VERSION));
     store_property(document, change);
     json_t *summary = json_copy(document);
     json_object_del(summary, "epochs");

@@ -52,6 +52,7 @@ def test_a_run_goes_on_from_the_source(geosluice, stream, stays_on):
     stream.assert_holds(range(3000))
     assert len(stream.rejects(geosluice)) == 3
     assert ("exchange" in checkpoint(stream)) == stays_on
+    assert checkpoint(stream)["version"] == 2
 
 
 @pytest.mark.parametrize("topic", ["rows", "state"])
