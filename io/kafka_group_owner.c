@@ -42,7 +42,8 @@ static gs_status check_signature(const rd_kafka_topic_partition_t *offset, const
     if (offset->metadata_size < skip || memcmp(offset->metadata, PREFIX, skip) != 0)
         return GS_OK;
     gs_bytes name = {(const char *)offset->metadata + skip, offset->metadata_size - skip};
-    return gs_bytes_equal(name, gs_bytes_of(owner))
+    size_t id_size = strcspn(owner, " ");
+    return name.size >= id_size && memcmp(name.data, owner, id_size) == 0
                ? GS_OK
                : gs_fail(err, GS_CONFLICT, "%.*s", (int)name.size, name.data);
 }
@@ -78,8 +79,13 @@ static gs_status sign(rd_kafka_t *client, rd_kafka_topic_partition_list_t *offse
 gs_status gs_group_claim(rd_kafka_t *client, const gs_strings *topics, const char *owner,
                          gs_error *err)
 {
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < topics->count; i++)
+        status = gs_kafka_describe(client, topics->items[i], &(gs_kafka_topic){0}, err);
+    if (status != GS_OK)
+        return status;
     rd_kafka_topic_partition_list_t *offsets;
-    gs_status status = ask_offsets(client, topics, &offsets, err);
+    status = ask_offsets(client, topics, &offsets, err);
     if (status == GS_OK)
         status = sign(client, offsets, owner, err);
     rd_kafka_topic_partition_list_destroy(offsets);

@@ -6,12 +6,14 @@ enum {
     MOST_REJECTS = 1000,
     MOST_BYTES = 128 << 20,
     LOOK_EVERY_MS = 2000,
+    PEERS_COMMIT_INTERVALS = 3,
 };
 
 void gs_first_records_drop(gs_first_records *first)
 {
     gs_batch_free(&first->rejects);
     gs_progress_free(&first->progress);
+    first->ended_ms = 0;
 }
 
 static void hold_back(gs_first_records *first, gs_parcel *parcel)
@@ -41,15 +43,27 @@ static gs_status refuse(const gs_first_records *first, gs_error *err)
                    first->rejects.rows, example.message);
 }
 
+/* Whether no event can come any more. Other workers get time to commit theirs first. */
+static bool has_ended(gs_first_records *first, const gs_parcel *parcel)
+{
+    if (parcel->state != GS_SOURCE_CAUGHT_UP || !first->until_end)
+        return parcel->precedes_gap;
+    int64_t now_ms = gs_monotonic_ms(),
+            patience_ms = PEERS_COMMIT_INTERVALS * first->site->settings->table.commit_interval_ms;
+    if (!first->ended_ms)
+        first->ended_ms = now_ms;
+    return parcel->rivals == 0 || now_ms - first->ended_ms >= patience_ms + LOOK_EVERY_MS;
+}
+
 gs_status gs_first_records_see(gs_first_records *first, gs_parcel *parcel, gs_error *err)
 {
     if (!first->site)
         return GS_OK;
     hold_back(first, parcel);
-    bool is_at_end = parcel->state == GS_SOURCE_CAUGHT_UP,
+    bool is_at_end = parcel->state == GS_SOURCE_CAUGHT_UP || parcel->precedes_gap,
          is_due = first->rejects.rows >= MOST_REJECTS ||
                   gs_batch_size(&first->rejects) >= MOST_BYTES ||
-                  (first->rejects.rows > 0 && is_at_end && first->until_end),
+                  (first->rejects.rows > 0 && has_ended(first, parcel)),
          is_unused = gs_parcel_events(parcel) == 0;
 
     /* Another worker may have found events in its partitions. */

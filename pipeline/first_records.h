@@ -11,6 +11,7 @@ typedef struct {
     gs_batch rejects;
     gs_progress progress;
     int64_t next_look_ms;
+    int64_t ended_ms; /* when the input ended with rejects held back, or 0 */
 } gs_first_records;
 
 /* Empties `parcel`, or puts what was held back before its records. Uses the site's table on the

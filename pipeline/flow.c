@@ -70,7 +70,6 @@ static void hand_over(pump *at, gs_parcel *parcel)
 {
     gs_stall_end(&at->stall);
     parcel->progress.exchange = at->flow->exchange;
-    parcel->progress.config_revision = at->flow->config_revision;
     for (int64_t wait_ms = GS_HOLD_AFTER_MS; !gs_stage_offer(at->stage, parcel, wait_ms);
          wait_ms = HOLD_EVERY_MS)
         hold(at);

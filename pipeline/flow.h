@@ -7,7 +7,6 @@ typedef struct {
     gs_source *source;
     gs_stage_parts stage;
     const json_t *exchange; /* the table's mode, as in gs_progress */
-    int64_t config_revision;
     bool until_end;
 
     /* Called on the flow's thread. `go_on` comes often, even while the flow is held up. */

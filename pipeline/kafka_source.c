@@ -236,7 +236,9 @@ static gs_status read_messages(gs_source *base, gs_parcel *out, gs_error *err)
     kafka_source *source = (kafka_source *)base;
     size_t count,
         polled = gs_group_poll(source->group, source->polled, source->options.messages_per_read);
+    size_t known_gaps = source->gaps.count;
     gs_status status = sift(source, polled, &count, err);
+    out->precedes_gap = source->gaps.count > known_gaps;
     if (status == GS_OK && count > 0)
         status = source->options.decode(source->options.context, source->messages, count, out, err);
     for (size_t i = 0; i < polled; i++)

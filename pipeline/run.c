@@ -1,11 +1,13 @@
 /* A run is one flow, from the source to the table, or two: from the source to the exchange, and
  * from the exchange to the table. */
 #include "core/log.h"
+#include "pipeline/declared_columns.h"
 #include "pipeline/exchange/inlet.h"
 #include "pipeline/exchange/mode.h"
 #include "pipeline/exchange/receiver.h"
 #include "pipeline/flow.h"
 #include "pipeline/run_parts.h"
+#include "pipeline/table_config.h"
 #include "pipeline/topic_start.h"
 
 #include <inttypes.h>
@@ -28,15 +30,38 @@ static void show_progress(const gs_run *run)
     run->options.on_progress(run->options.context, &progress);
 }
 
+/* Only once the source has opened, so that a config with a mistake in it binds no other. */
+static gs_status record_config(gs_run *run, gs_error *err)
+{
+    if (run->has_recorded_config)
+        return GS_OK;
+    gs_status status = gs_table_config_commit(&run->site, false, err);
+    run->config_revision = gs_config_revision(run->site.table);
+    run->has_recorded_config = status == GS_OK;
+    return status;
+}
+
+static gs_status on_received(void *context, gs_parcel *parcel, gs_error *err)
+{
+    (void)err;
+    parcel->progress.config_revision = ((const gs_run *)context)->config_revision;
+    return GS_OK;
+}
+
 static gs_status on_read(void *context, gs_parcel *parcel, gs_error *err)
 {
     gs_run *run = context;
-    gs_status status = gs_overlap_filter(run->overlap, parcel, err);
+    gs_status status = record_config(run, err);
+    parcel->progress.config_revision = run->config_revision;
+    if (status == GS_OK)
+        status = gs_overlap_filter(run->overlap, parcel, err);
     /* Before the two that quote rejects. */
     if (status == GS_OK)
         status = gs_privacy_apply(run->privacy, &parcel->harvest, err);
     if (status != GS_OK)
         return status;
+    for (size_t i = 0; i < parcel->harvest.events.count; i++)
+        gs_declare_named_columns(run->site.settings, &parcel->harvest.events.items[i]);
     gs_reject_watch_see(&run->watch, parcel);
     run->read = run->watch.events + run->watch.rejects;
     run->backlog = parcel->backlog;
@@ -92,7 +117,6 @@ static gs_status read_source(gs_run *run, gs_source *source, gs_outlet *outlet,
         .source = source,
         .stage = {&run->site, &run->enrichment, outlet},
         .exchange = exchange,
-        .config_revision = run->config_revision,
         .until_end = run->options.source.until_end,
         .on_read = on_read,
         .on_seek = on_seek,
@@ -129,8 +153,8 @@ static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
         .source = source,
         .stage = {&run->site, .outlet = gs_table_outlet_for(run->table_outlet, source)},
         .exchange = exchange->record,
-        .config_revision = run->config_revision,
         .until_end = true,
+        .on_read = on_received,
         .go_on = may_go_on,
         .context = run,
     };
@@ -163,7 +187,7 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
         return gs_fail(err, GS_FAILED, "cannot start a thread");
     gs_source *source;
     gs_outlet *outlet;
-    gs_saved_offsets *saved = gs_saved_offsets_new(&run->site, exchange);
+    gs_saved_offsets *saved = gs_saved_offsets_new(&run->site, exchange, run->config_revision);
     gs_status status = gs_inlet_open(exchange, kafka_options(run), run->enrichment.balancer, saved,
                                      &source, &outlet, err);
     if (status == GS_OK)
@@ -244,7 +268,10 @@ static gs_status meet_topics(gs_run *run, gs_error *err)
     gs_status status = gs_topic_starts_commit(run->site.table, source, options->source.until_end,
                                               options->stop, err);
     if (status == GS_OK)
-        status = gs_table_group_claim(&run->group, source, options->stop, err);
+        status = gs_table_group_claim(&run->group, source, options->source.until_end, options->stop,
+                                      err);
+    if (status == GS_OK)
+        status = record_config(run, err);
     return status == GS_UNAVAILABLE && *options->stop ? GS_OK : status;
 }
 

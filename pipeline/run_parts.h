@@ -17,7 +17,8 @@ struct gs_run {
     gs_mapping *mapping;
     gs_decoder *decoder; /* NULL, and `group` empty, if the source is files */
     gs_table_group group;
-    int64_t config_revision;
+    bool has_recorded_config;
+    int64_t config_revision; /* the table's, once it has */
     gs_privacy *privacy;
     gs_enrichment enrichment;
     gs_table_outlet *table_outlet;

@@ -38,11 +38,10 @@ static gs_status prepare_table(gs_run *run, gs_error *err)
         status = gs_site_check_table(site, err);
     if (status == GS_OK)
         status = gs_privacy_open(site, &run->privacy, err);
-    if (status == GS_OK)
-        status = gs_table_config_commit(site, run->options.confirm_changes, err);
+    if (status == GS_OK && run->options.confirm_changes)
+        status = gs_table_config_commit(site, true, err);
     if (status != GS_OK)
         return status;
-    run->config_revision = gs_config_revision(site->table);
     return gs_checkpoint_settle_rollback(site->fs, site->settings->table.location, site->table,
                                          run->options.after_rollback, err);
 }

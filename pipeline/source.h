@@ -18,6 +18,7 @@ typedef struct {
     gs_harvest harvest;
     gs_progress progress;
     gs_source_state state;
+    bool precedes_gap; /* so the source cannot go on until this is committed */
     int64_t backlog; /* records known to be waiting; -1 if some are, and their number is unknown */
     int64_t rivals;  /* about how many other workers share the source */
 

@@ -142,6 +142,12 @@ static json_t *describe(const gs_settings *settings)
 
 /* ---- Comparing it with the record ---- */
 
+/* Values are names, whose case does not matter, except in a pattern: %m is not %M. */
+static bool is_same(const char *one, const char *other)
+{
+    return other && (strchr(one, '%') ? strcmp : strcasecmp)(one, other) == 0;
+}
+
 /* Counts the settings of `stored` that `wanted` lacks or changes, and adds the first few to `list`.
  */
 static size_t list_changes(const json_t *stored, const json_t *wanted, const char *section,
@@ -154,7 +160,7 @@ static size_t list_changes(const json_t *stored, const json_t *wanted, const cha
     {
         const char *before = json_string_value(value),
                    *now = json_string_value(json_object_get(json_object_get(wanted, section), key));
-        if (!before || (now && strcasecmp(before, now) == 0) || count++ >= LISTED_CHANGES)
+        if (!before || is_same(before, now) || count++ >= LISTED_CHANGES)
             continue;
         if (now)
             gs_buffer_printf(list, "%s is %s, and was %s; ", key, now, before);

@@ -2,6 +2,7 @@
 
 #include "core/stall.h"
 #include "io/kafka_group_owner.h"
+#include "pipeline/topic_extent.h"
 
 gs_table_group gs_table_group_of(const gs_site *site)
 {
@@ -10,7 +11,7 @@ gs_table_group gs_table_group_of(const gs_site *site)
     gs_table_group group = {
         source->group ? gs_strdup(source->group) : gs_format("geosluice-%s", uuid), NULL};
     if (source->group || gs_kafka_property_value(&source->kafka, "group.id"))
-        group.owner = gs_format("%s (%s)", gs_table_location(site->table), uuid);
+        group.owner = gs_format("%s at %s", uuid, gs_table_location(site->table));
     return group;
 }
 
@@ -33,7 +34,7 @@ static gs_status refuse_if_shared(gs_status status, gs_error *err)
 }
 
 gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_settings *source,
-                               const atomic_bool *stop, gs_error *err)
+                               bool must_exist, const atomic_bool *stop, gs_error *err)
 {
     if (!group->owner)
         return GS_OK;
@@ -46,9 +47,10 @@ gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_sett
     if (status != GS_OK)
         return status;
     gs_stall stall = {0};
-    do
-        status = refuse_if_shared(gs_group_claim(client, &source->topics, group->owner, err), err);
-    while (!*stop && gs_stall_retry(&stall, status, err));
+    do {
+        status = gs_group_claim(client, &source->topics, group->owner, err);
+        status = refuse_if_shared(gs_topic_missing_status(status, must_exist), err);
+    } while (!*stop && gs_stall_retry(&stall, status, err));
     gs_stall_end(&stall);
     gs_kafka_close(client);
     return status;

@@ -393,15 +393,22 @@ int64_t gs_config_revision(const gs_table *table)
     return revision ? strtoll(revision, NULL, 10) : 0;
 }
 
+gs_status gs_config_check_revision(const gs_table *table, int64_t revision, gs_error *err)
+{
+    if (revision == gs_config_revision(table))
+        return GS_OK;
+    return gs_fail(err, GS_FAILED,
+                   "another worker has changed the fields, layers, cells or grids of the table, "
+                   "and this one must be restarted with that config");
+}
+
 gs_status gs_checkpoint_advance(gs_fs *fs, const char *location, const gs_table *table,
                                 const gs_progress *progress, gs_change *change, gs_error *err)
 {
-    if (progress->config_revision != gs_config_revision(table))
-        return gs_fail(err, GS_FAILED,
-                       "another worker has changed the fields, layers, cells or grids of the "
-                       "table, and this one must be restarted with that config");
-    gs_checkpoint *checkpoint;
-    gs_status status = gs_checkpoint_read(table, &checkpoint, err);
+    gs_checkpoint *checkpoint = NULL;
+    gs_status status = gs_config_check_revision(table, progress->config_revision, err);
+    if (status == GS_OK)
+        status = gs_checkpoint_read(table, &checkpoint, err);
     if (status == GS_OK)
         status = gs_checkpoint_check_mode(checkpoint, progress->exchange, err);
     for (size_t i = 0; status == GS_OK && i < progress->advances.count; i++)

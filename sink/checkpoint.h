@@ -90,6 +90,7 @@ void gs_checkpoint_amend(const gs_checkpoint *checkpoint, gs_change *change);
 
 /* Counts the changes of config that every worker must follow (pipeline/table_config.h). */
 int64_t gs_config_revision(const gs_table *table);
+gs_status gs_config_check_revision(const gs_table *table, int64_t revision, gs_error *err);
 
 /* The table's mode: the record of the exchange that feeds it, or NULL if workers do so directly. */
 const json_t *gs_checkpoint_exchange(const gs_checkpoint *checkpoint);

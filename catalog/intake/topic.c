@@ -88,10 +88,9 @@ static gs_status read_position(const gs_push_topic *topic, int32_t partition, po
 }
 
 /* What the brokers have lost cannot be had, so the loss is put on record and reading goes on. */
-static position cross_gap(const gs_push_topic *topic, int32_t partition, int64_t resume_offset,
+static position cross_gap(const gs_push_topic *topic, int32_t partition, position after,
                           const gs_error *loss, gs_delivery *losses)
 {
-    position after = {resume_offset, -1};
     char *id = offset_id(topic, partition);
     gs_log(GS_LOG_ERROR, "%s: %s", topic->name, loss->message);
     gs_delivery_reject(losses, (gs_sender){NULL, topic->name}, (gs_bytes){0}, loss->message);
@@ -111,13 +110,15 @@ static gs_status find_offset(gs_push_topic *topic, rd_kafka_topic_partition_t *p
                      "offsets %" PRId64 " to %" PRId64 " of partition %" PRId32
                      " expired before they were read; their providers must push them again",
                      at.next, earliest - 1, partition->partition);
-        at = cross_gap(topic, partition->partition, earliest, &loss, losses);
-    } else if (at.next > end && at.leader_epoch < 0) {
+        at = cross_gap(topic, partition->partition, (position){earliest, -1}, &loss, losses);
+    } else if (at.next > end) {
         gs_error_set(&loss,
                      "partition %" PRId32 " was read to offset %" PRId64 " and now ends at %" PRId64
-                     ", so the brokers have lost messages; it is read again from its start",
+                     ", so the brokers have lost messages; their providers must push them again",
                      partition->partition, at.next, end);
-        at = cross_gap(topic, partition->partition, earliest, &loss, losses);
+        /* Without an epoch, there is no telling how far back the log was cut. */
+        position after = {at.leader_epoch < 0 ? earliest : end, at.leader_epoch};
+        at = cross_gap(topic, partition->partition, after, &loss, losses);
     }
     partition->offset = GS_MIN(GS_MAX(at.next, earliest), end);
     /* Given an epoch, librdkafka asks the broker whether the log was truncated before this offset.
@@ -208,7 +209,7 @@ static gs_status note_damage(const gs_push_topic *topic, const rd_kafka_message_
                  "offsets %" PRId64 " to %" PRId64 " of partition %" PRId32
                  " are damaged on the broker; their providers must push them again",
                  first, end - 1, error->partition);
-    cross_gap(topic, error->partition, end, &loss, losses);
+    cross_gap(topic, error->partition, (position){end, -1}, &loss, losses);
     return GS_OK;
 }
 
@@ -227,7 +228,8 @@ static void note_truncation(const gs_push_topic *topic, int32_t partition, int64
                      "partition %" PRId32 " was truncated from offset %" PRId64 " to %" PRId64
                      ", as by an unclean election; providers must push again what it lost unread",
                      partition, at.next, diverges_at);
-    cross_gap(topic, partition, diverges_at < 0 ? at.next : diverges_at, &loss, losses);
+    cross_gap(topic, partition, (position){diverges_at < 0 ? at.next : diverges_at, -1}, &loss,
+              losses);
 }
 
 /* Call when all that came before `error` has been committed. */

@@ -12,6 +12,7 @@ enum {
 struct gs_saved_offsets {
     const gs_site *site;
     const gs_exchange *exchange;
+    int64_t config_revision;
     gs_table *table; /* NULL until it is needed */
     int64_t due_ms;
 
@@ -30,10 +31,11 @@ static void schedule(gs_saved_offsets *saved)
     saved->due_ms = gs_monotonic_ms() + GS_MAX(period_ms, SHORTEST_PERIOD_MS);
 }
 
-gs_saved_offsets *gs_saved_offsets_new(const gs_site *site, const gs_exchange *exchange)
+gs_saved_offsets *gs_saved_offsets_new(const gs_site *site, const gs_exchange *exchange,
+                                       int64_t config_revision)
 {
     gs_saved_offsets *saved = gs_alloc(1, sizeof *saved);
-    *saved = (gs_saved_offsets){site, .exchange = exchange};
+    *saved = (gs_saved_offsets){site, exchange, .config_revision = config_revision};
     schedule(saved);
     return saved;
 }
@@ -87,8 +89,10 @@ static gs_status amend(gs_saved_offsets *saved, gs_checkpoint *checkpoint, gs_ch
 static gs_status plan_save(void *context, const gs_table *table, gs_change *change, gs_error *err)
 {
     gs_saved_offsets *saved = context;
-    gs_checkpoint *checkpoint;
-    gs_status status = gs_checkpoint_read(table, &checkpoint, err);
+    gs_checkpoint *checkpoint = NULL;
+    gs_status status = gs_config_check_revision(table, saved->config_revision, err);
+    if (status == GS_OK)
+        status = gs_checkpoint_read(table, &checkpoint, err);
     saved->is_passed = status == GS_OK &&
                        json_equal(gs_checkpoint_exchange(checkpoint), saved->exchange->record) &&
                        gs_exchange_is_passed(saved->exchange, checkpoint, saved->ends);

@@ -1,6 +1,7 @@
 """A table whose first records are all rejects commits nothing, so that its config can be mended."""
 
 import pytest
+from support import segments
 from support.events import as_json, event, write_csv
 
 
@@ -57,3 +58,11 @@ def test_records_that_really_are_bad_can_be_kept(geosluice, stream):
     send_bad(stream, range(10))
     geosluice("run", stream.config, "--until-end")
     assert len(stream.rejects(geosluice)) == 20
+
+
+def test_rejects_before_a_damaged_batch_are_no_endless_loop(geosluice, stream, services):
+    send_bad(stream, range(10))
+    stream.send([777], partition=0)
+    segment = segments.segment_of(services, stream.topic, 0)
+    segments.overwrite(segment, b'"serial": 777', b'"serial": 778')
+    assert "--keep-rejects" in geosluice("run", stream.config, status=1, timeout=30).stderr

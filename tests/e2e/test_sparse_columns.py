@@ -140,3 +140,16 @@ def test_a_table_that_the_release_filled(
     assert (rows.num_rows, len(rows["k40"].drop_null())) == (6100, 2)
     in_spark = spark.read.format("iceberg").load(str(table)).selectExpr("count(rsrp)", "sum(k40)")
     assert tuple(in_spark.first()) == (1000, 80)
+
+
+def test_a_rare_key_that_a_rollup_names_gets_its_column(geosluice, write_config, tmp_path):
+    lines = [",".join([*event(0), *(f"k{i}" for i in range(1000))])]
+    lines.append(",".join(map(str, [*event(0).values(), *range(1000)])))
+    (tmp_path / "a.csv").write_text("\n".join(lines) + "\n")
+    (tmp_path / "b.jsonl").write_bytes(b"\n".join(as_json(event(i, sinr=5) for i in range(1, 4))))
+    settings = {"table": {"location": "t"}, "rollups": {"radio": {"kpis": ["sinr"]}}}
+    for file in ("a.csv", "b.jsonl"):
+        config = write_config(settings | {"source": {"files": [file]}})
+        geosluice("run", config)
+    result = geosluice("query", config, "select sum(sinr_count) from radio", "--format", "csv")
+    assert result.stdout.split()[-1] == "3"

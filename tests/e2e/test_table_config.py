@@ -95,3 +95,17 @@ def test_a_running_worker_stops_rather_than_write_rows_without_a_new_layer(
     geosluice("run", stream.config, "--until-end")
     stream.assert_holds(range(20))
     assert stream.rows()["area_id"].null_count == 10
+
+
+def test_a_config_that_cannot_read_its_input_binds_no_other(geosluice, settings, write_config):
+    mistaken = write_config(settings | {"fields": VALID | {"cell": "typo"}}, "mistaken.yaml")
+    assert "typo" in geosluice("run", mistaken, status=78).stderr
+    geosluice("run", write_config(settings))
+
+
+def test_the_case_of_a_time_pattern_matters(geosluice, tmp_path, write_config):
+    (tmp_path / "a.csv").write_text("time,lon,lat\n2025-06-15 11:10,10,50\n")
+    settings = {"source": {"files": ["a.csv"]}, "table": {"location": "events"}}
+    geosluice("run", write_config(settings | {"fields": {"time_format": "%Y-%m-%d %H:%M"}}))
+    changed = write_config(settings | {"fields": {"time_format": "%y-%m-%d %H:%M"}})
+    assert "fields.time_format is %y" in geosluice("run", changed, status=78).stderr

@@ -183,3 +183,21 @@ def test_of_two_tables_that_start_together_one_keeps_the_group(geosluice, stream
     stream.settings["table"]["location"] = location
     survivor.wait_until(lambda: stream.row_count() == 100)
     stream.assert_holds(range(100))
+
+
+def test_workers_that_spell_the_location_differently_share_their_group(geosluice, stream, hdfs):
+    stream.source["group"] = f"group-{stream.topic}"
+    stream.settings["table"] |= hdfs.new_table()
+    stream.send(range(10))
+    first = geosluice.start("run", stream.config)
+    first.wait_until(lambda: stream.row_count() == 10)
+    stream.settings["table"]["location"] = "hdfs:///" + stream.location.split("/", 3)[3]
+    geosluice("run", stream.config, "--until-end")
+
+
+def test_a_topic_that_has_gone_is_named_in_a_chosen_group_too(geosluice, stream):
+    stream.source["group"] = f"group-{stream.topic}"
+    geosluice("run", stream.config, "--until-end")
+    stream.kafka.delete_topic(stream.topic)
+    said = geosluice("run", stream.config, "--until-end", status=78, timeout=30).stderr
+    assert "it does not exist" in said
