@@ -3,8 +3,11 @@
 
 #include "core/text.h"
 #include "ingest/files.h"
+#include "ingest/files_partition.h"
 #include "io/fs_find.h"
+#include "pipeline/field_paths.h"
 #include "pipeline/ledger_entry.h"
+#include "pipeline/settings_privacy.h"
 #include "pipeline/settings_sections.h"
 
 #include <sys/stat.h>
@@ -92,6 +95,50 @@ static gs_status match_remote(search wanted, gs_node *patterns, gs_fs *cluster, 
     return status;
 }
 
+static bool is_hashed(const gs_privacy_settings *privacy, const char *name)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < privacy->fields.count; i++) {
+        char *folded = gs_field_path_fold(gs_bytes_of(privacy->fields.items[i]));
+        gs_field_paths paths = {.items = &(gs_field_path){folded, &found}, .count = 1}, inner = {0};
+        gs_field_paths_follow(&paths, name, false, &inner);
+        free(inner.items);
+        free(folded);
+    }
+    return found;
+}
+
+/* The rows, the ledger and the log all hold a file's path, so the message must not. */
+static gs_status check_no_id_in_path(const gs_privacy_settings *privacy, const char *path,
+                                     gs_error *err)
+{
+    gs_columns folders;
+    gs_status status = gs_folder_columns(path, &folders, err);
+    for (size_t i = 0; status == GS_OK && i < folders.count; i++)
+        if (is_hashed(privacy, folders.items[i].name))
+            status = gs_fail(err, GS_BAD_CONFIG,
+                             "an input lies in a folder named \"%s=...\", which is a hashed field, "
+                             "and the table would store its path with the id in the clear; put "
+                             "the id in the records, and take it out of the folders' names",
+                             folders.items[i].name);
+    gs_columns_free(&folders);
+    return status;
+}
+
+static gs_status add_files(const gs_listing *matches, gs_settings *settings, gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < matches->count; i++) {
+        char *path = settle_name(matches->items[i].name);
+        if (settings->privacy)
+            status = check_no_id_in_path(settings->privacy, path, err);
+        if (status == GS_OK)
+            gs_strings_add(&settings->source.files, path);
+        free(path);
+    }
+    return status;
+}
+
 static void add_matches(gs_node *item, gs_node *patterns, gs_fs *cluster, gs_settings *settings)
 {
     const char *pattern = gs_node_text(item, ""), *table = settings->table.location;
@@ -109,12 +156,12 @@ static void add_matches(gs_node *item, gs_node *patterns, gs_fs *cluster, gs_set
         status = match_remote(wanted, patterns, cluster, &matches, &err);
     else
         status = match_local(wanted, &matches, &err);
+    if (status == GS_OK)
+        status = add_files(&matches, settings, &err);
     if (status != GS_OK)
         gs_node_complain(item, "%s", err.message);
     else if (matches.count == 0)
         gs_node_complain(item, "no file matches %s", is_remote ? pattern : gs_node_path(item));
-    for (size_t i = 0; status == GS_OK && i < matches.count; i++)
-        *gs_list_add(&settings->source.files) = settle_name(matches.items[i].name);
     gs_listing_free(&matches);
     free(wanted.folder);
 }
