@@ -9,6 +9,7 @@ typedef struct {
     int64_t measured_ms; /* by gs_monotonic_ms */
     bool ends_its_lines; /* its writer has been seen to stop at a line break, and then go on */
     bool is_truncated;   /* it is known to be only the start of another file */
+    bool ends_with_line; /* it is truncated, but where that file has a line break */
 } gs_file_length;
 
 /* True if the file is open for writing, or no longer has that length. A file that was modified a

@@ -255,9 +255,10 @@ gs_status gs_input_judge_tail(gs_input *input, bool looks_cut, gs_error *err)
 {
     const gs_file_length *length = input->options->length;
     gs_stream *stream = &input->stream;
-    bool is_left = length && length->is_truncated;
+    bool is_truncated = length && length->is_truncated;
+    bool is_left = is_truncated && (looks_cut || !length->ends_with_line);
     gs_status status = GS_OK;
-    if (length && !is_left && !stream->is_pipe)
+    if (length && !is_truncated && !stream->is_pipe)
         status = gs_file_is_being_written(stream->cluster, input->path, *length,
                                           looks_cut || length->ends_its_lines, &is_left, err);
     input->tail = is_left ? GS_TAIL_LEFT : GS_TAIL_TAKEN;

@@ -64,12 +64,6 @@ static gs_status list_pending(file_source *source, const gs_checkpoint *checkpoi
     return status;
 }
 
-/* Such files come last in the plan, and need not be opened. */
-static bool equals_original(const gs_input_file *file)
-{
-    return file->original && !file->length.is_truncated;
-}
-
 static gs_status open_pending(file_source *source, gs_error *err)
 {
     gs_strings paths = {0};
@@ -77,7 +71,8 @@ static gs_status open_pending(file_source *source, gs_error *err)
     for (size_t i = 0; i < source->plan.pending.count; i++) {
         const gs_input_file *file = source->plan.pending.items[i];
         lengths[i] = file->length;
-        if (!equals_original(file))
+        /* Such files come last in the plan, and need not be opened. */
+        if (!gs_input_file_equals_original(file))
             gs_strings_add(&paths, file->path);
     }
     gs_status status =
@@ -133,9 +128,20 @@ static gs_status read_batch(file_source *source, const gs_input_file *file, int6
     return status;
 }
 
+static void skip_prefix(gs_input_file *file)
+{
+    const gs_input_file *prefix = file->prefix;
+    gs_log(GS_LOG_INFO, "%s begins with the contents of %s, whose rows are not added again",
+           file->name, prefix->name);
+    bool last_differs = prefix->is_unterminated && file->continues_prefix_line;
+    gs_input_file_skip_copied(file, prefix->records - last_differs);
+}
+
 static gs_status read_original(file_source *source, gs_input_file *file, gs_harvest *out,
                                gs_error *err)
 {
+    if (file->prefix && !source->has_started_current)
+        skip_prefix(file);
     size_t records;
     gs_status status = read_batch(source, file, file->records, out, &records, err);
     if (status != GS_OK)
@@ -157,9 +163,10 @@ static gs_status read_original(file_source *source, gs_input_file *file, gs_harv
 static gs_status pass_over_copy(file_source *source, gs_input_file *file, gs_error *err)
 {
     const gs_input_file *original = file->original;
+    bool is_equal = gs_input_file_equals_original(file);
     gs_log(GS_LOG_INFO, "%s has the same contents as %s%s, whose rows are not added again",
-           file->name, equals_original(file) ? "" : "the start of ", original->name);
-    if (equals_original(file)) {
+           file->name, is_equal ? "" : "the start of ", original->name);
+    if (is_equal) {
         gs_input_file_skip_copied(file, original->records);
         file->is_done = original->is_done;
         file->is_unterminated = original->is_unterminated;
@@ -169,6 +176,8 @@ static gs_status pass_over_copy(file_source *source, gs_input_file *file, gs_err
     int64_t records = gs_files_position(source->files);
     gs_input_file_skip_copied(file, GS_MIN(records, original->records));
     file->is_done = records <= original->records;
+    file->is_unterminated =
+        status == GS_OK && file->is_done && gs_files_tail(source->files) == GS_TAIL_TAKEN;
     return status;
 }
 

@@ -15,8 +15,11 @@ typedef struct {
     const json_t *entry; /* under its name; may be NULL */
     bool is_untouched;   /* and done, so that the entry says all */
     bool continues_entry;
-    bool continues_last_line; /* which the table took as a whole record */
-    bool is_recognised;       /* as moved here, or as a copy of what the table has */
+    bool is_recognised; /* as moved here, or as a copy of what the table has */
+    /* The most records that an entry covers which ends between two of the file's records, and the
+     * most that one covers whose last record, taken as whole, goes on in the file. */
+    int64_t whole_records, cut_records;
+    const char *cut_name; /* of the latter entry */
 } finding;
 
 typedef struct {
@@ -126,34 +129,39 @@ static gs_status identify(void *context, size_t index, gs_error *err)
     return gs_fingerprint_file(&request, &file->contents, &work->files[index].matches, err);
 }
 
-/* `known` describes the start of the file. False if the file goes on within its last record. */
-static bool resume_after(gs_input_file *file, const gs_input_file *known, gs_prefix_match match)
+/* `known` describes the start of the file. */
+static void resume_after(planner *work, size_t index, const gs_input_file *known,
+                         gs_prefix_match match)
 {
-    if (known->is_unterminated && !match.is_between_lines)
-        return false;
+    gs_input_file *file = &work->files[index].file;
+    finding *found = &work->findings[index];
+    if (!known->is_unterminated || match.is_between_lines) {
+        found->whole_records = GS_MAX(found->whole_records, known->records);
+    } else if (known->records > found->cut_records) {
+        found->cut_records = known->records;
+        found->cut_name = known->name;
+    }
     bool is_equal = known->contents.size == file->contents.size;
     if (known->records >= file->records && !file->is_done) {
         gs_input_file_skip_copied(file, known->records);
         file->is_done = is_equal && known->is_done;
         file->is_unterminated = is_equal && known->is_unterminated;
     }
-    return true;
 }
 
 /* The same for an entry of this very file, under its present name or an earlier one. */
-static bool resume_own(gs_input_file *file, const gs_input_file *known, gs_prefix_match match)
+static void resume_own(planner *work, size_t index, const gs_input_file *known,
+                       gs_prefix_match match)
 {
-    bool is_resumed = resume_after(file, known, match);
-    if (is_resumed)
-        file->copied = known->copied;
-    return is_resumed;
+    resume_after(work, index, known, match);
+    work->files[index].file.copied = known->copied;
 }
 
 static void match_by_name(planner *work, size_t index)
 {
     gs_planned_file *planned = &work->files[index];
     finding *found = &work->findings[index];
-    gs_input_file known = {0};
+    gs_input_file known = {.name = planned->file.name};
     gs_ledger_recall(found->entry, &known);
     found->continues_entry = found->is_untouched;
     if (found->is_untouched)
@@ -162,8 +170,8 @@ static void match_by_name(planner *work, size_t index)
         gs_prefix_match match = planned->matches.items[i];
         if (strcmp(work->entries.items[match.first].hash, known.contents.hash) != 0)
             continue;
-        found->continues_entry = resume_own(&planned->file, &known, match);
-        found->continues_last_line = !found->continues_entry;
+        resume_own(work, index, &known, match);
+        found->continues_entry = true;
         bool has_grown = planned->file.contents.size > known.contents.size;
         planned->file.length.ends_its_lines =
             known.length.ends_its_lines || (has_grown && known.is_done && !known.is_unterminated);
@@ -205,7 +213,8 @@ static gs_status match_moved(planner *work, size_t index, gs_prefix_match match,
         gs_input_file known = entry_at(work, match.first + (*examined)++);
         bool is_gone;
         status = has_departed(work, known.name, &is_gone, err);
-        if (status == GS_OK && is_gone && resume_own(file, &known, match)) {
+        if (status == GS_OK && is_gone) {
+            resume_own(work, index, &known, match);
             gs_log(GS_LOG_INFO, "%s was read before as %s", file->name, known.name);
             json_object_set_new(work->surviving, known.contents.hash, json_true());
             json_object_set_new(work->changes, known.name, json_null());
@@ -224,8 +233,7 @@ static void match_copied(planner *work, size_t index, gs_prefix_match match, boo
     if (!gs_copy_index_find(work->by_hash, hash, file->name, &place))
         return;
     gs_input_file known = entry_at(work, place);
-    if (!resume_after(file, &known, match))
-        return;
+    resume_after(work, index, &known, match);
     json_object_set_new(work->surviving, hash, json_true());
     bool is_equal = known.contents.size == file->contents.size;
     work->findings[index].is_recognised |= is_equal;
@@ -274,33 +282,35 @@ static bool has_changed(planner *work, size_t index)
 
 static gs_status refuse_changed(const planner *work, size_t index, gs_error *err)
 {
-    const finding *found = &work->findings[index];
-    int64_t taken = gs_tree_int(found->entry, "records");
-    gs_error_set(err, "%s has changed since the table took %" PRId64 " records from it%s",
-                 work->files[index].file.name, taken,
-                 found->continues_last_line
-                     ? ": the last of them has grown, so the table holds only its start"
-                     : "");
+    gs_error_set(err, "%s has changed since the table took %" PRId64 " records from it",
+                 work->files[index].file.name, gs_tree_int(work->findings[index].entry, "records"));
     if (!work->inputs->skip_changed)
         return gs_fail(err, GS_FAILED,
-                       "%s. Rename it to add all its records as new ones, or run with "
-                       "--skip-changed-files to leave it out",
+                       "%s. Run with --skip-changed-files to leave it out. If it holds none of "
+                       "those records now, rename it to add all that it holds",
                        err->message);
     gs_log(GS_LOG_WARNING, "%s; leaving it out", err->message);
     return GS_OK;
 }
 
-/* Originals keep their order. Copies follow, longest first, and the equal ones last. */
-static int by_turn(const void *a, const void *b)
+/* Once the user has let a file be read on, its own entry covers the record that was cut. A copy
+ * gives no rows, so only its original is checked. */
+static gs_status check_last_record(const planner *work, size_t index, gs_error *err)
 {
-    const gs_input_file *left = *(gs_input_file *const *)a, *right = *(gs_input_file *const *)b;
-    int left_kind = left->original ? 1 + !left->length.is_truncated : 0;
-    int right_kind = right->original ? 1 + !right->length.is_truncated : 0;
-    if (left_kind != right_kind)
-        return left_kind - right_kind;
-    if (left->original && left->contents.size != right->contents.size)
-        return left->contents.size > right->contents.size ? -1 : 1;
-    return (left > right) - (left < right);
+    const finding *found = &work->findings[index];
+    if (found->cut_records <= found->whole_records || work->files[index].file.original)
+        return GS_OK;
+    gs_error_set(err,
+                 "the table took %" PRId64 " records from %s, but the last of them has grown "
+                 "in %s, so the table holds only its start",
+                 found->cut_records, found->cut_name, work->files[index].file.name);
+    if (!work->inputs->skip_changed)
+        return gs_fail(err, GS_FAILED,
+                       "%s. Run once with --skip-changed-files to leave that record as it is and "
+                       "read those after it",
+                       err->message);
+    gs_log(GS_LOG_WARNING, "%s; reading the records after it", err->message);
+    return GS_OK;
 }
 
 static gs_status list_pending(planner *work, gs_file_plan *out, gs_error *err)
@@ -313,15 +323,13 @@ static gs_status list_pending(planner *work, gs_file_plan *out, gs_error *err)
             status = refuse_changed(work, i, err);
             continue;
         }
+        status = check_last_record(work, i, err);
         if (file->records > 0 && !(found->is_untouched && json_object_get(found->entry, "heads")))
             gs_ledger_note(work->changes, file);
-        if (file->original)
-            file->length.is_truncated = file->contents.size < file->original->contents.size;
         if (!file->is_done)
             *gs_list_add(&out->pending) = file;
     }
-    if (out->pending.count > 0)
-        qsort(out->pending.items, out->pending.count, sizeof *out->pending.items, by_turn);
+    gs_sort_for_reading(out->pending.items, out->pending.count);
     return status;
 }
 

@@ -15,13 +15,14 @@ typedef struct {
 typedef struct {
     gs_planned_file *files; /* one for each path */
     size_t count;
-    /* Those that the ledger does not have as done. A copy comes after its original. */
+    /* Those that the ledger does not have as done. They are in the order of reading. */
     GS_LIST(gs_input_file *) pending;
 } gs_file_plan;
 
 /* Finds what the table lacks of each file, and adds to `changes` what the ledger should learn. A
  * file that has only grown is read on; one that has changed otherwise is a failure, unless it is to
- * be skipped. `out` borrows the paths and the cluster; free it whatever the result. */
+ * be skipped. So is one that goes on within a record that the table took as whole, though then only
+ * that record is skipped. `out` borrows the paths and the cluster; free it whatever the result. */
 gs_status gs_ledger_plan(json_t *ledger, const gs_ledger_inputs *inputs, gs_file_plan *out,
                          json_t *changes, gs_error *err);
 void gs_file_plan_free(gs_file_plan *plan);

@@ -88,15 +88,49 @@ static gs_status match_start(void *context, size_t index, gs_error *err)
     return gs_fingerprint_file(&request, &(gs_fingerprint){0}, &planned->matches, err);
 }
 
-static void adopt_copies(const gs_input_file *original, const gs_prefixes *unread,
-                         gs_prefix_match match)
+/* Calls `visit` for each file and each shorter unread one that begins it, shortest first. */
+static void visit_copies(const search *job, size_t count,
+                         void (*visit)(gs_input_file *file, gs_input_file *copy,
+                                       bool is_between_lines))
 {
-    for (size_t i = match.first; i < match.end; i++) {
-        gs_input_file *copy = unread->items[i].owner;
-        if (!copy->original && copy->contents.size < original->contents.size &&
-            may_be_copies(copy, original))
-            copy->original = original;
+    for (gs_planned_file *planned = job->files; planned < job->files + count; planned++) {
+        gs_input_file *file = &planned->file;
+        for (size_t i = 0; i < planned->matches.count; i++) {
+            gs_prefix_match match = planned->matches.items[i];
+            for (size_t at = match.first; at < match.end; at++) {
+                gs_input_file *copy = job->unread.items[at].owner;
+                if (copy->contents.size < file->contents.size && may_be_copies(copy, file))
+                    visit(file, copy, match.is_between_lines);
+            }
+        }
     }
+}
+
+/* A file that is partly read goes first, since the table has its start already. */
+static bool is_read_before(const gs_input_file *one, const gs_input_file *other)
+{
+    return one->records != other->records ? one->records > other->records : one < other;
+}
+
+static void mark_copy(gs_input_file *file, gs_input_file *copy, bool is_between_lines)
+{
+    copy->original = file;
+    copy->length.is_truncated = true;
+    copy->length.ends_with_line = is_between_lines;
+}
+
+static void prefer_first_read(gs_input_file *file, gs_input_file *copy, bool is_between_lines)
+{
+    if (!file->original && (copy->original->original || is_read_before(file, copy->original)))
+        mark_copy(file, copy, is_between_lines);
+}
+
+static void mark_prefix(gs_input_file *file, gs_input_file *copy, bool is_between_lines)
+{
+    if (file->original || copy->original == file || !may_be_copies(file, copy->original))
+        return;
+    file->prefix = copy;
+    file->continues_prefix_line = !is_between_lines;
 }
 
 gs_status gs_find_originals(gs_planned_file *files, size_t count, const atomic_bool *stop,
@@ -112,9 +146,37 @@ gs_status gs_find_originals(gs_planned_file *files, size_t count, const atomic_b
     }
     gs_prefixes_sort(&job.unread);
     gs_status status = gs_parallel_for(count, gs_processor_count(), match_start, &job, err);
-    for (size_t i = 0; status == GS_OK && i < count; i++)
-        for (size_t j = 0; j < files[i].matches.count; j++)
-            adopt_copies(&files[i].file, &job.unread, files[i].matches.items[j]);
+    if (status == GS_OK) {
+        visit_copies(&job, count, mark_copy);
+        visit_copies(&job, count, prefer_first_read);
+        visit_copies(&job, count, mark_prefix);
+    }
     free(job.unread.items);
     return status;
+}
+
+/* The file that gives the table this one's rows. */
+static const gs_input_file *root_of(const gs_input_file *file)
+{
+    while (file->original)
+        file = file->original;
+    return file;
+}
+
+static int by_turn(const void *a, const void *b)
+{
+    const gs_input_file *left = *(gs_input_file *const *)a, *right = *(gs_input_file *const *)b;
+    if (gs_input_file_equals_original(left) != gs_input_file_equals_original(right))
+        return gs_input_file_equals_original(left) ? 1 : -1;
+    if (root_of(left) != root_of(right))
+        return is_read_before(root_of(left), root_of(right)) ? -1 : 1;
+    if (left->contents.size != right->contents.size)
+        return left->contents.size > right->contents.size ? -1 : 1;
+    return (left > right) - (left < right);
+}
+
+void gs_sort_for_reading(gs_input_file **files, size_t count)
+{
+    if (count > 0)
+        qsort(files, count, sizeof *files, by_turn);
 }

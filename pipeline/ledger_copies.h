@@ -20,6 +20,11 @@ bool gs_copy_index_find(const gs_copy_index *index, const char *hash, const char
                         size_t *value);
 
 /* Sets `original` in the unfinished files that have one. An original is finished, or longer, or has
- * no original of its own length. */
+ * no original of its own length. Where several files begin with one copy, the first to be read is
+ * its original, and the others have it as their `prefix`. */
 gs_status gs_find_originals(gs_planned_file *files, size_t count, const atomic_bool *stop,
                             gs_error *err);
+
+/* Puts each copy after its original and before the files whose `prefix` it is. Those that equal
+ * their originals come last. */
+void gs_sort_for_reading(gs_input_file **files, size_t count);

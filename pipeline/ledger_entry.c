@@ -56,6 +56,11 @@ gs_fingerprint_request gs_input_file_request(const gs_input_file *file, const at
     return (gs_fingerprint_request){file->cluster, file->path, file->length, .stop = stop};
 }
 
+bool gs_input_file_equals_original(const gs_input_file *file)
+{
+    return file->original && !file->length.is_truncated;
+}
+
 void gs_input_file_skip_copied(gs_input_file *file, int64_t records)
 {
     if (records <= file->records)

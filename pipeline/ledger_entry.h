@@ -26,12 +26,17 @@ struct gs_input_file {
 
     /* A file that begins with all of these contents, and gives the table their rows. */
     const gs_input_file *original;
+    /* A copy with which this file begins, and whose original is another file, read earlier. */
+    const gs_input_file *prefix;
+    bool continues_prefix_line; /* so that their last records differ */
 };
 
 /* Sets `stamp`, `link` and `length`. */
 gs_status gs_input_file_stamp(gs_input_file *file, gs_error *err);
 
 gs_fingerprint_request gs_input_file_request(const gs_input_file *file, const atomic_bool *stop);
+
+bool gs_input_file_equals_original(const gs_input_file *file);
 
 /* Notes that the table has the file's first `records` records, thanks to another file. */
 void gs_input_file_skip_copied(gs_input_file *file, int64_t records);
