@@ -81,16 +81,17 @@ def measure(name: str, make: Callable[[int], pa.Table], rows: int, path: Path) -
 def main() -> None:
     cases = [
         (f"Parquet rows of {COLUMNS:,} counters", counters, WIDE_ROWS, "parquet"),
+        (f"Parquet rows of {COLUMNS:,} counters", counters, 10 * WIDE_ROWS, "parquet"),
         (f"Parquet rows of {COLUMNS:,} distinct floats", floats, WIDE_ROWS, "parquet"),
         (f"ORC rows of {COLUMNS:,} counters", counters, WIDE_ROWS, "orc"),
         ("Parquet rows of 100 kB", large_values, LARGE_ROWS, "parquet"),
+        ("Parquet rows of 100 kB", large_values, 10 * LARGE_ROWS, "parquet"),
         ("ORC rows of 100 kB", large_values, LARGE_ROWS, "orc"),
     ]
     with scratch_folder(WIDE_ROWS * DISK_BYTES_PER_WIDE_ROW) as folder:
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
         for name, make, rows, suffix in cases:
-            for times in (1, 10):
-                measure(name, make, times * rows, folder / f"input.{suffix}")
+            measure(name, make, rows, folder / f"input.{suffix}")
 
 
 if __name__ == "__main__":

@@ -59,6 +59,16 @@ gs_column *gs_columns_find(const gs_columns *columns, const char *name)
     return NULL;
 }
 
+gs_column *gs_columns_find_next(const gs_columns *columns, const char *name, size_t *next)
+{
+    gs_column *column = *next < columns->count && strcmp(columns->items[*next].name, name) == 0
+                            ? &columns->items[*next]
+                            : gs_columns_find(columns, name);
+    if (column)
+        *next = (size_t)(column - columns->items) + 1;
+    return column;
+}
+
 gs_column *gs_columns_find_id(const gs_columns *columns, int32_t field_id)
 {
     for (size_t i = 0; i < columns->count; i++)

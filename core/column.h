@@ -42,6 +42,10 @@ gs_column *gs_columns_add(gs_columns *columns, gs_column column);
 gs_column *gs_columns_find(const gs_columns *columns, const char *name);
 gs_column *gs_columns_find_id(const gs_columns *columns, int32_t field_id);
 
+/* gs_columns_find for a series of names that mostly follow the columns' order, which then takes
+ * linear time. It looks at `*next` first, which starts as 0, and moves that past what it finds. */
+gs_column *gs_columns_find_next(const gs_columns *columns, const char *name, size_t *next);
+
 /* Moves `column`, which must be one of `columns`, out to the caller. */
 gs_column gs_columns_remove(gs_columns *columns, gs_column *column);
 

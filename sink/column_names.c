@@ -42,9 +42,10 @@ static void replace_by_alias(char **name)
     *name = alias;
 }
 
-gs_column *gs_column_of_field(const gs_columns *columns, const gs_columns *fields, const char *name)
+gs_column *gs_column_of_field(const gs_columns *columns, const gs_columns *fields, const char *name,
+                              size_t *next)
 {
-    gs_column *column = gs_columns_find(columns, name);
+    gs_column *column = gs_columns_find_next(columns, name, next);
     if (column)
         return column;
     char *alias = gs_strdup(name);

@@ -7,9 +7,9 @@
 #include "core/batch.h"
 
 /* The one of `columns` that stores the field `name`, which is one of `fields`; NULL if none does.
- */
-gs_column *gs_column_of_field(const gs_columns *columns, const gs_columns *fields,
-                              const char *name);
+ * `next` is as for gs_columns_find_next. */
+gs_column *gs_column_of_field(const gs_columns *columns, const gs_columns *fields, const char *name,
+                              size_t *next);
 
 /* Renames each new column or member (its field id is 0) that needs an alias. */
 void gs_column_names_make_legal(gs_schema *schema);

@@ -27,7 +27,8 @@ static void add_sibling(const gs_table *table, gs_batch *rows, size_t index, gs_
         free(misfits.name);
         misfits.name = name;
     } while (gs_batch_find(rows, misfits.name));
-    if (!gs_column_of_field(&gs_table_schema(table)->columns, &rows->columns, misfits.name))
+    if (!gs_column_of_field(&gs_table_schema(table)->columns, &rows->columns, misfits.name,
+                            &(size_t){0}))
         warn_of_misfit(&rows->columns.items[index], &misfits);
     gs_columns_add(&rows->columns, misfits);
 }
@@ -37,9 +38,9 @@ static void add_sibling(const gs_table *table, gs_batch *rows, size_t index, gs_
 static bool cast_columns(const gs_table *table, const gs_schema *stored, gs_batch *rows)
 {
     size_t count = rows->columns.count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, at = 0; i < count; i++) {
         gs_column *column = &rows->columns.items[i];
-        const gs_column *model = gs_batch_find(stored, column->name);
+        const gs_column *model = gs_columns_find_next(&stored->columns, column->name, &at);
         column->field_id = model ? model->field_id : 0;
         if (!model || (gs_type_equal(model->type, column->type) && !gs_type_is_nested(model->type)))
             continue;

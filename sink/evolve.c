@@ -29,9 +29,9 @@ static draft draft_of(const gs_table *table, const gs_batch *rows)
 {
     const gs_columns *all = &gs_table_schema(table)->columns;
     bool *is_used = gs_alloc(all->count, sizeof *is_used);
-    for (size_t i = 0; rows && i < rows->columns.count; i++) {
+    for (size_t i = 0, at = 0; rows && i < rows->columns.count; i++) {
         const gs_column *column =
-            gs_column_of_field(all, &rows->columns, rows->columns.items[i].name);
+            gs_column_of_field(all, &rows->columns, rows->columns.items[i].name, &at);
         if (column)
             is_used[column - all->items] = true;
     }
@@ -80,11 +80,12 @@ static void widen(draft *next, gs_column *column, const gs_column *input)
         column->type = input->type;
         next->changed = true;
     }
-    for (size_t i = 0; i < input->children.count && column->type.kind == input->type.kind; i++) {
+    for (size_t i = 0, at = 0; i < input->children.count && column->type.kind == input->type.kind;
+         i++) {
         const gs_column *member = &input->children.items[i];
         gs_column *known =
             input->type.kind == GS_STRUCT
-                ? gs_column_of_field(&column->children, &input->children, member->name)
+                ? gs_column_of_field(&column->children, &input->children, member->name, &at)
                 : &column->children.items[i];
         if (known) {
             widen(next, known, member);
@@ -104,9 +105,10 @@ static bool has_room_for(const draft *next, const gs_column *input)
 /* A new placeholder has the type GS_NULL until `finish`. */
 static void meet(draft *next, const gs_batch *rows)
 {
-    for (size_t i = 0; i < rows->columns.count; i++) {
+    for (size_t i = 0, at = 0; i < rows->columns.count; i++) {
         const gs_column *input = &rows->columns.items[i];
-        gs_column *column = gs_column_of_field(&next->schema.columns, &rows->columns, input->name);
+        gs_column *column =
+            gs_column_of_field(&next->schema.columns, &rows->columns, input->name, &at);
         if (column && is_placeholder(next, column) && has_type(input)) {
             json_object_del(next->placeholders, column->name);
             gs_column typed = column_for(input);
@@ -190,10 +192,10 @@ static gs_status commit_evolution(gs_table *table, gs_batch *rows, gs_error *err
 
 static void use_aliases(const gs_columns *stored, gs_columns *fields, bool have_names)
 {
-    for (size_t i = 0; i < fields->count; i++) {
+    for (size_t i = 0, at = 0; i < fields->count; i++) {
         gs_column *field = &fields->items[i];
         const gs_column *column =
-            have_names ? gs_column_of_field(stored, fields, field->name) : &stored->items[i];
+            have_names ? gs_column_of_field(stored, fields, field->name, &at) : &stored->items[i];
         if (column && strcasecmp(column->name, field->name) != 0)
             gs_column_rename(field, column->name);
         if (column && column->type.kind == field->type.kind)

@@ -72,9 +72,9 @@ void gs_rare_keys_take(const gs_schema *table, gs_key_counts *counts, gs_batch *
 {
     gs_columns *fields = &rows->columns;
     size_t width = table->columns.count, free_columns = count_free_columns(rows);
-    for (size_t i = 0; i < fields->count;) {
+    for (size_t i = 0, at = 0; i < fields->count;) {
         gs_column *field = &fields->items[i];
-        bool is_new = !gs_column_of_field(&table->columns, fields, field->name);
+        bool is_new = !gs_column_of_field(&table->columns, fields, field->name, &at);
         if (is_new && field->is_json_key &&
             add_sightings(counts, field) < sightings_needed(width, free_columns)) {
             gs_columns_add(rare, gs_columns_remove(fields, field));
