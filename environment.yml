@@ -10,6 +10,7 @@ dependencies:
   - icu=78
   - jansson=2.15
   - libcurl=8
+  - libdeflate=1
   - libduckdb=1.4.3
   - libgdal-core=3.13
   - libmicrohttpd=1.0

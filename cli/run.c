@@ -130,7 +130,7 @@ const gs_command gs_run_command = {
             {"keep-offsets", NULL, "go on at the same offsets in a topic that was migrated", 0},
             {"keep-rejects", NULL, "go on though a table's first records are all rejects", 0},
             {"confirm-changes", NULL, "accept changed fields, layers, cells, grids or rollups", 0},
-            {"skip-changed-files", NULL, "leave out input files that changed after they were read",
+            {"skip-changed-files", NULL, "leave out files, or last records, that changed once read",
              0},
             {"after-rollback", "HOW", "reingest or skip the rows that a rollback removed", 0},
             {0},

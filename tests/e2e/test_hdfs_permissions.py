@@ -65,6 +65,8 @@ def test_a_default_acl_takes_the_place_of_the_umask(hdfs, webhdfs, folder, tmp_p
     write(folder, webhdfs[0], HADOOP_CONF_DIR=conf_with_umask(tmp_path, "077"))
     assert modes_below(hdfs, folder) == {("DIRECTORY", "750"), ("FILE", "640")}
 
+    # An earlier test's table may have made the home folder, under the umask.
+    hdfs.call("PUT", hdfs.home, "SETPERMISSION", permission="755")
     path = f"{folder}/a/b/file"
     assert hdfs.call("GET", path, "OPEN", **{"user.name": "ana"}) == b"ids"
     with pytest.raises(OSError, match="Permission denied"):

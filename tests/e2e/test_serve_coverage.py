@@ -266,7 +266,8 @@ def test_a_map_of_few_events_does_not_wait_for_a_rollup(tmp_path, write_config, 
     config = write_config(settings | {"rollups": {"far": {"grid": "geosot:9"}}})
     geosluice("run", config)
     write_csv(tmp_path / "late.csv", [{"ts": START_MS, "lon": 10.5, "lat": 50.5}])
-    geosluice("run", write_config(settings | {"source": {"files": "late.csv"}}, "bare.yaml"))
+    bare = write_config(settings | {"source": {"files": "late.csv"}}, "bare.yaml")
+    geosluice("run", bare, "--confirm-changes")
     server = serve(write_config(json.loads(config.read_text()) | {"upkeep": {"enabled": False}}))
 
     def mapped(bbox):
