@@ -28,7 +28,7 @@ struct gs_rewriter {
     gs_spill *spill;
     size_t runs;
     GS_LIST(gs_extent) chunks;
-    gs_batch first_rows; /* of the chunks */
+    gs_batch first_rows; /* of the chunks; only their keys, since rows may be large */
 
     gs_file_writer *file;
     int64_t file_partition;
@@ -191,20 +191,31 @@ static gs_status write_up_to(gs_rewriter *rewriter, size_t limit, gs_error *err)
 
 /* ---- Runs ---- */
 
+static void note_first_row(gs_rewriter *rewriter, const gs_batch *chunk)
+{
+    gs_batch *first_rows = &rewriter->first_rows;
+    for (size_t i = 0; first_rows->rows == 0 && i < rewriter->keys.count; i++) {
+        const gs_column *key = gs_batch_find(chunk, rewriter->keys.items[i]);
+        if (key)
+            gs_columns_add(&first_rows->columns, gs_column_like(key));
+    }
+    for (size_t i = 0; i < first_rows->columns.count; i++) {
+        gs_column *key = &first_rows->columns.items[i];
+        gs_column_append(key, gs_batch_find(chunk, key->name), 0, 1);
+    }
+    first_rows->rows++;
+}
+
 static gs_status spill_run(gs_rewriter *rewriter, gs_error *err)
 {
     gs_batch *rows = &rewriter->rows, chunk = gs_batch_like(rows);
-    gs_status status = GS_OK;
-    if (rewriter->runs++ == 0) {
-        rewriter->first_rows = gs_batch_like(rows);
-        status = gs_spill_open(&rewriter->spill, err);
-    }
+    gs_status status = rewriter->runs++ == 0 ? gs_spill_open(&rewriter->spill, err) : GS_OK;
     uint32_t *order = sorted_order(rewriter, rows);
     size_t step = rows->rows / CHUNKS_A_RUN + 1;
     for (size_t first = 0; status == GS_OK && first < rows->rows; first += step) {
         gs_batch_truncate(&chunk, 0);
         gs_batch_gather(&chunk, rows, order + first, GS_MIN(step, rows->rows - first));
-        gs_batch_append(&rewriter->first_rows, &chunk, 0, 1);
+        note_first_row(rewriter, &chunk);
         status = gs_spill_write(rewriter->spill, &chunk, gs_list_add(&rewriter->chunks), err);
     }
     free(order);

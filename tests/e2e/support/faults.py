@@ -151,7 +151,9 @@ def fill_disk(cluster):
         cluster.hdfs.call("PUT", cluster.location, "SETQUOTA", storagespacequota=size)
 
     def make_room():
-        cluster.geosluice("maintain", cluster.workers[0].config, status=None, timeout=90)
+        # It reads every small file, which takes a while late in a long run.
+        upkeep = cluster.geosluice.start("maintain", cluster.workers[0].config)
+        upkeep.wait_until(lambda: upkeep.popen.poll() is not None, timeout_s=280)
         set_quota(-1)
 
     refuse_writes(cluster, partial(set_quota, 1), make_room)
