@@ -7,6 +7,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+enum {
+    PAGE_BYTES = 4096,
+    LARGE_BYTES = 4 << 20
+};
+
 static void *or_abort(void *memory)
 {
     if (!memory) {
@@ -20,11 +25,7 @@ static void *or_abort(void *memory)
  * covers the whole block, since a mapping that is advised in part can no longer grow in place. */
 static void *prefer_huge_pages(void *memory, size_t size)
 {
-    enum {
-        PAGE_BYTES = 4096,
-        WORTHWHILE_BYTES = 4 << 20
-    };
-    if (size >= WORTHWHILE_BYTES) {
+    if (size >= LARGE_BYTES) {
         size_t lead = (uintptr_t)memory % PAGE_BYTES;
         madvise((char *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
     }
@@ -36,10 +37,30 @@ void *gs_alloc(size_t count, size_t item_size)
     return or_abort(calloc(GS_MAX(count, 1), GS_MAX(item_size, 1)));
 }
 
+/* tcmalloc's realloc keeps the pages of the block that it leaves, so a buffer that grew by doubling
+ * would hold twice its size for good. This gives them back as it copies them. */
+static void *move_large(char *old, size_t old_size, size_t count, size_t item_size)
+{
+    char *moved = or_abort(reallocarray(NULL, count, item_size));
+    prefer_huge_pages(moved, count * item_size);
+    size_t done = -(uintptr_t)old % PAGE_BYTES;
+    memcpy(moved, old, done);
+    for (; old_size - done >= LARGE_BYTES; done += LARGE_BYTES) {
+        memcpy(moved + done, old + done, LARGE_BYTES);
+        madvise(old + done, LARGE_BYTES, MADV_DONTNEED);
+    }
+    memcpy(moved + done, old + done, old_size - done);
+    free(old);
+    return moved;
+}
+
 void *gs_resize(void *items, size_t count, size_t item_size)
 {
+    size_t size = count * item_size, old_size = size > LARGE_BYTES ? malloc_usable_size(items) : 0;
+    if (old_size > LARGE_BYTES && size > old_size)
+        return move_large(items, old_size, count, item_size);
     items = or_abort(reallocarray(items, GS_MAX(count, 1), GS_MAX(item_size, 1)));
-    return prefer_huge_pages(items, count * item_size);
+    return prefer_huge_pages(items, size);
 }
 
 char *gs_strdup(const char *text)
