@@ -41,6 +41,15 @@ static gs_status record_config(gs_run *run, gs_error *err)
     return status;
 }
 
+static void note_backlog(gs_run *run, const gs_parcel *parcel)
+{
+    size_t records = gs_parcel_events(parcel) + parcel->harvest.rejects.rows;
+    if (records > 0)
+        run->record_kbytes = (int64_t)(gs_parcel_bytes(parcel) / records / 1000);
+    run->backlog = parcel->backlog;
+    run->weighted_backlog = parcel->backlog * GS_MAX(run->record_kbytes, 1);
+}
+
 static gs_status on_received(void *context, gs_parcel *parcel, gs_error *err)
 {
     (void)err;
@@ -64,7 +73,7 @@ static gs_status on_read(void *context, gs_parcel *parcel, gs_error *err)
         gs_declare_named_columns(run->site.settings, &parcel->harvest.events.items[i]);
     gs_reject_watch_see(&run->watch, parcel);
     run->read = run->watch.events + run->watch.rejects;
-    run->backlog = parcel->backlog;
+    note_backlog(run, parcel);
     return gs_first_records_see(&run->first_records, parcel, err);
 }
 
@@ -278,7 +287,7 @@ static gs_status meet_topics(gs_run *run, gs_error *err)
 gs_status gs_run_execute(gs_run *run, gs_error *err)
 {
     gs_status status = gs_caretaker_start(run->site.settings, gs_maintain_events, run->options.stop,
-                                          &run->backlog, &run->caretaker, err);
+                                          &run->weighted_backlog, &run->caretaker, err);
     if (status == GS_OK && run->decoder)
         status = meet_topics(run, err);
     for (bool has_run = false; status == GS_OK && !has_run && may_go_on(run);)

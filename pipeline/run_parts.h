@@ -30,5 +30,7 @@ struct gs_run {
     gs_reject_watch watch;
     _Atomic uint64_t read;
     _Atomic int64_t backlog;
-    atomic_bool has_failed; /* one flow has, so the other must end */
+    _Atomic int64_t weighted_backlog; /* in which a large record counts once for each kB */
+    int64_t record_kbytes;            /* the mean of the last records read */
+    atomic_bool has_failed;           /* one flow has, so the other must end */
 };

@@ -36,6 +36,14 @@ static inline size_t gs_parcel_events(const gs_parcel *parcel)
     return count;
 }
 
+static inline size_t gs_parcel_bytes(const gs_parcel *parcel)
+{
+    size_t bytes = gs_batch_size(&parcel->harvest.rejects);
+    for (size_t i = 0; i < parcel->harvest.events.count; i++)
+        bytes += gs_batch_size(&parcel->harvest.events.items[i]);
+    return bytes;
+}
+
 enum {
     /* Pausing throws away what Kafka has sent ahead, so a short wait is better spent blocked. */
     GS_HOLD_AFTER_MS = 3000

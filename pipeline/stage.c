@@ -113,10 +113,7 @@ void gs_stage_stop(gs_stage *stage)
 
 bool gs_stage_offer(gs_stage *stage, gs_parcel *parcel, int64_t timeout_ms)
 {
-    size_t bytes = gs_batch_size(&parcel->harvest.rejects);
-    for (size_t i = 0; i < parcel->harvest.events.count; i++)
-        bytes += gs_batch_size(&parcel->harvest.events.items[i]);
-    return gs_queue_push_sized(stage->work, parcel, bytes, timeout_ms);
+    return gs_queue_push_sized(stage->work, parcel, gs_parcel_bytes(parcel), timeout_ms);
 }
 
 bool gs_stage_is_dropping(const gs_stage *stage)
