@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 from confluent_kafka import Producer
-
 from support.harness import GEOSLUICE, QUICK, Result, create_topic, kafka, run, scratch_folder
 
 CASES = [(30_000, 100_000), (5_000, 999_000)]  # messages, and bytes of each

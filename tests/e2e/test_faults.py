@@ -20,7 +20,11 @@ ALWAYS = ["kill before the swap", "kill after the swap", "lose_reply at the swap
 BY_NAME = ["drop_request at the swap", "freeze at the swap"]
 # Each has sections for the config, the kind of metastore, and faults that a short run must have.
 MODES = {
-    "shared": ({}, None, ["freeze at the swap", "failover", "fill_disk", "leave_and_join", "truncate_log"]),
+    "shared": (
+        {},
+        None,
+        ["freeze at the swap", "failover", "fill_disk", "leave_and_join", "truncate_log"],
+    ),
     "exchange": (
         {"balance": {"exchange": True, "partitions": 4, "keep": "1s"}},
         None,
