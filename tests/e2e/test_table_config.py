@@ -1,4 +1,4 @@
-"""A table keeps the settings that give its rows their meaning, and refuses a config that differs."""
+"""A table keeps the settings that give its rows their meaning, and refuses other configs."""
 
 import pytest
 from support.events import event, write_csv, write_zones
