@@ -56,7 +56,8 @@ static void *move_large(char *old, size_t old_size, size_t count, size_t item_si
 
 void *gs_resize(void *items, size_t count, size_t item_size)
 {
-    size_t size = count * item_size, old_size = size > LARGE_BYTES ? malloc_usable_size(items) : 0;
+    size_t size = count * item_size,
+           old_size = items && size > LARGE_BYTES ? malloc_usable_size(items) : 0;
     if (old_size > LARGE_BYTES && size > old_size)
         return move_large(items, old_size, count, item_size);
     items = or_abort(reallocarray(items, GS_MAX(count, 1), GS_MAX(item_size, 1)));
