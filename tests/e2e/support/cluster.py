@@ -2,8 +2,11 @@
 
 import contextlib
 import json
+import re
 import shutil
+import signal
 import time
+from pathlib import Path
 from random import Random
 
 from confluent_kafka import Producer
@@ -46,6 +49,16 @@ class Worker:
 
     def start(self, *options):
         self.process = self._geosluice.start("run", self.config, *options)
+
+    def stop(self):
+        """A worker that has only just been started may not have its signal handler yet."""
+
+        def catches_sigterm():
+            status = Path(f"/proc/{self.process.popen.pid}/status").read_text()
+            return int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16) >> (signal.SIGTERM - 1) & 1
+
+        self.process.wait_until(catches_sigterm)
+        self.process.stop()
 
     def inject(self, fault, **where):
         return [proxy.inject(fault, **where) for proxy in self.proxies]
@@ -182,7 +195,7 @@ class Cluster:
         """Stops the workers, and checks every row, every reject and the rollup."""
         self.check(from_start=True)
         for worker in self.workers:
-            worker.process.stop()
+            worker.stop()
         config = self.workers[0].config
         self.geosluice("run", config, "--until-end")
         lines = self.geosluice("rejects", config, "--json").stdout.splitlines()
