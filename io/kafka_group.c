@@ -271,19 +271,41 @@ static void rejoin_if_stopped(gs_group *group, bool is_stopped)
     }
 }
 
+static rd_kafka_resp_err_t seek_all(gs_group *group, rd_kafka_topic_partition_list_t *partitions)
+{
+    rd_kafka_error_t *error = rd_kafka_seek_partitions(group->client, partitions, SEEK_TIMEOUT_MS);
+    rd_kafka_resp_err_t code = rd_kafka_error_code(error);
+    rd_kafka_error_destroy(error);
+    for (int i = 0; i < partitions->cnt && !code; i++)
+        code = partitions->elems[i].err;
+    return code;
+}
+
+/* An epoch that shows a truncation stops its partition, and only a poll brings the reason. If the
+ * seek failed for another partition, no poll would follow, and every later seek would fail. So the
+ * epochs are given only once all partitions are known to accept a seek. */
+static rd_kafka_resp_err_t seek_with_epochs(gs_group *group,
+                                            rd_kafka_topic_partition_list_t *partitions)
+{
+    rd_kafka_topic_partition_list_t *plain = rd_kafka_topic_partition_list_copy(partitions);
+    bool has_epochs = false;
+    for (int i = 0; i < plain->cnt; i++) {
+        has_epochs |= rd_kafka_topic_partition_get_leader_epoch(&plain->elems[i]) >= 0;
+        rd_kafka_topic_partition_set_leader_epoch(&plain->elems[i], -1);
+    }
+    rd_kafka_resp_err_t code = seek_all(group, plain);
+    rd_kafka_topic_partition_list_destroy(plain);
+    return code || !has_epochs ? code : seek_all(group, partitions);
+}
+
 gs_status gs_group_seek(gs_group *group, rd_kafka_topic_partition_list_t *partitions, gs_error *err)
 {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (partitions->cnt > 0) {
         /* In this order, since resuming goes back to where the pause left off. */
         rd_kafka_resume_partitions(group->client, partitions);
-        rd_kafka_error_t *error =
-            rd_kafka_seek_partitions(group->client, partitions, SEEK_TIMEOUT_MS);
-        code = rd_kafka_error_code(error);
-        rd_kafka_error_destroy(error);
+        code = seek_with_epochs(group, partitions);
     }
-    for (int i = 0; i < partitions->cnt && !code; i++)
-        code = partitions->elems[i].err;
     if (group->sought)
         rd_kafka_topic_partition_list_destroy(group->sought);
     group->sought = rd_kafka_topic_partition_list_copy(partitions);
