@@ -1,4 +1,4 @@
-/* Searching the catalog. Parameters are the body of a STAC search, as docs/catalog.md lists them;
+/* Searching the catalog. Parameters are the body of a STAC search, as docs/guides/catalog.md lists them;
  * one that is wrong is GS_BAD_INPUT. */
 #pragma once
 #include "catalog/access.h"

@@ -1,4 +1,4 @@
-/* A config file, understood. docs/config.md leads to every key. */
+/* A config file, understood. docs/reference/config.md leads to every key. */
 #pragma once
 #include "core/config.h"
 #include "enrich/enricher.h"

@@ -1,4 +1,4 @@
-/* The section "privacy". docs/privacy.md describes its keys. */
+/* The section "privacy". docs/guides/privacy.md describes its keys. */
 #pragma once
 #include "pipeline/settings.h"
 

@@ -1,4 +1,4 @@
-/* The section "rollups". docs/rollups.md describes its keys and the tables' columns. */
+/* The section "rollups". docs/guides/rollups.md describes its keys and the tables' columns. */
 #pragma once
 #include "index/grid.h"
 #include "table/data_file.h"

@@ -1,4 +1,4 @@
-/* The section "upkeep". docs/upkeep.md describes its keys. */
+/* The section "upkeep". docs/guides/upkeep.md describes its keys. */
 #pragma once
 #include "sink/upkeep.h"
 

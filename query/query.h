@@ -1,4 +1,4 @@
-/* One run of SQL, over one snapshot of each table that it names. docs/sql.md has the language. A
+/* One run of SQL, over one snapshot of each table that it names. docs/reference/sql.md has the language. A
  * query belongs to one thread at a time. */
 #pragma once
 #include "query/session.h"

@@ -1,4 +1,4 @@
-"""The fixtures of the end-to-end tests. docs/services.md shows them in use."""
+"""The fixtures of the end-to-end tests. docs/internals/services.md shows them in use."""
 
 import json
 

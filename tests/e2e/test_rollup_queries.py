@@ -52,7 +52,7 @@ def gdal(tool, *arguments, **options):
 
 
 def test_the_manuals_queries(query):
-    manual = (ROOT / "docs/rollups.md").read_text()
+    manual = (ROOT / "docs/guides/rollups.md").read_text()
     along_a_road, medians = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     (day,) = rows_of(query, along_a_road)
     assert day["rsrp_by_power"] == pytest.approx(10 * math.log10((1e-11 + 1e-8) / 2))

@@ -1,4 +1,4 @@
-/** The parts of the STAC API that the page uses. docs/catalog.md describes it. */
+/** The parts of the STAC API that the page uses. docs/guides/catalog.md describes it. */
 import type { Box } from "../api";
 import { formatTime } from "../ui/format";
 
