@@ -8,22 +8,29 @@ include(cmake/modules.cmake)
 gs_module(core LINKS jansson yaml m icuuc)
 gs_module(io USES core
     LINKS curl crypto krb5 gssapi_krb5 rdkafka thrift parquet arrow snappy z deflate zstd xxhash xml2)
-gs_module(index USES core LINKS gdal geos_c proj rocksdb h3 xxhash dl)
-gs_module(ingest USES core io LINKS icui18n icuuc simdjson z xxhash)
-gs_module(enrich USES core index)
+gs_module(index USES core io LINKS gdal geos_c proj rocksdb h3 xxhash dl)
 gs_module(table USES core io)
-gs_module(sink USES core io table)
-gs_module(query USES core io index table LINKS duckdb)
+gs_module(ingest USES core io table LINKS icui18n icuuc simdjson z xxhash crypto)
+gs_module(enrich USES core io index ingest)
+gs_module(sink USES core io index table ingest enrich)
 gs_module(catalog USES core io index table LINKS xml2 sqlite3 crypto icuuc stemmer xxhash curl)
-gs_module(pipeline USES core io index ingest enrich table sink query catalog LINKS crypto)
-gs_module(serve USES core io index ingest enrich table sink query catalog pipeline
-    LINKS microhttpd)
+gs_module(query USES core io index table ingest enrich sink catalog LINKS duckdb)
+gs_module(pipeline USES core io index table ingest enrich sink catalog query)
+gs_module(serve USES core io index table ingest enrich sink catalog query pipeline LINKS microhttpd)
+gs_module(cli USES core io index table ingest enrich sink catalog query pipeline serve)
+
+# The stages that have moved out of pipeline/ and still take the whole config.
+foreach(folder ingest enrich sink query)
+    target_include_directories(gs_${folder} PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_link_libraries(gs_${folder} PUBLIC gs_pipeline)
+endforeach()
+set_target_properties(gs_pipeline PROPERTIES LINK_INTERFACE_MULTIPLICITY 5)
 
 include(cmake/page.cmake)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-gs_program(geosluice ${cli_sources})
-target_compile_definitions(geosluice PRIVATE GS_VERSION="${PROJECT_VERSION}")
+gs_program(geosluice cli/main.c)
+set_source_files_properties(cli/main.c cli/manual.c PROPERTIES
+    COMPILE_DEFINITIONS GS_VERSION="${PROJECT_VERSION}")
 
 add_library(maidenhead MODULE examples/maidenhead.c)
 target_include_directories(maidenhead PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -4,7 +4,7 @@
  * when they are in the centres. Four workers each measure their own part of the cells. A plan is
  * always judged on events that came after those that it was cut from. */
 #include "bench/support/measure.h"
-#include "enrich/partition_plan.h"
+#include "enrich/partition/plan.h"
 
 #include <math.h>
 
@@ -96,7 +96,7 @@ static outcome window(double at_work, bool match_is_on)
 {
     static double cumulative[CELLS];
     static int64_t places[WINDOW_EVENTS];
-    static uint8_t lanes[WINDOW_EVENTS];
+    static uint8_t partition_ids[WINDOW_EVENTS];
     for (size_t i = 0; i < CELLS; i++)
         cumulative[i] =
             (i ? cumulative[i - 1] : 0) + at_work * cells[i].work + (1 - at_work) * cells[i].home;
@@ -112,9 +112,9 @@ static outcome window(double at_work, bool match_is_on)
         hashed[gs_random_below(&(gs_random){drawn}, PARTITIONS)]++;
         fixed[cells[drawn].square]++;
     }
-    gs_partition_plan_route(&plan, places, WINDOW_EVENTS, 0, lanes);
+    gs_partition_plan_route(&plan, places, WINDOW_EVENTS, 0, partition_ids);
     for (size_t i = 0; i < WINDOW_EVENTS; i++)
-        planned[plan.ranges[lanes[i]].partition]++;
+        planned[plan.ranges[partition_ids[i]].partition]++;
     return (outcome){busiest(planned), busiest(hashed), busiest(fixed), recut(meters)};
 }
 

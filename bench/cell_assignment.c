@@ -1,11 +1,11 @@
 /* Serving cells among two million, against the nearest site by a GEOS STRtree, which heeds neither
  * sectors nor the shape of the earth. All times are CPU time. */
 #include "bench/support/measure.h"
+#include "cli/generate/standard_layers.h"
 #include "core/timestamp.h"
-#include "index/cells.h"
+#include "index/cell/cells.h"
 #include "index/feature_order.h"
-#include "index/geos.h"
-#include "pipeline/standard_layers.h"
+#include "index/geometry/geos.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
  * The tables lie in memory, since a disk's syncs would hide any growth. Nothing is compacted, so
  * the older one lists 10,000 files. The two are measured in turns, in processor time. */
 #include "bench/support/measure.h"
-#include "sink/checkpoint.h"
-#include "sink/upkeep.h"
+#include "sink/upkeep/upkeep.h"
+#include "table/checkpoint.h"
 
 #include <ftw.h>
 
@@ -52,10 +52,11 @@ static subject create(const char *name)
 static gs_status plan(void *context, const gs_table *table, gs_change *change, gs_error *why)
 {
     const subject *writer = context;
-    gs_advance step = {"events", 0, {.offset = writer->commits - 1}, {.offset = writer->commits}};
+    gs_offset_range step = {
+        "events", 0, {.offset = writer->commits - 1}, {.offset = writer->commits}};
     gs_change_add_file(change, writer->file);
     return gs_checkpoint_advance(fs, gs_table_location(table), table,
-                                 &(gs_progress){.advances = {&step, 1, 1}}, change, why);
+                                 &(gs_progress){.ranges = {&step, 1, 1}}, change, why);
 }
 
 /* Returns the time of the commit alone. */
@@ -83,8 +84,8 @@ static double commit_one_file(subject *writer)
 static void sweep(gs_table *table)
 {
     static const atomic_bool never;
-    must(
-        gs_upkeep_sweep(table, &(gs_upkeep_options){.stop = &never}, &(gs_upkeep_report){0}, &err));
+    must(gs_upkeep_remove_orphans(table, &(gs_upkeep_options){.stop = &never},
+                                  &(gs_upkeep_report){0}, &err));
 }
 
 static subject grow(const char *name, int64_t commits)

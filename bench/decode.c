@@ -1,9 +1,9 @@
 /* CPU time to decode a flat event of eight fields: Avro, JSON, and Avro C's generic decoder. */
 #include "bench/support/measure.h"
 #include "core/random.h"
-#include "ingest/avro_decoder.h"
-#include "ingest/json_decoder.h"
-#include "io/avro_binary.h"
+#include "ingest/avro/decoder.h"
+#include "ingest/json/decoder.h"
+#include "io/avro/binary.h"
 
 #include <avro.h>
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 /* The polygon index on the standard districts: look-ups against GEOS, pushes against a build, and a
  * start from the local store against one from the file. All times are CPU time. */
 #include "bench/support/measure.h"
-#include "index/layer/snapshot.h"
-#include "index/layer_file.h"
-#include "index/store.h"
-#include "pipeline/standard_layers.h"
+#include "cli/generate/standard_layers.h"
+#include "index/load/layer_file.h"
+#include "index/polygon/snapshot.h"
+#include "index/store/store.h"
 #include "tests/unit/support/layer_oracle.h"
 
 #include <cpl_vsi.h>

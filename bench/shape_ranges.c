@@ -1,8 +1,8 @@
 /* From a shape to GeoSOT cells: clipped edges passed down the quadtree, against the usual method,
  * which asks GEOS about each cell. That has a prepared geometry, and both go down to level 21. */
 #include "bench/support/measure.h"
+#include "cli/generate/standard_layers.h"
 #include "index/feature_order.h"
-#include "pipeline/standard_layers.h"
 #include "query/shape/cover.h"
 
 enum {

@@ -1,10 +1,10 @@
 /* What it costs to sort a micro-batch of tagged standard events and to encode it as Parquet. */
 #include "bench/support/measure.h"
-#include "index/geosot.h"
-#include "index/layer.h"
-#include "io/parquet.h"
-#include "pipeline/generator.h"
-#include "pipeline/standard_layers.h"
+#include "cli/generate/generator.h"
+#include "cli/generate/standard_layers.h"
+#include "index/grid/geosot.h"
+#include "index/polygon/layer.h"
+#include "io/parquet/parquet.h"
 #include "sink/sort.h"
 
 #include <math.h>

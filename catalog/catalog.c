@@ -63,13 +63,17 @@ gs_status gs_catalog_tidy_fully(gs_catalog *catalog, gs_error *err)
 gs_status gs_catalog_regions(gs_catalog *catalog, gs_regions **out, gs_error *err)
 {
     const gs_catalog_options *options = &catalog->options;
-    gs_atlas *atlas = NULL;
-    gs_status status = options->atlas ? options->atlas(options->atlas_context, &atlas, err) : GS_OK;
-    if (atlas && catalog->regions && gs_regions_atlas(catalog->regions) == atlas) {
-        gs_atlas_release(atlas);
-    } else if (atlas) {
+    gs_reference_snapshot *reference_snapshot = NULL;
+    gs_status status =
+        options->reference_snapshot
+            ? options->reference_snapshot(options->snapshot_context, &reference_snapshot, err)
+            : GS_OK;
+    if (reference_snapshot && catalog->regions &&
+        gs_regions_snapshot(catalog->regions) == reference_snapshot) {
+        gs_reference_snapshot_release(reference_snapshot);
+    } else if (reference_snapshot) {
         gs_regions_free(catalog->regions);
-        catalog->regions = gs_regions_new(atlas);
+        catalog->regions = gs_regions_new(reference_snapshot);
     }
     *out = catalog->regions;
     return status;
@@ -122,7 +126,7 @@ gs_status gs_catalog_get(gs_catalog *catalog, gs_key key, json_t **out, int64_t 
                          gs_error *err)
 {
     gs_db *db;
-    gs_entry_state state = {0};
+    gs_indexed_entry state = {0};
     gs_status status = gs_catalog_borrow(catalog, &db, err);
     if (status == GS_OK)
         state = gs_index_find(db, key);

@@ -2,8 +2,8 @@
  * Iceberg table, the record of truth; reads come from a local index that follows the table. Any
  * number of threads and processes may use one catalog. */
 #pragma once
-#include "index/atlas.h"
-#include "io/fs.h"
+#include "index/reference_snapshot.h"
+#include "io/fs/fs.h"
 
 #include <jansson.h>
 
@@ -14,15 +14,16 @@
 typedef struct gs_catalog gs_catalog;
 
 /* Gives a reference to the layers as they are now. It is not called until regions are needed. */
-typedef gs_status gs_atlas_source(void *context, gs_atlas **out, gs_error *err);
+typedef gs_status gs_reference_snapshot_source(void *context, gs_reference_snapshot **out,
+                                               gs_error *err);
 
 /* Borrows what it points to, which must outlast the catalog. */
 typedef struct {
     const char *location;
     gs_fs_options fs;
     const char *index_path;
-    gs_atlas_source *atlas; /* NULL without layers */
-    void *atlas_context;
+    gs_reference_snapshot_source *reference_snapshot; /* NULL without layers */
+    void *snapshot_context;
     bool create;  /* the table, if there is none; else that is GS_NOT_FOUND */
     bool reindex; /* starts the index afresh */
 } gs_catalog_options;

@@ -1,7 +1,7 @@
 /* Boxes and GeoJSON, as GEOS's shapes. */
 #pragma once
-#include "index/geos.h"
-#include "index/geosot.h"
+#include "index/geometry/geos.h"
+#include "index/grid/geosot.h"
 
 #include <jansson.h>
 
@@ -15,5 +15,6 @@ GEOSGeometry *gs_box_shape(gs_box box);
 /* Of a shape that is not empty. */
 gs_box gs_box_around(const GEOSGeometry *shape);
 
-/* For a geometry that is in normal form already (index/shape.h). NULL if it is malformed. */
+/* For a geometry that is in normal form already (index/geometry/shape.h). NULL if it is malformed.
+ */
 GEOSGeometry *gs_footprint_from_geojson(const json_t *geometry);

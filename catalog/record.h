@@ -2,7 +2,7 @@
 #pragma once
 #include "catalog/catalog.h"
 #include "catalog/formats/stac.h"
-#include "index/geos.h"
+#include "index/geometry/geos.h"
 
 /* Both ends are included. `time_us`, by which records are ordered, lies between them. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Saved searches, whose new matches are published. Each belongs to a user. */
 #pragma once
 #include "catalog/search.h"
-#include "io/kafka_producer.h"
+#include "io/kafka/producer.h"
 
 /* Records that are added or revised from now on are its matches. NULL `parameters` deletes it. */
 gs_status gs_saved_put(gs_catalog *catalog, const char *user, const char *name,

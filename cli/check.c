@@ -1,4 +1,4 @@
-#include "pipeline/check.h"
+#include "sink/check/check.h"
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/stopping.h"

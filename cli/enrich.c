@@ -1,4 +1,4 @@
-#include "pipeline/enrich.h"
+#include "pipeline/batch/job.h"
 
 #include "cli/commands.h"
 #include "cli/field_options.h"
@@ -6,8 +6,8 @@
 #include "cli/login_options.h"
 #include "cli/terminal.h"
 #include "core/text.h"
-#include "index/geosot.h"
-#include "io/fs_find.h"
+#include "index/grid/geosot.h"
+#include "io/fs/find.h"
 #include <sys/stat.h>
 
 enum {

@@ -1,8 +1,8 @@
 /* The options with which `enrich` and `init` say what a config's fields and layers would. */
 #pragma once
 #include "cli/arguments.h"
-#include "index/layer_file.h"
-#include "ingest/mapping.h"
+#include "index/load/layer_file.h"
+#include "ingest/mapping/mapping.h"
 
 /* clang-format off */
 #define GS_FIELD_OPTIONS                                                                     \

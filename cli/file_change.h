@@ -1,7 +1,7 @@
 /* The options that say what a changed layer or cell file means. */
 #pragma once
 #include "cli/arguments.h"
-#include "pipeline/reference.h"
+#include "enrich/reference/reference.h"
 
 /* clang-format off */
 #define GS_FILE_CHANGE_OPTIONS \

@@ -3,8 +3,8 @@
 #include "cli/init_draft.h"
 #include "cli/login_options.h"
 #include "core/log.h"
-#include "io/output_file.h"
-#include "pipeline/sample.h"
+#include "ingest/source/sample.h"
+#include "io/fs/output_file.h"
 
 #include <unistd.h>
 
@@ -30,7 +30,7 @@ static gs_status read_source(const gs_arguments *arguments, gs_source_settings *
         "name files, or --brokers and one --topic, with --schema or --registry for Avro");
 }
 
-static gs_status read_layers(const gs_arguments *arguments, gs_draft *draft, gs_error *err)
+static gs_status read_layers(const gs_arguments *arguments, gs_config_draft *draft, gs_error *err)
 {
     const gs_strings *specs = gs_arguments_all(arguments, "layer");
     gs_status status = GS_OK;
@@ -44,7 +44,7 @@ static gs_status read_layers(const gs_arguments *arguments, gs_draft *draft, gs_
     return status == GS_OK ? gs_enrich_names(&enrich, &draft->fields.reserved, err) : status;
 }
 
-static gs_status write_draft(const gs_draft *draft, const char *path, gs_error *err)
+static gs_status write_draft(const gs_config_draft *draft, const char *path, gs_error *err)
 {
     gs_buffer text = {0};
     gs_output_file *file = NULL;
@@ -66,11 +66,11 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     const char *path = gs_arguments_text(arguments, "output");
     if (path && access(path, F_OK) == 0)
         return gs_fail(err, GS_BAD_USAGE, "%s exists already; remove it, or choose another", path);
-    gs_draft draft = {.cluster = {.webhdfs = *gs_arguments_all(arguments, "webhdfs")},
-                      .keytab = gs_arguments_text(arguments, "keytab"),
-                      .principal = gs_arguments_text(arguments, "principal"),
-                      .keeps_paths = path && !strchr(path, '/')};
-    gs_harvest sample = {0};
+    gs_config_draft draft = {.cluster = {.webhdfs = *gs_arguments_all(arguments, "webhdfs")},
+                             .keytab = gs_arguments_text(arguments, "keytab"),
+                             .principal = gs_arguments_text(arguments, "principal"),
+                             .keeps_paths = path && !strchr(path, '/')};
+    gs_decoded_batch sample = {0};
     gs_status status = read_source(arguments, &draft.source, err);
     if (status == GS_OK)
         status = gs_read_field_options(arguments, &draft.fields, err);
@@ -81,7 +81,7 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     draft.sample = sample.events.items;
     if (status == GS_OK)
         status = write_draft(&draft, path, err);
-    gs_harvest_free(&sample);
+    gs_decoded_batch_free(&sample);
     gs_kafka_login_free(&draft.source.kafka);
     gs_strings_free(&draft.fields.reserved);
     free(draft.layers.items);

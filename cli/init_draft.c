@@ -39,7 +39,8 @@ static void append_line(gs_buffer *out, const char *key, const char *value)
     gs_buffer_printf(out, "\n");
 }
 
-static void append_path(gs_buffer *out, const gs_draft *draft, const char *key, const char *path)
+static void append_path(gs_buffer *out, const gs_config_draft *draft, const char *key,
+                        const char *path)
 {
     char *absolute = path && !draft->keeps_paths ? realpath(path, NULL) : NULL;
     append_line(out, key, absolute ? absolute : path);
@@ -55,7 +56,8 @@ static bool is_secret(const char *property)
     return false;
 }
 
-static void append_property(gs_buffer *out, const gs_draft *draft, gs_kafka_property property)
+static void append_property(gs_buffer *out, const gs_config_draft *draft,
+                            gs_kafka_property property)
 {
     gs_buffer_printf(out, "      ");
     append_quoted(out, property.name);
@@ -91,7 +93,7 @@ static void append_webhdfs(gs_buffer *out, const gs_strings *urls)
     }
 }
 
-static void append_source(gs_buffer *out, const gs_draft *draft)
+static void append_source(gs_buffer *out, const gs_config_draft *draft)
 {
     const gs_source_settings *source = &draft->source;
     gs_buffer_printf(out, "source:\n");
@@ -163,7 +165,7 @@ static void append_fields(gs_buffer *out, const gs_mapping_options *fields)
     gs_buffer_printf(out, "  # valid: {RSRP: [-156, -31]}    # a value outside becomes null\n");
 }
 
-static void append_layers(gs_buffer *out, const gs_draft *draft)
+static void append_layers(gs_buffer *out, const gs_config_draft *draft)
 {
     gs_buffer_printf(out, "\n# Each layer of polygons gives a column NAME_id.\n%s",
                      draft->layers.count
@@ -179,7 +181,7 @@ static void append_layers(gs_buffer *out, const gs_draft *draft)
     }
 }
 
-void gs_draft_write(const gs_draft *draft, gs_buffer *out)
+void gs_draft_write(const gs_config_draft *draft, gs_buffer *out)
 {
     gs_buffer_printf(out,
                      "# Paths are relative to this file. config.md in the manual has every key.\n");

@@ -1,6 +1,6 @@
 /* The text of a first config. */
 #pragma once
-#include "pipeline/settings.h"
+#include "pipeline/config/settings.h"
 
 /* Borrows what it points to. */
 typedef struct {
@@ -11,6 +11,6 @@ typedef struct {
     const char *keytab, *principal;
     const gs_batch *sample; /* events, at least one */
     bool keeps_paths;       /* the config will lie in the working folder */
-} gs_draft;
+} gs_config_draft;
 
-void gs_draft_write(const gs_draft *draft, gs_buffer *out);
+void gs_draft_write(const gs_config_draft *draft, gs_buffer *out);

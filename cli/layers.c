@@ -4,9 +4,9 @@
 #include "core/text.h"
 #include "core/timestamp.h"
 #include "core/value_text.h"
-#include "pipeline/push_file.h"
-#include "pipeline/reference_compare.h"
-#include "pipeline/site.h"
+#include "enrich/reference/compare.h"
+#include "enrich/reference/push_file.h"
+#include "pipeline/table_context.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -46,24 +46,25 @@ static void print_summary(const char *name, const gs_batch *history)
     free(rows.items);
 }
 
-static gs_status list_layers(gs_view *view, gs_error *err)
+static gs_status list_layers(gs_reference_view *view, gs_error *err)
 {
-    gs_entry last = {0};
-    gs_status status = gs_record_catch_up(view->record, &last, err);
+    gs_reference_entry last = {0};
+    gs_status status = gs_reference_log_catch_up(view->record, &last, err);
     if (status == GS_OK)
         printf("Reference version %" PRId64 "\n\n%-20s %10s %10s  %s\n", last.version, "layer",
                "baseline", "changes", "latest from");
     for (size_t i = 0; status == GS_OK && i < last.members.count; i++) {
         gs_batch history;
-        status = gs_view_history(view, last.members.items[i].name, &history, err);
+        status = gs_reference_view_history(view, last.members.items[i].name, &history, err);
         if (status == GS_OK)
             print_summary(last.members.items[i].name, &history);
         gs_batch_free(&history);
     }
-    for (size_t i = 0; status == GS_OK && i < gs_view_member_count(view); i++)
-        if (!gs_entry_member(&last, gs_view_member_name(view, i)))
-            printf("%-20s not on record until the next run\n", gs_view_member_name(view, i));
-    gs_entry_free(&last);
+    for (size_t i = 0; status == GS_OK && i < gs_reference_view_member_count(view); i++)
+        if (!gs_reference_entry_member(&last, gs_reference_view_member_name(view, i)))
+            printf("%-20s not on record until the next run\n",
+                   gs_reference_view_member_name(view, i));
+    gs_reference_entry_free(&last);
     return status;
 }
 
@@ -80,11 +81,12 @@ static void print_version(const gs_batch *history, size_t row, gs_bytes id)
 }
 
 /* Of every feature if `wanted` is NULL. */
-static gs_status list_versions(gs_view *view, const char *layer, const char *wanted, gs_error *err)
+static gs_status list_versions(gs_reference_view *view, const char *layer, const char *wanted,
+                               gs_error *err)
 {
     gs_batch history;
     gs_buffer scratch = {0};
-    gs_status status = gs_view_history(view, layer, &history, err);
+    gs_status status = gs_reference_view_history(view, layer, &history, err);
     gs_row_list rows = status == GS_OK ? gs_features_in_order(&history) : (gs_row_list){0};
     bool found = false;
     for (size_t i = 0; i < rows.count; i++) {
@@ -105,10 +107,11 @@ static gs_status list_versions(gs_view *view, const char *layer, const char *wan
 
 /* ---- Looking a point up ---- */
 
-static void print_found(const gs_atlas *atlas, const char *name, const gs_points *point)
+static void print_found(const gs_reference_snapshot *reference_snapshot, const char *name,
+                        const gs_points *point)
 {
     uint32_t version;
-    const gs_layer *layer = gs_atlas_layer(atlas, name);
+    const gs_layer *layer = gs_reference_snapshot_layer(reference_snapshot, name);
     gs_layer_locate(layer, point, &version);
     if (version == GS_NO_VERSION) {
         printf("%-20s none\n", name);
@@ -166,13 +169,13 @@ static gs_status look_up(const gs_arguments *arguments, gs_reference_options opt
         status = gs_reference_open_to_read(&options, &reference, err);
     if (status != GS_OK)
         return status;
-    gs_atlas *atlas = gs_reference_atlas(reference, NULL);
+    gs_reference_snapshot *reference_snapshot = gs_reference_current(reference, NULL);
     gs_points point = {1, &lon_deg, &lat_deg, &time_us};
     for (size_t i = 0; i < options.layer_count; i++)
-        print_found(atlas, options.layers[i].name, &point);
+        print_found(reference_snapshot, options.layers[i].name, &point);
     if (options.cells)
-        print_serving_cell(gs_atlas_cells(atlas), &point);
-    gs_atlas_release(atlas);
+        print_serving_cell(gs_reference_snapshot_cells(reference_snapshot), &point);
+    gs_reference_snapshot_release(reference_snapshot);
     gs_reference_close(reference);
     return GS_OK;
 }
@@ -183,22 +186,23 @@ static void print_plan(const gs_batch *versions)
 {
     for (size_t row = 0; row < versions->rows; row++) {
         gs_buffer line = {0};
-        gs_version version = gs_versions_at(versions, row);
+        gs_feature_change version = gs_feature_changes_at(versions, row);
         gs_buffer_printf(&line, "%-6s %.*s", version.shape.size ? "set" : "retire",
                          (int)version.id.size, version.id.data);
         print_line(&line);
     }
 }
 
-static gs_status find_member(const gs_view *view, const char *name, size_t *out, gs_error *err)
+static gs_status find_member(const gs_reference_view *view, const char *name, size_t *out,
+                             gs_error *err)
 {
-    for (*out = 0; *out < gs_view_member_count(view); ++*out)
-        if (strcasecmp(gs_view_member_name(view, *out), name) == 0)
+    for (*out = 0; *out < gs_reference_view_member_count(view); ++*out)
+        if (strcasecmp(gs_reference_view_member_name(view, *out), name) == 0)
             return GS_OK;
     return gs_fail(err, GS_BAD_USAGE, "the config has no layer \"%s\"", name);
 }
 
-static gs_status push_file(const gs_arguments *arguments, gs_view *view, gs_error *err)
+static gs_status push_file(const gs_arguments *arguments, gs_reference_view *view, gs_error *err)
 {
     const gs_reference_options *options = view->options;
     bool is_dry = gs_arguments_text(arguments, "dry-run");
@@ -243,30 +247,30 @@ static gs_status act(const gs_arguments *arguments, gs_reference_options options
     if (gs_arguments_text(arguments, "point"))
         return look_up(arguments, options, err);
     const char *layer = gs_arguments_text(arguments, "layer");
-    gs_view view = gs_view_new(&options);
+    gs_reference_view view = gs_reference_view_new(&options);
     gs_status status = gs_arguments_text(arguments, "push") ? push_file(arguments, &view, err)
                        : layer
                            ? list_versions(&view, layer, gs_arguments_text(arguments, "id"), err)
                            : list_layers(&view, err);
-    gs_view_free(&view);
+    gs_reference_view_free(&view);
     return status;
 }
 
 static gs_status run(const gs_arguments *arguments, gs_error *err)
 {
     gs_settings *settings = NULL;
-    gs_site site = {0};
+    gs_table_context table_context = {0};
     gs_status status = check_options(arguments, err);
     if (status == GS_OK)
         status = gs_settings_load(arguments->operands.items[0], &settings, err);
     if (status == GS_OK) {
-        status = gs_site_open(settings, &site, err);
+        status = gs_table_context_open(settings, &table_context, err);
         /* Layers can be looked at before there is a table. */
         status = status == GS_NOT_FOUND ? GS_OK : status;
     }
     if (status == GS_OK)
-        status = act(arguments, gs_site_reference_options(&site), err);
-    gs_site_close(&site);
+        status = act(arguments, gs_table_context_reference_options(&table_context), err);
+    gs_table_context_close(&table_context);
     gs_settings_free(settings);
     return status;
 }

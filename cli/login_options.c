@@ -1,7 +1,7 @@
 #include "cli/login_options.h"
 
 #include "core/text.h"
-#include "io/kerberos.h"
+#include "io/auth/kerberos.h"
 
 #include <errno.h>
 #include <stdio.h>

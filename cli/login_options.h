@@ -1,7 +1,7 @@
 /* The options by which commands that have no config reach secured servers. */
 #pragma once
 #include "cli/arguments.h"
-#include "io/kafka.h"
+#include "io/kafka/kafka.h"
 
 /* clang-format off */
 #define GS_KERBEROS_OPTIONS \

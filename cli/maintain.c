@@ -2,7 +2,7 @@
 #include "cli/figures.h"
 #include "cli/stopping.h"
 #include "core/log.h"
-#include "pipeline/maintenance.h"
+#include "sink/upkeep/round.h"
 
 #include <stdio.h>
 

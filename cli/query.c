@@ -2,12 +2,12 @@
 #include "cli/figures.h"
 #include "core/clock.h"
 #include "core/log.h"
-#include "io/output_file.h"
-#include "pipeline/settings_rollups.h"
-#include "pipeline/sql_features.h"
-#include "pipeline/sql_session.h"
+#include "io/fs/output_file.h"
+#include "pipeline/config/rollups.h"
 #include "query/output/output.h"
 #include "query/spark/spark.h"
+#include "query/tables/features.h"
+#include "query/tables/tables.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -141,19 +141,19 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
 {
     request asked = {0};
     gs_settings *settings = NULL;
-    gs_site site = {0};
+    gs_table_context table_context = {0};
     gs_session *session = NULL;
     gs_status status = read_request(arguments, &asked, err);
     if (status == GS_OK)
         status = gs_settings_load(arguments->operands.items[0], &settings, err);
     /* The other tables can be queried before there are events. */
-    site.settings = settings;
+    table_context.settings = settings;
     if (status == GS_OK && settings->table.location) {
-        status = gs_site_open(settings, &site, err);
+        status = gs_table_context_open(settings, &table_context, err);
         status = status == GS_NOT_FOUND ? GS_OK : status;
     }
     if (status == GS_OK) {
-        session = gs_sql_session_open(&site, asked.session);
+        session = gs_sql_session_open(&table_context, asked.session);
         status = add_files(session, gs_arguments_all(arguments, "with"), err);
     }
     if (status == GS_OK)
@@ -161,7 +161,7 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
                      ? emit_for_spark(arguments, session, &asked, err)
                      : answer(arguments, settings, session, &asked, err);
     gs_session_free(session);
-    gs_site_close(&site);
+    gs_table_context_close(&table_context);
     gs_settings_free(settings);
     gs_buffer_free(&asked.sql);
     return status;

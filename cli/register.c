@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "pipeline/settings.h"
-#include "pipeline/settings_rollups.h"
+#include "pipeline/config/rollups.h"
+#include "pipeline/config/settings.h"
 #include "table/table.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
-#include "cli/with_site.h"
+#include "cli/with_table.h"
 #include "core/text.h"
 #include "core/value_text.h"
-#include "pipeline/privacy.h"
-#include "sink/redaction.h"
+#include "ingest/privacy/privacy.h"
+#include "table/rejects/redaction.h"
 
 #include <stdio.h>
 
@@ -52,15 +52,17 @@ static void print_rejects(void *context, const gs_batch *rejects)
     gs_batch_free(&shown);
 }
 
-static gs_status list_rejects(const gs_arguments *arguments, gs_site *site, gs_error *err)
+static gs_status list_rejects(const gs_arguments *arguments, gs_table_context *table_context,
+                              gs_error *err)
 {
-    print_options options = {gs_arguments_text(arguments, "json"), gs_privacy_applies(site)};
-    return gs_site_visit_rejects(site, print_rejects, &options, err);
+    print_options options = {gs_arguments_text(arguments, "json"),
+                             gs_privacy_applies(table_context)};
+    return gs_table_context_visit_rejects(table_context, print_rejects, &options, err);
 }
 
 static gs_status run(const gs_arguments *arguments, gs_error *err)
 {
-    return gs_with_site(arguments, list_rejects, err);
+    return gs_with_table(arguments, list_rejects, err);
 }
 
 const gs_command gs_rejects_command = {

@@ -1,10 +1,10 @@
-#include "pipeline/replay.h"
+#include "pipeline/replay/replay.h"
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/file_change.h"
 #include "cli/stopping.h"
 #include "cli/terminal.h"
-#include "cli/with_site.h"
+#include "cli/with_table.h"
 #include "core/clock.h"
 
 enum {
@@ -62,7 +62,8 @@ static gs_status read_options(const gs_arguments *arguments, gs_replay_options *
     return gs_read_file_change(arguments, &out->changed_layers, &out->changed_from_us, err);
 }
 
-static gs_status replay(const gs_arguments *arguments, gs_site *site, gs_error *err)
+static gs_status replay(const gs_arguments *arguments, gs_table_context *table_context,
+                        gs_error *err)
 {
     meter gauge = {0};
     gs_replay_options options = {.on_progress = show_progress, .context = &gauge};
@@ -72,7 +73,7 @@ static gs_status replay(const gs_arguments *arguments, gs_site *site, gs_error *
     options.stop = gs_stop_on_signal();
     int64_t started_ms = gs_monotonic_ms();
     gs_replay_progress progress;
-    status = gs_replay(site, &options, &progress, err);
+    status = gs_replay(table_context, &options, &progress, err);
     gs_terminal_end_progress();
     if (status == GS_OK)
         gs_log(GS_LOG_INFO, "replayed %s rows in %s", gs_figure_count(progress.replayed).text,
@@ -82,12 +83,12 @@ static gs_status replay(const gs_arguments *arguments, gs_site *site, gs_error *
         gs_log(GS_LOG_INFO, "replayed %s rows; go on with --from %s",
                gs_figure_count(progress.replayed).text,
                gs_timestamp_format(progress.reached_us).text);
-    return gs_settings_blame(site->settings, status, err);
+    return gs_settings_blame(table_context->settings, status, err);
 }
 
 static gs_status run(const gs_arguments *arguments, gs_error *err)
 {
-    return gs_with_site(arguments, replay, err);
+    return gs_with_table(arguments, replay, err);
 }
 
 const gs_command gs_replay_command = {

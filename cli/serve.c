@@ -1,24 +1,24 @@
 #include "cli/commands.h"
 #include "cli/stopping.h"
-#include "core/stall.h"
+#include "core/backoff.h"
 #include "serve/server.h"
 #include "serve/sql/worker.h"
 
 #include <unistd.h>
 
 enum {
-    PATIENCE_MS = 5000 /* a request that meets an outage is answered, not held for good */
+    RETRY_TIMEOUT_MS = 5000 /* a request that meets an outage is answered, not held for good */
 };
 
 static gs_status serve(const gs_arguments *arguments, gs_error *err)
 {
     if (gs_arguments_text(arguments, "sql-worker")) {
-        gs_stall_set_patience_ms(PATIENCE_MS);
+        gs_backoff_set_timeout_ms(RETRY_TIMEOUT_MS);
         return gs_sql_worker_serve(arguments->operands.items[0], STDIN_FILENO, err);
     }
     /* This makes patience endless, so it comes first. */
     gs_stop_on_signal();
-    gs_stall_set_patience_ms(PATIENCE_MS);
+    gs_backoff_set_timeout_ms(RETRY_TIMEOUT_MS);
     gs_server *server = NULL;
     gs_settings *settings;
     gs_status status = gs_settings_load(arguments->operands.items[0], &settings, err);

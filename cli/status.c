@@ -1,8 +1,8 @@
-#include "pipeline/status.h"
 #include "cli/commands.h"
 #include "cli/figures.h"
-#include "cli/with_site.h"
+#include "cli/with_table.h"
 #include "core/json.h"
+#include "serve/operations/status_report.h"
 
 #include <stdio.h>
 
@@ -136,10 +136,11 @@ static void print_report(const json_t *report, const char *config)
     print_stale(json_object_get(report, "stale"), config);
 }
 
-static gs_status print_status(const gs_arguments *arguments, gs_site *site, gs_error *err)
+static gs_status print_status(const gs_arguments *arguments, gs_table_context *table_context,
+                              gs_error *err)
 {
     json_t *report;
-    gs_status status = gs_status_report(site, &report, err);
+    gs_status status = gs_status_report(table_context, &report, err);
     if (status != GS_OK)
         return status;
     if (gs_arguments_text(arguments, "json")) {
@@ -156,7 +157,7 @@ static gs_status print_status(const gs_arguments *arguments, gs_site *site, gs_e
 
 static gs_status run(const gs_arguments *arguments, gs_error *err)
 {
-    return gs_with_site(arguments, print_status, err);
+    return gs_with_table(arguments, print_status, err);
 }
 
 const gs_command gs_status_command = {

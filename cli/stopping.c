@@ -1,13 +1,13 @@
 #include "cli/stopping.h"
 
+#include "core/backoff.h"
 #include "core/clock.h"
-#include "core/stall.h"
 
 #include <signal.h>
 #include <stddef.h>
 
 enum {
-    PATIENCE_WHEN_STOPPING_MS = 5000
+    RETRY_TIMEOUT_WHEN_STOPPING_MS = 5000
 };
 
 static atomic_bool stop;
@@ -15,7 +15,7 @@ static atomic_bool stop;
 void gs_stop_now(void)
 {
     stop = true;
-    gs_stall_set_patience_ms(PATIENCE_WHEN_STOPPING_MS);
+    gs_backoff_set_timeout_ms(RETRY_TIMEOUT_WHEN_STOPPING_MS);
 }
 
 static void on_signal(int number)
@@ -26,7 +26,7 @@ static void on_signal(int number)
 
 const atomic_bool *gs_stop_on_signal(void)
 {
-    gs_stall_set_patience_ms(INT64_MAX);
+    gs_backoff_set_timeout_ms(INT64_MAX);
     struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
     sigaction(SIGTERM, &once, NULL);
     sigaction(SIGINT, &once, NULL);

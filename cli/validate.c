@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "core/log.h"
-#include "pipeline/settings_privacy.h"
-#include "pipeline/table_config.h"
+#include "pipeline/config/privacy.h"
+#include "pipeline/config/recorded.h"
 
 #include <stdio.h>
 
@@ -17,13 +17,14 @@ static gs_status check_topics(const gs_source_settings *source, gs_error *err)
 
 static gs_status check_servers(const gs_settings *settings, gs_error *err)
 {
-    gs_site site;
-    gs_status status = gs_site_open(settings, &site, err);
+    gs_table_context table_context;
+    gs_status status = gs_table_context_open(settings, &table_context, err);
     if (status == GS_OK)
-        status = gs_settings_blame(settings, gs_site_check_table(&site, err), err);
+        status =
+            gs_settings_blame(settings, gs_table_context_check_table(&table_context, err), err);
     if (status == GS_OK)
-        status = gs_settings_blame(settings, gs_table_config_check(&site, err), err);
-    gs_site_close(&site);
+        status = gs_settings_blame(settings, gs_table_config_check(&table_context, err), err);
+    gs_table_context_close(&table_context);
     if (status != GS_OK && status != GS_NOT_FOUND)
         return status;
     return settings->source.topics.count > 0 ? check_topics(&settings->source, err) : GS_OK;

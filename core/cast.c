@@ -3,8 +3,8 @@
 #include "core/cast.h"
 
 #include "core/number.h"
-#include "core/spelling.h"
 #include "core/timestamp.h"
+#include "core/type_inference.h"
 #include "core/value_text.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 /* The type to store a column in, when all there is to go by is its text and its name. */
 #include "core/batch.h"
 #include "core/cast.h"
-#include "core/spelling.h"
 #include "core/text.h"
+#include "core/type_inference.h"
 
 #include <strings.h>
 

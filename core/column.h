@@ -13,7 +13,8 @@ struct gs_column {
     int32_t field_id; /* Iceberg's; 0 until the table gives one */
     bool required;    /* never null */
     bool guessed;     /* the type is a guess from text, and the table's own may overrule it */
-    uint8_t surveyed; /* if guessed, the spellings (core/spelling.h) in the whole of its input */
+    uint8_t
+        surveyed; /* if guessed, the spellings (core/type_inference.h) in the whole of its input */
 
     /* Where the column came from, which matters until it is conformed to the table. */
     bool is_json_key; /* no schema or header declares it, so a producer may have made it up */

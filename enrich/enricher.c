@@ -1,16 +1,16 @@
 #include "enrich/enricher.h"
 
 #include "core/timestamp.h"
+#include "enrich/columns.h"
+#include "enrich/config_warnings.h"
 #include "enrich/inference.h"
-#include "enrich/plan.h"
-#include "enrich/suspicion.h"
-#include "index/geosot.h"
+#include "index/grid/geosot.h"
 
 #include <math.h>
 
 struct gs_enricher {
     gs_enrich_options options;
-    gs_enrich_plan plan;
+    gs_enrich_columns plan;
     gs_enrich_counts counts;
     uint64_t *outside;
     gs_buffer versions; /* a run of the batch's length for each layer, then one for the cells */
@@ -20,7 +20,7 @@ struct gs_enricher {
 
 /* What is known of one batch while its columns are made. */
 typedef struct {
-    const gs_atlas *atlas;
+    const gs_reference_snapshot *reference_snapshot;
     gs_points points;
     uint32_t *versions;
     gs_inference inference;
@@ -34,7 +34,7 @@ gs_status gs_enricher_new(const gs_enrich_options *options, gs_enricher **out, g
         enricher->options.geoid_level = GS_GEOSOT_DEFAULT_LEVEL;
     enricher->outside = gs_alloc(options->layer_count, sizeof *enricher->outside);
     enricher->counts.outside = enricher->outside;
-    gs_status status = gs_enrich_plan_make(options, &enricher->plan, err);
+    gs_status status = gs_enrich_columns_make(options, &enricher->plan, err);
     *out = status == GS_OK ? enricher : NULL;
     if (status != GS_OK)
         gs_enricher_free(enricher);
@@ -45,7 +45,7 @@ void gs_enricher_free(gs_enricher *enricher)
 {
     if (!enricher)
         return;
-    gs_enrich_plan_free(&enricher->plan);
+    gs_enrich_columns_free(&enricher->plan);
     gs_buffer_free(&enricher->versions);
     gs_buffer_free(&enricher->times);
     free(enricher->outside);
@@ -74,28 +74,33 @@ gs_status gs_enricher_check(const gs_enricher *enricher, const gs_schema *events
     return GS_OK;
 }
 
-static const gs_layer *layer_at(const gs_enricher *enricher, const gs_atlas *atlas, size_t index)
+static const gs_layer *layer_at(const gs_enricher *enricher,
+                                const gs_reference_snapshot *reference_snapshot, size_t index)
 {
-    return gs_atlas_layer(atlas, enricher->options.layers[index].name);
+    return gs_reference_snapshot_layer(reference_snapshot, enricher->options.layers[index].name);
 }
 
 /* The columns of the layer or the cells that `added` copies from; NULL if the atlas lacks it. */
-static const gs_schema *source_schema(const gs_enricher *enricher, const gs_atlas *atlas,
+static const gs_schema *source_schema(const gs_enricher *enricher,
+                                      const gs_reference_snapshot *reference_snapshot,
                                       const gs_added_column *added)
 {
     if (added->source != GS_FROM_LAYER)
-        return gs_atlas_cells(atlas) ? gs_cells_schema(gs_atlas_cells(atlas)) : NULL;
-    const gs_layer *layer = layer_at(enricher, atlas, added->index);
+        return gs_reference_snapshot_cells(reference_snapshot)
+                   ? gs_cells_schema(gs_reference_snapshot_cells(reference_snapshot))
+                   : NULL;
+    const gs_layer *layer = layer_at(enricher, reference_snapshot, added->index);
     return layer ? gs_layer_schema(layer) : NULL;
 }
 
-static gs_status check_atlas(const gs_enricher *enricher, const gs_atlas *atlas, gs_error *err)
+static gs_status check_snapshot(const gs_enricher *enricher,
+                                const gs_reference_snapshot *reference_snapshot, gs_error *err)
 {
     for (size_t i = 0; i < enricher->plan.columns.count; i++) {
         const gs_added_column *added = &enricher->plan.columns.items[i];
         if (!added->attribute)
             continue;
-        const gs_schema *schema = source_schema(enricher, atlas, added);
+        const gs_schema *schema = source_schema(enricher, reference_snapshot, added);
         if (!schema || !gs_batch_find(schema, added->attribute))
             return gs_fail(err, GS_BAD_CONFIG, "the reference data has nothing to fill %s with",
                            added->name);
@@ -136,7 +141,7 @@ static uint32_t *versions_at(const findings *found, size_t index)
 static void locate_in_layer(gs_enricher *enricher, const findings *found, size_t index,
                             size_t unplaced)
 {
-    const gs_layer *layer = layer_at(enricher, found->atlas, index);
+    const gs_layer *layer = layer_at(enricher, found->reference_snapshot, index);
     uint32_t *versions = versions_at(found, index);
     gs_layer_locate(layer, &found->points, versions);
     size_t misses = 0;
@@ -148,12 +153,13 @@ static void locate_in_layer(gs_enricher *enricher, const findings *found, size_t
                                 versions);
 }
 
-static findings look_up(gs_enricher *enricher, const gs_atlas *atlas, gs_batch *events)
+static findings look_up(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+                        gs_batch *events)
 {
     const gs_enrich_options *options = &enricher->options;
     enricher->versions.size = 0;
     findings found = {
-        .atlas = atlas,
+        .reference_snapshot = reference_snapshot,
         .points = {events->rows, coordinates(events, GS_LONGITUDE),
                    coordinates(events, GS_LATITUDE), times(enricher, events)},
         .versions = gs_buffer_extend(&enricher->versions,
@@ -161,8 +167,9 @@ static findings look_up(gs_enricher *enricher, const gs_atlas *atlas, gs_batch *
     };
     if (options->cells) {
         enricher->cell_versions = versions_at(&found, options->layer_count);
-        found.inference = gs_infer(gs_atlas_cells(atlas), options->cells, events, &found.points,
-                                   enricher->cell_versions, &enricher->counts);
+        found.inference =
+            gs_infer(gs_reference_snapshot_cells(reference_snapshot), options->cells, events,
+                     &found.points, enricher->cell_versions, &enricher->counts);
         if (enricher->counts.known_cells == 0 && options->cells->path)
             gs_suspect_wrong_key(&enricher->counts);
     }
@@ -187,18 +194,18 @@ static gs_column geoid_column(const gs_points *points, int level)
 static gs_column copied_column(const gs_enricher *enricher, const findings *found,
                                const gs_added_column *added)
 {
-    const gs_schema *schema = source_schema(enricher, found->atlas, added);
+    const gs_schema *schema = source_schema(enricher, found->reference_snapshot, added);
     const gs_column *model = gs_batch_find(schema, added->attribute);
     size_t number = (size_t)(model - schema->columns.items), rows = found->points.rows;
     gs_column column = gs_column_like(model);
     gs_column_rename(&column, added->name);
     column.required = column.guessed = false;
     if (added->source == GS_FROM_LAYER)
-        gs_layer_gather(layer_at(enricher, found->atlas, added->index), number,
+        gs_layer_gather(layer_at(enricher, found->reference_snapshot, added->index), number,
                         versions_at(found, added->index), rows, &column);
     else
-        gs_cells_gather(gs_atlas_cells(found->atlas), number, enricher->cell_versions, rows,
-                        &column);
+        gs_cells_gather(gs_reference_snapshot_cells(found->reference_snapshot), number,
+                        enricher->cell_versions, rows, &column);
     return column;
 }
 
@@ -233,15 +240,15 @@ static void move_column(gs_columns *to, gs_batch *from, const char *name)
         gs_columns_add(to, gs_columns_remove(&from->columns, column));
 }
 
-gs_status gs_enricher_apply(gs_enricher *enricher, const gs_atlas *atlas, gs_batch *events,
-                            gs_error *err)
+gs_status gs_enricher_apply(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+                            gs_batch *events, gs_error *err)
 {
-    gs_status status = check_atlas(enricher, atlas, err);
+    gs_status status = check_snapshot(enricher, reference_snapshot, err);
     if (status != GS_OK)
         return status;
-    findings found = look_up(enricher, atlas, events);
+    findings found = look_up(enricher, reference_snapshot, events);
 
-    const gs_enrich_plan *plan = &enricher->plan;
+    const gs_enrich_columns *plan = &enricher->plan;
     gs_columns columns = {0};
     move_column(&columns, events, GS_EVENT_TIME);
     move_column(&columns, events, GS_LONGITUDE);
@@ -258,14 +265,14 @@ gs_status gs_enricher_apply(gs_enricher *enricher, const gs_atlas *atlas, gs_bat
     return GS_OK;
 }
 
-gs_status gs_enricher_schema(gs_enricher *enricher, const gs_atlas *atlas, gs_schema *out,
-                             gs_error *err)
+gs_status gs_enricher_schema(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+                             gs_schema *out, gs_error *err)
 {
     *out = (gs_schema){0};
     gs_batch_add(out, GS_EVENT_TIME, GS_TIMESTAMP_UTC);
     gs_batch_add(out, GS_LONGITUDE, GS_FLOAT64);
     gs_batch_add(out, GS_LATITUDE, GS_FLOAT64);
-    return gs_enricher_apply(enricher, atlas, out, err);
+    return gs_enricher_apply(enricher, reference_snapshot, out, err);
 }
 
 void gs_enricher_strip(const gs_enricher *enricher, gs_batch *rows)

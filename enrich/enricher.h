@@ -1,7 +1,7 @@
 /* Gives events their region, cell and grid ids. */
 #pragma once
-#include "index/atlas.h"
-#include "index/grid.h"
+#include "index/grid/grid.h"
+#include "index/reference_snapshot.h"
 
 /* With a cell list, the column that says which value was filled in: null, or one of these two. */
 #define GS_INFERRED "inferred"
@@ -32,22 +32,22 @@ void gs_enricher_free(gs_enricher *enricher);
 /* GS_BAD_CONFIG if events with these columns lack one that cells are matched by. */
 gs_status gs_enricher_check(const gs_enricher *enricher, const gs_schema *events, gs_error *err);
 
-/* Enriches events, as ingest/mapping.h describes them, in place. Columns then run: event_time,
- * longitude, latitude, geoid, layer ids, cell_id, the events' others, layer names and attributes,
- * cell attributes, grids, inferred. With a cell list, cell_id is a long if both the events' and the
- * list's ids are whole numbers, and otherwise a string.
+/* Enriches events, as ingest/mapping/mapping.h describes them, in place. Columns then run:
+ * event_time, longitude, latitude, geoid, layer ids, cell_id, the events' others, layer names and
+ * attributes, cell attributes, grids, inferred. With a cell list, cell_id is a long if both the
+ * events' and the list's ids are whole numbers, and otherwise a string.
  *
  * Fails, changing nothing, only if the atlas lacks something that the options name. */
-gs_status gs_enricher_apply(gs_enricher *enricher, const gs_atlas *atlas, gs_batch *events,
-                            gs_error *err);
+gs_status gs_enricher_apply(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+                            gs_batch *events, gs_error *err);
 
 /* The version of each row's cell in the batch that was last enriched, or GS_NO_VERSION; NULL
  * without a cell list. They last until the next batch. */
 const uint32_t *gs_enricher_cell_versions(const gs_enricher *enricher);
 
 /* What events with no other fields come out as. The caller frees `out`. */
-gs_status gs_enricher_schema(gs_enricher *enricher, const gs_atlas *atlas, gs_schema *out,
-                             gs_error *err);
+gs_status gs_enricher_schema(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+                             gs_schema *out, gs_error *err);
 
 /* The inverse, for rows read back from the table: drops the added columns and nulls the inferred
  * values, so that enriching them again equals a clean run. */

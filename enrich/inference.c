@@ -1,7 +1,7 @@
 #include "enrich/inference.h"
 
-#include "index/cell_csv.h"
-#include "index/cell_key.h"
+#include "index/cell/key.h"
+#include "index/load/cell_csv.h"
 
 #include <math.h>
 

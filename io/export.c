@@ -1,9 +1,9 @@
 #include "io/export.h"
 
 #include "core/text.h"
-#include "io/output_file.h"
-#include "io/parquet.h"
-#include "io/text_writer.h"
+#include "io/csv/text_writer.h"
+#include "io/fs/output_file.h"
+#include "io/parquet/parquet.h"
 
 enum {
     ROW_GROUP_BYTES = 32 << 20

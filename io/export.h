@@ -1,4 +1,4 @@
-/* Writes batches to one CSV, TSV, JSON Lines or Parquet file, as io/output_file.h describes. */
+/* Writes batches to one CSV, TSV, JSON Lines or Parquet file, as io/fs/output_file.h describes. */
 #pragma once
 #include "core/batch.h"
 

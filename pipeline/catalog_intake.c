@@ -1,11 +1,11 @@
 #include "pipeline/catalog_intake.h"
 
-gs_status gs_catalog_intake_open(const gs_catalog_site *site, const atomic_bool *stop,
+gs_status gs_catalog_intake_open(const gs_catalog_context *catalog_context, const atomic_bool *stop,
                                  gs_catalog_intake *out, gs_error *err)
 {
-    const gs_catalog_settings *settings = site->settings->catalog;
+    const gs_catalog_settings *settings = catalog_context->settings->catalog;
     *out = (gs_catalog_intake){
-        .catalog = site->catalog,
+        .catalog = catalog_context->catalog,
         .conversion = settings->conversion,
         .location = settings->location,
         .http = gs_http_new(),

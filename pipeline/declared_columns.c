@@ -1,6 +1,6 @@
 #include "pipeline/declared_columns.h"
 
-#include "pipeline/settings_rollups.h"
+#include "pipeline/config/rollups.h"
 
 static void declare(gs_batch *events, const char *name)
 {

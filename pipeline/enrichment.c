@@ -13,30 +13,33 @@ static void check_columns(gs_enrichment *enrichment, const gs_batches *events)
     enrichment->has_checked_columns = true;
 }
 
-static gs_status enrich_batch(gs_enrichment *enrichment, const gs_atlas *atlas, gs_parcel *parcel,
-                              gs_batch *events, gs_error *err)
+static gs_status enrich_batch(gs_enrichment *enrichment,
+                              const gs_reference_snapshot *reference_snapshot,
+                              gs_source_batch *batch, gs_batch *events, gs_error *err)
 {
-    gs_status status = gs_enricher_apply(enrichment->enricher, atlas, events, err);
+    gs_status status = gs_enricher_apply(enrichment->enricher, reference_snapshot, events, err);
     if (status != GS_OK)
         return status;
-    gs_vintages_add_rows(&parcel->progress.vintages, parcel->reference_version, events);
-    gs_balancer_route(enrichment->balancer, events, gs_atlas_cells(atlas),
-                      gs_enricher_cell_versions(enrichment->enricher), &parcel->lanes);
+    gs_reference_version_ranges_add_rows(&batch->progress.version_ranges, batch->reference_version,
+                                         events);
+    gs_balancer_route(enrichment->balancer, events, gs_reference_snapshot_cells(reference_snapshot),
+                      gs_enricher_cell_versions(enrichment->enricher), &batch->partition_ids);
     return GS_OK;
 }
 
-gs_status gs_enrichment_apply(gs_enrichment *enrichment, gs_parcel *parcel, gs_error *err)
+gs_status gs_enrichment_apply(gs_enrichment *enrichment, gs_source_batch *batch, gs_error *err)
 {
-    gs_batches *events = &parcel->harvest.events;
+    gs_batches *events = &batch->decoded.events;
     check_columns(enrichment, events);
     gs_status status = gs_reference_check(enrichment->reference, err);
-    gs_atlas *atlas = gs_reference_atlas(enrichment->reference, &parcel->reference_version);
+    gs_reference_snapshot *reference_snapshot =
+        gs_reference_current(enrichment->reference, &batch->reference_version);
     for (size_t i = 0; status == GS_OK && i < events->count; i++)
-        status = enrich_batch(enrichment, atlas, parcel, &events->items[i], err);
-    gs_atlas_release(atlas);
+        status = enrich_batch(enrichment, reference_snapshot, batch, &events->items[i], err);
+    gs_reference_snapshot_release(reference_snapshot);
 
     gs_balance_notes notes = gs_balancer_take_notes(enrichment->balancer);
-    parcel->progress.plan = notes.plan;
-    parcel->load = notes.load;
+    batch->progress.plan = notes.plan;
+    batch->load = notes.load;
     return status;
 }

@@ -1,8 +1,8 @@
 /* What a worker does to the events that it reads: it gives them their ids and their lanes. */
 #pragma once
-#include "pipeline/balancer.h"
-#include "pipeline/reference.h"
-#include "pipeline/source.h"
+#include "enrich/partition/balancer.h"
+#include "enrich/reference/reference.h"
+#include "ingest/source/source.h"
 
 /* For one thread at a time. */
 typedef struct {
@@ -12,4 +12,4 @@ typedef struct {
     bool has_checked_columns;
 } gs_enrichment;
 
-gs_status gs_enrichment_apply(gs_enrichment *enrichment, gs_parcel *parcel, gs_error *err);
+gs_status gs_enrichment_apply(gs_enrichment *enrichment, gs_source_batch *batch, gs_error *err);

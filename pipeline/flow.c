@@ -2,11 +2,11 @@
  * outage, has one cure: commit what can be committed, and seek to where the table then stands. */
 #include "pipeline/flow.h"
 
+#include "core/backoff.h"
 #include "core/clock.h"
-#include "core/stall.h"
 
 enum {
-    HOLD_EVERY_MS = 500,
+    PAUSE_EVERY_MS = 500,
     END_CHECK_EVERY_MS = 250,
 };
 
@@ -14,24 +14,24 @@ typedef struct {
     const gs_flow *flow;
     gs_source *source;
     gs_stage *stage;
-    gs_stall stall;
+    gs_backoff backoff;
     int64_t next_end_check_ms;
     bool is_finished;
 } pump;
 
-static void hold(const pump *at)
+static void pause(const pump *at)
 {
-    if (at->source->hold)
-        at->source->hold(at->source);
+    if (at->source->pause)
+        at->source->pause(at->source);
     at->flow->go_on(at->flow->context);
 }
 
 static gs_settlement settle(const pump *at)
 {
     gs_settlement result;
-    for (int64_t wait_ms = GS_HOLD_AFTER_MS; !gs_stage_settle(at->stage, &result, wait_ms);
-         wait_ms = HOLD_EVERY_MS)
-        hold(at);
+    for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_stage_settle(at->stage, &result, wait_ms);
+         wait_ms = PAUSE_EVERY_MS)
+        pause(at);
     return result;
 }
 
@@ -66,34 +66,34 @@ static gs_status realign(pump *at, bool must_seek, gs_error *err)
     return status;
 }
 
-static void hand_over(pump *at, gs_parcel *parcel)
+static void hand_over(pump *at, gs_source_batch *batch)
 {
-    gs_stall_end(&at->stall);
-    parcel->progress.exchange = at->flow->exchange;
-    for (int64_t wait_ms = GS_HOLD_AFTER_MS; !gs_stage_offer(at->stage, parcel, wait_ms);
-         wait_ms = HOLD_EVERY_MS)
-        hold(at);
+    gs_backoff_end(&at->backoff);
+    batch->progress.exchange = at->flow->exchange;
+    for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_stage_offer(at->stage, batch, wait_ms);
+         wait_ms = PAUSE_EVERY_MS)
+        pause(at);
 }
 
 static gs_status step(pump *at, gs_error *err)
 {
     const gs_flow *flow = at->flow;
-    gs_parcel *parcel = gs_alloc(1, sizeof *parcel);
-    gs_status status = at->source->read(at->source, parcel, err);
-    gs_source_state state = parcel->state;
+    gs_source_batch *batch = gs_alloc(1, sizeof *batch);
+    gs_status status = at->source->read(at->source, batch, err);
+    gs_source_state state = batch->state;
     if (status == GS_OK && flow->on_read)
-        status = flow->on_read(flow->context, parcel, err);
-    if (status == GS_OK && parcel->progress.advances.count > 0)
-        hand_over(at, parcel);
+        status = flow->on_read(flow->context, batch, err);
+    if (status == GS_OK && batch->progress.ranges.count > 0)
+        hand_over(at, batch);
     else
-        gs_parcel_free(parcel);
+        gs_source_batch_free(batch);
     if (status != GS_OK)
         return status;
 
-    if (state == GS_SOURCE_ADRIFT || gs_stage_is_dropping(at->stage))
+    if (state == GS_SOURCE_NEEDS_SEEK || gs_stage_is_dropping(at->stage))
         return realign(at, true, err);
     if (state == GS_SOURCE_CAUGHT_UP)
-        gs_stall_end(&at->stall);
+        gs_backoff_end(&at->backoff);
     if (state != GS_SOURCE_CAUGHT_UP || !flow->until_end ||
         gs_monotonic_ms() < at->next_end_check_ms)
         return GS_OK;
@@ -109,14 +109,15 @@ static gs_status pump_all(pump *at, gs_error *err)
     while (!at->is_finished && at->flow->go_on(at->flow->context)) {
         if (status == GS_OK) {
             status = step(at, err);
-        } else if (gs_stall_retry(&at->stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err)) {
-            hold(at);
+        } else if (gs_backoff_retry(&at->backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA),
+                                    err)) {
+            pause(at);
             status = realign(at, true, err);
         } else {
             break;
         }
     }
-    gs_stall_end(&at->stall);
+    gs_backoff_end(&at->backoff);
     return status;
 }
 

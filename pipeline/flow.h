@@ -10,8 +10,8 @@ typedef struct {
     bool until_end;
 
     /* Called on the flow's thread. `go_on` comes often, even while the flow is held up. */
-    gs_status (*on_read)(void *context, gs_parcel *parcel, gs_error *err); /* may be NULL */
-    void (*on_seek)(void *context);                                        /* may be NULL */
+    gs_status (*on_read)(void *context, gs_source_batch *batch, gs_error *err); /* may be NULL */
+    void (*on_seek)(void *context);                                             /* may be NULL */
     bool (*go_on)(void *context);
     void *context;
 } gs_flow;

@@ -1,14 +1,14 @@
 /* A run is one flow, from the source to the table, or two: from the source to the exchange, and
  * from the exchange to the table. */
 #include "core/log.h"
+#include "ingest/source/kafka/topic_start.h"
+#include "pipeline/config/recorded.h"
 #include "pipeline/declared_columns.h"
-#include "pipeline/exchange/inlet.h"
 #include "pipeline/exchange/mode.h"
 #include "pipeline/exchange/receiver.h"
+#include "pipeline/exchange/source.h"
 #include "pipeline/flow.h"
 #include "pipeline/run_parts.h"
-#include "pipeline/table_config.h"
-#include "pipeline/topic_start.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -20,8 +20,8 @@ enum {
 
 gs_run_progress gs_run_progress_of(const gs_run *run)
 {
-    return (gs_run_progress){run->read, run->backlog, gs_table_outlet_committed(run->table_outlet),
-                             gs_table_outlet_feed_shortened(run->table_outlet)};
+    return (gs_run_progress){run->read, run->backlog, gs_table_output_committed(run->table_output),
+                             gs_table_output_feed_shortened(run->table_output)};
 }
 
 static void show_progress(const gs_run *run)
@@ -35,46 +35,46 @@ static gs_status record_config(gs_run *run, gs_error *err)
 {
     if (run->has_recorded_config)
         return GS_OK;
-    gs_status status = gs_table_config_commit(&run->site, false, err);
-    run->config_revision = gs_config_revision(run->site.table);
+    gs_status status = gs_table_config_commit(&run->table_context, false, err);
+    run->config_revision = gs_config_revision(run->table_context.table);
     run->has_recorded_config = status == GS_OK;
     return status;
 }
 
-static void note_backlog(gs_run *run, const gs_parcel *parcel)
+static void note_backlog(gs_run *run, const gs_source_batch *batch)
 {
-    size_t records = gs_parcel_events(parcel) + parcel->harvest.rejects.rows;
+    size_t records = gs_source_batch_events(batch) + batch->decoded.rejects.rows;
     if (records > 0)
-        run->record_kbytes = (int64_t)(gs_parcel_bytes(parcel) / records / 1000);
-    run->backlog = parcel->backlog;
-    run->weighted_backlog = parcel->backlog * GS_MAX(run->record_kbytes, 1);
+        run->record_kbytes = (int64_t)(gs_source_batch_bytes(batch) / records / 1000);
+    run->backlog = batch->backlog;
+    run->weighted_backlog = batch->backlog * GS_MAX(run->record_kbytes, 1);
 }
 
-static gs_status on_received(void *context, gs_parcel *parcel, gs_error *err)
+static gs_status on_received(void *context, gs_source_batch *batch, gs_error *err)
 {
     (void)err;
-    parcel->progress.config_revision = ((const gs_run *)context)->config_revision;
+    batch->progress.config_revision = ((const gs_run *)context)->config_revision;
     return GS_OK;
 }
 
-static gs_status on_read(void *context, gs_parcel *parcel, gs_error *err)
+static gs_status on_read(void *context, gs_source_batch *batch, gs_error *err)
 {
     gs_run *run = context;
     gs_status status = record_config(run, err);
-    parcel->progress.config_revision = run->config_revision;
+    batch->progress.config_revision = run->config_revision;
     if (status == GS_OK)
-        status = gs_overlap_filter(run->overlap, parcel, err);
+        status = gs_overlap_filter(run->overlap, batch, err);
     /* Before the two that quote rejects. */
     if (status == GS_OK)
-        status = gs_privacy_apply(run->privacy, &parcel->harvest, err);
+        status = gs_privacy_apply(run->privacy, &batch->decoded, err);
     if (status != GS_OK)
         return status;
-    for (size_t i = 0; i < parcel->harvest.events.count; i++)
-        gs_declare_named_columns(run->site.settings, &parcel->harvest.events.items[i]);
-    gs_reject_watch_see(&run->watch, parcel);
+    for (size_t i = 0; i < batch->decoded.events.count; i++)
+        gs_declare_named_columns(run->table_context.settings, &batch->decoded.events.items[i]);
+    gs_reject_watch_see(&run->watch, batch);
     run->read = run->watch.events + run->watch.rejects;
-    note_backlog(run, parcel);
-    return gs_first_records_see(&run->first_records, parcel, err);
+    note_backlog(run, batch);
+    return gs_first_records_see(&run->first_records, batch, err);
 }
 
 static void on_seek(void *context)
@@ -97,15 +97,15 @@ static bool may_read_on(void *context)
            gs_reference_check(run->enrichment.reference, &reported_later) == GS_OK;
 }
 
-static gs_status decode(void *decoder, const gs_message *messages, size_t count, gs_parcel *out,
-                        gs_error *err)
+static gs_status decode(void *decoder, const gs_message *messages, size_t count,
+                        gs_source_batch *out, gs_error *err)
 {
-    return gs_decoder_decode(decoder, messages, count, &out->harvest, err);
+    return gs_decoder_decode(decoder, messages, count, &out->decoded, err);
 }
 
 static gs_kafka_source_options kafka_options(const gs_run *run)
 {
-    const gs_source_settings *source = &run->site.settings->source;
+    const gs_source_settings *source = &run->table_context.settings->source;
     return (gs_kafka_source_options){
         .kafka = &source->kafka,
         .group = run->group,
@@ -119,12 +119,12 @@ static gs_kafka_source_options kafka_options(const gs_run *run)
 }
 
 /* Closes `source`. */
-static gs_status read_source(gs_run *run, gs_source *source, gs_outlet *outlet,
+static gs_status read_source(gs_run *run, gs_source *source, gs_output *output,
                              const json_t *exchange, gs_error *err)
 {
     gs_flow flow = {
         .source = source,
-        .stage = {&run->site, &run->enrichment, outlet},
+        .stage = {&run->table_context, &run->enrichment, output},
         .exchange = exchange,
         .until_end = run->options.source.until_end,
         .on_read = on_read,
@@ -146,10 +146,10 @@ static gs_status run_directly(gs_run *run, gs_error *err)
         if (status != GS_OK)
             return status;
     } else {
-        source =
-            gs_file_source_new(run->site.settings, run->site.fs, run->mapping, run->options.source);
+        source = gs_file_source_new(run->table_context.settings, run->table_context.fs,
+                                    run->mapping, run->options.source);
     }
-    return read_source(run, source, gs_table_outlet_for(run->table_outlet, source), NULL, err);
+    return read_source(run, source, gs_table_output_for(run->table_output, source), NULL, err);
 }
 
 static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
@@ -160,7 +160,7 @@ static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
         return status;
     gs_flow flow = {
         .source = source,
-        .stage = {&run->site, .outlet = gs_table_outlet_for(run->table_outlet, source)},
+        .stage = {&run->table_context, .output = gs_table_output_for(run->table_output, source)},
         .exchange = exchange->record,
         .until_end = true,
         .on_read = on_received,
@@ -195,12 +195,13 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
     if (pthread_create(&thread, NULL, receive_meanwhile, &job) != 0)
         return gs_fail(err, GS_FAILED, "cannot start a thread");
     gs_source *source;
-    gs_outlet *outlet;
-    gs_saved_offsets *saved = gs_saved_offsets_new(&run->site, exchange, run->config_revision);
-    gs_status status = gs_inlet_open(exchange, kafka_options(run), run->enrichment.balancer, saved,
-                                     &source, &outlet, err);
+    gs_output *output;
+    gs_saved_offsets *saved =
+        gs_saved_offsets_new(&run->table_context, exchange, run->config_revision);
+    gs_status status = gs_exchange_source_open(
+        exchange, kafka_options(run), run->enrichment.balancer, saved, &source, &output, err);
     if (status == GS_OK)
-        status = read_source(run, source, outlet, exchange->record, err);
+        status = read_source(run, source, output, exchange->record, err);
     if (status == GS_OK)
         exchange->has_sent_all = true;
     else
@@ -223,7 +224,7 @@ static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
     exchange->has_sent_all = true;
     gs_status status = receive(run, exchange, err);
     if (status == GS_OK && may_go_on(run))
-        return gs_mode_end_exchange(&run->site, exchange, err);
+        return gs_mode_end_exchange(&run->table_context, exchange, err);
     /* Another worker may have finished first. */
     return status == GS_CONFLICT ? GS_OK : status;
 }
@@ -232,26 +233,26 @@ static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
 static gs_status advance(gs_run *run, gs_exchange *exchange, bool *has_run, gs_error *err)
 {
     *has_run = exchange ? gs_mode_suits(exchange, run->group.name)
-                        : !run->site.settings->balance->exchange;
+                        : !run->table_context.settings->balance->exchange;
     if (*has_run)
         return exchange ? run_with_exchange(run, exchange, err) : run_directly(run, err);
     if (!exchange)
-        return gs_mode_begin_exchange(&run->site, run->group.name, err);
+        return gs_mode_begin_exchange(&run->table_context, run->group.name, err);
     return exchange->is_draining ? drain(run, exchange, err)
-                                 : gs_mode_begin_draining(&run->site, exchange, err);
+                                 : gs_mode_begin_draining(&run->table_context, exchange, err);
 }
 
 static gs_status read_mode(gs_run *run, gs_exchange **out, gs_error *err)
 {
     gs_checkpoint *checkpoint;
-    gs_status status = gs_table_refresh(run->site.table, err);
+    gs_status status = gs_table_refresh(run->table_context.table, err);
     if (status == GS_OK)
-        status = gs_checkpoint_read(run->site.table, &checkpoint, err);
+        status = gs_checkpoint_read(run->table_context.table, &checkpoint, err);
     if (status != GS_OK)
         return status;
-    run->overlap = gs_overlap_new(&run->site, checkpoint);
+    run->overlap = gs_overlap_new(&run->table_context, checkpoint);
     gs_checkpoint_free(checkpoint);
-    return gs_exchange_open(&run->site, out, err);
+    return gs_exchange_open(&run->table_context, out, err);
 }
 
 static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
@@ -261,7 +262,7 @@ static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
     if (status == GS_OK)
         status = advance(run, exchange, has_run, err);
     if (status != GS_OK && exchange && !*run->options.stop) {
-        status = gs_mode_recover(&run->site, exchange, status, err);
+        status = gs_mode_recover(&run->table_context, exchange, status, err);
         *has_run = run->has_failed = false;
     }
     gs_exchange_close(exchange);
@@ -272,10 +273,10 @@ static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
 
 static gs_status meet_topics(gs_run *run, gs_error *err)
 {
-    const gs_source_settings *source = &run->site.settings->source;
+    const gs_source_settings *source = &run->table_context.settings->source;
     const gs_run_options *options = &run->options;
-    gs_status status = gs_topic_starts_commit(run->site.table, source, options->source.until_end,
-                                              options->stop, err);
+    gs_status status = gs_topic_starts_commit(run->table_context.table, source,
+                                              options->source.until_end, options->stop, err);
     if (status == GS_OK)
         status = gs_table_group_claim(&run->group, source, options->source.until_end, options->stop,
                                       err);
@@ -286,8 +287,9 @@ static gs_status meet_topics(gs_run *run, gs_error *err)
 
 gs_status gs_run_execute(gs_run *run, gs_error *err)
 {
-    gs_status status = gs_caretaker_start(run->site.settings, gs_maintain_events, run->options.stop,
-                                          &run->weighted_backlog, &run->caretaker, err);
+    gs_status status =
+        gs_upkeep_thread_start(run->table_context.settings, gs_maintain_events, run->options.stop,
+                               &run->weighted_backlog, &run->upkeep_thread, err);
     if (status == GS_OK && run->decoder)
         status = meet_topics(run, err);
     for (bool has_run = false; status == GS_OK && !has_run && may_go_on(run);)
@@ -299,14 +301,14 @@ gs_status gs_run_execute(gs_run *run, gs_error *err)
 
 void gs_run_log_findings(const gs_run *run)
 {
-    const gs_settings *settings = run->site.settings;
+    const gs_settings *settings = run->table_context.settings;
     for (size_t i = 0; i < settings->mapping.rules.count; i++) {
         uint64_t count = gs_mapping_out_of_range(run->mapping, i);
         if (count > 0)
             gs_log(GS_LOG_INFO, "%s: %" PRIu64 " values outside the valid range became null",
                    settings->mapping.rules.items[i].column, count);
     }
-    uint64_t shortened = gs_table_outlet_feed_shortened(run->table_outlet);
+    uint64_t shortened = gs_table_output_feed_shortened(run->table_output);
     if (shortened > 0)
         gs_log(GS_LOG_WARNING,
                "feed: %" PRIu64 " messages were too large, and went without their largest values",

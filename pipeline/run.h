@@ -1,12 +1,12 @@
 /* The main job: source -> enrich -> sink, until the source ends or the operator stops it. */
 #pragma once
-#include "pipeline/reference.h"
-#include "pipeline/source.h"
+#include "enrich/reference/reference.h"
+#include "ingest/source/source.h"
 #include "sink/sink.h"
 
 typedef struct {
     uint64_t read;   /* records, events and rejects alike */
-    int64_t backlog; /* as in gs_parcel */
+    int64_t backlog; /* as in gs_source_batch */
     const gs_sink_totals *committed;
     uint64_t feed_shortened; /* messages that went to the feed without some of their values */
 } gs_run_progress;

@@ -1,19 +1,19 @@
 /* What run_setup.c assembles and run.c drives. */
 #pragma once
+#include "ingest/first_records.h"
+#include "ingest/privacy/privacy.h"
+#include "ingest/reject_watch.h"
+#include "ingest/source/kafka/table_group.h"
 #include "pipeline/enrichment.h"
 #include "pipeline/exchange/overlap.h"
-#include "pipeline/first_records.h"
-#include "pipeline/maintenance.h"
-#include "pipeline/privacy.h"
-#include "pipeline/reject_watch.h"
-#include "pipeline/rollups.h"
 #include "pipeline/run.h"
-#include "pipeline/table_group.h"
-#include "pipeline/table_outlet.h"
+#include "pipeline/table_output.h"
+#include "sink/rollup/rollups.h"
+#include "sink/upkeep/round.h"
 
 struct gs_run {
     gs_run_options options;
-    gs_site site;
+    gs_table_context table_context;
     gs_mapping *mapping;
     gs_decoder *decoder; /* NULL, and `group` empty, if the source is files */
     gs_table_group group;
@@ -21,9 +21,9 @@ struct gs_run {
     int64_t config_revision; /* the table's, once it has */
     gs_privacy *privacy;
     gs_enrichment enrichment;
-    gs_table_outlet *table_outlet;
+    gs_table_output *table_output;
     gs_rollups *rollups;
-    gs_caretaker *caretaker;
+    gs_upkeep_thread *upkeep_thread;
 
     gs_overlap *overlap;
     gs_first_records first_records;

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 enum {
-    QUEUED_PARCELS = 8,
+    QUEUED_BATCHES = 8,
     QUEUED_BYTES = 16 << 20,
 };
 
@@ -23,29 +23,29 @@ struct gs_stage {
     gs_error failure;
 };
 
-void gs_parcel_free(gs_parcel *parcel)
+void gs_source_batch_free(gs_source_batch *batch)
 {
-    gs_harvest_free(&parcel->harvest);
-    gs_progress_free(&parcel->progress);
-    gs_buffer_free(&parcel->lanes);
-    gs_buffer_free(&parcel->load);
-    free(parcel);
+    gs_decoded_batch_free(&batch->decoded);
+    gs_progress_free(&batch->progress);
+    gs_buffer_free(&batch->partition_ids);
+    gs_buffer_free(&batch->load);
+    free(batch);
 }
 
-static void pass_on(gs_stage *stage, gs_parcel *parcel)
+static void pass_on(gs_stage *stage, gs_source_batch *batch)
 {
     const gs_stage_parts *parts = &stage->parts;
     if (parts->enrichment && !gs_stage_is_dropping(stage))
-        stage->status = gs_enrichment_apply(parts->enrichment, parcel, &stage->failure);
+        stage->status = gs_enrichment_apply(parts->enrichment, batch, &stage->failure);
     if (!gs_stage_is_dropping(stage))
-        parts->outlet->add(parts->outlet, parcel);
-    gs_parcel_free(parcel);
+        parts->output->add(parts->output, batch);
+    gs_source_batch_free(batch);
 }
 
 static gs_settlement settle(gs_stage *stage)
 {
     gs_settlement result = {0};
-    result.status = stage->parts.outlet->settle(stage->parts.outlet, &result.err);
+    result.status = stage->parts.output->settle(stage->parts.output, &result.err);
     if (result.status == GS_CONFLICT) {
         gs_log(GS_LOG_INFO, "%s; dropping what was read since, and going on from the last commit",
                result.err.message);
@@ -63,10 +63,10 @@ static gs_settlement settle(gs_stage *stage)
 static void *work(void *context)
 {
     gs_stage *stage = context;
-    gs_outlet *outlet = stage->parts.outlet;
+    gs_output *output = stage->parts.output;
     for (;;) {
         void *item;
-        if (!gs_queue_pop(stage->work, &item, outlet->tick(outlet)))
+        if (!gs_queue_pop(stage->work, &item, output->tick(output)))
             continue;
         if (!item)
             return NULL;
@@ -91,9 +91,9 @@ gs_status gs_stage_start(gs_stage_parts parts, gs_stage **out, gs_error *err)
 {
     gs_stage *stage = gs_alloc(1, sizeof *stage);
     stage->parts = parts;
-    stage->work = gs_queue_new_sized(QUEUED_PARCELS, QUEUED_BYTES);
+    stage->work = gs_queue_new_sized(QUEUED_BATCHES, QUEUED_BYTES);
     stage->settled = gs_queue_new(1);
-    gs_status status = gs_site_open_table(parts.site, &stage->table, err);
+    gs_status status = gs_table_context_open_table(parts.table_context, &stage->table, err);
     if (status == GS_OK && pthread_create(&stage->thread, NULL, work, stage) != 0)
         status = gs_fail(err, GS_FAILED, "cannot start a thread");
     if (status != GS_OK)
@@ -111,14 +111,14 @@ void gs_stage_stop(gs_stage *stage)
     free_stage(stage);
 }
 
-bool gs_stage_offer(gs_stage *stage, gs_parcel *parcel, int64_t timeout_ms)
+bool gs_stage_offer(gs_stage *stage, gs_source_batch *batch, int64_t timeout_ms)
 {
-    return gs_queue_push_sized(stage->work, parcel, gs_parcel_bytes(parcel), timeout_ms);
+    return gs_queue_push_sized(stage->work, batch, gs_source_batch_bytes(batch), timeout_ms);
 }
 
 bool gs_stage_is_dropping(const gs_stage *stage)
 {
-    return stage->status != GS_OK || stage->parts.outlet->status(stage->parts.outlet) != GS_OK;
+    return stage->status != GS_OK || stage->parts.output->status(stage->parts.output) != GS_OK;
 }
 
 bool gs_stage_settle(gs_stage *stage, gs_settlement *out, int64_t timeout_ms)

@@ -3,8 +3,8 @@
  * table is opened by the first query that names it, and brought up to date by each later one. */
 #pragma once
 #include "core/batch.h"
-#include "io/fs.h"
-#include "table/metastore.h"
+#include "io/fs/fs.h"
+#include "table/metastore/metastore.h"
 
 typedef struct gs_session gs_session;
 

@@ -2,8 +2,8 @@
  * a reply. Host, Origin, token, rights, rate and body size are checked before a handler runs. */
 #pragma once
 #include "core/buffer.h"
-#include "pipeline/settings.h"
-#include "pipeline/settings_server.h"
+#include "pipeline/config/server.h"
+#include "pipeline/config/settings.h"
 
 #include <jansson.h>
 

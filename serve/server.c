@@ -1,11 +1,11 @@
 #include "serve/server.h"
 
+#include "core/backoff.h"
 #include "core/log.h"
-#include "core/stall.h"
-#include "pipeline/maintenance.h"
 #include "serve/http/listener.h"
 #include "serve/metrics.h"
 #include "serve/services.h"
+#include "sink/upkeep/round.h"
 
 #include <inttypes.h>
 

@@ -12,14 +12,14 @@ enum {
 
 gs_status gs_tables_check(const gs_tables *tables, gs_error *err)
 {
-    return tables->lookout && gs_lookout_check(tables->lookout, err) != GS_OK ? GS_UNAVAILABLE
-                                                                              : GS_OK;
+    return tables->watcher && gs_table_watcher_check(tables->watcher, err) != GS_OK ? GS_UNAVAILABLE
+                                                                                    : GS_OK;
 }
 
 static json_t *describe_events(const gs_tables *tables)
 {
-    const gs_settings *settings = tables->site.settings;
-    gs_table_state state = gs_lookout_state(tables->lookout);
+    const gs_settings *settings = tables->table_context.settings;
+    gs_table_state state = gs_table_watcher_state(tables->watcher);
     json_t *kpis = json_array();
     for (size_t i = 0; i < state.schema.columns.count; i++)
         if (gs_is_kpi(settings, &state.schema.columns.items[i]))
@@ -41,7 +41,7 @@ static gs_status get_overview(void *context, gs_request *request, gs_error *err)
 {
     (void)err;
     const gs_tables *tables = context;
-    const gs_settings *settings = tables->site.settings;
+    const gs_settings *settings = tables->table_context.settings;
     json_t *layers = json_array();
     for (size_t i = 0; i < settings->enrich.layer_count; i++)
         json_array_append_new(layers, json_string(settings->enrich.layers[i].name));
@@ -49,7 +49,7 @@ static gs_status get_overview(void *context, gs_request *request, gs_error *err)
     return gs_reply_json(request, 200, NULL,
                          json_pack("{ss sb so? sb so ss? ss?}", "user", caller->name, "is_admin",
                                    (caller->rights & GS_ADMIN) != 0, "events",
-                                   tables->lookout ? describe_events(tables) : NULL, "has_catalog",
+                                   tables->watcher ? describe_events(tables) : NULL, "has_catalog",
                                    settings->catalog != NULL, "layers", layers, "tiles",
                                    settings->server->tiles, "tiles_credit",
                                    settings->server->tiles_credit));
@@ -58,11 +58,11 @@ static gs_status get_overview(void *context, gs_request *request, gs_error *err)
 static gs_status wait_for_change(void *context, gs_request *request, gs_error *err)
 {
     const gs_tables *tables = context;
-    if (!tables->lookout)
+    if (!tables->watcher)
         return gs_fail(err, GS_NOT_FOUND, "this config has no table");
     const char *known = gs_request_parameter(request, "version");
     int64_t deadline_ms = gs_monotonic_ms() + LONGEST_WAIT_MS;
-    while (known && strtoll(known, NULL, 10) == gs_lookout_version(tables->lookout) &&
+    while (known && strtoll(known, NULL, 10) == gs_table_watcher_version(tables->watcher) &&
            gs_monotonic_ms() < deadline_ms && !gs_request_is_abandoned(request))
         gs_sleep_ms(LOOK_EVERY_MS);
     if (gs_tables_check(tables, err) != GS_OK)
@@ -74,24 +74,24 @@ static gs_status open_tables(const gs_settings *settings, void *base, void **con
 {
     (void)base;
     gs_tables *tables = *context = gs_alloc(1, sizeof *tables);
-    gs_site *site = &tables->site;
-    site->settings = settings;
-    tables->gazetteer = gs_gazetteer_new(site);
+    gs_table_context *table_context = &tables->table_context;
+    table_context->settings = settings;
+    tables->gazetteer = gs_gazetteer_new(table_context);
     gs_status status = GS_OK;
     if (settings->table.location)
-        status = gs_fs_open(settings->table.location, &settings->table.fs, &site->fs, err);
-    if (status == GS_OK && site->fs)
-        status = gs_lookout_start(site, &tables->lookout, err);
-    return status == GS_OK ? gs_sql_pool_open(site, &tables->sql, err) : status;
+        status = gs_fs_open(settings->table.location, &settings->table.fs, &table_context->fs, err);
+    if (status == GS_OK && table_context->fs)
+        status = gs_table_watcher_start(table_context, &tables->watcher, err);
+    return status == GS_OK ? gs_sql_pool_open(table_context, &tables->sql, err) : status;
 }
 
 static void close_tables(void *context)
 {
     gs_tables *tables = context;
     gs_sql_pool_close(tables->sql);
-    gs_lookout_stop(tables->lookout);
+    gs_table_watcher_stop(tables->watcher);
     gs_gazetteer_free(tables->gazetteer);
-    gs_site_close(&tables->site);
+    gs_table_context_close(&tables->table_context);
     free(tables);
 }
 

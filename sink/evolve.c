@@ -2,7 +2,7 @@
 
 #include "core/cast.h"
 #include "sink/column_names.h"
-#include "sink/redaction.h"
+#include "table/rejects/redaction.h"
 #include "table/schema.h"
 
 #include <jansson.h>

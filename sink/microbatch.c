@@ -3,7 +3,7 @@
 #include "core/parallel.h"
 #include "core/prefault.h"
 #include "core/timestamp.h"
-#include "io/spill.h"
+#include "io/fs/spill.h"
 #include "sink/conform.h"
 #include "sink/sort.h"
 #include "sink/sparse.h"
@@ -21,7 +21,7 @@ enum {
 };
 
 typedef struct {
-    gs_extent extent;
+    gs_spill_extent extent;
     size_t width; /* the batch may have gained columns since */
 } spilled_piece;
 
@@ -34,7 +34,7 @@ typedef struct {
 struct gs_microbatch {
     const gs_destination *destination;
     gs_batch rows;
-    gs_buffer lanes;               /* a byte for each of those */
+    gs_buffer partition_ids;       /* a byte for each of those */
     GS_LIST(partition) partitions; /* in order of number */
     gs_spill *spill;
     size_t spilled_rows;
@@ -56,7 +56,7 @@ void gs_microbatch_clear(gs_microbatch *batch)
     }
     batch->partitions.count = 0;
     gs_batch_truncate(&batch->rows, 0);
-    batch->lanes.size = 0;
+    batch->partition_ids.size = 0;
     gs_spill_close(batch->spill);
     batch->spill = NULL;
     batch->spilled_rows = 0;
@@ -69,7 +69,7 @@ void gs_microbatch_free(gs_microbatch *batch)
         return;
     gs_microbatch_clear(batch);
     gs_batch_free(&batch->rows);
-    gs_buffer_free(&batch->lanes);
+    gs_buffer_free(&batch->partition_ids);
     free(batch->partitions.items);
     free(batch);
 }
@@ -200,7 +200,7 @@ static gs_status spill_rows(gs_microbatch *batch, gs_error *err)
     gs_batch_free(&piece);
     batch->spilled_rows += batch->rows.rows;
     gs_batch_truncate(&batch->rows, 0);
-    batch->lanes.size = 0;
+    batch->partition_ids.size = 0;
     return status;
 }
 
@@ -213,36 +213,37 @@ static bool same_field_ids(const gs_batch *a, const gs_batch *b)
     return true;
 }
 
-void gs_order_by_lane(const uint8_t *lanes, const uint32_t *rows, size_t count, uint32_t *ordered,
-                      size_t ends[GS_LANES + 1])
+void gs_order_by_partition_id(const uint8_t *partition_ids, const uint32_t *rows, size_t count,
+                              uint32_t *ordered, size_t ends[GS_PARTITION_IDS + 1])
 {
-    memset(ends, 0, (GS_LANES + 1) * sizeof *ends);
+    memset(ends, 0, (GS_PARTITION_IDS + 1) * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[lanes[rows ? rows[i] : i] + 1]++;
-    for (size_t lane = 1; lane < GS_LANES; lane++)
-        ends[lane] += ends[lane - 1];
+        ends[partition_ids[rows ? rows[i] : i] + 1]++;
+    for (size_t partition_id = 1; partition_id < GS_PARTITION_IDS; partition_id++)
+        ends[partition_id] += ends[partition_id - 1];
     for (size_t i = 0; i < count; i++) {
         uint32_t row = rows ? rows[i] : (uint32_t)i;
-        ordered[ends[lanes[row]]++] = row;
+        ordered[ends[partition_ids[row]]++] = row;
     }
 }
 
 /* Rows are put with their lane while they are still in the cache. Left as they came, each value
  * would later cost a cache line of its own to fetch. */
-static void append_by_lane(gs_microbatch *batch, const gs_batch *rows, const uint8_t *lanes)
+static void append_by_partition_id(gs_microbatch *batch, const gs_batch *rows,
+                                   const uint8_t *partition_ids)
 {
-    size_t count = rows->rows, ends[GS_LANES + 1];
-    uint8_t *kept = gs_buffer_extend(&batch->lanes, count);
-    if (!lanes || count == 0 || memcmp(lanes, lanes + 1, count - 1) == 0) {
+    size_t count = rows->rows, ends[GS_PARTITION_IDS + 1];
+    uint8_t *kept = gs_buffer_extend(&batch->partition_ids, count);
+    if (!partition_ids || count == 0 || memcmp(partition_ids, partition_ids + 1, count - 1) == 0) {
         gs_batch_append(&batch->rows, rows, 0, count);
-        memset(kept, lanes && count ? *lanes : 0, count);
+        memset(kept, partition_ids && count ? *partition_ids : 0, count);
         return;
     }
     uint32_t *order = gs_resize(NULL, count, sizeof *order);
-    gs_order_by_lane(lanes, NULL, count, order, ends);
+    gs_order_by_partition_id(partition_ids, NULL, count, order, ends);
     gs_batch_gather(&batch->rows, rows, order, count);
     for (size_t i = 0; i < count; i++)
-        kept[i] = lanes[order[i]];
+        kept[i] = partition_ids[order[i]];
     free(order);
 }
 
@@ -300,14 +301,14 @@ static gs_status align_columns(gs_microbatch *batch, gs_batch *rows, gs_error *e
     return gs_conform_to(rows, &batch->rows, err);
 }
 
-gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t *lanes,
+gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t *partition_ids,
                             gs_error *err)
 {
     gs_status status = align_columns(batch, rows, err);
     if (status != GS_OK)
         return status;
     size_t first_row = batch->rows.rows, limit = batch->destination->batch_bytes;
-    append_by_lane(batch, rows, lanes);
+    append_by_partition_id(batch, rows, partition_ids);
     file_by_time(batch, first_row);
     make_full_room(batch);
 
@@ -365,10 +366,10 @@ static void divide(writing *job, partition *part, size_t worthwhile_rows)
 {
     size_t start = 0, count = part->rows.count;
     if (part->spilled.count == 0 && count >= 2 * worthwhile_rows) {
-        size_t ends[GS_LANES + 1];
+        size_t ends[GS_PARTITION_IDS + 1];
         uint32_t *ordered = gs_resize(NULL, count, sizeof *ordered);
-        gs_order_by_lane((const uint8_t *)job->batch->lanes.data, part->rows.items, count, ordered,
-                         ends);
+        gs_order_by_partition_id((const uint8_t *)job->batch->partition_ids.data, part->rows.items,
+                                 count, ordered, ends);
         free(part->rows.items);
         part->rows.items = ordered;
         part->rows.capacity = count;

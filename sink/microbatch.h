@@ -1,7 +1,7 @@
 /* Rows on their way to becoming data files: kept by partition, then sorted and written. */
 #pragma once
 #include "table/data_file.h"
-#include "table/metastore.h"
+#include "table/metastore/metastore.h"
 
 typedef struct {
     gs_fs *fs;
@@ -26,20 +26,20 @@ bool gs_microbatch_accepts(const gs_microbatch *batch, const gs_batch *rows);
  */
 gs_schema gs_microbatch_common_columns(const gs_microbatch *batch, const gs_batch *rows);
 
-/* Copies `rows`, which are conformed to the table, and may change their columns. `lanes` has a
- * number for each row, or is NULL for all 0. Lanes are numbered along the curve. Each is sorted and
- * written by itself, or with its neighbours if it would be a tiny file. */
-gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t *lanes,
+/* Copies `rows`, which are conformed to the table, and may change their columns. `partition_ids`
+ * has a number for each row, or is NULL for all 0. Lanes are numbered along the curve. Each is
+ * sorted and written by itself, or with its neighbours if it would be a tiny file. */
+gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t *partition_ids,
                             gs_error *err);
 
 enum {
-    GS_LANES = UINT8_MAX + 1
+    GS_PARTITION_IDS = UINT8_MAX + 1
 };
 
 /* Puts `rows`, or all rows if that is NULL, in `ordered` lane by lane, and in `ends` where each
  * lane's rows end. */
-void gs_order_by_lane(const uint8_t *lanes, const uint32_t *rows, size_t count, uint32_t *ordered,
-                      size_t ends[GS_LANES + 1]);
+void gs_order_by_partition_id(const uint8_t *partition_ids, const uint32_t *rows, size_t count,
+                              uint32_t *ordered, size_t ends[GS_PARTITION_IDS + 1]);
 
 size_t gs_microbatch_rows(const gs_microbatch *batch);
 

@@ -3,10 +3,10 @@
 #include "core/clock.h"
 #include "core/queue.h"
 #include "sink/conform.h"
-#include "sink/redaction.h"
-#include "sink/reject_counts.h"
-#include "sink/rejects.h"
 #include "sink/sparse.h"
+#include "table/rejects/counts.h"
+#include "table/rejects/redaction.h"
+#include "table/rejects/rejects.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -243,7 +243,7 @@ static bool close_load(gs_sink *sink, int64_t timeout_ms)
 }
 
 static gs_status add_to_part(load *cargo, gs_microbatch **part, const gs_destination *destination,
-                             gs_batch *rows, const uint8_t *lanes, gs_error *err)
+                             gs_batch *rows, const uint8_t *partition_ids, gs_error *err)
 {
     if (rows->rows == 0)
         return GS_OK;
@@ -251,31 +251,33 @@ static gs_status add_to_part(load *cargo, gs_microbatch **part, const gs_destina
         *gs_list_add(&cargo->outgrown) = *part;
         *part = gs_microbatch_new(destination);
     }
-    return gs_microbatch_add(*part, rows, lanes, err);
+    return gs_microbatch_add(*part, rows, partition_ids, err);
 }
 
-static gs_status add_conformed(gs_sink *sink, gs_batch *rows, const uint8_t *lanes, gs_error *err)
+static gs_status add_conformed(gs_sink *sink, gs_batch *rows, const uint8_t *partition_ids,
+                               gs_error *err)
 {
     load *cargo = sink->filling;
     gs_schema common = gs_microbatch_common_columns(cargo->ordinary, rows);
     gs_batch sparse = {0};
-    gs_buffer kept_lanes = {0};
+    gs_buffer kept_partition_ids = {0};
     if (common.columns.count < rows->columns.count) {
-        gs_buffer_append(&kept_lanes, lanes, lanes ? rows->rows : 0);
-        sparse = gs_sparse_split(rows, &common, (uint8_t *)kept_lanes.data);
-        lanes = (const uint8_t *)kept_lanes.data;
+        gs_buffer_append(&kept_partition_ids, partition_ids, partition_ids ? rows->rows : 0);
+        sparse = gs_sparse_split(rows, &common, (uint8_t *)kept_partition_ids.data);
+        partition_ids = (const uint8_t *)kept_partition_ids.data;
     }
     gs_status status =
-        add_to_part(cargo, &cargo->ordinary, &sink->options.destination, rows, lanes, err);
+        add_to_part(cargo, &cargo->ordinary, &sink->options.destination, rows, partition_ids, err);
     if (status == GS_OK)
         status = add_to_part(cargo, &cargo->sparse, &sink->sparse_destination, &sparse, NULL, err);
-    gs_buffer_free(&kept_lanes);
+    gs_buffer_free(&kept_partition_ids);
     gs_batch_free(&sparse);
     gs_batch_free(&common);
     return status;
 }
 
-static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *lanes, gs_error *err)
+static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *partition_ids,
+                            gs_error *err)
 {
     const gs_sink_options *options = &sink->options;
     gs_status status = gs_conform_present(sink->schema_table, sink->key_counts, rows, err);
@@ -286,11 +288,11 @@ static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *lanes,
         status = gs_conform_pad(sink->schema_table, rows, err);
     if (status == GS_OK && options->on_rows)
         status = options->on_rows(options->context, rows, err);
-    return status == GS_OK ? add_conformed(sink, rows, lanes, err) : status;
+    return status == GS_OK ? add_conformed(sink, rows, partition_ids, err) : status;
 }
 
-void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const gs_batch *rejects,
-                 const gs_progress *progress)
+void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *partition_ids,
+                 const gs_batch *rejects, const gs_progress *progress)
 {
     gs_error err;
     load *cargo = sink->filling;
@@ -298,9 +300,9 @@ void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const 
         gs_batch *rows = &events->items[i];
         size_t count = rows->rows;
         if (count > 0)
-            note_failure(sink, add_events(sink, rows, lanes, &err), &err);
-        if (lanes)
-            lanes += count;
+            note_failure(sink, add_events(sink, rows, partition_ids, &err), &err);
+        if (partition_ids)
+            partition_ids += count;
     }
     if (sink->status != GS_OK)
         return;
@@ -344,7 +346,7 @@ gs_status gs_sink_status(const gs_sink *sink)
     return sink->status;
 }
 
-gs_status gs_sink_settle(gs_sink *sink, gs_error *err)
+gs_status gs_sink_flush(gs_sink *sink, gs_error *err)
 {
     if (sink->filling->opened_ms)
         close_load(sink, GS_FOREVER_MS);

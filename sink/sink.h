@@ -1,8 +1,8 @@
 /* Commits micro-batches to the table, each with the source positions that it covers. One thread
  * feeds a sink; a thread of its own sorts, writes and commits one batch while the next fills. */
 #pragma once
-#include "sink/checkpoint.h"
 #include "sink/microbatch.h"
+#include "table/checkpoint.h"
 
 #include <stdatomic.h>
 
@@ -34,9 +34,10 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
 void gs_sink_close(gs_sink *sink);
 
 /* Takes the events and rejects that `progress` covers, into one commit. May change `events`. Waits
- * if two batches are full. `lanes` is NULL, or has one for each event, over all the batches. */
-void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *lanes, const gs_batch *rejects,
-                 const gs_progress *progress);
+ * if two batches are full. `partition_ids` is NULL, or has one for each event, over all the
+ * batches. */
+void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *partition_ids,
+                 const gs_batch *rejects, const gs_progress *progress);
 
 /* Closes the batch if its time has come, and returns how long until the next call is due. While the
  * source `is_behind`, a batch that is scattered over many hours is left to fill. */
@@ -47,6 +48,6 @@ gs_status gs_sink_status(const gs_sink *sink);
 
 /* Commits all that the sink holds and returns its status. This lifts a fence, so the caller must go
  * on from the table's positions. */
-gs_status gs_sink_settle(gs_sink *sink, gs_error *err);
+gs_status gs_sink_flush(gs_sink *sink, gs_error *err);
 
 const gs_sink_totals *gs_sink_committed(const gs_sink *sink);

@@ -31,7 +31,7 @@ static void drop_columns(gs_batch *rows, const gs_schema *common, bool keeps_val
     rows->columns.count = kept;
 }
 
-gs_batch gs_sparse_split(gs_batch *rows, const gs_schema *common, uint8_t *lanes)
+gs_batch gs_sparse_split(gs_batch *rows, const gs_schema *common, uint8_t *partition_ids)
 {
     drop_columns(rows, common, true);
     bool *marks = gs_alloc(rows->rows, sizeof *marks);
@@ -48,8 +48,8 @@ gs_batch gs_sparse_split(gs_batch *rows, const gs_schema *common, uint8_t *lanes
         drop_columns(rows, common, false);
         count = list_rows(marks, rows->rows, false, listed);
         gs_batch_keep(rows, listed, count);
-        for (size_t i = 0; lanes && i < count; i++)
-            lanes[i] = lanes[listed[i]];
+        for (size_t i = 0; partition_ids && i < count; i++)
+            partition_ids[i] = partition_ids[listed[i]];
     }
     free(listed);
     free(marks);

@@ -14,6 +14,6 @@ static inline bool gs_is_sparse(size_t values, size_t rows)
 }
 
 /* Leaves `rows` only the columns whose field ids `common` has. Moves the rows that have a value in
- * any other to the batch that it returns. `lanes` is NULL, or has a byte for each row, and is made
- * to match the rows that stay. */
-gs_batch gs_sparse_split(gs_batch *rows, const gs_schema *common, uint8_t *lanes);
+ * any other to the batch that it returns. `partition_ids` is NULL, or has a byte for each row, and
+ * is made to match the rows that stay. */
+gs_batch gs_sparse_split(gs_batch *rows, const gs_schema *common, uint8_t *partition_ids);

@@ -1,6 +1,6 @@
 #include "table/avro_fields.h"
 
-#include "io/avro_container.h"
+#include "io/avro/container.h"
 #include "table/data_file.h"
 #include "table/tree.h"
 

@@ -1,7 +1,7 @@
 /* Iceberg's Avro files, in which a value is known by its field id rather than by its name. */
 #pragma once
-#include "io/avro_binary.h"
-#include "io/fs.h"
+#include "io/avro/binary.h"
+#include "io/fs/fs.h"
 
 /* A value that is not null. Booleans and integers are in `number`, all else in `bytes`. */
 typedef struct {

@@ -72,13 +72,13 @@ static void add_decimals(gs_bounds *bounds, const gs_column *column)
     }
 }
 
-static inline bool precedes(gs_prefix a, gs_prefix b)
+static inline bool precedes(gs_bound_prefix a, gs_bound_prefix b)
 {
     return a.bytes < b.bytes || (a.bytes == b.bytes && a.size < b.size);
 }
 
 /* Reads past a short value, into the next or into the buffer's slack. */
-static inline gs_prefix prefix_of(gs_bytes value)
+static inline gs_bound_prefix prefix_of(gs_bytes value)
 {
     static const uint64_t masks[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
     uint64_t words[2], mask[2];
@@ -86,17 +86,17 @@ static inline gs_prefix prefix_of(gs_bytes value)
     memcpy(mask, (const char *)masks + PREFIX_BYTES - GS_MIN(value.size, (size_t)PREFIX_BYTES),
            sizeof mask);
     gs_uint128 high = be64toh(words[0] & mask[0]);
-    return (gs_prefix){high << 64U | be64toh(words[1] & mask[1]), value.size};
+    return (gs_bound_prefix){high << 64U | be64toh(words[1] & mask[1]), value.size};
 }
 
 INLINED void add_prefixes(gs_bounds *bounds, const gs_column *column, bool sparse)
 {
-    gs_prefix least = bounds->least_prefix, greatest = bounds->greatest_prefix;
+    gs_bound_prefix least = bounds->least_prefix, greatest = bounds->greatest_prefix;
     size_t rows = !sparse && gs_column_repeats_bytes(column) ? 1 : column->rows;
     for (size_t row = 0; row < rows; row++) {
         if (sparse && gs_column_is_null(column, row))
             continue;
-        gs_prefix value = prefix_of(gs_column_bytes(column, row));
+        gs_bound_prefix value = prefix_of(gs_column_bytes(column, row));
         if (precedes(value, least))
             least = value;
         if (precedes(greatest, value))
@@ -190,7 +190,8 @@ static size_t character_start(const uint8_t *text, size_t at)
     return at;
 }
 
-static size_t encode_prefix(gs_prefix prefix, gs_type type, bool upper, uint8_t out[PREFIX_BYTES])
+static size_t encode_prefix(gs_bound_prefix prefix, gs_type type, bool upper,
+                            uint8_t out[PREFIX_BYTES])
 {
     store_big_endian(prefix.bytes, out);
     if (prefix.size <= PREFIX_BYTES)

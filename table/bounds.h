@@ -9,13 +9,13 @@ __extension__ typedef unsigned __int128 gs_uint128;
 typedef struct {
     gs_uint128 bytes;
     size_t size; /* of the whole string */
-} gs_prefix;
+} gs_bound_prefix;
 
 typedef struct {
     int64_t values, nulls, nans;
     gs_int128 least_integer, greatest_integer;
     double least_real, greatest_real;
-    gs_prefix least_prefix, greatest_prefix;
+    gs_bound_prefix least_prefix, greatest_prefix;
 } gs_bounds;
 
 gs_bounds gs_bounds_new(void);

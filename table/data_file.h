@@ -1,7 +1,7 @@
 /* Writing one Parquet file of a table, and what a manifest says about it. */
 #pragma once
 #include "core/timestamp.h"
-#include "io/parquet.h"
+#include "io/parquet/parquet.h"
 
 typedef enum {
     GS_BY_HOUR,

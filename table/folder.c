@@ -12,7 +12,7 @@ enum {
     MAX_READ_ATTEMPTS = 10
 };
 
-static char *path_of(const gs_versions *versions, const char *name)
+static char *path_of(const gs_metadata_versions *versions, const char *name)
 {
     return gs_format("%s/metadata/%s", versions->location, name);
 }
@@ -49,7 +49,7 @@ typedef struct {
     int64_t newest;
 } folder;
 
-static gs_status list_folder(const gs_versions *versions, folder *out, gs_error *err)
+static gs_status list_folder(const gs_metadata_versions *versions, folder *out, gs_error *err)
 {
     gs_listing_free(&out->files);
     char *path = gs_format("%s/metadata", versions->location);
@@ -63,7 +63,7 @@ static gs_status list_folder(const gs_versions *versions, folder *out, gs_error 
     return status;
 }
 
-static gs_status refuse_metastores_table(const gs_versions *versions, const folder *seen,
+static gs_status refuse_metastores_table(const gs_metadata_versions *versions, const folder *seen,
                                          gs_error *err)
 {
     for (size_t i = 0; i < seen->files.count; i++)
@@ -75,16 +75,17 @@ static gs_status refuse_metastores_table(const gs_versions *versions, const fold
     return GS_OK;
 }
 
-static void stamp_as_newest(const folder *seen, gs_version *version)
+static void stamp_as_newest(const folder *seen, gs_metadata_version *version)
 {
     version->size = seen->files.items[seen->files.count - 1].size;
     version->modified_us = seen->files.items[seen->files.count - 1].modified_us;
 }
 
-static gs_status read_newest(const gs_versions *versions, const folder *seen,
-                             const gs_version *known, gs_version *out, gs_error *err)
+static gs_status read_newest(const gs_metadata_versions *versions, const folder *seen,
+                             const gs_metadata_version *known, gs_metadata_version *out,
+                             gs_error *err)
 {
-    gs_version newest = {.number = seen->newest};
+    gs_metadata_version newest = {.number = seen->newest};
     stamp_as_newest(seen, &newest);
     if (newest.number == known->number && newest.size == known->size &&
         newest.modified_us == known->modified_us)
@@ -94,10 +95,11 @@ static gs_status read_newest(const gs_versions *versions, const folder *seen,
     return gs_version_read(versions->fs, out, err);
 }
 
-static gs_status read_current(const gs_versions *versions, const gs_version *known, gs_version *out,
+static gs_status read_current(const gs_metadata_versions *versions,
+                              const gs_metadata_version *known, gs_metadata_version *out,
                               gs_error *err)
 {
-    *out = (gs_version){0};
+    *out = (gs_metadata_version){0};
     folder seen = {0};
     gs_status status = GS_NOT_FOUND;
     /* On a busy table, the version that was listed may be deleted before it is read. */
@@ -135,7 +137,7 @@ static gs_status find_file(gs_fs *fs, const char *path, char **found, gs_error *
     return status;
 }
 
-gs_status gs_folder_check_vacant(const gs_versions *versions, gs_error *err)
+gs_status gs_folder_check_vacant(const gs_metadata_versions *versions, gs_error *err)
 {
     /* Rollups outlive their events, and would be emptied to match a new table. */
     static const char *const holders[] = {"data", "metadata/manifests", "_geosluice/rollups"};
@@ -170,7 +172,7 @@ static hint_text hint_for(int64_t number)
 }
 
 /* A slow writer may overwrite a newer hint, so each looks again after it has written. */
-static void write_hint(const gs_versions *versions, folder *seen)
+static void write_hint(const gs_metadata_versions *versions, folder *seen)
 {
     char *path = path_of(versions, HINT);
     gs_error err;
@@ -187,7 +189,7 @@ static void write_hint(const gs_versions *versions, folder *seen)
     free(path);
 }
 
-void gs_folder_mend_hint(const gs_versions *versions, int64_t known)
+void gs_folder_mend_hint(const gs_metadata_versions *versions, int64_t known)
 {
     char *path = path_of(versions, HINT);
     gs_buffer found = {0};
@@ -205,7 +207,8 @@ void gs_folder_mend_hint(const gs_versions *versions, int64_t known)
 /* ---- The swap ---- */
 
 /* Oldest first, so that while a version is there, the next one's number cannot be won again. */
-static void remove_old_versions(const gs_versions *versions, const folder *seen, int64_t below)
+static void remove_old_versions(const gs_metadata_versions *versions, const folder *seen,
+                                int64_t below)
 {
     gs_error err;
     gs_status status = GS_OK;
@@ -221,7 +224,7 @@ static void remove_old_versions(const gs_versions *versions, const folder *seen,
         gs_log(GS_LOG_WARNING, "cannot delete an old version of the table: %s", err.message);
 }
 
-void gs_folder_remove_old_versions(const gs_versions *versions, int64_t known)
+void gs_folder_remove_old_versions(const gs_metadata_versions *versions, int64_t known)
 {
     folder seen = {0};
     if (list_folder(versions, &seen, &(gs_error){0}) == GS_OK)
@@ -233,8 +236,8 @@ void gs_folder_remove_old_versions(const gs_versions *versions, int64_t known)
 /* Publishing proves only that the name was free. It was ours to take if `base` is still there, and
  * too few versions have followed for an earlier holder of the name to have been deleted. Contents
  * are compared, since a table that was made anew uses the same names. */
-static gs_status confirm(const gs_versions *versions, const gs_version *base, gs_version *next,
-                         folder *seen, gs_swap *outcome, gs_error *err)
+static gs_status confirm(const gs_metadata_versions *versions, const gs_metadata_version *base,
+                         gs_metadata_version *next, folder *seen, gs_swap *outcome, gs_error *err)
 {
     bool has_base, is_stray = false;
     gs_status status = gs_version_is_intact(versions->fs, base, &has_base, err);
@@ -264,8 +267,8 @@ static gs_status confirm(const gs_versions *versions, const gs_version *base, gs
 /* It is uncertain if the writer stalled for so long that `base` has been deleted. Either its
  * version was current in its time, or it took a number that had been used and freed, and nobody
  * reads it. */
-static gs_status swap(const gs_versions *versions, const gs_version *base, gs_version *next,
-                      gs_swap *outcome, gs_error *err)
+static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_version *base,
+                      gs_metadata_version *next, gs_swap *outcome, gs_error *err)
 {
     /* Two writers exclude each other only if they choose the same ending. */
     next->number = base->number + 1;

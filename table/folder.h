@@ -3,21 +3,22 @@
 #pragma once
 #include "table/versions.h"
 
-/* A version that has this member is no table's metadata, but a seal (table/seal.h). */
+/* A version that has this member is no table's metadata, but a seal
+ * (table/metastore/migration_marker.h). */
 #define GS_SEAL_KEY "geosluice-seal"
 
 extern const gs_versions_driver gs_folder_driver;
 
 /* Makes version-hint.text name the current version, which is `known` or later. We never rely on
  * the hint, but some readers look no further. A failure is only logged. */
-void gs_folder_mend_hint(const gs_versions *versions, int64_t known);
+void gs_folder_mend_hint(const gs_metadata_versions *versions, int64_t known);
 
 /* GS_BAD_CONFIG if the folder holds a table's data or manifests. A new table would not use them, so
  * its sweep would delete them. */
-gs_status gs_folder_check_vacant(const gs_versions *versions, gs_error *err);
+gs_status gs_folder_check_vacant(const gs_metadata_versions *versions, gs_error *err);
 
 /* Deletes the versions before `known` and the one that it followed. A failure is only logged. */
-void gs_folder_remove_old_versions(const gs_versions *versions, int64_t known);
+void gs_folder_remove_old_versions(const gs_metadata_versions *versions, int64_t known);
 
 /* Whether a file of this name is a version or the hint. */
 bool gs_folder_owns(const char *name);

@@ -5,8 +5,8 @@
 #include "table/versions.h"
 
 struct gs_table {
-    gs_versions versions;
-    gs_version version;
+    gs_metadata_versions versions;
+    gs_metadata_version version;
     json_t *metadata; /* the version's, and never changed: a commit makes a new tree */
     gs_schema schema;
     gs_strings sorted_by;

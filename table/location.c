@@ -1,6 +1,6 @@
 #include "table/location.h"
 
-#include "io/fs_find.h"
+#include "io/fs/find.h"
 
 char *gs_location_uri(const char *location)
 {

@@ -10,9 +10,9 @@ gs_status gs_manifest_read(gs_fs *fs, const json_t *metadata, const gs_manifest 
 typedef struct {
     gs_entry_state state;
     const gs_data_file *file;
-} gs_entry;
+} gs_manifest_entry;
 
-typedef GS_LIST(gs_entry) gs_entries;
+typedef GS_LIST(gs_manifest_entry) gs_entries;
 
 /* Writes a manifest of one or more data files, whose spec is writable. `manifest` comes with its
  * path, spec id, snapshot id and sequence number, and is given the rest. */

@@ -1,6 +1,6 @@
 #include "table/manifest_list.h"
 
-#include "io/avro_container.h"
+#include "io/avro/container.h"
 #include "table/avro_fields.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "io/avro_container.h"
+#include "io/avro/container.h"
 #include "table/avro_fields.h"
 #include "table/manifest.h"
 #include "table/schema.h"
@@ -140,7 +140,7 @@ static void write_partition(manifest_writer *writer, gs_period period)
     writer->partitions[1] = GS_MAX(writer->partitions[1], partition);
 }
 
-static void write_entry(manifest_writer *writer, gs_entry entry)
+static void write_entry(manifest_writer *writer, gs_manifest_entry entry)
 {
     const gs_data_file *file = entry.file;
     gs_manifest *manifest = writer->manifest;

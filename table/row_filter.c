@@ -1,6 +1,6 @@
 #include "table/row_filter.h"
 
-#include "io/avro_binary.h"
+#include "io/avro/binary.h"
 #include "table/entry.h"
 #include "table/projection.h"
 

@@ -52,7 +52,7 @@ static gs_entries entries_for(const gs_data_files *files)
 {
     gs_entries entries = {0};
     for (size_t i = 0; i < files->count; i++)
-        *gs_list_add(&entries) = (gs_entry){GS_ENTRY_EXISTING, files->items[i]};
+        *gs_list_add(&entries) = (gs_manifest_entry){GS_ENTRY_EXISTING, files->items[i]};
     return entries;
 }
 
@@ -65,7 +65,7 @@ static gs_status add_files(builder *snapshot, gs_error *err)
     gs_entries entries = {0};
     gs_status status = GS_OK;
     for (size_t i = 0; i < added->count && status == GS_OK; i++) {
-        *gs_list_add(&entries) = (gs_entry){GS_ENTRY_ADDED, added->items[i]};
+        *gs_list_add(&entries) = (gs_manifest_entry){GS_ENTRY_ADDED, added->items[i]};
         if (entries.count == MERGED_AT_ONCE * FULL_MANIFEST_FILES || i + 1 == added->count) {
             gs_manifest *slot = gs_list_add(&snapshot->manifests);
             *slot = (gs_manifest){0};

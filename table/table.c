@@ -4,8 +4,8 @@
 #include "table/handle.h"
 #include "table/layout.h"
 #include "table/location.h"
+#include "table/metastore/migration_marker.h"
 #include "table/schema.h"
-#include "table/seal.h"
 
 #include <inttypes.h>
 
@@ -43,7 +43,7 @@ static gs_status check_metadata(const gs_table *table, const json_t *metadata, g
 }
 
 /* Takes `version` on success. */
-static gs_status adopt(gs_table *table, gs_version *version, gs_error *err)
+static gs_status adopt(gs_table *table, gs_metadata_version *version, gs_error *err)
 {
     json_t *metadata = version->metadata;
     gs_schema schema;
@@ -55,7 +55,7 @@ static gs_status adopt(gs_table *table, gs_version *version, gs_error *err)
     table->metadata = metadata;
     gs_version_free(&table->version);
     table->version = *version;
-    *version = (gs_version){0};
+    *version = (gs_metadata_version){0};
 
     gs_strings_free(&table->sorted_by);
     gs_field_ids ids = gs_sort_order_columns(metadata);
@@ -80,7 +80,7 @@ static gs_status fail_gone(const gs_table *table, gs_error *err)
                    table->versions.location);
 }
 
-static gs_status move_to(gs_table *table, gs_version *version, gs_error *err)
+static gs_status move_to(gs_table *table, gs_metadata_version *version, gs_error *err)
 {
     gs_status status = gs_seal_refuse(&table->versions, version, err);
     if (status != GS_OK)
@@ -95,7 +95,7 @@ static gs_status move_to(gs_table *table, gs_version *version, gs_error *err)
 
 gs_status gs_table_reload(gs_table *table, gs_error *err)
 {
-    gs_version version;
+    gs_metadata_version version;
     gs_status status =
         table->versions.driver->read(&table->versions, &table->version, &version, err);
     if (status == GS_OK && version.metadata)
@@ -132,7 +132,7 @@ void gs_table_remove_old_versions(const gs_table *table)
 static gs_status settle(const gs_table *table, const json_t *ours, bool *won, gs_error *err)
 {
     gs_table *now;
-    const gs_versions *versions = &table->versions;
+    const gs_metadata_versions *versions = &table->versions;
     gs_status status =
         gs_table_open_named(versions->fs, versions->location, versions->name, &now, err);
     if (status != GS_OK)
@@ -155,7 +155,7 @@ static gs_status settle(const gs_table *table, const json_t *ours, bool *won, gs
 }
 
 /* If this fails, the file is deleted later along with the other old versions. */
-static void withdraw(gs_fs *fs, const gs_version *version)
+static void withdraw(gs_fs *fs, const gs_metadata_version *version)
 {
     gs_error err;
     bool ours;
@@ -165,7 +165,7 @@ static void withdraw(gs_fs *fs, const gs_version *version)
 
 gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *err)
 {
-    gs_version next = gs_version_of(metadata);
+    gs_metadata_version next = gs_version_of(metadata);
     gs_swap outcome;
     gs_status status =
         table->versions.driver->swap(&table->versions, &table->version, &next, &outcome, err);
@@ -186,8 +186,8 @@ gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *
 static gs_table *new_handle(gs_fs *fs, const char *location, gs_table_name name)
 {
     gs_table *table = gs_alloc(1, sizeof *table);
-    table->versions = (gs_versions){name.text ? name.metastore->driver : &gs_folder_driver, fs,
-                                    gs_location_uri(location), name};
+    table->versions = (gs_metadata_versions){name.text ? name.metastore->driver : &gs_folder_driver,
+                                             fs, gs_location_uri(location), name};
     return table;
 }
 
@@ -242,7 +242,7 @@ static gs_status fail_taken(const char *location, gs_error *err)
     return gs_fail(err, GS_CONFLICT, "there is a table at %s already", location);
 }
 
-static gs_status check_folder_for_new_table(const gs_versions *versions, gs_error *err)
+static gs_status check_folder_for_new_table(const gs_metadata_versions *versions, gs_error *err)
 {
     gs_status status = gs_location_check_unnamed(versions->location, err);
     if (status != GS_OK)
@@ -251,9 +251,10 @@ static gs_status check_folder_for_new_table(const gs_versions *versions, gs_erro
     if (status != GS_BAD_CONFIG)
         return status;
     /* The data may be that of a worker which has just made the table. It made that first. */
-    gs_version current;
+    gs_metadata_version current;
     gs_error cause;
-    gs_status reading = gs_folder_driver.read(versions, &(gs_version){0}, &current, &cause);
+    gs_status reading =
+        gs_folder_driver.read(versions, &(gs_metadata_version){0}, &current, &cause);
     gs_version_free(&current);
     if (reading == GS_OK)
         return fail_taken(versions->location, err);

@@ -2,7 +2,7 @@
  * getters return lasts until the next refresh or commit. */
 #pragma once
 #include "table/data_file.h"
-#include "table/metastore.h"
+#include "table/metastore/metastore.h"
 
 typedef struct gs_table gs_table;
 

@@ -1,6 +1,6 @@
 #include "table/verify.h"
 
-#include "io/parquet_footer.h"
+#include "io/parquet/footer.h"
 #include "table/handle.h"
 #include "table/manifest.h"
 

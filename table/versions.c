@@ -53,19 +53,19 @@ static int append_json(const char *text, size_t size, void *buffer)
     return 0;
 }
 
-gs_version gs_version_of(json_t *metadata)
+gs_metadata_version gs_version_of(json_t *metadata)
 {
-    gs_version version = {.metadata = json_incref(metadata)};
+    gs_metadata_version version = {.metadata = json_incref(metadata)};
     json_dump_callback(metadata, append_json, &version.json, JSON_COMPACT);
     return version;
 }
 
-void gs_version_free(gs_version *version)
+void gs_version_free(gs_metadata_version *version)
 {
     json_decref(version->metadata);
     gs_buffer_free(&version->json);
     free(version->path);
-    *version = (gs_version){0};
+    *version = (gs_metadata_version){0};
 }
 
 /* ---- Files ---- */
@@ -113,7 +113,7 @@ static gs_status read_json(gs_fs *fs, const char *path, gs_buffer *out, gs_error
     return status;
 }
 
-gs_status gs_version_read(gs_fs *fs, gs_version *version, gs_error *err)
+gs_status gs_version_read(gs_fs *fs, gs_metadata_version *version, gs_error *err)
 {
     gs_status status = read_json(fs, version->path, &version->json, err);
     if (status != GS_OK)
@@ -126,7 +126,7 @@ gs_status gs_version_read(gs_fs *fs, gs_version *version, gs_error *err)
                : gs_fail(err, GS_BAD_INPUT, "%s: it is damaged: %s", version->path, problem.text);
 }
 
-gs_status gs_version_write(gs_fs *fs, const gs_version *version, gs_way_to_write *write,
+gs_status gs_version_write(gs_fs *fs, const gs_metadata_version *version, gs_way_to_write *write,
                            gs_error *err)
 {
     gs_buffer packed = {0};
@@ -138,13 +138,14 @@ gs_status gs_version_write(gs_fs *fs, const gs_version *version, gs_way_to_write
     return status;
 }
 
-const char *gs_version_ending(const gs_version *version)
+const char *gs_version_ending(const gs_metadata_version *version)
 {
     return gs_metadata_says(version->metadata, GS_VERSION_CODEC, "gzip") ? ".gz.metadata.json"
                                                                          : ".metadata.json";
 }
 
-gs_status gs_version_is_intact(gs_fs *fs, const gs_version *version, bool *intact, gs_error *err)
+gs_status gs_version_is_intact(gs_fs *fs, const gs_metadata_version *version, bool *intact,
+                               gs_error *err)
 {
     gs_buffer json = {0};
     gs_status status = version->path ? read_json(fs, version->path, &json, err) : GS_OK;

@@ -1,8 +1,8 @@
 /* Which version of a table's metadata is current, and the swap that makes another one so. The
  * table's folder, a Hive Metastore and a REST catalog each do this in their own way. */
 #pragma once
-#include "io/fs.h"
-#include "table/metastore.h"
+#include "io/fs/fs.h"
+#include "table/metastore/metastore.h"
 
 #include <jansson.h>
 
@@ -38,23 +38,24 @@ typedef struct {
 
     /* The folder's marks. A table that is made anew there uses the same numbers. */
     int64_t number, size, modified_us;
-} gs_version;
+} gs_metadata_version;
 
 /* It has no path yet. */
-gs_version gs_version_of(json_t *metadata);
-void gs_version_free(gs_version *version);
+gs_metadata_version gs_version_of(json_t *metadata);
+void gs_version_free(gs_metadata_version *version);
 
 /* The file at `version->path`, which is gzipped if its name says so. */
-gs_status gs_version_read(gs_fs *fs, gs_version *version, gs_error *err);
+gs_status gs_version_read(gs_fs *fs, gs_metadata_version *version, gs_error *err);
 typedef gs_status gs_way_to_write(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err);
-gs_status gs_version_write(gs_fs *fs, const gs_version *version, gs_way_to_write *write,
+gs_status gs_version_write(gs_fs *fs, const gs_metadata_version *version, gs_way_to_write *write,
                            gs_error *err);
 
 /* What follows the number in its file's name. */
-const char *gs_version_ending(const gs_version *version);
+const char *gs_version_ending(const gs_metadata_version *version);
 
 /* Whether its file is there, with the same contents. */
-gs_status gs_version_is_intact(gs_fs *fs, const gs_version *version, bool *intact, gs_error *err);
+gs_status gs_version_is_intact(gs_fs *fs, const gs_metadata_version *version, bool *intact,
+                               gs_error *err);
 
 /* Whether a file is named as a metastore's versions are: 00007-<uuid>.metadata.json. */
 bool gs_version_is_metastores(const char *name);
@@ -66,7 +67,7 @@ typedef struct {
     gs_fs *fs;
     char *location;
     gs_table_name name;
-} gs_versions;
+} gs_metadata_versions;
 
 struct gs_metastore {
     const gs_versions_driver *driver;
@@ -84,21 +85,22 @@ typedef enum {
 struct gs_versions_driver {
     /* GS_NOT_FOUND if there is no table. Leaves `out` zeroed if `known` is still current. Free it
      * after a failure too. */
-    gs_status (*read)(const gs_versions *versions, const gs_version *known, gs_version *out,
-                      gs_error *err);
+    gs_status (*read)(const gs_metadata_versions *versions, const gs_metadata_version *known,
+                      gs_metadata_version *out, gs_error *err);
 
     /* Makes `next` current if `base` still is, and fills in the rest of it. After a failure the
      * outcome is unknown. */
-    gs_status (*swap)(const gs_versions *versions, const gs_version *base, gs_version *next,
-                      gs_swap *outcome, gs_error *err);
+    gs_status (*swap)(const gs_metadata_versions *versions, const gs_metadata_version *base,
+                      gs_metadata_version *next, gs_swap *outcome, gs_error *err);
 
     /* Such a swap cannot see that a property has changed, unless the current snapshot has too. */
     bool is_blind_to_properties;
 
     /* A metastore's alone. GS_NOT_FOUND if the name's database is not there. */
-    gs_status (*find_database)(const gs_versions *versions, gs_error *err);
+    gs_status (*find_database)(const gs_metadata_versions *versions, gs_error *err);
 
     /* A metastore's alone. Gives the name to a version that has its file. GS_CONFLICT if the name
      * is taken, which may be by this very call if a reply was lost. */
-    gs_status (*enter)(const gs_versions *versions, const gs_version *version, gs_error *err);
+    gs_status (*enter)(const gs_metadata_versions *versions, const gs_metadata_version *version,
+                       gs_error *err);
 };

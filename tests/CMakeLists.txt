@@ -2,12 +2,13 @@ file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(test_support PRIVATE GS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_support PUBLIC gs_serve avro cmocka)
+target_link_libraries(test_support PUBLIC gs_cli avro cmocka)
 
-# unit/FOLDER/test_NAME.c becomes the program and the test FOLDER_NAME.
-file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" unit/*/test_*.c)
+# unit/ mirrors the source tree. unit/io/fs/test_local.c becomes the program and the test io_fs_local.
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" unit/test_*.c)
 foreach(source ${unit_tests})
     string(REGEX REPLACE "unit/(.*)/test_(.*)\\.c" "\\1_\\2" name ${source})
+    string(REPLACE / _ name ${name})
     gs_program(${name} ${source})
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})

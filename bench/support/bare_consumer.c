@@ -4,7 +4,7 @@
  *     bench_bare_consumer BROKERS TOPIC [PROPERTY=VALUE...]
  */
 #include "core/memory.h"
-#include "io/kafka.h"
+#include "io/kafka/kafka.h"
 
 #include <stdio.h>
 #include <string.h>

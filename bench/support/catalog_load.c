@@ -9,7 +9,7 @@
 #include "catalog/formats/stac.h"
 #include "core/random.h"
 #include "core/timestamp.h"
-#include "pipeline/catalog_site.h"
+#include "pipeline/catalog_context.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -240,13 +240,13 @@ static gs_status add_scenes(gs_catalog *catalog, load within, gs_error *err)
 static gs_status fill_catalog(const char *config, load within, gs_error *err)
 {
     gs_settings *settings;
-    gs_catalog_site site = {0};
+    gs_catalog_context catalog_context = {0};
     gs_status status = gs_settings_load(config, &settings, err);
     if (status == GS_OK)
-        status = gs_catalog_site_open(settings, GS_CATALOG_OR_NEW, &site, err);
+        status = gs_catalog_context_open(settings, GS_CATALOG_OR_NEW, &catalog_context, err);
     if (status == GS_OK)
-        status = add_scenes(site.catalog, within, err);
-    gs_catalog_site_close(&site);
+        status = add_scenes(catalog_context.catalog, within, err);
+    gs_catalog_context_close(&catalog_context);
     gs_settings_free(settings);
     return status;
 }

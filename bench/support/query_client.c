@@ -6,9 +6,9 @@
  */
 #include "bench/support/measure.h"
 #include "core/parallel.h"
-#include "io/text_writer.h"
-#include "pipeline/sql_features.h"
-#include "pipeline/sql_session.h"
+#include "io/csv/text_writer.h"
+#include "query/tables/features.h"
+#include "query/tables/tables.h"
 
 typedef struct {
     gs_session *session;
@@ -48,12 +48,12 @@ int main(int count, char **words)
         return 2;
     gs_error err;
     gs_settings *settings;
-    gs_site site;
+    gs_table_context table_context;
     gs_buffer sql = {0};
     or_exit(gs_settings_load(words[1], &settings, &err), &err);
-    or_exit(gs_site_open(settings, &site, &err), &err);
-    or_exit(gs_fs_read(site.fs, words[3], &sql, &err), &err);
-    gs_session *session = gs_sql_session_open(&site, (gs_session_options){0});
+    or_exit(gs_table_context_open(settings, &table_context, &err), &err);
+    or_exit(gs_fs_read(table_context.fs, words[3], &sql, &err), &err);
+    gs_session *session = gs_sql_session_open(&table_context, (gs_session_options){0});
     gs_sql_add_file(session, "buildings", words[2]);
 
     size_t users = strtoul(words[4], NULL, 10);
@@ -65,7 +65,7 @@ int main(int count, char **words)
     printf("%f %f\n", cpu_seconds() - cpu_s, wall_seconds() - wall_s);
 
     gs_session_free(session);
-    gs_site_close(&site);
+    gs_table_context_close(&table_context);
     gs_settings_free(settings);
     gs_buffer_free(&sql);
     return 0;

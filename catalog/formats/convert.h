@@ -18,8 +18,9 @@ gs_conversion *gs_conversion_read(gs_node *section);
 void gs_conversion_free(gs_conversion *conversion);
 
 /* An Item has an id, "datetime" or both ends of a range (in UTC), and a geometry that is null or in
- * normal form (index/shape.h) with its "bbox". gs_convert gives it a "collection" if it has none.
- * Its themes are the list "geosluice:themes": in an Item's properties, at the top of a Collection.
+ * normal form (index/geometry/shape.h) with its "bbox". gs_convert gives it a "collection" if it
+ * has none. Its themes are the list "geosluice:themes": in an Item's properties, at the top of a
+ * Collection.
  */
 typedef struct {
     json_t *stac;       /* NULL if the record is bad */

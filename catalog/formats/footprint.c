@@ -3,7 +3,7 @@
 #include "catalog/formats/seams.h"
 #include "catalog/geometry.h"
 #include "catalog/json.h"
-#include "index/shape.h"
+#include "index/geometry/shape.h"
 
 #include <math.h>
 

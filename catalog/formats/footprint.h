@@ -20,8 +20,8 @@ json_t *gs_geojson_from_wkt(const char *wkt);
 gs_status gs_footprint_of_box(double west_deg, double south_deg, double east_deg, double north_deg,
                               json_t **out, gs_error *err);
 
-/* Gives the normal form (index/shape.h) as RFC 7946 wants it, and its box. Of mixed parts, those of
- * the highest dimension are kept, as STAC allows no mixture. Where there is no geometry, `*normal`
- * is JSON's null and `*box` is NULL. */
+/* Gives the normal form (index/geometry/shape.h) as RFC 7946 wants it, and its box. Of mixed parts,
+ * those of the highest dimension are kept, as STAC allows no mixture. Where there is no geometry,
+ * `*normal` is JSON's null and `*box` is NULL. */
 gs_status gs_footprint_normalise(const json_t *geometry, json_t **normal, json_t **box,
                                  gs_error *err);

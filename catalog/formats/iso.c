@@ -68,7 +68,7 @@ const gs_layout gs_iso_granule_layout = {
     .records =
         "(/DS_Series/composedOf/DS_DataSet/has/MI_Metadata)[1] | " MENDS_ROOT "[" IS_GRANULE "]",
     .fields =
-        (const gs_field_rule[]){
+        (const gs_property_rule[]){
             {"id", "identificationInfo/*[normalize-space(purpose) = 'GranuleUR']/citation/*/title"},
             {"id", "fileIdentifier"},
             {"collection", ECS_NAME},
@@ -98,7 +98,7 @@ const gs_layout gs_iso_collection_layout = {
     .records = "/DS_Series/seriesMetadata/MI_Metadata | " MENDS_ROOT,
     .is_collection = true,
     .fields =
-        (const gs_field_rule[]){
+        (const gs_property_rule[]){
             {"id", ECS_NAME},
             {"id", JOINED(CITED UMM_CODE("shortname"), ABOUT "citation/*/edition")},
             {"id", "fileIdentifier"},

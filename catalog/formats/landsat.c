@@ -39,7 +39,7 @@ const gs_layout gs_landsat_layout = {
     .name = "landsat-mtl",
     .records = "(. | *)[self::LANDSAT_METADATA_FILE or self::L1_METADATA_FILE]",
     .fields =
-        (const gs_field_rule[]){
+        (const gs_property_rule[]){
             {"id", PRODUCT "LANDSAT_PRODUCT_ID"},
             {"id", "*/LANDSAT_SCENE_ID"},
             {"collection",

@@ -3,8 +3,8 @@
 #include "catalog/formats/footprint.h"
 #include "catalog/formats/stac.h"
 #include "core/number.h"
-#include "core/spelling.h"
 #include "core/timestamp.h"
+#include "core/type_inference.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -123,7 +123,7 @@ static json_t *joined(json_t *values)
 }
 
 /* A list is gathered as an object's keys, which drops repeats. */
-static gs_status read_field(const gs_layout *layout, const gs_field_rule *rule, gs_draft *draft,
+static gs_status read_field(const gs_layout *layout, const gs_property_rule *rule, gs_draft *draft,
                             json_t *lists, gs_error *err)
 {
     unsigned traits = traits_of(rule->target);
@@ -151,7 +151,7 @@ static gs_status read_fields(const gs_layout *layout, gs_draft *draft, gs_error 
     json_t *lists = json_object(), *list;
     const char *name;
     gs_status status = GS_OK;
-    for (const gs_field_rule *rule = layout->fields; rule->target && status == GS_OK; rule++)
+    for (const gs_property_rule *rule = layout->fields; rule->target && status == GS_OK; rule++)
         status = read_field(layout, rule, draft, lists, err);
     json_object_foreach(lists, name, list)
         json_object_set_new(draft->fields, name, gs_json_values(list));

@@ -8,7 +8,7 @@
  * for one target, a list takes what all find, and anything else the first value. */
 typedef struct {
     const char *target, *path;
-} gs_field_rule;
+} gs_property_rule;
 
 typedef enum {
     GS_RING = 1,      /* with edges that are straight in longitude and latitude */
@@ -47,7 +47,7 @@ typedef struct {
     const char *records;     /* from the root */
     const char *time_format; /* strptime's; NULL for ISO 8601 */
     bool is_collection, keeps_case;
-    const gs_field_rule *fields;
+    const gs_property_rule *fields;
     const gs_outline_rule *outlines;
     const gs_asset_rule *assets;
     void (*finish)(gs_draft *draft); /* for what paths cannot say; may be NULL */

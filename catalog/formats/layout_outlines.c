@@ -2,7 +2,7 @@
 #include "catalog/formats/footprint.h"
 #include "catalog/formats/layout.h"
 #include "core/number.h"
-#include "index/shape_wrap.h"
+#include "index/geometry/antimeridian.h"
 
 #include <math.h>
 

@@ -15,20 +15,20 @@ static const char *path_at(gs_node *map, const char *key)
     return read_path(gs_node_get(map, key), NULL);
 }
 
-static const gs_field_rule *read_fields(gs_node *section)
+static const gs_property_rule *read_fields(gs_node *section)
 {
-    GS_LIST(gs_field_rule) rules = {0};
+    GS_LIST(gs_property_rule) rules = {0};
     bool has_id = false;
     for (size_t i = 0; i < gs_node_entry_count(section); i++) {
         gs_node *entry = gs_node_entry(section, i);
         has_id |= strcmp(gs_node_key(entry), "id") == 0;
         for (size_t k = 0; k < gs_node_item_count(entry); k++)
             *gs_list_add(&rules) =
-                (gs_field_rule){gs_node_key(entry), read_path(gs_node_item(entry, k), NULL)};
+                (gs_property_rule){gs_node_key(entry), read_path(gs_node_item(entry, k), NULL)};
     }
     if (section && !has_id)
         gs_node_complain(section, "needs a path for \"id\"");
-    *gs_list_add(&rules) = (gs_field_rule){0};
+    *gs_list_add(&rules) = (gs_property_rule){0};
     return rules.items;
 }
 

@@ -2,7 +2,7 @@
  * the edge of the map cuts it, so the four corners in its metadata can be degrees off. */
 #include "catalog/formats/footprint.h"
 #include "catalog/formats/layout.h"
-#include "index/shape_wrap.h"
+#include "index/geometry/antimeridian.h"
 
 #include <math.h>
 

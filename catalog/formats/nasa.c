@@ -36,7 +36,7 @@ const gs_layout gs_umm_g_layout = {
     .name = "umm-g",
     .records = "self::*[GranuleUR and CollectionReference] | umm[GranuleUR]",
     .fields =
-        (const gs_field_rule[]){
+        (const gs_property_rule[]){
             {"id", "GranuleUR"},
             {"collection",
              NAME_AND_VERSION("CollectionReference/ShortName", "CollectionReference/Version")},
@@ -88,7 +88,7 @@ const gs_layout gs_echo10_layout = {
     .name = "echo10",
     .records = "/Granule | /results/result/Granule | /GranuleMetaDataFile/Granules/Granule",
     .fields =
-        (const gs_field_rule[]){
+        (const gs_property_rule[]){
             {"id", "GranuleUR"},
             {"collection", NAME_AND_VERSION("Collection/ShortName", "Collection/VersionId")},
             {"collection", "Collection/DataSetId"},
@@ -162,7 +162,7 @@ const gs_layout gs_ecs_layout = {
     .name = "hdf-xml",
     .records = "/GranuleMetaDataFile/GranuleURMetaData",
     .fields =
-        (const gs_field_rule[]){
+        (const gs_property_rule[]){
             {"id", "ECSDataGranule/LocalGranuleID"},
             {"id", "DataFiles/DataFileContainer/DistributedFileName"},
             {"id", "GranuleUR"},

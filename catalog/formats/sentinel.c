@@ -55,7 +55,7 @@ const gs_layout gs_sentinel1_layout = {
     .name = "sentinel-1",
     .records = "/XFDU[" SAFE "platform/familyName = 'SENTINEL-1']",
     .fields =
-        (const gs_field_rule[]){
+        (const gs_property_rule[]){
             {"collection",
              "concat('sentinel-1-', translate(" S1_PRODUCT "productType, 'CDGLNORS', 'cdglnors'))"},
             {"start_datetime", SAFE "acquisitionPeriod/startTime"},
@@ -110,7 +110,7 @@ const gs_layout gs_sentinel2_layout = {
     .name = "sentinel-2",
     .records = "/Level-1C_User_Product | /Level-2A_User_Product",
     .fields =
-        (const gs_field_rule[]){
+        (const gs_property_rule[]){
             {"id", "substring-before(" S2_PRODUCT "PRODUCT_URI, '.SAFE')"},
             {"id", "substring-before(" S2_PRODUCT "PRODUCT_URI_2A, '.SAFE')"},
             {"id", S2_PRODUCT "PRODUCT_URI"},

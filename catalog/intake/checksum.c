@@ -8,9 +8,9 @@ typedef struct {
     unsigned size;
 } raw_digest;
 
-gs_digest gs_in_hex(const unsigned char *bytes, size_t size)
+gs_hex_digest gs_in_hex(const unsigned char *bytes, size_t size)
 {
-    gs_digest digest = {0};
+    gs_hex_digest digest = {0};
     for (size_t i = 0; i < size; i++)
         snprintf(digest.hex + 2 * i, 3, "%02x", bytes[i]);
     return digest;
@@ -23,13 +23,13 @@ static raw_digest digest_of(const EVP_MD *method, gs_bytes data)
     return raw;
 }
 
-gs_digest gs_sha256(gs_bytes data)
+gs_hex_digest gs_sha256(gs_bytes data)
 {
     raw_digest raw = digest_of(EVP_sha256(), data);
     return gs_in_hex(raw.bytes, raw.size);
 }
 
-bool gs_digest_file(const char *algorithm, FILE *file, gs_digest *out)
+bool gs_digest_file(const char *algorithm, FILE *file, gs_hex_digest *out)
 {
     EVP_MD_CTX *context = EVP_MD_CTX_new();
     char block[1 << 16];
@@ -54,7 +54,7 @@ gs_status gs_checksum_verify(const char *claim, gs_bytes data, gs_error *err)
         return gs_fail(err, GS_BAD_INPUT, "its checksum must be written as sha256:HEX, or md5:HEX");
 
     raw_digest raw = digest_of(method, data);
-    gs_digest actual = gs_in_hex(raw.bytes, raw.size);
+    gs_hex_digest actual = gs_in_hex(raw.bytes, raw.size);
     const char *value = claim + name_size + 1;
     char base64[2 * EVP_MAX_MD_SIZE];
     size_t size = (size_t)EVP_EncodeBlock((unsigned char *)base64, raw.bytes, (int)raw.size);

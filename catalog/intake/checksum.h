@@ -5,15 +5,15 @@
 
 typedef struct {
     char hex[2 * 64 + 1];
-} gs_digest;
+} gs_hex_digest;
 
 /* Of at most 64 bytes. */
-gs_digest gs_in_hex(const unsigned char *bytes, size_t size);
+gs_hex_digest gs_in_hex(const unsigned char *bytes, size_t size);
 
-gs_digest gs_sha256(gs_bytes data);
+gs_hex_digest gs_sha256(gs_bytes data);
 
 /* `algorithm` is such as "MD5" or "SHA-256". False if it is unknown, or the file unreadable. */
-bool gs_digest_file(const char *algorithm, FILE *file, gs_digest *out);
+bool gs_digest_file(const char *algorithm, FILE *file, gs_hex_digest *out);
 
 /* `claim` is "sha256:HEX", or "sha-256=:BASE64:" as in a Content-Digest header. GS_BAD_INPUT if
  * `data` does not have that checksum. */

@@ -61,14 +61,14 @@ gs_status gs_delivery_clear(gs_delivery *delivery, const char *kind, gs_error *e
     return status;
 }
 
-void gs_delivery_reject(gs_delivery *delivery, gs_sender sender, gs_bytes original,
+void gs_delivery_reject(gs_delivery *delivery, gs_submitter sender, gs_bytes original,
                         const char *reason)
 {
     char *from = gs_strndup(sender.address, strcspn(sender.address, "?"));
 
     /* The same bytes from the same place are one reject, however often they come. */
     char *identity = gs_format("%s %s %s", gs_sha256(original).hex, from, reason);
-    gs_digest id = gs_sha256(gs_bytes_of(identity));
+    gs_hex_digest id = gs_sha256(gs_bytes_of(identity));
     id.hex[REJECT_ID_DIGITS] = '\0';
 
     json_t *reject = json_pack("{ss so so sI}", "id", id.hex, "from", gs_state_text(from), "reason",
@@ -85,7 +85,7 @@ void gs_delivery_reject(gs_delivery *delivery, gs_sender sender, gs_bytes origin
     free(from);
 }
 
-static void add_record(gs_delivery *delivery, gs_sender sender, const gs_converted *record)
+static void add_record(gs_delivery *delivery, gs_submitter sender, const gs_converted *record)
 {
     gs_error err;
     gs_bytes original = gs_buffer_bytes(&record->original);
@@ -105,14 +105,14 @@ static void add_record(gs_delivery *delivery, gs_sender sender, const gs_convert
     }
 }
 
-void gs_delivery_add(gs_delivery *delivery, gs_sender sender, const gs_converted_list *records)
+void gs_delivery_add(gs_delivery *delivery, gs_submitter sender, const gs_converted_list *records)
 {
     for (size_t i = 0; i < records->count; i++)
         add_record(delivery, sender, &records->items[i]);
 }
 
-void gs_delivery_push(gs_delivery *delivery, gs_sender sender, gs_bytes document, const char *name,
-                      const char *checksum)
+void gs_delivery_push(gs_delivery *delivery, gs_submitter sender, gs_bytes document,
+                      const char *name, const char *checksum)
 {
     gs_error err;
     gs_status status = checksum ? gs_checksum_verify(checksum, document, &err) : GS_OK;

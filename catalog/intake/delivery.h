@@ -23,17 +23,17 @@ typedef struct {
 typedef struct {
     const json_t *provider; /* NULL for a stranger */
     const char *address;
-} gs_sender;
+} gs_submitter;
 
 /* Adds the records that pass the provider's checks, and the others as rejects. */
-void gs_delivery_add(gs_delivery *delivery, gs_sender sender, const gs_converted_list *records);
+void gs_delivery_add(gs_delivery *delivery, gs_submitter sender, const gs_converted_list *records);
 
-void gs_delivery_reject(gs_delivery *delivery, gs_sender sender, gs_bytes original,
+void gs_delivery_reject(gs_delivery *delivery, gs_submitter sender, gs_bytes original,
                         const char *reason);
 
 /* A document that was pushed. `name` and `checksum` (catalog/intake/checksum.h) may be NULL. */
-void gs_delivery_push(gs_delivery *delivery, gs_sender sender, gs_bytes document, const char *name,
-                      const char *checksum);
+void gs_delivery_push(gs_delivery *delivery, gs_submitter sender, gs_bytes document,
+                      const char *name, const char *checksum);
 
 /* Adds the deletion of a record, if the provider may make it. */
 gs_status gs_delivery_delete(gs_delivery *delivery, const json_t *provider, gs_key key,

@@ -43,7 +43,7 @@ static json_t *signer_of(gs_catalog *catalog, const char *topic, const rd_kafka_
     return provider;
 }
 
-static void add_deletion(gs_delivery *delivery, gs_sender sender, order asked)
+static void add_deletion(gs_delivery *delivery, gs_submitter sender, order asked)
 {
     char *id = asked.subject.data ? gs_strndup(asked.subject.data, asked.subject.size) : NULL;
     gs_error err;
@@ -68,7 +68,7 @@ void gs_message_deliver(gs_delivery *delivery, const char *topic, const rd_kafka
     char *address = gs_format("%s, partition %" PRId32 ", offset %" PRId64, topic,
                               message->partition, message->offset);
     json_t *provider = signer_of(delivery->intake->catalog, topic, message, asked);
-    gs_sender sender = {provider, address};
+    gs_submitter sender = {provider, address};
     if (!provider)
         gs_delivery_reject(delivery, sender, document,
                            "its headers \"provider\" and \"signature\" are missing or not valid");

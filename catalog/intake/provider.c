@@ -38,7 +38,7 @@ json_t *gs_provider_of_token(gs_catalog *catalog, const char *token)
     json_t *provider;
     gs_state_get(catalog, GS_PROVIDER, name, &provider, &(gs_error){0});
     free(name);
-    gs_digest given = gs_sha256(gs_bytes_of(token));
+    gs_hex_digest given = gs_sha256(gs_bytes_of(token));
     const char *known = gs_json_text(provider, "token_sha256");
     if (strlen(known) == strlen(given.hex) && CRYPTO_memcmp(known, given.hex, strlen(known)) == 0)
         return provider;

@@ -104,7 +104,7 @@ size_t gs_pull_add_reply(gs_pull *pull, const gs_fetched *fetched, int64_t *newe
         if (newest_us)
             *newest_us = GS_MAX(*newest_us, record->revised_us);
     }
-    gs_delivery_add(&pull->delivery, (gs_sender){pull->provider, fetched->url}, &records);
+    gs_delivery_add(&pull->delivery, (gs_submitter){pull->provider, fetched->url}, &records);
     size_t count = records.count;
     gs_converted_list_free(&records);
     return count;

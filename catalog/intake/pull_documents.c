@@ -76,7 +76,7 @@ void gs_document_failed(gs_pull *pull, const char *address, gs_status fault, con
     if (fault == GS_UNAVAILABLE)
         gs_error_prefix(&reason, "given up after %lld attempts", attempts);
     size_t mark = gs_document_begin(pull, address);
-    gs_delivery_reject(&pull->delivery, (gs_sender){pull->provider, address}, contents,
+    gs_delivery_reject(&pull->delivery, (gs_submitter){pull->provider, address}, contents,
                        reason.message);
     gs_document_done(pull, address, mark, stamp);
 }

@@ -59,7 +59,7 @@ static gs_status check_sidecars(const gs_pull *pull, const char *address, gs_byt
     for (size_t i = 0; i < GS_COUNT(checksum_endings) && status == GS_OK; i++) {
         char *sidecar = gs_format("%s.%s", address, checksum_endings[i]);
         gs_buffer line = {0};
-        if (read_inside(pull, sidecar, sizeof(gs_digest), &line)) {
+        if (read_inside(pull, sidecar, sizeof(gs_hex_digest), &line)) {
             const char *text = gs_buffer_text(&line);
             char *claim =
                 gs_format("%s:%.*s", checksum_endings[i], (int)strcspn(text, " \t\r\n"), text);
@@ -88,7 +88,7 @@ static gs_status check_asset(const gs_pull *pull, const char *address, const jso
         *algorithm = gs_multihash_split(gs_json_text(asset, "file:checksum"), &stated);
     char *path = beside(address, asset);
     struct stat info;
-    gs_digest actual;
+    gs_hex_digest actual;
     FILE *file = size || algorithm ? open_inside(pull, path, &info) : NULL;
     gs_status status = GS_OK;
     if (file && json_is_integer(size) && json_integer_value(size) != info.st_size)
@@ -160,7 +160,7 @@ static gs_status read_file(gs_pull *pull, const char *address, json_t *stamp, gs
     }
     if (fault == GS_OK && status == GS_OK) {
         size_t mark = gs_document_begin(pull, address);
-        gs_delivery_add(&pull->delivery, (gs_sender){pull->provider, address}, &records);
+        gs_delivery_add(&pull->delivery, (gs_submitter){pull->provider, address}, &records);
         gs_document_done(pull, address, mark, json_incref(stamp));
     }
     gs_converted_list_free(&records);
@@ -183,7 +183,7 @@ static gs_status consider(gs_pull *pull, const FTSENT *entry, gs_error *err)
 {
     const char *address = entry->fts_path + strlen(pull->address) + 1;
     if (!gs_text_is_utf8(gs_bytes_of(address))) {
-        gs_delivery_reject(&pull->delivery, (gs_sender){pull->provider, address}, (gs_bytes){0},
+        gs_delivery_reject(&pull->delivery, (gs_submitter){pull->provider, address}, (gs_bytes){0},
                            "its name is not UTF-8");
         return GS_OK;
     }

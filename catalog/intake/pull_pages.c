@@ -184,7 +184,7 @@ static void end_pass(gs_pull *pull, const json_t *cursor)
 static bool is_repeated(json_t *visited, const json_t *request)
 {
     char *text = json_dumps(request, JSON_SORT_KEYS);
-    gs_digest key = gs_sha256(gs_bytes_of(text));
+    gs_hex_digest key = gs_sha256(gs_bytes_of(text));
     free(text);
     bool was_visited = json_object_get(visited, key.hex);
     json_object_set_new(visited, key.hex, json_true());

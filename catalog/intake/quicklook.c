@@ -55,7 +55,7 @@ static char *path_of(const gs_catalog_intake *intake, const char *kind, const js
     char *identity =
         gs_format("%s\n%s\n%s\n%s", gs_json_text(item, "collection"), gs_json_text(item, "id"),
                   edition, gs_json_text(gs_quicklook_asset(item, 0), "href"));
-    gs_digest name = gs_sha256(gs_bytes_of(identity));
+    gs_hex_digest name = gs_sha256(gs_bytes_of(identity));
     free(identity);
     return gs_format("%s/_geosluice/quicklooks/%s/%.1s/%s", intake->location, kind, name.hex,
                      name.hex + 1);

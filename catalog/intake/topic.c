@@ -3,8 +3,8 @@
 #include "catalog/intake/delivery.h"
 #include "catalog/intake/message.h"
 #include "core/log.h"
-#include "io/kafka_group.h"
-#include "io/kafka_loss.h"
+#include "io/kafka/group.h"
+#include "io/kafka/loss.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -93,7 +93,7 @@ static position cross_gap(const gs_push_topic *topic, int32_t partition, positio
 {
     char *id = offset_id(topic, partition);
     gs_log(GS_LOG_ERROR, "%s: %s", topic->name, loss->message);
-    gs_delivery_reject(losses, (gs_sender){NULL, topic->name}, (gs_bytes){0}, loss->message);
+    gs_delivery_reject(losses, (gs_submitter){NULL, topic->name}, (gs_bytes){0}, loss->message);
     gs_delivery_set(losses, GS_PUSH_OFFSET, id, position_to_json(after));
     free(id);
     return after;
@@ -137,7 +137,7 @@ static gs_status find_ends(const gs_push_topic *topic, int64_t which, int64_t **
 static gs_status take_position(gs_push_topic *topic, gs_error *err)
 {
     rd_kafka_t *client = gs_group_client(topic->group);
-    gs_group_hold(topic->group);
+    gs_group_pause(topic->group);
     gs_status status = gs_kafka_describe(client, topic->name, &topic->about, err);
     if (status == GS_OK)
         status = gs_catalog_follow(topic->intake->catalog, err);
@@ -249,7 +249,7 @@ static gs_status recover(gs_push_topic *topic, const rd_kafka_message_t *error, 
     if (status == GS_OK)
         status = gs_delivery_commit(&losses, err);
     gs_delivery_free(&losses);
-    gs_group_cast_adrift(topic->group);
+    gs_group_require_seek(topic->group);
     return status;
 }
 
@@ -285,10 +285,10 @@ static gs_status consume(gs_push_topic *topic, gs_error *err)
 gs_status gs_push_topic_step(gs_push_topic *topic, gs_error *err)
 {
     gs_status status =
-        gs_group_is_adrift(topic->group) ? take_position(topic, err) : consume(topic, err);
+        gs_group_needs_seek(topic->group) ? take_position(topic, err) : consume(topic, err);
     if (status != GS_OK)
-        gs_group_cast_adrift(topic->group);
-    if (gs_group_is_adrift(topic->group))
+        gs_group_require_seek(topic->group);
+    if (gs_group_needs_seek(topic->group))
         let_go(topic);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "the topic %s", topic->name);
 }

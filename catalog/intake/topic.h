@@ -2,7 +2,7 @@
  * provider belongs to a partition, and is pulled by the worker that holds it. */
 #pragma once
 #include "catalog/intake/intake.h"
-#include "io/kafka.h"
+#include "io/kafka/kafka.h"
 
 typedef struct {
     gs_kafka_options kafka;

@@ -19,7 +19,7 @@ static json_t *values_in(const char *facet, const char *stored)
 }
 
 /* The row has a column for each facet, and then a count. */
-static void add_row(const gs_plan *plan, sqlite3_stmt *row, json_t *all)
+static void add_row(const gs_search_plan *plan, sqlite3_stmt *row, json_t *all)
 {
     int64_t count = sqlite3_column_int64(row, GS_COUNT(facets));
     bool is_hidden = json_object_get(plan->hidden, gs_db_text(row, 1));
@@ -42,18 +42,19 @@ gs_status gs_catalog_count(gs_catalog *catalog, const gs_search *search, json_t 
     json_t *all = json_pack("{s:i}", "total", 0);
     for (size_t i = 0; i < GS_COUNT(facets); i++)
         json_object_set_new(all, facets[i], json_object());
-    gs_plan plan;
-    gs_status status = gs_plan_begin(catalog, search, false, &plan, err);
+    gs_search_plan plan;
+    gs_status status = gs_search_plan_begin(catalog, search, false, &plan, err);
     if (status == GS_OK) {
         sqlite3_stmt *rows =
             plan.takes_all && !search->of_collections
                 ? gs_db_query(plan.db, "SELECT * FROM tallies WHERE count > 0", "")
-                : gs_plan_select(&plan, "source, collection, platform, themes, month, count(*)",
-                                 "GROUP BY 1, 2, 3, 4, 5");
+                : gs_search_plan_select(&plan,
+                                        "source, collection, platform, themes, month, count(*)",
+                                        "GROUP BY 1, 2, 3, 4, 5");
         while (gs_db_next(plan.db, rows))
             add_row(&plan, rows, all);
     }
-    status = gs_plan_end(&plan, status, err);
+    status = gs_search_plan_end(&plan, status, err);
     if (status != GS_OK)
         json_decref(all);
     *out = status == GS_OK ? all : NULL;

@@ -23,7 +23,7 @@ typedef enum {
 } value_type;
 
 typedef struct {
-    gs_plan *plan;
+    gs_search_plan *plan;
     gs_buffer *sql;
     size_t predicates, values;
     const json_t *listed; /* the property whose items the comparison in hand goes through */
@@ -55,7 +55,7 @@ static bool names_time(const char *name)
 }
 
 /* `arrow` is "->" for JSON, or "->>" for an SQL value. */
-static void append_from_document(const gs_plan *plan, const char *name, const char *arrow,
+static void append_from_document(const gs_search_plan *plan, const char *name, const char *arrow,
                                  gs_buffer *sql)
 {
     char *value = sqlite3_mprintf(
@@ -88,7 +88,7 @@ static const char *column_of(const char *name, value_type type)
 }
 
 /* With `as_item` it stands for each item of the property in turn. */
-static gs_status append_property(const gs_plan *plan, const char *name, value_type type,
+static gs_status append_property(const gs_search_plan *plan, const char *name, value_type type,
                                  bool as_item, gs_buffer *sql, gs_error *err)
 {
     static const char *const readers[] = {
@@ -107,7 +107,7 @@ static gs_status append_property(const gs_plan *plan, const char *name, value_ty
     return GS_OK;
 }
 
-gs_status gs_cql_append_property(const gs_plan *plan, const char *name, gs_buffer *sql,
+gs_status gs_cql_append_property(const gs_search_plan *plan, const char *name, gs_buffer *sql,
                                  gs_error *err)
 {
     if (is_named(name, "geometry"))
@@ -186,7 +186,7 @@ static gs_status add_value(compiler *self, const json_t *node, value_type type)
 /* ---- Predicates ---- */
 
 /* Lets the index do what it can for a comparison that every match must meet. */
-static void narrow(gs_plan *plan, const json_t *node)
+static void narrow(gs_search_plan *plan, const json_t *node)
 {
     const char *name = gs_json_text_or_null(argument(node, 0), "property");
     const json_t *value = argument(node, 1);
@@ -208,7 +208,7 @@ static void narrow(gs_plan *plan, const json_t *node)
         are_indexed &= text && *text && !gs_holds_link(gs_bytes_of(text));
     }
     if (are_indexed)
-        gs_plan_require_facet(plan, gs_cql_bare_name(name), values);
+        gs_search_plan_require_facet(plan, gs_cql_bare_name(name), values);
     json_decref(values);
 }
 
@@ -219,9 +219,9 @@ static gs_status add_intersects(compiler *self, const json_t *node, bool require
         !argument(node, shape_at))
         return gs_fail(self->err, GS_BAD_INPUT, "S_INTERSECTS takes \"geometry\" and a shape");
     GEOSGeometry *shape;
-    gs_status status = gs_plan_read_shape(argument(node, shape_at), &shape, self->err);
+    gs_status status = gs_search_plan_read_shape(argument(node, shape_at), &shape, self->err);
     if (status == GS_OK)
-        gs_plan_touch(self->plan, shape, required, self->sql);
+        gs_search_plan_touch(self->plan, shape, required, self->sql);
     return status;
 }
 
@@ -346,7 +346,7 @@ static gs_status add_predicate(compiler *self, const json_t *node, bool required
     return status;
 }
 
-gs_status gs_cql_add_filter(gs_plan *plan, const json_t *filter, gs_error *err)
+gs_status gs_cql_add_filter(gs_search_plan *plan, const json_t *filter, gs_error *err)
 {
     const char *language = gs_json_text_or_null(plan->search->parameters, "filter-lang"),
                *crs = gs_json_text_or_null(plan->search->parameters, "filter-crs");

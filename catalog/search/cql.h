@@ -3,11 +3,11 @@
 #include "catalog/search/plan.h"
 
 /* `filter` is CQL2 JSON, or a string of CQL2 text. */
-gs_status gs_cql_add_filter(gs_plan *plan, const json_t *filter, gs_error *err);
+gs_status gs_cql_add_filter(gs_search_plan *plan, const json_t *filter, gs_error *err);
 
 /* Appends a property's value, as records are sorted by it. For a record that is hidden from the
  * viewer, a value that holds a link is null. */
-gs_status gs_cql_append_property(const gs_plan *plan, const char *name, gs_buffer *sql,
+gs_status gs_cql_append_property(const gs_search_plan *plan, const char *name, gs_buffer *sql,
                                  gs_error *err);
 
 /* Without "properties." before it. */

@@ -6,7 +6,7 @@
  *     casei(v)                  text with its letter case folded
  */
 #pragma once
-#include "index/geos.h"
+#include "index/geometry/geos.h"
 
 #include <sqlite3.h>
 

@@ -1,8 +1,8 @@
 #include "catalog/search/index.h"
 
 #include "catalog/search/indexer.h"
+#include "core/backoff.h"
 #include "core/log.h"
-#include "core/stall.h"
 
 #include <inttypes.h>
 
@@ -123,11 +123,11 @@ static gs_status build(gs_db *db, gs_table *table, bool anyway, gs_error *err)
 /* SQLite does not wait for its turn to change a file's journal mode. */
 static gs_status build_in_turn(gs_db *db, gs_table *table, bool anyway, gs_error *err)
 {
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do
         status = build(db, table, anyway, err);
-    while (gs_stall_retry(&stall, status, err));
+    while (gs_backoff_retry(&backoff, status, err));
     return status;
 }
 
@@ -168,7 +168,7 @@ gs_status gs_index_tidy(gs_db *db, bool *done, gs_error *err)
     return gs_db_finish(db, GS_OK, err);
 }
 
-gs_entry_state gs_index_find(gs_db *db, gs_key key)
+gs_indexed_entry gs_index_find(gs_db *db, gs_key key)
 {
     sqlite3_stmt *row = gs_db_query(
         db,
@@ -176,9 +176,9 @@ gs_entry_state gs_index_find(gs_db *db, gs_key key)
         "    WHERE k.kind = ? AND k.collection = ? AND k.id = ?",
         "sss", key.kind, key.collection ? key.collection : "", key.id);
     if (!gs_db_next(db, row))
-        return (gs_entry_state){0};
-    return (gs_entry_state){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                            gs_db_bytes(row, 2)};
+        return (gs_indexed_entry){0};
+    return (gs_indexed_entry){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                              gs_db_bytes(row, 2)};
 }
 
 json_t *gs_index_list(gs_db *db, const char *kind)

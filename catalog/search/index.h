@@ -33,9 +33,9 @@ gs_index_state gs_index_progress(gs_db *db);
 typedef struct {
     int64_t revision, revised_us;
     gs_bytes document;
-} gs_entry_state;
+} gs_indexed_entry;
 
-gs_entry_state gs_index_find(gs_db *db, gs_key key);
+gs_indexed_entry gs_index_find(gs_db *db, gs_key key);
 
 /* As gs_catalog_list. */
 json_t *gs_index_list(gs_db *db, const char *kind);

@@ -18,7 +18,7 @@ typedef struct {
 } sort_key;
 
 typedef struct {
-    gs_plan plan;
+    gs_search_plan plan;
     sort_key keys[MAX_SORT_KEYS];
     size_t key_count, limit, bytes;
     json_t *after, *last;    /* places */
@@ -112,7 +112,7 @@ static bool was_walked(const pager *self, size_t count, int64_t position)
 
 /* A first page holds every record of the better ranks by now, so the index need not find them
  * again. */
-static bool walk_leg(pager *self, sqlite3_stmt *rows, gs_leg leg, bool backwards)
+static bool walk_leg(pager *self, sqlite3_stmt *rows, gs_scan_range leg, bool backwards)
 {
     if (self->after) {
         json_int_t rank = json_integer_value(json_array_get(self->after, 0)),
@@ -143,7 +143,7 @@ static bool walk_leg(pager *self, sqlite3_stmt *rows, gs_leg leg, bool backwards
 
 static void walk(pager *self)
 {
-    gs_plan *plan = &self->plan;
+    gs_search_plan *plan = &self->plan;
     bool backwards = self->key_count > 0 && !self->keys[0].is_descending;
     char *sql = gs_format("SELECT e.position FROM terms CROSS JOIN entries e"
                           " WHERE terms MATCH ?1 AND terms.rowid BETWEEN ?2 AND ?3"
@@ -218,7 +218,7 @@ static gs_status sort(pager *self, gs_error *err)
     gs_buffer_printf(&rest, "e.position LIMIT %zu", self->limit + 1);
     if (status == GS_OK) {
         sqlite3_stmt *rows =
-            gs_plan_select(&self->plan, gs_buffer_text(&columns), gs_buffer_text(&rest));
+            gs_search_plan_select(&self->plan, gs_buffer_text(&columns), gs_buffer_text(&rest));
         bind_resumption(self, rows);
         for (bool has_room = true; has_room && gs_db_next(db, rows);)
             has_room = add_record(self, place_of(rows));
@@ -235,7 +235,7 @@ gs_status gs_catalog_search(gs_catalog *catalog, const gs_search *search, gs_pag
     pager self = {.page = out};
     gs_status status = read_paging(&self, search, err);
     if (status == GS_OK)
-        status = gs_plan_begin(catalog, search, self.key_count == 0, &self.plan, err);
+        status = gs_search_plan_begin(catalog, search, self.key_count == 0, &self.plan, err);
     if (status == GS_OK && follows_index(&self))
         walk(&self);
     else if (status == GS_OK)
@@ -243,7 +243,7 @@ gs_status gs_catalog_search(gs_catalog *catalog, const gs_search *search, gs_pag
     json_decref(self.after);
     json_decref(self.last);
     free(self.walked.items);
-    return gs_plan_end(&self.plan, status, err);
+    return gs_search_plan_end(&self.plan, status, err);
 }
 
 void gs_page_free(gs_page *page)

@@ -12,15 +12,16 @@ enum {
     MAX_LIST_ITEMS = 1000
 };
 
-const json_t *gs_plan_parameter(const gs_plan *plan, const char *name)
+const json_t *gs_search_plan_parameter(const gs_search_plan *plan, const char *name)
 {
     const json_t *value = json_object_get(plan->search->parameters, name);
     return json_is_null(value) ? NULL : value;
 }
 
-gs_status gs_plan_texts(const gs_plan *plan, const char *name, json_t **out, gs_error *err)
+gs_status gs_search_plan_texts(const gs_search_plan *plan, const char *name, json_t **out,
+                               gs_error *err)
 {
-    json_t *value = (json_t *)gs_plan_parameter(plan, name);
+    json_t *value = (json_t *)gs_search_plan_parameter(plan, name);
     json_t *list = *out = json_is_string(value) ? json_pack("[O]", value) : json_incref(value);
     bool sound = !list || (json_is_array(list) && json_array_size(list) <= MAX_LIST_ITEMS);
     for (size_t i = 0; i < json_array_size(list); i++)
@@ -30,7 +31,7 @@ gs_status gs_plan_texts(const gs_plan *plan, const char *name, json_t **out, gs_
                            MAX_LIST_ITEMS);
 }
 
-void gs_plan_require(gs_plan *plan, gs_buffer *terms)
+void gs_search_plan_require(gs_search_plan *plan, gs_buffer *terms)
 {
     if (terms->size > 0)
         gs_buffer_printf(&plan->terms, "%s(%s)", plan->terms.size > 0 ? " AND " : "",
@@ -52,7 +53,7 @@ static json_t *platforms_among(const json_t *values)
     return all;
 }
 
-void gs_plan_require_facet(gs_plan *plan, const char *facet, const json_t *values)
+void gs_search_plan_require_facet(gs_search_plan *plan, const char *facet, const json_t *values)
 {
     json_t *platforms = strcmp(facet, "platform") == 0 ? platforms_among(values) : NULL;
     const json_t *wanted = platforms ? platforms : values;
@@ -61,11 +62,11 @@ void gs_plan_require_facet(gs_plan *plan, const char *facet, const json_t *value
         gs_buffer_printf(&terms, "%s", i > 0 ? " OR" : "");
         gs_terms_facet(facet, gs_bytes_of(json_string_value(json_array_get(wanted, i))), &terms);
     }
-    gs_plan_require(plan, &terms);
+    gs_search_plan_require(plan, &terms);
     json_decref(platforms);
 }
 
-static gs_status add_facets(gs_plan *plan, gs_error *err)
+static gs_status add_facets(gs_search_plan *plan, gs_error *err)
 {
     static const char *const facets[][2] = {{"ids", "id"},
                                             {"collections", "collection"},
@@ -75,9 +76,9 @@ static gs_status add_facets(gs_plan *plan, gs_error *err)
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < GS_COUNT(facets); i++) {
         json_t *values;
-        status = gs_plan_texts(plan, facets[i][0], &values, err);
+        status = gs_search_plan_texts(plan, facets[i][0], &values, err);
         if (status == GS_OK)
-            gs_plan_require_facet(plan, facets[i][1], values);
+            gs_search_plan_require_facet(plan, facets[i][1], values);
         json_decref(values);
     }
     return status;
@@ -100,9 +101,9 @@ static bool read_end(gs_bytes text, int64_t *time_us)
     return true;
 }
 
-static gs_status add_period(gs_plan *plan, gs_error *err)
+static gs_status add_period(gs_search_plan *plan, gs_error *err)
 {
-    const json_t *value = gs_plan_parameter(plan, "datetime");
+    const json_t *value = gs_search_plan_parameter(plan, "datetime");
     if (!value)
         return GS_OK;
     const char *text = json_is_string(value) ? json_string_value(value) : "",
@@ -120,27 +121,27 @@ static gs_status add_period(gs_plan *plan, gs_error *err)
     return GS_OK;
 }
 
-static void add_revisions(gs_plan *plan)
+static void add_revisions(gs_search_plan *plan)
 {
     const gs_search *search = plan->search;
     if (search->revised_last == 0)
         return;
     gs_buffer terms = {0};
     gs_terms_revised(search->revised_after, search->revised_last, &terms);
-    gs_plan_require(plan, &terms);
+    gs_search_plan_require(plan, &terms);
     gs_buffer_printf(&plan->where, " AND e.revision > %" PRId64 " AND e.revision <= %" PRId64,
                      search->revised_after, search->revised_last);
 }
 
-gs_status gs_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranked, gs_plan *out,
-                        gs_error *err)
+gs_status gs_search_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranked,
+                               gs_search_plan *out, gs_error *err)
 {
-    *out = (gs_plan){.catalog = catalog,
-                     .search = search,
-                     .from_us = GS_START_OF_TIME,
-                     .until_us = GS_END_OF_TIME,
-                     .earliest_us = GS_START_OF_TIME,
-                     .latest_us = GS_END_OF_TIME};
+    *out = (gs_search_plan){.catalog = catalog,
+                            .search = search,
+                            .from_us = GS_START_OF_TIME,
+                            .until_us = GS_END_OF_TIME,
+                            .earliest_us = GS_START_OF_TIME,
+                            .latest_us = GS_END_OF_TIME};
     gs_status status = gs_parameters_check(search->parameters, err);
     if (status == GS_OK)
         status = gs_catalog_borrow(catalog, &out->db, err);
@@ -154,13 +155,13 @@ gs_status gs_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranke
     if (status == GS_OK)
         status = add_period(out, err);
     if (status == GS_OK)
-        status = gs_plan_add_place(out, err);
-    if (status == GS_OK && gs_plan_parameter(out, "filter"))
-        status = gs_cql_add_filter(out, gs_plan_parameter(out, "filter"), err);
-    return status == GS_OK ? gs_plan_add_legs(out, ranked, err) : status;
+        status = gs_search_plan_add_place(out, err);
+    if (status == GS_OK && gs_search_plan_parameter(out, "filter"))
+        status = gs_cql_add_filter(out, gs_search_plan_parameter(out, "filter"), err);
+    return status == GS_OK ? gs_search_plan_add_ranges(out, ranked, err) : status;
 }
 
-gs_status gs_plan_end(gs_plan *plan, gs_status status, gs_error *err)
+gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *err)
 {
     status = gs_catalog_give_back(plan->catalog, plan->db, status, err);
     for (size_t i = 0; i < plan->legs.count; i++) {
@@ -175,12 +176,13 @@ gs_status gs_plan_end(gs_plan *plan, gs_status status, gs_error *err)
     return status;
 }
 
-sqlite3_stmt *gs_plan_select(gs_plan *plan, const char *columns, const char *rest)
+sqlite3_stmt *gs_search_plan_select(gs_search_plan *plan, const char *columns, const char *rest)
 {
     gs_buffer sql = {0};
     gs_buffer_printf(&sql, "WITH legs (wanted, first, last) AS (VALUES ");
     /* Terms hold no apostrophe. */
-    for (const gs_leg *leg = plan->legs.items; leg < plan->legs.items + plan->legs.count; leg++)
+    for (const gs_scan_range *leg = plan->legs.items; leg < plan->legs.items + plan->legs.count;
+         leg++)
         gs_buffer_printf(&sql, "%s('%s', %" PRId64 ", %" PRId64 ")",
                          leg > plan->legs.items ? "," : "", leg->terms, leg->first, leg->last);
     gs_buffer_printf(&sql,

@@ -15,7 +15,7 @@ typedef struct {
     char *terms;
     int64_t first, last;
     char *not_better; /* to follow `terms`, and leave out the records of better ranks */
-} gs_leg;
+} gs_scan_range;
 
 typedef struct {
     gs_catalog *catalog;
@@ -31,19 +31,19 @@ typedef struct {
     int64_t from_us, until_us;      /* what a record's span must overlap */
     int64_t earliest_us, latest_us; /* where its own time must lie */
 
-    GS_LIST(gs_leg) legs; /* by rank and then by position */
-    bool takes_all;       /* of its kind */
-} gs_plan;
+    GS_LIST(gs_scan_range) legs; /* by rank and then by position */
+    bool takes_all;              /* of its kind */
+} gs_search_plan;
 
 /* Without `ranked` all legs have rank 0. End the plan whatever the result. */
-gs_status gs_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranked, gs_plan *out,
-                        gs_error *err);
+gs_status gs_search_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranked,
+                               gs_search_plan *out, gs_error *err);
 
 /* As gs_catalog_give_back. */
-gs_status gs_plan_end(gs_plan *plan, gs_status status, gs_error *err);
+gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *err);
 
 /* SELECT `columns` of all matches, in no order, and then `rest`, which may begin with "AND". */
-sqlite3_stmt *gs_plan_select(gs_plan *plan, const char *columns, const char *rest);
+sqlite3_stmt *gs_search_plan_select(gs_search_plan *plan, const char *columns, const char *rest);
 
 /* ---- For the parts of a search ---- */
 
@@ -51,26 +51,27 @@ sqlite3_stmt *gs_plan_select(gs_plan *plan, const char *columns, const char *res
 gs_status gs_parameters_check(const json_t *parameters, gs_error *err);
 
 /* NULL if it is absent or null. */
-const json_t *gs_plan_parameter(const gs_plan *plan, const char *name);
+const json_t *gs_search_plan_parameter(const gs_search_plan *plan, const char *name);
 
 /* A list of strings, or one as a list. The caller releases `*out`, which is NULL if it is absent.
  */
-gs_status gs_plan_texts(const gs_plan *plan, const char *name, json_t **out, gs_error *err);
+gs_status gs_search_plan_texts(const gs_search_plan *plan, const char *name, json_t **out,
+                               gs_error *err);
 
 /* Takes an FTS5 expression, which may be empty, that every match meets. */
-void gs_plan_require(gs_plan *plan, gs_buffer *terms);
+void gs_search_plan_require(gs_search_plan *plan, gs_buffer *terms);
 
 /* Every match has one of an array of strings as its value of a facet. */
-void gs_plan_require_facet(gs_plan *plan, const char *facet, const json_t *values);
+void gs_search_plan_require_facet(gs_search_plan *plan, const char *facet, const json_t *values);
 
 /* Takes `shape`, and appends the test for it. If it is `required`, it also narrows the legs. */
-void gs_plan_touch(gs_plan *plan, GEOSGeometry *shape, bool required, gs_buffer *sql);
+void gs_search_plan_touch(gs_search_plan *plan, GEOSGeometry *shape, bool required, gs_buffer *sql);
 
 /* GeoJSON, {"bbox": [...]} or {"wkt": TEXT}, in normal form. */
-gs_status gs_plan_read_shape(const json_t *geometry, GEOSGeometry **out, gs_error *err);
+gs_status gs_search_plan_read_shape(const json_t *geometry, GEOSGeometry **out, gs_error *err);
 
 /* From "bbox", "intersects" and "regions". */
-gs_status gs_plan_add_place(gs_plan *plan, gs_error *err);
+gs_status gs_search_plan_add_place(gs_search_plan *plan, gs_error *err);
 
 /* From "q" and all that has been added before. */
-gs_status gs_plan_add_legs(gs_plan *plan, bool ranked, gs_error *err);
+gs_status gs_search_plan_add_ranges(gs_search_plan *plan, bool ranked, gs_error *err);

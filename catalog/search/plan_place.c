@@ -3,16 +3,16 @@
 #include "catalog/record.h"
 #include "catalog/search/plan.h"
 #include "catalog/store/handle.h"
-#include "index/shape.h"
+#include "index/geometry/shape.h"
 
 #include <math.h>
 
-void gs_plan_touch(gs_plan *plan, GEOSGeometry *shape, bool required, gs_buffer *sql)
+void gs_search_plan_touch(gs_search_plan *plan, GEOSGeometry *shape, bool required, gs_buffer *sql)
 {
     gs_buffer terms = {0};
     if (required && !plan->search->of_collections)
         gs_terms_touching(shape, plan->scales, &plan->areas, &terms);
-    gs_plan_require(plan, &terms);
+    gs_search_plan_require(plan, &terms);
     gs_buffer_printf(sql, "touches(:shapes, %zu, e.geometry)", gs_shapes_add(&plan->shapes, shape));
 }
 
@@ -28,7 +28,7 @@ static gs_status read_box(const json_t *numbers, GEOSGeometry **out, gs_error *e
     return GS_OK;
 }
 
-gs_status gs_plan_read_shape(const json_t *geometry, GEOSGeometry **out, gs_error *err)
+gs_status gs_search_plan_read_shape(const json_t *geometry, GEOSGeometry **out, gs_error *err)
 {
     if (!json_object_get(geometry, "type") && json_object_get(geometry, "bbox"))
         return read_box(json_object_get(geometry, "bbox"), out, err);
@@ -73,28 +73,28 @@ static gs_status find_regions(gs_catalog *catalog, const json_t *names, GEOSGeom
     return status;
 }
 
-static void require_touch(gs_plan *plan, GEOSGeometry *shape)
+static void require_touch(gs_search_plan *plan, GEOSGeometry *shape)
 {
     gs_buffer_printf(&plan->where, " AND ");
-    gs_plan_touch(plan, shape, true, &plan->where);
+    gs_search_plan_touch(plan, shape, true, &plan->where);
 }
 
-gs_status gs_plan_add_place(gs_plan *plan, gs_error *err)
+gs_status gs_search_plan_add_place(gs_search_plan *plan, gs_error *err)
 {
-    const json_t *box = gs_plan_parameter(plan, "bbox"),
-                 *geometry = gs_plan_parameter(plan, "intersects");
+    const json_t *box = gs_search_plan_parameter(plan, "bbox"),
+                 *geometry = gs_search_plan_parameter(plan, "intersects");
     GEOSGeometry *shape = NULL;
     if (box && geometry)
         return gs_fail(err, GS_BAD_INPUT, "give bbox or intersects, not both");
     gs_status status = box        ? read_box(box, &shape, err)
-                       : geometry ? gs_plan_read_shape(geometry, &shape, err)
+                       : geometry ? gs_search_plan_read_shape(geometry, &shape, err)
                                   : GS_OK;
     if (status != GS_OK)
         return geometry ? gs_fail_in(err, status, "intersects") : status;
     if (shape)
         require_touch(plan, shape);
     json_t *regions;
-    status = gs_plan_texts(plan, "regions", &regions, err);
+    status = gs_search_plan_texts(plan, "regions", &regions, err);
     bool has_regions = json_array_size(regions) > 0;
     if (status == GS_OK && has_regions)
         status = find_regions(plan->catalog, regions, &shape, err);

@@ -18,12 +18,12 @@ bool gs_collection_is_implied(const json_t *collection)
     return json_is_true(json_object_get(collection, GS_IMPLIED));
 }
 
-gs_extent gs_extent_empty(void)
+gs_collection_extent gs_extent_empty(void)
 {
-    return (gs_extent){{180, 90, -180, -90}, GS_END_OF_TIME, GS_START_OF_TIME};
+    return (gs_collection_extent){{180, 90, -180, -90}, GS_END_OF_TIME, GS_START_OF_TIME};
 }
 
-static void add(gs_extent *extent, const json_t *record, const json_t *bbox)
+static void add(gs_collection_extent *extent, const json_t *record, const json_t *bbox)
 {
     gs_span span;
     gs_record_span(record, &span);
@@ -42,12 +42,12 @@ static void add(gs_extent *extent, const json_t *record, const json_t *bbox)
     bounds[3] = fmax(bounds[3], ceil(box.north_deg));
 }
 
-void gs_extent_add_item(gs_extent *extent, const json_t *item)
+void gs_extent_add_item(gs_collection_extent *extent, const json_t *item)
 {
     add(extent, item, json_object_get(item, "bbox"));
 }
 
-void gs_extent_add_implied(gs_extent *extent, const json_t *collection)
+void gs_extent_add_implied(gs_collection_extent *extent, const json_t *collection)
 {
     const json_t *spatial = json_object_get(json_object_get(collection, "extent"), "spatial");
     add(extent, collection, json_array_get(json_object_get(spatial, "bbox"), 0));
@@ -62,7 +62,7 @@ static json_t *within_day(int64_t time_us, int64_t offset_us)
     return json_string(gs_timestamp_format(day_us + offset_us).text);
 }
 
-void gs_implied_set_extent(json_t *collection, const gs_extent *extent)
+void gs_implied_set_extent(json_t *collection, const gs_collection_extent *extent)
 {
     const double *bounds = extent->bounds_deg;
     json_object_set_new(collection, "extent",

@@ -16,7 +16,7 @@ typedef struct {
 } region;
 
 struct gs_regions {
-    gs_atlas *atlas;
+    gs_reference_snapshot *reference_snapshot;
     GS_LIST(region) all;
     json_t *latest;    /* from a name to an index of `all` */
     GEOSSTRtree *tree; /* once a footprint has been looked up */
@@ -24,7 +24,7 @@ struct gs_regions {
 
 static void add_layer(gs_regions *regions, const char *name)
 {
-    const gs_layer *layer = gs_atlas_layer(regions->atlas, name);
+    const gs_layer *layer = gs_reference_snapshot_layer(regions->reference_snapshot, name);
     size_t count;
     const uint32_t *history = gs_layer_history(layer, &count);
     gs_column ids = gs_column_like(&gs_layer_schema(layer)->columns.items[0]);
@@ -43,12 +43,12 @@ static void add_layer(gs_regions *regions, const char *name)
     gs_column_free(&ids);
 }
 
-gs_regions *gs_regions_new(gs_atlas *atlas)
+gs_regions *gs_regions_new(gs_reference_snapshot *reference_snapshot)
 {
     gs_regions *regions = gs_alloc(1, sizeof *regions);
-    *regions = (gs_regions){.atlas = atlas, .latest = json_object()};
-    for (size_t i = 0; i < gs_atlas_layer_count(atlas); i++)
-        add_layer(regions, gs_atlas_layer_name(atlas, i));
+    *regions = (gs_regions){.reference_snapshot = reference_snapshot, .latest = json_object()};
+    for (size_t i = 0; i < gs_reference_snapshot_layer_count(reference_snapshot); i++)
+        add_layer(regions, gs_reference_snapshot_layer_name(reference_snapshot, i));
     return regions;
 }
 
@@ -64,13 +64,13 @@ void gs_regions_free(gs_regions *regions)
     }
     free(regions->all.items);
     json_decref(regions->latest);
-    gs_atlas_release(regions->atlas);
+    gs_reference_snapshot_release(regions->reference_snapshot);
     free(regions);
 }
 
-const gs_atlas *gs_regions_atlas(const gs_regions *regions)
+const gs_reference_snapshot *gs_regions_snapshot(const gs_regions *regions)
 {
-    return regions->atlas;
+    return regions->reference_snapshot;
 }
 
 static void plant_tree(gs_regions *regions)

@@ -25,7 +25,7 @@ static char *spell(gs_key key)
     return gs_format("%s %zu %s%s", key.kind, strlen(collection), collection, key.id);
 }
 
-static gs_entry_state current_state(commit *self, gs_key key)
+static gs_indexed_entry current_state(commit *self, gs_key key)
 {
     char *name = spell(key);
     const json_t *pending = json_object_get(self->pending, name);
@@ -34,13 +34,13 @@ static gs_entry_state current_state(commit *self, gs_key key)
         return gs_index_find(self->catalog->db, key);
     size_t row = (size_t)json_integer_value(pending);
     if (gs_journal_is_deleted(&self->rows, row))
-        return (gs_entry_state){0};
-    return (gs_entry_state){gs_journal_long(&self->rows, GS_J_REVISION, row),
-                            gs_journal_long(&self->rows, GS_J_REVISED_AT, row),
-                            gs_journal_bytes(&self->rows, GS_J_DOCUMENT, row)};
+        return (gs_indexed_entry){0};
+    return (gs_indexed_entry){gs_journal_long(&self->rows, GS_J_REVISION, row),
+                              gs_journal_long(&self->rows, GS_J_REVISED_AT, row),
+                              gs_journal_bytes(&self->rows, GS_J_DOCUMENT, row)};
 }
 
-static gs_outcome judge(const gs_edit *edit, gs_bytes document, gs_entry_state current)
+static gs_outcome judge(const gs_edit *edit, gs_bytes document, gs_indexed_entry current)
 {
     if (edit->if_revision != 0 &&
         edit->if_revision != (current.revision ? current.revision : GS_IF_ABSENT))
@@ -78,13 +78,13 @@ static void consider(commit *self, gs_edit *edit, size_t row)
 static gs_status imply_collection(commit *self, const char *id, const json_t *items, gs_error *err)
 {
     gs_key key = {GS_COLLECTION, NULL, id};
-    gs_entry_state current = current_state(self, key);
+    gs_indexed_entry current = current_state(self, key);
     json_t *collection = current.revision
                              ? json_loadb(current.document.data, current.document.size, 0, NULL)
                              : gs_implied_collection(id);
     gs_status status = GS_OK;
     if (gs_collection_is_implied(collection)) {
-        gs_extent extent = gs_extent_empty();
+        gs_collection_extent extent = gs_extent_empty();
         if (current.revision)
             gs_extent_add_implied(&extent, collection);
         for (size_t i = 0; i < json_array_size(items); i++)

@@ -1,6 +1,6 @@
 #include "pipeline/exchange/dispatch.h"
 
-#include "enrich/partition_plan.h"
+#include "enrich/partition/plan.h"
 #include "pipeline/exchange/message.h"
 
 enum {
@@ -17,7 +17,7 @@ struct gs_dispatch {
     gs_buffer description;
     int64_t reference_version;
 
-    gs_batch lanes[GS_MAX_PARTITIONS];
+    gs_batch partition_ids[GS_MAX_PARTITIONS];
     gs_buffer order;
 };
 
@@ -31,8 +31,8 @@ gs_dispatch *gs_dispatch_new(const gs_exchange *exchange, const gs_balancer *bal
 
 void gs_dispatch_clear(gs_dispatch *dispatch)
 {
-    for (int32_t lane = 0; lane < dispatch->exchange->partitions; lane++)
-        gs_batch_free(&dispatch->lanes[lane]);
+    for (int32_t partition_id = 0; partition_id < dispatch->exchange->partitions; partition_id++)
+        gs_batch_free(&dispatch->partition_ids[partition_id]);
     gs_buffer_free(&dispatch->description);
 }
 
@@ -64,13 +64,14 @@ static gs_status send_rows(gs_dispatch *dispatch, int32_t partition, gs_exchange
     return status;
 }
 
-static gs_status send_lane(gs_dispatch *dispatch, int32_t lane, gs_error *err)
+static gs_status send_partition(gs_dispatch *dispatch, int32_t partition_id, gs_error *err)
 {
-    gs_batch *rows = &dispatch->lanes[lane];
-    gs_exchange_label label = {.lane = (uint8_t)lane,
+    gs_batch *rows = &dispatch->partition_ids[partition_id];
+    gs_exchange_label label = {.partition_id = (uint8_t)partition_id,
                                .reference_version = dispatch->reference_version};
-    gs_status status = send_rows(dispatch, gs_balancer_partition(dispatch->balancer, label.lane),
-                                 label, rows, err);
+    gs_status status =
+        send_rows(dispatch, gs_balancer_exchange_partition(dispatch->balancer, label.partition_id),
+                  label, rows, err);
     gs_batch_truncate(rows, 0);
     return status;
 }
@@ -78,9 +79,10 @@ static gs_status send_lane(gs_dispatch *dispatch, int32_t lane, gs_error *err)
 gs_status gs_dispatch_flush(gs_dispatch *dispatch, gs_error *err)
 {
     gs_status status = GS_OK;
-    for (int32_t lane = 0; status == GS_OK && lane < dispatch->exchange->partitions; lane++)
-        if (dispatch->lanes[lane].rows > 0)
-            status = send_lane(dispatch, lane, err);
+    for (int32_t partition_id = 0; status == GS_OK && partition_id < dispatch->exchange->partitions;
+         partition_id++)
+        if (dispatch->partition_ids[partition_id].rows > 0)
+            status = send_partition(dispatch, partition_id, err);
     return status;
 }
 
@@ -101,45 +103,47 @@ static gs_status make_way(gs_dispatch *dispatch, const gs_batch *events, int64_t
     return status;
 }
 
-static gs_status deal(gs_dispatch *dispatch, const gs_batch *events, const uint8_t *lanes,
+static gs_status deal(gs_dispatch *dispatch, const gs_batch *events, const uint8_t *partition_ids,
                       gs_error *err)
 {
-    size_t ends[GS_LANES + 1];
+    size_t ends[GS_PARTITION_IDS + 1];
     dispatch->order.size = 0;
     uint32_t *order = gs_buffer_extend(&dispatch->order, events->rows * sizeof *order);
-    gs_order_by_lane(lanes, NULL, events->rows, order, ends);
+    gs_order_by_partition_id(partition_ids, NULL, events->rows, order, ends);
 
     gs_status status = GS_OK;
     size_t start = 0;
-    for (int32_t lane = 0; status == GS_OK && start < events->rows; start = ends[lane++]) {
-        gs_batch *held = &dispatch->lanes[lane];
-        if (ends[lane] == start)
+    for (int32_t partition_id = 0; status == GS_OK && start < events->rows;
+         start = ends[partition_id++]) {
+        gs_batch *held = &dispatch->partition_ids[partition_id];
+        if (ends[partition_id] == start)
             continue;
         if (held->columns.count == 0)
             *held = gs_batch_like(events);
-        gs_batch_gather(held, events, order + start, ends[lane] - start);
+        gs_batch_gather(held, events, order + start, ends[partition_id] - start);
         if (gs_batch_size(held) >= WORTHWHILE_MESSAGE_BYTES)
-            status = send_lane(dispatch, lane, err);
+            status = send_partition(dispatch, partition_id, err);
     }
     return status;
 }
 
-gs_status gs_dispatch_add(gs_dispatch *dispatch, const gs_parcel *parcel, gs_error *err)
+gs_status gs_dispatch_add(gs_dispatch *dispatch, const gs_source_batch *batch, gs_error *err)
 {
     gs_status status = GS_OK;
-    const gs_harvest *harvest = &parcel->harvest;
-    for (size_t i = 0, first = 0; status == GS_OK && i < harvest->events.count; i++) {
-        const gs_batch *events = &harvest->events.items[i];
+    const gs_decoded_batch *decoded = &batch->decoded;
+    for (size_t i = 0, first = 0; status == GS_OK && i < decoded->events.count; i++) {
+        const gs_batch *events = &decoded->events.items[i];
         if (events->rows == 0)
             continue;
-        status = make_way(dispatch, events, parcel->reference_version, err);
+        status = make_way(dispatch, events, batch->reference_version, err);
         if (status == GS_OK)
-            status = deal(dispatch, events, (const uint8_t *)parcel->lanes.data + first, err);
+            status =
+                deal(dispatch, events, (const uint8_t *)batch->partition_ids.data + first, err);
         first += events->rows;
     }
-    if (status != GS_OK || harvest->rejects.rows == 0)
+    if (status != GS_OK || decoded->rejects.rows == 0)
         return status;
-    int32_t partition = parcel->progress.advances.items[0].partition;
+    int32_t partition = batch->progress.ranges.items[0].partition;
     return send_rows(dispatch, partition % dispatch->exchange->partitions,
-                     (gs_exchange_label){.is_rejects = true}, &harvest->rejects, err);
+                     (gs_exchange_label){.is_rejects = true}, &decoded->rejects, err);
 }

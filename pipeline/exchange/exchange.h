@@ -5,8 +5,8 @@
  * The table records its exchange. Each has topics of its own, so a worker that missed a change of
  * mode can only write where nobody reads. */
 #pragma once
-#include "pipeline/site.h"
-#include "sink/checkpoint.h"
+#include "pipeline/table_context.h"
+#include "table/checkpoint.h"
 
 #include <jansson.h>
 #include <stdatomic.h>
@@ -31,7 +31,7 @@ typedef struct {
 } gs_exchange;
 
 /* The exchange that the site's table records; NULL if its workers write to it directly. */
-gs_status gs_exchange_open(const gs_site *site, gs_exchange **out, gs_error *err);
+gs_status gs_exchange_open(const gs_table_context *table_context, gs_exchange **out, gs_error *err);
 void gs_exchange_close(gs_exchange *exchange);
 
 /* A client like an exchange's `admin`. */

@@ -5,7 +5,7 @@
 
 typedef struct {
     bool is_rejects;
-    uint8_t lane;
+    uint8_t partition_id;
     int64_t reference_version;
 } gs_exchange_label;
 

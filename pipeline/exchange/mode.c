@@ -1,12 +1,12 @@
 #include "pipeline/exchange/mode.h"
 
+#include "core/backoff.h"
 #include "core/log.h"
-#include "core/stall.h"
-#include "enrich/partition_plan.h"
-#include "io/kafka_admin.h"
+#include "enrich/partition/plan.h"
+#include "io/kafka/admin.h"
+#include "pipeline/config/balance.h"
 #include "pipeline/exchange/overlap.h"
 #include "pipeline/exchange/state.h"
-#include "pipeline/settings_balance.h"
 
 static const gs_kafka_property rows_settings[] = {
     {"cleanup.policy", "delete"},   {"retention.ms", "-1"},
@@ -57,13 +57,13 @@ static gs_status plan_step(void *context, const gs_table *table, gs_change *chan
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-static gs_status take_step(gs_site *site, step *wanted, gs_error *err)
+static gs_status take_step(gs_table_context *table_context, step *wanted, gs_error *err)
 {
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do
-        status = gs_table_commit(site->table, plan_step, wanted, err);
-    while (gs_stall_retry(&stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
+        status = gs_table_commit(table_context->table, plan_step, wanted, err);
+    while (gs_backoff_retry(&backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
     json_decref(wanted->to);
     return status;
 }
@@ -80,14 +80,14 @@ static void delete_topics(const gs_exchange *exchange)
 static gs_status make_topic(rd_kafka_t *admin, const char *name, int32_t partitions,
                             const gs_kafka_property *settings, gs_kafka_topic *out, gs_error *err)
 {
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do {
         status = gs_kafka_create_topic(admin, name, partitions, settings, err);
         if (status == GS_OK)
             status = gs_kafka_describe(admin, name, out, err);
         status = status == GS_NOT_FOUND ? GS_UNAVAILABLE : status;
-    } while (gs_stall_retry(&stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
+    } while (gs_backoff_retry(&backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
     return status;
 }
 
@@ -98,11 +98,11 @@ static gs_status start_positions(const step *taken, gs_checkpoint *checkpoint, g
     const gs_exchange *exchange = taken->exchange;
     for (int32_t i = 0; i < exchange->partitions; i++)
         gs_checkpoint_set_position(checkpoint, exchange->rows.name, i,
-                                   gs_bookmark_at(exchange->rows.id, 0));
+                                   gs_source_offset_at(exchange->rows.id, 0));
     return GS_OK;
 }
 
-static gs_status record(gs_site *site, const gs_exchange *fresh, gs_error *err)
+static gs_status record(gs_table_context *table_context, const gs_exchange *fresh, gs_error *err)
 {
     step begin = {
         .to = json_pack("{s{ss ss} s{ss ss} ss si}", "rows", "name", fresh->rows.name, "id",
@@ -111,10 +111,10 @@ static gs_status record(gs_site *site, const gs_exchange *fresh, gs_error *err)
         .prepare = start_positions,
         .exchange = fresh,
     };
-    gs_status status = take_step(site, &begin, err);
+    gs_status status = take_step(table_context, &begin, err);
     gs_checkpoint *now = NULL;
     if (status == GS_OK)
-        status = gs_checkpoint_read(site->table, &now, err);
+        status = gs_checkpoint_read(table_context->table, &now, err);
     /* The table is asked, since a commit whose reply was lost looks like another worker's. */
     if (status == GS_OK && gs_checkpoint_position(now, fresh->rows.name, 0).offset == GS_NO_OFFSET)
         delete_topics(fresh);
@@ -124,10 +124,10 @@ static gs_status record(gs_site *site, const gs_exchange *fresh, gs_error *err)
     return status;
 }
 
-gs_status gs_mode_begin_exchange(gs_site *site, const char *group, gs_error *err)
+gs_status gs_mode_begin_exchange(gs_table_context *table_context, const char *group, gs_error *err)
 {
-    const gs_balance_settings *balance = site->settings->balance;
-    char *stem = gs_format("%s-%s-%.8s", balance->topic_prefix, gs_table_uuid(site->table),
+    const gs_balance_settings *balance = table_context->settings->balance;
+    char *stem = gs_format("%s-%s-%.8s", balance->topic_prefix, gs_table_uuid(table_context->table),
                            gs_uuid_new().text);
     char *rows_name = gs_format("%s-rows", stem), *state_name = gs_format("%s-state", stem);
     gs_kafka_topic rows, state;
@@ -135,13 +135,13 @@ gs_status gs_mode_begin_exchange(gs_site *site, const char *group, gs_error *err
                          .state = {state_name, state.id},
                          .group = group,
                          .partitions = (int32_t)balance->partitions};
-    gs_status status = gs_exchange_connect(site->settings, &fresh.admin, err);
+    gs_status status = gs_exchange_connect(table_context->settings, &fresh.admin, err);
     if (status == GS_OK)
         status = make_topic(fresh.admin, rows_name, fresh.partitions, rows_settings, &rows, err);
     if (status == GS_OK)
         status = make_topic(fresh.admin, state_name, 1, state_settings, &state, err);
     if (status == GS_OK)
-        status = record(site, &fresh, err);
+        status = record(table_context, &fresh, err);
     gs_kafka_close(fresh.admin);
     free(state_name);
     free(rows_name);
@@ -149,11 +149,12 @@ gs_status gs_mode_begin_exchange(gs_site *site, const char *group, gs_error *err
     return status;
 }
 
-gs_status gs_mode_begin_draining(gs_site *site, const gs_exchange *exchange, gs_error *err)
+gs_status gs_mode_begin_draining(gs_table_context *table_context, const gs_exchange *exchange,
+                                 gs_error *err)
 {
     step drain = {.from = exchange->record, .to = json_deep_copy(exchange->record)};
     json_object_set_new(drain.to, "draining", json_true());
-    return take_step(site, &drain, err);
+    return take_step(table_context, &drain, err);
 }
 
 /* This holds even while a stalled worker goes on sending, because of the order of the three reads:
@@ -177,10 +178,11 @@ static gs_status adopt_positions(const step *taken, gs_checkpoint *checkpoint, g
     return status;
 }
 
-gs_status gs_mode_end_exchange(gs_site *site, const gs_exchange *exchange, gs_error *err)
+gs_status gs_mode_end_exchange(gs_table_context *table_context, const gs_exchange *exchange,
+                               gs_error *err)
 {
     step end = {.from = exchange->record, .prepare = adopt_positions, .exchange = exchange};
-    gs_status status = take_step(site, &end, err);
+    gs_status status = take_step(table_context, &end, err);
     if (status == GS_OK && end.is_taken)
         delete_topics(exchange);
     return status;
@@ -194,24 +196,26 @@ static gs_status fall_back(const step *taken, gs_checkpoint *checkpoint, gs_erro
     return gs_overlap_record(checkpoint, exchange->admin, &exchange->settings->source.topics, err);
 }
 
-static gs_status abandon(gs_site *site, const gs_exchange *exchange, gs_error *err)
+static gs_status abandon(gs_table_context *table_context, const gs_exchange *exchange,
+                         gs_error *err)
 {
     step end = {.from = exchange->record, .prepare = fall_back, .exchange = exchange};
-    gs_status status = take_step(site, &end, err);
+    gs_status status = take_step(table_context, &end, err);
     if (status == GS_OK && end.is_taken)
         delete_topics(exchange);
     return status;
 }
 
-gs_status gs_mode_recover(gs_site *site, const gs_exchange *exchange, gs_status failure,
-                          gs_error *err)
+gs_status gs_mode_recover(gs_table_context *table_context, const gs_exchange *exchange,
+                          gs_status failure, gs_error *err)
 {
     gs_error cause;
     gs_checkpoint *checkpoint = NULL;
-    gs_status status = gs_exchange_is_lost(exchange) ? abandon(site, exchange, err)
-                                                     : gs_table_refresh(site->table, &cause);
+    gs_status status = gs_exchange_is_lost(exchange)
+                           ? abandon(table_context, exchange, err)
+                           : gs_table_refresh(table_context->table, &cause);
     if (status == GS_OK)
-        status = gs_checkpoint_read(site->table, &checkpoint, &cause);
+        status = gs_checkpoint_read(table_context->table, &checkpoint, &cause);
     bool was_lost = status == GS_OK && gs_overlap_losses(checkpoint) > exchange->earlier_losses;
     gs_checkpoint_free(checkpoint);
     if (!was_lost)

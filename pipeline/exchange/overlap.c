@@ -1,9 +1,9 @@
 /* The checkpoint's part has "losses", and "ends": {"<topic>": [<offset>, ...]}. */
 #include "pipeline/exchange/overlap.h"
 
-#include "pipeline/origin_set.h"
-#include "pipeline/topic_extent.h"
-#include "pipeline/topic_start.h"
+#include "ingest/source/kafka/topic_extent.h"
+#include "ingest/source/kafka/topic_start.h"
+#include "ingest/source/origin_set.h"
 #include "table/tree.h"
 
 /* The origins of this many offsets are in memory at once, at 8 bytes each. */
@@ -17,8 +17,8 @@ typedef struct {
 } remainder;
 
 struct gs_overlap {
-    const gs_site *site;
-    gs_offset_ranges loaded;
+    const gs_table_context *table_context;
+    gs_origin_ranges loaded;
     GS_LIST(remainder) remainders; /* one for each of those */
     gs_origin_set origins;
 };
@@ -73,15 +73,15 @@ static void add_topic(gs_overlap *overlap, const gs_checkpoint *checkpoint, cons
         if (rest.next >= rest.end)
             continue;
         *gs_list_add(&overlap->remainders) = rest;
-        *gs_list_add(&overlap->loaded) = (gs_offset_range){topic, .partition = i};
+        *gs_list_add(&overlap->loaded) = (gs_origin_range){topic, .partition = i};
     }
 }
 
-gs_overlap *gs_overlap_new(const gs_site *site, const gs_checkpoint *checkpoint)
+gs_overlap *gs_overlap_new(const gs_table_context *table_context, const gs_checkpoint *checkpoint)
 {
-    const gs_strings *topics = &site->settings->source.topics;
+    const gs_strings *topics = &table_context->settings->source.topics;
     gs_overlap *overlap = gs_alloc(1, sizeof *overlap);
-    overlap->site = site;
+    overlap->table_context = table_context;
     for (size_t i = 0; i < topics->count; i++)
         add_topic(overlap, checkpoint, topics->items[i]);
     if (overlap->loaded.count > 0)
@@ -100,10 +100,10 @@ void gs_overlap_free(gs_overlap *overlap)
     free(overlap);
 }
 
-static const gs_advance *advance_in(const gs_progress *progress, const gs_offset_range *range)
+static const gs_offset_range *advance_in(const gs_progress *progress, const gs_origin_range *range)
 {
-    for (size_t i = 0; i < progress->advances.count; i++) {
-        const gs_advance *step = &progress->advances.items[i];
+    for (size_t i = 0; i < progress->ranges.count; i++) {
+        const gs_offset_range *step = &progress->ranges.items[i];
         if (step->partition == range->partition && strcmp(step->source, range->topic) == 0)
             return step;
     }
@@ -115,26 +115,27 @@ static gs_status load_onwards(gs_overlap *overlap, const gs_progress *progress, 
 {
     int64_t share = LOADED_OFFSETS / (int64_t)overlap->loaded.count;
     for (size_t i = 0; i < overlap->loaded.count; i++) {
-        gs_offset_range *range = &overlap->loaded.items[i];
+        gs_origin_range *range = &overlap->loaded.items[i];
         const remainder *rest = &overlap->remainders.items[i];
-        const gs_advance *step = advance_in(progress, range);
+        const gs_offset_range *step = advance_in(progress, range);
         range->from = step ? step->from.offset : rest->next;
         range->until = GS_MIN(rest->next + share, rest->end);
     }
     gs_origin_set_free(&overlap->origins);
-    gs_status status = gs_origin_set_load(overlap->site, &overlap->loaded, &overlap->origins, err);
+    gs_status status =
+        gs_origin_set_load(overlap->table_context, &overlap->loaded, &overlap->origins, err);
     for (size_t i = 0; status != GS_OK && i < overlap->loaded.count; i++)
         overlap->loaded.items[i].until = overlap->loaded.items[i].from;
     return status;
 }
 
-gs_status gs_overlap_filter(gs_overlap *overlap, gs_parcel *parcel, gs_error *err)
+gs_status gs_overlap_filter(gs_overlap *overlap, gs_source_batch *batch, gs_error *err)
 {
     bool overlaps = false, is_loaded = true;
     for (size_t i = 0; overlap && i < overlap->loaded.count; i++) {
-        const gs_offset_range *range = &overlap->loaded.items[i];
+        const gs_origin_range *range = &overlap->loaded.items[i];
         remainder *rest = &overlap->remainders.items[i];
-        const gs_advance *step = advance_in(&parcel->progress, range);
+        const gs_offset_range *step = advance_in(&batch->progress, range);
         if (step)
             rest->next = step->to.offset;
         if (!step || step->from.offset >= rest->end)
@@ -143,11 +144,11 @@ gs_status gs_overlap_filter(gs_overlap *overlap, gs_parcel *parcel, gs_error *er
         is_loaded &=
             step->from.offset >= range->from && GS_MIN(rest->next, rest->end) <= range->until;
     }
-    gs_status status = is_loaded ? GS_OK : load_onwards(overlap, &parcel->progress, err);
+    gs_status status = is_loaded ? GS_OK : load_onwards(overlap, &batch->progress, err);
     if (status != GS_OK || !overlaps)
         return status;
-    for (size_t i = 0; i < parcel->harvest.events.count; i++)
-        gs_origin_set_drop_from(&overlap->origins, &parcel->harvest.events.items[i]);
-    gs_origin_set_drop_from(&overlap->origins, &parcel->harvest.rejects);
+    for (size_t i = 0; i < batch->decoded.events.count; i++)
+        gs_origin_set_drop_from(&overlap->origins, &batch->decoded.events.items[i]);
+    gs_origin_set_drop_from(&overlap->origins, &batch->decoded.rejects);
     return GS_OK;
 }

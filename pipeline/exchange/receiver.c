@@ -2,11 +2,11 @@
 
 #include "core/clock.h"
 #include "core/log.h"
-#include "enrich/partition_plan.h"
-#include "io/kafka_admin.h"
+#include "enrich/partition/plan.h"
+#include "ingest/source/kafka/source.h"
+#include "io/kafka/admin.h"
+#include "pipeline/config/balance.h"
 #include "pipeline/exchange/message.h"
-#include "pipeline/kafka_source.h"
-#include "pipeline/settings_balance.h"
 
 #include <inttypes.h>
 
@@ -25,15 +25,16 @@ typedef struct {
     int64_t next_trim_ms;
 } receiver;
 
-static void take_events(gs_exchange_label label, gs_batch *rows, gs_parcel *out)
+static void take_events(gs_exchange_label label, gs_batch *rows, gs_source_batch *out)
 {
-    memset(gs_buffer_extend(&out->lanes, rows->rows), label.lane, rows->rows);
-    gs_vintages_add_rows(&out->progress.vintages, label.reference_version, rows);
-    *gs_list_add(&out->harvest.events) = gs_batch_move(rows);
+    memset(gs_buffer_extend(&out->partition_ids, rows->rows), label.partition_id, rows->rows);
+    gs_reference_version_ranges_add_rows(&out->progress.version_ranges, label.reference_version,
+                                         rows);
+    *gs_list_add(&out->decoded.events) = gs_batch_move(rows);
 }
 
-static gs_status unpack(void *context, const gs_message *messages, size_t count, gs_parcel *out,
-                        gs_error *err)
+static gs_status unpack(void *context, const gs_message *messages, size_t count,
+                        gs_source_batch *out, gs_error *err)
 {
     (void)context;
     for (const gs_message *message = messages; message < messages + count; message++) {
@@ -41,13 +42,13 @@ static gs_status unpack(void *context, const gs_message *messages, size_t count,
         gs_batch rows;
         gs_status status = gs_exchange_unpack(message->value, &label, &rows, err);
         if (status == GS_BAD_INPUT)
-            gs_rejects_add(&out->harvest.rejects, message->origin, message->value, err->message);
+            gs_rejects_add(&out->decoded.rejects, message->origin, message->value, err->message);
         else if (status != GS_OK)
             return gs_fail_in(err, status, "%s[%" PRId32 "] offset %" PRId64,
                               message->origin.source, message->origin.partition,
                               message->origin.offset);
         else if (label.is_rejects)
-            gs_rejects_take(&out->harvest.rejects, &rows);
+            gs_rejects_take(&out->decoded.rejects, &rows);
         else
             take_events(label, &rows, out);
         gs_batch_free(&rows);
@@ -72,7 +73,7 @@ static gs_status find_end(receiver *source, gs_error *err)
     return status;
 }
 
-static gs_status read_rows(gs_source *base, gs_parcel *out, gs_error *err)
+static gs_status read_rows(gs_source *base, gs_source_batch *out, gs_error *err)
 {
     receiver *source = (receiver *)base;
     gs_status status =
@@ -91,17 +92,17 @@ static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
     return kafka->is_finished(kafka, checkpoint);
 }
 
-static void hold(gs_source *base)
+static void pause(gs_source *base)
 {
     receiver *source = (receiver *)base;
     source->exchange->is_congested = true;
-    source->kafka->hold(source->kafka);
+    source->kafka->pause(source->kafka);
 }
 
-static gs_status vouch(gs_source *base, const gs_progress *progress, gs_error *err)
+static gs_status verify_topic_id(gs_source *base, const gs_progress *progress, gs_error *err)
 {
     gs_source *kafka = ((receiver *)base)->kafka;
-    return kafka->vouch(kafka, progress, err);
+    return kafka->verify_topic_id(kafka, progress, err);
 }
 
 /* Retention by age could delete rows that the table has not got, so the topic has none. */
@@ -149,8 +150,8 @@ static void close_receiver(gs_source *base)
 gs_status gs_receiver_open(gs_exchange *exchange, bool skip_gaps, gs_source **out, gs_error *err)
 {
     receiver *source = gs_alloc(1, sizeof *source);
-    source->base =
-        (gs_source){seek, read_rows, is_finished, close_receiver, hold, vouch, committed};
+    source->base = (gs_source){seek,  read_rows,       is_finished, close_receiver,
+                               pause, verify_topic_id, committed};
     source->exchange = exchange;
     gs_strings_add(&source->topics, exchange->rows.name);
 

@@ -1,11 +1,11 @@
 #include "pipeline/exchange/sender.h"
 
+#include "core/backoff.h"
 #include "core/clock.h"
 #include "core/queue.h"
-#include "core/stall.h"
+#include "ingest/source/kafka/source.h"
 #include "pipeline/exchange/dispatch.h"
 #include "pipeline/exchange/state.h"
-#include "pipeline/kafka_source.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -15,7 +15,7 @@ enum {
 };
 
 struct gs_sender {
-    gs_outlet base;
+    gs_output base;
     const gs_exchange *exchange;
     gs_source *source;
     gs_balancer *balancer;
@@ -55,9 +55,9 @@ static gs_status send_state(gs_sender *sender, gs_error *err)
 {
     const gs_progress *progress = &sender->progress;
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < progress->advances.count; i++)
+    for (size_t i = 0; status == GS_OK && i < progress->ranges.count; i++)
         status = gs_exchange_send_position(sender->exchange, sender->transactor,
-                                           &progress->advances.items[i], err);
+                                           &progress->ranges.items[i], err);
     if (status == GS_OK && progress->plan)
         status = gs_exchange_send_plan(sender->exchange, sender->transactor, progress->plan, err);
     if (status == GS_OK && sender->load.data)
@@ -77,10 +77,10 @@ static gs_status commit(gs_sender *sender, gs_error *err)
 {
     gs_status status = gs_dispatch_flush(sender->dispatch, err);
     if (status == GS_OK) {
-        gs_stall stall = {0};
+        gs_backoff backoff = {0};
         do
-            status = sender->source->vouch(sender->source, &sender->progress, err);
-        while (gs_stall_retry(&stall, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
+            status = sender->source->verify_topic_id(sender->source, &sender->progress, err);
+        while (gs_backoff_retry(&backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
     }
     if (status == GS_OK)
         status = send_state(sender, err);
@@ -96,23 +96,23 @@ static gs_status commit(gs_sender *sender, gs_error *err)
     return status;
 }
 
-static void add(gs_outlet *base, gs_parcel *parcel)
+static void add(gs_output *base, gs_source_batch *batch)
 {
     gs_sender *sender = (gs_sender *)base;
     if (!sender->due_ms)
         sender->due_ms =
             gs_monotonic_ms() + GS_MIN(sender->exchange->settings->table.commit_interval_ms / 2,
                                        LONGEST_TRANSACTION_MS);
-    gs_progress_extend(&sender->progress, &parcel->progress);
-    if (parcel->load.data) {
+    gs_progress_extend(&sender->progress, &batch->progress);
+    if (batch->load.data) {
         gs_buffer_free(&sender->load);
-        sender->load = parcel->load;
-        parcel->load = (gs_buffer){0};
+        sender->load = batch->load;
+        batch->load = (gs_buffer){0};
     }
-    sender->status = gs_dispatch_add(sender->dispatch, parcel, &sender->failure);
+    sender->status = gs_dispatch_add(sender->dispatch, batch, &sender->failure);
 }
 
-static int64_t tick(gs_outlet *base)
+static int64_t tick(gs_output *base)
 {
     gs_sender *sender = (gs_sender *)base;
     if (sender->status != GS_OK)
@@ -129,12 +129,12 @@ static int64_t tick(gs_outlet *base)
     return gs_saved_offsets_due_in_ms(sender->saved);
 }
 
-static gs_status sender_status(const gs_outlet *base)
+static gs_status sender_status(const gs_output *base)
 {
     return ((const gs_sender *)base)->status;
 }
 
-static gs_status settle(gs_outlet *base, gs_error *err)
+static gs_status settle(gs_output *base, gs_error *err)
 {
     gs_sender *sender = (gs_sender *)base;
     if (sender->due_ms && sender->status == GS_OK)
@@ -154,7 +154,7 @@ gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_bala
                          gs_saved_offsets *saved)
 {
     gs_sender *sender = gs_alloc(1, sizeof *sender);
-    sender->base = (gs_outlet){add, tick, sender_status, settle};
+    sender->base = (gs_output){add, tick, sender_status, settle};
     sender->exchange = exchange;
     sender->source = source;
     sender->balancer = balancer;
@@ -181,7 +181,7 @@ void gs_sender_free(gs_sender *sender)
     free(sender);
 }
 
-gs_outlet *gs_sender_outlet(gs_sender *sender)
+gs_output *gs_sender_output(gs_sender *sender)
 {
     return &sender->base;
 }

@@ -1,9 +1,9 @@
 /* The outlet to the exchange. It commits parcels in Kafka transactions, each with the source
  * positions that it covers, and shares the plan with the other workers. */
 #pragma once
-#include "pipeline/balancer.h"
+#include "enrich/partition/balancer.h"
 #include "pipeline/exchange/saved_offsets.h"
-#include "pipeline/outlet.h"
+#include "pipeline/output.h"
 
 typedef struct gs_sender gs_sender;
 
@@ -12,7 +12,7 @@ gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_bala
                          gs_saved_offsets *saved);
 void gs_sender_free(gs_sender *sender);
 
-gs_outlet *gs_sender_outlet(gs_sender *sender);
+gs_output *gs_sender_output(gs_sender *sender);
 
 /* These two are for when the outlet has settled. */
 

@@ -159,7 +159,7 @@ static bool apply_position(json_t *note, gs_checkpoint *checkpoint)
                     &epoch) != 0 ||
         version != FORMAT_VERSION)
         return false;
-    gs_bookmark position = gs_bookmark_at(id, offset);
+    gs_source_offset position = gs_source_offset_at(id, offset);
     position.epoch = (gs_leader_epoch){epoch, epoch_offset};
     gs_checkpoint_set_position(checkpoint, topic, partition, position);
     return true;
@@ -228,7 +228,7 @@ gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_transactor *tran
 }
 
 gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_transactor *transactor,
-                                    const gs_advance *step, gs_error *err)
+                                    const gs_offset_range *step, gs_error *err)
 {
     char *key = gs_format(POSITION_KEYS "%s/%" PRId32, step->source, step->partition);
     json_t *note = json_pack("{si ss si ss sI s[Ii]}", "version", FORMAT_VERSION, "topic",

@@ -1,8 +1,8 @@
 /* The exchange's compacted topic: the latest note under each key. */
 #pragma once
-#include "io/kafka_transaction.h"
+#include "io/kafka/transaction.h"
 #include "pipeline/exchange/exchange.h"
-#include "sink/checkpoint.h"
+#include "table/checkpoint.h"
 
 #define GS_LOAD_KEYS "load/"
 
@@ -37,4 +37,4 @@ gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_transactor *tran
 gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_transactor *transactor,
                                 const json_t *plan, gs_error *err);
 gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_transactor *transactor,
-                                    const gs_advance *step, gs_error *err);
+                                    const gs_offset_range *step, gs_error *err);

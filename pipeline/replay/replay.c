@@ -1,16 +1,16 @@
 /* The range is cut into windows of whole partitions, and each window is one commit. That commit
  * removes just the files that were read, so rows that arrive meanwhile are left alone. */
-#include "pipeline/replay.h"
+#include "pipeline/replay/replay.h"
 
 #include "core/clock.h"
 #include "core/log.h"
-#include "pipeline/maintenance.h"
-#include "pipeline/reference_log.h"
+#include "enrich/reference/log.h"
+#include "pipeline/config/recorded.h"
 #include "pipeline/replay/window.h"
-#include "pipeline/rollups.h"
-#include "pipeline/staleness.h"
-#include "pipeline/table_config.h"
+#include "sink/rollup/rollups.h"
 #include "sink/upkeep/rewriter.h"
+#include "sink/upkeep/round.h"
+#include "sink/upkeep/staleness.h"
 #include "table/commit.h"
 #include "table/scan.h"
 
@@ -36,13 +36,13 @@ static gs_period retained_part(const gs_table *table, gs_period range)
 /* They cover the whole range, empty hours too, so that none of it stays on record as stale. */
 static gs_status cut_windows(gs_replayer *replayer, gs_periods *out, gs_error *err)
 {
-    gs_period rest = retained_part(replayer->site->table, replayer->options->range);
+    gs_period rest = retained_part(replayer->table_context->table, replayer->options->range);
     if (gs_period_is_empty(rest))
         return GS_OK;
     gs_scan *scan;
-    gs_status status = gs_scan_open(replayer->site->table, rest, &scan, err);
+    gs_status status = gs_scan_open(replayer->table_context->table, rest, &scan, err);
     int64_t bytes = 0, last_from_us = GS_START_OF_TIME,
-            limit = gs_rewrite_bytes(&replayer->site->settings->upkeep->options) *
+            limit = gs_rewrite_bytes(&replayer->table_context->settings->upkeep->options) *
                     (replayer->topics ? TOPIC_WINDOW_FACTOR : 1);
     for (size_t i = 0; status == GS_OK && i < gs_scan_files(scan)->count; i++) {
         const gs_data_file *file = gs_scan_files(scan)->items[i];
@@ -63,21 +63,21 @@ static gs_status cut_windows(gs_replayer *replayer, gs_periods *out, gs_error *e
 
 static gs_status replay_window(gs_replayer *replayer, gs_period window, gs_error *err)
 {
-    gs_claim *claim;
-    gs_status status = gs_claim_take(replayer->site->table, GS_CLAIM_REPLAY, window,
-                                     replayer->options->stop, &claim, err);
+    gs_lease *lease;
+    gs_status status = gs_lease_take(replayer->table_context->table, GS_LEASE_REPLAY, window,
+                                     replayer->options->stop, &lease, err);
     if (status != GS_OK)
         return status;
     uint64_t rows_read = replayer->progress.rows_read;
     for (int attempt = 1;; attempt++) {
         replayer->progress.rows_read = rows_read;
-        status = gs_replay_window(replayer, window, claim, attempt == MAX_ATTEMPTS, err);
+        status = gs_replay_window(replayer, window, lease, attempt == MAX_ATTEMPTS, err);
         if (status != GS_CONFLICT || attempt == MAX_ATTEMPTS)
             break;
         gs_log(GS_LOG_INFO, "%s; starting again from %s", err->message,
                gs_timestamp_format(window.from_us).text);
     }
-    gs_claim_release(claim);
+    gs_lease_release(lease);
     if (status == GS_OK)
         replayer->progress.reached_us = window.until_us;
     return status;
@@ -97,15 +97,15 @@ static gs_status replay_range(gs_replayer *replayer, gs_error *err)
 }
 
 /* As a worker does, so that pushes and layers count that no worker has seen yet. */
-static gs_status load_atlas(gs_replayer *replayer, gs_error *err)
+static gs_status load_snapshot(gs_replayer *replayer, gs_error *err)
 {
-    gs_reference_options options = gs_site_reference_options(replayer->site);
+    gs_reference_options options = gs_table_context_reference_options(replayer->table_context);
     options.change = replayer->options->changed_layers;
     options.changed_from_us = replayer->options->changed_from_us;
     gs_reference *reference;
     gs_status status = gs_reference_open(&options, &reference, err);
     if (status == GS_OK)
-        replayer->atlas = gs_reference_atlas(reference, &replayer->version);
+        replayer->reference_snapshot = gs_reference_current(reference, &replayer->version);
     gs_reference_close(reference);
     return status;
 }
@@ -114,41 +114,44 @@ static gs_status load_atlas(gs_replayer *replayer, gs_error *err)
  * the replay had passed, they would need another. */
 static gs_status await_rows_in_flight(const gs_replayer *replayer, gs_error *err)
 {
-    const gs_site *site = replayer->site;
-    const gs_table_settings *table = &site->settings->table;
-    char *log = gs_record_path((gs_record){site->fs, table->location}, "log");
+    const gs_table_context *table_context = replayer->table_context;
+    const gs_table_settings *table = &table_context->settings->table;
+    char *log =
+        gs_reference_log_path((gs_reference_log){table_context->fs, table->location}, "log");
     gs_file_info last_change;
-    gs_status status = gs_fs_stat(site->fs, log, &last_change, err);
+    gs_status status = gs_fs_stat(table_context->fs, log, &last_change, err);
     free(log);
     int64_t wait_ms = GS_MIN(table->commit_interval_ms + COMMIT_ALLOWANCE_MS, LONGEST_WAIT_MS);
     int64_t until_us = GS_MIN(last_change.modified_us, gs_now_us()) + wait_ms * 1000;
     while (status == GS_OK && gs_now_us() < until_us && !*replayer->options->stop)
         gs_sleep_ms(NAP_MS);
-    return status == GS_OK || status == GS_NOT_FOUND ? gs_table_refresh(site->table, err) : status;
+    return status == GS_OK || status == GS_NOT_FOUND ? gs_table_refresh(table_context->table, err)
+                                                     : status;
 }
 
-gs_status gs_replay(gs_site *site, const gs_replay_options *options, gs_replay_progress *out,
-                    gs_error *err)
+gs_status gs_replay(gs_table_context *table_context, const gs_replay_options *options,
+                    gs_replay_progress *out, gs_error *err)
 {
-    gs_replayer replayer = {site, options, .progress.reached_us = options->range.from_us};
-    gs_status status = gs_site_check_table(site, err);
+    gs_replayer replayer = {table_context, options, .progress.reached_us = options->range.from_us};
+    gs_status status = gs_table_context_check_table(table_context, err);
     if (status == GS_OK)
-        status = gs_table_config_commit(site, options->confirm_changes, err);
+        status = gs_table_config_commit(table_context, options->confirm_changes, err);
     if (status == GS_OK)
-        status = gs_site_check_rewritable(site, err);
+        status = gs_table_context_check_rewritable(table_context, err);
     if (status == GS_OK && options->from_topic)
-        status = gs_rereader_open(site, options->stop, &replayer.topics, err);
+        status = gs_rereader_open(table_context, options->stop, &replayer.topics, err);
     if (status == GS_OK)
-        status = gs_enricher_new(&site->settings->enrich, &replayer.enricher, err);
+        status = gs_enricher_new(&table_context->settings->enrich, &replayer.enricher, err);
     if (status == GS_OK)
-        status = load_atlas(&replayer, err);
-    if (status == GS_OK && site->settings->source.topics.count > 0)
+        status = load_snapshot(&replayer, err);
+    if (status == GS_OK && table_context->settings->source.topics.count > 0)
         status = await_rows_in_flight(&replayer, err);
     if (status == GS_OK)
         status = replay_range(&replayer, err);
     gs_rereader_close(replayer.topics);
     gs_enricher_free(replayer.enricher);
-    gs_atlas_release(replayer.atlas);
+    gs_reference_snapshot_release(replayer.reference_snapshot);
     *out = replayer.progress;
-    return status == GS_OK ? gs_rollups_catch_up(site->settings, options->stop, err) : status;
+    return status == GS_OK ? gs_rollups_catch_up(table_context->settings, options->stop, err)
+                           : status;
 }

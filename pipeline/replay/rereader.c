@@ -1,6 +1,6 @@
 #include "pipeline/replay/rereader.h"
 
-#include "pipeline/replay/source_reader.h"
+#include "ingest/source/source_reader.h"
 
 #include <inttypes.h>
 
@@ -13,13 +13,14 @@ struct gs_rereader {
     gs_origin_digest expected;
 };
 
-gs_status gs_rereader_open(gs_site *site, const atomic_bool *stop, gs_rereader **out, gs_error *err)
+gs_status gs_rereader_open(gs_table_context *table_context, const atomic_bool *stop,
+                           gs_rereader **out, gs_error *err)
 {
     *out = NULL;
-    if (site->settings->source.topics.count == 0)
+    if (table_context->settings->source.topics.count == 0)
         return gs_fail(err, GS_BAD_USAGE, "the config's source is not Kafka; " WAY_OUT);
     gs_source_reader *source;
-    gs_status status = gs_source_reader_open(site, stop, &source, err);
+    gs_status status = gs_source_reader_open(table_context, stop, &source, err);
     if (status == GS_OK) {
         *out = gs_alloc(1, sizeof **out);
         **out = (gs_rereader){.source = source, .stop = stop};
@@ -79,7 +80,7 @@ static bool is_wanted(void *context, gs_row_origin origin)
     return gs_origin_bitmap_has(((const fetch *)context)->wanted, origin);
 }
 
-static gs_status visit_records(void *context, gs_harvest *records, gs_error *err)
+static gs_status visit_records(void *context, gs_decoded_batch *records, gs_error *err)
 {
     fetch *job = context;
     if (records->rejects.rows > 0) {

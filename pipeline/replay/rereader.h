@@ -1,15 +1,15 @@
 /* Decodes again the very messages that some of the table's rows came from. Going by the rows, and
  * not by a range of offsets, is what keeps deleted rows deleted and rejects rejected. */
 #pragma once
-#include "pipeline/site.h"
+#include "pipeline/table_context.h"
 
 #include <stdatomic.h>
 
 typedef struct gs_rereader gs_rereader;
 
 /* Borrows both arguments. */
-gs_status gs_rereader_open(gs_site *site, const atomic_bool *stop, gs_rereader **out,
-                           gs_error *err);
+gs_status gs_rereader_open(gs_table_context *table_context, const atomic_bool *stop,
+                           gs_rereader **out, gs_error *err);
 void gs_rereader_close(gs_rereader *rereader);
 
 /* Forgets the rows that were wanted, and asks what the topics hold now. */

@@ -1,11 +1,11 @@
 #include "pipeline/replay/window.h"
 
-#include "pipeline/replay/origin_bitmap.h"
-#include "pipeline/settings_upkeep.h"
+#include "ingest/source/origin_bitmap.h"
+#include "pipeline/config/upkeep.h"
 #include "sink/conform.h"
 #include "sink/evolve.h"
 #include "sink/upkeep/rewriter.h"
-#include "sink/vintage.h"
+#include "table/reference_version_range.h"
 #include "table/scan.h"
 
 typedef struct {
@@ -18,13 +18,13 @@ typedef struct {
     gs_schema columns;       /* to read */
 
     gs_rewriter *rewriter; /* NULL while only checking */
-    gs_vintages vintages;
+    gs_reference_version_ranges version_ranges;
     uint64_t replayed;
 } job;
 
 static gs_status begin(job *work, gs_error *err)
 {
-    gs_table *table = work->replayer->site->table;
+    gs_table *table = work->replayer->table_context->table;
     gs_status status = gs_table_refresh(table, err);
     const gs_snapshot *snapshot = gs_table_current_snapshot(table);
     work->sequence_number = snapshot ? gs_snapshot_sequence_number(snapshot) : 0;
@@ -41,7 +41,7 @@ static void end(job *work)
     gs_rewriter_free(work->rewriter);
     gs_scan_close(work->scan);
     gs_batch_free(&work->columns);
-    free(work->vintages.items);
+    free(work->version_ranges.items);
 }
 
 /* ---- Rows ---- */
@@ -51,7 +51,7 @@ static gs_status write_rows(job *work, gs_batch *rows, gs_error *err)
     gs_replayer *replayer = work->replayer;
     replayer->progress.rows_read += rows->rows;
     replayer->options->on_progress(replayer->options->context, &replayer->progress);
-    gs_status status = gs_conform(replayer->site->table, rows, err);
+    gs_status status = gs_conform(replayer->table_context->table, rows, err);
     return status == GS_OK ? gs_rewriter_add(work->rewriter, rows, err) : status;
 }
 
@@ -60,8 +60,9 @@ static gs_status enrich_events(void *context, gs_batch *events, gs_error *err)
     job *work = context;
     const gs_replayer *replayer = work->replayer;
     work->replayed += events->rows;
-    gs_vintages_add_rows(&work->vintages, replayer->version, events);
-    gs_status status = gs_enricher_apply(replayer->enricher, replayer->atlas, events, err);
+    gs_reference_version_ranges_add_rows(&work->version_ranges, replayer->version, events);
+    gs_status status =
+        gs_enricher_apply(replayer->enricher, replayer->reference_snapshot, events, err);
     return status == GS_OK ? write_rows(work, events, err) : status;
 }
 
@@ -131,24 +132,24 @@ static gs_status take_files(job *work, gs_error *err)
 
 /* ---- The commit ---- */
 
-static gs_status plan_vintages(const job *work, const gs_table *table, gs_change *change,
-                               gs_error *err)
+static gs_status plan_version_ranges(const job *work, const gs_table *table, gs_change *change,
+                                     gs_error *err)
 {
-    gs_vintages before, kept = {0};
-    gs_status status = gs_vintages_read(table, &before, err);
+    gs_reference_version_ranges before, kept = {0};
+    gs_status status = gs_reference_version_ranges_read(table, &before, err);
     for (size_t i = 0; status == GS_OK && i < before.count; i++) {
-        gs_vintage vintage = before.items[i];
-        bool is_older = vintage.version < work->replayer->version;
-        if (is_older && vintage.sequence_number <= work->sequence_number)
-            gs_vintages_add_outside(&kept, vintage, work->window);
-        else if (is_older && gs_periods_overlap(vintage.period, work->window) &&
+        gs_reference_version_range version_range = before.items[i];
+        bool is_older = version_range.version < work->replayer->version;
+        if (is_older && version_range.sequence_number <= work->sequence_number)
+            gs_reference_version_ranges_add_outside(&kept, version_range, work->window);
+        else if (is_older && gs_periods_overlap(version_range.period, work->window) &&
                  !work->last_attempt)
             status =
                 gs_fail(err, GS_CONFLICT, "a worker added rows that it enriched before a push");
         else
-            *gs_list_add(&kept) = vintage;
+            *gs_list_add(&kept) = version_range;
     }
-    gs_vintages_store(&kept, &work->vintages, change);
+    gs_reference_version_ranges_store(&kept, &work->version_ranges, change);
     free(before.items);
     free(kept.items);
     return status;
@@ -158,18 +159,18 @@ static gs_status plan_swap(void *context, const gs_table *table, gs_change *chan
 {
     const job *work = context;
     gs_change_swap_files(change, gs_scan_files(work->scan), gs_rewriter_files(work->rewriter));
-    return plan_vintages(work, table, change, err);
+    return plan_version_ranges(work, table, change, err);
 }
 
-gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_claim *claim,
+gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_lease *lease,
                            bool last_attempt, gs_error *err)
 {
-    const gs_site *site = replayer->site;
+    const gs_table_context *table_context = replayer->table_context;
     job work = {.replayer = replayer, .window = window, .last_attempt = last_attempt};
     gs_status status = begin(&work, err);
     if (status == GS_OK)
-        status = gs_rewriter_new(site->table, &site->settings->upkeep->options, claim,
-                                 &work.rewriter, err);
+        status = gs_rewriter_new(table_context->table, &table_context->settings->upkeep->options,
+                                 lease, &work.rewriter, err);
     if (status == GS_OK)
         status = take_files(&work, err);
     if (status == GS_OK && replayer->topics)
@@ -177,7 +178,7 @@ gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_claim *cl
     if (status == GS_OK)
         status = gs_rewriter_flush(work.rewriter, err);
     if (status == GS_OK)
-        status = gs_table_commit(site->table, plan_swap, &work, err);
+        status = gs_table_commit(table_context->table, plan_swap, &work, err);
     if (status == GS_OK)
         replayer->progress.replayed += work.replayed;
     end(&work);

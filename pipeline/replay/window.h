@@ -1,14 +1,14 @@
 /* One commit of a replay. */
 #pragma once
-#include "pipeline/replay.h"
+#include "pipeline/replay/replay.h"
 #include "pipeline/replay/rereader.h"
-#include "sink/upkeep/claim.h"
+#include "sink/upkeep/lease.h"
 
 typedef struct {
-    gs_site *site;
+    gs_table_context *table_context;
     const gs_replay_options *options;
     gs_enricher *enricher;
-    gs_atlas *atlas;
+    gs_reference_snapshot *reference_snapshot;
     int64_t version;     /* the atlas's */
     gs_rereader *topics; /* NULL if the table's rows are the source */
     gs_replay_progress progress;
@@ -16,7 +16,7 @@ typedef struct {
 
 /* GS_CONFLICT if the window's files changed meanwhile, or if, short of the `last_attempt`, a worker
  * added rows to it that are stale already. */
-gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_claim *claim,
+gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_lease *lease,
                            bool last_attempt, gs_error *err);
 
 /* Fails if the topics no longer hold the window's rows. */

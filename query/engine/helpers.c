@@ -1,6 +1,6 @@
 /* Functions of ids and of shapes. A shape in SQL is its WKT. */
 #include "core/number.h"
-#include "index/grid_bits.h"
+#include "index/grid/z_order.h"
 #include "query/engine/scalar.h"
 #include "query/engine/vectors.h"
 #include "query/shape/wkt.h"

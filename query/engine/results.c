@@ -1,6 +1,6 @@
 #include "query/engine/results.h"
 
-#include "io/arrow_import.h"
+#include "io/arrow/import.h"
 #include "query/engine/job.h"
 
 /* Takes `type`. */

@@ -1,8 +1,8 @@
-/* A dataset that GDAL builds in memory, and that then goes out as io/output_file.h describes. GDAL
- * never sees the user's path, which it might take for one of its own file systems. */
+/* A dataset that GDAL builds in memory, and that then goes out as io/fs/output_file.h describes.
+ * GDAL never sees the user's path, which it might take for one of its own file systems. */
 #pragma once
-#include "index/gdal.h"
-#include "io/output_file.h"
+#include "index/load/gdal.h"
+#include "io/fs/output_file.h"
 
 typedef struct {
     gs_output_file *file;

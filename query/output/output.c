@@ -1,9 +1,9 @@
 #include "query/output/output.h"
 
 #include "core/text.h"
+#include "io/csv/text_writer.h"
 #include "io/export.h"
-#include "io/output_file.h"
-#include "io/text_writer.h"
+#include "io/fs/output_file.h"
 #include "query/gis/geopackage.h"
 #include "query/output/aligned.h"
 #include "query/output/geometry.h"

@@ -1,4 +1,4 @@
-/* A query's result, written to a file or to standard output as io/output_file.h describes. */
+/* A query's result, written to a file or to standard output as io/fs/output_file.h describes. */
 #pragma once
 #include "query/gis/geotiff.h"
 #include "query/query.h"

@@ -1,7 +1,7 @@
 /* Opened data files, kept from query to query. A table never changes a file, so none goes stale.
  * Safe on any thread. */
 #pragma once
-#include "io/parquet_file.h"
+#include "io/parquet/file.h"
 #include "table/data_file.h"
 
 typedef struct gs_footers gs_footers;

@@ -1,6 +1,6 @@
 /* Which rows of a row group may pass a condition. */
 #pragma once
-#include "io/parquet_file.h"
+#include "io/parquet/file.h"
 #include "query/scan/condition.h"
 
 /* Goes by the row group's statistics, then by its pages', then by the values of narrow columns. The

@@ -1,8 +1,8 @@
 /* Edges, straight in longitude and latitude, under a tree of boxes. The edges of a ring follow each
  * other, so boxes around runs of them are tight without any sorting. */
 #pragma once
-#include "index/geosot.h"
-#include "index/shape_wrap.h"
+#include "index/geometry/antimeridian.h"
+#include "index/grid/geosot.h"
 
 typedef struct {
     gs_position from, to; /* the same for a point */

@@ -3,8 +3,8 @@
 
 #include "core/batch.h"
 #include "core/log.h"
-#include "index/shape.h"
-#include "index/shape_wrap.h"
+#include "index/geometry/antimeridian.h"
+#include "index/geometry/shape.h"
 #include "query/shape/reading.h"
 
 #include <math.h>

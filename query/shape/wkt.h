@@ -1,10 +1,10 @@
 /* Shapes as people type them into SQL. */
 #pragma once
-#include "index/geos.h"
+#include "index/geometry/geos.h"
 
 /* Reads WKT geometries with commas between them, or the bare vertices of one ring, and adds each in
- * normal form (index/shape.h) to `shapes`. Rings are closed, and invalid polygons repaired with a
- * warning. A failure names the character at fault. */
+ * normal form (index/geometry/shape.h) to `shapes`. Rings are closed, and invalid polygons repaired
+ * with a warning. A failure names the character at fault. */
 gs_status gs_wkt_read_list(gs_bytes text, gs_geometries *shapes, gs_error *err);
 
 /* A list of several comes as one collection. */

@@ -11,7 +11,7 @@ typedef struct {
     GEOSGeometry *no_area; /* then a shape with lines or points, whose interior GEOS knows */
 } gs_zone;
 
-/* `shape` is in normal form (index/shape.h). */
+/* `shape` is in normal form (index/geometry/shape.h). */
 gs_zone gs_zone_new(const GEOSGeometry *shape, double buffer_m, bool interior_only);
 void gs_zone_free(gs_zone *zone);
 

@@ -1,7 +1,7 @@
 #include "query/spark/spark.h"
 
 #include "core/text.h"
-#include "io/text_writer.h"
+#include "io/csv/text_writer.h"
 #include "query/spark/predicate.h"
 #include "query/sql/rewrite.h"
 #include "query/sql/spatial_call.h"

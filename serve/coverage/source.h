@@ -1,6 +1,6 @@
 /* Which table answers a view, the events or a rollup, and the SQL that each needs. */
 #pragma once
-#include "pipeline/settings_rollups.h"
+#include "pipeline/config/rollups.h"
 #include "serve/coverage/view.h"
 
 typedef struct {
@@ -26,7 +26,7 @@ void gs_coverage_append_rows(gs_buffer *sql, const gs_coverage_view *view,
                              gs_coverage_source source, bool by_position);
 
 /* Appends a condition on the columns `longitude` and `latitude`. */
-void gs_coverage_append_box(gs_buffer *sql, gs_box box);
+void gs_coverage_append_box(gs_buffer *sql, gs_viewport box);
 
 /* The column's values as doubles, with NaN as null. The caller frees it. */
 char *gs_coverage_values_of(const char *kpi);

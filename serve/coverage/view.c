@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "core/value_text.h"
-#include "index/shape.h"
+#include "index/geometry/shape.h"
 #include "query/shape/wkt.h"
 
 #include <math.h>
@@ -17,7 +17,7 @@ enum {
     SECOND_LEVEL = 21,
 };
 
-/* index/geosot.h counts a position that is this little short of an edge as on it. */
+/* index/grid/geosot.h counts a position that is this little short of an edge as on it. */
 #define EDGE_SLACK_DEG 1.4e-13
 
 bool gs_is_kpi(const gs_settings *settings, const gs_column *column)
@@ -50,9 +50,9 @@ static double just_short(double edge_deg)
 }
 
 /* With whole squares only, the events and a rollup's centres give the same answer. */
-static gs_box whole_squares(gs_box box, int level)
+static gs_viewport whole_squares(gs_viewport box, int level)
 {
-    gs_box low, high;
+    gs_viewport low, high;
     gs_geosot_bounds(gs_geosot_id(fmax(box.west_deg, -179.9999999), box.south_deg, level), level,
                      &low);
     gs_geosot_bounds(gs_geosot_id(fmax(box.east_deg, -179.9999999), box.north_deg, level), level,
@@ -61,8 +61,8 @@ static gs_box whole_squares(gs_box box, int level)
         low.west_deg = -180;
         high.east_deg = 180;
     }
-    return (gs_box){just_short(low.west_deg), just_short(low.south_deg), just_short(high.east_deg),
-                    just_short(high.north_deg)};
+    return (gs_viewport){just_short(low.west_deg), just_short(low.south_deg),
+                         just_short(high.east_deg), just_short(high.north_deg)};
 }
 
 static gs_status read_grid(json_t *bbox, json_int_t across, gs_coverage_view *out, gs_error *err)
@@ -162,11 +162,11 @@ static gs_status read_time(const char *text, int64_t *out_us, gs_error *err)
 gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs_coverage_view *out,
                                 gs_error *err)
 {
-    *out = (gs_coverage_view){tables->site.settings, .period = GS_ALL_TIME, .by = "grid"};
+    *out = (gs_coverage_view){tables->table_context.settings, .period = GS_ALL_TIME, .by = "grid"};
     if (gs_tables_check(tables, err) != GS_OK)
         return GS_UNAVAILABLE;
-    if (tables->lookout)
-        out->table = gs_lookout_state(tables->lookout);
+    if (tables->watcher)
+        out->table = gs_table_watcher_state(tables->watcher);
     out->event_count = (double)out->table.rows;
     if (out->table.committed_us == 0)
         return gs_fail(err, GS_NOT_FOUND, "no events have been committed yet");

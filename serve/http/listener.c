@@ -1,7 +1,7 @@
 #include "serve/http/listener.h"
 
 #include "core/log.h"
-#include "io/fs.h"
+#include "io/fs/fs.h"
 
 #include <assert.h>
 #include <netdb.h>
@@ -19,7 +19,7 @@ struct gs_listener {
     char *url;
     gs_buffer certificate, key;
     const gs_mounts *mounts;
-    gs_gate *gate;
+    gs_auth *auth;
     struct MHD_Daemon *daemon;
     atomic_bool stopping;
     _Atomic uint64_t replies[6];
@@ -68,8 +68,8 @@ static size_t body_limit(const gs_listener *listener, const gs_request *request)
 /* All that can be refused on sight of the headers is, before a byte of the body is read. */
 static void examine(gs_listener *listener, gs_request *request, const char *path)
 {
-    if (!gs_gate_admit(listener->gate, request) || !find_route(listener->mounts, request, path) ||
-        !gs_gate_authorise(request, request->route->needs))
+    if (!gs_auth_admit(listener->auth, request) || !find_route(listener->mounts, request, path) ||
+        !gs_auth_authorise(request, request->route->needs))
         return;
     const char *length = gs_request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     if (length && strtoull(length, NULL, 10) > body_limit(listener, request))
@@ -180,7 +180,7 @@ gs_status gs_listener_start(gs_listener *listener, const gs_mounts *mounts, gs_e
     bool has_tls = settings->key_path,
          has_one_client = listener->address.is_loopback || settings->url;
     listener->mounts = mounts;
-    listener->gate = gs_gate_new(settings, mounts);
+    listener->auth = gs_auth_new(settings, mounts);
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener->socket, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, settings->connections, NULL},
@@ -216,7 +216,7 @@ void gs_listener_close(gs_listener *listener)
         MHD_stop_daemon(listener->daemon);
     if (listener->socket >= 0)
         close(listener->socket);
-    gs_gate_free(listener->gate);
+    gs_auth_free(listener->auth);
     gs_buffer_free(&listener->certificate);
     gs_buffer_free(&listener->key);
     free(listener->url);

@@ -1,6 +1,6 @@
 /* The socket, and each request's way from it to a handler and back. */
 #pragma once
-#include "serve/http/gate.h"
+#include "serve/http/auth.h"
 
 typedef struct gs_listener gs_listener;
 

@@ -1,29 +1,29 @@
 #include "serve/layers/gazetteer.h"
 
 #include "index/feature_order.h"
-#include "index/geos.h"
+#include "index/geometry/geos.h"
 
 #include <pthread.h>
 
 typedef struct {
     gs_layer *layer;
-    gs_box *boxes; /* of each version */
+    gs_viewport *boxes; /* of each version */
 } measured_layer;
 
 struct gs_gazetteer {
-    const gs_site *site;
+    const gs_table_context *table_context;
     pthread_mutex_t lock;
     gs_reference *reference;
-    gs_atlas *from_files; /* where there is no table to keep their history */
+    gs_reference_snapshot *from_files; /* where there is no table to keep their history */
     measured_layer *layers;
 };
 
-gs_gazetteer *gs_gazetteer_new(const gs_site *site)
+gs_gazetteer *gs_gazetteer_new(const gs_table_context *table_context)
 {
     gs_gazetteer *gazetteer = gs_alloc(1, sizeof *gazetteer);
     *gazetteer = (gs_gazetteer){
-        site, PTHREAD_MUTEX_INITIALIZER,
-        .layers = gs_alloc(site->settings->enrich.layer_count, sizeof(measured_layer))};
+        table_context, PTHREAD_MUTEX_INITIALIZER,
+        .layers = gs_alloc(table_context->settings->enrich.layer_count, sizeof(measured_layer))};
     return gazetteer;
 }
 
@@ -37,29 +37,30 @@ void gs_gazetteer_free(gs_gazetteer *gazetteer)
 {
     if (!gazetteer)
         return;
-    for (size_t i = 0; i < gazetteer->site->settings->enrich.layer_count; i++)
+    for (size_t i = 0; i < gazetteer->table_context->settings->enrich.layer_count; i++)
         forget(&gazetteer->layers[i]);
     free(gazetteer->layers);
-    gs_atlas_release(gazetteer->from_files);
+    gs_reference_snapshot_release(gazetteer->from_files);
     gs_reference_close(gazetteer->reference);
     free(gazetteer);
 }
 
-static gs_status current_atlas(gs_gazetteer *gazetteer, gs_atlas **out, gs_error *err)
+static gs_status current_snapshot(gs_gazetteer *gazetteer, gs_reference_snapshot **out,
+                                  gs_error *err)
 {
-    const gs_enrich_options *enrich = &gazetteer->site->settings->enrich;
+    const gs_enrich_options *enrich = &gazetteer->table_context->settings->enrich;
     gs_status status = GS_OK;
-    if (!gazetteer->site->fs) {
+    if (!gazetteer->table_context->fs) {
         if (!gazetteer->from_files)
-            status = gs_atlas_load(enrich->layers, enrich->layer_count, NULL, 1,
-                                   &gazetteer->from_files, err);
-        *out = status == GS_OK ? gs_atlas_retain(gazetteer->from_files) : NULL;
+            status = gs_reference_snapshot_load(enrich->layers, enrich->layer_count, NULL, 1,
+                                                &gazetteer->from_files, err);
+        *out = status == GS_OK ? gs_reference_snapshot_retain(gazetteer->from_files) : NULL;
         return status;
     }
-    gs_reference_options options = gs_site_reference_options(gazetteer->site);
+    gs_reference_options options = gs_table_context_reference_options(gazetteer->table_context);
     status = gazetteer->reference ? gs_reference_catch_up(gazetteer->reference, err)
                                   : gs_reference_open_to_read(&options, &gazetteer->reference, err);
-    *out = status == GS_OK ? gs_reference_atlas(gazetteer->reference, NULL) : NULL;
+    *out = status == GS_OK ? gs_reference_current(gazetteer->reference, NULL) : NULL;
     return status;
 }
 
@@ -69,11 +70,11 @@ static void measure(measured_layer *measured, gs_layer *layer)
         return;
     forget(measured);
     size_t count = gs_layer_version_count(layer);
-    *measured = (measured_layer){gs_layer_retain(layer), gs_alloc(count, sizeof(gs_box))};
+    *measured = (measured_layer){gs_layer_retain(layer), gs_alloc(count, sizeof(gs_viewport))};
     for (uint32_t version = 0; version < count; version++) {
         gs_bytes wkb = gs_layer_version_at(layer, version).shape;
         GEOSGeometry *shape = wkb.size ? gs_geos_read(wkb) : NULL;
-        gs_box *box = &measured->boxes[version];
+        gs_viewport *box = &measured->boxes[version];
         if (shape)
             GEOSGeom_getExtent_r(gs_geos(), shape, &box->west_deg, &box->south_deg, &box->east_deg,
                                  &box->north_deg);
@@ -89,7 +90,7 @@ static gs_column gather(const gs_landmarks *places, const gs_column *model)
     return values;
 }
 
-static void choose(const measured_layer *measured, const char *name_field, gs_box box,
+static void choose(const measured_layer *measured, const char *name_field, gs_viewport box,
                    int64_t time_us, gs_landmarks *out)
 {
     out->layer = gs_layer_retain(measured->layer);
@@ -110,10 +111,10 @@ static void choose(const measured_layer *measured, const char *name_field, gs_bo
     out->names = gather(out, name ? name : id);
 }
 
-gs_status gs_gazetteer_find(gs_gazetteer *gazetteer, const char *layer, gs_box box, int64_t time_us,
-                            gs_landmarks *out, gs_error *err)
+gs_status gs_gazetteer_find(gs_gazetteer *gazetteer, const char *layer, gs_viewport box,
+                            int64_t time_us, gs_landmarks *out, gs_error *err)
 {
-    const gs_enrich_options *enrich = &gazetteer->site->settings->enrich;
+    const gs_enrich_options *enrich = &gazetteer->table_context->settings->enrich;
     *out = (gs_landmarks){0};
     size_t index = 0;
     while (index < enrich->layer_count && strcmp(enrich->layers[index].name, layer) != 0)
@@ -121,15 +122,15 @@ gs_status gs_gazetteer_find(gs_gazetteer *gazetteer, const char *layer, gs_box b
     if (index == enrich->layer_count)
         return gs_fail(err, GS_NOT_FOUND, "there is no layer \"%s\"", layer);
 
-    gs_atlas *atlas;
+    gs_reference_snapshot *reference_snapshot;
     pthread_mutex_lock(&gazetteer->lock);
-    gs_status status = current_atlas(gazetteer, &atlas, err);
+    gs_status status = current_snapshot(gazetteer, &reference_snapshot, err);
     if (status == GS_OK) {
-        measure(&gazetteer->layers[index], gs_atlas_layer(atlas, layer));
+        measure(&gazetteer->layers[index], gs_reference_snapshot_layer(reference_snapshot, layer));
         choose(&gazetteer->layers[index], enrich->layers[index].name_field, box, time_us, out);
     }
     pthread_mutex_unlock(&gazetteer->lock);
-    gs_atlas_release(atlas);
+    gs_reference_snapshot_release(reference_snapshot);
     return status;
 }
 

@@ -1,7 +1,7 @@
 /* Layers as GeoJSON, and the search for a place by its name. */
 #include "core/clock.h"
 #include "core/value_text.h"
-#include "index/geos.h"
+#include "index/geometry/geos.h"
 #include "serve/services.h"
 #include "serve/tables.h"
 
@@ -14,7 +14,8 @@ enum {
     MAX_NAME_UNITS = 256,
 };
 
-static void append_geometry(gs_buffer *out, gs_bytes wkb, gs_box box, GEOSGeoJSONWriter *writer)
+static void append_geometry(gs_buffer *out, gs_bytes wkb, gs_viewport box,
+                            GEOSGeoJSONWriter *writer)
 {
     GEOSContextHandle_t geos = gs_geos();
     GEOSGeometry *whole = gs_geos_read(wkb), *clipped = NULL;
@@ -42,7 +43,7 @@ static void append_label(gs_buffer *out, const gs_landmarks *places, size_t i)
 }
 
 /* With `only_id`, that feature alone, at the detail that suits its own size. */
-static void append_features(gs_buffer *out, const gs_landmarks *places, gs_box box,
+static void append_features(gs_buffer *out, const gs_landmarks *places, gs_viewport box,
                             const char *only_id)
 {
     GEOSGeoJSONWriter *writer = GEOSGeoJSONWriter_create_r(gs_geos());
@@ -64,7 +65,7 @@ static void append_features(gs_buffer *out, const gs_landmarks *places, gs_box b
     GEOSGeoJSONWriter_destroy_r(gs_geos(), writer);
 }
 
-static gs_status read_box(const char *text, gs_box *out, gs_error *err)
+static gs_status read_box(const char *text, gs_viewport *out, gs_error *err)
 {
     if (!text)
         return gs_box_from_json(NULL, out, err);
@@ -83,7 +84,7 @@ static gs_status get_layer(void *context, gs_request *request, gs_error *err)
     int64_t time_us = gs_now_us();
     if (at && !gs_timestamp_parse(gs_bytes_of(at), &time_us))
         return gs_fail(err, GS_BAD_INPUT, "at is a time such as 2025-06-01T00:00:00Z");
-    gs_box box;
+    gs_viewport box;
     gs_landmarks places = {0};
     gs_status status = read_box(gs_request_parameter(request, "bbox"), &box, err);
     if (status == GS_OK)
@@ -131,7 +132,7 @@ static void match_names(UStringSearch *search, const char *layer, const gs_landm
         matches *list = &found[at > 0];
         if (at == USEARCH_DONE || list->count == MAX_MATCHES)
             continue;
-        gs_box box = places->boxes.items[i];
+        gs_viewport box = places->boxes.items[i];
         gs_buffer_printf(&list->json, "%s{\"layer\":", list->count++ ? "," : "");
         gs_value_append_json_string(&list->json, gs_bytes_of(layer));
         gs_buffer_printf(&list->json, ",\"bbox\":[%.7f,%.7f,%.7f,%.7f],", box.west_deg,
@@ -145,7 +146,7 @@ static void match_names(UStringSearch *search, const char *layer, const gs_landm
 static gs_status get_places(void *context, gs_request *request, gs_error *err)
 {
     const gs_tables *tables = context;
-    const gs_enrich_options *enrich = &tables->site.settings->enrich;
+    const gs_enrich_options *enrich = &tables->table_context.settings->enrich;
     const char *text = gs_request_parameter(request, "q");
     UChar pattern[MAX_NAME_UNITS];
     int32_t count = 0;

@@ -1,11 +1,11 @@
 /* Where the pipeline stands, for people and for Prometheus. All but this process's own wait comes
  * from the table and from Kafka, so any server tells the same of a whole cluster. */
+#include "core/backoff.h"
 #include "core/clock.h"
 #include "core/json.h"
-#include "core/stall.h"
-#include "pipeline/settings_rollups.h"
-#include "pipeline/status.h"
+#include "pipeline/config/rollups.h"
 #include "serve/metrics.h"
+#include "serve/operations/status_report.h"
 #include "serve/services.h"
 #include "serve/tables.h"
 
@@ -29,16 +29,16 @@ typedef struct {
 static json_t *fresh_report(const gs_tables *tables)
 {
     gs_error err;
-    gs_site site = {0};
+    gs_table_context table_context = {0};
     json_t *report = NULL;
-    gs_stall_limit_thread_ms(RETRY_TIMEOUT_MS);
-    gs_status status = gs_lookout_check(tables->lookout, &err);
+    gs_backoff_limit_thread_ms(RETRY_TIMEOUT_MS);
+    gs_status status = gs_table_watcher_check(tables->watcher, &err);
     if (status == GS_OK)
-        status = gs_site_open(tables->site.settings, &site, &err);
+        status = gs_table_context_open(tables->table_context.settings, &table_context, &err);
     if (status == GS_OK)
-        status = gs_status_report(&site, &report, &err);
-    gs_site_close(&site);
-    gs_stall_limit_thread_ms(INT64_MAX);
+        status = gs_status_report(&table_context, &report, &err);
+    gs_table_context_close(&table_context);
+    gs_backoff_limit_thread_ms(INT64_MAX);
     if (status == GS_OK)
         return report;
     return json_pack("{so*}", "error", status == GS_NOT_FOUND ? NULL : json_string(err.message));
@@ -100,7 +100,7 @@ static gs_status get_pipeline(void *context, gs_request *request, gs_error *err)
     (void)err;
     reporter *self = context;
     json_t *report = current_report(self);
-    gs_table_state state = gs_lookout_state(self->tables->lookout);
+    gs_table_state state = gs_table_watcher_state(self->tables->watcher);
     json_object_set_new(report, "now", json_string(gs_timestamp_format(gs_now_us()).text));
     json_object_set(report, "commits", state.commits);
     add_own_wait(report);
@@ -113,9 +113,9 @@ static gs_status get_pipeline(void *context, gs_request *request, gs_error *err)
 
 static void append_table_metrics(const gs_tables *tables, gs_buffer *out)
 {
-    gs_table_state state = gs_lookout_state(tables->lookout);
+    gs_table_state state = gs_table_watcher_state(tables->watcher);
     gs_metric_append(out, "gs_table_up", "Whether the table can be read.",
-                     gs_lookout_check(tables->lookout, &(gs_error){0}) == GS_OK);
+                     gs_table_watcher_check(tables->watcher, &(gs_error){0}) == GS_OK);
     gs_metric_append(out, "gs_table_rows", "Rows in the table's data files.", (double)state.rows);
     gs_metric_append(out, "gs_table_files", "The table's data files.", (double)state.files);
     gs_metric_append(out, "gs_table_bytes", "Their size.", (double)state.bytes);
@@ -126,7 +126,7 @@ static void append_table_metrics(const gs_tables *tables, gs_buffer *out)
         gs_metric_append(out, "gs_newest_event_timestamp_seconds", "The latest event_time.",
                          (double)(state.span.until_us - 1) / GS_SECOND_US);
 
-    const gs_rollups_settings *rollups = tables->site.settings->rollups;
+    const gs_rollups_settings *rollups = tables->table_context.settings->rollups;
     gs_metric_describe(out, "gs_rollup_behind", "Whether a rollup lacks the last commit.");
     for (size_t i = 0; state.committed_us != 0 && i < rollups->count; i++)
         gs_buffer_printf(out, "gs_rollup_behind{rollup=\"%s\"} %d\n", rollups->items[i].name,
@@ -187,7 +187,7 @@ static void append_metrics(void *context, gs_buffer *out)
     append_by_partition(out, "gs_exchange_lag_messages", "Batches that wait in the exchange topic.",
                         json_object_get(report, "exchange_lag"), "lag");
     append_rejects(out, json_object_get(report, "rejects"));
-    append_trouble(out, report, self->tables->site.settings);
+    append_trouble(out, report, self->tables->table_context.settings);
     if (busiest)
         gs_metric_append(out, "gs_plan_busiest_ratio",
                          "The busiest partition's load over the mean.", json_number_value(busiest));

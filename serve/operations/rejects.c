@@ -1,10 +1,10 @@
 /* The latest rejects, with their reasons. */
-#include "sink/rejects.h"
+#include "table/rejects/rejects.h"
 #include "core/text.h"
-#include "pipeline/privacy.h"
+#include "ingest/privacy/privacy.h"
 #include "serve/services.h"
 #include "serve/tables.h"
-#include "sink/redaction.h"
+#include "table/rejects/redaction.h"
 
 enum {
     MAX_REJECTS = 500,
@@ -24,9 +24,10 @@ static json_t *printable(const gs_batch *rejects, const char *column, size_t row
     return string;
 }
 
-static void add_rejects(json_t *list, const gs_site *site, gs_batch *rejects, size_t most)
+static void add_rejects(json_t *list, const gs_table_context *table_context, gs_batch *rejects,
+                        size_t most)
 {
-    if (gs_privacy_applies(site))
+    if (gs_privacy_applies(table_context))
         gs_rejects_redact(rejects);
     for (size_t row = rejects->rows; row-- > 0 && json_array_size(list) < most;) {
         int64_t time_us = gs_column_values(gs_batch_find(rejects, "rejected_at"), int64_t)[row];
@@ -44,33 +45,35 @@ static void add_rejects(json_t *list, const gs_site *site, gs_batch *rejects, si
 }
 
 /* A file may hold millions, so only its first batch is read. */
-static gs_status add_file(json_t *list, const gs_site *site, const char *path, gs_error *err)
+static gs_status add_file(json_t *list, const gs_table_context *table_context, const char *path,
+                          gs_error *err)
 {
     gs_parquet_reader *reader = NULL;
     gs_batch rejects = {0};
-    gs_status status = gs_parquet_open(site->fs, path, -1, &reader, err);
+    gs_status status = gs_parquet_open(table_context->fs, path, -1, &reader, err);
     if (status == GS_OK)
         status = gs_parquet_read(reader, &rejects, err);
-    add_rejects(list, site, &rejects, MAX_REJECTS);
+    add_rejects(list, table_context, &rejects, MAX_REJECTS);
     gs_batch_free(&rejects);
     gs_parquet_close(reader);
     /* It may have been revealed under its final name since it was listed. */
     return status == GS_NOT_FOUND ? GS_OK : gs_advise_check(status, err);
 }
 
-static gs_status gather(const gs_site *site, json_t *list, gs_error *err)
+static gs_status gather(const gs_table_context *table_context, json_t *list, gs_error *err)
 {
-    const char *location = site->settings->table.location;
+    const char *location = table_context->settings->table.location;
     gs_strings paths = {0};
     gs_batch pushes = {0};
-    gs_status status = gs_rejects_list(site->fs, location, site->table, &paths, err);
+    gs_status status =
+        gs_rejects_list(table_context->fs, location, table_context->table, &paths, err);
     for (size_t i = 0; status == GS_OK && i < GS_MIN(paths.count, MAX_FILES) &&
                        json_array_size(list) < MAX_REJECTS;
          i++)
-        status = add_file(list, site, paths.items[paths.count - 1 - i], err);
+        status = add_file(list, table_context, paths.items[paths.count - 1 - i], err);
     if (status == GS_OK)
-        status = gs_reference_rejects(site->fs, location, &pushes, err);
-    add_rejects(list, site, &pushes, json_array_size(list) + MAX_REJECTS);
+        status = gs_reference_rejects(table_context->fs, location, &pushes, err);
+    add_rejects(list, table_context, &pushes, json_array_size(list) + MAX_REJECTS);
     gs_batch_free(&pushes);
     gs_strings_free(&paths);
     return status;
@@ -79,16 +82,16 @@ static gs_status gather(const gs_site *site, json_t *list, gs_error *err)
 static gs_status get_rejects(void *context, gs_request *request, gs_error *err)
 {
     const gs_tables *tables = context;
-    if (!tables->lookout)
+    if (!tables->watcher)
         return gs_fail(err, GS_NOT_FOUND, "this config has no table");
     if (gs_tables_check(tables, err) != GS_OK)
         return GS_UNAVAILABLE;
-    gs_site site;
+    gs_table_context table_context;
     json_t *list = json_array();
-    gs_status status = gs_site_open(tables->site.settings, &site, err);
+    gs_status status = gs_table_context_open(tables->table_context.settings, &table_context, err);
     if (status == GS_OK)
-        status = gather(&site, list, err);
-    gs_site_close(&site);
+        status = gather(&table_context, list, err);
+    gs_table_context_close(&table_context);
     gs_reply_json(request, 200, NULL, list);
     return status == GS_NOT_FOUND ? GS_OK : status;
 }

@@ -1,6 +1,6 @@
 /* The counters and the readiness of the run that this server is a part of. */
 #include "pipeline/run.h"
-#include "core/stall.h"
+#include "core/backoff.h"
 #include "serve/metrics.h"
 #include "serve/services.h"
 

@@ -36,7 +36,7 @@ static gs_status push(void *context, gs_request *request, gs_error *err)
     const char *name = gs_request_parameter(request, "name");
     const char *checksum = gs_request_parameter(request, "checksum");
     gs_delivery delivery = {.intake = &self->intake};
-    gs_delivery_push(&delivery, (gs_sender){provider, name ? name : "HTTP"},
+    gs_delivery_push(&delivery, (gs_submitter){provider, name ? name : "HTTP"},
                      gs_request_body(request), name,
                      checksum ? checksum : gs_request_header(request, "Content-Digest"));
     json_t *rejects = delivery.rejects ? json_incref(delivery.rejects) : json_array();

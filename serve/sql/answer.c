@@ -1,21 +1,22 @@
 #include "serve/sql/answer.h"
 
 #include "core/parallel.h"
-#include "io/text_writer.h"
-#include "pipeline/settings_server.h"
-#include "pipeline/sql_session.h"
+#include "io/csv/text_writer.h"
+#include "pipeline/config/server.h"
 #include "query/output/geometry.h"
+#include "query/tables/tables.h"
 
 enum {
     MAX_RESULT_BYTES = 64 << 20
 };
 
-gs_session *gs_answer_session(const gs_site *site)
+gs_session *gs_answer_session(const gs_table_context *table_context)
 {
     gs_session_options options = {.threads = GS_MAX(gs_processor_count() / 2, 1),
-                                  .memory_bytes = site->settings->server->query_memory_bytes,
+                                  .memory_bytes =
+                                      table_context->settings->server->query_memory_bytes,
                                   .locked_down = true};
-    return gs_sql_session_open(site, options);
+    return gs_sql_session_open(table_context, options);
 }
 
 gs_status gs_answer_rows(gs_session *session, const gs_settings *settings, const char *sql,

@@ -1,10 +1,10 @@
 /* A query's result within the server's limits, as rows and as the body of a reply. */
 #pragma once
-#include "pipeline/site.h"
+#include "pipeline/table_context.h"
 #include "query/query.h"
 
 /* Locked down. Borrows the site's settings and file system. */
-gs_session *gs_answer_session(const gs_site *site);
+gs_session *gs_answer_session(const gs_table_context *table_context);
 
 /* The whole result or a failure, never a part. `stop` may be NULL. The caller frees `out` whatever
  * the result. */

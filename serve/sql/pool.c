@@ -3,7 +3,7 @@
 #include "core/clock.h"
 #include "core/queue.h"
 #include "serve/metrics.h"
-#include "serve/sql/warden.h"
+#include "serve/sql/supervisor.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -19,7 +19,7 @@ typedef struct {
     const gs_request *request; /* NULL while the seat is free */
     atomic_bool stop;
     int64_t taken_ms;
-    gs_warden warden;
+    gs_sql_supervisor supervisor;
 } seat;
 
 struct gs_sql_pool {
@@ -48,13 +48,13 @@ static void *stop_abandoned_queries(void *context)
     return NULL;
 }
 
-gs_status gs_sql_pool_open(const gs_site *site, gs_sql_pool **out, gs_error *err)
+gs_status gs_sql_pool_open(const gs_table_context *table_context, gs_sql_pool **out, gs_error *err)
 {
-    const gs_server_settings *limits = site->settings->server;
+    const gs_server_settings *limits = table_context->settings->server;
     gs_sql_pool *pool = *out = gs_alloc(1, sizeof *pool);
-    *pool = (gs_sql_pool){site->settings,
+    *pool = (gs_sql_pool){table_context->settings,
                           limits,
-                          gs_answer_session(site),
+                          gs_answer_session(table_context),
                           gs_alloc(limits->queries, sizeof(seat)),
                           gs_queue_new(limits->queries),
                           PTHREAD_MUTEX_INITIALIZER,
@@ -75,7 +75,7 @@ void gs_sql_pool_close(gs_sql_pool *pool)
     if (atomic_exchange(&pool->is_open, false))
         pthread_join(pool->usher, NULL);
     for (size_t i = 0; i < pool->limits->queries; i++)
-        gs_warden_end_worker(&pool->seats[i].warden);
+        gs_sql_supervisor_end_worker(&pool->seats[i].supervisor);
     gs_session_free(pool->session);
     gs_queue_free(pool->tickets);
     free(pool->seats);
@@ -145,7 +145,8 @@ gs_status gs_sql_pool_run_apart(gs_sql_pool *pool, const gs_request *request, co
     gs_status status = take_seat(pool, request, &place, err);
     if (status != GS_OK)
         return status;
-    status = gs_warden_run(&place->warden, pool->settings, request, format, sql, out, err);
+    status =
+        gs_sql_supervisor_run(&place->supervisor, pool->settings, request, format, sql, out, err);
     leave_seat(pool, place);
     return status;
 }

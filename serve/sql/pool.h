@@ -7,7 +7,7 @@
 typedef struct gs_sql_pool gs_sql_pool;
 
 /* Borrows the site's settings and file system. Close `out` whatever the result. */
-gs_status gs_sql_pool_open(const gs_site *site, gs_sql_pool **out, gs_error *err);
+gs_status gs_sql_pool_open(const gs_table_context *table_context, gs_sql_pool **out, gs_error *err);
 void gs_sql_pool_close(gs_sql_pool *pool);
 
 /* For SQL that the server wrote. GS_UNAVAILABLE if its turn does not come soon. The caller frees

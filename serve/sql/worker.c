@@ -36,15 +36,15 @@ static bool answer(gs_session *session, const gs_settings *settings, const char 
     return is_sent;
 }
 
-static void answer_all(const gs_site *site, int socket)
+static void answer_all(const gs_table_context *table_context, int socket)
 {
     pthread_t watcher;
     if (pthread_create(&watcher, NULL, end_with_server, &socket) != 0)
         abort();
-    gs_session *session = gs_answer_session(site);
+    gs_session *session = gs_answer_session(table_context);
     gs_buffer message = {0};
     for (bool goes_on = true; goes_on && gs_channel_receive(socket, &(gs_status){0}, &message);)
-        goes_on = answer(session, site->settings, gs_buffer_text(&message), socket);
+        goes_on = answer(session, table_context->settings, gs_buffer_text(&message), socket);
     pthread_join(watcher, NULL);
     gs_buffer_free(&message);
     gs_session_free(session);
@@ -71,13 +71,13 @@ gs_status gs_sql_worker_serve(const char *config, int socket, gs_error *err)
     gs_log_set_handler(NULL);
     gs_settings *settings;
     gs_status status = gs_settings_load(config, &settings, err);
-    gs_site site = {.settings = settings};
+    gs_table_context table_context = {.settings = settings};
     if (status == GS_OK && settings->table.location)
-        status = gs_fs_open(settings->table.location, &settings->table.fs, &site.fs, err);
+        status = gs_fs_open(settings->table.location, &settings->table.fs, &table_context.fs, err);
     if (gs_channel_send(socket, status, gs_bytes_of(status == GS_OK ? "" : err->message)) &&
         status == GS_OK)
-        answer_all(&site, socket);
-    gs_site_close(&site);
+        answer_all(&table_context, socket);
+    gs_table_context_close(&table_context);
     gs_settings_free(settings);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The process that runs users' SQL for one of a server's seats (serve/sql/warden.h). */
+/* The process that runs users' SQL for one of a server's seats (serve/sql/supervisor.h). */
 #pragma once
 #include "core/status.h"
 

@@ -1,9 +1,10 @@
-#include "pipeline/catalog_jobs.h"
+#include "serve/catalog_jobs.h"
 #include "serve/services.h"
 #include "serve/stac/stac.h"
 
 typedef struct {
-    gs_catalog_site site; /* first, since it is what handlers and other services are given */
+    gs_catalog_context
+        catalog_context; /* first, since it is what handlers and other services are given */
     gs_catalog_jobs *jobs;
 } stac_service;
 
@@ -14,9 +15,10 @@ static gs_status open_service(const gs_settings *settings, void *base, void **co
     if (!settings->catalog)
         return GS_OK;
     stac_service *service = *context = gs_alloc(1, sizeof *service);
-    gs_status status = gs_catalog_site_open(settings, GS_CATALOG_OR_NEW, &service->site, err);
+    gs_status status =
+        gs_catalog_context_open(settings, GS_CATALOG_OR_NEW, &service->catalog_context, err);
     if (status == GS_OK)
-        status = gs_catalog_jobs_start(&service->site, &service->jobs, err);
+        status = gs_catalog_jobs_start(&service->catalog_context, &service->jobs, err);
     return status;
 }
 
@@ -24,7 +26,7 @@ static void close_service(void *context)
 {
     stac_service *service = context;
     gs_catalog_jobs_stop(service->jobs);
-    gs_catalog_site_close(&service->site);
+    gs_catalog_context_close(&service->catalog_context);
     free(service);
 }
 

@@ -1,7 +1,7 @@
-/* The handlers of the STAC API, and what they share. Their context is a gs_catalog_site. */
+/* The handlers of the STAC API, and what they share. Their context is a gs_catalog_context. */
 #pragma once
 #include "catalog/search.h"
-#include "pipeline/catalog_site.h"
+#include "pipeline/catalog_context.h"
 #include "serve/route.h"
 
 #define GS_GEOJSON "application/geo+json"
@@ -19,7 +19,7 @@ gs_handler gs_stac_searches, gs_stac_save_search;
 
 static inline gs_catalog *gs_stac_catalog(void *context)
 {
-    return ((gs_catalog_site *)context)->catalog;
+    return ((gs_catalog_context *)context)->catalog;
 }
 
 gs_viewer gs_stac_viewer(const gs_request *request);

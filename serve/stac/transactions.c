@@ -8,7 +8,7 @@
 #include <fnmatch.h>
 
 /* Replies with a refusal, and gives false, unless the caller may write there. */
-static bool admits(const gs_catalog_site *site, gs_request *request, gs_key key,
+static bool admits(const gs_catalog_context *catalog_context, gs_request *request, gs_key key,
                    const json_t *record)
 {
     const gs_caller *caller = gs_request_caller(request);
@@ -16,7 +16,7 @@ static bool admits(const gs_catalog_site *site, gs_request *request, gs_key key,
         return true;
     json_t *provider;
     gs_error err;
-    gs_status status = gs_provider_get(site->catalog, caller->name, &provider, &err);
+    gs_status status = gs_provider_get(catalog_context->catalog, caller->name, &provider, &err);
     if (status == GS_OK)
         status = record ? gs_provider_check_record(provider, record, "stac", &err)
                         : gs_provider_check_key(provider, key, &err);
@@ -37,11 +37,11 @@ static gs_status agree(json_t *record, const char *member, const char *value, gs
 }
 
 /* Clients expect to read back their "datetime" with the zeros that its fraction ended in. */
-static gs_status convert(const gs_catalog_site *site, json_t *record, gs_error *err)
+static gs_status convert(const gs_catalog_context *catalog_context, json_t *record, gs_error *err)
 {
     json_t *written = json_incref(json_object_get(gs_stac_fields(record), "datetime"));
     const char *text = json_is_string(written) ? json_string_value(written) : "";
-    gs_status status = gs_convert_stac(site->settings->catalog->conversion, record, err);
+    gs_status status = gs_convert_stac(catalog_context->settings->catalog->conversion, record, err);
     if (status == GS_OK && fnmatch("*T*:*:*.*0Z", text, 0) == 0)
         json_object_set(gs_stac_fields(record), "datetime", written);
     json_decref(written);
@@ -49,8 +49,8 @@ static gs_status convert(const gs_catalog_site *site, json_t *record, gs_error *
 }
 
 /* Makes `record` fit to be stored at `key`, whose id may be NULL. */
-static gs_status prepare(const gs_catalog_site *site, const gs_request *request, gs_key key,
-                         json_t *record, gs_edit *out, gs_error *err)
+static gs_status prepare(const gs_catalog_context *catalog_context, const gs_request *request,
+                         gs_key key, json_t *record, gs_edit *out, gs_error *err)
 {
     gs_status status = agree(record, "type", key.collection ? "Feature" : "Collection", err);
     if (status == GS_OK)
@@ -60,7 +60,7 @@ static gs_status prepare(const gs_catalog_site *site, const gs_request *request,
     if (status == GS_OK && json_object_get(gs_stac_fields(record), GS_RESTRICTED))
         status = gs_fail(err, GS_BAD_INPUT, "it is a copy from which the links have been taken");
     if (status == GS_OK)
-        status = convert(site, record, err);
+        status = convert(catalog_context, record, err);
     if (status == GS_OK)
         status = gs_catalog_check_record(record, err);
     if (status != GS_OK)
@@ -163,29 +163,30 @@ static void merge(json_t *target, json_t *patch)
 }
 
 /* Starts again if another writer changes the record meanwhile. */
-static gs_status revise(gs_catalog_site *site, gs_request *request, bool is_patch, gs_error *err)
+static gs_status revise(gs_catalog_context *catalog_context, gs_request *request, bool is_patch,
+                        gs_error *err)
 {
     gs_key key = gs_stac_key(request);
     gs_edit edit = {.outcome = GS_UNMET};
     json_t *body;
     gs_status status = gs_request_json(request, &body, err);
-    bool is_admitted = status == GS_OK && admits(site, request, key, NULL);
+    bool is_admitted = status == GS_OK && admits(catalog_context, request, key, NULL);
     while (status == GS_OK && is_admitted && edit.outcome == GS_UNMET) {
         json_t *stored;
         int64_t revision = 0;
-        status = get_latest(site->catalog, key, &stored, &revision, err);
+        status = get_latest(catalog_context->catalog, key, &stored, &revision, err);
         if (status == GS_OK && is_patch)
             merge(stored, body);
         json_t *record = is_patch ? stored : body;
         /* It has been described now. */
         json_object_del(record, GS_IMPLIED);
         if (status == GS_OK)
-            status = prepare(site, request, key, record, &edit, err);
+            status = prepare(catalog_context, request, key, record, &edit, err);
         edit.if_revision = revision;
         edit.original = is_patch ? (gs_bytes){0} : gs_request_body(request);
-        is_admitted = status == GS_OK && admits(site, request, key, record);
+        is_admitted = status == GS_OK && admits(catalog_context, request, key, record);
         if (is_admitted)
-            status = gs_catalog_write(site->catalog, &edit, 1, err);
+            status = gs_catalog_write(catalog_context->catalog, &edit, 1, err);
         json_decref(stored);
     }
     if (status == GS_OK && edit.outcome == GS_OUTDATED)

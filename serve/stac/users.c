@@ -59,14 +59,14 @@ gs_status gs_stac_searches(void *context, gs_request *request, gs_error *err)
 
 gs_status gs_stac_save_search(void *context, gs_request *request, gs_error *err)
 {
-    const gs_catalog_site *site = context;
+    const gs_catalog_context *catalog_context = context;
     json_t *parameters = NULL;
     gs_status status =
         gs_stac_is(request, "PUT") ? gs_request_json(request, &parameters, err) : GS_OK;
-    if (parameters && !site->settings->catalog->matches_topic)
+    if (parameters && !catalog_context->settings->catalog->matches_topic)
         return gs_fail(err, GS_CONFLICT, "the config has no catalog.matches_topic to publish to");
     if (status == GS_OK)
-        status = gs_saved_put(site->catalog, gs_stac_viewer(request).user,
+        status = gs_saved_put(catalog_context->catalog, gs_stac_viewer(request).user,
                               gs_request_segment(request, "name"), parameters, err);
     return status == GS_OK ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }

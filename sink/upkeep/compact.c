@@ -206,10 +206,10 @@ static bool was_refused(gs_table *table, int64_t base_id, gs_status status, cons
 }
 
 static gs_status merge(compaction *job, const gs_scan *scan, const gs_data_files *chosen,
-                       gs_claim *claim, gs_error *err)
+                       gs_lease *lease, gs_error *err)
 {
     gs_rewriter *rewriter;
-    gs_status status = gs_rewriter_new(job->table, job->options, claim, &rewriter, err);
+    gs_status status = gs_rewriter_new(job->table, job->options, lease, &rewriter, err);
     if (status != GS_OK)
         return status;
     const gs_data_files *written = gs_rewriter_files(rewriter);
@@ -235,11 +235,11 @@ static gs_status merge(compaction *job, const gs_scan *scan, const gs_data_files
 /* Chooses afresh, since another worker may have been here before the claim. */
 static gs_status merge_once(compaction *job, gs_period period, bool *did_any, gs_error *err)
 {
-    gs_claim *claim;
+    gs_lease *lease;
     gs_scan *scan = NULL;
     gs_data_files chosen = {0};
     gs_status status =
-        gs_claim_take(job->table, GS_CLAIM_COMPACTION, period, job->options->stop, &claim, err);
+        gs_lease_take(job->table, GS_LEASE_COMPACTION, period, job->options->stop, &lease, err);
     if (status == GS_OK)
         status = gs_table_refresh(job->table, err);
     if (status == GS_OK)
@@ -248,10 +248,10 @@ static gs_status merge_once(compaction *job, gs_period period, bool *did_any, gs
         status = choose(job, scan, &chosen, err);
     *did_any = chosen.count > 0;
     if (status == GS_OK && *did_any)
-        status = merge(job, scan, &chosen, claim, err);
+        status = merge(job, scan, &chosen, lease, err);
     free(chosen.items);
     gs_scan_close(scan);
-    gs_claim_release(claim);
+    gs_lease_release(lease);
     return status;
 }
 

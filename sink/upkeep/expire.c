@@ -1,7 +1,7 @@
 /* What goes for its age: rows and snapshots. */
 #include "core/clock.h"
 #include "core/log.h"
-#include "sink/upkeep.h"
+#include "sink/upkeep/upkeep.h"
 #include "table/clock.h"
 #include "table/commit.h"
 #include "table/scan.h"

@@ -1,9 +1,9 @@
 #include "sink/upkeep/inventory.h"
 
 #include "core/text.h"
-#include "sink/checkpoint.h"
-#include "sink/rejects.h"
-#include "sink/upkeep.h"
+#include "sink/upkeep/upkeep.h"
+#include "table/checkpoint.h"
+#include "table/rejects/rejects.h"
 #include "table/versions.h"
 
 #include <ctype.h>
@@ -94,7 +94,7 @@ gs_status gs_inventory_take(const gs_table *table, gs_inventory *out, gs_error *
         {"metadata/manifests", in_table},
         {GS_LEDGER_FOLDER, in_ledgers},
         {GS_REJECTS_FOLDER, in_rejects},
-        {GS_CLAIMS_FOLDER, in_claims},
+        {GS_LEASES_FOLDER, in_claims},
     };
     *out = (gs_inventory){0};
     gs_status status = GS_OK;

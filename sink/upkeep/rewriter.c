@@ -5,7 +5,7 @@
  */
 #include "sink/upkeep/rewriter.h"
 
-#include "io/spill.h"
+#include "io/fs/spill.h"
 #include "sink/sort.h"
 
 /* The last column and the first sort key. No file holds it. */
@@ -22,12 +22,12 @@ struct gs_rewriter {
     gs_strings keys, sorted_by; /* the second is a view of the first, without the partition */
     gs_table_layout layout;
     size_t file_bytes, memory_bytes;
-    gs_claim *claim;
+    gs_lease *lease;
 
     gs_batch rows;
     gs_spill *spill;
     size_t runs;
-    GS_LIST(gs_extent) chunks;
+    GS_LIST(gs_spill_extent) chunks;
     gs_batch first_rows; /* of the chunks; only their keys, since rows may be large */
 
     gs_file_writer *file;
@@ -35,7 +35,7 @@ struct gs_rewriter {
     gs_data_files files;
 };
 
-gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *options, gs_claim *claim,
+gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *options, gs_lease *lease,
                           gs_rewriter **out, gs_error *err)
 {
     *out = NULL;
@@ -49,7 +49,7 @@ gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *option
                               .time_column = gs_strdup(stored.time_column),
                               .file_bytes = options->file_bytes,
                               .memory_bytes = options->memory_bytes,
-                              .claim = claim};
+                              .lease = lease};
     const gs_strings *order =
         options->parquet.sorted_by ? options->parquet.sorted_by : stored.parquet.sorted_by;
     gs_strings_add(&rewriter->keys, PARTITION_COLUMN);
@@ -146,7 +146,7 @@ static gs_status write_partition(gs_rewriter *rewriter, const uint32_t *order, s
         if (status == GS_OK && gs_file_writer_size(rewriter->file) >= rewriter->file_bytes)
             status = finish_file(rewriter, err);
         if (status == GS_OK)
-            status = gs_claim_keep(rewriter->claim, err);
+            status = gs_lease_keep(rewriter->lease, err);
     }
     return status;
 }
@@ -231,7 +231,7 @@ static gs_status merge_runs(gs_rewriter *rewriter, gs_error *err)
     uint32_t *order = sorted_order(rewriter, &rewriter->first_rows);
     size_t loaded_bytes = 0;
     for (size_t i = 0; status == GS_OK && i < rewriter->chunks.count; i++) {
-        gs_extent chunk = rewriter->chunks.items[order[i]];
+        gs_spill_extent chunk = rewriter->chunks.items[order[i]];
         size_t first_row = rewriter->rows.rows;
         status = gs_spill_read(rewriter->spill, chunk, &rewriter->rows, err);
         loaded_bytes += chunk.size;
@@ -281,7 +281,7 @@ static void append(gs_rewriter *rewriter, const gs_batch *rows)
 
 gs_status gs_rewriter_add(gs_rewriter *rewriter, const gs_batch *rows, gs_error *err)
 {
-    gs_status status = gs_claim_keep(rewriter->claim, err);
+    gs_status status = gs_lease_keep(rewriter->lease, err);
     if (status != GS_OK || rows->rows == 0)
         return status;
     if (!has_columns_of(rewriter, rows)) {

@@ -1,8 +1,8 @@
 /* Turns any number of rows into large data files, sorted across each partition, in bounded memory.
  * What does not fit is set aside under $TMPDIR. */
 #pragma once
-#include "sink/upkeep.h"
-#include "sink/upkeep/claim.h"
+#include "sink/upkeep/lease.h"
+#include "sink/upkeep/upkeep.h"
 
 /* How much of a table one commit rewrites, where its partitions are smaller than that. Each commit
  * copies manifests, so a commit for each small partition would be slow. */
@@ -13,8 +13,8 @@ static inline int64_t gs_rewrite_bytes(const gs_upkeep_options *options)
 
 typedef struct gs_rewriter gs_rewriter;
 
-/* Borrows `claim`, and keeps it while it works. */
-gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *options, gs_claim *claim,
+/* Borrows `lease`, and keeps it while it works. */
+gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *options, gs_lease *lease,
                           gs_rewriter **out, gs_error *err);
 void gs_rewriter_free(gs_rewriter *rewriter);
 

@@ -2,9 +2,9 @@
  * lock, as Iceberg's other writers do, and also has the server compare the old pointer. */
 #include "table/metastore/hive.h"
 
+#include "core/backoff.h"
 #include "core/json.h"
 #include "core/random.h"
-#include "core/stall.h"
 
 #include <inttypes.h>
 
@@ -13,23 +13,24 @@
 static const gs_hive_method CREATE = {"create_table",
                                       {GS_CONFLICT, GS_FAILED, GS_UNAVAILABLE, GS_FAILED}};
 
-static gs_status read_pointer(const gs_versions *versions, char **out, gs_error *err)
+static gs_status read_pointer(const gs_metadata_versions *versions, char **out, gs_error *err)
 {
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do {
         gs_thrift *record;
         status = gs_hive_record_get(versions, &record, err);
         *out = status == GS_OK ? gs_strdup(gs_hive_record_pointer(record)) : NULL;
         gs_thrift_free(record);
-    } while (gs_stall_retry(&stall, status, err));
+    } while (gs_backoff_retry(&backoff, status, err));
     return status;
 }
 
-static gs_status read_current(const gs_versions *versions, const gs_version *known, gs_version *out,
+static gs_status read_current(const gs_metadata_versions *versions,
+                              const gs_metadata_version *known, gs_metadata_version *out,
                               gs_error *err)
 {
-    *out = (gs_version){0};
+    *out = (gs_metadata_version){0};
     /* On a busy table, a version may be deleted before it is read. */
     for (;;) {
         char *path;
@@ -56,33 +57,34 @@ static gs_status read_current(const gs_versions *versions, const gs_version *kno
     }
 }
 
-static gs_status find_database(const gs_versions *versions, gs_error *err)
+static gs_status find_database(const gs_metadata_versions *versions, gs_error *err)
 {
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do
         status = gs_hive_find_database(versions, err);
-    while (gs_stall_retry(&stall, status, err));
+    while (gs_backoff_retry(&backoff, status, err));
     return status;
 }
 
-static gs_status enter(const gs_versions *versions, const gs_version *version, gs_error *err)
+static gs_status enter(const gs_metadata_versions *versions, const gs_metadata_version *version,
+                       gs_error *err)
 {
     gs_hive *hive = versions->name.metastore->hive;
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do {
         gs_thrift *record = gs_hive_record_new(versions->name.text, gs_hive_user(hive), version);
         status = gs_hive_call(versions, &CREATE, gs_hive_request(record), NULL, err);
-    } while (gs_stall_retry(&stall, status, err));
+    } while (gs_backoff_retry(&backoff, status, err));
     return status;
 }
 
 /* ---- The swap ---- */
 
 typedef struct {
-    const gs_versions *versions;
-    const gs_version *base, *next;
+    const gs_metadata_versions *versions;
+    const gs_metadata_version *base, *next;
     bool takes_lock;
     gs_hive_lock lock;
     bool was_sent; /* some request to move the pointer may have arrived */
@@ -126,7 +128,7 @@ static gs_status take_turn(swap_job *job, gs_error *err)
 /* The pointer has left `base`. The versions that the table remembers show where it went. */
 static gs_status trace(const swap_job *job, gs_swap *outcome, gs_error *err)
 {
-    gs_version now;
+    gs_metadata_version now;
     gs_status status = read_current(job->versions, job->next, &now, err);
     if (!now.metadata || gs_metadata_follows(now.metadata, job->next->path))
         *outcome = GS_SWAP_WON;
@@ -136,21 +138,21 @@ static gs_status trace(const swap_job *job, gs_swap *outcome, gs_error *err)
     return status;
 }
 
-static gs_status replace(const gs_versions *versions, const gs_version *base,
-                         const gs_version *next, gs_swap *outcome, gs_error *err)
+static gs_status replace(const gs_metadata_versions *versions, const gs_metadata_version *base,
+                         const gs_metadata_version *next, gs_swap *outcome, gs_error *err)
 {
     swap_job job = {.versions = versions,
                     .base = base,
                     .next = next,
                     .takes_lock = !gs_metadata_says(base->metadata, LOCKS_PROPERTY, "false"),
                     .lock = gs_hive_lock_new()};
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do
         status = take_turn(&job, err);
     while (status == GS_OK ? !job.is_won && !job.is_overtaken
-                           : gs_stall_retry(&stall, status, err));
-    gs_stall_end(&stall);
+                           : gs_backoff_retry(&backoff, status, err));
+    gs_backoff_end(&backoff);
     gs_hive_lock_release(versions, &job.lock);
     if (job.is_won)
         *outcome = GS_SWAP_WON;
@@ -160,7 +162,8 @@ static gs_status replace(const gs_versions *versions, const gs_version *base,
 }
 
 /* What cannot be removed now is left to the sweep. */
-static void remove_forgotten(gs_fs *fs, const gs_version *base, const gs_version *next)
+static void remove_forgotten(gs_fs *fs, const gs_metadata_version *base,
+                             const gs_metadata_version *next)
 {
     const json_t *log = json_object_get(base->metadata, "metadata-log");
     for (size_t i = 0; i < json_array_size(log); i++) {
@@ -171,8 +174,8 @@ static void remove_forgotten(gs_fs *fs, const gs_version *base, const gs_version
     }
 }
 
-static gs_status swap(const gs_versions *versions, const gs_version *base, gs_version *next,
-                      gs_swap *outcome, gs_error *err)
+static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_version *base,
+                      gs_metadata_version *next, gs_swap *outcome, gs_error *err)
 {
     const char *slash = base->path ? strrchr(base->path, '/') : NULL;
     int64_t number = slash ? GS_MIN(strtoll(slash + 1, NULL, 10), INT32_MAX - 1) + 1 : 0;

@@ -1,6 +1,6 @@
 /* A Hive Metastore, 2.3 or later. The numbers of fields are those of hive_metastore.thrift. */
 #pragma once
-#include "io/thrift.h"
+#include "io/thrift/thrift.h"
 #include "table/versions.h"
 
 #include <stdatomic.h>
@@ -29,11 +29,11 @@ typedef struct {
 /* One attempt, about the table of `versions`. Takes `arguments`. `out`, which may be NULL, gets
  * what the method returns. An exception that is declared as GS_UNAVAILABLE is a MetaException, and
  * may prove to be a refusal (server_errors.h). */
-gs_status gs_hive_call(const gs_versions *versions, const gs_hive_method *method,
+gs_status gs_hive_call(const gs_metadata_versions *versions, const gs_hive_method *method,
                        gs_thrift *arguments, gs_thrift **out, gs_error *err);
 
 /* One attempt. GS_NOT_FOUND if the table's database does not exist. */
-gs_status gs_hive_find_database(const gs_versions *versions, gs_error *err);
+gs_status gs_hive_find_database(const gs_metadata_versions *versions, gs_error *err);
 
 /* The arguments of a method that takes one struct. Takes `request`. */
 gs_thrift *gs_hive_request(gs_thrift *request);
@@ -43,23 +43,24 @@ void gs_hive_put_name(gs_thrift *record, const char *name, int database_id, int 
 
 /* ---- The Metastore's record of a table: hive_record.c ---- */
 
-gs_thrift *gs_hive_record_new(const char *name, const char *owner, const gs_version *version);
+gs_thrift *gs_hive_record_new(const char *name, const char *owner,
+                              const gs_metadata_version *version);
 
 /* Changes only what follows from the version. */
-void gs_hive_record_update(gs_thrift *record, const gs_version *version);
+void gs_hive_record_update(gs_thrift *record, const gs_metadata_version *version);
 
 /* The path of the current version; "" if it is not an Iceberg table. */
 const char *gs_hive_record_pointer(const gs_thrift *record);
 
 /* These try once. */
-gs_status gs_hive_record_get(const gs_versions *versions, gs_thrift **out, gs_error *err);
+gs_status gs_hive_record_get(const gs_metadata_versions *versions, gs_thrift **out, gs_error *err);
 
 /* Takes `record`. GS_CONFLICT if the server sees that its pointer is no longer `expected`. */
-gs_status gs_hive_record_alter(const gs_versions *versions, gs_thrift *record, const char *expected,
-                               gs_error *err);
+gs_status gs_hive_record_alter(const gs_metadata_versions *versions, gs_thrift *record,
+                               const char *expected, gs_error *err);
 
 /* Fails with GS_BAD_CONFIG if the server is one that does not look. */
-gs_status gs_hive_check_compares(const gs_versions *versions, gs_error *err);
+gs_status gs_hive_check_compares(const gs_metadata_versions *versions, gs_error *err);
 
 /* ---- The lock that Iceberg's writers take: hive_lock.c ---- */
 
@@ -74,9 +75,10 @@ typedef struct {
 gs_hive_lock gs_hive_lock_new(void);
 
 /* GS_UNAVAILABLE if others keep it for long; a later call goes on waiting from the same place. */
-gs_status gs_hive_lock_acquire(const gs_versions *versions, gs_hive_lock *lock, gs_error *err);
+gs_status gs_hive_lock_acquire(const gs_metadata_versions *versions, gs_hive_lock *lock,
+                               gs_error *err);
 
 /* Whether it is too young for anyone to have taken it for abandoned. */
 bool gs_hive_lock_is_fresh(const gs_hive_lock *lock);
 
-void gs_hive_lock_release(const gs_versions *versions, gs_hive_lock *lock);
+void gs_hive_lock_release(const gs_metadata_versions *versions, gs_hive_lock *lock);

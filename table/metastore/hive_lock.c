@@ -1,9 +1,9 @@
 /* A lock is held for two calls, so it needs no heartbeat. But the Metastore leaves a dead worker's
  * for five minutes, or for ever, and so those who wait remove it. */
+#include "core/backoff.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/random.h"
-#include "core/stall.h"
 #include "table/metastore/hive.h"
 
 #include <inttypes.h>
@@ -48,7 +48,7 @@ static gs_thrift *about_lock(int64_t id)
     return gs_hive_request(request);
 }
 
-static gs_thrift *new_request(const gs_versions *versions, const gs_hive_lock *lock)
+static gs_thrift *new_request(const gs_metadata_versions *versions, const gs_hive_lock *lock)
 {
     gs_thrift *request = gs_thrift_new(GS_THRIFT_STRUCT);
     gs_thrift *part =
@@ -65,14 +65,15 @@ static gs_thrift *new_request(const gs_versions *versions, const gs_hive_lock *l
     return gs_hive_request(request);
 }
 
-static gs_status unlock(const gs_versions *versions, int64_t id, gs_error *err)
+static gs_status unlock(const gs_metadata_versions *versions, int64_t id, gs_error *err)
 {
     gs_status status = gs_hive_call(versions, &UNLOCK, about_lock(id), NULL, err);
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
 /* Joins the queue, or asks how far we have come in it. */
-static gs_status ask(const gs_versions *versions, gs_hive_lock *lock, bool *is_ours, gs_error *err)
+static gs_status ask(const gs_metadata_versions *versions, gs_hive_lock *lock, bool *is_ours,
+                     gs_error *err)
 {
     gs_thrift *answer = NULL;
     gs_status status = lock->id ? gs_hive_call(versions, &CHECK, about_lock(lock->id), &answer, err)
@@ -89,7 +90,7 @@ static gs_status ask(const gs_versions *versions, gs_hive_lock *lock, bool *is_o
     return status;
 }
 
-static gs_status show_queue(const gs_versions *versions, gs_thrift **out, gs_error *err)
+static gs_status show_queue(const gs_metadata_versions *versions, gs_thrift **out, gs_error *err)
 {
     gs_thrift *request = gs_thrift_new(GS_THRIFT_STRUCT), *answer;
     gs_hive_put_name(request, versions->name.text, 1, 2);
@@ -110,7 +111,7 @@ static const gs_thrift *first_in(const gs_thrift *queue)
 }
 
 /* Its owner may only be frozen, so this is safe only where the server would refuse a late swap. */
-static gs_status remove_abandoned(const gs_versions *versions, const gs_thrift *shown,
+static gs_status remove_abandoned(const gs_metadata_versions *versions, const gs_thrift *shown,
                                   gs_error *err)
 {
     int64_t id = gs_thrift_number(shown, SHOWN_ID);
@@ -128,7 +129,8 @@ static gs_status remove_abandoned(const gs_versions *versions, const gs_thrift *
     return unlock(versions, id, err);
 }
 
-static gs_status watch_queue(const gs_versions *versions, gs_hive_lock *lock, gs_error *err)
+static gs_status watch_queue(const gs_metadata_versions *versions, gs_hive_lock *lock,
+                             gs_error *err)
 {
     gs_thrift *queue;
     gs_status status = show_queue(versions, &queue, err);
@@ -149,7 +151,8 @@ static gs_status watch_queue(const gs_versions *versions, gs_hive_lock *lock, gs
     return status;
 }
 
-gs_status gs_hive_lock_acquire(const gs_versions *versions, gs_hive_lock *lock, gs_error *err)
+gs_status gs_hive_lock_acquire(const gs_metadata_versions *versions, gs_hive_lock *lock,
+                               gs_error *err)
 {
     for (int64_t pause_ms = 10;; pause_ms = GS_MIN(pause_ms * 3 / 2, LONGEST_PAUSE_MS)) {
         bool is_ours;
@@ -172,12 +175,12 @@ bool gs_hive_lock_is_fresh(const gs_hive_lock *lock)
     return gs_monotonic_ms() - lock->asked_ms < ABANDONED_AFTER_MS / 2;
 }
 
-void gs_hive_lock_release(const gs_versions *versions, gs_hive_lock *lock)
+void gs_hive_lock_release(const gs_metadata_versions *versions, gs_hive_lock *lock)
 {
     gs_error err;
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status = GS_OK;
-    while (lock->id && gs_stall_retry(&stall, status = unlock(versions, lock->id, &err), &err))
+    while (lock->id && gs_backoff_retry(&backoff, status = unlock(versions, lock->id, &err), &err))
         continue;
     if (status != GS_OK)
         gs_log(GS_LOG_WARNING, "a lock on %s is left behind: %s", versions->name.text, err.message);

@@ -144,7 +144,7 @@ const char *gs_hive_record_pointer(const gs_thrift *record)
     return is_iceberg ? gs_thrift_lookup(parameters, GS_HIVE_POINTER) : "";
 }
 
-void gs_hive_record_update(gs_thrift *record, const gs_version *version)
+void gs_hive_record_update(gs_thrift *record, const gs_metadata_version *version)
 {
     gs_thrift *parameters = gs_thrift_field(record, TABLE_PARAMETERS);
     const char *previous = gs_hive_record_pointer(record);
@@ -157,7 +157,8 @@ void gs_hive_record_update(gs_thrift *record, const gs_version *version)
         update_columns(storage, version->metadata);
 }
 
-gs_thrift *gs_hive_record_new(const char *name, const char *owner, const gs_version *version)
+gs_thrift *gs_hive_record_new(const char *name, const char *owner,
+                              const gs_metadata_version *version)
 {
     gs_thrift *record = gs_thrift_new(GS_THRIFT_STRUCT);
     gs_hive_put_name(record, name, TABLE_DATABASE, TABLE_NAME);
@@ -186,7 +187,7 @@ gs_thrift *gs_hive_record_new(const char *name, const char *owner, const gs_vers
 
 /* ---- Calls ---- */
 
-gs_status gs_hive_record_get(const gs_versions *versions, gs_thrift **out, gs_error *err)
+gs_status gs_hive_record_get(const gs_metadata_versions *versions, gs_thrift **out, gs_error *err)
 {
     gs_thrift *request = gs_thrift_new(GS_THRIFT_STRUCT), *answer;
     gs_hive_put_name(request, versions->name.text, 1, 2);
@@ -200,8 +201,8 @@ gs_status gs_hive_record_get(const gs_versions *versions, gs_thrift **out, gs_er
     return status;
 }
 
-gs_status gs_hive_record_alter(const gs_versions *versions, gs_thrift *record, const char *expected,
-                               gs_error *err)
+gs_status gs_hive_record_alter(const gs_metadata_versions *versions, gs_thrift *record,
+                               const char *expected, gs_error *err)
 {
     gs_thrift *arguments = gs_thrift_new(GS_THRIFT_STRUCT);
     gs_hive_put_name(arguments, versions->name.text, 1, 2);
@@ -217,7 +218,7 @@ gs_status gs_hive_record_alter(const gs_versions *versions, gs_thrift *record, c
 
 /* No call tells. So we ask for what every Metastore refuses, a new partition key, while expecting
  * a pointer that no table has, and see which of the two it objects to. */
-gs_status gs_hive_check_compares(const gs_versions *versions, gs_error *err)
+gs_status gs_hive_check_compares(const gs_metadata_versions *versions, gs_error *err)
 {
     atomic_bool *compares = gs_hive_compares(versions->name.metastore->hive);
     gs_thrift *record = NULL;

@@ -3,16 +3,16 @@
  * stands for all that we store: see needs_snapshot in table/commit.c. */
 #include "table/metastore/rest.h"
 
-#include "core/stall.h"
+#include "core/backoff.h"
 #include "table/tree.h"
 
-static const char *table_of(const gs_versions *versions)
+static const char *table_of(const gs_metadata_versions *versions)
 {
     return strrchr(versions->name.text, '.') + 1;
 }
 
 /* namespaces/<database><below><table> */
-static char *path_to(const gs_versions *versions, const char *below, const char *table)
+static char *path_to(const gs_metadata_versions *versions, const char *below, const char *table)
 {
     gs_buffer path = {0};
     gs_buffer_printf(&path, "namespaces/");
@@ -23,23 +23,24 @@ static char *path_to(const gs_versions *versions, const char *below, const char 
 }
 
 /* Takes `path` and `request`. */
-static gs_status call(const gs_versions *versions, char *path, json_t *request, gs_buffer *out,
-                      gs_error *err)
+static gs_status call(const gs_metadata_versions *versions, char *path, json_t *request,
+                      gs_buffer *out, gs_error *err)
 {
     gs_buffer unwanted = {0};
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do
         status =
             gs_rest_call(versions->name.metastore->rest, path, request, out ? out : &unwanted, err);
-    while (gs_stall_retry(&stall, status, err));
+    while (gs_backoff_retry(&backoff, status, err));
     gs_buffer_free(&unwanted);
     json_decref(request);
     free(path);
     return status;
 }
 
-static gs_status unwrap(const gs_versions *versions, gs_version *version, gs_error *err)
+static gs_status unwrap(const gs_metadata_versions *versions, gs_metadata_version *version,
+                        gs_error *err)
 {
     json_t *answer =
         json_loadb(gs_buffer_text(&version->json), version->json.size, JSON_ALLOW_NUL, NULL);
@@ -52,10 +53,11 @@ static gs_status unwrap(const gs_versions *versions, gs_version *version, gs_err
                    versions->name.text);
 }
 
-static gs_status read_current(const gs_versions *versions, const gs_version *known, gs_version *out,
+static gs_status read_current(const gs_metadata_versions *versions,
+                              const gs_metadata_version *known, gs_metadata_version *out,
                               gs_error *err)
 {
-    *out = (gs_version){0};
+    *out = (gs_metadata_version){0};
     gs_status status =
         call(versions, path_to(versions, "/tables/", table_of(versions)), NULL, &out->json, err);
     if (status == GS_OK && known->metadata &&
@@ -66,12 +68,13 @@ static gs_status read_current(const gs_versions *versions, const gs_version *kno
     return status;
 }
 
-static gs_status find_database(const gs_versions *versions, gs_error *err)
+static gs_status find_database(const gs_metadata_versions *versions, gs_error *err)
 {
     return call(versions, path_to(versions, "", ""), NULL, NULL, err);
 }
 
-static gs_status enter(const gs_versions *versions, const gs_version *version, gs_error *err)
+static gs_status enter(const gs_metadata_versions *versions, const gs_metadata_version *version,
+                       gs_error *err)
 {
     json_t *request =
         json_pack("{s:s, s:s}", "name", table_of(versions), "metadata-location", version->path);
@@ -81,8 +84,8 @@ static gs_status enter(const gs_versions *versions, const gs_version *version, g
 /* ---- The swap ---- */
 
 /* The catalog chooses the UUID. If a reply is lost, our own table passes for another's. */
-static gs_status create(const gs_versions *versions, gs_version *first, gs_swap *outcome,
-                        gs_error *err)
+static gs_status create(const gs_metadata_versions *versions, gs_metadata_version *first,
+                        gs_swap *outcome, gs_error *err)
 {
     json_t *request = gs_rest_creation(table_of(versions), first->metadata);
     gs_version_free(first);
@@ -94,7 +97,7 @@ static gs_status create(const gs_versions *versions, gs_version *first, gs_swap 
 }
 
 typedef struct {
-    const gs_versions *versions;
+    const gs_metadata_versions *versions;
     const json_t *base, *request;
     const json_t *snapshot_id; /* NULL if it adds none, and so may be repeated or dropped */
     bool was_unanswered;
@@ -106,8 +109,8 @@ static gs_status weigh_refusal(const commit *job, gs_status refusal, gs_swap *ou
                                gs_error *err)
 {
     gs_error cause;
-    gs_version now;
-    gs_status status = read_current(job->versions, &(gs_version){0}, &now, &cause);
+    gs_metadata_version now;
+    gs_status status = read_current(job->versions, &(gs_metadata_version){0}, &now, &cause);
     json_t *holding = gs_rest_requirements(now.metadata);
     bool has_grown = gs_tree_int(now.metadata, "last-sequence-number") >
                      gs_tree_int(job->base, "last-sequence-number");
@@ -144,8 +147,8 @@ static gs_status send_commit(commit *job, gs_swap *outcome, gs_error *err)
 }
 
 /* The answer is not read, since it may hold a later version than ours. */
-static gs_status swap(const gs_versions *versions, const gs_version *base, gs_version *next,
-                      gs_swap *outcome, gs_error *err)
+static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_version *base,
+                      gs_metadata_version *next, gs_swap *outcome, gs_error *err)
 {
     if (!base->metadata)
         return create(versions, next, outcome, err);
@@ -154,11 +157,11 @@ static gs_status swap(const gs_versions *versions, const gs_version *base, gs_ve
     const json_t *id = json_object_get(gs_metadata_current_snapshot(next->metadata), "snapshot-id");
     commit job = {versions, base->metadata, request,
                   .snapshot_id = gs_tree_snapshot(base->metadata, id) ? NULL : id};
-    gs_stall stall = {0};
+    gs_backoff backoff = {0};
     gs_status status;
     do
         status = send_commit(&job, outcome, err);
-    while (gs_stall_retry(&stall, status, err));
+    while (gs_backoff_retry(&backoff, status, err));
     json_decref(request);
     return status == GS_NOT_FOUND ? GS_FAILED : status;
 }

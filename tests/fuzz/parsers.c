@@ -2,11 +2,11 @@
 #include "catalog/formats/convert.h"
 #include "catalog/search/cql_text.h"
 #include "core/text.h"
-#include "ingest/avro_decoder.h"
-#include "ingest/files.h"
-#include "ingest/messages.h"
-#include "ingest/time_text.h"
-#include "io/text_writer.h"
+#include "ingest/avro/decoder.h"
+#include "ingest/decoder.h"
+#include "ingest/mapping/time_text.h"
+#include "ingest/source/files/files.h"
+#include "io/csv/text_writer.h"
 #include "query/shape/wkt.h"
 #include "query/sql/tokens.h"
 
@@ -25,15 +25,15 @@ static void touch(const gs_batch *rows)
     gs_buffer_free(&text);
 }
 
-static size_t count_and_free(gs_harvest *harvest)
+static size_t count_and_free(gs_decoded_batch *decoded)
 {
-    size_t count = harvest->rejects.rows;
-    touch(&harvest->rejects);
-    for (size_t i = 0; i < harvest->events.count; i++) {
-        touch(&harvest->events.items[i]);
-        count += harvest->events.items[i].rows;
+    size_t count = decoded->rejects.rows;
+    touch(&decoded->rejects);
+    for (size_t i = 0; i < decoded->events.count; i++) {
+        touch(&decoded->events.items[i]);
+        count += decoded->events.items[i].rows;
     }
-    gs_harvest_free(harvest);
+    gs_decoded_batch_free(decoded);
     return count;
 }
 
@@ -58,9 +58,9 @@ static void parse_file(gs_bytes input)
     if (status == GS_OK)
         status = gs_files_start(files, 0, "input", 0, &ignored);
     for (size_t records = 1; status == GS_OK && records > 0;) {
-        gs_harvest harvest = {0};
-        status = gs_files_read(files, &harvest, &records, &ignored);
-        size_t kept = count_and_free(&harvest);
+        gs_decoded_batch decoded = {0};
+        status = gs_files_read(files, &decoded, &records, &ignored);
+        size_t kept = count_and_free(&decoded);
         assert(status != GS_OK || kept == records);
     }
     gs_files_close(files);
@@ -81,11 +81,11 @@ static void parse_json(gs_bytes input)
     }
     gs_mapping *mapping = usual_mapping();
     gs_decoder *decoder = NULL;
-    gs_harvest harvest = {0};
+    gs_decoded_batch decoded = {0};
     gs_decoder_new(&(gs_decoder_options){.format = GS_MESSAGES_JSON}, mapping, &decoder, &ignored);
     if (messages.count > 0)
-        gs_decoder_decode(decoder, messages.items, messages.count, &harvest, &ignored);
-    size_t kept = count_and_free(&harvest);
+        gs_decoder_decode(decoder, messages.items, messages.count, &decoded, &ignored);
+    size_t kept = count_and_free(&decoded);
     assert(kept == messages.count);
     gs_decoder_free(decoder);
     gs_mapping_free(mapping);

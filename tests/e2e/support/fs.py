@@ -1,4 +1,4 @@
-"""The calls of io/fs.h, made by small programs. `env` says how the file system is reached."""
+"""The calls of io/fs/fs.h, made by small programs. `env` says how the file system is reached."""
 
 import os
 import subprocess

@@ -1,9 +1,9 @@
-/* Makes one call of io/fs.h, so that a test can arrange the faults around it.
+/* Makes one call of io/fs/fs.h, so that a test can arrange the faults around it.
  *
  *     fs_call PATIENCE_MS write|replace|publish|read|list PATH
  *
  * Contents come from standard input and go to standard output. The exit code is the gs_status. */
-#include "core/stall.h"
+#include "core/backoff.h"
 #include "tests/unit/support/open_fs.h"
 
 #include <stdio.h>
@@ -38,7 +38,7 @@ int main(int argc, char **argv)
 {
     if (argc != 4)
         return GS_BAD_USAGE;
-    gs_stall_set_patience_ms(strtoll(argv[1], NULL, 10));
+    gs_backoff_set_timeout_ms(strtoll(argv[1], NULL, 10));
     gs_buffer in = {0}, out = {0};
     char block[BUFSIZ];
     while (!feof(stdin) && !ferror(stdin))

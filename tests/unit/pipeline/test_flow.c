@@ -16,9 +16,9 @@ static gs_status plan_one_record(void *context, const gs_table *table, gs_change
                                  gs_error *err)
 {
     const trimmed_topic *topic = context;
-    gs_advance step = {"topic", 0, gs_bookmark_at("", topic->first_kept - 1),
-                       gs_bookmark_at("", topic->first_kept)};
-    gs_progress progress = {.advances = {.items = &step, .count = 1}};
+    gs_offset_range step = {"topic", 0, gs_source_offset_at("", topic->first_kept - 1),
+                            gs_source_offset_at("", topic->first_kept)};
+    gs_progress progress = {.ranges = {.items = &step, .count = 1}};
     return gs_checkpoint_advance(local_fs(), gs_table_location(table), table, &progress, change,
                                  err);
 }
@@ -35,7 +35,7 @@ static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error
     return GS_OK;
 }
 
-static gs_status read_nothing(gs_source *base, gs_parcel *out, gs_error *err)
+static gs_status read_nothing(gs_source *base, gs_source_batch *out, gs_error *err)
 {
     (void)base, (void)err;
     out->state = GS_SOURCE_CAUGHT_UP;
@@ -48,21 +48,21 @@ static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
     return true;
 }
 
-static int64_t never_due(gs_outlet *outlet)
+static int64_t never_due(gs_output *output)
 {
-    (void)outlet;
+    (void)output;
     return GS_FOREVER_MS;
 }
 
-static gs_status always_well(const gs_outlet *outlet)
+static gs_status always_well(const gs_output *output)
 {
-    (void)outlet;
+    (void)output;
     return GS_OK;
 }
 
-static gs_status settle_nothing(gs_outlet *outlet, gs_error *err)
+static gs_status settle_nothing(gs_output *output, gs_error *err)
 {
-    (void)outlet, (void)err;
+    (void)output, (void)err;
     return GS_OK;
 }
 
@@ -77,10 +77,10 @@ static gs_status run_to_end(const char *name, trimmed_topic *topic, gs_error *er
     topic->base = (gs_source){.seek = seek, .read = read_nothing, .is_finished = is_finished};
     topic->table = create_small_table(name);
     gs_settings settings = {.table.location = gs_table_location(topic->table)};
-    gs_site site = {&settings, local_fs(), topic->table};
-    gs_outlet outlet = {.tick = never_due, .status = always_well, .settle = settle_nothing};
+    gs_table_context table_context = {&settings, local_fs(), topic->table};
+    gs_output output = {.tick = never_due, .status = always_well, .settle = settle_nothing};
     gs_flow flow = {.source = &topic->base,
-                    .stage = {.site = &site, .outlet = &outlet},
+                    .stage = {.table_context = &table_context, .output = &output},
                     .until_end = true,
                     .go_on = go_on};
     gs_status status = gs_flow_run(&flow, err);

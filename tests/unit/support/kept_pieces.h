@@ -1,6 +1,6 @@
 /* Saved pieces, kept in memory. */
 #pragma once
-#include "index/pieces.h"
+#include "index/store/pieces.h"
 
 typedef GS_LIST(gs_buffer) kept_pieces;
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "core/timestamp.h"
 #include "index/feature_order.h"
-#include "index/geos.h"
+#include "index/geometry/geos.h"
 
 #include <math.h>
 

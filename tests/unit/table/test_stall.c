@@ -13,12 +13,12 @@ static struct {
     int32_t next_number;
     int commits_before, commits_after;
     bool replace_table, lose_reply;
-} stall;
+} backoff;
 
 static void commit_as_rival(int commits)
 {
     for (int i = 0; i < commits; i++)
-        append_number(stall.rival, 0, stall.next_number++);
+        append_number(backoff.rival, 0, backoff.next_number++);
 }
 
 gs_status real_publish(gs_fs *fs, const char *path, gs_bytes contents,
@@ -28,10 +28,10 @@ gs_status stalled_publish(gs_fs *fs, const char *path, gs_bytes contents,
 
 gs_status stalled_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error *why)
 {
-    int before = stall.commits_before, after = stall.commits_after;
-    bool replace_table = stall.replace_table, lose_reply = stall.lose_reply;
-    stall.commits_before = stall.commits_after = 0;
-    stall.replace_table = stall.lose_reply = false;
+    int before = backoff.commits_before, after = backoff.commits_after;
+    bool replace_table = backoff.replace_table, lose_reply = backoff.lose_reply;
+    backoff.commits_before = backoff.commits_after = 0;
+    backoff.replace_table = backoff.lose_reply = false;
 
     if (replace_table) {
         assert_int_equal(rename(scratch_path("replaced"), scratch_path("old")), 0);
@@ -49,8 +49,8 @@ static gs_table *prepare(const char *name)
     gs_table *table = create_small_table(name);
     set_property(table, GS_KEPT_VERSIONS, "2");
     set_property(table, GS_KEPT_SNAPSHOTS, "6");
-    stall.rival = open_table(gs_table_location(table));
-    stall.next_number = 1;
+    backoff.rival = open_table(gs_table_location(table));
+    backoff.next_number = 1;
     return table;
 }
 
@@ -62,11 +62,11 @@ static gs_status commit_zero(gs_table *table)
 static void finish(gs_table *table, bool has_zero)
 {
     if (!has_zero)
-        append_number(stall.rival, 0, 0);
+        append_number(backoff.rival, 0, 0);
     assert_ok(gs_table_refresh(table, &err));
-    assert_numbers_below(table, (size_t)stall.next_number);
+    assert_numbers_below(table, (size_t)backoff.next_number);
     assert_int_equal(count_files(path_in(table, "metadata")), 4); /* three versions and the hint */
-    gs_table_close(stall.rival);
+    gs_table_close(backoff.rival);
     gs_table_close(table);
 }
 
@@ -74,7 +74,7 @@ TEST(a_freed_number_is_not_mistaken_for_a_win)
 {
     for (int commits = 1; commits <= 6; commits++) {
         gs_table *table = prepare((char[]){'b', (char)('0' + commits), '\0'});
-        stall.commits_before = commits;
+        backoff.commits_before = commits;
         assert_ok(commit_zero(table));
         /* A manifest and a list for each commit, and none from the attempt that was lost. */
         assert_int_equal(count_files(path_in(table, "metadata/manifests")), 2 * (commits + 1));
@@ -86,7 +86,7 @@ TEST(a_win_is_not_repeated_when_its_version_has_gone)
 {
     for (int commits = 1; commits <= 5; commits++) {
         gs_table *table = prepare((char[]){'a', (char)('0' + commits), '\0'});
-        stall.commits_after = commits;
+        backoff.commits_after = commits;
         assert_ok(commit_zero(table));
         finish(table, true);
     }
@@ -95,12 +95,12 @@ TEST(a_win_is_not_repeated_when_its_version_has_gone)
 TEST(a_stall_past_all_history_is_reported_as_unknown)
 {
     gs_table *table = prepare("unknown_lost");
-    stall.commits_before = 7;
+    backoff.commits_before = 7;
     assert_fails(commit_zero(table), GS_FAILED, "whether it took effect");
     finish(table, false);
 
     table = prepare("unknown_won");
-    stall.commits_after = 7;
+    backoff.commits_after = 7;
     assert_fails(commit_zero(table), GS_FAILED, "whether it took effect");
     finish(table, true);
 }
@@ -108,7 +108,7 @@ TEST(a_stall_past_all_history_is_reported_as_unknown)
 TEST(a_lost_reply_deletes_nothing)
 {
     gs_table *table = prepare("no_reply");
-    stall.lose_reply = true;
+    backoff.lose_reply = true;
     assert_fails(commit_zero(table), GS_UNAVAILABLE, "no reply");
     commit_as_rival(1);
     finish(table, true);
@@ -117,12 +117,12 @@ TEST(a_lost_reply_deletes_nothing)
 TEST(a_new_table_in_the_same_place_is_not_taken_over)
 {
     gs_table *table = prepare("replaced");
-    stall.replace_table = true;
+    backoff.replace_table = true;
     assert_fails(commit_zero(table), GS_FAILED, "deleted or replaced");
     gs_table *other = open_table(scratch_path("replaced"));
     assert_string_not_equal(gs_table_uuid(other), gs_table_uuid(table));
     gs_table_close(other);
-    gs_table_close(stall.rival);
+    gs_table_close(backoff.rival);
     gs_table_close(table);
 }
 

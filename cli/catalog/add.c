@@ -1,0 +1,146 @@
+/* catalog add and catalog delete. */
+#include "cli/catalog/commands.h"
+#include "cli/document_file.h"
+#include "cli/with_catalog.h"
+#include "core/log.h"
+#include "core/text.h"
+
+enum {
+    COMMIT_RECORDS = 8192,
+    COMMIT_BYTES = 64 << 20,
+};
+
+typedef struct {
+    gs_catalog *catalog;
+    const gs_conversion *conversion;
+    const char *source;
+    gs_converted_list records;
+    size_t bytes, faults, outcomes[GS_OUTCOMES];
+} addition;
+
+static gs_status commit(addition *self, gs_error *err)
+{
+    gs_edit *edits = gs_alloc(self->records.count, sizeof *edits);
+    size_t count = 0;
+    for (size_t i = 0; i < self->records.count; i++) {
+        const gs_converted *record = &self->records.items[i];
+        if (!record->fault)
+            edits[count++] = (gs_edit){.key = gs_key_of(record->stac),
+                                       .document = record->stac,
+                                       .original = gs_buffer_bytes(&record->original),
+                                       .format = record->format,
+                                       .provider = self->source,
+                                       .revised_us = record->revised_us};
+    }
+    gs_status status = gs_catalog_write(self->catalog, edits, count, err);
+    for (size_t i = 0; status == GS_OK && i < count; i++)
+        self->outcomes[edits[i].outcome]++;
+    free(edits);
+    gs_converted_list_free(&self->records);
+    self->bytes = 0;
+    return status;
+}
+
+static void read_records(addition *self, const char *path)
+{
+    gs_error err;
+    gs_buffer document = {0};
+    size_t first = self->records.count;
+    if (gs_read_document(path, &document, &err) == GS_OK) {
+        gs_convert(self->conversion, gs_buffer_bytes(&document), &self->records);
+    } else {
+        gs_log(GS_LOG_ERROR, "%s", err.message);
+        self->faults++;
+    }
+    for (size_t i = first; i < self->records.count; i++) {
+        gs_converted *record = &self->records.items[i];
+        if (!record->fault && gs_catalog_check_record(record->stac, &err) != GS_OK)
+            record->fault = gs_strdup(err.message);
+        if (record->fault)
+            gs_log(GS_LOG_ERROR, "%s, record %zu: %s", path, i - first + 1, record->fault);
+        self->faults += record->fault != NULL;
+    }
+    self->bytes += document.size;
+    gs_buffer_free(&document);
+}
+
+static gs_status add(const gs_arguments *arguments, gs_catalog_context *catalog_context,
+                     gs_error *err)
+{
+    const char *source = gs_arguments_text(arguments, "source");
+    addition self = {.catalog = catalog_context->catalog,
+                     .conversion = catalog_context->settings->catalog->conversion,
+                     .source = source ? source : "local"};
+    if (!gs_text_is_utf8(gs_bytes_of(self.source)))
+        return gs_fail(err, GS_BAD_USAGE, "--source must be UTF-8");
+    gs_status status = GS_OK;
+    for (size_t i = 1; status == GS_OK && i < arguments->operands.count; i++) {
+        read_records(&self, arguments->operands.items[i]);
+        if (self.records.count >= COMMIT_RECORDS || self.bytes >= COMMIT_BYTES ||
+            i + 1 == arguments->operands.count)
+            status = commit(&self, err);
+    }
+    if (status == GS_OK)
+        status = gs_catalog_tidy_fully(catalog_context->catalog, err);
+    gs_log(GS_LOG_INFO, "%zu added, %zu replaced, %zu there already, %zu older than the stored one",
+           self.outcomes[GS_ADDED], self.outcomes[GS_REPLACED], self.outcomes[GS_UNCHANGED],
+           self.outcomes[GS_OUTDATED]);
+    if (status == GS_OK && self.faults > 0)
+        return gs_fail(err, GS_BAD_INPUT, "%zu could not be added", self.faults);
+    return status;
+}
+
+static gs_status run_add(const gs_arguments *arguments, gs_error *err)
+{
+    return gs_with_catalog(arguments, GS_CATALOG_OR_NEW, add, err);
+}
+
+const gs_command gs_catalog_add_command = {
+    .name = "catalog add",
+    .operands = "CONFIG FILE...",
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
+    .summary = "Add or revise the records in metadata files",
+    .example = "geosluice catalog add pipeline.yaml scenes/*_MTL.xml",
+    .options =
+        (const gs_option[]){
+            {"source", "NAME", "where they come from, for searches and counts (default: local)", 0},
+            {0},
+        },
+    .run = run_add,
+};
+
+static gs_status delete_records(const gs_arguments *arguments, gs_catalog_context *catalog_context,
+                                gs_error *err)
+{
+    char *const *operands = arguments->operands.items;
+    size_t count = arguments->operands.count - 2;
+    if (count == 0)
+        return gs_catalog_delete_collection(catalog_context->catalog, operands[1], err);
+    gs_edit *edits = gs_alloc(count, sizeof *edits);
+    for (size_t i = 0; i < count; i++)
+        edits[i].key = (gs_key){GS_ITEM, operands[1], operands[2 + i]};
+    gs_status status = gs_catalog_write(catalog_context->catalog, edits, count, err);
+    for (size_t i = 0; status == GS_OK && i < count; i++)
+        if (edits[i].outcome == GS_ABSENT)
+            status =
+                gs_fail(err, GS_NOT_FOUND, "%s has no item \"%s\"", operands[1], edits[i].key.id);
+    free(edits);
+    return status;
+}
+
+static gs_status run_delete(const gs_arguments *arguments, gs_error *err)
+{
+    return gs_with_catalog(arguments, GS_CATALOG_EXISTING, delete_records, err);
+}
+
+const gs_command gs_catalog_delete_command = {
+    .name = "catalog delete",
+    .operands = "CONFIG COLLECTION [ID...]",
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
+    .summary = "Delete items, or a collection that has none left",
+    .example =
+        "geosluice catalog delete pipeline.yaml landsat-c2-l2 LC08_L2SP_047027_20201204_02_T1",
+    .run = run_delete,
+};

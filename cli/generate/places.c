@@ -1,0 +1,146 @@
+#include "cli/generate/places.h"
+
+#include "cli/generate/standard_layers.h"
+#include "core/parallel.h"
+#include "index/polygon/layer.h"
+
+#include <geos_c.h>
+#include <math.h>
+
+/* A position that misses the polygons this often stays outside, so that slivers cannot stall us. */
+enum {
+    MAX_DRAWS = 100
+};
+
+typedef struct {
+    double west, south, east, north;
+} box;
+
+struct gs_places {
+    gs_standard_country country; /* with a layer, only its hot spots count */
+    gs_layer *layer;
+    GS_LIST(box) boxes; /* of the layer's features */
+};
+
+static bool is_inside(const gs_layer *layer, double lon_deg, double lat_deg)
+{
+    uint32_t version;
+    gs_layer_locate(layer, &(gs_points){1, &lon_deg, &lat_deg, &(int64_t){0}}, &version);
+    return version != GS_NO_VERSION;
+}
+
+static double to_six_decimals(double degrees)
+{
+    return rint(degrees * 1e6) / 1e6;
+}
+
+/* Every feature is as likely as any other: small ones tend to be where the people are. */
+static gs_hot_spot draw_anywhere(const gs_places *places, gs_random *random)
+{
+    gs_hot_spot spot = {0};
+    for (int draw = 0; draw < MAX_DRAWS; draw++) {
+        box area = places->boxes.items[gs_random_below(random, places->boxes.count)];
+        spot.lon_deg = to_six_decimals(gs_random_between(random, area.west, area.east));
+        spot.lat_deg = to_six_decimals(gs_random_between(random, area.south, area.north));
+        spot.spread_deg = fmin(area.east - area.west, area.north - area.south) *
+                          gs_random_between(random, 0.02, 0.3);
+        if (is_inside(places->layer, spot.lon_deg, spot.lat_deg))
+            break;
+    }
+    return spot;
+}
+
+static gs_hot_spot draw_near_hot_spot(const gs_places *places, gs_random *random)
+{
+    /* Squaring makes the first hot spots the busiest. */
+    double rank = pow(gs_random_between(random, 0, 1), 2) * GS_STANDARD_HOT_SPOTS;
+    gs_hot_spot spot = places->country.hot_spots[(size_t)rank];
+    for (int draw = 0; draw < MAX_DRAWS; draw++) {
+        gs_hot_spot near = spot;
+        near.lon_deg = to_six_decimals(spot.lon_deg + spot.spread_deg * gs_random_normal(random));
+        near.lat_deg = to_six_decimals(spot.lat_deg + spot.spread_deg * gs_random_normal(random));
+        if (fabs(near.lon_deg) <= 180 && is_inside(places->layer, near.lon_deg, near.lat_deg))
+            return near;
+    }
+    return spot;
+}
+
+/* Drops the features that are no polygons. */
+static void measure_polygons(gs_places *places, gs_batch *features)
+{
+    const gs_column *shapes = gs_batch_find(features, GS_FEATURE_SHAPE);
+    uint32_t *polygons = gs_alloc(features->rows, sizeof *polygons);
+    GEOSContextHandle_t geos = GEOS_init_r();
+    for (uint32_t row = 0; row < features->rows; row++) {
+        if (gs_column_is_null(shapes, row))
+            continue;
+        gs_bytes wkb = gs_column_bytes(shapes, row);
+        GEOSGeometry *shape = GEOSGeomFromWKB_buf_r(geos, (const uint8_t *)wkb.data, wkb.size);
+        int type = GEOSGeomTypeId_r(geos, shape);
+        box area;
+        if ((type == GEOS_POLYGON || type == GEOS_MULTIPOLYGON) &&
+            GEOSGeom_getExtent_r(geos, shape, &area.west, &area.south, &area.east, &area.north)) {
+            polygons[places->boxes.count] = row;
+            *gs_list_add(&places->boxes) = area;
+        }
+        GEOSGeom_destroy_r(geos, shape);
+    }
+    GEOS_finish_r(geos);
+    gs_batch_keep(features, polygons, places->boxes.count);
+    free(polygons);
+}
+
+static gs_status move_inside(gs_places *places, const gs_feature_file *file, gs_error *err)
+{
+    gs_batch features;
+    gs_status status = gs_feature_file_read(file, &features, err);
+    if (status != GS_OK)
+        return status;
+    measure_polygons(places, &features);
+    status = features.rows > 0
+                 ? gs_layer_build(&features, gs_processor_count(), &places->layer, err)
+                 : gs_fail(err, GS_BAD_INPUT, "%s has no polygons to put events in", file->path);
+    gs_batch_free(&features);
+    gs_random random = {places->country.seed};
+    for (size_t i = 0; i < GS_STANDARD_HOT_SPOTS && status == GS_OK; i++)
+        places->country.hot_spots[i] = draw_anywhere(places, &random);
+    return status;
+}
+
+gs_status gs_places_new(uint64_t seed, const gs_feature_file *inside, gs_places **out,
+                        gs_error *err)
+{
+    gs_places *places = gs_alloc(1, sizeof *places);
+    places->country = gs_standard_country_of(seed);
+    gs_status status = inside ? move_inside(places, inside, err) : GS_OK;
+    if (status != GS_OK)
+        gs_places_free(places);
+    *out = status == GS_OK ? places : NULL;
+    return status;
+}
+
+void gs_places_free(gs_places *places)
+{
+    if (!places)
+        return;
+    if (places->layer)
+        gs_layer_release(places->layer);
+    free(places->boxes.items);
+    free(places);
+}
+
+void gs_places_draw(const gs_places *places, gs_random *random, size_t count, double *lon_deg,
+                    double *lat_deg)
+{
+    for (size_t i = 0; i < count; i++) {
+        gs_hot_spot at;
+        if (!places->layer)
+            gs_standard_position(&places->country, random, &at.lon_deg, &at.lat_deg);
+        else if (gs_random_below(random, 5) > 0)
+            at = draw_near_hot_spot(places, random);
+        else
+            at = draw_anywhere(places, random);
+        lon_deg[i] = to_six_decimals(at.lon_deg);
+        lat_deg[i] = to_six_decimals(at.lat_deg);
+    }
+}

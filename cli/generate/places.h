@@ -1,0 +1,18 @@
+/* Where made-up events happen: four in five around a hot spot, the others anywhere. */
+#pragma once
+#include "core/random.h"
+#include "core/status.h"
+#include "index/load/feature_file.h"
+
+#include <stddef.h>
+
+typedef struct gs_places gs_places;
+
+/* `inside` is a file of polygons, or NULL for the standard country. */
+gs_status gs_places_new(uint64_t seed, const gs_feature_file *inside, gs_places **out,
+                        gs_error *err);
+void gs_places_free(gs_places *places);
+
+/* Positions have six decimals, as a receiver reports them. */
+void gs_places_draw(const gs_places *places, gs_random *random, size_t count, double *lon_deg,
+                    double *lat_deg);

@@ -1,0 +1,186 @@
+#include "enrich/partition/balancer.h"
+
+#include "core/clock.h"
+#include "core/json.h"
+#include "core/timestamp.h"
+#include "enrich/partition/load_note.h"
+#include "enrich/partition/plan.h"
+
+#include <math.h>
+
+enum {
+    FORMAT_VERSION = 1,
+    EARLY_GROWTH = 4,    /* a plan cut from too few events lasts until this many times more pass */
+    WINDOWS_TRUSTED = 3, /* a load holds for this many times as long as it took to measure */
+};
+
+struct gs_balancer {
+    const gs_balance_settings *settings;
+    int geoid_level;
+    gs_partition_plan plan;
+    json_int_t number; /* of cuts so far */
+    json_int_t basis;  /* the events that were measured for the plan */
+
+    gs_load_meter meter;
+    int64_t measuring_since_ms;
+    json_t *loads; /* the other workers' notes, as strings, by name */
+    gs_balance_notes notes;
+
+    gs_buffer places;
+    uint64_t routed;
+};
+
+gs_balancer *gs_balancer_new(const gs_balance_settings *settings, int geoid_level)
+{
+    gs_balancer *balancer = gs_alloc(1, sizeof *balancer);
+    balancer->settings = settings;
+    balancer->geoid_level = geoid_level;
+    gs_partition_plan_start(&balancer->plan, settings->partitions);
+    balancer->meter.size = GS_SAMPLES_PER_PARTITION * settings->partitions;
+    balancer->measuring_since_ms = gs_monotonic_ms();
+    balancer->loads = json_object();
+    return balancer;
+}
+
+static void drop_notes(gs_balancer *balancer)
+{
+    gs_balance_notes notes = gs_balancer_take_notes(balancer);
+    json_decref(notes.plan);
+    gs_buffer_free(&notes.load);
+}
+
+void gs_balancer_free(gs_balancer *balancer)
+{
+    if (!balancer)
+        return;
+    drop_notes(balancer);
+    json_decref(balancer->loads);
+    gs_load_meter_free(&balancer->meter);
+    gs_buffer_free(&balancer->places);
+    free(balancer);
+}
+
+static json_t *plan_note(const gs_balancer *balancer, double events_per_second, double moved)
+{
+    const gs_partition_plan *plan = &balancer->plan;
+    json_t *ranges = json_array();
+    for (const gs_range *range = plan->ranges; range < plan->ranges + plan->count; range++) {
+        gs_geosot_box box = range->extent;
+        json_t *bbox = isnan(box.west_deg) ? NULL
+                                           : json_pack("[ffff]", box.west_deg, box.south_deg,
+                                                       box.east_deg, box.north_deg);
+        json_array_append_new(ranges,
+                              json_pack("{si sf sI sf so*}", "partition", range->partition, "load",
+                                        range->load, "from", (json_int_t)range->from, "from_share",
+                                        range->from_share, "bbox", bbox));
+    }
+    return json_pack("{si sI sI ss sf sf sf so}", "version", FORMAT_VERSION, "number",
+                     balancer->number, "basis", balancer->basis, "time",
+                     gs_timestamp_format(gs_now_us() / GS_SECOND_US * GS_SECOND_US).text,
+                     "events_per_second", events_per_second, "busiest",
+                     gs_partition_plan_busiest(plan), "moved", moved, "ranges", ranges);
+}
+
+void gs_balancer_hear_plan(gs_balancer *balancer, json_t *note)
+{
+    int version;
+    json_int_t number, basis;
+    json_t *ranges;
+    if (json_unpack(note, "{si sI sI so}", "version", &version, "number", &number, "basis", &basis,
+                    "ranges", &ranges) != 0 ||
+        version != FORMAT_VERSION || number < balancer->number ||
+        json_array_size(ranges) != balancer->plan.count)
+        return;
+    gs_partition_plan plan = balancer->plan;
+    bool has_range[GS_MAX_PARTITIONS] = {0};
+    for (size_t i = 0; i < plan.count; i++) {
+        json_int_t partition, from;
+        if (json_unpack(json_array_get(ranges, i), "{sI sI sF}", "partition", &partition, "from",
+                        &from, "from_share", &plan.ranges[i].from_share) != 0 ||
+            (size_t)partition >= plan.count || has_range[partition])
+            return;
+        has_range[partition] = true;
+        plan.ranges[i].partition = (uint8_t)partition;
+        plan.ranges[i].from = from;
+    }
+    balancer->plan = plan;
+    balancer->number = number;
+    balancer->basis = basis;
+}
+
+static gs_buffer load_note(const gs_balancer *balancer, const gs_load *load, int64_t window_ms)
+{
+    gs_load thinned = gs_load_thinned(load, GS_POINTS_PER_PARTITION * balancer->plan.count);
+    gs_buffer note = gs_load_note_write(&thinned, gs_now_us() / 1000 + WINDOWS_TRUSTED * window_ms);
+    free(thinned.items);
+    return note;
+}
+
+void gs_balancer_hear_load(gs_balancer *balancer, const char *worker, json_t *load)
+{
+    if (load)
+        json_object_set(balancer->loads, worker, load);
+    else
+        json_object_del(balancer->loads, worker);
+}
+
+static void revise(gs_balancer *balancer)
+{
+    int64_t window_ms = GS_MAX(gs_monotonic_ms() - balancer->measuring_since_ms, 1);
+    balancer->measuring_since_ms += window_ms;
+    balancer->basis = (json_int_t)balancer->meter.seen;
+    gs_load load =
+        gs_load_meter_take(&balancer->meter, (double)balancer->basis * 1000 / (double)window_ms);
+    drop_notes(balancer);
+    balancer->notes.load = load_note(balancer, &load, window_ms);
+
+    size_t own_points = load.count;
+    for (void *at = json_object_iter(balancer->loads); at;
+         at = json_object_iter_next(balancer->loads, at))
+        gs_load_note_read(gs_json_bytes(json_object_iter_value(at)), gs_now_us() / 1000, &load);
+    if (load.count > own_points)
+        gs_load_order(&load);
+
+    double moved = gs_partition_plan_revise(&balancer->plan, &load, balancer->geoid_level);
+    balancer->number += moved > 0;
+    balancer->notes.plan = plan_note(balancer, gs_load_total(&load), moved);
+    free(load.items);
+}
+
+static bool is_due(const gs_balancer *balancer)
+{
+    const gs_load_meter *meter = &balancer->meter;
+    if ((size_t)balancer->basis < meter->size)
+        return meter->seen >= GS_MIN(EARLY_GROWTH * (size_t)balancer->basis, meter->size);
+    return meter->seen >= meter->size &&
+           gs_monotonic_ms() - balancer->measuring_since_ms >= balancer->settings->interval_ms;
+}
+
+void gs_balancer_route(gs_balancer *balancer, const gs_batch *events, const gs_cells *cells,
+                       const uint32_t *versions, gs_buffer *partition_ids)
+{
+    if (events->rows == 0)
+        return;
+    balancer->places.size = 0;
+    int64_t *places = gs_buffer_extend(&balancer->places, events->rows * sizeof *places);
+    gs_place_events(events, balancer->settings->by_site ? cells : NULL, versions,
+                    balancer->geoid_level, places);
+    gs_load_meter_see(&balancer->meter, places, events->rows);
+    if (is_due(balancer))
+        revise(balancer);
+    gs_partition_plan_route(&balancer->plan, places, events->rows, balancer->routed,
+                            gs_buffer_extend(partition_ids, events->rows));
+    balancer->routed += events->rows;
+}
+
+uint8_t gs_balancer_exchange_partition(const gs_balancer *balancer, size_t partition_id)
+{
+    return balancer->plan.ranges[partition_id].partition;
+}
+
+gs_balance_notes gs_balancer_take_notes(gs_balancer *balancer)
+{
+    gs_balance_notes notes = balancer->notes;
+    balancer->notes = (gs_balance_notes){0};
+    return notes;
+}

@@ -1,0 +1,24 @@
+/* Comparing features batches by their content. */
+#pragma once
+#include "enrich/reference/versions.h"
+
+static inline int64_t gs_feature_start_us(const gs_batch *features, size_t row)
+{
+    return gs_column_values(&features->columns.items[GS_VALID_FROM_COLUMN], int64_t)[row];
+}
+
+/* The rows in order of id and start, less those that a later row with both the same replaces. The
+ * caller frees the items. */
+gs_row_list gs_features_in_order(const gs_batch *features);
+
+/* Appends a row's attributes as a JSON object. */
+void gs_features_append_properties(gs_buffer *out, const gs_batch *features, size_t row);
+
+/* Equal for the same features, in any order of rows or columns. */
+gs_file_digest gs_features_digest(const gs_batch *features);
+
+/* Adds the versions that turn `history`, as it stands at the model's start, into `wanted`. Both are
+ * features batches; in `history` a later row replaces one with the same id and start. The model
+ * gives each version all but its id, shape and properties. */
+void gs_features_differences(const gs_batch *history, const gs_batch *wanted,
+                             gs_feature_change model, gs_batch *versions);

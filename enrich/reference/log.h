@@ -1,0 +1,92 @@
+/* The record of a table's reference data, in <location>/_geosluice/reference:
+ *
+ *     log/N.json            entry N, created once, so that racing workers agree on one order
+ *     rows/NAME.parquet     a file's features, versions of features, or rejected pushes
+ *
+ * Each entry describes the whole record, so a reader needs only the last. */
+#pragma once
+#include "core/batch.h"
+#include "core/random.h"
+#include "io/fs/fs.h"
+#include "io/kafka/source_offset.h"
+
+/* The name under which the cell list is recorded and pushed to. */
+#define GS_CELLS_NAME "cells"
+
+typedef struct {
+    char text[17];
+} gs_file_digest;
+
+/* A layer, or the cell list. Its files are named by the digest of their features. */
+typedef struct {
+    char *name;
+    gs_file_digest baseline;
+    int64_t baseline_version;
+    gs_file_digest file;  /* the one that workers must have: the baseline, or a later one */
+    int64_t file_from_us; /* GS_START_OF_TIME if it is the baseline */
+    gs_strings earlier_files;
+} gs_reference_member;
+
+/* The rows that a run of entries added. */
+typedef struct {
+    gs_uuid name;
+    int64_t last_version, size;
+} gs_reference_segment;
+
+typedef GS_LIST(gs_reference_segment) gs_reference_segments;
+
+/* How far a metadata topic has been read. */
+typedef struct {
+    char *name;
+    char id[32], former_id[32];
+    GS_LIST(gs_source_offset) partitions; /* their own ids are empty */
+} gs_topic_position;
+
+/* Zeroed, it is the entry before the first. */
+typedef struct {
+    int64_t version;
+    gs_uuid id, log_id;
+    GS_LIST(gs_reference_member) members;
+    GS_LIST(gs_topic_position) topics;
+    gs_reference_segments versions, rejects;
+} gs_reference_entry;
+
+gs_reference_entry gs_reference_entry_copy(const gs_reference_entry *entry);
+
+/* A copy with the next number and an id of its own. */
+gs_reference_entry gs_reference_entry_after(const gs_reference_entry *entry);
+void gs_reference_entry_free(gs_reference_entry *entry);
+
+/* NULL if absent. Members' names are compared without case. */
+gs_reference_member *gs_reference_entry_member(const gs_reference_entry *entry, const char *name);
+gs_topic_position *gs_reference_entry_topic(const gs_reference_entry *entry, const char *name);
+
+/* Borrows both. */
+typedef struct {
+    gs_fs *fs;
+    const char *location;
+} gs_reference_log;
+
+/* The caller frees the path, which is of the record's own folder if `name` is "". */
+char *gs_reference_log_path(gs_reference_log record, const char *name);
+
+/* The caller frees `out` whatever the result. GS_NOT_FOUND if there is no such entry. */
+gs_status gs_reference_log_entry(gs_reference_log record, int64_t version, gs_reference_entry *out,
+                                 gs_error *err);
+
+/* Replaces `entry` with the last one, unless it is the last. */
+gs_status gs_reference_log_catch_up(gs_reference_log record, gs_reference_entry *entry,
+                                    gs_error *err);
+
+/* Adds `entry`, which comes after `parent`. GS_CONFLICT if another worker was first. */
+gs_status gs_reference_log_append(gs_reference_log record, const gs_reference_entry *parent,
+                                  const gs_reference_entry *entry, gs_error *err);
+
+typedef gs_status gs_reference_entry_reader(gs_reference_log record,
+                                            const gs_reference_entry *entry, void *context,
+                                            gs_error *err);
+
+/* Calls `read` with the last entry, looking on from `known`. If that fails while there is a newer
+ * one, whose writer may have merged the segments away, it is called again with that. */
+gs_status gs_reference_log_read_last(gs_reference_log record, const gs_reference_entry *known,
+                                     gs_reference_entry_reader *read, void *context, gs_error *err);

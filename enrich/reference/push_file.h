@@ -1,0 +1,18 @@
+/* Sending the differences between a file and a table's record to the metadata topic. */
+#pragma once
+#include "enrich/reference/view.h"
+
+/* Empty when zeroed. */
+typedef struct {
+    gs_batch versions;
+    gs_type id_type;
+} gs_push_plan;
+
+/* What turns a member, as the record has it at `from_us`, into the file at `path`, which is read
+ * with the member's settings. The caller frees `out->versions` whatever the result. */
+gs_status gs_push_plan_file(gs_reference_view *view, size_t member, const char *path,
+                            int64_t from_us, gs_push_plan *out, gs_error *err);
+
+/* Sends nothing if any push is larger than the topic or a worker would take. */
+gs_status gs_push_plan_send(const gs_push_plan *plan, const gs_kafka_options *kafka,
+                            const char *topic, gs_error *err);

@@ -1,0 +1,176 @@
+#include "enrich/reference/reference.h"
+
+#include "core/backoff.h"
+#include "core/queue.h"
+#include "enrich/reference/files.h"
+#include "enrich/reference/push_intake.h"
+#include "enrich/reference/rows.h"
+#include "enrich/reference/store.h"
+
+#include <pthread.h>
+
+enum {
+    LOOK_EVERY_MS = 750
+};
+
+struct gs_reference {
+    gs_reference_options options;
+    gs_reference_view view;
+    gs_push_intake *intake; /* NULL without a topic */
+
+    pthread_t follower;
+    bool is_following;
+    gs_queue *dismissal; /* an item here ends the follower */
+
+    pthread_mutex_t lock; /* of what follows, which is all that other threads see */
+    gs_reference_snapshot *reference_snapshot;
+    int64_t version;
+    gs_status failure;
+    gs_error cause;
+};
+
+static void show_view(gs_reference *reference)
+{
+    gs_reference_snapshot *old = reference->reference_snapshot;
+    pthread_mutex_lock(&reference->lock);
+    reference->reference_snapshot =
+        gs_reference_snapshot_retain(reference->view.reference_snapshot);
+    reference->version = reference->view.entry.version;
+    pthread_mutex_unlock(&reference->lock);
+    gs_reference_snapshot_release(old);
+}
+
+static gs_status open_reference(const gs_reference_options *options, bool is_worker,
+                                gs_reference **out, gs_error *err)
+{
+    gs_reference *reference = gs_alloc(1, sizeof *reference);
+    reference->options = *options;
+    reference->view = gs_reference_view_new(&reference->options);
+    reference->dismissal = gs_queue_new(1);
+    pthread_mutex_init(&reference->lock, NULL);
+
+    gs_status status = is_worker ? gs_reference_view_record_files(&reference->view, err) : GS_OK;
+    if (status == GS_OK && is_worker && options->topic)
+        status = gs_push_intake_open(&reference->view, &reference->intake, err);
+    if (status == GS_OK)
+        status = gs_reference_catch_up(reference, err);
+    if (status == GS_OK)
+        gs_reference_view_save(&reference->view);
+    else
+        gs_reference_close(reference);
+    *out = status == GS_OK ? reference : NULL;
+    return status;
+}
+
+gs_status gs_reference_open(const gs_reference_options *options, gs_reference **out, gs_error *err)
+{
+    return open_reference(options, true, out, err);
+}
+
+gs_status gs_reference_open_to_read(const gs_reference_options *options, gs_reference **out,
+                                    gs_error *err)
+{
+    return open_reference(options, false, out, err);
+}
+
+void gs_reference_close(gs_reference *reference)
+{
+    if (!reference)
+        return;
+    gs_queue_push(reference->dismissal, NULL, 0);
+    if (reference->is_following)
+        pthread_join(reference->follower, NULL);
+    gs_push_intake_close(reference->intake);
+    gs_reference_view_save(&reference->view);
+    gs_reference_view_free(&reference->view);
+    gs_reference_snapshot_release(reference->reference_snapshot);
+    gs_queue_free(reference->dismissal);
+    pthread_mutex_destroy(&reference->lock);
+    free(reference);
+}
+
+gs_status gs_reference_catch_up(gs_reference *reference, gs_error *err)
+{
+    gs_status status;
+    gs_backoff backoff = {0};
+    do
+        status = reference->intake ? gs_push_intake_catch_up(reference->intake, err)
+                                   : gs_reference_view_catch_up(&reference->view, err);
+    while (gs_backoff_retry(&backoff, status, err));
+    show_view(reference);
+    return status;
+}
+
+static void *follow(void *context)
+{
+    gs_reference *reference = context;
+    gs_error err;
+    gs_backoff backoff = {0};
+    /* An intake does its own waiting. */
+    int64_t rest_ms = reference->intake ? 0 : LOOK_EVERY_MS;
+    for (void *signal; !gs_queue_pop(reference->dismissal, &signal, rest_ms);) {
+        gs_status status = reference->intake ? gs_push_intake_step(reference->intake, &err)
+                                             : gs_reference_view_catch_up(&reference->view, &err);
+        show_view(reference);
+        if (status == GS_OK) {
+            gs_backoff_end(&backoff);
+        } else if (!gs_backoff_retry(&backoff, status, &err)) {
+            pthread_mutex_lock(&reference->lock);
+            reference->failure = status;
+            reference->cause = err;
+            pthread_mutex_unlock(&reference->lock);
+            break;
+        }
+    }
+    return NULL;
+}
+
+void gs_reference_follow(gs_reference *reference)
+{
+    int error = pthread_create(&reference->follower, NULL, follow, reference);
+    reference->is_following = error == 0;
+    if (error)
+        reference->failure =
+            gs_fail(&reference->cause, GS_FAILED, "cannot start a thread: %s", strerror(error));
+}
+
+gs_reference_snapshot *gs_reference_current(gs_reference *reference, int64_t *version)
+{
+    pthread_mutex_lock(&reference->lock);
+    gs_reference_snapshot *reference_snapshot =
+        gs_reference_snapshot_retain(reference->reference_snapshot);
+    if (version)
+        *version = reference->version;
+    pthread_mutex_unlock(&reference->lock);
+    return reference_snapshot;
+}
+
+gs_status gs_reference_check(gs_reference *reference, gs_error *err)
+{
+    pthread_mutex_lock(&reference->lock);
+    gs_status status = reference->failure;
+    if (status != GS_OK)
+        *err = reference->cause;
+    pthread_mutex_unlock(&reference->lock);
+    return status;
+}
+
+static gs_status read_rejects(gs_reference_log record, const gs_reference_entry *entry,
+                              void *context, gs_error *err)
+{
+    gs_batch *rejects = context;
+    size_t rows_before = rejects->rows;
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < entry->rejects.count; i++)
+        status =
+            gs_reference_log_read_rows(record, entry->rejects.items[i].name.text, rejects, err);
+    if (status != GS_OK)
+        gs_batch_truncate(rejects, rows_before);
+    return status;
+}
+
+gs_status gs_reference_rejects(gs_fs *fs, const char *location, gs_batch *rejects, gs_error *err)
+{
+    return gs_reference_log_read_last((gs_reference_log){fs, location}, &(gs_reference_entry){0},
+                                      read_rejects, rejects, err);
+}

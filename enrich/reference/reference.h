@@ -1,0 +1,63 @@
+/* The layers and cells of a table, with their history. The record of truth is a log beside the
+ * table (enrich/reference/log.h), and the number of its last entry is the reference version. */
+#pragma once
+#include "index/reference_snapshot.h"
+#include "io/fs/fs.h"
+#include "io/kafka/kafka.h"
+
+/* What it means that a layer's or the cell list's file differs from the one on record. */
+typedef enum {
+    GS_CHANGED_UNSAID, /* opening fails, and its message offers the other two */
+    GS_CHANGED_FROM,   /* --changed-from: the differences become versions from a time */
+    GS_CHANGED_ALWAYS, /* --changed-always: the file is the new baseline */
+} gs_file_change;
+
+/* Borrows what it points to, which must outlast the reference and every atlas taken from it. */
+typedef struct {
+    gs_fs *fs;
+    const char *location; /* the table's; the table itself need not exist yet */
+    const gs_layer_options *layers;
+    size_t layer_count;
+    const gs_cell_options *cells; /* NULL without a cell list */
+    const char *store;            /* a local folder; NULL for the user's cache */
+    size_t threads;               /* for building an index; 0 for all processors */
+
+    /* The rest is for gs_reference_open alone. */
+    const char *topic; /* of metadata pushes; NULL without them */
+    const gs_kafka_options *kafka;
+    gs_file_change change;
+    int64_t changed_from_us;
+    bool skip_lost_pushes; /* --skip-gap: go on past a gap in the topic */
+} gs_reference_options;
+
+typedef struct gs_reference gs_reference;
+
+/* For a worker: records the files that are new, checks the others against the record, loads the
+ * atlas and catches up with the topic. */
+gs_status gs_reference_open(const gs_reference_options *options, gs_reference **out, gs_error *err);
+
+/* Loads the atlas as the log has it, writing nothing beside the table and needing neither Kafka nor
+ * the files. Only a layer that no worker has recorded yet is read from its file. */
+gs_status gs_reference_open_to_read(const gs_reference_options *options, gs_reference **out,
+                                    gs_error *err);
+
+/* Stops following. Atlases that were taken stay valid. */
+void gs_reference_close(gs_reference *reference);
+
+/* Takes in what the log, and for a worker the topic, hold now. Not while following. */
+gs_status gs_reference_catch_up(gs_reference *reference, gs_error *err);
+
+/* From now on, a thread of its own keeps the atlas current. */
+void gs_reference_follow(gs_reference *reference);
+
+/* These two are cheap, and safe on any thread. */
+
+/* The caller releases the atlas. `version` may be NULL. */
+gs_reference_snapshot *gs_reference_current(gs_reference *reference, int64_t *version);
+
+/* Fails if following has stopped for good, so that the atlas may be stale. */
+gs_status gs_reference_check(gs_reference *reference, gs_error *err);
+
+/* Appends every rejected push, once, to a batch as gs_rejects_add makes it
+ * (ingest/decoded_batch.h). */
+gs_status gs_reference_rejects(gs_fs *fs, const char *location, gs_batch *rejects, gs_error *err);

@@ -1,0 +1,53 @@
+/* Versions of features as the record keeps them: one batch for all layers, with ids as text and
+ * properties as JSON, so that they outlive any change to a layer's columns. */
+#pragma once
+#include "enrich/reference/log.h"
+#include "index/feature_order.h"
+
+#include <jansson.h>
+
+/* The columns of a versions batch; the bulky ones come last. */
+enum {
+    GS_AT_ENTRY,
+    GS_AT_AFFECTS_FROM,
+    GS_AT_LAYER,
+    GS_AT_PUSHED,
+    GS_AT_ID,
+    GS_AT_VALID_FROM,
+    GS_AT_SHAPE,
+    GS_AT_PROPERTIES,
+};
+
+/* Borrows its bytes. */
+typedef struct {
+    int64_t entry;           /* the reference version that brought it */
+    int64_t affects_from_us; /* later than its start if it repeats what was known */
+    gs_bytes layer;
+    bool pushed; /* or else it came from a changed file */
+    gs_bytes id;
+    int64_t valid_from_us;
+    gs_bytes shape; /* empty retires the feature */
+    gs_bytes properties;
+} gs_feature_change;
+
+typedef GS_LIST(uint32_t) gs_row_list;
+
+gs_batch gs_feature_changes_new(void);
+void gs_feature_changes_add(gs_batch *versions, gs_feature_change version);
+gs_feature_change gs_feature_changes_at(const gs_batch *versions, size_t row);
+
+/* The rows of `member` that came after the entry `since` and still count: a new baseline does away
+ * with the versions that came from earlier files. The caller frees the items. */
+gs_row_list gs_feature_changes_of(const gs_batch *versions, const gs_reference_member *member,
+                                  int64_t since);
+
+/* Appends `value` in the column's type. One that the type cannot hold exactly is appended as a
+ * null, and gives false. */
+bool gs_column_add_json(gs_column *column, const json_t *value);
+
+/* Appends the listed versions to `features`. What its columns cannot hold becomes null. */
+void gs_feature_changes_to_features(const gs_batch *versions, const uint32_t *rows, size_t count,
+                                    gs_batch *features);
+
+/* Gives `features` the columns of `schema`, likewise. Returns how many values did not fit. */
+size_t gs_features_conform(gs_batch *features, const gs_schema *schema);

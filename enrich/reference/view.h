@@ -1,0 +1,56 @@
+/* One process's view of a record: an entry, and the atlas of the configured layers at that entry.
+ * It belongs to one thread at a time. */
+#pragma once
+#include "enrich/reference/reference.h"
+#include "enrich/reference/versions.h"
+
+typedef struct {
+    gs_file_digest file;
+    gs_schema schema;
+} gs_file_schema;
+
+typedef struct {
+    const gs_reference_options *options;
+    gs_reference_log record;
+    gs_reference_entry entry;
+    gs_reference_snapshot *reference_snapshot;
+    GS_LIST(gs_file_schema) schemas;
+    size_t *versions_in_store; /* for each of the options' layers */
+} gs_reference_view;
+
+/* At the entry before the first. `options` must outlast the view. */
+gs_reference_view gs_reference_view_new(const gs_reference_options *options);
+void gs_reference_view_free(gs_reference_view *view);
+
+/* The options' members are numbered from 0: the layers, and then the cell list if there is one. */
+size_t gs_reference_view_member_count(const gs_reference_view *view);
+const char *gs_reference_view_member_name(const gs_reference_view *view, size_t member);
+gs_status gs_reference_view_load_file(const gs_reference_view *view, size_t member,
+                                      gs_batch *features, gs_error *err);
+
+/* Moves to the log's last entry. A member that is not on record is read from its file. */
+gs_status gs_reference_view_catch_up(gs_reference_view *view, gs_error *err);
+
+/* Takes `entry`, leaving it zeroed, and a reference of its own to `reference_snapshot`. */
+void gs_reference_view_move_to(gs_reference_view *view, gs_reference_entry *entry,
+                               gs_reference_snapshot *reference_snapshot);
+
+/* The columns of a member's features. `out` borrows from the view. */
+gs_status gs_reference_view_schema(gs_reference_view *view, const gs_reference_member *member,
+                                   gs_schema *out, gs_error *err);
+
+/* A member's baseline and then every version in the order of arrival, as the log has them now. The
+ * view does not move. The caller frees `features` whatever the result. */
+gs_status gs_reference_view_history(gs_reference_view *view, const char *name, gs_batch *features,
+                                    gs_error *err);
+
+typedef struct {
+    void (*refuse)(void *context, const gs_batch *versions, uint32_t row, const char *reason);
+    void *context;
+} gs_refusals;
+
+/* Replaces `*atlas` with one that has the member's versions that came after the entry `since`. Any
+ * that the index will not take are left out and reported. */
+gs_status gs_reference_view_apply(gs_reference_view *view, const gs_reference_member *member,
+                                  const gs_batch *versions, int64_t since, gs_refusals refusals,
+                                  gs_reference_snapshot **reference_snapshot, gs_error *err);

@@ -1,0 +1,263 @@
+#include "index/grid/grid.h"
+
+#include "index/grid/builtin.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdio.h>
+#include <strings.h>
+
+enum {
+    CHUNK_ROWS = 256
+};
+
+struct gs_grid {
+    const gs_grid_plugin *plugin;
+    void *state, *library;
+    gs_type type;
+};
+
+gs_grid_options gs_grid_options_of(const char *spec)
+{
+    const char *colon = strchrnul(spec, ':');
+    char *head = gs_strndup(spec, (size_t)(colon - spec));
+    gs_grid_options options = {.parameter = *colon ? gs_strdup(colon + 1) : NULL};
+    *(strchr(head, '/') ? &options.library : &options.type) = head;
+    return options;
+}
+
+void gs_grid_options_free(gs_grid_options *options)
+{
+    free(options->type);
+    free(options->library);
+    free(options->parameter);
+    free(options->crs);
+    *options = (gs_grid_options){0};
+}
+
+bool gs_grid_read_level(const char *parameter, gs_grid_levels levels, int *level,
+                        gs_grid_opening *opening)
+{
+    char *end = NULL;
+    long number = *parameter ? strtol(parameter, &end, 10) : levels.usual;
+    if ((end && *end) || number < levels.lowest || number > levels.highest) {
+        snprintf(opening->problem, sizeof opening->problem,
+                 "the %s must be a whole number from %d to %d, not \"%.40s\"", levels.noun,
+                 levels.lowest, levels.highest, parameter);
+        return false;
+    }
+    *level = (int)number;
+    return true;
+}
+
+void *gs_grid_open_level(const char *parameter, gs_grid_levels levels, gs_grid_opening *opening)
+{
+    int *level = gs_alloc(1, sizeof *level);
+    if (gs_grid_read_level(parameter, levels, level, opening))
+        return level;
+    free(level);
+    return NULL;
+}
+
+size_t gs_grid_box(double west_deg, double south_deg, double east_deg, double north_deg,
+                   gs_grid_corner *corners)
+{
+    corners[0] = (gs_grid_corner){west_deg, south_deg};
+    corners[1] = (gs_grid_corner){east_deg, south_deg};
+    corners[2] = (gs_grid_corner){east_deg, north_deg};
+    corners[3] = (gs_grid_corner){west_deg, north_deg};
+    return 4;
+}
+
+static gs_status find_builtin(gs_grid *grid, const char *type, gs_error *err)
+{
+    static const gs_grid_plugin *const builtins[] = {&gs_grid_geosot, &gs_grid_geohash, &gs_grid_s2,
+                                                     &gs_grid_h3, &gs_grid_square};
+    for (size_t i = 0; i < GS_COUNT(builtins); i++) {
+        if (strcasecmp(builtins[i]->name, type) == 0) {
+            grid->plugin = builtins[i];
+            return GS_OK;
+        }
+    }
+    return gs_fail(err, GS_BAD_CONFIG,
+                   "no such grid; choose geosot, geohash, s2, h3 or square, or give the path of a "
+                   "library, as in ./libmine.so");
+}
+
+static bool is_column_name(const char *name)
+{
+    return name && *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+}
+
+static gs_status load_library(gs_grid *grid, const char *path, gs_error *err)
+{
+    /* Without a slash, dlopen would search the system's folders instead of the current one. */
+    char *local = gs_format("%s%s", strchr(path, '/') ? "" : "./", path);
+    grid->library = dlopen(local, RTLD_NOW | RTLD_LOCAL);
+    free(local);
+    if (!grid->library)
+        return gs_fail(err, GS_BAD_CONFIG, "cannot load the library: %s", dlerror());
+    const gs_grid_plugin *plugin = dlsym(grid->library, "geosluice_grid");
+    if (!plugin)
+        return gs_fail(err, GS_BAD_CONFIG, "the library does not export \"geosluice_grid\"");
+    if (plugin->abi_version != GS_GRID_ABI_VERSION)
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "the library has grid interface version %u and this geosluice has %d; "
+                       "rebuild it against this geosluice's index/grid_plugin.h",
+                       plugin->abi_version, GS_GRID_ABI_VERSION);
+    if (!is_column_name(plugin->name))
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "the grid's name must be lower-case letters, digits and underscores");
+    if (!plugin->open || !plugin->close || !plugin->locate || !plugin->format || !plugin->outline ||
+        !plugin->parent)
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "the grid must set open, close, locate, format, outline and parent");
+    grid->plugin = plugin;
+    return GS_OK;
+}
+
+static gs_status open_state(gs_grid *grid, const gs_grid_options *options, gs_error *err)
+{
+    static const gs_type types[] = {[GS_GRID_AS_TEXT] = {.kind = GS_STRING},
+                                    [GS_GRID_AS_LONG] = {.kind = GS_INT64},
+                                    [GS_GRID_AS_DECIMAL] = {.kind = GS_DECIMAL, .length = 20}};
+    if (options->crs && grid->plugin != &gs_grid_square)
+        return gs_fail(err, GS_BAD_CONFIG, "only a square grid takes a crs");
+    char *parameter = gs_format("%s%s%s", options->parameter ? options->parameter : "",
+                                options->crs ? ":" : "", options->crs ? options->crs : "");
+    gs_grid_opening opening = {.problem = "the grid refused its parameter"};
+    grid->state = grid->plugin->open(parameter, &opening);
+    free(parameter);
+    if (!grid->state)
+        return gs_fail(err, GS_BAD_CONFIG, "%.*s", (int)sizeof opening.problem, opening.problem);
+    if (opening.stored_as >= GS_COUNT(types))
+        return gs_fail(err, GS_BAD_CONFIG, "the grid's stored_as is not a GS_GRID_AS_ value");
+    grid->type = types[opening.stored_as];
+    return GS_OK;
+}
+
+gs_status gs_grid_open(const gs_grid_options *options, gs_grid **out, gs_error *err)
+{
+    *out = NULL;
+    if (!options->type == !options->library)
+        return gs_fail(err, GS_BAD_CONFIG, "a grid needs either a type or a library");
+    gs_grid *grid = gs_alloc(1, sizeof *grid);
+    gs_status status = options->type ? find_builtin(grid, options->type, err)
+                                     : load_library(grid, options->library, err);
+    if (status == GS_OK)
+        status = open_state(grid, options, err);
+    if (status != GS_OK) {
+        gs_grid_free(grid);
+        return gs_fail_in(err, status, "grid \"%s\"",
+                          options->type ? options->type : options->library);
+    }
+    *out = grid;
+    return GS_OK;
+}
+
+void gs_grid_free(gs_grid *grid)
+{
+    if (!grid)
+        return;
+    if (grid->state)
+        grid->plugin->close(grid->state);
+    if (grid->library)
+        dlclose(grid->library);
+    free(grid);
+}
+
+const char *gs_grid_name(const gs_grid *grid)
+{
+    return grid->plugin->name;
+}
+
+gs_type gs_grid_type(const gs_grid *grid)
+{
+    return grid->type;
+}
+
+/* Shows the plug-in only positions that exist, each under one spelling. */
+static void locate_chunk(gs_grid *grid, const gs_points *points, size_t first, size_t count,
+                         uint64_t *ids)
+{
+    double lons_deg[CHUNK_ROWS], lats_deg[CHUNK_ROWS];
+    uint64_t found[CHUNK_ROWS];
+    size_t rows[CHUNK_ROWS], placed = 0;
+    for (size_t i = 0; i < count; i++) {
+        double lon_deg = points->lon_deg[first + i], lat_deg = points->lat_deg[first + i];
+        ids[i] = GS_GRID_NO_CELL;
+        if (fabs(lon_deg) <= 180 && fabs(lat_deg) <= 90) {
+            lons_deg[placed] = lon_deg == -180 ? 180 : lon_deg;
+            lats_deg[placed] = lat_deg;
+            rows[placed++] = i;
+        }
+    }
+    if (placed > 0)
+        grid->plugin->locate(grid->state, lons_deg, lats_deg, placed, found);
+    for (size_t i = 0; i < placed; i++)
+        ids[rows[i]] = found[i];
+}
+
+void gs_grid_locate(gs_grid *grid, const gs_points *points, uint64_t *ids)
+{
+    for (size_t first = 0; first < points->rows; first += CHUNK_ROWS)
+        locate_chunk(grid, points, first, GS_MIN(points->rows - first, CHUNK_ROWS), ids + first);
+}
+
+static void append_texts(gs_grid *grid, const uint64_t *ids, size_t count, gs_column *out)
+{
+    uint64_t cells[CHUNK_ROWS];
+    gs_grid_text texts[CHUNK_ROWS];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] != GS_GRID_NO_CELL)
+            cells[found++] = ids[i];
+    if (found > 0)
+        grid->plugin->format(grid->state, cells, found, texts);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        if (ids[i] == GS_GRID_NO_CELL) {
+            gs_column_add_nulls(out, 1);
+        } else {
+            const char *text = texts[next++].text;
+            gs_column_add_bytes(out, (gs_bytes){text, strnlen(text, GS_GRID_TEXT_SIZE)});
+        }
+    }
+}
+
+static void append_numbers(const uint64_t *ids, size_t count, gs_column *out)
+{
+    size_t first = out->rows, words = gs_type_width(out->type) / sizeof *ids;
+    uint64_t *values = gs_column_extend(out, count);
+    memset(values, 0, count * words * sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        values[i * words] = ids[i];
+        if (ids[i] == GS_GRID_NO_CELL)
+            gs_column_set_null(out, first + i);
+    }
+}
+
+void gs_grid_append(gs_grid *grid, const gs_points *points, gs_column *out)
+{
+    for (size_t first = 0; first < points->rows; first += CHUNK_ROWS) {
+        uint64_t ids[CHUNK_ROWS];
+        size_t count = GS_MIN(points->rows - first, CHUNK_ROWS);
+        locate_chunk(grid, points, first, count, ids);
+        if (grid->type.kind == GS_STRING)
+            append_texts(grid, ids, count, out);
+        else
+            append_numbers(ids, count, out);
+    }
+}
+
+gs_grid_text gs_grid_format(gs_grid *grid, uint64_t id)
+{
+    gs_grid_text text = {0};
+    if (id != GS_GRID_NO_CELL)
+        grid->plugin->format(grid->state, &id, 1, &text);
+    return text;
+}
+
+size_t gs_grid_outline(gs_grid *grid, uint64_t id, gs_grid_corner corners[GS_GRID_MAX_CORNERS])
+{
+    return id == GS_GRID_NO_CELL ? 0 : grid->plugin->outline(grid->state, id, corners);
+}

@@ -1,0 +1,399 @@
+#include "index/load/cell_file.h"
+
+#include "core/cast.h"
+#include "core/log.h"
+#include "core/timestamp.h"
+#include "core/value_text.h"
+#include "index/cell/key.h"
+#include "index/load/cell_columns.h"
+#include "index/load/cell_csv.h"
+#include "index/load/feature_file.h"
+#include "index/load/gdal.h"
+
+#include <math.h>
+
+enum {
+    MAX_KEY_PARTS = 8
+};
+
+typedef struct {
+    const gs_cell_options *options;
+    bool is_text;
+    gs_batch list;    /* the file's own columns */
+    gs_column shapes; /* those of a GDAL format; no rows for text */
+    const gs_column *key[MAX_KEY_PARTS];
+    size_t key_count;
+} loader;
+
+static gs_status check_settings(const gs_cell_options *options, gs_error *err)
+{
+    if (!(options->max_distance_m >= 0 && options->max_distance_m <= GS_CELL_MAX_DISTANCE_M))
+        return gs_fail(err, GS_BAD_CONFIG, "cells.max_distance must be metres, up to %d",
+                       GS_CELL_MAX_DISTANCE_M);
+    if (!(options->default_beam_width_deg >= 0 && options->default_beam_width_deg <= 360))
+        return gs_fail(err, GS_BAD_CONFIG, "cells.default_beam_width must be degrees, up to 360");
+    if (options->key_count > MAX_KEY_PARTS)
+        return gs_fail(err, GS_BAD_CONFIG, "cells.key may have up to %d parts", MAX_KEY_PARTS);
+    if (gs_cell_csv_recognise(options->path) && (options->crs || options->sublayer))
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "a cell list in CSV holds degrees of WGS 84, and takes no crs or sublayer");
+    return GS_OK;
+}
+
+static gs_status read_vector_file(loader *in, bool header_only, gs_error *err)
+{
+    const gs_cell_options *options = in->options;
+    gs_feature_file file = {
+        .path = options->path, .sublayer = options->sublayer, .crs = options->crs};
+    gs_status status = header_only ? gs_feature_file_schema(&file, &in->list, err)
+                                   : gs_feature_file_read(&file, &in->list, err);
+    for (int i = 0; i < GS_FIRST_ATTRIBUTE_COLUMN && status == GS_OK; i++) {
+        gs_column_free(&in->shapes);
+        in->shapes = gs_columns_remove(&in->list.columns, in->list.columns.items);
+    }
+    return status;
+}
+
+static gs_status fail_listing_columns(const loader *in, gs_error *err)
+{
+    gs_buffer text = {0};
+    gs_buffer_printf(&text, "%s; the columns are", err->message);
+    for (size_t i = 0; i < in->list.columns.count; i++)
+        gs_buffer_printf(&text, "%s %s", i > 0 ? "," : "", in->list.columns.items[i].name);
+    gs_error_set(err, "%s", gs_buffer_text(&text));
+    gs_buffer_free(&text);
+    return GS_BAD_CONFIG;
+}
+
+static bool lacks(const loader *in, const char *name, const char *setting, gs_error *err)
+{
+    if (!name || gs_batch_find(&in->list, name))
+        return false;
+    gs_error_set(err, "no column \"%s\", which cells.%s names", name, setting);
+    return true;
+}
+
+static bool lacks_any(const loader *in, gs_error *err)
+{
+    const gs_cell_options *options = in->options;
+    for (size_t i = 0; i < options->key_count; i++)
+        if (lacks(in, options->key[i], "key", err))
+            return true;
+    for (size_t i = 0; i < options->match_count; i++)
+        if (lacks(in, options->matches[i].cell_column, "match", err))
+            return true;
+    for (size_t i = 0; i < options->attribute_count; i++)
+        if (lacks(in, options->attributes[i], "copy", err))
+            return true;
+    return lacks(in, options->longitude, "longitude", err) ||
+           lacks(in, options->latitude, "latitude", err) ||
+           lacks(in, options->azimuth, "azimuth", err) ||
+           lacks(in, options->beam_width, "beam_width", err);
+}
+
+/* Country, network, area and cell: together they name a cell anywhere in the world. */
+static bool find_global_key(const gs_batch *list, const gs_column *parts[4])
+{
+    parts[0] = gs_cell_usual_column(list, "mcc");
+    parts[1] = gs_cell_usual_column(list, "net mnc");
+    parts[2] = gs_cell_usual_column(list, "area lac tac");
+    parts[3] = gs_cell_usual_column(list, "cell cellid cid ci");
+    return parts[0] && parts[1] && parts[2] && parts[3];
+}
+
+static gs_status find_columns(loader *in, gs_error *err)
+{
+    if (lacks_any(in, err))
+        return fail_listing_columns(in, err);
+    for (; in->key_count < in->options->key_count; in->key_count++)
+        in->key[in->key_count] = gs_batch_find(&in->list, in->options->key[in->key_count]);
+    if (in->key_count == 0 && find_global_key(&in->list, in->key))
+        in->key_count = 4;
+    if (in->key_count == 0)
+        in->key[in->key_count++] = gs_cell_usual_column(
+            &in->list, "ecgi cgi ecellid eci nci cellid cell cid ci id cellname");
+    if (in->key[0])
+        return GS_OK;
+    gs_error_set(err, "name the columns that tell cells apart in cells.key");
+    return fail_listing_columns(in, err);
+}
+
+static gs_status open_list(loader *in, bool header_only, gs_error *err)
+{
+    gs_status status = check_settings(in->options, err);
+    if (status != GS_OK)
+        return status;
+    in->is_text = gs_cell_csv_recognise(in->options->path);
+    status = in->is_text ? gs_cell_csv_read(in->options, header_only, &in->list, err)
+                         : read_vector_file(in, header_only, err);
+    if (status != GS_OK && !in->is_text)
+        return status; /* which names the file already */
+    if (status == GS_OK)
+        status = find_columns(in, err);
+    return status == GS_OK ? GS_OK : gs_fail_in(err, status, "%s", in->options->path);
+}
+
+static void close_list(loader *in)
+{
+    gs_batch_free(&in->list);
+    gs_column_free(&in->shapes);
+}
+
+gs_status gs_cell_file_check(const gs_cell_options *options, gs_error *err)
+{
+    loader in = {.options = options};
+    gs_status status = options->path ? open_list(&in, true, err) : GS_OK;
+    close_list(&in);
+    return status;
+}
+
+/* Tools that hold whole numbers as doubles write 7 as "7.0". */
+static void drop_zero_fraction(gs_buffer *key, size_t start)
+{
+    const char *part = gs_buffer_text(key) + start, *point = part + strspn(part, "0123456789");
+    if (point > part && *point == '.' && !point[1 + strspn(point + 1, "0")])
+        key->size = (size_t)(point - key->data);
+}
+
+static gs_status add_key(const loader *in, size_t row, gs_column *ids, gs_error *err)
+{
+    for (size_t i = 0; i < in->key_count; i++) {
+        if (gs_column_is_null(in->key[i], row))
+            return gs_fail(err, GS_BAD_INPUT, "cell number %zu has no %s, which its key needs",
+                           row + 1, in->key[i]->name);
+        if (i > 0)
+            gs_buffer_append(&ids->values, "-", 1);
+        size_t start = ids->values.size;
+        gs_key_append_text(&ids->values, in->key[i], row);
+        drop_zero_fraction(&ids->values, start);
+    }
+    gs_column_end_row(ids);
+    return GS_OK;
+}
+
+static gs_status append_wkt_shape(gs_bytes wkt, gs_buffer *out, size_t *repairs, gs_error *err)
+{
+    char *text = gs_strndup(wkt.data, wkt.size), *cursor = text;
+    OGRGeometryH geometry = NULL;
+    gs_gdal_start();
+    OGR_G_CreateFromWkt(&cursor, NULL, &geometry);
+    free(text);
+    if (!geometry)
+        return gs_fail(err, GS_BAD_INPUT, "its shape is not valid WKT");
+
+    gs_shape_report report = {0};
+    gs_status status = gs_shape_from_gdal(geometry, out, &report, err);
+    *repairs += report.repair[0] != '\0';
+    OGR_G_DestroyGeometry(geometry);
+    return status;
+}
+
+static gs_status append_site(const gs_cell_columns *columns, size_t row, gs_buffer *out,
+                             gs_error *err)
+{
+    static const char little_endian_point[] = {wkbNDR, wkbPoint, 0, 0, 0};
+    gs_cell_site site;
+    gs_status status = gs_cell_position(columns, row, &site, err);
+    if (!isnan(site.lon_deg)) {
+        gs_buffer_append(out, little_endian_point, sizeof little_endian_point);
+        gs_buffer_append(out, &site, sizeof site);
+    }
+    return status;
+}
+
+/* The file's shape if there is one, else the site that the attributes give, else null. */
+static gs_status make_shapes(const loader *in, const gs_column *ids, gs_column *shapes,
+                             gs_error *err)
+{
+    gs_cell_columns columns = gs_cell_columns_find(in->options, &in->list);
+    const gs_column *given = in->is_text ? gs_cell_wkt_column(&in->list) : &in->shapes;
+    size_t repairs = 0;
+    for (size_t row = 0; row < in->list.rows; row++) {
+        size_t start = shapes->values.size;
+        gs_bytes shape =
+            given && !gs_column_is_null(given, row) ? gs_column_bytes(given, row) : (gs_bytes){0};
+        gs_status status = GS_OK;
+        if (shape.size == 0)
+            status = append_site(&columns, row, &shapes->values, err);
+        else if (in->is_text)
+            status = append_wkt_shape(shape, &shapes->values, &repairs, err);
+        else
+            gs_buffer_append(&shapes->values, shape.data, shape.size);
+        if (status != GS_OK) {
+            gs_cell_blame(ids, row, err);
+            return status;
+        }
+        gs_column_end_row(shapes);
+        if (shapes->values.size == start)
+            gs_column_set_null(shapes, row);
+    }
+    if (repairs > 0)
+        gs_log(GS_LOG_WARNING, "%s: repaired %zu invalid polygons", in->options->path, repairs);
+    return GS_OK;
+}
+
+/* A list's degrees may all happen to be whole, and a later push's not. */
+static void allow_fractions(const gs_cell_columns *columns, gs_column *column)
+{
+    bool is_degrees = column == columns->longitude || column == columns->latitude ||
+                      column == columns->azimuth || column == columns->beam_width;
+    if (!is_degrees || (column->type.kind != GS_INT32 && column->type.kind != GS_INT64))
+        return;
+    gs_column degrees = gs_column_new(column->name, gs_type_of(GS_FLOAT64));
+    gs_column misfits = gs_column_new("", gs_type_of(GS_STRING));
+    gs_cast_append(&degrees, column, &misfits);
+    gs_column_free(&misfits);
+    gs_column_free(column);
+    *column = degrees;
+}
+
+/* Moves the list's columns into `features`, behind the three that every feature has. */
+static gs_status make_features(loader *in, gs_batch *features, gs_error *err)
+{
+    *features = gs_features_new(gs_type_of(GS_STRING));
+    features->rows = in->list.rows;
+    gs_column *own = features->columns.items;
+    gs_status status = GS_OK;
+    for (size_t row = 0; row < features->rows && status == GS_OK; row++) {
+        gs_column_add_int64(&own[GS_VALID_FROM_COLUMN], GS_START_OF_TIME);
+        status = add_key(in, row, &own[GS_ID_COLUMN], err);
+    }
+    if (status != GS_OK)
+        return status;
+    gs_cell_csv_narrow(&own[GS_ID_COLUMN], false);
+
+    const gs_column *wkt = in->is_text ? gs_cell_wkt_column(&in->list) : NULL;
+    for (size_t i = 0; i < in->list.columns.count && in->is_text; i++)
+        if (&in->list.columns.items[i] != wkt)
+            gs_cell_csv_narrow(&in->list.columns.items[i], true);
+    status = make_shapes(in, &own[GS_ID_COLUMN], &own[GS_SHAPE_COLUMN], err);
+    gs_cell_columns columns = gs_cell_columns_find(in->options, &in->list);
+    for (size_t i = 0; i < in->list.columns.count; i++) {
+        gs_column *column = &in->list.columns.items[i];
+        allow_fractions(&columns, column);
+        if (column != wkt) {
+            gs_columns_add(&features->columns, *column);
+            *column = (gs_column){0};
+        }
+    }
+    return status;
+}
+
+static bool rows_equal(const gs_batch *features, size_t a, size_t b)
+{
+    gs_buffer texts[2] = {0};
+    bool equal = true;
+    for (size_t i = 0; i < features->columns.count && equal; i++) {
+        texts[0].size = texts[1].size = 0;
+        gs_value_append_json(&texts[0], &features->columns.items[i], a);
+        gs_value_append_json(&texts[1], &features->columns.items[i], b);
+        equal = gs_bytes_equal(gs_buffer_bytes(&texts[0]), gs_buffer_bytes(&texts[1]));
+    }
+    gs_buffer_free(&texts[0]);
+    gs_buffer_free(&texts[1]);
+    return equal;
+}
+
+/* OpenCelliD now and then lists one cell under two radios. The column that says which of such rows
+ * to believe, if they agree in the global key; else NULL. */
+static const gs_column *evidence_between(const gs_batch *features, size_t a, size_t b)
+{
+    const gs_column *parts[4], *samples = gs_batch_find(features, "samples");
+    if (!samples || samples->type.kind != GS_INT64 || !find_global_key(features, parts))
+        return NULL;
+    for (size_t i = 0; i < GS_COUNT(parts); i++) {
+        int64_t first, second;
+        if (!gs_key_as_long(parts[i], a, &first) || !gs_key_as_long(parts[i], b, &second) ||
+            first != second)
+            return NULL;
+    }
+    return samples;
+}
+
+/* `*kept` has the same key as `row`, and becomes the one to keep. */
+static gs_status settle(const gs_batch *features, uint32_t *kept, uint32_t row, size_t *rivals,
+                        gs_error *err)
+{
+    if (rows_equal(features, *kept, row))
+        return GS_OK;
+    const gs_column *samples = evidence_between(features, *kept, row);
+    if (!samples) {
+        gs_error_set(err, "two different cells have this key; add the columns that tell them apart "
+                          "to cells.key");
+        gs_cell_blame(&features->columns.items[GS_ID_COLUMN], row, err);
+        return GS_BAD_CONFIG;
+    }
+    if (gs_column_values(samples, int64_t)[row] > gs_column_values(samples, int64_t)[*kept])
+        *kept = row;
+    ++*rivals;
+    return GS_OK;
+}
+
+/* Leaves one row for each key that has a shape. */
+static gs_status weed(const char *path, gs_batch *features, gs_error *err)
+{
+    const gs_column *ids = &features->columns.items[GS_ID_COLUMN],
+                    *shapes = &features->columns.items[GS_SHAPE_COLUMN];
+    if (shapes->null_count == features->rows)
+        return gs_fail(err, GS_BAD_INPUT, "the list has no cell with a position");
+    if (shapes->null_count > 0)
+        gs_log(GS_LOG_WARNING, "%s: left out %zu cells that have no position", path,
+               shapes->null_count);
+
+    gs_digest *keys = gs_digest_rows(&ids, 1, features->rows);
+    gs_digest_map places = gs_digest_map_new(features->rows);
+    uint32_t *kept = gs_alloc(features->rows, sizeof *kept), count = 0;
+    size_t rivals = 0;
+    gs_status status = GS_OK;
+    for (uint32_t row = 0; row < features->rows && status == GS_OK; row++) {
+        if (gs_column_is_null(shapes, row))
+            continue;
+        uint32_t *place = gs_digest_put(&places, keys[row]);
+        if (*place == GS_NO_VERSION) {
+            *place = count;
+            kept[count++] = row;
+        } else {
+            status = settle(features, &kept[*place], row, &rivals, err);
+        }
+    }
+    gs_digest_map_free(&places);
+    free(keys);
+    if (status == GS_OK && rivals > 0)
+        gs_log(GS_LOG_WARNING,
+               "%s: %zu rows repeat a key, and those with fewer samples are left out; to keep them "
+               "all, add radio to cells.key",
+               path, rivals);
+    if (status == GS_OK && count < features->rows)
+        gs_batch_keep(features, kept, count);
+    free(kept);
+    return status;
+}
+
+static gs_batch empty_list(void)
+{
+    static const char *const degrees[] = {"longitude", "latitude", "azimuth", "beam_width"};
+    gs_batch features = gs_features_new(gs_type_of(GS_STRING));
+    for (size_t i = 0; i < GS_COUNT(degrees); i++)
+        gs_batch_add(&features, degrees[i], GS_FLOAT64);
+    return features;
+}
+
+gs_status gs_cell_file_load(const gs_cell_options *options, gs_batch *features, gs_error *err)
+{
+    *features = options->path ? (gs_batch){0} : empty_list();
+    if (!options->path)
+        return GS_OK;
+    loader in = {.options = options};
+    gs_status status = open_list(&in, false, err);
+    if (status == GS_OK) {
+        status = make_features(&in, features, err);
+        if (status == GS_OK)
+            status = weed(options->path, features, err);
+        if (status != GS_OK) {
+            gs_error_prefix(err, "%s", options->path);
+            gs_batch_free(features);
+        }
+    }
+    close_list(&in);
+    return status;
+}

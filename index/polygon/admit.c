@@ -1,0 +1,98 @@
+/* Bringing pushed versions into the form of a layer's own. */
+#include "index/polygon/versions.h"
+
+#include "core/cast.h"
+#include "core/value_text.h"
+
+static gs_status refuse_misfit(const gs_column *column, const gs_column *misfits, gs_error *err)
+{
+    size_t row = 0;
+    while (gs_column_is_null(misfits, row))
+        row++;
+    gs_bytes value = gs_column_bytes(misfits, row);
+    return gs_fail(err, GS_BAD_INPUT, "\"%.*s\" does not fit the layer's %s, whose type is %s",
+                   (int)GS_MIN(value.size, 100), value.data,
+                   strcmp(column->name, GS_FEATURE_ID) == 0 ? "id" : column->name,
+                   gs_type_format(column->type).text);
+}
+
+static gs_status cast_column(const gs_batch *pushes, gs_column *out, gs_error *err)
+{
+    const gs_column *pushed = gs_batch_find(pushes, out->name);
+    if (!pushed) {
+        gs_column_add_nulls(out, pushes->rows);
+        return GS_OK;
+    }
+    gs_column misfits = gs_column_new("misfits", gs_type_of(GS_STRING));
+    gs_status status =
+        gs_cast_append(out, pushed, &misfits) > 0 ? refuse_misfit(out, &misfits, err) : GS_OK;
+    gs_column_free(&misfits);
+    return status;
+}
+
+static void append_attributes(gs_buffer *out, const gs_batch *features, size_t row)
+{
+    for (size_t i = GS_FIRST_ATTRIBUTE_COLUMN; i < features->columns.count; i++) {
+        gs_value_append_json(out, &features->columns.items[i], row);
+        gs_buffer_append(out, ",", 1);
+    }
+}
+
+static bool is_known(const gs_polygon_versions *versions, const gs_batch *features, size_t row)
+{
+    size_t place = gs_polygon_versions_seek(versions, features, row), known_row;
+    if (place == 0)
+        return false;
+    uint32_t version = versions->history[place - 1];
+    const gs_batch *known = gs_polygon_versions_row(versions, version, &known_row);
+    const gs_outline *outline = versions->items[version].outline;
+    const gs_column *shapes = &features->columns.items[GS_SHAPE_COLUMN];
+    if (gs_features_compare(known, known_row, features, row) != 0 ||
+        !outline != gs_column_is_null(shapes, row) ||
+        (outline && !gs_bytes_equal(outline->wkb, gs_column_bytes(shapes, row))))
+        return false;
+
+    gs_buffer before = {0}, after = {0};
+    append_attributes(&before, known, known_row);
+    append_attributes(&after, features, row);
+    bool same = gs_bytes_equal(gs_buffer_bytes(&before), gs_buffer_bytes(&after));
+    gs_buffer_free(&before);
+    gs_buffer_free(&after);
+    return same;
+}
+
+static void keep_news(const gs_polygon_versions *versions, gs_batch *features)
+{
+    uint32_t *sorted = gs_features_sort(features);
+    bool *overruled = gs_alloc(features->rows, sizeof *overruled);
+    for (size_t i = 0; i + 1 < features->rows; i++)
+        overruled[sorted[i]] =
+            gs_features_compare(features, sorted[i], features, sorted[i + 1]) == 0;
+
+    uint32_t *kept = sorted;
+    size_t count = 0;
+    for (uint32_t row = 0; row < features->rows; row++)
+        if (!overruled[row] && !is_known(versions, features, row))
+            kept[count++] = row;
+    if (count < features->rows)
+        gs_batch_keep(features, kept, count);
+    free(overruled);
+    free(sorted);
+}
+
+gs_status gs_polygon_versions_admit(const gs_polygon_versions *versions, const gs_batch *pushes,
+                                    gs_batch *out, gs_error *err)
+{
+    gs_status status = GS_OK;
+    *out = gs_batch_like(versions->baseline);
+    out->rows = pushes->rows;
+    for (size_t i = 0; i < out->columns.count && status == GS_OK; i++)
+        status = cast_column(pushes, &out->columns.items[i], err);
+    if (status == GS_OK)
+        status = gs_features_check_keys(out, err);
+    if (status == GS_OK)
+        keep_news(versions, out);
+    else
+        gs_batch_free(out);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* A RocksDB database on the local disk that keeps built indexes between runs. It is only a cache:
+ * one that is damaged is emptied, and one that is busy or cannot be written is done without.
+ *
+ * A process holds a store only while it reads or writes, so those that share a config share one
+ * store in turn, and RocksDB takes no memory in between. */
+#pragma once
+#include "index/polygon/layer.h"
+
+typedef struct gs_store gs_store;
+
+/* The store of `owner`, a folder's URI or absolute path, under `root` (NULL for the user's cache).
+ * Also removes the stores whose owner is a path that is gone, or that lay unused for a month.
+ * Returns NULL, with a warning, if there is none to be had; every call below accepts that. */
+gs_store *gs_store_open(const char *root, const char *owner);
+void gs_store_close(gs_store *store);
+
+/* The caller frees the note; NULL if there is none. */
+char *gs_store_note(gs_store *store, const char *key);
+void gs_store_set_note(gs_store *store, const char *key, const char *note);
+
+/* Replaces the layer under `key`. The note of that key is set once the layer is whole. */
+void gs_store_save_layer(gs_store *store, const char *key, const gs_layer *layer, const char *note);
+
+/* NULL unless it is there and sound. */
+gs_layer *gs_store_restore_layer(gs_store *store, const char *key);

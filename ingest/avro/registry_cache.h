@@ -1,0 +1,24 @@
+/* A decoder for each schema that the registry has been asked about. */
+#pragma once
+#include "ingest/avro/decoder.h"
+#include "ingest/avro/registry.h"
+
+typedef struct {
+    gs_avro_decoder *decoder; /* NULL if its records are rejects */
+    char *problem;            /* and then why */
+} gs_writer_schema;
+
+typedef struct gs_registry_cache gs_registry_cache;
+
+gs_status gs_registry_cache_new(const char *url, gs_registry_cache **out, gs_error *err);
+void gs_registry_cache_free(gs_registry_cache *cache);
+
+/* `out` is borrowed until the next sweep. Fails as the registry does, except that a schema which is
+ * unknown or unusable is no failure. After a few seconds of asking it gives GS_UNAVAILABLE, so that
+ * the caller can see to its group; trying again goes on from there. */
+gs_status gs_registry_cache_find(gs_registry_cache *cache, const gs_schema_id *id,
+                                 gs_writer_schema *out, gs_error *err);
+
+/* Call before each batch, unless it is a retry, which would then ask everything again. Bounds the
+ * cache, and forgets that an id was unknown, since it may have been issued since. */
+void gs_registry_cache_sweep(gs_registry_cache *cache);

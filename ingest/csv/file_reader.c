@@ -1,0 +1,267 @@
+/* Delimited text. Every column is a guessed string, to be typed by whoever stores it. */
+#include "core/log.h"
+#include "core/text.h"
+#include "ingest/csv/layout.h"
+#include "ingest/mapping/numerals.h"
+#include "ingest/source/files/reader.h"
+#include "io/csv/split.h"
+
+#include <inttypes.h>
+
+enum {
+    SAMPLE_BYTES = 128 << 10,
+    SHORT_BYTES = 16,
+};
+
+typedef struct {
+    gs_csv_layout layout;
+    gs_buffer header;
+    gs_csv_record record;
+    int64_t line;
+    bool has_warned;
+} csv_file;
+
+/* A slow pipe is not waited for once it has given a header that suits. */
+static gs_status find_layout(csv_file *file, gs_input *input, gs_error *err)
+{
+    gs_stream *stream = &input->stream;
+    const gs_mapping *mapping = input->options->mapping;
+    for (gs_status status = GS_OK;; status = gs_input_extend_record(input, 1, err)) {
+        bool has_sample = stream->at_end || stream->unread.size >= SAMPLE_BYTES;
+        if (status != GS_OK)
+            return status;
+        if (!has_sample && !gs_stream_would_wait(stream))
+            continue;
+        gs_batch_free(&input->schema);
+        status = gs_csv_find_layout(stream->unread, stream->at_end, input->options, &file->layout,
+                                    &input->schema, err);
+        if (status != GS_OK || stream->at_end)
+            return status;
+        if (file->layout.separator &&
+            (has_sample || (mapping && gs_mapping_check(mapping, &input->schema, err) == GS_OK)))
+            return GS_OK;
+    }
+}
+
+/* A header that ends the file may lack columns still. */
+static gs_status judge_header(csv_file *file, gs_input *input, gs_error *err)
+{
+    gs_bytes text = input->stream.unread, header = file->layout.header;
+    if (!file->layout.separator || header.data + header.size < text.data + text.size)
+        return GS_OK;
+    gs_status status = gs_input_judge_tail(input, false, err);
+    if (input->tail == GS_TAIL_LEFT) {
+        file->layout.separator = '\0';
+        gs_batch_free(&input->schema);
+    }
+    return status;
+}
+
+static gs_status open_csv(void *state, gs_input *input, gs_error *err)
+{
+    csv_file *file = state;
+    gs_stream *stream = &input->stream;
+    gs_status status = find_layout(file, input, err);
+    if (status == GS_OK)
+        status = judge_header(file, input, err);
+    if (status != GS_OK)
+        return status;
+    if (!file->layout.separator) {
+        /* What is here is empty rows, or is left for read_csv to reject. */
+        file->layout.separator = ',';
+        file->line = 1;
+        return GS_OK;
+    }
+    /* The header stays unread, to be passed over like any repetition of it. */
+    gs_buffer_append(&file->header, file->layout.header.data, file->layout.header.size);
+    gs_stream_consume(stream, (size_t)(file->layout.header.data - stream->unread.data));
+    file->line = file->layout.header_line;
+    return GS_OK;
+}
+
+/* Files that were joined end to end repeat it, and perhaps their byte order mark. */
+static bool is_header(const csv_file *file, gs_bytes text)
+{
+    if (text.size == file->header.size + 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+        text = (gs_bytes){text.data + 3, file->header.size};
+    return gs_bytes_equal(text, gs_buffer_bytes(&file->header));
+}
+
+static bool has_width(const gs_csv_record *record, size_t width)
+{
+    return record->fields.count >= width && record->filled <= width;
+}
+
+static void add_row(const gs_csv_record *record, gs_batch *rows)
+{
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        gs_column *column = &rows->columns.items[i];
+        const gs_csv_field *field = &record->fields.items[i];
+        size_t size = field->text.size;
+        /* Both buffers have slack, so a short value moves as one block. */
+        if (size <= SHORT_BYTES && !field->has_doubled_quotes)
+            memcpy(gs_buffer_extend(&column->values, size), field->text.data, SHORT_BYTES);
+        else
+            gs_csv_append_field(&column->values, *field);
+        gs_column_end_row(column);
+    }
+    rows->rows++;
+}
+
+/* Pads a short record; the last column takes all that a long one has left. */
+static void force_to_width(gs_csv_record *record, size_t width)
+{
+    while (record->fields.count < width)
+        *gs_list_add(&record->fields) = (gs_csv_field){.text = {record->text.data, 0}};
+    if (record->filled > width) {
+        gs_csv_field *last = &record->fields.items[width - 1];
+        size_t rest = (size_t)(record->text.data + record->text.size - last->text.data);
+        *last = (gs_csv_field){.text = {last->text.data, rest}};
+    }
+}
+
+static void reject_line(csv_file *file, const gs_input *input, bool has_bad_quote, gs_chunk *chunk)
+{
+    gs_csv_record *record = &file->record;
+    size_t width = chunk->rows.columns.count;
+    gs_error reason;
+    if (has_bad_quote)
+        gs_error_set(&reason, "a field starts with a quote and does not end with one; a quote "
+                              "inside quotes is written twice");
+    else
+        gs_error_set(&reason, "%zu fields where the header has %zu%s",
+                     record->filled > width ? record->filled : record->fields.count, width,
+                     record->filled > width ? "; a value with a separator in it needs quotes" : "");
+    gs_chunk_reject(chunk, record->text, file->line, reason.message);
+    if (input->options->as_written && width > 0 && gs_text_is_utf8(record->text)) {
+        /* The same record once more, as a row. */
+        chunk->next.offset--;
+        chunk->records--;
+        force_to_width(record, width);
+        add_row(record, &chunk->rows);
+        gs_chunk_accept(chunk, record->text, file->line);
+    }
+}
+
+/* Two stray quotes make one valid record of all the rows between them. */
+static void warn_if_rows_are_quoted(csv_file *file, const gs_input *input, size_t width)
+{
+    gs_csv_record line = {0};
+    gs_bytes rest = file->record.text;
+    do {
+        gs_csv_split(rest, file->layout.separator, GS_CSV_AT_END | GS_CSV_PLAIN_QUOTES, &line);
+        rest = (gs_bytes){rest.data + line.size, rest.size - line.size};
+        file->has_warned = width > 1 && has_width(&line, width);
+    } while (rest.size > 0 && file->has_warned);
+    free(line.fields.items);
+    if (file->has_warned)
+        gs_log(GS_LOG_WARNING,
+               "%s: line %" PRId64 ": quotes make one row of %" PRId64
+               " lines that each look like a row; if they are rows, remove the stray quotes",
+               gs_input_name(input->path), file->line, file->record.lines);
+}
+
+static void add_record(csv_file *file, const gs_input *input, gs_chunk *chunk)
+{
+    const gs_csv_record *record = &file->record;
+    if (!record->is_ascii && !gs_text_is_utf8(record->text)) {
+        gs_chunk_reject(chunk, record->text, file->line,
+                        "the text is not UTF-8; save the file as UTF-8, or convert it with iconv");
+        return;
+    }
+    if (record->lines > 1 && !file->has_warned)
+        warn_if_rows_are_quoted(file, input, chunk->rows.columns.count);
+    add_row(record, &chunk->rows);
+    gs_chunk_accept(chunk, record->text, file->line);
+}
+
+/* Returns false if the record does not end within the unread text. */
+static bool read_record(csv_file *file, gs_input *input, unsigned flags, gs_chunk *chunk)
+{
+    gs_stream *stream = &input->stream;
+    gs_csv_record *record = &file->record;
+    char separator = file->layout.separator;
+    gs_csv_outcome outcome = gs_csv_split(stream->unread, separator, flags, record);
+    if (outcome == GS_CSV_UNFINISHED && stream->unread.size <= GS_MAX_RECORD_BYTES)
+        return false;
+
+    bool whole = outcome == GS_CSV_WHOLE;
+    if (whole && (record->filled == 0 || is_header(file, record->text))) {
+        /* Not a record. */
+    } else if (whole && has_width(record, chunk->rows.columns.count)) {
+        add_record(file, input, chunk);
+    } else {
+        /* A stray quote must cost its own line, and not the rows after it. */
+        bool has_bad_quote = !whole || record->lines > 1;
+        if (has_bad_quote && gs_csv_split(stream->unread, separator, flags | GS_CSV_PLAIN_QUOTES,
+                                          record) != GS_CSV_WHOLE)
+            return false;
+        reject_line(file, input, has_bad_quote, chunk);
+    }
+    file->line += record->lines;
+    gs_stream_consume(stream, record->size);
+    return true;
+}
+
+/* Whether a quote that never closes is a stray one, with rows after it. */
+static bool has_row_below(csv_file *file, gs_bytes text, size_t width)
+{
+    gs_csv_record *line = &file->record;
+    unsigned flags = GS_CSV_AT_END | GS_CSV_PLAIN_QUOTES;
+    gs_csv_split(text, file->layout.separator, flags, line);
+    text = (gs_bytes){text.data + line->size, text.size - line->size};
+    gs_csv_split(text, file->layout.separator, flags, line);
+    return line->filled > 0 && has_width(line, width);
+}
+
+/* For the record that the end of the file comes within. */
+static gs_status read_last_record(csv_file *file, gs_input *input, gs_chunk *chunk, gs_error *err)
+{
+    gs_bytes text = input->stream.unread;
+    gs_csv_record *record = &file->record;
+    size_t width = chunk->rows.columns.count;
+    bool ends_line = text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r';
+    gs_status status = GS_OK;
+    if (gs_csv_split(text, file->layout.separator, GS_CSV_AT_END, record) != GS_CSV_WHOLE)
+        status = gs_input_judge_tail(input, !ends_line && !has_row_below(file, text, width), err);
+    else if (!ends_line && record->filled > 0)
+        status = gs_input_judge_tail(
+            input, record->fields.count < width || !gs_text_is_utf8(record->text), err);
+    if (status == GS_OK && input->stream.unread.size > 0)
+        read_record(file, input, GS_CSV_AT_END, chunk);
+    return status;
+}
+
+static gs_status read_csv(void *state, gs_input *input, gs_chunk *chunk, gs_error *err)
+{
+    csv_file *file = state;
+    gs_stream *stream = &input->stream;
+    gs_status status = GS_OK;
+    chunk->rows = gs_batch_like(&input->schema);
+    while (status == GS_OK && !gs_chunk_is_full(chunk) &&
+           (stream->unread.size > 0 || !stream->at_end)) {
+        if (read_record(file, input, 0, chunk))
+            continue;
+        if (stream->at_end)
+            status = read_last_record(file, input, chunk, err);
+        else if (gs_input_should_deliver(input, chunk))
+            break;
+        else
+            status = gs_input_extend_record(input, file->line, err);
+    }
+    for (size_t i = 0; !input->options->as_written && i < chunk->rows.columns.count; i++) {
+        gs_minus_signs_to_hyphens(&chunk->rows.columns.items[i]);
+        if (file->layout.has_decimal_commas)
+            gs_decimal_commas_to_points(&chunk->rows.columns.items[i]);
+    }
+    return status;
+}
+
+static void close_csv(void *state)
+{
+    csv_file *file = state;
+    gs_buffer_free(&file->header);
+    free(file->record.fields.items);
+}
+
+const gs_file_format gs_csv_format = {true, sizeof(csv_file), open_csv, read_csv, close_csv};

@@ -1,0 +1,15 @@
+/* Works out from the start of a file how it is laid out. */
+#pragma once
+#include "ingest/source/files/reader.h"
+
+typedef struct {
+    char separator;
+    bool has_decimal_commas;
+    gs_bytes header; /* within the sample, without its line ending */
+    int64_t header_line;
+} gs_csv_layout;
+
+/* The header is the first row, by any usual separator, that has the columns that `options` ask for;
+ * failing that, the first of the fullest. `schema` gets its columns: none if there are no rows. */
+gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_reader_options *options,
+                             gs_csv_layout *out, gs_schema *schema, gs_error *err);

@@ -1,0 +1,22 @@
+/* Holds back a table's first records while all of them are rejects. A mapping that is wrong then
+ * stops the run before it has consumed the source, and can be corrected. */
+#pragma once
+#include "ingest/source/source.h"
+#include "pipeline/table_context.h"
+
+typedef struct {
+    const gs_table_context *table_context; /* NULL once there is no more to hold back */
+    bool until_end;
+
+    gs_batch rejects;
+    gs_progress progress;
+    int64_t next_look_ms;
+    int64_t ended_ms; /* when the input ended with rejects held back, or 0 */
+} gs_first_records;
+
+/* Empties `batch`, or puts what was held back before its records. Uses the site's table on the
+ * calling thread. */
+gs_status gs_first_records_see(gs_first_records *first, gs_source_batch *batch, gs_error *err);
+
+/* Drops what is held back, as a seek requires. */
+void gs_first_records_drop(gs_first_records *first);

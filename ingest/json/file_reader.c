@@ -1,0 +1,133 @@
+/* JSON Lines; also an array of objects, and objects that each spread over several lines. */
+#include "ingest/json/decoder.h"
+#include "ingest/source/files/reader.h"
+
+#include <ctype.h>
+
+typedef struct {
+    gs_json_decoder *decoder;
+    int64_t line;
+    bool has_begun;
+    bool by_brackets; /* a record ends where its brackets close, not where its line does */
+    bool in_array;
+} json_file;
+
+static gs_status open_json(void *state, gs_input *input, gs_error *err)
+{
+    json_file *file = state;
+    file->decoder = gs_json_decoder_new();
+    file->line = 1;
+    return gs_stream_want(&input->stream, 1, err);
+}
+
+static bool opens_indented_object(gs_bytes text)
+{
+    return text.size > 1 && text.data[0] == '{' && (text.data[1] == '\n' || text.data[1] == '\r');
+}
+
+static void skip_between_records(json_file *file, gs_stream *stream)
+{
+    for (; stream->unread.size > 0; gs_stream_consume(stream, 1)) {
+        char next = stream->unread.data[0];
+        file->line += next == '\n';
+        if (isspace((uint8_t)next))
+            continue;
+        if (!file->has_begun)
+            file->by_brackets = next == '[' || opens_indented_object(stream->unread);
+        file->has_begun = true;
+        if (file->by_brackets && next == (file->in_array ? ']' : '['))
+            file->in_array = !file->in_array;
+        else if (!file->by_brackets || next != ',')
+            return;
+    }
+}
+
+/* Both give the size of the record that starts `text`, or 0 if it does not end there. */
+
+static size_t size_by_line(gs_bytes text)
+{
+    const char *end = memchr(text.data, '\n', text.size);
+    return end ? (size_t)(end - text.data) - (end[-1] == '\r') : 0;
+}
+
+static size_t size_by_brackets(gs_bytes text)
+{
+    size_t depth = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < text.size; at++) {
+        char next = text.data[at];
+        if (next == '"')
+            in_string = !in_string;
+        else if (in_string)
+            at += next == '\\';
+        else if (next == '{' || next == '[')
+            depth++;
+        else if (depth == 0 && at > 0 && (next == ',' || next == ']' || next == '\n'))
+            return at;
+        else if (depth == 1 && (next == '}' || next == ']'))
+            return at + 1;
+        else if (depth > 1 && (next == '}' || next == ']'))
+            depth--;
+    }
+    return 0;
+}
+
+static void add_record(json_file *file, gs_bytes record, gs_chunk *chunk)
+{
+    gs_error reason;
+    if (gs_json_decode(file->decoder, record, &reason) == GS_OK)
+        gs_chunk_accept(chunk, record, file->line);
+    else
+        gs_chunk_reject(chunk, record, file->line, reason.message);
+    for (size_t i = 0; file->by_brackets && i < record.size; i++)
+        file->line += record.data[i] == '\n';
+}
+
+/* An object whose brackets close is whole, whatever its writer does next. */
+static gs_status judge_tail(gs_input *input, gs_error *err)
+{
+    gs_bytes text = input->stream.unread;
+    if (text.data[0] != '{' || size_by_brackets(text) == 0)
+        return gs_input_judge_tail(input, true, err);
+    input->tail = GS_TAIL_TAKEN;
+    return GS_OK;
+}
+
+static gs_status read_json(void *state, gs_input *input, gs_chunk *chunk, gs_error *err)
+{
+    json_file *file = state;
+    gs_stream *stream = &input->stream;
+    gs_status status = GS_OK;
+    while (status == GS_OK && !gs_chunk_is_full(chunk) && !gs_json_decoder_is_full(file->decoder)) {
+        skip_between_records(file, stream);
+        gs_bytes text = stream->unread;
+        size_t size = file->by_brackets ? size_by_brackets(text) : size_by_line(text);
+        if (size == 0 && stream->at_end) {
+            if (file->in_array)
+                status = gs_fail(err, GS_BAD_INPUT, "the JSON array never ends; is it cut short?");
+            else if (text.size > 0)
+                status = judge_tail(input, err);
+            if (status != GS_OK || stream->unread.size == 0)
+                break;
+            size = text.size;
+        }
+        if (size > 0) {
+            add_record(file, (gs_bytes){text.data, size}, chunk);
+            gs_stream_consume(stream, size);
+        } else if (gs_input_should_deliver(input, chunk)) {
+            break;
+        } else {
+            status = gs_input_extend_record(input, file->line, err);
+        }
+    }
+    chunk->rows = gs_json_decoder_take(file->decoder);
+    return status;
+}
+
+static void close_json(void *state)
+{
+    json_file *file = state;
+    gs_json_decoder_free(file->decoder);
+}
+
+const gs_file_format gs_json_format = {true, sizeof(json_file), open_json, read_json, close_json};

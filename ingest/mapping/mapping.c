@@ -1,0 +1,244 @@
+#include "ingest/mapping/mapping.h"
+
+#include "core/log.h"
+#include "core/value_text.h"
+#include "ingest/mapping/cell.h"
+#include "ingest/mapping/names.h"
+#include "ingest/mapping/roles.h"
+#include "ingest/mapping/values.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <strings.h>
+
+struct gs_mapping {
+    const gs_mapping_options *options;
+    gs_time_reader *times;
+    int64_t constant_time_us;
+    gs_markers markers;
+    gs_strings reserved;
+    bool is_rehearsing;
+    _Atomic uint64_t *out_of_range; /* one a rule; metrics read them from another thread */
+};
+
+gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs_error *err)
+{
+    /* Spark refuses to read a column that has the name of one of Iceberg's metadata columns. */
+    static const char *const ours[] = {
+        GS_GEOID,   GS_CELL_ID, GS_HEIGHT,    "_file",   "_pos",
+        "_deleted", "_spec_id", "_partition", "_row_id", "_last_updated_sequence_number"};
+    if (options->time && options->constant_time)
+        return gs_fail(err, GS_BAD_CONFIG, "give a time column or a constant time, not both");
+    if (!isfinite(options->scale) || options->scale < 0)
+        return gs_fail(err, GS_BAD_CONFIG, "scale must be a positive number, such as 0.000001");
+
+    gs_mapping *mapping = gs_alloc(1, sizeof *mapping);
+    mapping->options = options;
+    mapping->markers = gs_markers_of(&options->missing);
+    mapping->out_of_range = gs_alloc(options->rules.count, sizeof *mapping->out_of_range);
+    for (size_t i = 0; i < GS_COUNT(ours); i++)
+        gs_strings_add(&mapping->reserved, ours[i]);
+    for (size_t i = 0; i < options->reserved.count; i++)
+        gs_strings_add(&mapping->reserved, options->reserved.items[i]);
+
+    gs_status status =
+        gs_time_reader_new(options->time_format, options->time_zone, &mapping->times, err);
+    if (status == GS_OK && options->constant_time)
+        status = gs_time_read_constant(mapping->times, options->constant_time,
+                                       &mapping->constant_time_us, err);
+    if (status == GS_OK)
+        *out = mapping;
+    else
+        gs_mapping_free(mapping);
+    return status;
+}
+
+void gs_mapping_free(gs_mapping *mapping)
+{
+    if (!mapping)
+        return;
+    gs_time_reader_free(mapping->times);
+    free(mapping->markers.numbers.items);
+    gs_strings_free(&mapping->reserved);
+    free((void *)mapping->out_of_range);
+    free(mapping);
+}
+
+uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule)
+{
+    return mapping->out_of_range[rule];
+}
+
+void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows)
+{
+    gs_roles_expose(mapping->options, rows);
+}
+
+gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, gs_error *err)
+{
+    return gs_roles_check(mapping->options, schema, err);
+}
+
+gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *schema, gs_error *err)
+{
+    gs_columns columns = schema->columns;
+    for (size_t i = 0; i < mapping->options->rules.count; i++) {
+        const gs_field_rule *rule = &mapping->options->rules.items[i];
+        if (!gs_field_find(&columns, rule->column).column)
+            return gs_field_fail_unknown(&columns, rule->type.kind == GS_NULL ? "valid" : "types",
+                                         rule->column, err);
+    }
+    return GS_OK;
+}
+
+/* A date alone puts every event at midnight, which is wrong if the hour stands beside it. */
+static void doubt_date(const gs_column *dates, const gs_batch *rows)
+{
+    static atomic_bool has_looked;
+    if (dates->rows == 0 || gs_column_is_null(dates, 0) || atomic_exchange(&has_looked, true) ||
+        strchr(gs_value_excerpt(dates, 0).text, ':'))
+        return;
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        const gs_column *other = &rows->columns.items[i];
+        if (other->type.kind == GS_TIME ||
+            (other->type.kind == GS_STRING && gs_is_time_of_day(gs_column_bytes(other, 0))))
+            gs_log(GS_LOG_WARNING,
+                   "event_time comes from \"%s\" alone; if \"%s\" is its time of day, set time to "
+                   "that",
+                   dates->name, other->name);
+    }
+}
+
+static gs_column take_time(gs_mapping *mapping, gs_batch *rows, gs_faults *faults)
+{
+    if (mapping->options->constant_time) {
+        gs_column times = gs_column_new(GS_EVENT_TIME, gs_type_of(GS_TIMESTAMP_UTC));
+        int64_t *values = gs_column_extend(&times, rows->rows);
+        for (size_t row = 0; row < rows->rows; row++)
+            values[row] = mapping->constant_time_us;
+        return times;
+    }
+    gs_column times = gs_role_take(rows, &gs_time_role, mapping->options->time, faults);
+    if (!mapping->options->time && strcasecmp(times.name, "date") == 0)
+        doubt_date(&times, rows);
+    gs_time_read_column(mapping->times, &times, gs_batch_find(rows, "date"), faults);
+    gs_column_rename(&times, GS_EVENT_TIME);
+    return times;
+}
+
+static void take_position(const gs_mapping *mapping, gs_batch *rows, gs_batch *events,
+                          gs_faults *faults)
+{
+    const gs_mapping_options *options = mapping->options;
+    gs_column longitude = gs_role_take(rows, &gs_longitude_role, options->longitude, faults);
+    gs_column latitude = gs_role_take(rows, &gs_latitude_role, options->latitude, faults);
+    gs_values_read_position(&longitude, &latitude, options->scale, &mapping->markers, faults);
+    gs_column_rename(gs_columns_add(&events->columns, longitude), GS_LONGITUDE);
+    gs_column_rename(gs_columns_add(&events->columns, latitude), GS_LATITUDE);
+}
+
+static void add_origins(gs_batch *events, const gs_origin *origins)
+{
+    gs_column *sources = gs_batch_add(events, GS_SOURCE, GS_STRING);
+    for (size_t first = 0, end = 0; first < events->rows; first = end) {
+        while (end < events->rows && origins[end].source == origins[first].source)
+            end++;
+        gs_column_repeat_bytes(sources, gs_bytes_of(origins[first].source), end - first);
+    }
+    int32_t *partitions =
+        gs_column_extend(gs_batch_add(events, GS_SOURCE_PARTITION, GS_INT32), events->rows);
+    int64_t *offsets =
+        gs_column_extend(gs_batch_add(events, GS_SOURCE_OFFSET, GS_INT64), events->rows);
+    for (size_t row = 0, rows = events->rows; row < rows; row++) {
+        partitions[row] = origins[row].partition;
+        offsets[row] = origins[row].offset;
+    }
+}
+
+static void apply_rules(gs_mapping *mapping, gs_batch *rows)
+{
+    for (size_t i = 0; i < mapping->options->rules.count; i++) {
+        const gs_field_rule *rule = &mapping->options->rules.items[i];
+        gs_field field = gs_field_find(&rows->columns, rule->column);
+        if (field.column && (isfinite(rule->lowest) || isfinite(rule->highest))) {
+            size_t cleared = gs_values_clear_outside(field.column, rule->lowest, rule->highest);
+            mapping->out_of_range[i] += mapping->is_rehearsing ? 0 : cleared;
+        }
+        if (field.column && rule->type.kind != GS_NULL)
+            gs_values_declare(field.column, rule->type, field.siblings);
+    }
+}
+
+static void reject(gs_batch *events, const gs_records *records, const gs_faults *faults,
+                   gs_batch *rejects)
+{
+    uint32_t *good = gs_alloc(events->rows, sizeof *good);
+    size_t good_count = 0;
+    gs_buffer record = {0};
+    for (size_t row = 0; row < events->rows; row++) {
+        if (faults->reasons[row]) {
+            record.size = 0;
+            records->recall(records->context, row, &record);
+            gs_rejects_add_as(rejects, faults->kinds[row], records->origins[row],
+                              gs_buffer_bytes(&record), faults->reasons[row]);
+        } else {
+            good[good_count++] = (uint32_t)row;
+        }
+    }
+    gs_batch_keep(events, good, good_count);
+    gs_buffer_free(&record);
+    free(good);
+}
+
+void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out)
+{
+    const gs_mapping_options *options = mapping->options;
+    gs_batch rows = gs_batch_move(&records->rows), events = {.rows = rows.rows};
+    gs_faults faults = {.rows = rows.rows};
+
+    gs_mapping_expose(mapping, &rows);
+    faults.kind = GS_REJECT_TIME;
+    gs_columns_add(&events.columns, take_time(mapping, &rows, &faults));
+    faults.kind = GS_REJECT_POSITION;
+    take_position(mapping, &rows, &events, &faults);
+    for (size_t i = 0; i < rows.columns.count; i++)
+        gs_values_clear_missing(&rows.columns.items[i], &mapping->markers);
+    apply_rules(mapping, &rows);
+    if (options->cell.count > 0)
+        gs_columns_add(&events.columns, gs_mapping_take_cell(&rows, &options->cell));
+    if (options->height) {
+        gs_column height = gs_field_take_as(&rows, options->height, GS_HEIGHT);
+        gs_values_declare(&height, gs_type_of(GS_FLOAT64), &rows.columns);
+        gs_columns_add(&events.columns, height);
+    }
+    add_origins(&events, records->origins);
+
+    size_t ours = events.columns.count;
+    for (size_t i = 0; i < rows.columns.count; i++)
+        gs_columns_add(&events.columns, rows.columns.items[i]);
+    free(rows.columns.items);
+    gs_names_separate(&events.columns, ours, &mapping->reserved);
+
+    if (faults.reasons)
+        reject(&events, records, &faults, &out->rejects);
+    gs_faults_free(&faults);
+    if (events.rows > 0)
+        *gs_list_add(&out->events) = events;
+    else
+        gs_batch_free(&events);
+}
+
+void gs_mapping_rehearse(gs_mapping *mapping, gs_records *records, gs_date_evidence *dates,
+                         gs_decoded_batch *out)
+{
+    gs_time_reader_set_order(mapping->times, GS_ORDER_UNKNOWN, dates);
+    mapping->is_rehearsing = true;
+    gs_mapping_apply(mapping, records, out);
+    mapping->is_rehearsing = false;
+    gs_mapping_set_date_order(mapping, GS_ORDER_UNKNOWN);
+}
+
+void gs_mapping_set_date_order(gs_mapping *mapping, gs_date_order order)
+{
+    gs_time_reader_set_order(mapping->times, order, NULL);
+}

@@ -1,0 +1,65 @@
+/* Turns records, under the user's own field names, into events under ours. */
+#pragma once
+#include "ingest/decoded_batch.h"
+#include "ingest/mapping/time.h"
+
+typedef struct {
+    char *column;
+    gs_type type;           /* GS_NULL unless declared */
+    double lowest, highest; /* a number outside becomes null; infinite unless declared */
+} gs_field_rule;
+
+/* Zeroed, it finds the time and the position by their usual names. */
+typedef struct {
+    char *time, *longitude, *latitude, *height;
+    gs_strings cell;     /* one column, or the parts of a composite key */
+    char *time_format;   /* iso, s, ms, us, ns or a strptime pattern; NULL to tell by looking */
+    char *time_zone;     /* of times that name none; NULL for UTC */
+    char *constant_time; /* for input that has no time */
+    double scale;        /* degrees to a unit, or units to a degree if over 360; 0 for 1 */
+    gs_strings missing;  /* what stands for "no value", besides the usual spellings */
+    GS_LIST(gs_field_rule) rules;
+    gs_strings reserved; /* columns that enrichment will add, which an input must not take */
+} gs_mapping_options;
+
+/* Decoded records on their way to becoming events. */
+typedef struct {
+    gs_batch rows;
+    const gs_origin *origins; /* one a row */
+    /* Appends the record that a row came from, for its reject. */
+    void (*recall)(const void *context, size_t row, gs_buffer *out);
+    const void *context;
+} gs_records;
+
+typedef struct gs_mapping gs_mapping;
+
+/* Borrows `options`. A mapping belongs to one thread at a time. */
+gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs_error *err);
+void gs_mapping_free(gs_mapping *mapping);
+
+/* GS_BAD_CONFIG, naming the setting and the columns there are, if records with these columns could
+ * never become events. */
+gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, gs_error *err);
+
+/* Consumes `records->rows` and adds each row to `out`, as an event or as a reject. Events have
+ * event_time, longitude, latitude (both null, or both possible), cell_id and height where
+ * configured, source, source_partition, source_offset, and then the other fields. */
+void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out);
+
+/* How many values have become null for lying outside the range of `options->rules.items[rule]`. */
+uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule);
+
+/* Adds to `rows`, as columns, the mapped fields that lie inside JSON objects, so that a check sees
+ * them. gs_mapping_apply does this itself. */
+void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows);
+
+/* GS_BAD_CONFIG if a rule names a column that `schema` lacks. Apart from gs_mapping_check, because
+ * a rule need not apply to every file or every version of a schema. */
+gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *schema, gs_error *err);
+
+/* gs_mapping_apply for the survey of a file: it counts nothing, lets a date such as 01/02/2024
+ * pass, and notes in `dates` what the file says about their order. It forgets the order that was
+ * set. */
+void gs_mapping_rehearse(gs_mapping *mapping, gs_records *records, gs_date_evidence *dates,
+                         gs_decoded_batch *out);
+void gs_mapping_set_date_order(gs_mapping *mapping, gs_date_order order);

@@ -1,0 +1,18 @@
+/* Which of the user's fields play the parts that an event needs: its time and its position. */
+#pragma once
+#include "ingest/mapping/mapping.h"
+
+typedef struct {
+    const char *setting;
+    const char *const *names; /* the usual ones, the likeliest first */
+} gs_role;
+
+extern const gs_role gs_time_role, gs_longitude_role, gs_latitude_role;
+
+/* As gs_mapping_expose and gs_mapping_check. */
+void gs_roles_expose(const gs_mapping_options *options, gs_batch *rows);
+gs_status gs_roles_check(const gs_mapping_options *options, const gs_schema *schema, gs_error *err);
+
+/* Takes the field at `path` as gs_field_take does, or, if that is NULL, the one with a usual name.
+ * A row in which two have an equal claim gets a fault. */
+gs_column gs_role_take(gs_batch *rows, const gs_role *wanted, const char *path, gs_faults *faults);

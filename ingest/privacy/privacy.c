@@ -1,0 +1,195 @@
+#include "ingest/privacy/privacy.h"
+
+#include "ingest/mapping/names.h"
+#include "ingest/privacy/field_paths.h"
+#include "ingest/privacy/pseudonyms.h"
+#include "pipeline/config/privacy.h"
+#include "sink/evolve.h"
+#include "table/rejects/redaction.h"
+#include "table/tree.h"
+
+#include <strings.h>
+
+/* GS_PRIVACY_PROPERTY has the hashed fields, and the hash of this text under their key. */
+#define KEY_CHECK_TEXT "geosluice key check"
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+struct gs_privacy {
+    const gs_privacy_settings *settings;
+    gs_pseudonyms *pseudonyms;
+    bool *is_confirmed; /* for each field, that the input has it */
+};
+
+/* ---- Agreeing with the table ---- */
+
+/* Whether `field` leads to or into a column of the input's, as loosely as when ids are hashed. */
+static bool has_column_for(const gs_schema *schema, const char *field)
+{
+    char *folded = gs_field_path_fold(gs_bytes_of(field));
+    bool found = false;
+    gs_field_paths paths = {&(gs_field_path){folded, &found}, 1, 1}, inner = {0};
+    for (size_t i = 0; i < schema->columns.count; i++)
+        if (!gs_pseudonyms_skip(&schema->columns.items[i]))
+            gs_field_paths_follow(&paths, schema->columns.items[i].name, false, &inner);
+    found |= inner.count > 0;
+    free(inner.items);
+    free(folded);
+    return found;
+}
+
+static bool lists(const json_t *record, const char *field)
+{
+    const json_t *fields = json_object_get(record, "fields");
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        const char *name = json_string_value(json_array_get(fields, i));
+        if (name && strcasecmp(name, field) == 0)
+            return true;
+    }
+    return false;
+}
+
+static gs_status check_field(const char *field, const json_t *stored, const json_t *wanted,
+                             gs_error *err)
+{
+    if (!lists(stored, field))
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "the table holds \"%s\" as it came; to hash it, use a new table", field);
+    if (!lists(wanted, field))
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "the table holds \"%s\" as hashes; name it in privacy.hash, or use a new "
+                       "table",
+                       field);
+    if (strcmp(gs_json_text(stored, "key-check"), gs_json_text(wanted, "key-check")) != 0)
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "privacy.key is not the key of the table's hashes, so each subscriber would "
+                       "count twice; set that key, or use a new table");
+    return GS_OK;
+}
+
+/* A field that has no values yet binds nobody. */
+static gs_status check_fields(const gs_table *table, const json_t *stored, const json_t *wanted,
+                              gs_error *err)
+{
+    gs_schema columns = gs_evolve_stored_columns(table);
+    json_t *fields = json_array();
+    json_array_extend(fields, json_object_get(stored, "fields"));
+    json_array_extend(fields, json_object_get(wanted, "fields"));
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < json_array_size(fields) && status == GS_OK; i++) {
+        const char *field = json_string_value(json_array_get(fields, i));
+        if (field && has_column_for(&columns, field))
+            status = check_field(field, stored, wanted, err);
+    }
+    json_decref(fields);
+    gs_batch_free(&columns);
+    return status;
+}
+
+static gs_status plan_record(void *context, const gs_table *table, gs_change *change, gs_error *err)
+{
+    const json_t *wanted = context;
+    const char *text = gs_table_property(table, GS_PRIVACY_PROPERTY);
+    json_t *stored = text ? json_loads(text, 0, NULL) : NULL;
+    gs_status status = gs_tree_int(stored, "version") > FORMAT_VERSION
+                           ? gs_fail(err, GS_BAD_INPUT, "the table's hashes take a newer geosluice")
+                           : check_fields(table, stored, wanted, err);
+    if (wanted && !json_equal(stored, wanted)) {
+        char *record = json_dumps(wanted, JSON_COMPACT);
+        gs_change_set_property(change, GS_PRIVACY_PROPERTY, record);
+        free(record);
+    } else if (stored && !wanted) {
+        gs_change_end_privacy(change);
+    }
+    json_decref(stored);
+    return status;
+}
+
+static json_t *describe(gs_privacy *privacy)
+{
+    json_t *fields = json_array();
+    for (size_t i = 0; i < privacy->settings->fields.count; i++)
+        json_array_append_new(fields, json_string(privacy->settings->fields.items[i]));
+    return json_pack("{s:i, s:o, s:s}", "version", FORMAT_VERSION, "fields", fields, "key-check",
+                     gs_pseudonym_of(privacy->pseudonyms, gs_bytes_of(KEY_CHECK_TEXT)).text);
+}
+
+gs_status gs_privacy_open(gs_table_context *table_context, gs_privacy **out, gs_error *err)
+{
+    const gs_privacy_settings *settings = table_context->settings->privacy;
+    *out = NULL;
+    if (!settings)
+        return gs_table_commit(table_context->table, plan_record, NULL, err);
+    gs_status status = gs_settings_require_hash_key(table_context->settings, err);
+    if (status != GS_OK)
+        return status;
+
+    gs_privacy *privacy = gs_alloc(1, sizeof *privacy);
+    privacy->settings = settings;
+    privacy->is_confirmed = gs_alloc(settings->fields.count, sizeof *privacy->is_confirmed);
+    for (size_t i = 0; i < settings->fields.count; i++)
+        privacy->is_confirmed[i] =
+            i >= settings->needed_count ||
+            has_column_for(gs_table_schema(table_context->table), settings->fields.items[i]);
+    status = gs_pseudonyms_new(settings->key, &privacy->pseudonyms, err);
+    json_t *record = status == GS_OK ? describe(privacy) : NULL;
+    if (status == GS_OK)
+        status = gs_table_commit(table_context->table, plan_record, record, err);
+    json_decref(record);
+    if (status == GS_OK)
+        status = gs_rejects_redact_files(table_context->table, err);
+    if (status == GS_OK)
+        *out = privacy;
+    else
+        gs_privacy_close(privacy);
+    return status;
+}
+
+void gs_privacy_close(gs_privacy *privacy)
+{
+    if (!privacy)
+        return;
+    gs_pseudonyms_free(privacy->pseudonyms);
+    free(privacy->is_confirmed);
+    free(privacy);
+}
+
+bool gs_privacy_applies(const gs_table_context *table_context)
+{
+    return table_context->settings->privacy ||
+           gs_table_property(table_context->table, GS_PRIVACY_PROPERTY);
+}
+
+/* ---- Cleaning a harvest ---- */
+
+/* With a misspelt name, the ids would be stored under the right one. */
+static gs_status fail_unconfirmed(const gs_batch *events, const char *field, gs_error *err)
+{
+    gs_buffer names = {0};
+    gs_names_append(&names, &events->columns);
+    gs_error_set(err,
+                 "privacy.hash: the first events have no \"%s\", so none was stored; they have %s. "
+                 "If only some events have it, name it in privacy.hash_if_present",
+                 field, gs_buffer_text(&names));
+    gs_buffer_free(&names);
+    return GS_BAD_CONFIG;
+}
+
+gs_status gs_privacy_apply(gs_privacy *privacy, gs_decoded_batch *decoded, gs_error *err)
+{
+    if (!privacy)
+        return GS_OK;
+    gs_rejects_redact(&decoded->rejects);
+    const gs_strings *fields = &privacy->settings->fields;
+    gs_batches *events = &decoded->events;
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < events->count && status == GS_OK; i++)
+        status = gs_pseudonyms_replace(privacy->pseudonyms, &events->items[i].columns, fields,
+                                       privacy->is_confirmed, err);
+    for (size_t i = 0; i < fields->count && status == GS_OK && events->count > 0; i++)
+        if (!privacy->is_confirmed[i])
+            status = fail_unconfirmed(&events->items[0], fields->items[i], err);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* A run of a file's records, decoded and not yet mapped. */
+#pragma once
+#include "ingest/mapping/mapping.h"
+
+typedef struct {
+    int64_t line; /* from 1; 0 where the format has no lines */
+    size_t end;   /* in the chunk's `bytes` */
+} gs_record_place;
+
+/* Set `next.source` and zero the rest; then use it for the whole of one file. */
+typedef struct {
+    gs_batch rows;
+    gs_batch rejects; /* records that could not be decoded */
+    size_t records;   /* of both kinds */
+    gs_origin next;
+
+    GS_LIST(gs_origin) origins; /* these two have an item for each row */
+    GS_LIST(gs_record_place) places;
+    gs_buffer bytes;
+    gs_batch copy; /* of `rows`, where records have no bytes of their own */
+} gs_chunk;
+
+/* A reader calls one of these for each record. */
+void gs_chunk_accept(gs_chunk *chunk, gs_bytes record, int64_t line);
+void gs_chunk_reject(gs_chunk *chunk, gs_bytes record, int64_t line, const char *reason);
+
+/* In their place, for all of `rows` at once, where records have no bytes of their own. */
+void gs_chunk_accept_rows(gs_chunk *chunk);
+
+bool gs_chunk_is_full(const gs_chunk *chunk);
+
+/* Moves the rows into a form for gs_mapping_apply, which borrows the chunk. */
+gs_records gs_chunk_records(gs_chunk *chunk);
+
+/* Makes it ready for the next records. */
+void gs_chunk_clear(gs_chunk *chunk);
+void gs_chunk_free(gs_chunk *chunk);

@@ -1,0 +1,261 @@
+#include "ingest/source/files/files.h"
+
+#include "core/log.h"
+#include "ingest/source/files/survey.h"
+#include "io/fs/find.h"
+
+typedef struct {
+    char *path;
+    gs_file_length length;
+    gs_reader_options options;
+    bool is_unfinished; /* so much so that no more of it can be decoded */
+    gs_reader *waiting; /* a pipe stays open from its check until its turn */
+    gs_date_order date_order;
+} input_file;
+
+struct gs_files {
+    gs_mapping *mapping;
+    const atomic_bool *stop;
+    char *format;
+    input_file *inputs;
+    size_t count;
+    gs_columns surveyed; /* of the events */
+
+    input_file *current;
+    gs_reader *reader;
+    gs_chunk chunk;
+    char *source;
+    int64_t skipped;
+};
+
+static gs_status name_file(const input_file *file, gs_status status, gs_error *err)
+{
+    return status == GS_OK ? status : gs_fail_in(err, status, "%s", gs_input_name(file->path));
+}
+
+/* Turns a failure to decode a file that is still being written into the end of that file. */
+static gs_status excuse_unfinished(input_file *file, gs_status status, const gs_error *err)
+{
+    if (!file->options.length ||
+        !gs_file_fails_as_unfinished(file->options.cluster, file->path, file->length, status))
+        return status;
+    gs_log(GS_LOG_INFO, "%s cannot be read yet: %s", file->path, err->message);
+    file->is_unfinished = true;
+    return GS_OK;
+}
+
+/* Only rows that become events count: a row of units or of totals must not make a column text. */
+static gs_status survey_rows(gs_files *files, gs_reader *reader, input_file *file,
+                             gs_schema *fields, gs_error *err)
+{
+    gs_chunk chunk = {.next.source = ""};
+    gs_date_evidence dates = {0};
+    gs_status status;
+    while ((status = gs_reader_read(reader, &chunk, err)) == GS_OK && chunk.records > 0) {
+        if (files->stop && *files->stop) {
+            status = gs_fail(err, GS_UNAVAILABLE, "the run is stopping");
+            break;
+        }
+        gs_mapping_expose(files->mapping, &chunk.rows);
+        gs_survey_add(&fields->columns, &chunk.rows.columns, false);
+        gs_decoded_batch decoded = {0};
+        gs_records records = gs_chunk_records(&chunk);
+        gs_mapping_rehearse(files->mapping, &records, &dates, &decoded);
+        for (size_t i = 0; i < decoded.events.count; i++)
+            gs_survey_add(&files->surveyed, &decoded.events.items[i].columns, true);
+        gs_decoded_batch_free(&decoded);
+    }
+    gs_chunk_free(&chunk);
+    return status == GS_OK ? gs_time_settle_order(&dates, &file->date_order, err) : status;
+}
+
+static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_fields,
+                             bool *knows_all_fields, gs_error *err)
+{
+    gs_reader *reader;
+    gs_status status = gs_reader_open(file->path, &file->options, &reader, err);
+    if (status != GS_OK) {
+        *knows_all_fields = false;
+        return excuse_unfinished(file, status, err);
+    }
+    const gs_schema *declared = gs_reader_schema(reader);
+    gs_schema fields = {0};
+    if (declared) {
+        status = gs_mapping_check(files->mapping, declared, err);
+        gs_survey_add(&fields.columns, &declared->columns, false);
+    }
+    if (status == GS_OK && gs_reader_is_text(reader) && !gs_reader_is_pipe(reader))
+        status = excuse_unfinished(file, survey_rows(files, reader, file, &fields, err), err);
+    bool has_all_fields = fields.columns.count > 0 && fields.columns.count <= GS_MAX_COLUMNS;
+    if (status == GS_OK && !declared && has_all_fields)
+        status = gs_mapping_check(files->mapping, &fields, err);
+    *knows_all_fields &= has_all_fields;
+    gs_survey_add(&all_fields->columns, &fields.columns, false);
+    gs_batch_free(&fields);
+
+    if (gs_reader_is_pipe(reader))
+        file->waiting = reader;
+    else
+        gs_reader_close(reader);
+    return status;
+}
+
+gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const char *format,
+                        gs_mapping *mapping, gs_files **out, gs_error *err)
+{
+    return gs_files_open_growing(cluster, paths, NULL, format, mapping, NULL, out, err);
+}
+
+static input_file *add_input(gs_files *files, gs_fs *cluster, const char *path,
+                             const gs_file_length *length)
+{
+    input_file *file = &files->inputs[files->count++];
+    file->path = gs_strdup(path);
+    file->length = length ? *length : (gs_file_length){0};
+    file->options = (gs_reader_options){.format = files->format,
+                                        .mapping = files->mapping,
+                                        .cluster = gs_fs_is_remote(path) ? cluster : NULL,
+                                        .length = length ? &file->length : NULL};
+    return file;
+}
+
+gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
+                                const gs_file_length *lengths, const char *format,
+                                gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
+                                gs_error *err)
+{
+    gs_files *files = gs_alloc(1, sizeof *files);
+    files->mapping = mapping;
+    files->stop = stop;
+    files->format = gs_strdup(format);
+    files->inputs = gs_alloc(paths->count, sizeof *files->inputs);
+
+    gs_status status = GS_OK;
+    gs_schema fields = {0};
+    bool knows_all_fields = paths->count > 0;
+    for (size_t i = 0; status == GS_OK && i < paths->count; i++) {
+        input_file *file = add_input(files, cluster, paths->items[i], lengths ? &lengths[i] : NULL);
+        status = name_file(file, survey_file(files, file, &fields, &knows_all_fields, err), err);
+    }
+    if (status == GS_OK && knows_all_fields)
+        status = gs_mapping_check_rules(mapping, &fields, err);
+    gs_batch_free(&fields);
+    if (status == GS_OK)
+        *out = files;
+    else
+        gs_files_close(files);
+    return status;
+}
+
+static void leave_file(gs_files *files)
+{
+    gs_reader_close(files->reader);
+    files->reader = NULL;
+    gs_chunk_free(&files->chunk);
+    free(files->source);
+}
+
+void gs_files_close(gs_files *files)
+{
+    if (!files)
+        return;
+    leave_file(files);
+    for (size_t i = 0; i < files->count; i++) {
+        gs_reader_close(files->inputs[i].waiting);
+        free(files->inputs[i].path);
+    }
+    gs_columns_free(&files->surveyed);
+    free(files->inputs);
+    free(files->format);
+    free(files);
+}
+
+gs_status gs_files_start(gs_files *files, size_t index, const char *source, int64_t skipped,
+                         gs_error *err)
+{
+    input_file *file = &files->inputs[index];
+    leave_file(files);
+    files->current = file;
+    files->chunk.next.source = files->source = gs_strdup(source);
+    files->skipped = skipped;
+    gs_mapping_set_date_order(files->mapping, file->date_order);
+    files->reader = file->waiting;
+    file->waiting = NULL;
+    if (files->reader || file->is_unfinished)
+        return GS_OK;
+    return name_file(file, gs_reader_open(file->path, &file->options, &files->reader, err), err);
+}
+
+static void drop_skipped(gs_batch *rows, int64_t skipped)
+{
+    if (rows->rows == 0)
+        return;
+    const int64_t *offsets = gs_column_values(gs_batch_find(rows, GS_SOURCE_OFFSET), int64_t);
+    uint32_t *kept = gs_alloc(rows->rows, sizeof *kept);
+    size_t count = 0;
+    for (size_t row = 0; row < rows->rows; row++)
+        if (offsets[row] >= skipped)
+            kept[count++] = (uint32_t)row;
+    gs_batch_keep(rows, kept, count);
+    free(kept);
+}
+
+static void map_chunk(gs_files *files, bool is_partly_skipped, gs_decoded_batch *out)
+{
+    gs_decoded_batch decoded = {.rejects = gs_batch_move(&files->chunk.rejects)};
+    gs_records records = gs_chunk_records(&files->chunk);
+    gs_mapping_apply(files->mapping, &records, &decoded);
+    for (size_t i = 0; i < decoded.events.count; i++) {
+        gs_batch *events = &decoded.events.items[i];
+        gs_survey_annotate(&files->surveyed, &events->columns);
+        if (is_partly_skipped)
+            drop_skipped(events, files->skipped);
+        if (events->rows > 0)
+            *gs_list_add(&out->events) = gs_batch_move(events);
+    }
+    if (is_partly_skipped)
+        drop_skipped(&decoded.rejects, files->skipped);
+    if (out->rejects.columns.count == 0)
+        out->rejects = gs_batch_move(&decoded.rejects);
+    else if (decoded.rejects.rows > 0)
+        gs_batch_append(&out->rejects, &decoded.rejects, 0, decoded.rejects.rows);
+    gs_decoded_batch_free(&decoded);
+}
+
+uint64_t gs_files_fetched(const gs_files *files)
+{
+    return files->reader ? gs_reader_fetched(files->reader) : 0;
+}
+
+bool gs_files_is_idle(const gs_files *files)
+{
+    return files->reader && gs_reader_is_idle(files->reader);
+}
+
+gs_status gs_files_read(gs_files *files, gs_decoded_batch *out, size_t *records, gs_error *err)
+{
+    gs_chunk *chunk = &files->chunk;
+    *records = 0;
+    if (files->current->is_unfinished)
+        return GS_OK;
+    gs_status status;
+    do
+        status = gs_reader_read(files->reader, chunk, err);
+    while (status == GS_OK && chunk->records > 0 && chunk->next.offset <= files->skipped);
+
+    if (status == GS_OK && chunk->records > 0) {
+        *records = GS_MIN(chunk->records, (size_t)(chunk->next.offset - files->skipped));
+        map_chunk(files, *records < chunk->records, out);
+    }
+    return name_file(files->current, excuse_unfinished(files->current, status, err), err);
+}
+
+int64_t gs_files_position(const gs_files *files)
+{
+    return files->chunk.next.offset;
+}
+
+gs_tail gs_files_tail(const gs_files *files)
+{
+    return files->current->is_unfinished ? GS_TAIL_LEFT : gs_reader_tail(files->reader);
+}

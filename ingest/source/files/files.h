@@ -1,0 +1,44 @@
+/* Events from files: CSV and its kin, JSON Lines, Parquet, ORC and Avro, gzipped or not. */
+#pragma once
+#include "ingest/source/files/reader.h"
+
+#include <stdatomic.h>
+
+typedef struct gs_files gs_files;
+
+/* Prepares to read `paths` ("-" is standard input) in the format that `format` names, or, if that
+ * is NULL, that each name implies. Text is surveyed first, so that a column has one type whichever
+ * file comes first. Fails, before any row is given, if a file lacks a column that `mapping` needs.
+ * Borrows `mapping` and `cluster`, on which the paths that are URIs lie. */
+gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const char *format,
+                        gs_mapping *mapping, gs_files **out, gs_error *err);
+
+/* The same for files that may still be growing. Each is read up to its item of `lengths`, and what
+ * its writer has not finished is left. Once `stop` is set, the result is GS_UNAVAILABLE. Either may
+ * be NULL. */
+gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
+                                const gs_file_length *lengths, const char *format,
+                                gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
+                                gs_error *err);
+void gs_files_close(gs_files *files);
+
+/* Turns to `paths->items[index]`, whose rows will carry `source`, and passes over its first
+ * `skipped` records. */
+gs_status gs_files_start(gs_files *files, size_t index, const char *source, int64_t skipped,
+                         gs_error *err);
+
+/* Grows whenever the current file itself is read from. */
+uint64_t gs_files_fetched(const gs_files *files);
+
+/* Waits a moment for a quiet pipe, and says whether gs_files_read would go on waiting. */
+bool gs_files_is_idle(const gs_files *files);
+
+/* Adds the file's next records to `out` and says how many they were: none at its end. */
+gs_status gs_files_read(gs_files *files, gs_decoded_batch *out, size_t *records, gs_error *err);
+
+/* The records of the current file that have been given or passed over. */
+int64_t gs_files_position(const gs_files *files);
+
+/* Of the current file, so far. All that cannot be decoded of an unfinished file is a tail that is
+ * left. */
+gs_tail gs_files_tail(const gs_files *files);

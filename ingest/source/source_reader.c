@@ -1,0 +1,298 @@
+#include "ingest/source/source_reader.h"
+
+#include "core/backoff.h"
+#include "core/log.h"
+#include "ingest/privacy/privacy.h"
+#include "ingest/source/files/files.h"
+#include "ingest/source/files/ledger.h"
+#include "ingest/source/kafka/topic_extent.h"
+#include "io/fs/find.h"
+#include "io/kafka/reader.h"
+#include "pipeline/config/inputs.h"
+#include "table/tree.h"
+
+typedef struct {
+    gs_kafka_reader *reader;
+    gs_topic_extent extent;
+} topic;
+
+struct gs_source_reader {
+    const gs_table_context *table_context;
+    const gs_source_settings *source;
+    const atomic_bool *stop;
+    gs_mapping *mapping;
+    gs_privacy *privacy;
+
+    gs_decoder *decoder;
+    topic *topics;
+    gs_fs *cluster; /* of the input files; NULL if they are local */
+};
+
+gs_status gs_source_reader_open(gs_table_context *table_context, const atomic_bool *stop,
+                                gs_source_reader **out, gs_error *err)
+{
+    const gs_source_settings *source = &table_context->settings->source;
+    gs_source_reader *reader = gs_alloc(1, sizeof *reader);
+    *reader = (gs_source_reader){table_context, source, stop,
+                                 .topics = gs_alloc(source->topics.count, sizeof(topic))};
+    gs_status status = gs_privacy_open(table_context, &reader->privacy, err);
+    if (status == GS_OK)
+        status = gs_mapping_new(&table_context->settings->mapping, &reader->mapping, err);
+    if (status == GS_OK)
+        status =
+            source->topics.count > 0
+                ? gs_decoder_new(&source->decoder, reader->mapping, &reader->decoder, err)
+                : gs_settings_open_input_cluster(table_context->settings, &reader->cluster, err);
+    for (size_t i = 0; status == GS_OK && i < source->topics.count; i++)
+        status = gs_kafka_reader_open(&source->kafka, source->topics.items[i],
+                                      &reader->topics[i].reader, err);
+    if (status != GS_OK)
+        gs_source_reader_close(reader);
+    *out = status == GS_OK ? reader : NULL;
+    return status;
+}
+
+void gs_source_reader_close(gs_source_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->source->topics.count; i++) {
+        gs_topic_extent_free(&reader->topics[i].extent);
+        gs_kafka_reader_close(reader->topics[i].reader);
+    }
+    gs_fs_close(reader->cluster);
+    gs_privacy_close(reader->privacy);
+    gs_decoder_free(reader->decoder);
+    gs_mapping_free(reader->mapping);
+    free(reader->topics);
+    free(reader);
+}
+
+static gs_status check_stop(const gs_source_reader *reader, gs_error *err)
+{
+    return *reader->stop ? gs_fail(err, GS_FAILED, "stopped") : GS_OK;
+}
+
+static gs_status deliver(const gs_source_reader *reader, const gs_source_request *request,
+                         gs_decoded_batch *records, gs_error *err)
+{
+    gs_status status = gs_privacy_apply(reader->privacy, records, err);
+    return status == GS_OK ? request->visit(request->context, records, err) : status;
+}
+
+/* ---- Topics ---- */
+
+gs_status gs_source_reader_refresh(gs_source_reader *reader, gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < reader->source->topics.count; i++) {
+        topic *from = &reader->topics[i];
+        gs_backoff backoff = {0};
+        do {
+            gs_topic_extent_free(&from->extent);
+            status = gs_topic_extent_ask(gs_kafka_reader_client(from->reader),
+                                         reader->source->topics.items[i], (gs_kafka_start_point){0},
+                                         &from->extent, err);
+        } while (gs_backoff_retry(&backoff, status, err));
+    }
+    return status;
+}
+
+bool gs_source_reader_has(const gs_source_reader *reader, gs_row_origin origin)
+{
+    for (size_t i = 0; i < reader->source->topics.count; i++) {
+        const gs_topic_extent *extent = &reader->topics[i].extent;
+        if (gs_bytes_equal(origin.source, gs_bytes_of(extent->name)))
+            return origin.partition >= 0 && origin.partition < extent->topic.partitions &&
+                   origin.offset >= extent->first[origin.partition] &&
+                   origin.offset < extent->end[origin.partition];
+    }
+    return false;
+}
+
+typedef struct {
+    const gs_source_reader *reader;
+    const gs_source_request *request;
+    const topic *from;
+    gs_bytes name;
+    int64_t *last; /* offset to read in each partition; GS_NO_OFFSET once it has been */
+    int32_t unread_partitions;
+    GS_LIST(gs_message) messages;
+} fetch;
+
+static gs_status start(fetch *job, gs_error *err)
+{
+    const gs_topic_extent *extent = &job->from->extent;
+    int64_t *offsets = gs_alloc((size_t)extent->topic.partitions, sizeof *offsets);
+    for (int32_t i = 0; i < extent->topic.partitions; i++) {
+        gs_offset_span span = job->request->span(job->request->context, job->name, i);
+        span = (gs_offset_span){GS_MAX(span.first, extent->first[i]),
+                                GS_MIN(span.last, extent->end[i] - 1)};
+        bool is_wanted = span.first <= span.last;
+        offsets[i] = is_wanted ? span.first : extent->end[i];
+        job->last[i] = is_wanted ? span.last : GS_NO_OFFSET;
+        job->unread_partitions += is_wanted;
+    }
+    gs_status status =
+        gs_kafka_reader_start(job->from->reader, offsets, extent->topic.partitions, err);
+    free(offsets);
+    return status;
+}
+
+static void sift(fetch *job, const rd_kafka_message_t *message)
+{
+    int64_t *last = &job->last[message->partition];
+    if (*last == GS_NO_OFFSET)
+        return;
+    gs_row_origin origin = {job->name, message->partition, .offset = message->offset};
+    if (!message->err && origin.offset <= *last &&
+        job->request->wants(job->request->context, origin))
+        *gs_list_add(&job->messages) =
+            (gs_message){{job->from->extent.name, message->partition, message->offset},
+                         {message->payload, message->len},
+                         gs_kafka_schema_id(message)};
+    if (message->err || origin.offset >= *last) {
+        *last = GS_NO_OFFSET;
+        job->unread_partitions--;
+    }
+}
+
+static gs_status decode(const fetch *job, const gs_message *messages, size_t count, gs_error *err)
+{
+    gs_decoded_batch records = {0};
+    gs_status status;
+    gs_backoff backoff = {0};
+    do
+        status = gs_decoder_decode(job->reader->decoder, messages, count, &records, err);
+    while (gs_backoff_retry(&backoff, status, err));
+    if (status == GS_OK)
+        status = deliver(job->reader, job->request, &records, err);
+    gs_decoded_batch_free(&records);
+    return status;
+}
+
+static gs_status read_burst(fetch *job, gs_error *err)
+{
+    gs_kafka_messages burst = {0};
+    gs_status status = gs_kafka_reader_take(job->from->reader, &burst, err);
+    job->messages.count = 0;
+    for (size_t i = 0; status == GS_OK && i < burst.count; i++)
+        sift(job, burst.items[i]);
+    for (size_t i = 0; status == GS_OK && i < job->messages.count; i += GS_BATCH_ROWS)
+        status = decode(job, job->messages.items + i,
+                        GS_MIN(job->messages.count - i, (size_t)GS_BATCH_ROWS), err);
+    gs_kafka_messages_free(&burst);
+    return status == GS_OK ? check_stop(job->reader, err) : status;
+}
+
+static gs_status read_topic(const gs_source_reader *reader, const topic *from,
+                            const gs_source_request *request, gs_error *err)
+{
+    fetch job = {reader, request, from, gs_bytes_of(from->extent.name),
+                 .last = gs_alloc((size_t)from->extent.topic.partitions, sizeof *job.last)};
+    gs_status status = start(&job, err);
+    while (status == GS_OK && job.unread_partitions > 0)
+        status = read_burst(&job, err);
+    free(job.messages.items);
+    free(job.last);
+    return status;
+}
+
+/* ---- Files ---- */
+
+/* GS_FAILED if the file is gone, or no longer begins with what the table read from it. */
+static gs_status check_unchanged(const gs_source_reader *reader, json_t *ledger,
+                                 const gs_strings *path, gs_file_length *length, gs_error *err)
+{
+    if (gs_fs_is_remote(path->items[0]) && !reader->cluster)
+        return gs_fail(err, GS_FAILED, "%s lies on a cluster that the config no longer names",
+                       path->items[0]);
+    gs_ledger_inputs inputs = {reader->cluster, path,
+                               gs_config_folder(reader->table_context->settings->config),
+                               .stop = reader->stop};
+    gs_file_plan plan = {0};
+    json_t *changes = json_object();
+    gs_status status = gs_ledger_plan(ledger, &inputs, &plan, changes, err);
+    if (status == GS_OK)
+        *length = plan.files[0].file.length;
+    json_decref(changes);
+    gs_file_plan_free(&plan);
+    return status;
+}
+
+static gs_status read_records(const gs_source_reader *reader, const gs_source_request *request,
+                              const gs_strings *path, gs_file_length length, const char *name,
+                              gs_offset_span span, gs_error *err)
+{
+    gs_files *files = NULL;
+    gs_status status =
+        gs_files_open_growing(reader->cluster, path, &length, reader->source->file_format,
+                              reader->mapping, reader->stop, &files, err);
+    if (status == GS_OK)
+        status = gs_files_start(files, 0, name, span.first, err);
+    for (size_t count = 1; status == GS_OK && count > 0 && span.first <= span.last;) {
+        gs_decoded_batch records = {0};
+        status = gs_files_read(files, &records, &count, err);
+        span.first += (int64_t)count;
+        if (status == GS_OK)
+            status = deliver(reader, request, &records, err);
+        if (status == GS_OK)
+            status = check_stop(reader, err);
+        gs_decoded_batch_free(&records);
+    }
+    gs_files_close(files);
+    return status;
+}
+
+static gs_status read_file(const gs_source_reader *reader, const gs_source_request *request,
+                           json_t *ledger, const char *name, gs_error *err)
+{
+    gs_offset_span span = request->span(request->context, gs_bytes_of(name), 0);
+    /* The table has the records that a file shares with its original under the original's name. */
+    span.first = GS_MAX(span.first, gs_tree_int(json_object_get(ledger, name), "copied"));
+    if (span.first > span.last)
+        return GS_OK;
+    gs_strings path = {0};
+    *gs_list_add(&path) =
+        *name == '/' || gs_fs_is_remote(name)
+            ? gs_strdup(name)
+            : gs_format("%s/%s", gs_config_folder(reader->table_context->settings->config), name);
+    gs_file_length length;
+    gs_status status = check_unchanged(reader, ledger, &path, &length, err);
+    if (status == GS_OK) {
+        status = read_records(reader, request, &path, length, name, span, err);
+    } else if (status == GS_FAILED) {
+        gs_log(GS_LOG_WARNING, "%s is gone or has changed, and cannot be read again", name);
+        status = GS_OK;
+    }
+    gs_strings_free(&path);
+    return status;
+}
+
+static gs_status read_files(const gs_source_reader *reader, const gs_source_request *request,
+                            gs_error *err)
+{
+    const gs_table_context *table_context = reader->table_context;
+    gs_checkpoint *checkpoint;
+    json_t *ledger = NULL;
+    gs_status status = gs_checkpoint_read(table_context->table, &checkpoint, err);
+    if (status == GS_OK)
+        status = gs_checkpoint_ledger(checkpoint, table_context->fs,
+                                      table_context->settings->table.location, &ledger, err);
+    for (void *at = json_object_iter(ledger); at && status == GS_OK;
+         at = json_object_iter_next(ledger, at))
+        status = read_file(reader, request, ledger, json_object_iter_key(at), err);
+    json_decref(ledger);
+    gs_checkpoint_free(checkpoint);
+    return status;
+}
+
+gs_status gs_source_reader_read(gs_source_reader *reader, const gs_source_request *request,
+                                gs_error *err)
+{
+    size_t topics = reader->source->topics.count;
+    gs_status status = topics > 0 ? GS_OK : read_files(reader, request, err);
+    for (size_t i = 0; status == GS_OK && i < topics; i++)
+        status = read_topic(reader, &reader->topics[i], request, err);
+    return status;
+}

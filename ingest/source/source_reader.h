@@ -1,0 +1,33 @@
+/* Reads chosen records of a table's source again, and decodes and hashes them as a run does. */
+#pragma once
+#include "ingest/decoded_batch.h"
+#include "ingest/source/origin_bitmap.h"
+#include "pipeline/table_context.h"
+
+#include <stdatomic.h>
+
+typedef struct gs_source_reader gs_source_reader;
+
+/* Borrows both arguments. */
+gs_status gs_source_reader_open(gs_table_context *table_context, const atomic_bool *stop,
+                                gs_source_reader **out, gs_error *err);
+void gs_source_reader_close(gs_source_reader *reader);
+
+/* Asks what the topics hold now. Call it before the two below. */
+gs_status gs_source_reader_refresh(gs_source_reader *reader, gs_error *err);
+
+/* Whether the offset lies between the ends of one of the topics' partitions. */
+bool gs_source_reader_has(const gs_source_reader *reader, gs_row_origin origin);
+
+typedef struct {
+    /* The offsets to read. A file is the partition 0. */
+    gs_offset_span (*span)(void *context, gs_bytes source, int32_t partition);
+    /* Whether to decode a message, whose time is not known yet. A file's records all are. */
+    bool (*wants)(void *context, gs_row_origin origin);
+    gs_status (*visit)(void *context, gs_decoded_batch *records, gs_error *err);
+    void *context;
+} gs_source_request;
+
+/* Passes over what the source no longer holds, and logs an input file that is gone or changed. */
+gs_status gs_source_reader_read(gs_source_reader *reader, const gs_source_request *request,
+                                gs_error *err);

@@ -1,0 +1,105 @@
+#include "io/kafka/admin.h"
+
+enum {
+    TIMEOUT_MS = 5000
+};
+
+typedef struct {
+    rd_kafka_AdminOptions_t *options;
+    rd_kafka_queue_t *replies;
+    rd_kafka_event_t *reply;
+} request;
+
+static request begin_request(rd_kafka_t *client)
+{
+    request asked = {rd_kafka_AdminOptions_new(client, RD_KAFKA_ADMIN_OP_ANY),
+                     rd_kafka_queue_new(client), NULL};
+    rd_kafka_AdminOptions_set_request_timeout(asked.options, TIMEOUT_MS, NULL, 0);
+    rd_kafka_AdminOptions_set_operation_timeout(asked.options, TIMEOUT_MS, NULL, 0);
+    return asked;
+}
+
+static gs_status await_reply(request *asked, gs_error *err)
+{
+    asked->reply = rd_kafka_queue_poll(asked->replies, 2 * TIMEOUT_MS);
+    if (!asked->reply)
+        return gs_fail(err, GS_UNAVAILABLE, "no broker answers");
+    rd_kafka_resp_err_t code = rd_kafka_event_error(asked->reply);
+    return code ? gs_fail(err, gs_kafka_status(code), "%s",
+                          rd_kafka_event_error_string(asked->reply))
+                : GS_OK;
+}
+
+static void end_request(request *asked)
+{
+    rd_kafka_event_destroy(asked->reply);
+    rd_kafka_queue_destroy(asked->replies);
+    rd_kafka_AdminOptions_destroy(asked->options);
+}
+
+static gs_status judge(const rd_kafka_topic_result_t *result, rd_kafka_resp_err_t harmless,
+                       gs_error *err)
+{
+    rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
+    if (!code || code == harmless)
+        return GS_OK;
+    const char *reason = rd_kafka_topic_result_error_string(result);
+    return gs_fail(err, gs_kafka_status(code), "%s", reason ? reason : rd_kafka_err2str(code));
+}
+
+gs_status gs_kafka_create_topic(rd_kafka_t *client, const char *topic, int32_t partitions,
+                                const gs_kafka_property *settings, gs_error *err)
+{
+    rd_kafka_NewTopic_t *wanted = rd_kafka_NewTopic_new(topic, partitions, -1, NULL, 0);
+    for (; settings->name; settings++)
+        rd_kafka_NewTopic_set_config(wanted, settings->name, settings->value);
+    request asked = begin_request(client);
+    rd_kafka_CreateTopics(client, &wanted, 1, asked.options, asked.replies);
+    size_t count;
+    gs_status status = await_reply(&asked, err);
+    if (status == GS_OK)
+        status = judge(*rd_kafka_CreateTopics_result_topics(
+                           rd_kafka_event_CreateTopics_result(asked.reply), &count),
+                       RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS, err);
+    end_request(&asked);
+    rd_kafka_NewTopic_destroy(wanted);
+    return status == GS_OK ? GS_OK : gs_fail_in(err, status, "cannot make Kafka topic %s", topic);
+}
+
+gs_status gs_kafka_delete_topic(rd_kafka_t *client, const char *topic, gs_error *err)
+{
+    rd_kafka_DeleteTopic_t *unwanted = rd_kafka_DeleteTopic_new(topic);
+    request asked = begin_request(client);
+    rd_kafka_DeleteTopics(client, &unwanted, 1, asked.options, asked.replies);
+    size_t count;
+    gs_status status = await_reply(&asked, err);
+    if (status == GS_OK)
+        status = judge(*rd_kafka_DeleteTopics_result_topics(
+                           rd_kafka_event_DeleteTopics_result(asked.reply), &count),
+                       RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, err);
+    end_request(&asked);
+    rd_kafka_DeleteTopic_destroy(unwanted);
+    return status == GS_OK ? GS_OK : gs_fail_in(err, status, "cannot delete Kafka topic %s", topic);
+}
+
+gs_status gs_kafka_trim(rd_kafka_t *client, const rd_kafka_topic_partition_list_t *offsets,
+                        gs_error *err)
+{
+    rd_kafka_DeleteRecords_t *unwanted = rd_kafka_DeleteRecords_new(offsets);
+    request asked = begin_request(client);
+    rd_kafka_DeleteRecords(client, &unwanted, 1, asked.options, asked.replies);
+    gs_status status = await_reply(&asked, err);
+    if (status == GS_OK) {
+        const rd_kafka_topic_partition_list_t *results =
+            rd_kafka_DeleteRecords_result_offsets(rd_kafka_event_DeleteRecords_result(asked.reply));
+        for (int i = 0; i < results->cnt; i++)
+            if (results->elems[i].err)
+                status = gs_fail(err, gs_kafka_status(results->elems[i].err), "%s",
+                                 rd_kafka_err2str(results->elems[i].err));
+    }
+    end_request(&asked);
+    rd_kafka_DeleteRecords_destroy(unwanted);
+    return status == GS_OK
+               ? GS_OK
+               : gs_fail_in(err, status, "cannot trim Kafka topic %s", offsets->elems[0].topic);
+}

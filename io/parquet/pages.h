@@ -1,0 +1,39 @@
+/* Snappy pages in dictionary or plain encoding, for the leaves that events mostly have. libparquet
+ * can write the same pages, but takes several times as long; it still frames and indexes them. */
+#pragma once
+#include "io/parquet/leaf.h"
+
+enum {
+    GS_PARQUET_PAGE_ROWS = 8192
+};
+
+/* The least and the greatest value, NaN aside, as Parquet's statistics hold them. */
+typedef struct {
+    bool known;
+    gs_bytes least, most;
+} gs_parquet_bounds;
+
+typedef struct {
+    gs_bytes compressed;
+    size_t plain_size;
+    size_t first_row, rows, nulls;
+    gs_parquet_bounds bounds;
+} gs_parquet_page;
+
+typedef struct gs_parquet_pages gs_parquet_pages;
+
+/* Borrows `leaf`, whose definition level is `defined` where it has a value. NULL for a leaf that is
+ * repeated or holds booleans or fixed-length bytes. */
+gs_parquet_pages *gs_parquet_pages_new(const gs_parquet_leaf *leaf, int16_t defined);
+void gs_parquet_pages_free(gs_parquet_pages *pages);
+
+/* What these three give lasts until the next call of any. */
+
+/* The number of entries, or 0 if the pages are plain, and the entries, not yet compressed. */
+size_t gs_parquet_pages_dictionary(gs_parquet_pages *pages, gs_bytes *entries);
+
+/* False after the last page. */
+bool gs_parquet_pages_next(gs_parquet_pages *pages, gs_parquet_page *out);
+
+/* Of all the pages so far. */
+gs_parquet_bounds gs_parquet_pages_bounds(const gs_parquet_pages *pages);

@@ -1,0 +1,38 @@
+/* A folder of output, compared with its input. The names of its files are its only record:
+ *
+ *     dt=1/part-7.snappy.orc  ->  dt=1/part-7.MARK.1.parquet, ..., dt=1/part-7.MARK.parquet
+ *
+ * MARK is a hash of the recipe and of the input file's name, size and time. The file with no number
+ * is written last, and so says that the input file is done. */
+#pragma once
+#include "pipeline/batch/run.h"
+
+typedef struct {
+    char *stem; /* the path of its files, up to and including the mark */
+    bool is_done;
+} gs_mirror_entry;
+
+typedef struct {
+    gs_fs *fs;
+    char *folder;
+    uint64_t recipe;
+
+    GS_LIST(gs_mirror_entry) entries; /* one for each of the run's files */
+    size_t missing;
+    gs_strings drafts; /* left by processes that were killed */
+} gs_mirror;
+
+/* `run` has its references. Close `out` whatever the result. */
+gs_status gs_mirror_open(const gs_enrich_run *run, gs_mirror *out, gs_error *err);
+void gs_mirror_close(gs_mirror *mirror);
+
+/* Looks at the folder. Refuses one with a file that this job would not write, since readers would
+ * take its rows too. */
+gs_status gs_mirror_compare(gs_mirror *mirror, const gs_enrich_run *run, gs_error *err);
+
+/* Adds a file of an entry: that of a `number` from 1, or with 0 its last. */
+gs_status gs_mirror_add(gs_mirror *mirror, const char *stem, size_t number, gs_bytes contents,
+                        gs_error *err);
+
+/* Makes _SUCCESS say whether anything was missing at the last look. */
+gs_status gs_mirror_declare(gs_mirror *mirror, gs_error *err);

@@ -1,0 +1,119 @@
+#include "pipeline/batch/run.h"
+
+#include "core/clock.h"
+#include "core/parallel.h"
+#include "core/text.h"
+#include "io/fs/find.h"
+
+static gs_status make_mapping(gs_enrich_run *run, gs_error *err)
+{
+    gs_mapping_options *fields = &run->fields;
+    *fields = run->job->fields;
+    fields->reserved = (gs_strings){0};
+    if (!fields->time && !fields->time_format && !fields->time_zone && !fields->constant_time) {
+        run->now = gs_timestamp_format(gs_now_us());
+        fields->constant_time = run->now.text;
+    }
+    gs_status status = gs_enrich_names(&run->job->enrich, &fields->reserved, err);
+    return status == GS_OK ? gs_mapping_new(fields, &run->mapping, err) : status;
+}
+
+gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error *err)
+{
+    *run = (gs_enrich_run){.job = job};
+    gs_status status = make_mapping(run, err);
+    run->reading =
+        (gs_reader_options){job->input_format, run->mapping, .as_written = true, .rewinds = true};
+    if (status == GS_OK)
+        status = gs_fs_open(job->input, &job->fs, &run->reading.cluster, err);
+    return status == GS_OK ? gs_enrich_list_files(run, err) : status;
+}
+
+void gs_enrich_close(gs_enrich_run *run)
+{
+    gs_batch_free(&run->out);
+    gs_batch_free(&run->ids);
+    gs_batch_free(&run->inputs);
+    gs_chunk_free(&run->chunk);
+    gs_reader_close(run->reader);
+    gs_enricher_free(run->enricher);
+    gs_reference_snapshot_release(run->reference_snapshot);
+    gs_fs_close(run->reading.cluster);
+    gs_mapping_free(run->mapping);
+    gs_strings_free(&run->fields.reserved);
+    gs_listing_free(&run->files);
+    free(run->input);
+}
+
+gs_status gs_enrich_list_files(gs_enrich_run *run, gs_error *err)
+{
+    const char *input = run->job->input;
+    gs_fs *fs = run->reading.cluster;
+    gs_listing_free(&run->files);
+    gs_file_info info = {0};
+    gs_status status = strcmp(input, "-") == 0 ? GS_OK : gs_fs_stat(fs, input, &info, err);
+    if (status != GS_OK)
+        return status;
+    free(run->input);
+    run->input = info.is_folder
+                     ? gs_fs_resolve(input)
+                     : gs_strdup(gs_fs_is_remote(input) ? input : gs_fs_plain_path(input));
+    if (info.is_folder) {
+        status = gs_fs_walk(fs, run->input, &run->files, NULL, err);
+        gs_fs_drop_links(&run->files);
+    } else {
+        info.name = gs_strdup(run->input);
+        *gs_list_add(&run->files) = info;
+    }
+    if (status == GS_OK && run->files.count == 0)
+        return gs_fail(err, GS_BAD_INPUT, "%s holds no files, or only empty and hidden ones",
+                       input);
+    if (status == GS_OK && strcmp(input, "-") != 0)
+        status = gs_fs_check_outside_tables(fs, &run->files, err);
+    return status;
+}
+
+gs_status gs_enrich_blame_file(const gs_enrich_run *run, gs_status status, gs_error *err)
+{
+    return status == GS_OK ? status : gs_fail_in(err, status, "%s", run->input_name);
+}
+
+gs_status gs_enrich_start_file(gs_enrich_run *run, const char *path, gs_error *err)
+{
+    gs_reader_close(run->reader);
+    run->reader = NULL;
+    gs_chunk_free(&run->chunk);
+    run->chunk.next.source = "";
+    run->input_name = gs_input_name(path);
+    return gs_enrich_blame_file(run, gs_reader_open(path, &run->reading, &run->reader, err), err);
+}
+
+bool gs_enrich_adds(const gs_enrich_run *run, const char *name)
+{
+    for (size_t i = 0; i < run->fields.reserved.count; i++)
+        if (gs_text_is_word(gs_bytes_of(name), run->fields.reserved.items[i]))
+            return true;
+    return false;
+}
+
+gs_status gs_enrich_load_references(gs_enrich_run *run, gs_error *err)
+{
+    const gs_enrich_options *options = &run->job->enrich;
+    gs_schema events = {0};
+    gs_status status = gs_enricher_new(options, &run->enricher, err);
+    if (status == GS_OK)
+        status = gs_reference_snapshot_load(options->layers, options->layer_count, options->cells,
+                                            gs_processor_count(), &run->reference_snapshot, err);
+    if (status == GS_OK)
+        status = gs_enricher_schema(run->enricher, run->reference_snapshot, &events, err);
+    for (size_t i = 0; i < events.columns.count; i++) {
+        const gs_column *column = &events.columns.items[i];
+        /* The input's own cell ids can be anything. */
+        bool is_free_text = run->fields.cell.count > 0 && strcmp(column->name, GS_CELL_ID) == 0;
+        gs_type type = is_free_text ? gs_type_of(GS_STRING) : column->type;
+        if (gs_enrich_adds(run, column->name))
+            gs_columns_add(&run->ids.columns, gs_column_new(column->name, type));
+    }
+    gs_batch_free(&events);
+    return status;
+}

@@ -1,0 +1,57 @@
+/* What enriching into a file and into a folder share, in the order of its use. */
+#pragma once
+#include "ingest/source/files/reader.h"
+#include "pipeline/batch/job.h"
+
+typedef struct {
+    const gs_enrich_job *job;
+    char *input; /* the job's, in the spelling that `files` start with */
+    gs_listing files;
+
+    gs_timestamp_text now;
+    gs_mapping_options fields;
+    gs_mapping *mapping;
+    gs_reader_options reading;
+    gs_reference_snapshot *reference_snapshot;
+    gs_enricher *enricher;
+
+    const char *input_name;
+    gs_reader *reader;
+    gs_chunk chunk;
+
+    gs_schema inputs, ids; /* the two halves of a row of output */
+    gs_batch out;          /* both, under the names that they are written with */
+    uint64_t rows, bad_rows;
+} gs_enrich_run;
+
+/* Close `run` whatever the result. */
+gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error *err);
+void gs_enrich_close(gs_enrich_run *run);
+
+/* Fills `files` afresh. */
+gs_status gs_enrich_list_files(gs_enrich_run *run, gs_error *err);
+
+/* Turns to the start of a file. Borrows `path`. */
+gs_status gs_enrich_start_file(gs_enrich_run *run, const char *path, gs_error *err);
+
+/* Checks the columns of the file just started, and adds those that `inputs` lacks. */
+gs_status gs_enrich_learn_columns(gs_enrich_run *run, gs_error *err);
+
+gs_status gs_enrich_load_references(gs_enrich_run *run, gs_error *err);
+
+/* Whether enrichment gives rows a column of this name. */
+bool gs_enrich_adds(const gs_enrich_run *run, const char *name);
+
+/* Gives `out` its columns. */
+void gs_enrich_lay_out(gs_enrich_run *run, bool is_csv);
+
+/* Replaces the rows of `out` by the file's next: none at its end. */
+gs_status gs_enrich_read(gs_enrich_run *run, gs_error *err);
+
+void gs_enrich_log_totals(const gs_enrich_run *run);
+
+/* Puts the name of the current file before a failure's message. */
+gs_status gs_enrich_blame_file(const gs_enrich_run *run, gs_status status, gs_error *err);
+
+/* Fails with the reason of one of `rejects`. */
+gs_status gs_enrich_fail_on_reject(const gs_batch *rejects, size_t row, gs_error *err);

@@ -1,0 +1,166 @@
+#include "core/backoff.h"
+#include "core/log.h"
+#include "ingest/source/files/partition.h"
+#include "io/parquet/parquet.h"
+#include "pipeline/batch/mirror.h"
+#include "sink/sort.h"
+
+enum {
+    GROUP_ROWS = 128 << 10,
+    GROUP_BYTES = 32 << 20,
+    RETRY_TIMEOUT_MS = 5 * 60 * 1000, /* outlasts a NameNode's failover */
+};
+
+static gs_status encode_sorted(const gs_batch *rows, gs_buffer *out, gs_error *err)
+{
+    gs_strings keys = {(char *[]){GS_GEOID}, 1, 1};
+    uint32_t *order = gs_alloc(rows->rows, sizeof *order);
+    for (size_t row = 0; row < rows->rows; row++)
+        order[row] = (uint32_t)row;
+    gs_sort_rows(rows, &keys, order, rows->rows);
+
+    gs_parquet_writer *writer = NULL;
+    gs_parquet_options options = {.encoding = GS_PARQUET_PORTABLE, .sorted_by = &keys};
+    gs_status status = gs_parquet_writer_new(rows, &options, out, &writer, err);
+    gs_batch group = gs_batch_like(rows);
+    size_t groups = GS_MAX(rows->rows / GROUP_ROWS, gs_batch_size(rows) / GROUP_BYTES) + 1;
+    size_t most = rows->rows / groups + 1;
+    for (size_t done = 0; status == GS_OK && done < rows->rows; done += most) {
+        gs_batch_truncate(&group, 0);
+        gs_batch_gather(&group, rows, order + done, GS_MIN(most, rows->rows - done));
+        status = gs_parquet_write(writer, &group, err);
+    }
+    if (status == GS_OK)
+        status = gs_parquet_finish(writer, err);
+    gs_parquet_writer_free(writer);
+    gs_batch_free(&group);
+    free(order);
+    return status;
+}
+
+/* Empties `rows`. */
+static gs_status write_part(gs_mirror *mirror, const char *stem, size_t number, gs_batch *rows,
+                            gs_error *err)
+{
+    gs_buffer contents = {0};
+    gs_status status = encode_sorted(rows, &contents, err);
+    if (status == GS_OK)
+        status = gs_mirror_add(mirror, stem, number, gs_buffer_bytes(&contents), err);
+    gs_buffer_free(&contents);
+    gs_batch_truncate(rows, 0);
+    return status;
+}
+
+/* Hive keeps a partition's value in the name of its folder alone. */
+static gs_status drop_mirrored_columns(gs_enrich_run *run, const char *path, const char *stem,
+                                       gs_error *err)
+{
+    gs_columns read, written = {0};
+    gs_status status = gs_folder_columns(path, &read, err);
+    if (status == GS_OK)
+        status = gs_folder_columns(stem, &written, err);
+    for (size_t i = 0; i < written.count; i++) {
+        const gs_column *to = &written.items[i], *from = gs_columns_find(&read, to->name);
+        gs_column *column = gs_batch_find(&run->inputs, to->name);
+        if (from && column && !gs_reader_declares(run->reader, to->name) &&
+            gs_bytes_equal(gs_column_bytes(from, 0), gs_column_bytes(to, 0))) {
+            gs_column dropped = gs_columns_remove(&run->inputs.columns, column);
+            gs_column_free(&dropped);
+        }
+    }
+    gs_columns_free(&read);
+    gs_columns_free(&written);
+    return status;
+}
+
+static gs_status start_file(gs_enrich_run *run, const char *path, const char *stem, gs_error *err)
+{
+    gs_batch_free(&run->inputs);
+    gs_status status = gs_enrich_start_file(run, path, err);
+    if (status == GS_OK && gs_reader_is_pipe(run->reader))
+        return gs_fail(err, GS_BAD_USAGE, "a folder mirrors files, and %s is a pipe",
+                       run->input_name);
+    if (status == GS_OK)
+        status = gs_enrich_learn_columns(run, err);
+    if (status == GS_OK)
+        status = drop_mirrored_columns(run, path, stem, err);
+    gs_enrich_lay_out(run, false);
+    return status;
+}
+
+static gs_status mirror_file(gs_enrich_run *run, gs_mirror *mirror, size_t index, gs_error *err)
+{
+    const char *stem = mirror->entries.items[index].stem;
+    gs_status status = start_file(run, run->files.items[index].name, stem, err);
+    gs_batch held = gs_batch_like(&run->out);
+    size_t parts = 0;
+    while (status == GS_OK && (status = gs_enrich_read(run, err)) == GS_OK && run->out.rows > 0) {
+        if (held.rows > 0 && gs_batch_size(&held) + gs_batch_size(&run->out) > run->job->sort_bytes)
+            status = write_part(mirror, stem, ++parts, &held, err);
+        gs_batch_append(&held, &run->out, 0, run->out.rows);
+    }
+    if (status == GS_OK)
+        status = write_part(mirror, stem, 0, &held, err);
+    gs_batch_free(&held);
+    return status;
+}
+
+static gs_status mirror_share(gs_enrich_run *run, gs_mirror *mirror, gs_error *err)
+{
+    size_t written = 0, found = 0;
+    gs_status status = GS_OK;
+    for (size_t i = run->job->shard - 1; status == GS_OK && i < run->files.count;
+         i += run->job->shards) {
+        bool is_done = mirror->entries.items[i].is_done;
+        if (!is_done)
+            status = mirror_file(run, mirror, i, err);
+        found += is_done;
+        written += !is_done;
+    }
+    if (status == GS_OK) {
+        gs_log(GS_LOG_INFO, "files enriched: %zu; done before: %zu", written, found);
+        gs_enrich_log_totals(run);
+    }
+    return status;
+}
+
+/* Every shard looks again after its last write, so the one that ends last sees the whole. */
+static gs_status conclude(gs_enrich_run *run, gs_mirror *mirror, gs_error *err)
+{
+    gs_status status = gs_enrich_list_files(run, err);
+    if (status == GS_OK)
+        status = gs_mirror_compare(mirror, run, err);
+    if (status != GS_OK)
+        return status;
+    if (mirror->missing == 0)
+        return gs_mirror_declare(mirror, err);
+    if (run->job->shards == 1)
+        return gs_fail(err, GS_FAILED, "%s has gained files meanwhile; run again", run->input);
+    gs_log(GS_LOG_INFO, "no _SUCCESS yet: %zu of %zu files are left to other shards",
+           mirror->missing, run->files.count);
+    return GS_OK;
+}
+
+gs_status gs_enrich_to_folder(const gs_enrich_job *job, gs_error *err)
+{
+    gs_enrich_run run;
+    gs_mirror mirror = {0};
+    gs_status status = gs_enrich_open(job, &run, err);
+    if (status == GS_OK)
+        status = gs_enrich_load_references(&run, err);
+    if (status == GS_OK)
+        status = gs_mirror_open(&run, &mirror, err);
+    if (status == GS_OK)
+        status = gs_mirror_compare(&mirror, &run, err);
+    if (status == GS_OK && mirror.missing > 0)
+        status = gs_mirror_declare(&mirror, err);
+    /* Only now, so that a wrong address is reported soon. */
+    gs_backoff_set_timeout_ms(RETRY_TIMEOUT_MS);
+    if (status == GS_OK)
+        status = mirror_share(&run, &mirror, err);
+    if (status == GS_OK)
+        status = conclude(&run, &mirror, err);
+    gs_mirror_close(&mirror);
+    gs_enrich_close(&run);
+    return status;
+}

@@ -1,0 +1,272 @@
+/* Checking a config against the files that it names. */
+#include "pipeline/config/inputs.h"
+
+#include "core/text.h"
+#include "ingest/privacy/field_paths.h"
+#include "ingest/source/files/files.h"
+#include "ingest/source/files/ledger_entry.h"
+#include "ingest/source/files/partition.h"
+#include "io/fs/find.h"
+#include "pipeline/config/privacy.h"
+#include "pipeline/config/sections.h"
+
+#include <sys/stat.h>
+
+/* The first that the patterns name, or "". The caller frees it. */
+static char *cluster_among(gs_node *patterns)
+{
+    for (size_t i = 0; i < gs_node_item_count(patterns); i++) {
+        const char *pattern = gs_node_text(gs_node_item(patterns, i), "");
+        if (gs_fs_is_remote(pattern))
+            return gs_fs_cluster_of(pattern);
+    }
+    return gs_strdup("");
+}
+
+gs_status gs_settings_open_input_cluster(const gs_settings *settings, gs_fs **out, gs_error *err)
+{
+    gs_node *section = gs_node_get(gs_config_root(settings->config), "source");
+    const gs_table_settings *table = &settings->table;
+    char *cluster = cluster_among(gs_node_get(section, "files"));
+    char *tables = gs_fs_cluster_of(table->location ? table->location : "");
+    gs_node *s3 = gs_node_get(section, "s3");
+    gs_fs_options options = {gs_node_texts(gs_node_get(section, "webhdfs")),
+                             gs_node_text(gs_node_get(section, "user"), table->fs.user),
+                             s3 ? gs_read_s3(s3) : table->fs.s3};
+    if (options.webhdfs.count == 0 && (!*tables || strcmp(cluster, tables) == 0))
+        options.webhdfs = table->fs.webhdfs;
+    *out = NULL;
+    gs_status status = *cluster ? gs_fs_open(cluster, &options, out, err) : GS_OK;
+    free(tables);
+    free(cluster);
+    return status;
+}
+
+/* Through its real folder, a file has one name however a pattern reaches it. */
+static char *settle_name(const char *path)
+{
+    const char *name = basename(path);
+    char *folder = gs_strndup(path, (size_t)(name - path)), *real = gs_fs_resolve(folder);
+    char *settled = gs_format("%s%s%s", real, gs_text_ends_in(real, "/") ? "" : "/", name);
+    free(real);
+    free(folder);
+    return settled;
+}
+
+typedef struct {
+    char *folder;
+    const char *pattern; /* from there */
+} search;
+
+/* A local path that exists is taken as it stands, whatever characters it has. */
+static search search_for(gs_node *item, const char *config_folder)
+{
+    const char *text = gs_node_text(item, ""), *pattern = gs_fs_plain_path(text);
+    if (gs_fs_is_remote(text)) {
+        char *cluster = gs_fs_cluster_of(text), *root = gs_format("%s/", cluster);
+        free(cluster);
+        return (search){root, pattern};
+    }
+    if (stat(gs_node_path(item), &(struct stat){0}) == 0)
+        return (search){gs_strdup(gs_node_path(item)), ""};
+    return (search){gs_strdup(*pattern == '/' ? "/" : config_folder), pattern};
+}
+
+static gs_status match_local(search wanted, gs_listing *out, gs_error *err)
+{
+    gs_fs *disk;
+    gs_status status = gs_fs_open("/", NULL, &disk, err);
+    if (status == GS_OK)
+        status = gs_fs_glob(disk, wanted.folder, wanted.pattern, out, err);
+    gs_fs_close(disk);
+    return status;
+}
+
+static gs_status match_remote(search wanted, gs_node *patterns, gs_fs *cluster, gs_listing *out,
+                              gs_error *err)
+{
+    char *own = gs_fs_cluster_of(wanted.folder), *first = cluster_among(patterns);
+    gs_status status =
+        strcmp(own, first) == 0
+            ? gs_fs_glob(cluster, wanted.folder, wanted.pattern, out, err)
+            : gs_fail(err, GS_BAD_CONFIG, "the files must lie on one cluster, here %s", first);
+    free(first);
+    free(own);
+    return status;
+}
+
+static bool is_hashed(const gs_privacy_settings *privacy, const char *name)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < privacy->fields.count; i++) {
+        char *folded = gs_field_path_fold(gs_bytes_of(privacy->fields.items[i]));
+        gs_field_paths paths = {.items = &(gs_field_path){folded, &found}, .count = 1}, inner = {0};
+        gs_field_paths_follow(&paths, name, false, &inner);
+        free(inner.items);
+        free(folded);
+    }
+    return found;
+}
+
+/* The rows, the ledger and the log all hold a file's path, so the message must not. */
+static gs_status check_no_id_in_path(const gs_privacy_settings *privacy, const char *path,
+                                     gs_error *err)
+{
+    gs_columns folders;
+    gs_status status = gs_folder_columns(path, &folders, err);
+    for (size_t i = 0; status == GS_OK && i < folders.count; i++)
+        if (is_hashed(privacy, folders.items[i].name))
+            status = gs_fail(err, GS_BAD_CONFIG,
+                             "an input lies in a folder named \"%s=...\", which is a hashed field, "
+                             "and the table would store its path with the id in the clear; put "
+                             "the id in the records, and take it out of the folders' names",
+                             folders.items[i].name);
+    gs_columns_free(&folders);
+    return status;
+}
+
+static gs_status add_files(const gs_listing *matches, gs_settings *settings, gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < matches->count; i++) {
+        char *path = settle_name(matches->items[i].name);
+        if (settings->privacy)
+            status = check_no_id_in_path(settings->privacy, path, err);
+        if (status == GS_OK)
+            gs_strings_add(&settings->source.files, path);
+        free(path);
+    }
+    return status;
+}
+
+static void add_matches(gs_node *item, gs_node *patterns, gs_fs *cluster, gs_settings *settings)
+{
+    const char *pattern = gs_node_text(item, ""), *table = settings->table.location;
+    bool is_remote = gs_fs_is_remote(pattern);
+    search wanted = search_for(item, gs_config_folder(settings->config));
+    gs_listing matches = {0};
+    gs_error err;
+    gs_status status;
+    if (table && gs_fs_glob_reaches(wanted.folder, wanted.pattern, table))
+        status = gs_fail(&err, GS_BAD_CONFIG,
+                         "the table %s lies inside this input, and would be fed its own rows; "
+                         "narrow the pattern, or put the table elsewhere",
+                         table);
+    else if (is_remote)
+        status = match_remote(wanted, patterns, cluster, &matches, &err);
+    else
+        status = match_local(wanted, &matches, &err);
+    if (status == GS_OK)
+        status = add_files(&matches, settings, &err);
+    if (status != GS_OK)
+        gs_node_complain(item, "%s", err.message);
+    else if (matches.count == 0)
+        gs_node_complain(item, "no file matches %s", is_remote ? pattern : gs_node_path(item));
+    gs_listing_free(&matches);
+    free(wanted.folder);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void sort_and_drop_repeats(gs_strings *files)
+{
+    qsort(files->items, files->count, sizeof *files->items, by_text);
+    size_t kept = 1;
+    for (size_t i = 1; i < files->count; i++) {
+        if (strcmp(files->items[i], files->items[kept - 1]) == 0)
+            free(files->items[i]);
+        else
+            files->items[kept++] = files->items[i];
+    }
+    files->count = kept;
+}
+
+static void find_files(gs_node *patterns, gs_fs *cluster, gs_settings *settings)
+{
+    gs_strings *files = &settings->source.files;
+    size_t count = gs_node_item_count(patterns);
+    for (size_t i = 0; i < count; i++) {
+        gs_node *item = gs_node_item(patterns, i);
+        const char *text = gs_node_text(item, "");
+        if (strcmp(text, "-") == 0 && count > 1)
+            gs_node_complain(item, "standard input must be the only file");
+        else if (strcmp(text, "-") == 0)
+            gs_strings_add(files, text);
+        else
+            add_matches(item, patterns, cluster, settings);
+    }
+    if (files->count > 0)
+        sort_and_drop_repeats(files);
+    else if (count == 0)
+        gs_node_complain(patterns, "name at least one file");
+}
+
+/* A file that is open for writing may be incomplete. Nothing here waits to see if one grows. */
+static gs_status check_files(const gs_source_settings *source, gs_fs *cluster, gs_mapping *mapping,
+                             gs_error *err)
+{
+    gs_file_length *lengths = gs_alloc(source->files.count, sizeof *lengths);
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < source->files.count; i++) {
+        const char *path = source->files.items[i];
+        gs_input_file file = {gs_fs_is_remote(path) ? cluster : NULL, .path = path};
+        status = gs_input_file_stamp(&file, err);
+        lengths[i].bytes = file.length.bytes;
+    }
+    gs_files *files = NULL;
+    if (status == GS_OK)
+        status = gs_files_open_growing(cluster, &source->files, lengths, source->file_format,
+                                       mapping, NULL, &files, err);
+    gs_files_close(files);
+    free(lengths);
+    return status;
+}
+
+static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, bool thorough,
+                               gs_error *err)
+{
+    const gs_source_settings *source = &settings->source;
+    gs_mapping *mapping = NULL;
+    gs_decoder *decoder = NULL;
+    gs_status status = gs_mapping_new(&settings->mapping, &mapping, err);
+    if (status == GS_OK && source->topics.count > 0)
+        status = gs_decoder_new(&source->decoder, mapping, &decoder, err);
+    if (status == GS_OK && thorough && source->files.count > 0 &&
+        strcmp(source->files.items[0], "-") != 0)
+        status = check_files(source, cluster, mapping, err);
+    gs_decoder_free(decoder);
+    gs_mapping_free(mapping);
+    return status;
+}
+
+gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_error *err)
+{
+    gs_node *root = gs_config_root(settings->config);
+    gs_node *source =
+        gs_settings_are_for_catalog_alone(settings) ? NULL : gs_node_require(root, "source");
+    gs_node *fields = gs_node_get(root, "fields"), *cells = gs_node_get(root, "cells");
+    gs_node *patterns = gs_node_is_sound(source) ? gs_node_get(source, "files") : NULL;
+    gs_fs *cluster = NULL;
+    if (patterns && gs_settings_open_input_cluster(settings, &cluster, err) != GS_OK)
+        gs_node_complain(patterns, "%s", err->message);
+    else if (patterns)
+        find_files(patterns, cluster, settings);
+    if (source && gs_node_is_sound(source) && gs_node_is_sound(fields) &&
+        check_columns(settings, cluster, thorough, err) != GS_OK)
+        gs_node_blame(fields ? fields : source, err);
+    gs_fs_close(cluster);
+
+    const gs_enrich_options *enrich = &settings->enrich;
+    for (size_t i = 0; thorough && i < enrich->layer_count; i++) {
+        gs_node *layer = gs_node_entry(gs_node_get(root, "layers"), i);
+        if (gs_node_is_sound(layer) && gs_layer_file_check(&enrich->layers[i], NULL, err) != GS_OK)
+            gs_node_blame(layer, err);
+    }
+    if (thorough && enrich->cells && gs_node_is_sound(cells) &&
+        gs_cell_file_check(enrich->cells, err) != GS_OK)
+        gs_node_blame(cells, err);
+    return gs_config_verdict(settings->config, err);
+}

@@ -1,0 +1,166 @@
+#include "pipeline/config/rollups.h"
+
+#include "ingest/mapping/time_zone.h"
+#include "pipeline/config/sections.h"
+#include "sink/rollup/totals.h"
+
+#include <float.h>
+#include <strings.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
+
+enum {
+    DEFAULT_FLOOR_HEIGHT_M = 3,
+    DEFAULT_INTERVAL_MS = 500,
+};
+
+static gs_kpi_options read_kpi(const char *column, gs_node *node, gs_settings *settings)
+{
+    static const char *const means[] = {"arithmetic", "power", NULL};
+    gs_node *above = gs_node_get(node, "above"), *list = gs_node_get(node, "percentiles"),
+            *bin = gs_node_get(node, "bin");
+    size_t count = gs_node_item_count(list);
+    int *percentiles = gs_settings_array(settings, count, sizeof *percentiles);
+    for (size_t i = 0; i < count; i++)
+        percentiles[i] = (int)gs_node_integer(gs_node_item(list, i), 0, 100, -1 - (int64_t)i);
+    if (bin && !list)
+        gs_node_complain(bin, "a histogram is kept only with percentiles; name some");
+    return (gs_kpi_options){
+        .column = column,
+        .by_power = gs_node_choice(gs_node_get(node, "mean"), means) == 1,
+        .has_threshold = above != NULL,
+        .threshold = gs_node_number(above, -DBL_MAX, DBL_MAX, 0),
+        .percentiles = percentiles,
+        .percentile_count = count,
+        .bin_width = gs_node_number(bin, 1e-9, 1e15, 1),
+    };
+}
+
+static void read_kpis(gs_node *node, gs_rollup_options *out, gs_settings *settings)
+{
+    bool is_map = gs_node_is_map(node);
+    out->kpi_count = is_map ? gs_node_entry_count(node) : gs_node_item_count(node);
+    gs_kpi_options *kpis = gs_settings_array(settings, out->kpi_count, sizeof *kpis);
+    for (size_t i = 0; i < out->kpi_count; i++) {
+        const char *column =
+            is_map ? gs_node_key(gs_node_entry(node, i)) : gs_node_text(gs_node_item(node, i), "");
+        kpis[i] = read_kpi(column, is_map ? gs_node_get(node, column) : NULL, settings);
+    }
+    out->kpis = kpis;
+}
+
+static bool groups_by(const gs_rollup_options *options, const char *name)
+{
+    for (size_t i = 0; i < options->by.count; i++)
+        if (strcasecmp(options->by.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+static const gs_grid_options *read_grid(gs_node *node, gs_settings *settings)
+{
+    gs_grid_options *grid = gs_settings_array(settings, 1, sizeof *grid);
+    *grid = gs_read_grid(node, settings->config);
+    return grid;
+}
+
+static void read_keys(gs_node *entry, gs_rollup_options *out, gs_settings *settings)
+{
+    gs_node *grid = gs_node_get(entry, "grid"), *by = gs_node_get(entry, "by"),
+            *floor_height = gs_node_get(entry, "floor_height");
+    out->grid = grid ? read_grid(grid, settings) : NULL;
+    out->site_positions = gs_node_bool(gs_node_get(entry, "site_positions"), false);
+    out->by = gs_node_texts(by);
+    if (groups_by(out, GS_GEOID) || groups_by(out, GS_LONGITUDE) || groups_by(out, GS_LATITUDE) ||
+        groups_by(out, "square"))
+        gs_node_complain(by, "to group by place, give a grid instead, as in \"grid: square:50\"");
+    if (groups_by(out, GS_FLOOR) && settings->mapping.height)
+        out->floor_height_m = gs_node_number(floor_height, 0.1, 1000, DEFAULT_FLOOR_HEIGHT_M);
+    else if (floor_height)
+        gs_node_complain(floor_height, "this needs fields.height, and floor in \"by\"");
+}
+
+/* Makes the columns of events that have all that the rollup names. */
+static gs_status check_columns(const gs_rollup_options *options, gs_error *err)
+{
+    gs_bound_spec recipe = {.options = options};
+    gs_status status = options->grid ? gs_grid_open(options->grid, &recipe.grid, err) : GS_OK;
+    if (status != GS_OK)
+        return status;
+    gs_schema events = {0};
+    gs_batch_add(&events, GS_HEIGHT, GS_FLOAT64);
+    for (size_t i = 0; i < options->by.count; i++)
+        gs_batch_add(&events, options->by.items[i], GS_FLOAT64);
+    status = gs_bound_spec_fit(&events, &recipe, err);
+    gs_schema schema = gs_totals_schema(&recipe);
+    for (size_t i = 0; i < schema.columns.count && status == GS_OK; i++)
+        if (gs_batch_find(&schema, schema.columns.items[i].name) != &schema.columns.items[i])
+            status = gs_fail(err, GS_BAD_CONFIG, "two of its columns would be named \"%s\"",
+                             schema.columns.items[i].name);
+    gs_batch_free(&schema);
+    gs_batch_free(&events);
+    gs_bound_spec_clear(&recipe);
+    gs_grid_free(recipe.grid);
+    return status;
+}
+
+static void check_name(gs_node *entry, const char *name, const gs_settings *settings)
+{
+    bool is_taken = strcmp(name, "events") == 0 || strcmp(name, "cells") == 0;
+    for (size_t i = 0; i < settings->enrich.layer_count; i++)
+        is_taken |= strcasecmp(name, settings->enrich.layers[i].name) == 0;
+    if (is_taken)
+        gs_node_complain(entry, "queries have a table \"%s\" already; choose another name", name);
+    else if (*name < 'a' || name[strspn(name, NAME_CHARACTERS)])
+        gs_node_complain(entry, "a name is a lower-case letter, and then those, digits or _");
+}
+
+static int64_t read_retention_ms(gs_node *node)
+{
+    int64_t retention_ms = gs_node_duration_ms(node, 0);
+    if (node && (retention_ms < GS_HOUR_US / 1000 || gs_lacks_unit(node)))
+        gs_node_complain(node, "expected an hour or more, with its unit, such as 400d");
+    return retention_ms;
+}
+
+static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
+{
+    const char *name = gs_node_key(entry), *table = settings->table.location;
+    gs_rollup_options options = {
+        .name = name,
+        .location = gs_config_keep(settings->config,
+                                   gs_format("%s/_geosluice/rollups/%s", table ? table : "", name)),
+        .every = gs_read_partitioning(gs_node_get(entry, "every")),
+        .time_zone = gs_node_text(gs_node_get(entry, "time_zone"), "UTC"),
+        .retention_ms = read_retention_ms(gs_node_get(entry, "retention")),
+        .interval_ms = gs_node_duration_ms(gs_node_get(entry, "interval"), DEFAULT_INTERVAL_MS),
+    };
+    check_name(entry, name, settings);
+    gs_table_name events = settings->table.name;
+    if (events.text)
+        options.table_name = (gs_table_name){
+            events.metastore,
+            gs_config_keep(settings->config, gs_format("%s_%s", events.text, name))};
+    read_keys(entry, &options, settings);
+    read_kpis(gs_node_get(entry, "kpis"), &options, settings);
+    gs_error err;
+    gs_time_zone *zone = NULL;
+    if (gs_time_zone_open(options.time_zone, &zone, &err) != GS_OK)
+        gs_node_blame(entry, &err);
+    gs_time_zone_close(zone);
+    if (check_columns(&options, &err) != GS_OK)
+        gs_node_blame(entry, &err);
+    return options;
+}
+
+void gs_read_rollups_settings(gs_node *root, gs_settings *out)
+{
+    gs_node *section = gs_node_get(root, "rollups");
+    gs_rollups_settings *rollups = gs_settings_array(out, 1, sizeof *rollups);
+    rollups->count = gs_node_entry_count(section);
+    gs_rollup_options *items = gs_settings_array(out, rollups->count, sizeof *items);
+    for (size_t i = 0; i < rollups->count; i++)
+        items[i] = read_rollup(gs_node_entry(section, i), out);
+    rollups->items = items;
+    out->rollups = rollups;
+}

@@ -1,0 +1,39 @@
+/* The section "rollups". docs/guides/rollups.md describes its keys and the tables' columns. */
+#pragma once
+#include "index/grid/grid.h"
+#include "table/data_file.h"
+#include "table/metastore/metastore.h"
+
+#define GS_FLOOR "floor"
+
+typedef struct {
+    const char *column;
+    bool by_power;
+    bool has_threshold;
+    double threshold;
+    const int *percentiles;
+    size_t percentile_count; /* with none, there is no histogram */
+    double bin_width;
+} gs_kpi_options;
+
+typedef struct {
+    const char *name;
+    const char *location; /* of its table, on the events' file system */
+    gs_table_name table_name;
+    gs_partitioning every;
+    const char *time_zone;
+    const gs_grid_options *grid; /* NULL if there is none */
+    bool site_positions;
+    gs_strings by;
+    double floor_height_m; /* 0 unless `by` has a floor that is worked out from the height */
+    const gs_kpi_options *kpis;
+    size_t kpi_count;
+    int64_t retention_ms; /* 0 for ever */
+    int64_t interval_ms;
+} gs_rollup_options;
+
+/* gs_settings always has one, though it may be empty. */
+typedef struct gs_rollups_settings {
+    const gs_rollup_options *items;
+    size_t count;
+} gs_rollups_settings;

@@ -1,0 +1,51 @@
+/* The readers of a config's sections. Each notes its problems in the config. */
+#pragma once
+#include "pipeline/config/settings.h"
+
+#define GS_TOPIC_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+/* This one changes the process's environment, so it comes first, and before any thread. */
+void gs_read_security_settings(gs_node *root);
+
+void gs_read_source_settings(gs_node *root, gs_settings *out);
+void gs_read_field_settings(gs_node *root, gs_settings *out);
+void gs_read_enrich_settings(gs_node *root, gs_settings *out);
+
+/* These need the source's and the enrichment's. */
+void gs_read_topic_settings(gs_node *root, gs_settings *out);
+void gs_read_table_settings(gs_node *root, gs_settings *out);
+
+/* These need all of the above. */
+void gs_read_balance_settings(gs_node *root, gs_settings *out);
+void gs_read_upkeep_settings(gs_node *root, gs_settings *out);
+void gs_read_rollups_settings(gs_node *root, gs_settings *out);
+void gs_read_privacy_settings(gs_node *root, gs_settings *out);
+void gs_read_catalog_settings(gs_node *root, gs_settings *out);
+void gs_read_server_settings(gs_node *root, gs_settings *out);
+
+/* Of the section "table", once the rest of that is read. */
+void gs_read_table_name(gs_node *section, gs_settings *out);
+
+/* "hour", which is the default, or "day". */
+gs_partitioning gs_read_partitioning(gs_node *node);
+
+/* A bare number is seconds. As a retention it is refused: "30", meant as days, would empty a table.
+ */
+bool gs_lacks_unit(gs_node *duration);
+
+/* An item of "grids". */
+gs_grid_options gs_read_grid(gs_node *node, gs_config *config);
+
+gs_s3_options gs_read_s3(gs_node *section);
+
+/* A folder or a URI, checked against the ways in which it can be reached. */
+const char *gs_read_location(gs_node *node, const gs_fs_options *options);
+
+/* The source's cluster, unless `section` has "brokers". */
+gs_kafka_options gs_read_side_kafka(gs_node *section, gs_settings *settings);
+
+/* A zeroed array that the config owns. */
+static inline void *gs_settings_array(gs_settings *settings, size_t count, size_t item_size)
+{
+    return gs_config_keep(settings->config, gs_alloc(count, item_size));
+}

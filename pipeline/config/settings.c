@@ -1,0 +1,74 @@
+#include "core/parallel.h"
+#include "pipeline/config/sections.h"
+
+enum {
+    MAX_THREADS = 1024
+};
+
+static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error *err)
+{
+    gs_settings *settings = gs_alloc(1, sizeof *settings);
+    gs_status status = gs_config_load(path, &settings->config, err);
+    if (status == GS_OK) {
+        settings->path = gs_strdup(path);
+        gs_node *root = gs_config_root(settings->config);
+        gs_read_security_settings(root);
+        gs_read_source_settings(root, settings);
+        gs_read_field_settings(root, settings);
+        gs_read_enrich_settings(root, settings);
+        gs_read_topic_settings(root, settings);
+        gs_read_table_settings(root, settings);
+        settings->store = gs_node_path(gs_node_get(root, "store"));
+        settings->threads = (size_t)gs_node_integer(gs_node_get(root, "threads"), 1, MAX_THREADS,
+                                                    (int64_t)gs_processor_count());
+        gs_read_balance_settings(root, settings);
+        gs_read_upkeep_settings(root, settings);
+        gs_read_rollups_settings(root, settings);
+        gs_read_privacy_settings(root, settings);
+        gs_read_catalog_settings(root, settings);
+        gs_read_server_settings(root, settings);
+        status = to_run && !gs_node_is_sound(root) ? gs_settings_check_inputs(settings, true, err)
+                                                   : gs_config_verdict(settings->config, err);
+    }
+    if (status != GS_OK)
+        gs_settings_free(settings);
+    *out = status == GS_OK ? settings : NULL;
+    return status;
+}
+
+gs_status gs_settings_load(const char *path, gs_settings **out, gs_error *err)
+{
+    return load(path, false, out, err);
+}
+
+gs_status gs_settings_load_to_run(const char *path, gs_settings **out, gs_error *err)
+{
+    return load(path, true, out, err);
+}
+
+bool gs_settings_are_for_catalog_alone(const gs_settings *settings)
+{
+    gs_node *root = gs_config_root(settings->config);
+    return gs_node_get(root, "catalog") && !gs_node_get(root, "source") &&
+           !gs_node_get(root, "table");
+}
+
+void gs_settings_free(gs_settings *settings)
+{
+    if (!settings)
+        return;
+    gs_strings_free(&settings->source.files);
+    gs_strings_free(&settings->mapping.reserved);
+    gs_strings_free(&settings->table.sorted_by);
+    gs_config_free(settings->config);
+    free(settings->path);
+    free(settings);
+}
+
+gs_status gs_settings_blame(const gs_settings *settings, gs_status status, gs_error *err)
+{
+    if (status != GS_BAD_CONFIG)
+        return status;
+    gs_node_blame(gs_config_root(settings->config), err);
+    return gs_config_verdict(settings->config, err);
+}

@@ -1,0 +1,149 @@
+/* The sections that name Kafka topics and input files: source, metadata and feed. */
+#include "core/text.h"
+#include "core/timestamp.h"
+#include "pipeline/config/sections.h"
+
+#include <strings.h>
+
+static const char *const message_formats[] = {
+    [GS_MESSAGES_AVRO] = "avro", [GS_MESSAGES_JSON] = "json", NULL};
+
+static gs_kafka_options read_kafka(gs_node *section, gs_node *brokers, gs_settings *settings)
+{
+    gs_strings hosts = gs_node_texts(brokers);
+    gs_buffer joined = {0};
+    for (size_t i = 0; i < hosts.count; i++)
+        gs_buffer_printf(&joined, "%s%s", i ? "," : "", hosts.items[i]);
+    gs_kafka_options kafka = {.brokers = gs_config_keep(settings->config, gs_buffer_text(&joined))};
+    if (brokers && joined.size == 0)
+        gs_node_complain(brokers, "expected HOST:PORT");
+
+    gs_node *properties = gs_node_get(section, "properties");
+    for (size_t i = 0; i < gs_node_entry_count(properties); i++) {
+        gs_error err;
+        gs_node *entry = gs_node_entry(properties, i);
+        gs_kafka_property property = {gs_node_key(entry), gs_node_text(entry, "")};
+        /* "probe" asks librdkafka to look for the system's authorities. */
+        if (gs_text_ends_in(property.name, ".location") && *property.value &&
+            strcmp(property.value, "probe") != 0)
+            property.value = gs_node_path(entry);
+        if (gs_kafka_check_property(property, &err) != GS_OK)
+            gs_node_complain(entry, "%s", err.message);
+        *gs_list_add(&kafka.properties) = property;
+    }
+    gs_config_keep(settings->config, kafka.properties.items);
+    return kafka;
+}
+
+static char *read_topic_name(gs_node *node)
+{
+    char *name = gs_node_text(node, NULL);
+    if (name && (!*name || name[strspn(name, GS_TOPIC_CHARACTERS)]))
+        gs_node_complain(node, "a topic's name has only letters, digits, \".\", \"_\" and \"-\"");
+    return name;
+}
+
+static bool is_source_topic(const gs_source_settings *source, const char *name)
+{
+    for (size_t i = 0; name && i < source->topics.count; i++)
+        if (strcmp(source->topics.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+static gs_kafka_start_point read_start(gs_node *node)
+{
+    const char *text = gs_node_text(node, "earliest");
+    int64_t time_us;
+    if (strcasecmp(text, "earliest") == 0)
+        return (gs_kafka_start_point){0};
+    if (strcasecmp(text, "latest") == 0)
+        return (gs_kafka_start_point){.value = GS_START_LATEST};
+    if (!text[strspn(text, "0123456789")])
+        return (gs_kafka_start_point){.value = gs_node_integer(node, 0, INT64_C(1) << 53, 0)};
+    if (gs_timestamp_parse(gs_bytes_of(text), &time_us))
+        return (gs_kafka_start_point){.by_time = true, .value = GS_MAX(time_us / 1000, 0)};
+    gs_node_complain(
+        node, "expected earliest, latest, an offset, or a time such as 2025-07-18T00:00:00Z");
+    return (gs_kafka_start_point){0};
+}
+
+static void read_kafka_source(gs_node *section, gs_node *kafka, gs_settings *out)
+{
+    gs_source_settings *source = &out->source;
+    source->kafka = read_kafka(kafka, gs_node_require(kafka, "brokers"), out);
+    gs_node *topics = gs_node_require(kafka, "topics");
+    for (size_t i = 0; i < gs_node_item_count(topics); i++) {
+        char *name = read_topic_name(gs_node_item(topics, i));
+        if (name && !is_source_topic(source, name))
+            *gs_list_add(&source->topics) = name;
+    }
+    gs_config_keep(out->config, source->topics.items);
+    if (topics && gs_node_item_count(topics) == 0)
+        gs_node_complain(topics, "name at least one topic");
+    source->group = gs_node_text(gs_node_get(kafka, "group"), NULL);
+    source->start = read_start(gs_node_get(kafka, "start"));
+
+    gs_node *format = gs_node_get(section, "format"), *schema = gs_node_get(section, "schema"),
+            *registry = gs_node_get(section, "registry");
+    source->decoder = (gs_decoder_options){
+        .format = format || schema || registry
+                      ? (gs_message_format)gs_node_choice(format, message_formats)
+                      : GS_MESSAGES_JSON,
+        .schema_path = gs_node_path(schema),
+        .registry_url = gs_node_text(registry, NULL),
+    };
+    if (source->decoder.format == GS_MESSAGES_JSON && schema)
+        gs_node_complain(schema, "JSON messages take no schema; declare types under fields.types");
+    if (source->decoder.format == GS_MESSAGES_AVRO && !schema == !registry)
+        gs_node_complain(schema ? schema : format,
+                         "Avro needs either \"schema\", a file, or \"registry\", a URL");
+}
+
+void gs_read_source_settings(gs_node *root, gs_settings *out)
+{
+    gs_node *section = gs_node_get(root, "source");
+    gs_node *kafka = gs_node_get(section, "kafka"), *files = gs_node_get(section, "files");
+    if (section && !kafka == !files)
+        gs_node_complain(section, "needs either \"kafka\" or \"files\"");
+    if (kafka) {
+        read_kafka_source(section, kafka, out);
+    } else {
+        gs_node_texts(files);
+        gs_node_texts(gs_node_get(section, "webhdfs"));
+        gs_node_text(gs_node_get(section, "user"), NULL);
+        gs_read_s3(gs_node_get(section, "s3"));
+        out->source.file_format = gs_node_text(gs_node_get(section, "format"), NULL);
+    }
+}
+
+gs_kafka_options gs_read_side_kafka(gs_node *section, gs_settings *settings)
+{
+    if (gs_node_get(section, "brokers") || !settings->source.kafka.brokers)
+        return read_kafka(section, gs_node_require(section, "brokers"), settings);
+    return settings->source.kafka;
+}
+
+static gs_topic_settings read_side_topic(gs_node *section, gs_settings *settings)
+{
+    gs_node *name = gs_node_require(section, "topic");
+    gs_topic_settings side = {read_topic_name(name), gs_read_side_kafka(section, settings)};
+    if (!gs_node_get(section, "brokers") && is_source_topic(&settings->source, side.topic))
+        gs_node_complain(name, "must not be one of the source's topics");
+    return side;
+}
+
+void gs_read_topic_settings(gs_node *root, gs_settings *out)
+{
+    out->metadata = read_side_topic(gs_node_get(root, "metadata"), out);
+
+    gs_node *feed = gs_node_get(root, "feed"), *format = gs_node_get(feed, "format");
+    out->feed = (gs_feed_settings){
+        .to = read_side_topic(feed, out),
+        .format =
+            format ? (gs_message_format)gs_node_choice(format, message_formats) : GS_MESSAGES_JSON,
+        .registry_url =
+            gs_node_text(gs_node_get(feed, "registry"), out->source.decoder.registry_url),
+        .table = &out->table,
+    };
+}

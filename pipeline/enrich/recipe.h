@@ -1,6 +1,0 @@
-#pragma once
-#include "pipeline/enrich/run.h"
-
-/* A hash of all but the input that decides what is written: the options, and the contents of the
- * layers and cells, which are loaded. It is the same wherever their files lie. */
-uint64_t gs_enrich_recipe(const gs_enrich_run *run);

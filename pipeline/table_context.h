@@ -1,0 +1,44 @@
+/* A config's table, and what lies beside it. */
+#pragma once
+#include "enrich/reference/reference.h"
+#include "pipeline/config/settings.h"
+#include "sink/microbatch.h"
+#include "table/table.h"
+
+typedef struct {
+    const gs_settings *settings;
+    gs_fs *fs;
+    gs_table *table;
+} gs_table_context;
+
+/* GS_NOT_FOUND if no run has made the table yet; `out` then has all but the table. Borrows
+ * `settings`. Close `out` whatever the result. */
+gs_status gs_table_context_open(const gs_settings *settings, gs_table_context *out, gs_error *err);
+void gs_table_context_close(gs_table_context *table_context);
+
+/* A handle of the caller's own on the same table. */
+gs_status gs_table_context_open_table(const gs_table_context *table_context, gs_table **out,
+                                      gs_error *err);
+
+/* Makes the table, or opens it if another worker just has. `enriched` has the enricher's columns.
+ */
+gs_status gs_table_context_create_table(gs_table_context *table_context, const gs_schema *enriched,
+                                        gs_error *err);
+
+/* Fails if the config would write rows that do not belong with the table's. */
+gs_status gs_table_context_check_table(const gs_table_context *table_context, gs_error *err);
+
+/* Whether `table`, a handle on the site's, has never had a row or a reject. */
+gs_status gs_table_context_is_unused(const gs_table_context *table_context, const gs_table *table,
+                                     bool *out, gs_error *err);
+
+/* The level of the table's `geoid`. */
+int gs_table_context_geoid_level(const gs_table_context *table_context);
+
+/* Calls `visit` with every reject, of events and of pushes. */
+typedef void gs_rejects_visitor(void *context, const gs_batch *rejects);
+gs_status gs_table_context_visit_rejects(const gs_table_context *table_context,
+                                         gs_rejects_visitor *visit, void *context, gs_error *err);
+
+gs_destination gs_table_context_destination(const gs_table_context *table_context);
+gs_reference_options gs_table_context_reference_options(const gs_table_context *table_context);

@@ -1,0 +1,26 @@
+#include "query/tables/tables.h"
+
+#include "pipeline/config/rollups.h"
+#include "query/tables/catalog.h"
+#include "query/tables/features.h"
+
+gs_session *gs_sql_session_open(const gs_table_context *table_context, gs_session_options options)
+{
+    const gs_settings *settings = table_context->settings;
+    /* Pruning by another level than the table's would lose rows, whatever the config says now. */
+    int stored_level = table_context->table ? gs_table_context_geoid_level(table_context) : 0;
+    options.geoid_level = stored_level > 0 ? stored_level : settings->enrich.geoid_level;
+    gs_session *session = gs_session_new(&options);
+
+    gs_sql_add_catalog(session, settings, options.locked_down);
+    if (!settings->table.location)
+        return session;
+    gs_sql_add_reference(session, table_context);
+    for (size_t i = 0; i < settings->rollups->count; i++)
+        gs_session_add_iceberg(session, settings->rollups->items[i].name, table_context->fs,
+                               settings->rollups->items[i].location,
+                               settings->rollups->items[i].table_name);
+    gs_session_add_iceberg(session, "events", table_context->fs, settings->table.location,
+                           settings->table.name);
+    return session;
+}

@@ -1,0 +1,182 @@
+#include "serve/http/auth.h"
+
+#include "core/clock.h"
+
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+#include <pthread.h>
+#include <strings.h>
+#include <xxhash.h>
+
+enum {
+    BURST_SECONDS = 5,
+    STRANGER_SLOTS = 1024,
+};
+
+struct gs_auth {
+    const gs_server_settings *settings;
+    const gs_mounts *mounts;
+    pthread_mutex_t lock;
+    /* When each caller will have worked off its requests so far. The config's tokens have a slot
+     * each, so that nobody else can use up theirs; the rest share slots by hash. */
+    double *free_at_ms;
+};
+
+gs_auth *gs_auth_new(const gs_server_settings *settings, const gs_mounts *mounts)
+{
+    gs_auth *auth = gs_alloc(1, sizeof *auth);
+    *auth = (gs_auth){settings, mounts, PTHREAD_MUTEX_INITIALIZER,
+                      gs_alloc(settings->token_count + STRANGER_SLOTS, sizeof(double))};
+    return auth;
+}
+
+void gs_auth_free(gs_auth *auth)
+{
+    if (auth)
+        free(auth->free_at_ms);
+    free(auth);
+}
+
+static bool names_this_machine(const char *host)
+{
+    char *name = gs_strndup(host, strcspn(host, ":"));
+    struct in_addr address;
+    bool is_local =
+        strcasecmp(name, "localhost") == 0 || strncmp(host, "[::1]", 5) == 0 ||
+        (inet_pton(AF_INET, name, &address) == 1 && ntohl(address.s_addr) >> 24U == IN_LOOPBACKNET);
+    free(name);
+    return is_local;
+}
+
+/* Without tokens, the Host is all that stops a site whose name has been pointed at 127.0.0.1. */
+static bool check_host(const gs_server_settings *settings, gs_request *request)
+{
+    const char *host = gs_request_header(request, MHD_HTTP_HEADER_HOST);
+    if (!host || !gs_is_host(host) || (settings->token_count == 0 && !names_this_machine(host))) {
+        gs_reply_error(
+            request, MHD_HTTP_FORBIDDEN,
+            "this server does not answer to that Host; use localhost, or give it tokens");
+        return false;
+    }
+    request->origin = gs_format("%s://%s", settings->key_path ? "https" : "http", host);
+    return true;
+}
+
+static bool header_is(const gs_request *request, const char *name, const char *value)
+{
+    const char *sent = gs_request_header(request, name);
+    return sent && value && strcasecmp(sent, value) == 0;
+}
+
+/* Browsers send no Origin for images and scripts, but say there too which site is asking. A link
+ * that someone follows is let through, since the site that it was on sees nothing. */
+static bool check_origin(const gs_server_settings *settings, gs_request *request)
+{
+    bool is_foreign;
+    if (gs_request_header(request, "Origin"))
+        is_foreign = !header_is(request, "Origin", request->origin) &&
+                     !header_is(request, "Origin", settings->url);
+    else
+        is_foreign = (header_is(request, "Sec-Fetch-Site", "cross-site") ||
+                      header_is(request, "Sec-Fetch-Site", "same-site")) &&
+                     !header_is(request, "Sec-Fetch-Dest", "document");
+    if (is_foreign)
+        gs_reply_error(request, MHD_HTTP_FORBIDDEN, "pages of other sites may not use this server");
+    if (settings->url) {
+        free(request->origin);
+        request->origin = gs_strdup(settings->url);
+    }
+    return !is_foreign;
+}
+
+/* Comparing digests takes the same time whatever the lengths and contents. */
+static bool same_secret(const char *a, const char *b)
+{
+    unsigned char digests[2][SHA256_DIGEST_LENGTH];
+    SHA256((const unsigned char *)a, strlen(a), digests[0]);
+    SHA256((const unsigned char *)b, strlen(b), digests[1]);
+    return CRYPTO_memcmp(digests[0], digests[1], SHA256_DIGEST_LENGTH) == 0;
+}
+
+static size_t shared_slot(const gs_auth *auth, const char *name)
+{
+    return auth->settings->token_count + XXH3_64bits(name, strlen(name)) % STRANGER_SLOTS;
+}
+
+static size_t address_slot(const gs_auth *auth, const gs_request *request)
+{
+    char host[NI_MAXHOST] = "";
+    getnameinfo(MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+                    ->client_addr,
+                sizeof(struct sockaddr_in6), host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    return shared_slot(auth, host);
+}
+
+/* Returns the caller's slot. */
+static size_t identify(const gs_auth *auth, gs_request *request)
+{
+    const gs_server_settings *settings = auth->settings;
+    const char *header = gs_request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+    if (!header && settings->token_count == 0)
+        request->caller = (gs_caller){"local", GS_READ | GS_PUSH | GS_ADMIN, false};
+    if (!header || strncasecmp(header, "Bearer ", 7) != 0)
+        return address_slot(auth, request);
+
+    const char *token = header + 7;
+    for (size_t i = 0; i < settings->token_count; i++)
+        if (same_secret(token, settings->tokens[i].secret)) {
+            request->caller =
+                (gs_caller){settings->tokens[i].name, settings->tokens[i].rights, false};
+            return i;
+        }
+    for (size_t i = 0; i < auth->mounts->count; i++) {
+        const gs_mount *mount = &auth->mounts->items[i];
+        if (mount->service->identify)
+            request->guest_name = mount->service->identify(mount->context, token);
+        if (request->guest_name) {
+            request->caller = (gs_caller){request->guest_name, GS_PUSH, true};
+            return shared_slot(auth, request->guest_name);
+        }
+    }
+    return address_slot(auth, request);
+}
+
+static bool check_rate(gs_auth *auth, size_t slot, gs_request *request)
+{
+    unsigned per_second = auth->settings->requests_per_second;
+    double now_ms = (double)gs_monotonic_ms();
+    pthread_mutex_lock(&auth->lock);
+    double free_at_ms = GS_MAX(auth->free_at_ms[slot], now_ms) + 1000.0 / per_second;
+    bool is_within = free_at_ms <= now_ms + BURST_SECONDS * 1000;
+    if (is_within)
+        auth->free_at_ms[slot] = free_at_ms;
+    pthread_mutex_unlock(&auth->lock);
+    if (!is_within)
+        gs_reply_error(request, MHD_HTTP_TOO_MANY_REQUESTS,
+                       "more than %u requests a second (server.limits.requests_per_second)",
+                       per_second);
+    return is_within;
+}
+
+bool gs_auth_admit(gs_auth *auth, gs_request *request)
+{
+    return check_host(auth->settings, request) && check_origin(auth->settings, request) &&
+           check_rate(auth, identify(auth, request), request);
+}
+
+bool gs_auth_authorise(gs_request *request, gs_right needed)
+{
+    static const char *const names[] = {
+        [GS_READ] = "read", [GS_PUSH] = "push", [GS_ADMIN] = "admin"};
+    if ((request->caller.rights & needed) == needed)
+        return true;
+    if (request->caller.name)
+        gs_reply_error(request, MHD_HTTP_FORBIDDEN, "this needs the %s right, which \"%s\" lacks",
+                       names[needed], request->caller.name);
+    else
+        gs_reply_error(request, MHD_HTTP_UNAUTHORIZED,
+                       "send a valid token, as \"Authorization: Bearer TOKEN\"");
+    return false;
+}

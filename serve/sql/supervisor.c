@@ -1,0 +1,137 @@
+#include "serve/sql/supervisor.h"
+
+#include "core/clock.h"
+#include "core/log.h"
+#include "pipeline/config/server.h"
+#include "serve/sql/channel.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    LOOK_EVERY_MS = 10,
+    GRACE_MS = 500,              /* in which a query may stop by itself */
+    ALLOWANCE_BYTES = 256 << 20, /* for the engine, the layers and the result */
+};
+
+void gs_sql_supervisor_end_worker(gs_sql_supervisor *supervisor)
+{
+    if (!supervisor->worker)
+        return;
+    kill(supervisor->worker, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(supervisor->worker, NULL, 0));
+    close(supervisor->socket);
+    *supervisor = (gs_sql_supervisor){0};
+}
+
+/* Or the worker has ended. */
+static bool has_message(const gs_sql_supervisor *supervisor, int wait_ms)
+{
+    return poll(&(struct pollfd){supervisor->socket, POLLIN, 0}, 1, wait_ms) > 0;
+}
+
+static gs_status wait_for_readiness(const gs_sql_supervisor *supervisor, gs_error *err)
+{
+    gs_status status = GS_FAILED;
+    gs_buffer cause = {0};
+    bool has_spoken = gs_channel_receive(supervisor->socket, &status, &cause);
+    if (status != GS_OK)
+        gs_log(GS_LOG_ERROR, "an SQL worker cannot start: %s",
+               has_spoken ? gs_buffer_text(&cause) : "it ended at once");
+    gs_buffer_free(&cause);
+    return status == GS_OK
+               ? GS_OK
+               : gs_fail(err, GS_UNAVAILABLE, "cannot start the query; the server's log says why");
+}
+
+static gs_status start_worker(gs_sql_supervisor *supervisor, const gs_settings *settings,
+                              gs_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return gs_fail(err, GS_UNAVAILABLE, "cannot start the query: %m");
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
+
+    char *words[] = {"geosluice", "serve", settings->path, "--sql-worker", NULL};
+    pid_t worker;
+    int error = posix_spawn(&worker, "/proc/self/exe", &files, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&files);
+    close(ends[1]);
+    if (error) {
+        close(ends[0]);
+        return gs_fail(err, GS_UNAVAILABLE, "cannot start the query: %s", strerror(error));
+    }
+    *supervisor = (gs_sql_supervisor){worker, ends[0]};
+    return wait_for_readiness(supervisor, err);
+}
+
+/* Less the pages of files, such as the program's own. */
+static size_t resident_bytes(pid_t process)
+{
+    char *path = gs_format("/proc/%d/statm", (int)process);
+    FILE *file = fopen(path, "re");
+    char line[200] = "", *at = line;
+    if (file) {
+        (void)!fgets(line, sizeof line, file);
+        fclose(file);
+    }
+    free(path);
+    size_t pages[3]; /* mapped, resident, and of those the shared */
+    for (size_t i = 0; i < GS_COUNT(pages); i++)
+        pages[i] = strtoul(at, &at, 10);
+    return (pages[1] - pages[2]) * (size_t)getpagesize();
+}
+
+static gs_status watch(const gs_sql_supervisor *supervisor, const gs_server_settings *limits,
+                       const gs_request *request, size_t bytes_before, gs_error *err)
+{
+    int64_t deadline_ms = gs_monotonic_ms() + limits->query_time_ms + GRACE_MS;
+    while (!has_message(supervisor, LOOK_EVERY_MS)) {
+        if (resident_bytes(supervisor->worker) >
+            bytes_before + limits->query_memory_bytes + ALLOWANCE_BYTES)
+            return gs_fail(err, GS_BAD_INPUT,
+                           "the query ran out of memory (server.limits.query_memory)");
+        if (gs_monotonic_ms() > deadline_ms)
+            return gs_fail(err, GS_BAD_INPUT, "the query ran past its time limit of %g s",
+                           (double)limits->query_time_ms / 1000);
+        if (gs_request_is_abandoned(request))
+            return gs_fail(err, GS_BAD_INPUT, "the query was interrupted");
+    }
+    return GS_OK;
+}
+
+gs_status gs_sql_supervisor_run(gs_sql_supervisor *supervisor, const gs_settings *settings,
+                                const gs_request *request, const char *format, const char *sql,
+                                gs_buffer *out, gs_error *err)
+{
+    /* It has died while idle, or holds on to more than a query may have. */
+    if (supervisor->worker &&
+        (has_message(supervisor, 0) || resident_bytes(supervisor->worker) >
+                                           settings->server->query_memory_bytes + ALLOWANCE_BYTES))
+        gs_sql_supervisor_end_worker(supervisor);
+    gs_status status = supervisor->worker ? GS_OK : start_worker(supervisor, settings, err),
+              verdict = GS_OK;
+    if (status == GS_OK) {
+        size_t bytes_before = resident_bytes(supervisor->worker);
+        gs_buffer message = {0};
+        gs_buffer_printf(&message, "%s%c%s", format, '\0', sql);
+        gs_channel_send(supervisor->socket, GS_OK, gs_buffer_bytes(&message));
+        gs_buffer_free(&message);
+        status = watch(supervisor, settings->server, request, bytes_before, err);
+    }
+    if (status == GS_OK && !gs_channel_receive(supervisor->socket, &verdict, out))
+        status = gs_fail(err, GS_FAILED, "the query's process ended without an answer");
+    if (status != GS_OK) {
+        gs_sql_supervisor_end_worker(supervisor);
+        return status;
+    }
+    return verdict == GS_OK ? GS_OK : gs_fail(err, verdict, "%s", gs_buffer_text(out));
+}

@@ -1,0 +1,280 @@
+#include "serve/table_watcher.h"
+
+#include "core/clock.h"
+#include "sink/rollup/watermark.h"
+#include "sink/upkeep/upkeep.h"
+#include "table/scan.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    LOOK_EVERY_MS = 200,
+    SILENT_TOO_LONG_MS = 15000,
+    RECENT_COMMITS = 60,
+    REST_PER_SURVEY = 20, /* the manifests are read for a twentieth of the time at most */
+};
+
+struct gs_table_watcher {
+    const gs_settings *settings;
+    gs_fs *fs;
+    pthread_t thread;
+    atomic_bool is_running;
+
+    gs_table *events, **rollups;
+    bool has_found_events;
+    uint64_t seen; /* a sum of snapshot ids */
+    bool survey_is_due;
+    int64_t next_survey_ms;
+
+    pthread_mutex_t lock; /* of the rest, which only the thread changes */
+    gs_table_state state;
+    gs_status health;
+    gs_error cause;
+    int64_t looked_ms;
+};
+
+void gs_table_state_free(gs_table_state *state)
+{
+    gs_batch_free(&state->schema);
+    json_decref(state->commits);
+    free(state->rollups);
+    *state = (gs_table_state){0};
+}
+
+static int64_t summary_number(const gs_snapshot *snapshot, const char *key)
+{
+    const char *text = snapshot ? gs_snapshot_summary(snapshot, key) : NULL;
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
+static const gs_snapshot *snapshot_of(const gs_table *table)
+{
+    return table ? gs_table_current_snapshot(table) : NULL;
+}
+
+static json_t *recent_commits(const gs_table *table)
+{
+    json_t *commits = json_array();
+    for (const gs_snapshot *at = snapshot_of(table);
+         at && json_array_size(commits) < RECENT_COMMITS; at = gs_table_parent_snapshot(table, at))
+        json_array_append_new(commits,
+                              json_pack("{sI ss ss? sI sI sI}", "sequence",
+                                        (json_int_t)gs_snapshot_sequence_number(at), "time",
+                                        gs_timestamp_format(gs_snapshot_time_us(at)).text,
+                                        "operation", gs_snapshot_summary(at, "operation"), "rows",
+                                        (json_int_t)summary_number(at, "added-records"), "files",
+                                        (json_int_t)summary_number(at, "added-data-files"), "bytes",
+                                        (json_int_t)summary_number(at, "added-files-size")));
+    return commits;
+}
+
+/* One that was built to other options than the config's is of no use. */
+static gs_rollup_state describe_rollup(const gs_table *table, const gs_rollup_options *options,
+                                       const gs_snapshot *events)
+{
+    gs_watermark stored, wanted = gs_watermark_new(options);
+    bool is_built = gs_watermark_read(table, &stored, &(gs_error){0}) == GS_OK &&
+                    stored.snapshot_id != 0 && json_equal(stored.definition, wanted.definition);
+    gs_rollup_state state = {is_built, is_built && stored.snapshot_id == gs_snapshot_id(events),
+                             summary_number(snapshot_of(table), "total-records"),
+                             stored.kept_from_us};
+    gs_watermark_free(&stored);
+    gs_watermark_free(&wanted);
+    return state;
+}
+
+static void describe(const gs_table_watcher *watcher, gs_table_state *out)
+{
+    const gs_snapshot *snapshot = snapshot_of(watcher->events);
+    size_t rollup_count = watcher->settings->rollups->count;
+    out->rollups = gs_alloc(rollup_count, sizeof *out->rollups);
+    out->commits = recent_commits(watcher->events);
+    if (!snapshot)
+        return;
+    out->schema = gs_batch_like(gs_table_schema(watcher->events));
+    out->rows = summary_number(snapshot, "total-records");
+    out->files = summary_number(snapshot, "total-data-files");
+    out->bytes = summary_number(snapshot, "total-files-size");
+    out->committed_us = gs_snapshot_time_us(snapshot);
+    out->has_lost_history = gs_table_property(watcher->events, GS_RETAINED_FROM_KEY);
+    for (size_t i = 0; i < rollup_count; i++) {
+        if (watcher->rollups[i])
+            out->rollups[i] = describe_rollup(watcher->rollups[i],
+                                              &watcher->settings->rollups->items[i], snapshot);
+    }
+}
+
+static int32_t field_id(const gs_scan *scan, const char *name)
+{
+    const gs_column *column = gs_batch_find(gs_scan_schema(scan), name);
+    return column ? column->field_id : 0;
+}
+
+static gs_status survey(const gs_table *table, gs_table_state *out, gs_error *err)
+{
+    gs_scan *scan;
+    gs_status status = gs_scan_open(table, GS_ALL_TIME, &scan, err);
+    if (status != GS_OK)
+        return status;
+    int32_t time_id = field_id(scan, GS_EVENT_TIME), lon_id = field_id(scan, GS_LONGITUDE),
+            lat_id = field_id(scan, GS_LATITUDE);
+    gs_geosot_box box = {180, 90, -180, -90};
+    out->span = GS_NO_TIME;
+    const gs_data_files *files = gs_scan_files(scan);
+    for (size_t i = 0; i < files->count; i++) {
+        int64_t time[2];
+        double lon[2], lat[2];
+        if (gs_data_file_integer_bounds(files->items[i], time_id, time))
+            out->span = gs_periods_span(out->span, (gs_period){time[0], time[1] + 1});
+        if (gs_data_file_real_bounds(files->items[i], lon_id, lon) &&
+            gs_data_file_real_bounds(files->items[i], lat_id, lat))
+            box = (gs_geosot_box){GS_MIN(box.west_deg, lon[0]), GS_MIN(box.south_deg, lat[0]),
+                                  GS_MAX(box.east_deg, lon[1]), GS_MAX(box.north_deg, lat[1])};
+    }
+    out->extent = box;
+    out->has_extent = box.west_deg <= box.east_deg;
+    gs_scan_close(scan);
+    return GS_OK;
+}
+
+/* A table that fails is opened afresh next time, since another may have taken its place. */
+static gs_status follow(gs_fs *fs, const char *location, gs_table_name name, gs_table **table,
+                        uint64_t *sum, gs_error *err)
+{
+    gs_status status = *table ? gs_table_refresh(*table, err)
+                              : gs_table_open_named(fs, location, name, table, err);
+    if (status != GS_OK) {
+        gs_table_close(*table);
+        *table = NULL;
+    }
+    if (snapshot_of(*table))
+        *sum += (uint64_t)gs_snapshot_id(snapshot_of(*table));
+    return status == GS_NOT_FOUND ? GS_OK : status;
+}
+
+static gs_status look(gs_table_watcher *watcher, gs_error *err)
+{
+    const gs_rollups_settings *rollups = watcher->settings->rollups;
+    uint64_t sum = 1;
+    gs_status status = follow(watcher->fs, watcher->settings->table.location,
+                              watcher->settings->table.name, &watcher->events, &sum, err);
+    if (status == GS_OK && !watcher->events && watcher->has_found_events)
+        return gs_fail(err, GS_FAILED, "the table at %s has vanished",
+                       watcher->settings->table.location);
+    watcher->has_found_events |= watcher->events != NULL;
+    if (status == GS_OK && watcher->events)
+        status = gs_table_context_check_table(
+            &(gs_table_context){watcher->settings, watcher->fs, watcher->events}, err);
+    for (size_t i = 0; status == GS_OK && i < rollups->count; i++)
+        status = follow(watcher->fs, rollups->items[i].location, rollups->items[i].table_name,
+                        &watcher->rollups[i], &sum, err);
+    if (status != GS_OK)
+        return status;
+    bool has_changed = sum != watcher->seen;
+    watcher->seen = sum;
+    watcher->survey_is_due |= has_changed;
+    int64_t start_ms = gs_monotonic_ms();
+    bool surveys = watcher->survey_is_due && watcher->events && start_ms >= watcher->next_survey_ms;
+    if (!has_changed && !surveys)
+        return GS_OK;
+
+    gs_table_state old = watcher->state,
+                   fresh = {gs_now_us(), .span = old.span, old.has_extent, old.extent};
+    describe(watcher, &fresh);
+    if (surveys) {
+        status = survey(watcher->events, &fresh, err);
+        watcher->survey_is_due = status != GS_OK;
+        watcher->next_survey_ms = start_ms + REST_PER_SURVEY * (gs_monotonic_ms() - start_ms);
+    }
+    pthread_mutex_lock(&watcher->lock);
+    watcher->state = fresh;
+    pthread_mutex_unlock(&watcher->lock);
+    gs_table_state_free(&old);
+    return status;
+}
+
+static void look_and_note(gs_table_watcher *watcher)
+{
+    gs_error err = {0};
+    gs_status status = look(watcher, &err);
+    pthread_mutex_lock(&watcher->lock);
+    watcher->health = status;
+    watcher->cause = err;
+    watcher->looked_ms = gs_monotonic_ms();
+    pthread_mutex_unlock(&watcher->lock);
+}
+
+static void *keep_looking(void *context)
+{
+    gs_table_watcher *watcher = context;
+    for (gs_sleep_ms(LOOK_EVERY_MS); watcher->is_running; gs_sleep_ms(LOOK_EVERY_MS))
+        look_and_note(watcher);
+    return NULL;
+}
+
+gs_status gs_table_watcher_start(const gs_table_context *table_context, gs_table_watcher **out,
+                                 gs_error *err)
+{
+    gs_table_watcher *watcher = *out = gs_alloc(1, sizeof *watcher);
+    *watcher = (gs_table_watcher){
+        table_context->settings, table_context->fs,
+        .rollups = gs_alloc(table_context->settings->rollups->count, sizeof(gs_table *)),
+        .lock = PTHREAD_MUTEX_INITIALIZER};
+    describe(watcher, &watcher->state);
+    look_and_note(watcher);
+    if (watcher->health == GS_BAD_CONFIG)
+        return gs_table_watcher_check(watcher, err);
+    watcher->is_running = true;
+    int error = pthread_create(&watcher->thread, NULL, keep_looking, watcher);
+    if (!error)
+        return GS_OK;
+    watcher->is_running = false;
+    return gs_fail(err, GS_FAILED, "cannot start a thread: %s", strerror(error));
+}
+
+void gs_table_watcher_stop(gs_table_watcher *watcher)
+{
+    if (!watcher)
+        return;
+    if (atomic_exchange(&watcher->is_running, false))
+        pthread_join(watcher->thread, NULL);
+    gs_table_close(watcher->events);
+    for (size_t i = 0; i < watcher->settings->rollups->count; i++)
+        gs_table_close(watcher->rollups[i]);
+    free(watcher->rollups);
+    gs_table_state_free(&watcher->state);
+    free(watcher);
+}
+
+gs_table_state gs_table_watcher_state(gs_table_watcher *watcher)
+{
+    size_t rollup_count = watcher->settings->rollups->count;
+    pthread_mutex_lock(&watcher->lock);
+    gs_table_state copy = watcher->state;
+    copy.schema = gs_batch_like(&copy.schema);
+    json_incref(copy.commits);
+    copy.rollups = memcpy(gs_alloc(rollup_count, sizeof *copy.rollups), copy.rollups,
+                          rollup_count * sizeof *copy.rollups);
+    pthread_mutex_unlock(&watcher->lock);
+    return copy;
+}
+
+int64_t gs_table_watcher_version(gs_table_watcher *watcher)
+{
+    pthread_mutex_lock(&watcher->lock);
+    int64_t version = watcher->state.version;
+    pthread_mutex_unlock(&watcher->lock);
+    return version;
+}
+
+gs_status gs_table_watcher_check(gs_table_watcher *watcher, gs_error *err)
+{
+    pthread_mutex_lock(&watcher->lock);
+    gs_status status = watcher->health;
+    *err = watcher->cause;
+    if (gs_monotonic_ms() - watcher->looked_ms > SILENT_TOO_LONG_MS)
+        status = gs_fail(err, GS_UNAVAILABLE, "the table's file system does not answer");
+    pthread_mutex_unlock(&watcher->lock);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* Publishes enriched events to a Kafka topic as they pass, each under the key
+ * "<source>:<partition>:<offset>". */
+#pragma once
+#include "pipeline/config/settings.h"
+
+typedef struct gs_feed gs_feed;
+
+/* Borrows `settings`. */
+gs_status gs_feed_open(const gs_feed_settings *settings, gs_feed **out, gs_error *err);
+void gs_feed_close(gs_feed *feed);
+
+/* For one thread at a time. A row that is too large for the topic goes without its largest values.
+ */
+gs_status gs_feed_publish(gs_feed *feed, const gs_batch *rows, gs_error *err);
+
+/* Returns once the brokers hold all that was published. Doing this before each commit is what makes
+ * delivery at-least-once. GS_CONFLICT if the topic refused messages because its limit has shrunk:
+ * commit nothing that was published, and publish it again. Any thread. */
+gs_status gs_feed_flush(gs_feed *feed, gs_error *err);
+
+/* The messages that have gone without some of their values. Any thread. */
+uint64_t gs_feed_shortened_count(const gs_feed *feed);

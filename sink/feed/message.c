@@ -1,0 +1,149 @@
+#include "sink/feed/message.h"
+
+#include "core/value_text.h"
+#include "io/avro/encoder.h"
+#include "sink/feed/schema.h"
+
+void gs_feed_encoder_free(gs_feed_encoder *encoder)
+{
+    gs_batch_free(&encoder->announced);
+    gs_buffer_free(&encoder->value);
+}
+
+static bool is_avro(const gs_feed_encoder *encoder)
+{
+    return encoder->settings->format == GS_MESSAGES_AVRO;
+}
+
+gs_status gs_feed_encoder_prepare(gs_feed_encoder *encoder, const gs_batch *rows, gs_error *err)
+{
+    if (!is_avro(encoder) || gs_batch_same_columns(&encoder->announced, rows))
+        return GS_OK;
+    gs_batch_free(&encoder->announced);
+    encoder->value.size = 0;
+    gs_status status = gs_feed_announce(encoder->settings, rows, &encoder->value, err);
+    encoder->prefix_size = encoder->value.size;
+    if (status == GS_OK)
+        encoder->announced = gs_batch_like(rows);
+    return status;
+}
+
+void gs_feed_encode(gs_feed_encoder *encoder, const gs_batch *rows, size_t row)
+{
+    encoder->value.size = encoder->prefix_size;
+    if (is_avro(encoder))
+        gs_avro_encode(&encoder->value, rows, row);
+    else
+        gs_row_append_json(&encoder->value, &rows->columns, row);
+}
+
+/* The row, and after its columns an empty list of the omitted ones. A table that is fed by another
+ * table's feed has such a column of its own, which gives way. */
+static gs_batch copy_with_marker(const gs_batch *rows, size_t row)
+{
+    gs_batch copy = gs_batch_like(rows);
+    gs_batch_append(&copy, rows, row, 1);
+    gs_column *namesake = gs_batch_find(&copy, GS_FEED_OMITTED);
+    if (namesake)
+        gs_column_rename(namesake, GS_FEED_OMITTED "_input");
+    gs_column *marker = gs_batch_add(&copy, GS_FEED_OMITTED, GS_ARRAY);
+    gs_columns_add(&marker->children, gs_column_new("element", gs_type_of(GS_STRING)))->required =
+        true;
+    gs_column_end_row(marker);
+    return copy;
+}
+
+typedef struct {
+    gs_column *column;
+    size_t size; /* encoded */
+} sized_value;
+
+typedef GS_LIST(sized_value) sized_values;
+
+static int largest_first(const void *a, const void *b)
+{
+    const sized_value *left = a, *right = b;
+    if (left->size != right->size)
+        return left->size > right->size ? -1 : 1;
+    return left->column < right->column ? 1 : -1;
+}
+
+static sized_values list_omittable(gs_feed_encoder *encoder, const gs_batch *row)
+{
+    sized_values values = {0};
+    for (size_t i = 0; i + 1 < row->columns.count; i++) {
+        gs_column *column = &row->columns.items[i];
+        if (column->required || gs_column_is_null(column, 0))
+            continue;
+        gs_feed_encode(encoder, &(gs_batch){1, {column, 1, 0}}, 0);
+        *gs_list_add(&values) = (sized_value){column, encoder->value.size};
+    }
+    if (values.count > 0)
+        qsort(values.items, values.count, sizeof *values.items, largest_first);
+    return values;
+}
+
+/* Encodes the row without the first `count` of `values`. */
+static void encode_without(gs_feed_encoder *encoder, gs_batch *row, const sized_values *values,
+                           size_t count)
+{
+    gs_column *marker = &row->columns.items[row->columns.count - 1];
+    gs_column_truncate(marker, 0);
+    for (size_t i = 0; i < values->count; i++) {
+        gs_column *column = values->items[i].column;
+        if (i < count) {
+            gs_column_set_null(column, 0);
+            gs_column_add_bytes(&marker->children.items[0], gs_bytes_of(column->name));
+        } else if (gs_column_is_null(column, 0)) {
+            gs_column_set_valid(column, 0);
+        }
+    }
+    gs_column_end_row(marker);
+    gs_feed_encode(encoder, row, 0);
+}
+
+/* For a row whose names alone are too long: "*" stands for all that is not required. */
+static void encode_required(gs_feed_encoder *encoder, gs_batch *row)
+{
+    gs_column *marker = &row->columns.items[row->columns.count - 1];
+    gs_column_truncate(marker, 0);
+    gs_column_add_bytes(&marker->children.items[0], gs_bytes_of("*"));
+    gs_column_end_row(marker);
+    gs_batch kept = {.rows = 1}; /* borrows the columns */
+    for (gs_column *column = row->columns.items; column <= marker; column++) {
+        if (!column->required && column != marker && !gs_column_is_null(column, 0))
+            gs_column_set_null(column, 0);
+        if (column->required || column == marker || is_avro(encoder))
+            *gs_list_add(&kept.columns) = *column;
+    }
+    gs_feed_encode(encoder, &kept, 0);
+    free(kept.columns.items);
+}
+
+static void encode_within(gs_feed_encoder *encoder, gs_batch *row, size_t room)
+{
+    sized_values values = list_omittable(encoder, row);
+    /* Doubling and then halving the count keeps a very wide row from being encoded very often. */
+    size_t too_few = 0, enough = SIZE_MAX;
+    for (size_t count = 1; too_few < values.count && too_few + 1 < enough;) {
+        encode_without(encoder, row, &values, count);
+        *(encoder->value.size <= room ? &enough : &too_few) = count;
+        count = enough == SIZE_MAX ? GS_MIN(2 * count, values.count) : (too_few + enough) / 2;
+    }
+    if (enough == SIZE_MAX)
+        encode_required(encoder, row);
+    else
+        encode_without(encoder, row, &values, enough);
+    free(values.items);
+}
+
+gs_status gs_feed_encode_shortened(gs_feed_encoder *encoder, const gs_batch *rows, size_t row,
+                                   size_t room, gs_error *err)
+{
+    gs_batch copy = copy_with_marker(rows, row);
+    gs_status status = gs_feed_encoder_prepare(encoder, &copy, err);
+    if (status == GS_OK)
+        encode_within(encoder, &copy, room);
+    gs_batch_free(&copy);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* Encodes rows as the feed's messages. */
+#pragma once
+#include "pipeline/config/settings.h"
+
+/* In a message that is too large, this field lists the columns that were set to null. */
+#define GS_FEED_OMITTED "geosluice_omitted"
+
+/* Set `settings` and zero the rest. */
+typedef struct {
+    const gs_feed_settings *settings;
+    gs_schema announced;
+    gs_buffer value;
+    size_t prefix_size; /* of what stays at the start of `value` and names the schema */
+} gs_feed_encoder;
+
+void gs_feed_encoder_free(gs_feed_encoder *encoder);
+
+/* Comes before the rows of each batch, and publishes their schema if it is new. */
+gs_status gs_feed_encoder_prepare(gs_feed_encoder *encoder, const gs_batch *rows, gs_error *err);
+
+/* Sets `value`. */
+void gs_feed_encode(gs_feed_encoder *encoder, const gs_batch *rows, size_t row);
+
+/* Prepares, and sets `value` to the row without its largest values: as few as bring it within
+ * `room` bytes. Required columns always stay, so the result may still be larger. */
+gs_status gs_feed_encode_shortened(gs_feed_encoder *encoder, const gs_batch *rows, size_t row,
+                                   size_t room, gs_error *err);

@@ -1,0 +1,14 @@
+/* Making a rollup's table, and making it over when its options have changed. */
+#pragma once
+#include "sink/rollup/watermark.h"
+
+typedef struct {
+    const gs_rollup_options *options;
+    const gs_schema *columns;
+    gs_table_layout layout;
+    int64_t retained_from_us; /* retention has dropped events before this */
+} gs_definition;
+
+/* Opens a table that has this definition. Refuses to empty one whose rows have outlived events. */
+gs_status gs_definition_open(const gs_definition *definition, gs_fs *fs, gs_table **out,
+                             gs_error *err);

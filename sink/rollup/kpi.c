@@ -1,0 +1,167 @@
+#include "sink/rollup/kpi.h"
+
+#include "core/column_number.h"
+#include "sink/rollup/histogram.h"
+
+#include <math.h>
+
+typedef struct {
+    int64_t count, above;
+    double sum, min, max, power_sum;
+} tally;
+
+struct gs_kpi {
+    const gs_kpi_options *options;
+    GS_LIST(tally) tallies;
+    gs_histograms *histograms; /* NULL without percentiles */
+};
+
+gs_kpi *gs_kpi_new(const gs_kpi_options *options)
+{
+    gs_kpi *kpi = gs_alloc(1, sizeof *kpi);
+    kpi->options = options;
+    if (options->percentile_count > 0)
+        kpi->histograms = gs_histograms_new(options->bin_width);
+    return kpi;
+}
+
+void gs_kpi_free(gs_kpi *kpi)
+{
+    if (!kpi)
+        return;
+    gs_histograms_free(kpi->histograms);
+    free(kpi->tallies.items);
+    free(kpi);
+}
+
+static void merge(gs_kpi *kpi, uint32_t group, tally more)
+{
+    if (group == kpi->tallies.count)
+        *gs_list_add(&kpi->tallies) = (tally){.min = INFINITY, .max = -INFINITY};
+    tally *total = &kpi->tallies.items[group];
+    if (more.count == 0)
+        return;
+    total->count += more.count;
+    total->above += more.above;
+    total->sum += more.sum;
+    total->min = GS_MIN(total->min, more.min);
+    total->max = GS_MAX(total->max, more.max);
+    total->power_sum += more.power_sum;
+}
+
+static double number_at(const gs_column *column, size_t row)
+{
+    return column ? gs_column_number(column, row) : NAN;
+}
+
+void gs_kpi_add_events(gs_kpi *kpi, const gs_batch *events, const uint32_t *groups)
+{
+    const gs_kpi_options *options = kpi->options;
+    const gs_column *column = gs_batch_find(events, options->column);
+    double *values = gs_resize(NULL, events->rows, sizeof *values);
+    for (size_t row = 0; row < events->rows; row++) {
+        double value = values[row] = number_at(column, row);
+        merge(kpi, groups[row],
+              (tally){.count = !isnan(value),
+                      .above = value > options->threshold,
+                      .sum = value,
+                      .min = value,
+                      .max = value,
+                      .power_sum = options->by_power ? exp10(value / 10) : 0});
+    }
+    if (kpi->histograms)
+        gs_histograms_add_values(kpi->histograms, values, groups, events->rows);
+    free(values);
+}
+
+static const gs_column *find_figure(const gs_kpi *kpi, const gs_batch *figures, const char *suffix)
+{
+    char *name = gs_format("%s_%s", kpi->options->column, suffix);
+    const gs_column *column = gs_batch_find(figures, name);
+    free(name);
+    return column;
+}
+
+void gs_kpi_add_figures(gs_kpi *kpi, const gs_batch *figures, const uint32_t *groups)
+{
+    const gs_column *count = find_figure(kpi, figures, "count"),
+                    *sum = find_figure(kpi, figures, "sum"),
+                    *min = find_figure(kpi, figures, "min"),
+                    *max = find_figure(kpi, figures, "max"),
+                    *above =
+                        kpi->options->has_threshold ? find_figure(kpi, figures, "above") : NULL,
+                    *power_sum = find_figure(kpi, figures, "power_sum");
+    for (size_t row = 0; row < figures->rows; row++)
+        merge(kpi, groups[row],
+              (tally){.count = gs_column_values(count, int64_t)[row],
+                      .above = above ? gs_column_values(above, int64_t)[row] : 0,
+                      .sum = number_at(sum, row),
+                      .min = number_at(min, row),
+                      .max = number_at(max, row),
+                      .power_sum = number_at(power_sum, row)});
+    if (kpi->histograms)
+        gs_histograms_add_maps(kpi->histograms, find_figure(kpi, figures, "histogram"), groups);
+}
+
+static gs_column *add_figure(const gs_kpi *kpi, gs_batch *out, const char *suffix, gs_kind kind)
+{
+    char *name = gs_format("%s_%s", kpi->options->column, suffix);
+    gs_column *column = gs_batch_add(out, name, kind);
+    free(name);
+    return column;
+}
+
+/* Both add a column of `expression`, in which `t` is the tally of the group `row`. */
+#define ADD_COUNTS(suffix, expression)                              \
+    do {                                                            \
+        gs_column *column = add_figure(kpi, out, suffix, GS_INT64); \
+        for (size_t row = 0; row < kpi->tallies.count; row++) {     \
+            const tally *t = &kpi->tallies.items[row];              \
+            gs_column_add_int64(column, expression);                \
+        }                                                           \
+    } while (0)
+
+#define ADD_REALS(suffix, expression)                                 \
+    do {                                                              \
+        gs_column *column = add_figure(kpi, out, suffix, GS_FLOAT64); \
+        for (size_t row = 0; row < kpi->tallies.count; row++) {       \
+            const tally *t = &kpi->tallies.items[row];                \
+            if (t->count > 0)                                         \
+                gs_column_add_double(column, expression);             \
+            else                                                      \
+                gs_column_add_nulls(column, 1);                       \
+        }                                                             \
+    } while (0)
+
+static void add_percentiles(const gs_kpi *kpi, gs_batch *out)
+{
+    char *name = gs_format("%s_histogram", kpi->options->column);
+    gs_column maps = gs_histograms_as_maps(kpi->histograms, name, out->rows);
+    free(name);
+    for (size_t i = 0; i < kpi->options->percentile_count; i++) {
+        int percentile = kpi->options->percentiles[i];
+        char *suffix = gs_format("p%d", percentile);
+        ADD_REALS(suffix, gs_histogram_percentile(&maps, row, percentile));
+        free(suffix);
+    }
+    gs_columns_add(&out->columns, maps);
+}
+
+void gs_kpi_add_columns(const gs_kpi *kpi, gs_batch *out)
+{
+    ADD_COUNTS("count", t->count);
+    ADD_REALS("sum", t->sum);
+    ADD_REALS("min", t->min);
+    ADD_REALS("max", t->max);
+    ADD_REALS("mean", t->sum / (double)t->count);
+    if (kpi->options->by_power) {
+        ADD_REALS("power_sum", t->power_sum);
+        ADD_REALS("power_mean", 10 * log10(t->power_sum / (double)t->count));
+    }
+    if (kpi->options->has_threshold) {
+        ADD_COUNTS("above", t->above);
+        ADD_REALS("share_above", (double)t->above / (double)t->count);
+    }
+    if (kpi->histograms)
+        add_percentiles(kpi, out);
+}

@@ -1,0 +1,17 @@
+/* One KPI's figures, for each of many groups. */
+#pragma once
+#include "pipeline/config/rollups.h"
+
+typedef struct gs_kpi gs_kpi;
+
+/* Borrows `options`. */
+gs_kpi *gs_kpi_new(const gs_kpi_options *options);
+void gs_kpi_free(gs_kpi *kpi);
+
+/* Both take the number of each row's group, and new groups come in order. Events that lack the
+ * KPI's column have no values. `figures` has the columns that gs_kpi_add_columns makes. */
+void gs_kpi_add_events(gs_kpi *kpi, const gs_batch *events, const uint32_t *groups);
+void gs_kpi_add_figures(gs_kpi *kpi, const gs_batch *figures, const uint32_t *groups);
+
+/* `out` has a row for each group. */
+void gs_kpi_add_columns(const gs_kpi *kpi, gs_batch *out);

@@ -1,0 +1,31 @@
+/* One rollup's table, and the commits that keep it equal to the events. */
+#pragma once
+#include "pipeline/config/rollups.h"
+#include "pipeline/config/settings.h"
+#include "table/periods.h"
+
+#include <stdatomic.h>
+
+/* Belongs to one thread at a time. */
+typedef struct gs_rollup gs_rollup;
+
+/* Makes the table if there is none, and empties it if it was made for other options. The events'
+ * table exists. Borrows its arguments. */
+gs_status gs_rollup_open(const gs_settings *settings, const gs_rollup_options *options, gs_fs *fs,
+                         gs_rollup **out, gs_error *err);
+void gs_rollup_close(gs_rollup *rollup);
+
+/* Returns once the rollup has reached the events' present snapshot, by this worker's hand or by
+ * another's. Fails soon after `stop` is set. */
+gs_status gs_rollup_update(gs_rollup *rollup, const atomic_bool *stop, gs_error *err);
+
+/* The same, and it computes the periods that `spans` touch from the events, without reading the
+ * rollup's files of them. It leaves the periods that retention has cut into. */
+gs_status gs_rollup_recompute(gs_rollup *rollup, const gs_periods *spans, const atomic_bool *stop,
+                              gs_error *err);
+
+/* The size of the files that the last update replaced. They stay on disk until they are swept. */
+int64_t gs_rollup_replaced_bytes(const gs_rollup *rollup);
+
+/* Whether another worker has moved the rollup since this one last updated it or asked. */
+bool gs_rollup_is_tended(gs_rollup *rollup);

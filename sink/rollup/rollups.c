@@ -1,0 +1,197 @@
+#include "sink/rollup/rollups.h"
+
+#include "core/backoff.h"
+#include "core/clock.h"
+#include "core/log.h"
+#include "core/parallel.h"
+#include "core/queue.h"
+#include "sink/rollup/rollup.h"
+#include "sink/rollup/watermark.h"
+
+#include <pthread.h>
+
+enum {
+    SHORTEST_REST_MS = 50,
+    /* An update rewrites whole periods, so large ones must come less often than commits. */
+    REPLACED_BYTES_PER_MS = 1000,
+    LONGEST_EARNED_REST_MS = 60 * 1000,
+    /* A worker that finds a rollup in another's hands gives that one this many turns to go on. */
+    STANDBY_TURNS = 3,
+};
+
+typedef struct {
+    gs_rollups *all;
+    const gs_rollup_options *options;
+    gs_rollup *rollup;
+    pthread_t thread;
+    bool has_thread;
+    gs_error last_failure;
+} keeper;
+
+struct gs_rollups {
+    const gs_settings *settings;
+    gs_fs *fs;
+    GS_LIST(keeper) keepers;
+    gs_queue *endings; /* an item for each thread that is to end */
+    const atomic_bool *stop;
+    atomic_bool is_closing;
+    bool frees_space; /* as the thread that opened them does */
+};
+
+static void update_or_warn(keeper *own)
+{
+    gs_error err;
+    if (gs_rollup_update(own->rollup, &own->all->is_closing, &err) == GS_OK)
+        err.message[0] = '\0';
+    else if (!own->all->is_closing && strcmp(err.message, own->last_failure.message) != 0)
+        gs_log(GS_LOG_ERROR, "%s", err.message);
+    own->last_failure = err;
+}
+
+static int64_t rest_ms(const keeper *own)
+{
+    int64_t earned_ms = gs_rollup_replaced_bytes(own->rollup) / REPLACED_BYTES_PER_MS,
+            least_ms = GS_MAX(own->options->interval_ms, SHORTEST_REST_MS);
+    return GS_MAX(least_ms, GS_MIN(earned_ms, LONGEST_EARNED_REST_MS));
+}
+
+static void *keep(void *context)
+{
+    keeper *own = context;
+    int64_t wait_ms = rest_ms(own), work_ms = 0;
+    gs_rollup_is_tended(own->rollup); /* only what happens from now on counts */
+    for (void *ending; !gs_queue_pop(own->all->endings, &ending, wait_ms);) {
+        if (gs_rollup_is_tended(own->rollup)) {
+            wait_ms = STANDBY_TURNS *
+                      GS_MAX(work_ms + rest_ms(own), own->all->settings->table.commit_interval_ms);
+        } else {
+            int64_t started_ms = gs_monotonic_ms();
+            update_or_warn(own);
+            work_ms = gs_monotonic_ms() - started_ms;
+            wait_ms = rest_ms(own);
+        }
+    }
+    return NULL;
+}
+
+static void end_threads(gs_rollups *rollups)
+{
+    for (size_t i = 0; i < rollups->keepers.count; i++)
+        if (rollups->keepers.items[i].has_thread)
+            gs_queue_push(rollups->endings, NULL, GS_FOREVER_MS);
+    for (size_t i = 0; i < rollups->keepers.count; i++) {
+        keeper *own = &rollups->keepers.items[i];
+        if (own->has_thread)
+            pthread_join(own->thread, NULL);
+        own->has_thread = false;
+    }
+}
+
+/* The caller closes `out`, after a failure too. */
+static gs_status open_all(const gs_settings *settings, const atomic_bool *stop, gs_rollups **out,
+                          gs_error *err)
+{
+    const gs_rollups_settings *wanted = settings->rollups;
+    gs_rollups *rollups = *out = gs_alloc(1, sizeof *rollups);
+    rollups->settings = settings;
+    rollups->stop = stop;
+    rollups->frees_space = gs_backoff_frees_space();
+    if (wanted->count == 0)
+        return GS_OK;
+    rollups->endings = gs_queue_new(wanted->count);
+    gs_status status = gs_fs_open(settings->table.location, &settings->table.fs, &rollups->fs, err);
+    for (size_t i = 0; i < wanted->count && status == GS_OK; i++) {
+        keeper *own = gs_list_add(&rollups->keepers);
+        *own = (keeper){.all = rollups, .options = &wanted->items[i]};
+        status = gs_rollup_open(settings, own->options, rollups->fs, &own->rollup, err);
+    }
+    return status;
+}
+
+gs_status gs_rollups_start(const gs_settings *settings, const atomic_bool *stop, gs_rollups **out,
+                           gs_error *err)
+{
+    gs_rollups *rollups;
+    gs_status status = open_all(settings, stop, &rollups, err);
+    for (size_t i = 0; i < rollups->keepers.count && status == GS_OK; i++) {
+        keeper *own = &rollups->keepers.items[i];
+        own->has_thread = pthread_create(&own->thread, NULL, keep, own) == 0;
+        if (!own->has_thread)
+            status = gs_fail(err, GS_FAILED, "cannot start a thread");
+    }
+    if (status != GS_OK)
+        gs_rollups_close(rollups);
+    *out = status == GS_OK ? rollups : NULL;
+    return status;
+}
+
+static gs_status update_one(void *context, size_t index, gs_error *err)
+{
+    gs_rollups *rollups = context;
+    gs_backoff_set_frees_space(rollups->frees_space);
+    return gs_rollup_update(rollups->keepers.items[index].rollup, rollups->stop, err);
+}
+
+static gs_status update_all(gs_rollups *rollups, gs_error *err)
+{
+    return gs_parallel_for(rollups->keepers.count, rollups->settings->threads, update_one, rollups,
+                           err);
+}
+
+gs_status gs_rollups_finish(gs_rollups *rollups, gs_error *err)
+{
+    /* Left to finish, a thread's update would not heed `stop`. */
+    rollups->is_closing = true;
+    end_threads(rollups);
+    gs_status status = update_all(rollups, err);
+    return *rollups->stop ? GS_OK : status;
+}
+
+void gs_rollups_close(gs_rollups *rollups)
+{
+    if (!rollups)
+        return;
+    rollups->is_closing = true;
+    end_threads(rollups);
+    for (size_t i = 0; i < rollups->keepers.count; i++)
+        gs_rollup_close(rollups->keepers.items[i].rollup);
+    free(rollups->keepers.items);
+    gs_queue_free(rollups->endings);
+    gs_fs_close(rollups->fs);
+    free(rollups);
+}
+
+gs_status gs_rollups_catch_up(const gs_settings *settings, const atomic_bool *stop, gs_error *err)
+{
+    gs_rollups *rollups;
+    gs_status status = open_all(settings, stop, &rollups, err);
+    if (status == GS_OK)
+        status = update_all(rollups, err);
+    gs_rollups_close(rollups);
+    if (status != GS_OK && *stop)
+        return gs_fail(err, GS_FAILED,
+                       "stopped before the rollups had caught up; the next \"geosluice run\" or "
+                       "\"geosluice maintain\" brings them up to date");
+    return status;
+}
+
+gs_status gs_rollups_reached(const gs_settings *settings, gs_fs *fs, int64_t *sequence_number,
+                             gs_error *err)
+{
+    *sequence_number = INT64_MAX;
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < settings->rollups->count && status == GS_OK; i++) {
+        gs_table *table = NULL;
+        gs_watermark watermark = {0};
+        const gs_rollup_options *rollup = &settings->rollups->items[i];
+        status = gs_table_open_named(fs, rollup->location, rollup->table_name, &table, err);
+        if (status == GS_OK)
+            status = gs_watermark_read(table, &watermark, err);
+        else if (status == GS_NOT_FOUND)
+            status = GS_OK;
+        *sequence_number = GS_MIN(*sequence_number, watermark.sequence_number);
+        gs_watermark_free(&watermark);
+        gs_table_close(table);
+    }
+    return status;
+}

@@ -1,0 +1,31 @@
+/* A server that knows tables by name: a Hive Metastore, or an Iceberg REST catalog. Iceberg calls
+ * either a catalog, a word that is taken here. */
+#pragma once
+#include "core/memory.h"
+
+#include <stdbool.h>
+
+typedef struct gs_metastore gs_metastore;
+
+typedef struct {
+    gs_strings uris; /* thrift://HOST:PORT of each Hive server, or the one URL of a REST catalog */
+
+    /* Hive's. Any may be NULL. */
+    const char *user, *principal;
+
+    /* A REST catalog's. Any may be NULL. `credential` is OAuth2's "ID:SECRET". */
+    const char *warehouse, *token, *credential, *scope, *token_url;
+} gs_metastore_options;
+
+bool gs_metastore_is_hive(const gs_metastore_options *options);
+
+/* Does not contact it. Borrows what `options` points to. It may be shared by threads, and its calls
+ * wait out an outage (core/backoff.h). */
+gs_status gs_metastore_open(const gs_metastore_options *options, gs_metastore **out, gs_error *err);
+void gs_metastore_close(gs_metastore *metastore);
+
+/* Zeroed, it is that of a table which is known by its folder alone. */
+typedef struct {
+    const gs_metastore *metastore;
+    const char *text; /* DATABASE.TABLE, in letters, digits, "_" and "-" */
+} gs_table_name;

@@ -1,0 +1,211 @@
+/* The stored form, in which "format-version" is what other engines quote when they refuse it:
+ *
+ *     {"format-version": "<advice>", "geosluice-seal": 1, "name": "db.events",
+ *      "last-version": "<path>", "properties": {...}}
+ */
+#include "table/metastore/migration_marker.h"
+
+#include "table/folder.h"
+#include "table/handle.h"
+#include "table/location.h"
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+static bool is_seal(const gs_metadata_version *version)
+{
+    return json_object_get(version->metadata, GS_SEAL_KEY) != NULL;
+}
+
+gs_status gs_seal_refuse(const gs_metadata_versions *versions, const gs_metadata_version *version,
+                         gs_error *err)
+{
+    if (!is_seal(version))
+        return GS_OK;
+    return gs_fail(err, GS_BAD_CONFIG,
+                   "the table at %s is in a metastore; give the config table.metastore, and %s as "
+                   "table.name",
+                   versions->location, gs_json_text(version->metadata, "name"));
+}
+
+static gs_status read_folder(const gs_metadata_versions *named, gs_metadata_version *out,
+                             gs_error *err)
+{
+    gs_version_free(out);
+    return gs_folder_driver.read(named, &(gs_metadata_version){0}, out, err);
+}
+
+/* Whether it took is seen by reading the folder again. */
+static gs_status try_sealing(const gs_metadata_versions *named, const gs_metadata_version *last,
+                             gs_error *err)
+{
+    /* The swap reads these two. */
+    json_t *properties = json_pack(
+        "{s:s*, s:s*}", GS_VERSION_CODEC, gs_metadata_property(last->metadata, GS_VERSION_CODEC),
+        GS_KEPT_VERSIONS, gs_metadata_property(last->metadata, GS_KEPT_VERSIONS));
+    json_t *document =
+        json_pack("{s:s+, s:i, s:s, s:s*, s:o}", "format-version",
+                  "this table is in a metastore; read it there as ", named->name.text, GS_SEAL_KEY,
+                  FORMAT_VERSION, "name", named->name.text, "last-version", last->path,
+                  "properties", properties);
+    gs_metadata_version seal = gs_version_of(document);
+    gs_status status = gs_folder_driver.swap(named, last, &seal, &(gs_swap){0}, err);
+    gs_version_free(&seal);
+    json_decref(document);
+    return status;
+}
+
+static gs_status find_database(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_status status = named->driver->find_database(named, err);
+    if (status != GS_NOT_FOUND)
+        return status;
+    const char *name = named->name.text;
+    return gs_fail(err, GS_BAD_CONFIG, "the metastore has no database %.*s for \"%s\"; create it",
+                   (int)(strrchr(name, '.') - name), name, name);
+}
+
+/* Whether the name may be given to what `seal` closed. It may not if a table has lived on there,
+ * under this name or another: two tables in one folder would delete each other's files. */
+static gs_status check_seal(const gs_metadata_versions *named, const gs_metadata_version *seal,
+                            gs_error *err)
+{
+    if (gs_tree_int(seal->metadata, GS_SEAL_KEY) > FORMAT_VERSION)
+        return gs_fail(err, GS_FAILED, "%s was written by a newer geosluice; upgrade this one",
+                       seal->path);
+    char *folder = gs_format("%s/metadata", named->location);
+    gs_listing files = {0};
+    gs_status status = gs_fs_list(named->fs, folder, &files, err);
+    /* A new table that was never entered may have left a first version, but no manifests. */
+    bool was_moved = json_object_get(seal->metadata, "last-version"), has_lived = false;
+    for (size_t i = 0; i < files.count; i++)
+        has_lived |=
+            was_moved ? gs_version_is_metastores(files.items[i].name) : files.items[i].is_folder;
+    gs_listing_free(&files);
+    free(folder);
+
+    const char *owner = gs_json_text(seal->metadata, "name");
+    if (status == GS_OK && has_lived)
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "this metastore has no table \"%s\", and %s holds the files of one that was "
+                       "named %s; correct the name or the metastore, or choose an empty folder",
+                       named->name.text, named->location, owner);
+    if (status == GS_OK && strcmp(owner, named->name.text) != 0)
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "%s was set aside for %s, not \"%s\"; if no metastore has that table, "
+                       "delete %s",
+                       named->location, owner, named->name.text, seal->path);
+    return status;
+}
+
+static gs_status open_named(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_table *table;
+    gs_status status = gs_table_open_named(named->fs, named->location, named->name, &table, err);
+    gs_table_close(table);
+    return status;
+}
+
+/* What we objected to may be the work of another process with the same aim. */
+static gs_status unless_entered(const gs_metadata_versions *named, gs_status status, gs_error *err)
+{
+    if (status != GS_BAD_CONFIG || open_named(named, &(gs_error){0}) != GS_OK)
+        return status;
+    return gs_fail(err, GS_CONFLICT, "the metastore has %s already", named->name.text);
+}
+
+gs_status gs_seal_for_new_table(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_metadata_version last = {0};
+    gs_status status = find_database(named, err);
+    while (status == GS_OK && (status = read_folder(named, &last, err)) == GS_NOT_FOUND) {
+        status = gs_folder_check_vacant(named, err);
+        if (status == GS_OK)
+            status = try_sealing(named, &last, err);
+    }
+    if (status == GS_OK && is_seal(&last))
+        status = check_seal(named, &last, err);
+    if (status == GS_OK && (!is_seal(&last) || json_object_get(last.metadata, "last-version")))
+        status = gs_fail(err, GS_BAD_CONFIG,
+                         "%s holds a table that is not in the metastore; \"geosluice register\" "
+                         "moves it there",
+                         named->location);
+    if (status == GS_OK)
+        status = gs_folder_check_vacant(named, err);
+    gs_version_free(&last);
+    return unless_entered(named, status, err);
+}
+
+/* ---- Moving a table ---- */
+
+static gs_status seal_table(const gs_metadata_versions *named, gs_metadata_version *seal,
+                            gs_error *err)
+{
+    gs_status status = GS_OK;
+    while (status == GS_OK && (status = read_folder(named, seal, err)) == GS_OK && !is_seal(seal)) {
+        gs_table *table;
+        status = gs_table_open(named->fs, named->location, &table, err);
+        if (status == GS_OK)
+            status = find_database(named, err);
+        if (status == GS_OK)
+            status = gs_table_reload(table, err);
+        if (status == GS_OK)
+            status = try_sealing(named, &table->version, err);
+        gs_table_close(table);
+    }
+    return status;
+}
+
+static gs_status enter_sealed(const gs_metadata_versions *named, const gs_metadata_version *seal,
+                              gs_error *err)
+{
+    gs_metadata_version last = {.path = gs_strdup(gs_json_text(seal->metadata, "last-version"))};
+    gs_status status = *last.path
+                           ? gs_version_read(named->fs, &last, err)
+                           : gs_fail(err, GS_NOT_FOUND, "there is no table at %s", named->location);
+    if (status == GS_OK)
+        status = named->driver->enter(named, &last, err);
+    if (status == GS_CONFLICT)
+        status = open_named(named, err);
+    if (status != GS_OK && *last.path)
+        status = gs_fail_in(err, GS_FAILED,
+                            "the table is closed to writers until this command is run again (or, "
+                            "if it is not in the metastore and is to stay so, %s is deleted)",
+                            seal->path);
+    gs_version_free(&last);
+    return status;
+}
+
+static gs_status fail_entered(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_metadata_version last = {0};
+    bool is_open = read_folder(named, &last, err) == GS_OK && !is_seal(&last);
+    gs_version_free(&last);
+    if (!is_open)
+        return gs_fail(err, GS_CONFLICT, "the metastore has %s already", named->name.text);
+    return gs_fail(err, GS_BAD_CONFIG,
+                   "another tool has entered %s in the metastore and left its folder open to "
+                   "writers; drop it there, keeping its files, and run this again",
+                   named->name.text);
+}
+
+gs_status gs_table_register(gs_fs *fs, const char *location, gs_table_name name, gs_error *err)
+{
+    gs_metadata_versions named = {name.metastore->driver, fs, gs_location_uri(location), name};
+    gs_metadata_version seal = {0};
+    gs_status status = open_named(&named, err);
+    if (status == GS_OK) {
+        status = fail_entered(&named, err);
+    } else if (status == GS_NOT_FOUND) {
+        status = seal_table(&named, &seal, err);
+        if (status == GS_OK)
+            status = check_seal(&named, &seal, err);
+        if (status == GS_OK)
+            status = enter_sealed(&named, &seal, err);
+        status = unless_entered(&named, status, err);
+    }
+    gs_version_free(&seal);
+    free(named.location);
+    return status;
+}

@@ -1,0 +1,132 @@
+/* The stored form:
+ *
+ *     {"version": 1, "vintages": [[<reference version>, <from>, <until>, <sequence number>]]}
+ */
+#include "table/reference_version_range.h"
+
+#include <jansson.h>
+
+#define RANGES_KEY "geosluice.vintages"
+
+enum {
+    FORMAT_VERSION = 1,
+    MAX_RANGES = 64,
+};
+
+static void absorb(gs_reference_version_range *version_range, gs_reference_version_range other)
+{
+    version_range->version = GS_MIN(version_range->version, other.version);
+    version_range->period = gs_periods_span(version_range->period, other.period);
+    version_range->sequence_number = GS_MAX(version_range->sequence_number, other.sequence_number);
+}
+
+void gs_reference_version_ranges_add(gs_reference_version_ranges *version_ranges,
+                                     gs_reference_version_range version_range)
+{
+    if (gs_period_is_empty(version_range.period))
+        return;
+    for (size_t i = version_ranges->count; i-- > 0;) {
+        if (version_ranges->items[i].version == version_range.version) {
+            absorb(&version_ranges->items[i], version_range);
+            return;
+        }
+    }
+    *gs_list_add(version_ranges) = version_range;
+}
+
+void gs_reference_version_ranges_add_rows(gs_reference_version_ranges *version_ranges,
+                                          int64_t version, const gs_batch *rows)
+{
+    const int64_t *time_us = gs_column_values(gs_batch_find(rows, GS_EVENT_TIME), int64_t);
+    gs_period period = GS_NO_TIME;
+    for (size_t row = 0; row < rows->rows; row++)
+        period = gs_periods_span(period, (gs_period){time_us[row], time_us[row] + 1});
+    gs_reference_version_ranges_add(
+        version_ranges, (gs_reference_version_range){.version = version, .period = period});
+}
+
+void gs_reference_version_ranges_add_outside(gs_reference_version_ranges *version_ranges,
+                                             gs_reference_version_range version_range,
+                                             gs_period period)
+{
+    const gs_period sides[] = {{GS_START_OF_TIME, period.from_us},
+                               {period.until_us, GS_END_OF_TIME}};
+    for (size_t i = 0; i < GS_COUNT(sides); i++)
+        if (gs_periods_overlap(version_range.period, sides[i]))
+            *gs_list_add(version_ranges) = (gs_reference_version_range){
+                version_range.version, gs_periods_common(version_range.period, sides[i]),
+                version_range.sequence_number};
+}
+
+gs_status gs_reference_version_ranges_read(const gs_table *table, gs_reference_version_ranges *out,
+                                           gs_error *err)
+{
+    *out = (gs_reference_version_ranges){0};
+    const char *text = gs_table_property(table, RANGES_KEY);
+    if (!text)
+        return GS_OK;
+    json_t *document = json_loads(text, 0, NULL), *list = json_object_get(document, "vintages");
+    bool is_sound = json_integer_value(json_object_get(document, "version")) == FORMAT_VERSION;
+    for (size_t i = 0; is_sound && i < json_array_size(list); i++) {
+        json_int_t n[4] = {0};
+        is_sound = json_unpack(json_array_get(list, i), "[IIII]", &n[0], &n[1], &n[2], &n[3]) == 0;
+        *gs_list_add(out) = (gs_reference_version_range){n[0], {n[1], n[2]}, n[3]};
+    }
+    json_decref(document);
+    return is_sound ? GS_OK
+                    : gs_fail(err, GS_FAILED,
+                              "the table's property " RANGES_KEY
+                              " is damaged, or was written by a newer geosluice");
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    const gs_reference_version_range *left = a, *right = b;
+    if (left->version != right->version)
+        return left->version > right->version ? -1 : 1;
+    return (left->period.from_us > right->period.from_us) -
+           (left->period.from_us < right->period.from_us);
+}
+
+void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
+                                       const gs_reference_version_ranges *added, gs_change *change)
+{
+    gs_reference_version_ranges all = {0};
+    for (size_t i = 0; i < kept->count; i++)
+        *gs_list_add(&all) = kept->items[i];
+    for (size_t i = 0; added && i < added->count; i++)
+        gs_reference_version_ranges_add(
+            &all, (gs_reference_version_range){added->items[i].version, added->items[i].period,
+                                               gs_change_sequence_number(change)});
+    if (all.count > 0)
+        qsort(all.items, all.count, sizeof *all.items, newest_first);
+    for (; all.count > MAX_RANGES; all.count--)
+        absorb(&all.items[all.count - 2], all.items[all.count - 1]);
+
+    json_t *list = json_array();
+    for (size_t i = 0; i < all.count; i++) {
+        const gs_reference_version_range *version_range = &all.items[i];
+        json_array_append_new(list, json_pack("[IIII]", (json_int_t)version_range->version,
+                                              (json_int_t)version_range->period.from_us,
+                                              (json_int_t)version_range->period.until_us,
+                                              (json_int_t)version_range->sequence_number));
+    }
+    json_t *document = json_pack("{siso}", "version", FORMAT_VERSION, "vintages", list);
+    char *text = json_dumps(document, JSON_COMPACT);
+    gs_change_set_property(change, RANGES_KEY, text);
+    free(text);
+    json_decref(document);
+    free(all.items);
+}
+
+gs_status gs_reference_version_ranges_commit(const gs_table *table,
+                                             const gs_reference_version_ranges *added,
+                                             gs_change *change, gs_error *err)
+{
+    gs_reference_version_ranges kept;
+    gs_status status = gs_reference_version_ranges_read(table, &kept, err);
+    if (status == GS_OK && added->count > 0)
+        gs_reference_version_ranges_store(&kept, added, change);
+    free(kept.items);
+    return status;
+}

@@ -1,0 +1,133 @@
+/* The stored form, in a property and, for the sake of rollbacks, in each snapshot's summary:
+ *
+ *     {"version": 1, "counts": {"malformed": 3, "time": 12}}
+ */
+#include "table/rejects/counts.h"
+
+#include "core/log.h"
+#include "table/rejects/rejects.h"
+#include "table/tree.h"
+
+#define COUNTS_KEY "geosluice.reject-counts"
+
+enum {
+    FORMAT_VERSION = 1,
+    BEFORE_ALL_COMMITS = -1,
+};
+
+static gs_status parse(const char *text, gs_reject_counts *out, gs_error *err)
+{
+    json_t *document = json_loads(text, 0, NULL);
+    int64_t version = gs_tree_int(document, "version");
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
+        out->of_kind[kind] =
+            gs_tree_int(json_object_get(document, "counts"), gs_reject_kind_name(kind));
+    json_decref(document);
+    if (version == FORMAT_VERSION)
+        return GS_OK;
+    return gs_fail(err, GS_FAILED, "the table's property " COUNTS_KEY " %s",
+                   version > FORMAT_VERSION
+                       ? "was written by a newer geosluice; upgrade this one"
+                       : "is damaged; remove it to have the rejects recounted");
+}
+
+static void store(const gs_reject_counts *counts, gs_change *change)
+{
+    json_t *by_name = json_object();
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
+        if (counts->of_kind[kind] > 0)
+            gs_tree_set_int(by_name, gs_reject_kind_name(kind), counts->of_kind[kind]);
+    json_t *document = json_pack("{siso}", "version", FORMAT_VERSION, "counts", by_name);
+    char *text = json_dumps(document, JSON_COMPACT);
+    gs_change_set_property(change, COUNTS_KEY, text);
+    gs_change_set_summary(change, COUNTS_KEY, text);
+    free(text);
+    json_decref(document);
+}
+
+static void count_rows(const gs_batch *rejects, gs_reject_counts *counts)
+{
+    const gs_column *kinds = gs_batch_find(rejects, GS_REJECT_KIND_COLUMN);
+    for (size_t row = 0; row < rejects->rows; row++)
+        counts->of_kind[kinds ? gs_reject_kind_named(gs_column_bytes(kinds, row))
+                              : GS_REJECT_UNKNOWN]++;
+}
+
+static void select_kinds(gs_parquet_reader *reader)
+{
+    const gs_columns *columns = &gs_parquet_schema(reader)->columns;
+    bool *chosen = gs_alloc(columns->count, sizeof *chosen);
+    for (size_t i = 0; i < columns->count; i++)
+        chosen[i] = strcmp(columns->items[i].name, GS_REJECT_KIND_COLUMN) == 0;
+    gs_parquet_select(reader, chosen, NULL);
+    free(chosen);
+}
+
+/* A file that a user has just deleted, or that is damaged, must not stop the pipeline. */
+static gs_status count_file(gs_fs *fs, const char *path, gs_reject_counts *counts, gs_error *err)
+{
+    gs_parquet_reader *reader = NULL;
+    gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
+    if (status == GS_OK)
+        select_kinds(reader);
+    for (bool more = true; status == GS_OK && more;) {
+        gs_batch rejects = {0};
+        status = gs_parquet_read(reader, &rejects, err);
+        more = rejects.rows > 0;
+        count_rows(&rejects, counts);
+        gs_batch_free(&rejects);
+    }
+    gs_parquet_close(reader);
+    if (status == GS_BAD_INPUT)
+        gs_log(GS_LOG_WARNING, "some rejects are not counted: %s", err->message);
+    return status == GS_NOT_FOUND || status == GS_BAD_INPUT ? GS_OK : status;
+}
+
+static gs_status count_files_after(gs_fs *fs, const char *location, const gs_table *table,
+                                   int64_t sequence_number, gs_reject_counts *counts, gs_error *err)
+{
+    gs_strings paths = {0};
+    gs_status status = gs_rejects_list(fs, location, table, &paths, err);
+    for (size_t i = 0; status == GS_OK && i < paths.count; i++)
+        if (gs_rejects_sequence_number(paths.items[i]) > sequence_number)
+            status = count_file(fs, paths.items[i], counts, err);
+    gs_strings_free(&paths);
+    return status;
+}
+
+gs_status gs_reject_counts_read(gs_fs *fs, const char *location, const gs_table *table,
+                                gs_reject_counts *out, gs_error *err)
+{
+    *out = (gs_reject_counts){0};
+    const char *text = gs_table_property(table, COUNTS_KEY);
+    return text ? parse(text, out, err)
+                : count_files_after(fs, location, table, BEFORE_ALL_COMMITS, out, err);
+}
+
+gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
+                                  const gs_batch *rejects, gs_change *change, gs_error *err)
+{
+    gs_reject_counts counts = initial;
+    const char *text = gs_table_property(table, COUNTS_KEY);
+    gs_status status = text ? parse(text, &counts, err) : GS_OK;
+    count_rows(rejects, &counts);
+    store(&counts, change);
+    return status;
+}
+
+gs_status gs_reject_counts_roll_back(gs_fs *fs, const char *location, const gs_table *table,
+                                     gs_change *change, gs_error *err)
+{
+    const gs_snapshot *snapshot = gs_table_current_snapshot(table);
+    while (snapshot && !gs_snapshot_summary(snapshot, COUNTS_KEY))
+        snapshot = gs_table_parent_snapshot(table, snapshot);
+    gs_reject_counts counts = {0};
+    gs_status status =
+        snapshot ? parse(gs_snapshot_summary(snapshot, COUNTS_KEY), &counts, err) : GS_OK;
+    /* An earlier rollback that was skipped has left rejects that no ancestor counts. */
+    int64_t counted = snapshot ? gs_snapshot_sequence_number(snapshot) : BEFORE_ALL_COMMITS;
+    if (status == GS_OK)
+        status = count_files_after(fs, location, table, counted, &counts, err);
+    store(&counts, change);
+    return status;
+}

@@ -1,0 +1,173 @@
+#include "table/rejects/redaction.h"
+
+#include "core/log.h"
+#include "core/text.h"
+#include "table/rejects/rejects.h"
+
+/* Set, to the version of the redaction, once no committed file of rejects needs it. */
+#define REDACTED_KEY "geosluice.rejects-redacted"
+#define REDACTED_VERSION "1"
+
+/* ---- Rows ---- */
+
+/* Everything from the first quotation mark to the last goes, since a value may hold some too. */
+static void add_unquoted(gs_column *reasons, gs_bytes reason)
+{
+    const char *open = memchr(reason.data, '"', reason.size), *end = reason.data + reason.size;
+    if (open) {
+        const char *close = memrchr(open + 1, '"', (size_t)(end - open - 1));
+        gs_buffer_printf(&reasons->values, "%.*s(withheld)", (int)(open - reason.data),
+                         reason.data);
+        reason = close ? (gs_bytes){close + 1, (size_t)(end - close - 1)} : (gs_bytes){0};
+    }
+    gs_column_add_bytes(reasons, reason);
+}
+
+void gs_rejects_redact(gs_batch *rejects)
+{
+    if (rejects->rows == 0)
+        return;
+    gs_column *reasons = gs_batch_find(rejects, "reason"), *bytes = gs_batch_find(rejects, "bytes"),
+              clean = gs_column_like(reasons);
+    for (size_t row = 0; row < rejects->rows; row++)
+        add_unquoted(&clean, gs_column_bytes(reasons, row));
+    gs_column_free(reasons);
+    *reasons = clean;
+    gs_column_truncate(bytes, 0);
+    gs_column_add_nulls(bytes, rejects->rows);
+}
+
+/* ---- Files ---- */
+
+static bool has_records(const gs_batch *rejects)
+{
+    const gs_column *bytes = gs_batch_find(rejects, "bytes");
+    for (size_t row = 0; row < rejects->rows; row++)
+        if (!gs_column_is_null(bytes, row))
+            return true;
+    return false;
+}
+
+static gs_status copy_redacted(gs_parquet_reader *reader, gs_buffer *out, bool *differs,
+                               gs_error *err)
+{
+    const gs_schema *schema = gs_parquet_schema(reader);
+    if (!gs_batch_find(schema, "reason") || !gs_batch_find(schema, "bytes"))
+        return gs_fail(err, GS_BAD_INPUT, "it lacks the columns of rejects");
+    gs_parquet_writer *writer = NULL;
+    gs_status status = gs_parquet_writer_new(schema, &(gs_parquet_options){0}, out, &writer, err);
+    for (bool more = true; status == GS_OK && more;) {
+        gs_batch rejects = {0};
+        status = gs_parquet_read(reader, &rejects, err);
+        more = rejects.rows > 0;
+        *differs |= has_records(&rejects);
+        gs_rejects_redact(&rejects);
+        if (more)
+            status = gs_parquet_write(writer, &rejects, err);
+        gs_batch_free(&rejects);
+    }
+    if (status == GS_OK)
+        status = gs_parquet_finish(writer, err);
+    gs_parquet_writer_free(writer);
+    return status;
+}
+
+static gs_status redact_file(gs_fs *fs, const char *path, size_t *rewritten, gs_error *err)
+{
+    gs_parquet_reader *reader = NULL;
+    gs_buffer redacted = {0};
+    bool differs = false;
+    gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
+    if (status == GS_OK)
+        status = copy_redacted(reader, &redacted, &differs, err);
+    gs_parquet_close(reader);
+    if (status == GS_OK && differs)
+        status = gs_fs_replace(fs, path, gs_buffer_bytes(&redacted), err);
+    *rewritten += status == GS_OK && differs;
+    gs_buffer_free(&redacted);
+    return status == GS_NOT_FOUND ? GS_OK : status;
+}
+
+static gs_status redact_committed_file(gs_fs *fs, const char *path, size_t *rewritten,
+                                       gs_error *err)
+{
+    gs_status status = redact_file(fs, path, rewritten, err);
+    /* Another worker may have replaced the file between two of our reads. */
+    if (status == GS_BAD_INPUT)
+        status = redact_file(fs, path, rewritten, err);
+    if (status != GS_BAD_INPUT)
+        return status;
+    return gs_fail_in(err, GS_FAILED,
+                      "the rejects in %s may hold ids, and cannot be redacted; delete that file",
+                      path);
+}
+
+/* A file that cannot be read is being uploaded, or was cut short and is left to upkeep. */
+static gs_status redact_hidden_file(gs_fs *fs, const char *path, size_t *rewritten, gs_error *err)
+{
+    gs_status status = redact_file(fs, path, rewritten, err);
+    return status == GS_BAD_INPUT ? GS_OK : status;
+}
+
+/* Hidden files are always looked at: a worker whose commit was refused has left one. */
+static gs_status redact_folder(const gs_table *table, bool only_hidden, gs_error *err)
+{
+    gs_fs *fs = gs_table_fs(table);
+    char *folder = gs_format("%s/" GS_REJECTS_FOLDER, gs_table_location(table));
+    gs_listing listing = {0};
+    size_t rewritten = 0;
+    gs_status status = gs_fs_list(fs, folder, &listing, err);
+    for (size_t i = 0; status == GS_OK && i < listing.count; i++) {
+        const char *name = listing.items[i].name;
+        if (!gs_text_ends_in(name, ".parquet"))
+            continue;
+        char *path = gs_format("%s/%s", folder, name);
+        if (*name == '_')
+            status = redact_hidden_file(fs, path, &rewritten, err);
+        else if (!only_hidden)
+            status = redact_committed_file(fs, path, &rewritten, err);
+        free(path);
+    }
+    if (rewritten > 0)
+        gs_log(GS_LOG_INFO, "removed the records from %zu %s of earlier rejects, for privacy",
+               rewritten, rewritten == 1 ? "file" : "files");
+    gs_listing_free(&listing);
+    free(folder);
+    return status;
+}
+
+static gs_status plan_marker(void *context, const gs_table *table, gs_change *change, gs_error *err)
+{
+    (void)context, (void)err;
+    if (gs_table_property(table, GS_PRIVACY_PROPERTY) && !gs_table_property(table, REDACTED_KEY))
+        gs_change_set_property(change, REDACTED_KEY, REDACTED_VERSION);
+    return GS_OK;
+}
+
+gs_status gs_rejects_redact_files(gs_table *table, gs_error *err)
+{
+    /* Otherwise another worker could reveal the last file after we have read it and before we
+     * replace it. */
+    gs_status status = gs_rejects_reveal(gs_table_fs(table), gs_table_location(table), table, err);
+    if (status == GS_OK)
+        status = redact_folder(table, gs_table_property(table, REDACTED_KEY), err);
+    return status == GS_OK ? gs_table_commit(table, plan_marker, NULL, err) : status;
+}
+
+/* ---- The table's property ---- */
+
+void gs_change_end_privacy(gs_change *change)
+{
+    gs_change_set_property(change, GS_PRIVACY_PROPERTY, NULL);
+    gs_change_set_property(change, REDACTED_KEY, NULL);
+}
+
+gs_status gs_table_check_privacy(const gs_table *table, const char *at_start, gs_error *err)
+{
+    const char *now = gs_table_property(table, GS_PRIVACY_PROPERTY);
+    if (strcmp(now ? now : "", at_start ? at_start : "") == 0)
+        return GS_OK;
+    return gs_fail(err, GS_FAILED,
+                   "a worker with another \"privacy\" section has started on this table; give "
+                   "every worker the same, and start this one again");
+}

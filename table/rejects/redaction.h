@@ -1,0 +1,22 @@
+/* The rejects of a table that hashes ids hold neither their records nor the values that their
+ * reasons quote: a record that could not be decoded may have an id anywhere. */
+#pragma once
+#include "table/commit.h"
+
+/* The table has this property while its workers hash ids. ingest/privacy/privacy.c writes it. */
+#define GS_PRIVACY_PROPERTY "geosluice.privacy"
+
+/* Changes nothing in an empty batch, or in one that is redacted already. */
+void gs_rejects_redact(gs_batch *rejects);
+
+/* Rewrites the files of rejects from before the table had GS_PRIVACY_PROPERTY. The table records
+ * when that is done, so the committed files are read only once. It can be repeated after a failure.
+ */
+gs_status gs_rejects_redact_files(gs_table *table, gs_error *err);
+
+/* Makes `change` turn hashing off, so that the files are redacted again if it is turned on. */
+void gs_change_end_privacy(gs_change *change);
+
+/* Fails unless GS_PRIVACY_PROPERTY is still `at_start`, which may be NULL. Each commit of events
+ * checks this, or a worker that was started earlier would go on storing ids as they come. */
+gs_status gs_table_check_privacy(const gs_table *table, const char *at_start, gs_error *err);

@@ -1,0 +1,125 @@
+#include "table/rejects/rejects.h"
+
+#include "core/clock.h"
+#include "table/rejects/counts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Holds the name that the last commit's file will have: "<sequence number>-<uuid>.parquet". Until
+ * then it is "_<uuid>.parquet", which Spark and Hive pass over. */
+#define LAST_FILE_KEY "geosluice.rejects"
+#define FOLDER "%s/" GS_REJECTS_FOLDER
+
+static char *hidden_path(const char *location, const char *name)
+{
+    const char *dash = strchr(name, '-');
+    return gs_format(FOLDER "/_%s", location, dash ? dash + 1 : name);
+}
+
+/* A UUID of version 7, which begins with the millisecond: the commit needs the file's age. */
+static gs_uuid dated_id(void)
+{
+    gs_uuid id, random = gs_uuid_new();
+    uint64_t now_ms = (uint64_t)gs_now_us() / 1000;
+    snprintf(id.text, sizeof id.text, "%08" PRIx32 "-%04" PRIx16 "-7%.21s",
+             (uint32_t)(now_ms >> 16), (uint16_t)now_ms, random.text + strlen("00000000-0000-7"));
+    return id;
+}
+
+static int64_t date_us(const gs_uuid *id)
+{
+    char *rest;
+    uint64_t high = strtoull(id->text, &rest, 16);
+    return (int64_t)(high << 16 | strtoull(rest + 1, NULL, 16)) * 1000;
+}
+
+gs_status gs_rejects_write(gs_fs *fs, const char *location, const gs_batch *rejects, gs_uuid *out,
+                           gs_error *err)
+{
+    *out = dated_id();
+    char *path = gs_format(FOLDER "/_%s.parquet", location, out->text);
+    gs_buffer file = {0};
+    gs_parquet_writer *writer = NULL;
+    gs_status status =
+        gs_parquet_writer_new(rejects, &(gs_parquet_options){0}, &file, &writer, err);
+    if (status == GS_OK)
+        status = gs_parquet_write(writer, rejects, err);
+    if (status == GS_OK)
+        status = gs_parquet_finish(writer, err);
+    if (status == GS_OK)
+        status = gs_fs_write(fs, path, gs_buffer_bytes(&file), err);
+    gs_parquet_writer_free(writer);
+    gs_buffer_free(&file);
+    free(path);
+    return status;
+}
+
+gs_status gs_rejects_reveal(gs_fs *fs, const char *location, const gs_table *table, gs_error *err)
+{
+    const char *name = gs_table_property(table, LAST_FILE_KEY);
+    if (!name)
+        return GS_OK;
+    char *from = hidden_path(location, name), *to = gs_format(FOLDER "/%s", location, name);
+    gs_status status = gs_fs_rename(fs, from, to, err);
+    free(from);
+    free(to);
+    /* Users may delete rejects that they have dealt with. */
+    return status == GS_NOT_FOUND ? GS_OK : status;
+}
+
+gs_status gs_rejects_commit(gs_fs *fs, const char *location, const gs_table *table,
+                            const gs_uuid *id, gs_change *change, gs_error *err)
+{
+    char *name =
+        id ? gs_format("%012" PRId64 "-%s.parquet", gs_change_sequence_number(change), id->text)
+           : NULL;
+    gs_change_set_property(change, LAST_FILE_KEY, name);
+    free(name);
+    gs_status status = id ? gs_table_check_fence(table, date_us(id), err) : GS_OK;
+    return status == GS_OK ? gs_rejects_reveal(fs, location, table, err) : status;
+}
+
+gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table, gs_strings *out,
+                          gs_error *err)
+{
+    const char *last = gs_table_property(table, LAST_FILE_KEY);
+    char *folder = gs_format(FOLDER, location),
+         *unrevealed = last ? hidden_path(location, last) : NULL;
+    gs_listing listing = {0};
+    gs_status status = gs_fs_list(fs, folder, &listing, err);
+    /* An object store shows both names for a moment, and digits are listed before "_". */
+    bool is_revealed = false;
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.items[i].name;
+        is_revealed |= last && strcmp(name, last) == 0;
+        char *path = gs_format("%s/%s", folder, name);
+        if ((*name >= '0' && *name <= '9') ||
+            (unrevealed && !is_revealed && strcmp(path, unrevealed) == 0))
+            gs_strings_add(out, path);
+        free(path);
+    }
+    gs_listing_free(&listing);
+    free(unrevealed);
+    free(folder);
+    return status;
+}
+
+int64_t gs_rejects_sequence_number(const char *path)
+{
+    return strtoll(strrchr(path, '/') + 1, NULL, 10);
+}
+
+gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
+                            int64_t sequence_number, gs_change *change, gs_error *err)
+{
+    gs_strings paths = {0};
+    gs_status status = gs_rejects_commit(fs, location, table, NULL, change, err);
+    if (status == GS_OK)
+        status = gs_rejects_list(fs, location, table, &paths, err);
+    for (size_t i = 0; status == GS_OK && i < paths.count; i++)
+        if (gs_rejects_sequence_number(paths.items[i]) > sequence_number)
+            status = gs_fs_remove(fs, paths.items[i], err);
+    gs_strings_free(&paths);
+    return status == GS_OK ? gs_reject_counts_roll_back(fs, location, table, change, err) : status;
+}
