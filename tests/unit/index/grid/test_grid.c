@@ -1,4 +1,4 @@
-/* Ids are held against other implementations in tests/e2e/test_grids.py. */
+/* Ids are held against other implementations in tests/e2e/index/test_grids.py. */
 #include "tests/unit/support/check.h"
 
 #include "index/grid/builtin.h"

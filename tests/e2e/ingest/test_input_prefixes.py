@@ -4,8 +4,8 @@ import gzip
 import json
 
 import pytest
+from ingest.test_input_growth import csv, logs  # noqa: F401
 from support.events import assert_each_once
-from test_input_growth import csv, logs  # noqa: F401
 
 CUT = csv(range(10))[:-3]
 

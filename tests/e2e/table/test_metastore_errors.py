@@ -13,7 +13,7 @@ from support import proxy
 from support.events import assert_each_once, write_csv
 from support.metastores import Metastore
 from support.services import Services
-from test_metastore import NamedTable, events
+from table.test_metastore import NamedTable, events
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.Thrift import TApplicationException, TMessageType
 from thrift.transport.TTransport import TMemoryBuffer

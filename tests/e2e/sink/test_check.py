@@ -19,7 +19,7 @@ from support.events import (
     write_zones,
 )
 from support.tables import spark_name
-from test_upgrade import released, released_program  # noqa: F401
+from table.test_upgrade import released, released_program  # noqa: F401
 
 HOURS = 3
 ROLLUP = {"hourly": {"every": "hour", "by": ["zone_id"], "kpis": ["rsrp"]}}

@@ -19,7 +19,7 @@ import pytest
 from support.events import assert_each_once, event, schema, write_zones
 from support.hdfs import exchange
 from support.waiting import wait_until
-from test_upgrade import released, released_program  # noqa: F401
+from table.test_upgrade import released, released_program  # noqa: F401
 
 
 def csv(serials):

@@ -4,14 +4,14 @@ import json
 import signal
 
 import pytest
+from catalog.test_catalog_push import sign
+from enrich.test_pushes import Network, push, strip
+from ingest.test_topic_changes import own_broker  # noqa: F401
 from support import segments
 from support.kafka import Kafka
 from support.publisher import Intake
 from support.records import stac_item
 from support.stream import Stream
-from test_catalog_push import sign
-from test_pushes import Network, push, strip
-from test_topic_changes import own_broker  # noqa: F401
 
 
 def push_zones(network, *names):

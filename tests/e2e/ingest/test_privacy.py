@@ -181,7 +181,9 @@ def test_the_manuals_visitor_query(geosluice, settings, write_config, tmp_path):
     config = write_config(settings | {"layers": {"district": write_zones(tmp_path)["zone"]}})
     geosluice("run", config)
 
-    (sql,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/guides/privacy.md").read_text(), re.DOTALL)
+    (sql,) = re.findall(
+        r"```sql\n(.*?)```", (ROOT / "docs/guides/privacy.md").read_text(), re.DOTALL
+    )
     assert geosluice("query", config, sql, "--format", "csv").stdout.splitlines() == [
         "district_id,day,subscribers,residents,visitors",
         "east,2025-06-01,22,12,10",

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 from support.events import HOUR_MS, START_MS, as_json, event
-from test_upgrade import released, released_program  # noqa: F401
+from table.test_upgrade import released, released_program  # noqa: F401
 
 ORDINARY_WIDTH = 20
 

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 
 import pytest
+from ingest.test_privacy import FIRST_ID, KEY, assert_no_id_in, hashed
+from pipeline.test_cluster import exchange, exchange_topics, status_of  # noqa: F401
 from support.checkout import ROOT
 from support.events import (
     HOUR_MS,
@@ -21,8 +23,6 @@ from support.publisher import Intake
 from support.records import stac_item
 from support.rollups import assert_is_group_by
 from support.scenes import Catalog, ids, scene
-from test_cluster import exchange, exchange_topics, status_of  # noqa: F401
-from test_privacy import FIRST_ID, KEY, assert_no_id_in, hashed
 
 ZONES = {"by": ["zone_id"], "kpis": {"serial": {"above": 150, "percentiles": [50]}}}
 

@@ -6,8 +6,8 @@ import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from ingest.test_privacy import FIRST_ID, KEY, assert_no_id_in, hashed, write_json
 from support.events import event, schema
-from test_privacy import FIRST_ID, KEY, assert_no_id_in, hashed, write_json
 
 ID = str(FIRST_ID)
 

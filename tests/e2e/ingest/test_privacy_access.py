@@ -5,10 +5,10 @@ import shutil
 
 import pyarrow.parquet as pq
 import pytest
+from ingest.test_privacy import FIRST_ID, KEY, PREFIX, assert_no_id_in, hashed, write_json
+from pipeline.test_cluster import exchange, status_of  # noqa: F401
 from support.events import as_json, event
 from support.proxy import relay
-from test_cluster import exchange, status_of  # noqa: F401
-from test_privacy import FIRST_ID, KEY, PREFIX, assert_no_id_in, hashed, write_json
 
 PRIVACY = {"hash_if_present": ["imsi"], "key": KEY}
 BAD = [

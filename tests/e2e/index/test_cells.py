@@ -1,4 +1,4 @@
-"""Cell lists, from the file to the table. tests/unit/index/cell/test_cells.c tries the search itself."""
+"""Cell lists, from the file to the table. tests/unit/index/cell/ tries the search itself."""
 
 import csv
 import gzip
