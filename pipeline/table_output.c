@@ -98,13 +98,13 @@ gs_status gs_table_output_open(const gs_table_context *table_context,
     gs_sink_options options = {
         .destination = gs_table_context_destination(table_context),
         .commit_interval_ms = settings->table.commit_interval_ms,
-        .on_rows = settings->feed.to.topic ? publish_rows : NULL,
+        .on_rows = settings->feed.topic ? publish_rows : NULL,
         .before_commit = before_commit,
         .after_commit = after_commit,
         .context = output,
     };
     gs_status status =
-        settings->feed.to.topic ? gs_feed_open(&settings->feed, &output->feed, err) : GS_OK;
+        settings->feed.topic ? gs_feed_open(&settings->feed, &output->feed, err) : GS_OK;
     if (status == GS_OK)
         status = gs_sink_open(&options, &output->sink, err);
     if (status != GS_OK)

@@ -4,6 +4,7 @@
 #include "enrich/enricher.h"
 #include "ingest/decoder.h"
 #include "io/kafka/kafka.h"
+#include "sink/feed/options.h"
 #include "table/data_file.h"
 #include "table/metastore/metastore.h"
 
@@ -42,13 +43,6 @@ typedef struct {
 } gs_topic_settings;
 
 typedef struct {
-    gs_topic_settings to;
-    gs_message_format format;
-    const char *registry_url;
-    const gs_table_settings *table; /* beside which Avro schemas go if there is no registry */
-} gs_feed_settings;
-
-typedef struct {
     gs_config *config; /* owns all that the rest points to */
     char *path;        /* of its file, as given */
     gs_source_settings source;
@@ -56,7 +50,7 @@ typedef struct {
     gs_enrich_options enrich;
     gs_topic_settings metadata;
     gs_table_settings table;
-    gs_feed_settings feed;
+    gs_feed_options feed;
     const char *store;
     size_t threads;
 

@@ -138,12 +138,13 @@ void gs_read_topic_settings(gs_node *root, gs_settings *out)
     out->metadata = read_side_topic(gs_node_get(root, "metadata"), out);
 
     gs_node *feed = gs_node_get(root, "feed"), *format = gs_node_get(feed, "format");
-    out->feed = (gs_feed_settings){
-        .to = read_side_topic(feed, out),
+    gs_topic_settings to = read_side_topic(feed, out);
+    out->feed = (gs_feed_options){
+        .topic = to.topic,
+        .kafka = to.kafka,
         .format =
             format ? (gs_message_format)gs_node_choice(format, message_formats) : GS_MESSAGES_JSON,
         .registry_url =
             gs_node_text(gs_node_get(feed, "registry"), out->source.decoder.registry_url),
-        .table = &out->table,
     };
 }

@@ -8,19 +8,19 @@
 #include <stdatomic.h>
 
 struct gs_feed {
-    const gs_feed_settings *settings;
+    const gs_feed_options *options;
     gs_feed_topic *topic;
-    size_t room; /* for a key and a value */
+    size_t room; /* the most bytes that a key and a value may have together */
     gs_buffer key;
     gs_feed_encoder whole, shortened; /* in Avro, each has its own schema */
     _Atomic uint64_t shortened_count;
 };
 
-gs_status gs_feed_open(const gs_feed_settings *settings, gs_feed **out, gs_error *err)
+gs_status gs_feed_open(const gs_feed_options *options, gs_feed **out, gs_error *err)
 {
     gs_feed *feed = gs_alloc(1, sizeof *feed);
-    feed->settings = feed->whole.settings = feed->shortened.settings = settings;
-    gs_status status = gs_feed_topic_open(&settings->to, &feed->topic, err);
+    feed->options = feed->whole.options = feed->shortened.options = options;
+    gs_status status = gs_feed_topic_open(options, &feed->topic, err);
     if (status != GS_OK)
         gs_feed_close(feed);
     *out = status == GS_OK ? feed : NULL;
@@ -49,7 +49,7 @@ static gs_status send_shortened(gs_feed *feed, const gs_batch *rows, size_t row,
         return gs_fail(err, GS_FAILED,
                        "the feed's topic \"%s\" has no room even for an event's key, time and "
                        "origin; raise its max.message.bytes",
-                       feed->settings->to.topic);
+                       feed->options->topic);
     if (feed->shortened_count++ == 0)
         gs_log(GS_LOG_WARNING,
                "%s takes %zu bytes, and the feed's topic has room for %zu. Such rows reach the "

@@ -1,16 +1,15 @@
 /* Publishes enriched events to a Kafka topic as they pass, each under the key
  * "<source>:<partition>:<offset>". */
 #pragma once
-#include "pipeline/config/settings.h"
+#include "sink/feed/options.h"
 
 typedef struct gs_feed gs_feed;
 
-/* Borrows `settings`. */
-gs_status gs_feed_open(const gs_feed_settings *settings, gs_feed **out, gs_error *err);
+/* Borrows `options`. */
+gs_status gs_feed_open(const gs_feed_options *options, gs_feed **out, gs_error *err);
 void gs_feed_close(gs_feed *feed);
 
-/* For one thread at a time. A row that is too large for the topic goes without its largest values.
- */
+/* One thread at a time. A row that is too large for the topic goes without its largest values. */
 gs_status gs_feed_publish(gs_feed *feed, const gs_batch *rows, gs_error *err);
 
 /* Returns once the brokers hold all that was published. Doing this before each commit is what makes

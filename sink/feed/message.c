@@ -6,25 +6,25 @@
 
 void gs_feed_encoder_free(gs_feed_encoder *encoder)
 {
-    gs_batch_free(&encoder->announced);
+    gs_batch_free(&encoder->registered);
     gs_buffer_free(&encoder->value);
 }
 
 static bool is_avro(const gs_feed_encoder *encoder)
 {
-    return encoder->settings->format == GS_MESSAGES_AVRO;
+    return encoder->options->format == GS_MESSAGES_AVRO;
 }
 
 gs_status gs_feed_encoder_prepare(gs_feed_encoder *encoder, const gs_batch *rows, gs_error *err)
 {
-    if (!is_avro(encoder) || gs_batch_same_columns(&encoder->announced, rows))
+    if (!is_avro(encoder) || gs_batch_same_columns(&encoder->registered, rows))
         return GS_OK;
-    gs_batch_free(&encoder->announced);
+    gs_batch_free(&encoder->registered);
     encoder->value.size = 0;
-    gs_status status = gs_feed_announce(encoder->settings, rows, &encoder->value, err);
+    gs_status status = gs_feed_register_schema(encoder->options, rows, &encoder->value, err);
     encoder->prefix_size = encoder->value.size;
     if (status == GS_OK)
-        encoder->announced = gs_batch_like(rows);
+        encoder->registered = gs_batch_like(rows);
     return status;
 }
 
@@ -37,15 +37,15 @@ void gs_feed_encode(gs_feed_encoder *encoder, const gs_batch *rows, size_t row)
         gs_row_append_json(&encoder->value, &rows->columns, row);
 }
 
-/* The row, and after its columns an empty list of the omitted ones. A table that is fed by another
- * table's feed has such a column of its own, which gives way. */
+/* Copies the row, and appends an empty GS_FEED_OMITTED column. A table that reads another table's
+ * feed has a column of that name already, which is renamed. */
 static gs_batch copy_with_marker(const gs_batch *rows, size_t row)
 {
     gs_batch copy = gs_batch_like(rows);
     gs_batch_append(&copy, rows, row, 1);
-    gs_column *namesake = gs_batch_find(&copy, GS_FEED_OMITTED);
-    if (namesake)
-        gs_column_rename(namesake, GS_FEED_OMITTED "_input");
+    gs_column *clash = gs_batch_find(&copy, GS_FEED_OMITTED);
+    if (clash)
+        gs_column_rename(clash, GS_FEED_OMITTED "_input");
     gs_column *marker = gs_batch_add(&copy, GS_FEED_OMITTED, GS_ARRAY);
     gs_columns_add(&marker->children, gs_column_new("element", gs_type_of(GS_STRING)))->required =
         true;
@@ -102,7 +102,7 @@ static void encode_without(gs_feed_encoder *encoder, gs_batch *row, const sized_
     gs_feed_encode(encoder, row, 0);
 }
 
-/* For a row whose names alone are too long: "*" stands for all that is not required. */
+/* If even the omitted names do not fit, "*" stands for every column that is not required. */
 static void encode_required(gs_feed_encoder *encoder, gs_batch *row)
 {
     gs_column *marker = &row->columns.items[row->columns.count - 1];

@@ -1,21 +1,21 @@
 /* Encodes rows as the feed's messages. */
 #pragma once
-#include "pipeline/config/settings.h"
+#include "sink/feed/options.h"
 
 /* In a message that is too large, this field lists the columns that were set to null. */
 #define GS_FEED_OMITTED "geosluice_omitted"
 
-/* Set `settings` and zero the rest. */
+/* Set `options` and zero the rest. */
 typedef struct {
-    const gs_feed_settings *settings;
-    gs_schema announced;
+    const gs_feed_options *options;
+    gs_schema registered;
     gs_buffer value;
     size_t prefix_size; /* of what stays at the start of `value` and names the schema */
 } gs_feed_encoder;
 
 void gs_feed_encoder_free(gs_feed_encoder *encoder);
 
-/* Comes before the rows of each batch, and publishes their schema if it is new. */
+/* Comes before the rows of each batch, and registers their schema if it is new. */
 gs_status gs_feed_encoder_prepare(gs_feed_encoder *encoder, const gs_batch *rows, gs_error *err);
 
 /* Sets `value`. */

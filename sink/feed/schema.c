@@ -33,27 +33,27 @@ static uint64_t fingerprint_of(const char *schema)
 {
     json_t *parsed = json_loads(schema, 0, NULL), *form = canonical(parsed);
     char *text = json_dumps(form, JSON_COMPACT);
-    uint64_t print = RABIN_POLYNOMIAL;
+    uint64_t fingerprint = RABIN_POLYNOMIAL;
     for (const char *at = text; *at; at++) {
-        print ^= (uint8_t)*at;
+        fingerprint ^= (uint8_t)*at;
         for (int bit = 0; bit < 8; bit++)
-            print = print >> 1U ^ (RABIN_POLYNOMIAL & -(print & 1U));
+            fingerprint = fingerprint >> 1U ^ (RABIN_POLYNOMIAL & -(fingerprint & 1U));
     }
     free(text);
     json_decref(form);
     json_decref(parsed);
-    return print;
+    return fingerprint;
 }
 
-static gs_status put_beside_table(const gs_table_settings *table, const char *schema,
+static gs_status put_beside_table(const gs_feed_options *options, const char *schema,
                                   gs_buffer *prefix, gs_error *err)
 {
-    uint64_t print = fingerprint_of(schema);
+    uint64_t fingerprint = fingerprint_of(schema);
     /* The name spells the bytes in the order in which a message has them. */
-    char *path = gs_format("%s/_geosluice/feed/%016" PRIx64 ".avsc", table->location,
-                           __builtin_bswap64(print));
+    char *path = gs_format("%s/_geosluice/feed/%016" PRIx64 ".avsc", options->table_location,
+                           __builtin_bswap64(fingerprint));
     gs_fs *fs = NULL;
-    gs_status status = gs_fs_open(table->location, &table->fs, &fs, err);
+    gs_status status = gs_fs_open(options->table_location, options->table_fs, &fs, err);
     if (status == GS_OK)
         status = gs_fs_publish(fs, path, gs_bytes_of(schema), err);
     gs_fs_close(fs);
@@ -61,17 +61,17 @@ static gs_status put_beside_table(const gs_table_settings *table, const char *sc
     if (status != GS_OK && status != GS_CONFLICT)
         return status;
     gs_buffer_append(prefix, SINGLE_OBJECT_MARKER, strlen(SINGLE_OBJECT_MARKER));
-    gs_buffer_append(prefix, &print, sizeof print);
+    gs_buffer_append(prefix, &fingerprint, sizeof fingerprint);
     return GS_OK;
 }
 
-static gs_status put_in_registry(const gs_feed_settings *settings, const char *schema,
+static gs_status put_in_registry(const gs_feed_options *options, const char *schema,
                                  gs_buffer *prefix, gs_error *err)
 {
-    char *subject = gs_format("%s-value", settings->to.topic);
+    char *subject = gs_format("%s-value", options->topic);
     gs_registry *registry = NULL;
     int32_t id = 0;
-    gs_status status = gs_registry_new(settings->registry_url, &registry, err);
+    gs_status status = gs_registry_new(options->registry_url, &registry, err);
     if (status == GS_OK)
         status = gs_registry_register(registry, subject, schema, &id, err);
     if (status == GS_OK)
@@ -81,15 +81,15 @@ static gs_status put_in_registry(const gs_feed_settings *settings, const char *s
     return status;
 }
 
-gs_status gs_feed_announce(const gs_feed_settings *settings, const gs_schema *columns,
-                           gs_buffer *prefix, gs_error *err)
+gs_status gs_feed_register_schema(const gs_feed_options *options, const gs_schema *columns,
+                                  gs_buffer *prefix, gs_error *err)
 {
     char *schema = gs_avro_schema_of(columns, "event");
     gs_status status;
     gs_backoff backoff = {0};
     do
-        status = settings->registry_url ? put_in_registry(settings, schema, prefix, err)
-                                        : put_beside_table(settings->table, schema, prefix, err);
+        status = options->registry_url ? put_in_registry(options, schema, prefix, err)
+                                       : put_beside_table(options, schema, prefix, err);
     while (gs_backoff_retry(&backoff, status, err));
     free(schema);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "the feed's schema");

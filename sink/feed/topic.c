@@ -13,7 +13,7 @@ enum {
 };
 
 struct gs_feed_topic {
-    const gs_topic_settings *settings;
+    const gs_feed_options *options;
     int64_t described_bytes; /* what the brokers last gave as the limit; 0 before they are asked */
     int64_t limit_bytes;     /* the producer's */
     int64_t asked_ms;
@@ -21,17 +21,16 @@ struct gs_feed_topic {
     /* The sending thread holds this to replace the producer, and any thread to flush it. */
     pthread_mutex_t lock;
     gs_producer *producer;
-    atomic_bool
-        was_refused; /* the producer lost messages for their size, and a flush has said so */
-    int refusals;    /* since the last flush that succeeded */
+    atomic_bool was_refused; /* a flush has reported that messages were too large */
+    int refusals;            /* since the last flush that succeeded */
 };
 
-gs_status gs_feed_topic_open(const gs_topic_settings *settings, gs_feed_topic **out, gs_error *err)
+gs_status gs_feed_topic_open(const gs_feed_options *options, gs_feed_topic **out, gs_error *err)
 {
     gs_feed_topic *topic = gs_alloc(1, sizeof *topic);
-    topic->settings = settings;
+    topic->options = options;
     pthread_mutex_init(&topic->lock, NULL);
-    gs_status status = gs_producer_open(&settings->kafka, settings->topic, &topic->producer, err);
+    gs_status status = gs_producer_open(&options->kafka, options->topic, &topic->producer, err);
     if (status != GS_OK)
         gs_feed_topic_close(topic);
     *out = status == GS_OK ? topic : NULL;
@@ -63,10 +62,10 @@ static int64_t within_properties(const gs_kafka_options *kafka, int64_t limit_by
 
 static gs_status replace_producer(gs_feed_topic *topic, int64_t limit_bytes, gs_error *err)
 {
-    const gs_topic_settings *settings = topic->settings;
+    const gs_feed_options *options = topic->options;
     gs_producer *next;
     gs_status status =
-        gs_producer_open_sized(&settings->kafka, settings->topic, limit_bytes, &next, err);
+        gs_producer_open_sized(&options->kafka, options->topic, limit_bytes, &next, err);
     if (status != GS_OK)
         return status;
     if (topic->limit_bytes > 0 && topic->limit_bytes != limit_bytes)
@@ -82,12 +81,12 @@ static gs_status follow_limit(gs_feed_topic *topic, gs_error *err)
 {
     int64_t described_bytes, limit_bytes = topic->limit_bytes;
     gs_status status = gs_kafka_message_limit(gs_producer_client(topic->producer),
-                                              topic->settings->topic, &described_bytes, err);
+                                              topic->options->topic, &described_bytes, err);
     if (status != GS_OK)
         return status;
     topic->asked_ms = gs_monotonic_ms();
     if (described_bytes != topic->described_bytes)
-        limit_bytes = within_properties(&topic->settings->kafka, described_bytes);
+        limit_bytes = within_properties(&topic->options->kafka, described_bytes);
     else if (topic->was_refused && topic->refusals > 1)
         limit_bytes /= 2; /* the true limit is hidden from this user, or is another setting's */
 
