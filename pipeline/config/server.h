@@ -1,4 +1,4 @@
-/* The section "server". docs/guides/serve.md describes every key. */
+/* The section "server". docs/reference/config.md describes every key. */
 #pragma once
 #include "core/memory.h"
 

@@ -1,4 +1,4 @@
-/* Where a pipeline stands, as its table and Kafka tell it. docs/guides/cluster.md describes the
+/* Where a pipeline stands, as its table and Kafka tell it. docs/guides/operations.md describes the
  * members:
  *
  *     {"table": {"location", "name", "rows", "files", "bytes"},
