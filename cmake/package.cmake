@@ -26,6 +26,7 @@ install(FILES "${manual}" DESTINATION share/man/man1)
 install(FILES configs/completion.bash RENAME geosluice DESTINATION share/bash-completion/completions)
 install(FILES configs/geosluice@.service DESTINATION lib/systemd/system)
 install(FILES configs/alerts.yaml configs/grafana.json DESTINATION share/geosluice)
+install(DIRECTORY configs/examples DESTINATION share/geosluice)
 install(FILES /usr/share/doc/libstemmer-dev/copyright
     DESTINATION share/doc/geosluice/licences/libstemmer OPTIONAL)
 install(FILES README.md DESTINATION share/doc/geosluice)
