@@ -8,9 +8,10 @@
 
 #include <unistd.h>
 
-static gs_status read_source(const gs_arguments *arguments, gs_source_settings *out, gs_error *err)
+static gs_status read_source(const gs_arguments *arguments, gs_source_options *out, gs_error *err)
 {
-    *out = (gs_source_settings){
+    *out = (gs_source_options){
+        .fs.webhdfs = *gs_arguments_all(arguments, "webhdfs"),
         .files = arguments->operands,
         .topics = *gs_arguments_all(arguments, "topic"),
         .decoder = {.schema_path = gs_arguments_text(arguments, "schema"),
@@ -66,8 +67,7 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     const char *path = gs_arguments_text(arguments, "output");
     if (path && access(path, F_OK) == 0)
         return gs_fail(err, GS_BAD_USAGE, "%s exists already; remove it, or choose another", path);
-    gs_config_draft draft = {.cluster = {.webhdfs = *gs_arguments_all(arguments, "webhdfs")},
-                             .keytab = gs_arguments_text(arguments, "keytab"),
+    gs_config_draft draft = {.keytab = gs_arguments_text(arguments, "keytab"),
                              .principal = gs_arguments_text(arguments, "principal"),
                              .keeps_paths = path && !strchr(path, '/')};
     gs_decoded_batch sample = {0};
@@ -77,7 +77,7 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     if (status == GS_OK)
         status = read_layers(arguments, &draft, err);
     if (status == GS_OK)
-        status = gs_sample_take(&draft.source, &draft.cluster, &draft.fields, &sample, err);
+        status = gs_sample_take(&draft.source, &draft.fields, &sample, err);
     draft.sample = sample.events.items;
     if (status == GS_OK)
         status = write_draft(&draft, path, err);

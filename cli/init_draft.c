@@ -95,14 +95,14 @@ static void append_webhdfs(gs_buffer *out, const gs_strings *urls)
 
 static void append_source(gs_buffer *out, const gs_config_draft *draft)
 {
-    const gs_source_settings *source = &draft->source;
+    const gs_source_options *source = &draft->source;
     gs_buffer_printf(out, "source:\n");
     if (source->topics.count == 0) {
         gs_buffer_printf(out,
                          "  files:    # folders and patterns too; a rerun reads what is new\n");
         for (size_t i = 0; i < source->files.count; i++)
             append_path(out, draft, "    -", source->files.items[i]);
-        append_webhdfs(out, &draft->cluster.webhdfs);
+        append_webhdfs(out, &source->fs.webhdfs);
         return;
     }
     gs_buffer_printf(out, "  kafka:\n");

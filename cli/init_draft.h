@@ -4,8 +4,7 @@
 
 /* Borrows what it points to. */
 typedef struct {
-    gs_source_settings source;
-    gs_fs_options cluster; /* of the files */
+    gs_source_options source;
     gs_mapping_options fields;
     GS_LIST(gs_layer_options) layers;
     const char *keytab, *principal;

@@ -1,8 +1,8 @@
+#include "table/rejects/rejects.h"
 #include "cli/commands.h"
 #include "cli/with_table.h"
 #include "core/text.h"
 #include "core/value_text.h"
-#include "ingest/privacy/privacy.h"
 #include "table/rejects/redaction.h"
 
 #include <stdio.h>
@@ -56,8 +56,16 @@ static gs_status list_rejects(const gs_arguments *arguments, gs_table_context *t
                               gs_error *err)
 {
     print_options options = {gs_arguments_text(arguments, "json"),
-                             gs_privacy_applies(table_context)};
-    return gs_table_context_visit_rejects(table_context, print_rejects, &options, err);
+                             gs_table_context_hashes_ids(table_context)};
+    gs_batch pushes = {0};
+    gs_status status = gs_rejects_visit(table_context->table, print_rejects, &options, err);
+    if (status == GS_OK)
+        status = gs_reference_rejects(table_context->fs, table_context->settings->table.location,
+                                      &pushes, err);
+    if (pushes.rows > 0)
+        print_rejects(&options, &pushes);
+    gs_batch_free(&pushes);
+    return status;
 }
 
 static gs_status run(const gs_arguments *arguments, gs_error *err)

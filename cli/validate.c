@@ -1,11 +1,10 @@
 #include "cli/commands.h"
 #include "core/log.h"
-#include "pipeline/config/privacy.h"
 #include "pipeline/config/recorded.h"
 
 #include <stdio.h>
 
-static gs_status check_topics(const gs_source_settings *source, gs_error *err)
+static gs_status check_topics(const gs_source_options *source, gs_error *err)
 {
     rd_kafka_t *client;
     gs_status status = gs_kafka_connect(&source->kafka, &client, err);
@@ -39,7 +38,7 @@ static gs_status validate(const gs_arguments *arguments, gs_error *err)
         status = gs_settings_check_inputs(settings, true, err);
     if (status == GS_OK && settings->table.location && gs_arguments_text(arguments, "connect"))
         status = check_servers(settings, err);
-    if (status == GS_OK && gs_settings_require_hash_key(settings, err) != GS_OK)
+    if (status == GS_OK && gs_privacy_require_key(settings->privacy, err) != GS_OK)
         gs_log(GS_LOG_WARNING, "%s", err->message);
     if (status == GS_OK)
         printf("%s is valid\n", path);

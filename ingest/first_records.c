@@ -1,6 +1,7 @@
 #include "ingest/first_records.h"
 
 #include "core/clock.h"
+#include "table/rejects/rejects.h"
 
 enum {
     MOST_REJECTS = 1000,
@@ -8,6 +9,21 @@ enum {
     LOOK_EVERY_MS = 2000,
     PEERS_COMMIT_INTERVALS = 3,
 };
+
+gs_status gs_table_is_unused(const gs_table *table, bool *out, gs_error *err)
+{
+    const gs_snapshot *snapshot = gs_table_current_snapshot(table);
+    const char *files = snapshot ? gs_snapshot_summary(snapshot, "total-data-files") : "0";
+    *out = files && strcmp(files, "0") == 0 && !gs_table_property(table, GS_RETAINED_FROM_KEY);
+    if (!*out)
+        return GS_OK;
+    gs_strings rejects = {0};
+    gs_status status =
+        gs_rejects_list(gs_table_fs(table), gs_table_location(table), table, &rejects, err);
+    *out = rejects.count == 0;
+    gs_strings_free(&rejects);
+    return status;
+}
 
 void gs_first_records_drop(gs_first_records *first)
 {
@@ -49,16 +65,15 @@ static bool has_ended(gs_first_records *first, const gs_source_batch *batch)
     if (batch->state != GS_SOURCE_CAUGHT_UP || !first->until_end)
         return batch->precedes_gap;
     int64_t now_ms = gs_monotonic_ms(),
-            retry_timeout_ms =
-                PEERS_COMMIT_INTERVALS * first->table_context->settings->table.commit_interval_ms;
+            wait_ms = PEERS_COMMIT_INTERVALS * first->commit_interval_ms;
     if (!first->ended_ms)
         first->ended_ms = now_ms;
-    return batch->peer_count == 0 || now_ms - first->ended_ms >= retry_timeout_ms + LOOK_EVERY_MS;
+    return batch->peer_count == 0 || now_ms - first->ended_ms >= wait_ms + LOOK_EVERY_MS;
 }
 
 gs_status gs_first_records_see(gs_first_records *first, gs_source_batch *batch, gs_error *err)
 {
-    if (!first->table_context)
+    if (!first->table)
         return GS_OK;
     hold_back(first, batch);
     bool is_at_end = batch->state == GS_SOURCE_CAUGHT_UP || batch->precedes_gap,
@@ -71,16 +86,15 @@ gs_status gs_first_records_see(gs_first_records *first, gs_source_batch *batch, 
     gs_status status = GS_OK;
     if (is_unused && (is_due || gs_monotonic_ms() >= first->next_look_ms)) {
         first->next_look_ms = gs_monotonic_ms() + LOOK_EVERY_MS;
-        status = gs_table_refresh(first->table_context->table, err);
+        status = gs_table_refresh(first->table, err);
         if (status == GS_OK)
-            status = gs_table_context_is_unused(first->table_context, first->table_context->table,
-                                                &is_unused, err);
+            status = gs_table_is_unused(first->table, &is_unused, err);
     }
     if (status == GS_OK && is_unused && is_due)
         return refuse(first, err);
     if (!is_unused || (is_at_end && first->rejects.rows == 0))
         release(first, batch);
     if (!is_unused)
-        first->table_context = NULL;
+        first->table = NULL;
     return status;
 }

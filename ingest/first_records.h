@@ -2,10 +2,10 @@
  * stops the run before it has consumed the source, and can be corrected. */
 #pragma once
 #include "ingest/source/source.h"
-#include "pipeline/table_context.h"
 
 typedef struct {
-    const gs_table_context *table_context; /* NULL once there is no more to hold back */
+    gs_table *table; /* NULL once there is no more to hold back */
+    int64_t commit_interval_ms;
     bool until_end;
 
     gs_batch rejects;
@@ -20,3 +20,6 @@ gs_status gs_first_records_see(gs_first_records *first, gs_source_batch *batch, 
 
 /* Drops what is held back, as a seek requires. */
 void gs_first_records_drop(gs_first_records *first);
+
+/* Whether the table has never had a row or a reject. */
+gs_status gs_table_is_unused(const gs_table *table, bool *out, gs_error *err);

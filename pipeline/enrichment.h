@@ -1,5 +1,6 @@
 /* What a worker does to the events that it reads: it gives them their ids and their lanes. */
 #pragma once
+#include "enrich/enricher.h"
 #include "enrich/partition/balancer.h"
 #include "enrich/reference/reference.h"
 #include "ingest/source/source.h"

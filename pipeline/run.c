@@ -105,7 +105,7 @@ static gs_status decode(void *decoder, const gs_message *messages, size_t count,
 
 static gs_kafka_source_options kafka_options(const gs_run *run)
 {
-    const gs_source_settings *source = &run->table_context.settings->source;
+    const gs_source_options *source = &run->table_context.settings->source;
     return (gs_kafka_source_options){
         .kafka = &source->kafka,
         .group = run->group,
@@ -146,7 +146,7 @@ static gs_status run_directly(gs_run *run, gs_error *err)
         if (status != GS_OK)
             return status;
     } else {
-        source = gs_file_source_new(run->table_context.settings, run->table_context.fs,
+        source = gs_file_source_new(&run->table_context.settings->source, run->table_context.table,
                                     run->mapping, run->options.source);
     }
     return read_source(run, source, gs_table_output_for(run->table_output, source), NULL, err);
@@ -233,7 +233,7 @@ static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
 static gs_status advance(gs_run *run, gs_exchange *exchange, bool *has_run, gs_error *err)
 {
     *has_run = exchange ? gs_mode_suits(exchange, run->group.name)
-                        : !run->table_context.settings->balance->exchange;
+                        : !run->table_context.settings->exchange.is_enabled;
     if (*has_run)
         return exchange ? run_with_exchange(run, exchange, err) : run_directly(run, err);
     if (!exchange)
@@ -273,7 +273,7 @@ static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
 
 static gs_status meet_topics(gs_run *run, gs_error *err)
 {
-    const gs_source_settings *source = &run->table_context.settings->source;
+    const gs_source_options *source = &run->table_context.settings->source;
     const gs_run_options *options = &run->options;
     gs_status status = gs_topic_starts_commit(run->table_context.table, source,
                                               options->source.until_end, options->stop, err);

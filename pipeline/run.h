@@ -2,6 +2,7 @@
 #pragma once
 #include "enrich/reference/reference.h"
 #include "ingest/source/source.h"
+#include "pipeline/config/settings.h"
 #include "sink/sink.h"
 
 typedef struct {

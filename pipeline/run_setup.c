@@ -1,4 +1,3 @@
-#include "pipeline/config/privacy.h"
 #include "pipeline/config/recorded.h"
 #include "pipeline/run_parts.h"
 
@@ -41,7 +40,8 @@ static gs_status prepare_table(gs_run *run, gs_error *err)
     if (status == GS_OK)
         status = gs_table_context_check_table(table_context, err);
     if (status == GS_OK)
-        status = gs_privacy_open(table_context, &run->privacy, err);
+        status = gs_privacy_open(table_context->settings->privacy, table_context->table,
+                                 &run->privacy, err);
     if (status == GS_OK && run->options.confirm_changes)
         status = gs_table_config_commit(table_context, true, err);
     if (status != GS_OK)
@@ -56,17 +56,18 @@ static gs_status prepare_input(gs_run *run, gs_error *err)
     const gs_settings *settings = run->table_context.settings;
     gs_status status = gs_mapping_new(&settings->mapping, &run->mapping, err);
     run->options.source.until_end |= settings->source.topics.count == 0;
-    run->first_records = (gs_first_records){run->options.keep_rejects ? NULL : &run->table_context,
-                                            .until_end = run->options.source.until_end};
+    run->first_records = (gs_first_records){
+        run->options.keep_rejects ? NULL : run->table_context.table,
+        settings->table.commit_interval_ms, .until_end = run->options.source.until_end};
     if (status != GS_OK || settings->source.topics.count == 0)
         return status;
-    run->group = gs_table_group_of(&run->table_context);
+    run->group = gs_table_group_of(&settings->source, run->table_context.table);
     return gs_decoder_new(&settings->source.decoder, run->mapping, &run->decoder, err);
 }
 
 static gs_balancer *resume_plan(const gs_table_context *table_context)
 {
-    gs_balancer *balancer = gs_balancer_new(table_context->settings->balance,
+    gs_balancer *balancer = gs_balancer_new(&table_context->settings->balance,
                                             gs_table_context_geoid_level(table_context));
     const char *stored = gs_table_property(table_context->table, GS_PLAN_PROPERTY);
     json_t *plan = stored ? json_loads(stored, 0, NULL) : NULL;
@@ -94,7 +95,7 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
     gs_run *run = gs_alloc(1, sizeof *run);
     run->options = *options;
     run->options.source.stop = options->stop;
-    gs_status status = gs_settings_require_hash_key(settings, err);
+    gs_status status = gs_privacy_require_key(settings->privacy, err);
     if (status == GS_OK)
         status = gs_table_context_open(settings, &run->table_context, err);
     /* Opening every file is slow, and a restart opens only those that it needs. */

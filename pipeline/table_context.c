@@ -1,9 +1,8 @@
 #include "pipeline/table_context.h"
 
 #include "core/log.h"
-#include "sink/evolve.h"
-#include "sink/upkeep/upkeep.h"
-#include "table/rejects/rejects.h"
+#include "table/evolve.h"
+#include "table/rejects/redaction.h"
 
 #define GEOID_LEVEL_KEY "geosluice.geoid-level"
 
@@ -111,56 +110,10 @@ gs_status gs_table_context_check_table(const gs_table_context *table_context, gs
     return status;
 }
 
-gs_status gs_table_context_is_unused(const gs_table_context *table_context, const gs_table *table,
-                                     bool *out, gs_error *err)
+bool gs_table_context_hashes_ids(const gs_table_context *table_context)
 {
-    const gs_snapshot *snapshot = gs_table_current_snapshot(table);
-    const char *files = snapshot ? gs_snapshot_summary(snapshot, "total-data-files") : "0";
-    *out = files && strcmp(files, "0") == 0 && !gs_table_property(table, GS_RETAINED_FROM_KEY);
-    if (!*out)
-        return GS_OK;
-    gs_strings rejects = {0};
-    gs_status status = gs_rejects_list(table_context->fs, table_context->settings->table.location,
-                                       table, &rejects, err);
-    *out = rejects.count == 0;
-    gs_strings_free(&rejects);
-    return status;
-}
-
-static gs_status visit_file(gs_fs *fs, const char *path, gs_rejects_visitor *visit, void *context,
-                            gs_error *err)
-{
-    gs_parquet_reader *reader = NULL;
-    gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rejects = {0};
-        status = gs_parquet_read(reader, &rejects, err);
-        more = rejects.rows > 0;
-        if (more)
-            visit(context, &rejects);
-        gs_batch_free(&rejects);
-    }
-    gs_parquet_close(reader);
-    return gs_advise_check(status, err);
-}
-
-gs_status gs_table_context_visit_rejects(const gs_table_context *table_context,
-                                         gs_rejects_visitor *visit, void *context, gs_error *err)
-{
-    const char *location = table_context->settings->table.location;
-    gs_strings paths = {0};
-    gs_batch pushes = {0};
-    gs_status status =
-        gs_rejects_list(table_context->fs, location, table_context->table, &paths, err);
-    for (size_t i = 0; status == GS_OK && i < paths.count; i++)
-        status = visit_file(table_context->fs, paths.items[i], visit, context, err);
-    if (status == GS_OK)
-        status = gs_reference_rejects(table_context->fs, location, &pushes, err);
-    if (pushes.rows > 0)
-        visit(context, &pushes);
-    gs_batch_free(&pushes);
-    gs_strings_free(&paths);
-    return status;
+    return table_context->settings->privacy ||
+           gs_table_property(table_context->table, GS_PRIVACY_PROPERTY);
 }
 
 gs_destination gs_table_context_destination(const gs_table_context *table_context)

@@ -28,17 +28,12 @@ gs_status gs_table_context_create_table(gs_table_context *table_context, const g
 /* Fails if the config would write rows that do not belong with the table's. */
 gs_status gs_table_context_check_table(const gs_table_context *table_context, gs_error *err);
 
-/* Whether `table`, a handle on the site's, has never had a row or a reject. */
-gs_status gs_table_context_is_unused(const gs_table_context *table_context, const gs_table *table,
-                                     bool *out, gs_error *err);
+/* Whether the config or the table hashes ids. Rejects are then redacted before they are shown,
+ * since no run may have rewritten their files yet. Needs no key. */
+bool gs_table_context_hashes_ids(const gs_table_context *table_context);
 
 /* The level of the table's `geoid`. */
 int gs_table_context_geoid_level(const gs_table_context *table_context);
-
-/* Calls `visit` with every reject, of events and of pushes. */
-typedef void gs_rejects_visitor(void *context, const gs_batch *rejects);
-gs_status gs_table_context_visit_rejects(const gs_table_context *table_context,
-                                         gs_rejects_visitor *visit, void *context, gs_error *err);
 
 gs_destination gs_table_context_destination(const gs_table_context *table_context);
 gs_reference_options gs_table_context_reference_options(const gs_table_context *table_context);

@@ -3,8 +3,8 @@
 #include "core/cast.h"
 #include "core/log.h"
 #include "core/value_text.h"
-#include "sink/column_names.h"
-#include "sink/evolve.h"
+#include "table/column_names.h"
+#include "table/evolve.h"
 #include "table/projection.h"
 
 /* ---- Types ---- */

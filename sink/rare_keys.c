@@ -1,6 +1,6 @@
 #include "sink/rare_keys.h"
 
-#include "sink/column_names.h"
+#include "table/column_names.h"
 
 #include <xxhash.h>
 

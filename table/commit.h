@@ -45,6 +45,9 @@ void gs_change_set_schema(gs_change *change, const gs_schema *schema);
 /* The sequence number that this change's snapshot will have. */
 int64_t gs_change_sequence_number(const gs_change *change);
 
+/* A property, for gs_table_instant: every row that retention has dropped is before it. */
+#define GS_RETAINED_FROM_KEY "geosluice.retained-from"
+
 /* A property that holds microseconds and never steps back. GS_START_OF_TIME until it is set. */
 int64_t gs_table_instant(const gs_table *table, const char *key);
 void gs_change_advance_instant(gs_change *change, const gs_table *table, const char *key,

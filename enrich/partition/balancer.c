@@ -15,7 +15,7 @@ enum {
 };
 
 struct gs_balancer {
-    const gs_balance_settings *settings;
+    const gs_balancer_options *options;
     int geoid_level;
     gs_partition_plan plan;
     json_int_t number; /* of cuts so far */
@@ -30,13 +30,13 @@ struct gs_balancer {
     uint64_t routed;
 };
 
-gs_balancer *gs_balancer_new(const gs_balance_settings *settings, int geoid_level)
+gs_balancer *gs_balancer_new(const gs_balancer_options *options, int geoid_level)
 {
     gs_balancer *balancer = gs_alloc(1, sizeof *balancer);
-    balancer->settings = settings;
+    balancer->options = options;
     balancer->geoid_level = geoid_level;
-    gs_partition_plan_start(&balancer->plan, settings->partitions);
-    balancer->meter.size = GS_SAMPLES_PER_PARTITION * settings->partitions;
+    gs_partition_plan_start(&balancer->plan, options->partitions);
+    balancer->meter.size = GS_SAMPLES_PER_PARTITION * options->partitions;
     balancer->measuring_since_ms = gs_monotonic_ms();
     balancer->loads = json_object();
     return balancer;
@@ -153,7 +153,7 @@ static bool is_due(const gs_balancer *balancer)
     if ((size_t)balancer->basis < meter->size)
         return meter->seen >= GS_MIN(EARLY_GROWTH * (size_t)balancer->basis, meter->size);
     return meter->seen >= meter->size &&
-           gs_monotonic_ms() - balancer->measuring_since_ms >= balancer->settings->interval_ms;
+           gs_monotonic_ms() - balancer->measuring_since_ms >= balancer->options->interval_ms;
 }
 
 void gs_balancer_route(gs_balancer *balancer, const gs_batch *events, const gs_cells *cells,
@@ -163,7 +163,7 @@ void gs_balancer_route(gs_balancer *balancer, const gs_batch *events, const gs_c
         return;
     balancer->places.size = 0;
     int64_t *places = gs_buffer_extend(&balancer->places, events->rows * sizeof *places);
-    gs_place_events(events, balancer->settings->by_site ? cells : NULL, versions,
+    gs_place_events(events, balancer->options->by_site ? cells : NULL, versions,
                     balancer->geoid_level, places);
     gs_load_meter_see(&balancer->meter, places, events->rows);
     if (is_due(balancer))

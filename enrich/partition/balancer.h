@@ -4,13 +4,18 @@
  * the latest plan, by its own load and the others' latest. */
 #pragma once
 #include "enrich/partition/load.h"
-#include "pipeline/config/balance.h"
 
 #include <jansson.h>
 
+typedef struct {
+    size_t partitions;
+    bool by_site;        /* place an event at its cell's site, and not at its own position */
+    int64_t interval_ms; /* between revisions of the plan */
+} gs_balancer_options;
+
 typedef struct gs_balancer gs_balancer;
 
-gs_balancer *gs_balancer_new(const gs_balance_settings *settings, int geoid_level);
+gs_balancer *gs_balancer_new(const gs_balancer_options *options, int geoid_level);
 void gs_balancer_free(gs_balancer *balancer);
 
 /* Appends to `partition_ids` a byte for each event: the number of its range. `cells` and `versions`

@@ -3,8 +3,7 @@
 #include "ingest/mapping/names.h"
 #include "ingest/privacy/field_paths.h"
 #include "ingest/privacy/pseudonyms.h"
-#include "pipeline/config/privacy.h"
-#include "sink/evolve.h"
+#include "table/evolve.h"
 #include "table/rejects/redaction.h"
 #include "table/tree.h"
 
@@ -18,7 +17,7 @@ enum {
 };
 
 struct gs_privacy {
-    const gs_privacy_settings *settings;
+    const gs_privacy_options *options;
     gs_pseudonyms *pseudonyms;
     bool *is_confirmed; /* for each field, that the input has it */
 };
@@ -110,36 +109,47 @@ static gs_status plan_record(void *context, const gs_table *table, gs_change *ch
 static json_t *describe(gs_privacy *privacy)
 {
     json_t *fields = json_array();
-    for (size_t i = 0; i < privacy->settings->fields.count; i++)
-        json_array_append_new(fields, json_string(privacy->settings->fields.items[i]));
+    for (size_t i = 0; i < privacy->options->fields.count; i++)
+        json_array_append_new(fields, json_string(privacy->options->fields.items[i]));
     return json_pack("{s:i, s:o, s:s}", "version", FORMAT_VERSION, "fields", fields, "key-check",
                      gs_pseudonym_of(privacy->pseudonyms, gs_bytes_of(KEY_CHECK_TEXT)).text);
 }
 
-gs_status gs_privacy_open(gs_table_context *table_context, gs_privacy **out, gs_error *err)
+gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *err)
 {
-    const gs_privacy_settings *settings = table_context->settings->privacy;
+    if (!options || options->key)
+        return GS_OK;
+    if (options->unset_variable)
+        gs_error_set(err, "the environment variable %s is not set", options->unset_variable);
+    else
+        gs_error_set(err, "it is missing or empty");
+    return gs_fail_in(err, GS_BAD_CONFIG,
+                      "\"run\" and \"replay --source topic\" hash ids, and need privacy.key");
+}
+
+gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs_privacy **out,
+                          gs_error *err)
+{
     *out = NULL;
-    if (!settings)
-        return gs_table_commit(table_context->table, plan_record, NULL, err);
-    gs_status status = gs_settings_require_hash_key(table_context->settings, err);
+    if (!options)
+        return gs_table_commit(table, plan_record, NULL, err);
+    gs_status status = gs_privacy_require_key(options, err);
     if (status != GS_OK)
         return status;
 
     gs_privacy *privacy = gs_alloc(1, sizeof *privacy);
-    privacy->settings = settings;
-    privacy->is_confirmed = gs_alloc(settings->fields.count, sizeof *privacy->is_confirmed);
-    for (size_t i = 0; i < settings->fields.count; i++)
-        privacy->is_confirmed[i] =
-            i >= settings->needed_count ||
-            has_column_for(gs_table_schema(table_context->table), settings->fields.items[i]);
-    status = gs_pseudonyms_new(settings->key, &privacy->pseudonyms, err);
+    privacy->options = options;
+    privacy->is_confirmed = gs_alloc(options->fields.count, sizeof *privacy->is_confirmed);
+    for (size_t i = 0; i < options->fields.count; i++)
+        privacy->is_confirmed[i] = i >= options->needed_count ||
+                                   has_column_for(gs_table_schema(table), options->fields.items[i]);
+    status = gs_pseudonyms_new(options->key, &privacy->pseudonyms, err);
     json_t *record = status == GS_OK ? describe(privacy) : NULL;
     if (status == GS_OK)
-        status = gs_table_commit(table_context->table, plan_record, record, err);
+        status = gs_table_commit(table, plan_record, record, err);
     json_decref(record);
     if (status == GS_OK)
-        status = gs_rejects_redact_files(table_context->table, err);
+        status = gs_rejects_redact_files(table, err);
     if (status == GS_OK)
         *out = privacy;
     else
@@ -156,13 +166,7 @@ void gs_privacy_close(gs_privacy *privacy)
     free(privacy);
 }
 
-bool gs_privacy_applies(const gs_table_context *table_context)
-{
-    return table_context->settings->privacy ||
-           gs_table_property(table_context->table, GS_PRIVACY_PROPERTY);
-}
-
-/* ---- Cleaning a harvest ---- */
+/* ---- Hashing a batch ---- */
 
 /* With a misspelt name, the ids would be stored under the right one. */
 static gs_status fail_unconfirmed(const gs_batch *events, const char *field, gs_error *err)
@@ -182,7 +186,7 @@ gs_status gs_privacy_apply(gs_privacy *privacy, gs_decoded_batch *decoded, gs_er
     if (!privacy)
         return GS_OK;
     gs_rejects_redact(&decoded->rejects);
-    const gs_strings *fields = &privacy->settings->fields;
+    const gs_strings *fields = &privacy->options->fields;
     gs_batches *events = &decoded->events;
     gs_status status = GS_OK;
     for (size_t i = 0; i < events->count && status == GS_OK; i++)

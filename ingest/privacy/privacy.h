@@ -1,21 +1,28 @@
-/* Takes subscribers' ids out of what a source yields, before anything stores, sends or logs it. */
+/* Hashes subscribers' ids in decoded records, before anything stores, sends or logs them. */
 #pragma once
 #include "ingest/decoded_batch.h"
-#include "pipeline/table_context.h"
+#include "table/table.h"
+
+typedef struct {
+    gs_strings fields;          /* to hash, each a name or names joined by dots */
+    size_t needed_count;        /* the first so many must be in the input */
+    const char *key;            /* NULL if the user lacks it: only commands that hash need it */
+    const char *unset_variable; /* the one that would have held the key, or NULL */
+} gs_privacy_options;
+
+/* GS_BAD_CONFIG if there are options, and they lack the key. */
+gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *err);
 
 /* Belongs to one thread at a time. */
 typedef struct gs_privacy gs_privacy;
 
-/* Call whether or not the config hashes anything: this fails if it would mix hashes with ids, or
- * with hashes under another key, in the site's table. Redacts the rejects that the table has from
- * earlier. `out` is NULL if nothing is hashed. */
-gs_status gs_privacy_open(gs_table_context *table_context, gs_privacy **out, gs_error *err);
+/* Borrows `options`. If that is NULL, nothing is hashed and `out` is NULL. Call it even so: it
+ * fails if the table would mix hashes with ids, or with hashes under another key. It also redacts
+ * the rejects that the table already has. */
+gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs_privacy **out,
+                          gs_error *err);
 void gs_privacy_close(gs_privacy *privacy);
 
-/* Whether the config or the table hashes ids. Rejects are then redacted before they are shown,
- * since no run may have rewritten their files yet. Needs no key. */
-bool gs_privacy_applies(const gs_table_context *table_context);
-
 /* Hashes the events' ids, and drops the rejects' bytes and what their reasons quote. `privacy` may
- * be NULL. After a failure, the harvest must be thrown away. */
+ * be NULL. After a failure, the batch must be thrown away. */
 gs_status gs_privacy_apply(gs_privacy *privacy, gs_decoded_batch *decoded, gs_error *err);

@@ -1,5 +1,6 @@
 #include "ingest/source/origin_set.h"
 
+#include "table/rejects/rejects.h"
 #include "table/scan.h"
 
 #include <xxhash.h>
@@ -113,16 +114,16 @@ static gs_status add_rows(loading *job, const gs_table *table, gs_error *err)
     return status;
 }
 
-gs_status gs_origin_set_load(const gs_table_context *table_context, const gs_origin_ranges *ranges,
-                             gs_origin_set *out, gs_error *err)
+gs_status gs_origin_set_load(gs_table *table, const gs_origin_ranges *ranges, gs_origin_set *out,
+                             gs_error *err)
 {
     loading job = {ranges, out};
     *out = (gs_origin_set){0};
-    gs_status status = gs_table_refresh(table_context->table, err);
+    gs_status status = gs_table_refresh(table, err);
     if (status == GS_OK)
-        status = add_rows(&job, table_context->table, err);
+        status = add_rows(&job, table, err);
     if (status == GS_OK)
-        status = gs_table_context_visit_rejects(table_context, add_records, &job, err);
+        status = gs_rejects_visit(table, add_records, &job, err);
     if (out->count > 0)
         qsort(out->items, out->count, sizeof *out->items, compare_hashes);
     return status;

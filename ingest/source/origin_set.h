@@ -1,7 +1,7 @@
 /* Which of a source's records a table holds, as rows or as rejects. An event is known by its origin
  * and its time, since a log that was truncated or created again uses its offsets twice. */
 #pragma once
-#include "pipeline/table_context.h"
+#include "table/table.h"
 
 typedef struct {
     const char *topic;
@@ -15,8 +15,8 @@ typedef GS_LIST(gs_origin_range) gs_origin_ranges;
 typedef GS_LIST(uint64_t) gs_origin_set;
 
 /* Reads the origins within `ranges` from the table as it is now. Free `out` whatever the result. */
-gs_status gs_origin_set_load(const gs_table_context *table_context, const gs_origin_ranges *ranges,
-                             gs_origin_set *out, gs_error *err);
+gs_status gs_origin_set_load(gs_table *table, const gs_origin_ranges *ranges, gs_origin_set *out,
+                             gs_error *err);
 void gs_origin_set_free(gs_origin_set *set);
 
 /* Drops the events or rejects that are in the set. */

@@ -107,7 +107,7 @@ static gs_status decode_burst(gs_kafka_reader *reader, gs_decoder *decoder, cons
     return status;
 }
 
-static gs_status sample_topic(const gs_source_settings *source, gs_mapping *mapping,
+static gs_status sample_topic(const gs_source_options *source, gs_mapping *mapping,
                               gs_decoded_batch *out, gs_error *err)
 {
     const char *topic = source->topics.items[0];
@@ -128,14 +128,15 @@ static gs_status sample_topic(const gs_source_settings *source, gs_mapping *mapp
     return status;
 }
 
-gs_status gs_sample_take(const gs_source_settings *source, const gs_fs_options *cluster,
-                         const gs_mapping_options *fields, gs_decoded_batch *out, gs_error *err)
+gs_status gs_sample_take(const gs_source_options *source, const gs_mapping_options *fields,
+                         gs_decoded_batch *out, gs_error *err)
 {
     gs_mapping *mapping = NULL;
     gs_status status = gs_mapping_new(fields, &mapping, err);
     if (status == GS_OK)
-        status = source->topics.count ? sample_topic(source, mapping, out, err)
-                                      : sample_files(&source->files, cluster, mapping, out, err);
+        status = source->topics.count
+                     ? sample_topic(source, mapping, out, err)
+                     : sample_files(&source->files, &source->fs, mapping, out, err);
     gs_mapping_free(mapping);
     if (status != GS_OK || (out->events.count > 0 && out->events.items[0].rows > 0))
         return status;

@@ -1,8 +1,8 @@
 /* A look at the first records of a source, with no table. */
 #pragma once
-#include "pipeline/config/settings.h"
+#include "ingest/source/options.h"
 
 /* Reads the start of `source`'s first file or topic into `out`, as a run would. Fails, with the
  * first reject's reason, unless some record becomes an event. Free `out` whatever the result. */
-gs_status gs_sample_take(const gs_source_settings *source, const gs_fs_options *cluster,
-                         const gs_mapping_options *fields, gs_decoded_batch *out, gs_error *err);
+gs_status gs_sample_take(const gs_source_options *source, const gs_mapping_options *fields,
+                         gs_decoded_batch *out, gs_error *err);

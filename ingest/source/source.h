@@ -2,7 +2,7 @@
  * memory of what was committed. */
 #pragma once
 #include "ingest/decoded_batch.h"
-#include "pipeline/config/settings.h"
+#include "ingest/source/options.h"
 #include "table/checkpoint.h"
 
 #include <stdatomic.h>
@@ -81,5 +81,5 @@ struct gs_source {
 };
 
 /* Borrows its arguments. */
-gs_source *gs_file_source_new(const gs_settings *settings, gs_fs *fs, gs_mapping *mapping,
-                              gs_source_choices choices);
+gs_source *gs_file_source_new(const gs_source_options *options, const gs_table *table,
+                              gs_mapping *mapping, gs_source_choices choices);

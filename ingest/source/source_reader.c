@@ -2,13 +2,11 @@
 
 #include "core/backoff.h"
 #include "core/log.h"
-#include "ingest/privacy/privacy.h"
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger.h"
 #include "ingest/source/kafka/topic_extent.h"
 #include "io/fs/find.h"
 #include "io/kafka/reader.h"
-#include "pipeline/config/inputs.h"
 #include "table/tree.h"
 
 typedef struct {
@@ -17,8 +15,8 @@ typedef struct {
 } topic;
 
 struct gs_source_reader {
-    const gs_table_context *table_context;
-    const gs_source_settings *source;
+    const gs_table *table;
+    const gs_source_options *source;
     const atomic_bool *stop;
     gs_mapping *mapping;
     gs_privacy *privacy;
@@ -28,21 +26,20 @@ struct gs_source_reader {
     gs_fs *cluster; /* of the input files; NULL if they are local */
 };
 
-gs_status gs_source_reader_open(gs_table_context *table_context, const atomic_bool *stop,
-                                gs_source_reader **out, gs_error *err)
+gs_status gs_source_reader_open(gs_source_reader_options options, gs_table *table,
+                                const atomic_bool *stop, gs_source_reader **out, gs_error *err)
 {
-    const gs_source_settings *source = &table_context->settings->source;
+    const gs_source_options *source = options.source;
     gs_source_reader *reader = gs_alloc(1, sizeof *reader);
-    *reader = (gs_source_reader){table_context, source, stop,
+    *reader = (gs_source_reader){table, source, stop,
                                  .topics = gs_alloc(source->topics.count, sizeof(topic))};
-    gs_status status = gs_privacy_open(table_context, &reader->privacy, err);
+    gs_status status = gs_privacy_open(options.privacy, table, &reader->privacy, err);
     if (status == GS_OK)
-        status = gs_mapping_new(&table_context->settings->mapping, &reader->mapping, err);
+        status = gs_mapping_new(options.fields, &reader->mapping, err);
     if (status == GS_OK)
-        status =
-            source->topics.count > 0
-                ? gs_decoder_new(&source->decoder, reader->mapping, &reader->decoder, err)
-                : gs_settings_open_input_cluster(table_context->settings, &reader->cluster, err);
+        status = source->topics.count > 0
+                     ? gs_decoder_new(&source->decoder, reader->mapping, &reader->decoder, err)
+                     : gs_source_open_cluster(source, &reader->cluster, err);
     for (size_t i = 0; status == GS_OK && i < source->topics.count; i++)
         status = gs_kafka_reader_open(&source->kafka, source->topics.items[i],
                                       &reader->topics[i].reader, err);
@@ -207,9 +204,7 @@ static gs_status check_unchanged(const gs_source_reader *reader, json_t *ledger,
     if (gs_fs_is_remote(path->items[0]) && !reader->cluster)
         return gs_fail(err, GS_FAILED, "%s lies on a cluster that the config no longer names",
                        path->items[0]);
-    gs_ledger_inputs inputs = {reader->cluster, path,
-                               gs_config_folder(reader->table_context->settings->config),
-                               .stop = reader->stop};
+    gs_ledger_inputs inputs = {reader->cluster, path, reader->source->folder, .stop = reader->stop};
     gs_file_plan plan = {0};
     json_t *changes = json_object();
     gs_status status = gs_ledger_plan(ledger, &inputs, &plan, changes, err);
@@ -253,10 +248,9 @@ static gs_status read_file(const gs_source_reader *reader, const gs_source_reque
     if (span.first > span.last)
         return GS_OK;
     gs_strings path = {0};
-    *gs_list_add(&path) =
-        *name == '/' || gs_fs_is_remote(name)
-            ? gs_strdup(name)
-            : gs_format("%s/%s", gs_config_folder(reader->table_context->settings->config), name);
+    *gs_list_add(&path) = *name == '/' || gs_fs_is_remote(name)
+                              ? gs_strdup(name)
+                              : gs_format("%s/%s", reader->source->folder, name);
     gs_file_length length;
     gs_status status = check_unchanged(reader, ledger, &path, &length, err);
     if (status == GS_OK) {
@@ -272,13 +266,12 @@ static gs_status read_file(const gs_source_reader *reader, const gs_source_reque
 static gs_status read_files(const gs_source_reader *reader, const gs_source_request *request,
                             gs_error *err)
 {
-    const gs_table_context *table_context = reader->table_context;
     gs_checkpoint *checkpoint;
     json_t *ledger = NULL;
-    gs_status status = gs_checkpoint_read(table_context->table, &checkpoint, err);
+    gs_status status = gs_checkpoint_read(reader->table, &checkpoint, err);
     if (status == GS_OK)
-        status = gs_checkpoint_ledger(checkpoint, table_context->fs,
-                                      table_context->settings->table.location, &ledger, err);
+        status = gs_checkpoint_ledger(checkpoint, gs_table_fs(reader->table),
+                                      gs_table_location(reader->table), &ledger, err);
     for (void *at = json_object_iter(ledger); at && status == GS_OK;
          at = json_object_iter_next(ledger, at))
         status = read_file(reader, request, ledger, json_object_iter_key(at), err);

@@ -1,16 +1,24 @@
 /* Reads chosen records of a table's source again, and decodes and hashes them as a run does. */
 #pragma once
 #include "ingest/decoded_batch.h"
+#include "ingest/privacy/privacy.h"
+#include "ingest/source/options.h"
 #include "ingest/source/origin_bitmap.h"
-#include "pipeline/table_context.h"
 
 #include <stdatomic.h>
 
+/* Borrows what it points to. */
+typedef struct {
+    const gs_source_options *source;
+    const gs_mapping_options *fields;
+    const gs_privacy_options *privacy; /* NULL if no id is hashed */
+} gs_source_reader_options;
+
 typedef struct gs_source_reader gs_source_reader;
 
-/* Borrows both arguments. */
-gs_status gs_source_reader_open(gs_table_context *table_context, const atomic_bool *stop,
-                                gs_source_reader **out, gs_error *err);
+/* Borrows `table` and `stop`. */
+gs_status gs_source_reader_open(gs_source_reader_options options, gs_table *table,
+                                const atomic_bool *stop, gs_source_reader **out, gs_error *err);
 void gs_source_reader_close(gs_source_reader *reader);
 
 /* Asks what the topics hold now. Call it before the two below. */

@@ -1,5 +1,4 @@
-#include "pipeline/config/balance.h"
-
+/* The section "balance". */
 #include "enrich/partition/plan.h"
 #include "pipeline/config/sections.h"
 
@@ -23,7 +22,7 @@ void gs_read_balance_settings(gs_node *root, gs_settings *out)
 {
     static const char *const orders[] = {"position", "site", NULL};
     gs_node *section = gs_node_get(root, "balance"), *exchange = gs_node_get(section, "exchange");
-    gs_balance_settings *balance = gs_settings_array(out, 1, sizeof *balance);
+    gs_balancer_options *balance = &out->balance;
     balance->partitions = (size_t)gs_node_integer(gs_node_get(section, "partitions"), 1,
                                                   GS_MAX_PARTITIONS, DEFAULT_PARTITIONS);
     balance->interval_ms =
@@ -31,10 +30,11 @@ void gs_read_balance_settings(gs_node *root, gs_settings *out)
     balance->by_site = gs_node_choice(gs_node_get(section, "by"), orders) == 1;
     if (balance->by_site && !out->enrich.cells)
         gs_node_complain(gs_node_get(section, "by"), "sites come from a cell list; add \"cells\"");
-    balance->exchange = gs_node_bool(exchange, false);
-    balance->topic_prefix = read_prefix(gs_node_get(section, "topic_prefix"));
-    balance->keep_ms = gs_node_duration_ms(gs_node_get(section, "keep"), DEFAULT_KEEP_MS);
-    if (balance->exchange && out->source.topics.count == 0)
+    out->exchange = (gs_exchange_settings){
+        .is_enabled = gs_node_bool(exchange, false),
+        .topic_prefix = read_prefix(gs_node_get(section, "topic_prefix")),
+        .keep_ms = gs_node_duration_ms(gs_node_get(section, "keep"), DEFAULT_KEEP_MS),
+    };
+    if (out->exchange.is_enabled && out->source.topics.count == 0)
         gs_node_complain(exchange, "the exchange is for workers that share a Kafka source");
-    out->balance = balance;
 }

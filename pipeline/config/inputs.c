@@ -1,56 +1,23 @@
 /* Checking a config against the files that it names. */
-#include "pipeline/config/inputs.h"
-
 #include "core/text.h"
 #include "ingest/privacy/field_paths.h"
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger_entry.h"
 #include "ingest/source/files/partition.h"
 #include "io/fs/find.h"
-#include "pipeline/config/privacy.h"
 #include "pipeline/config/sections.h"
 
 #include <sys/stat.h>
 
-/* The first that the patterns name, or "". The caller frees it. */
-static char *cluster_among(gs_node *patterns)
-{
-    for (size_t i = 0; i < gs_node_item_count(patterns); i++) {
-        const char *pattern = gs_node_text(gs_node_item(patterns, i), "");
-        if (gs_fs_is_remote(pattern))
-            return gs_fs_cluster_of(pattern);
-    }
-    return gs_strdup("");
-}
-
-gs_status gs_settings_open_input_cluster(const gs_settings *settings, gs_fs **out, gs_error *err)
-{
-    gs_node *section = gs_node_get(gs_config_root(settings->config), "source");
-    const gs_table_settings *table = &settings->table;
-    char *cluster = cluster_among(gs_node_get(section, "files"));
-    char *tables = gs_fs_cluster_of(table->location ? table->location : "");
-    gs_node *s3 = gs_node_get(section, "s3");
-    gs_fs_options options = {gs_node_texts(gs_node_get(section, "webhdfs")),
-                             gs_node_text(gs_node_get(section, "user"), table->fs.user),
-                             s3 ? gs_read_s3(s3) : table->fs.s3};
-    if (options.webhdfs.count == 0 && (!*tables || strcmp(cluster, tables) == 0))
-        options.webhdfs = table->fs.webhdfs;
-    *out = NULL;
-    gs_status status = *cluster ? gs_fs_open(cluster, &options, out, err) : GS_OK;
-    free(tables);
-    free(cluster);
-    return status;
-}
-
 /* Through its real folder, a file has one name however a pattern reaches it. */
-static char *settle_name(const char *path)
+static char *canonical_name(const char *path)
 {
     const char *name = basename(path);
     char *folder = gs_strndup(path, (size_t)(name - path)), *real = gs_fs_resolve(folder);
-    char *settled = gs_format("%s%s%s", real, gs_text_ends_in(real, "/") ? "" : "/", name);
+    char *canonical = gs_format("%s%s%s", real, gs_text_ends_in(real, "/") ? "" : "/", name);
     free(real);
     free(folder);
-    return settled;
+    return canonical;
 }
 
 typedef struct {
@@ -82,20 +49,19 @@ static gs_status match_local(search wanted, gs_listing *out, gs_error *err)
     return status;
 }
 
-static gs_status match_remote(search wanted, gs_node *patterns, gs_fs *cluster, gs_listing *out,
+static gs_status match_remote(search wanted, const char *first, gs_fs *cluster, gs_listing *out,
                               gs_error *err)
 {
-    char *own = gs_fs_cluster_of(wanted.folder), *first = cluster_among(patterns);
+    char *own = gs_fs_cluster_of(wanted.folder);
     gs_status status =
         strcmp(own, first) == 0
             ? gs_fs_glob(cluster, wanted.folder, wanted.pattern, out, err)
             : gs_fail(err, GS_BAD_CONFIG, "the files must lie on one cluster, here %s", first);
-    free(first);
     free(own);
     return status;
 }
 
-static bool is_hashed(const gs_privacy_settings *privacy, const char *name)
+static bool is_hashed(const gs_privacy_options *privacy, const char *name)
 {
     bool found = false;
     for (size_t i = 0; !found && i < privacy->fields.count; i++) {
@@ -109,7 +75,7 @@ static bool is_hashed(const gs_privacy_settings *privacy, const char *name)
 }
 
 /* The rows, the ledger and the log all hold a file's path, so the message must not. */
-static gs_status check_no_id_in_path(const gs_privacy_settings *privacy, const char *path,
+static gs_status check_no_id_in_path(const gs_privacy_options *privacy, const char *path,
                                      gs_error *err)
 {
     gs_columns folders;
@@ -129,7 +95,7 @@ static gs_status add_files(const gs_listing *matches, gs_settings *settings, gs_
 {
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < matches->count; i++) {
-        char *path = settle_name(matches->items[i].name);
+        char *path = canonical_name(matches->items[i].name);
         if (settings->privacy)
             status = check_no_id_in_path(settings->privacy, path, err);
         if (status == GS_OK)
@@ -139,7 +105,7 @@ static gs_status add_files(const gs_listing *matches, gs_settings *settings, gs_
     return status;
 }
 
-static void add_matches(gs_node *item, gs_node *patterns, gs_fs *cluster, gs_settings *settings)
+static void add_matches(gs_node *item, gs_fs *cluster, gs_settings *settings)
 {
     const char *pattern = gs_node_text(item, ""), *table = settings->table.location;
     bool is_remote = gs_fs_is_remote(pattern);
@@ -153,7 +119,7 @@ static void add_matches(gs_node *item, gs_node *patterns, gs_fs *cluster, gs_set
                          "narrow the pattern, or put the table elsewhere",
                          table);
     else if (is_remote)
-        status = match_remote(wanted, patterns, cluster, &matches, &err);
+        status = match_remote(wanted, settings->source.cluster, cluster, &matches, &err);
     else
         status = match_local(wanted, &matches, &err);
     if (status == GS_OK)
@@ -196,7 +162,7 @@ static void find_files(gs_node *patterns, gs_fs *cluster, gs_settings *settings)
         else if (strcmp(text, "-") == 0)
             gs_strings_add(files, text);
         else
-            add_matches(item, patterns, cluster, settings);
+            add_matches(item, cluster, settings);
     }
     if (files->count > 0)
         sort_and_drop_repeats(files);
@@ -205,7 +171,7 @@ static void find_files(gs_node *patterns, gs_fs *cluster, gs_settings *settings)
 }
 
 /* A file that is open for writing may be incomplete. Nothing here waits to see if one grows. */
-static gs_status check_files(const gs_source_settings *source, gs_fs *cluster, gs_mapping *mapping,
+static gs_status check_files(const gs_source_options *source, gs_fs *cluster, gs_mapping *mapping,
                              gs_error *err)
 {
     gs_file_length *lengths = gs_alloc(source->files.count, sizeof *lengths);
@@ -228,7 +194,7 @@ static gs_status check_files(const gs_source_settings *source, gs_fs *cluster, g
 static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, bool thorough,
                                gs_error *err)
 {
-    const gs_source_settings *source = &settings->source;
+    const gs_source_options *source = &settings->source;
     gs_mapping *mapping = NULL;
     gs_decoder *decoder = NULL;
     gs_status status = gs_mapping_new(&settings->mapping, &mapping, err);
@@ -245,12 +211,11 @@ static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, bool
 gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_error *err)
 {
     gs_node *root = gs_config_root(settings->config);
-    gs_node *source =
-        gs_settings_are_for_catalog_alone(settings) ? NULL : gs_node_require(root, "source");
+    gs_node *source = settings->is_for_catalog_alone ? NULL : gs_node_require(root, "source");
     gs_node *fields = gs_node_get(root, "fields"), *cells = gs_node_get(root, "cells");
     gs_node *patterns = gs_node_is_sound(source) ? gs_node_get(source, "files") : NULL;
     gs_fs *cluster = NULL;
-    if (patterns && gs_settings_open_input_cluster(settings, &cluster, err) != GS_OK)
+    if (patterns && gs_source_open_cluster(&settings->source, &cluster, err) != GS_OK)
         gs_node_complain(patterns, "%s", err->message);
     else if (patterns)
         find_files(patterns, cluster, settings);

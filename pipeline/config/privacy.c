@@ -1,5 +1,4 @@
-#include "pipeline/config/privacy.h"
-
+/* The section "privacy". */
 #include "pipeline/config/sections.h"
 
 #include <strings.h>
@@ -52,7 +51,7 @@ static void read_fields(gs_node *list, const gs_mapping_options *mapping, gs_str
 }
 
 /* Docker Compose passes on a variable that is not set as an empty one. */
-static void read_key(gs_node *node, gs_privacy_settings *privacy)
+static void read_key(gs_node *node, gs_privacy_options *privacy)
 {
     privacy->unset_variable = gs_node_allow_unset_variable(node);
     const char *key = privacy->unset_variable ? "" : gs_node_text(node, "");
@@ -67,7 +66,7 @@ void gs_read_privacy_settings(gs_node *root, gs_settings *out)
     gs_node *section = gs_node_get(root, "privacy");
     if (!section)
         return;
-    gs_privacy_settings *privacy = gs_settings_array(out, 1, sizeof *privacy);
+    gs_privacy_options *privacy = gs_settings_array(out, 1, sizeof *privacy);
     read_fields(gs_node_get(section, "hash"), &out->mapping, &privacy->fields);
     privacy->needed_count = privacy->fields.count;
     read_fields(gs_node_get(section, "hash_if_present"), &out->mapping, &privacy->fields);
@@ -77,17 +76,4 @@ void gs_read_privacy_settings(gs_node *root, gs_settings *out)
     if (privacy->fields.count == 0)
         gs_node_complain(section, "name the fields that identify a subscriber in \"hash\"");
     out->privacy = privacy;
-}
-
-gs_status gs_settings_require_hash_key(const gs_settings *settings, gs_error *err)
-{
-    const gs_privacy_settings *privacy = settings->privacy;
-    if (!privacy || privacy->key)
-        return GS_OK;
-    if (privacy->unset_variable)
-        gs_error_set(err, "the environment variable %s is not set", privacy->unset_variable);
-    else
-        gs_error_set(err, "it is missing or empty");
-    return gs_fail_in(err, GS_BAD_CONFIG,
-                      "\"run\" and \"replay --source topic\" hash ids, and need privacy.key");
 }

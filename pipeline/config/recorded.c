@@ -8,6 +8,7 @@
 #include "pipeline/config/recorded.h"
 
 #include "core/log.h"
+#include "ingest/first_records.h"
 #include "pipeline/config/rollups.h"
 #include "table/checkpoint.h"
 #include "table/tree.h"
@@ -172,15 +173,14 @@ static size_t list_changes(const json_t *stored, const json_t *wanted, const cha
     return count;
 }
 
-static gs_status compare(const gs_table_context *table_context, const gs_table *table,
-                         const json_t *stored, const json_t *wanted, gs_error *err)
+static gs_status compare(const gs_table *table, const json_t *stored, const json_t *wanted,
+                         gs_error *err)
 {
     gs_buffer list = {0};
     bool is_free = list_changes(stored, wanted, "rows", &list) +
                        list_changes(stored, wanted, "rollups", &list) ==
                    0;
-    gs_status status =
-        is_free ? GS_OK : gs_table_context_is_unused(table_context, table, &is_free, err);
+    gs_status status = is_free ? GS_OK : gs_table_is_unused(table, &is_free, err);
     if (status == GS_OK && !is_free)
         status = gs_fail(err, GS_BAD_CONFIG,
                          "this config differs from the one that the table was written with: "
@@ -206,7 +206,7 @@ gs_status gs_table_config_check(const gs_table_context *table_context, gs_error 
     json_t *stored, *wanted = describe(table_context->settings);
     gs_status status = read_stored(table_context->table, &stored, err);
     if (status == GS_OK)
-        status = compare(table_context, table_context->table, stored, wanted, err);
+        status = compare(table_context->table, stored, wanted, err);
     json_decref(stored);
     json_decref(wanted);
     return status;
@@ -252,7 +252,7 @@ static gs_status plan_record(void *context, const gs_table *table, gs_change *ch
     json_t *stored;
     gs_status status = read_stored(table, &stored, err);
     if (status == GS_OK && !job->is_confirmed)
-        status = compare(job->table_context, table, stored, job->wanted, err);
+        status = compare(table, stored, job->wanted, err);
     if (status == GS_OK)
         store(table, stored, job->wanted, change);
     json_decref(stored);

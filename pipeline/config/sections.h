@@ -16,6 +16,7 @@ void gs_read_topic_settings(gs_node *root, gs_settings *out);
 void gs_read_table_settings(gs_node *root, gs_settings *out);
 
 /* These need all of the above. */
+void gs_read_input_cluster(gs_node *root, gs_settings *out);
 void gs_read_balance_settings(gs_node *root, gs_settings *out);
 void gs_read_upkeep_settings(gs_node *root, gs_settings *out);
 void gs_read_rollups_settings(gs_node *root, gs_settings *out);

@@ -12,12 +12,16 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
     if (status == GS_OK) {
         settings->path = gs_strdup(path);
         gs_node *root = gs_config_root(settings->config);
+        settings->is_for_catalog_alone = gs_node_get(root, "catalog") &&
+                                         !gs_node_get(root, "source") &&
+                                         !gs_node_get(root, "table");
         gs_read_security_settings(root);
         gs_read_source_settings(root, settings);
         gs_read_field_settings(root, settings);
         gs_read_enrich_settings(root, settings);
         gs_read_topic_settings(root, settings);
         gs_read_table_settings(root, settings);
+        gs_read_input_cluster(root, settings);
         settings->store = gs_node_path(gs_node_get(root, "store"));
         settings->threads = (size_t)gs_node_integer(gs_node_get(root, "threads"), 1, MAX_THREADS,
                                                     (int64_t)gs_processor_count());
@@ -44,13 +48,6 @@ gs_status gs_settings_load(const char *path, gs_settings **out, gs_error *err)
 gs_status gs_settings_load_to_run(const char *path, gs_settings **out, gs_error *err)
 {
     return load(path, true, out, err);
-}
-
-bool gs_settings_are_for_catalog_alone(const gs_settings *settings)
-{
-    gs_node *root = gs_config_root(settings->config);
-    return gs_node_get(root, "catalog") && !gs_node_get(root, "source") &&
-           !gs_node_get(root, "table");
 }
 
 void gs_settings_free(gs_settings *settings)

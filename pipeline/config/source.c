@@ -1,6 +1,7 @@
 /* The sections that name Kafka topics and input files: source, metadata and feed. */
 #include "core/text.h"
 #include "core/timestamp.h"
+#include "io/fs/find.h"
 #include "pipeline/config/sections.h"
 
 #include <strings.h>
@@ -43,7 +44,7 @@ static char *read_topic_name(gs_node *node)
     return name;
 }
 
-static bool is_source_topic(const gs_source_settings *source, const char *name)
+static bool is_source_topic(const gs_source_options *source, const char *name)
 {
     for (size_t i = 0; name && i < source->topics.count; i++)
         if (strcmp(source->topics.items[i], name) == 0)
@@ -70,7 +71,7 @@ static gs_kafka_start_point read_start(gs_node *node)
 
 static void read_kafka_source(gs_node *section, gs_node *kafka, gs_settings *out)
 {
-    gs_source_settings *source = &out->source;
+    gs_source_options *source = &out->source;
     source->kafka = read_kafka(kafka, gs_node_require(kafka, "brokers"), out);
     gs_node *topics = gs_node_require(kafka, "topics");
     for (size_t i = 0; i < gs_node_item_count(topics); i++) {
@@ -106,15 +107,35 @@ void gs_read_source_settings(gs_node *root, gs_settings *out)
     gs_node *kafka = gs_node_get(section, "kafka"), *files = gs_node_get(section, "files");
     if (section && !kafka == !files)
         gs_node_complain(section, "needs either \"kafka\" or \"files\"");
-    if (kafka) {
+    if (kafka)
         read_kafka_source(section, kafka, out);
-    } else {
-        gs_node_texts(files);
-        gs_node_texts(gs_node_get(section, "webhdfs"));
-        gs_node_text(gs_node_get(section, "user"), NULL);
-        gs_read_s3(gs_node_get(section, "s3"));
+    else
         out->source.file_format = gs_node_text(gs_node_get(section, "format"), NULL);
-    }
+}
+
+/* What `source` does not say about reaching its files is taken from `table`. */
+void gs_read_input_cluster(gs_node *root, gs_settings *out)
+{
+    gs_node *section = gs_node_get(root, "source");
+    if (gs_node_get(section, "kafka"))
+        return;
+    gs_source_options *source = &out->source;
+    const gs_table_settings *table = &out->table;
+    gs_strings patterns = gs_node_texts(gs_node_get(section, "files"));
+    for (size_t i = 0; i < patterns.count && !source->cluster; i++)
+        if (gs_fs_is_remote(patterns.items[i]))
+            source->cluster = gs_config_keep(out->config, gs_fs_cluster_of(patterns.items[i]));
+    source->folder = gs_config_folder(out->config);
+
+    gs_node *s3 = gs_node_get(section, "s3");
+    source->fs = (gs_fs_options){gs_node_texts(gs_node_get(section, "webhdfs")),
+                                 gs_node_text(gs_node_get(section, "user"), table->fs.user),
+                                 s3 ? gs_read_s3(s3) : table->fs.s3};
+    char *tables = gs_fs_cluster_of(table->location ? table->location : "");
+    if (source->cluster && source->fs.webhdfs.count == 0 &&
+        (!*tables || strcmp(source->cluster, tables) == 0))
+        source->fs.webhdfs = table->fs.webhdfs;
+    free(tables);
 }
 
 gs_kafka_options gs_read_side_kafka(gs_node *section, gs_settings *settings)

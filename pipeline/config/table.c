@@ -58,8 +58,7 @@ void gs_read_table_settings(gs_node *root, gs_settings *out)
 {
     static const char *const encodings[] = {
         [GS_PARQUET_PORTABLE] = "portable", [GS_PARQUET_COMPACT] = "compact", NULL};
-    gs_node *section =
-        gs_settings_are_for_catalog_alone(out) ? NULL : gs_node_require(root, "table");
+    gs_node *section = out->is_for_catalog_alone ? NULL : gs_node_require(root, "table");
     gs_table_settings *table = &out->table;
     table->fs.webhdfs = gs_node_texts(gs_node_get(section, "webhdfs"));
     table->fs.user = gs_node_text(gs_node_get(section, "user"), NULL);

@@ -4,7 +4,6 @@
 #include "core/log.h"
 #include "enrich/partition/plan.h"
 #include "io/kafka/admin.h"
-#include "pipeline/config/balance.h"
 #include "pipeline/exchange/overlap.h"
 #include "pipeline/exchange/state.h"
 
@@ -24,10 +23,11 @@ static const gs_kafka_property state_settings[] = {
 
 bool gs_mode_suits(const gs_exchange *exchange, const char *group)
 {
-    const gs_balance_settings *balance = exchange->settings->balance;
+    const gs_settings *settings = exchange->settings;
     /* A second group would read every record again, and nothing would fence it. */
-    return balance->exchange && !exchange->is_draining && strcmp(exchange->group, group) == 0 &&
-           (size_t)exchange->partitions == balance->partitions;
+    return settings->exchange.is_enabled && !exchange->is_draining &&
+           strcmp(exchange->group, group) == 0 &&
+           (size_t)exchange->partitions == settings->balance.partitions;
 }
 
 typedef struct step step;
@@ -126,15 +126,15 @@ static gs_status record(gs_table_context *table_context, const gs_exchange *fres
 
 gs_status gs_mode_begin_exchange(gs_table_context *table_context, const char *group, gs_error *err)
 {
-    const gs_balance_settings *balance = table_context->settings->balance;
-    char *stem = gs_format("%s-%s-%.8s", balance->topic_prefix, gs_table_uuid(table_context->table),
-                           gs_uuid_new().text);
+    const gs_settings *settings = table_context->settings;
+    char *stem = gs_format("%s-%s-%.8s", settings->exchange.topic_prefix,
+                           gs_table_uuid(table_context->table), gs_uuid_new().text);
     char *rows_name = gs_format("%s-rows", stem), *state_name = gs_format("%s-state", stem);
     gs_kafka_topic rows, state;
     gs_exchange fresh = {.rows = {rows_name, rows.id},
                          .state = {state_name, state.id},
                          .group = group,
-                         .partitions = (int32_t)balance->partitions};
+                         .partitions = (int32_t)settings->balance.partitions};
     gs_status status = gs_exchange_connect(table_context->settings, &fresh.admin, err);
     if (status == GS_OK)
         status = make_topic(fresh.admin, rows_name, fresh.partitions, rows_settings, &rows, err);

@@ -123,7 +123,7 @@ static gs_status load_onwards(gs_overlap *overlap, const gs_progress *progress, 
     }
     gs_origin_set_free(&overlap->origins);
     gs_status status =
-        gs_origin_set_load(overlap->table_context, &overlap->loaded, &overlap->origins, err);
+        gs_origin_set_load(overlap->table_context->table, &overlap->loaded, &overlap->origins, err);
     for (size_t i = 0; status != GS_OK && i < overlap->loaded.count; i++)
         overlap->loaded.items[i].until = overlap->loaded.items[i].from;
     return status;

@@ -5,7 +5,6 @@
 #include "enrich/partition/plan.h"
 #include "ingest/source/kafka/source.h"
 #include "io/kafka/admin.h"
-#include "pipeline/config/balance.h"
 #include "pipeline/exchange/message.h"
 
 #include <inttypes.h>
@@ -110,7 +109,7 @@ static gs_status trim(const receiver *source, const gs_progress *committed, gs_e
 {
     const gs_exchange *exchange = source->exchange;
     int64_t kept[GS_MAX_PARTITIONS];
-    int64_t kept_from_ms = gs_now_us() / 1000 - exchange->settings->balance->keep_ms;
+    int64_t kept_from_ms = gs_now_us() / 1000 - exchange->settings->exchange.keep_ms;
     gs_status status =
         gs_kafka_offsets_at(exchange->admin, exchange->rows.name, exchange->partitions,
                             GS_MAX(kept_from_ms, 0), kept, err);
@@ -135,7 +134,7 @@ static void committed(gs_source *base, const gs_progress *progress)
     if (trim(source, progress, &err) != GS_OK)
         gs_log(GS_LOG_WARNING, "the exchange is growing: %s", err.message);
     source->next_trim_ms =
-        gs_monotonic_ms() + GS_MIN(source->exchange->settings->balance->keep_ms, TRIM_EVERY_MS);
+        gs_monotonic_ms() + GS_MIN(source->exchange->settings->exchange.keep_ms, TRIM_EVERY_MS);
 }
 
 static void close_receiver(gs_source *base)

@@ -20,7 +20,8 @@ gs_status gs_rereader_open(gs_table_context *table_context, const atomic_bool *s
     if (table_context->settings->source.topics.count == 0)
         return gs_fail(err, GS_BAD_USAGE, "the config's source is not Kafka; " WAY_OUT);
     gs_source_reader *source;
-    gs_status status = gs_source_reader_open(table_context, stop, &source, err);
+    gs_status status = gs_source_reader_open(gs_settings_source_reader(table_context->settings),
+                                             table_context->table, stop, &source, err);
     if (status == GS_OK) {
         *out = gs_alloc(1, sizeof **out);
         **out = (gs_rereader){.source = source, .stop = stop};

@@ -3,8 +3,8 @@
 #include "ingest/source/origin_bitmap.h"
 #include "pipeline/config/upkeep.h"
 #include "sink/conform.h"
-#include "sink/evolve.h"
 #include "sink/upkeep/rewriter.h"
+#include "table/evolve.h"
 #include "table/reference_version_range.h"
 #include "table/scan.h"
 

@@ -1,7 +1,7 @@
 /* The latest rejects, with their reasons. */
 #include "table/rejects/rejects.h"
 #include "core/text.h"
-#include "ingest/privacy/privacy.h"
+#include "pipeline/table_context.h"
 #include "serve/services.h"
 #include "serve/tables.h"
 #include "table/rejects/redaction.h"
@@ -27,7 +27,7 @@ static json_t *printable(const gs_batch *rejects, const char *column, size_t row
 static void add_rejects(json_t *list, const gs_table_context *table_context, gs_batch *rejects,
                         size_t most)
 {
-    if (gs_privacy_applies(table_context))
+    if (gs_table_context_hashes_ids(table_context))
         gs_rejects_redact(rejects);
     for (size_t row = rejects->rows; row-- > 0 && json_array_size(list) < most;) {
         int64_t time_us = gs_column_values(gs_batch_find(rejects, "rejected_at"), int64_t)[row];

@@ -110,7 +110,7 @@ static json_t *describe_removed_topic(rd_kafka_t *client, const char *topic,
     return unread > 0 ? json_pack("{ss sI}", "topic", topic, "unread", unread) : NULL;
 }
 
-static bool is_being_read(const char *name, const gs_source_settings *source,
+static bool is_being_read(const char *name, const gs_source_options *source,
                           const gs_exchange *exchange)
 {
     for (size_t i = 0; i < source->topics.count; i++)
@@ -119,7 +119,7 @@ static bool is_being_read(const char *name, const gs_source_settings *source,
     return exchange && strcmp(name, exchange->rows.name) == 0;
 }
 
-static void add_removed_topics(rd_kafka_t *client, const gs_source_settings *source,
+static void add_removed_topics(rd_kafka_t *client, const gs_source_options *source,
                                const gs_exchange *exchange, const gs_checkpoint *checkpoint,
                                json_t *topics)
 {
@@ -135,7 +135,7 @@ static void add_removed_topics(rd_kafka_t *client, const gs_source_settings *sou
     gs_strings_free(&names);
 }
 
-static gs_status report_source(const gs_source_settings *source, const gs_exchange *exchange,
+static gs_status report_source(const gs_source_options *source, const gs_exchange *exchange,
                                const gs_checkpoint *checkpoint, json_t *report, gs_error *err)
 {
     rd_kafka_t *client;
@@ -150,7 +150,7 @@ static gs_status report_source(const gs_source_settings *source, const gs_exchan
     return status;
 }
 
-static void report_kafka(const gs_source_settings *source, const gs_exchange *exchange,
+static void report_kafka(const gs_source_options *source, const gs_exchange *exchange,
                          gs_checkpoint *checkpoint, json_t *report)
 {
     gs_error err;

@@ -4,10 +4,10 @@
 #include "pipeline/config/upkeep.h"
 #include "sink/check/lost_rows.h"
 #include "sink/conform.h"
-#include "sink/evolve.h"
 #include "sink/upkeep/rewriter.h"
 #include "sink/upkeep/round.h"
 #include "table/entry.h"
+#include "table/evolve.h"
 #include "table/row_filter.h"
 #include "table/scan.h"
 
@@ -36,7 +36,8 @@ gs_status gs_restorer_open(gs_table_context *table_context, const gs_check_optio
     if (status == GS_OK)
         status = gs_table_config_check(table_context, err);
     if (status == GS_OK)
-        status = gs_source_reader_open(table_context, options->stop, &restorer->source, err);
+        status = gs_source_reader_open(gs_settings_source_reader(table_context->settings),
+                                       table_context->table, options->stop, &restorer->source, err);
     if (status == GS_OK)
         status = gs_enricher_new(&table_context->settings->enrich, &restorer->enricher, err);
     if (status == GS_OK)

@@ -2,12 +2,12 @@
 
 #include "core/clock.h"
 #include "core/log.h"
-#include "sink/evolve.h"
 #include "sink/rollup/definition.h"
 #include "sink/rollup/refresh.h"
 #include "sink/rollup/totals.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/clock.h"
+#include "table/evolve.h"
 
 #include <inttypes.h>
 

@@ -5,9 +5,6 @@
 
 #include <stdatomic.h>
 
-/* A property, for gs_table_instant: every row that retention has dropped is before it. */
-#define GS_RETAINED_FROM_KEY "geosluice.retained-from"
-
 #define GS_UPKEEP_FOLDER "_geosluice/upkeep"
 #define GS_LEASES_FOLDER GS_UPKEEP_FOLDER "/claims"
 

@@ -123,3 +123,32 @@ gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *tab
     gs_strings_free(&paths);
     return status == GS_OK ? gs_reject_counts_roll_back(fs, location, table, change, err) : status;
 }
+
+static gs_status visit_file(gs_fs *fs, const char *path, gs_rejects_visitor *visit, void *context,
+                            gs_error *err)
+{
+    gs_parquet_reader *reader = NULL;
+    gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
+    for (bool more = true; status == GS_OK && more;) {
+        gs_batch rejects = {0};
+        status = gs_parquet_read(reader, &rejects, err);
+        more = rejects.rows > 0;
+        if (more)
+            visit(context, &rejects);
+        gs_batch_free(&rejects);
+    }
+    gs_parquet_close(reader);
+    return gs_advise_check(status, err);
+}
+
+gs_status gs_rejects_visit(const gs_table *table, gs_rejects_visitor *visit, void *context,
+                           gs_error *err)
+{
+    gs_fs *fs = gs_table_fs(table);
+    gs_strings paths = {0};
+    gs_status status = gs_rejects_list(fs, gs_table_location(table), table, &paths, err);
+    for (size_t i = 0; status == GS_OK && i < paths.count; i++)
+        status = visit_file(fs, paths.items[i], visit, context, err);
+    gs_strings_free(&paths);
+    return status;
+}

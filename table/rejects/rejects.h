@@ -25,5 +25,10 @@ gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *tab
 gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table, gs_strings *out,
                           gs_error *err);
 
+/* Calls `visit` with the rows of every committed file. */
+typedef void gs_rejects_visitor(void *context, const gs_batch *rejects);
+gs_status gs_rejects_visit(const gs_table *table, gs_rejects_visitor *visit, void *context,
+                           gs_error *err);
+
 /* Of the commit that named a listed file; 0 if the file is not yet revealed. */
 int64_t gs_rejects_sequence_number(const char *path);

@@ -2,7 +2,6 @@
 #include "core/log.h"
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger.h"
-#include "pipeline/config/inputs.h"
 
 #include <inttypes.h>
 
@@ -12,8 +11,8 @@
 
 typedef struct {
     gs_source base;
-    const gs_settings *settings;
-    gs_fs *fs;
+    const gs_source_options *options;
+    const gs_table *table;
     gs_fs *cluster; /* of the input; NULL if that is local */
     gs_mapping *mapping;
     gs_source_choices choices;
@@ -43,24 +42,23 @@ static void forget_plan(file_source *source)
 
 static gs_status list_pending(file_source *source, const gs_checkpoint *checkpoint, gs_error *err)
 {
-    const gs_settings *settings = source->settings;
+    const gs_source_options *options = source->options;
     if (source->from_stdin) {
         *gs_list_add(&source->plan.pending) = &source->standard_input;
         return GS_OK;
     }
-    gs_ledger_inputs inputs = {source->cluster, &settings->source.files,
-                               gs_config_folder(settings->config),
+    gs_ledger_inputs inputs = {source->cluster, &options->files, options->folder,
                                source->choices.skip_changed_files, source->choices.stop};
     json_t *ledger = NULL;
-    gs_status status =
-        gs_checkpoint_ledger(checkpoint, source->fs, settings->table.location, &ledger, err);
+    gs_status status = gs_checkpoint_ledger(checkpoint, gs_table_fs(source->table),
+                                            gs_table_location(source->table), &ledger, err);
     if (status == GS_OK)
         status = gs_ledger_plan(ledger, &inputs, &source->plan, source->ledger_changes, err);
     json_decref(ledger);
-    size_t known = settings->source.files.count - source->plan.pending.count;
+    size_t known = options->files.count - source->plan.pending.count;
     if (status == GS_OK && known > 0)
         gs_log(GS_LOG_INFO, "%zu of %zu files are in the table already", known,
-               settings->source.files.count);
+               options->files.count);
     return status;
 }
 
@@ -75,10 +73,9 @@ static gs_status open_pending(file_source *source, gs_error *err)
         if (!gs_input_file_equals_original(file))
             gs_strings_add(&paths, file->path);
     }
-    gs_status status =
-        gs_files_open_growing(source->cluster, &paths, source->from_stdin ? NULL : lengths,
-                              source->settings->source.file_format, source->mapping,
-                              source->choices.stop, &source->files, err);
+    gs_status status = gs_files_open_growing(
+        source->cluster, &paths, source->from_stdin ? NULL : lengths, source->options->file_format,
+        source->mapping, source->choices.stop, &source->files, err);
     gs_strings_free(&paths);
     free(lengths);
     return status;
@@ -95,8 +92,7 @@ static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error
     forget_plan(source);
     source->position = gs_checkpoint_position(checkpoint, STREAM, 0);
     gs_status status =
-        source->cluster ? GS_OK
-                        : gs_settings_open_input_cluster(source->settings, &source->cluster, err);
+        source->cluster ? GS_OK : gs_source_open_cluster(source->options, &source->cluster, err);
     if (status == GS_OK)
         status = list_pending(source, checkpoint, err);
     return status == GS_OK ? open_pending(source, err) : status;
@@ -238,8 +234,8 @@ static void close_source(gs_source *base)
     free(source);
 }
 
-gs_source *gs_file_source_new(const gs_settings *settings, gs_fs *fs, gs_mapping *mapping,
-                              gs_source_choices choices)
+gs_source *gs_file_source_new(const gs_source_options *options, const gs_table *table,
+                              gs_mapping *mapping, gs_source_choices choices)
 {
     file_source *source = gs_alloc(1, sizeof *source);
     *source = (file_source){
@@ -247,12 +243,12 @@ gs_source *gs_file_source_new(const gs_settings *settings, gs_fs *fs, gs_mapping
                  .read = read_records,
                  .is_finished = is_finished,
                  .close = close_source},
-        .settings = settings,
-        .fs = fs,
+        .options = options,
+        .table = table,
         .mapping = mapping,
         .choices = choices,
         .standard_input = {.path = "-", .name = "-"},
-        .from_stdin = strcmp(settings->source.files.items[0], "-") == 0,
+        .from_stdin = strcmp(options->files.items[0], "-") == 0,
     };
     return &source->base;
 }

@@ -4,14 +4,13 @@
 #include "ingest/source/kafka/topic_extent.h"
 #include "io/kafka/group_owner.h"
 
-gs_table_group gs_table_group_of(const gs_table_context *table_context)
+gs_table_group gs_table_group_of(const gs_source_options *source, const gs_table *table)
 {
-    const gs_source_settings *source = &table_context->settings->source;
-    const char *uuid = gs_table_uuid(table_context->table);
+    const char *uuid = gs_table_uuid(table);
     gs_table_group group = {
         source->group ? gs_strdup(source->group) : gs_format("geosluice-%s", uuid), NULL};
     if (source->group || gs_kafka_property_value(&source->kafka, "group.id"))
-        group.owner = gs_format("%s at %s", uuid, gs_table_location(table_context->table));
+        group.owner = gs_format("%s at %s", uuid, gs_table_location(table));
     return group;
 }
 
@@ -33,7 +32,7 @@ static gs_status refuse_if_shared(gs_status status, gs_error *err)
                    err->message);
 }
 
-gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_settings *source,
+gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_options *source,
                                bool must_exist, const atomic_bool *stop, gs_error *err)
 {
     if (!group->owner)

@@ -1,6 +1,6 @@
 /* What a topic holds, and where in it a table goes on reading. */
 #pragma once
-#include "pipeline/config/settings.h"
+#include "ingest/source/options.h"
 #include "table/checkpoint.h"
 
 typedef struct {

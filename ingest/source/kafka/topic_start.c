@@ -9,7 +9,7 @@
 #include "ingest/source/kafka/topic_extent.h"
 
 typedef struct {
-    const gs_source_settings *source;
+    const gs_source_options *source;
     json_t *setting;
     rd_kafka_t *client; /* NULL until it is needed */
     json_t *awaited;    /* has a key for each topic that was missing */
@@ -102,7 +102,7 @@ static gs_status plan_starts(void *context, const gs_table *table, gs_change *ch
     return gs_name_outage(err, status, GS_OUTAGE_KAFKA);
 }
 
-gs_status gs_topic_starts_commit(gs_table *table, const gs_source_settings *source, bool must_exist,
+gs_status gs_topic_starts_commit(gs_table *table, const gs_source_options *source, bool must_exist,
                                  const atomic_bool *stop, gs_error *err)
 {
     start_plan plan = {

@@ -2,14 +2,14 @@
  * table first meets the topic, and these are committed at once. A partition that is added later is
  * read from its first record, whatever `start` says. */
 #pragma once
-#include "pipeline/config/settings.h"
+#include "ingest/source/options.h"
 #include "table/checkpoint.h"
 
 #include <stdatomic.h>
 
 /* Commits the start of each of the source's topics that has none. Unless `must_exist`, it waits for
  * a missing topic as for an outage. Gives up with GS_UNAVAILABLE once `stop` is set. */
-gs_status gs_topic_starts_commit(gs_table *table, const gs_source_settings *source, bool must_exist,
+gs_status gs_topic_starts_commit(gs_table *table, const gs_source_options *source, bool must_exist,
                                  const atomic_bool *stop, gs_error *err);
 
 /* Where to read a partition: at the table's position, or else at its start. GS_NO_OFFSET stands for

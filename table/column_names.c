@@ -1,4 +1,4 @@
-#include "sink/column_names.h"
+#include "table/column_names.h"
 
 #include "core/case_fold.h"
 #include "core/log.h"

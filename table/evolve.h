@@ -9,7 +9,7 @@ gs_status gs_evolve_create(gs_fs *fs, const char *location, gs_table_name name,
                            gs_error *err);
 
 /* Commits any change of schema that `rows` needs, and renames its fields to the aliases that the
- * table has for them (sink/column_names.h). A field gets no column if the table is full. */
+ * table has for them (table/column_names.h). A field gets no column if the table is full. */
 gs_status gs_evolve(gs_table *table, gs_batch *rows, gs_error *err);
 
 /* The columns that a data file may hold: the table's, but for its placeholders. */

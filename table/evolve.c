@@ -1,7 +1,7 @@
-#include "sink/evolve.h"
+#include "table/evolve.h"
 
 #include "core/cast.h"
-#include "sink/column_names.h"
+#include "table/column_names.h"
 #include "table/rejects/redaction.h"
 #include "table/schema.h"
 

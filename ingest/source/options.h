@@ -1,0 +1,36 @@
+/* The section "source" of a config: Kafka topics, or files. */
+#pragma once
+#include "ingest/decoder.h"
+#include "io/fs/fs.h"
+#include "io/kafka/kafka.h"
+
+#define GS_START_LATEST INT64_MAX
+
+/* Where a table begins a topic that is new to it. Zeroed, at the earliest offset. */
+typedef struct {
+    bool by_time;
+    int64_t value; /* an offset, or milliseconds since 1970 */
+} gs_kafka_start_point;
+
+/* Borrows what it points to. */
+typedef struct {
+    gs_strings topics; /* empty if the source is files */
+    gs_kafka_options kafka;
+    const char *group; /* NULL for one named after the table */
+    gs_kafka_start_point start;
+    gs_decoder_options decoder;
+
+    gs_strings files;        /* paths and URIs, not patterns; "-" is standard input */
+    const char *file_format; /* NULL to go by each file's name */
+    const char *folder;      /* the ledger names the files below it by their relative paths */
+    const char *cluster;     /* as in hdfs://nn, on which the URIs lie; NULL if there are none */
+    gs_fs_options fs;        /* how to reach that cluster */
+} gs_source_options;
+
+/* `out` is NULL if the files are all local. */
+static inline gs_status gs_source_open_cluster(const gs_source_options *source, gs_fs **out,
+                                               gs_error *err)
+{
+    *out = NULL;
+    return source->cluster ? gs_fs_open(source->cluster, &source->fs, out, err) : GS_OK;
+}
