@@ -4,10 +4,10 @@
 #include "core/log.h"
 #include "io/fs/output_file.h"
 #include "pipeline/config/rollups.h"
+#include "pipeline/sql_session.h"
 #include "query/output/output.h"
 #include "query/spark/spark.h"
 #include "query/tables/features.h"
-#include "query/tables/tables.h"
 
 #include <signal.h>
 #include <stdio.h>

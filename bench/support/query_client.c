@@ -7,8 +7,8 @@
 #include "bench/support/measure.h"
 #include "core/parallel.h"
 #include "io/csv/text_writer.h"
+#include "pipeline/sql_session.h"
 #include "query/tables/features.h"
-#include "query/tables/tables.h"
 
 typedef struct {
     gs_session *session;

@@ -1,7 +1,6 @@
 #include "query/tables/catalog.h"
 
 #include "catalog/catalog.h"
-#include "pipeline/config/catalog.h"
 
 /* SQL from other people cannot name a table that starts with "gs_". */
 #define JOURNAL "gs_catalog_journal"
@@ -28,12 +27,9 @@ static void add_view(gs_session *session, const char *name, const char *kind, bo
     gs_buffer_free(&select);
 }
 
-void gs_sql_add_catalog(gs_session *session, const gs_settings *settings, bool locked_down)
+void gs_sql_add_catalog(gs_session *session, gs_fs *fs, const char *location, bool locked_down)
 {
-    if (!settings->catalog)
-        return;
-    gs_session_add_iceberg(session, JOURNAL, settings->catalog->opened_fs,
-                           settings->catalog->location, (gs_table_name){0});
+    gs_session_add_iceberg(session, JOURNAL, fs, location, (gs_table_name){0});
     add_view(session, "catalog", GS_ITEM, locked_down);
     add_view(session, "catalog_collections", GS_COLLECTION, locked_down);
 }

@@ -1,5 +1,6 @@
 #include "query/tables/features.h"
 
+#include "core/timestamp.h"
 #include "enrich/reference/compare.h"
 #include "enrich/reference/view.h"
 #include "index/feature_order.h"
@@ -113,19 +114,18 @@ static void add_sites(const gs_cell_options *options, gs_batch *cells, gs_batch 
     gs_batch_add(table, GS_LONGITUDE, GS_FLOAT64);
     gs_column *lat = gs_batch_add(table, GS_LATITUDE, GS_FLOAT64), *lon = lat - 1;
     for (size_t row = 0; row < cells->rows; row++) {
-        gs_cell_site table_context;
+        gs_cell_site site;
         GEOSGeometry *shape =
             gs_geos_read(gs_column_bytes(&cells->columns.items[GS_SHAPE_COLUMN], row));
-        bool is_known =
-            shape && GEOSGeomTypeId_r(gs_geos(), shape) == GEOS_POINT
-                ? GEOSGeomGetX_r(gs_geos(), shape, &table_context.lon_deg) &&
-                      GEOSGeomGetY_r(gs_geos(), shape, &table_context.lat_deg)
-                : gs_cell_position(&given, row, &table_context, &(gs_error){0}) == GS_OK &&
-                      !isnan(table_context.lon_deg);
+        bool is_known = shape && GEOSGeomTypeId_r(gs_geos(), shape) == GEOS_POINT
+                            ? GEOSGeomGetX_r(gs_geos(), shape, &site.lon_deg) &&
+                                  GEOSGeomGetY_r(gs_geos(), shape, &site.lat_deg)
+                            : gs_cell_position(&given, row, &site, &(gs_error){0}) == GS_OK &&
+                                  !isnan(site.lon_deg);
         gs_geos_free(shape);
         if (is_known) {
-            gs_column_add_double(lon, table_context.lon_deg);
-            gs_column_add_double(lat, table_context.lat_deg);
+            gs_column_add_double(lon, site.lon_deg);
+            gs_column_add_double(lat, site.lat_deg);
         } else {
             gs_column_add_nulls(lon, 1);
             gs_column_add_nulls(lat, 1);
@@ -183,9 +183,8 @@ static void close_member(void *context)
     free(context);
 }
 
-void gs_sql_add_reference(gs_session *session, const gs_table_context *table_context)
+void gs_sql_add_reference(gs_session *session, gs_reference_options options)
 {
-    gs_reference_options options = gs_table_context_reference_options(table_context);
     for (size_t i = 0; i < options.layer_count + (options.cells != NULL); i++) {
         const char *name = i < options.layer_count ? options.layers[i].name : GS_CELLS_NAME;
         member_source *member = gs_alloc(1, sizeof *member);

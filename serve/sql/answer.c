@@ -3,8 +3,8 @@
 #include "core/parallel.h"
 #include "io/csv/text_writer.h"
 #include "pipeline/config/server.h"
+#include "pipeline/sql_session.h"
 #include "query/output/geometry.h"
-#include "query/tables/tables.h"
 
 enum {
     MAX_RESULT_BYTES = 64 << 20

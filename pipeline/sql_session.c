@@ -1,5 +1,6 @@
-#include "query/tables/tables.h"
+#include "pipeline/sql_session.h"
 
+#include "pipeline/config/catalog.h"
 #include "pipeline/config/rollups.h"
 #include "query/tables/catalog.h"
 #include "query/tables/features.h"
@@ -12,10 +13,12 @@ gs_session *gs_sql_session_open(const gs_table_context *table_context, gs_sessio
     options.geoid_level = stored_level > 0 ? stored_level : settings->enrich.geoid_level;
     gs_session *session = gs_session_new(&options);
 
-    gs_sql_add_catalog(session, settings, options.locked_down);
+    if (settings->catalog)
+        gs_sql_add_catalog(session, settings->catalog->opened_fs, settings->catalog->location,
+                           options.locked_down);
     if (!settings->table.location)
         return session;
-    gs_sql_add_reference(session, table_context);
+    gs_sql_add_reference(session, gs_table_context_reference_options(table_context));
     for (size_t i = 0; i < settings->rollups->count; i++)
         gs_session_add_iceberg(session, settings->rollups->items[i].name, table_context->fs,
                                settings->rollups->items[i].location,
