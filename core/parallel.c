@@ -2,6 +2,7 @@
 
 #include "core/cgroup.h"
 #include "core/memory.h"
+#include "core/thread.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -57,13 +58,15 @@ static void *take_tasks(void *argument)
 gs_status gs_parallel_for(size_t count, size_t threads, gs_task *task, void *context, gs_error *err)
 {
     shared_work work = {.task = task, .context = context, .count = count, .err = err};
-    size_t wanted = GS_MIN(count, threads), started = 0;
-    pthread_t *others = gs_alloc(wanted, sizeof *others);
-    while (started + 1 < wanted && pthread_create(&others[started], NULL, take_tasks, &work) == 0)
-        started++;
+    size_t wanted = GS_MIN(count, threads);
+    gs_thread *others = gs_alloc(wanted, sizeof *others);
+    /* The tasks of a thread that cannot start fall to the rest. */
+    for (size_t i = 1; i < wanted; i++)
+        if (gs_thread_start(&others[i], take_tasks, &work, &(gs_error){0}) != GS_OK)
+            break;
     take_tasks(&work);
-    while (started > 0)
-        pthread_join(others[--started], NULL);
+    for (size_t i = 1; i < wanted; i++)
+        gs_thread_join(&others[i]);
     free(others);
     return work.status;
 }

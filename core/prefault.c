@@ -1,6 +1,7 @@
 #include "core/prefault.h"
 
-#include <pthread.h>
+#include "core/thread.h"
+
 #include <sys/mman.h>
 
 enum {
@@ -33,9 +34,9 @@ void gs_prefault(gs_memory_ranges ranges)
 {
     gs_memory_ranges *job = gs_alloc(1, sizeof *job);
     *job = ranges;
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, populate, job) == 0)
-        pthread_detach(thread);
+    gs_thread thread;
+    if (gs_thread_start(&thread, populate, job, &(gs_error){0}) == GS_OK)
+        pthread_detach(thread.id);
     else
         free_ranges(job);
 }

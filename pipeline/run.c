@@ -1,6 +1,8 @@
 /* A run is one flow, from the source to the table, or two: from the source to the exchange, and
  * from the exchange to the table. */
 #include "core/log.h"
+
+#include "core/thread.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "pipeline/config/recorded.h"
 #include "pipeline/declared_columns.h"
@@ -11,7 +13,6 @@
 #include "pipeline/run_parts.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
 /* librdkafka keeps some 400 bytes for each, which should stay in the cache until they are freed. */
 enum {
@@ -191,9 +192,9 @@ static void *receive_meanwhile(void *context)
 static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error *err)
 {
     reception job = {run, .exchange = exchange};
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, receive_meanwhile, &job) != 0)
-        return gs_fail(err, GS_FAILED, "cannot start a thread");
+    gs_thread thread;
+    if (gs_thread_start(&thread, receive_meanwhile, &job, err) != GS_OK)
+        return GS_FAILED;
     gs_source *source;
     gs_output *output;
     gs_saved_offsets *saved =
@@ -206,7 +207,7 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
         exchange->has_sent_all = true;
     else
         run->has_failed = true;
-    pthread_join(thread, NULL);
+    gs_thread_join(&thread);
     if (status == GS_OK) {
         *err = job.err;
         status = job.status;

@@ -2,8 +2,7 @@
 
 #include "core/log.h"
 #include "core/queue.h"
-
-#include <pthread.h>
+#include "core/thread.h"
 
 enum {
     QUEUED_BATCHES = 8,
@@ -13,7 +12,7 @@ enum {
 struct gs_stage {
     gs_stage_parts parts;
     gs_table *table;
-    pthread_t thread;
+    gs_thread thread;
     gs_queue *work; /* parcels; `settlement`, to ask for one; NULL, to stop */
     gs_queue *settled;
     bool has_asked;
@@ -94,8 +93,8 @@ gs_status gs_stage_start(gs_stage_parts parts, gs_stage **out, gs_error *err)
     stage->work = gs_queue_new_sized(QUEUED_BATCHES, QUEUED_BYTES);
     stage->settled = gs_queue_new(1);
     gs_status status = gs_table_context_open_table(parts.table_context, &stage->table, err);
-    if (status == GS_OK && pthread_create(&stage->thread, NULL, work, stage) != 0)
-        status = gs_fail(err, GS_FAILED, "cannot start a thread");
+    if (status == GS_OK)
+        status = gs_thread_start(&stage->thread, work, stage, err);
     if (status != GS_OK)
         free_stage(stage);
     *out = status == GS_OK ? stage : NULL;
@@ -107,7 +106,7 @@ void gs_stage_stop(gs_stage *stage)
     if (!stage)
         return;
     gs_queue_push(stage->work, NULL, GS_FOREVER_MS);
-    pthread_join(stage->thread, NULL);
+    gs_thread_join(&stage->thread);
     free_stage(stage);
 }
 

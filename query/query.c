@@ -110,10 +110,10 @@ gs_status gs_query_start(gs_session *session, const char *sql, const gs_query_li
     query->max_bytes = limits && limits->max_bytes > 0 ? limits->max_bytes : UINT64_MAX;
     query->has_more = true;
     gs_status status = gs_job_open(session, &query->job, err);
-    if (status == GS_OK) {
-        query->watch = limits ? gs_watch_start(&query->job, *limits) : NULL;
+    if (status == GS_OK && limits)
+        status = gs_watch_start(&query->job, *limits, &query->watch, err);
+    if (status == GS_OK)
         status = gs_watch_explain(query->watch, start_statements(query, sql, err), err);
-    }
     if (status == GS_OK)
         *out = query;
     else

@@ -5,10 +5,9 @@
 #include "catalog/saved.h"
 #include "core/clock.h"
 #include "core/log.h"
-#include "core/queue.h"
+#include "core/thread.h"
 #include "sink/upkeep/round.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
@@ -31,8 +30,9 @@ typedef struct {
     int64_t interval_ms; /* 0 for never */
 
     gs_catalog_jobs *jobs;
-    pthread_t thread;
+    gs_periodic *thread;
     atomic_bool is_failing;
+    gs_error logged;
 } job;
 
 struct gs_catalog_jobs {
@@ -43,7 +43,6 @@ struct gs_catalog_jobs {
     job all[JOBS];
     gs_upkeep_thread *upkeep_thread;
     atomic_bool is_stopping;
-    gs_queue *alarms; /* one for each thread, to end its wait */
 };
 
 static gs_status follow(gs_catalog_jobs *jobs, gs_error *err)
@@ -82,20 +81,24 @@ static gs_status check(gs_catalog_jobs *jobs, gs_error *err)
 }
 
 /* Runs fall on multiples of the interval since 1970, so that restarts do not put them off. */
-static void *repeat(void *context)
+static int64_t ms_until_due(const job *self)
+{
+    return self->interval_ms - gs_now_us() / 1000 % self->interval_ms;
+}
+
+static int64_t run_job(void *context)
 {
     job *self = context;
-    gs_error err, last = {0};
-    while (!gs_queue_pop(self->jobs->alarms, &(void *){NULL},
-                         self->interval_ms - gs_now_us() / 1000 % self->interval_ms)) {
-        bool has_failed = self->run(self->jobs, &err) != GS_OK;
-        if (has_failed && (!self->is_failing || strcmp(err.message, last.message) != 0)) {
-            gs_log(GS_LOG_ERROR, "the catalog's job \"%s\" failed: %s", self->name, err.message);
-            last = err;
-        }
-        self->is_failing = has_failed;
+    if (self->jobs->is_stopping)
+        return GS_FOREVER_MS;
+    gs_error err;
+    bool has_failed = self->run(self->jobs, &err) != GS_OK;
+    if (has_failed && (!self->is_failing || strcmp(err.message, self->logged.message) != 0)) {
+        gs_log(GS_LOG_ERROR, "the catalog's job \"%s\" failed: %s", self->name, err.message);
+        self->logged = err;
     }
-    return NULL;
+    self->is_failing = has_failed;
+    return ms_until_due(self);
 }
 
 gs_status gs_catalog_jobs_start(const gs_catalog_context *catalog_context, gs_catalog_jobs **out,
@@ -107,7 +110,6 @@ gs_status gs_catalog_jobs_start(const gs_catalog_context *catalog_context, gs_ca
         .catalog = catalog_context->catalog,
         .settings = settings,
         .looked = json_object(),
-        .alarms = gs_queue_new(JOBS),
         .all =
             {
                 [FOLLOW] = {"follow", follow, .interval_ms = PROMPT_MS},
@@ -120,8 +122,9 @@ gs_status gs_catalog_jobs_start(const gs_catalog_context *catalog_context, gs_ca
     };
     for (job *each = jobs->all; each < jobs->all + JOBS; each++) {
         each->jobs = jobs;
-        if (each->interval_ms > 0)
-            pthread_create(&each->thread, NULL, repeat, each);
+        if (each->interval_ms > 0 &&
+            gs_periodic_start(run_job, each, ms_until_due(each), &each->thread, err) != GS_OK)
+            return GS_FAILED;
     }
     return gs_upkeep_thread_start(catalog_context->settings, gs_maintain_catalog,
                                   &jobs->is_stopping, NULL, &jobs->upkeep_thread, err);
@@ -133,13 +136,9 @@ void gs_catalog_jobs_stop(gs_catalog_jobs *jobs)
         return;
     jobs->is_stopping = true;
     for (size_t i = 0; i < JOBS; i++)
-        gs_queue_push(jobs->alarms, NULL, GS_FOREVER_MS);
-    for (job *each = jobs->all; each < jobs->all + JOBS; each++)
-        if (each->interval_ms > 0)
-            pthread_join(each->thread, NULL);
+        gs_periodic_stop(jobs->all[i].thread);
     gs_upkeep_thread_close(jobs->upkeep_thread);
     gs_producer_close(jobs->matches);
-    gs_queue_free(jobs->alarms);
     json_decref(jobs->looked);
     free(jobs);
 }

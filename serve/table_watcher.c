@@ -1,12 +1,12 @@
 #include "serve/table_watcher.h"
 
 #include "core/clock.h"
+#include "core/thread.h"
 #include "sink/rollup/watermark.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/scan.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum {
     LOOK_EVERY_MS = 200,
@@ -18,8 +18,7 @@ enum {
 struct gs_table_watcher {
     const gs_settings *settings;
     gs_fs *fs;
-    pthread_t thread;
-    atomic_bool is_running;
+    gs_periodic *thread;
 
     gs_table *events, **rollups;
     bool has_found_events;
@@ -194,8 +193,9 @@ static gs_status look(gs_table_watcher *watcher, gs_error *err)
     return status;
 }
 
-static void look_and_note(gs_table_watcher *watcher)
+static int64_t look_and_note(void *context)
 {
+    gs_table_watcher *watcher = context;
     gs_error err = {0};
     gs_status status = look(watcher, &err);
     pthread_mutex_lock(&watcher->lock);
@@ -203,14 +203,7 @@ static void look_and_note(gs_table_watcher *watcher)
     watcher->cause = err;
     watcher->looked_ms = gs_monotonic_ms();
     pthread_mutex_unlock(&watcher->lock);
-}
-
-static void *keep_looking(void *context)
-{
-    gs_table_watcher *watcher = context;
-    for (gs_sleep_ms(LOOK_EVERY_MS); watcher->is_running; gs_sleep_ms(LOOK_EVERY_MS))
-        look_and_note(watcher);
-    return NULL;
+    return LOOK_EVERY_MS;
 }
 
 gs_status gs_table_watcher_start(const gs_table_context *table_context, gs_table_watcher **out,
@@ -225,20 +218,14 @@ gs_status gs_table_watcher_start(const gs_table_context *table_context, gs_table
     look_and_note(watcher);
     if (watcher->health == GS_BAD_CONFIG)
         return gs_table_watcher_check(watcher, err);
-    watcher->is_running = true;
-    int error = pthread_create(&watcher->thread, NULL, keep_looking, watcher);
-    if (!error)
-        return GS_OK;
-    watcher->is_running = false;
-    return gs_fail(err, GS_FAILED, "cannot start a thread: %s", strerror(error));
+    return gs_periodic_start(look_and_note, watcher, LOOK_EVERY_MS, &watcher->thread, err);
 }
 
 void gs_table_watcher_stop(gs_table_watcher *watcher)
 {
     if (!watcher)
         return;
-    if (atomic_exchange(&watcher->is_running, false))
-        pthread_join(watcher->thread, NULL);
+    gs_periodic_stop(watcher->thread);
     gs_table_close(watcher->events);
     for (size_t i = 0; i < watcher->settings->rollups->count; i++)
         gs_table_close(watcher->rollups[i]);

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/queue.h"
+#include "core/thread.h"
 #include "sink/conform.h"
 #include "sink/sparse.h"
 #include "table/rejects/counts.h"
@@ -35,8 +36,7 @@ struct gs_sink {
     gs_destination sparse_destination;
     gs_key_counts *key_counts;
     char *privacy_at_open; /* the table's property; NULL if it hashes no ids */
-    pthread_t thread;
-    bool has_thread;
+    gs_thread thread;
 
     /* Two loads take turns: one is `filling` while the other is in a queue or being committed. */
     load loads[2], *filling;
@@ -197,10 +197,8 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
     if (status == GS_OK)
         sink->privacy_at_open =
             gs_strdup(gs_table_property(sink->commit_table, GS_PRIVACY_PROPERTY));
-    sink->has_thread =
-        status == GS_OK && pthread_create(&sink->thread, NULL, commit_loads, sink) == 0;
-    if (status == GS_OK && !sink->has_thread)
-        status = gs_fail(err, GS_FAILED, "cannot start a thread");
+    if (status == GS_OK)
+        status = gs_thread_start(&sink->thread, commit_loads, sink, err);
     if (status != GS_OK)
         gs_sink_close(sink);
     *out = status == GS_OK ? sink : NULL;
@@ -211,10 +209,8 @@ void gs_sink_close(gs_sink *sink)
 {
     if (!sink)
         return;
-    if (sink->has_thread) {
-        gs_queue_push(sink->closed, NULL, GS_FOREVER_MS);
-        pthread_join(sink->thread, NULL);
-    }
+    gs_queue_push(sink->closed, NULL, GS_FOREVER_MS);
+    gs_thread_join(&sink->thread);
     for (size_t i = 0; i < GS_COUNT(sink->loads); i++) {
         empty_load(&sink->loads[i]);
         gs_microbatch_free(sink->loads[i].ordinary);

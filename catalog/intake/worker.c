@@ -4,8 +4,7 @@
 #include "catalog/json.h"
 #include "core/clock.h"
 #include "core/log.h"
-
-#include <pthread.h>
+#include "core/thread.h"
 
 enum {
     MAX_PULLS_AT_ONCE = 8,
@@ -18,14 +17,14 @@ enum {
 typedef struct {
     const gs_catalog_intake *intake;
     json_t *provider; /* NULL while the slot is free */
-    pthread_t thread;
+    gs_thread thread;
     atomic_bool is_over;
 } job;
 
 struct gs_intake_worker {
     const gs_catalog_intake *intake;
     gs_push_topic *topic;
-    pthread_t thread;
+    gs_thread thread;
     job jobs[MAX_PULLS_AT_ONCE];
     char last_started[GS_MAX_PROVIDER_NAME + 1];
 };
@@ -56,7 +55,7 @@ static void reap(gs_intake_worker *worker, bool waits)
 {
     for (job *slot = worker->jobs; slot < worker->jobs + MAX_PULLS_AT_ONCE; slot++)
         if (slot->provider && (waits || slot->is_over)) {
-            pthread_join(slot->thread, NULL);
+            gs_thread_join(&slot->thread);
             json_decref(slot->provider);
             slot->provider = NULL;
         }
@@ -76,8 +75,11 @@ static void start_if_due(gs_intake_worker *worker, const char *name, const json_
     free_slot->intake = worker->intake;
     free_slot->provider = json_deep_copy(provider);
     free_slot->is_over = false;
-    if (pthread_create(&free_slot->thread, NULL, run_job, free_slot) != 0)
-        abort();
+    gs_error err;
+    if (gs_thread_start(&free_slot->thread, run_job, free_slot, &err) != GS_OK) {
+        gs_log(GS_LOG_WARNING, "provider %s: %s", name, err.message);
+        free_slot->is_over = true;
+    }
     snprintf(worker->last_started, sizeof worker->last_started, "%s", name);
 }
 
@@ -135,8 +137,8 @@ gs_status gs_intake_worker_start(const gs_catalog_intake *intake,
     gs_intake_worker *worker = gs_alloc(1, sizeof *worker);
     worker->intake = intake;
     gs_status status = topic->name ? gs_push_topic_open(intake, topic, &worker->topic, err) : GS_OK;
-    if (status == GS_OK && pthread_create(&worker->thread, NULL, work, worker) != 0)
-        status = gs_fail(err, GS_FAILED, "cannot start a thread");
+    if (status == GS_OK)
+        status = gs_thread_start(&worker->thread, work, worker, err);
     if (status != GS_OK) {
         gs_push_topic_close(worker->topic);
         free(worker);
@@ -149,7 +151,7 @@ void gs_intake_worker_finish(gs_intake_worker *worker)
 {
     if (!worker)
         return;
-    pthread_join(worker->thread, NULL);
+    gs_thread_join(&worker->thread);
     gs_push_topic_close(worker->topic);
     free(worker);
 }

@@ -1,7 +1,7 @@
 #include "enrich/reference/reference.h"
 
 #include "core/backoff.h"
-#include "core/queue.h"
+#include "core/thread.h"
 #include "enrich/reference/files.h"
 #include "enrich/reference/push_intake.h"
 #include "enrich/reference/rows.h"
@@ -18,9 +18,8 @@ struct gs_reference {
     gs_reference_view view;
     gs_push_intake *intake; /* NULL without a topic */
 
-    pthread_t follower;
-    bool is_following;
-    gs_queue *dismissal; /* an item here ends the follower */
+    gs_periodic *follower;
+    gs_backoff backoff; /* the follower's */
 
     pthread_mutex_t lock; /* of what follows, which is all that other threads see */
     gs_reference_snapshot *reference_snapshot;
@@ -46,7 +45,6 @@ static gs_status open_reference(const gs_reference_options *options, bool is_wor
     gs_reference *reference = gs_alloc(1, sizeof *reference);
     reference->options = *options;
     reference->view = gs_reference_view_new(&reference->options);
-    reference->dismissal = gs_queue_new(1);
     pthread_mutex_init(&reference->lock, NULL);
 
     gs_status status = is_worker ? gs_reference_view_record_files(&reference->view, err) : GS_OK;
@@ -77,14 +75,11 @@ void gs_reference_close(gs_reference *reference)
 {
     if (!reference)
         return;
-    gs_queue_push(reference->dismissal, NULL, 0);
-    if (reference->is_following)
-        pthread_join(reference->follower, NULL);
+    gs_periodic_stop(reference->follower);
     gs_push_intake_close(reference->intake);
     gs_reference_view_save(&reference->view);
     gs_reference_view_free(&reference->view);
     gs_reference_snapshot_release(reference->reference_snapshot);
-    gs_queue_free(reference->dismissal);
     pthread_mutex_destroy(&reference->lock);
     free(reference);
 }
@@ -101,37 +96,42 @@ gs_status gs_reference_catch_up(gs_reference *reference, gs_error *err)
     return status;
 }
 
-static void *follow(void *context)
+static void note_failure(gs_reference *reference, gs_status status, const gs_error *cause)
+{
+    pthread_mutex_lock(&reference->lock);
+    reference->failure = status;
+    reference->cause = *cause;
+    pthread_mutex_unlock(&reference->lock);
+}
+
+/* An intake does its own waiting. */
+static int64_t wait_ms(const gs_reference *reference)
+{
+    return reference->intake ? 0 : LOOK_EVERY_MS;
+}
+
+static int64_t follow(void *context)
 {
     gs_reference *reference = context;
     gs_error err;
-    gs_backoff backoff = {0};
-    /* An intake does its own waiting. */
-    int64_t rest_ms = reference->intake ? 0 : LOOK_EVERY_MS;
-    for (void *signal; !gs_queue_pop(reference->dismissal, &signal, rest_ms);) {
-        gs_status status = reference->intake ? gs_push_intake_step(reference->intake, &err)
-                                             : gs_reference_view_catch_up(&reference->view, &err);
-        show_view(reference);
-        if (status == GS_OK) {
-            gs_backoff_end(&backoff);
-        } else if (!gs_backoff_retry(&backoff, status, &err)) {
-            pthread_mutex_lock(&reference->lock);
-            reference->failure = status;
-            reference->cause = err;
-            pthread_mutex_unlock(&reference->lock);
-            break;
-        }
+    gs_status status = reference->intake ? gs_push_intake_step(reference->intake, &err)
+                                         : gs_reference_view_catch_up(&reference->view, &err);
+    show_view(reference);
+    if (status == GS_OK) {
+        gs_backoff_end(&reference->backoff);
+    } else if (!gs_backoff_retry(&reference->backoff, status, &err)) {
+        note_failure(reference, status, &err);
+        return GS_FOREVER_MS;
     }
-    return NULL;
+    return wait_ms(reference);
 }
 
 void gs_reference_follow(gs_reference *reference)
 {
-    int error = pthread_create(&reference->follower, NULL, follow, reference);
-    reference->is_following = error == 0;
-    if (error)
-        reference->failure =
-            gs_fail(&reference->cause, GS_FAILED, "cannot start a thread: %s", strerror(error));
+    gs_error err;
+    if (gs_periodic_start(follow, reference, wait_ms(reference), &reference->follower, &err) !=
+        GS_OK)
+        note_failure(reference, GS_FAILED, &err);
 }
 
 gs_reference_snapshot *gs_reference_current(gs_reference *reference, int64_t *version)

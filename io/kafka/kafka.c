@@ -2,10 +2,10 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/thread.h"
 #include "io/auth/kerberos.h"
 #include "io/kafka/reconnect.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -235,12 +235,12 @@ static void *destroy(void *client)
  * waits for ever. Such a client is left behind, with its idle threads. */
 void gs_kafka_close(rd_kafka_t *client)
 {
-    pthread_t thread;
-    if (!client || pthread_create(&thread, NULL, destroy, client) != 0)
+    gs_thread thread;
+    if (!client || gs_thread_start(&thread, destroy, client, &(gs_error){0}) != GS_OK)
         return;
     struct timespec until = {.tv_sec = time(NULL) + CLOSE_TIMEOUT_S};
-    if (pthread_timedjoin_np(thread, NULL, &until) != 0)
-        pthread_detach(thread);
+    if (pthread_timedjoin_np(thread.id, NULL, &until) != 0)
+        pthread_detach(thread.id);
 }
 
 gs_status gs_kafka_status(rd_kafka_resp_err_t code)

@@ -2,8 +2,8 @@
 
 #include "core/memory.h"
 #include "core/queue.h"
+#include "core/thread.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,7 +19,7 @@ typedef struct {
     atomic_int connections;
     atomic_bool is_closing;
     gs_queue *news; /* an item here says that either has changed */
-    pthread_t thread;
+    gs_thread thread;
 } watch;
 
 /* Those that the client has already are not added twice. */
@@ -70,7 +70,7 @@ static rd_kafka_resp_err_t end_watch(rd_kafka_t *client, void *context)
     watch *over = context;
     over->is_closing = true;
     gs_queue_push(over->news, NULL, 0);
-    pthread_join(over->thread, NULL);
+    gs_thread_join(&over->thread);
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
@@ -80,8 +80,9 @@ static rd_kafka_resp_err_t begin_watch(rd_kafka_t *client, const rd_kafka_conf_t
     (void)conf;
     watch *over = context;
     over->client = client;
-    if (pthread_create(&over->thread, NULL, keep_watch, over) != 0) {
-        snprintf(reason, reason_size, "cannot start a thread");
+    gs_error err;
+    if (gs_thread_start(&over->thread, keep_watch, over, &err) != GS_OK) {
+        snprintf(reason, reason_size, "%s", err.message);
         return RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
     }
     rd_kafka_interceptor_add_on_broker_state_change(client, NAME, count_connection, over);

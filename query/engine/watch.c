@@ -1,7 +1,7 @@
 #include "query/engine/watch.h"
 
 #include "core/clock.h"
-#include "core/queue.h"
+#include "core/thread.h"
 
 enum {
     TICK_MS = 20
@@ -11,8 +11,7 @@ struct gs_watch {
     gs_job *job;
     gs_query_limits limits;
     int64_t started_ms;
-    pthread_t thread;
-    gs_queue *ended;
+    gs_periodic *thread;
 };
 
 static bool is_stopped(const gs_watch *watch)
@@ -21,40 +20,34 @@ static bool is_stopped(const gs_watch *watch)
 }
 
 /* Again and again, since DuckDB forgets an interruption when the next statement starts. */
-static void *keep_watch(void *context)
+static int64_t interrupt_if_due(void *context)
 {
     gs_watch *watch = context;
     int64_t timeout_ms = watch->limits.timeout_ms;
-    while (!gs_queue_pop(watch->ended, &(void *){0}, TICK_MS)) {
-        if (is_stopped(watch) ||
-            (timeout_ms > 0 && gs_monotonic_ms() - watch->started_ms >= timeout_ms))
-            watch->job->cancelled = true;
-        if (watch->job->cancelled)
-            duckdb_interrupt(watch->job->connection);
-    }
-    return NULL;
+    if (is_stopped(watch) ||
+        (timeout_ms > 0 && gs_monotonic_ms() - watch->started_ms >= timeout_ms))
+        watch->job->cancelled = true;
+    if (watch->job->cancelled)
+        duckdb_interrupt(watch->job->connection);
+    return TICK_MS;
 }
 
-gs_watch *gs_watch_start(gs_job *job, gs_query_limits limits)
+gs_status gs_watch_start(gs_job *job, gs_query_limits limits, gs_watch **out, gs_error *err)
 {
+    *out = NULL;
     if (!limits.stop && limits.timeout_ms <= 0)
-        return NULL;
-    gs_watch *watch = gs_alloc(1, sizeof *watch);
+        return GS_OK;
+    gs_watch *watch = *out = gs_alloc(1, sizeof *watch);
     *watch = (gs_watch){job, limits, .started_ms = gs_monotonic_ms()};
     job->cancelled = is_stopped(watch);
-    watch->ended = gs_queue_new(1);
-    if (pthread_create(&watch->thread, NULL, keep_watch, watch) != 0)
-        abort();
-    return watch;
+    return gs_periodic_start(interrupt_if_due, watch, TICK_MS, &watch->thread, err);
 }
 
 void gs_watch_end(gs_watch *watch)
 {
     if (!watch)
         return;
-    gs_queue_push(watch->ended, NULL, GS_FOREVER_MS);
-    pthread_join(watch->thread, NULL);
-    gs_queue_free(watch->ended);
+    gs_periodic_stop(watch->thread);
     free(watch);
 }
 

@@ -5,8 +5,8 @@
 
 typedef struct gs_watch gs_watch;
 
-/* NULL if the limits need no watching. */
-gs_watch *gs_watch_start(gs_job *job, gs_query_limits limits);
+/* `out` is NULL if the limits need no watching. End it whatever the result. */
+gs_status gs_watch_start(gs_job *job, gs_query_limits limits, gs_watch **out, gs_error *err);
 void gs_watch_end(gs_watch *watch);
 
 /* If the job was interrupted, says why in place of whatever `status` was. */

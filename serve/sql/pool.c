@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/queue.h"
+#include "core/thread.h"
 #include "serve/metrics.h"
 #include "serve/sql/supervisor.h"
 
@@ -29,51 +30,39 @@ struct gs_sql_pool {
     seat *seats;
     gs_queue *tickets;    /* one for each free seat */
     pthread_mutex_t lock; /* of the seats' requests */
-    pthread_t usher;
-    atomic_bool is_open;
+    gs_periodic *watcher;
     _Atomic uint64_t started, finished, turned_away, busy_ms;
 };
 
 /* Panning a map abandons a query at every step. */
-static void *stop_abandoned_queries(void *context)
+static int64_t stop_abandoned_queries(void *context)
 {
     gs_sql_pool *pool = context;
-    for (; pool->is_open; gs_sleep_ms(LOOK_EVERY_MS)) {
-        pthread_mutex_lock(&pool->lock);
-        for (size_t i = 0; i < pool->limits->queries; i++)
-            if (pool->seats[i].request && gs_request_is_abandoned(pool->seats[i].request))
-                pool->seats[i].stop = true;
-        pthread_mutex_unlock(&pool->lock);
-    }
-    return NULL;
+    pthread_mutex_lock(&pool->lock);
+    for (size_t i = 0; i < pool->limits->queries; i++)
+        if (pool->seats[i].request && gs_request_is_abandoned(pool->seats[i].request))
+            pool->seats[i].stop = true;
+    pthread_mutex_unlock(&pool->lock);
+    return LOOK_EVERY_MS;
 }
 
 gs_status gs_sql_pool_open(const gs_table_context *table_context, gs_sql_pool **out, gs_error *err)
 {
     const gs_server_settings *limits = table_context->settings->server;
     gs_sql_pool *pool = *out = gs_alloc(1, sizeof *pool);
-    *pool = (gs_sql_pool){table_context->settings,
-                          limits,
-                          gs_answer_session(table_context),
-                          gs_alloc(limits->queries, sizeof(seat)),
-                          gs_queue_new(limits->queries),
-                          PTHREAD_MUTEX_INITIALIZER,
-                          .is_open = true};
+    *pool = (gs_sql_pool){table_context->settings,          limits,
+                          gs_answer_session(table_context), gs_alloc(limits->queries, sizeof(seat)),
+                          gs_queue_new(limits->queries),    .lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < limits->queries; i++)
         gs_queue_push(pool->tickets, pool, 0);
-    int error = pthread_create(&pool->usher, NULL, stop_abandoned_queries, pool);
-    if (!error)
-        return GS_OK;
-    pool->is_open = false;
-    return gs_fail(err, GS_FAILED, "cannot start a thread: %s", strerror(error));
+    return gs_periodic_start(stop_abandoned_queries, pool, LOOK_EVERY_MS, &pool->watcher, err);
 }
 
 void gs_sql_pool_close(gs_sql_pool *pool)
 {
     if (!pool)
         return;
-    if (atomic_exchange(&pool->is_open, false))
-        pthread_join(pool->usher, NULL);
+    gs_periodic_stop(pool->watcher);
     for (size_t i = 0; i < pool->limits->queries; i++)
         gs_sql_supervisor_end_worker(&pool->seats[i].supervisor);
     gs_session_free(pool->session);

@@ -1,13 +1,13 @@
 #include "serve/sql/worker.h"
 
 #include "core/log.h"
+#include "core/thread.h"
 #include "serve/sql/answer.h"
 #include "serve/sql/channel.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -36,18 +36,19 @@ static bool answer(gs_session *session, const gs_settings *settings, const char 
     return is_sent;
 }
 
-static void answer_all(const gs_table_context *table_context, int socket)
+static gs_status answer_all(const gs_table_context *table_context, int socket, gs_error *err)
 {
-    pthread_t watcher;
-    if (pthread_create(&watcher, NULL, end_with_server, &socket) != 0)
-        abort();
+    gs_thread watcher;
+    if (gs_thread_start(&watcher, end_with_server, &socket, err) != GS_OK)
+        return GS_FAILED;
     gs_session *session = gs_answer_session(table_context);
     gs_buffer message = {0};
     for (bool goes_on = true; goes_on && gs_channel_receive(socket, &(gs_status){0}, &message);)
         goes_on = answer(session, table_context->settings, gs_buffer_text(&message), socket);
-    pthread_join(watcher, NULL);
+    gs_thread_join(&watcher);
     gs_buffer_free(&message);
     gs_session_free(session);
+    return GS_OK;
 }
 
 /* Not every library marks its own to be closed on exec, and glibc 2.28 has no closefrom(). */
@@ -76,7 +77,7 @@ gs_status gs_sql_worker_serve(const char *config, int socket, gs_error *err)
         status = gs_fs_open(settings->table.location, &settings->table.fs, &table_context.fs, err);
     if (gs_channel_send(socket, status, gs_bytes_of(status == GS_OK ? "" : err->message)) &&
         status == GS_OK)
-        answer_all(&table_context, socket);
+        status = answer_all(&table_context, socket, err);
     gs_table_context_close(&table_context);
     gs_settings_free(settings);
     return status;

@@ -4,11 +4,9 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/parallel.h"
-#include "core/queue.h"
+#include "core/thread.h"
 #include "sink/rollup/rollup.h"
 #include "sink/rollup/watermark.h"
-
-#include <pthread.h>
 
 enum {
     SHORTEST_REST_MS = 50,
@@ -23,8 +21,8 @@ typedef struct {
     gs_rollups *all;
     const gs_rollup_options *options;
     gs_rollup *rollup;
-    pthread_t thread;
-    bool has_thread;
+    gs_periodic *thread;
+    int64_t work_ms; /* how long its last update took */
     gs_error last_failure;
 } keeper;
 
@@ -32,7 +30,6 @@ struct gs_rollups {
     const gs_settings *settings;
     gs_fs *fs;
     GS_LIST(keeper) keepers;
-    gs_queue *endings; /* an item for each thread that is to end */
     const atomic_bool *stop;
     atomic_bool is_closing;
     bool frees_space; /* as the thread that opened them does */
@@ -55,35 +52,26 @@ static int64_t rest_ms(const keeper *own)
     return GS_MAX(least_ms, GS_MIN(earned_ms, LONGEST_EARNED_REST_MS));
 }
 
-static void *keep(void *context)
+static int64_t keep(void *context)
 {
     keeper *own = context;
-    int64_t wait_ms = rest_ms(own), work_ms = 0;
-    gs_rollup_is_tended(own->rollup); /* only what happens from now on counts */
-    for (void *ending; !gs_queue_pop(own->all->endings, &ending, wait_ms);) {
-        if (gs_rollup_is_tended(own->rollup)) {
-            wait_ms = STANDBY_TURNS *
-                      GS_MAX(work_ms + rest_ms(own), own->all->settings->table.commit_interval_ms);
-        } else {
-            int64_t started_ms = gs_monotonic_ms();
-            update_or_warn(own);
-            work_ms = gs_monotonic_ms() - started_ms;
-            wait_ms = rest_ms(own);
-        }
-    }
-    return NULL;
+    if (own->all->is_closing)
+        return GS_FOREVER_MS;
+    if (gs_rollup_is_tended(own->rollup))
+        return STANDBY_TURNS *
+               GS_MAX(own->work_ms + rest_ms(own), own->all->settings->table.commit_interval_ms);
+    int64_t started_ms = gs_monotonic_ms();
+    update_or_warn(own);
+    own->work_ms = gs_monotonic_ms() - started_ms;
+    return rest_ms(own);
 }
 
 static void end_threads(gs_rollups *rollups)
 {
-    for (size_t i = 0; i < rollups->keepers.count; i++)
-        if (rollups->keepers.items[i].has_thread)
-            gs_queue_push(rollups->endings, NULL, GS_FOREVER_MS);
+    rollups->is_closing = true;
     for (size_t i = 0; i < rollups->keepers.count; i++) {
-        keeper *own = &rollups->keepers.items[i];
-        if (own->has_thread)
-            pthread_join(own->thread, NULL);
-        own->has_thread = false;
+        gs_periodic_stop(rollups->keepers.items[i].thread);
+        rollups->keepers.items[i].thread = NULL;
     }
 }
 
@@ -98,7 +86,6 @@ static gs_status open_all(const gs_settings *settings, const atomic_bool *stop, 
     rollups->frees_space = gs_backoff_frees_space();
     if (wanted->count == 0)
         return GS_OK;
-    rollups->endings = gs_queue_new(wanted->count);
     gs_status status = gs_fs_open(settings->table.location, &settings->table.fs, &rollups->fs, err);
     for (size_t i = 0; i < wanted->count && status == GS_OK; i++) {
         keeper *own = gs_list_add(&rollups->keepers);
@@ -115,9 +102,8 @@ gs_status gs_rollups_start(const gs_settings *settings, const atomic_bool *stop,
     gs_status status = open_all(settings, stop, &rollups, err);
     for (size_t i = 0; i < rollups->keepers.count && status == GS_OK; i++) {
         keeper *own = &rollups->keepers.items[i];
-        own->has_thread = pthread_create(&own->thread, NULL, keep, own) == 0;
-        if (!own->has_thread)
-            status = gs_fail(err, GS_FAILED, "cannot start a thread");
+        gs_rollup_is_tended(own->rollup); /* only what happens from now on counts */
+        status = gs_periodic_start(keep, own, rest_ms(own), &own->thread, err);
     }
     if (status != GS_OK)
         gs_rollups_close(rollups);
@@ -141,7 +127,6 @@ static gs_status update_all(gs_rollups *rollups, gs_error *err)
 gs_status gs_rollups_finish(gs_rollups *rollups, gs_error *err)
 {
     /* Left to finish, a thread's update would not heed `stop`. */
-    rollups->is_closing = true;
     end_threads(rollups);
     gs_status status = update_all(rollups, err);
     return *rollups->stop ? GS_OK : status;
@@ -151,12 +136,10 @@ void gs_rollups_close(gs_rollups *rollups)
 {
     if (!rollups)
         return;
-    rollups->is_closing = true;
     end_threads(rollups);
     for (size_t i = 0; i < rollups->keepers.count; i++)
         gs_rollup_close(rollups->keepers.items[i].rollup);
     free(rollups->keepers.items);
-    gs_queue_free(rollups->endings);
     gs_fs_close(rollups->fs);
     free(rollups);
 }

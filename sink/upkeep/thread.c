@@ -1,8 +1,6 @@
+#include "core/thread.h"
 #include "core/log.h"
-#include "core/queue.h"
 #include "sink/upkeep/round.h"
-
-#include <pthread.h>
 
 enum {
     LONG_BACKLOG_RECORDS = 100 * 1000,
@@ -14,8 +12,9 @@ struct gs_upkeep_thread {
     gs_maintainer *maintain;
     const atomic_bool *stop;
     const _Atomic int64_t *backlog;
-    gs_queue *dismissal;
-    pthread_t thread;
+    int rounds_put_off;
+    gs_error logged;
+    gs_periodic *thread;
 };
 
 static _Atomic uint64_t failed_rounds;
@@ -46,26 +45,22 @@ static bool is_source_behind(const gs_upkeep_thread *upkeep_thread)
     return records < 0 || records > LONG_BACKLOG_RECORDS;
 }
 
-static void *take_care(void *context)
+static int64_t make_round_if_idle(void *context)
 {
-    const gs_upkeep_thread *upkeep_thread = context;
-    const gs_upkeep_settings *upkeep = upkeep_thread->settings->upkeep;
-    gs_error err, logged = {0};
-    void *signal;
-    int rounds_put_off = MOST_ROUNDS_PUT_OFF;
-    do {
-        /* Compaction would take the processors that catching up needs. */
-        if (is_source_behind(upkeep_thread) && rounds_put_off++ < MOST_ROUNDS_PUT_OFF)
-            continue;
-        rounds_put_off = 0;
-        if (make_round(upkeep_thread, &err) == GS_OK)
-            continue;
+    gs_upkeep_thread *upkeep = context;
+    int64_t interval_ms = upkeep->settings->upkeep->interval_ms;
+    /* Compaction would take the processors that catching up needs. */
+    if (is_source_behind(upkeep) && upkeep->rounds_put_off++ < MOST_ROUNDS_PUT_OFF)
+        return interval_ms;
+    upkeep->rounds_put_off = 0;
+    gs_error err;
+    if (make_round(upkeep, &err) != GS_OK) {
         failed_rounds++;
-        if (strcmp(err.message, logged.message) != 0)
+        if (strcmp(err.message, upkeep->logged.message) != 0)
             gs_log(GS_LOG_WARNING, "upkeep: %s", err.message);
-        logged = err;
-    } while (!gs_queue_pop(upkeep_thread->dismissal, &signal, upkeep->interval_ms));
-    return NULL;
+        upkeep->logged = err;
+    }
+    return interval_ms;
 }
 
 gs_status gs_upkeep_thread_start(const gs_settings *settings, gs_maintainer *maintain,
@@ -76,23 +71,21 @@ gs_status gs_upkeep_thread_start(const gs_settings *settings, gs_maintainer *mai
     if (!settings->upkeep->is_enabled)
         return GS_OK;
     gs_upkeep_thread *upkeep_thread = gs_alloc(1, sizeof *upkeep_thread);
-    *upkeep_thread =
-        (gs_upkeep_thread){settings, maintain, stop, backlog, .dismissal = gs_queue_new(1)};
-    if (pthread_create(&upkeep_thread->thread, NULL, take_care, upkeep_thread) == 0) {
+    *upkeep_thread = (gs_upkeep_thread){settings, maintain, stop, backlog,
+                                        .rounds_put_off = MOST_ROUNDS_PUT_OFF};
+    gs_status status =
+        gs_periodic_start(make_round_if_idle, upkeep_thread, 0, &upkeep_thread->thread, err);
+    if (status == GS_OK)
         *out = upkeep_thread;
-        return GS_OK;
-    }
-    gs_queue_free(upkeep_thread->dismissal);
-    free(upkeep_thread);
-    return gs_fail(err, GS_FAILED, "cannot start a thread");
+    else
+        free(upkeep_thread);
+    return status;
 }
 
 void gs_upkeep_thread_close(gs_upkeep_thread *upkeep_thread)
 {
     if (!upkeep_thread)
         return;
-    gs_queue_push(upkeep_thread->dismissal, NULL, 0);
-    pthread_join(upkeep_thread->thread, NULL);
-    gs_queue_free(upkeep_thread->dismissal);
+    gs_periodic_stop(upkeep_thread->thread);
     free(upkeep_thread);
 }
