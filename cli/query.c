@@ -73,7 +73,7 @@ static gs_status add_files(gs_session *session, const gs_strings *files, gs_erro
     return GS_OK;
 }
 
-static void explain_share(const char *what, gs_share share)
+static void explain_share(const char *what, gs_query_reads share)
 {
     gs_log(GS_LOG_INFO, "%-11s %s of %s (%.2f%%)", what, gs_figure_count(share.read).text,
            gs_figure_count(share.total).text,

@@ -2,22 +2,23 @@
 
 #include "core/text.h"
 #include "query/engine/results.h"
-#include "query/engine/watch.h"
-#include "query/sql/rewrite.h"
+#include "query/engine/watchdog.h"
+#include "query/rewrite/rewrite.h"
 #include "query/sql/tokens.h"
 
 struct gs_query {
-    gs_job job;
-    gs_watch *watch;
+    gs_session *session;
+    gs_execution execution;
+    gs_watchdog *watchdog;
     duckdb_prepared_statement statement;
     gs_results results;
     uint64_t max_rows, rows, max_bytes, bytes;
     bool has_more, is_truncated;
 };
 
-static void run_plainly(gs_query *query, const char *sql)
+static void execute(gs_query *query, const char *sql)
 {
-    duckdb_query(query->job.connection, sql, NULL);
+    duckdb_query(query->execution.connection, sql, NULL);
 }
 
 /* Makes `sql` give as text the columns that a batch cannot hold. False if it has none. */
@@ -54,21 +55,21 @@ static void end_statement(gs_query *query)
 /* A transaction gives the plan that prunes and the statement that runs the same now(). */
 static gs_status start_statement(gs_query *query, const char *written, gs_error *err)
 {
-    gs_job *job = &query->job;
+    gs_execution *execution = &query->execution;
     gs_buffer sql = {0};
     bool is_select;
-    run_plainly(query, "BEGIN");
-    gs_status status = gs_rewrite_statement(job, written, NULL, &sql, &is_select, err);
-    job->is_engine_changed |= status == GS_OK && !is_select;
+    execute(query, "BEGIN");
+    gs_status status = gs_rewrite_statement(execution, written, NULL, &sql, &is_select, err);
+    execution->is_engine_changed |= status == GS_OK && !is_select;
     if (status == GS_OK)
-        status = gs_job_prepare(job, gs_buffer_text(&sql), &query->statement, err);
+        status = gs_statement_prepare(execution, gs_buffer_text(&sql), &query->statement, err);
     if (status == GS_OK && is_select && cast_odd_columns(query->statement, &sql)) {
         end_statement(query);
-        status = gs_job_prepare(job, gs_buffer_text(&sql), &query->statement, err);
+        status = gs_statement_prepare(execution, gs_buffer_text(&sql), &query->statement, err);
     }
     if (status == GS_OK)
-        status =
-            gs_job_start(job, query->statement, gs_buffer_text(&sql), &query->results.result, err);
+        status = gs_statement_start(execution, query->statement, gs_buffer_text(&sql),
+                                    &query->results.result, err);
     gs_buffer_free(&sql);
     return status;
 }
@@ -80,19 +81,19 @@ static gs_status start_statements(gs_query *query, const char *sql, gs_error *er
     gs_status status = GS_OK;
     if (statements.count == 0)
         status = gs_fail(err, GS_BAD_INPUT, "the query is empty");
-    else if (statements.count > 1 && query->job.session->options.locked_down)
+    else if (statements.count > 1 && query->execution.options->locked_down)
         status = gs_fail(err, GS_BAD_INPUT, "only one SELECT statement is allowed here");
     for (size_t i = 0; i < statements.count && status == GS_OK; i++) {
         if (i > 0) {
             end_statement(query);
-            run_plainly(query, "COMMIT");
+            execute(query, "COMMIT");
         }
         status = start_statement(query, statements.items[i], err);
     }
     if (status == GS_OK)
         status = gs_results_describe(&query->results, err);
     if (status == GS_OK && !duckdb_result_is_streaming(query->results.result))
-        run_plainly(query, "COMMIT");
+        execute(query, "COMMIT");
     gs_strings_free(&statements);
     return status;
 }
@@ -109,11 +110,12 @@ gs_status gs_query_start(gs_session *session, const char *sql, const gs_query_li
     query->max_rows = limits && limits->max_rows > 0 ? limits->max_rows : UINT64_MAX;
     query->max_bytes = limits && limits->max_bytes > 0 ? limits->max_bytes : UINT64_MAX;
     query->has_more = true;
-    gs_status status = gs_job_open(session, &query->job, err);
+    query->session = session;
+    gs_status status = gs_session_begin(session, &query->execution, err);
     if (status == GS_OK && limits)
-        status = gs_watch_start(&query->job, *limits, &query->watch, err);
+        status = gs_watchdog_start(&query->execution, *limits, &query->watchdog, err);
     if (status == GS_OK)
-        status = gs_watch_explain(query->watch, start_statements(query, sql, err), err);
+        status = gs_watchdog_explain(query->watchdog, start_statements(query, sql, err), err);
     if (status == GS_OK)
         *out = query;
     else
@@ -125,13 +127,13 @@ void gs_query_close(gs_query *query)
 {
     if (!query)
         return;
-    gs_watch_end(query->watch);
-    query->job.cancelled = true;
+    gs_watchdog_stop(query->watchdog);
+    query->execution.cancelled = true;
     end_statement(query);
     /* It ends what is left of the statement, whose threads still use the job. */
-    if (query->job.connection)
-        run_plainly(query, "ROLLBACK");
-    gs_job_close(&query->job);
+    if (query->execution.connection)
+        execute(query, "ROLLBACK");
+    gs_session_end(query->session, &query->execution);
     free(query);
 }
 
@@ -145,7 +147,7 @@ gs_status gs_query_next(gs_query *query, gs_batch *out, gs_error *err)
     gs_status status = GS_OK;
     *out = gs_batch_like(&query->results.schema);
     while (status == GS_OK && query->has_more && out->rows == 0)
-        status = gs_results_append(&query->job, &query->results, out, &query->has_more, err);
+        status = gs_results_append(&query->execution, &query->results, out, &query->has_more, err);
     query->bytes += out->rows > 0 ? gs_batch_size(out) : 0;
     uint64_t room = query->bytes > query->max_bytes ? 0 : query->max_rows - query->rows;
     if (out->rows > room) {
@@ -154,24 +156,24 @@ gs_status gs_query_next(gs_query *query, gs_batch *out, gs_error *err)
         query->has_more = false;
     }
     query->rows += out->rows;
-    status = gs_watch_explain(query->watch, status, err);
+    status = gs_watchdog_explain(query->watchdog, status, err);
     if (status != GS_OK || out->rows == 0)
         gs_batch_free(out);
     return status;
 }
 
-static gs_share share_of(const gs_count *count)
+static gs_query_reads reads_of(const gs_scan_counter *count)
 {
-    return (gs_share){count->read, count->total};
+    return (gs_query_reads){count->read, count->total};
 }
 
 gs_query_statistics gs_query_statistics_of(const gs_query *query)
 {
-    const gs_read_counts *counts = &query->job.counts;
-    return (gs_query_statistics){share_of(&counts->files),
-                                 share_of(&counts->row_groups),
-                                 share_of(&counts->rows),
-                                 share_of(&counts->bytes),
+    const gs_scan_counters *counts = &query->execution.counts;
+    return (gs_query_statistics){reads_of(&counts->files),
+                                 reads_of(&counts->row_groups),
+                                 reads_of(&counts->rows),
+                                 reads_of(&counts->bytes),
                                  query->rows,
                                  query->is_truncated};
 }

@@ -1,21 +1,11 @@
-/* One run of SQL, over one snapshot of each table that it names. docs/reference/sql.md has the language. A
- * query belongs to one thread at a time. */
+/* One run of SQL, over one snapshot of each table that it names. docs/reference/sql.md has the
+ * language. A query belongs to one thread at a time. */
 #pragma once
 #include "query/session.h"
-
-#include <stdatomic.h>
 
 enum {
     GS_MAX_SQL_BYTES = 64 << 20
 };
-
-/* Zeroed, it sets no limit. */
-typedef struct {
-    int64_t timeout_ms;      /* from the start to the last row */
-    uint64_t max_rows;       /* the result is cut here, and `truncated` says so */
-    uint64_t max_bytes;      /* or before the batch that would take it past this */
-    const atomic_bool *stop; /* any thread, or a signal handler, sets it to interrupt the query */
-} gs_query_limits;
 
 typedef struct gs_query gs_query;
 
@@ -37,11 +27,11 @@ gs_status gs_query_next(gs_query *query, gs_batch *out, gs_error *err);
 
 typedef struct {
     uint64_t read, total;
-} gs_share;
+} gs_query_reads;
 
 /* Over the data files of every pass through an Iceberg table. */
 typedef struct {
-    gs_share files, row_groups, rows, bytes;
+    gs_query_reads files, row_groups, rows, bytes;
     uint64_t result_rows;
     bool truncated;
 } gs_query_statistics;

@@ -42,7 +42,7 @@ static gs_status prepare_conversion(duckdb_connection connection, const char *fu
                : gs_fail(err, GS_FAILED, "cannot set DuckDB up: %s", duckdb_prepare_error(*out));
 }
 
-static gs_status furnish(gs_engine *engine, bool locked_down, gs_error *err)
+static gs_status set_up(gs_engine *engine, bool locked_down, gs_error *err)
 {
     duckdb_connection connection;
     if (duckdb_connect(engine->database, &connection) != DuckDBSuccess)
@@ -73,7 +73,7 @@ gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_
     duckdb_config config = config_for(options);
     char *cause = NULL;
     gs_status status = duckdb_open_ext(NULL, &engine->database, config, &cause) == DuckDBSuccess
-                           ? furnish(engine, options->locked_down, err)
+                           ? set_up(engine, options->locked_down, err)
                            : gs_fail(err, GS_FAILED, "cannot start DuckDB: %s", cause);
     duckdb_free(cause);
     duckdb_destroy_config(&config);

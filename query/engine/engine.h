@@ -1,16 +1,16 @@
 /* A DuckDB instance that knows our tables and functions. Each runs one query at a time, which gives
  * every query a memory limit of its own, and tells the callbacks whom they work for. */
 #pragma once
-#include "query/session.h"
+#include "query/options.h"
 
 #include <duckdb.h>
 
-typedef struct gs_job gs_job;
+typedef struct gs_execution gs_execution;
 
 typedef struct {
     duckdb_database database;
     duckdb_prepared_statement sql_to_tree, tree_to_sql; /* from text to text; a tree is JSON */
-    gs_job *job;                                        /* NULL while idle */
+    gs_execution *execution;                            /* NULL while idle */
 } gs_engine;
 
 gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_error *err);

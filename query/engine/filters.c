@@ -7,8 +7,8 @@
 #include <xxhash.h>
 
 enum {
-    MAX_TYPED_BYTES = 256 << 20,
-    TYPED_BORDER_CELLS = 256,
+    MAX_CACHED_BYTES = 256 << 20,
+    PER_ROW_BORDER_CELLS = 256,
 };
 
 typedef struct {
@@ -17,40 +17,41 @@ typedef struct {
 } place;
 
 /* From the arguments from `first` on. A position that is off the globe has an id in no set. */
-static place place_at(const gs_call *call, size_t first, size_t row)
+static place place_at(const gs_scalar_call *call, size_t first, size_t row)
 {
     if (call->argument_count == first + 1)
-        return (place){.id = gs_call_argument(call, int64_t, first, row)};
-    double lon_deg = gs_call_argument(call, double, first, row);
-    double lat_deg = gs_call_argument(call, double, first + 1, row);
-    int level = call->job->session->options.geoid_level;
+        return (place){.id = gs_scalar_argument(call, int64_t, first, row)};
+    double lon_deg = gs_scalar_argument(call, double, first, row);
+    double lat_deg = gs_scalar_argument(call, double, first + 1, row);
+    int level = call->execution->options->geoid_level;
     return (place){fabs(lon_deg) <= 180 && fabs(lat_deg) <= 90
                        ? (int64_t)gs_geosot_id(lon_deg, lat_deg, level)
                        : -1,
                    {lon_deg, lat_deg}};
 }
 
-static gs_status find_set(const gs_call *call, size_t row, const gs_shape_set **out, gs_error *err)
+static gs_status find_set(const gs_scalar_call *call, size_t row, const gs_shape_set **out,
+                          gs_error *err)
 {
-    size_t number = (size_t)gs_call_argument(call, int64_t, 0, row);
-    if (number >= call->job->sets.count)
+    size_t number = (size_t)gs_scalar_argument(call, int64_t, 0, row);
+    if (number >= call->execution->sets.count)
         return gs_fail(err, GS_BAD_INPUT, "functions that start with gs_ are internal");
-    *out = call->job->sets.items[number].set;
+    *out = call->execution->sets.items[number].set;
     return GS_OK;
 }
 
-static gs_status is_in(gs_call *call, size_t row, gs_error *err)
+static gs_status is_in(gs_scalar_call *call, size_t row, gs_error *err)
 {
     const gs_shape_set *set;
     place at = place_at(call, 1, row);
     gs_status status = find_set(call, row, &set, err);
     if (status == GS_OK)
-        gs_call_result(call, bool, row) =
+        gs_scalar_result(call, bool, row) =
             gs_shape_set_holds(set, at.id, at.position, &call->search);
     return status;
 }
 
-static gs_status list_members(gs_call *call, size_t row, gs_error *err)
+static gs_status list_members(gs_scalar_call *call, size_t row, gs_error *err)
 {
     const gs_shape_set *set;
     place at = place_at(call, 1, row);
@@ -58,19 +59,19 @@ static gs_status list_members(gs_call *call, size_t row, gs_error *err)
     if (status != GS_OK)
         return status;
     gs_shape_set_find(set, at.id, at.position, &call->search);
-    size_t first = gs_call_return_list(call, row, call->search.members.count);
+    size_t first = gs_scalar_return_list(call, row, call->search.members.count);
     int64_t *items = duckdb_vector_get_data(duckdb_list_vector_get_child(call->out));
     for (size_t i = 0; i < call->search.members.count; i++)
         items[first + i] = call->search.members.items[i];
     return GS_OK;
 }
 
-static gs_status are_among(gs_call *call, size_t rows, gs_error *err)
+static gs_status are_among(gs_scalar_call *call, size_t rows, gs_error *err)
 {
-    size_t number = (size_t)gs_call_argument(call, int64_t, 0, 0);
-    if (number >= call->job->id_lists.count)
+    size_t number = (size_t)gs_scalar_argument(call, int64_t, 0, 0);
+    if (number >= call->execution->id_lists.count)
         return gs_fail(err, GS_BAD_INPUT, "functions that start with gs_ are internal");
-    gs_id_set list = call->job->id_lists.items[number];
+    gs_id_set list = call->execution->id_lists.items[number];
     const int64_t *ids = call->arguments[1];
     bool *results = call->results;
     for (size_t row = 0; row < rows; row++)
@@ -82,76 +83,67 @@ static gs_status are_among(gs_call *call, size_t rows, gs_error *err)
 
 static int compare_digests(const void *a, const void *b)
 {
-    return memcmp(((const gs_known_set *)a)->digest, ((const gs_known_set *)b)->digest,
-                  sizeof(uint64_t[2]));
+    return memcmp(((const gs_cached_shape_set *)a)->digest,
+                  ((const gs_cached_shape_set *)b)->digest, sizeof(uint64_t[2]));
 }
 
-static void free_typed(void *known)
+static const gs_shape_set *find_cached(gs_execution *execution, const gs_cached_shape_set *wanted)
 {
-    gs_shape_set_free(((gs_known_set *)known)->set);
-    free(known);
-}
-
-void gs_typed_sets_free(gs_job *job)
-{
-    tdestroy(job->typed_sets, free_typed);
-}
-
-static const gs_shape_set *recall(gs_job *job, const gs_known_set *wanted)
-{
-    pthread_mutex_lock(&job->lock);
-    gs_known_set **found = tfind(wanted, &job->typed_sets, compare_digests);
+    pthread_mutex_lock(&execution->lock);
+    gs_cached_shape_set **found = tfind(wanted, &execution->per_row_sets, compare_digests);
     const gs_shape_set *set = found ? (*found)->set : NULL;
-    pthread_mutex_unlock(&job->lock);
+    pthread_mutex_unlock(&execution->lock);
     return set;
 }
 
 /* Takes the set. */
-static void remember(gs_job *job, gs_known_set made)
+static void cache_set(gs_execution *execution, gs_cached_shape_set made)
 {
-    gs_known_set *known = gs_alloc(1, sizeof *known), **kept = NULL;
+    gs_cached_shape_set *known = gs_alloc(1, sizeof *known), **kept = NULL;
     *known = made;
-    pthread_mutex_lock(&job->lock);
-    if (job->shape_bytes < GS_MIN(job->session->options.memory_bytes / 4, MAX_TYPED_BYTES))
-        kept = tsearch(known, &job->typed_sets, compare_digests);
+    pthread_mutex_lock(&execution->lock);
+    if (execution->shape_bytes < GS_MIN(execution->options->memory_bytes / 4, MAX_CACHED_BYTES))
+        kept = tsearch(known, &execution->per_row_sets, compare_digests);
     bool is_kept = kept && *kept == known;
-    job->shape_bytes += is_kept ? gs_shape_set_size(known->set) : 0;
-    pthread_mutex_unlock(&job->lock);
-    if (!is_kept)
-        free_typed(known);
+    execution->shape_bytes += is_kept ? gs_shape_set_size(known->set) : 0;
+    pthread_mutex_unlock(&execution->lock);
+    if (!is_kept) {
+        gs_shape_set_free(known->set);
+        free(known);
+    }
 }
 
-static gs_status holds(gs_call *call, size_t row, gs_error *err)
+static gs_status holds(gs_scalar_call *call, size_t row, gs_error *err)
 {
-    gs_bytes text = gs_call_text(call, 0, row);
-    int64_t number = gs_call_argument(call, int64_t, 1, row);
-    double buffer_m = gs_call_argument(call, double, 2, row);
+    gs_bytes text = gs_scalar_argument_text(call, 0, row);
+    int64_t number = gs_scalar_argument(call, int64_t, 1, row);
+    double buffer_m = gs_scalar_argument(call, double, 2, row);
     gs_set_rules rules = {call->argument_count == 4, number & 1, number & 2};
     double terms[] = {buffer_m, (double)number, rules.of_ranges};
     XXH128_hash_t digest =
         XXH3_128bits_withSeed(text.data, text.size, XXH3_64bits(terms, sizeof terms));
-    gs_known_set made = {.digest = {digest.low64, digest.high64}};
+    gs_cached_shape_set made = {.digest = {digest.low64, digest.high64}};
 
-    const gs_shape_set *set = recall(call->job, &made);
+    const gs_shape_set *set = find_cached(call->execution, &made);
     if (!set) {
-        set = made.set = gs_shape_set_new(rules, call->job->session->options.geoid_level);
+        set = made.set = gs_shape_set_new(rules, call->execution->options->geoid_level);
         gs_status status = gs_shape_set_add_each(made.set, text, buffer_m, err);
         if (status != GS_OK) {
             gs_shape_set_free(made.set);
             return status;
         }
-        gs_shape_set_finish(made.set, TYPED_BORDER_CELLS);
+        gs_shape_set_finish(made.set, PER_ROW_BORDER_CELLS);
     }
     place at = place_at(call, 3, row);
-    gs_call_result(call, bool, row) = gs_shape_set_holds(set, at.id, at.position, &call->search);
+    gs_scalar_result(call, bool, row) = gs_shape_set_holds(set, at.id, at.position, &call->search);
     if (made.set)
-        remember(call->job, made);
+        cache_set(call->execution, made);
     return GS_OK;
 }
 
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection)
 {
-    static const gs_scalar functions[] = {
+    static const gs_scalar_function functions[] = {
         {"gs_in", "ldd>b", .compute = is_in},
         {"gs_in", "ll>b", .compute = is_in},
         {"gs_among", "ll>b", .compute_all = are_among},
@@ -160,5 +152,5 @@ void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection)
         {"gs_holds", "tlddd>b", .compute = holds},
         {"gs_holds", "tldl>b", .compute = holds},
     };
-    gs_scalars_add(engine, connection, functions, GS_COUNT(functions));
+    gs_engine_add_scalars(engine, connection, functions, GS_COUNT(functions));
 }

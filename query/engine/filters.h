@@ -3,14 +3,13 @@
  *     gs_in(set, PLACE)                     whether one of the job's sets holds it; this prunes
  *     gs_members(set, PLACE)                the numbers of the members that do
  *     gs_holds(text, rules, buffer, PLACE)  for shapes that differ from row to row
- *     gs_among(list, id)                    for a long IN list (query/sql/id_list.h); this prunes
+ *     gs_among(list, id)                    for a long IN list (query/rewrite/id_list.h); this
+ * prunes
  */
 #pragma once
-#include "query/engine/job.h"
+#include "query/engine/execution.h"
 
 static inline int64_t gs_set_rules_number(gs_set_rules rules)
 {
     return rules.interior_only + 2 * rules.needs_all;
 }
-
-void gs_typed_sets_free(gs_job *job);

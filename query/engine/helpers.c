@@ -26,42 +26,42 @@ const char gs_helper_macros[] =
     "CREATE MACRO to_floor(height) AS floor(height / 3)::INTEGER,"
     "  (height, storey) AS floor(height / storey)::INTEGER;";
 
-static int level_of(const gs_call *call)
+static int level_of(const gs_scalar_call *call)
 {
-    return call->job->session->options.geoid_level;
+    return call->execution->options->geoid_level;
 }
 
 /* ---- Ids ---- */
 
-static gs_status geoid_of(gs_call *call, size_t row, gs_error *err)
+static gs_status geoid_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
-    double lon_deg = gs_call_argument(call, double, 0, row),
-           lat_deg = gs_call_argument(call, double, 1, row);
+    double lon_deg = gs_scalar_argument(call, double, 0, row),
+           lat_deg = gs_scalar_argument(call, double, 1, row);
     if (!(fabs(lon_deg) <= 180 && fabs(lat_deg) <= 90))
         return gs_fail(err, GS_BAD_INPUT,
                        "LatLngToGeoId takes a latitude and then a longitude, in degrees, not %.10g "
                        "and %.10g",
                        lat_deg, lon_deg);
-    gs_call_result(call, int64_t, row) = (int64_t)gs_geosot_id(lon_deg, lat_deg, level_of(call));
+    gs_scalar_result(call, int64_t, row) = (int64_t)gs_geosot_id(lon_deg, lat_deg, level_of(call));
     return GS_OK;
 }
 
-static gs_status box_of(const gs_call *call, size_t row, gs_geosot_box *out, gs_error *err)
+static gs_status box_of(const gs_scalar_call *call, size_t row, gs_geosot_box *out, gs_error *err)
 {
-    int64_t id = gs_call_argument(call, int64_t, 0, row);
+    int64_t id = gs_scalar_argument(call, int64_t, 0, row);
     return gs_geosot_bounds((uint64_t)id, level_of(call), out)
                ? GS_OK
                : gs_fail(err, GS_BAD_INPUT, "%" PRId64 " is no geoid of level %d", id,
                          level_of(call));
 }
 
-static void *return_pair(gs_call *call, size_t row)
+static void *return_pair(gs_scalar_call *call, size_t row)
 {
-    size_t first = gs_call_return_list(call, row, 2);
+    size_t first = gs_scalar_return_list(call, row, 2);
     return (int64_t *)duckdb_vector_get_data(duckdb_list_vector_get_child(call->out)) + first;
 }
 
-static gs_status middle_of(gs_call *call, size_t row, gs_error *err)
+static gs_status middle_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
     gs_geosot_box box;
     gs_status status = box_of(call, row, &box, err);
@@ -73,20 +73,20 @@ static gs_status middle_of(gs_call *call, size_t row, gs_error *err)
     return status;
 }
 
-static gs_status grid_xy_of(gs_call *call, size_t row, gs_error *err)
+static gs_status grid_xy_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
     (void)err;
-    uint64_t id = (uint64_t)gs_call_argument(call, int64_t, 0, row);
+    uint64_t id = (uint64_t)gs_scalar_argument(call, int64_t, 0, row);
     int64_t *pair = return_pair(call, row);
     pair[0] = gs_even_bits(id);
     pair[1] = gs_even_bits(id >> 1U);
     return GS_OK;
 }
 
-static gs_status cover_of(const gs_call *call, size_t row, gs_cell_cover *out, gs_error *err)
+static gs_status cover_of(const gs_scalar_call *call, size_t row, gs_cell_cover *out, gs_error *err)
 {
     gs_shape_set *set = gs_shape_set_new((gs_set_rules){0}, level_of(call));
-    gs_status status = gs_shape_set_add_one(set, gs_call_text(call, 0, row), 0, err);
+    gs_status status = gs_shape_set_add_one(set, gs_scalar_argument_text(call, 0, row), 0, err);
     if (status == GS_OK)
         gs_shape_set_finish(set, RANGE_LIST_CELLS);
     *out = gs_shape_set_ranges(set, SIZE_MAX);
@@ -94,12 +94,12 @@ static gs_status cover_of(const gs_call *call, size_t row, gs_cell_cover *out, g
     return status;
 }
 
-static gs_status ranges_of(gs_call *call, size_t row, gs_error *err)
+static gs_status ranges_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
     gs_cell_cover ranges;
     gs_status status = cover_of(call, row, &ranges, err);
-    size_t first = gs_call_return_list(call, row, ranges.count);
-    gs_call pairs = {.out = duckdb_list_vector_get_child(call->out)};
+    size_t first = gs_scalar_return_list(call, row, ranges.count);
+    gs_scalar_call pairs = {.out = duckdb_list_vector_get_child(call->out)};
     pairs.results = duckdb_vector_get_data(pairs.out);
     for (size_t i = 0; i < ranges.count; i++) {
         int64_t *pair = return_pair(&pairs, first + i);
@@ -110,7 +110,7 @@ static gs_status ranges_of(gs_call *call, size_t row, gs_error *err)
     return status;
 }
 
-static gs_status range_text_of(gs_call *call, size_t row, gs_error *err)
+static gs_status range_text_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
     gs_cell_cover ranges;
     gs_status status = cover_of(call, row, &ranges, err);
@@ -119,7 +119,7 @@ static gs_status range_text_of(gs_call *call, size_t row, gs_error *err)
         gs_buffer_printf(&call->text, "%s%" PRId64 " %" PRId64, i > 0 ? ", " : "",
                          ranges.items[i].first, ranges.items[i].last);
     gs_buffer_printf(&call->text, ")");
-    gs_call_return_text(call, row);
+    gs_scalar_return_text(call, row);
     free(ranges.items);
     return status;
 }
@@ -127,11 +127,11 @@ static gs_status range_text_of(gs_call *call, size_t row, gs_error *err)
 /* ---- Shapes ---- */
 
 /* Leaves in `call->read` the first `count` arguments, of which one is often the same throughout. */
-static gs_status read_shapes(gs_call *call, size_t count, size_t row, gs_error *err)
+static gs_status read_shapes(gs_scalar_call *call, size_t count, size_t row, gs_error *err)
 {
     gs_status status = GS_OK;
     for (size_t i = 0; i < count && status == GS_OK; i++) {
-        gs_bytes text = gs_call_text(call, i, row);
+        gs_bytes text = gs_scalar_argument_text(call, i, row);
         if (call->read[i].shape && gs_bytes_equal(text, call->read[i].text))
             continue;
         gs_geos_free(call->read[i].shape);
@@ -141,65 +141,65 @@ static gs_status read_shapes(gs_call *call, size_t count, size_t row, gs_error *
     return status;
 }
 
-static gs_status point_of(gs_call *call, size_t row, gs_error *err)
+static gs_status point_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
     (void)err;
     gs_buffer_printf(&call->text, "POINT (");
-    gs_number_append_double(&call->text, gs_call_argument(call, double, 0, row));
+    gs_number_append_double(&call->text, gs_scalar_argument(call, double, 0, row));
     gs_buffer_append(&call->text, " ", 1);
-    gs_number_append_double(&call->text, gs_call_argument(call, double, 1, row));
+    gs_number_append_double(&call->text, gs_scalar_argument(call, double, 1, row));
     gs_buffer_append(&call->text, ")", 1);
-    gs_call_return_text(call, row);
+    gs_scalar_return_text(call, row);
     return GS_OK;
 }
 
-static gs_status wkt_of_text(gs_call *call, size_t row, gs_error *err)
+static gs_status wkt_of_text(gs_scalar_call *call, size_t row, gs_error *err)
 {
-    if (call->argument_count > 1 && gs_call_argument(call, int64_t, 1, row) != 4326)
+    if (call->argument_count > 1 && gs_scalar_argument(call, int64_t, 1, row) != 4326)
         return gs_fail(err, GS_BAD_INPUT, "shapes are in degrees of WGS 84, whose SRID is 4326");
     gs_status status = read_shapes(call, 1, row, err);
     if (status == GS_OK)
         gs_wkt_append(&call->text, call->read[0].shape);
-    gs_call_return_text(call, row);
+    gs_scalar_return_text(call, row);
     return status;
 }
 
-static gs_status wkt_of_bytes(gs_call *call, size_t row, gs_error *err)
+static gs_status wkt_of_bytes(gs_scalar_call *call, size_t row, gs_error *err)
 {
-    GEOSGeometry *shape = gs_geos_read(gs_call_text(call, 0, row));
+    GEOSGeometry *shape = gs_geos_read(gs_scalar_argument_text(call, 0, row));
     if (!shape)
         return gs_fail(err, GS_BAD_INPUT, "malformed WKB: %s", gs_geos_error());
     gs_wkt_append(&call->text, shape);
-    gs_call_return_text(call, row);
+    gs_scalar_return_text(call, row);
     gs_geos_free(shape);
     return GS_OK;
 }
 
-static gs_status geojson_of(gs_call *call, size_t row, gs_error *err)
+static gs_status geojson_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
     gs_status status = read_shapes(call, 1, row, err);
     if (status == GS_OK)
         gs_geojson_append(&call->text, call->read[0].shape);
-    gs_call_return_text(call, row);
+    gs_scalar_return_text(call, row);
     return status;
 }
 
 typedef char geos_predicate(GEOSContextHandle_t, const GEOSGeometry *, const GEOSGeometry *);
 
-static gs_status relate(gs_call *call, size_t row, geos_predicate *predicate, gs_error *err)
+static gs_status relate(gs_scalar_call *call, size_t row, geos_predicate *predicate, gs_error *err)
 {
     gs_status status = read_shapes(call, 2, row, err);
     char answer =
         status == GS_OK ? predicate(gs_geos(), call->read[0].shape, call->read[1].shape) : 0;
-    gs_call_result(call, bool, row) = answer == 1;
+    gs_scalar_result(call, bool, row) = answer == 1;
     return answer > 1 ? gs_fail(err, GS_BAD_INPUT, "cannot compare two shapes: %s", gs_geos_error())
                       : status;
 }
 
-#define DEFINE_PREDICATE(name, predicate)                           \
-    static gs_status name(gs_call *call, size_t row, gs_error *err) \
-    {                                                               \
-        return relate(call, row, predicate, err);                   \
+#define DEFINE_PREDICATE(name, predicate)                                  \
+    static gs_status name(gs_scalar_call *call, size_t row, gs_error *err) \
+    {                                                                      \
+        return relate(call, row, predicate, err);                          \
     }
 
 DEFINE_PREDICATE(intersects, GEOSIntersects_r)
@@ -208,19 +208,19 @@ DEFINE_PREDICATE(is_within, GEOSWithin_r)
 DEFINE_PREDICATE(covers, GEOSCovers_r)
 DEFINE_PREDICATE(is_covered_by, GEOSCoveredBy_r)
 
-static gs_status is_near(gs_call *call, size_t row, gs_error *err)
+static gs_status is_near(gs_scalar_call *call, size_t row, gs_error *err)
 {
-    double distance_m = gs_call_argument(call, double, 2, row);
+    double distance_m = gs_scalar_argument(call, double, 2, row);
     gs_status status = gs_reach_check(distance_m, err);
     if (status == GS_OK)
         status = read_shapes(call, 2, row, err);
     if (status == GS_OK)
-        gs_call_result(call, bool, row) =
+        gs_scalar_result(call, bool, row) =
             gs_shapes_within(call->read[0].shape, call->read[1].shape, distance_m);
     return status;
 }
 
-static gs_status distance_of(gs_call *call, size_t row, gs_error *err)
+static gs_status distance_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
     gs_position ends[2];
     gs_status status = read_shapes(call, 2, row, err);
@@ -231,13 +231,13 @@ static gs_status distance_of(gs_call *call, size_t row, gs_error *err)
                              "ST_Distance takes two points; for other shapes "
                              "there is ST_DWithin");
     if (status == GS_OK)
-        gs_call_result(call, double, row) = gs_geodesic_m(ends[0], ends[1]);
+        gs_scalar_result(call, double, row) = gs_geodesic_m(ends[0], ends[1]);
     return status;
 }
 
 void gs_engine_add_helpers(gs_engine *engine, duckdb_connection connection)
 {
-    static const gs_scalar functions[] = {
+    static const gs_scalar_function functions[] = {
         {"gs_geoid", "dd>l", .compute = geoid_of},
         {"gs_middle", "l>[d", .compute = middle_of},
         {"gs_ranges", "t>[[l", .compute = ranges_of},
@@ -259,5 +259,5 @@ void gs_engine_add_helpers(gs_engine *engine, duckdb_connection connection)
         {"ST_DWithin", "ttd>b", .compute = is_near},
         {"ST_Distance", "tt>d", .compute = distance_of},
     };
-    gs_scalars_add(engine, connection, functions, GS_COUNT(functions));
+    gs_engine_add_scalars(engine, connection, functions, GS_COUNT(functions));
 }

@@ -19,7 +19,7 @@ bool gs_results_can_hold(duckdb_logical_type type);
 gs_status gs_results_describe(gs_results *results, gs_error *err);
 
 /* Appends the next rows to `out`, which has the schema's columns, or clears `*more`. */
-gs_status gs_results_append(gs_job *job, gs_results *results, gs_batch *out, bool *more,
+gs_status gs_results_append(gs_execution *execution, gs_results *results, gs_batch *out, bool *more,
                             gs_error *err);
 
 void gs_results_free(gs_results *results);

@@ -4,37 +4,37 @@
 
 typedef struct {
     const gs_engine *engine;
-    const gs_scalar *function;
+    const gs_scalar_function *function;
 } registration;
 
-gs_bytes gs_call_text(const gs_call *call, size_t number, size_t row)
+gs_bytes gs_scalar_argument_text(const gs_scalar_call *call, size_t number, size_t row)
 {
     return gs_vector_text((duckdb_string_t *)call->arguments[number] + row);
 }
 
-void gs_call_return_text(gs_call *call, size_t row)
+void gs_scalar_return_text(gs_scalar_call *call, size_t row)
 {
     duckdb_vector_assign_string_element_len(call->out, row, gs_buffer_text(&call->text),
                                             call->text.size);
     call->text.size = 0;
 }
 
-size_t gs_call_return_list(gs_call *call, size_t row, size_t count)
+size_t gs_scalar_return_list(gs_scalar_call *call, size_t row, size_t count)
 {
     size_t first = duckdb_list_vector_get_size(call->out);
     duckdb_list_vector_reserve(call->out, first + count);
     duckdb_list_vector_set_size(call->out, first + count);
-    gs_call_result(call, duckdb_list_entry, row) = (duckdb_list_entry){first, count};
+    gs_scalar_result(call, duckdb_list_entry, row) = (duckdb_list_entry){first, count};
     return first;
 }
 
 static void compute_chunk(duckdb_function_info info, duckdb_data_chunk in, duckdb_vector out)
 {
     const registration *registered = duckdb_scalar_function_get_extra_info(info);
-    gs_call call = {.job = registered->engine->job,
-                    .argument_count = duckdb_data_chunk_get_column_count(in),
-                    .out = out,
-                    .results = duckdb_vector_get_data(out)};
+    gs_scalar_call call = {.execution = registered->engine->execution,
+                           .argument_count = duckdb_data_chunk_get_column_count(in),
+                           .out = out,
+                           .results = duckdb_vector_get_data(out)};
     const uint64_t *masks[GS_MAX_SCALAR_ARGUMENTS];
     size_t mask_count = 0, rows = duckdb_data_chunk_get_size(in);
     for (size_t i = 0; i < call.argument_count; i++) {
@@ -44,7 +44,7 @@ static void compute_chunk(duckdb_function_info info, duckdb_data_chunk in, duckd
         mask_count += masks[mask_count] != NULL;
     }
     gs_error err;
-    const gs_scalar *function = registered->function;
+    const gs_scalar_function *function = registered->function;
     gs_status status =
         function->compute || rows == 0 ? GS_OK : function->compute_all(&call, rows, &err);
     for (size_t row = 0; (function->compute || mask_count > 0) && row < rows && status == GS_OK;
@@ -52,7 +52,7 @@ static void compute_chunk(duckdb_function_info info, duckdb_data_chunk in, duckd
         uint64_t valid = 1;
         for (size_t i = 0; i < mask_count; i++)
             valid &= masks[i][row / 64] >> row % 64;
-        if (call.job->cancelled)
+        if (call.execution->cancelled)
             status = gs_fail(&err, GS_FAILED, "the query was interrupted");
         else if (!valid)
             gs_vector_set_null(out, row);
@@ -60,7 +60,7 @@ static void compute_chunk(duckdb_function_info info, duckdb_data_chunk in, duckd
             status = function->compute(&call, row, &err);
     }
     if (status != GS_OK) {
-        gs_job_note_failure(call.job, status, &err);
+        gs_execution_note_failure(call.execution, status, &err);
         duckdb_scalar_function_set_error(info, err.message);
     }
     free(call.search.members.items);
@@ -84,7 +84,7 @@ static duckdb_logical_type take_type(const char **signature)
     return list;
 }
 
-static duckdb_scalar_function declare(const gs_engine *engine, const gs_scalar *scalar)
+static duckdb_scalar_function declare(const gs_engine *engine, const gs_scalar_function *scalar)
 {
     duckdb_scalar_function function = duckdb_create_scalar_function();
     duckdb_scalar_function_set_name(function, scalar->name);
@@ -105,8 +105,8 @@ static duckdb_scalar_function declare(const gs_engine *engine, const gs_scalar *
     return function;
 }
 
-void gs_scalars_add(gs_engine *engine, duckdb_connection connection, const gs_scalar *functions,
-                    size_t count)
+void gs_engine_add_scalars(gs_engine *engine, duckdb_connection connection,
+                           const gs_scalar_function *functions, size_t count)
 {
     for (size_t next = 0; next < count;) {
         const char *name = functions[next].name;

@@ -1,6 +1,6 @@
 /* Scalar functions, declared by a table and written a row at a time. */
 #pragma once
-#include "query/engine/job.h"
+#include "query/engine/execution.h"
 
 enum {
     GS_MAX_SCALAR_ARGUMENTS = 5
@@ -8,7 +8,7 @@ enum {
 
 /* One chunk of rows, as a function sees it. */
 typedef struct {
-    gs_job *job;
+    gs_execution *execution;
     size_t argument_count;
     void *arguments[GS_MAX_SCALAR_ARGUMENTS];
     duckdb_vector out;
@@ -21,18 +21,18 @@ typedef struct {
         gs_bytes text;
         GEOSGeometry *shape;
     } read[2];
-} gs_call;
+} gs_scalar_call;
 
-#define gs_call_argument(call, type, number, row) (((const type *)(call)->arguments[number])[row])
-#define gs_call_result(call, type, row) (((type *)(call)->results)[row])
+#define gs_scalar_argument(call, type, number, row) (((const type *)(call)->arguments[number])[row])
+#define gs_scalar_result(call, type, row) (((type *)(call)->results)[row])
 
-gs_bytes gs_call_text(const gs_call *call, size_t number, size_t row);
+gs_bytes gs_scalar_argument_text(const gs_scalar_call *call, size_t number, size_t row);
 
 /* Gives the row `call->text`, and empties that. */
-void gs_call_return_text(gs_call *call, size_t row);
+void gs_scalar_return_text(gs_scalar_call *call, size_t row);
 
 /* Gives the row a list of so many items, and returns the place of the first among all of them. */
-size_t gs_call_return_list(gs_call *call, size_t row, size_t count);
+size_t gs_scalar_return_list(gs_scalar_call *call, size_t row, size_t count);
 
 typedef struct {
     const char *name;
@@ -40,11 +40,11 @@ typedef struct {
      * double, t text, x bytes. "[" before a letter makes it a list. */
     const char *signature;
     /* Not called for a row with a null argument, whose result is null. */
-    gs_status (*compute)(gs_call *call, size_t row, gs_error *err);
+    gs_status (*compute)(gs_scalar_call *call, size_t row, gs_error *err);
     /* In its place, where a call costs more than a row does. A null argument holds anything. */
-    gs_status (*compute_all)(gs_call *call, size_t rows, gs_error *err);
-} gs_scalar;
+    gs_status (*compute_all)(gs_scalar_call *call, size_t rows, gs_error *err);
+} gs_scalar_function;
 
 /* Borrows `functions`. */
-void gs_scalars_add(gs_engine *engine, duckdb_connection connection, const gs_scalar *functions,
-                    size_t count);
+void gs_engine_add_scalars(gs_engine *engine, duckdb_connection connection,
+                           const gs_scalar_function *functions, size_t count);

@@ -1,7 +1,7 @@
 /* DuckDB asks us about each name that it does not know, and is told to call gs_scan(mention, name).
  */
 #include "index/features.h"
-#include "query/engine/job.h"
+#include "query/engine/execution.h"
 #include "query/engine/vectors.h"
 #include "query/sql/tokens.h"
 
@@ -32,17 +32,17 @@ static void stand_for_features(duckdb_replacement_scan_info info, const char *na
     gs_buffer_free(&select);
 }
 
-static int64_t number_mention(gs_job *job, const gs_edition *edition)
+static int64_t number_table_ref(gs_execution *execution, const gs_relation_version *version)
 {
-    if (job->mentions_bound == job->mentions.count)
-        *gs_list_add(&job->mentions) = (gs_mention){.edition = edition};
-    return (int64_t)job->mentions_bound++;
+    if (execution->table_refs_bound == execution->table_refs.count)
+        *gs_list_add(&execution->table_refs) = (gs_table_ref){.version = version};
+    return (int64_t)execution->table_refs_bound++;
 }
 
 static void resolve_name(duckdb_replacement_scan_info info, const char *name, void *context)
 {
-    gs_job *job = ((gs_engine *)context)->job;
-    gs_relation *relation = job ? gs_session_find(job->session, name) : NULL;
+    gs_execution *execution = ((gs_engine *)context)->execution;
+    gs_relation *relation = execution ? gs_relations_find(execution->relations, name) : NULL;
     if (!relation)
         return;
     if (relation->select) {
@@ -50,16 +50,17 @@ static void resolve_name(duckdb_replacement_scan_info info, const char *name, vo
         return;
     }
     gs_error err;
-    const gs_edition *edition;
-    gs_status status = gs_job_pin(job, relation, &edition, &err);
+    const gs_relation_version *version;
+    gs_status status = gs_execution_pin(execution, relation, &version, &err);
     if (status != GS_OK) {
-        gs_job_note_failure(job, status, &err);
+        gs_execution_note_failure(execution, status, &err);
         duckdb_replacement_scan_set_error(info, err.message);
-    } else if (!edition->scan && gs_batch_find(edition->schema, GS_FEATURE_SHAPE)) {
+    } else if (!version->scan && gs_batch_find(version->schema, GS_FEATURE_SHAPE)) {
         stand_for_features(info, name);
     } else {
         duckdb_replacement_scan_set_function_name(info, "gs_scan");
-        add_parameter(info, duckdb_create_int64(edition->scan ? number_mention(job, edition) : -1));
+        add_parameter(
+            info, duckdb_create_int64(version->scan ? number_table_ref(execution, version) : -1));
         add_parameter(info, duckdb_create_varchar(name));
     }
 }
@@ -67,27 +68,27 @@ static void resolve_name(duckdb_replacement_scan_info info, const char *name, vo
 /* ---- Scanning ---- */
 
 typedef struct {
-    gs_job *job;
-    const gs_edition *edition;
-    int64_t mention;
+    gs_execution *execution;
+    const gs_relation_version *version;
+    int64_t table_ref;
 } binding;
 
 typedef struct {
     gs_schema wanted;
-    size_t *places; /* for each of DuckDB's columns, its place in the rows */
-    gs_pass *pass;  /* NULL for rows in memory */
+    size_t *places;         /* for each of DuckDB's columns, its place in the rows */
+    gs_parallel_scan *scan; /* NULL for rows in memory */
 } scan_state;
 
 typedef struct {
-    gs_pass_cursor cursor;
+    gs_parallel_scan_cursor cursor;
     size_t next_row;
 } thread_state;
 
-static size_t count_rows(const gs_edition *edition)
+static size_t count_rows(const gs_relation_version *version)
 {
-    size_t rows = edition->rows.rows;
-    for (size_t i = 0; edition->scan && i < gs_scan_files(edition->scan)->count; i++)
-        rows += (size_t)gs_data_file_rows(gs_scan_files(edition->scan)->items[i]);
+    size_t rows = version->rows.rows;
+    for (size_t i = 0; version->scan && i < gs_scan_files(version->scan)->count; i++)
+        rows += (size_t)gs_data_file_rows(gs_scan_files(version->scan)->items[i]);
     return rows;
 }
 
@@ -95,78 +96,78 @@ static void bind_scan(duckdb_bind_info info)
 {
     binding *bound = gs_alloc(1, sizeof *bound);
     duckdb_bind_set_bind_data(info, bound, free);
-    duckdb_value mention = duckdb_bind_get_parameter(info, 0),
+    duckdb_value table_ref = duckdb_bind_get_parameter(info, 0),
                  table = duckdb_bind_get_parameter(info, 1);
     char *name = duckdb_is_null_value(table) ? NULL : duckdb_get_varchar(table);
-    bound->job = ((gs_engine *)duckdb_bind_get_extra_info(info))->job;
-    bound->mention = duckdb_is_null_value(mention) ? -1 : duckdb_get_int64(mention);
-    gs_relation *relation = name ? gs_session_find(bound->job->session, name) : NULL;
-    for (size_t i = 0; i < bound->job->pins.count; i++)
-        if (bound->job->pins.items[i].relation == relation)
-            bound->edition = bound->job->pins.items[i].edition;
+    bound->execution = ((gs_engine *)duckdb_bind_get_extra_info(info))->execution;
+    bound->table_ref = duckdb_is_null_value(table_ref) ? -1 : duckdb_get_int64(table_ref);
+    gs_relation *relation = name ? gs_relations_find(bound->execution->relations, name) : NULL;
+    for (size_t i = 0; i < bound->execution->pins.count; i++)
+        if (bound->execution->pins.items[i].relation == relation)
+            bound->version = bound->execution->pins.items[i].version;
     duckdb_free(name);
-    duckdb_destroy_value(&mention);
+    duckdb_destroy_value(&table_ref);
     duckdb_destroy_value(&table);
-    if (!bound->edition) {
+    if (!bound->version) {
         duckdb_bind_set_error(info, "gs_scan is internal; name the table instead");
         return;
     }
-    const gs_columns *columns = &bound->edition->schema->columns;
+    const gs_columns *columns = &bound->version->schema->columns;
     for (size_t i = 0; i < columns->count; i++) {
         duckdb_logical_type type = gs_vector_type(&columns->items[i]);
         duckdb_bind_add_result_column(info, columns->items[i].name, type);
         duckdb_destroy_logical_type(&type);
     }
-    duckdb_bind_set_cardinality(info, count_rows(bound->edition), false);
+    duckdb_bind_set_cardinality(info, count_rows(bound->version), false);
 }
 
 static void free_scan(void *context)
 {
-    scan_state *scan = context;
-    gs_pass_free(scan->pass);
-    gs_batch_free(&scan->wanted);
-    free(scan->places);
-    free(scan);
+    scan_state *state = context;
+    gs_parallel_scan_free(state->scan);
+    gs_batch_free(&state->wanted);
+    free(state->places);
+    free(state);
 }
 
 static const gs_condition *condition_of(const binding *bound)
 {
     static const gs_condition always = {0};
-    const gs_job *job = bound->job;
-    bool is_known = (size_t)bound->mention < job->mentions.count &&
-                    job->mentions.items[bound->mention].edition == bound->edition;
-    return is_known ? &job->mentions.items[bound->mention].condition : &always;
+    const gs_execution *execution = bound->execution;
+    bool is_known = (size_t)bound->table_ref < execution->table_refs.count &&
+                    execution->table_refs.items[bound->table_ref].version == bound->version;
+    return is_known ? &execution->table_refs.items[bound->table_ref].condition : &always;
 }
 
 static void start_scan(duckdb_init_info info)
 {
     const binding *bound = duckdb_init_get_bind_data(info);
-    const gs_columns *columns = &bound->edition->schema->columns;
+    const gs_columns *columns = &bound->version->schema->columns;
     size_t count = duckdb_init_get_column_count(info);
-    scan_state *scan = gs_alloc(1, sizeof *scan);
-    scan->places = gs_alloc(count, sizeof *scan->places);
+    scan_state *state = gs_alloc(1, sizeof *state);
+    state->places = gs_alloc(count, sizeof *state->places);
     for (size_t i = 0; i < count; i++) {
-        size_t place = scan->places[i] = duckdb_init_get_column_index(info, i);
+        size_t place = state->places[i] = duckdb_init_get_column_index(info, i);
         /* To count rows, DuckDB may ask for a column that no table has. */
-        if (place >= columns->count || !bound->edition->scan)
+        if (place >= columns->count || !bound->version->scan)
             continue;
         const gs_column *wanted =
-            gs_columns_find_id(&scan->wanted.columns, columns->items[place].field_id);
+            gs_columns_find_id(&state->wanted.columns, columns->items[place].field_id);
         if (!wanted)
-            wanted = gs_columns_add(&scan->wanted.columns, gs_column_like(&columns->items[place]));
-        scan->places[i] = (size_t)(wanted - scan->wanted.columns.items);
+            wanted = gs_columns_add(&state->wanted.columns, gs_column_like(&columns->items[place]));
+        state->places[i] = (size_t)(wanted - state->wanted.columns.items);
     }
-    if (bound->edition->scan)
-        scan->pass =
-            gs_pass_new((gs_pass_options){bound->edition, &scan->wanted, condition_of(bound),
-                                          &bound->job->cancelled, &bound->job->counts});
-    duckdb_init_set_max_threads(info, scan->pass ? gs_pass_width(scan->pass) : 1);
-    duckdb_init_set_init_data(info, scan, free_scan);
+    if (bound->version->scan)
+        state->scan = gs_parallel_scan_new(
+            (gs_parallel_scan_options){bound->version, &state->wanted, condition_of(bound),
+                                       &bound->execution->cancelled, &bound->execution->counts});
+    duckdb_init_set_max_threads(info, state->scan ? gs_parallel_scan_width(state->scan) : 1);
+    duckdb_init_set_init_data(info, state, free_scan);
 }
 
 static void free_thread(void *context)
 {
-    gs_pass_cursor_free(&((thread_state *)context)->cursor);
+    gs_parallel_scan_cursor_free(&((thread_state *)context)->cursor);
     free(context);
 }
 
@@ -178,25 +179,26 @@ static void start_thread(duckdb_init_info info)
 static void give_rows(duckdb_function_info info, duckdb_data_chunk out)
 {
     const binding *bound = duckdb_function_get_bind_data(info);
-    const scan_state *scan = duckdb_function_get_init_data(info);
+    const scan_state *state = duckdb_function_get_init_data(info);
     thread_state *thread = duckdb_function_get_local_init_data(info);
-    const gs_batch *rows = scan->pass ? &thread->cursor.rows : &bound->edition->rows;
-    if (scan->pass && thread->next_row == rows->rows) {
+    const gs_batch *rows = state->scan ? &thread->cursor.rows : &bound->version->rows;
+    if (state->scan && thread->next_row == rows->rows) {
         gs_error err;
-        gs_status status = gs_pass_next(scan->pass, &thread->cursor, &err);
+        gs_status status = gs_parallel_scan_next(state->scan, &thread->cursor, &err);
         thread->next_row = 0;
         if (status != GS_OK) {
             /* Whatever is wrong with the table, the SQL is not. */
-            gs_job_note_failure(bound->job, status == GS_UNAVAILABLE ? status : GS_FAILED, &err);
+            gs_execution_note_failure(bound->execution,
+                                      status == GS_UNAVAILABLE ? status : GS_FAILED, &err);
             duckdb_function_set_error(info, err.message);
             return;
         }
     }
     size_t count = GS_MIN(rows->rows - thread->next_row, duckdb_vector_size());
     for (size_t i = 0; i < duckdb_data_chunk_get_column_count(out); i++)
-        if (scan->places[i] < rows->columns.count)
+        if (state->places[i] < rows->columns.count)
             gs_vector_fill(duckdb_data_chunk_get_vector(out, i),
-                           &rows->columns.items[scan->places[i]], thread->next_row, count);
+                           &rows->columns.items[state->places[i]], thread->next_row, count);
     thread->next_row += count;
     duckdb_data_chunk_set_size(out, count);
 }

@@ -5,8 +5,8 @@
 #include "io/export.h"
 #include "io/fs/output_file.h"
 #include "query/gis/geopackage.h"
-#include "query/output/aligned.h"
 #include "query/output/geometry.h"
+#include "query/output/text_table.h"
 
 gs_status gs_output_format_of(const char *name, const char *path, gs_output_format *out,
                               gs_error *err)
@@ -71,13 +71,13 @@ static gs_status next_rows(result *from)
 
 static gs_status write_table(result *from, gs_output_file *file, gs_buffer *text)
 {
-    gs_aligned table = {0};
+    gs_text_table table = {0};
     gs_status status;
     do {
-        gs_aligned_append(&table, &from->rows, text);
+        gs_text_table_append(&table, &from->rows, text);
         status = gs_output_file_drain(file, text, from->err);
     } while (status == GS_OK && (status = next_rows(from)) == GS_OK && from->rows.rows > 0);
-    gs_aligned_free(&table);
+    gs_text_table_free(&table);
     return status;
 }
 

@@ -16,13 +16,13 @@ static int compare_keys(gs_sort_key a, gs_sort_key b)
 
 gs_condition gs_condition_join(gs_condition_kind kind, gs_condition first, gs_condition second)
 {
-    if (first.kind == GS_ALWAYS || second.kind == GS_ALWAYS) {
-        gs_condition other = first.kind == GS_ALWAYS ? second : first;
-        if (kind == GS_ANY_OF)
+    if (first.kind == GS_CONDITION_TRUE || second.kind == GS_CONDITION_TRUE) {
+        gs_condition other = first.kind == GS_CONDITION_TRUE ? second : first;
+        if (kind == GS_CONDITION_OR)
             gs_condition_free(&other);
         return other;
     }
-    if (kind == GS_ANY_OF && first.kind == GS_AMONG && first.column == second.column) {
+    if (kind == GS_CONDITION_OR && first.kind == GS_CONDITION_IN && first.column == second.column) {
         for (size_t i = 0; i < second.intervals.count; i++)
             *gs_list_add(&first.intervals) = second.intervals.items[i];
         first.is_narrow &= second.is_narrow;
@@ -49,14 +49,14 @@ void gs_condition_free(gs_condition *condition)
 
 static int compare_starts(const void *a, const void *b)
 {
-    return compare_keys(((const gs_interval *)a)->low, ((const gs_interval *)b)->low);
+    return compare_keys(((const gs_key_interval *)a)->low, ((const gs_key_interval *)b)->low);
 }
 
-void gs_condition_settle(gs_condition *condition)
+void gs_condition_normalise(gs_condition *condition)
 {
     for (size_t i = 0; i < condition->parts.count; i++)
-        gs_condition_settle(&condition->parts.items[i]);
-    gs_interval *intervals = condition->intervals.items;
+        gs_condition_normalise(&condition->parts.items[i]);
+    gs_key_interval *intervals = condition->intervals.items;
     size_t count = condition->intervals.count, sorted = 1, kept = 0;
     while (sorted < count && compare_starts(&intervals[sorted - 1], &intervals[sorted]) <= 0)
         sorted++;
@@ -86,12 +86,12 @@ size_t gs_condition_seek(const gs_condition *among, gs_sort_key key)
     return low;
 }
 
-gs_verdict gs_condition_judge(const gs_condition *among, gs_interval values)
+gs_condition_result gs_condition_evaluate(const gs_condition *among, gs_key_interval values)
 {
     size_t at = gs_condition_seek(among, values.low);
     if (at == among->intervals.count)
         return GS_NONE_PASS;
-    gs_interval nearest = among->intervals.items[at];
+    gs_key_interval nearest = among->intervals.items[at];
     if (compare_keys(nearest.low, values.high) > 0)
         return GS_NONE_PASS;
     return compare_keys(nearest.low, values.low) <= 0 &&
@@ -100,32 +100,33 @@ gs_verdict gs_condition_judge(const gs_condition *among, gs_interval values)
                : GS_SOME_PASS;
 }
 
-static gs_interval values_in(const gs_data_file *file, const gs_column *column)
+static gs_key_interval values_in(const gs_data_file *file, const gs_column *column)
 {
     int64_t integers[2];
     double reals[2];
     gs_bytes texts[2];
     if (column->type.kind == GS_STRING) {
         if (gs_data_file_bytes_bounds(file, column->field_id, texts))
-            return (gs_interval){{.text = texts[0]}, {.text = texts[1]}};
+            return (gs_key_interval){{.text = texts[0]}, {.text = texts[1]}};
     } else if (column->type.kind == GS_FLOAT64) {
         if (gs_data_file_real_bounds(file, column->field_id, reals))
-            return (gs_interval){gs_sort_key_of_double(reals[0]), gs_sort_key_of_double(reals[1])};
+            return (gs_key_interval){gs_sort_key_of_double(reals[0]),
+                                     gs_sort_key_of_double(reals[1])};
     } else if (gs_data_file_integer_bounds(file, column->field_id, integers)) {
-        return (gs_interval){{.number = integers[0]}, {.number = integers[1]}};
+        return (gs_key_interval){{.number = integers[0]}, {.number = integers[1]}};
     }
-    return (gs_interval){GS_LOWEST_KEY, GS_HIGHEST_KEY};
+    return (gs_key_interval){GS_LOWEST_KEY, GS_HIGHEST_KEY};
 }
 
-bool gs_condition_admits(const gs_condition *condition, const gs_data_file *file)
+bool gs_condition_may_match(const gs_condition *condition, const gs_data_file *file)
 {
-    if (condition->kind == GS_AMONG)
+    if (condition->kind == GS_CONDITION_IN)
         return gs_data_file_null_count(file, condition->column->field_id) <
                    gs_data_file_rows(file) &&
-               gs_condition_judge(condition, values_in(file, condition->column)) != GS_NONE_PASS;
-    bool needs_all = condition->kind != GS_ANY_OF;
+               gs_condition_evaluate(condition, values_in(file, condition->column)) != GS_NONE_PASS;
+    bool needs_all = condition->kind != GS_CONDITION_OR;
     for (size_t i = 0; i < condition->parts.count; i++)
-        if (gs_condition_admits(&condition->parts.items[i], file) != needs_all)
+        if (gs_condition_may_match(&condition->parts.items[i], file) != needs_all)
             return !needs_all;
     return needs_all;
 }

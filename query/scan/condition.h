@@ -16,13 +16,13 @@ gs_sort_key gs_sort_key_of_double(double value);
 
 typedef struct {
     gs_sort_key low, high; /* both included */
-} gs_interval;
+} gs_key_interval;
 
 typedef enum {
-    GS_ALWAYS,
-    GS_AMONG,
-    GS_ALL_OF,
-    GS_ANY_OF,
+    GS_CONDITION_TRUE,
+    GS_CONDITION_IN,
+    GS_CONDITION_AND,
+    GS_CONDITION_OR,
 } gs_condition_kind;
 
 /* Zeroed, it lets every row through. */
@@ -30,29 +30,29 @@ typedef struct gs_condition {
     gs_condition_kind kind;
     GS_LIST(struct gs_condition) parts;
 
-    /* For GS_AMONG, which no null is. */
+    /* For GS_CONDITION_IN, which no null is. */
     const gs_column *column;
-    GS_LIST(gs_interval) intervals;
+    GS_LIST(gs_key_interval) intervals;
     bool is_narrow; /* few rows pass, so it pays to read the column before the others */
 } gs_condition;
 
-/* Both take their parts. `kind` is GS_ALL_OF or GS_ANY_OF. */
+/* Both take their parts. `kind` is GS_CONDITION_AND or GS_CONDITION_OR. */
 gs_condition gs_condition_join(gs_condition_kind kind, gs_condition first, gs_condition second);
 void gs_condition_free(gs_condition *condition);
 
 /* Sorts and merges intervals, as the calls below need. */
-void gs_condition_settle(gs_condition *condition);
+void gs_condition_normalise(gs_condition *condition);
 
 typedef enum {
     GS_NONE_PASS,
     GS_SOME_PASS,
     GS_ALL_PASS,
-} gs_verdict;
+} gs_condition_result;
 
-/* Of the values in `values`, for a condition that is GS_AMONG. */
-gs_verdict gs_condition_judge(const gs_condition *among, gs_interval values);
+/* Of the values in `values`, for a condition that is GS_CONDITION_IN. */
+gs_condition_result gs_condition_evaluate(const gs_condition *among, gs_key_interval values);
 
 /* The number of the first interval that does not end before `key`. */
 size_t gs_condition_seek(const gs_condition *among, gs_sort_key key);
 
-bool gs_condition_admits(const gs_condition *condition, const gs_data_file *file);
+bool gs_condition_may_match(const gs_condition *condition, const gs_data_file *file);

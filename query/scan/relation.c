@@ -1,17 +1,18 @@
 #include "query/scan/relation.h"
 
-gs_relation *gs_relation_new(const char *name)
+#include <strings.h>
+
+gs_relation *gs_relations_add(gs_relations *relations, const char *name)
 {
     gs_relation *relation = gs_alloc(1, sizeof *relation);
-    relation->name = gs_strdup(name);
-    pthread_mutex_init(&relation->lock, NULL);
-    return relation;
+    *relation = (gs_relation){gs_strdup(name), .lock = PTHREAD_MUTEX_INITIALIZER};
+    return *gs_list_add(relations) = relation;
 }
 
-void gs_relation_free(gs_relation *relation)
+static void free_relation(gs_relation *relation)
 {
-    gs_edition_release(relation->latest);
-    gs_footers_free(relation->footers);
+    gs_relation_version_release(relation->latest);
+    gs_footer_cache_free(relation->footers);
     gs_table_close(relation->table);
     if (relation->source.close)
         relation->source.close(relation->source.context);
@@ -22,18 +23,55 @@ void gs_relation_free(gs_relation *relation)
     free(relation);
 }
 
-void gs_edition_release(gs_edition *edition)
+void gs_relations_free(gs_relations *relations)
 {
-    if (!edition || --edition->references > 0)
-        return;
-    gs_scan_close(edition->scan);
-    gs_batch_free(&edition->rows);
-    free(edition);
+    for (size_t i = 0; i < relations->count; i++)
+        free_relation(relations->items[i]);
+    free(relations->items);
 }
 
-static gs_edition *begin_edition(gs_relation *relation)
+gs_relation *gs_relations_find(const gs_relations *relations, const char *name)
 {
-    gs_edition_release(relation->latest);
+    for (size_t i = relations->count; i-- > 0;)
+        if (strcasecmp(relations->items[i]->name, name) == 0)
+            return relations->items[i];
+    return NULL;
+}
+
+gs_strings gs_relations_names(const gs_relations *relations)
+{
+    gs_strings names = {0};
+    for (size_t i = 0; i < relations->count; i++) {
+        const gs_relation *relation = relations->items[i];
+        if (gs_relations_find(relations, relation->name) == relation &&
+            strncmp(relation->name, "gs_", 3) != 0)
+            gs_strings_add(&names, relation->name);
+    }
+    return names;
+}
+
+char *gs_relations_describe(const gs_relations *relations)
+{
+    gs_buffer text = {0};
+    gs_strings names = gs_relations_names(relations);
+    for (size_t i = 0; i < names.count; i++)
+        gs_buffer_printf(&text, "%s%s", i > 0 ? ", " : "", names.items[i]);
+    gs_strings_free(&names);
+    return gs_buffer_text(&text);
+}
+
+void gs_relation_version_release(gs_relation_version *version)
+{
+    if (!version || --version->references > 0)
+        return;
+    gs_scan_close(version->scan);
+    gs_batch_free(&version->rows);
+    free(version);
+}
+
+static gs_relation_version *begin_version(gs_relation *relation)
+{
+    gs_relation_version_release(relation->latest);
     relation->latest = gs_alloc(1, sizeof *relation->latest);
     relation->latest->references = 1;
     return relation->latest;
@@ -44,9 +82,9 @@ static gs_status refresh_rows(gs_relation *relation, gs_error *err)
     gs_batch rows = {0};
     gs_status status = relation->source.load(relation->source.context, &rows, err);
     if (status == GS_OK && rows.columns.count > 0) {
-        gs_edition *edition = begin_edition(relation);
-        edition->rows = gs_batch_move(&rows);
-        edition->schema = &edition->rows;
+        gs_relation_version *version = begin_version(relation);
+        version->rows = gs_batch_move(&rows);
+        version->schema = &version->rows;
     }
     gs_batch_free(&rows);
     return status;
@@ -70,7 +108,7 @@ static gs_status refresh_table(gs_relation *relation, gs_error *err)
 
     const gs_snapshot *snapshot = gs_table_current_snapshot(relation->table);
     int64_t snapshot_id = snapshot ? gs_snapshot_id(snapshot) : 0;
-    const gs_edition *latest = relation->latest;
+    const gs_relation_version *latest = relation->latest;
     if (latest && latest->snapshot_id == snapshot_id &&
         gs_batch_same_columns(latest->schema, gs_table_schema(relation->table)))
         return GS_OK;
@@ -78,15 +116,15 @@ static gs_status refresh_table(gs_relation *relation, gs_error *err)
     status = gs_scan_open(relation->table, GS_ALL_TIME, &scan, err);
     if (status != GS_OK)
         return status;
-    gs_edition *edition = begin_edition(relation);
-    edition->schema = gs_scan_schema(scan);
-    edition->scan = scan;
-    edition->footers = relation->footers;
-    edition->snapshot_id = snapshot_id;
+    gs_relation_version *version = begin_version(relation);
+    version->schema = gs_scan_schema(scan);
+    version->scan = scan;
+    version->footers = relation->footers;
+    version->snapshot_id = snapshot_id;
     return GS_OK;
 }
 
-gs_status gs_relation_current(gs_relation *relation, gs_edition **out, gs_error *err)
+gs_status gs_relation_current(gs_relation *relation, gs_relation_version **out, gs_error *err)
 {
     pthread_mutex_lock(&relation->lock);
     gs_status status =

@@ -1,11 +1,10 @@
 /* A table that SQL can name, and what it held at one moment. */
 #pragma once
-#include "query/scan/footers.h"
-#include "query/session.h"
+#include "query/options.h"
+#include "query/scan/footer_cache.h"
 #include "table/scan.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 /* It never changes, and any number of threads may read it. */
 typedef struct {
@@ -13,9 +12,9 @@ typedef struct {
     const gs_schema *schema;
     gs_batch rows; /* unless it is an Iceberg table's, which has the rest */
     gs_scan *scan;
-    gs_footers *footers;
+    gs_footer_cache *footers;
     int64_t snapshot_id; /* 0 before the first commit */
-} gs_edition;
+} gs_relation_version;
 
 /* An Iceberg table has a location, a view has a select, and any other has a source. */
 typedef struct {
@@ -26,14 +25,23 @@ typedef struct {
 
     pthread_mutex_t lock;
     gs_table *table;
-    gs_footers *footers;
-    gs_edition *latest;
+    gs_footer_cache *footers;
+    gs_relation_version *latest;
 } gs_relation;
 
-gs_relation *gs_relation_new(const char *name);
-void gs_relation_free(gs_relation *relation);
+typedef GS_LIST(gs_relation *) gs_relations;
+
+gs_relation *gs_relations_add(gs_relations *relations, const char *name);
+void gs_relations_free(gs_relations *relations);
+
+/* The last that was added under the name, in any letter case; NULL if there is none. */
+gs_relation *gs_relations_find(const gs_relations *relations, const char *name);
+
+/* The names that users may query, as a list and joined for a message. The caller frees both. */
+gs_strings gs_relations_names(const gs_relations *relations);
+char *gs_relations_describe(const gs_relations *relations);
 
 /* What a relation that is no view holds now. Safe on any thread. The caller releases `*out`, before
  * the relation is freed. */
-gs_status gs_relation_current(gs_relation *relation, gs_edition **out, gs_error *err);
-void gs_edition_release(gs_edition *edition);
+gs_status gs_relation_current(gs_relation *relation, gs_relation_version **out, gs_error *err);
+void gs_relation_version_release(gs_relation_version *version);

@@ -66,22 +66,22 @@ static bool decode(gs_kind kind, gs_bytes plain, gs_sort_key *out)
     return kind != GS_FLOAT64 || !isnan(value.real);
 }
 
-static gs_verdict judge(const gs_condition *among, const gs_parquet_extent *extent)
+static gs_condition_result evaluate(const gs_condition *among, const gs_parquet_extent *extent)
 {
     gs_kind kind = among->column->type.kind;
-    gs_interval values;
+    gs_key_interval values;
     if (extent->all_null || among->intervals.count == 0)
         return GS_NONE_PASS;
     if (!extent->bounded || !decode(kind, extent->least, &values.low) ||
         !decode(kind, extent->most, &values.high))
         return GS_SOME_PASS;
-    return GS_MIN(gs_condition_judge(among, values),
+    return GS_MIN(gs_condition_evaluate(among, values),
                   extent->has_nulls ? GS_SOME_PASS : GS_ALL_PASS);
 }
 
 static bool is_among(const gs_condition *among, gs_sort_key key)
 {
-    return gs_condition_judge(among, (gs_interval){key, key}) != GS_NONE_PASS;
+    return gs_condition_evaluate(among, (gs_key_interval){key, key}) != GS_NONE_PASS;
 }
 
 static bool is_between(int64_t value, int64_t low, int64_t high)
@@ -106,7 +106,7 @@ static size_t run_of_longs(const gs_condition *among, const int64_t *values, siz
                            bool *passes)
 {
     size_t at = gs_condition_seek(among, (gs_sort_key){.number = values[0]}), run = 1;
-    const gs_interval *intervals = among->intervals.items;
+    const gs_key_interval *intervals = among->intervals.items;
     int64_t low = at > 0 ? intervals[at - 1].high.number + 1 : INT64_MIN, high = INT64_MAX;
     *passes = at < among->intervals.count && intervals[at].low.number <= values[0];
     if (*passes) {
@@ -175,8 +175,8 @@ static void mark_integers(const gs_condition *among, gs_bytes dictionary, gs_buf
 
 /* Neighbouring cells need not have neighbouring ids, and then bounds rule out little. But each
  * entry of a dictionary can be judged once for all its rows, and mostly none passes. */
-static gs_status judge_by_dictionary(const selection *s, const gs_condition *among, int leaf,
-                                     gs_row_spans *spans, gs_column *passes)
+static gs_status evaluate_by_dictionary(const selection *s, const gs_condition *among, int leaf,
+                                        gs_row_spans *spans, gs_column *passes)
 {
     gs_bytes dictionary;
     gs_status status =
@@ -202,7 +202,7 @@ static gs_status narrow_by_values(const selection *s, const gs_condition *among,
 {
     gs_column marks = gs_column_new("", gs_type_of(GS_BOOL)),
               values = gs_column_like(among->column);
-    gs_status status = judge_by_dictionary(s, among, leaf, spans, &marks);
+    gs_status status = evaluate_by_dictionary(s, among, leaf, spans, &marks);
     if (status == GS_OK && spans->count > 0 && marks.rows == 0)
         status =
             gs_parquet_file_read(s->file, s->row_group, leaf, spans, &values, s->fetched, s->err);
@@ -237,7 +237,7 @@ static gs_status narrow_by_pages(const selection *s, const gs_condition *among, 
         gs_row_span rows = pages[page].rows;
         while (next < spans->count && spans->items[next].end <= rows.first)
             next++;
-        gs_verdict verdict = judge(among, &pages[page]);
+        gs_condition_result verdict = evaluate(among, &pages[page]);
         for (size_t i = next;
              verdict != GS_NONE_PASS && i < spans->count && spans->items[i].first < rows.end; i++)
             add_span(verdict == GS_ALL_PASS ? &sure : &doubtful,
@@ -261,7 +261,7 @@ static gs_status narrow_by_column(const selection *s, const gs_condition *among,
     gs_parquet_extent extent = leaf == GS_PARQUET_ABSENT
                                    ? (gs_parquet_extent){.all_null = true}
                                    : gs_parquet_file_extent(s->file, s->row_group, leaf);
-    gs_verdict verdict = judge(among, &extent);
+    gs_condition_result verdict = evaluate(among, &extent);
     if (verdict == GS_NONE_PASS)
         spans->count = 0;
     return verdict == GS_SOME_PASS && s->evidence != BY_ROW_GROUP
@@ -271,33 +271,34 @@ static gs_status narrow_by_column(const selection *s, const gs_condition *among,
 
 static gs_status narrow(const selection *s, const gs_condition *condition, gs_row_spans *spans)
 {
-    if (condition->kind == GS_AMONG)
+    if (condition->kind == GS_CONDITION_IN)
         return narrow_by_column(s, condition, spans);
     gs_status status = GS_OK;
     gs_row_spans united = {0};
     for (size_t i = 0; i < condition->parts.count && spans->count > 0 && status == GS_OK; i++) {
         gs_row_spans copy = {0};
-        if (condition->kind == GS_ANY_OF)
+        if (condition->kind == GS_CONDITION_OR)
             unite(&copy, spans);
-        status =
-            narrow(s, &condition->parts.items[i], condition->kind == GS_ANY_OF ? &copy : spans);
+        status = narrow(s, &condition->parts.items[i],
+                        condition->kind == GS_CONDITION_OR ? &copy : spans);
         unite(&united, &copy);
         free(copy.items);
     }
-    if (condition->kind == GS_ANY_OF)
+    if (condition->kind == GS_CONDITION_OR)
         replace(spans, united);
     return status;
 }
 
-gs_status gs_select_rows(gs_parquet_file *file, size_t row_group, const gs_condition *condition,
-                         gs_row_spans *out, uint64_t *fetched, gs_error *err)
+gs_status gs_condition_select_rows(gs_parquet_file *file, size_t row_group,
+                                   const gs_condition *condition, gs_row_spans *out,
+                                   uint64_t *fetched, gs_error *err)
 {
     *out = (gs_row_spans){0};
     add_span(out, (gs_row_span){0, gs_parquet_file_rows(file, row_group)});
     evidence finest = gs_parquet_file_has_index(file) ? BY_VALUE : BY_ROW_GROUP;
     gs_status status = GS_OK;
     /* Cheap evidence on one column may spare dear evidence on another. */
-    evidence first = condition->kind == GS_AMONG ? finest : BY_ROW_GROUP;
+    evidence first = condition->kind == GS_CONDITION_IN ? finest : BY_ROW_GROUP;
     for (evidence next = first; next <= finest && out->count > 0 && status == GS_OK; next++)
         status = narrow(&(selection){file, row_group, next, fetched, err}, condition, out);
     return status;

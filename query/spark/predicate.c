@@ -239,10 +239,10 @@ static void append_test(gs_buffer *out, const gs_shape_set *set, const gs_column
     gs_buffer_printf(out, texts ? "))" : ")))");
 }
 
-gs_status gs_spark_append_predicate(gs_job *job, const gs_sighting *call, gs_buffer *out,
-                                    gs_error *err)
+gs_status gs_spark_append_predicate(gs_execution *execution, const gs_call_site *call,
+                                    gs_buffer *out, gs_error *err)
 {
-    const gs_shape_set *set = job->sets.items[call->set].set;
+    const gs_shape_set *set = execution->sets.items[call->set].set;
     for (size_t i = 0, count; i < gs_shape_set_count(set); i++) {
         const gs_zone *zones = gs_shape_set_zones(set, i, &count);
         while (count-- > 0)
@@ -256,8 +256,9 @@ gs_status gs_spark_append_predicate(gs_job *job, const gs_sighting *call, gs_buf
     gs_status status = GS_OK;
     for (size_t i = 0; i < GS_COUNT(expressions) && status == GS_OK; i++) {
         ours.size = 0;
-        status =
-            expressions[i] ? gs_syntax_spell_expression(job, expressions[i], &ours, err) : GS_OK;
+        status = expressions[i]
+                     ? gs_statement_deparse_expression(execution, expressions[i], &ours, err)
+                     : GS_OK;
         gs_spark_append_sql(&spelt[i], gs_bytes_of(gs_buffer_text(&ours)));
     }
     gs_buffer_append(out, "(", 1);

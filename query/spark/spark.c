@@ -2,9 +2,9 @@
 
 #include "core/text.h"
 #include "io/csv/text_writer.h"
+#include "query/rewrite/rewrite.h"
+#include "query/rewrite/spatial_call.h"
 #include "query/spark/predicate.h"
-#include "query/sql/rewrite.h"
-#include "query/sql/spatial_call.h"
 #include "query/sql/tokens.h"
 
 #include <strings.h>
@@ -19,20 +19,20 @@ typedef struct {
 } table_name;
 
 typedef struct {
-    gs_job job;
-    gs_sightings calls;
+    gs_execution execution;
+    gs_call_sites calls;
     GS_LIST(table_name) tables;
     GS_LIST(const gs_relation *) introduced;
     gs_buffer comments, ctes, body;
     gs_error *err;
 } translation;
 
-static gs_walk note_table(json_t *node, void *context)
+static gs_syntax_step note_table(json_t *node, void *context)
 {
     translation *t = context;
     const gs_relation *relation =
         gs_syntax_is(node, "type", "BASE_TABLE")
-            ? gs_session_find(t->job.session, gs_json_text(node, "table_name"))
+            ? gs_relations_find(t->execution.relations, gs_json_text(node, "table_name"))
             : NULL;
     if (relation)
         *gs_list_add(&t->tables) = (table_name){gs_syntax_location(node), relation};
@@ -88,8 +88,8 @@ static gs_status write_table_in(translation *t, const char *name)
     gs_batch rows;
     gs_buffer_printf(&select, "FROM ");
     gs_sql_append_name(&select, name);
-    gs_status status =
-        gs_job_all(&t->job, "", gs_buffer_text(&select), MAX_WRITTEN_ROWS, &rows, t->err);
+    gs_status status = gs_statement_run(&t->execution, "", gs_buffer_text(&select),
+                                        MAX_WRITTEN_ROWS, &rows, t->err);
     if (status == GS_OK && rows.rows > MAX_WRITTEN_ROWS)
         status = gs_fail(t->err, GS_BAD_INPUT,
                          "\"%s\" must be written into a query for Spark, and has over %d rows; "
@@ -138,7 +138,7 @@ static bool is_ours_alone(gs_bytes name)
     return gs_is_spatial_filter(name);
 }
 
-static const gs_sighting *call_at(const translation *t, size_t location)
+static const gs_call_site *call_at(const translation *t, size_t location)
 {
     for (size_t i = 0; i < t->calls.count; i++)
         if (t->calls.items[i].location == location)
@@ -153,14 +153,14 @@ static gs_status translate_from(translation *t, const char *sql, const char *at)
         size_t location = (size_t)(at - sql);
         at = gs_token_end(next);
         gs_token after = next.kind == GS_TOKEN_WORD ? gs_token_after_space(at) : (gs_token){0};
-        if (gs_token_is_mark(after, '(') && is_ours_alone(next.text)) {
-            const gs_sighting *call = call_at(t, location);
+        if (gs_token_is_symbol(after, '(') && is_ours_alone(next.text)) {
+            const gs_call_site *call = call_at(t, location);
             if (!call)
                 return gs_fail(t->err, GS_BAD_INPUT,
                                "Spark has no %.*s, and it can be spelt out only as a filter with "
                                "fixed shapes, or as a join with a column of shapes",
                                (int)next.text.size, next.text.data);
-            status = gs_spark_append_predicate(&t->job, call, &t->body, t->err);
+            status = gs_spark_append_predicate(&t->execution, call, &t->body, t->err);
             at = gs_sql_phrase_end(gs_token_end(after)) + 1;
             continue;
         }
@@ -182,7 +182,7 @@ static const char *take_with(const char **at)
              third = gs_token_after_space(gs_token_end(second));
     /* The word is not reserved, so it may be a CTE's name. */
     bool is_recursive = gs_text_is_word(second.text, "recursive") &&
-                        !gs_text_is_word(third.text, "as") && !gs_token_is_mark(third, '(');
+                        !gs_text_is_word(third.text, "as") && !gs_token_is_symbol(third, '(');
     *at = gs_token_end(is_recursive ? second : first);
     return is_recursive ? "WITH RECURSIVE" : "WITH";
 }
@@ -190,14 +190,14 @@ static const char *take_with(const char **at)
 static gs_status translate(translation *t, const char *sql, gs_buffer *out)
 {
     json_t *query;
-    gs_status status = gs_syntax_parse(&t->job, sql, &query, t->err);
+    gs_status status = gs_statement_parse(&t->execution, sql, &query, t->err);
     gs_syntax_walk(query, note_table, t);
     json_decref(query);
     bool is_select = query != NULL;
     if (status == GS_OK && !is_select)
         status = gs_fail(t->err, GS_BAD_INPUT, "only a SELECT can be written for Spark");
     if (status == GS_OK)
-        status = gs_rewrite_statement(&t->job, sql, &t->calls, &t->body, &is_select, t->err);
+        status = gs_rewrite_statement(&t->execution, sql, &t->calls, &t->body, &is_select, t->err);
     t->body.size = 0;
 
     const char *rest = sql, *with = take_with(&rest);
@@ -214,13 +214,13 @@ gs_status gs_spark_append_query(gs_session *session, const char *sql, gs_buffer 
 {
     translation t = {.err = err};
     gs_strings statements = gs_sql_statements(sql);
-    gs_status status = gs_job_open(session, &t.job, err);
+    gs_status status = gs_session_begin(session, &t.execution, err);
     if (status == GS_OK)
         status = statements.count == 1
                      ? translate(&t, statements.items[0], out)
                      : gs_fail(err, GS_BAD_INPUT, "only one statement can be written for Spark");
-    gs_job_close(&t.job);
-    gs_sightings_free(&t.calls);
+    gs_session_end(session, &t.execution);
+    gs_call_sites_free(&t.calls);
     gs_strings_free(&statements);
     free(t.tables.items);
     free(t.introduced.items);

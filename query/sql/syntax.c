@@ -49,41 +49,8 @@ json_t *gs_syntax_load(gs_bytes text)
     return tree;
 }
 
-static void dump(const json_t *tree, gs_buffer *out)
-{
-    char *text = json_dumps(tree, JSON_COMPACT), *at = text;
-    for (char *raw; (raw = strstr(at, RAW_START));) {
-        gs_buffer_append(out, at, (size_t)(raw - at));
-        raw += strlen(RAW_START);
-        gs_buffer_append(out, raw, strcspn(raw, "\""));
-        at = raw + strcspn(raw, "\"") + strlen(RAW_END);
-    }
-    gs_buffer_append(out, at, strlen(at));
-    free(text);
-}
-
-gs_status gs_syntax_parse(gs_job *job, const char *sql, json_t **out, gs_error *err)
-{
-    gs_buffer text = {0};
-    gs_status status = gs_job_convert(job, job->engine->sql_to_tree, sql, &text, err);
-    json_t *answer = status == GS_OK ? gs_syntax_load(gs_buffer_bytes(&text)) : NULL;
-    json_t *statements = json_object_get(answer, "statements");
-    *out = json_array_size(statements) == 1
-               ? json_incref(json_object_get(json_array_get(statements, 0), "node"))
-               : NULL;
-    if (status == GS_OK && !answer)
-        status = gs_fail(err, GS_BAD_INPUT, "the query is nested too deep");
-    else if (gs_syntax_is(answer, "error_type", "parser"))
-        status = gs_fail(err, GS_BAD_INPUT, "at character %ld: %s",
-                         strtol(gs_json_text(answer, "position"), NULL, 10) + 1,
-                         gs_json_text(answer, "error_message"));
-    json_decref(answer);
-    gs_buffer_free(&text);
-    return status;
-}
-
 /* DuckDB would spell 1e0 as 1.0, which is a decimal. */
-static gs_walk protect_double(json_t *node, void *context)
+static gs_syntax_step protect_double(json_t *node, void *context)
 {
     (void)context;
     json_t *constant = json_object_get(node, "value"), *value = json_object_get(constant, "value");
@@ -98,29 +65,18 @@ static gs_walk protect_double(json_t *node, void *context)
     return GS_WALK_PAST;
 }
 
-gs_status gs_syntax_spell(gs_job *job, json_t *node, gs_buffer *out, gs_error *err)
+void gs_syntax_dump(json_t *tree, gs_buffer *out)
 {
-    gs_syntax_walk(node, protect_double, NULL);
-    json_t *statements = json_pack("{s:b,s:[{s:O}]}", "error", false, "statements", "node", node);
-    gs_buffer text = {0};
-    dump(statements, &text);
-    gs_status status =
-        gs_job_convert(job, job->engine->tree_to_sql, gs_buffer_text(&text), out, err);
-    gs_buffer_free(&text);
-    json_decref(statements);
-    return status;
-}
-
-gs_status gs_syntax_spell_expression(gs_job *job, json_t *expression, gs_buffer *out, gs_error *err)
-{
-    gs_buffer whole = {0};
-    json_t *select = gs_syntax_select(json_pack("[O]", expression), NULL, NULL);
-    gs_status status = gs_syntax_spell(job, select, &whole, err);
-    if (status == GS_OK)
-        gs_buffer_printf(out, "%s", gs_buffer_text(&whole) + strlen("SELECT "));
-    gs_buffer_free(&whole);
-    json_decref(select);
-    return status;
+    gs_syntax_walk(tree, protect_double, NULL);
+    char *text = json_dumps(tree, JSON_COMPACT), *at = text;
+    for (char *raw; (raw = strstr(at, RAW_START));) {
+        gs_buffer_append(out, at, (size_t)(raw - at));
+        raw += strlen(RAW_START);
+        gs_buffer_append(out, raw, strcspn(raw, "\""));
+        at = raw + strcspn(raw, "\"") + strlen(RAW_END);
+    }
+    gs_buffer_append(out, at, strlen(at));
+    free(text);
 }
 
 /* ---- Reading ---- */
@@ -132,7 +88,7 @@ bool gs_syntax_is(const json_t *node, const char *key, const char *text)
 
 bool gs_syntax_walk(json_t *root, gs_syntax_visitor *visit, void *context)
 {
-    gs_walk next = json_is_object(root) ? visit(root, context) : GS_WALK_INTO;
+    gs_syntax_step next = json_is_object(root) ? visit(root, context) : GS_WALK_INTO;
     if (next != GS_WALK_INTO)
         return next == GS_WALK_STOP;
     for (size_t i = 0; i < json_array_size(root); i++)
@@ -144,7 +100,7 @@ bool gs_syntax_walk(json_t *root, gs_syntax_visitor *visit, void *context)
     return false;
 }
 
-static gs_walk find_column(json_t *node, void *context)
+static gs_syntax_step find_column(json_t *node, void *context)
 {
     (void)context;
     if (gs_syntax_is(node, "class", "COLUMN_REF") ||
@@ -158,7 +114,7 @@ bool gs_syntax_names_column(json_t *expression)
     return gs_syntax_walk(expression, find_column, NULL);
 }
 
-static gs_walk forget_location(json_t *node, void *context)
+static gs_syntax_step forget_location(json_t *node, void *context)
 {
     (void)context;
     json_object_del(node, "query_location");
@@ -172,6 +128,39 @@ bool gs_syntax_same(json_t *a, json_t *b)
     bool same = json_equal(json_array_get(pair, 0), json_array_get(pair, 1));
     json_decref(pair);
     return same;
+}
+
+static void add_tables(json_t *from, gs_syntax_nodes *tables)
+{
+    if (gs_syntax_is(from, "type", "JOIN")) {
+        add_tables(json_object_get(from, "left"), tables);
+        add_tables(json_object_get(from, "right"), tables);
+    } else if (from && !gs_syntax_is(from, "type", "EMPTY")) {
+        *gs_list_add(tables) = from;
+    }
+}
+
+gs_syntax_nodes gs_syntax_from_tables(json_t *from)
+{
+    gs_syntax_nodes tables = {0};
+    add_tables(from, &tables);
+    return tables;
+}
+
+static void add_conjuncts(json_t *condition, gs_syntax_nodes *parts)
+{
+    if (!gs_syntax_is(condition, "type", "CONJUNCTION_AND") && json_is_object(condition))
+        *gs_list_add(parts) = condition;
+    else
+        for (size_t i = 0; gs_syntax_child(condition, i); i++)
+            add_conjuncts(gs_syntax_child(condition, i), parts);
+}
+
+gs_syntax_nodes gs_syntax_conjuncts(json_t *condition)
+{
+    gs_syntax_nodes parts = {0};
+    add_conjuncts(condition, &parts);
+    return parts;
 }
 
 /* ---- Building ---- */

@@ -1,18 +1,12 @@
 /* DuckDB's parse trees and plans, as JSON. */
 #pragma once
 #include "core/json.h"
-#include "query/engine/job.h"
 
 /* NULL if DuckDB's text is not JSON after all, or is nested too deep. */
 json_t *gs_syntax_load(gs_bytes text);
 
-/* `*out` is the query node of one SELECT, or NULL for a statement of another kind. */
-gs_status gs_syntax_parse(gs_job *job, const char *sql, json_t **out, gs_error *err);
-
-/* These append the SQL of a query node and of an expression. */
-gs_status gs_syntax_spell(gs_job *job, json_t *node, gs_buffer *out, gs_error *err);
-gs_status gs_syntax_spell_expression(gs_job *job, json_t *expression, gs_buffer *out,
-                                     gs_error *err);
+/* Appends the tree as JSON that DuckDB reads. Constants of type double become casts of text. */
+void gs_syntax_dump(json_t *tree, gs_buffer *out);
 
 /* ---- Reading ---- */
 
@@ -45,10 +39,10 @@ typedef enum {
     GS_WALK_INTO,
     GS_WALK_PAST,
     GS_WALK_STOP,
-} gs_walk;
+} gs_syntax_step;
 
 /* Visits every object, parents first. True if a visit stopped it. */
-typedef gs_walk gs_syntax_visitor(json_t *node, void *context);
+typedef gs_syntax_step gs_syntax_visitor(json_t *node, void *context);
 bool gs_syntax_walk(json_t *root, gs_syntax_visitor *visit, void *context);
 
 /* Whether it names a column other than in a subquery. */
@@ -56,6 +50,13 @@ bool gs_syntax_names_column(json_t *expression);
 
 /* Whether they differ only in where they were written. */
 bool gs_syntax_same(json_t *a, json_t *b);
+
+typedef GS_LIST(json_t *) gs_syntax_nodes;
+
+/* The tables of a FROM clause that are not themselves joins, from left to right, and the parts of a
+ * condition that must all hold. The caller frees the items. */
+gs_syntax_nodes gs_syntax_from_tables(json_t *from);
+gs_syntax_nodes gs_syntax_conjuncts(json_t *condition);
 
 /* ---- Building. Each takes the nodes that it is given. ---- */
 

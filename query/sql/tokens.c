@@ -8,7 +8,7 @@ static bool is_in_word(char next)
 }
 
 /* Like the others, it stops at the end of the text if nothing closes what `at` opens. */
-static const char *pass_quoted(const char *at, bool has_escapes)
+static const char *skip_quoted(const char *at, bool has_escapes)
 {
     const char stops[] = {*at, has_escapes ? '\\' : '\0', '\0'};
     for (at++; *(at += strcspn(at, stops)) && at[1]; at += 2)
@@ -17,7 +17,7 @@ static const char *pass_quoted(const char *at, bool has_escapes)
     return at + (*at != '\0');
 }
 
-static const char *pass_comment(const char *at)
+static const char *skip_comment(const char *at)
 {
     size_t depth = 0;
     do {
@@ -29,7 +29,7 @@ static const char *pass_comment(const char *at)
 }
 
 /* NULL unless a string like $tag$...$tag$ starts here. */
-static const char *pass_dollar_quoted(const char *at)
+static const char *skip_dollar_quoted(const char *at)
 {
     size_t size = 1;
     while (is_in_word(at[size]))
@@ -57,17 +57,17 @@ gs_token gs_token_at(const char *sql)
     if (sql[0] == '-' && sql[1] == '-')
         return token(GS_TOKEN_SPACE, sql, sql + strcspn(sql, "\r\n"));
     if (sql[0] == '/' && sql[1] == '*')
-        return token(GS_TOKEN_SPACE, sql, pass_comment(sql));
+        return token(GS_TOKEN_SPACE, sql, skip_comment(sql));
     if (*sql == '\'' || *sql == '"')
         return token(*sql == '"' ? GS_TOKEN_QUOTED_NAME : GS_TOKEN_STRING, sql,
-                     pass_quoted(sql, false));
+                     skip_quoted(sql, false));
     if ((*sql == 'e' || *sql == 'E') && sql[1] == '\'')
-        return token(GS_TOKEN_STRING, sql, pass_quoted(sql + 1, true));
-    if (*sql == '$' && pass_dollar_quoted(sql))
-        return token(GS_TOKEN_STRING, sql, pass_dollar_quoted(sql));
+        return token(GS_TOKEN_STRING, sql, skip_quoted(sql + 1, true));
+    if (*sql == '$' && skip_dollar_quoted(sql))
+        return token(GS_TOKEN_STRING, sql, skip_dollar_quoted(sql));
     while (is_in_word(*end) || (end > sql && *end == '$'))
         end++;
-    return end > sql ? token(GS_TOKEN_WORD, sql, end) : token(GS_TOKEN_MARK, sql, sql + 1);
+    return end > sql ? token(GS_TOKEN_WORD, sql, end) : token(GS_TOKEN_SYMBOL, sql, sql + 1);
 }
 
 gs_token gs_token_after_space(const char *sql)
@@ -82,9 +82,9 @@ const char *gs_sql_phrase_end(const char *sql)
 {
     size_t depth = 0;
     for (gs_token next = gs_token_at(sql);; next = gs_token_at(gs_token_end(next))) {
-        depth += gs_token_is_mark(next, '(');
-        if (next.kind == GS_TOKEN_END || gs_token_is_mark(next, ';') ||
-            (gs_token_is_mark(next, ')') && depth-- == 0))
+        depth += gs_token_is_symbol(next, '(');
+        if (next.kind == GS_TOKEN_END || gs_token_is_symbol(next, ';') ||
+            (gs_token_is_symbol(next, ')') && depth-- == 0))
             return next.text.data;
     }
 }

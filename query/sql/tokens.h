@@ -8,7 +8,7 @@ typedef enum {
     GS_TOKEN_WORD,
     GS_TOKEN_STRING,
     GS_TOKEN_QUOTED_NAME,
-    GS_TOKEN_MARK,
+    GS_TOKEN_SYMBOL,
 } gs_token_kind;
 
 typedef struct {
@@ -26,9 +26,9 @@ static inline const char *gs_token_end(gs_token token)
     return token.text.data + token.text.size;
 }
 
-static inline bool gs_token_is_mark(gs_token token, char mark)
+static inline bool gs_token_is_symbol(gs_token token, char symbol)
 {
-    return token.kind == GS_TOKEN_MARK && *token.text.data == mark;
+    return token.kind == GS_TOKEN_SYMBOL && *token.text.data == symbol;
 }
 
 /* The first semicolon, or ")" that closes nothing after `sql`, or else the end of the text. */

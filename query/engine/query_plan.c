@@ -1,4 +1,4 @@
-#include "query/sql/plan.h"
+#include "query/engine/query_plan.h"
 
 #include "core/json.h"
 #include "query/sql/syntax.h"
@@ -18,8 +18,8 @@ typedef struct {
 
 /* Rows on their way up from one mention of a table, while only filters have dropped any. */
 typedef struct {
-    const gs_job *job;
-    gs_mention *mention; /* NULL for any other rows */
+    const gs_execution *execution;
+    gs_table_ref *table_ref; /* NULL for any other rows */
     GS_LIST(plan_column) columns;
     gs_condition condition;
 } stream;
@@ -62,7 +62,7 @@ static operand operand_of(const stream *rows, const json_t *expression)
     if (is_cast && kind == GS_INT32 && gs_syntax_is(type, "id", "BIGINT"))
         return inner;
     /* Only a statement that changes the engine can have left UTC. */
-    if (kind != GS_TIMESTAMP_UTC || rows->job->is_engine_changed)
+    if (kind != GS_TIMESTAMP_UTC || rows->execution->is_engine_changed)
         return (operand){0};
 
     const json_t *part = constant_of(gs_syntax_child(expression, 0));
@@ -79,10 +79,10 @@ static operand operand_of(const stream *rows, const json_t *expression)
 }
 
 /* The column's values that give the operand the value `constant`. */
-static bool values_for(operand of, const json_t *constant, gs_interval *out)
+static bool values_for(operand of, const json_t *constant, gs_key_interval *out)
 {
     const json_t *value = json_object_get(constant, "value");
-    *out = (gs_interval){0};
+    *out = (gs_key_interval){0};
     switch (of.column ? of.column->type.kind : GS_NULL) {
     case GS_STRING:
         out->low.text = out->high.text = gs_json_bytes(value);
@@ -105,9 +105,9 @@ static bool values_for(operand of, const json_t *constant, gs_interval *out)
 
 /* ---- Conditions ---- */
 
-static gs_condition among(const gs_column *column, gs_interval values, bool is_narrow)
+static gs_condition among(const gs_column *column, gs_key_interval values, bool is_narrow)
 {
-    gs_condition condition = {.kind = GS_AMONG,
+    gs_condition condition = {.kind = GS_CONDITION_IN,
                               .column = column,
                               .is_narrow = is_narrow && column->type.kind != GS_FLOAT64};
     *gs_list_add(&condition.intervals) = values;
@@ -120,7 +120,7 @@ static gs_condition one_of(operand of, const json_t *constants, size_t first)
     gs_condition condition = {0};
     for (size_t i = first; i < json_array_size(constants); i++) {
         const json_t *item = json_array_get(constants, i);
-        gs_interval values;
+        gs_key_interval values;
         if (!values_for(of, first > 0 ? constant_of(item) : item, &values)) {
             gs_condition_free(&condition);
             break;
@@ -140,7 +140,7 @@ typedef struct {
 
 static gs_condition between(operand of, bound lower, bound upper)
 {
-    gs_interval values = {GS_LOWEST_KEY, GS_HIGHEST_KEY}, end;
+    gs_key_interval values = {GS_LOWEST_KEY, GS_HIGHEST_KEY}, end;
     if (!of.column)
         return (gs_condition){0};
     bool is_counted = of.column->type.kind != GS_STRING;
@@ -166,7 +166,7 @@ static gs_condition comparison(const stream *rows, const json_t *expression)
     operand of = operand_of(rows, is_flipped ? right : left);
     const json_t *constant = constant_of(is_flipped ? left : right);
     const char *type = gs_json_text(expression, "type");
-    gs_interval values;
+    gs_key_interval values;
     if (!values_for(of, constant, &values))
         return (gs_condition){0};
     if (strcmp(type, "COMPARE_EQUAL") == 0)
@@ -181,26 +181,26 @@ static gs_condition comparison(const stream *rows, const json_t *expression)
 static bool is_column(const stream *rows, const json_t *expression, const char *name)
 {
     operand found = operand_of(rows, expression);
-    return found.column && found.column == gs_batch_find(rows->mention->edition->schema, name);
+    return found.column && found.column == gs_batch_find(rows->table_ref->version->schema, name);
 }
 
 static gs_condition in_set(const stream *rows, const json_t *call)
 {
     const json_t *number = json_object_get(constant_of(gs_syntax_child(call, 0)), "value");
-    const gs_column *geoid = gs_batch_find(rows->mention->edition->schema, GS_GEOID);
+    const gs_column *geoid = gs_batch_find(rows->table_ref->version->schema, GS_GEOID);
     bool is_own_place = gs_syntax_child(call, 2)
                             ? is_column(rows, gs_syntax_child(call, 1), GS_LONGITUDE) &&
                                   is_column(rows, gs_syntax_child(call, 2), GS_LATITUDE)
                             : is_column(rows, gs_syntax_child(call, 1), GS_GEOID);
     if (!is_own_place || !geoid || geoid->type.kind != GS_INT64 || !json_is_integer(number) ||
-        (size_t)json_integer_value(number) >= rows->job->sets.count)
+        (size_t)json_integer_value(number) >= rows->execution->sets.count)
         return (gs_condition){0};
-    gs_condition condition = {.kind = GS_AMONG, .column = geoid, .is_narrow = true};
+    gs_condition condition = {.kind = GS_CONDITION_IN, .column = geoid, .is_narrow = true};
     gs_cell_cover ranges =
-        gs_shape_set_ranges(rows->job->sets.items[json_integer_value(number)].set, SIZE_MAX);
+        gs_shape_set_ranges(rows->execution->sets.items[json_integer_value(number)].set, SIZE_MAX);
     for (size_t i = 0; i < ranges.count; i++)
         *gs_list_add(&condition.intervals) =
-            (gs_interval){{.number = ranges.items[i].first}, {.number = ranges.items[i].last}};
+            (gs_key_interval){{.number = ranges.items[i].first}, {.number = ranges.items[i].last}};
     free(ranges.items);
     return condition;
 }
@@ -210,13 +210,13 @@ static gs_condition in_id_list(const stream *rows, const json_t *call)
     const json_t *number = json_object_get(constant_of(gs_syntax_child(call, 0)), "value");
     const gs_column *column = operand_of(rows, gs_syntax_child(call, 1)).column;
     if (!column || !json_is_integer(number) ||
-        (size_t)json_integer_value(number) >= rows->job->id_lists.count)
+        (size_t)json_integer_value(number) >= rows->execution->id_lists.count)
         return (gs_condition){0};
-    const gs_id_set *list = &rows->job->id_lists.items[json_integer_value(number)];
-    gs_condition condition = {.kind = GS_AMONG, .column = column, .is_narrow = true};
+    const gs_id_set *list = &rows->execution->id_lists.items[json_integer_value(number)];
+    gs_condition condition = {.kind = GS_CONDITION_IN, .column = column, .is_narrow = true};
     for (size_t i = 0; i < list->ids.count; i++)
         *gs_list_add(&condition.intervals) =
-            (gs_interval){{.number = list->ids.items[i]}, {.number = list->ids.items[i]}};
+            (gs_key_interval){{.number = list->ids.items[i]}, {.number = list->ids.items[i]}};
     return condition;
 }
 
@@ -244,7 +244,8 @@ static gs_condition condition_of(const stream *rows, const json_t *expression)
         return one_of(mark.value, mark.among, 0);
     if (gs_syntax_is(expression, "expression_class", "BOUND_CONJUNCTION"))
         return joined(rows,
-                      gs_syntax_is(expression, "type", "CONJUNCTION_AND") ? GS_ALL_OF : GS_ANY_OF,
+                      gs_syntax_is(expression, "type", "CONJUNCTION_AND") ? GS_CONDITION_AND
+                                                                          : GS_CONDITION_OR,
                       children);
     if (gs_syntax_is(expression, "expression_class", "BOUND_COMPARISON"))
         return comparison(rows, expression);
@@ -264,25 +265,26 @@ static gs_condition condition_of(const stream *rows, const json_t *expression)
 /* DuckDB may have copied a mention, with its CTE, and then each copy has its own wants. */
 static void end_stream(stream rows)
 {
-    gs_mention *mention = rows.mention;
-    if (mention) {
-        mention->condition = mention->is_planned
-                                 ? gs_condition_join(GS_ANY_OF, mention->condition, rows.condition)
-                                 : rows.condition;
-        mention->is_planned = true;
+    gs_table_ref *table_ref = rows.table_ref;
+    if (table_ref) {
+        table_ref->condition =
+            table_ref->is_planned
+                ? gs_condition_join(GS_CONDITION_OR, table_ref->condition, rows.condition)
+                : rows.condition;
+        table_ref->is_planned = true;
     }
     free(rows.columns.items);
 }
 
-static stream begin_stream(const gs_job *job, const json_t *get)
+static stream begin_stream(const gs_execution *execution, const json_t *get)
 {
     const json_t *first = json_array_get(json_object_get(get, "parameters"), 0);
     size_t number = (size_t)json_integer_value(json_object_get(first, "value"));
-    stream rows = {.job = job};
-    if (number >= job->mentions.count)
+    stream rows = {.execution = execution};
+    if (number >= execution->table_refs.count)
         return rows;
-    rows.mention = &job->mentions.items[number];
-    const gs_columns *columns = &rows.mention->edition->schema->columns;
+    rows.table_ref = &execution->table_refs.items[number];
+    const gs_columns *columns = &rows.table_ref->version->schema->columns;
     const json_t *indexes = json_object_get(get, "column_indexes");
     for (size_t i = 0; i < json_array_size(indexes); i++) {
         const json_t *index = json_object_get(json_array_get(indexes, i), "index");
@@ -325,44 +327,38 @@ static const json_t *list_joined_by(const json_t *step)
                : NULL;
 }
 
-static stream follow(const gs_job *job, const json_t *step)
+static stream follow(const gs_execution *execution, const json_t *step)
 {
     if (gs_syntax_is(step, "type", "LOGICAL_GET") && gs_syntax_is(step, "name", "gs_scan"))
-        return begin_stream(job, step);
+        return begin_stream(execution, step);
     const json_t *list = list_joined_by(step), *expressions = json_object_get(step, "expressions");
     bool is_filter = gs_syntax_is(step, "type", "LOGICAL_FILTER");
     if (!list && !is_filter && !gs_syntax_is(step, "type", "LOGICAL_PROJECTION")) {
         for (size_t i = 0; gs_syntax_child(step, i); i++)
-            end_stream(follow(job, gs_syntax_child(step, i)));
-        return (stream){.job = job};
+            end_stream(follow(execution, gs_syntax_child(step, i)));
+        return (stream){.execution = execution};
     }
-    stream rows = follow(job, gs_syntax_child(step, 0));
-    if (rows.mention && list) {
+    stream rows = follow(execution, gs_syntax_child(step, 0));
+    if (rows.table_ref && list) {
         const json_t *equality = json_array_get(json_object_get(step, "conditions"), 0);
         plan_column mark = {operand_of(&rows, json_object_get(equality, "left")), list};
         project(&rows, json_object_get(step, "left_projection_map"));
         *gs_list_add(&rows.columns) = mark;
-    } else if (rows.mention && is_filter) {
-        rows.condition =
-            gs_condition_join(GS_ALL_OF, rows.condition, joined(&rows, GS_ALL_OF, expressions));
+    } else if (rows.table_ref && is_filter) {
+        rows.condition = gs_condition_join(GS_CONDITION_AND, rows.condition,
+                                           joined(&rows, GS_CONDITION_AND, expressions));
         project(&rows, json_object_get(step, "projection_map"));
-    } else if (rows.mention) {
+    } else if (rows.table_ref) {
         project(&rows, expressions);
     }
     return rows;
 }
 
-void gs_plan_conditions(gs_job *job, const char *select)
+void gs_query_plan_derive_conditions(gs_execution *execution)
 {
-    size_t count = job->mentions.count;
-    gs_buffer text = {0};
-    job->mentions_bound = 0;
-    gs_job_plan(job, select, &text, &(gs_error){0});
-    job->plan = job->mentions_bound == count ? gs_syntax_load(gs_buffer_bytes(&text)) : NULL;
-    gs_buffer_free(&text);
-    const json_t *plans = json_object_get(job->plan, "plans");
+    const json_t *plans = json_object_get(execution->plan, "plans");
     if (json_array_size(plans) == 1)
-        end_stream(follow(job, json_array_get(plans, 0)));
-    for (size_t i = 0; i < job->mentions.count; i++)
-        gs_condition_settle(&job->mentions.items[i].condition);
+        end_stream(follow(execution, json_array_get(plans, 0)));
+    for (size_t i = 0; i < execution->table_refs.count; i++)
+        gs_condition_normalise(&execution->table_refs.items[i].condition);
 }

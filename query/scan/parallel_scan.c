@@ -1,61 +1,61 @@
-#include "query/scan/pass.h"
+#include "query/scan/parallel_scan.h"
 
 #include "query/scan/selection.h"
 #include "table/entry.h"
 
 enum {
-    SHARE_ROWS = 512 << 10, /* threads divide a larger file between them */
+    SPLIT_ROWS = 512 << 10, /* threads divide a larger file between them */
     SLICE_ROWS = 128 << 10,
 };
 
 typedef struct {
     const gs_data_file *file;
     size_t number, out_of;
-} file_share;
+} file_split;
 
-struct gs_pass {
-    gs_pass_options options;
-    GS_LIST(file_share) shares;
-    atomic_size_t next_share;
+struct gs_parallel_scan {
+    gs_parallel_scan_options options;
+    GS_LIST(file_split) splits;
+    atomic_size_t next_split;
 };
 
-gs_pass *gs_pass_new(gs_pass_options options)
+gs_parallel_scan *gs_parallel_scan_new(gs_parallel_scan_options options)
 {
-    gs_pass *pass = gs_alloc(1, sizeof *pass);
-    pass->options = options;
-    const gs_data_files *files = gs_scan_files(options.edition->scan);
+    gs_parallel_scan *scan = gs_alloc(1, sizeof *scan);
+    scan->options = options;
+    const gs_data_files *files = gs_scan_files(options.version->scan);
     uint64_t row_groups = 0, rows = 0, bytes = 0;
     for (size_t i = 0; i < files->count; i++) {
         const gs_data_file *file = files->items[i];
         row_groups += GS_MAX(file->split_offsets.count, 1);
         rows += (uint64_t)file->rows;
         bytes += (uint64_t)file->size;
-        size_t shares = !gs_condition_admits(options.condition, file) ? 0
+        size_t splits = !gs_condition_may_match(options.condition, file) ? 0
                         : file->deletes.count > 0 ? 1
-                                                  : (size_t)file->rows / SHARE_ROWS + 1;
-        for (size_t number = 0; number < shares; number++)
-            *gs_list_add(&pass->shares) = (file_share){file, number, shares};
+                                                  : (size_t)file->rows / SPLIT_ROWS + 1;
+        for (size_t number = 0; number < splits; number++)
+            *gs_list_add(&scan->splits) = (file_split){file, number, splits};
     }
     options.counts->files.total += files->count;
     options.counts->row_groups.total += row_groups;
     options.counts->rows.total += rows;
     options.counts->bytes.total += bytes;
-    return pass;
+    return scan;
 }
 
-void gs_pass_free(gs_pass *pass)
+void gs_parallel_scan_free(gs_parallel_scan *scan)
 {
-    if (pass)
-        free(pass->shares.items);
-    free(pass);
+    if (scan)
+        free(scan->splits.items);
+    free(scan);
 }
 
-size_t gs_pass_width(const gs_pass *pass)
+size_t gs_parallel_scan_width(const gs_parallel_scan *scan)
 {
-    return GS_MAX(pass->shares.count, 1);
+    return GS_MAX(scan->splits.count, 1);
 }
 
-static void leave_file(gs_pass_cursor *cursor)
+static void leave_file(gs_parallel_scan_cursor *cursor)
 {
     gs_file_reader_close(cursor->whole_groups);
     gs_footer_release(cursor->footer);
@@ -64,50 +64,50 @@ static void leave_file(gs_pass_cursor *cursor)
     cursor->next_group = cursor->end_group = 0;
 }
 
-void gs_pass_cursor_free(gs_pass_cursor *cursor)
+void gs_parallel_scan_cursor_free(gs_parallel_scan_cursor *cursor)
 {
     leave_file(cursor);
     gs_batch_free(&cursor->rows);
     free(cursor->unread.items);
 }
 
-static gs_status enter_file(gs_pass *pass, gs_pass_cursor *cursor, file_share share,
-                            uint64_t *fetched, gs_error *err)
+static gs_status enter_file(gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
+                            file_split split, uint64_t *fetched, gs_error *err)
 {
-    gs_read_counts *counts = pass->options.counts;
+    gs_scan_counters *counts = scan->options.counts;
     leave_file(cursor);
-    cursor->file = share.file;
-    gs_status status =
-        gs_footers_get(pass->options.edition->footers, share.file, &cursor->footer, fetched, err);
+    cursor->file = split.file;
+    gs_status status = gs_footer_cache_get(scan->options.version->footers, split.file,
+                                           &cursor->footer, fetched, err);
     if (status != GS_OK)
         return status;
     size_t groups = gs_parquet_file_row_groups(gs_footer_file(cursor->footer));
-    cursor->next_group = groups * share.number / share.out_of;
-    cursor->end_group = groups * (share.number + 1) / share.out_of;
-    if (share.number == 0) {
+    cursor->next_group = groups * split.number / split.out_of;
+    cursor->end_group = groups * (split.number + 1) / split.out_of;
+    if (split.number == 0) {
         counts->files.read++;
         /* The manifest need not have said how many there are. */
-        counts->row_groups.total += groups - GS_MAX(share.file->split_offsets.count, 1);
+        counts->row_groups.total += groups - GS_MAX(split.file->split_offsets.count, 1);
     }
     return GS_OK;
 }
 
-static bool is_read_by_page(const gs_pass *pass, const gs_pass_cursor *cursor)
+static bool is_read_by_page(const gs_parallel_scan *scan, const gs_parallel_scan_cursor *cursor)
 {
     const gs_parquet_file *file = gs_footer_file(cursor->footer);
-    const gs_columns *wanted = &pass->options.wanted->columns;
+    const gs_columns *wanted = &scan->options.wanted->columns;
     for (size_t i = 0; i < wanted->count; i++)
         if (gs_parquet_file_find(file, &wanted->items[i]) == GS_PARQUET_NOT_PLAIN)
             return false;
     return gs_parquet_file_has_index(file) && cursor->file->deletes.count == 0;
 }
 
-static gs_status begin_whole_group(const gs_pass *pass, gs_pass_cursor *cursor, uint64_t *fetched,
-                                   gs_error *err)
+static gs_status begin_whole_group(const gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
+                                   uint64_t *fetched, gs_error *err)
 {
     if (!cursor->whole_groups) {
-        gs_status status = gs_file_reader_open(pass->options.edition->scan, cursor->file,
-                                               pass->options.wanted, &cursor->whole_groups, err);
+        gs_status status = gs_file_reader_open(scan->options.version->scan, cursor->file,
+                                               scan->options.wanted, &cursor->whole_groups, err);
         if (status != GS_OK)
             return status;
         *fetched += gs_parquet_fetched(gs_file_reader_parquet(cursor->whole_groups));
@@ -120,19 +120,20 @@ static gs_status begin_whole_group(const gs_pass *pass, gs_pass_cursor *cursor, 
     return GS_OK;
 }
 
-static gs_status begin_group(const gs_pass *pass, gs_pass_cursor *cursor, uint64_t *fetched,
-                             gs_error *err)
+static gs_status begin_group(const gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
+                             uint64_t *fetched, gs_error *err)
 {
     free(cursor->unread.items);
-    gs_status status = gs_select_rows(gs_footer_file(cursor->footer), cursor->next_group,
-                                      pass->options.condition, &cursor->unread, fetched, err);
+    gs_status status =
+        gs_condition_select_rows(gs_footer_file(cursor->footer), cursor->next_group,
+                                 scan->options.condition, &cursor->unread, fetched, err);
     if (status != GS_OK || cursor->unread.count == 0)
         return status;
-    pass->options.counts->row_groups.read++;
-    return is_read_by_page(pass, cursor) ? GS_OK : begin_whole_group(pass, cursor, fetched, err);
+    scan->options.counts->row_groups.read++;
+    return is_read_by_page(scan, cursor) ? GS_OK : begin_whole_group(scan, cursor, fetched, err);
 }
 
-static gs_status read_whole_group(gs_pass_cursor *cursor, uint64_t *fetched, gs_error *err)
+static gs_status read_whole_group(gs_parallel_scan_cursor *cursor, uint64_t *fetched, gs_error *err)
 {
     const gs_parquet_reader *parquet = gs_file_reader_parquet(cursor->whole_groups);
     uint64_t before = gs_parquet_fetched(parquet);
@@ -162,13 +163,13 @@ static size_t cut_slice(gs_row_spans *unread, gs_row_spans *slice)
     return (size_t)rows;
 }
 
-static gs_status read_pages(const gs_pass *pass, gs_pass_cursor *cursor, uint64_t *fetched,
-                            gs_error *err)
+static gs_status read_pages(const gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
+                            uint64_t *fetched, gs_error *err)
 {
     gs_parquet_file *file = gs_footer_file(cursor->footer);
     gs_batch *rows = &cursor->rows;
     if (rows->columns.count == 0)
-        *rows = gs_batch_like(pass->options.wanted);
+        *rows = gs_batch_like(scan->options.wanted);
     gs_row_spans slice = {0};
     size_t count = cut_slice(&cursor->unread, &slice);
     gs_status status = GS_OK;
@@ -186,29 +187,30 @@ static gs_status read_pages(const gs_pass *pass, gs_pass_cursor *cursor, uint64_
     return status;
 }
 
-gs_status gs_pass_next(gs_pass *pass, gs_pass_cursor *cursor, gs_error *err)
+gs_status gs_parallel_scan_next(gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
+                                gs_error *err)
 {
     gs_status status = GS_OK;
     uint64_t fetched = 0;
     gs_batch_truncate(&cursor->rows, 0);
     while (status == GS_OK && cursor->rows.rows == 0) {
-        if (*pass->options.cancelled) {
+        if (*scan->options.cancelled) {
             status = gs_fail(err, GS_FAILED, "the query was interrupted");
         } else if (cursor->unread.count > 0) {
             status = cursor->whole_groups ? read_whole_group(cursor, &fetched, err)
-                                          : read_pages(pass, cursor, &fetched, err);
+                                          : read_pages(scan, cursor, &fetched, err);
             cursor->next_group += cursor->unread.count == 0;
         } else if (cursor->next_group < cursor->end_group) {
-            status = begin_group(pass, cursor, &fetched, err);
+            status = begin_group(scan, cursor, &fetched, err);
             cursor->next_group += cursor->unread.count == 0;
         } else {
-            size_t share = pass->next_share++;
-            if (share >= pass->shares.count)
+            size_t split = scan->next_split++;
+            if (split >= scan->splits.count)
                 break;
-            status = enter_file(pass, cursor, pass->shares.items[share], &fetched, err);
+            status = enter_file(scan, cursor, scan->splits.items[split], &fetched, err);
         }
     }
-    pass->options.counts->bytes.read += fetched;
-    pass->options.counts->rows.read += cursor->rows.rows;
+    scan->options.counts->bytes.read += fetched;
+    scan->options.counts->rows.read += cursor->rows.rows;
     return gs_advise_check(status, err);
 }

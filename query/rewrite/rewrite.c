@@ -1,12 +1,12 @@
-#include "query/sql/rewrite.h"
+#include "query/rewrite/rewrite.h"
 
 #include "core/json.h"
 #include "core/text.h"
 #include "query/engine/filters.h"
-#include "query/sql/guard.h"
-#include "query/sql/id_list.h"
-#include "query/sql/join.h"
-#include "query/sql/spatial_call.h"
+#include "query/rewrite/guard.h"
+#include "query/rewrite/id_list.h"
+#include "query/rewrite/join.h"
+#include "query/rewrite/spatial_call.h"
 #include "query/sql/tokens.h"
 
 #include <math.h>
@@ -16,10 +16,9 @@ static gs_status rewrite_within(const gs_scope *scope, json_t *node);
 
 static gs_status parse(gs_rewrite *rewrite, const char *sql, json_t **out)
 {
-    const gs_session *session = rewrite->job->session;
-    gs_status status = gs_syntax_parse(rewrite->job, sql, out, rewrite->err);
-    return status == GS_OK && session->options.locked_down
-               ? gs_guard_query(session, *out, rewrite->err)
+    gs_status status = gs_statement_parse(rewrite->execution, sql, out, rewrite->err);
+    return status == GS_OK && rewrite->execution->options->locked_down
+               ? gs_guard_query(rewrite->execution->relations, *out, rewrite->err)
                : status;
 }
 
@@ -50,7 +49,7 @@ static bool is_query_text(const gs_spatial_call *call)
     const char *text = json_string_value(literal_of(call->shape));
     gs_token first = gs_token_after_space(text ? text : "");
     return call->takes_query && (starts_query(first) || gs_text_is_word(first.text, "from") ||
-                                 gs_token_is_mark(first, '('));
+                                 gs_token_is_symbol(first, '('));
 }
 
 /* The common case, which needs no help from DuckDB. */
@@ -80,11 +79,11 @@ static gs_status query_of_shapes(const gs_scope *scope, const gs_spatial_call *c
     if (status == GS_OK && !*out)
         status = gs_fail(rewrite->err, GS_BAD_INPUT, "it must be one SELECT");
     /* Places in that text mean nothing in the query's. */
-    gs_sightings *sightings = rewrite->sightings;
-    rewrite->sightings = NULL;
+    gs_call_sites *call_sites = rewrite->call_sites;
+    rewrite->call_sites = NULL;
     if (status == GS_OK)
         status = rewrite_query(scope, *out);
-    rewrite->sightings = sightings;
+    rewrite->call_sites = call_sites;
     return status == GS_OK ? GS_OK
                            : gs_fail_in(rewrite->err, status, "the query in %s", call->name);
 }
@@ -194,7 +193,7 @@ static gs_status merge_alternatives(const gs_scope *scope, json_t *alternatives)
 /* DuckDB knows of no table until a query names it. */
 static gs_status list_tables(const gs_scope *scope, json_t *show)
 {
-    gs_strings names = gs_session_tables(scope->rewrite->job->session);
+    gs_strings names = gs_relations_names(scope->rewrite->execution->relations);
     json_t *items = json_array();
     for (size_t i = 0; i < names.count; i++)
         json_array_append_new(items, gs_syntax_constant("VARCHAR", json_string(names.items[i])));
@@ -230,7 +229,7 @@ static gs_status rewrite_within(const gs_scope *scope, json_t *node)
         return list_tables(scope, node);
     gs_scope within = *scope;
     within.from = gs_syntax_is(node, "type", "JOIN") ? node : scope->from;
-    gs_status status = gs_syntax_is(node, "type", "CONJUNCTION_OR") && !scope->rewrite->sightings
+    gs_status status = gs_syntax_is(node, "type", "CONJUNCTION_OR") && !scope->rewrite->call_sites
                            ? merge_alternatives(scope, node)
                            : GS_OK;
     if (status == GS_OK)
@@ -250,7 +249,7 @@ typedef struct {
     gs_status status;
 } descent;
 
-static gs_walk rewrite_subquery(json_t *node, void *context)
+static gs_syntax_step rewrite_subquery(json_t *node, void *context)
 {
     descent *down = context;
     if (node == json_object_get(down->query, "cte_map"))
@@ -276,8 +275,8 @@ static gs_status rewrite_query(const gs_scope *outer, json_t *query)
     gs_status status = down.status == GS_OK ? gs_rewrite_joins(&scope, query) : down.status;
     if (status == GS_OK)
         status = rewrite_members(&scope, query);
-    gs_syntax_nodes conditions = gs_conjuncts(json_object_get(query, "where_clause"));
-    for (size_t i = 0; i < conditions.count && status == GS_OK && !scope.rewrite->sightings; i++) {
+    gs_syntax_nodes conditions = gs_syntax_conjuncts(json_object_get(query, "where_clause"));
+    for (size_t i = 0; i < conditions.count && status == GS_OK && !scope.rewrite->call_sites; i++) {
         status = gs_rewrite_id_subquery(&scope, conditions.items[i]);
         gs_rewrite_id_list(&scope, conditions.items[i]);
     }
@@ -298,7 +297,7 @@ static gs_status rewrite_select(gs_rewrite *rewrite, const char *sql, gs_buffer 
     if (status == GS_OK && query)
         status = rewrite_query(&(gs_scope){.rewrite = rewrite}, query);
     if (status == GS_OK && rewrite->has_changed)
-        status = gs_syntax_spell(rewrite->job, query, out, rewrite->err);
+        status = gs_statement_deparse(rewrite->execution, query, out, rewrite->err);
     else if (query)
         gs_buffer_append(out, sql, strlen(sql));
     json_decref(query);
@@ -327,22 +326,22 @@ static gs_status rewrite_embedded(gs_rewrite *rewrite, const char *sql, gs_buffe
     return status;
 }
 
-gs_status gs_rewrite_statement(gs_job *job, const char *sql, gs_sightings *sightings,
+gs_status gs_rewrite_statement(gs_execution *execution, const char *sql, gs_call_sites *call_sites,
                                gs_buffer *out, bool *is_select, gs_error *err)
 {
-    gs_rewrite rewrite = {job, sightings, .err = err};
+    gs_rewrite rewrite = {execution, call_sites, .err = err};
     gs_status status = rewrite_select(&rewrite, sql, out, is_select);
     return status == GS_OK && !*is_select ? rewrite_embedded(&rewrite, sql, out) : status;
 }
 
-void gs_sightings_free(gs_sightings *sightings)
+void gs_call_sites_free(gs_call_sites *call_sites)
 {
-    for (size_t i = 0; i < sightings->count; i++) {
-        json_decref(sightings->items[i].place);
-        json_decref(sightings->items[i].shape);
-        json_decref(sightings->items[i].geoid);
-        gs_batch_free(&sightings->items[i].shapes);
+    for (size_t i = 0; i < call_sites->count; i++) {
+        json_decref(call_sites->items[i].place);
+        json_decref(call_sites->items[i].shape);
+        json_decref(call_sites->items[i].geoid);
+        gs_batch_free(&call_sites->items[i].shapes);
     }
-    free(sightings->items);
-    *sightings = (gs_sightings){0};
+    free(call_sites->items);
+    *call_sites = (gs_call_sites){0};
 }

@@ -2,8 +2,8 @@
  * right above its table, carried through views, CTEs and joins as far as is sound, with names
  * resolved and constants worked out. So the conditions for pruning are read from there. */
 #pragma once
-#include "query/engine/job.h"
+#include "query/engine/execution.h"
 
-/* Gives a condition to each mention of the statement that was prepared last. What is not
- * understood prunes nothing. */
-void gs_plan_conditions(gs_job *job, const char *select);
+/* Gives each table reference the condition that the filters of `execution->plan` imply. A filter
+ * that is not understood prunes nothing. */
+void gs_query_plan_derive_conditions(gs_execution *execution);

@@ -4,10 +4,7 @@
  * the members of a set. Each row of the other table is then repeated for each member that holds it.
  * A join that cannot be turned so stays as it is, and is tested pair by pair. */
 #pragma once
-#include "query/sql/scope.h"
+#include "query/rewrite/scope.h"
 
 /* `scope->from` is the select's. */
 gs_status gs_rewrite_joins(const gs_scope *scope, json_t *select);
-
-/* The parts of a condition that must all hold. The caller frees the items. */
-gs_syntax_nodes gs_conjuncts(json_t *condition);

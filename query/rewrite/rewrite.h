@@ -1,11 +1,11 @@
 /* From SQL as users write it to SQL that DuckDB can run: each spatial filter or join becomes one of
  * query/engine/filters.h, and its shapes one of the job's sets. */
 #pragma once
-#include "query/sql/scope.h"
+#include "query/rewrite/scope.h"
 
 /* Appends one statement, which is as it was if it needs no change. `*is_select` is whether it is a
- * SELECT. `sightings` may be NULL. */
-gs_status gs_rewrite_statement(gs_job *job, const char *sql, gs_sightings *sightings,
+ * SELECT. `call_sites` may be NULL. */
+gs_status gs_rewrite_statement(gs_execution *execution, const char *sql, gs_call_sites *call_sites,
                                gs_buffer *out, bool *is_select, gs_error *err);
 
-void gs_sightings_free(gs_sightings *sightings);
+void gs_call_sites_free(gs_call_sites *call_sites);

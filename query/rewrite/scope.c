@@ -1,8 +1,8 @@
-#include "query/sql/scope.h"
+#include "query/rewrite/scope.h"
 
-static gs_status spell_in(const gs_scope *scope, json_t *query, gs_buffer *sql, gs_error *err)
+static gs_status deparse_in(const gs_scope *scope, json_t *query, gs_buffer *sql, gs_error *err)
 {
-    gs_job *job = scope->rewrite->job;
+    gs_execution *execution = scope->rewrite->execution;
     for (; scope; scope = scope->outer) {
         if (scope->visible_ctes == 0)
             continue;
@@ -12,7 +12,7 @@ static gs_status spell_in(const gs_scope *scope, json_t *query, gs_buffer *sql, 
         for (size_t i = 0; i < scope->visible_ctes; i++)
             json_array_append(ctes, json_array_get(scope->ctes, i));
     }
-    gs_status status = gs_syntax_spell(job, query, sql, err);
+    gs_status status = gs_statement_deparse(execution, query, sql, err);
     json_decref(query);
     return status;
 }
@@ -22,9 +22,9 @@ bool gs_scope_binds(const gs_scope *scope, json_t *query)
     gs_buffer sql = {0};
     gs_error ignored;
     duckdb_prepared_statement statement = NULL;
-    bool binds =
-        spell_in(scope, query, &sql, &ignored) == GS_OK &&
-        gs_job_prepare(scope->rewrite->job, gs_buffer_text(&sql), &statement, &ignored) == GS_OK;
+    bool binds = deparse_in(scope, query, &sql, &ignored) == GS_OK &&
+                 gs_statement_prepare(scope->rewrite->execution, gs_buffer_text(&sql), &statement,
+                                      &ignored) == GS_OK;
     duckdb_destroy_prepare(&statement);
     gs_buffer_free(&sql);
     return binds;
@@ -37,31 +37,15 @@ gs_status gs_scope_run(const gs_scope *scope, const char *head, json_t *query, s
     gs_buffer sql = {0};
     if (out)
         *out = (gs_batch){0};
-    gs_status status = spell_in(scope, query, &sql, rewrite->err);
+    gs_status status = deparse_in(scope, query, &sql, rewrite->err);
     if (status == GS_OK)
-        status = gs_job_all(rewrite->job, head, gs_buffer_text(&sql), max_rows, out, rewrite->err);
+        status = gs_statement_run(rewrite->execution, head, gs_buffer_text(&sql), max_rows, out,
+                                  rewrite->err);
     gs_buffer_free(&sql);
     return status;
 }
 
-static void add_tables(json_t *from, gs_syntax_nodes *tables)
-{
-    if (gs_syntax_is(from, "type", "JOIN")) {
-        add_tables(json_object_get(from, "left"), tables);
-        add_tables(json_object_get(from, "right"), tables);
-    } else if (from && !gs_syntax_is(from, "type", "EMPTY")) {
-        *gs_list_add(tables) = from;
-    }
-}
-
-gs_syntax_nodes gs_from_tables(json_t *from)
-{
-    gs_syntax_nodes tables = {0};
-    add_tables(from, &tables);
-    return tables;
-}
-
-static gs_walk find_other_table(json_t *node, void *table)
+static gs_syntax_step find_other_table(json_t *node, void *table)
 {
     const json_t *names = json_object_get(node, "column_names");
     if (gs_syntax_is_query(node))
@@ -88,9 +72,10 @@ const char *gs_scope_name_table(const gs_scope *scope, json_t *table)
         const char *own = gs_syntax_is(table, "type", "BASE_TABLE")
                               ? gs_json_text(table, "table_name")
                               : gs_json_text(json_object_get(table, "function"), "function_name");
-        json_object_set_new(table, "alias",
-                            *own ? json_string(own)
-                                 : json_sprintf("gs_table_%zu", ++scope->rewrite->job->names_made));
+        json_object_set_new(
+            table, "alias",
+            *own ? json_string(own)
+                 : json_sprintf("gs_table_%zu", ++scope->rewrite->execution->names_made));
     }
     return gs_json_text(table, "alias");
 }

@@ -1,6 +1,6 @@
 /* A place in a parse tree, from which parts of the query can be tried or run on their own. */
 #pragma once
-#include "query/sql/syntax.h"
+#include "query/engine/statement.h"
 
 /* A spatial call, as it was replaced. */
 typedef struct {
@@ -9,13 +9,13 @@ typedef struct {
     json_t *geoid;         /* the column to prune by; NULL if there is none */
     size_t set;
     gs_batch shapes; /* of a join: each member's text and buffer */
-} gs_sighting;
+} gs_call_site;
 
-typedef GS_LIST(gs_sighting) gs_sightings;
+typedef GS_LIST(gs_call_site) gs_call_sites;
 
 typedef struct {
-    gs_job *job;
-    gs_sightings *sightings; /* NULL unless they are wanted */
+    gs_execution *execution;
+    gs_call_sites *call_sites; /* NULL unless they are wanted */
     bool has_changed;
     gs_error *err;
 } gs_rewrite;
@@ -33,16 +33,9 @@ typedef struct gs_scope {
 /* False if it names a column or a table that it lacks, as a correlated subquery does. */
 bool gs_scope_binds(const gs_scope *scope, json_t *query);
 
-/* As gs_job_all. */
+/* As gs_statement_run. */
 gs_status gs_scope_run(const gs_scope *scope, const char *head, json_t *query, size_t max_rows,
                        gs_batch *out);
-
-/* ---- The tables of a FROM clause ---- */
-
-typedef GS_LIST(json_t *) gs_syntax_nodes;
-
-/* Those that are not themselves joins, from left to right. The caller frees the items. */
-gs_syntax_nodes gs_from_tables(json_t *from);
 
 /* Whether the expressions in the array can be computed from that table alone. */
 bool gs_scope_table_has(const gs_scope *scope, json_t *table, json_t *expressions);

@@ -1,4 +1,4 @@
-#include "query/scan/footers.h"
+#include "query/scan/footer_cache.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -15,16 +15,16 @@ struct gs_footer {
     gs_parquet_file *file;
 };
 
-struct gs_footers {
+struct gs_footer_cache {
     gs_fs *fs;
     pthread_mutex_t lock;
     void *tree;
     atomic_size_t size;
 };
 
-gs_footers *gs_footers_new(gs_fs *fs)
+gs_footer_cache *gs_footer_cache_new(gs_fs *fs)
 {
-    gs_footers *footers = gs_alloc(1, sizeof *footers);
+    gs_footer_cache *footers = gs_alloc(1, sizeof *footers);
     footers->fs = fs;
     pthread_mutex_init(&footers->lock, NULL);
     return footers;
@@ -45,14 +45,14 @@ static void release(void *footer)
     gs_footer_release(footer);
 }
 
-static void forget_all(gs_footers *footers)
+static void forget_all(gs_footer_cache *footers)
 {
     tdestroy(footers->tree, release);
     footers->tree = NULL;
     footers->size = 0;
 }
 
-void gs_footers_free(gs_footers *footers)
+void gs_footer_cache_free(gs_footer_cache *footers)
 {
     if (!footers)
         return;
@@ -66,7 +66,7 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(((const gs_footer *)a)->path, ((const gs_footer *)b)->path);
 }
 
-static gs_footer *find_or_add(gs_footers *footers, const char *path)
+static gs_footer *find_or_add(gs_footer_cache *footers, const char *path)
 {
     pthread_mutex_lock(&footers->lock);
     if (footers->size > MAX_KEPT_BYTES)
@@ -83,8 +83,8 @@ static gs_footer *find_or_add(gs_footers *footers, const char *path)
     return footer;
 }
 
-gs_status gs_footers_get(gs_footers *footers, const gs_data_file *file, gs_footer **out,
-                         uint64_t *fetched, gs_error *err)
+gs_status gs_footer_cache_get(gs_footer_cache *footers, const gs_data_file *file, gs_footer **out,
+                              uint64_t *fetched, gs_error *err)
 {
     gs_footer *footer = *out = find_or_add(footers, gs_data_file_path(file));
     gs_status status = GS_OK;

@@ -1,6 +1,6 @@
 /* The many spellings of "this row lies in those shapes", read as one. */
 #pragma once
-#include "query/sql/scope.h"
+#include "query/rewrite/scope.h"
 
 typedef enum {
     GS_ANY_SHAPES,

@@ -1,4 +1,4 @@
-#include "query/sql/spatial_call.h"
+#include "query/rewrite/spatial_call.h"
 
 #include "core/text.h"
 
@@ -14,9 +14,9 @@ typedef struct {
     const char *name, *arguments, *usage;
     gs_set_rules rules;
     gs_shape_kinds kinds;
-} spelling;
+} signature;
 
-static const spelling filters[] = {
+static const signature filters[] = {
     {"in_polygon", "sB", "polygon [, metres]", {0}, GS_AREAS},
     {"in_polygon_list", "smB", "polygons, 'OR' or 'AND' [, metres]", {0}, GS_AREAS},
     {"in_polyline_list", "sb", "lines, metres", {0}, GS_LINES},
@@ -30,7 +30,7 @@ static const spelling filters[] = {
 };
 
 /* With any other arguments these are ordinary functions. */
-static const spelling predicates[] = {
+static const signature predicates[] = {
     {.name = "ST_Intersects", "ps"},
     {.name = "ST_Intersects", "sp"},
     {.name = "ST_Covers", "sp"},
@@ -79,7 +79,7 @@ static bool has_geoid_and(const gs_scope *scope, json_t *table, json_t *place)
 /* For a filter that does not say. */
 static gs_status find_place(const gs_scope *scope, gs_spatial_call *call)
 {
-    gs_syntax_nodes tables = gs_from_tables(scope->from);
+    gs_syntax_nodes tables = gs_syntax_from_tables(scope->from);
     json_t *bare = place_in(NULL, call->rules.of_ranges);
     const char *owner = NULL;
     gs_status status = GS_OK;
@@ -126,7 +126,7 @@ static bool is_row_point(json_t *node)
 static bool is_better_place(const gs_scope *scope, json_t *point)
 {
     gs_syntax_nodes tables =
-        is_row_point(point) ? gs_from_tables(scope->from) : (gs_syntax_nodes){0};
+        is_row_point(point) ? gs_syntax_from_tables(scope->from) : (gs_syntax_nodes){0};
     bool found = false;
     for (size_t i = 0; i < tables.count && !found; i++)
         found = has_geoid_and(scope, tables.items[i], json_object_get(point, "children"));
@@ -158,7 +158,7 @@ static json_t *unwrap_shape(json_t *shape)
     return is_wrapped && is_plain && gs_syntax_child(shape, 0) ? gs_syntax_child(shape, 0) : shape;
 }
 
-static gs_status read_arguments(const gs_scope *scope, json_t *node, const spelling *as,
+static gs_status read_arguments(const gs_scope *scope, json_t *node, const signature *as,
                                 gs_spatial_call *call)
 {
     *call = (gs_spatial_call){as->name, as->rules, as->kinds, .takes_query = as->usage != NULL};
@@ -188,14 +188,14 @@ gs_status gs_spatial_call_read(const gs_scope *scope, json_t *node, gs_spatial_c
     size_t count = json_array_size(json_object_get(node, "children"));
     if (!gs_syntax_is(node, "class", "FUNCTION"))
         return GS_OK;
-    for (const spelling *as = filters; as < filters + GS_COUNT(filters); as++) {
+    for (const signature *as = filters; as < filters + GS_COUNT(filters); as++) {
         if (!gs_syntax_is(node, "function_name", as->name))
             continue;
         if (count < strcspn(as->arguments, "B") || count > strlen(as->arguments))
             return gs_fail(scope->rewrite->err, GS_BAD_INPUT, "write %s(%s)", as->name, as->usage);
         return read_arguments(scope, node, as, out);
     }
-    for (const spelling *as = predicates; as < predicates + GS_COUNT(predicates); as++) {
+    for (const signature *as = predicates; as < predicates + GS_COUNT(predicates); as++) {
         size_t point = strcspn(as->arguments, "p");
         bool has_twin =
             as + 1 < predicates + GS_COUNT(predicates) && strcmp(as->name, as[1].name) == 0;
@@ -229,8 +229,8 @@ static json_t *geoid_beside(const gs_scope *scope, const gs_spatial_call *call)
     const char *table =
         json_array_size(names) == 2 ? json_string_value(json_array_get(names, 0)) : NULL;
     json_t *own = place_in(table, call->rules.of_ranges), *geoid = NULL;
-    gs_syntax_nodes tables =
-        gs_syntax_same(own, call->place) ? gs_from_tables(scope->from) : (gs_syntax_nodes){0};
+    gs_syntax_nodes tables = gs_syntax_same(own, call->place) ? gs_syntax_from_tables(scope->from)
+                                                              : (gs_syntax_nodes){0};
     for (size_t i = 0; i < tables.count && !geoid; i++)
         if (has_geoid_and(scope, tables.items[i], own))
             geoid = gs_syntax_column(table, GS_GEOID);
@@ -244,18 +244,19 @@ void gs_spatial_call_report(const gs_scope *scope, const gs_spatial_call *call, 
 {
     bool is_plain = !shapes || (gs_syntax_is(call->shape, "class", "COLUMN_REF") &&
                                 !gs_syntax_names_column(call->buffer));
-    if (!scope->rewrite->sightings || !is_plain)
+    if (!scope->rewrite->call_sites || !is_plain)
         return;
-    gs_sighting sighting = {gs_syntax_location(node),
-                            json_incref(call->place),
-                            shapes ? json_incref(call->shape) : NULL,
-                            geoid_beside(scope, call),
-                            set,
-                            shapes ? gs_batch_move(shapes) : (gs_batch){0}};
-    *gs_list_add(scope->rewrite->sightings) = sighting;
+    gs_call_site site = {gs_syntax_location(node),
+                         json_incref(call->place),
+                         shapes ? json_incref(call->shape) : NULL,
+                         geoid_beside(scope, call),
+                         set,
+                         shapes ? gs_batch_move(shapes) : (gs_batch){0}};
+    *gs_list_add(scope->rewrite->call_sites) = site;
 }
 
-static gs_known_set digest_of(const gs_spatial_call *call, const gs_batch *shapes, bool is_join)
+static gs_cached_shape_set digest_of(const gs_spatial_call *call, const gs_batch *shapes,
+                                     bool is_join)
 {
     const gs_column *texts = &shapes->columns.items[0], *buffers = &shapes->columns.items[1];
     XXH3_state_t *state = XXH3_createState();
@@ -268,7 +269,7 @@ static gs_known_set digest_of(const gs_spatial_call *call, const gs_batch *shape
         XXH3_128bits_update(state, parts[i]->data, parts[i]->size);
     XXH128_hash_t digest = XXH3_128bits_digest(state);
     XXH3_freeState(state);
-    return (gs_known_set){.digest = {digest.low64, digest.high64}};
+    return (gs_cached_shape_set){.digest = {digest.low64, digest.high64}};
 }
 
 static gs_status check_kind(const gs_spatial_call *call, const gs_zone *zone, gs_error *err)
@@ -307,29 +308,30 @@ static gs_status add_row(const gs_spatial_call *call, const gs_batch *shapes, si
 gs_status gs_spatial_call_set(const gs_scope *scope, const gs_spatial_call *call,
                               const gs_batch *shapes, bool is_join, size_t *number)
 {
-    gs_job *job = scope->rewrite->job;
+    gs_execution *execution = scope->rewrite->execution;
     gs_error *err = scope->rewrite->err;
     /* An expression that is grouped by must come out the same each time that it is written. */
-    gs_known_set known = digest_of(call, shapes, is_join);
-    for (*number = 0; *number < job->sets.count; ++*number)
-        if (memcmp(job->sets.items[*number].digest, known.digest, sizeof known.digest) == 0)
+    gs_cached_shape_set known = digest_of(call, shapes, is_join);
+    for (*number = 0; *number < execution->sets.count; ++*number)
+        if (memcmp(execution->sets.items[*number].digest, known.digest, sizeof known.digest) == 0)
             return GS_OK;
 
-    known.set = gs_shape_set_new(call->rules, job->session->options.geoid_level);
-    *gs_list_add(&job->sets) = known;
+    known.set = gs_shape_set_new(call->rules, execution->options->geoid_level);
+    *gs_list_add(&execution->sets) = known;
     for (size_t row = 0; row < shapes->rows; row++) {
         gs_status status = add_row(call, shapes, row, is_join, known.set, err);
         if (status != GS_OK)
             return shapes->rows == 1
                        ? gs_fail_in(err, status, "%s", call->name)
                        : gs_fail_in(err, status, "%s, shape %zu", call->name, row + 1);
-        if (job->cancelled)
+        if (execution->cancelled)
             return gs_fail(err, GS_FAILED, "the query was interrupted");
-        if (job->shape_bytes + gs_shape_set_size(known.set) > job->session->options.memory_bytes)
+        if (execution->shape_bytes + gs_shape_set_size(known.set) >
+            execution->options->memory_bytes)
             return gs_fail(err, GS_FAILED, "the shapes need more than the query's %zu MB of memory",
-                           job->session->options.memory_bytes >> 20);
+                           execution->options->memory_bytes >> 20);
     }
     gs_shape_set_finish(known.set, BORDER_CELLS);
-    job->shape_bytes += gs_shape_set_size(known.set);
+    execution->shape_bytes += gs_shape_set_size(known.set);
     return GS_OK;
 }

@@ -1,6 +1,6 @@
-#include "query/sql/join.h"
+#include "query/rewrite/join.h"
 
-#include "query/sql/spatial_call.h"
+#include "query/rewrite/spatial_call.h"
 
 #include <strings.h>
 
@@ -12,22 +12,6 @@ typedef struct {
     gs_spatial_call call;
     json_t *places, *shapes; /* the two tables */
 } spatial_join;
-
-static void add_conjuncts(json_t *condition, gs_syntax_nodes *parts)
-{
-    if (!gs_syntax_is(condition, "type", "CONJUNCTION_AND") && json_is_object(condition))
-        *gs_list_add(parts) = condition;
-    else
-        for (size_t i = 0; gs_syntax_child(condition, i); i++)
-            add_conjuncts(gs_syntax_child(condition, i), parts);
-}
-
-gs_syntax_nodes gs_conjuncts(json_t *condition)
-{
-    gs_syntax_nodes parts = {0};
-    add_conjuncts(condition, &parts);
-    return parts;
-}
 
 static json_t *truth(void)
 {
@@ -92,7 +76,7 @@ static bool is_kept(const spatial_join *j, const json_t *table)
 
 static json_t *table_with(const spatial_join *j, json_t *expressions)
 {
-    gs_syntax_nodes tables = gs_from_tables(j->join ? j->join : j->scope->from);
+    gs_syntax_nodes tables = gs_syntax_from_tables(j->join ? j->join : j->scope->from);
     json_t *found = NULL;
     for (size_t i = 0; i < tables.count && !found; i++)
         if (tables.items[i] != j->places &&
@@ -105,7 +89,7 @@ static json_t *table_with(const spatial_join *j, json_t *expressions)
 /* ---- Hiding the numbers ---- */
 
 /* These would show a column that no EXCLUDE can hide. */
-static gs_walk find_whole_row(json_t *node, void *context)
+static gs_syntax_step find_whole_row(json_t *node, void *context)
 {
     const spatial_join *j = context;
     const json_t *names = json_object_get(node, "column_names");
@@ -127,7 +111,7 @@ typedef struct {
     const char *column;
 } hidden;
 
-static gs_walk exclude_from_star(json_t *node, void *context)
+static gs_syntax_step exclude_from_star(json_t *node, void *context)
 {
     const hidden *hide = context;
     const char *relation = gs_json_text(node, "relation_name");
@@ -175,7 +159,7 @@ static bool is_about_shapes(const spatial_join *j, json_t *condition)
  * only looks. Returns how many others there are, the spatial one aside. */
 static size_t take_filters(const spatial_join *j, json_t *condition, json_t *filters)
 {
-    gs_syntax_nodes parts = gs_conjuncts(condition);
+    gs_syntax_nodes parts = gs_syntax_conjuncts(condition);
     size_t others = 0;
     for (size_t i = 0; i < parts.count; i++) {
         bool moves = is_about_shapes(j, parts.items[i]);
@@ -251,7 +235,7 @@ static json_t *number_places(const spatial_join *j, size_t set, const char *name
 
 /* ---- Joins ---- */
 
-static bool can_turn(spatial_join *j)
+static bool can_rewrite(spatial_join *j)
 {
     json_t *terms = gs_spatial_call_terms(&j->call);
     j->places = gs_syntax_names_column(terms) ? table_with(j, j->call.place) : NULL;
@@ -273,11 +257,11 @@ static bool can_turn(spatial_join *j)
             take_filters(j, json_object_get(j->join, "condition"), NULL) == 0);
 }
 
-static gs_status turn(const spatial_join *j)
+static gs_status rewrite_join(const spatial_join *j)
 {
     gs_rewrite *rewrite = j->scope->rewrite;
-    char *shape_number = gs_format("gs_shape_%zu", ++rewrite->job->names_made);
-    char *member = gs_format("gs_member_%zu", rewrite->job->names_made);
+    char *shape_number = gs_format("gs_shape_%zu", ++rewrite->execution->names_made);
+    char *member = gs_format("gs_member_%zu", rewrite->execution->names_made);
     size_t set;
     gs_batch shapes;
     gs_status status = keep_shapes(j, shape_number, &shapes);
@@ -297,39 +281,42 @@ static gs_status turn(const spatial_join *j)
     return status;
 }
 
-static gs_status turn_all(const gs_scope *scope, json_t *select, json_t *join, json_t *condition)
+static gs_status rewrite_conjuncts(const gs_scope *scope, json_t *select, json_t *join,
+                                   json_t *condition)
 {
     gs_scope within = *scope;
     within.from = join ? join : scope->from;
-    gs_syntax_nodes parts = gs_conjuncts(condition);
+    gs_syntax_nodes parts = gs_syntax_conjuncts(condition);
     gs_status status = GS_OK;
     for (size_t i = 0; i < parts.count && status == GS_OK; i++) {
         spatial_join j = {scope, select, join, .node = parts.items[i]};
         status = gs_spatial_call_read(&within, j.node, &j.call);
-        if (status == GS_OK && j.call.name && !j.call.rules.needs_all && can_turn(&j))
-            status = turn(&j);
+        if (status == GS_OK && j.call.name && !j.call.rules.needs_all && can_rewrite(&j))
+            status = rewrite_join(&j);
         gs_spatial_call_free(&j.call);
     }
     free(parts.items);
     return status;
 }
 
-static gs_status turn_below(const gs_scope *scope, json_t *select, json_t *from)
+static gs_status rewrite_joins_below(const gs_scope *scope, json_t *select, json_t *from)
 {
     if (!gs_syntax_is(from, "type", "JOIN"))
         return GS_OK;
-    gs_status status = turn_below(scope, select, json_object_get(from, "left"));
+    gs_status status = rewrite_joins_below(scope, select, json_object_get(from, "left"));
     if (status == GS_OK)
-        status = turn_below(scope, select, json_object_get(from, "right"));
-    return status == GS_OK ? turn_all(scope, select, from, json_object_get(from, "condition"))
-                           : status;
+        status = rewrite_joins_below(scope, select, json_object_get(from, "right"));
+    return status == GS_OK
+               ? rewrite_conjuncts(scope, select, from, json_object_get(from, "condition"))
+               : status;
 }
 
 gs_status gs_rewrite_joins(const gs_scope *scope, json_t *select)
 {
     if (!gs_syntax_is(scope->from, "type", "JOIN"))
         return GS_OK;
-    gs_status status = turn_below(scope, select, scope->from);
-    return status == GS_OK ? turn_all(scope, select, NULL, json_object_get(select, "where_clause"))
-                           : status;
+    gs_status status = rewrite_joins_below(scope, select, scope->from);
+    return status == GS_OK
+               ? rewrite_conjuncts(scope, select, NULL, json_object_get(select, "where_clause"))
+               : status;
 }

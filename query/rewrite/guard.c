@@ -1,4 +1,4 @@
-#include "query/sql/guard.h"
+#include "query/rewrite/guard.h"
 
 #include <strings.h>
 
@@ -26,32 +26,30 @@ static bool starts_with_any(const char *name, const char *const *starts, size_t 
 }
 
 typedef struct {
-    const gs_session *session;
+    const gs_relations *relations;
     gs_error *err;
 } inspection;
 
-static gs_walk refuse(const inspection *seen, const char *name)
+static gs_syntax_step refuse(const inspection *seen, const char *name)
 {
-    gs_buffer tables = {0};
-    gs_session_append_tables(seen->session, &tables);
-    gs_error_set(seen->err, "\"%s\" is not allowed here: a query may read only %s", name,
-                 gs_buffer_text(&tables));
-    gs_buffer_free(&tables);
+    char *tables = gs_relations_describe(seen->relations);
+    gs_error_set(seen->err, "\"%s\" is not allowed here: a query may read only %s", name, tables);
+    free(tables);
     return GS_WALK_STOP;
 }
 
 /* DuckDB takes an unknown name with a dot or a slash in it for a file's. */
-static gs_walk inspect_table(const inspection *seen, const json_t *table)
+static gs_syntax_step inspect_table(const inspection *seen, const json_t *table)
 {
     const char *name = gs_json_text(table, "table_name");
     if (*gs_json_text(table, "schema_name") || *gs_json_text(table, "catalog_name"))
         return refuse(seen, gs_json_text(table, "schema_name"));
     bool is_private = starts_with_any(name, private_tables, GS_COUNT(private_tables)) ||
-                      (strpbrk(name, "./") && !gs_session_find(seen->session, name));
+                      (strpbrk(name, "./") && !gs_relations_find(seen->relations, name));
     return is_private ? refuse(seen, name) : GS_WALK_INTO;
 }
 
-static gs_walk inspect(json_t *node, void *context)
+static gs_syntax_step inspect(json_t *node, void *context)
 {
     if (gs_syntax_is(node, "type", "BASE_TABLE"))
         return inspect_table(context, node);
@@ -71,9 +69,9 @@ static gs_walk inspect(json_t *node, void *context)
                : GS_WALK_INTO;
 }
 
-gs_status gs_guard_query(const gs_session *session, json_t *query, gs_error *err)
+gs_status gs_guard_query(const gs_relations *relations, json_t *query, gs_error *err)
 {
     if (!query)
         return gs_fail(err, GS_BAD_INPUT, "only one SELECT statement is allowed here");
-    return gs_syntax_walk(query, inspect, &(inspection){session, err}) ? GS_BAD_INPUT : GS_OK;
+    return gs_syntax_walk(query, inspect, &(inspection){relations, err}) ? GS_BAD_INPUT : GS_OK;
 }

@@ -1,4 +1,4 @@
-#include "query/output/aligned.h"
+#include "query/output/text_table.h"
 
 #include "core/text.h"
 #include "core/value_text.h"
@@ -46,7 +46,7 @@ static void pad(gs_buffer *out, char filler, size_t count)
     memset(gs_buffer_extend(out, count), filler, count);
 }
 
-static void append_line(const gs_aligned *table, const gs_batch *rows, ptrdiff_t row, cell *next,
+static void append_line(const gs_text_table *table, const gs_batch *rows, ptrdiff_t row, cell *next,
                         gs_buffer *out)
 {
     for (size_t i = 0; i < rows->columns.count; i++) {
@@ -63,7 +63,7 @@ static void append_line(const gs_aligned *table, const gs_batch *rows, ptrdiff_t
     gs_buffer_append(out, "\n", 1);
 }
 
-void gs_aligned_append(gs_aligned *table, const gs_batch *rows, gs_buffer *out)
+void gs_text_table_append(gs_text_table *table, const gs_batch *rows, gs_buffer *out)
 {
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0),
              before = uselocale(unicode);
@@ -87,8 +87,8 @@ void gs_aligned_append(gs_aligned *table, const gs_batch *rows, gs_buffer *out)
         freelocale(unicode);
 }
 
-void gs_aligned_free(gs_aligned *table)
+void gs_text_table_free(gs_text_table *table)
 {
     free(table->widths);
-    *table = (gs_aligned){0};
+    *table = (gs_text_table){0};
 }

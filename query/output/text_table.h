@@ -5,8 +5,8 @@
 /* Empty when zeroed. The first rows decide how wide the columns are. */
 typedef struct {
     size_t *widths;
-} gs_aligned;
+} gs_text_table;
 
 /* The first call appends the heading too. */
-void gs_aligned_append(gs_aligned *table, const gs_batch *rows, gs_buffer *out);
-void gs_aligned_free(gs_aligned *table);
+void gs_text_table_append(gs_text_table *table, const gs_batch *rows, gs_buffer *out);
+void gs_text_table_free(gs_text_table *table);

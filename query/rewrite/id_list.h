@@ -1,7 +1,7 @@
 /* Conditions that pick rows by their ids, rewritten so that they prune and are quick to test. Each
  * function leaves any other condition alone. */
 #pragma once
-#include "query/sql/scope.h"
+#include "query/rewrite/scope.h"
 
 /* "cell_id IN (SELECT id FROM cells ...)" prunes only once it is a list. So a subquery that reads
  * no Iceberg table is run, and its values take its place. */

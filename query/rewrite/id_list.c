@@ -1,4 +1,4 @@
-#include "query/sql/id_list.h"
+#include "query/rewrite/id_list.h"
 
 enum {
     MIN_IDS = 5, /* DuckDB compares fewer one by one */
@@ -18,7 +18,7 @@ static json_t *constant_at(const gs_column *values, size_t row)
                                                          : gs_column_values(values, int64_t)[row]));
 }
 
-static gs_walk find_collation(json_t *node, void *context)
+static gs_syntax_step find_collation(json_t *node, void *context)
 {
     (void)context;
     return gs_syntax_is(node, "class", "COLLATE") ? GS_WALK_STOP : GS_WALK_INTO;
@@ -35,7 +35,7 @@ gs_status gs_rewrite_id_subquery(const gs_scope *scope, json_t *condition)
     json_t *query = gs_syntax_subquery(is_in ? condition : right);
     if ((!is_in && !is_scalar) || !gs_syntax_is(column, "class", "COLUMN_REF") ||
         gs_syntax_walk(query, find_collation, NULL) || !gs_scope_binds(scope, json_incref(query)) ||
-        scope->rewrite->job->mentions.count > 0)
+        scope->rewrite->execution->table_refs.count > 0)
         return GS_OK;
     gs_batch ids;
     gs_status status = gs_scope_run(scope, "", json_incref(query), MAX_LISTED_VALUES, &ids);
@@ -68,16 +68,17 @@ static bool is_cte(const gs_scope *scope, const char *name)
 /* NULL unless it is certainly one of the session's Iceberg tables, with its own column names. */
 static const gs_schema *schema_of(const gs_scope *scope, const json_t *table)
 {
-    gs_job *job = scope->rewrite->job;
+    gs_execution *execution = scope->rewrite->execution;
     const char *name = gs_json_text(table, "table_name");
-    gs_relation *relation = gs_session_find(job->session, name);
-    const gs_edition *edition;
+    gs_relation *relation = gs_relations_find(execution->relations, name);
+    const gs_relation_version *version;
     bool is_ours = gs_syntax_is(table, "type", "BASE_TABLE") && relation && relation->location &&
-                   !job->is_engine_changed && !is_cte(scope, name) &&
+                   !execution->is_engine_changed && !is_cte(scope, name) &&
                    !*gs_json_text(table, "schema_name") &&
                    json_array_size(json_object_get(table, "column_name_alias")) == 0;
-    return is_ours && gs_job_pin(job, relation, &edition, &(gs_error){0}) == GS_OK ? edition->schema
-                                                                                   : NULL;
+    return is_ours && gs_execution_pin(execution, relation, &version, &(gs_error){0}) == GS_OK
+               ? version->schema
+               : NULL;
 }
 
 static bool is_called(const json_t *table, const char *name)
@@ -90,7 +91,7 @@ static bool is_integer_column(const gs_scope *scope, const json_t *expression)
     const json_t *names = json_object_get(expression, "column_names");
     size_t count = json_array_size(names);
     const char *first = json_string_value(json_array_get(names, 0));
-    gs_syntax_nodes tables = gs_from_tables(scope->from);
+    gs_syntax_nodes tables = gs_syntax_from_tables(scope->from);
     const gs_schema *schema = NULL;
     for (size_t i = 0; i < tables.count; i++)
         if (count == 2 ? is_called(tables.items[i], first) : count == 1 && tables.count == 1)
@@ -125,9 +126,10 @@ void gs_rewrite_id_list(const gs_scope *scope, json_t *condition)
         return;
     }
     gs_id_set_finish(&list);
-    gs_job *job = scope->rewrite->job;
-    json_t *number = gs_syntax_constant("BIGINT", json_integer((json_int_t)job->id_lists.count));
-    *gs_list_add(&job->id_lists) = list;
+    gs_execution *execution = scope->rewrite->execution;
+    json_t *number =
+        gs_syntax_constant("BIGINT", json_integer((json_int_t)execution->id_lists.count));
+    *gs_list_add(&execution->id_lists) = list;
     gs_syntax_replace(condition, gs_syntax_function("gs_among", json_pack("[oO]", number, column)));
     scope->rewrite->has_changed = true;
 }

@@ -1,7 +1,8 @@
 /* What a locked-down session lets through. DuckDB's own file access is off as well. */
 #pragma once
+#include "query/scan/relation.h"
 #include "query/sql/syntax.h"
 
 /* GS_BAD_INPUT unless `query`, which may be NULL, is a SELECT that keeps to the session's tables.
  */
-gs_status gs_guard_query(const gs_session *session, json_t *query, gs_error *err);
+gs_status gs_guard_query(const gs_relations *relations, json_t *query, gs_error *err);

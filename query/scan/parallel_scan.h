@@ -6,28 +6,28 @@
 
 typedef struct {
     atomic_uint_least64_t read, total;
-} gs_count;
+} gs_scan_counter;
 
 typedef struct {
-    gs_count files, row_groups, rows, bytes;
-} gs_read_counts;
+    gs_scan_counter files, row_groups, rows, bytes;
+} gs_scan_counters;
 
 /* Borrows all that it points to. */
 typedef struct {
-    const gs_edition *edition;
+    const gs_relation_version *version;
     const gs_schema *wanted; /* columns of the edition's */
     const gs_condition *condition;
     const atomic_bool *cancelled; /* ends the pass early */
-    gs_read_counts *counts;
-} gs_pass_options;
+    gs_scan_counters *counts;
+} gs_parallel_scan_options;
 
-typedef struct gs_pass gs_pass;
+typedef struct gs_parallel_scan gs_parallel_scan;
 
-gs_pass *gs_pass_new(gs_pass_options options);
-void gs_pass_free(gs_pass *pass);
+gs_parallel_scan *gs_parallel_scan_new(gs_parallel_scan_options options);
+void gs_parallel_scan_free(gs_parallel_scan *scan);
 
 /* How many threads it has work for. */
-size_t gs_pass_width(const gs_pass *pass);
+size_t gs_parallel_scan_width(const gs_parallel_scan *scan);
 
 /* One thread's place in the pass. Empty when zeroed. */
 typedef struct {
@@ -38,8 +38,9 @@ typedef struct {
     size_t next_group, end_group; /* the next may have been begun */
     gs_row_spans unread;
     gs_file_reader *whole_groups; /* for a file whose pages cannot be read one by one */
-} gs_pass_cursor;
+} gs_parallel_scan_cursor;
 
 /* Puts the next rows in the cursor, and none at the end. */
-gs_status gs_pass_next(gs_pass *pass, gs_pass_cursor *cursor, gs_error *err);
-void gs_pass_cursor_free(gs_pass_cursor *cursor);
+gs_status gs_parallel_scan_next(gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
+                                gs_error *err);
+void gs_parallel_scan_cursor_free(gs_parallel_scan_cursor *cursor);

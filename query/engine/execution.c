@@ -1,0 +1,107 @@
+#include "query/engine/execution.h"
+
+#include <search.h>
+
+void gs_execution_clear_table_refs(gs_execution *execution)
+{
+    for (size_t i = 0; i < execution->table_refs.count; i++)
+        gs_condition_free(&execution->table_refs.items[i].condition);
+    execution->table_refs.count = execution->table_refs_bound = 0;
+    json_decref(execution->plan);
+    execution->plan = NULL;
+}
+
+static void free_cached_set(void *known)
+{
+    gs_shape_set_free(((gs_cached_shape_set *)known)->set);
+    free(known);
+}
+
+void gs_execution_free(gs_execution *execution)
+{
+    gs_execution_clear_table_refs(execution);
+    tdestroy(execution->per_row_sets, free_cached_set);
+    for (size_t i = 0; i < execution->sets.count; i++)
+        gs_shape_set_free(execution->sets.items[i].set);
+    for (size_t i = 0; i < execution->pins.count; i++)
+        gs_relation_version_release(execution->pins.items[i].version);
+    for (size_t i = 0; i < execution->id_lists.count; i++)
+        gs_id_set_free(&execution->id_lists.items[i]);
+    free(execution->id_lists.items);
+    free(execution->table_refs.items);
+    free(execution->sets.items);
+    free(execution->pins.items);
+    pthread_mutex_destroy(&execution->lock);
+}
+
+gs_status gs_execution_pin(gs_execution *execution, gs_relation *relation,
+                           const gs_relation_version **out, gs_error *err)
+{
+    for (size_t i = 0; i < execution->pins.count; i++) {
+        *out = execution->pins.items[i].version;
+        if (execution->pins.items[i].relation == relation)
+            return GS_OK;
+    }
+    gs_relation_version *version;
+    gs_status status = gs_relation_current(relation, &version, err);
+    if (status == GS_OK)
+        *gs_list_add(&execution->pins) = (gs_pinned_relation){relation, version};
+    *out = version;
+    return status;
+}
+
+/* ---- Failures ---- */
+
+void gs_execution_note_failure(gs_execution *execution, gs_status status, const gs_error *err)
+{
+    pthread_mutex_lock(&execution->lock);
+    if (execution->failure == GS_OK) {
+        execution->failure = status;
+        execution->failure_cause = *err;
+    }
+    pthread_mutex_unlock(&execution->lock);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static gs_status fail_unknown_table(const gs_execution *execution, const char *name, gs_error *err)
+{
+    const char *end = strstr(name, " does not exist");
+    char *tables = gs_relations_describe(execution->relations);
+    gs_error_set(err, "there is no table \"%.*s\"; the tables are %s", end ? (int)(end - name) : 0,
+                 name, tables);
+    free(tables);
+    return GS_BAD_INPUT;
+}
+
+gs_status gs_execution_fail(gs_execution *execution, const char *message, gs_error *err)
+{
+    static const char unknown_table[] = "Catalog Error: Table with name ";
+    message = message ? message : "DuckDB failed";
+    pthread_mutex_lock(&execution->lock);
+    gs_status status =
+        strstr(message, execution->failure_cause.message) ? execution->failure : GS_OK;
+    *err = execution->failure_cause;
+    execution->failure = GS_OK;
+    pthread_mutex_unlock(&execution->lock);
+    if (status != GS_OK)
+        return status;
+    if (starts_with(message, unknown_table))
+        return fail_unknown_table(execution, message + strlen(unknown_table), err);
+    if (starts_with(message, "Out of Memory Error"))
+        return gs_fail(err, GS_FAILED, "the query needs more than its %zu MB of memory",
+                       execution->options->memory_bytes >> 20);
+    execution->is_engine_changed |=
+        starts_with(message, "FATAL") || starts_with(message, "INTERNAL");
+
+    /* The excerpt that follows may be of SQL that the user did not write. */
+    const char *excerpt = strstr(message, "\n\nLINE ");
+    gs_error_set(err, "%.*s", (int)(excerpt ? (size_t)(excerpt - message) : strlen(message)),
+                 message);
+    for (char *at = err->message; (at = strpbrk(at, "\n\t"));)
+        *at = ' ';
+    return execution->is_engine_changed && !excerpt ? GS_FAILED : GS_BAD_INPUT;
+}

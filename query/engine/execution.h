@@ -1,0 +1,67 @@
+/* One query's use of an engine: its snapshots and shapes, and the statements that it takes. */
+#pragma once
+#include "query/engine/engine.h"
+#include "query/engine/id_set.h"
+#include "query/scan/parallel_scan.h"
+#include "query/shape/shape_set.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const gs_relation *relation;
+    gs_relation_version *version;
+} gs_pinned_relation;
+
+/* One mention of an Iceberg table in a statement. They are numbered as DuckDB binds them, which it
+ * does in the same order each time. */
+typedef struct {
+    const gs_relation_version *version;
+    gs_condition condition;
+    bool is_planned;
+} gs_table_ref;
+
+typedef struct {
+    gs_shape_set *set;
+    uint64_t digest[2];
+} gs_cached_shape_set;
+
+struct gs_execution {
+    const gs_session_options *options;
+    const gs_relations *relations;
+    gs_engine *engine;
+    duckdb_connection connection;
+    bool is_engine_changed; /* by a statement that is no SELECT, so no other query may have it */
+    atomic_bool cancelled;
+    gs_scan_counters counts;
+
+    GS_LIST(gs_pinned_relation) pins;
+    GS_LIST(gs_cached_shape_set) sets; /* SQL names them by number */
+    GS_LIST(gs_id_set) id_lists;       /* and these too */
+    size_t shape_bytes;
+    size_t names_made; /* for temporary tables and hidden columns */
+
+    GS_LIST(gs_table_ref) table_refs;
+    size_t table_refs_bound;
+    json_t *plan; /* the conditions borrow its text */
+
+    pthread_mutex_t lock; /* for the rest */
+    void *per_row_sets;   /* a tree of the shapes that came row by row */
+    gs_status failure;    /* a callback's, of which DuckDB keeps only the words */
+    gs_error failure_cause;
+};
+
+/* Frees all but the engine and the connection, which are the session's to close. */
+void gs_execution_free(gs_execution *execution);
+
+/* Call before a statement is bound. */
+void gs_execution_clear_table_refs(gs_execution *execution);
+
+/* The edition that this query sees, however often it asks. */
+gs_status gs_execution_pin(gs_execution *execution, gs_relation *relation,
+                           const gs_relation_version **out, gs_error *err);
+
+/* For callbacks, on any thread. */
+void gs_execution_note_failure(gs_execution *execution, gs_status status, const gs_error *err);
+
+/* Turns DuckDB's message into ours. */
+gs_status gs_execution_fail(gs_execution *execution, const char *message, gs_error *err);
