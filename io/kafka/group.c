@@ -24,7 +24,7 @@ struct gs_group {
     rd_kafka_queue_t *queue;
     gs_fetch_limit *fetch_limit;
     rd_kafka_topic_partition_list_t *topics;
-    bool needs_seek, has_joined;
+    bool is_static, needs_seek, has_joined;
     rd_kafka_topic_partition_list_t *sought; /* at the last seek */
     int64_t stopped_since_ms; /* 0 unless the last seek found a partition that is not fetched */
 
@@ -85,15 +85,15 @@ static gs_status subscribe(gs_group *group, const gs_strings *topics, gs_error *
 
 /* A cooperative rebalance moves a partition in two rounds. A static member that restarts between
  * them starts no second round, and the partition is then nobody's. */
-static const char *safe_strategy(const gs_kafka_options *options)
+static const char *safe_strategy(bool is_static)
 {
-    return gs_kafka_property_value(options, "group.instance.id") ? "roundrobin"
-                                                                 : "cooperative-sticky";
+    return is_static ? "roundrobin" : "cooperative-sticky";
 }
 
 gs_status gs_group_join(const gs_kafka_options *options, const char *name, const gs_strings *topics,
                         gs_group **out, gs_error *err)
 {
+    bool is_static = gs_kafka_property_value(options, "group.instance.id");
     char queue_kbytes[24];
     snprintf(queue_kbytes, sizeof queue_kbytes, "%zu",
              GS_MIN(gs_memory_limit_bytes() / QUEUES_IN_MEMORY_LIMIT, (size_t)QUEUE_BYTES) >> 10);
@@ -103,7 +103,7 @@ gs_status gs_group_join(const gs_kafka_options *options, const char *name, const
         /* This is how soon the group learns of a partition that is added. */
         {"topic.metadata.refresh.interval.ms", "10000"},
         /* Under the newer protocol the brokers decide the rest, and librdkafka refuses them. */
-        {"partition.assignment.strategy", safe_strategy(options)},
+        {"partition.assignment.strategy", safe_strategy(is_static)},
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "2000"},
         {0},
@@ -113,6 +113,7 @@ gs_status gs_group_join(const gs_kafka_options *options, const char *name, const
         defaults[3].name = NULL;
 
     gs_group *group = gs_alloc(1, sizeof *group);
+    group->is_static = is_static;
     group->needs_seek = true;
     rd_kafka_conf_t *conf;
     gs_status status = gs_kafka_configure(options, RD_KAFKA_CONSUMER, defaults, &conf, err);
@@ -138,6 +139,17 @@ static void serve_membership(gs_group *group, int timeout_ms)
     finish_rebalance(group);
 }
 
+/* librdkafka 2.14 closes a cooperative member that has no partition without telling the broker, and
+ * the next rebalance then waits for its session to end. Unsubscribing does tell the broker. A
+ * static member is meant to keep its place. */
+static void unsubscribe_if_idle(gs_group *group)
+{
+    rd_kafka_topic_partition_list_t *partitions = gs_group_partitions(group);
+    if (partitions->cnt == 0 && !group->is_static)
+        rd_kafka_unsubscribe(group->client);
+    rd_kafka_topic_partition_list_destroy(partitions);
+}
+
 void gs_group_leave(gs_group *group)
 {
     if (!group)
@@ -148,7 +160,7 @@ void gs_group_leave(gs_group *group)
     if (group->topics)
         rd_kafka_topic_partition_list_destroy(group->topics);
     if (group->client) {
-        finish_rebalance(group);
+        unsubscribe_if_idle(group);
         /* Leaving spares the others a wait for our session to end, but is not worth an outage. */
         rd_kafka_error_destroy(rd_kafka_consumer_close_queue(group->client, group->queue));
         int64_t until_ms = gs_monotonic_ms() + LEAVE_TIMEOUT_MS;

@@ -165,8 +165,26 @@ def test_a_second_table_is_refused_in_a_group(geosluice, stream, mode, write_con
     geosluice("run", stream.config, "--until-end")
     first.stop()
     stream.assert_holds(range(200))
+    stream.kafka.wait_until_empty(stream.source["group"])
     geosluice("run", other, "--until-end")
     assert read_table(other.parent / "other").num_rows == 200
+
+
+@pytest.mark.parametrize(("static", "left"), [(False, 1), (True, 2)], ids=["dynamic", "static"])
+def test_a_worker_without_partitions_leaves_its_group_unless_static(
+    geosluice, kafka, tmp_path, write_config, load_table, static, left
+):
+    stream = Stream(kafka, tmp_path, write_config, load_table, partitions=1)
+    stream.source["group"] = group = f"group-{stream.topic}"
+    stream.source["properties"]["session.timeout.ms"] = 120_000
+    workers = []
+    for name, shares in [("a", [1]), ("b", [0, 1])]:
+        if static:
+            stream.source["properties"]["group.instance.id"] = name
+        workers.append(geosluice.start("run", write_config(stream.settings, f"{name}.yaml")))
+        workers[-1].wait_until(lambda shares=shares: sorted(kafka.members(group)) == shares)
+    workers[1].stop()
+    assert len(kafka.members(group)) == left
 
 
 def test_of_two_tables_that_start_together_one_keeps_the_group(geosluice, stream, write_config):

@@ -5,12 +5,14 @@ import uuid
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
+    ConsumerGroupState,
+    IsolationLevel,
     KafkaError,
     KafkaException,
     Producer,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 from support.waiting import wait_until
 
@@ -95,6 +97,31 @@ class Kafka:
         finally:
             consumer.close()
         return messages
+
+    def members(self, group):
+        """The number of partitions that each member of a consumer group holds."""
+        described = self.admin.describe_consumer_groups([group])[group]
+        members = [] if described.exception() else described.result().members
+        return [len(member.assignment.topic_partitions) for member in members]
+
+    def wait_until_empty(self, group):
+        """A member that ends in the middle of a rebalance may stay until its session times out."""
+
+        def is_empty():
+            described = self.admin.describe_consumer_groups([group])[group].result()
+            return described.state == ConsumerGroupState.EMPTY
+
+        wait_until(is_empty, f"the last member to leave {group}")
+
+    def has_open_transaction(self, topic):
+        asked = {TopicPartition(topic, p): OffsetSpec.latest() for p in self.partitions(topic)}
+
+        def total(level):
+            ends = self.admin.list_offsets(asked, isolation_level=level).values()
+            return sum(end.result().offset for end in ends)
+
+        # In this order, so that a transaction that comes and goes between the two does not count.
+        return total(IsolationLevel.READ_UNCOMMITTED) > total(IsolationLevel.READ_COMMITTED)
 
     def delete_created_topics(self):
         if self._topics:
