@@ -23,6 +23,9 @@ target_link_libraries(table_call PRIVATE test_support)
 # Lets the test act while a writer is in the middle of its swap.
 target_link_options(table_stall PRIVATE -Wl,--wrap=gs_fs_publish)
 
+# Lets the test set the clock of the registry's cache.
+target_link_options(ingest_decoder PRIVATE -Wl,--wrap=gs_monotonic_ms)
+
 # Other builds compile it too, so that it cannot rot.
 add_library(fuzz_entry OBJECT fuzz/parsers.c)
 target_include_directories(fuzz_entry PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -2,7 +2,6 @@
 
 import socket
 import struct
-import time
 
 import pytest
 from support.kafka import Kafka
@@ -42,8 +41,13 @@ def test_every_client_finds_the_broker_again(
     worker = geosluice.start("run", stream.config)
     worker.wait_until(lambda: stream.row_count() == 100)
 
+    def sockets():
+        return {name for name in worker.open_files() if name.startswith("socket:")}
+
+    connections = sockets()
     unregister(brokers)
-    time.sleep(2)  # for every client to ask
+    # A client that hears of no brokers hangs up. Only the links to coordinators stay open.
+    worker.wait_until(lambda: len(connections & sockets()) <= len(connections) / 2)
     own_services("restart", "kafka")
     stream.kafka = Kafka(brokers)  # the test's own client has the same weakness
     stream.send(range(100, 200))

@@ -119,19 +119,12 @@ def test_a_writer_that_closes_the_file_between_appends(logs):
     path = logs.write("a.csv", whole[:-3], age_s=-3600)
     run = logs.geosluice.start("run", logs.config())
     # The run sleeps with the file open while it watches for growth.
-    run.wait_until(lambda: (logs.folder.parent / "t/metadata").exists() and has_open(run, path))
+    metadata = logs.folder.parent / "t/metadata"
+    run.wait_until(lambda: metadata.exists() and str(path) in run.open_files())
     with path.open("ab") as writer:
         writer.write(whole[-3:])
     run.wait()
     logs.run(range(10))
-
-
-def has_open(run, path):
-    folder = f"/proc/{run.popen.pid}/fd"
-    try:
-        return any(os.readlink(f"{folder}/{name}") == str(path) for name in os.listdir(folder))
-    except FileNotFoundError:
-        return False
 
 
 @pytest.mark.parametrize(("name", "encode"), [("a.csv", csv), ("a.jsonl", jsonl)])

@@ -153,13 +153,7 @@ def test_workers_share_one_plan_of_all_their_loads(geosluice, exchange):
     exchange.source["group"] = exchange.topic
     config = exchange.config
     workers = [geosluice.start("run", config) for _ in range(2)]
-
-    def shares():
-        group = exchange.kafka.admin.describe_consumer_groups([exchange.topic])[exchange.topic]
-        members = [] if group.exception() else group.result().members
-        return [len(member.assignment.topic_partitions) for member in members]
-
-    workers[0].wait_until(lambda: shares() == [2, 2])
+    workers[0].wait_until(lambda: exchange.kafka.members(exchange.topic) == [2, 2])
     sent = []
 
     def plan_has_more_places_than_a_worker_sees():
@@ -197,8 +191,15 @@ def test_a_frozen_sender_is_fenced(geosluice, exchange, write_config):
     with trickle(exchange) as serials:
         frozen = geosluice.start("run", write_config(slow, "slow.yaml"))
         wait_for_more_rows(exchange, frozen)
-        time.sleep(0.4)  # into a transaction
-        frozen.signal(signal.SIGSTOP)
+        rows_topic = exchange_topics(exchange)[0]
+
+        def freeze_in_a_transaction():
+            frozen.signal(signal.SIGCONT)
+            frozen.wait_until(lambda: exchange.kafka.has_open_transaction(rows_topic))
+            frozen.signal(signal.SIGSTOP)
+            return exchange.kafka.has_open_transaction(rows_topic)
+
+        frozen.wait_until(freeze_in_a_transaction)
         geosluice("run", exchange.config, "--until-end")
         frozen.signal(signal.SIGCONT)
     frozen.wait_until(lambda: exchange.row_count() >= len(serials))

@@ -117,13 +117,13 @@ def test_an_outage_of_the_table_pauses_the_consumer(geosluice, stream, hdfs, pro
 
     outage = proxy.inject(drop_request, times=float("inf"))
     stream.send(range(10, 100_000))
-    time.sleep(7)
+    process.wait_until(lambda: "waiting, and losing nothing" in process.stderr)
+    time.sleep(6)  # the outage must last longer than max.poll.interval.ms
     assert stream.row_count() == 10
     outage.times = 0
     process.wait_until(lambda: stream.row_count() >= 100_000)
     process.stop()
     stream.assert_holds(range(100_000))
-    assert "waiting, and losing nothing" in process.stderr
     assert "maximum poll interval" not in process.stderr
 
 

@@ -1,8 +1,10 @@
 """Running geosluice."""
 
+import contextlib
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 from support.checkout import PROGRAM
 from support.waiting import wait_until
@@ -42,6 +44,15 @@ class Process:
         returned = self.popen.wait(timeout_s)
         assert status in (None, returned), f"it exited with {returned}:\n{self.stderr}"
         return returned
+
+    def open_files(self):
+        """Their paths. A socket is named as in `socket:[1234]`."""
+        names = set()
+        with contextlib.suppress(FileNotFoundError):
+            for link in Path(f"/proc/{self.popen.pid}/fd").iterdir():
+                with contextlib.suppress(FileNotFoundError):
+                    names.add(os.readlink(link))
+        return names
 
     def signal(self, number):
         self.popen.send_signal(number)

@@ -422,8 +422,7 @@ def test_spark_reads_by_name_and_compacts_beside_two_workers(
             sent[0] += 40
 
     def both_have_partitions():
-        members = stream.kafka.admin.describe_consumer_groups([group])[group].result().members
-        return sum(bool(member.assignment.topic_partitions) for member in members) == 2
+        return sum(map(bool, stream.kafka.members(group))) == 2
 
     def serials():
         found = [row.serial for row in spark.table(name).select("serial").collect()]

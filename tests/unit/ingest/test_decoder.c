@@ -1,4 +1,3 @@
-#include "core/clock.h"
 #include "ingest/avro/registry.h"
 #include "ingest/decoder.h"
 #include "io/avro/encoder.h"
@@ -20,6 +19,15 @@
 #define GUID \
     "\1"     \
     "0123456789abcdef"
+
+/* The linker puts this clock in the place of gs_monotonic_ms. It moves only when a test says so. */
+static _Atomic int64_t clock_ms;
+int64_t read_test_clock_ms(void) __asm__("__wrap_gs_monotonic_ms");
+
+int64_t read_test_clock_ms(void)
+{
+    return clock_ms;
+}
 
 /* ---- A registry on loopback. In a reply, ` stands for " and ' for \" ---- */
 
@@ -292,7 +300,10 @@ TEST(an_unknown_id_is_asked_about_once_and_again_later)
     assert_int_equal(server.requests, 1);
     assert_int_equal(decoded.rejects.rows, GS_COUNT(messages));
     assert_rejected(&messages[99], "schema 256: the schema registry at http://127.0.0.1");
-    gs_sleep_ms(1000);
+    clock_ms += 999;
+    assert_ok(decode(messages, 1, &err));
+    assert_int_equal(server.requests, 1);
+    clock_ms += 1;
     assert_ok(decode(messages, 1, &err));
     assert_int_equal(server.requests, 2);
     finish();
