@@ -22,28 +22,28 @@ static void execute(gs_query *query, const char *sql)
 }
 
 /* Makes `sql` give as text the columns that a batch cannot hold. False if it has none. */
-static bool cast_odd_columns(duckdb_prepared_statement statement, gs_buffer *sql)
+static bool cast_unsupported_columns(duckdb_prepared_statement statement, gs_buffer *sql)
 {
     gs_buffer outer = {0};
-    bool has_odd = false;
+    bool has_unsupported = false;
     for (idx_t i = 0; i < duckdb_prepared_statement_column_count(statement); i++) {
         duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(statement, i);
         const char *name = duckdb_prepared_statement_column_name(statement, i);
-        bool is_odd = type && !gs_results_can_hold(type);
-        has_odd |= is_odd;
+        bool needs_cast = type && !gs_results_can_hold(type);
+        has_unsupported |= needs_cast;
         gs_buffer_printf(&outer, "%s #%zu%s AS ", i == 0 ? "SELECT" : ",", (size_t)i + 1,
-                         is_odd ? "::VARCHAR" : "");
+                         needs_cast ? "::VARCHAR" : "");
         gs_sql_append_name(&outer, name ? name : "");
         duckdb_free((void *)name);
         duckdb_destroy_logical_type(&type);
     }
-    if (has_odd) {
+    if (has_unsupported) {
         gs_buffer_printf(&outer, " FROM (%s\n)", gs_buffer_text(sql));
         sql->size = 0;
         gs_buffer_append(sql, outer.data, outer.size);
     }
     gs_buffer_free(&outer);
-    return has_odd;
+    return has_unsupported;
 }
 
 static void end_statement(gs_query *query)
@@ -63,7 +63,7 @@ static gs_status start_statement(gs_query *query, const char *written, gs_error 
     execution->is_engine_changed |= status == GS_OK && !is_select;
     if (status == GS_OK)
         status = gs_statement_prepare(execution, gs_buffer_text(&sql), &query->statement, err);
-    if (status == GS_OK && is_select && cast_odd_columns(query->statement, &sql)) {
+    if (status == GS_OK && is_select && cast_unsupported_columns(query->statement, &sql)) {
         end_statement(query);
         status = gs_statement_prepare(execution, gs_buffer_text(&sql), &query->statement, err);
     }
@@ -130,7 +130,7 @@ void gs_query_close(gs_query *query)
     gs_watchdog_stop(query->watchdog);
     query->execution.cancelled = true;
     end_statement(query);
-    /* It ends what is left of the statement, whose threads still use the job. */
+    /* The rollback ends the statement's threads, which still use the execution. */
     if (query->execution.connection)
         execute(query, "ROLLBACK");
     gs_session_end(query->session, &query->execution);

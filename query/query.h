@@ -15,7 +15,7 @@ typedef struct gs_query gs_query;
 gs_status gs_query_start(gs_session *session, const char *sql, const gs_query_limits *limits,
                          gs_query **out, gs_error *err);
 
-/* May come before the last row. */
+/* May be called before the last row has been read. */
 void gs_query_close(gs_query *query);
 
 /* Names are unique. Sums of integers are decimal(38, 0). Shapes are WKT, and types that a column
@@ -29,14 +29,14 @@ typedef struct {
     uint64_t read, total;
 } gs_query_reads;
 
-/* Over the data files of every pass through an Iceberg table. */
+/* Summed over every scan of an Iceberg table in the query. */
 typedef struct {
     gs_query_reads files, row_groups, rows, bytes;
     uint64_t result_rows;
     bool truncated;
 } gs_query_statistics;
 
-/* So far. */
+/* The figures so far. */
 gs_query_statistics gs_query_statistics_of(const gs_query *query);
 
 /* The whole result at once. `statistics` may be NULL. The caller owns `out`. */

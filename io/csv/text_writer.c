@@ -101,6 +101,16 @@ void gs_json_append_row(gs_buffer *out, const gs_batch *rows, size_t row)
     gs_row_append_json(out, &rows->columns, row);
 }
 
+void gs_json_append_array(gs_buffer *out, const gs_batch *rows)
+{
+    gs_buffer_append(out, "[", 1);
+    for (size_t row = 0; row < rows->rows; row++) {
+        gs_buffer_append(out, ",", row > 0);
+        gs_json_append_row(out, rows, row);
+    }
+    gs_buffer_append(out, "]", 1);
+}
+
 void gs_json_append_lines(gs_buffer *out, const gs_batch *rows)
 {
     for (size_t row = 0; row < rows->rows; row++) {

@@ -9,4 +9,7 @@ void gs_csv_append_rows(gs_buffer *out, const gs_batch *rows, char separator);
 
 /* One row as an object, with no line break. */
 void gs_json_append_row(gs_buffer *out, const gs_batch *rows, size_t row);
+
+/* All rows, as an array of such objects or one to a line. */
+void gs_json_append_array(gs_buffer *out, const gs_batch *rows);
 void gs_json_append_lines(gs_buffer *out, const gs_batch *rows);

@@ -30,7 +30,7 @@ static duckdb_config config_for(const gs_session_options *options)
     return config;
 }
 
-/* Given the parameter itself, the function would be bound anew for each text. */
+/* The subquery keeps DuckDB from binding the function anew for each value of the parameter. */
 static gs_status prepare_conversion(duckdb_connection connection, const char *function,
                                     duckdb_prepared_statement *out, gs_error *err)
 {

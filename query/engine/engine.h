@@ -1,5 +1,5 @@
 /* A DuckDB instance that knows our tables and functions. Each runs one query at a time, which gives
- * every query a memory limit of its own, and tells the callbacks whom they work for. */
+ * every query a memory limit of its own, and lets the callbacks find that query's execution. */
 #pragma once
 #include "query/options.h"
 
@@ -16,10 +16,10 @@ typedef struct {
 gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_error *err);
 void gs_engine_close(gs_engine *engine);
 
-/* In tables.c, filters.c and helpers.c. */
+/* These register functions with DuckDB, in tables.c, filters.c and helpers.c. */
 void gs_engine_add_tables(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_helpers(gs_engine *engine, duckdb_connection connection);
 
-/* The macros that stand on the helpers. */
+/* SQL that creates the macros built on the functions of helpers.c. */
 extern const char gs_helper_macros[];

@@ -1,4 +1,5 @@
-/* One query's use of an engine: its snapshots and shapes, and the statements that it takes. */
+/* The state of one query's execution, which DuckDB's callbacks share: its table versions, shape
+ * sets, pruning conditions and first failure. */
 #pragma once
 #include "query/engine/engine.h"
 #include "query/engine/id_set.h"
@@ -12,8 +13,8 @@ typedef struct {
     gs_relation_version *version;
 } gs_pinned_relation;
 
-/* One mention of an Iceberg table in a statement. They are numbered as DuckDB binds them, which it
- * does in the same order each time. */
+/* One reference to an Iceberg table in a statement. References are numbered as DuckDB binds them,
+ * which it does in the same order each time. */
 typedef struct {
     const gs_relation_version *version;
     gs_condition condition;
@@ -44,9 +45,9 @@ struct gs_execution {
     size_t table_refs_bound;
     json_t *plan; /* the conditions borrow its text */
 
-    pthread_mutex_t lock; /* for the rest */
-    void *per_row_sets;   /* a tree of the shapes that came row by row */
-    gs_status failure;    /* a callback's, of which DuckDB keeps only the words */
+    pthread_mutex_t lock; /* guards the rest */
+    void *per_row_sets;   /* a search tree of the shapes that differ by row */
+    gs_status failure;    /* a callback's, of which DuckDB keeps only the message */
     gs_error failure_cause;
 };
 
@@ -56,12 +57,12 @@ void gs_execution_free(gs_execution *execution);
 /* Call before a statement is bound. */
 void gs_execution_clear_table_refs(gs_execution *execution);
 
-/* The edition that this query sees, however often it asks. */
+/* The version of the relation that this query sees, however often it asks. */
 gs_status gs_execution_pin(gs_execution *execution, gs_relation *relation,
                            const gs_relation_version **out, gs_error *err);
 
-/* For callbacks, on any thread. */
+/* Keeps a callback's failure for gs_execution_fail. Safe on any thread. */
 void gs_execution_note_failure(gs_execution *execution, gs_status status, const gs_error *err);
 
-/* Turns DuckDB's message into ours. */
+/* Turns DuckDB's error message into a status and a message of ours. */
 gs_status gs_execution_fail(gs_execution *execution, const char *message, gs_error *err);

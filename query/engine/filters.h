@@ -1,6 +1,7 @@
-/* What spatial filters and joins are rewritten to. PLACE is a longitude and a latitude, or an id.
+/* The SQL functions that spatial filters and joins are rewritten to. PLACE is a longitude and a
+ * latitude, or an id.
  *
- *     gs_in(set, PLACE)                     whether one of the job's sets holds it; this prunes
+ *     gs_in(set, PLACE)                     whether one of the query's sets holds it; this prunes
  *     gs_members(set, PLACE)                the numbers of the members that do
  *     gs_holds(text, rules, buffer, PLACE)  for shapes that differ from row to row
  *     gs_among(list, id)                    for a long IN list (query/rewrite/id_list.h); this

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-/* A column of the table, or a value that rises with it, as its date does. */
+/* A column of the table, or a monotonic function of it such as a timestamp's date. */
 typedef struct {
     const gs_column *column; /* NULL if it is neither */
     int64_t unit, span;      /* a value v stands for those from v * unit to v * unit + span */
@@ -16,7 +16,7 @@ typedef struct {
     const json_t *among; /* if set, the column is whether `value` is one of these */
 } plan_column;
 
-/* Rows on their way up from one mention of a table, while only filters have dropped any. */
+/* The rows of one table reference on their way up the plan, while only filters have dropped any. */
 typedef struct {
     const gs_execution *execution;
     gs_table_ref *table_ref; /* NULL for any other rows */
@@ -186,7 +186,7 @@ static bool is_column(const stream *rows, const json_t *expression, const char *
 
 static gs_condition in_set(const stream *rows, const json_t *call)
 {
-    const json_t *number = json_object_get(constant_of(gs_syntax_child(call, 0)), "value");
+    const json_t *number = gs_syntax_literal(gs_syntax_child(call, 0));
     const gs_column *geoid = gs_batch_find(rows->table_ref->version->schema, GS_GEOID);
     bool is_own_place = gs_syntax_child(call, 2)
                             ? is_column(rows, gs_syntax_child(call, 1), GS_LONGITUDE) &&
@@ -207,7 +207,7 @@ static gs_condition in_set(const stream *rows, const json_t *call)
 
 static gs_condition in_id_list(const stream *rows, const json_t *call)
 {
-    const json_t *number = json_object_get(constant_of(gs_syntax_child(call, 0)), "value");
+    const json_t *number = gs_syntax_literal(gs_syntax_child(call, 0));
     const gs_column *column = operand_of(rows, gs_syntax_child(call, 1)).column;
     if (!column || !json_is_integer(number) ||
         (size_t)json_integer_value(number) >= rows->execution->id_lists.count)
@@ -262,7 +262,7 @@ static gs_condition condition_of(const stream *rows, const json_t *expression)
 
 /* ---- Operators ---- */
 
-/* DuckDB may have copied a mention, with its CTE, and then each copy has its own wants. */
+/* DuckDB may have copied a reference along with its CTE, and each copy has its own filters. */
 static void end_stream(stream rows)
 {
     gs_table_ref *table_ref = rows.table_ref;

@@ -41,7 +41,7 @@ typedef struct {
     const char *signature;
     /* Not called for a row with a null argument, whose result is null. */
     gs_status (*compute)(gs_scalar_call *call, size_t row, gs_error *err);
-    /* In its place, where a call costs more than a row does. A null argument holds anything. */
+    /* In place of `compute`, for a whole chunk at once. A null argument's value is arbitrary. */
     gs_status (*compute_all)(gs_scalar_call *call, size_t rows, gs_error *err);
 } gs_scalar_function;
 

@@ -148,7 +148,8 @@ static bool work_until_ready(duckdb_pending_result pending)
         duckdb_pending_state state = duckdb_pending_execute_task(pending);
         if (state == DUCKDB_PENDING_RESULT_READY)
             return true;
-        /* That is also how it says that a task is blocked, but then it has no message. */
+        /* DUCKDB_PENDING_ERROR is also how DuckDB says that a task is blocked, but then it has no
+         * message. */
         if (state == DUCKDB_PENDING_ERROR)
             return !duckdb_pending_error(pending) || !*duckdb_pending_error(pending);
         if (state == DUCKDB_PENDING_NO_TASKS_AVAILABLE)

@@ -1,4 +1,5 @@
-/* DuckDB asks us about each name that it does not know, and is told to call gs_scan(mention, name).
+/* The session's tables in DuckDB: a replacement scan turns each name that DuckDB does not know into
+ * a call of the table function gs_scan(reference, name).
  */
 #include "index/features.h"
 #include "query/engine/execution.h"
@@ -14,21 +15,21 @@ static void add_parameter(duckdb_replacement_scan_info info, duckdb_value value)
     duckdb_destroy_value(&value);
 }
 
-static void stand_for_select(duckdb_replacement_scan_info info, const char *select)
+static void replace_by_select(duckdb_replacement_scan_info info, const char *select)
 {
     duckdb_replacement_scan_set_function_name(info, "query");
     add_parameter(info, duckdb_create_varchar(select));
 }
 
-/* As a view, so that only the shapes that a query keeps are spelt out. */
-static void stand_for_features(duckdb_replacement_scan_info info, const char *name)
+/* As a view, so that only the shapes that a query keeps are converted to WKT. */
+static void replace_by_features(duckdb_replacement_scan_info info, const char *name)
 {
     gs_buffer select = {0};
     gs_buffer_printf(&select, "SELECT * EXCLUDE (" GS_FEATURE_SHAPE "), ST_AsText(" GS_FEATURE_SHAPE
                               ") AS polygon FROM gs_scan(-1, ");
     gs_sql_append_string(&select, gs_bytes_of(name));
     gs_buffer_printf(&select, ")");
-    stand_for_select(info, gs_buffer_text(&select));
+    replace_by_select(info, gs_buffer_text(&select));
     gs_buffer_free(&select);
 }
 
@@ -46,7 +47,7 @@ static void resolve_name(duckdb_replacement_scan_info info, const char *name, vo
     if (!relation)
         return;
     if (relation->select) {
-        stand_for_select(info, relation->select);
+        replace_by_select(info, relation->select);
         return;
     }
     gs_error err;
@@ -56,7 +57,7 @@ static void resolve_name(duckdb_replacement_scan_info info, const char *name, vo
         gs_execution_note_failure(execution, status, &err);
         duckdb_replacement_scan_set_error(info, err.message);
     } else if (!version->scan && gs_batch_find(version->schema, GS_FEATURE_SHAPE)) {
-        stand_for_features(info, name);
+        replace_by_features(info, name);
     } else {
         duckdb_replacement_scan_set_function_name(info, "gs_scan");
         add_parameter(
@@ -161,7 +162,7 @@ static void start_scan(duckdb_init_info info)
         state->scan = gs_parallel_scan_new(
             (gs_parallel_scan_options){bound->version, &state->wanted, condition_of(bound),
                                        &bound->execution->cancelled, &bound->execution->counts});
-    duckdb_init_set_max_threads(info, state->scan ? gs_parallel_scan_width(state->scan) : 1);
+    duckdb_init_set_max_threads(info, state->scan ? gs_parallel_scan_max_threads(state->scan) : 1);
     duckdb_init_set_init_data(info, state, free_scan);
 }
 
@@ -176,7 +177,7 @@ static void start_thread(duckdb_init_info info)
     duckdb_init_set_init_data(info, gs_alloc(1, sizeof(thread_state)), free_thread);
 }
 
-static void give_rows(duckdb_function_info info, duckdb_data_chunk out)
+static void scan_rows(duckdb_function_info info, duckdb_data_chunk out)
 {
     const binding *bound = duckdb_function_get_bind_data(info);
     const scan_state *state = duckdb_function_get_init_data(info);
@@ -187,7 +188,7 @@ static void give_rows(duckdb_function_info info, duckdb_data_chunk out)
         gs_status status = gs_parallel_scan_next(state->scan, &thread->cursor, &err);
         thread->next_row = 0;
         if (status != GS_OK) {
-            /* Whatever is wrong with the table, the SQL is not. */
+            /* A damaged table is no fault of the SQL, so it is never GS_BAD_INPUT. */
             gs_execution_note_failure(bound->execution,
                                       status == GS_UNAVAILABLE ? status : GS_FAILED, &err);
             duckdb_function_set_error(info, err.message);
@@ -218,7 +219,7 @@ void gs_engine_add_tables(gs_engine *engine, duckdb_connection connection)
     duckdb_table_function_set_bind(function, bind_scan);
     duckdb_table_function_set_init(function, start_scan);
     duckdb_table_function_set_local_init(function, start_thread);
-    duckdb_table_function_set_function(function, give_rows);
+    duckdb_table_function_set_function(function, scan_rows);
     duckdb_register_table_function(connection, function);
     duckdb_destroy_table_function(&function);
     duckdb_add_replacement_scan(engine->database, resolve_name, engine, NULL);

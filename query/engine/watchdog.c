@@ -19,7 +19,7 @@ static bool is_stopped(const gs_watchdog *watchdog)
     return watchdog->limits.stop && *watchdog->limits.stop;
 }
 
-/* Again and again, since DuckDB forgets an interruption when the next statement starts. */
+/* Interrupts at every tick, since DuckDB forgets an interruption when the next statement starts. */
 static int64_t interrupt_if_due(void *context)
 {
     gs_watchdog *watchdog = context;

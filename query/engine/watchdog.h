@@ -1,4 +1,4 @@
-/* A thread that interrupts a job when it is told to stop or is out of time. */
+/* A thread that interrupts a query when it is told to stop or is out of time. */
 #pragma once
 #include "query/engine/execution.h"
 
@@ -9,5 +9,5 @@ gs_status gs_watchdog_start(gs_execution *execution, gs_query_limits limits, gs_
                             gs_error *err);
 void gs_watchdog_stop(gs_watchdog *watchdog);
 
-/* If the job was interrupted, says why in place of whatever `status` was. */
+/* If the query was interrupted, says why in place of whatever `status` was. */
 gs_status gs_watchdog_explain(const gs_watchdog *watchdog, gs_status status, gs_error *err);

@@ -43,7 +43,8 @@ gs_status gs_output_format_of(const char *name, const char *path, gs_output_form
                    wanted);
 }
 
-/* The rows in hand. They have their columns even when there are none. */
+/* A query's result, and its current batch of rows. That has its columns even when it has no rows.
+ */
 typedef struct {
     gs_query *query;
     const char *path;

@@ -29,7 +29,7 @@ static size_t width_on_screen(gs_bytes text)
     return width;
 }
 
-static void spell(cell *out, const gs_column *column, ptrdiff_t row)
+static void format_cell(cell *out, const gs_column *column, ptrdiff_t row)
 {
     out->text.size = 0;
     if (row == HEADING)
@@ -51,7 +51,7 @@ static void append_line(const gs_text_table *table, const gs_batch *rows, ptrdif
 {
     for (size_t i = 0; i < rows->columns.count; i++) {
         const gs_column *column = &rows->columns.items[i];
-        spell(next, column, row);
+        format_cell(next, column, row);
         size_t spare = table->widths[i] - GS_MIN(next->width, table->widths[i]);
         bool is_last = i + 1 == rows->columns.count;
         bool is_right =
@@ -73,7 +73,7 @@ void gs_text_table_append(gs_text_table *table, const gs_batch *rows, gs_buffer 
         table->widths = gs_alloc(rows->columns.count, sizeof *table->widths);
         for (size_t i = 0; i < rows->columns.count; i++) {
             for (ptrdiff_t row = HEADING; row < end; row++) {
-                spell(&next, &rows->columns.items[i], row);
+                format_cell(&next, &rows->columns.items[i], row);
                 table->widths[i] = GS_MAX(table->widths[i], GS_MIN(next.width, MAX_WIDTH));
             }
         }

@@ -2,11 +2,11 @@
 
 #include <strings.h>
 
-/* Those that make rows of their arguments alone. */
+/* The table functions that are allowed, since they make rows from their arguments alone. */
 static const char *const table_functions[] = {"range", "generate_series", "unnest", "json_each",
                                               "json_tree"};
 
-/* How the names start of what tells of the engine, or is ours for rewritten SQL. */
+/* Prefixes of the names that expose the engine, or that only rewritten SQL may use. */
 static const char *const private_tables[] = {"duckdb_", "pg_", "pragma_", "sqlite_", "gs_"};
 static const char *const private_functions[] = {"duckdb_",         "pg_",
                                                 "pragma_",         "gs_",

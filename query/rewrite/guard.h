@@ -1,4 +1,4 @@
-/* What a locked-down session lets through. DuckDB's own file access is off as well. */
+/* The check of a locked-down session's SQL. DuckDB's own file access is off as well. */
 #pragma once
 #include "query/scan/relation.h"
 #include "query/sql/syntax.h"

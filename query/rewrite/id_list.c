@@ -105,11 +105,10 @@ static bool is_integer_column(const gs_scope *scope, const json_t *expression)
 /* A decimal's value is a whole number too, before it is scaled. */
 static bool add_id(const json_t *expression, gs_id_set *list)
 {
-    const json_t *constant = json_object_get(expression, "value");
-    const json_t *type = json_object_get(constant, "type"),
-                 *id = json_object_get(constant, "value");
+    const json_t *id = gs_syntax_literal(expression);
+    const json_t *type = json_object_get(json_object_get(expression, "value"), "type");
     *gs_list_add(&list->ids) = json_integer_value(id);
-    return gs_syntax_is(expression, "class", "CONSTANT") && json_is_integer(id) &&
+    return json_is_integer(id) &&
            (gs_syntax_is(type, "id", "INTEGER") || gs_syntax_is(type, "id", "BIGINT"));
 }
 

@@ -8,6 +8,6 @@
 gs_status gs_rewrite_id_subquery(const gs_scope *scope, json_t *condition);
 
 /* DuckDB answers a long IN list by a hash join, which costs more than finding and reading the rows.
- * So a list of whole numbers, on an integer column of a table in `scope->from`, is kept by the job
- * and named by its number. */
+ * So a list of whole numbers, on an integer column of a table in `scope->from`, is kept by the
+ * query and named by its number. */
 void gs_rewrite_id_list(const gs_scope *scope, json_t *condition);

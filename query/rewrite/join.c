@@ -37,9 +37,9 @@ static bool only_filters(const json_t *join)
 
 typedef struct {
     bool is_found;
-    bool is_left;     /* of the topmost join */
-    bool may_be_null; /* an outer join on the way makes up rows for it */
-    bool is_odd;      /* a join on the way minds the order or the number of its rows */
+    bool is_left;            /* of the topmost join */
+    bool may_be_null;        /* an outer join on the way makes up rows for it */
+    bool is_order_sensitive; /* a join on the way minds the order or the number of its rows */
 } path;
 
 static path path_to(const json_t *from, const json_t *table)
@@ -52,13 +52,13 @@ static path path_to(const json_t *from, const json_t *table)
         found = path_to(json_object_get(from, "right"), table);
     found.is_left = is_left;
     found.may_be_null |= keeps(from, !is_left);
-    found.is_odd |= gs_syntax_is(from, "ref_type", "ASOF") ||
-                    gs_syntax_is(from, "ref_type", "POSITIONAL") ||
-                    json_is_object(json_object_get(from, "sample"));
+    found.is_order_sensitive |= gs_syntax_is(from, "ref_type", "ASOF") ||
+                                gs_syntax_is(from, "ref_type", "POSITIONAL") ||
+                                json_is_object(json_object_get(from, "sample"));
     return found;
 }
 
-/* The same from just below the spatial join. */
+/* As path_to, from just below the spatial join. */
 static path path_below(const spatial_join *j, const json_t *table)
 {
     if (!j->join)
@@ -86,9 +86,9 @@ static json_t *table_with(const spatial_join *j, json_t *expressions)
     return found;
 }
 
-/* ---- Hiding the numbers ---- */
+/* ---- Hiding the columns of member numbers ---- */
 
-/* These would show a column that no EXCLUDE can hide. */
+/* Finds a whole-row or positional reference, which would show a column that no EXCLUDE hides. */
 static gs_syntax_step find_whole_row(json_t *node, void *context)
 {
     const spatial_join *j = context;
@@ -179,7 +179,7 @@ static json_t *filters_of_shapes(const spatial_join *j)
     if (j->join && !is_kept(j, j->shapes) && !path_below(j, j->shapes).may_be_null)
         take_filters(j, json_object_get(j->join, "condition"), filters);
     path whole = path_to(j->scope->from, j->shapes);
-    if (!whole.may_be_null && !whole.is_odd)
+    if (!whole.may_be_null && !whole.is_order_sensitive)
         take_filters(j, json_object_get(j->select, "where_clause"), filters);
     return gs_syntax_operator("CONJUNCTION", "CONJUNCTION_AND", filters);
 }
@@ -246,8 +246,8 @@ static bool can_rewrite(spatial_join *j)
         gs_syntax_walk(j->select, find_whole_row, j))
         return false;
     path places = path_below(j, j->places), shapes = path_below(j, j->shapes);
-    if (places.is_odd || (!gs_syntax_is(j->join, "join_type", "INNER") && j->join &&
-                          places.is_left == shapes.is_left))
+    if (places.is_order_sensitive || (!gs_syntax_is(j->join, "join_type", "INNER") && j->join &&
+                                      places.is_left == shapes.is_left))
         return false;
     /* A row that is kept anyway may be repeated only for members that it is sure to be joined to.
      */
@@ -268,7 +268,7 @@ static gs_status rewrite_join(const spatial_join *j)
     if (status == GS_OK)
         status = gs_spatial_call_set(j->scope, &j->call, &shapes, true, &set);
     if (status == GS_OK)
-        gs_spatial_call_report(j->scope, &j->call, j->node, set, &shapes);
+        gs_spatial_call_add_site(j->scope, &j->call, j->node, set, &shapes);
     if (status == GS_OK)
         gs_syntax_replace(
             j->node,

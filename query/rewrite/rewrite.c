@@ -37,16 +37,9 @@ static gs_batch no_shapes(void)
     return shapes;
 }
 
-static const json_t *literal_of(const json_t *expression)
-{
-    return gs_syntax_is(expression, "class", "CONSTANT")
-               ? json_object_get(json_object_get(expression, "value"), "value")
-               : NULL;
-}
-
 static bool is_query_text(const gs_spatial_call *call)
 {
-    const char *text = json_string_value(literal_of(call->shape));
+    const char *text = json_string_value(gs_syntax_literal(call->shape));
     gs_token first = gs_token_after_space(text ? text : "");
     return call->takes_query && (starts_query(first) || gs_text_is_word(first.text, "from") ||
                                  gs_token_is_symbol(first, '('));
@@ -55,7 +48,7 @@ static bool is_query_text(const gs_spatial_call *call)
 /* The common case, which needs no help from DuckDB. */
 static bool add_literal(const gs_spatial_call *call, gs_batch *shapes)
 {
-    const json_t *text = literal_of(call->shape), *buffer = literal_of(call->buffer);
+    const json_t *text = gs_syntax_literal(call->shape), *buffer = gs_syntax_literal(call->buffer);
     if (!json_is_string(text) || !json_is_number(buffer) || is_query_text(call))
         return false;
     const json_t *type = json_object_get(json_object_get(call->buffer, "value"), "type");
@@ -75,10 +68,10 @@ static gs_status query_of_shapes(const gs_scope *scope, const gs_spatial_call *c
     if (!is_query_text(call))
         return GS_OK;
     gs_rewrite *rewrite = scope->rewrite;
-    gs_status status = parse(rewrite, json_string_value(literal_of(call->shape)), out);
+    gs_status status = parse(rewrite, json_string_value(gs_syntax_literal(call->shape)), out);
     if (status == GS_OK && !*out)
         status = gs_fail(rewrite->err, GS_BAD_INPUT, "it must be one SELECT");
-    /* Places in that text mean nothing in the query's. */
+    /* Locations in the nested text are not locations in the outer query. */
     gs_call_sites *call_sites = rewrite->call_sites;
     rewrite->call_sites = NULL;
     if (status == GS_OK)
@@ -126,7 +119,7 @@ static gs_status replace_by_set(const gs_scope *scope, json_t *node, const gs_sp
     gs_status status = gs_spatial_call_set(scope, call, shapes, false, &set);
     if (status != GS_OK)
         return status;
-    gs_spatial_call_report(scope, call, node, set, NULL);
+    gs_spatial_call_add_site(scope, call, node, set, NULL);
     gs_syntax_replace(node, gs_spatial_call_function(call, "gs_in", set));
     scope->rewrite->has_changed = true;
     return GS_OK;

@@ -1,5 +1,5 @@
 /* From SQL as users write it to SQL that DuckDB can run: each spatial filter or join becomes one of
- * query/engine/filters.h, and its shapes one of the job's sets. */
+ * query/engine/filters.h, and its shapes one of the query's shape sets. */
 #pragma once
 #include "query/rewrite/scope.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "query/engine/statement.h"
 
-/* A spatial call, as it was replaced. */
+/* Where a spatial call stood and what replaced it, for the translation to Spark. */
 typedef struct {
     size_t location;       /* of its name in the SQL */
     json_t *place, *shape; /* expressions; the shape is NULL unless it is a join's */

@@ -57,7 +57,7 @@ void gs_spatial_call_free(gs_spatial_call *call)
     *call = (gs_spatial_call){0};
 }
 
-/* ---- Whose position ---- */
+/* ---- The position to test ---- */
 
 static json_t *place_in(const char *table, bool by_id)
 {
@@ -76,7 +76,7 @@ static bool has_geoid_and(const gs_scope *scope, json_t *table, json_t *place)
     return has;
 }
 
-/* For a filter that does not say. */
+/* For a filter that names no position: finds the one table in scope that has a geoid. */
 static gs_status find_place(const gs_scope *scope, gs_spatial_call *call)
 {
     gs_syntax_nodes tables = gs_syntax_from_tables(scope->from);
@@ -149,8 +149,7 @@ static gs_status read_mode(const gs_scope *scope, const json_t *mode, gs_spatial
 
 static json_t *unwrap_shape(json_t *shape)
 {
-    const json_t *srid =
-        json_object_get(json_object_get(gs_syntax_child(shape, 1), "value"), "value");
+    const json_t *srid = gs_syntax_literal(gs_syntax_child(shape, 1));
     bool is_plain = !gs_syntax_child(shape, 1) ||
                     (json_integer_value(srid) == 4326 && !gs_syntax_child(shape, 2));
     bool is_wrapped = gs_syntax_is(shape, "function_name", "ST_GeomFromText") ||
@@ -207,7 +206,7 @@ gs_status gs_spatial_call_read(const gs_scope *scope, json_t *node, gs_spatial_c
     return GS_OK;
 }
 
-/* ---- What it becomes ---- */
+/* ---- The replacement ---- */
 
 json_t *gs_spatial_call_terms(const gs_spatial_call *call)
 {
@@ -239,8 +238,8 @@ static json_t *geoid_beside(const gs_scope *scope, const gs_spatial_call *call)
     return geoid;
 }
 
-void gs_spatial_call_report(const gs_scope *scope, const gs_spatial_call *call, const json_t *node,
-                            size_t set, gs_batch *shapes)
+void gs_spatial_call_add_site(const gs_scope *scope, const gs_spatial_call *call,
+                              const json_t *node, size_t set, gs_batch *shapes)
 {
     bool is_plain = !shapes || (gs_syntax_is(call->shape, "class", "COLUMN_REF") &&
                                 !gs_syntax_names_column(call->buffer));

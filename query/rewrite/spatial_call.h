@@ -1,4 +1,4 @@
-/* The many spellings of "this row lies in those shapes", read as one. */
+/* Spatial filters and predicates, such as in_polygon and ST_Within, parsed into one form. */
 #pragma once
 #include "query/rewrite/scope.h"
 
@@ -31,10 +31,10 @@ json_t *gs_spatial_call_terms(const gs_spatial_call *call);
 /* One of query/engine/filters.h, given a set's number and the call's place. */
 json_t *gs_spatial_call_function(const gs_spatial_call *call, const char *name, size_t set);
 
-/* If sightings are wanted, adds one of the call, which `node` still is. For a join it takes
+/* If call sites are wanted, adds that of the call, which `node` still is. For a join it takes
  * `shapes`, which is otherwise NULL. */
-void gs_spatial_call_report(const gs_scope *scope, const gs_spatial_call *call, const json_t *node,
-                            size_t set, gs_batch *shapes);
+void gs_spatial_call_add_site(const gs_scope *scope, const gs_spatial_call *call,
+                              const json_t *node, size_t set, gs_batch *shapes);
 
 /* Finds or makes the set of `shapes`, which has a column of texts and one of buffers. In a join
  * each row is one member, and otherwise each shape is. */

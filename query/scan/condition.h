@@ -1,5 +1,5 @@
-/* What a row must be like for a query to want it. A condition may let through rows that the query
- * then drops, and never the reverse. */
+/* The condition by which a scan is pruned: AND and OR over intervals of columns' values. A
+ * condition may let through rows that the query then drops, and never the reverse. */
 #pragma once
 #include "table/data_file.h"
 
@@ -30,13 +30,13 @@ typedef struct gs_condition {
     gs_condition_kind kind;
     GS_LIST(struct gs_condition) parts;
 
-    /* For GS_CONDITION_IN, which no null is. */
+    /* For GS_CONDITION_IN, which a null never matches. */
     const gs_column *column;
     GS_LIST(gs_key_interval) intervals;
     bool is_narrow; /* few rows pass, so it pays to read the column before the others */
 } gs_condition;
 
-/* Both take their parts. `kind` is GS_CONDITION_AND or GS_CONDITION_OR. */
+/* Takes `first` and `second`. `kind` is GS_CONDITION_AND or GS_CONDITION_OR. */
 gs_condition gs_condition_join(gs_condition_kind kind, gs_condition first, gs_condition second);
 void gs_condition_free(gs_condition *condition);
 
@@ -49,10 +49,11 @@ typedef enum {
     GS_ALL_PASS,
 } gs_condition_result;
 
-/* Of the values in `values`, for a condition that is GS_CONDITION_IN. */
+/* How many of the values in that interval pass a GS_CONDITION_IN. */
 gs_condition_result gs_condition_evaluate(const gs_condition *among, gs_key_interval values);
 
 /* The number of the first interval that does not end before `key`. */
 size_t gs_condition_seek(const gs_condition *among, gs_sort_key key);
 
+/* False if the file's statistics show that none of its rows passes. */
 bool gs_condition_may_match(const gs_condition *condition, const gs_data_file *file);

@@ -1,5 +1,5 @@
-/* Opened data files, kept from query to query. A table never changes a file, so none goes stale.
- * Safe on any thread. */
+/* A cache of data files' parsed Parquet footers, kept from query to query. A table never changes a
+ * file, so none goes stale. Safe on any thread. */
 #pragma once
 #include "io/parquet/file.h"
 #include "table/data_file.h"

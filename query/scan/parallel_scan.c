@@ -50,7 +50,7 @@ void gs_parallel_scan_free(gs_parallel_scan *scan)
     free(scan);
 }
 
-size_t gs_parallel_scan_width(const gs_parallel_scan *scan)
+size_t gs_parallel_scan_max_threads(const gs_parallel_scan *scan)
 {
     return GS_MAX(scan->splits.count, 1);
 }

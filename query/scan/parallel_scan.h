@@ -1,5 +1,5 @@
-/* One pass over an Iceberg table, shared by several threads, that reads only what a condition may
- * want. */
+/* One scan of an Iceberg table, shared by several threads. It skips the files, row groups and pages
+ * that cannot match a condition. */
 #pragma once
 #include "query/scan/condition.h"
 #include "query/scan/relation.h"
@@ -15,9 +15,9 @@ typedef struct {
 /* Borrows all that it points to. */
 typedef struct {
     const gs_relation_version *version;
-    const gs_schema *wanted; /* columns of the edition's */
+    const gs_schema *wanted; /* some of the version's columns */
     const gs_condition *condition;
-    const atomic_bool *cancelled; /* ends the pass early */
+    const atomic_bool *cancelled; /* ends the scan early */
     gs_scan_counters *counts;
 } gs_parallel_scan_options;
 
@@ -27,9 +27,9 @@ gs_parallel_scan *gs_parallel_scan_new(gs_parallel_scan_options options);
 void gs_parallel_scan_free(gs_parallel_scan *scan);
 
 /* How many threads it has work for. */
-size_t gs_parallel_scan_width(const gs_parallel_scan *scan);
+size_t gs_parallel_scan_max_threads(const gs_parallel_scan *scan);
 
-/* One thread's place in the pass. Empty when zeroed. */
+/* One thread's place in the scan. Empty when zeroed. */
 typedef struct {
     gs_batch rows; /* the wanted columns */
 

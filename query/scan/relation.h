@@ -1,4 +1,4 @@
-/* A table that SQL can name, and what it held at one moment. */
+/* Relations, the tables and views that SQL can name, and their versions. */
 #pragma once
 #include "query/options.h"
 #include "query/scan/footer_cache.h"
@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-/* It never changes, and any number of threads may read it. */
+/* What a relation held at one moment. It never changes, so any number of threads may read it. */
 typedef struct {
     atomic_size_t references;
     const gs_schema *schema;

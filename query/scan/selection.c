@@ -101,7 +101,7 @@ static int64_t integer_at(const char *plain, size_t width)
     return narrow;
 }
 
-/* How many values from `first` on fare as the first does. Sorted codes come in long runs. */
+/* How many values in a row pass or fail as the first does. Sorted codes come in long runs. */
 static size_t run_of_longs(const gs_condition *among, const int64_t *values, size_t count,
                            bool *passes)
 {
@@ -297,7 +297,7 @@ gs_status gs_condition_select_rows(gs_parquet_file *file, size_t row_group,
     add_span(out, (gs_row_span){0, gs_parquet_file_rows(file, row_group)});
     evidence finest = gs_parquet_file_has_index(file) ? BY_VALUE : BY_ROW_GROUP;
     gs_status status = GS_OK;
-    /* Cheap evidence on one column may spare dear evidence on another. */
+    /* One column's statistics may spare us reading another's pages or values. */
     evidence first = condition->kind == GS_CONDITION_IN ? finest : BY_ROW_GROUP;
     for (evidence next = first; next <= finest && out->count > 0 && status == GS_OK; next++)
         status = narrow(&(selection){file, row_group, next, fetched, err}, condition, out);

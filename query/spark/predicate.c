@@ -252,22 +252,22 @@ gs_status gs_spark_append_predicate(gs_execution *execution, const gs_call_site 
     }
     json_t *expressions[] = {json_array_get(call->place, 0), json_array_get(call->place, 1),
                              call->geoid, call->shape};
-    gs_buffer spelt[GS_COUNT(expressions)] = {0}, ours = {0};
+    gs_buffer sql[GS_COUNT(expressions)] = {0}, ours = {0};
     gs_status status = GS_OK;
     for (size_t i = 0; i < GS_COUNT(expressions) && status == GS_OK; i++) {
         ours.size = 0;
         status = expressions[i]
                      ? gs_statement_deparse_expression(execution, expressions[i], &ours, err)
                      : GS_OK;
-        gs_spark_append_sql(&spelt[i], gs_bytes_of(gs_buffer_text(&ours)));
+        gs_spark_append_sql(&sql[i], gs_bytes_of(gs_buffer_text(&ours)));
     }
     gs_buffer_append(out, "(", 1);
     append_test(out, set, call->shape ? &call->shapes.columns.items[0] : NULL,
-                (terms){gs_buffer_text(&spelt[0]), gs_buffer_text(&spelt[1]),
-                        gs_buffer_text(&spelt[2]), gs_buffer_text(&spelt[3])});
+                (terms){gs_buffer_text(&sql[0]), gs_buffer_text(&sql[1]), gs_buffer_text(&sql[2]),
+                        gs_buffer_text(&sql[3])});
     gs_buffer_append(out, ")", 1);
-    for (size_t i = 0; i < GS_COUNT(spelt); i++)
-        gs_buffer_free(&spelt[i]);
+    for (size_t i = 0; i < GS_COUNT(sql); i++)
+        gs_buffer_free(&sql[i]);
     gs_buffer_free(&ours);
     return status;
 }

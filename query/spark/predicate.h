@@ -6,6 +6,6 @@
 gs_status gs_spark_append_predicate(gs_execution *execution, const gs_call_site *call,
                                     gs_buffer *out, gs_error *err);
 
-/* These append a string, and SQL with its strings and quoted names, as Spark spells them. */
+/* These append a string, and SQL with its strings and quoted names, in Spark's syntax. */
 void gs_spark_append_string(gs_buffer *out, gs_bytes text);
 void gs_spark_append_sql(gs_buffer *out, gs_bytes sql);

@@ -22,7 +22,7 @@ typedef struct {
     gs_execution execution;
     gs_call_sites calls;
     GS_LIST(table_name) tables;
-    GS_LIST(const gs_relation *) introduced;
+    GS_LIST(const gs_relation *) declared;
     gs_buffer comments, ctes, body;
     gs_error *err;
 } translation;
@@ -60,12 +60,7 @@ static void append_rows(gs_buffer *out, const gs_batch *rows)
                                                   [GS_TIMESTAMP] = "timestamp_ntz",
                                                   [GS_TIMESTAMP_UTC] = "timestamp"};
     gs_buffer json = {0}, type = {0};
-    gs_buffer_printf(&json, "[");
-    for (size_t row = 0; row < rows->rows; row++) {
-        gs_buffer_append(&json, ",", row > 0);
-        gs_json_append_row(&json, rows, row);
-    }
-    gs_buffer_printf(&json, "]");
+    gs_json_append_array(&json, rows);
     for (size_t i = 0; i < rows->columns.count; i++) {
         const char *known = types[rows->columns.items[i].type.kind];
         gs_buffer_printf(&type, i == 0 ? "array<struct<" : ",");
@@ -82,7 +77,7 @@ static void append_rows(gs_buffer *out, const gs_batch *rows)
     gs_buffer_free(&type);
 }
 
-static gs_status write_table_in(translation *t, const char *name)
+static gs_status inline_table(translation *t, const char *name)
 {
     gs_buffer select = {0};
     gs_batch rows;
@@ -107,14 +102,14 @@ static gs_status write_table_in(translation *t, const char *name)
     return status;
 }
 
-static gs_status introduce(translation *t, const gs_relation *relation)
+static gs_status declare_table(translation *t, const gs_relation *relation)
 {
-    for (size_t i = 0; i < t->introduced.count; i++)
-        if (t->introduced.items[i] == relation)
+    for (size_t i = 0; i < t->declared.count; i++)
+        if (t->declared.items[i] == relation)
             return GS_OK;
-    *gs_list_add(&t->introduced) = relation;
+    *gs_list_add(&t->declared) = relation;
     if (!relation->location)
-        return write_table_in(t, relation->name);
+        return inline_table(t, relation->name);
     gs_buffer line = {0};
     gs_buffer_printf(&line, "-- First: CREATE TEMPORARY VIEW ");
     append_name(&line, relation->name);
@@ -128,7 +123,7 @@ static gs_status introduce(translation *t, const gs_relation *relation)
 
 /* ---- The text ---- */
 
-static bool is_ours_alone(gs_bytes name)
+static bool is_unknown_to_spark(gs_bytes name)
 {
     static const char *const starts[] = {
         "st_", "latlngtogeoid", "geoidto", "toupperlayergeoid", "torangelist", "to_floor"};
@@ -153,7 +148,7 @@ static gs_status translate_from(translation *t, const char *sql, const char *at)
         size_t location = (size_t)(at - sql);
         at = gs_token_end(next);
         gs_token after = next.kind == GS_TOKEN_WORD ? gs_token_after_space(at) : (gs_token){0};
-        if (gs_token_is_symbol(after, '(') && is_ours_alone(next.text)) {
+        if (gs_token_is_symbol(after, '(') && is_unknown_to_spark(next.text)) {
             const gs_call_site *call = call_at(t, location);
             if (!call)
                 return gs_fail(t->err, GS_BAD_INPUT,
@@ -166,7 +161,7 @@ static gs_status translate_from(translation *t, const char *sql, const char *at)
         }
         for (size_t i = 0; i < t->tables.count && status == GS_OK; i++)
             if (t->tables.items[i].location == location)
-                status = introduce(t, t->tables.items[i].relation);
+                status = declare_table(t, t->tables.items[i].relation);
         gs_spark_append_sql(&t->body, next.text);
     }
     return status;
@@ -223,7 +218,7 @@ gs_status gs_spark_append_query(gs_session *session, const char *sql, gs_buffer 
     gs_call_sites_free(&t.calls);
     gs_strings_free(&statements);
     free(t.tables.items);
-    free(t.introduced.items);
+    free(t.declared.items);
     gs_buffer_free(&t.comments);
     gs_buffer_free(&t.ctes);
     gs_buffer_free(&t.body);

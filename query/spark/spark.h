@@ -3,6 +3,6 @@
 #include "query/session.h"
 
 /* Appends one statement, after comments that say how to name the tables in Spark. Spatial calls are
- * spelt out and other tables are written in; the rest of the SQL stays as it is. */
+ * expanded to plain SQL and tables in memory are inlined; the rest of the SQL stays as it is. */
 gs_status gs_spark_append_query(gs_session *session, const char *sql, gs_buffer *out,
                                 gs_error *err);

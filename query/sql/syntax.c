@@ -49,12 +49,12 @@ json_t *gs_syntax_load(gs_bytes text)
     return tree;
 }
 
-/* DuckDB would spell 1e0 as 1.0, which is a decimal. */
+/* DuckDB would write 1e0 as 1.0, which is a decimal. */
 static gs_syntax_step protect_double(json_t *node, void *context)
 {
     (void)context;
-    json_t *constant = json_object_get(node, "value"), *value = json_object_get(constant, "value");
-    if (!json_is_real(value) || !gs_syntax_is(node, "class", "CONSTANT"))
+    const json_t *value = gs_syntax_literal(node);
+    if (!json_is_real(value))
         return GS_WALK_INTO;
     gs_buffer digits = {0};
     gs_number_append_double(&digits, json_real_value(value));

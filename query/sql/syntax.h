@@ -30,6 +30,14 @@ static inline json_t *gs_syntax_subquery(const json_t *node)
     return json_object_get(json_object_get(node, "subquery"), "node");
 }
 
+/* The value of a constant, in a parse tree or a plan; NULL for any other expression. */
+static inline json_t *gs_syntax_literal(const json_t *node)
+{
+    return gs_syntax_is(node, "type", "VALUE_CONSTANT")
+               ? json_object_get(json_object_get(node, "value"), "value")
+               : NULL;
+}
+
 static inline bool gs_syntax_is_query(const json_t *node)
 {
     return json_object_get(node, "cte_map") != NULL;

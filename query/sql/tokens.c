@@ -7,7 +7,7 @@ static bool is_in_word(char next)
     return isalnum((uint8_t)next) || next == '_' || (uint8_t)next >= 0x80;
 }
 
-/* Like the others, it stops at the end of the text if nothing closes what `at` opens. */
+/* Each skip_ function stops at the end of the text if nothing closes what `at` opens. */
 static const char *skip_quoted(const char *at, bool has_escapes)
 {
     const char stops[] = {*at, has_escapes ? '\\' : '\0', '\0'};
@@ -59,12 +59,11 @@ gs_token gs_token_at(const char *sql)
     if (sql[0] == '/' && sql[1] == '*')
         return token(GS_TOKEN_SPACE, sql, skip_comment(sql));
     if (*sql == '\'' || *sql == '"')
-        return token(*sql == '"' ? GS_TOKEN_QUOTED_NAME : GS_TOKEN_STRING, sql,
-                     skip_quoted(sql, false));
+        return token(GS_TOKEN_QUOTED, sql, skip_quoted(sql, false));
     if ((*sql == 'e' || *sql == 'E') && sql[1] == '\'')
-        return token(GS_TOKEN_STRING, sql, skip_quoted(sql + 1, true));
+        return token(GS_TOKEN_QUOTED, sql, skip_quoted(sql + 1, true));
     if (*sql == '$' && skip_dollar_quoted(sql))
-        return token(GS_TOKEN_STRING, sql, skip_dollar_quoted(sql));
+        return token(GS_TOKEN_QUOTED, sql, skip_dollar_quoted(sql));
     while (is_in_word(*end) || (end > sql && *end == '$'))
         end++;
     return end > sql ? token(GS_TOKEN_WORD, sql, end) : token(GS_TOKEN_SYMBOL, sql, sql + 1);

@@ -1,4 +1,4 @@
-/* Just enough of SQL's spelling to quote text, and to find where a statement or a call ends. */
+/* A minimal SQL tokeniser, to quote text and to find where a statement or a call ends. */
 #pragma once
 #include "core/buffer.h"
 
@@ -6,8 +6,7 @@ typedef enum {
     GS_TOKEN_END,
     GS_TOKEN_SPACE, /* or a comment */
     GS_TOKEN_WORD,
-    GS_TOKEN_STRING,
-    GS_TOKEN_QUOTED_NAME,
+    GS_TOKEN_QUOTED, /* a string or a name */
     GS_TOKEN_SYMBOL,
 } gs_token_kind;
 

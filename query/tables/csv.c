@@ -224,7 +224,7 @@ static void warn_if_mostly_numbers(const char *path, const gs_column *text)
     gs_buffer_free(&shown);
 }
 
-/* As text, 9 is greater than 10. */
+/* Gives a column of text its inferred type, since as text 9 is greater than 10. */
 static void give_type(const char *path, gs_column *text)
 {
     for (size_t row = 0; row < text->rows; row++)

@@ -5,5 +5,5 @@
 
 bool gs_is_csv_name(const char *path);
 
-/* As gs_feature_file_read. A column that holds only numbers, or only truths, has that type. */
+/* As gs_feature_file_read. A column that holds only numbers, or only booleans, has that type. */
 gs_status gs_csv_features_read(const char *path, gs_batch *features, gs_error *err);

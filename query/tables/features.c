@@ -223,7 +223,6 @@ static gs_status load_file(void *context, gs_batch *rows, gs_error *err)
             : gs_feature_file_read(&(gs_feature_file){.path = file->path}, &features, err);
     file->is_loaded = status == GS_OK;
     if (file->is_loaded) {
-
         /* A plain table may have its WKT in a column of that name already. */
         if (features.columns.items[GS_SHAPE_COLUMN].null_count < features.rows ||
             !gs_batch_find(&features, "polygon"))

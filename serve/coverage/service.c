@@ -1,6 +1,7 @@
 /* The Coverage view's figures. */
 #include "core/column_number.h"
 #include "core/value_text.h"
+#include "io/csv/text_writer.h"
 #include "serve/coverage/plan.h"
 #include "serve/services.h"
 
@@ -49,7 +50,7 @@ static void reply(gs_request *request, const gs_coverage_view *view, const gs_co
     gs_buffer_printf(&body, ",\"sql\":");
     gs_value_append_json_string(&body, gs_buffer_bytes(&plan->sql));
     gs_buffer_printf(&body, ",\"rows\":");
-    gs_rows_append_json(&body, rows);
+    gs_json_append_array(&body, rows);
     gs_buffer_printf(&body, "}");
     gs_reply_bytes(request, 200, "application/json", &body);
 }

@@ -39,20 +39,10 @@ gs_status gs_answer_rows(gs_session *session, const gs_settings *settings, const
     return status == GS_FAILED ? GS_BAD_INPUT : status;
 }
 
-void gs_rows_append_json(gs_buffer *out, const gs_batch *rows)
-{
-    gs_buffer_append(out, "[", 1);
-    for (size_t row = 0; row < rows->rows; row++) {
-        gs_buffer_append(out, ",", row > 0);
-        gs_json_append_row(out, rows, row);
-    }
-    gs_buffer_append(out, "]", 1);
-}
-
 static gs_status write_json(const gs_batch *rows, gs_buffer *out, gs_error *err)
 {
     (void)err;
-    gs_rows_append_json(out, rows);
+    gs_json_append_array(out, rows);
     return GS_OK;
 }
 

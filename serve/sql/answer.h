@@ -18,6 +18,3 @@ typedef struct {
 
 /* NULL if there is none. */
 const gs_answer_format *gs_answer_format_named(const char *name);
-
-/* As an array of objects. */
-void gs_rows_append_json(gs_buffer *out, const gs_batch *rows);
