@@ -314,7 +314,7 @@ def test_a_stop_does_not_wait_for_a_file_to_be_hashed(logs):
     path = logs.write("huge.csv", b"")
     os.truncate(path, 1 << 40)
     run = logs.geosluice.start("run", logs.config())
-    run.wait_until(lambda: has_open(run, path))
+    run.wait_until(lambda: str(path) in run.open_files())
     run.signal(signal.SIGTERM)
     run.wait(timeout_s=20)
     path.unlink()
