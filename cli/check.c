@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/stopping.h"
+#include "pipeline/config/catalog.h"
+#include "pipeline/maintain.h"
 
 #include <stdio.h>
 
@@ -29,10 +31,52 @@ static void print_report(const gs_check_report *report)
     fflush(stdout);
 }
 
-static gs_status check(const gs_settings *settings, const gs_check_options *options, gs_error *err)
+static gs_status check_rewritable(const void *context, gs_error *err)
 {
-    gs_check_report report;
-    gs_status status = gs_check(settings, options, &report, err);
+    return gs_table_context_check_rewritable(context, err);
+}
+
+static gs_status check_events(const gs_checker *checker, const gs_settings *settings, gs_error *err)
+{
+    gs_table_context context;
+    gs_status status = gs_table_context_open(settings, &context, err);
+    gs_restore_options restore = {
+        .source = gs_settings_source_reader(settings),
+        .enrich = &settings->enrich,
+        .reference = gs_table_context_reference_options(&context),
+        .upkeep = &settings->upkeep,
+        .check_rewritable = check_rewritable,
+        .context = &context,
+    };
+    if (status == GS_OK)
+        status = gs_check_events(checker, context.table, &restore, &settings->rollups, err);
+    gs_table_context_close(&context);
+    return status;
+}
+
+static gs_status check_catalog(const gs_checker *checker, const gs_settings *settings,
+                               gs_error *err)
+{
+    const gs_catalog_settings *catalog = settings->catalog;
+    gs_table *table;
+    gs_status status = gs_table_open(catalog->opened_fs, catalog->location, &table, err);
+    if (status == GS_OK)
+        status = gs_check_catalog(checker, table, err);
+    else if (status == GS_NOT_FOUND && settings->table.location)
+        status = GS_OK;
+    gs_table_close(table);
+    return status;
+}
+
+static gs_status check(const gs_settings *settings, gs_check_options *options, gs_error *err)
+{
+    gs_check_report report = {0};
+    gs_checker checker = {options, &report};
+    options->threads = settings->threads;
+    gs_status status =
+        settings->is_for_catalog_alone ? GS_OK : check_events(&checker, settings, err);
+    if (status == GS_OK && settings->catalog)
+        status = check_catalog(&checker, settings, err);
     if (status != GS_OK)
         return gs_settings_blame(settings, status, err);
     print_report(&report);

@@ -1,8 +1,9 @@
+#include "pipeline/maintain.h"
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/stopping.h"
+#include "core/backoff.h"
 #include "core/log.h"
-#include "sink/upkeep/round.h"
 
 #include <stdio.h>
 
@@ -35,12 +36,13 @@ static void print_report(const gs_upkeep_report *report, const gs_upkeep_options
 
 static gs_status maintain(const gs_arguments *arguments, const gs_settings *settings, gs_error *err)
 {
-    gs_upkeep_round round = {.options = settings->upkeep->options};
+    gs_upkeep_round round = {.options = settings->upkeep};
     round.options.dry_run = gs_arguments_text(arguments, "dry-run");
     round.options.stop = gs_stop_on_signal();
     round.options.quiet_ms = 0;
     if (gs_arguments_text(arguments, "reclaim-now"))
         round.options.grace_ms = round.options.history_ms = 0;
+    gs_backoff_set_frees_space(true);
 
     gs_status status = settings->table.location
                            ? gs_maintain_events(settings, &round, err)

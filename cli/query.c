@@ -3,7 +3,6 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "io/fs/output_file.h"
-#include "pipeline/config/rollups.h"
 #include "pipeline/sql_session.h"
 #include "query/output/output.h"
 #include "query/spark/spark.h"
@@ -96,9 +95,9 @@ static gs_status answer(const gs_arguments *arguments, const gs_settings *settin
                         gs_session *session, request *asked, gs_error *err)
 {
     gs_grid_choices grids = {0};
-    for (size_t i = 0; i < settings->rollups->count; i++)
-        if (settings->rollups->items[i].grid)
-            *gs_list_add(&grids) = settings->rollups->items[i].grid;
+    for (size_t i = 0; i < settings->rollups.count; i++)
+        if (settings->rollups.items[i].grid)
+            *gs_list_add(&grids) = settings->rollups.items[i].grid;
 
     /* The same signal again ends the process. */
     struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};

@@ -1,5 +1,4 @@
 #include "cli/commands.h"
-#include "pipeline/config/rollups.h"
 #include "pipeline/config/settings.h"
 #include "table/table.h"
 
@@ -24,8 +23,8 @@ static gs_status move_all(const gs_settings *settings, gs_error *err)
     gs_status status = gs_fs_open(table->location, &table->fs, &fs, err);
     if (status == GS_OK)
         status = move(fs, table->location, table->name, err);
-    for (size_t i = 0; status == GS_OK && i < settings->rollups->count; i++) {
-        const gs_rollup_options *rollup = &settings->rollups->items[i];
+    for (size_t i = 0; status == GS_OK && i < settings->rollups.count; i++) {
+        const gs_rollup_options *rollup = &settings->rollups.items[i];
         status = move(fs, rollup->location, rollup->table_name, err);
         if (status == GS_NOT_FOUND) /* the next run makes it */
             status = GS_OK;

@@ -1,7 +1,5 @@
 #include "pipeline/declared_columns.h"
 
-#include "pipeline/config/rollups.h"
-
 static void declare(gs_batch *events, const char *name)
 {
     gs_column *column = gs_batch_find(events, name);
@@ -18,8 +16,8 @@ static void declare_all(gs_batch *events, const gs_strings *names)
 void gs_declare_named_columns(const gs_settings *settings, gs_batch *events)
 {
     declare_all(events, &settings->table.sorted_by);
-    for (size_t i = 0; i < settings->rollups->count; i++) {
-        const gs_rollup_options *rollup = &settings->rollups->items[i];
+    for (size_t i = 0; i < settings->rollups.count; i++) {
+        const gs_rollup_options *rollup = &settings->rollups.items[i];
         declare_all(events, &rollup->by);
         for (size_t kpi = 0; kpi < rollup->kpi_count; kpi++)
             declare(events, rollup->kpis[kpi].column);

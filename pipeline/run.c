@@ -288,9 +288,10 @@ static gs_status meet_topics(gs_run *run, gs_error *err)
 
 gs_status gs_run_execute(gs_run *run, gs_error *err)
 {
-    gs_status status =
-        gs_upkeep_thread_start(run->table_context.settings, gs_maintain_events, run->options.stop,
-                               &run->weighted_backlog, &run->upkeep_thread, err);
+    const gs_settings *settings = run->table_context.settings;
+    gs_upkeep_thread_options upkeep = {&settings->upkeep, gs_maintain_events, settings,
+                                       run->options.stop, &run->weighted_backlog};
+    gs_status status = gs_upkeep_thread_start(upkeep, &run->upkeep_thread, err);
     if (status == GS_OK && run->decoder)
         status = meet_topics(run, err);
     for (bool has_run = false; status == GS_OK && !has_run && may_go_on(run);)

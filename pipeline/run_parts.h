@@ -6,10 +6,10 @@
 #include "ingest/source/kafka/table_group.h"
 #include "pipeline/enrichment.h"
 #include "pipeline/exchange/overlap.h"
+#include "pipeline/maintain.h"
 #include "pipeline/run.h"
 #include "pipeline/table_output.h"
 #include "sink/rollup/rollups.h"
-#include "sink/upkeep/round.h"
 
 struct gs_run {
     gs_run_options options;

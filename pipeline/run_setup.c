@@ -82,8 +82,8 @@ static gs_status start_threads(gs_run *run, gs_error *err)
     gs_status status =
         gs_table_output_open(&run->table_context, &run->backlog, &run->table_output, err);
     if (status == GS_OK)
-        status =
-            gs_rollups_start(run->table_context.settings, run->options.stop, &run->rollups, err);
+        status = gs_rollups_start(&run->table_context.settings->rollups, run->table_context.table,
+                                  run->options.stop, &run->rollups, err);
     if (status == GS_OK)
         gs_reference_follow(run->enrichment.reference);
     return status;

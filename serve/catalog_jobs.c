@@ -6,7 +6,7 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/thread.h"
-#include "sink/upkeep/round.h"
+#include "pipeline/maintain.h"
 
 #include <stdatomic.h>
 
@@ -126,8 +126,9 @@ gs_status gs_catalog_jobs_start(const gs_catalog_context *catalog_context, gs_ca
             gs_periodic_start(run_job, each, ms_until_due(each), &each->thread, err) != GS_OK)
             return GS_FAILED;
     }
-    return gs_upkeep_thread_start(catalog_context->settings, gs_maintain_catalog,
-                                  &jobs->is_stopping, NULL, &jobs->upkeep_thread, err);
+    gs_upkeep_thread_options upkeep = {&catalog_context->settings->upkeep, gs_maintain_catalog,
+                                       catalog_context->settings, .stop = &jobs->is_stopping};
+    return gs_upkeep_thread_start(upkeep, &jobs->upkeep_thread, err);
 }
 
 void gs_catalog_jobs_stop(gs_catalog_jobs *jobs)

@@ -5,7 +5,7 @@
 #include "serve/http/listener.h"
 #include "serve/metrics.h"
 #include "serve/services.h"
-#include "sink/upkeep/round.h"
+#include "sink/upkeep/thread.h"
 
 #include <inttypes.h>
 

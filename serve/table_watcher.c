@@ -86,7 +86,7 @@ static gs_rollup_state describe_rollup(const gs_table *table, const gs_rollup_op
 static void describe(const gs_table_watcher *watcher, gs_table_state *out)
 {
     const gs_snapshot *snapshot = snapshot_of(watcher->events);
-    size_t rollup_count = watcher->settings->rollups->count;
+    size_t rollup_count = watcher->settings->rollups.count;
     out->rollups = gs_alloc(rollup_count, sizeof *out->rollups);
     out->commits = recent_commits(watcher->events);
     if (!snapshot)
@@ -100,7 +100,7 @@ static void describe(const gs_table_watcher *watcher, gs_table_state *out)
     for (size_t i = 0; i < rollup_count; i++) {
         if (watcher->rollups[i])
             out->rollups[i] = describe_rollup(watcher->rollups[i],
-                                              &watcher->settings->rollups->items[i], snapshot);
+                                              &watcher->settings->rollups.items[i], snapshot);
     }
 }
 
@@ -154,7 +154,7 @@ static gs_status follow(gs_fs *fs, const char *location, gs_table_name name, gs_
 
 static gs_status look(gs_table_watcher *watcher, gs_error *err)
 {
-    const gs_rollups_settings *rollups = watcher->settings->rollups;
+    const gs_rollups_options *rollups = &watcher->settings->rollups;
     uint64_t sum = 1;
     gs_status status = follow(watcher->fs, watcher->settings->table.location,
                               watcher->settings->table.name, &watcher->events, &sum, err);
@@ -212,7 +212,7 @@ gs_status gs_table_watcher_start(const gs_table_context *table_context, gs_table
     gs_table_watcher *watcher = *out = gs_alloc(1, sizeof *watcher);
     *watcher = (gs_table_watcher){
         table_context->settings, table_context->fs,
-        .rollups = gs_alloc(table_context->settings->rollups->count, sizeof(gs_table *)),
+        .rollups = gs_alloc(table_context->settings->rollups.count, sizeof(gs_table *)),
         .lock = PTHREAD_MUTEX_INITIALIZER};
     describe(watcher, &watcher->state);
     look_and_note(watcher);
@@ -227,7 +227,7 @@ void gs_table_watcher_stop(gs_table_watcher *watcher)
         return;
     gs_periodic_stop(watcher->thread);
     gs_table_close(watcher->events);
-    for (size_t i = 0; i < watcher->settings->rollups->count; i++)
+    for (size_t i = 0; i < watcher->settings->rollups.count; i++)
         gs_table_close(watcher->rollups[i]);
     free(watcher->rollups);
     gs_table_state_free(&watcher->state);
@@ -236,7 +236,7 @@ void gs_table_watcher_stop(gs_table_watcher *watcher)
 
 gs_table_state gs_table_watcher_state(gs_table_watcher *watcher)
 {
-    size_t rollup_count = watcher->settings->rollups->count;
+    size_t rollup_count = watcher->settings->rollups.count;
     pthread_mutex_lock(&watcher->lock);
     gs_table_state copy = watcher->state;
     copy.schema = gs_batch_like(&copy.schema);

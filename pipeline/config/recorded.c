@@ -9,7 +9,6 @@
 
 #include "core/log.h"
 #include "ingest/first_records.h"
-#include "pipeline/config/rollups.h"
 #include "table/checkpoint.h"
 #include "table/tree.h"
 
@@ -136,8 +135,8 @@ static json_t *describe(const gs_settings *settings)
         describe_cells(rows, enrich->cells);
     for (size_t i = 0; i < enrich->grid_count; i++)
         describe_grid(rows, &enrich->grids[i]);
-    for (size_t i = 0; i < settings->rollups->count; i++)
-        put(rollups, "", "rollups.%s", settings->rollups->items[i].name);
+    for (size_t i = 0; i < settings->rollups.count; i++)
+        put(rollups, "", "rollups.%s", settings->rollups.items[i].name);
     return json_pack("{si so so}", "version", FORMAT_VERSION, "rows", rows, "rollups", rollups);
 }
 

@@ -1,5 +1,4 @@
-#include "pipeline/config/rollups.h"
-
+/* The section "rollups". docs/reference/config.md describes its keys. */
 #include "ingest/mapping/time_zone.h"
 #include "pipeline/config/sections.h"
 #include "sink/rollup/totals.h"
@@ -156,11 +155,16 @@ static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
 void gs_read_rollups_settings(gs_node *root, gs_settings *out)
 {
     gs_node *section = gs_node_get(root, "rollups");
-    gs_rollups_settings *rollups = gs_settings_array(out, 1, sizeof *rollups);
-    rollups->count = gs_node_entry_count(section);
-    gs_rollup_options *items = gs_settings_array(out, rollups->count, sizeof *items);
-    for (size_t i = 0; i < rollups->count; i++)
+    size_t count = gs_node_entry_count(section);
+    gs_rollup_options *items = gs_settings_array(out, count, sizeof *items);
+    for (size_t i = 0; i < count; i++)
         items[i] = read_rollup(gs_node_entry(section, i), out);
-    rollups->items = items;
-    out->rollups = rollups;
+    out->rollups = (gs_rollups_options){
+        .items = items,
+        .count = count,
+        .geoid_level = out->enrich.geoid_level,
+        .commit_interval_ms = out->table.commit_interval_ms,
+        .encoding = out->table.layout.parquet.encoding,
+        .threads = out->threads,
+    };
 }

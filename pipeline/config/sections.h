@@ -11,9 +11,9 @@ void gs_read_source_settings(gs_node *root, gs_settings *out);
 void gs_read_field_settings(gs_node *root, gs_settings *out);
 void gs_read_enrich_settings(gs_node *root, gs_settings *out);
 
-/* These need the source's and the enrichment's. */
-void gs_read_topic_settings(gs_node *root, gs_settings *out);
+/* Each of these needs those above it. */
 void gs_read_table_settings(gs_node *root, gs_settings *out);
+void gs_read_topic_settings(gs_node *root, gs_settings *out);
 
 /* These need all of the above. */
 void gs_read_input_cluster(gs_node *root, gs_settings *out);

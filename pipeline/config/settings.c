@@ -19,8 +19,8 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
         gs_read_source_settings(root, settings);
         gs_read_field_settings(root, settings);
         gs_read_enrich_settings(root, settings);
-        gs_read_topic_settings(root, settings);
         gs_read_table_settings(root, settings);
+        gs_read_topic_settings(root, settings);
         gs_read_input_cluster(root, settings);
         settings->store = gs_node_path(gs_node_get(root, "store"));
         settings->threads = (size_t)gs_node_integer(gs_node_get(root, "threads"), 1, MAX_THREADS,

@@ -5,6 +5,8 @@
 #include "enrich/partition/balancer.h"
 #include "ingest/source/source_reader.h"
 #include "sink/feed/options.h"
+#include "sink/rollup/options.h"
+#include "sink/upkeep/upkeep.h"
 #include "table/data_file.h"
 #include "table/metastore/metastore.h"
 
@@ -42,12 +44,12 @@ typedef struct {
     gs_exchange_settings exchange;
     gs_table_settings table;
     gs_feed_options feed;
+    gs_rollups_options rollups;
+    gs_upkeep_options upkeep;
     const char *store;
     size_t threads;
 
     /* Each is defined in pipeline/settings_NAME.h. */
-    const struct gs_upkeep_settings *upkeep;
-    const struct gs_rollups_settings *rollups;
     const struct gs_catalog_settings *catalog;
     const struct gs_server_settings *server;
 } gs_settings;

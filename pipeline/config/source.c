@@ -167,5 +167,7 @@ void gs_read_topic_settings(gs_node *root, gs_settings *out)
             format ? (gs_message_format)gs_node_choice(format, message_formats) : GS_MESSAGES_JSON,
         .registry_url =
             gs_node_text(gs_node_get(feed, "registry"), out->source.decoder.registry_url),
+        .table_location = out->table.location,
+        .table_fs = &out->table.fs,
     };
 }

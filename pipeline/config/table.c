@@ -79,6 +79,4 @@ void gs_read_table_settings(gs_node *root, gs_settings *out)
                     &table->sorted_by},
     };
     gs_read_table_name(section, out);
-    out->feed.table_location = table->location;
-    out->feed.table_fs = &table->fs;
 }

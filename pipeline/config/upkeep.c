@@ -1,5 +1,4 @@
-#include "pipeline/config/upkeep.h"
-
+/* The section "upkeep". docs/reference/config.md describes its keys. */
 #include "pipeline/config/sections.h"
 
 enum {
@@ -37,15 +36,15 @@ static int64_t read_retention_ms(gs_node *node)
 void gs_read_upkeep_settings(gs_node *root, gs_settings *out)
 {
     gs_node *section = gs_node_get(root, "upkeep");
-    gs_upkeep_settings *upkeep = gs_settings_array(out, 1, sizeof *upkeep);
-    upkeep->is_enabled = gs_node_bool(gs_node_get(section, "enabled"), true);
-    upkeep->interval_ms =
+    int64_t interval_ms =
         read_positive_duration_ms(gs_node_get(section, "interval"), DEFAULT_INTERVAL_MS);
-    upkeep->options = (gs_upkeep_options){
+    out->upkeep = (gs_upkeep_options){
+        .is_enabled = gs_node_bool(gs_node_get(section, "enabled"), true),
+        .interval_ms = interval_ms,
         .retention_ms = read_retention_ms(gs_node_get(section, "retention")),
         .history_ms = gs_node_duration_ms(gs_node_get(section, "history"), DEFAULT_HISTORY_MS),
         .grace_ms = gs_node_duration_ms(gs_node_get(section, "grace"), DEFAULT_GRACE_MS),
-        .quiet_ms = QUIET_INTERVALS * upkeep->interval_ms,
+        .quiet_ms = QUIET_INTERVALS * interval_ms,
         .file_bytes =
             (size_t)gs_node_size_bytes(gs_node_get(section, "file_size"), SMALLEST_FILE_BYTES,
                                        LARGEST_FILE_BYTES, DEFAULT_FILE_BYTES),
@@ -53,5 +52,4 @@ void gs_read_upkeep_settings(gs_node *root, gs_settings *out)
         .memory_bytes = out->table.batch_bytes,
         .parquet = out->table.layout.parquet,
     };
-    out->upkeep = upkeep;
 }

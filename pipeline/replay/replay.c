@@ -6,10 +6,10 @@
 #include "core/log.h"
 #include "enrich/reference/log.h"
 #include "pipeline/config/recorded.h"
+#include "pipeline/maintain.h"
 #include "pipeline/replay/window.h"
 #include "sink/rollup/rollups.h"
 #include "sink/upkeep/rewriter.h"
-#include "sink/upkeep/round.h"
 #include "sink/upkeep/staleness.h"
 #include "table/commit.h"
 #include "table/scan.h"
@@ -42,7 +42,7 @@ static gs_status cut_windows(gs_replayer *replayer, gs_periods *out, gs_error *e
     gs_scan *scan;
     gs_status status = gs_scan_open(replayer->table_context->table, rest, &scan, err);
     int64_t bytes = 0, last_from_us = GS_START_OF_TIME,
-            limit = gs_rewrite_bytes(&replayer->table_context->settings->upkeep->options) *
+            limit = gs_rewrite_bytes(&replayer->table_context->settings->upkeep) *
                     (replayer->topics ? TOPIC_WINDOW_FACTOR : 1);
     for (size_t i = 0; status == GS_OK && i < gs_scan_files(scan)->count; i++) {
         const gs_data_file *file = gs_scan_files(scan)->items[i];
@@ -152,6 +152,7 @@ gs_status gs_replay(gs_table_context *table_context, const gs_replay_options *op
     gs_enricher_free(replayer.enricher);
     gs_reference_snapshot_release(replayer.reference_snapshot);
     *out = replayer.progress;
-    return status == GS_OK ? gs_rollups_catch_up(table_context->settings, options->stop, err)
+    return status == GS_OK ? gs_rollups_catch_up(&table_context->settings->rollups,
+                                                 table_context->table, options->stop, err)
                            : status;
 }

@@ -1,7 +1,6 @@
 #include "pipeline/replay/window.h"
 
 #include "ingest/source/origin_bitmap.h"
-#include "pipeline/config/upkeep.h"
 #include "sink/conform.h"
 #include "sink/upkeep/rewriter.h"
 #include "table/evolve.h"
@@ -169,8 +168,8 @@ gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_lease *le
     job work = {.replayer = replayer, .window = window, .last_attempt = last_attempt};
     gs_status status = begin(&work, err);
     if (status == GS_OK)
-        status = gs_rewriter_new(table_context->table, &table_context->settings->upkeep->options,
-                                 lease, &work.rewriter, err);
+        status = gs_rewriter_new(table_context->table, &table_context->settings->upkeep, lease,
+                                 &work.rewriter, err);
     if (status == GS_OK)
         status = take_files(&work, err);
     if (status == GS_OK && replayer->topics)

@@ -85,8 +85,8 @@ gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const
     bool events_will_do = gs_coverage_events_will_do(view);
     gs_coverage_source best = {0};
     int64_t fewest_rows = INT64_MAX;
-    for (size_t i = 0; !view->area && i < view->settings->rollups->count; i++) {
-        const gs_rollup_options *rollup = &view->settings->rollups->items[i];
+    for (size_t i = 0; !view->area && i < view->settings->rollups.count; i++) {
+        const gs_rollup_options *rollup = &view->settings->rollups.items[i];
         const gs_rollup_state *state = &table->rollups[i];
         gs_coverage_source source = {rollup, !state->is_current,
                                      !group && is_grid(rollup, "square")};

@@ -1,6 +1,5 @@
 /* Which table answers a view, the events or a rollup, and the SQL that each needs. */
 #pragma once
-#include "pipeline/config/rollups.h"
 #include "serve/coverage/view.h"
 
 typedef struct {

@@ -3,7 +3,6 @@
 #include "core/backoff.h"
 #include "core/clock.h"
 #include "core/json.h"
-#include "pipeline/config/rollups.h"
 #include "serve/metrics.h"
 #include "serve/operations/status_report.h"
 #include "serve/services.h"
@@ -126,7 +125,7 @@ static void append_table_metrics(const gs_tables *tables, gs_buffer *out)
         gs_metric_append(out, "gs_newest_event_timestamp_seconds", "The latest event_time.",
                          (double)(state.span.until_us - 1) / GS_SECOND_US);
 
-    const gs_rollups_settings *rollups = tables->table_context.settings->rollups;
+    const gs_rollups_options *rollups = &tables->table_context.settings->rollups;
     gs_metric_describe(out, "gs_rollup_behind", "Whether a rollup lacks the last commit.");
     for (size_t i = 0; state.committed_us != 0 && i < rollups->count; i++)
         gs_buffer_printf(out, "gs_rollup_behind{rollup=\"%s\"} %d\n", rollups->items[i].name,

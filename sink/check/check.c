@@ -1,32 +1,33 @@
-/* A config's tables, and each kind's way to repair. Rollups come after the events that they are
+/* How each kind of table and side file is repaired. Rollups come after the events that they are
  * computed from. */
 #include "sink/check/check.h"
 
 #include "core/text.h"
 #include "enrich/reference/log.h"
-#include "pipeline/config/catalog.h"
-#include "sink/check/restore.h"
 #include "sink/check/table_check.h"
 #include "sink/rollup/rollup.h"
-#include "sink/upkeep/upkeep.h"
+#include "table/commit.h"
 #include "table/rejects/rejects.h"
 
 typedef struct {
     const gs_checker *checker;
-    gs_table_context table_context;
+    gs_table *events;
+    const char *location; /* as the config spells it, for the findings */
+    const gs_restore_options *restore;
+    const gs_rollups_options *rollups;
     const gs_rollup_options *rollup; /* the one at hand */
-} site_check;
+} events_check;
 
 /* ---- Events ---- */
 
-static gs_status restore_events(void *context, gs_table *table, const gs_data_files *damaged,
+static gs_status restore_events(const void *context, gs_table *table, const gs_data_files *damaged,
                                 gs_error *err)
 {
-    site_check *check = context;
+    const events_check *check = context;
     gs_restorer *restorer;
     gs_repair_outcome outcome;
     gs_status status =
-        gs_restorer_open(&check->table_context, check->checker->options, &restorer, err);
+        gs_restorer_open(table, check->restore, check->checker->options, &restorer, err);
     if (status != GS_OK)
         return gs_checker_report_repair(check->checker, gs_table_location(table), damaged->count,
                                         &outcome, status, err);
@@ -50,11 +51,10 @@ static gs_status restore_events(void *context, gs_table *table, const gs_data_fi
 /* ---- Rollups ---- */
 
 /* All at once, since each update may add to any period, and would read that period's file. */
-static gs_status recompute(const site_check *check, const gs_periods *periods, gs_error *err)
+static gs_status recompute(const events_check *check, const gs_periods *periods, gs_error *err)
 {
     gs_rollup *rollup;
-    gs_status status = gs_rollup_open(check->checker->settings, check->rollup,
-                                      check->table_context.fs, &rollup, err);
+    gs_status status = gs_rollup_open(check->rollups, check->rollup, check->events, &rollup, err);
     if (status == GS_OK)
         status = gs_rollup_recompute(rollup, periods, check->checker->options->stop, err);
     gs_rollup_close(rollup);
@@ -73,7 +73,7 @@ static gs_status plan_removal(void *context, const gs_table *table, gs_change *c
     return GS_OK;
 }
 
-static gs_status give_up_periods(const site_check *check, gs_table *table, gs_data_files *files,
+static gs_status give_up_periods(const events_check *check, gs_table *table, gs_data_files *files,
                                  gs_error *err)
 {
     bool drops = check->checker->options->accept_loss;
@@ -85,11 +85,11 @@ static gs_status give_up_periods(const site_check *check, gs_table *table, gs_da
                                     status, err);
 }
 
-static gs_status repair_rollup(void *context, gs_table *table, const gs_data_files *damaged,
+static gs_status repair_rollup(const void *context, gs_table *table, const gs_data_files *damaged,
                                gs_error *err)
 {
-    const site_check *check = context;
-    int64_t retained_from_us = gs_table_instant(check->table_context.table, GS_RETAINED_FROM_KEY);
+    const events_check *check = context;
+    int64_t retained_from_us = gs_table_instant(check->events, GS_RETAINED_FROM_KEY);
     int32_t time_id = gs_batch_find(gs_table_schema(table), GS_EVENT_TIME)->field_id;
     gs_periods periods = {0};
     gs_data_files too_old = {0};
@@ -109,10 +109,10 @@ static gs_status repair_rollup(void *context, gs_table *table, const gs_data_fil
     return status;
 }
 
-static gs_status check_rollup(site_check *check, gs_error *err)
+static gs_status check_rollup(events_check *check, gs_error *err)
 {
     gs_table *table;
-    gs_status status = gs_table_open_named(check->table_context.fs, check->rollup->location,
+    gs_status status = gs_table_open_named(gs_table_fs(check->events), check->rollup->location,
                                            check->rollup->table_name, &table, err);
     if (status == GS_NOT_FOUND)
         return GS_OK;
@@ -141,22 +141,24 @@ static gs_status verify_side_file(const gs_checker *checker, gs_fs *fs, const ch
     return gs_damaged_files_note(damaged, path, status, err);
 }
 
-static gs_status check_rejects(const gs_checker *checker, const gs_table_context *table_context,
-                               gs_error *err)
+static gs_status check_rejects(const events_check *check, gs_error *err)
 {
+    const gs_checker *checker = check->checker;
     gs_strings paths = {0};
     gs_damaged_files damaged = {0};
-    gs_status status = gs_rejects_list(table_context->fs, checker->settings->table.location,
-                                       table_context->table, &paths, err);
+    gs_status status =
+        gs_rejects_list(gs_table_fs(check->events), check->location, check->events, &paths, err);
     for (size_t i = 0; status == GS_OK && i < paths.count; i++)
-        status = verify_side_file(checker, table_context->fs, paths.items[i], &damaged, err);
+        status =
+            verify_side_file(checker, gs_table_fs(check->events), paths.items[i], &damaged, err);
     gs_checker_report_damage(checker, &damaged);
     for (size_t i = 0; status == GS_OK && checker->options->repair && i < damaged.count; i++) {
         bool drops = checker->options->accept_loss;
         gs_repair_outcome outcome;
         gs_repair_ends(&outcome, drops ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE,
                        "only this file said which records its commit had rejected");
-        status = drops ? gs_fs_remove(table_context->fs, damaged.items[i].path, err) : GS_OK;
+        status =
+            drops ? gs_fs_remove(gs_table_fs(check->events), damaged.items[i].path, err) : GS_OK;
         status = gs_checker_report_repair(checker, damaged.items[i].path, 1, &outcome, status, err);
     }
     gs_damaged_files_free(&damaged);
@@ -164,17 +166,17 @@ static gs_status check_rejects(const gs_checker *checker, const gs_table_context
     return status;
 }
 
-static gs_status verify_reference_rows(const gs_checker *checker, gs_fs *fs,
-                                       gs_damaged_files *damaged, gs_error *err)
+static gs_status verify_reference_rows(const events_check *check, gs_damaged_files *damaged,
+                                       gs_error *err)
 {
-    char *folder =
-        gs_reference_log_path((gs_reference_log){fs, checker->settings->table.location}, "rows");
+    gs_fs *fs = gs_table_fs(check->events);
+    char *folder = gs_reference_log_path((gs_reference_log){fs, check->location}, "rows");
     gs_listing listing;
     gs_status status = gs_fs_list(fs, folder, &listing, err);
     for (size_t i = 0; status == GS_OK && i < listing.count; i++) {
         char *path = gs_format("%s/%s", folder, listing.items[i].name);
         if (gs_text_ends_in(path, ".parquet"))
-            status = verify_side_file(checker, fs, path, damaged, err);
+            status = verify_side_file(check->checker, fs, path, damaged, err);
         free(path);
     }
     gs_listing_free(&listing);
@@ -182,11 +184,11 @@ static gs_status verify_reference_rows(const gs_checker *checker, gs_fs *fs,
     return status;
 }
 
-static gs_status check_reference(const gs_checker *checker, const gs_table_context *table_context,
-                                 gs_error *err)
+static gs_status check_reference(const events_check *check, gs_error *err)
 {
+    const gs_checker *checker = check->checker;
     gs_damaged_files damaged = {0};
-    gs_status status = verify_reference_rows(checker, table_context->fs, &damaged, err);
+    gs_status status = verify_reference_rows(check, &damaged, err);
     gs_checker_report_damage(checker, &damaged);
     for (size_t i = 0; status == GS_OK && checker->options->repair && i < damaged.count; i++) {
         gs_repair_outcome outcome;
@@ -199,11 +201,10 @@ static gs_status check_reference(const gs_checker *checker, const gs_table_conte
 }
 
 /* The next run needs it, and so does a repair from input files. */
-static gs_status check_ledger(const gs_checker *checker, const gs_table_context *table_context,
-                              gs_error *err)
+static gs_status check_ledger(const gs_checker *checker, const gs_table *events, gs_error *err)
 {
     gs_committed_offsets offsets;
-    gs_status status = gs_committed_offsets_read(table_context->table, &offsets, err);
+    gs_status status = gs_committed_offsets_read(events, &offsets, err);
     gs_committed_offsets_free(&offsets);
     if (status == GS_OK || status == GS_UNAVAILABLE)
         return status;
@@ -212,30 +213,29 @@ static gs_status check_ledger(const gs_checker *checker, const gs_table_context 
     return GS_OK;
 }
 
-static gs_status check_site(const gs_checker *checker, gs_error *err)
+gs_status gs_check_events(const gs_checker *checker, gs_table *events,
+                          const gs_restore_options *restore, const gs_rollups_options *rollups,
+                          gs_error *err)
 {
-    site_check check = {.checker = checker};
-    gs_status status = gs_table_context_open(checker->settings, &check.table_context, err);
+    events_check check = {checker, events, restore->reference.location, restore,
+                          .rollups = rollups};
+    gs_status status = gs_check_table(checker, events, restore_events, &check, err);
     if (status == GS_OK)
-        status = gs_check_table(checker, check.table_context.table, restore_events, &check, err);
+        status = check_ledger(checker, events, err);
     if (status == GS_OK)
-        status = check_ledger(checker, &check.table_context, err);
+        status = check_rejects(&check, err);
     if (status == GS_OK)
-        status = check_rejects(checker, &check.table_context, err);
-    if (status == GS_OK)
-        status = check_reference(checker, &check.table_context, err);
-    const gs_rollups_settings *rollups = checker->settings->rollups;
+        status = check_reference(&check, err);
     for (size_t i = 0; status == GS_OK && i < rollups->count; i++) {
         check.rollup = &rollups->items[i];
         status = check_rollup(&check, err);
     }
-    gs_table_context_close(&check.table_context);
     return status;
 }
 
 /* ---- The catalog ---- */
 
-static gs_status refuse_records(void *context, gs_table *table, const gs_data_files *damaged,
+static gs_status refuse_records(const void *context, gs_table *table, const gs_data_files *damaged,
                                 gs_error *err)
 {
     gs_repair_outcome outcome;
@@ -245,29 +245,7 @@ static gs_status refuse_records(void *context, gs_table *table, const gs_data_fi
                                     GS_OK, err);
 }
 
-static gs_status check_catalog(gs_checker *checker, gs_error *err)
+gs_status gs_check_catalog(const gs_checker *checker, gs_table *table, gs_error *err)
 {
-    const gs_catalog_settings *catalog = checker->settings->catalog;
-    gs_fs *fs;
-    gs_table *table = NULL;
-    gs_status status = gs_fs_open(catalog->location, &catalog->fs, &fs, err);
-    if (status == GS_OK)
-        status = gs_table_open(fs, catalog->location, &table, err);
-    if (status == GS_OK)
-        status = gs_check_table(checker, table, refuse_records, checker, err);
-    else if (status == GS_NOT_FOUND && checker->settings->table.location)
-        status = GS_OK;
-    gs_table_close(table);
-    gs_fs_close(fs);
-    return status;
-}
-
-gs_status gs_check(const gs_settings *settings, const gs_check_options *options,
-                   gs_check_report *out, gs_error *err)
-{
-    *out = (gs_check_report){0};
-    gs_checker checker = {settings, options, out};
-    gs_status status =
-        settings->table.location || !settings->catalog ? check_site(&checker, err) : GS_OK;
-    return status == GS_OK && settings->catalog ? check_catalog(&checker, err) : status;
+    return gs_check_table(checker, table, refuse_records, checker, err);
 }

@@ -1,31 +1,15 @@
-/* Verifies every file of a config's tables, and restores what is damaged. It is safe beside runs,
- * and safe to kill. */
+/* Verifies every file of a table, and restores what is damaged. It is safe beside runs, and safe to
+ * kill. */
 #pragma once
-#include "pipeline/config/settings.h"
+#include "sink/check/restore.h"
+#include "sink/rollup/options.h"
 
-#include <stdatomic.h>
+/* Damage is no failure. Both add to the checker's report, after a failure too. */
 
-typedef enum {
-    GS_FINDING_DAMAGED,
-    GS_FINDING_REPAIRED,
-    GS_FINDING_UNRESTORABLE,
-    GS_FINDING_DROPPED, /* repaired, with a loss that the options accept */
-} gs_finding;
+/* The table of events, the rejects and the reference data beside it, and its rollups' tables. */
+gs_status gs_check_events(const gs_checker *checker, gs_table *events,
+                          const gs_restore_options *restore, const gs_rollups_options *rollups,
+                          gs_error *err);
 
-typedef struct {
-    bool repair;
-    bool accept_loss; /* remove what cannot be restored */
-    const atomic_bool *stop;
-    void (*on_finding)(void *context, gs_finding kind, const char *text);
-    void *context;
-} gs_check_options;
-
-typedef struct {
-    uint64_t manifests, files, bytes;
-    uint64_t without_checksums; /* of the files */
-    uint64_t damaged, repaired; /* files of any kind; the second are among the first */
-} gs_check_report;
-
-/* Damage is no failure. `out` says how far it came, after a failure too. */
-gs_status gs_check(const gs_settings *settings, const gs_check_options *options,
-                   gs_check_report *out, gs_error *err);
+/* The catalog's table, whose manifests can be repaired but whose data files cannot. */
+gs_status gs_check_catalog(const gs_checker *checker, gs_table *table, gs_error *err);

@@ -1,7 +1,7 @@
 /* What the ways to repair share. */
 #pragma once
-#include "sink/check/check.h"
 #include "sink/check/event_set.h"
+#include "sink/check/options.h"
 #include "table/checkpoint.h"
 #include "table/verify.h"
 

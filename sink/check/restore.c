@@ -1,11 +1,8 @@
 #include "sink/check/restore.h"
 
-#include "pipeline/config/recorded.h"
-#include "pipeline/config/upkeep.h"
 #include "sink/check/lost_rows.h"
 #include "sink/conform.h"
 #include "sink/upkeep/rewriter.h"
-#include "sink/upkeep/round.h"
 #include "table/entry.h"
 #include "table/evolve.h"
 #include "table/row_filter.h"
@@ -18,30 +15,28 @@ enum {
 };
 
 struct gs_restorer {
-    gs_table_context *table_context;
+    gs_table *table;
+    const gs_restore_options *restore;
     const gs_check_options *options;
     gs_source_reader *source;
     gs_enricher *enricher;
     gs_reference_snapshot *reference_snapshot;
 };
 
-gs_status gs_restorer_open(gs_table_context *table_context, const gs_check_options *options,
-                           gs_restorer **out, gs_error *err)
+gs_status gs_restorer_open(gs_table *table, const gs_restore_options *restore,
+                           const gs_check_options *options, gs_restorer **out, gs_error *err)
 {
     gs_restorer *restorer = gs_alloc(1, sizeof *restorer);
-    *restorer = (gs_restorer){.table_context = table_context, .options = options};
-    gs_reference_options layers = gs_table_context_reference_options(table_context);
+    *restorer = (gs_restorer){table, restore, .options = options};
     gs_reference *reference = NULL;
-    gs_status status = gs_table_context_check_rewritable(table_context, err);
+    gs_status status = restore->check_rewritable(restore->context, err);
     if (status == GS_OK)
-        status = gs_table_config_check(table_context, err);
+        status =
+            gs_source_reader_open(restore->source, table, options->stop, &restorer->source, err);
     if (status == GS_OK)
-        status = gs_source_reader_open(gs_settings_source_reader(table_context->settings),
-                                       table_context->table, options->stop, &restorer->source, err);
+        status = gs_enricher_new(restore->enrich, &restorer->enricher, err);
     if (status == GS_OK)
-        status = gs_enricher_new(&table_context->settings->enrich, &restorer->enricher, err);
-    if (status == GS_OK)
-        status = gs_reference_open(&layers, &reference, err);
+        status = gs_reference_open(&restore->reference, &reference, err);
     if (status == GS_OK)
         restorer->reference_snapshot = gs_reference_current(reference, &(int64_t){0});
     else
@@ -276,7 +271,7 @@ static gs_status read_source(job *work, gs_error *err)
 static bool may_keep_some(const job *work)
 {
     return work->lost.unnamed_found == 0 ||
-           (work->restorer->table_context->settings->source.topics.count > 0 &&
+           (work->restorer->restore->source.source->topics.count > 0 &&
             !gs_checkpoint_exchange(work->lost.committed.checkpoint));
 }
 
@@ -328,8 +323,8 @@ static gs_status begin(job *work, gs_period partition, gs_lease *lease, gs_error
         status = gs_scan_open(work->table, partition, &work->scan, err);
     if (status != GS_OK)
         return status;
-    return gs_rewriter_new(work->table, &work->restorer->table_context->settings->upkeep->options,
-                           lease, &work->rewriter, err);
+    return gs_rewriter_new(work->table, work->restorer->restore->upkeep, lease, &work->rewriter,
+                           err);
 }
 
 static void end(job *work)
@@ -346,7 +341,7 @@ static gs_status attempt(const gs_restorer *restorer, gs_period partition,
                          const gs_data_files *damaged, gs_lease *lease, bool uses_source,
                          gs_repair_outcome *out, gs_error *err)
 {
-    job work = {.restorer = restorer, .table = restorer->table_context->table};
+    job work = {.restorer = restorer, .table = restorer->table};
     gs_status status = begin(&work, partition, lease, err);
     if (status == GS_OK)
         status = survey_partition(&work, damaged, err);
@@ -368,7 +363,7 @@ gs_status gs_restore_partition(gs_restorer *restorer, const gs_data_files *damag
 {
     gs_period partition = damaged->items[0]->period;
     gs_lease *lease;
-    gs_status status = gs_lease_take(restorer->table_context->table, GS_LEASE_REPLAY, partition,
+    gs_status status = gs_lease_take(restorer->table, GS_LEASE_REPLAY, partition,
                                      restorer->options->stop, &lease, err);
     if (status != GS_OK)
         return status;

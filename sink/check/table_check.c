@@ -173,7 +173,7 @@ static gs_status report_live(table_check *check, gs_data_files *out, gs_error *e
 }
 
 gs_status gs_check_table(const gs_checker *checker, gs_table *table, gs_files_repair *repair,
-                         void *context, gs_error *err)
+                         const void *context, gs_error *err)
 {
     table_check check = {checker, table, .lock = PTHREAD_MUTEX_INITIALIZER};
     gs_data_files damaged = {0};
@@ -181,7 +181,7 @@ gs_status gs_check_table(const gs_checker *checker, gs_table *table, gs_files_re
     if (status == GS_OK)
         status = check_history(&check, err);
     if (status == GS_OK)
-        status = gs_parallel_for(check.snapshot.files.count, checker->settings->threads,
+        status = gs_parallel_for(check.snapshot.files.count, checker->options->threads,
                                  verify_data_file, &check, err);
     if (status == GS_OK && check.damaged.count > 0)
         status = report_live(&check, &damaged, err);

@@ -2,13 +2,6 @@
 #pragma once
 #include "sink/check/repair.h"
 
-/* One run of gs_check. */
-typedef struct {
-    const gs_settings *settings;
-    const gs_check_options *options;
-    gs_check_report *report;
-} gs_checker;
-
 void gs_checker_count_file(const gs_checker *checker, int64_t size, gs_status status,
                            bool has_checksums);
 void gs_checker_report_damage(const gs_checker *checker, const gs_damaged_files *damaged);
@@ -20,8 +13,8 @@ gs_status gs_checker_report_repair(const gs_checker *checker, const char *place,
                                    const gs_error *err);
 
 /* Repairs and reports all of a table's damaged data files, which come in order of partition. */
-typedef gs_status gs_files_repair(void *context, gs_table *table, const gs_data_files *damaged,
-                                  gs_error *err);
+typedef gs_status gs_files_repair(const void *context, gs_table *table,
+                                  const gs_data_files *damaged, gs_error *err);
 
 gs_status gs_check_table(const gs_checker *checker, gs_table *table, gs_files_repair *repair,
-                         void *context, gs_error *err);
+                         const void *context, gs_error *err);

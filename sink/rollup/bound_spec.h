@@ -1,6 +1,6 @@
 /* A rollup's options, fitted to the columns that the events have. */
 #pragma once
-#include "pipeline/config/rollups.h"
+#include "sink/rollup/options.h"
 
 #define GS_LOCAL_DATE "local_date"
 #define GS_GRID_CODE "grid_code"

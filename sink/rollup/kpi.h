@@ -1,6 +1,6 @@
 /* One KPI's figures, for each of many groups. */
 #pragma once
-#include "pipeline/config/rollups.h"
+#include "sink/rollup/options.h"
 
 typedef struct gs_kpi gs_kpi;
 

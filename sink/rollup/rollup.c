@@ -5,7 +5,6 @@
 #include "sink/rollup/definition.h"
 #include "sink/rollup/refresh.h"
 #include "sink/rollup/totals.h"
-#include "sink/upkeep/upkeep.h"
 #include "table/clock.h"
 #include "table/evolve.h"
 
@@ -306,16 +305,17 @@ static void choose_layout(gs_rollup *rollup, gs_parquet_encoding encoding)
                                        .parquet = {encoding, &rollup->sorted_by}};
 }
 
-gs_status gs_rollup_open(const gs_settings *settings, const gs_rollup_options *options, gs_fs *fs,
-                         gs_rollup **out, gs_error *err)
+gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_options *options,
+                         const gs_table *events, gs_rollup **out, gs_error *err)
 {
+    gs_fs *fs = gs_table_fs(events);
     gs_rollup *rollup = gs_alloc(1, sizeof *rollup);
     gs_watermark blank = gs_watermark_new(options);
     *rollup = (gs_rollup){
         .options = options,
         .fs = fs,
         .calendar.every = options->every,
-        .spec = {.options = options, .geoid_level = settings->enrich.geoid_level},
+        .spec = {.options = options, .geoid_level = common->geoid_level},
         .definition = json_incref(blank.definition),
     };
     gs_watermark_free(&blank);
@@ -323,12 +323,12 @@ gs_status gs_rollup_open(const gs_settings *settings, const gs_rollup_options *o
     if (status == GS_OK && options->grid)
         status = gs_grid_open(options->grid, &rollup->spec.grid, err);
     if (status == GS_OK)
-        status = gs_table_open_named(fs, settings->table.location, settings->table.name,
+        status = gs_table_open_named(fs, gs_table_location(events), gs_table_name_of(events),
                                      &rollup->events, err);
     if (status == GS_OK)
         status = fit_recipe(rollup, err);
     if (status == GS_OK) {
-        choose_layout(rollup, settings->table.layout.parquet.encoding);
+        choose_layout(rollup, common->encoding);
         gs_definition definition = {options, &rollup->columns, rollup->layout,
                                     gs_table_instant(rollup->events, GS_RETAINED_FROM_KEY)};
         status = gs_definition_open(&definition, fs, &rollup->table, err);

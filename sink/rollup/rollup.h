@@ -1,18 +1,18 @@
 /* One rollup's table, and the commits that keep it equal to the events. */
 #pragma once
-#include "pipeline/config/rollups.h"
-#include "pipeline/config/settings.h"
+#include "sink/rollup/options.h"
 #include "table/periods.h"
+#include "table/table.h"
 
 #include <stdatomic.h>
 
 /* Belongs to one thread at a time. */
 typedef struct gs_rollup gs_rollup;
 
-/* Makes the table if there is none, and empties it if it was made for other options. The events'
- * table exists. Borrows its arguments. */
-gs_status gs_rollup_open(const gs_settings *settings, const gs_rollup_options *options, gs_fs *fs,
-                         gs_rollup **out, gs_error *err);
+/* Makes the table if there is none, and empties it if it was made for other options. Borrows
+ * `options` and the file system of `events`, on which it opens a handle of its own. */
+gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_options *options,
+                         const gs_table *events, gs_rollup **out, gs_error *err);
 void gs_rollup_close(gs_rollup *rollup);
 
 /* Returns once the rollup has reached the events' present snapshot, by this worker's hand or by

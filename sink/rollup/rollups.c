@@ -27,8 +27,7 @@ typedef struct {
 } keeper;
 
 struct gs_rollups {
-    const gs_settings *settings;
-    gs_fs *fs;
+    const gs_rollups_options *options;
     GS_LIST(keeper) keepers;
     const atomic_bool *stop;
     atomic_bool is_closing;
@@ -59,7 +58,7 @@ static int64_t keep(void *context)
         return GS_FOREVER_MS;
     if (gs_rollup_is_tended(own->rollup))
         return STANDBY_TURNS *
-               GS_MAX(own->work_ms + rest_ms(own), own->all->settings->table.commit_interval_ms);
+               GS_MAX(own->work_ms + rest_ms(own), own->all->options->commit_interval_ms);
     int64_t started_ms = gs_monotonic_ms();
     update_or_warn(own);
     own->work_ms = gs_monotonic_ms() - started_ms;
@@ -76,30 +75,27 @@ static void end_threads(gs_rollups *rollups)
 }
 
 /* The caller closes `out`, after a failure too. */
-static gs_status open_all(const gs_settings *settings, const atomic_bool *stop, gs_rollups **out,
-                          gs_error *err)
+static gs_status open_all(const gs_rollups_options *options, const gs_table *events,
+                          const atomic_bool *stop, gs_rollups **out, gs_error *err)
 {
-    const gs_rollups_settings *wanted = settings->rollups;
     gs_rollups *rollups = *out = gs_alloc(1, sizeof *rollups);
-    rollups->settings = settings;
+    rollups->options = options;
     rollups->stop = stop;
     rollups->frees_space = gs_backoff_frees_space();
-    if (wanted->count == 0)
-        return GS_OK;
-    gs_status status = gs_fs_open(settings->table.location, &settings->table.fs, &rollups->fs, err);
-    for (size_t i = 0; i < wanted->count && status == GS_OK; i++) {
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < options->count && status == GS_OK; i++) {
         keeper *own = gs_list_add(&rollups->keepers);
-        *own = (keeper){.all = rollups, .options = &wanted->items[i]};
-        status = gs_rollup_open(settings, own->options, rollups->fs, &own->rollup, err);
+        *own = (keeper){.all = rollups, .options = &options->items[i]};
+        status = gs_rollup_open(options, own->options, events, &own->rollup, err);
     }
     return status;
 }
 
-gs_status gs_rollups_start(const gs_settings *settings, const atomic_bool *stop, gs_rollups **out,
-                           gs_error *err)
+gs_status gs_rollups_start(const gs_rollups_options *options, const gs_table *events,
+                           const atomic_bool *stop, gs_rollups **out, gs_error *err)
 {
     gs_rollups *rollups;
-    gs_status status = open_all(settings, stop, &rollups, err);
+    gs_status status = open_all(options, events, stop, &rollups, err);
     for (size_t i = 0; i < rollups->keepers.count && status == GS_OK; i++) {
         keeper *own = &rollups->keepers.items[i];
         gs_rollup_is_tended(own->rollup); /* only what happens from now on counts */
@@ -120,7 +116,7 @@ static gs_status update_one(void *context, size_t index, gs_error *err)
 
 static gs_status update_all(gs_rollups *rollups, gs_error *err)
 {
-    return gs_parallel_for(rollups->keepers.count, rollups->settings->threads, update_one, rollups,
+    return gs_parallel_for(rollups->keepers.count, rollups->options->threads, update_one, rollups,
                            err);
 }
 
@@ -140,14 +136,14 @@ void gs_rollups_close(gs_rollups *rollups)
     for (size_t i = 0; i < rollups->keepers.count; i++)
         gs_rollup_close(rollups->keepers.items[i].rollup);
     free(rollups->keepers.items);
-    gs_fs_close(rollups->fs);
     free(rollups);
 }
 
-gs_status gs_rollups_catch_up(const gs_settings *settings, const atomic_bool *stop, gs_error *err)
+gs_status gs_rollups_catch_up(const gs_rollups_options *options, const gs_table *events,
+                              const atomic_bool *stop, gs_error *err)
 {
     gs_rollups *rollups;
-    gs_status status = open_all(settings, stop, &rollups, err);
+    gs_status status = open_all(options, events, stop, &rollups, err);
     if (status == GS_OK)
         status = update_all(rollups, err);
     gs_rollups_close(rollups);
@@ -158,15 +154,15 @@ gs_status gs_rollups_catch_up(const gs_settings *settings, const atomic_bool *st
     return status;
 }
 
-gs_status gs_rollups_reached(const gs_settings *settings, gs_fs *fs, int64_t *sequence_number,
+gs_status gs_rollups_reached(const gs_rollups_options *options, gs_fs *fs, int64_t *sequence_number,
                              gs_error *err)
 {
     *sequence_number = INT64_MAX;
     gs_status status = GS_OK;
-    for (size_t i = 0; i < settings->rollups->count && status == GS_OK; i++) {
+    for (size_t i = 0; i < options->count && status == GS_OK; i++) {
         gs_table *table = NULL;
         gs_watermark watermark = {0};
-        const gs_rollup_options *rollup = &settings->rollups->items[i];
+        const gs_rollup_options *rollup = &options->items[i];
         status = gs_table_open_named(fs, rollup->location, rollup->table_name, &table, err);
         if (status == GS_OK)
             status = gs_watermark_read(table, &watermark, err);

@@ -1,24 +1,26 @@
-/* Keeps a config's rollups equal to their GROUP BY on the events. With none, these do nothing. */
+/* Keeps a table's rollups equal to their GROUP BY on its events. With none, these do nothing. */
 #pragma once
-#include "pipeline/config/settings.h"
+#include "sink/rollup/options.h"
+#include "table/table.h"
 
 #include <stdatomic.h>
 
 /* Brings every rollup up to the events' newest snapshot, making or rebuilding it if need be.
  * Fails soon after `stop` is set. */
-gs_status gs_rollups_catch_up(const gs_settings *settings, const atomic_bool *stop, gs_error *err);
+gs_status gs_rollups_catch_up(const gs_rollups_options *options, const gs_table *events,
+                              const atomic_bool *stop, gs_error *err);
 
 /* The events' sequence number that every rollup has reached; INT64_MAX if there are no rollups.
  * Retention must leave the files that came later. Changes nothing. */
-gs_status gs_rollups_reached(const gs_settings *settings, gs_fs *fs, int64_t *sequence_number,
+gs_status gs_rollups_reached(const gs_rollups_options *options, gs_fs *fs, int64_t *sequence_number,
                              gs_error *err);
 
 /* A thread for each rollup, which follows the events' commits. */
 typedef struct gs_rollups gs_rollups;
 
-/* The events' table exists. Borrows both arguments; once `stop` is set, work is abandoned. */
-gs_status gs_rollups_start(const gs_settings *settings, const atomic_bool *stop, gs_rollups **out,
-                           gs_error *err);
+/* Borrows `options`, `stop` and the file system of `events`. Setting `stop` abandons the work. */
+gs_status gs_rollups_start(const gs_rollups_options *options, const gs_table *events,
+                           const atomic_bool *stop, gs_rollups **out, gs_error *err);
 
 /* Ends the threads, and brings every rollup up to date. */
 gs_status gs_rollups_finish(gs_rollups *rollups, gs_error *err);

@@ -1,6 +1,6 @@
 /* What a rollup's table records about itself, in its properties: what it is, and how far it is. */
 #pragma once
-#include "pipeline/config/rollups.h"
+#include "sink/rollup/options.h"
 #include "table/commit.h"
 
 #include <jansson.h>

@@ -1,18 +1,13 @@
 #include "sink/upkeep/round.h"
 
-#include "core/backoff.h"
-#include "pipeline/config/catalog.h"
-#include "pipeline/config/recorded.h"
-#include "pipeline/config/rollups.h"
 #include "sink/rollup/rollups.h"
 #include "sink/upkeep/lease.h"
 #include "sink/upkeep/staleness.h"
-#include "table/checkpoint.h"
 
 typedef struct {
-    const gs_settings *settings;
     gs_upkeep_round *round;
     gs_upkeep_options options;
+    const gs_rollups_options *rollups;
     gs_file_tally waiting_before; /* in the report, to which only the last sweep may add */
     gs_status status;             /* the first failure */
     gs_error *err;
@@ -67,7 +62,7 @@ static bool has_turn(chores *work, const gs_table *table, const char *chore, int
 static bool has_round(chores *work, gs_table *table)
 {
     return take_step(work, check_clock, table) &&
-           has_turn(work, table, "round", work->settings->upkeep->interval_ms);
+           has_turn(work, table, "round", work->options.interval_ms);
 }
 
 static void expire_and_sweep(chores *work, gs_table *table)
@@ -82,23 +77,24 @@ static void follow_rollups(chores *work, gs_fs *fs)
 {
     gs_error cause;
     int64_t *reached = &work->options.followed_up_to;
-    if (!succeeds(work, gs_rollups_reached(work->settings, fs, reached, &cause), &cause))
+    if (!succeeds(work, gs_rollups_reached(work->rollups, fs, reached, &cause), &cause))
         *reached = 0;
 }
 
 /* In a run, the rollups have a thread of their own to catch up on. */
-static void wait_for_rollups(chores *work, gs_fs *fs)
+static void wait_for_rollups(chores *work, const gs_table *events)
 {
     gs_error cause;
     if (!work->round->takes_turns && !work->options.dry_run)
-        succeeds(work, gs_rollups_catch_up(work->settings, work->options.stop, &cause), &cause);
-    follow_rollups(work, fs);
+        succeeds(work, gs_rollups_catch_up(work->rollups, events, work->options.stop, &cause),
+                 &cause);
+    follow_rollups(work, gs_table_fs(events));
 }
 
 /* A rollup writes each period whole and drops its own old rows. */
 static void maintain_rollups(chores *work, gs_fs *fs)
 {
-    const gs_rollups_settings *rollups = work->settings->rollups;
+    const gs_rollups_options *rollups = work->rollups;
     work->options.followed_up_to = INT64_MAX;
     for (size_t i = 0; i < rollups->count; i++) {
         gs_error cause;
@@ -112,12 +108,12 @@ static void maintain_rollups(chores *work, gs_fs *fs)
 }
 
 /* Frees the space of the events and of their rollups. */
-static void reclaim(chores *work, const gs_table_context *table_context)
+static void reclaim(chores *work, gs_table *events)
 {
     work->round->report.waiting = work->waiting_before;
-    follow_rollups(work, table_context->fs);
-    expire_and_sweep(work, table_context->table);
-    maintain_rollups(work, table_context->fs);
+    follow_rollups(work, gs_table_fs(events));
+    expire_and_sweep(work, events);
+    maintain_rollups(work, gs_table_fs(events));
 }
 
 /* Whether a sweep deletes what the step before it has let go of. */
@@ -145,95 +141,41 @@ static bool frees_first(const chores *work)
     return !work->round->takes_turns && !work->options.dry_run;
 }
 
-/* Another worker may have added a rollup since the round began, which has yet to count the rows. */
-static gs_status check_config(const void *table_context, gs_error *err)
+gs_status gs_upkeep_events(gs_table *events, const gs_rollups_options *rollups,
+                           gs_upkeep_round *round, gs_error *err)
 {
-    return gs_table_config_check(table_context, err);
-}
-
-static void maintain_site(chores *work, const gs_table_context *table_context)
-{
+    chores work = {round, round->options, rollups, round->report.waiting, .err = err};
+    if (!has_round(&work, events))
+        return work.status;
+    if (frees_first(&work))
+        reclaim(&work, events);
+    wait_for_rollups(&work, events);
+    take_step(&work, gs_upkeep_drop_old_rows, events);
+    if (round->report.dropped.files > 0 && frees_at_once(&work))
+        reclaim(&work, events);
+    while (compact(&work, events))
+        reclaim(&work, events);
     gs_error cause;
-    work->options.check_before_drop = check_config;
-    work->options.context = table_context;
-    if (frees_first(work))
-        reclaim(work, table_context);
-    wait_for_rollups(work, table_context->fs);
-    take_step(work, gs_upkeep_drop_old_rows, table_context->table);
-    if (work->round->report.dropped.files > 0 && frees_at_once(work))
-        reclaim(work, table_context);
-    while (compact(work, table_context->table))
-        reclaim(work, table_context);
-    if (!work->options.dry_run)
-        succeeds(work, gs_staleness_condense(table_context, &cause), &cause);
-    wait_for_rollups(work, table_context->fs);
-    reclaim(work, table_context);
+    if (!work.options.dry_run)
+        succeeds(&work, gs_staleness_condense(events, &cause), &cause);
+    wait_for_rollups(&work, events);
+    reclaim(&work, events);
+    return work.status;
 }
 
-static void maintain_catalog(chores *work, gs_table *table)
+gs_status gs_upkeep_plain_table(gs_table *table, gs_upkeep_round *round, gs_error *err)
 {
-    if (frees_first(work))
-        expire_and_sweep(work, table);
-    for (bool again = true; again;) {
-        again = compact(work, table);
-        work->round->report.waiting = work->waiting_before;
-        expire_and_sweep(work, table);
-    }
-}
-
-static chores begin_chores(const gs_settings *settings, gs_upkeep_round *round, gs_error *err)
-{
-    gs_backoff_set_frees_space(true);
-    return (chores){settings, round, round->options, round->report.waiting, .err = err};
-}
-
-static gs_status end_chores(const chores *work)
-{
-    gs_backoff_set_frees_space(false);
-    return work->status;
-}
-
-gs_status gs_maintain_events(const gs_settings *settings, gs_upkeep_round *round, gs_error *err)
-{
-    gs_table_context table_context;
-    chores work = begin_chores(settings, round, err);
-    work.status = gs_table_context_open(settings, &table_context, err);
-    if (work.status == GS_OK)
-        work.status = gs_table_context_check_rewritable(&table_context, err);
-    if (work.status == GS_OK && has_round(&work, table_context.table))
-        maintain_site(&work, &table_context);
-    gs_table_context_close(&table_context);
-    return end_chores(&work);
-}
-
-gs_status gs_maintain_catalog(const gs_settings *settings, gs_upkeep_round *round, gs_error *err)
-{
-    const gs_catalog_settings *catalog = settings->catalog;
-    gs_fs *fs;
-    gs_table *table = NULL;
-    chores work = begin_chores(settings, round, err);
+    chores work = {round, round->options, .waiting_before = round->report.waiting, .err = err};
     work.options.retention_ms = 0;
     work.options.parquet = (gs_parquet_options){0};
-    work.status = gs_fs_open(catalog->location, &catalog->fs, &fs, err);
-    if (work.status == GS_OK)
-        work.status = gs_table_open(fs, catalog->location, &table, err);
-    if (work.status == GS_OK && has_round(&work, table))
-        maintain_catalog(&work, table);
-    gs_table_close(table);
-    gs_fs_close(fs);
-    return end_chores(&work);
-}
-
-gs_status gs_table_context_check_rewritable(const gs_table_context *table_context, gs_error *err)
-{
-    gs_checkpoint *checkpoint = NULL;
-    gs_status status = gs_table_refresh(table_context->table, err);
-    if (status == GS_OK)
-        status = gs_table_context_check_table(table_context, err);
-    if (status == GS_OK)
-        status = gs_table_config_check(table_context, err);
-    if (status == GS_OK)
-        status = gs_checkpoint_read(table_context->table, &checkpoint, err);
-    gs_checkpoint_free(checkpoint);
-    return status;
+    if (!has_round(&work, table))
+        return work.status;
+    if (frees_first(&work))
+        expire_and_sweep(&work, table);
+    for (bool again = true; again;) {
+        again = compact(&work, table);
+        round->report.waiting = work.waiting_before;
+        expire_and_sweep(&work, table);
+    }
+    return work.status;
 }

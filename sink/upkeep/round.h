@@ -1,36 +1,20 @@
-/* The upkeep of a config's tables: once, or on a thread beside other work. */
+/* One round of a table's upkeep: all the steps of upkeep.h, in the order that needs least space. */
 #pragma once
-#include "pipeline/config/upkeep.h"
-#include "pipeline/table_context.h"
-
-/* Refreshes the table, and fails if it is not the config's or has been rolled back: commits on top
- * of a rollback would in time hide it from `run`. */
-gs_status gs_table_context_check_rewritable(const gs_table_context *table_context, gs_error *err);
+#include "sink/rollup/options.h"
+#include "sink/upkeep/upkeep.h"
 
 typedef struct {
     gs_upkeep_options options;
-    bool takes_turns; /* do nothing that any worker has begun within its interval */
+    bool takes_turns; /* skip what any worker has begun within the interval */
     gs_upkeep_report report;
 } gs_upkeep_round;
 
-/* A step that fails does not hold up the others, and the first failure is returned. GS_NOT_FOUND if
- * there is no table yet. */
-typedef gs_status gs_maintainer(const gs_settings *settings, gs_upkeep_round *round, gs_error *err);
+/* In both, a step that fails does not hold up the others, and the first failure is returned. The
+ * calling thread must not wait for disk space: see gs_backoff_set_frees_space. */
 
-gs_maintainer gs_maintain_events; /* and their rollups */
-gs_maintainer gs_maintain_catalog;
+/* For the table of events, and its rollups' tables. */
+gs_status gs_upkeep_events(gs_table *events, const gs_rollups_options *rollups,
+                           gs_upkeep_round *round, gs_error *err);
 
-/* Makes a round at once, and then after each interval. It only logs its failures. */
-typedef struct gs_upkeep_thread gs_upkeep_thread;
-
-/* Borrows its arguments. `out` is NULL if the config turns upkeep off. `backlog` is a source's, as
- * in gs_source_batch, or NULL: while it is long, a few rounds in a row are put off. */
-gs_status gs_upkeep_thread_start(const gs_settings *settings, gs_maintainer *maintain,
-                                 const atomic_bool *stop, const _Atomic int64_t *backlog,
-                                 gs_upkeep_thread **out, gs_error *err);
-
-/* The rounds of this process's threads that failed, or had no room for a merge. */
-uint64_t gs_upkeep_failed_rounds(void);
-
-/* Lets the round in hand finish, so that short runs get their upkeep too, unless `stop` is set. */
-void gs_upkeep_thread_close(gs_upkeep_thread *upkeep_thread);
+/* For a table that keeps all its rows, in its own sort order, as the catalog's does. */
+gs_status gs_upkeep_plain_table(gs_table *table, gs_upkeep_round *round, gs_error *err);

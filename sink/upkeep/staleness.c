@@ -2,7 +2,7 @@
 
 #include "enrich/reference/rows.h"
 #include "enrich/reference/versions.h"
-#include "sink/upkeep/upkeep.h"
+#include "table/commit.h"
 #include "table/reference_version_range.h"
 
 enum {
@@ -52,10 +52,10 @@ typedef struct {
     later_changes *changes;
 } survey;
 
-static gs_status find_changes(const gs_table_context *table_context, survey *found, gs_error *err)
+static gs_status find_changes(const gs_table *table, survey *found, gs_error *err)
 {
     found->changes = gs_alloc(found->version_ranges.count, sizeof *found->changes);
-    gs_reference_log record = {table_context->fs, table_context->settings->table.location};
+    gs_reference_log record = {gs_table_fs(table), gs_table_location(table)};
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < found->version_ranges.count; i++) {
         change_query query = {found->version_ranges.items[i].version, &found->changes[i]};
@@ -76,16 +76,14 @@ static gs_period affected(later_changes changes)
     return (gs_period){changes.earliest_us, GS_END_OF_TIME};
 }
 
-gs_status gs_stale_periods(const gs_table_context *table_context, gs_periods *out, gs_error *err)
+gs_status gs_stale_periods(const gs_table *table, gs_periods *out, gs_error *err)
 {
     *out = (gs_periods){0};
     survey found = {0};
-    gs_status status =
-        gs_reference_version_ranges_read(table_context->table, &found.version_ranges, err);
+    gs_status status = gs_reference_version_ranges_read(table, &found.version_ranges, err);
     if (status == GS_OK)
-        status = find_changes(table_context, &found, err);
-    gs_period retained = {gs_table_instant(table_context->table, GS_RETAINED_FROM_KEY),
-                          GS_END_OF_TIME};
+        status = find_changes(table, &found, err);
+    gs_period retained = {gs_table_instant(table, GS_RETAINED_FROM_KEY), GS_END_OF_TIME};
     for (size_t i = 0; status == GS_OK && i < found.version_ranges.count; i++) {
         gs_period held = gs_periods_common(found.version_ranges.items[i].period, retained);
         if (gs_periods_overlap(held, affected(found.changes[i])))
@@ -127,15 +125,14 @@ static gs_status plan_condensing(void *context, const gs_table *table, gs_change
     return status;
 }
 
-gs_status gs_staleness_condense(const gs_table_context *table_context, gs_error *err)
+gs_status gs_staleness_condense(gs_table *table, gs_error *err)
 {
     survey found = {0};
-    gs_status status =
-        gs_reference_version_ranges_read(table_context->table, &found.version_ranges, err);
+    gs_status status = gs_reference_version_ranges_read(table, &found.version_ranges, err);
     if (status == GS_OK && found.version_ranges.count > FEW_RANGES) {
-        status = find_changes(table_context, &found, err);
+        status = find_changes(table, &found, err);
         if (status == GS_OK)
-            status = gs_table_commit(table_context->table, plan_condensing, &found, err);
+            status = gs_table_commit(table, plan_condensing, &found, err);
     }
     free_survey(&found);
     return status;

@@ -9,6 +9,8 @@
 #define GS_LEASES_FOLDER GS_UPKEEP_FOLDER "/claims"
 
 typedef struct {
+    bool is_enabled; /* whether rounds run in the background */
+    int64_t interval_ms;
     int64_t retention_ms; /* rows are dropped at this age; 0 keeps them */
 
     int64_t history_ms; /* how long a snapshot is kept once another has followed it */

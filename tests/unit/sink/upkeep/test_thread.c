@@ -1,19 +1,19 @@
 #include "core/clock.h"
 #include "core/queue.h"
-#include "sink/upkeep/round.h"
+#include "sink/upkeep/thread.h"
 #include "tests/unit/support/check.h"
 
 enum {
     INTERVAL_MS = 20,
     ROUNDS_PUT_OFF = 10,
-    RETRY_TIMEOUT_MS = 60 * 1000,
+    TIMEOUT_MS = 60 * 1000,
 };
 
 static gs_queue *rounds;
 
-static gs_status note_round(const gs_settings *settings, gs_upkeep_round *round, gs_error *err)
+static gs_status note_round(const void *context, gs_upkeep_round *round, gs_error *err)
 {
-    (void)settings, (void)round, (void)err;
+    (void)context, (void)round, (void)err;
     gs_queue_push(rounds, NULL, 0);
     return GS_OK;
 }
@@ -21,19 +21,19 @@ static gs_status note_round(const gs_settings *settings, gs_upkeep_round *round,
 static int64_t time_of_rounds_ms(int count, int64_t interval_ms, int64_t records)
 {
     gs_error err;
-    gs_upkeep_settings upkeep = {.is_enabled = true, .interval_ms = interval_ms};
-    gs_settings settings = {.upkeep = &upkeep};
+    gs_upkeep_options upkeep = {.is_enabled = true, .interval_ms = interval_ms};
     const atomic_bool stop = false;
     const _Atomic int64_t backlog = records;
-    gs_upkeep_thread *upkeep_thread;
+    gs_upkeep_thread_options options = {&upkeep, note_round, NULL, &stop, &backlog};
+    gs_upkeep_thread *thread;
     rounds = gs_queue_new((size_t)count);
 
     int64_t began_ms = gs_monotonic_ms();
-    assert_ok(gs_upkeep_thread_start(&settings, note_round, &stop, &backlog, &upkeep_thread, &err));
+    assert_ok(gs_upkeep_thread_start(options, &thread, &err));
     for (void *round; count > 0; count--)
-        assert_true(gs_queue_pop(rounds, &round, RETRY_TIMEOUT_MS));
+        assert_true(gs_queue_pop(rounds, &round, TIMEOUT_MS));
     int64_t took_ms = gs_monotonic_ms() - began_ms;
-    gs_upkeep_thread_close(upkeep_thread);
+    gs_upkeep_thread_close(thread);
     gs_queue_free(rounds);
     return took_ms;
 }
@@ -50,7 +50,7 @@ TEST(so_do_files_of_unknown_length)
 
 TEST(the_first_round_waits_for_nothing)
 {
-    assert_true(time_of_rounds_ms(1, GS_FOREVER_MS, -1) < RETRY_TIMEOUT_MS);
+    assert_true(time_of_rounds_ms(1, GS_FOREVER_MS, -1) < TIMEOUT_MS);
 }
 
 int main(void)

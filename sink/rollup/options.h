@@ -1,4 +1,4 @@
-/* The section "rollups". docs/guides/rollups.md describes its keys and the tables' columns. */
+/* What each rollup groups by and computes. docs/guides/rollups.md describes the tables. */
 #pragma once
 #include "index/grid/grid.h"
 #include "table/data_file.h"
@@ -32,8 +32,12 @@ typedef struct {
     int64_t interval_ms;
 } gs_rollup_options;
 
-/* gs_settings always has one, though it may be empty. */
-typedef struct gs_rollups_settings {
+typedef struct {
     const gs_rollup_options *items;
     size_t count;
-} gs_rollups_settings;
+
+    int geoid_level;            /* the events' */
+    int64_t commit_interval_ms; /* the events' */
+    gs_parquet_encoding encoding;
+    size_t threads;
+} gs_rollups_options;
