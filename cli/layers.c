@@ -6,6 +6,7 @@
 #include "core/value_text.h"
 #include "enrich/reference/compare.h"
 #include "enrich/reference/push_file.h"
+#include "enrich/reference/reference.h"
 #include "pipeline/table_context.h"
 
 #include <inttypes.h>
@@ -60,10 +61,10 @@ static gs_status list_layers(gs_reference_view *view, gs_error *err)
             print_summary(last.members.items[i].name, &history);
         gs_batch_free(&history);
     }
-    for (size_t i = 0; status == GS_OK && i < gs_reference_view_member_count(view); i++)
-        if (!gs_reference_entry_member(&last, gs_reference_view_member_name(view, i)))
+    for (size_t i = 0; status == GS_OK && i < gs_reference_dataset_count(view->options); i++)
+        if (!gs_reference_entry_member(&last, gs_reference_dataset_name(view->options, i)))
             printf("%-20s not on record until the next run\n",
-                   gs_reference_view_member_name(view, i));
+                   gs_reference_dataset_name(view->options, i));
     gs_reference_entry_free(&last);
     return status;
 }
@@ -196,8 +197,8 @@ static void print_plan(const gs_batch *versions)
 static gs_status find_member(const gs_reference_view *view, const char *name, size_t *out,
                              gs_error *err)
 {
-    for (*out = 0; *out < gs_reference_view_member_count(view); ++*out)
-        if (strcasecmp(gs_reference_view_member_name(view, *out), name) == 0)
+    for (*out = 0; *out < gs_reference_dataset_count(view->options); ++*out)
+        if (strcasecmp(gs_reference_dataset_name(view->options, *out), name) == 0)
             return GS_OK;
     return gs_fail(err, GS_BAD_USAGE, "the config has no layer \"%s\"", name);
 }

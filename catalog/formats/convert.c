@@ -1,4 +1,5 @@
 /* Finds the records in a document, and the format of each. */
+#include "catalog/formats/built_in.h"
 #include "catalog/formats/conversion.h"
 #include "catalog/formats/stac.h"
 #include "core/text.h"
@@ -9,11 +10,6 @@
 
 enum {
     MAX_FAULTS = 10000
-};
-
-static const gs_layout *const built_in[] = {
-    &gs_umm_g_layout,     &gs_echo10_layout,    &gs_ecs_layout,         &gs_landsat_layout,
-    &gs_sentinel1_layout, &gs_sentinel2_layout, &gs_iso_granule_layout, &gs_iso_collection_layout,
 };
 
 static const char unknown_format[] =
@@ -48,10 +44,7 @@ bool gs_conversion_has_format(const gs_conversion *conversion, const char *name)
     for (size_t i = 0; conversion && i < conversion->mappings.count; i++)
         if (strcmp(conversion->mappings.items[i].name, name) == 0)
             return true;
-    for (size_t i = 0; i < GS_COUNT(built_in); i++)
-        if (strcmp(built_in[i]->name, name) == 0)
-            return true;
-    return strcmp(name, "stac") == 0;
+    return gs_is_built_in_format(name);
 }
 
 gs_status gs_convert_stac(const gs_conversion *conversion, json_t *stac, gs_error *err)
@@ -152,8 +145,8 @@ static bool read_mapped(reader *from, gs_tree *tree, gs_bytes text)
 
 static bool read_built_in(reader *from, gs_tree *tree, gs_bytes text)
 {
-    for (size_t i = 0; i < GS_COUNT(built_in); i++)
-        if (read_layout(from, built_in[i], tree, text))
+    for (size_t i = 0; gs_built_in_formats[i]; i++)
+        if (read_layout(from, gs_built_in_formats[i], tree, text))
             return true;
     return false;
 }

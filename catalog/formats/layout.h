@@ -55,9 +55,6 @@ typedef struct {
         gs_draft *draft); /* a truer footprint than the outlines', or NULL; may be NULL */
 } gs_layout;
 
-extern const gs_layout gs_umm_g_layout, gs_echo10_layout, gs_ecs_layout, gs_iso_granule_layout,
-    gs_iso_collection_layout, gs_landsat_layout, gs_sentinel1_layout, gs_sentinel2_layout;
-
 /* Makes STAC of one record, still to be checked by gs_convert_stac. */
 gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *record, json_t **out,
                           gs_error *err);

@@ -1,4 +1,5 @@
 /* Providers' own layouts, from the config. */
+#include "catalog/formats/built_in.h"
 #include "catalog/formats/conversion.h"
 
 static const char *read_path(gs_node *node, const char *fallback)
@@ -83,7 +84,7 @@ static gs_layout read_mapping(gs_node *entry)
         outlines[i] = read_outline(gs_node_item(footprint, i));
     for (size_t i = 0; i < gs_node_item_count(files); i++)
         assets[i] = read_asset(gs_node_item(files, i));
-    if (gs_conversion_has_format(NULL, gs_node_key(entry)))
+    if (gs_is_built_in_format(gs_node_key(entry)))
         gs_node_complain(entry, "a built-in format has this name");
     return (gs_layout){
         .name = gs_node_key(entry),

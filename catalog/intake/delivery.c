@@ -1,7 +1,7 @@
 #include "catalog/intake/delivery.h"
 
 #include "catalog/intake/checksum.h"
-#include "catalog/intake/provider.h"
+#include "catalog/intake/rules.h"
 #include "catalog/json.h"
 #include "catalog/record.h"
 #include "core/batch.h"
@@ -49,16 +49,6 @@ void gs_delivery_set(gs_delivery *delivery, const char *kind, const char *id, js
 {
     json_object_set_new(state, "version", json_integer(GS_INTAKE_VERSION));
     add_edit(delivery, (gs_key){kind, NULL, id}, state);
-}
-
-gs_status gs_delivery_clear(gs_delivery *delivery, const char *kind, gs_error *err)
-{
-    json_t *all = NULL, *state;
-    const char *id;
-    gs_status status = gs_catalog_list(delivery->intake->catalog, kind, &all, err);
-    json_object_foreach(all, id, state) gs_delivery_set(delivery, kind, id, NULL);
-    json_decref(all);
-    return status;
 }
 
 void gs_delivery_reject(gs_delivery *delivery, gs_submitter sender, gs_bytes original,
@@ -162,35 +152,6 @@ void gs_delivery_free(gs_delivery *delivery)
     json_decref(delivery->kept);
     json_decref(delivery->rejects);
     *delivery = (gs_delivery){.intake = delivery->intake, .tally = delivery->tally};
-}
-
-static int by_time(const void *a, const void *b)
-{
-    int64_t first_us = gs_state_time(*(json_t *const *)a, "time");
-    int64_t second_us = gs_state_time(*(json_t *const *)b, "time");
-    return (first_us > second_us) - (first_us < second_us);
-}
-
-gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t **out,
-                              gs_error *err)
-{
-    json_t *all = NULL, *reject;
-    const char *id;
-    gs_status status = gs_catalog_list(catalog, gs_kind_for(GS_REJECT, provider).text, &all, err);
-    json_t **sorted = gs_alloc(json_object_size(all), sizeof(json_t *));
-    size_t count = 0;
-    json_object_foreach(all, id, reject)
-    {
-        json_object_del(reject, "version");
-        sorted[count++] = reject;
-    }
-    qsort(sorted, count, sizeof(json_t *), by_time);
-    *out = status == GS_OK ? json_array() : NULL;
-    for (size_t i = 0; i < count; i++)
-        json_array_append(*out, sorted[i]);
-    free(sorted);
-    json_decref(all);
-    return status;
 }
 
 json_t *gs_tally_json(gs_tally tally)

@@ -41,18 +41,12 @@ gs_status gs_delivery_delete(gs_delivery *delivery, const json_t *provider, gs_k
 
 /* Takes `state`; NULL deletes. */
 void gs_delivery_set(gs_delivery *delivery, const char *kind, const char *id, json_t *state);
-gs_status gs_delivery_clear(gs_delivery *delivery, const char *kind, gs_error *err);
 
 bool gs_delivery_is_full(const gs_delivery *delivery);
 
 /* Empties it, whatever the result, but for its tally. */
 gs_status gs_delivery_commit(gs_delivery *delivery, gs_error *err);
 void gs_delivery_free(gs_delivery *delivery);
-
-/* A provider's rejects, oldest first: {"id", "time", "from", "reason", "bytes"}. Those of senders
- * who are not known are under the name "". The bytes are the entry's original. */
-gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t **out,
-                              gs_error *err);
 
 /* {"added", "replaced", "unchanged", "outdated", "deleted", "rejected"} */
 json_t *gs_tally_json(gs_tally tally);

@@ -1,11 +1,10 @@
 #include "catalog/intake/provider.h"
 
-#include "catalog/formats/stac.h"
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/delivery.h"
 #include "catalog/intake/signature.h"
+#include "catalog/json.h"
 
-#include <fnmatch.h>
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
 
@@ -137,6 +136,18 @@ gs_status gs_provider_save(const gs_catalog_intake *intake, json_t *provider, bo
     return status;
 }
 
+static gs_status delete_all(gs_delivery *delivery, const char *prefix, const char *provider,
+                            gs_error *err)
+{
+    json_t *all = NULL, *state;
+    const char *id;
+    gs_state_kind kind = gs_kind_for(prefix, provider);
+    gs_status status = gs_catalog_list(delivery->intake->catalog, kind.text, &all, err);
+    json_object_foreach(all, id, state) gs_delivery_set(delivery, kind.text, id, NULL);
+    json_decref(all);
+    return status;
+}
+
 gs_status gs_provider_remove(const gs_catalog_intake *intake, const char *name, gs_error *err)
 {
     static const char *const owned[] = {GS_PULLED, GS_RETRY, GS_REJECT};
@@ -146,7 +157,7 @@ gs_status gs_provider_remove(const gs_catalog_intake *intake, const char *name, 
     gs_delivery_set(&delivery, GS_PROVIDER, name, NULL);
     gs_delivery_set(&delivery, GS_PULL, name, NULL);
     for (size_t i = 0; i < GS_COUNT(owned) && status == GS_OK; i++)
-        status = gs_delivery_clear(&delivery, gs_kind_for(owned[i], name).text, err);
+        status = delete_all(&delivery, owned[i], name, err);
     if (status == GS_OK)
         status = gs_delivery_commit(&delivery, err);
     gs_delivery_free(&delivery);
@@ -191,49 +202,44 @@ gs_status gs_providers_describe(gs_catalog *catalog, json_t **out, gs_error *err
     return status;
 }
 
-bool gs_provider_allows(const json_t *provider, const char *list, const char *text)
+static int by_time(const void *a, const void *b)
 {
-    const json_t *patterns = json_object_get(provider, list);
-    for (size_t i = 0; i < json_array_size(patterns); i++)
-        if (fnmatch(json_string_value(json_array_get(patterns, i)), text, 0) == 0)
-            return true;
-    return !patterns;
+    int64_t first_us = gs_state_time(*(json_t *const *)a, "time");
+    int64_t second_us = gs_state_time(*(json_t *const *)b, "time");
+    return (first_us > second_us) - (first_us < second_us);
 }
 
-gs_status gs_provider_check(const json_t *provider, const char *list, const char *text,
-                            gs_error *err)
+gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t **out,
+                              gs_error *err)
 {
-    if (gs_provider_allows(provider, list, text))
-        return GS_OK;
-    char *patterns = json_dumps(json_object_get(provider, list), 0);
-    gs_error_set(err, "\"%.200s\" is not among the %s allowed to %s: %s", text, list,
-                 gs_json_text(provider, "name"), patterns);
-    free(patterns);
-    return GS_BAD_INPUT;
-}
-
-gs_status gs_provider_check_key(const json_t *provider, gs_key key, gs_error *err)
-{
-    gs_status status =
-        gs_provider_check(provider, "collections", key.collection ? key.collection : key.id, err);
-    return status == GS_OK && key.collection ? gs_provider_check(provider, "ids", key.id, err)
-                                             : status;
-}
-
-gs_status gs_provider_check_record(const json_t *provider, const json_t *stac, const char *format,
-                                   gs_error *err)
-{
-    gs_status status = gs_provider_check(provider, "formats", format, err);
-    if (status == GS_OK)
-        status = gs_provider_check_key(provider, gs_key_of(stac), err);
-    const char *key;
-    json_t *asset;
-    json_object_foreach(json_object_get(stac, "assets"), key, asset)
+    json_t *all = NULL, *reject;
+    const char *id;
+    gs_status status = gs_catalog_list(catalog, gs_kind_for(GS_REJECT, provider).text, &all, err);
+    json_t **sorted = gs_alloc(json_object_size(all), sizeof(json_t *));
+    size_t count = 0;
+    json_object_foreach(all, id, reject)
     {
-        char *name = gs_href_file_name(gs_json_text(asset, "href"));
-        if (status == GS_OK && gs_asset_has_role(asset, "data"))
-            status = gs_provider_check(provider, "data_files", name, err);
-        free(name);
+        json_object_del(reject, "version");
+        sorted[count++] = reject;
     }
+    qsort(sorted, count, sizeof(json_t *), by_time);
+    *out = status == GS_OK ? json_array() : NULL;
+    for (size_t i = 0; i < count; i++)
+        json_array_append(*out, sorted[i]);
+    free(sorted);
+    json_decref(all);
+    return status;
+}
+
+gs_status gs_provider_clear_rejects(gs_catalog *catalog, const char *const *providers, size_t count,
+                                    gs_error *err)
+{
+    gs_delivery delivery = {.intake = &(gs_catalog_intake){.catalog = catalog}};
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < count && status == GS_OK; i++)
+        status = delete_all(&delivery, GS_REJECT, providers[i], err);
+    if (status == GS_OK)
+        status = gs_delivery_commit(&delivery, err);
+    gs_delivery_free(&delivery);
     return status;
 }

@@ -34,12 +34,11 @@ gs_status gs_provider_remove(const gs_catalog_intake *intake, const char *name, 
  * and rejects. */
 gs_status gs_providers_describe(gs_catalog *catalog, json_t **out, gs_error *err);
 
-/* Whether `text` fits one of the provider's lists of patterns. */
-bool gs_provider_allows(const json_t *provider, const char *list, const char *text);
+/* A provider's rejects, oldest first: {"id", "time", "from", "reason", "bytes"}. Those of senders
+ * who are not known are under the name "". The bytes are the entry's original. */
+gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t **out,
+                              gs_error *err);
 
-/* These fail with GS_BAD_INPUT and the rule that is broken. */
-gs_status gs_provider_check(const json_t *provider, const char *list, const char *text,
-                            gs_error *err);
-gs_status gs_provider_check_key(const json_t *provider, gs_key key, gs_error *err);
-gs_status gs_provider_check_record(const json_t *provider, const json_t *stac, const char *format,
-                                   gs_error *err);
+/* Deletes them, in one commit for all of `providers`. */
+gs_status gs_provider_clear_rejects(gs_catalog *catalog, const char *const *providers, size_t count,
+                                    gs_error *err);

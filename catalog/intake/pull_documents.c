@@ -1,5 +1,5 @@
-/* Which documents have been read, and which wait in the retry queue. */
-#include "catalog/intake/pull_parts.h"
+#include "catalog/intake/pull_documents.h"
+
 #include "catalog/json.h"
 
 /* State that cannot be read counts as absent: at worst a document is read again. */

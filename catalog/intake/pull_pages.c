@@ -5,7 +5,7 @@
  * that are dated earlier. */
 #include "catalog/formats/stac.h"
 #include "catalog/intake/checksum.h"
-#include "catalog/intake/pull_parts.h"
+#include "catalog/intake/pull_source.h"
 #include "core/clock.h"
 #include "core/timestamp.h"
 

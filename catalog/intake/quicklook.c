@@ -3,7 +3,7 @@
 #include "catalog/formats/stac.h"
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/fetch.h"
-#include "catalog/intake/provider.h"
+#include "catalog/intake/rules.h"
 
 #define CACHED "cached"
 #define KEPT "kept"

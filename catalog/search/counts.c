@@ -1,5 +1,5 @@
 #include "catalog/formats/stac.h"
-#include "catalog/search/plan.h"
+#include "catalog/search/planner.h"
 
 static const char *const facets[] = {"source", "collection", "platform", "theme", "month"};
 

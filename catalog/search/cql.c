@@ -2,6 +2,7 @@
 
 #include "catalog/record.h"
 #include "catalog/search/cql_text.h"
+#include "catalog/search/place.h"
 #include "core/number.h"
 #include "core/text.h"
 

@@ -1,6 +1,7 @@
 /* The names of the parameters of a search, and their spelling in a query string. */
+#include "catalog/search/parameters.h"
+
 #include "catalog/json.h"
-#include "catalog/search/plan.h"
 #include "core/text.h"
 
 const char *const gs_search_parameters[] = {

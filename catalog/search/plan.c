@@ -1,10 +1,7 @@
 #include "catalog/search/plan.h"
 
 #include "catalog/record.h"
-#include "catalog/search/cql.h"
-#include "catalog/search/hidden.h"
 #include "catalog/store/handle.h"
-#include "core/text.h"
 
 #include <inttypes.h>
 
@@ -64,101 +61,6 @@ void gs_search_plan_require_facet(gs_search_plan *plan, const char *facet, const
     }
     gs_search_plan_require(plan, &terms);
     json_decref(platforms);
-}
-
-static gs_status add_facets(gs_search_plan *plan, gs_error *err)
-{
-    static const char *const facets[][2] = {{"ids", "id"},
-                                            {"collections", "collection"},
-                                            {"sources", "source"},
-                                            {"platforms", "platform"},
-                                            {"themes", "theme"}};
-    gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < GS_COUNT(facets); i++) {
-        json_t *values;
-        status = gs_search_plan_texts(plan, facets[i][0], &values, err);
-        if (status == GS_OK)
-            gs_search_plan_require_facet(plan, facets[i][1], values);
-        json_decref(values);
-    }
-    return status;
-}
-
-/* Leaves `*time_us` alone for an open end. RFC 3339 is stricter than ISO 8601. */
-static bool read_end(gs_bytes text, int64_t *time_us)
-{
-    if (text.size == 0 || gs_bytes_equal(text, gs_bytes_of("..")))
-        return true;
-    gs_written_time written;
-    if (text.size < strlen("2024-06-01T00:00:00Z") || !gs_timestamp_scan(text, &written) ||
-        !written.has_zone || memchr(text.data, ',', text.size))
-        return false;
-    const char *end = text.data + text.size;
-    if (!gs_text_is_word((gs_bytes){end - 1, 1}, "Z") &&
-        !gs_text_is_word((gs_bytes){end - strlen(":00"), 1}, ":"))
-        return false;
-    *time_us = written.clock_us - written.offset_us;
-    return true;
-}
-
-static gs_status add_period(gs_search_plan *plan, gs_error *err)
-{
-    const json_t *value = gs_search_plan_parameter(plan, "datetime");
-    if (!value)
-        return GS_OK;
-    const char *text = json_is_string(value) ? json_string_value(value) : "",
-               *slash = strchr(text, '/');
-    if (!read_end((gs_bytes){text, strcspn(text, "/")}, &plan->from_us) ||
-        !read_end(gs_bytes_of(slash ? slash + 1 : text), &plan->until_us) ||
-        (plan->from_us == GS_START_OF_TIME && plan->until_us == GS_END_OF_TIME))
-        return gs_fail(err, GS_BAD_INPUT,
-                       "datetime must be a time such as 2024-06-01T00:00:00Z, or two with a slash "
-                       "between them, of which one may be \"..\"");
-    if (plan->from_us > plan->until_us)
-        return gs_fail(err, GS_BAD_INPUT, "datetime ends before it starts");
-    gs_buffer_printf(&plan->where, " AND e.end_us >= %" PRId64 " AND e.start_us <= %" PRId64,
-                     plan->from_us, plan->until_us);
-    return GS_OK;
-}
-
-static void add_revisions(gs_search_plan *plan)
-{
-    const gs_search *search = plan->search;
-    if (search->revised_last == 0)
-        return;
-    gs_buffer terms = {0};
-    gs_terms_revised(search->revised_after, search->revised_last, &terms);
-    gs_search_plan_require(plan, &terms);
-    gs_buffer_printf(&plan->where, " AND e.revision > %" PRId64 " AND e.revision <= %" PRId64,
-                     search->revised_after, search->revised_last);
-}
-
-gs_status gs_search_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranked,
-                               gs_search_plan *out, gs_error *err)
-{
-    *out = (gs_search_plan){.catalog = catalog,
-                            .search = search,
-                            .from_us = GS_START_OF_TIME,
-                            .until_us = GS_END_OF_TIME,
-                            .earliest_us = GS_START_OF_TIME,
-                            .latest_us = GS_END_OF_TIME};
-    gs_status status = gs_parameters_check(search->parameters, err);
-    if (status == GS_OK)
-        status = gs_catalog_borrow(catalog, &out->db, err);
-    if (status != GS_OK)
-        return status;
-    out->hidden = gs_hidden_collections(out->db, search->viewer);
-    out->scales = gs_index_progress(out->db).scales;
-    /* The cheaper tests come first. */
-    add_revisions(out);
-    status = add_facets(out, err);
-    if (status == GS_OK)
-        status = add_period(out, err);
-    if (status == GS_OK)
-        status = gs_search_plan_add_place(out, err);
-    if (status == GS_OK && gs_search_plan_parameter(out, "filter"))
-        status = gs_cql_add_filter(out, gs_search_plan_parameter(out, "filter"), err);
-    return status == GS_OK ? gs_search_plan_add_ranges(out, ranked, err) : status;
 }
 
 gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *err)

@@ -35,10 +35,6 @@ typedef struct {
     bool takes_all;              /* of its kind */
 } gs_search_plan;
 
-/* Without `ranked` all legs have rank 0. End the plan whatever the result. */
-gs_status gs_search_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranked,
-                               gs_search_plan *out, gs_error *err);
-
 /* As gs_catalog_give_back. */
 gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *err);
 
@@ -46,9 +42,6 @@ gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *e
 sqlite3_stmt *gs_search_plan_select(gs_search_plan *plan, const char *columns, const char *rest);
 
 /* ---- For the parts of a search ---- */
-
-/* Fails if one has a name that is not known, or "fields" is malformed. */
-gs_status gs_parameters_check(const json_t *parameters, gs_error *err);
 
 /* NULL if it is absent or null. */
 const json_t *gs_search_plan_parameter(const gs_search_plan *plan, const char *name);
@@ -63,15 +56,3 @@ void gs_search_plan_require(gs_search_plan *plan, gs_buffer *terms);
 
 /* Every match has one of an array of strings as its value of a facet. */
 void gs_search_plan_require_facet(gs_search_plan *plan, const char *facet, const json_t *values);
-
-/* Takes `shape`, and appends the test for it. If it is `required`, it also narrows the legs. */
-void gs_search_plan_touch(gs_search_plan *plan, GEOSGeometry *shape, bool required, gs_buffer *sql);
-
-/* GeoJSON, {"bbox": [...]} or {"wkt": TEXT}, in normal form. */
-gs_status gs_search_plan_read_shape(const json_t *geometry, GEOSGeometry **out, gs_error *err);
-
-/* From "bbox", "intersects" and "regions". */
-gs_status gs_search_plan_add_place(gs_search_plan *plan, gs_error *err);
-
-/* From "q" and all that has been added before. */
-gs_status gs_search_plan_add_ranges(gs_search_plan *plan, bool ranked, gs_error *err);

@@ -1,4 +1,3 @@
-#include "catalog/intake/delivery.h"
 #include "catalog/intake/provider.h"
 #include "catalog/json.h"
 #include "cli/catalog/commands.h"
@@ -43,19 +42,6 @@ static gs_status print_original(gs_catalog *catalog, const gs_strings *providers
                                   : status;
 }
 
-static gs_status clear(gs_catalog *catalog, const gs_strings *providers, gs_error *err)
-{
-    gs_delivery delivery = {.intake = &(gs_catalog_intake){.catalog = catalog}};
-    gs_status status = GS_OK;
-    for (size_t i = 0; i < providers->count && status == GS_OK; i++)
-        status =
-            gs_delivery_clear(&delivery, gs_kind_for(GS_REJECT, providers->items[i]).text, err);
-    if (status == GS_OK)
-        status = gs_delivery_commit(&delivery, err);
-    gs_delivery_free(&delivery);
-    return status;
-}
-
 static gs_status name_providers(const gs_arguments *arguments, gs_catalog *catalog, gs_strings *out,
                                 gs_error *err)
 {
@@ -79,7 +65,8 @@ static gs_status act(const gs_arguments *arguments, gs_catalog_context *catalog_
     if (status == GS_OK && id)
         status = print_original(catalog_context->catalog, &providers, id, err);
     else if (status == GS_OK && gs_arguments_text(arguments, "clear"))
-        status = clear(catalog_context->catalog, &providers, err);
+        status = gs_provider_clear_rejects(
+            catalog_context->catalog, (const char *const *)providers.items, providers.count, err);
     else
         for (size_t i = 0; i < providers.count && status == GS_OK; i++)
             status = print_rejects(catalog_context->catalog, providers.items[i],

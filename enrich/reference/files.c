@@ -87,7 +87,7 @@ static file_note note_of(const member_file *file, const char *print, gs_file_dig
 static bool is_known_as(const member_file *file, const char *print, gs_file_digest digest)
 {
     file_note note = note_of(file, print, digest);
-    gs_store *store = gs_reference_view_open_store(file->view);
+    gs_store *store = gs_reference_store_open(file->view->options);
     char *stored = gs_store_note(store, note.key);
     bool known = stored && strcmp(stored, note.text) == 0;
     gs_store_close(store);
@@ -100,7 +100,7 @@ static bool is_known_as(const member_file *file, const char *print, gs_file_dige
 static void remember(const member_file *file, const char *print)
 {
     file_note note = note_of(file, print, file->digest);
-    gs_store *store = gs_reference_view_open_store(file->view);
+    gs_store *store = gs_reference_store_open(file->view->options);
     gs_store_set_note(store, note.key, note.text);
     gs_store_close(store);
     free(note.key);
@@ -241,7 +241,8 @@ typedef struct {
 
 static gs_status read_and_compare(member_file *file, draft *change, gs_error *err)
 {
-    gs_status status = gs_reference_view_load_file(file->view, file->number, &file->features, err);
+    gs_status status =
+        gs_reference_dataset_load(file->view->options, file->number, NULL, &file->features, err);
     if (status != GS_OK)
         return status;
     file->digest = gs_features_digest(&file->features);
@@ -259,8 +260,8 @@ static gs_status examine(draft *change, size_t number, gs_error *err)
     member_file file = {
         .view = change->view,
         .number = number,
-        .name = gs_reference_view_member_name(change->view, number),
-        .path = number < options->layer_count ? options->layers[number].path : options->cells->path,
+        .name = gs_reference_dataset_name(options, number),
+        .path = gs_reference_dataset_path(options, number),
     };
     gs_status status = GS_OK;
     const gs_reference_member *member = gs_reference_entry_member(&change->next, file.name);
@@ -282,7 +283,7 @@ static gs_status record_after(gs_reference_log record, const gs_reference_entry 
 {
     draft change = {context, gs_reference_entry_after(last), gs_feature_changes_new(), false};
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < gs_reference_view_member_count(change.view); i++)
+    for (size_t i = 0; status == GS_OK && i < gs_reference_dataset_count(change.view->options); i++)
         status = examine(&change, i, err);
     if (status == GS_OK && change.needed)
         status = gs_reference_log_commit(record, last, &change.next, &change.versions,

@@ -7,11 +7,8 @@
 #pragma once
 #include "core/batch.h"
 #include "core/random.h"
-#include "io/fs/fs.h"
+#include "enrich/reference/options.h"
 #include "io/kafka/source_offset.h"
-
-/* The name under which the cell list is recorded and pushed to. */
-#define GS_CELLS_NAME "cells"
 
 typedef struct {
     char text[17];

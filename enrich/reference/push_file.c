@@ -8,28 +8,15 @@
 
 #include <inttypes.h>
 
-static gs_status load_other_file(const gs_reference_options *options, size_t member,
-                                 const char *path, gs_batch *features, gs_error *err)
-{
-    if (member < options->layer_count) {
-        gs_layer_options layer = options->layers[member];
-        layer.path = path;
-        return gs_layer_file_load(&layer, features, err);
-    }
-    gs_cell_options cells = *options->cells;
-    cells.path = path;
-    return gs_cell_file_load(&cells, features, err);
-}
-
 gs_status gs_push_plan_file(gs_reference_view *view, size_t member, const char *path,
                             int64_t from_us, gs_push_plan *out, gs_error *err)
 {
-    const char *name = gs_reference_view_member_name(view, member);
+    const char *name = gs_reference_dataset_name(view->options, member);
     gs_batch history, wanted = {0};
     *out = (gs_push_plan){.versions = gs_feature_changes_new()};
     gs_status status = gs_reference_view_history(view, name, &history, err);
     if (status == GS_OK)
-        status = load_other_file(view->options, member, path, &wanted, err);
+        status = gs_reference_dataset_load(view->options, member, path, &wanted, err);
     size_t misfits = status == GS_OK ? gs_features_conform(&wanted, &history) : 0;
     if (misfits > 0)
         status = gs_fail(err, GS_BAD_INPUT,

@@ -5,7 +5,6 @@
 #include "enrich/reference/files.h"
 #include "enrich/reference/push_intake.h"
 #include "enrich/reference/rows.h"
-#include "enrich/reference/store.h"
 
 #include <pthread.h>
 

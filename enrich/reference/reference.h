@@ -1,34 +1,7 @@
 /* The layers and cells of a table, with their history. The record of truth is a log beside the
  * table (enrich/reference/log.h), and the number of its last entry is the reference version. */
 #pragma once
-#include "index/reference_snapshot.h"
-#include "io/fs/fs.h"
-#include "io/kafka/kafka.h"
-
-/* What it means that a layer's or the cell list's file differs from the one on record. */
-typedef enum {
-    GS_CHANGED_UNSAID, /* opening fails, and its message offers the other two */
-    GS_CHANGED_FROM,   /* --changed-from: the differences become versions from a time */
-    GS_CHANGED_ALWAYS, /* --changed-always: the file is the new baseline */
-} gs_file_change;
-
-/* Borrows what it points to, which must outlast the reference and every atlas taken from it. */
-typedef struct {
-    gs_fs *fs;
-    const char *location; /* the table's; the table itself need not exist yet */
-    const gs_layer_options *layers;
-    size_t layer_count;
-    const gs_cell_options *cells; /* NULL without a cell list */
-    const char *store;            /* a local folder; NULL for the user's cache */
-    size_t threads;               /* for building an index; 0 for all processors */
-
-    /* The rest is for gs_reference_open alone. */
-    const char *topic; /* of metadata pushes; NULL without them */
-    const gs_kafka_options *kafka;
-    gs_file_change change;
-    int64_t changed_from_us;
-    bool skip_lost_pushes; /* --skip-gap: go on past a gap in the topic */
-} gs_reference_options;
+#include "enrich/reference/options.h"
 
 typedef struct gs_reference gs_reference;
 

@@ -1,13 +1,17 @@
-/* A view's layers in the local store, which spares the next start from building them. */
+/* Built layers in the local store (index/store/store.h), so that the next start need not build them
+ * again. */
 #pragma once
-#include "enrich/reference/view.h"
+#include "enrich/reference/log.h"
 #include "index/store/store.h"
 
-gs_store *gs_reference_view_open_store(const gs_reference_view *view);
+gs_store *gs_reference_store_open(const gs_reference_options *options);
 
-/* The member as it was at `*version`, which is `entry` or one before; NULL if none is of use. */
-gs_layer *gs_reference_view_restore(const gs_reference_view *view, const gs_reference_entry *entry,
-                                    const gs_reference_member *member, int64_t *version);
+/* The layer as it was at `*version`, which is `entry`'s or an earlier one. NULL if the store has no
+ * usable copy. */
+gs_layer *gs_reference_store_restore(const gs_reference_options *options,
+                                     const gs_reference_entry *entry,
+                                     const gs_reference_member *member, int64_t *version);
 
-/* Saves each layer that has grown enough since the store last had it. */
-void gs_reference_view_save(gs_reference_view *view);
+/* `layer` is the dataset as it is at `entry`. */
+void gs_reference_store_save(const gs_reference_options *options, const gs_reference_entry *entry,
+                             const gs_reference_member *member, const gs_layer *layer);

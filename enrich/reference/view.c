@@ -7,6 +7,8 @@
 
 enum {
     NOT_LOADED = -1,
+    /* Applying a few changes at the next start is quicker than saving a large layer now. */
+    SAVED_AT_PERCENT_GROWTH = 1,
 };
 
 gs_reference_view gs_reference_view_new(const gs_reference_options *options)
@@ -27,29 +29,6 @@ void gs_reference_view_free(gs_reference_view *view)
     free(view->versions_in_store);
     gs_reference_snapshot_release(view->reference_snapshot);
     gs_reference_entry_free(&view->entry);
-}
-
-size_t gs_reference_view_member_count(const gs_reference_view *view)
-{
-    return view->options->layer_count + (view->options->cells != NULL);
-}
-
-static bool is_layer(const gs_reference_view *view, size_t member)
-{
-    return member < view->options->layer_count;
-}
-
-const char *gs_reference_view_member_name(const gs_reference_view *view, size_t member)
-{
-    return is_layer(view, member) ? view->options->layers[member].name : GS_CELLS_NAME;
-}
-
-gs_status gs_reference_view_load_file(const gs_reference_view *view, size_t member,
-                                      gs_batch *features, gs_error *err)
-{
-    return is_layer(view, member)
-               ? gs_layer_file_load(&view->options->layers[member], features, err)
-               : gs_cell_file_load(view->options->cells, features, err);
 }
 
 gs_status gs_reference_view_schema(gs_reference_view *view, const gs_reference_member *member,
@@ -216,14 +195,15 @@ static gs_status build(gs_reference_view *view, size_t number, const gs_referenc
                        gs_reference_snapshot **reference_snapshot, gs_error *err)
 {
     gs_batch features = {0};
-    gs_status status = member ? read_baseline(view, member, &features, err)
-                              : gs_reference_view_load_file(view, number, &features, err);
+    gs_status status = member
+                           ? read_baseline(view, member, &features, err)
+                           : gs_reference_dataset_load(view->options, number, NULL, &features, err);
     size_t threads = view->options->threads ? view->options->threads : gs_processor_count();
-    if (status == GS_OK && is_layer(view, number)) {
+    if (status == GS_OK && number < view->options->layer_count) {
         gs_layer *layer;
         status = gs_layer_build(&features, threads, &layer, err);
         if (status == GS_OK)
-            put_layer(reference_snapshot, gs_reference_view_member_name(view, number), layer);
+            put_layer(reference_snapshot, gs_reference_dataset_name(view->options, number), layer);
     } else if (status == GS_OK) {
         gs_cells *cells;
         status = gs_cells_build(view->options->cells, &features, threads, &cells, err);
@@ -246,10 +226,10 @@ static bool same_files(const gs_reference_member *a, const gs_reference_member *
 static gs_status load(gs_reference_view *view, const gs_reference_entry *entry, size_t number,
                       gs_reference_snapshot **reference_snapshot, int64_t *since, gs_error *err)
 {
-    const char *name = gs_reference_view_member_name(view, number);
+    const char *name = gs_reference_dataset_name(view->options, number);
     const gs_reference_member *member = gs_reference_entry_member(entry, name);
-    gs_layer *layer = member && is_layer(view, number)
-                          ? gs_reference_view_restore(view, entry, member, since)
+    gs_layer *layer = member && number < view->options->layer_count
+                          ? gs_reference_store_restore(view->options, entry, member, since)
                           : NULL;
     view->versions_in_store[number] = layer ? gs_layer_version_count(layer) : 0;
     if (layer) {
@@ -278,9 +258,9 @@ static gs_status apply_segment(gs_reference_view *view, const gs_reference_entry
 {
     gs_status status = GS_OK;
     gs_batch versions = gs_feature_changes_new();
-    for (size_t i = 0; status == GS_OK && i < gs_reference_view_member_count(view); i++) {
+    for (size_t i = 0; status == GS_OK && i < gs_reference_dataset_count(view->options); i++) {
         const gs_reference_member *member =
-            gs_reference_entry_member(entry, gs_reference_view_member_name(view, i));
+            gs_reference_entry_member(entry, gs_reference_dataset_name(view->options, i));
         if (!member || segment->last_version <= since[i])
             continue;
         if (versions.rows == 0)
@@ -312,15 +292,15 @@ static gs_status advance_to(gs_reference_log record, const gs_reference_entry *e
     advance *progress = context;
     gs_reference_view *view = progress->view;
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < gs_reference_view_member_count(view); i++) {
-        const char *name = gs_reference_view_member_name(view, i);
+    for (size_t i = 0; status == GS_OK && i < gs_reference_dataset_count(view->options); i++) {
+        const char *name = gs_reference_dataset_name(view->options, i);
         if (progress->since[i] == NOT_LOADED ||
             !same_files(gs_reference_entry_member(entry, name),
                         gs_reference_entry_member(&progress->reached, name)))
             status = load(view, entry, i, &progress->reference_snapshot, &progress->since[i], err);
     }
     if (status != GS_OK) {
-        for (size_t i = 0; i < gs_reference_view_member_count(view); i++)
+        for (size_t i = 0; i < gs_reference_dataset_count(view->options); i++)
             progress->since[i] = NOT_LOADED;
         return status;
     }
@@ -334,13 +314,13 @@ static gs_status advance_to(gs_reference_log record, const gs_reference_entry *e
 
 gs_status gs_reference_view_catch_up(gs_reference_view *view, gs_error *err)
 {
-    size_t count = gs_reference_view_member_count(view);
+    size_t count = gs_reference_dataset_count(view->options);
     advance progress = {view, gs_reference_snapshot_retain(view->reference_snapshot),
                         gs_reference_entry_copy(&view->entry),
                         gs_alloc(count + 1, sizeof(int64_t))};
     for (size_t i = 0; i < count; i++)
         progress.since[i] =
-            has_member(view->reference_snapshot, gs_reference_view_member_name(view, i))
+            has_member(view->reference_snapshot, gs_reference_dataset_name(view->options, i))
                 ? view->entry.version
                 : NOT_LOADED;
     gs_status status =
@@ -362,4 +342,20 @@ void gs_reference_view_move_to(gs_reference_view *view, gs_reference_entry *entr
     gs_reference_entry_free(&view->entry);
     view->entry = *entry;
     *entry = (gs_reference_entry){0};
+}
+
+void gs_reference_view_save(gs_reference_view *view)
+{
+    for (size_t i = 0; i < view->options->layer_count; i++) {
+        const gs_reference_member *member =
+            gs_reference_entry_member(&view->entry, view->options->layers[i].name);
+        if (!member)
+            continue;
+        const gs_layer *layer = gs_reference_snapshot_layer(view->reference_snapshot, member->name);
+        size_t count = gs_layer_version_count(layer);
+        if (count * 100 > view->versions_in_store[i] * (100 + SAVED_AT_PERCENT_GROWTH)) {
+            gs_reference_store_save(view->options, &view->entry, member, layer);
+            view->versions_in_store[i] = count;
+        }
+    }
 }

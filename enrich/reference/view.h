@@ -1,7 +1,6 @@
 /* One process's view of a record: an entry, and the atlas of the configured layers at that entry.
  * It belongs to one thread at a time. */
 #pragma once
-#include "enrich/reference/reference.h"
 #include "enrich/reference/versions.h"
 
 typedef struct {
@@ -22,14 +21,11 @@ typedef struct {
 gs_reference_view gs_reference_view_new(const gs_reference_options *options);
 void gs_reference_view_free(gs_reference_view *view);
 
-/* The options' members are numbered from 0: the layers, and then the cell list if there is one. */
-size_t gs_reference_view_member_count(const gs_reference_view *view);
-const char *gs_reference_view_member_name(const gs_reference_view *view, size_t member);
-gs_status gs_reference_view_load_file(const gs_reference_view *view, size_t member,
-                                      gs_batch *features, gs_error *err);
-
 /* Moves to the log's last entry. A member that is not on record is read from its file. */
 gs_status gs_reference_view_catch_up(gs_reference_view *view, gs_error *err);
+
+/* Saves to the local store each layer that has grown by more than 1% since it was last saved. */
+void gs_reference_view_save(gs_reference_view *view);
 
 /* Takes `entry`, leaving it zeroed, and a reference of its own to `reference_snapshot`. */
 void gs_reference_view_move_to(gs_reference_view *view, gs_reference_entry *entry,

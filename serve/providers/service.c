@@ -105,12 +105,8 @@ static gs_status show_reject(void *context, gs_request *request, gs_error *err)
 static gs_status clear_rejects(void *context, gs_request *request, gs_error *err)
 {
     service *self = context;
-    gs_delivery delivery = {.intake = &self->intake};
-    gs_status status =
-        gs_delivery_clear(&delivery, gs_kind_for(GS_REJECT, owner_of_rejects(request)).text, err);
-    if (status == GS_OK)
-        status = gs_delivery_commit(&delivery, err);
-    gs_delivery_free(&delivery);
+    const char *provider = owner_of_rejects(request);
+    gs_status status = gs_provider_clear_rejects(self->intake.catalog, &provider, 1, err);
     return status == GS_OK ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }
 

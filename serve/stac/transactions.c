@@ -1,5 +1,6 @@
 #include "catalog/formats/stac.h"
 #include "catalog/intake/provider.h"
+#include "catalog/intake/rules.h"
 #include "catalog/record.h"
 #include "catalog/store/implied.h"
 #include "core/timestamp.h"

@@ -1,7 +1,7 @@
-/* The shapes of a search. */
+#include "catalog/search/place.h"
+
 #include "catalog/formats/footprint.h"
 #include "catalog/record.h"
-#include "catalog/search/plan.h"
 #include "catalog/store/handle.h"
 #include "index/geometry/shape.h"
 

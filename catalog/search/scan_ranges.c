@@ -1,7 +1,8 @@
 /* Each rank of match has a leg for the period's own positions, and may have one on either side for
  * records that last into it. */
+#include "catalog/search/scan_ranges.h"
+
 #include "catalog/search/free_text.h"
-#include "catalog/search/plan.h"
 
 /* The positions of the records whose own time lies between two instants lie between these. */
 

@@ -1,7 +1,7 @@
-/* What pull.c shares with each kind of source. */
+/* A pull in progress, and the interface of each kind of source that it may read. */
 #pragma once
+#include "catalog/intake/delivery.h"
 #include "catalog/intake/fetch.h"
-#include "catalog/intake/pull.h"
 
 typedef struct {
     const gs_catalog_intake *intake;
@@ -25,7 +25,9 @@ typedef struct {
 
 extern const gs_pull_source gs_folder_source, gs_static_source, gs_stac_api_source, gs_cmr_source;
 
-/* Commits what has been gathered, with the state. Fails once the program is stopping. */
+/* Commits the records gathered so far, together with the state. */
+gs_status gs_pull_commit(gs_pull *pull, gs_error *err);
+/* The same, but fails afterwards if the program is stopping. */
 gs_status gs_pull_save(gs_pull *pull, gs_error *err);
 
 /* The same, if it is worth a commit by now. */
@@ -38,24 +40,3 @@ gs_status gs_pull_fetch(gs_pull *pull, const char *url, const json_t *headers, c
 /* Adds the records in a reply, with their relative addresses made absolute. Returns how many there
  * were, and raises `*newest_us`, which may be NULL, to the latest revision among them. */
 size_t gs_pull_add_reply(gs_pull *pull, const gs_fetched *fetched, int64_t *newest_us);
-
-/* ---- For sources that are made of documents (pull_documents.c) ---- */
-
-/* What was given to gs_document_done when the document was last read, or NULL if it has to be read
- * anyway. The caller owns it. */
-json_t *gs_document_stamp(gs_pull *pull, const char *address);
-
-/* Whether the document is the retry queue's business, and so not a pass's. */
-bool gs_document_is_queued(gs_pull *pull, const char *address);
-
-/* Goes before a document's records or its reject: it withdraws those of an earlier edition, and
- * returns a mark for gs_document_done. */
-size_t gs_document_begin(gs_pull *pull, const char *address);
-
-/* Takes `stamp`, which may be NULL. */
-void gs_document_done(gs_pull *pull, const char *address, size_t mark, json_t *stamp);
-
-/* Queues the document if `fault` is GS_UNAVAILABLE and attempts remain; else rejects it, and takes
- * `stamp` as gs_document_done does. */
-void gs_document_failed(gs_pull *pull, const char *address, gs_status fault, const gs_error *why,
-                        gs_bytes contents, json_t *stamp);
