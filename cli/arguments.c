@@ -11,25 +11,25 @@ enum {
     FIRST_LONG_CODE,
 };
 
-static size_t option_count(const gs_command *command)
+static size_t option_count(const gs_option *options)
 {
     size_t count = 0;
-    while (command->options && command->options[count].name)
+    while (options && options[count].name)
         count++;
     return count;
 }
 
-static int option_code(const gs_command *command, size_t index)
+static int option_code(const gs_option *options, size_t index)
 {
-    char letter = command->options[index].letter;
+    char letter = options[index].letter;
     return letter ? letter : FIRST_LONG_CODE + (int)index;
 }
 
-static gs_status refuse_option(const gs_command *command, const char *word, gs_error *err)
+static gs_status refuse_option(const gs_option *options, const char *word, gs_error *err)
 {
     const char *name = word + strspn(word, "-"), *nearest = NULL;
-    for (size_t i = 0; i < option_count(command) && !nearest; i++)
-        nearest = gs_text_nearest(name, &command->options[i].name, 1);
+    for (size_t i = 0; i < option_count(options) && !nearest; i++)
+        nearest = gs_text_nearest(name, &options[i].name, 1);
     if (nearest)
         return gs_fail(err, GS_BAD_USAGE, "unknown option %s; did you mean --%s?", word, nearest);
     return gs_fail(err, GS_BAD_USAGE, "unknown option %s", word);
@@ -37,15 +37,15 @@ static gs_status refuse_option(const gs_command *command, const char *word, gs_e
 
 static gs_status parse_options(int count, char **words, gs_arguments *out, gs_error *err)
 {
-    const gs_command *command = out->command;
-    size_t known = option_count(command);
+    const gs_option *options = out->options;
+    size_t known = option_count(options);
     struct option *long_options = gs_alloc(known + 3, sizeof *long_options);
     gs_buffer letters = {0};
     gs_buffer_printf(&letters, ":h");
     for (size_t i = 0; i < known; i++) {
-        const gs_option *option = &command->options[i];
+        const gs_option *option = &options[i];
         long_options[i] =
-            (struct option){option->name, option->value != NULL, NULL, option_code(command, i)};
+            (struct option){option->name, option->value != NULL, NULL, option_code(options, i)};
         if (option->letter)
             gs_buffer_printf(&letters, "%c%s", option->letter, option->value ? ":" : "");
     }
@@ -62,9 +62,9 @@ static gs_status parse_options(int count, char **words, gs_arguments *out, gs_er
         if (code == ':')
             status = gs_fail(err, GS_BAD_USAGE, "%s needs a value", words[optind - 1]);
         if (code == '?')
-            status = refuse_option(command, words[optind - 1], err);
+            status = refuse_option(options, words[optind - 1], err);
         for (size_t i = 0; i < known; i++)
-            if (code == option_code(command, i))
+            if (code == option_code(options, i))
                 gs_strings_add(&out->values[i], optarg ? optarg : "");
     }
     gs_buffer_free(&letters);
@@ -72,24 +72,20 @@ static gs_status parse_options(int count, char **words, gs_arguments *out, gs_er
     return status;
 }
 
-gs_status gs_arguments_parse(const gs_command *command, int count, char **words, gs_arguments *out,
+gs_status gs_arguments_parse(const gs_option *options, int count, char **words, gs_arguments *out,
                              gs_error *err)
 {
-    *out = (gs_arguments){command, .values = gs_alloc(option_count(command), sizeof *out->values)};
+    *out = (gs_arguments){.options = options,
+                          .values = gs_alloc(option_count(options), sizeof *out->values)};
     gs_status status = parse_options(count, words, out, err);
-    if (status != GS_OK || out->wants_help)
-        return status;
-    for (int i = optind; i < count; i++)
+    for (int i = optind; status == GS_OK && i < count; i++)
         gs_strings_add(&out->operands, words[i]);
-    if (out->operands.count < command->min_operands || out->operands.count > command->max_operands)
-        return gs_fail(err, GS_BAD_USAGE, "usage: geosluice %s %s", command->name,
-                       command->operands);
-    return GS_OK;
+    return status;
 }
 
 void gs_arguments_free(gs_arguments *arguments)
 {
-    for (size_t i = 0; i < option_count(arguments->command); i++)
+    for (size_t i = 0; i < option_count(arguments->options); i++)
         gs_strings_free(&arguments->values[i]);
     free(arguments->values);
     gs_strings_free(&arguments->operands);
@@ -97,7 +93,7 @@ void gs_arguments_free(gs_arguments *arguments)
 
 const gs_strings *gs_arguments_all(const gs_arguments *arguments, const char *option)
 {
-    const gs_option *options = arguments->command->options;
+    const gs_option *options = arguments->options;
     size_t index = 0;
     while (options[index].name && strcmp(options[index].name, option) != 0)
         index++;
@@ -147,10 +143,4 @@ gs_status gs_arguments_check_pairs(const gs_arguments *arguments, const gs_optio
             return gs_fail(err, GS_BAD_USAGE, "--%s %s --%s", pair->option,
                            pair->together ? "needs" : "does not go with", pair->other);
     return GS_OK;
-}
-
-const char *gs_command_word(const gs_command *command)
-{
-    const char *space = strrchr(command->name, ' ');
-    return space ? space + 1 : command->name;
 }

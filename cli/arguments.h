@@ -1,5 +1,4 @@
-/* Each command is a table: its options say both how to parse a command line and what --help shows.
- */
+/* A command line, parsed by the table of options that --help also shows. */
 #pragma once
 #include "core/memory.h"
 
@@ -16,31 +15,19 @@ typedef struct {
     char letter;
 } gs_option;
 
-typedef struct gs_arguments gs_arguments;
-
 typedef struct gs_command gs_command;
 
-struct gs_command {
-    const char *name;     /* of a subcommand, with its group's: "catalog add" */
-    const char *operands; /* as --help shows them */
-    size_t min_operands, max_operands;
-    const char *summary;
-    const char *example;
-    const gs_option *options; /* ends with a NULL name */
-    /* A failure's message is printed for it. */
-    gs_status (*run)(const gs_arguments *arguments, gs_error *err);
-    const gs_command *const *subcommands; /* instead of `run`; ends with NULL */
-};
-
-struct gs_arguments {
-    const gs_command *command;
+typedef struct {
+    const gs_command *program, *command; /* the root of the tree of commands, and the chosen one */
+    const gs_option *options;
     gs_strings operands;
-    gs_strings *values; /* for each of the command's options, every value that it was given */
+    gs_strings *values; /* for each option, every value that it was given */
     bool wants_help, wants_json_log;
-};
+} gs_arguments;
 
-/* `words` starts with the command's name. Free `out` whatever the result. */
-gs_status gs_arguments_parse(const gs_command *command, int count, char **words, gs_arguments *out,
+/* `options` is NULL or ends with a NULL name. `words` starts with the command's name. Free `out`
+ * whatever the result. */
+gs_status gs_arguments_parse(const gs_option *options, int count, char **words, gs_arguments *out,
                              gs_error *err);
 void gs_arguments_free(gs_arguments *arguments);
 
@@ -64,6 +51,3 @@ typedef struct {
 
 gs_status gs_arguments_check_pairs(const gs_arguments *arguments, const gs_option_pair *pairs,
                                    size_t count, gs_error *err);
-
-/* The last word of its name. */
-const char *gs_command_word(const gs_command *command);

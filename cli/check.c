@@ -110,8 +110,6 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_check_command = {
     .name = "check",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Verify the tables' manifests, files and checksums, and repair damage",
     .example = "geosluice check pipeline.yaml --repair",
     .options =

@@ -121,8 +121,6 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_enrich_command = {
     .name = "enrich",
     .operands = "INPUT",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Give the rows of a file or a folder their ids, with no config and no table",
     .example = "geosluice enrich drive.csv --layer area=areas.geojson:LE_ID --grid h3:9 -o out.csv",
     .options =

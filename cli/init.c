@@ -48,16 +48,10 @@ static gs_status read_layers(const gs_arguments *arguments, gs_config_draft *dra
 static gs_status write_draft(const gs_config_draft *draft, const char *path, gs_error *err)
 {
     gs_buffer text = {0};
-    gs_output_file *file = NULL;
     gs_draft_write(draft, &text);
-    gs_status status = gs_output_file_open(path, &file, err);
-    if (status == GS_OK)
-        status = gs_output_file_drain(file, &text, err);
-    if (status == GS_OK)
-        status = gs_output_file_finish(file, err);
+    gs_status status = gs_output_file_write(path, &text, err);
     if (status == GS_OK && path)
         gs_log(GS_LOG_INFO, "wrote %s; look it over, and then: geosluice run %s", path, path);
-    gs_output_file_close(file);
     gs_buffer_free(&text);
     return status;
 }
@@ -91,7 +85,6 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_init_command = {
     .name = "init",
     .operands = "[FILE...]",
-    .max_operands = SIZE_MAX,
     .summary = "Look at sample files or a topic, and write a config for them",
     .example = "geosluice init drive.csv --layer area=areas.geojson:LE_ID -o pipeline.yaml",
     .options =

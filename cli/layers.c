@@ -279,8 +279,6 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_layers_command = {
     .name = "layers",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "List layers and their versions, look a point up, or push a file's differences",
     .example =
         "geosluice layers pipeline.yaml --layer district --push new.geojson --from 2025-06-01",

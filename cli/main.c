@@ -30,7 +30,7 @@ static const gs_command *const commands[] = {
     NULL,
 };
 
-const gs_command gs_program = {
+static const gs_command program = {
     .name = "",
     .summary = "geosluice tags located events with region, cell and grid ids and commits them to "
                "an Iceberg table",
@@ -41,13 +41,15 @@ static int run_command(const gs_command *command, int count, char **words)
 {
     gs_error err;
     gs_arguments arguments;
-    gs_status status = gs_arguments_parse(command, count, words, &arguments, &err);
+    gs_status status = gs_arguments_parse(command->options, count, words, &arguments, &err);
+    arguments.program = &program;
+    arguments.command = command;
     if (arguments.wants_json_log)
         gs_terminal_use_json();
     if (status == GS_OK && arguments.wants_help)
         gs_help_print(command, stdout);
     else if (status == GS_OK)
-        status = command->run(&arguments, &err);
+        status = gs_command_run(&arguments, &err);
     gs_arguments_free(&arguments);
     gs_terminal_end_progress();
 
@@ -66,7 +68,7 @@ static int run_command(const gs_command *command, int count, char **words)
 /* `words` starts with the name of `group`. */
 static int dispatch(const gs_command *group, int count, char **words)
 {
-    if (group->run)
+    if (!group->subcommands)
         return run_command(group, count, words);
     const char *word = count > 1 ? words[1] : "";
     for (const gs_command *const *command = group->subcommands; *command; command++)
@@ -90,5 +92,5 @@ int main(int count, char **words)
         puts("geosluice " GS_VERSION);
         return EXIT_SUCCESS;
     }
-    return dispatch(&gs_program, count, words);
+    return dispatch(&program, count, words);
 }

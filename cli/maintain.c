@@ -60,21 +60,9 @@ static gs_status maintain(const gs_arguments *arguments, const gs_settings *sett
     return gs_settings_blame(settings, status, err);
 }
 
-static gs_status run(const gs_arguments *arguments, gs_error *err)
-{
-    gs_settings *settings;
-    gs_status status = gs_settings_load(arguments->operands.items[0], &settings, err);
-    if (status == GS_OK)
-        status = maintain(arguments, settings, err);
-    gs_settings_free(settings);
-    return status;
-}
-
 const gs_command gs_maintain_command = {
     .name = "maintain",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Compact the table, expire its history and delete the files that nothing uses",
     .example = "geosluice maintain pipeline.yaml --dry-run",
     .options =
@@ -83,5 +71,5 @@ const gs_command gs_maintain_command = {
             {"reclaim-now", NULL, "keep no history and give no grace; running queries may fail", 0},
             {0},
         },
-    .run = run,
+    .run_on_config = maintain,
 };

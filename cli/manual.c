@@ -45,16 +45,16 @@ static void print_command(const gs_command *command)
 
 static gs_status print_manual(const gs_arguments *arguments, gs_error *err)
 {
-    (void)arguments, (void)err;
+    (void)err;
     puts(".TH GEOSLUICE 1 \"\" \"geosluice " GS_VERSION "\"\n"
          ".SH NAME\ngeosluice \\- tag located events with region, cell and grid ids\n"
          ".SH SYNOPSIS\n.B geosluice\n.IR \"COMMAND \" [ OPERAND \"...] [\" OPTION ...]\n"
          ".SH DESCRIPTION");
-    printf("%s.\n", gs_program.summary);
+    printf("%s.\n", arguments->program->summary);
     print_text("Data goes to standard output, and the log to standard error. Every command takes "
                "--help, and --" GS_JSON_LOG_OPTION " for a log of JSON objects.");
     puts(".SH COMMANDS");
-    print_command(&gs_program);
+    print_command(arguments->program);
     puts(".SH EXIT STATUS");
     print_entry("0", "finished, or stopped cleanly");
     print_entry("1", "the command failed");

@@ -123,15 +123,9 @@ static gs_status emit_for_spark(const gs_arguments *arguments, gs_session *sessi
                                 gs_error *err)
 {
     gs_buffer sql = {0};
-    gs_output_file *file = NULL;
     gs_status status = gs_spark_append_query(session, gs_buffer_text(&asked->sql), &sql, err);
     if (status == GS_OK)
-        status = gs_output_file_open(gs_arguments_text(arguments, "output"), &file, err);
-    if (status == GS_OK)
-        status = gs_output_file_drain(file, &sql, err);
-    if (status == GS_OK)
-        status = gs_output_file_finish(file, err);
-    gs_output_file_close(file);
+        status = gs_output_file_write(gs_arguments_text(arguments, "output"), &sql, err);
     gs_buffer_free(&sql);
     return status;
 }
@@ -169,8 +163,6 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_query_command = {
     .name = "query",
     .operands = "CONFIG SQL",
-    .min_operands = 2,
-    .max_operands = 2,
     .summary = "Run SQL with spatial filters over the events, layers, cells and rollups",
     .example = "geosluice query pipeline.yaml \"select avg(rsrp) from events where "
                "in_polyline_list('LINESTRING (-8.52 51.88, -8.41 51.88)', 200)\"",

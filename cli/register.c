@@ -13,8 +13,9 @@ static gs_status move(gs_fs *fs, const char *location, gs_table_name name, gs_er
     return GS_OK;
 }
 
-static gs_status move_all(const gs_settings *settings, gs_error *err)
+static gs_status move_all(const gs_arguments *arguments, const gs_settings *settings, gs_error *err)
 {
+    (void)arguments;
     const gs_table_settings *table = &settings->table;
     if (!table->name.text)
         return gs_fail(err, GS_BAD_CONFIG, "this needs table.name and table.metastore in %s",
@@ -33,22 +34,10 @@ static gs_status move_all(const gs_settings *settings, gs_error *err)
     return status;
 }
 
-static gs_status run(const gs_arguments *arguments, gs_error *err)
-{
-    gs_settings *settings;
-    gs_status status = gs_settings_load(arguments->operands.items[0], &settings, err);
-    if (status == GS_OK)
-        status = move_all(settings, err);
-    gs_settings_free(settings);
-    return status;
-}
-
 const gs_command gs_register_command = {
     .name = "register",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Move a table and its rollups from their folder into the config's metastore",
     .example = "geosluice register pipeline.yaml",
-    .run = run,
+    .run_on_config = move_all,
 };

@@ -1,6 +1,5 @@
 #include "table/rejects/rejects.h"
 #include "cli/commands.h"
-#include "cli/with_table.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "table/rejects/redaction.h"
@@ -52,32 +51,24 @@ static void print_rejects(void *context, const gs_batch *rejects)
     gs_batch_free(&shown);
 }
 
-static gs_status list_rejects(const gs_arguments *arguments, gs_table_context *table_context,
+static gs_status list_rejects(const gs_arguments *arguments, gs_table_context *context,
                               gs_error *err)
 {
     print_options options = {gs_arguments_text(arguments, "json"),
-                             gs_table_context_hashes_ids(table_context)};
+                             gs_table_context_hashes_ids(context)};
     gs_batch pushes = {0};
-    gs_status status = gs_rejects_visit(table_context->table, print_rejects, &options, err);
+    gs_status status = gs_rejects_visit(context->table, print_rejects, &options, err);
     if (status == GS_OK)
-        status = gs_reference_rejects(table_context->fs, table_context->settings->table.location,
-                                      &pushes, err);
+        status = gs_reference_rejects(context->fs, context->settings->table.location, &pushes, err);
     if (pushes.rows > 0)
         print_rejects(&options, &pushes);
     gs_batch_free(&pushes);
     return status;
 }
 
-static gs_status run(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_table(arguments, list_rejects, err);
-}
-
 const gs_command gs_rejects_command = {
     .name = "rejects",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "List the rejected records, each with its origin and reason",
     .example = "geosluice rejects pipeline.yaml --json",
     .options =
@@ -85,5 +76,5 @@ const gs_command gs_rejects_command = {
             {"json", NULL, "one JSON object a line, with the whole record in hexadecimal", 0},
             {0},
         },
-    .run = run,
+    .run_on_table = list_rejects,
 };

@@ -4,7 +4,6 @@
 #include "cli/file_change.h"
 #include "cli/stopping.h"
 #include "cli/terminal.h"
-#include "cli/with_table.h"
 #include "core/clock.h"
 
 enum {
@@ -86,16 +85,9 @@ static gs_status replay(const gs_arguments *arguments, gs_table_context *table_c
     return gs_settings_blame(table_context->settings, status, err);
 }
 
-static gs_status run(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_table(arguments, replay, err);
-}
-
 const gs_command gs_replay_command = {
     .name = "replay",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Enrich a range of the table again, with the reference data as it is known now",
     .example = "geosluice replay pipeline.yaml --from 2025-07-14 --to 2025-07-21",
     .options =
@@ -107,5 +99,5 @@ const gs_command gs_replay_command = {
             GS_FILE_CHANGE_OPTIONS,
             {0},
         },
-    .run = run,
+    .run_on_table = replay,
 };

@@ -117,8 +117,6 @@ static gs_status run_pipeline(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_run_command = {
     .name = "run",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Enrich events from Kafka or files and commit them to the table",
     .example = "geosluice run pipeline.yaml --until-end",
     .options =

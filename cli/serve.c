@@ -35,8 +35,6 @@ static gs_status serve(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_serve_command = {
     .name = "serve",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Serve the dashboard, the HTTP API and the catalog",
     .example = "geosluice serve pipeline.yaml --listen 127.0.0.1:8470",
     .options =

@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
-#include "cli/with_table.h"
 #include "core/json.h"
 #include "serve/operations/status_report.h"
 
@@ -136,11 +135,11 @@ static void print_report(const json_t *report, const char *config)
     print_stale(json_object_get(report, "stale"), config);
 }
 
-static gs_status print_status(const gs_arguments *arguments, gs_table_context *table_context,
+static gs_status print_status(const gs_arguments *arguments, gs_table_context *context,
                               gs_error *err)
 {
     json_t *report;
-    gs_status status = gs_status_report(table_context, &report, err);
+    gs_status status = gs_status_report(context, &report, err);
     if (status != GS_OK)
         return status;
     if (gs_arguments_text(arguments, "json")) {
@@ -155,16 +154,9 @@ static gs_status print_status(const gs_arguments *arguments, gs_table_context *t
     return status;
 }
 
-static gs_status run(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_table(arguments, print_status, err);
-}
-
 const gs_command gs_status_command = {
     .name = "status",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Show the table's size and last commit, the partitions' load, and the lag",
     .example = "geosluice status pipeline.yaml",
     .options =
@@ -172,5 +164,5 @@ const gs_command gs_status_command = {
             {"json", NULL, "as one JSON object", 0},
             {0},
         },
-    .run = run,
+    .run_on_table = print_status,
 };

@@ -49,8 +49,6 @@ static gs_status validate(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_validate_command = {
     .name = "validate",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "List the problems in a config and in the files that it names",
     .example = "geosluice validate pipeline.yaml --connect",
     .options =

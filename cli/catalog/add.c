@@ -1,7 +1,6 @@
 /* catalog add and catalog delete. */
 #include "cli/catalog/commands.h"
 #include "cli/document_file.h"
-#include "cli/with_catalog.h"
 #include "core/log.h"
 #include "core/text.h"
 
@@ -64,12 +63,11 @@ static void read_records(addition *self, const char *path)
     gs_buffer_free(&document);
 }
 
-static gs_status add(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                     gs_error *err)
+static gs_status add(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     const char *source = gs_arguments_text(arguments, "source");
-    addition self = {.catalog = catalog_context->catalog,
-                     .conversion = catalog_context->settings->catalog->conversion,
+    addition self = {.catalog = context->catalog,
+                     .conversion = context->settings->catalog->conversion,
                      .source = source ? source : "local"};
     if (!gs_text_is_utf8(gs_bytes_of(self.source)))
         return gs_fail(err, GS_BAD_USAGE, "--source must be UTF-8");
@@ -81,7 +79,7 @@ static gs_status add(const gs_arguments *arguments, gs_catalog_context *catalog_
             status = commit(&self, err);
     }
     if (status == GS_OK)
-        status = gs_catalog_tidy_fully(catalog_context->catalog, err);
+        status = gs_catalog_tidy_fully(context->catalog, err);
     gs_log(GS_LOG_INFO, "%zu added, %zu replaced, %zu there already, %zu older than the stored one",
            self.outcomes[GS_ADDED], self.outcomes[GS_REPLACED], self.outcomes[GS_UNCHANGED],
            self.outcomes[GS_OUTDATED]);
@@ -90,16 +88,9 @@ static gs_status add(const gs_arguments *arguments, gs_catalog_context *catalog_
     return status;
 }
 
-static gs_status run_add(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_OR_NEW, add, err);
-}
-
 const gs_command gs_catalog_add_command = {
     .name = "catalog add",
     .operands = "CONFIG FILE...",
-    .min_operands = 2,
-    .max_operands = SIZE_MAX,
     .summary = "Add or revise the records in metadata files",
     .example = "geosluice catalog add pipeline.yaml scenes/*_MTL.xml",
     .options =
@@ -107,20 +98,21 @@ const gs_command gs_catalog_add_command = {
             {"source", "NAME", "where they come from, for searches and counts (default: local)", 0},
             {0},
         },
-    .run = run_add,
+    .run_on_catalog = add,
+    .opening = GS_CATALOG_OR_NEW,
 };
 
-static gs_status delete_records(const gs_arguments *arguments, gs_catalog_context *catalog_context,
+static gs_status delete_records(const gs_arguments *arguments, gs_catalog_context *context,
                                 gs_error *err)
 {
     char *const *operands = arguments->operands.items;
     size_t count = arguments->operands.count - 2;
     if (count == 0)
-        return gs_catalog_delete_collection(catalog_context->catalog, operands[1], err);
+        return gs_catalog_delete_collection(context->catalog, operands[1], err);
     gs_edit *edits = gs_alloc(count, sizeof *edits);
     for (size_t i = 0; i < count; i++)
         edits[i].key = (gs_key){GS_ITEM, operands[1], operands[2 + i]};
-    gs_status status = gs_catalog_write(catalog_context->catalog, edits, count, err);
+    gs_status status = gs_catalog_write(context->catalog, edits, count, err);
     for (size_t i = 0; status == GS_OK && i < count; i++)
         if (edits[i].outcome == GS_ABSENT)
             status =
@@ -129,18 +121,11 @@ static gs_status delete_records(const gs_arguments *arguments, gs_catalog_contex
     return status;
 }
 
-static gs_status run_delete(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_EXISTING, delete_records, err);
-}
-
 const gs_command gs_catalog_delete_command = {
     .name = "catalog delete",
     .operands = "CONFIG COLLECTION [ID...]",
-    .min_operands = 2,
-    .max_operands = SIZE_MAX,
     .summary = "Delete items, or a collection that has none left",
     .example =
         "geosluice catalog delete pipeline.yaml landsat-c2-l2 LC08_L2SP_047027_20201204_02_T1",
-    .run = run_delete,
+    .run_on_catalog = delete_records,
 };

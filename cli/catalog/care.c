@@ -1,7 +1,6 @@
 /* catalog backup, restore, check and reindex. */
 #include "catalog/backup.h"
 #include "cli/catalog/commands.h"
-#include "cli/with_catalog.h"
 #include "core/log.h"
 #include "table/location.h"
 
@@ -18,14 +17,13 @@ static gs_status find_folder(const gs_arguments *arguments, const gs_settings *s
                     : gs_fail(err, GS_BAD_USAGE, "name a folder, or set catalog.backup.location");
 }
 
-static gs_status back_up(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                         gs_error *err)
+static gs_status back_up(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     char *folder;
     gs_catalog_tally tally;
-    gs_status status = find_folder(arguments, catalog_context->settings, &folder, err);
+    gs_status status = find_folder(arguments, context->settings, &folder, err);
     if (status == GS_OK)
-        status = gs_catalog_back_up(catalog_context->catalog, folder, &tally, err);
+        status = gs_catalog_back_up(context->catalog, folder, &tally, err);
     if (status == GS_OK)
         gs_log(GS_LOG_INFO, "%s holds %" PRId64 " revisions, %" PRId64 " of them new", folder,
                tally.revision, tally.rows);
@@ -33,41 +31,27 @@ static gs_status back_up(const gs_arguments *arguments, gs_catalog_context *cata
     return status;
 }
 
-static gs_status run_backup(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_EXISTING, back_up, err);
-}
-
 const gs_command gs_catalog_backup_command = {
     .name = "catalog backup",
     .operands = "CONFIG [FOLDER]",
-    .min_operands = 1,
-    .max_operands = 2,
     .summary = "Copy to a folder the revisions that it lacks",
     .example = "geosluice catalog backup pipeline.yaml /backups/catalog",
-    .run = run_backup,
+    .run_on_catalog = back_up,
 };
 
-static gs_status tidy(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                      gs_error *err)
+static gs_status tidy(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     (void)arguments;
-    return gs_catalog_tidy_fully(catalog_context->catalog, err);
-}
-
-static gs_status run_reindex(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_REINDEXED, tidy, err);
+    return gs_catalog_tidy_fully(context->catalog, err);
 }
 
 const gs_command gs_catalog_reindex_command = {
     .name = "catalog reindex",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Rebuild this machine's search index from the table",
     .example = "geosluice catalog reindex pipeline.yaml",
-    .run = run_reindex,
+    .run_on_catalog = tidy,
+    .opening = GS_CATALOG_REINDEXED,
 };
 
 static gs_status run_restore(const gs_arguments *arguments, gs_error *err)
@@ -87,42 +71,33 @@ static gs_status run_restore(const gs_arguments *arguments, gs_error *err)
         gs_log(GS_LOG_INFO, "restored %" PRId64 " revisions to %s", tally.rows, options.location);
     free(folder);
     gs_settings_free(settings);
-    return status == GS_OK ? run_reindex(arguments, err) : status;
+    return status == GS_OK ? gs_command_run_on_catalog(arguments, GS_CATALOG_REINDEXED, tidy, err)
+                           : status;
 }
 
 const gs_command gs_catalog_restore_command = {
     .name = "catalog restore",
     .operands = "CONFIG [FOLDER]",
-    .min_operands = 1,
-    .max_operands = 2,
     .summary = "Make the catalog anew from a backup",
     .example = "geosluice catalog restore pipeline.yaml /backups/catalog",
     .run = run_restore,
 };
 
-static gs_status check(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                       gs_error *err)
+static gs_status check(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     (void)arguments;
     gs_catalog_tally tally;
-    gs_status status = gs_catalog_check(catalog_context->catalog, &tally, err);
+    gs_status status = gs_catalog_check(context->catalog, &tally, err);
     if (status == GS_OK)
         gs_log(GS_LOG_INFO, "all %" PRId64 " revisions are whole, and the index agrees",
                tally.rows);
     return status;
 }
 
-static gs_status run_check(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_EXISTING, check, err);
-}
-
 const gs_command gs_catalog_check_command = {
     .name = "catalog check",
     .operands = "CONFIG",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "Check that the table is whole and the index agrees with it",
     .example = "geosluice catalog check pipeline.yaml",
-    .run = run_check,
+    .run_on_catalog = check,
 };

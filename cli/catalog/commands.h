@@ -1,6 +1,6 @@
 /* The subcommands of "catalog". */
 #pragma once
-#include "cli/arguments.h"
+#include "cli/command.h"
 
 extern const gs_command gs_catalog_add_command, gs_catalog_delete_command;
 extern const gs_command gs_catalog_search_command;

@@ -73,8 +73,6 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
 const gs_command gs_catalog_convert_command = {
     .name = "catalog convert",
     .operands = "FILE...",
-    .min_operands = 1,
-    .max_operands = SIZE_MAX,
     .summary = "Print metadata files as STAC, one JSON object a line",
     .example = "geosluice catalog convert LC08_L2SP_047027_20201204_20210313_02_T1_MTL.txt",
     .options =

@@ -1,7 +1,6 @@
 #include "catalog/intake/provider.h"
 #include "catalog/json.h"
 #include "cli/catalog/commands.h"
-#include "cli/with_catalog.h"
 #include "core/log.h"
 
 #include <stdio.h>
@@ -96,21 +95,19 @@ static gs_status read_pull(const gs_arguments *arguments, json_t *provider, gs_e
     return status;
 }
 
-static gs_catalog_intake intake_of(const gs_catalog_context *catalog_context)
+static gs_catalog_intake intake_of(const gs_catalog_context *context)
 {
-    return (gs_catalog_intake){.catalog = catalog_context->catalog,
-                               .conversion = catalog_context->settings->catalog->conversion};
+    return (gs_catalog_intake){.catalog = context->catalog,
+                               .conversion = context->settings->catalog->conversion};
 }
 
-static gs_status change(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                        gs_error *err)
+static gs_status change(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     const char *verb = gs_command_word(arguments->command), *name = arguments->operands.items[1];
     bool is_new = strcmp(verb, "add") == 0, sets_rules = strcmp(verb, "token") != 0;
-    gs_catalog_intake intake = intake_of(catalog_context);
+    gs_catalog_intake intake = intake_of(context);
     json_t *provider = is_new ? json_pack("{so}", "name", gs_state_text(name)) : NULL;
-    gs_status status =
-        is_new ? GS_OK : gs_provider_get(catalog_context->catalog, name, &provider, err);
+    gs_status status = is_new ? GS_OK : gs_provider_get(context->catalog, name, &provider, err);
     if (status == GS_OK && sets_rules)
         status = read_lists(arguments, provider, err);
     if (status == GS_OK && sets_rules)
@@ -128,10 +125,10 @@ static gs_status change(const gs_arguments *arguments, gs_catalog_context *catal
     return status;
 }
 
-static gs_status remove_provider(const gs_arguments *arguments, gs_catalog_context *catalog_context,
+static gs_status remove_provider(const gs_arguments *arguments, gs_catalog_context *context,
                                  gs_error *err)
 {
-    gs_catalog_intake intake = intake_of(catalog_context);
+    gs_catalog_intake intake = intake_of(context);
     return gs_provider_remove(&intake, arguments->operands.items[1], err);
 }
 
@@ -154,12 +151,11 @@ static void print_for_people(const json_t *provider)
         printf("    failing: %s\n", gs_json_text(status, "error"));
 }
 
-static gs_status list(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                      gs_error *err)
+static gs_status list(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     json_t *providers, *provider;
     size_t i;
-    gs_status status = gs_providers_describe(catalog_context->catalog, &providers, err);
+    gs_status status = gs_providers_describe(context->catalog, &providers, err);
     json_array_foreach(providers, i, provider)
     {
         if (gs_arguments_text(arguments, "json")) {
@@ -173,73 +169,54 @@ static gs_status list(const gs_arguments *arguments, gs_catalog_context *catalog
     return status;
 }
 
-static gs_status run_change(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_OR_NEW, change, err);
-}
-
-static gs_status run_remove(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_EXISTING, remove_provider, err);
-}
-
-static gs_status run_list(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_EXISTING, list, err);
-}
-
-#define ONE_PROVIDER .operands = "CONFIG NAME", .min_operands = 2, .max_operands = 2
-
 const gs_command gs_catalog_provider_command = {
     .name = "catalog provider",
     .summary = "Register who may push records, and what is pulled",
-    .options = (const gs_option[]){{0}},
     .subcommands =
         (const gs_command *const[]){
             &(const gs_command){
                 .name = "catalog provider add",
-                ONE_PROVIDER,
+                .operands = "CONFIG NAME",
                 .summary = "Register a provider, and print its token",
                 .example = "geosluice catalog provider add pipeline.yaml usgs --collection "
                            "'landsat-*' --folder incoming",
                 .options = rule_options,
-                .run = run_change,
+                .run_on_catalog = change,
+                .opening = GS_CATALOG_OR_NEW,
             },
             &(const gs_command){
                 .name = "catalog provider set",
-                ONE_PROVIDER,
+                .operands = "CONFIG NAME",
                 .summary = "Replace the rules that are given; an empty pattern lifts one",
                 .example = "geosluice catalog provider set pipeline.yaml usgs --every 10m",
                 .options = rule_options,
-                .run = run_change,
+                .run_on_catalog = change,
+                .opening = GS_CATALOG_OR_NEW,
             },
             &(const gs_command){
                 .name = "catalog provider token",
-                ONE_PROVIDER,
+                .operands = "CONFIG NAME",
                 .summary = "Print a new token for a provider, and void the old one",
                 .example = "geosluice catalog provider token pipeline.yaml usgs",
-                .options = (const gs_option[]){{0}},
-                .run = run_change,
+                .run_on_catalog = change,
+                .opening = GS_CATALOG_OR_NEW,
             },
             &(const gs_command){
                 .name = "catalog provider remove",
-                ONE_PROVIDER,
+                .operands = "CONFIG NAME",
                 .summary = "Forget a provider with its retries and rejects; its records stay",
                 .example = "geosluice catalog provider remove pipeline.yaml usgs",
-                .options = (const gs_option[]){{0}},
-                .run = run_remove,
+                .run_on_catalog = remove_provider,
             },
             &(const gs_command){
                 .name = "catalog provider list",
                 .operands = "CONFIG",
-                .min_operands = 1,
-                .max_operands = 1,
                 .summary = "List the providers, and how their pulls are going",
                 .example = "geosluice catalog provider list pipeline.yaml",
                 .options =
                     (const gs_option[]){
                         {"json", NULL, "one JSON object a line, with every rule", 0}, {0}},
-                .run = run_list,
+                .run_on_catalog = list,
             },
             NULL,
         },

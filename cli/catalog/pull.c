@@ -3,7 +3,6 @@
 #include "catalog/intake/worker.h"
 #include "cli/catalog/commands.h"
 #include "cli/stopping.h"
-#include "cli/with_catalog.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "pipeline/catalog_intake.h"
@@ -65,14 +64,13 @@ static gs_status follow(const gs_catalog_intake *intake, const gs_intake_setting
     return status;
 }
 
-static gs_status pull(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                      gs_error *err)
+static gs_status pull(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     gs_catalog_intake intake;
-    gs_status status = gs_catalog_intake_open(catalog_context, gs_stop_on_signal(), &intake, err);
+    gs_status status = gs_catalog_intake_open(context, gs_stop_on_signal(), &intake, err);
     if (status == GS_OK)
         status = gs_arguments_text(arguments, "follow")
-                     ? follow(&intake, catalog_context->settings->catalog->intake, err)
+                     ? follow(&intake, context->settings->catalog->intake, err)
                      : pull_once(arguments, &intake, err);
     gs_catalog_intake_close(&intake);
     return status;
@@ -83,14 +81,12 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
     if (gs_arguments_text(arguments, "follow") &&
         (arguments->operands.count > 1 || gs_arguments_text(arguments, "all")))
         return gs_fail(err, GS_BAD_USAGE, "--follow takes neither providers nor --all");
-    return gs_with_catalog(arguments, GS_CATALOG_OR_NEW, pull, err);
+    return gs_command_run_on_catalog(arguments, GS_CATALOG_OR_NEW, pull, err);
 }
 
 const gs_command gs_catalog_pull_command = {
     .name = "catalog pull",
     .operands = "CONFIG [PROVIDER...]",
-    .min_operands = 1,
-    .max_operands = SIZE_MAX,
     .summary = "Fetch what is new from providers, now or on their schedules",
     .example = "geosluice catalog pull pipeline.yaml usgs",
     .options =

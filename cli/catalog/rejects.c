@@ -1,7 +1,6 @@
 #include "catalog/intake/provider.h"
 #include "catalog/json.h"
 #include "cli/catalog/commands.h"
-#include "cli/with_catalog.h"
 
 #include <stdio.h>
 
@@ -56,35 +55,27 @@ static gs_status name_providers(const gs_arguments *arguments, gs_catalog *catal
     return status;
 }
 
-static gs_status act(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                     gs_error *err)
+static gs_status act(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     gs_strings providers = {0};
     const char *id = gs_arguments_text(arguments, "show");
-    gs_status status = name_providers(arguments, catalog_context->catalog, &providers, err);
+    gs_status status = name_providers(arguments, context->catalog, &providers, err);
     if (status == GS_OK && id)
-        status = print_original(catalog_context->catalog, &providers, id, err);
+        status = print_original(context->catalog, &providers, id, err);
     else if (status == GS_OK && gs_arguments_text(arguments, "clear"))
-        status = gs_provider_clear_rejects(
-            catalog_context->catalog, (const char *const *)providers.items, providers.count, err);
+        status = gs_provider_clear_rejects(context->catalog, (const char *const *)providers.items,
+                                           providers.count, err);
     else
         for (size_t i = 0; i < providers.count && status == GS_OK; i++)
-            status = print_rejects(catalog_context->catalog, providers.items[i],
+            status = print_rejects(context->catalog, providers.items[i],
                                    gs_arguments_text(arguments, "json"), err);
     gs_strings_free(&providers);
     return status;
 }
 
-static gs_status run(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_EXISTING, act, err);
-}
-
 const gs_command gs_catalog_rejects_command = {
     .name = "catalog rejects",
     .operands = "CONFIG [PROVIDER]",
-    .min_operands = 1,
-    .max_operands = 2,
     .summary = "List the pushed and pulled records that were refused, with the reasons",
     .example = "geosluice catalog rejects pipeline.yaml usgs",
     .options =
@@ -94,5 +85,5 @@ const gs_command gs_catalog_rejects_command = {
             {"clear", NULL, "forget them", 0},
             {0},
         },
-    .run = run,
+    .run_on_catalog = act,
 };

@@ -2,7 +2,6 @@
 #include "catalog/formats/stac.h"
 #include "catalog/record.h"
 #include "cli/catalog/commands.h"
-#include "cli/with_catalog.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/timestamp.h"
@@ -144,8 +143,7 @@ static gs_status print_counts(gs_catalog *catalog, gs_search search, gs_error *e
     return status;
 }
 
-static gs_status find(const gs_arguments *arguments, gs_catalog_context *catalog_context,
-                      gs_error *err)
+static gs_status find(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     json_t *parameters = json_object();
     gs_search search = {parameters, owner,
@@ -156,26 +154,17 @@ static gs_status find(const gs_arguments *arguments, gs_catalog_context *catalog
     if (status == GS_OK)
         status = read_parameters(arguments, parameters, err);
     if (status == GS_OK)
-        status =
-            like ? print_similar(arguments, catalog_context->catalog, like, parameters, limit, err)
-            : gs_arguments_text(arguments, "count")
-                ? print_counts(catalog_context->catalog, search, err)
-                : print_matches(arguments, catalog_context->catalog, search, parameters, limit,
-                                err);
+        status = like ? print_similar(arguments, context->catalog, like, parameters, limit, err)
+                 : gs_arguments_text(arguments, "count")
+                     ? print_counts(context->catalog, search, err)
+                     : print_matches(arguments, context->catalog, search, parameters, limit, err);
     json_decref(parameters);
     return status == GS_BAD_INPUT ? GS_BAD_USAGE : status;
-}
-
-static gs_status run(const gs_arguments *arguments, gs_error *err)
-{
-    return gs_with_catalog(arguments, GS_CATALOG_EXISTING, find, err);
 }
 
 const gs_command gs_catalog_search_command = {
     .name = "catalog search",
     .operands = "CONFIG [WORD...]",
-    .min_operands = 1,
-    .max_operands = SIZE_MAX,
     .summary = "Find records by text, place and time",
     .example = "geosluice catalog search pipeline.yaml floods --region district:4201 "
                "--datetime 2024-06-01/2024-06-30 --filter \"eo:cloud_cover < 10\"",
@@ -200,5 +189,5 @@ const gs_command gs_catalog_search_command = {
             {"json", NULL, "one STAC object a line, on a terminal too", 0},
             {0},
         },
-    .run = run,
+    .run_on_catalog = find,
 };

@@ -110,13 +110,7 @@ static gs_status write_file(const char *folder, const char *name, gs_buffer *con
                             gs_error *err)
 {
     char *path = gs_format("%s/%s", folder, name);
-    gs_output_file *file = NULL;
-    gs_status status = gs_output_file_open(path, &file, err);
-    if (status == GS_OK)
-        status = gs_output_file_drain(file, contents, err);
-    if (status == GS_OK)
-        status = gs_output_file_finish(file, err);
-    gs_output_file_close(file);
+    gs_status status = gs_output_file_write(path, contents, err);
     free(path);
     return status;
 }

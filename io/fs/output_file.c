@@ -98,3 +98,15 @@ void gs_output_file_close(gs_output_file *file)
     free(file->path);
     free(file);
 }
+
+gs_status gs_output_file_write(const char *path, gs_buffer *contents, gs_error *err)
+{
+    gs_output_file *file = NULL;
+    gs_status status = gs_output_file_open(path, &file, err);
+    if (status == GS_OK)
+        status = gs_output_file_drain(file, contents, err);
+    if (status == GS_OK)
+        status = gs_output_file_finish(file, err);
+    gs_output_file_close(file);
+    return status;
+}

@@ -13,3 +13,6 @@ gs_status gs_output_file_drain(gs_output_file *file, gs_buffer *pending, gs_erro
 /* Puts the file in its place. Closing it without this leaves what was there before. */
 gs_status gs_output_file_finish(gs_output_file *file, gs_error *err);
 void gs_output_file_close(gs_output_file *file);
+
+/* Opens, drains, finishes and closes, for contents that are all in memory. */
+gs_status gs_output_file_write(const char *path, gs_buffer *contents, gs_error *err);
