@@ -17,10 +17,9 @@ static char *grant_id(const char *user, const char *collection)
     return gs_format("%zu %s %s", strlen(user), user, collection);
 }
 
-static bool has_status(const json_t *grant, const char *status)
+static bool holds_grant(const json_t *grant)
 {
-    const char *found = gs_json_text_or_null(grant, "status");
-    return found && strcmp(found, status) == 0;
+    return strcmp(gs_json_text(grant, "status"), "granted") == 0;
 }
 
 static bool is_granted(gs_db *db, const char *user, const char *collection)
@@ -28,7 +27,7 @@ static bool is_granted(gs_db *db, const char *user, const char *collection)
     char *id = grant_id(user, collection);
     gs_bytes text = gs_index_find(db, (gs_key){GRANT, NULL, id}).document;
     json_t *grant = json_loadb(text.data, text.size, 0, NULL);
-    bool granted = has_status(grant, "granted");
+    bool granted = holds_grant(grant);
     json_decref(grant);
     free(id);
     return granted;
@@ -150,7 +149,7 @@ static gs_status revise_grant(gs_catalog *catalog, const char *user, const char 
             edit.if_revision = GS_IF_ABSENT;
             status = grant ? GS_OK : gs_fail(err, GS_BAD_INPUT, "names must be UTF-8");
         }
-        if (status != GS_OK || (reason && has_status(grant, "granted")))
+        if (status != GS_OK || (reason && holds_grant(grant)))
             break;
         if (reason)
             json_object_set_new(grant, "reason", json_string(reason));

@@ -58,11 +58,6 @@ static const gs_asset_rule assets[] = {
     {0},
 };
 
-static void finish_granule(gs_draft *draft)
-{
-    gs_draft_slug(draft, "collection");
-}
-
 const gs_layout gs_iso_granule_layout = {
     .name = "iso19115",
     .records =
@@ -85,13 +80,8 @@ const gs_layout gs_iso_granule_layout = {
         },
     .outlines = outlines,
     .assets = assets,
-    .finish = finish_granule,
+    .slugged = "collection",
 };
-
-static void finish_collection(gs_draft *draft)
-{
-    gs_draft_slug(draft, "id");
-}
 
 const gs_layout gs_iso_collection_layout = {
     .name = "iso19115",
@@ -107,5 +97,5 @@ const gs_layout gs_iso_collection_layout = {
         },
     .outlines = outlines,
     .assets = assets,
-    .finish = finish_collection,
+    .slugged = "id",
 };

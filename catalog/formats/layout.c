@@ -210,6 +210,17 @@ static gs_status as_collection(gs_draft *draft, json_t *geometry, json_t **out, 
     return GS_OK;
 }
 
+static void make_slug(gs_draft *draft, const char *field)
+{
+    char *text = gs_strdup(gs_draft_text(draft, field));
+    for (unsigned char *c = (unsigned char *)text; *c; c++)
+        if (*c < 0x80 && !isalnum(*c) && !strchr(".-:", *c))
+            *c = '_';
+    if (*text)
+        json_object_set_new(draft->fields, field, json_string(text));
+    free(text);
+}
+
 gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *record, json_t **out,
                           gs_error *err)
 {
@@ -221,6 +232,8 @@ gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *recor
     gs_status status = read_fields(layout, &draft, err);
     if (status == GS_OK && layout->finish)
         layout->finish(&draft);
+    if (status == GS_OK && layout->slugged)
+        make_slug(&draft, layout->slugged);
     if (status == GS_OK && layout->draw)
         geometry = layout->draw(&draft);
     if (status == GS_OK && !geometry)
@@ -247,11 +260,9 @@ gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *recor
 
 double gs_draft_number(const gs_draft *draft, const char *path)
 {
-    char *text = gs_tree_text(draft->tree, draft->record, path);
-    gs_number number;
-    double value =
-        text && gs_number_scan(gs_bytes_of(text), &number) ? gs_number_nearest(&number) : NAN;
-    free(text);
+    json_t *values = gs_tree_values(draft->tree, draft->record, path);
+    double value = gs_json_number(json_array_get(values, 0));
+    json_decref(values);
     return value;
 }
 
@@ -263,16 +274,5 @@ const char *gs_draft_text(const gs_draft *draft, const char *field)
 void gs_draft_set(gs_draft *draft, const char *field, char *text)
 {
     json_object_set_new(draft->fields, field, json_string(text));
-    free(text);
-}
-
-void gs_draft_slug(gs_draft *draft, const char *field)
-{
-    char *text = gs_strdup(gs_draft_text(draft, field));
-    for (unsigned char *c = (unsigned char *)text; *c; c++)
-        if (*c < 0x80 && !isalnum(*c) && !strchr(".-:", *c))
-            *c = '_';
-    if (*text)
-        json_object_set_new(draft->fields, field, json_string(text));
     free(text);
 }

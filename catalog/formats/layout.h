@@ -50,9 +50,11 @@ typedef struct {
     const gs_property_rule *fields;
     const gs_outline_rule *outlines;
     const gs_asset_rule *assets;
-    void (*finish)(gs_draft *draft); /* for what paths cannot say; may be NULL */
-    json_t *(*draw)(
-        gs_draft *draft); /* a truer footprint than the outlines', or NULL; may be NULL */
+
+    /* Each of these may be NULL. */
+    const char *slugged; /* a field in which "_" replaces each character that a URL would escape */
+    void (*finish)(gs_draft *draft);  /* sets what paths cannot express */
+    json_t *(*draw)(gs_draft *draft); /* gives a truer footprint than the rules', or NULL */
 } gs_layout;
 
 /* Makes STAC of one record, still to be checked by gs_convert_stac. */
@@ -83,9 +85,6 @@ const char *gs_draft_text(const gs_draft *draft, const char *field);
 
 /* Takes `text`. */
 void gs_draft_set(gs_draft *draft, const char *field, char *text);
-
-/* Replaces each character of the field that would need escaping in a URL. */
-void gs_draft_slug(gs_draft *draft, const char *field);
 
 /* Gives bands their common names. `names` holds a band's name, then its common one, and so on. */
 void gs_draft_name_bands(gs_draft *draft, const char *const *names);

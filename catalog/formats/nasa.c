@@ -8,11 +8,6 @@
 #define WEST_EAST "concat(WestBoundingCoordinate, ' ', EastBoundingCoordinate)"
 #define SOUTH_NORTH "concat(SouthBoundingCoordinate, ' ', NorthBoundingCoordinate)"
 
-static void finish_granule(gs_draft *draft)
-{
-    gs_draft_slug(draft, "collection");
-}
-
 static json_t *draw_tile(gs_draft *draft)
 {
     return gs_modis_tile(gs_draft_number(
@@ -77,7 +72,7 @@ const gs_layout gs_umm_g_layout = {
             UMM_URLS("", "'metadata'"),
             {0},
         },
-    .finish = finish_granule,
+    .slugged = "collection",
     .draw = draw_tile,
 };
 
@@ -136,7 +131,7 @@ const gs_layout gs_echo10_layout = {
              .title = "Description"},
             {0},
         },
-    .finish = finish_granule,
+    .slugged = "collection",
     .draw = draw_tile,
 };
 
@@ -152,7 +147,6 @@ static void finish_ecs(gs_draft *draft)
     if (dot && strspn(dot + 1, "0123456789") == stamp_digits && !dot[1 + stamp_digits])
         *dot = '\0';
     gs_draft_set(draft, "id", id);
-    gs_draft_slug(draft, "collection");
 }
 
 #define ECS_SHAPES "SpatialDomainContainer/HorizontalSpatialDomainContainer/"
@@ -199,6 +193,7 @@ const gs_layout gs_ecs_layout = {
              .checksum = "Checksum", .algorithm = "ChecksumType"},
             {0},
         },
+    .slugged = "collection",
     .finish = finish_ecs,
     .draw = draw_tile,
 };

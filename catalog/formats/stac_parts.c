@@ -71,10 +71,8 @@ char *gs_stac_platform(const char *written)
     for (size_t i = 0; i < json_array_size(names); i++)
         gs_buffer_printf(&text, "%s%s", i > 0 ? "," : "",
                          json_string_value(json_array_get(names, i)));
-    char *joined = gs_strdup(gs_buffer_text(&text));
-    gs_buffer_free(&text);
     json_decref(names);
-    return joined;
+    return gs_buffer_text(&text);
 }
 
 bool gs_stac_is_collection(const json_t *stac)

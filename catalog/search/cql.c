@@ -120,8 +120,7 @@ gs_status gs_cql_append_property(const gs_search_plan *plan, const char *name, g
 
 static bool is_op(const json_t *node, const char *op)
 {
-    const char *found = gs_json_text_or_null(node, "op");
-    return found && strcasecmp(found, op) == 0;
+    return strcasecmp(gs_json_text(node, "op"), op) == 0;
 }
 
 static const json_t *argument(const json_t *node, size_t index)

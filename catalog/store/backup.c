@@ -172,8 +172,7 @@ static gs_status restore_rows(restoration *self, const gs_batch *stored, gs_erro
 
 static gs_status restore_file(restoration *self, const json_t *entry, gs_error *err)
 {
-    const char *name = gs_json_text_or_null(entry, "name");
-    char *path = gs_format("%s/%s", self->from.location, name ? name : "");
+    char *path = gs_format("%s/%s", self->from.location, gs_json_text(entry, "name"));
     gs_buffer file = {0};
     gs_parquet_reader *reader = NULL;
     gs_status status = gs_fs_read(self->from.fs, path, &file, err);

@@ -18,12 +18,12 @@ bool gs_collection_is_implied(const json_t *collection)
     return json_is_true(json_object_get(collection, GS_IMPLIED));
 }
 
-gs_collection_extent gs_extent_empty(void)
-{
-    return (gs_collection_extent){{180, 90, -180, -90}, GS_END_OF_TIME, GS_START_OF_TIME};
-}
+typedef struct {
+    double bounds_deg[4]; /* west, south, east, north */
+    int64_t start_us, end_us;
+} collection_extent;
 
-static void add(gs_collection_extent *extent, const json_t *record, const json_t *bbox)
+static void add(collection_extent *extent, const json_t *record, const json_t *bbox)
 {
     gs_span span;
     gs_record_span(record, &span);
@@ -42,17 +42,6 @@ static void add(gs_collection_extent *extent, const json_t *record, const json_t
     bounds[3] = fmax(bounds[3], ceil(box.north_deg));
 }
 
-void gs_extent_add_item(gs_collection_extent *extent, const json_t *item)
-{
-    add(extent, item, json_object_get(item, "bbox"));
-}
-
-void gs_extent_add_implied(gs_collection_extent *extent, const json_t *collection)
-{
-    const json_t *spatial = json_object_get(json_object_get(collection, "extent"), "spatial");
-    add(extent, collection, json_array_get(json_object_get(spatial, "bbox"), 0));
-}
-
 /* `offset_us` into the day of an instant; null for an open end. */
 static json_t *within_day(int64_t time_us, int64_t offset_us)
 {
@@ -62,12 +51,19 @@ static json_t *within_day(int64_t time_us, int64_t offset_us)
     return json_string(gs_timestamp_format(day_us + offset_us).text);
 }
 
-void gs_implied_set_extent(json_t *collection, const gs_collection_extent *extent)
+void gs_implied_collection_extend(json_t *collection, const json_t *items)
 {
-    const double *bounds = extent->bounds_deg;
+    collection_extent extent = {{180, 90, -180, -90}, GS_END_OF_TIME, GS_START_OF_TIME};
+    const json_t *known = json_object_get(collection, "extent");
+    if (known)
+        add(&extent, collection,
+            json_array_get(json_object_get(json_object_get(known, "spatial"), "bbox"), 0));
+    for (size_t i = 0; i < json_array_size(items); i++)
+        add(&extent, json_array_get(items, i), json_object_get(json_array_get(items, i), "bbox"));
+    const double *bounds = extent.bounds_deg;
     json_object_set_new(collection, "extent",
                         json_pack("{s:{s:[[ffff]]}, s:{s:[[oo]]}}", "spatial", "bbox", bounds[0],
                                   bounds[1], bounds[2], bounds[3], "temporal", "interval",
-                                  within_day(extent->start_us, 0),
-                                  within_day(extent->end_us, GS_DAY_US - 1)));
+                                  within_day(extent.start_us, 0),
+                                  within_day(extent.end_us, GS_DAY_US - 1)));
 }

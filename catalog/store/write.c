@@ -84,12 +84,7 @@ static gs_status imply_collection(commit *self, const char *id, const json_t *it
                              : gs_implied_collection(id);
     gs_status status = GS_OK;
     if (gs_collection_is_implied(collection)) {
-        gs_collection_extent extent = gs_extent_empty();
-        if (current.revision)
-            gs_extent_add_implied(&extent, collection);
-        for (size_t i = 0; i < json_array_size(items); i++)
-            gs_extent_add_item(&extent, json_array_get(items, i));
-        gs_implied_set_extent(collection, &extent);
+        gs_implied_collection_extend(collection, items);
         gs_edit edit = {.key = key, .document = collection};
         status = gs_row_add(&self->rows, &edit, NULL, err);
         if (status == GS_OK)
