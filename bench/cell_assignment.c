@@ -72,7 +72,7 @@ int main(int argc, char **argv)
     gs_geometries sites = {0};
     GEOSSTRtree *tree = GEOSSTRtree_create_r(gs_geos(), 10);
     while (features.rows < cell_count) {
-        gs_cell_site at;
+        gs_position at;
         gs_standard_position(&country, &random, &at.lon_deg, &at.lat_deg);
         GEOSGeometry *site = GEOSGeom_createPointFromXY_r(gs_geos(), at.lon_deg, at.lat_deg);
         *gs_list_add(&sites) = site;

@@ -23,7 +23,7 @@ static void count_cell(totals *sum, bool inside, int64_t ids)
 static void ask_geos(const GEOSPreparedGeometry *shape, uint64_t parent, int level, totals *sum)
 {
     for (uint64_t id = 4 * parent; id < 4 * parent + 4; id++) {
-        gs_geosot_box box;
+        gs_box box;
         if (!gs_geosot_bounds(id, level, &box))
             continue;
         GEOSGeometry *cell = GEOSGeom_createRectangle_r(gs_geos(), box.west_deg, box.south_deg,

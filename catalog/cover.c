@@ -1,5 +1,7 @@
 #include "catalog/cover.h"
 
+#include "index/grid/geosot.h"
+
 #include <assert.h>
 
 enum {
@@ -14,7 +16,7 @@ static void add_part_boxes(const GEOSGeometry *shape, box_list *boxes)
         for (int i = 0; i < GEOSGetNumGeometries_r(gs_geos(), shape); i++)
             add_part_boxes(GEOSGetGeometryN_r(gs_geos(), shape, i), boxes);
     else if (!GEOSisEmpty_r(gs_geos(), shape))
-        *gs_list_add(boxes) = gs_box_around(shape);
+        *gs_list_add(boxes) = gs_geos_bounds(shape);
 }
 
 /* Cells with no area are passed over: their neighbours' borders hold the same points. */

@@ -33,14 +33,6 @@ GEOSGeometry *gs_box_shape(gs_box box)
         gs_geos(), GEOSCoordSeq_copyFromBuffer_r(gs_geos(), ends, 2, false, false));
 }
 
-gs_box gs_box_around(const GEOSGeometry *shape)
-{
-    gs_box box = {0};
-    GEOSGeom_getExtent_r(gs_geos(), shape, &box.west_deg, &box.south_deg, &box.east_deg,
-                         &box.north_deg);
-    return box;
-}
-
 /* ---- GeoJSON, by way of WKB: GEOS's own reader would need it as text, and is ten times slower */
 
 enum {

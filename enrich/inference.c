@@ -19,7 +19,7 @@ static void fill_positions(const gs_cells *cells, gs_batch *events, const uint32
     for (size_t row = 0; row < events->rows && longitude->null_count > 0; row++) {
         if (versions[row] == GS_NO_VERSION || !gs_column_is_null(longitude, row))
             continue;
-        gs_cell_site site = gs_cells_site(cells, versions[row]);
+        gs_position site = gs_cells_site(cells, versions[row]);
         gs_column_values(longitude, double)[row] = site.lon_deg;
         gs_column_values(latitude, double)[row] = site.lat_deg;
         gs_column_set_valid(longitude, row);

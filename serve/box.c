@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-gs_status gs_box_from_json(json_t *json, gs_viewport *out, gs_error *err)
+gs_status gs_box_from_json(json_t *json, gs_box *out, gs_error *err)
 {
     *out = GS_WORLD;
     if (json && (json_unpack(json, "[FFFF!]", &out->west_deg, &out->south_deg, &out->east_deg,
@@ -13,20 +13,13 @@ gs_status gs_box_from_json(json_t *json, gs_viewport *out, gs_error *err)
     return GS_OK;
 }
 
-json_t *gs_box_to_json(gs_viewport box)
+json_t *gs_box_to_json(gs_box box)
 {
     return json_pack("[ffff]", box.west_deg, box.south_deg, box.east_deg, box.north_deg);
 }
 
-double gs_box_size(gs_viewport box)
+double gs_box_size(gs_box box)
 {
     double width = box.east_deg - box.west_deg;
     return fmax(width < 0 ? width + 360 : width, box.north_deg - box.south_deg);
-}
-
-bool gs_box_touches(gs_viewport box, gs_viewport plain)
-{
-    bool past_west = plain.east_deg >= box.west_deg, short_of_east = plain.west_deg <= box.east_deg;
-    return plain.north_deg >= box.south_deg && plain.south_deg <= box.north_deg &&
-           (box.west_deg > box.east_deg ? past_west || short_of_east : past_west && short_of_east);
 }

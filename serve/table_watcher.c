@@ -118,7 +118,7 @@ static gs_status survey(const gs_table *table, gs_table_state *out, gs_error *er
         return status;
     int32_t time_id = field_id(scan, GS_EVENT_TIME), lon_id = field_id(scan, GS_LONGITUDE),
             lat_id = field_id(scan, GS_LATITUDE);
-    gs_geosot_box box = {180, 90, -180, -90};
+    gs_box box = {180, 90, -180, -90};
     out->span = GS_NO_TIME;
     const gs_data_files *files = gs_scan_files(scan);
     for (size_t i = 0; i < files->count; i++) {
@@ -128,8 +128,8 @@ static gs_status survey(const gs_table *table, gs_table_state *out, gs_error *er
             out->span = gs_periods_span(out->span, (gs_period){time[0], time[1] + 1});
         if (gs_data_file_real_bounds(files->items[i], lon_id, lon) &&
             gs_data_file_real_bounds(files->items[i], lat_id, lat))
-            box = (gs_geosot_box){GS_MIN(box.west_deg, lon[0]), GS_MIN(box.south_deg, lat[0]),
-                                  GS_MAX(box.east_deg, lon[1]), GS_MAX(box.north_deg, lat[1])};
+            box = (gs_box){GS_MIN(box.west_deg, lon[0]), GS_MIN(box.south_deg, lat[0]),
+                           GS_MAX(box.east_deg, lon[1]), GS_MAX(box.north_deg, lat[1])};
     }
     out->extent = box;
     out->has_extent = box.west_deg <= box.east_deg;

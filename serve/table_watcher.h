@@ -23,7 +23,7 @@ typedef struct {
     /* Of the rows, by the manifests. On a large table they are some seconds old. */
     gs_period span;
     bool has_extent;
-    gs_geosot_box extent;
+    gs_box extent;
 } gs_table_state;
 
 void gs_table_state_free(gs_table_state *state);

@@ -1,6 +1,6 @@
 /* Writing one Parquet file of a table, and what a manifest says about it. */
 #pragma once
-#include "core/timestamp.h"
+#include "core/period.h"
 #include "io/parquet/parquet.h"
 
 typedef enum {
@@ -26,36 +26,6 @@ typedef struct {
     bool is_uncached;           /* files are written past the page cache */
     bool is_sparse;             /* files are marked as holding rows with sparse columns */
 } gs_table_layout;
-
-/* From one instant up to, and not including, another. */
-typedef struct {
-    int64_t from_us, until_us;
-} gs_period;
-
-#define GS_ALL_TIME ((gs_period){GS_START_OF_TIME, GS_END_OF_TIME})
-
-#define GS_NO_TIME ((gs_period){GS_END_OF_TIME, GS_START_OF_TIME})
-
-static inline bool gs_period_is_empty(gs_period period)
-{
-    return period.from_us >= period.until_us;
-}
-
-static inline gs_period gs_periods_common(gs_period a, gs_period b)
-{
-    return (gs_period){GS_MAX(a.from_us, b.from_us), GS_MIN(a.until_us, b.until_us)};
-}
-
-/* The shortest period that holds both. Either may be GS_NO_TIME. */
-static inline gs_period gs_periods_span(gs_period a, gs_period b)
-{
-    return (gs_period){GS_MIN(a.from_us, b.from_us), GS_MAX(a.until_us, b.until_us)};
-}
-
-static inline bool gs_periods_overlap(gs_period a, gs_period b)
-{
-    return !gs_period_is_empty(gs_periods_common(a, b));
-}
 
 /* Whether a failure to read one of a table's files is the file's fault, and not an outage. */
 static inline bool gs_is_damage(gs_status status)

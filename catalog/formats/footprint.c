@@ -25,13 +25,12 @@ json_t *gs_geojson_from_wkt(const char *wkt)
         if (depth > MAX_WKT_DEPTH)
             return NULL;
     }
-    GEOSContextHandle_t geos = gs_geos();
-    GEOSGeometry *shape = GEOSGeomFromWKT_r(geos, wkt);
-    GEOSGeoJSONWriter *writer = GEOSGeoJSONWriter_create_r(geos);
-    char *text = shape ? GEOSGeoJSONWriter_writeGeometry_r(geos, writer, shape, -1) : NULL;
-    json_t *geometry = text ? json_loads(text, 0, NULL) : NULL;
-    GEOSFree_r(geos, text);
-    GEOSGeoJSONWriter_destroy_r(geos, writer);
+    GEOSGeometry *shape = GEOSGeomFromWKT_r(gs_geos(), wkt);
+    gs_buffer text = {0};
+    json_t *geometry = shape && gs_geos_write_geojson(shape, &text)
+                           ? json_loadb(text.data, text.size, 0, NULL)
+                           : NULL;
+    gs_buffer_free(&text);
     gs_geos_free(shape);
     return geometry;
 }
@@ -121,12 +120,12 @@ static int from_west_to_east(const void *a, const void *b)
 /* The box of a shape on both sides of the antimeridian leaves out the widest gap in it. */
 static json_t *box_of(const GEOSGeometry *shape)
 {
-    gs_box box = gs_box_around(shape);
+    gs_box box = gs_geos_bounds(shape);
     if (box.west_deg <= -GS_ANTIMERIDIAN_DEG && box.east_deg >= GS_ANTIMERIDIAN_DEG) {
         size_t count = (size_t)GEOSGetNumGeometries_r(gs_geos(), shape);
         gs_box *parts = gs_alloc(count, sizeof *parts);
         for (size_t i = 0; i < count; i++)
-            parts[i] = gs_box_around(GEOSGetGeometryN_r(gs_geos(), shape, (int)i));
+            parts[i] = gs_geos_bounds(GEOSGetGeometryN_r(gs_geos(), shape, (int)i));
         qsort(parts, count, sizeof *parts, from_west_to_east);
         double reached_deg = parts[0].east_deg, widest_deg = 0;
         for (size_t i = 1; i < count; i++) {

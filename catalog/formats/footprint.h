@@ -3,9 +3,6 @@
 #include "core/status.h"
 
 #include <jansson.h>
-#include <math.h>
-
-#define GS_RADIANS_PER_DEG (M_PI / 180)
 
 /* Some publishers cut their shapes just short of the antimeridian. */
 #define GS_ANTIMERIDIAN_DEG 179.99

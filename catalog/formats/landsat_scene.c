@@ -3,6 +3,7 @@
  * directions of its sides, the sensor its width, and the frame its centre and length. */
 #include "catalog/formats/footprint.h"
 #include "catalog/formats/layout.h"
+#include "index/geometry/wgs84.h"
 
 #include <math.h>
 

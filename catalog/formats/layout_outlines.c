@@ -2,7 +2,8 @@
 #include "catalog/formats/footprint.h"
 #include "catalog/formats/layout.h"
 #include "core/number.h"
-#include "index/geometry/antimeridian.h"
+#include "index/geometry/geos.h"
+#include "index/geometry/wgs84.h"
 
 #include <math.h>
 

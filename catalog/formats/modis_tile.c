@@ -2,7 +2,8 @@
  * the edge of the map cuts it, so the four corners in its metadata can be degrees off. */
 #include "catalog/formats/footprint.h"
 #include "catalog/formats/layout.h"
-#include "index/geometry/antimeridian.h"
+#include "index/geometry/geos.h"
+#include "index/geometry/wgs84.h"
 
 #include <math.h>
 

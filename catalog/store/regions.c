@@ -93,7 +93,7 @@ static void add_if_touched(void *candidate, void *context)
 {
     region *near = candidate;
     const look_up *wanted = context;
-    if (wanted->time_us < near->version.from_us || wanted->time_us >= near->version.until_us)
+    if (!gs_period_holds(near->version.period, wanted->time_us))
         return;
     if (!near->prepared)
         near->prepared = GEOSPrepare_r(gs_geos(), near->shape);

@@ -2,9 +2,10 @@
 
 #include "cli/generate/standard_layers.h"
 #include "core/parallel.h"
+#include "index/geometry/geos.h"
+#include "index/geometry/shape.h"
 #include "index/polygon/layer.h"
 
-#include <geos_c.h>
 #include <math.h>
 
 /* A position that misses the polygons this often stays outside, so that slivers cannot stall us. */
@@ -12,14 +13,10 @@ enum {
     MAX_DRAWS = 100
 };
 
-typedef struct {
-    double west, south, east, north;
-} box;
-
 struct gs_places {
     gs_standard_country country; /* with a layer, only its hot spots count */
     gs_layer *layer;
-    GS_LIST(box) boxes; /* of the layer's features */
+    GS_LIST(gs_box) boxes; /* of the layer's features */
 };
 
 static bool is_inside(const gs_layer *layer, double lon_deg, double lat_deg)
@@ -39,10 +36,10 @@ static gs_hot_spot draw_anywhere(const gs_places *places, gs_random *random)
 {
     gs_hot_spot spot = {0};
     for (int draw = 0; draw < MAX_DRAWS; draw++) {
-        box area = places->boxes.items[gs_random_below(random, places->boxes.count)];
-        spot.lon_deg = to_six_decimals(gs_random_between(random, area.west, area.east));
-        spot.lat_deg = to_six_decimals(gs_random_between(random, area.south, area.north));
-        spot.spread_deg = fmin(area.east - area.west, area.north - area.south) *
+        gs_box area = places->boxes.items[gs_random_below(random, places->boxes.count)];
+        spot.lon_deg = to_six_decimals(gs_random_between(random, area.west_deg, area.east_deg));
+        spot.lat_deg = to_six_decimals(gs_random_between(random, area.south_deg, area.north_deg));
+        spot.spread_deg = fmin(area.east_deg - area.west_deg, area.north_deg - area.south_deg) *
                           gs_random_between(random, 0.02, 0.3);
         if (is_inside(places->layer, spot.lon_deg, spot.lat_deg))
             break;
@@ -70,22 +67,14 @@ static void measure_polygons(gs_places *places, gs_batch *features)
 {
     const gs_column *shapes = gs_batch_find(features, GS_FEATURE_SHAPE);
     uint32_t *polygons = gs_alloc(features->rows, sizeof *polygons);
-    GEOSContextHandle_t geos = GEOS_init_r();
     for (uint32_t row = 0; row < features->rows; row++) {
-        if (gs_column_is_null(shapes, row))
+        if (gs_column_is_null(shapes, row) || !gs_shape_is_polygonal(gs_column_bytes(shapes, row)))
             continue;
-        gs_bytes wkb = gs_column_bytes(shapes, row);
-        GEOSGeometry *shape = GEOSGeomFromWKB_buf_r(geos, (const uint8_t *)wkb.data, wkb.size);
-        int type = GEOSGeomTypeId_r(geos, shape);
-        box area;
-        if ((type == GEOS_POLYGON || type == GEOS_MULTIPOLYGON) &&
-            GEOSGeom_getExtent_r(geos, shape, &area.west, &area.south, &area.east, &area.north)) {
-            polygons[places->boxes.count] = row;
-            *gs_list_add(&places->boxes) = area;
-        }
-        GEOSGeom_destroy_r(geos, shape);
+        GEOSGeometry *shape = gs_geos_read(gs_column_bytes(shapes, row));
+        polygons[places->boxes.count] = row;
+        *gs_list_add(&places->boxes) = gs_geos_bounds(shape);
+        gs_geos_free(shape);
     }
-    GEOS_finish_r(geos);
     gs_batch_keep(features, polygons, places->boxes.count);
     free(polygons);
 }

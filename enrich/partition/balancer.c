@@ -65,7 +65,7 @@ static json_t *plan_note(const gs_balancer *balancer, double events_per_second, 
     const gs_partition_plan *plan = &balancer->plan;
     json_t *ranges = json_array();
     for (const gs_range *range = plan->ranges; range < plan->ranges + plan->count; range++) {
-        gs_geosot_box box = range->extent;
+        gs_box box = range->extent;
         json_t *bbox = isnan(box.west_deg) ? NULL
                                            : json_pack("[ffff]", box.west_deg, box.south_deg,
                                                        box.east_deg, box.north_deg);

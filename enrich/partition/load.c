@@ -15,7 +15,7 @@ static void place_at_sites(const gs_cells *cells, const uint32_t *versions, size
     double lon_deg[SITES_AT_ONCE] = {0}, lat_deg[SITES_AT_ONCE] = {0};
     uint64_t geoids[SITES_AT_ONCE];
     for (size_t i = 0; i < count; i++) {
-        gs_cell_site site = gs_cells_site(cells, versions[i]);
+        gs_position site = gs_cells_site(cells, versions[i]);
         lon_deg[i] = site.lon_deg;
         lat_deg[i] = site.lat_deg;
     }

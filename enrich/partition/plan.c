@@ -132,11 +132,11 @@ static void survey(gs_partition_plan *plan, const gs_load *load, int geoid_level
         int64_t through = is_last ? GS_NO_PLACE : range[1].from - (range[1].from_share == 0);
         while (first < end && first->place < range->from)
             first++;
-        gs_geosot_box box = {NAN, NAN, NAN, NAN}, cell;
+        gs_box box = {NAN, NAN, NAN, NAN}, cell;
         for (const gs_load_point *at = first; at < end && at->place <= through; at++)
             if (at->place != GS_NO_PLACE &&
                 gs_geosot_bounds((uint64_t)at->place, geoid_level, &cell))
-                box = (gs_geosot_box){
+                box = (gs_box){
                     fmin(box.west_deg, cell.west_deg), fmin(box.south_deg, cell.south_deg),
                     fmax(box.east_deg, cell.east_deg), fmax(box.north_deg, cell.north_deg)};
         range->extent = box;

@@ -16,8 +16,8 @@ typedef struct {
     uint8_t partition;
 
     /* As last measured. */
-    double load;          /* its part of the whole */
-    gs_geosot_box extent; /* NaN if it had no place */
+    double load;   /* its part of the whole */
+    gs_box extent; /* NaN if it had no place */
 } gs_range;
 
 /* Each partition has one range. Any plan is a valid one: a poor one only spreads load unevenly. */

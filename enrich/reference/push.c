@@ -177,17 +177,10 @@ static gs_status append_geometry(gs_buffer *out, gs_bytes shape, gs_error *err)
         gs_buffer_printf(out, "null");
         return GS_OK;
     }
-    GEOSGeoJSONWriter *writer = GEOSGeoJSONWriter_create_r(gs_geos());
     GEOSGeometry *geometry = gs_geos_read(shape);
-    char *text =
-        geometry ? GEOSGeoJSONWriter_writeGeometry_r(gs_geos(), writer, geometry, -1) : NULL;
-    gs_status status = text ? GS_OK : gs_fail(err, GS_FAILED, "%s", gs_geos_error());
-    if (text)
-        gs_buffer_append(out, text, strlen(text));
-    GEOSFree_r(gs_geos(), text);
+    bool written = geometry && gs_geos_write_geojson(geometry, out);
     gs_geos_free(geometry);
-    GEOSGeoJSONWriter_destroy_r(gs_geos(), writer);
-    return status;
+    return written ? GS_OK : gs_fail(err, GS_FAILED, "%s", gs_geos_error());
 }
 
 gs_status gs_push_format(gs_feature_change version, gs_type id_type, gs_buffer *out, gs_error *err)

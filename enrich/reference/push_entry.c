@@ -71,7 +71,7 @@ static int64_t earliest_addition(const draft *next, const char *name)
         return GS_START_OF_TIME;
     int64_t earliest_us = GS_END_OF_TIME;
     for (size_t i = gs_layer_version_count(before); i < gs_layer_version_count(after); i++)
-        earliest_us = GS_MIN(earliest_us, gs_layer_version_at(after, (uint32_t)i).from_us);
+        earliest_us = GS_MIN(earliest_us, gs_layer_version_at(after, (uint32_t)i).period.from_us);
     return earliest_us;
 }
 

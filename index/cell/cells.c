@@ -306,11 +306,11 @@ bool gs_cells_agree(const gs_cells *a, const gs_cells *b, gs_bytes key, int64_t 
     return agree;
 }
 
-gs_cell_site gs_cells_site(const gs_cells *cells, uint32_t version)
+gs_position gs_cells_site(const gs_cells *cells, uint32_t version)
 {
     const gs_cell_tier *tier = tier_of(cells, version);
     return tier ? gs_cell_site_at(&tier->segment->table, version - tier->first_version)
-                : (gs_cell_site){NAN, NAN};
+                : (gs_position){NAN, NAN};
 }
 
 size_t gs_cells_size(const gs_cells *cells)

@@ -46,7 +46,7 @@ void gs_cells_gather(const gs_cells *cells, size_t column, const uint32_t *versi
 bool gs_cells_agree(const gs_cells *a, const gs_cells *b, gs_bytes key, int64_t time_us);
 
 /* NaN for GS_NO_VERSION. */
-gs_cell_site gs_cells_site(const gs_cells *cells, uint32_t version);
+gs_position gs_cells_site(const gs_cells *cells, uint32_t version);
 
 /* Bytes of memory that the snapshot keeps alive. */
 size_t gs_cells_size(const gs_cells *cells);

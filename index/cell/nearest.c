@@ -22,7 +22,7 @@ typedef struct {
     struct geod_geodesic ellipsoid;
     gs_key_speller spellers[2];
 
-    gs_cell_site point;
+    gs_position point;
     double at[3];
     int64_t time_us;
     const gs_cell_tier *tier;
@@ -32,7 +32,7 @@ typedef struct {
     double reach2;  /* nothing farther than this, squared and in the tree's units, can beat it */
 } search;
 
-static gs_cell_site site_of(const candidate *cell)
+static gs_position site_of(const candidate *cell)
 {
     return gs_cell_site_at(&cell->tier->segment->table, cell->sector->row);
 }
@@ -40,7 +40,7 @@ static gs_cell_site site_of(const candidate *cell)
 static double geodesic_m(const search *state, const candidate *cell, double *bearing_deg)
 {
     double distance_m;
-    gs_cell_site site = site_of(cell);
+    gs_position site = site_of(cell);
     geod_inverse(&state->ellipsoid, site.lat_deg, site.lon_deg, state->point.lat_deg,
                  state->point.lon_deg, &distance_m, bearing_deg, NULL);
     return distance_m;
@@ -65,7 +65,8 @@ static bool faces(const search *state, const candidate *cell)
     double from_axis2 = x * x + y * y;
     double east = x * dy - y * dx;
     double north = (from_axis2 * dz - z * (x * dx + y * dy)) / sqrt(from_axis2 + z * z);
-    double off_rad = fabs(atan2f((float)east, (float)north) - sector->azimuth_deg * (M_PI / 180));
+    double off_rad =
+        fabs(atan2f((float)east, (float)north) - sector->azimuth_deg * GS_RADIANS_PER_DEG);
     off_rad = GS_MIN(off_rad, fabs(off_rad - 2 * M_PI));
     double beyond_rad = off_rad - sector->width_deg * (M_PI / 360);
     double doubt_rad = BEARING_ERROR_RAD + 2 * ROUNDING_M / GS_MAX(cell->least_m, 0) +
@@ -91,7 +92,7 @@ static bool beats_best(search *state, const candidate *cell)
         return true;
     if (!best->sector)
         return geodesic_m(state, cell, NULL) <= best->most_m;
-    gs_cell_site site = site_of(cell), best_site = site_of(best);
+    gs_position site = site_of(cell), best_site = site_of(best);
     if (site.lon_deg != best_site.lon_deg || site.lat_deg != best_site.lat_deg) {
         double distance_m = geodesic_m(state, cell, NULL), best_m = geodesic_m(state, best, NULL);
         if (distance_m != best_m)
@@ -175,7 +176,7 @@ void gs_cell_nearest(const gs_cell_tier *tiers, size_t tier_count, double max_di
     search state = {0};
     geod_init(&state.ellipsoid, GS_WGS84_RADIUS_M, GS_WGS84_FLATTENING);
     for (size_t i = 0; i < points->rows; i++) {
-        state.point = (gs_cell_site){points->lon_deg[i], points->lat_deg[i]};
+        state.point = (gs_position){points->lon_deg[i], points->lat_deg[i]};
         if (versions[i] != GS_NO_VERSION || isnan(state.point.lon_deg + state.point.lat_deg))
             continue;
         gs_earth_centred(state.point, state.at);

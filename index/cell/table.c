@@ -8,7 +8,7 @@
 
 enum {
     WKB_HEADER_SIZE = 5,
-    WKB_POINT_SIZE = WKB_HEADER_SIZE + sizeof(gs_cell_site),
+    WKB_POINT_SIZE = WKB_HEADER_SIZE + sizeof(gs_position),
     WKB_LONE_MULTIPOINT_SIZE = WKB_HEADER_SIZE + sizeof(uint32_t) + WKB_POINT_SIZE,
 };
 
@@ -65,21 +65,21 @@ static gs_status add_column(gs_column *column, const gs_batch *features, gs_erro
     return GS_OK;
 }
 
-static gs_status point_on_surface(gs_bytes wkb, gs_cell_site *site, gs_error *err)
+static gs_status point_on_surface(gs_bytes wkb, gs_position *site, gs_error *err)
 {
     OGRGeometryH polygon = NULL;
     OGR_G_CreateFromWkbEx(wkb.data, NULL, &polygon, wkb.size);
     OGRGeometryH point = polygon ? OGR_G_PointOnSurface(polygon) : NULL;
     bool found = point && !OGR_G_IsEmpty(point);
     if (found)
-        *site = (gs_cell_site){OGR_G_GetX(point, 0), OGR_G_GetY(point, 0)};
+        *site = (gs_position){OGR_G_GetX(point, 0), OGR_G_GetY(point, 0)};
     OGR_G_DestroyGeometry(point);
     OGR_G_DestroyGeometry(polygon);
     return found ? GS_OK : gs_fail(err, GS_BAD_INPUT, "its coverage polygon is empty");
 }
 
 static gs_status read_shape(gs_bytes wkb, const gs_cell_columns *columns, size_t row,
-                            gs_cell_site *site, gs_column *coverage, gs_error *err)
+                            gs_position *site, gs_column *coverage, gs_error *err)
 {
     int type = wkb.size > WKB_HEADER_SIZE ? wkb.data[1] : wkbUnknown;
     if (type == wkbPolygon || type == wkbMultiPolygon) {
@@ -100,7 +100,7 @@ static gs_status read_shape(gs_bytes wkb, const gs_cell_columns *columns, size_t
 static gs_status add_site(gs_column *table, const gs_column *shapes, const gs_cell_columns *columns,
                           size_t row, gs_error *err)
 {
-    gs_cell_site site = {NAN, NAN};
+    gs_position site = {NAN, NAN};
     gs_status status = GS_OK;
     if (gs_column_is_null(shapes, row))
         gs_column_add_nulls(&table[GS_CELL_COVERAGE], 1);

@@ -15,10 +15,10 @@ enum {
 
 #define gs_cell_values(table, column, type) gs_column_values(&(table)->columns.items[column], type)
 
-static inline gs_cell_site gs_cell_site_at(const gs_batch *table, size_t row)
+static inline gs_position gs_cell_site_at(const gs_batch *table, size_t row)
 {
-    return (gs_cell_site){gs_cell_values(table, GS_CELL_LONGITUDE, double)[row],
-                          gs_cell_values(table, GS_CELL_LATITUDE, double)[row]};
+    return (gs_position){gs_cell_values(table, GS_CELL_LONGITUDE, double)[row],
+                         gs_cell_values(table, GS_CELL_LATITUDE, double)[row]};
 }
 
 /* A table with no rows, in the types of `features`. The caller frees it, even on failure. */

@@ -8,17 +8,15 @@ enum {
     AXIS_SAMPLES = 32
 };
 
-void gs_earth_centred(gs_cell_site position, double at[3])
+void gs_earth_centred(gs_position position, double at[3])
 {
-    double lon = position.lon_deg * (M_PI / 180), lat = position.lat_deg * (M_PI / 180);
-    double normal = GS_WGS84_RADIUS_M * GS_UNITS_PER_METRE /
-                    sqrt(1 - GS_WGS84_ECCENTRICITY2 * sin(lat) * sin(lat));
-    at[0] = normal * cos(lat) * cos(lon);
-    at[1] = normal * cos(lat) * sin(lon);
-    at[2] = normal * (1 - GS_WGS84_ECCENTRICITY2) * sin(lat);
+    gs_vector metres = gs_vector_at(position);
+    at[0] = metres.x * GS_UNITS_PER_METRE;
+    at[1] = metres.y * GS_UNITS_PER_METRE;
+    at[2] = metres.z * GS_UNITS_PER_METRE;
 }
 
-void gs_site_tree_add(gs_site_tree *tree, gs_cell_site site, float azimuth_deg, float width_deg,
+void gs_site_tree_add(gs_site_tree *tree, gs_position site, float azimuth_deg, float width_deg,
                       uint32_t row)
 {
     double at[3];

@@ -1,11 +1,8 @@
 /* A k-d tree of sectors in earth-centred coordinates, where the antimeridian and the poles are
  * places like any other. */
 #pragma once
+#include "index/geometry/wgs84.h"
 #include "index/load/cell_file.h"
-
-#define GS_WGS84_RADIUS_M 6378137.0
-#define GS_WGS84_FLATTENING (1 / 298.257223563)
-#define GS_WGS84_ECCENTRICITY2 (GS_WGS84_FLATTENING * (2 - GS_WGS84_FLATTENING))
 
 enum {
     GS_UNITS_PER_METRE = 256, /* the most that lets the globe fit in 32 bits */
@@ -30,9 +27,9 @@ typedef struct {
 } gs_site_tree;
 
 /* In the tree's units. */
-void gs_earth_centred(gs_cell_site position, double at[3]);
+void gs_earth_centred(gs_position position, double at[3]);
 
-void gs_site_tree_add(gs_site_tree *tree, gs_cell_site site, float azimuth_deg, float width_deg,
+void gs_site_tree_add(gs_site_tree *tree, gs_position site, float azimuth_deg, float width_deg,
                       uint32_t row);
 void gs_site_tree_finish(gs_site_tree *tree);
 

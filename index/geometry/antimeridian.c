@@ -37,24 +37,6 @@ bool gs_path_wraps(const gs_path *path)
     return false;
 }
 
-GEOSCoordSequence *gs_path_sequence(const gs_path *path)
-{
-    return GEOSCoordSeq_copyFromBuffer_r(gs_geos(), &path->items->lon_deg, (unsigned)path->count,
-                                         false, false);
-}
-
-GEOSGeometry *gs_area_repair(GEOSGeometry *area)
-{
-    GEOSContextHandle_t geos = gs_geos();
-    GEOSMakeValidParams *method = GEOSMakeValidParams_create_r(geos);
-    GEOSMakeValidParams_setMethod_r(geos, method, GEOS_MAKE_VALID_STRUCTURE);
-    GEOSMakeValidParams_setKeepCollapsed_r(geos, method, false);
-    GEOSGeometry *repaired = GEOSMakeValidWithParams_r(geos, area, method);
-    GEOSMakeValidParams_destroy_r(geos, method);
-    gs_geos_free(area);
-    return repaired;
-}
-
 static double unrolled_deg(unrolled_vertex vertex, int from_lap)
 {
     return vertex.position.lon_deg + 360.0 * (vertex.lap - from_lap);
@@ -117,7 +99,7 @@ static GEOSGeometry *cut_lap(const unrolled_path *path, int lap, bool *invalid)
             : GEOSGeom_createLineString_r(geos, sequence);
     if (invalid && GEOSisValid_r(geos, whole) != 1) {
         *invalid = true;
-        whole = gs_area_repair(whole);
+        whole = gs_geos_repair(whole);
     }
     GEOSGeometry *map = GEOSGeom_createRectangle_r(geos, -180, -90, 180, 90);
     GEOSGeometry *part = whole ? GEOSIntersection_r(geos, whole, map) : NULL;
@@ -153,7 +135,7 @@ static gs_status roll_up(unrolled_path path, bool *invalid, GEOSGeometry **out, 
     *out = gs_geos_collect(&parts, invalid ? GEOS_MULTIPOLYGON : GEOS_MULTILINESTRING);
     /* The two ends of a ring around a pole meet along a meridian. */
     if (invalid && status == GS_OK)
-        *out = gs_area_repair(*out);
+        *out = gs_geos_repair(*out);
     if (status == GS_OK && !*out)
         status = gs_fail(err, GS_BAD_INPUT, "cannot join its parts: %s", gs_geos_error());
     if (status != GS_OK) {

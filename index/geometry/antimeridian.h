@@ -2,12 +2,6 @@
 #pragma once
 #include "index/geometry/geos.h"
 
-typedef struct {
-    double lon_deg, lat_deg;
-} gs_position;
-
-typedef GS_LIST(gs_position) gs_path;
-
 /* Whether an edge goes across the antimeridian, or a vertex lies beyond it. */
 bool gs_path_wraps(const gs_path *path);
 
@@ -15,8 +9,3 @@ bool gs_path_wraps(const gs_path *path);
  * is closed, and gives a valid area; `invalid` is set if that needed repair. */
 gs_status gs_path_wrap_line(const gs_path *line, GEOSGeometry **out, gs_error *err);
 gs_status gs_path_wrap_ring(const gs_path *ring, GEOSGeometry **out, bool *invalid, gs_error *err);
-
-GEOSCoordSequence *gs_path_sequence(const gs_path *path);
-
-/* Takes `area`. Overlapping parts are united and whatever has no area is dropped. */
-GEOSGeometry *gs_area_repair(GEOSGeometry *area);

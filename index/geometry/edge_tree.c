@@ -35,11 +35,11 @@ static bool read_type(tracer *t, uint32_t *type)
 
 static bool add_run(tracer *t, gs_edge_run run)
 {
-    gs_vertex low = gs_outline_vertex(t->outline, &run, 0), high = low;
+    gs_position low = gs_outline_vertex(t->outline, &run, 0), high = low;
     for (size_t i = 1; i <= run.count; i++) {
-        gs_vertex v = gs_outline_vertex(t->outline, &run, i);
-        low = (gs_vertex){GS_MIN(v.lon_deg, low.lon_deg), GS_MIN(v.lat_deg, low.lat_deg)};
-        high = (gs_vertex){GS_MAX(v.lon_deg, high.lon_deg), GS_MAX(v.lat_deg, high.lat_deg)};
+        gs_position v = gs_outline_vertex(t->outline, &run, i);
+        low = (gs_position){GS_MIN(v.lon_deg, low.lon_deg), GS_MIN(v.lat_deg, low.lat_deg)};
+        high = (gs_position){GS_MAX(v.lon_deg, high.lon_deg), GS_MAX(v.lat_deg, high.lat_deg)};
     }
     if (!(low.lon_deg >= -180 && high.lon_deg <= 180 && low.lat_deg >= -90 && high.lat_deg <= 90))
         return false;
@@ -54,17 +54,17 @@ static bool trace_ring(tracer *t, double *area)
 {
     uint32_t vertices;
     if (!read_count(t, &vertices) || vertices < 4 ||
-        vertices > (t->outline->wkb.size - t->offset) / sizeof(gs_vertex))
+        vertices > (t->outline->wkb.size - t->offset) / sizeof(gs_position))
         return false;
     const gs_edge_run ring = {.first = (uint32_t)t->offset};
     uint32_t edges = vertices - 1;
     for (uint32_t i = 0; i < edges; i += RUN_EDGES)
-        if (!add_run(t, (gs_edge_run){.first = ring.first + i * (uint32_t)sizeof(gs_vertex),
+        if (!add_run(t, (gs_edge_run){.first = ring.first + i * (uint32_t)sizeof(gs_position),
                                       .count = (uint16_t)GS_MIN(RUN_EDGES, edges - i)}))
             return false;
 
-    gs_vertex start = gs_outline_vertex(t->outline, &ring, 0);
-    gs_vertex end = gs_outline_vertex(t->outline, &ring, edges);
+    gs_position start = gs_outline_vertex(t->outline, &ring, 0);
+    gs_position end = gs_outline_vertex(t->outline, &ring, edges);
     double twice = 0;
     for (size_t i = 1; i < edges; i++)
         twice += (gs_outline_vertex(t->outline, &ring, i).lon_deg - start.lon_deg) *
@@ -72,7 +72,7 @@ static bool trace_ring(tracer *t, double *area)
                   gs_outline_vertex(t->outline, &ring, i + 1).lat_deg);
     *area = fabs(twice / 2);
     t->outline->edge_count += edges;
-    t->offset += vertices * sizeof(gs_vertex);
+    t->offset += vertices * sizeof(gs_position);
     return !isnan(twice) && start.lon_deg == end.lon_deg && start.lat_deg == end.lat_deg;
 }
 
@@ -136,7 +136,7 @@ bool gs_outline_trace(gs_bytes wkb, gs_runs *runs, gs_outline *out)
 
 /* Whether the edge crosses the ray from `point` eastwards. The side that a point lies on is GEOS's
  * to say, so that the two can never disagree. */
-static bool crosses_ray(gs_vertex a, gs_vertex b, gs_vertex point, bool *on_border)
+static bool crosses_ray(gs_position a, gs_position b, gs_position point, bool *on_border)
 {
     if (point.lat_deg < GS_MIN(a.lat_deg, b.lat_deg) ||
         point.lat_deg > GS_MAX(a.lat_deg, b.lat_deg) ||
@@ -151,7 +151,7 @@ static bool crosses_ray(gs_vertex a, gs_vertex b, gs_vertex point, bool *on_bord
     return straddles && (side > 0) == (b.lat_deg > a.lat_deg);
 }
 
-static bool crosses_ray_oddly(const gs_outline *outline, const gs_edge_run *run, gs_vertex point,
+static bool crosses_ray_oddly(const gs_outline *outline, const gs_edge_run *run, gs_position point,
                               bool *on_border)
 {
     if (point.lat_deg < run->extent.south || point.lat_deg > run->extent.north ||
@@ -166,7 +166,7 @@ static bool crosses_ray_oddly(const gs_outline *outline, const gs_edge_run *run,
     return odd;
 }
 
-bool gs_outline_covers(const gs_outline *outline, gs_vertex point)
+bool gs_outline_covers(const gs_outline *outline, gs_position point)
 {
     bool on_border = false;
     return crosses_ray_oddly(outline, gs_outline_root(outline), point, &on_border) || on_border;

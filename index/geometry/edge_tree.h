@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "core/buffer.h"
+#include "index/geometry/box.h"
 
 /* In degrees, a little larger than what it holds. */
 typedef struct {
@@ -25,10 +26,6 @@ typedef struct {
     double area; /* to the last bit as GEOS computes it, so that near ties fall the same way */
 } gs_outline;
 
-typedef struct {
-    double lon_deg, lat_deg;
-} gs_vertex;
-
 /* Adds the runs of `wkb` to `runs`. The caller points `out->runs` at the first of them once the
  * list has stopped growing. False unless `wkb` is a polygon in normal form. */
 bool gs_outline_trace(gs_bytes wkb, gs_runs *runs, gs_outline *out);
@@ -39,13 +36,13 @@ static inline const gs_edge_run *gs_outline_root(const gs_outline *outline)
 }
 
 /* A run of n edges has n + 1 vertices. */
-static inline gs_vertex gs_outline_vertex(const gs_outline *outline, const gs_edge_run *run,
-                                          size_t i)
+static inline gs_position gs_outline_vertex(const gs_outline *outline, const gs_edge_run *run,
+                                            size_t i)
 {
-    gs_vertex vertex;
+    gs_position vertex;
     memcpy(&vertex, outline->wkb.data + run->first + i * sizeof vertex, sizeof vertex);
     return vertex;
 }
 
 /* Exact, the border included. */
-bool gs_outline_covers(const gs_outline *outline, gs_vertex point);
+bool gs_outline_covers(const gs_outline *outline, gs_position point);

@@ -63,9 +63,70 @@ void gs_geos_write(const GEOSGeometry *geometry, gs_buffer *out)
     GEOSWKBWriter_destroy_r(geos, writer);
 }
 
+/* Takes `text`, which is NULL if GEOS failed to write it. */
+static bool append_text(gs_buffer *out, char *text)
+{
+    if (!text)
+        return false;
+    gs_buffer_append(out, text, strlen(text));
+    GEOSFree_r(gs_geos(), text);
+    return true;
+}
+
+bool gs_geos_write_wkt(const GEOSGeometry *geometry, gs_buffer *out)
+{
+    GEOSWKTWriter *writer = GEOSWKTWriter_create_r(gs_geos());
+    GEOSWKTWriter_setRoundingPrecision_r(gs_geos(), writer, 24);
+    char *text = GEOSWKTWriter_write_r(gs_geos(), writer, geometry);
+    GEOSWKTWriter_destroy_r(gs_geos(), writer);
+    return append_text(out, text);
+}
+
+bool gs_geos_write_geojson(const GEOSGeometry *geometry, gs_buffer *out)
+{
+    GEOSGeoJSONWriter *writer = GEOSGeoJSONWriter_create_r(gs_geos());
+    char *text = GEOSGeoJSONWriter_writeGeometry_r(gs_geos(), writer, geometry, -1);
+    GEOSGeoJSONWriter_destroy_r(gs_geos(), writer);
+    return append_text(out, text);
+}
+
 void gs_geos_free(GEOSGeometry *geometry)
 {
     GEOSGeom_destroy_r(gs_geos(), geometry);
+}
+
+gs_box gs_geos_bounds(const GEOSGeometry *geometry)
+{
+    gs_box box = {0};
+    GEOSGeom_getExtent_r(gs_geos(), geometry, &box.west_deg, &box.south_deg, &box.east_deg,
+                         &box.north_deg);
+    return box;
+}
+
+GEOSCoordSequence *gs_path_sequence(const gs_path *path)
+{
+    return GEOSCoordSeq_copyFromBuffer_r(gs_geos(), &path->items->lon_deg, (unsigned)path->count,
+                                         false, false);
+}
+
+GEOSGeometry *gs_geos_repair(GEOSGeometry *area)
+{
+    GEOSContextHandle_t geos = gs_geos();
+    GEOSMakeValidParams *method = GEOSMakeValidParams_create_r(geos);
+    GEOSMakeValidParams_setMethod_r(geos, method, GEOS_MAKE_VALID_STRUCTURE);
+    GEOSMakeValidParams_setKeepCollapsed_r(geos, method, false);
+    GEOSGeometry *repaired = GEOSMakeValidWithParams_r(geos, area, method);
+    GEOSMakeValidParams_destroy_r(geos, method);
+    gs_geos_free(area);
+    return repaired;
+}
+
+void gs_geometries_free(gs_geometries *shapes)
+{
+    for (size_t i = 0; i < shapes->count; i++)
+        gs_geos_free(shapes->items[i]);
+    free(shapes->items);
+    *shapes = (gs_geometries){0};
 }
 
 GEOSGeometry *gs_geos_collect(gs_geometries *parts, int type)

@@ -107,7 +107,7 @@ static gs_status add_wrapped_polygon(shape_parts *shape, const gs_path *rings, s
     if (invalid)
         note_repair(shape, "Self-intersection in a ring across the antimeridian");
 
-    hole = gs_area_repair(gs_geos_collect(&holes, GEOS_MULTIPOLYGON));
+    hole = gs_geos_repair(gs_geos_collect(&holes, GEOS_MULTIPOLYGON));
     GEOSGeometry *area = status == GS_OK && hole ? GEOSDifference_r(gs_geos(), shell, hole) : NULL;
     if (area)
         gs_geos_take_parts(area, GEOS_POLYGON, &shape->polygons);
@@ -178,7 +178,7 @@ static GEOSGeometry *make_valid(shape_parts *shape, GEOSGeometry *area)
     char *reason = GEOSisValidReason_r(gs_geos(), area);
     note_repair(shape, reason ? reason : gs_geos_error());
     GEOSFree_r(gs_geos(), reason);
-    return gs_area_repair(area);
+    return gs_geos_repair(area);
 }
 
 gs_status gs_shape_from_gdal(OGRGeometryH geometry, gs_buffer *out, gs_shape_report *report,
@@ -242,6 +242,18 @@ gs_status gs_shape_from_geojson(const char *json, gs_buffer *out, gs_shape_repor
 {
     gs_gdal_start();
     return from_parsed(OGR_G_CreateGeometryFromJson(json), "GeoJSON", out, report, err);
+}
+
+gs_status gs_shape_from_wkt(const char *wkt, gs_buffer *out, gs_shape_report *report, gs_error *err)
+{
+    gs_gdal_start();
+    *report = (gs_shape_report){0};
+    OGRGeometryH geometry = NULL;
+    gs_status status = OGR_G_CreateFromWkt(&(char *){(char *)wkt}, NULL, &geometry) == OGRERR_NONE
+                           ? gs_shape_from_gdal(geometry, out, report, err)
+                           : gs_fail(err, GS_BAD_INPUT, "it is not well-formed WKT");
+    OGR_G_DestroyGeometry(geometry);
+    return status;
 }
 
 bool gs_shape_is_polygonal(gs_bytes shape)

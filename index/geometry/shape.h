@@ -20,6 +20,8 @@ typedef struct {
 /* Each appends the normal form of a geometry of any type to `out`, or fails with GS_BAD_INPUT and
  * appends nothing. GeoJSON is the text of one geometry object. */
 gs_status gs_shape_from_wkb(gs_bytes wkb, gs_buffer *out, gs_shape_report *report, gs_error *err);
+gs_status gs_shape_from_wkt(const char *wkt, gs_buffer *out, gs_shape_report *report,
+                            gs_error *err);
 gs_status gs_shape_from_geojson(const char *json, gs_buffer *out, gs_shape_report *report,
                                 gs_error *err);
 

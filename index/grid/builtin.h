@@ -1,8 +1,7 @@
 /* The grids that need no library, and what they share. */
 #pragma once
+#include "index/geometry/box.h"
 #include "index/grid_plugin.h"
-
-#include <stdbool.h>
 
 extern const gs_grid_plugin gs_grid_geosot, gs_grid_geohash, gs_grid_s2, gs_grid_h3, gs_grid_square;
 
@@ -19,8 +18,7 @@ bool gs_grid_read_level(const char *parameter, gs_grid_levels levels, int *level
 void *gs_grid_open_level(const char *parameter, gs_grid_levels levels, gs_grid_opening *opening);
 
 /* Fills in four corners and returns 4. */
-size_t gs_grid_box(double west_deg, double south_deg, double east_deg, double north_deg,
-                   gs_grid_corner *corners);
+size_t gs_grid_box(gs_box box, gs_grid_corner *corners);
 
 /* Writes the lowest `digits` digits of `value`, of `bits` bits each, and a zero byte. */
 static inline void gs_grid_spell(uint64_t value, int digits, int bits, const char *alphabet,

@@ -53,9 +53,10 @@ static size_t outline(void *length, uint64_t id, gs_grid_corner *corners)
     uint64_t first = id << unused, last = first | ((UINT64_C(1) << unused) - 1);
     if (first >> unused != id)
         return 0;
-    return gs_grid_box(edge_deg(gs_even_bits(first >> 1), 180), edge_deg(gs_even_bits(first), 90),
-                       edge_deg(gs_even_bits(last >> 1) + UINT64_C(1), 180),
-                       edge_deg(gs_even_bits(last) + UINT64_C(1), 90), corners);
+    gs_box box = {edge_deg(gs_even_bits(first >> 1), 180), edge_deg(gs_even_bits(first), 90),
+                  edge_deg(gs_even_bits(last >> 1) + UINT64_C(1), 180),
+                  edge_deg(gs_even_bits(last) + UINT64_C(1), 90)};
+    return gs_grid_box(box, corners);
 }
 
 static uint64_t parent(void *length, uint64_t id)

@@ -86,7 +86,7 @@ static bool axis_bounds(uint32_t word, int level, double limit_deg, double *low,
     return word_of(first, negative) == word && near <= limit_deg;
 }
 
-bool gs_geosot_bounds(uint64_t id, int level, gs_geosot_box *out)
+bool gs_geosot_bounds(uint64_t id, int level, gs_box *out)
 {
     uint64_t code = id << unused_bits(level);
     return code >> unused_bits(level) == id &&

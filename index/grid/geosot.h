@@ -4,7 +4,8 @@
  *
  * Ids here are right-aligned: two bits a level, so a parent is `id >> 2`. */
 #pragma once
-#include <stdbool.h>
+#include "index/geometry/box.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,13 +24,9 @@ uint64_t gs_geosot_id(double lon_deg, double lat_deg, int level);
 void gs_geosot_locate(const double *lon_deg, const double *lat_deg, size_t count, int level,
                       uint64_t *ids);
 
-typedef struct {
-    double west_deg, south_deg, east_deg, north_deg;
-} gs_geosot_box;
-
 /* The part of a cell that exists. False if none does. The cells of the line at 180 and of the poles
  * may have no width or no height. */
-bool gs_geosot_bounds(uint64_t id, int level, gs_geosot_box *out);
+bool gs_geosot_bounds(uint64_t id, int level, gs_box *out);
 
 /* As in "G001310322-230230-310312". */
 void gs_geosot_format(uint64_t id, int level, char text[GS_GEOSOT_TEXT_SIZE]);

@@ -27,10 +27,8 @@ static void format(void *level, const uint64_t *ids, size_t count, gs_grid_text 
 
 static size_t outline(void *level, uint64_t id, gs_grid_corner *corners)
 {
-    gs_geosot_box box;
-    if (!gs_geosot_bounds(id, *(int *)level, &box))
-        return 0;
-    return gs_grid_box(box.west_deg, box.south_deg, box.east_deg, box.north_deg, corners);
+    gs_box box;
+    return gs_geosot_bounds(id, *(int *)level, &box) ? gs_grid_box(box, corners) : 0;
 }
 
 static uint64_t parent(void *level, uint64_t id)

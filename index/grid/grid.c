@@ -59,13 +59,12 @@ void *gs_grid_open_level(const char *parameter, gs_grid_levels levels, gs_grid_o
     return NULL;
 }
 
-size_t gs_grid_box(double west_deg, double south_deg, double east_deg, double north_deg,
-                   gs_grid_corner *corners)
+size_t gs_grid_box(gs_box box, gs_grid_corner *corners)
 {
-    corners[0] = (gs_grid_corner){west_deg, south_deg};
-    corners[1] = (gs_grid_corner){east_deg, south_deg};
-    corners[2] = (gs_grid_corner){east_deg, north_deg};
-    corners[3] = (gs_grid_corner){west_deg, north_deg};
+    corners[0] = (gs_grid_corner){box.west_deg, box.south_deg};
+    corners[1] = (gs_grid_corner){box.east_deg, box.south_deg};
+    corners[2] = (gs_grid_corner){box.east_deg, box.north_deg};
+    corners[3] = (gs_grid_corner){box.west_deg, box.north_deg};
     return 4;
 }
 

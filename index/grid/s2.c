@@ -1,6 +1,7 @@
 /* S2 projects the sphere onto a cube and follows a Hilbert curve over each face. An id is three
  * bits of face, two bits a level of position on the curve, a one, and zeros. */
 #include "core/memory.h"
+#include "index/geometry/wgs84.h"
 #include "index/grid/builtin.h"
 
 #include <math.h>
@@ -107,7 +108,7 @@ static void locate(void *state, const double *lon_deg, const double *lat_deg, si
                    uint64_t *ids)
 {
     for (size_t i = 0; i < count; i++)
-        ids[i] = cell_at(state, lon_deg[i] * (M_PI / 180), lat_deg[i] * (M_PI / 180));
+        ids[i] = cell_at(state, lon_deg[i] * GS_RADIANS_PER_DEG, lat_deg[i] * GS_RADIANS_PER_DEG);
 }
 
 /* The token: hexadecimal without the zeros at the end. */

@@ -107,14 +107,14 @@ gs_status gs_cell_number(const gs_column *column, size_t row, double lowest, dou
     return GS_BAD_INPUT;
 }
 
-gs_status gs_cell_position(const gs_cell_columns *columns, size_t row, gs_cell_site *out,
+gs_status gs_cell_position(const gs_cell_columns *columns, size_t row, gs_position *out,
                            gs_error *err)
 {
     gs_status status = gs_cell_number(columns->longitude, row, -180, 180, &out->lon_deg, err);
     if (status == GS_OK)
         status = gs_cell_number(columns->latitude, row, -90, 90, &out->lat_deg, err);
     if (status != GS_OK || isnan(out->lon_deg) || isnan(out->lat_deg))
-        *out = (gs_cell_site){NAN, NAN};
+        *out = (gs_position){NAN, NAN};
     return status;
 }
 

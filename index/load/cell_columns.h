@@ -22,7 +22,7 @@ gs_status gs_cell_number(const gs_column *column, size_t row, double lowest, dou
                          double *out, gs_error *err);
 
 /* The site that the row's attributes give, or NaN for both. */
-gs_status gs_cell_position(const gs_cell_columns *columns, size_t row, gs_cell_site *out,
+gs_status gs_cell_position(const gs_cell_columns *columns, size_t row, gs_position *out,
                            gs_error *err);
 
 /* Puts the key in row `row` of `ids` before the message. */

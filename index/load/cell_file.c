@@ -173,18 +173,11 @@ static gs_status add_key(const loader *in, size_t row, gs_column *ids, gs_error 
 
 static gs_status append_wkt_shape(gs_bytes wkt, gs_buffer *out, size_t *repairs, gs_error *err)
 {
-    char *text = gs_strndup(wkt.data, wkt.size), *cursor = text;
-    OGRGeometryH geometry = NULL;
-    gs_gdal_start();
-    OGR_G_CreateFromWkt(&cursor, NULL, &geometry);
-    free(text);
-    if (!geometry)
-        return gs_fail(err, GS_BAD_INPUT, "its shape is not valid WKT");
-
-    gs_shape_report report = {0};
-    gs_status status = gs_shape_from_gdal(geometry, out, &report, err);
+    char *text = gs_strndup(wkt.data, wkt.size);
+    gs_shape_report report;
+    gs_status status = gs_shape_from_wkt(text, out, &report, err);
     *repairs += report.repair[0] != '\0';
-    OGR_G_DestroyGeometry(geometry);
+    free(text);
     return status;
 }
 
@@ -192,7 +185,7 @@ static gs_status append_site(const gs_cell_columns *columns, size_t row, gs_buff
                              gs_error *err)
 {
     static const char little_endian_point[] = {wkbNDR, wkbPoint, 0, 0, 0};
-    gs_cell_site site;
+    gs_position site;
     gs_status status = gs_cell_position(columns, row, &site, err);
     if (!isnan(site.lon_deg)) {
         gs_buffer_append(out, little_endian_point, sizeof little_endian_point);

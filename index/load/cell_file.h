@@ -1,6 +1,7 @@
 /* Loading a list of radio cells from a file. */
 #pragma once
 #include "index/features.h"
+#include "index/geometry/box.h"
 
 enum {
     GS_CELL_DEFAULT_BEAM_WIDTH_DEG = 120,
@@ -8,10 +9,6 @@ enum {
     GS_CELL_MAX_DISTANCE_M = 500 * 1000,
     GS_MAX_CELLS = 50 * 1000 * 1000,
 };
-
-typedef struct {
-    double lon_deg, lat_deg;
-} gs_cell_site;
 
 /* A cell may serve an event only if these two columns are equal. */
 typedef struct {

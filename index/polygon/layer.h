@@ -4,6 +4,7 @@
  * Versions are numbered from 0 in the order in which they arrived. A number keeps its meaning in
  * every snapshot derived from this one, and through saving and restoring. */
 #pragma once
+#include "core/period.h"
 #include "index/features.h"
 #include "index/store/pieces.h"
 
@@ -37,8 +38,8 @@ void gs_layer_gather(const gs_layer *layer, size_t column, const uint32_t *versi
                      gs_column *out);
 
 typedef struct {
-    int64_t from_us, until_us; /* equal if another with the same id and start replaced it */
-    gs_bytes shape;            /* the layer's own; empty if the version retires its feature */
+    gs_period period; /* empty if another with the same id and start replaced it */
+    gs_bytes shape;   /* the layer's own; empty if the version retires its feature */
 } gs_layer_version;
 
 size_t gs_layer_version_count(const gs_layer *layer);

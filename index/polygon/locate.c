@@ -2,8 +2,6 @@
  * are sorted into lists for the next step by arithmetic, since branches would be coin tosses. */
 #include "index/polygon/snapshot.h"
 
-#include "core/timestamp.h"
-
 #include <math.h>
 
 /* These are compiled anew within each locator, with its instructions. */
@@ -58,7 +56,7 @@ static const gs_tile *tile_at(const gs_tile_directory *directory, uint32_t x, ui
     return directory->tiles.items[gs_slot_answer(slot)].tile;
 }
 
-static uint32_t test_members(const gs_layer *layer, gs_vertex point, int64_t time_us)
+static uint32_t test_members(const gs_layer *layer, gs_position point, int64_t time_us)
 {
     const gs_tile *tile = tile_at(
         &layer->directory, (uint32_t)(point.lon_deg * GS_PLANE_UNITS_PER_DEG + GS_PLANE_ORIGIN),
@@ -67,7 +65,7 @@ static uint32_t test_members(const gs_layer *layer, gs_vertex point, int64_t tim
         const gs_polygon_version *version = &layer->versions.items[m->version];
         if (point.lon_deg >= m->extent.west && point.lon_deg <= m->extent.east &&
             point.lat_deg >= m->extent.south && point.lat_deg <= m->extent.north &&
-            gs_validity_holds(version->span, time_us) && gs_outline_covers(version->outline, point))
+            gs_period_holds(version->period, time_us) && gs_outline_covers(version->outline, point))
             return m->version;
     }
     return GS_NO_VERSION;
@@ -75,14 +73,14 @@ static uint32_t test_members(const gs_layer *layer, gs_vertex point, int64_t tim
 
 static uint32_t locate_exactly(const gs_layer *layer, const gs_points *points, size_t i)
 {
-    gs_vertex point = {points->lon_deg[i], points->lat_deg[i]};
+    gs_position point = {points->lon_deg[i], points->lat_deg[i]};
     if (!(fabs(point.lon_deg) <= 180 && fabs(point.lat_deg) <= 90))
         return GS_NO_VERSION;
     int64_t time_us = before_the_end(points->time_us[i]);
     uint32_t found = test_members(layer, point, time_us);
     if (fabs(point.lon_deg) < 180)
         return found;
-    uint32_t across = test_members(layer, (gs_vertex){-point.lon_deg, point.lat_deg}, time_us);
+    uint32_t across = test_members(layer, (gs_position){-point.lon_deg, point.lat_deg}, time_us);
     if (found == GS_NO_VERSION || across == GS_NO_VERSION)
         return GS_MIN(found, across);
     return gs_polygon_versions_rank(&layer->versions, found, across) <= 0 ? found : across;
@@ -173,21 +171,21 @@ KERNEL void find_slots(const gs_tile_directory *shared, block *b, size_t count)
 
 /* The polygons entered or left on the way from the leaf's corner up its west side and then east to
  * the point, by the first `count` of 16 edges. Sets `doubtful` if the point is near one. */
-KERNEL uint16_t cross_edges(const int16_t *partition_ids, size_t stride, int16_t count, int16_t x,
+KERNEL uint16_t cross_edges(const int16_t *coordinates, size_t stride, int16_t count, int16_t x,
                             int16_t y, uint32_t *doubtful)
 {
-    static const int16_t partition_id[GS_LEAF_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
-                                                        8, 9, 10, 11, 12, 13, 14, 15};
+    static const int16_t lane[GS_LEAF_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                8, 9, 10, 11, 12, 13, 14, 15};
     int16_t crossed = 0, near = 0;
     for (size_t i = 0; i < GS_LEAF_LANES; i++) {
-        int16_t x0 = (int16_t)(partition_ids[i] - x), y0 = (int16_t)(partition_ids[stride + i] - y);
-        int16_t x1 = (int16_t)(partition_ids[2 * stride + i] - x),
-                y1 = (int16_t)(partition_ids[3 * stride + i] - y);
+        int16_t x0 = (int16_t)(coordinates[i] - x), y0 = (int16_t)(coordinates[stride + i] - y);
+        int16_t x1 = (int16_t)(coordinates[2 * stride + i] - x),
+                y1 = (int16_t)(coordinates[3 * stride + i] - y);
         int16_t south = GS_MIN(y0, y1), north = GS_MAX(y0, y1);
-        int16_t polygons = (int16_t)(partition_ids[4 * stride + i] & -(partition_id[i] < count));
+        int16_t polygons = (int16_t)(coordinates[4 * stride + i] & -(lane[i] < count));
         int32_t side = (int32_t)((uint32_t)(x0 * y1) - (uint32_t)(y0 * x1));
 
-        bool on_west_side = (partition_ids[i] == 0) & (y0 <= 0);
+        bool on_west_side = (coordinates[i] == 0) & (y0 <= 0);
         bool on_the_way = ((y0 <= 0) != (y1 <= 0)) & ((side < 0) != (y1 <= 0));
         crossed = (int16_t)(crossed ^ (polygons & -(on_west_side != on_the_way)));
 
@@ -202,19 +200,19 @@ KERNEL uint16_t cross_edges(const int16_t *partition_ids, size_t stride, int16_t
 KERNEL uint32_t test_leaf(block *b, uint32_t i, const int64_t *time_us)
 {
     const gs_leaf *leaf = (const void *)(b->tree[i] + gs_slot_offset(b->slot[i]));
-    const int16_t *partition_ids = (const void *)(leaf->versions + leaf->version_count + 1);
+    const int16_t *coordinates = (const void *)(leaf->versions + leaf->version_count + 1);
     size_t edges = leaf->edge_count;
     uint32_t shift = b->shift[i] - GS_LEAF_BITS, inside = leaf->at_corner;
     int16_t x = (int16_t)((b->x[i] >> shift) % (1U << GS_LEAF_BITS));
     int16_t y = (int16_t)((b->y[i] >> shift) % (1U << GS_LEAF_BITS));
     for (size_t first = 0; first < edges; first += GS_LEAF_LANES)
-        inside ^= cross_edges(partition_ids + first, edges, (int16_t)(edges - first), x, y,
+        inside ^= cross_edges(coordinates + first, edges, (int16_t)(edges - first), x, y,
                               &b->doubtful[i]);
 
     for (uint32_t k = 0; leaf->dated && k < leaf->version_count; k++) {
-        gs_validity span;
-        memcpy(&span, (const char *)(partition_ids + 5 * edges) + k * sizeof span, sizeof span);
-        inside &= ~((uint32_t)!gs_validity_holds(span, before_the_end(time_us[i])) << k);
+        gs_period period;
+        memcpy(&period, (const char *)(coordinates + 5 * edges) + k * sizeof period, sizeof period);
+        inside &= ~((uint32_t)!gs_period_holds(period, before_the_end(time_us[i])) << k);
     }
     return leaf->versions[__builtin_ctz(inside | 1U << leaf->version_count)];
 }

@@ -97,7 +97,7 @@ static void add_run(gs_patch *patch, const gs_outline *outline, const gs_edge_ru
     }
     double x = 0, y = 0;
     for (size_t i = 0; i <= run->count; i++) {
-        gs_vertex vertex = gs_outline_vertex(outline, run, i);
+        gs_position vertex = gs_outline_vertex(outline, run, i);
         double next_x = to_plane(vertex.lon_deg), next_y = to_plane(vertex.lat_deg);
         /* Always eastwards, so that both polygons at a shared edge cut it alike. */
         if (i > 0)

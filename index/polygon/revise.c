@@ -90,8 +90,8 @@ static void order_replacement(revision *r, gs_version_list versions, gs_square s
         qsort(versions.items, versions.count, sizeof *versions.items, compare_numbers);
     size_t kept = 0;
     for (size_t i = 0; i < versions.count; i++) {
-        gs_validity span = r->versions->items[versions.items[i]].span;
-        if (span.from_us < span.until_us &&
+        gs_period period = r->versions->items[versions.items[i]].period;
+        if (!gs_period_is_empty(period) &&
             (kept == 0 || versions.items[i] != versions.items[kept - 1]))
             versions.items[kept++] = versions.items[i];
     }

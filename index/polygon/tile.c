@@ -1,6 +1,5 @@
 #include "index/polygon/tile.h"
 
-#include "core/timestamp.h"
 #include "index/polygon/pool.h"
 
 #include <math.h>
@@ -18,7 +17,7 @@ typedef struct {
 
 typedef struct {
     uint32_t versions[GS_PATCH_POLYGONS];
-    gs_validity spans[GS_PATCH_POLYGONS];
+    gs_period periods[GS_PATCH_POLYGONS];
     uint64_t dated;
     gs_buffer bytes;
     GS_LIST(edgeless_leaf) edgeless;
@@ -47,7 +46,7 @@ static uint64_t drop_hidden(const builder *b, gs_patch *patch)
     for (uint64_t filling = present & ~edged; filling; filling &= filling - 1) {
         int winner = lowest_bit(filling);
         for (uint64_t worse = visible & ~UINT64_C(1) << winner; worse; worse &= worse - 1)
-            if (gs_validity_holds_span(b->spans[winner], b->spans[lowest_bit(worse)]))
+            if (gs_period_covers(b->periods[winner], b->periods[lowest_bit(worse)]))
                 visible ^= UINT64_C(1) << lowest_bit(worse);
     }
     if (visible == present && edged)
@@ -83,14 +82,14 @@ static void write_edges(builder *b, const gs_patch *patch, gs_square square, uin
 {
     size_t count = patch->segments.count;
     double scale = (double)LEAF_SIDE / (1U << square.bits);
-    int16_t *partition_ids = gs_buffer_extend(&b->bytes, 5 * count * sizeof *partition_ids);
+    int16_t *coordinates = gs_buffer_extend(&b->bytes, 5 * count * sizeof *coordinates);
     for (size_t i = 0; i < count; i++) {
         const gs_segment *segment = &patch->segments.items[i];
-        partition_ids[i] = to_leaf(segment->from[GS_AXIS_X], square.x, scale);
-        partition_ids[count + i] = to_leaf(segment->from[GS_AXIS_Y], square.y, scale);
-        partition_ids[2 * count + i] = to_leaf(segment->to[GS_AXIS_X], square.x, scale);
-        partition_ids[3 * count + i] = to_leaf(segment->to[GS_AXIS_Y], square.y, scale);
-        partition_ids[4 * count + i] = (int16_t)renumber(segment->polygons, visible);
+        coordinates[i] = to_leaf(segment->from[GS_AXIS_X], square.x, scale);
+        coordinates[count + i] = to_leaf(segment->from[GS_AXIS_Y], square.y, scale);
+        coordinates[2 * count + i] = to_leaf(segment->to[GS_AXIS_X], square.x, scale);
+        coordinates[3 * count + i] = to_leaf(segment->to[GS_AXIS_Y], square.y, scale);
+        coordinates[4 * count + i] = (int16_t)renumber(segment->polygons, visible);
     }
 }
 
@@ -107,7 +106,7 @@ static gs_slot write_leaf(builder *b, const gs_patch *patch, gs_square square, u
     gs_buffer_append(&b->bytes, &(uint32_t){GS_NO_VERSION}, sizeof(uint32_t));
     write_edges(b, patch, square, visible);
     for (uint64_t rest = leaf.dated ? visible : 0; rest; rest &= rest - 1)
-        gs_buffer_append(&b->bytes, &b->spans[lowest_bit(rest)], sizeof(gs_validity));
+        gs_buffer_append(&b->bytes, &b->periods[lowest_bit(rest)], sizeof(gs_period));
     return offset | GS_SLOT_LEAF;
 }
 
@@ -196,8 +195,8 @@ static gs_slot write_root(builder *b, const gs_polygon_versions *versions,
     for (size_t i = 0; i < head->contender_count; i++) {
         const gs_polygon_version *version = &versions->items[contenders[i]];
         b->versions[i] = contenders[i];
-        b->spans[i] = version->span;
-        if (!gs_validity_holds_span(version->span, (gs_validity){GS_START_OF_TIME, GS_END_OF_TIME}))
+        b->periods[i] = version->period;
+        if (!gs_period_covers(version->period, GS_ALL_TIME))
             b->dated |= UINT64_C(1) << i;
         gs_patch_add(&patch, version->outline, UINT64_C(1) << i, head->square, 0);
     }
@@ -233,7 +232,7 @@ static uint32_t put_contenders_first(const gs_polygon_versions *versions, gs_ver
         const gs_polygon_version *better = &versions->items[members->items[count - 1]];
         const gs_polygon_version *worse = &versions->items[member];
         if (better->outline->area == worse->outline->area &&
-            gs_validity_holds_span(better->span, worse->span) &&
+            gs_period_covers(better->period, worse->period) &&
             gs_bytes_equal(better->outline->wkb, worse->outline->wkb))
             continue;
         members->items[i] = members->items[count];

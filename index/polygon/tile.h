@@ -48,7 +48,7 @@ static inline uint32_t gs_slot_offset(gs_slot slot)
 /* A patch in small integers. It is followed by
  *   uint32_t versions[version_count + 1]     the best first, and then GS_NO_VERSION
  *   int16_t  x0, y0, x1, y1, polygons        [edge_count] each; x0 <= x1
- *   gs_validity  spans[version_count]            unaligned, and only if `dated` */
+ *   gs_period  spans[version_count]            unaligned, and only if `dated` */
 typedef struct {
     uint16_t at_corner;
     uint8_t edge_count;

@@ -1,7 +1,5 @@
 #include "index/polygon/versions.h"
 
-#include "core/timestamp.h"
-
 #include <stdatomic.h>
 
 struct gs_arrival {
@@ -76,11 +74,11 @@ static void end_previous(gs_polygon_versions *out, uint32_t next, gs_version_lis
     if (out->history_count == 0)
         return;
     uint32_t previous = out->history[out->history_count - 1];
-    gs_validity *span = &out->items[previous].span;
-    int64_t end_us = out->items[next].span.from_us;
-    if (gs_polygon_versions_compare_ids(out, previous, next) != 0 || span->until_us == end_us)
+    gs_period *period = &out->items[previous].period;
+    int64_t end_us = out->items[next].period.from_us;
+    if (gs_polygon_versions_compare_ids(out, previous, next) != 0 || period->until_us == end_us)
         return;
-    span->until_us = end_us;
+    period->until_us = end_us;
     *gs_list_add(changed) = previous;
 }
 
@@ -111,7 +109,7 @@ static void merge_history(const gs_polygon_versions *versions, const gs_batch *f
         uint32_t version = (uint32_t)versions->count + rows[i];
         end_previous(out, version, changed);
         if (out->history_count > 0) {
-            gs_validity last = out->items[out->history[out->history_count - 1]].span;
+            gs_period last = out->items[out->history[out->history_count - 1]].period;
             out->history_count -= last.from_us == last.until_us;
         }
         out->history[out->history_count++] = version;

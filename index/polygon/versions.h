@@ -1,15 +1,12 @@
 /* The versions of a layer's features: their attributes, shapes and spans of time. */
 #pragma once
+#include "core/period.h"
 #include "index/feature_order.h"
 #include "index/geometry/edge_tree.h"
 
 typedef struct {
-    int64_t from_us, until_us;
-} gs_validity;
-
-typedef struct {
     const gs_outline *outline; /* NULL if the version retires its feature */
-    gs_validity span;          /* empty if it was replaced */
+    gs_period period;          /* empty if it was replaced */
 } gs_polygon_version;
 
 typedef GS_LIST(uint32_t) gs_version_list;
@@ -28,16 +25,6 @@ typedef struct {
     size_t history_count;
     size_t shape_bytes;
 } gs_polygon_versions;
-
-static inline bool gs_validity_holds(gs_validity span, int64_t time_us)
-{
-    return (span.from_us <= time_us) & (time_us < span.until_us);
-}
-
-static inline bool gs_validity_holds_span(gs_validity span, gs_validity other)
-{
-    return span.from_us <= other.from_us && other.until_us <= span.until_us;
-}
 
 /* Takes `features`, which has the baseline's columns unless `versions` is empty. Adds to `changed`
  * the new versions and those whose span has changed. `out` is empty on failure. */

@@ -72,7 +72,7 @@ static gs_batch split_off_outside(gs_batch *rows, gs_period period)
     uint32_t *order = gs_resize(NULL, rows->rows, sizeof *order);
     size_t inside = 0, first_outside = rows->rows;
     for (uint32_t row = 0; row < rows->rows; row++) {
-        bool is_inside = time_us[row] >= period.from_us && time_us[row] < period.until_us;
+        bool is_inside = gs_period_holds(period, time_us[row]);
         order[is_inside ? inside++ : --first_outside] = row;
     }
     gs_batch outside = {0};

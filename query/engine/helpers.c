@@ -46,7 +46,7 @@ static gs_status geoid_of(gs_scalar_call *call, size_t row, gs_error *err)
     return GS_OK;
 }
 
-static gs_status box_of(const gs_scalar_call *call, size_t row, gs_geosot_box *out, gs_error *err)
+static gs_status box_of(const gs_scalar_call *call, size_t row, gs_box *out, gs_error *err)
 {
     int64_t id = gs_scalar_argument(call, int64_t, 0, row);
     return gs_geosot_bounds((uint64_t)id, level_of(call), out)
@@ -63,7 +63,7 @@ static void *return_pair(gs_scalar_call *call, size_t row)
 
 static gs_status middle_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
-    gs_geosot_box box;
+    gs_box box;
     gs_status status = box_of(call, row, &box, err);
     if (status == GS_OK) {
         double *pair = return_pair(call, row);
@@ -159,7 +159,7 @@ static gs_status wkt_of_text(gs_scalar_call *call, size_t row, gs_error *err)
         return gs_fail(err, GS_BAD_INPUT, "shapes are in degrees of WGS 84, whose SRID is 4326");
     gs_status status = read_shapes(call, 1, row, err);
     if (status == GS_OK)
-        gs_wkt_append(&call->text, call->read[0].shape);
+        gs_geos_write_wkt(call->read[0].shape, &call->text);
     gs_scalar_return_text(call, row);
     return status;
 }
@@ -169,7 +169,7 @@ static gs_status wkt_of_bytes(gs_scalar_call *call, size_t row, gs_error *err)
     GEOSGeometry *shape = gs_geos_read(gs_scalar_argument_text(call, 0, row));
     if (!shape)
         return gs_fail(err, GS_BAD_INPUT, "malformed WKB: %s", gs_geos_error());
-    gs_wkt_append(&call->text, shape);
+    gs_geos_write_wkt(shape, &call->text);
     gs_scalar_return_text(call, row);
     gs_geos_free(shape);
     return GS_OK;

@@ -20,13 +20,13 @@ typedef struct {
     size_t edge_count, edge_capacity, border_cells;
 } generation;
 
-static gs_position middle_of(const gs_geosot_box *box)
+static gs_position middle_of(const gs_box *box)
 {
     return (gs_position){(box->west_deg + box->east_deg) / 2,
                          (box->south_deg + box->north_deg) / 2};
 }
 
-static bool is_in_area(const gs_zone *zone, const gs_geosot_box *box)
+static bool is_in_area(const gs_zone *zone, const gs_box *box)
 {
     return zone->ring_edges > 0 &&
            gs_edges_locate(&zone->edges, zone->ring_edges, middle_of(box)) != GS_OUTSIDE;
@@ -44,10 +44,10 @@ static inline bool touches(const gs_edge *edge, gs_position middle, gs_position 
 }
 
 /* These two copy to `kept` those of `edges` that matter in the box, and say where it lies. */
-typedef gs_side clipper(const gs_zone *zone, const gs_geosot_box *box, const uint32_t *edges,
-                        size_t count, uint32_t *kept, size_t *kept_count);
+typedef gs_side clipper(const gs_zone *zone, const gs_box *box, const uint32_t *edges, size_t count,
+                        uint32_t *kept, size_t *kept_count);
 
-static gs_side clip_edges(const gs_zone *zone, const gs_geosot_box *box, const uint32_t *edges,
+static gs_side clip_edges(const gs_zone *zone, const gs_box *box, const uint32_t *edges,
                           size_t count, uint32_t *kept, size_t *kept_count)
 {
     gs_position middle = middle_of(box), half = {box->east_deg - middle.lon_deg + MARGIN_DEG,
@@ -65,7 +65,7 @@ static gs_side clip_edges(const gs_zone *zone, const gs_geosot_box *box, const u
     return found > 0 ? GS_ON_BORDER : is_in_area(zone, box) ? GS_INSIDE : GS_OUTSIDE;
 }
 
-static gs_side clip_chords(const gs_zone *zone, const gs_geosot_box *box, const uint32_t *edges,
+static gs_side clip_chords(const gs_zone *zone, const gs_box *box, const uint32_t *edges,
                            size_t count, uint32_t *kept, size_t *kept_count)
 {
     const gs_reach *reach = &zone->reach;
@@ -110,7 +110,7 @@ static void split(const gs_zone *zone, const generation *parents, int level, int
         }
         make_room(children, 4 * count);
         for (int64_t id = parent.cell.first >> shift; id <= parent.cell.last >> shift; id++) {
-            gs_geosot_box box;
+            gs_box box;
             size_t first = children->edge_count, kept = 0;
             gs_side side = gs_geosot_bounds((uint64_t)id, level, &box)
                                ? clip(zone, &box, parents->edges + parent.first_edge, count,
@@ -130,7 +130,7 @@ static void split(const gs_zone *zone, const generation *parents, int level, int
 /* The smallest cell around the zone. Returns its level, which is 0 for the whole globe. */
 static int enclosing_cell(const gs_zone *zone, int finest, gs_cover_cell *out)
 {
-    gs_geosot_box box = zone->edges.nodes.items[0].box;
+    gs_box box = zone->edges.nodes.items[0].box;
     if (zone->reach.distance_m > 0)
         box = gs_reach_around(&zone->reach, box);
     int level = 0;

@@ -6,13 +6,13 @@ enum {
     FAN_OUT = 8
 };
 
-static void widen(gs_geosot_box *box, double lon_deg, double lat_deg)
+static void widen(gs_box *box, double lon_deg, double lat_deg)
 {
-    *box = (gs_geosot_box){GS_MIN(box->west_deg, lon_deg), GS_MIN(box->south_deg, lat_deg),
-                           GS_MAX(box->east_deg, lon_deg), GS_MAX(box->north_deg, lat_deg)};
+    *box = (gs_box){GS_MIN(box->west_deg, lon_deg), GS_MIN(box->south_deg, lat_deg),
+                    GS_MAX(box->east_deg, lon_deg), GS_MAX(box->north_deg, lat_deg)};
 }
 
-static gs_geosot_box add_node(gs_edges *edges, size_t first, size_t end)
+static gs_box add_node(gs_edges *edges, size_t first, size_t end)
 {
     size_t number = edges->nodes.count, step = 1;
     gs_edge_node node = {.box = {INFINITY, INFINITY, -INFINITY, -INFINITY}};
@@ -22,7 +22,7 @@ static gs_geosot_box add_node(gs_edges *edges, size_t first, size_t end)
     for (size_t i = first; i < end; i += step) {
         gs_edge span = edges->items[i];
         if (step > 1) {
-            gs_geosot_box box = add_node(edges, i, GS_MIN(i + step, end));
+            gs_box box = add_node(edges, i, GS_MIN(i + step, end));
             span = (gs_edge){{box.west_deg, box.south_deg}, {box.east_deg, box.north_deg}};
         }
         widen(&node.box, span.from.lon_deg, span.from.lat_deg);
@@ -62,7 +62,7 @@ static int turn(const gs_edge *edge, gs_position point)
 
 gs_side gs_edges_locate(const gs_edges *edges, size_t ring_edges, gs_position point)
 {
-    gs_geosot_box ray = {point.lon_deg, point.lat_deg, INFINITY, point.lat_deg};
+    gs_box ray = {point.lon_deg, point.lat_deg, INFINITY, point.lat_deg};
     bool inside = false;
     size_t cursor = 0;
     for (const gs_edge_node *leaf; (leaf = gs_edges_next(edges, &ray, &cursor));) {

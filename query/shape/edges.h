@@ -10,7 +10,7 @@ typedef struct {
 
 /* Nodes are stored parent first. */
 typedef struct {
-    gs_geosot_box box;
+    gs_box box;
     uint32_t after;      /* the next node that is not below this one */
     uint32_t first, end; /* a leaf's edges; none for other nodes */
 } gs_edge_node;
@@ -26,14 +26,14 @@ typedef struct {
 void gs_edges_index(gs_edges *edges);
 void gs_edges_free(gs_edges *edges);
 
-static inline bool gs_boxes_meet(const gs_geosot_box *a, const gs_geosot_box *b)
+static inline bool gs_boxes_meet(const gs_box *a, const gs_box *b)
 {
     return (a->west_deg <= b->east_deg) & (a->east_deg >= b->west_deg) &
            (a->south_deg <= b->north_deg) & (a->north_deg >= b->south_deg);
 }
 
 /* The next leaf that meets `box`, or NULL. `*cursor` starts at 0. */
-static inline const gs_edge_node *gs_edges_next(const gs_edges *edges, const gs_geosot_box *box,
+static inline const gs_edge_node *gs_edges_next(const gs_edges *edges, const gs_box *box,
                                                 size_t *cursor)
 {
     while (*cursor < edges->nodes.count) {

@@ -3,10 +3,6 @@
 #include <geodesic.h>
 #include <math.h>
 
-#define EQUATOR_RADIUS_M 6378137.0
-#define FLATTENING (1 / 298.257223563)
-#define RADIANS (M_PI / 180)
-
 /* The surface curves no more than the smaller sphere does, and no less than the larger. */
 #define SMALL_RADIUS_M 6335439.0
 #define LARGE_RADIUS_M 6399594.0
@@ -22,20 +18,10 @@ gs_status gs_reach_check(double distance_m, gs_error *err)
                    distance_m);
 }
 
-gs_vector gs_vector_at(gs_position position)
-{
-    const double eccentricity_squared = FLATTENING * (2 - FLATTENING);
-    double lon = position.lon_deg * RADIANS, lat = position.lat_deg * RADIANS, sine = sin(lat);
-    double normal_m = EQUATOR_RADIUS_M / sqrt(1 - eccentricity_squared * sine * sine);
-    double from_axis_m = normal_m * cos(lat);
-    return (gs_vector){from_axis_m * cos(lon), from_axis_m * sin(lon),
-                       normal_m * (1 - eccentricity_squared) * sine};
-}
-
 double gs_geodesic_m(gs_position from, gs_position to)
 {
     struct geod_geodesic earth;
-    geod_init(&earth, EQUATOR_RADIUS_M, FLATTENING);
+    geod_init(&earth, GS_WGS84_RADIUS_M, GS_WGS84_FLATTENING);
     double distance_m;
     geod_inverse(&earth, from.lat_deg, from.lon_deg, to.lat_deg, to.lon_deg, &distance_m, NULL,
                  NULL);
@@ -64,21 +50,23 @@ double gs_chord_distance_m(const gs_chord *chord, gs_vector point, double *along
 /* How long the longest parallel between two latitudes is, beside the equator. */
 static double widest(double lat_deg, double other_deg)
 {
-    return lat_deg * other_deg <= 0 ? 1 : cos(fmin(fabs(lat_deg), fabs(other_deg)) * RADIANS);
+    return lat_deg * other_deg <= 0
+               ? 1
+               : cos(fmin(fabs(lat_deg), fabs(other_deg)) * GS_RADIANS_PER_DEG);
 }
 
-double gs_box_radius_m(const gs_geosot_box *box)
+double gs_box_radius_m(const gs_box *box)
 {
     double width = (box->east_deg - box->west_deg) * widest(box->south_deg, box->north_deg);
     double height = box->north_deg - box->south_deg;
-    return LARGE_RADIUS_M * RADIANS / 2 * sqrt(width * width + height * height);
+    return LARGE_RADIUS_M * GS_RADIANS_PER_DEG / 2 * sqrt(width * width + height * height);
 }
 
 /* An eighth of a bound on the edge's second derivative. */
 static double sag_of(gs_edge edge)
 {
-    double lon = fabs(edge.to.lon_deg - edge.from.lon_deg) * RADIANS;
-    double lat = fabs(edge.to.lat_deg - edge.from.lat_deg) * RADIANS;
+    double lon = fabs(edge.to.lon_deg - edge.from.lon_deg) * GS_RADIANS_PER_DEG;
+    double lat = fabs(edge.to.lat_deg - edge.from.lat_deg) * GS_RADIANS_PER_DEG;
     double parallel = widest(edge.from.lat_deg, edge.to.lat_deg);
     return 1.02 * LARGE_RADIUS_M / 8 * (lat * lat + 2 * lat * lon + lon * lon * parallel);
 }
@@ -121,13 +109,14 @@ void gs_reach_free(gs_reach *reach)
     *reach = (gs_reach){0};
 }
 
-gs_geosot_box gs_reach_around(const gs_reach *reach, gs_geosot_box box)
+gs_box gs_reach_around(const gs_reach *reach, gs_box box)
 {
-    double lat_deg = (reach->distance_m + 1) / (SMALL_RADIUS_M * RADIANS);
+    double lat_deg = (reach->distance_m + 1) / (SMALL_RADIUS_M * GS_RADIANS_PER_DEG);
     double furthest_deg = fmax(fabs(box.south_deg), fabs(box.north_deg)) + lat_deg;
-    double lon_deg = furthest_deg < 90 ? fmin(lat_deg / cos(furthest_deg * RADIANS), 360) : 360;
-    return (gs_geosot_box){box.west_deg - lon_deg, box.south_deg - lat_deg, box.east_deg + lon_deg,
-                           box.north_deg + lat_deg};
+    double lon_deg =
+        furthest_deg < 90 ? fmin(lat_deg / cos(furthest_deg * GS_RADIANS_PER_DEG), 360) : 360;
+    return (gs_box){box.west_deg - lon_deg, box.south_deg - lat_deg, box.east_deg + lon_deg,
+                    box.north_deg + lat_deg};
 }
 
 typedef struct {
@@ -155,8 +144,8 @@ static bool piece_reaches(const gs_reach *reach, gs_edge piece, const gs_chord *
 
 bool gs_reach_holds(const gs_reach *reach, gs_position point)
 {
-    gs_geosot_box near = gs_reach_around(
-        reach, (gs_geosot_box){point.lon_deg, point.lat_deg, point.lon_deg, point.lat_deg});
+    gs_box near = gs_reach_around(
+        reach, (gs_box){point.lon_deg, point.lat_deg, point.lon_deg, point.lat_deg});
     if (near.west_deg < -180 || near.east_deg > 180) {
         near.west_deg = -180;
         near.east_deg = 180;

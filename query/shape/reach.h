@@ -4,15 +4,11 @@
  * close to its own, and neither the antimeridian nor a pole is special. Only a point that is too
  * near the limit for that costs a geodesic. */
 #pragma once
+#include "index/geometry/wgs84.h"
 #include "query/shape/edges.h"
 
 /* GS_BAD_INPUT for a distance that is negative or too long. */
 gs_status gs_reach_check(double distance_m, gs_error *err);
-
-/* Metres from the centre of the earth. */
-typedef struct {
-    double x, y, z;
-} gs_vector;
 
 typedef struct {
     gs_vector from, to;
@@ -34,12 +30,10 @@ void gs_reach_free(gs_reach *reach);
 bool gs_reach_holds(const gs_reach *reach, gs_position point);
 
 /* Holds all that is within reach of `box`. It may stick out past the antimeridian or a pole. */
-gs_geosot_box gs_reach_around(const gs_reach *reach, gs_geosot_box box);
-
-gs_vector gs_vector_at(gs_position position);
+gs_box gs_reach_around(const gs_reach *reach, gs_box box);
 
 /* No point of the box is further than this from its middle. */
-double gs_box_radius_m(const gs_geosot_box *box);
+double gs_box_radius_m(const gs_box *box);
 
 /* `along` gets where the chord comes nearest, from 0 to 1. */
 double gs_chord_distance_m(const gs_chord *chord, gs_vector point, double *along);

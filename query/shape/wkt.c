@@ -3,7 +3,6 @@
 
 #include "core/batch.h"
 #include "core/log.h"
-#include "index/geometry/antimeridian.h"
 #include "index/geometry/shape.h"
 #include "query/shape/reading.h"
 
@@ -254,32 +253,8 @@ bool gs_wkt_is_likely(gs_bytes text)
                                    gs_reading_take_word(&in, "empty"));
 }
 
-static void append_and_free(gs_buffer *out, char *text)
-{
-    gs_buffer_append(out, text, text ? strlen(text) : 0);
-    GEOSFree_r(gs_geos(), text);
-}
-
-void gs_wkt_append(gs_buffer *out, const GEOSGeometry *shape)
-{
-    GEOSWKTWriter *writer = GEOSWKTWriter_create_r(gs_geos());
-    GEOSWKTWriter_setRoundingPrecision_r(gs_geos(), writer, 24);
-    append_and_free(out, GEOSWKTWriter_write_r(gs_geos(), writer, shape));
-    GEOSWKTWriter_destroy_r(gs_geos(), writer);
-}
-
 void gs_geojson_append(gs_buffer *out, GEOSGeometry *shape)
 {
     GEOSOrientPolygons_r(gs_geos(), shape, false);
-    GEOSGeoJSONWriter *writer = GEOSGeoJSONWriter_create_r(gs_geos());
-    append_and_free(out, GEOSGeoJSONWriter_writeGeometry_r(gs_geos(), writer, shape, -1));
-    GEOSGeoJSONWriter_destroy_r(gs_geos(), writer);
-}
-
-void gs_geometries_free(gs_geometries *shapes)
-{
-    for (size_t i = 0; i < shapes->count; i++)
-        gs_geos_free(shapes->items[i]);
-    free(shapes->items);
-    *shapes = (gs_geometries){0};
+    gs_geos_write_geojson(shape, out);
 }

@@ -13,8 +13,5 @@ gs_status gs_wkt_read(gs_bytes text, GEOSGeometry **out, gs_error *err);
 /* Whether `text` starts as WKT does. */
 bool gs_wkt_is_likely(gs_bytes text);
 
-/* Both append every digit that the coordinates have. The second rewinds rings as RFC 7946 asks. */
-void gs_wkt_append(gs_buffer *out, const GEOSGeometry *shape);
+/* Rewinds the rings of `shape` as RFC 7946 asks, and appends it. */
 void gs_geojson_append(gs_buffer *out, GEOSGeometry *shape);
-
-void gs_geometries_free(gs_geometries *shapes);

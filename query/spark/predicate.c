@@ -110,7 +110,7 @@ static void append_chords(gs_buffer *json, const gs_zone *zone)
 
 static void append_zone(gs_buffer *json, const gs_zone *zone)
 {
-    gs_geosot_box box = zone->edges.count > 0 ? zone->edges.nodes.items[0].box : (gs_geosot_box){0};
+    gs_box box = zone->edges.count > 0 ? zone->edges.nodes.items[0].box : (gs_box){0};
     box = gs_reach_around(&zone->reach, box);
     bool wraps = box.west_deg < -180 || box.east_deg > 180;
     gs_buffer_printf(json, "{\"box\":");

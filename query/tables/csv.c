@@ -63,12 +63,7 @@ static gs_status read_shape(char *text, gs_buffer *out, gs_shape_report *report,
     static const char in_degrees[] = "SRID=4326;";
     if (strncasecmp(text, in_degrees, strlen(in_degrees)) == 0)
         text += strlen(in_degrees);
-    OGRGeometryH geometry = NULL;
-    gs_status status = OGR_G_CreateFromWkt(&(char *){text}, NULL, &geometry) == OGRERR_NONE
-                           ? gs_shape_from_gdal(geometry, out, report, err)
-                           : gs_fail(err, GS_BAD_INPUT, "it is not well-formed WKT");
-    OGR_G_DestroyGeometry(geometry);
-    return status;
+    return gs_shape_from_wkt(text, out, report, err);
 }
 
 static gs_status add_shape(reading *r, gs_bytes given, int64_t line, gs_error *err)

@@ -114,7 +114,7 @@ static void add_sites(const gs_cell_options *options, gs_batch *cells, gs_batch 
     gs_batch_add(table, GS_LONGITUDE, GS_FLOAT64);
     gs_column *lat = gs_batch_add(table, GS_LATITUDE, GS_FLOAT64), *lon = lat - 1;
     for (size_t row = 0; row < cells->rows; row++) {
-        gs_cell_site site;
+        gs_position site;
         GEOSGeometry *shape =
             gs_geos_read(gs_column_bytes(&cells->columns.items[GS_SHAPE_COLUMN], row));
         bool is_known = shape && GEOSGeomTypeId_r(gs_geos(), shape) == GEOS_POINT

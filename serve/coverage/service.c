@@ -1,6 +1,7 @@
 /* The Coverage view's figures. */
 #include "core/column_number.h"
 #include "core/value_text.h"
+#include "index/grid/geosot.h"
 #include "io/csv/text_writer.h"
 #include "serve/coverage/plan.h"
 #include "serve/services.h"
@@ -15,7 +16,7 @@ static void add_corners(gs_batch *squares, int level)
     const int64_t *ids = gs_column_values(gs_batch_find(squares, "id"), int64_t);
     gs_column *sides = gs_batch_find(squares, "west");
     for (size_t row = 0; row < squares->rows; row++) {
-        gs_viewport box = {0};
+        gs_box box = {0};
         gs_geosot_bounds((uint64_t)ids[row], level, &box);
         gs_column_add_double(&sides[0], box.west_deg);
         gs_column_add_double(&sides[1], box.south_deg);

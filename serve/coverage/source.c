@@ -162,7 +162,7 @@ void gs_coverage_append_measures(gs_buffer *sql, const gs_coverage_view *view,
     gs_buffer_printf(sql, " AS value");
 }
 
-void gs_coverage_append_box(gs_buffer *sql, gs_viewport box)
+void gs_coverage_append_box(gs_buffer *sql, gs_box box)
 {
     /* With an exponent, a number is read as a double and not as a decimal. */
     gs_buffer_printf(

@@ -25,7 +25,7 @@ void gs_coverage_append_rows(gs_buffer *sql, const gs_coverage_view *view,
                              gs_coverage_source source, bool by_position);
 
 /* Appends a condition on the columns `longitude` and `latitude`. */
-void gs_coverage_append_box(gs_buffer *sql, gs_viewport box);
+void gs_coverage_append_box(gs_buffer *sql, gs_box box);
 
 /* The column's values as doubles, with NaN as null. The caller frees it. */
 char *gs_coverage_values_of(const char *kpi);

@@ -2,8 +2,8 @@
 
 #include "core/clock.h"
 #include "core/value_text.h"
+#include "index/geometry/geos.h"
 #include "index/geometry/shape.h"
-#include "query/shape/wkt.h"
 
 #include <math.h>
 #include <strings.h>
@@ -50,9 +50,9 @@ static double just_short(double edge_deg)
 }
 
 /* With whole squares only, the events and a rollup's centres give the same answer. */
-static gs_viewport whole_squares(gs_viewport box, int level)
+static gs_box whole_squares(gs_box box, int level)
 {
-    gs_viewport low, high;
+    gs_box low, high;
     gs_geosot_bounds(gs_geosot_id(fmax(box.west_deg, -179.9999999), box.south_deg, level), level,
                      &low);
     gs_geosot_bounds(gs_geosot_id(fmax(box.east_deg, -179.9999999), box.north_deg, level), level,
@@ -61,8 +61,8 @@ static gs_viewport whole_squares(gs_viewport box, int level)
         low.west_deg = -180;
         high.east_deg = 180;
     }
-    return (gs_viewport){just_short(low.west_deg), just_short(low.south_deg),
-                         just_short(high.east_deg), just_short(high.north_deg)};
+    return (gs_box){just_short(low.west_deg), just_short(low.south_deg), just_short(high.east_deg),
+                    just_short(high.north_deg)};
 }
 
 static gs_status read_grid(json_t *bbox, json_int_t across, gs_coverage_view *out, gs_error *err)
@@ -83,7 +83,7 @@ static char *condition_of(gs_bytes wkb, double buffer_m)
 {
     GEOSGeometry *shape = gs_geos_read(wkb);
     gs_buffer text = {0};
-    gs_wkt_append(&text, shape);
+    gs_geos_write_wkt(shape, &text);
     const char *wkt = gs_buffer_text(&text);
     char *condition =
         buffer_m > 0

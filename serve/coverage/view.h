@@ -24,9 +24,9 @@ typedef struct {
 
     const char *by; /* "grid", "cell" or a layer */
     bool by_floor;
-    int level;       /* of the grid's squares */
-    gs_viewport box; /* widened to whole squares */
-    char *area;      /* a condition in SQL, which takes the box's place; may be NULL */
+    int level;  /* of the grid's squares */
+    gs_box box; /* widened to whole squares */
+    char *area; /* a condition in SQL, which takes the box's place; may be NULL */
 } gs_coverage_view;
 
 /* A numeric column that came from the input. */

@@ -7,7 +7,7 @@
 
 typedef struct {
     gs_layer *layer;
-    gs_viewport *boxes; /* of each version */
+    gs_box *boxes; /* of each version */
 } measured_layer;
 
 struct gs_gazetteer {
@@ -70,14 +70,12 @@ static void measure(measured_layer *measured, gs_layer *layer)
         return;
     forget(measured);
     size_t count = gs_layer_version_count(layer);
-    *measured = (measured_layer){gs_layer_retain(layer), gs_alloc(count, sizeof(gs_viewport))};
+    *measured = (measured_layer){gs_layer_retain(layer), gs_alloc(count, sizeof(gs_box))};
     for (uint32_t version = 0; version < count; version++) {
         gs_bytes wkb = gs_layer_version_at(layer, version).shape;
         GEOSGeometry *shape = wkb.size ? gs_geos_read(wkb) : NULL;
-        gs_viewport *box = &measured->boxes[version];
         if (shape)
-            GEOSGeom_getExtent_r(gs_geos(), shape, &box->west_deg, &box->south_deg, &box->east_deg,
-                                 &box->north_deg);
+            measured->boxes[version] = gs_geos_bounds(shape);
         gs_geos_free(shape);
     }
 }
@@ -90,7 +88,7 @@ static gs_column gather(const gs_landmarks *places, const gs_column *model)
     return values;
 }
 
-static void choose(const measured_layer *measured, const char *name_field, gs_viewport box,
+static void choose(const measured_layer *measured, const char *name_field, gs_box box,
                    int64_t time_us, gs_landmarks *out)
 {
     out->layer = gs_layer_retain(measured->layer);
@@ -98,7 +96,7 @@ static void choose(const measured_layer *measured, const char *name_field, gs_vi
     const uint32_t *history = gs_layer_history(out->layer, &count);
     for (size_t i = 0; i < count; i++) {
         gs_layer_version version = gs_layer_version_at(out->layer, history[i]);
-        if (version.shape.size > 0 && version.from_us <= time_us && time_us < version.until_us &&
+        if (version.shape.size > 0 && gs_period_holds(version.period, time_us) &&
             gs_box_touches(box, measured->boxes[history[i]])) {
             *gs_list_add(&out->versions) = history[i];
             *gs_list_add(&out->boxes) = measured->boxes[history[i]];
@@ -111,8 +109,8 @@ static void choose(const measured_layer *measured, const char *name_field, gs_vi
     out->names = gather(out, name ? name : id);
 }
 
-gs_status gs_gazetteer_find(gs_gazetteer *gazetteer, const char *layer, gs_viewport box,
-                            int64_t time_us, gs_landmarks *out, gs_error *err)
+gs_status gs_gazetteer_find(gs_gazetteer *gazetteer, const char *layer, gs_box box, int64_t time_us,
+                            gs_landmarks *out, gs_error *err)
 {
     const gs_enrich_options *enrich = &gazetteer->table_context->settings->enrich;
     *out = (gs_landmarks){0};

@@ -18,12 +18,12 @@ void gs_gazetteer_free(gs_gazetteer *gazetteer);
 typedef struct {
     gs_layer *layer;
     GS_LIST(uint32_t) versions;
-    GS_LIST(gs_viewport) boxes;
+    GS_LIST(gs_box) boxes;
     gs_column ids, names; /* a name is the id where the layer has none */
 } gs_landmarks;
 
 /* Those whose bounds touch `box`, in order of id. GS_NOT_FOUND if the config has no such layer.
  * Free `out` whatever the result. */
-gs_status gs_gazetteer_find(gs_gazetteer *gazetteer, const char *layer, gs_viewport box,
-                            int64_t time_us, gs_landmarks *out, gs_error *err);
+gs_status gs_gazetteer_find(gs_gazetteer *gazetteer, const char *layer, gs_box box, int64_t time_us,
+                            gs_landmarks *out, gs_error *err);
 void gs_landmarks_free(gs_landmarks *places);

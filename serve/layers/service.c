@@ -14,8 +14,7 @@ enum {
     MAX_NAME_UNITS = 256,
 };
 
-static void append_geometry(gs_buffer *out, gs_bytes wkb, gs_viewport box,
-                            GEOSGeoJSONWriter *writer)
+static void append_geometry(gs_buffer *out, gs_bytes wkb, gs_box box)
 {
     GEOSContextHandle_t geos = gs_geos();
     GEOSGeometry *whole = gs_geos_read(wkb), *clipped = NULL;
@@ -25,10 +24,8 @@ static void append_geometry(gs_buffer *out, gs_bytes wkb, gs_viewport box,
     const GEOSGeometry *seen = clipped ? clipped : whole;
     GEOSGeometry *simple = GEOSSimplify_r(geos, seen, gs_box_size(box) / PIXELS_ACROSS);
     /* What is smaller than the tolerance would vanish. */
-    char *text = GEOSGeoJSONWriter_writeGeometry_r(
-        geos, writer, simple && !GEOSisEmpty_r(geos, simple) ? simple : seen, -1);
-    gs_buffer_printf(out, "%s", text ? text : "null");
-    GEOSFree_r(geos, text);
+    if (!gs_geos_write_geojson(simple && !GEOSisEmpty_r(geos, simple) ? simple : seen, out))
+        gs_buffer_printf(out, "null");
     gs_geos_free(simple);
     gs_geos_free(clipped);
     gs_geos_free(whole);
@@ -43,10 +40,9 @@ static void append_label(gs_buffer *out, const gs_landmarks *places, size_t i)
 }
 
 /* With `only_id`, that feature alone, at the detail that suits its own size. */
-static void append_features(gs_buffer *out, const gs_landmarks *places, gs_viewport box,
+static void append_features(gs_buffer *out, const gs_landmarks *places, gs_box box,
                             const char *only_id)
 {
-    GEOSGeoJSONWriter *writer = GEOSGeoJSONWriter_create_r(gs_geos());
     gs_buffer scratch = {0};
     const char *separator = "";
     for (size_t i = 0; i < places->versions.count; i++) {
@@ -57,15 +53,14 @@ static void append_features(gs_buffer *out, const gs_landmarks *places, gs_viewp
         append_label(out, places, i);
         gs_buffer_printf(out, "},\"geometry\":");
         append_geometry(out, gs_layer_version_at(places->layer, places->versions.items[i]).shape,
-                        only_id ? places->boxes.items[i] : box, writer);
+                        only_id ? places->boxes.items[i] : box);
         gs_buffer_printf(out, "}");
         separator = ",";
     }
     gs_buffer_free(&scratch);
-    GEOSGeoJSONWriter_destroy_r(gs_geos(), writer);
 }
 
-static gs_status read_box(const char *text, gs_viewport *out, gs_error *err)
+static gs_status read_box(const char *text, gs_box *out, gs_error *err)
 {
     if (!text)
         return gs_box_from_json(NULL, out, err);
@@ -84,7 +79,7 @@ static gs_status get_layer(void *context, gs_request *request, gs_error *err)
     int64_t time_us = gs_now_us();
     if (at && !gs_timestamp_parse(gs_bytes_of(at), &time_us))
         return gs_fail(err, GS_BAD_INPUT, "at is a time such as 2025-06-01T00:00:00Z");
-    gs_viewport box;
+    gs_box box;
     gs_landmarks places = {0};
     gs_status status = read_box(gs_request_parameter(request, "bbox"), &box, err);
     if (status == GS_OK)
@@ -132,7 +127,7 @@ static void match_names(UStringSearch *search, const char *layer, const gs_landm
         matches *list = &found[at > 0];
         if (at == USEARCH_DONE || list->count == MAX_MATCHES)
             continue;
-        gs_viewport box = places->boxes.items[i];
+        gs_box box = places->boxes.items[i];
         gs_buffer_printf(&list->json, "%s{\"layer\":", list->count++ ? "," : "");
         gs_value_append_json_string(&list->json, gs_bytes_of(layer));
         gs_buffer_printf(&list->json, ",\"bbox\":[%.7f,%.7f,%.7f,%.7f],", box.west_deg,

@@ -2,12 +2,11 @@
 
 #include "core/column_number.h"
 #include "enrich/enricher.h"
+#include "index/geometry/wgs84.h"
 #include "index/grid/geosot.h"
 
 #include <math.h>
 #include <strings.h>
-
-#define RADIANS_PER_DEGREE (M_PI / 180)
 
 /* NULL if the events lack it. */
 static const gs_column *add_input(gs_bound_spec *spec, const gs_schema *events, const char *name)
@@ -138,16 +137,16 @@ static gs_grid_corner centre_of(gs_grid *grid, uint64_t code)
     size_t count = gs_grid_outline(grid, code, corners);
     double x = 0, y = 0, z = 0;
     for (size_t i = 0; i < count; i++) {
-        double lon = corners[i].lon_deg * RADIANS_PER_DEGREE,
-               lat = corners[i].lat_deg * RADIANS_PER_DEGREE;
+        double lon = corners[i].lon_deg * GS_RADIANS_PER_DEG,
+               lat = corners[i].lat_deg * GS_RADIANS_PER_DEG;
         x += cos(lat) * cos(lon);
         y += cos(lat) * sin(lon);
         z += sin(lat);
     }
     if (count == 0)
         return (gs_grid_corner){NAN, NAN};
-    return (gs_grid_corner){atan2(y, x) / RADIANS_PER_DEGREE,
-                            atan2(z, hypot(x, y)) / RADIANS_PER_DEGREE};
+    return (gs_grid_corner){atan2(y, x) / GS_RADIANS_PER_DEG,
+                            atan2(z, hypot(x, y)) / GS_RADIANS_PER_DEG};
 }
 
 static void add_cell_id(gs_grid *grid, uint64_t code, gs_column *ids)

@@ -215,7 +215,7 @@ static int compare_sources(const void *a, const void *b)
 static bool is_wholly_redone(const gs_refresh *job, gs_period span)
 {
     const gs_period *redone = find_redone(job, span);
-    return redone && redone->from_us <= span.from_us && span.until_us <= redone->until_us;
+    return redone && gs_period_covers(*redone, span);
 }
 
 static sources choose_sources(const sweep *work)

@@ -65,7 +65,7 @@ TEST(ranges_follow_the_curve_and_leave_cells_whole)
     for (size_t i = 0; i < EVENTS; i++) {
         assert_int_equal(partition_ids[i], partition_ids[i % CELLS]);
         assert_true(i % CELLS == 0 || partition_ids[i] >= partition_ids[i - 1]);
-        gs_geosot_box box = plan.ranges[partition_ids[i]].extent;
+        gs_box box = plan.ranges[partition_ids[i]].extent;
         double lon_deg = 10 + (double)(i % CELLS) / 1000;
         assert_true(lon_deg >= box.west_deg - 0.002 && lon_deg <= box.east_deg + 0.002);
         assert_true(box.east_deg - box.west_deg < 0.3);

@@ -23,13 +23,13 @@ typedef struct {
     int net, cell, band; /* the first two are the key */
     int64_t from_us;
     bool retires;
-    gs_cell_site site;
+    gs_position site;
     double azimuth_deg, width_deg; /* NaN where the list gives none */
     double reach_deg;              /* half the side of a square of coverage; 0 for none */
 } version;
 
 typedef struct {
-    gs_cell_site centre;
+    gs_position centre;
     double radius_m;
     size_t cell_count, push_count;
     bool has_coverage;
@@ -37,15 +37,15 @@ typedef struct {
 
 typedef GS_LIST(version) versions;
 
-static gs_cell_site moved(gs_cell_site from, double bearing_deg, double distance_m)
+static gs_position moved(gs_position from, double bearing_deg, double distance_m)
 {
-    gs_cell_site to;
+    gs_position to;
     geod_direct(&earth, from.lat_deg, from.lon_deg, bearing_deg, distance_m, &to.lat_deg,
                 &to.lon_deg, NULL);
     return to;
 }
 
-static gs_cell_site anywhere(const scene *in, gs_random *random)
+static gs_position anywhere(const scene *in, gs_random *random)
 {
     double bearing_deg = gs_random_between(random, 0, 360);
     return moved(in->centre, bearing_deg, gs_random_between(random, 0, in->radius_m));
@@ -70,8 +70,8 @@ static void add_version(versions *all, const scene *in, gs_random *random)
     v.width_deg = below(random, 3) ? 5.0 + 10 * below(random, 20) : NAN;
     if (in->has_coverage && below(random, 8) == 0) {
         /* On a binary lattice, squares of one size have exactly one area. */
-        v.site = (gs_cell_site){round(v.site.lon_deg * 4096) / 4096,
-                                round(v.site.lat_deg * 4096) / 4096};
+        v.site =
+            (gs_position){round(v.site.lon_deg * 4096) / 4096, round(v.site.lat_deg * 4096) / 4096};
         v.reach_deg = (1 + below(random, 3)) / 512.0;
     }
     *gs_list_add(all) = v;
@@ -134,7 +134,7 @@ static int valid_version(const versions *all, int net, int cell, int64_t time_us
 }
 
 /* Lower is better: coverage comes before any distance. Infinite if it cannot serve. */
-static double rank_of(const version *v, gs_cell_site at, double max_distance_m)
+static double rank_of(const version *v, gs_position at, double max_distance_m)
 {
     if (v->reach_deg > 0 && fabs(at.lon_deg - v->site.lon_deg) <= v->reach_deg &&
         fabs(at.lat_deg - v->site.lat_deg) <= v->reach_deg)
@@ -148,7 +148,7 @@ static double rank_of(const version *v, gs_cell_site at, double max_distance_m)
     return faces && distance_m <= max_distance_m ? distance_m : INFINITY;
 }
 
-static int serving_version(const versions *all, gs_cell_site at, int band, int64_t time_us,
+static int serving_version(const versions *all, gs_position at, int band, int64_t time_us,
                            double max_distance_m)
 {
     const version *best = NULL;
@@ -180,8 +180,8 @@ static int number_of(const gs_cells *cells, uint32_t found)
 }
 
 /* On a site, by a sector's edge or the limit of its range, or anywhere. */
-static gs_cell_site awkward_point(const version *near, const scene *in, double max_distance_m,
-                                  gs_random *random)
+static gs_position awkward_point(const version *near, const scene *in, double max_distance_m,
+                                 gs_random *random)
 {
     double edge_deg = near->azimuth_deg + near->width_deg / 2;
     double hair = gs_random_between(random, -1e-4, 1e-4);
@@ -207,7 +207,7 @@ static void assert_equals_search(const gs_cells *cells, const versions *all, con
     gs_column keys = gs_column_new("key", gs_type_of(GS_STRING));
     for (size_t i = 0; i < POINTS; i++) {
         const version *near = &all->items[below(random, all->count)];
-        gs_cell_site at = awkward_point(near, in, max_distance_m, random);
+        gs_position at = awkward_point(near, in, max_distance_m, random);
         lon_deg[i] = at.lon_deg;
         lat_deg[i] = at.lat_deg;
         time_us[i] = below(random, LAST_START_US + 2) - 1;

@@ -113,7 +113,7 @@ static uint32_t locate(const gs_layer *layer, double lon_deg, double lat_deg, in
 /* ---- Comparing with GEOS ---- */
 
 typedef struct {
-    gs_vertex from, to;
+    gs_position from, to;
 } edge;
 
 typedef GS_LIST(edge) edges;
@@ -142,13 +142,13 @@ static double snap_to_cut(double deg, int bits)
 }
 
 /* On a vertex or an edge, or at any distance from one, from the last bit to ten degrees. */
-static gs_vertex awkward_point(const edges *all, gs_random *random)
+static gs_position awkward_point(const edges *all, gs_random *random)
 {
     edge e = all->items[gs_random_below(random, all->count)];
     uint64_t kind = gs_random_below(random, 32);
     double along = kind % 4 == 0 ? 0 : kind % 4 == 1 ? 0.5 : gs_random_between(random, 0, 1);
-    gs_vertex p = {e.from.lon_deg + along * (e.to.lon_deg - e.from.lon_deg),
-                   e.from.lat_deg + along * (e.to.lat_deg - e.from.lat_deg)};
+    gs_position p = {e.from.lon_deg + along * (e.to.lon_deg - e.from.lon_deg),
+                     e.from.lat_deg + along * (e.to.lat_deg - e.from.lat_deg)};
     double reach = kind < 4 ? 0 : pow(10, gs_random_between(random, kind < 12 ? -15 : -6, 1));
     p.lon_deg += reach * gs_random_between(random, -1, 1);
     p.lat_deg += kind == 12 ? 0 : reach * gs_random_between(random, -1, 1);
@@ -158,11 +158,11 @@ static gs_vertex awkward_point(const edges *all, gs_random *random)
         p.lon_deg = snap_to_cut(p.lon_deg, (int)gs_random_below(random, 16));
     if (kind == 15)
         p.lat_deg = snap_to_cut(p.lat_deg, (int)gs_random_below(random, 16));
-    return (gs_vertex){fmax(-180, fmin(p.lon_deg, 180)), fmax(-90, fmin(p.lat_deg, 90))};
+    return (gs_position){fmax(-180, fmin(p.lon_deg, 180)), fmax(-90, fmin(p.lat_deg, 90))};
 }
 
 static void assert_same_feature(const gs_layer *layer, uint32_t found, const gs_batch *features,
-                                uint32_t expected, gs_vertex at)
+                                uint32_t expected, gs_position at)
 {
     size_t row;
     const gs_batch *batch = gs_polygon_versions_row(&layer->versions, found, &row);
@@ -192,7 +192,7 @@ static void assert_equals_geos(const gs_layer *layer, const gs_batch *features, 
         int64_t time_us[ROWS];
         uint32_t expected[ROWS], found[ROWS];
         for (size_t i = 0; i < ROWS; i++) {
-            gs_vertex p = awkward_point(&all, random);
+            gs_position p = awkward_point(&all, random);
             lon[i] = p.lon_deg;
             lat[i] = p.lat_deg;
             time_us[i] = (int64_t)gs_random_below(random, LAST_START_US + 2) - 1;
@@ -203,7 +203,7 @@ static void assert_equals_geos(const gs_layer *layer, const gs_batch *features, 
             paths[path].locate(layer, &(gs_points){ROWS, lon, lat, time_us}, found);
             for (size_t i = 0; i < ROWS; i++)
                 assert_same_feature(layer, found[i], features, expected[i],
-                                    (gs_vertex){lon[i], lat[i]});
+                                    (gs_position){lon[i], lat[i]});
         }
     }
     assert_true(hits > count / 50);
@@ -276,10 +276,10 @@ TEST(a_spike_thinner_than_the_plane_can_show_holds_its_points)
 TEST(random_layers_with_history_equal_geos)
 {
     gs_random random = test_random();
-    const gs_vertex places[] = {{0, 0}, {180, 65}, {-73.5, -89}, {116.3, 39.9}};
+    const gs_position places[] = {{0, 0}, {180, 65}, {-73.5, -89}, {116.3, 39.9}};
     for (size_t round = 0; round < 12; round++) {
         double size = pow(10, 1 - (double)(round % 6)), step = size / (round < 6 ? 16 : 1e6);
-        gs_vertex place = places[gs_random_below(&random, GS_COUNT(places))];
+        gs_position place = places[gs_random_below(&random, GS_COUNT(places))];
         size_t baseline = round == 0 ? 0 : 40, total = 120;
         gs_batch features = new_features();
         for (size_t i = 0; i < total; i++) {
@@ -425,7 +425,7 @@ TEST(a_version_lasts_until_the_next_whatever_order_they_come_in)
     size_t count;
     assert_memory_equal(gs_layer_history(layer, &count), ((uint32_t[]){0, 3, 1}), 12);
     assert_int_equal(count, 3);
-    assert_int_equal(gs_layer_version_at(layer, 2).until_us, 100);
+    assert_int_equal(gs_layer_version_at(layer, 2).period.until_us, 100);
     assert_int_equal(gs_layer_version_at(layer, 1).shape.size, 0);
     assert_int_equal(locate(layer, 0.5, 0.5, 99), 0);
     assert_int_equal(locate(layer, 0.5, 0.5, 100), 3);
@@ -476,7 +476,7 @@ TEST(pushes_are_cast_to_the_baseline_or_refused)
                      "id 7 is not a polygon");
 
     assert_ok(push_text_id(layer, "7", shape, &next));
-    assert_int_equal(gs_layer_version_at(next, 0).until_us, 5);
+    assert_int_equal(gs_layer_version_at(next, 0).period.until_us, 5);
     gs_column labels = gs_column_new("label", gs_type_of(GS_STRING));
     gs_layer_gather(next, 3, (uint32_t[]){1, 0}, 2, &labels);
     assert_true(gs_column_is_null(&labels, 0) && !gs_column_is_null(&labels, 1));
