@@ -1,4 +1,4 @@
-/* What a part of the HTTP API is made of: a table of routes, and handlers that turn a request into
+/* A service, one part of the HTTP API: a table of routes, and handlers that turn a request into
  * a reply. Host, Origin, token, rights, rate and body size are checked before a handler runs. */
 #pragma once
 #include "core/buffer.h"
@@ -12,13 +12,13 @@ typedef struct gs_request gs_request;
 /* Runs on the connection's own thread, so it may block, and several run at once. It replies and
  * returns GS_OK, or fails: the client then gets {"code", "description"} with the message, as 400
  * (GS_BAD_INPUT, GS_BAD_USAGE), 404, 409, 503 (GS_UNAVAILABLE) or 500. */
-typedef gs_status gs_handler(void *context, gs_request *request, gs_error *err);
+typedef gs_status gs_route_handler(void *context, gs_request *request, gs_error *err);
 
 typedef struct {
     const char *method; /* GET serves HEAD too */
     const char *path;   /* "/collections/{collection}"; the first route that matches wins */
     gs_right needs;
-    gs_handler *handle;
+    gs_route_handler *handle;
 } gs_route;
 
 /* serve/server.c lists the services. Only `routes` is required. */
@@ -48,16 +48,16 @@ typedef struct gs_service {
 /* ---- The request, which owns all that these return. Text is decoded, and is valid UTF-8. ---- */
 
 typedef struct {
-    const char *name; /* its token's; "local" where none is needed; NULL for a stranger */
+    const char *name; /* its token's; "local" where none is needed; NULL if anonymous */
     unsigned rights;
-    bool is_guest; /* known through a service's `identify` */
+    bool is_provider; /* known through a service's `identify` */
 } gs_caller;
 
 typedef struct {
     char *name, *value;
-} gs_parameter;
+} gs_http_parameter;
 
-typedef GS_LIST(gs_parameter) gs_parameters;
+typedef GS_LIST(gs_http_parameter) gs_http_parameters;
 
 const gs_caller *gs_request_caller(const gs_request *request);
 const char *gs_request_method(const gs_request *request);
@@ -70,7 +70,7 @@ const char *gs_request_segment(const gs_request *request, const char *name);
 
 /* Of the query string. Like a header, one that is absent is NULL. */
 const char *gs_request_parameter(const gs_request *request, const char *name);
-const gs_parameters *gs_request_parameters(const gs_request *request);
+const gs_http_parameters *gs_request_parameters(const gs_request *request);
 
 /* As sent, so not always UTF-8. */
 const char *gs_request_header(const gs_request *request, const char *name);
@@ -89,6 +89,10 @@ gs_status gs_reply_json(gs_request *request, unsigned code, const char *type, js
 
 /* Takes the contents of `body`. With no content, both `type` and `body` are NULL. */
 gs_status gs_reply_bytes(gs_request *request, unsigned code, const char *type, gs_buffer *body);
+
+/* A JSON string of any bytes. If they are not UTF-8, or are cut at `max_size`, they are escaped as
+ * by gs_text_append_printable. */
+json_t *gs_reply_string(gs_bytes bytes, size_t max_size);
 
 /* Before or after the reply itself. Copies both; a value with a line break is dropped. */
 void gs_reply_header(gs_request *request, const char *name, const char *value);

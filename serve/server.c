@@ -9,11 +9,11 @@
 
 #include <inttypes.h>
 
-/* Each follows its base. */
+/* A service must come after its base. */
 static const gs_service *const services[] = {
-    &gs_page_service,    &gs_tables_service,   &gs_sql_service,
-    &gs_layers_service,  &gs_coverage_service, &gs_pipeline_service,
-    &gs_rejects_service, &gs_stac_service,     &gs_provider_service,
+    &gs_page_service,         &gs_tables_service,   &gs_sql_service,     &gs_layers_service,
+    &gs_coverage_service,     &gs_pipeline_service, &gs_rejects_service, &gs_stac_service,
+    &gs_catalog_jobs_service, &gs_provider_service,
 };
 
 struct gs_server {
@@ -36,7 +36,7 @@ static gs_status get_readiness(void *context, gs_request *request, gs_error *err
             continue;
         if (gs_request_caller(request)->rights & GS_READ)
             return GS_UNAVAILABLE;
-        /* The message may name hosts and paths, which are not for strangers. */
+        /* The message may name hosts and paths, which an anonymous caller must not see. */
         return err->outage == GS_OUTAGE_OTHER
                    ? gs_fail(err, GS_UNAVAILABLE, "not ready")
                    : gs_fail(err, GS_UNAVAILABLE, "not ready: %s", gs_outage_name(err->outage));

@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 enum {
-    LOOK_EVERY_MS = 200,
+    POLL_MS = 200,
     SILENT_TOO_LONG_MS = 15000,
     RECENT_COMMITS = 60,
     REST_PER_SURVEY = 20, /* the manifests are read for a twentieth of the time at most */
@@ -41,12 +41,6 @@ void gs_table_state_free(gs_table_state *state)
     *state = (gs_table_state){0};
 }
 
-static int64_t summary_number(const gs_snapshot *snapshot, const char *key)
-{
-    const char *text = snapshot ? gs_snapshot_summary(snapshot, key) : NULL;
-    return text ? strtoll(text, NULL, 10) : 0;
-}
-
 static const gs_snapshot *snapshot_of(const gs_table *table)
 {
     return table ? gs_table_current_snapshot(table) : NULL;
@@ -62,9 +56,9 @@ static json_t *recent_commits(const gs_table *table)
                                         (json_int_t)gs_snapshot_sequence_number(at), "time",
                                         gs_timestamp_format(gs_snapshot_time_us(at)).text,
                                         "operation", gs_snapshot_summary(at, "operation"), "rows",
-                                        (json_int_t)summary_number(at, "added-records"), "files",
-                                        (json_int_t)summary_number(at, "added-data-files"), "bytes",
-                                        (json_int_t)summary_number(at, "added-files-size")));
+                                        gs_snapshot_count(at, "added-records"), "files",
+                                        gs_snapshot_count(at, "added-data-files"), "bytes",
+                                        gs_snapshot_count(at, "added-files-size")));
     return commits;
 }
 
@@ -76,7 +70,7 @@ static gs_rollup_state describe_rollup(const gs_table *table, const gs_rollup_op
     bool is_built = gs_watermark_read(table, &stored, &(gs_error){0}) == GS_OK &&
                     stored.snapshot_id != 0 && json_equal(stored.definition, wanted.definition);
     gs_rollup_state state = {is_built, is_built && stored.snapshot_id == gs_snapshot_id(events),
-                             summary_number(snapshot_of(table), "total-records"),
+                             gs_snapshot_count(snapshot_of(table), "total-records"),
                              stored.kept_from_us};
     gs_watermark_free(&stored);
     gs_watermark_free(&wanted);
@@ -92,9 +86,9 @@ static void describe(const gs_table_watcher *watcher, gs_table_state *out)
     if (!snapshot)
         return;
     out->schema = gs_batch_like(gs_table_schema(watcher->events));
-    out->rows = summary_number(snapshot, "total-records");
-    out->files = summary_number(snapshot, "total-data-files");
-    out->bytes = summary_number(snapshot, "total-files-size");
+    out->rows = gs_snapshot_count(snapshot, "total-records");
+    out->files = gs_snapshot_count(snapshot, "total-data-files");
+    out->bytes = gs_snapshot_count(snapshot, "total-files-size");
     out->committed_us = gs_snapshot_time_us(snapshot);
     out->has_lost_history = gs_table_property(watcher->events, GS_RETAINED_FROM_KEY);
     for (size_t i = 0; i < rollup_count; i++) {
@@ -203,7 +197,7 @@ static int64_t look_and_note(void *context)
     watcher->cause = err;
     watcher->looked_ms = gs_monotonic_ms();
     pthread_mutex_unlock(&watcher->lock);
-    return LOOK_EVERY_MS;
+    return POLL_MS;
 }
 
 gs_status gs_table_watcher_start(const gs_table_context *table_context, gs_table_watcher **out,
@@ -218,7 +212,7 @@ gs_status gs_table_watcher_start(const gs_table_context *table_context, gs_table
     look_and_note(watcher);
     if (watcher->health == GS_BAD_CONFIG)
         return gs_table_watcher_check(watcher, err);
-    return gs_periodic_start(look_and_note, watcher, LOOK_EVERY_MS, &watcher->thread, err);
+    return gs_periodic_start(look_and_note, watcher, POLL_MS, &watcher->thread, err);
 }
 
 void gs_table_watcher_stop(gs_table_watcher *watcher)

@@ -1,4 +1,4 @@
-/* What there is to look at, and when that changes. */
+/* The overview of a config's tables, and the long poll for their next commit. */
 #include "serve/tables.h"
 
 #include "core/clock.h"
@@ -7,7 +7,7 @@
 
 enum {
     LONGEST_WAIT_MS = 20000,
-    LOOK_EVERY_MS = 25,
+    POLL_MS = 25,
 };
 
 gs_status gs_tables_check(const gs_tables *tables, gs_error *err)
@@ -64,7 +64,7 @@ static gs_status wait_for_change(void *context, gs_request *request, gs_error *e
     int64_t deadline_ms = gs_monotonic_ms() + LONGEST_WAIT_MS;
     while (known && strtoll(known, NULL, 10) == gs_table_watcher_version(tables->watcher) &&
            gs_monotonic_ms() < deadline_ms && !gs_request_is_abandoned(request))
-        gs_sleep_ms(LOOK_EVERY_MS);
+        gs_sleep_ms(POLL_MS);
     if (gs_tables_check(tables, err) != GS_OK)
         return GS_UNAVAILABLE;
     return gs_reply_json(request, 200, NULL, describe_events(tables));

@@ -386,3 +386,9 @@ const char *gs_snapshot_summary(const gs_snapshot *snapshot, const char *key)
     const json_t *summary = json_object_get((const json_t *)snapshot, "summary");
     return json_string_value(json_object_get(summary, key));
 }
+
+long long gs_snapshot_count(const gs_snapshot *snapshot, const char *key)
+{
+    const char *text = snapshot ? gs_snapshot_summary(snapshot, key) : NULL;
+    return text ? strtoll(text, NULL, 10) : 0;
+}

@@ -59,3 +59,6 @@ int64_t gs_snapshot_id(const gs_snapshot *snapshot);
 int64_t gs_snapshot_sequence_number(const gs_snapshot *snapshot);
 int64_t gs_snapshot_time_us(const gs_snapshot *snapshot);
 const char *gs_snapshot_summary(const gs_snapshot *snapshot, const char *key);
+
+/* A count in the summary, such as "total-records"; 0 if that is absent or `snapshot` is NULL. */
+long long gs_snapshot_count(const gs_snapshot *snapshot, const char *key);

@@ -12,15 +12,15 @@
 
 enum {
     BURST_SECONDS = 5,
-    STRANGER_SLOTS = 1024,
+    SHARED_SLOTS = 1024,
 };
 
 struct gs_auth {
     const gs_server_settings *settings;
     const gs_mounts *mounts;
     pthread_mutex_t lock;
-    /* When each caller will have worked off its requests so far. The config's tokens have a slot
-     * each, so that nobody else can use up theirs; the rest share slots by hash. */
+    /* A leaky bucket for each caller, as the time at which it will be empty. The config's tokens
+     * have a slot each, so that nobody else can use up theirs; the rest share slots by hash. */
     double *free_at_ms;
 };
 
@@ -28,7 +28,7 @@ gs_auth *gs_auth_new(const gs_server_settings *settings, const gs_mounts *mounts
 {
     gs_auth *auth = gs_alloc(1, sizeof *auth);
     *auth = (gs_auth){settings, mounts, PTHREAD_MUTEX_INITIALIZER,
-                      gs_alloc(settings->token_count + STRANGER_SLOTS, sizeof(double))};
+                      gs_alloc(settings->token_count + SHARED_SLOTS, sizeof(double))};
     return auth;
 }
 
@@ -102,7 +102,7 @@ static bool same_secret(const char *a, const char *b)
 
 static size_t shared_slot(const gs_auth *auth, const char *name)
 {
-    return auth->settings->token_count + XXH3_64bits(name, strlen(name)) % STRANGER_SLOTS;
+    return auth->settings->token_count + XXH3_64bits(name, strlen(name)) % SHARED_SLOTS;
 }
 
 static size_t address_slot(const gs_auth *auth, const gs_request *request)
@@ -134,10 +134,10 @@ static size_t identify(const gs_auth *auth, gs_request *request)
     for (size_t i = 0; i < auth->mounts->count; i++) {
         const gs_mount *mount = &auth->mounts->items[i];
         if (mount->service->identify)
-            request->guest_name = mount->service->identify(mount->context, token);
-        if (request->guest_name) {
-            request->caller = (gs_caller){request->guest_name, GS_PUSH, true};
-            return shared_slot(auth, request->guest_name);
+            request->provider_name = mount->service->identify(mount->context, token);
+        if (request->provider_name) {
+            request->caller = (gs_caller){request->provider_name, GS_PUSH, true};
+            return shared_slot(auth, request->provider_name);
         }
     }
     return address_slot(auth, request);

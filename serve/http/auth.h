@@ -1,4 +1,4 @@
-/* Who is asking, and whether to let them in. Each check that fails sets the reply. */
+/* Authentication, authorisation and rate limits. Each check that fails sets the reply. */
 #pragma once
 #include "serve/http/request.h"
 

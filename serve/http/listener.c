@@ -52,28 +52,23 @@ static bool find_route(const gs_mounts *mounts, gs_request *request, const char 
     return false;
 }
 
-static void refuse_body(const gs_listener *listener, gs_request *request)
-{
-    gs_reply_error(request, MHD_HTTP_CONTENT_TOO_LARGE,
-                   "a body may have %zu bytes at most (server.limits.body)",
-                   listener->settings->body_bytes);
-}
-
-/* A route that is open to all takes no body, so strangers cannot fill the memory. */
+/* An anonymous caller may send no body, and so cannot fill the memory. */
 static size_t body_limit(const gs_listener *listener, const gs_request *request)
 {
     return request->caller.name ? listener->settings->body_bytes : 0;
 }
 
-/* All that can be refused on sight of the headers is, before a byte of the body is read. */
-static void examine(gs_listener *listener, gs_request *request, const char *path)
+/* Refuses what the headers alone rule out, before any of the body is read. */
+static void check_headers(gs_listener *listener, gs_request *request, const char *path)
 {
     if (!gs_auth_admit(listener->auth, request) || !find_route(listener->mounts, request, path) ||
         !gs_auth_authorise(request, request->route->needs))
         return;
     const char *length = gs_request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     if (length && strtoull(length, NULL, 10) > body_limit(listener, request))
-        refuse_body(listener, request);
+        gs_reply_error(request, MHD_HTTP_CONTENT_TOO_LARGE,
+                       "a body may have %zu bytes at most (server.limits.body)",
+                       listener->settings->body_bytes);
     else if (!gs_request_read_parameters(request))
         gs_reply_error(request, MHD_HTTP_BAD_REQUEST, "the query string is not UTF-8 text");
 }
@@ -88,7 +83,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!request) {
         *state = request = gs_alloc(1, sizeof *request);
         *request = (gs_request){connection, &listener->stopping, .method = method};
-        examine(listener, request, path);
+        check_headers(listener, request, path);
         if (request->code == 0)
             return MHD_YES;
     } else if (*upload_size > 0) {
@@ -144,7 +139,7 @@ static gs_status bind_socket(gs_listener *listener, const char *text, gs_error *
     return GS_OK;
 }
 
-static gs_status read_identity(gs_listener *listener, gs_error *err)
+static gs_status read_certificate(gs_listener *listener, gs_error *err)
 {
     const gs_server_settings *settings = listener->settings;
     gs_fs *fs = NULL;
@@ -165,7 +160,7 @@ gs_status gs_listener_open(const gs_server_settings *settings, const char *addre
     listener->socket = -1;
     gs_status status = gs_listen_address_parse(settings, address, &listener->address, err);
     if (status == GS_OK && settings->key_path)
-        status = read_identity(listener, err);
+        status = read_certificate(listener, err);
     if (status == GS_OK)
         status = bind_socket(listener, address, err);
     if (status == GS_OK && !listener->address.is_loopback && !settings->key_path)

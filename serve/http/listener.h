@@ -1,4 +1,4 @@
-/* The socket, and each request's way from it to a handler and back. */
+/* The HTTP listener: it accepts connections, routes each request to its handler, and replies. */
 #pragma once
 #include "serve/http/auth.h"
 

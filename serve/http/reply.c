@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Unless the handler gave its own. The policy keeps stored bytes from running as a page. */
+/* Sent unless the handler set its own. The policy keeps stored bytes from running as a page. */
 static const char *const default_headers[][2] = {
     {"Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox"},
     {"X-Content-Type-Options", "nosniff"},
@@ -16,7 +16,7 @@ static const char *const default_headers[][2] = {
 
 void gs_reply_header(gs_request *request, const char *name, const char *value)
 {
-    *gs_list_add(&request->reply_headers) = (gs_parameter){gs_strdup(name), gs_strdup(value)};
+    *gs_list_add(&request->reply_headers) = (gs_http_parameter){gs_strdup(name), gs_strdup(value)};
 }
 
 gs_status gs_reply_bytes(gs_request *request, unsigned code, const char *type, gs_buffer *body)
@@ -45,13 +45,12 @@ gs_status gs_reply_json(gs_request *request, unsigned code, const char *type, js
     return gs_reply_bytes(request, code, type ? type : "application/json", &text);
 }
 
-static json_t *message_as_json(const char *message)
+json_t *gs_reply_string(gs_bytes bytes, size_t max_size)
 {
+    if (gs_text_is_utf8(bytes) && bytes.size <= max_size)
+        return json_stringn(bytes.size ? bytes.data : "", bytes.size);
     gs_buffer text = {0};
-    /* A message may have been cut in the middle of a character. */
-    if (gs_text_is_utf8(gs_bytes_of(message)))
-        return json_string(message);
-    gs_text_append_printable(&text, gs_bytes_of(message));
+    gs_text_append_printable(&text, (gs_bytes){bytes.data, GS_MIN(bytes.size, max_size)});
     json_t *string = json_string(gs_buffer_text(&text));
     gs_buffer_free(&text);
     return string;
@@ -68,9 +67,11 @@ gs_status gs_reply_error(gs_request *request, unsigned code, const char *format,
         gs_reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     if (code == MHD_HTTP_TOO_MANY_REQUESTS || code == MHD_HTTP_SERVICE_UNAVAILABLE)
         gs_reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
-    return gs_reply_json(request, code, NULL,
-                         json_pack("{ss so}", "code", MHD_get_reason_phrase_for(code),
-                                   "description", message_as_json(err.message)));
+    /* The message may have been cut in the middle of a character. */
+    json_t *description = gs_reply_string(gs_bytes_of(err.message), SIZE_MAX);
+    return gs_reply_json(
+        request, code, NULL,
+        json_pack("{ss so}", "code", MHD_get_reason_phrase_for(code), "description", description));
 }
 
 void gs_reply_failure(gs_request *request, gs_status status, const gs_error *err)
@@ -104,7 +105,7 @@ enum MHD_Result gs_reply_send(gs_request *request)
     if (!response)
         return MHD_NO;
     request->reply = (gs_buffer){0};
-    const gs_parameters *headers = &request->reply_headers;
+    const gs_http_parameters *headers = &request->reply_headers;
     for (size_t i = headers->count; i-- > 0;)
         add_header_once(response, headers->items[i].name, headers->items[i].value);
     for (size_t i = 0; i < GS_COUNT(default_headers); i++)

@@ -4,14 +4,14 @@
 
 #include <poll.h>
 
-static void clear(gs_parameters *list)
+static void clear(gs_http_parameters *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         free(list->items[i].name);
         free(list->items[i].value);
     }
     free(list->items);
-    *list = (gs_parameters){0};
+    *list = (gs_http_parameters){0};
 }
 
 void gs_request_free(gs_request *request)
@@ -19,7 +19,7 @@ void gs_request_free(gs_request *request)
     if (!request)
         return;
     free(request->origin);
-    free(request->guest_name);
+    free(request->provider_name);
     clear(&request->segments);
     clear(&request->parameters);
     clear(&request->reply_headers);
@@ -39,14 +39,14 @@ static enum MHD_Result add_parameter(void *list, enum MHD_ValueKind kind, const 
                                      const char *value)
 {
     (void)kind;
-    *gs_list_add((gs_parameters *)list) =
-        (gs_parameter){gs_strdup(name), gs_strdup(value ? value : "")};
+    *gs_list_add((gs_http_parameters *)list) =
+        (gs_http_parameter){gs_strdup(name), gs_strdup(value ? value : "")};
     return MHD_YES;
 }
 
 bool gs_request_read_parameters(gs_request *request)
 {
-    gs_parameters *list = &request->parameters;
+    gs_http_parameters *list = &request->parameters;
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_parameter, list);
     for (size_t i = 0; i < list->count; i++)
         if (!decode(list->items[i].name) || !decode(list->items[i].value))
@@ -64,7 +64,7 @@ bool gs_request_match(gs_request *request, const char *pattern, const char *path
             continue;
         }
         size_t name_size = strcspn(++pattern, "}"), size = strcspn(path, "/");
-        gs_parameter segment = {gs_strndup(pattern, name_size), gs_strndup(path, size)};
+        gs_http_parameter segment = {gs_strndup(pattern, name_size), gs_strndup(path, size)};
         *gs_list_add(&request->segments) = segment;
         if (size == 0 || !decode(segment.value))
             return false;
@@ -74,7 +74,7 @@ bool gs_request_match(gs_request *request, const char *pattern, const char *path
     return !*path || strcmp(path, "/") == 0;
 }
 
-static const char *find(const gs_parameters *list, const char *name)
+static const char *find(const gs_http_parameters *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->items[i].name, name) == 0)
@@ -107,7 +107,7 @@ const char *gs_request_parameter(const gs_request *request, const char *name)
     return find(&request->parameters, name);
 }
 
-const gs_parameters *gs_request_parameters(const gs_request *request)
+const gs_http_parameters *gs_request_parameters(const gs_request *request)
 {
     return &request->parameters;
 }

@@ -1,4 +1,4 @@
-/* A request's insides, for the listener and the gate. */
+/* The members of a request, which only the listener and the authentication see. */
 #pragma once
 #include "serve/route.h"
 
@@ -11,16 +11,16 @@ struct gs_request {
     const char *method;
     char *origin;
     gs_caller caller;
-    char *guest_name;
+    char *provider_name;
 
     const gs_route *route;
     void *context;
-    gs_parameters segments, parameters;
+    gs_http_parameters segments, parameters;
     gs_buffer body;
     json_t *json;
 
     unsigned code; /* 0 until there is a reply */
-    gs_parameters reply_headers;
+    gs_http_parameters reply_headers;
     gs_buffer reply;
 };
 

@@ -1,4 +1,4 @@
-/* Where the pipeline stands, for people and for Prometheus. All but this process's own wait comes
+/* The pipeline's status, as JSON and as Prometheus metrics. All but this process's own wait comes
  * from the table and from Kafka, so any server tells the same of a whole cluster. */
 #include "core/backoff.h"
 #include "core/clock.h"

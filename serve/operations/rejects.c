@@ -1,6 +1,5 @@
 /* The latest rejects, with their reasons. */
 #include "table/rejects/rejects.h"
-#include "core/text.h"
 #include "pipeline/table_context.h"
 #include "serve/services.h"
 #include "serve/tables.h"
@@ -14,14 +13,7 @@ enum {
 
 static json_t *printable(const gs_batch *rejects, const char *column, size_t row, size_t max_size)
 {
-    gs_bytes bytes = gs_column_bytes(gs_batch_find(rejects, column), row);
-    gs_buffer text = {0};
-    if (gs_text_is_utf8(bytes) && bytes.size <= max_size)
-        return json_stringn(bytes.size ? bytes.data : "", bytes.size);
-    gs_text_append_printable(&text, (gs_bytes){bytes.data, GS_MIN(bytes.size, max_size)});
-    json_t *string = json_string(gs_buffer_text(&text));
-    gs_buffer_free(&text);
-    return string;
+    return gs_reply_string(gs_column_bytes(gs_batch_find(rejects, column), row), max_size);
 }
 
 static void add_rejects(json_t *list, const gs_table_context *table_context, gs_batch *rejects,

@@ -8,22 +8,17 @@
 #include "sink/upkeep/staleness.h"
 #include "table/rejects/counts.h"
 
-static json_int_t summary_count(const gs_snapshot *snapshot, const char *key)
-{
-    const char *text = snapshot ? gs_snapshot_summary(snapshot, key) : NULL;
-    return text ? strtoll(text, NULL, 10) : 0;
-}
-
 static json_t *describe_table(const gs_table *table)
 {
     const gs_snapshot *snapshot = gs_table_current_snapshot(table);
     return json_pack("{ss ss* sI sI sI}", "location", gs_table_location(table), "name",
-                     gs_table_name_of(table).text, "rows", summary_count(snapshot, "total-records"),
-                     "files", summary_count(snapshot, "total-data-files"), "bytes",
-                     summary_count(snapshot, "total-files-size"));
+                     gs_table_name_of(table).text, "rows",
+                     gs_snapshot_count(snapshot, "total-records"), "files",
+                     gs_snapshot_count(snapshot, "total-data-files"), "bytes",
+                     gs_snapshot_count(snapshot, "total-files-size"));
 }
 
-/* Of a run: compaction and replay commit too. */
+/* The last commit of ingestion, not of compaction or replay. */
 static json_t *describe_last_commit(const gs_table *table)
 {
     const gs_snapshot *snapshot = gs_table_current_snapshot(table);
@@ -34,7 +29,7 @@ static json_t *describe_last_commit(const gs_table *table)
     int64_t time_us = gs_snapshot_time_us(snapshot), age_us = gs_now_us() - time_us;
     return json_pack("{ss sf sI}", "time", gs_timestamp_format(time_us).text, "age_seconds",
                      (double)GS_MAX(age_us, 0) / GS_SECOND_US, "rows",
-                     summary_count(snapshot, "added-records"));
+                     gs_snapshot_count(snapshot, "added-records"));
 }
 
 static json_t *describe_lag(const gs_topic_extent *extent, int32_t partition,

@@ -1,4 +1,4 @@
-/* Where a pipeline stands, as its table and Kafka tell it. docs/guides/operations.md describes the
+/* A pipeline's status, read from its table and from Kafka. docs/guides/operations.md describes the
  * members:
  *
  *     {"table": {"location", "name", "rows", "files", "bytes"},
@@ -20,7 +20,8 @@
 
 #include <jansson.h>
 
-/* Refreshes the site's table, and asks Kafka, for a few seconds at most. The caller owns `out`. */
+/* Refreshes the context's table, and asks Kafka, for a few seconds at most. The caller owns `out`.
+ */
 gs_status gs_status_report(gs_table_context *table_context, json_t **out, gs_error *err);
 
 /* As in the report's "outage". The caller owns it. */

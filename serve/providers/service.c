@@ -1,4 +1,4 @@
-/* What providers call, and the two views of an Item that come from intake and the formats. */
+/* The providers' routes for records and rejects, and an Item's quicklook and UMM-G. */
 #include "catalog/access.h"
 #include "catalog/formats/stac.h"
 #include "catalog/intake/delivery.h"
@@ -20,7 +20,7 @@ static gs_status provider_of(const service *self, const gs_request *request, jso
                              gs_error *err)
 {
     const gs_caller *caller = gs_request_caller(request);
-    if (caller->is_guest)
+    if (caller->is_provider)
         return gs_provider_get(self->intake.catalog, caller->name, out, err);
     *out = json_pack("{ss}", "name", caller->name);
     return GS_OK;
@@ -80,12 +80,10 @@ static const char *owner_of_rejects(const gs_request *request)
 static gs_status list_rejects(void *context, gs_request *request, gs_error *err)
 {
     service *self = context;
-    json_t *rejects;
+    json_t *rejects = NULL;
     gs_status status =
         gs_provider_rejects(self->intake.catalog, owner_of_rejects(request), &rejects, err);
-    return status == GS_OK
-               ? gs_reply_json(request, 200, NULL, json_pack("{so}", "rejects", rejects))
-               : status;
+    return gs_stac_reply_list(request, status, "rejects", rejects);
 }
 
 static gs_status show_reject(void *context, gs_request *request, gs_error *err)
@@ -113,11 +111,9 @@ static gs_status clear_rejects(void *context, gs_request *request, gs_error *err
 static gs_status list_providers(void *context, gs_request *request, gs_error *err)
 {
     service *self = context;
-    json_t *providers;
+    json_t *providers = NULL;
     gs_status status = gs_providers_describe(self->intake.catalog, &providers, err);
-    return status == GS_OK
-               ? gs_reply_json(request, 200, NULL, json_pack("{so}", "providers", providers))
-               : status;
+    return gs_stac_reply_list(request, status, "providers", providers);
 }
 
 static gs_status get_item(const service *self, const gs_request *request, json_t **out,

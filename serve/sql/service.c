@@ -15,12 +15,12 @@ static gs_status post_query(void *context, gs_request *request, gs_error *err)
     if (json_unpack(body, "{ss s?s !}", "sql", &sql, "format", &format_name) != 0)
         return gs_fail(err, GS_BAD_INPUT,
                        "send {\"sql\": \"select ...\"}, with \"format\" at most");
-    const gs_answer_format *chosen = gs_answer_format_named(format_name);
+    const gs_sql_result_format *chosen = gs_sql_result_format_named(format_name);
     if (!chosen)
         return gs_fail(err, GS_BAD_INPUT, "format is json, csv or geojson");
 
     gs_buffer text = {0};
-    status = gs_sql_pool_run_apart(tables->sql, request, chosen->name, sql, &text, err);
+    status = gs_sql_pool_run_in_worker(tables->sql, request, chosen->name, sql, &text, err);
     if (status == GS_OK)
         gs_reply_bytes(request, 200, chosen->media_type, &text);
     gs_buffer_free(&text);

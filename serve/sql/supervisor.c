@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    LOOK_EVERY_MS = 10,
+    POLL_MS = 10,
     GRACE_MS = 500,              /* in which a query may stop by itself */
     ALLOWANCE_BYTES = 256 << 20, /* for the engine, the layers and the result */
 };
@@ -30,7 +30,7 @@ void gs_sql_supervisor_end_worker(gs_sql_supervisor *supervisor)
     *supervisor = (gs_sql_supervisor){0};
 }
 
-/* Or the worker has ended. */
+/* Also true once the worker has ended. */
 static bool has_message(const gs_sql_supervisor *supervisor, int wait_ms)
 {
     return poll(&(struct pollfd){supervisor->socket, POLLIN, 0}, 1, wait_ms) > 0;
@@ -73,7 +73,7 @@ static gs_status start_worker(gs_sql_supervisor *supervisor, const gs_settings *
     return wait_for_readiness(supervisor, err);
 }
 
-/* Less the pages of files, such as the program's own. */
+/* Resident memory, less the pages of files, such as the program's own. */
 static size_t resident_bytes(pid_t process)
 {
     char *path = gs_format("/proc/%d/statm", (int)process);
@@ -90,11 +90,12 @@ static size_t resident_bytes(pid_t process)
     return (pages[1] - pages[2]) * (size_t)getpagesize();
 }
 
-static gs_status watch(const gs_sql_supervisor *supervisor, const gs_server_settings *limits,
-                       const gs_request *request, size_t bytes_before, gs_error *err)
+static gs_status wait_within_limits(const gs_sql_supervisor *supervisor,
+                                    const gs_server_settings *limits, const gs_request *request,
+                                    size_t bytes_before, gs_error *err)
 {
     int64_t deadline_ms = gs_monotonic_ms() + limits->query_time_ms + GRACE_MS;
-    while (!has_message(supervisor, LOOK_EVERY_MS)) {
+    while (!has_message(supervisor, POLL_MS)) {
         if (resident_bytes(supervisor->worker) >
             bytes_before + limits->query_memory_bytes + ALLOWANCE_BYTES)
             return gs_fail(err, GS_BAD_INPUT,
@@ -112,26 +113,26 @@ gs_status gs_sql_supervisor_run(gs_sql_supervisor *supervisor, const gs_settings
                                 const gs_request *request, const char *format, const char *sql,
                                 gs_buffer *out, gs_error *err)
 {
-    /* It has died while idle, or holds on to more than a query may have. */
+    /* Replace a worker that has died while idle, or that keeps more than a query may have. */
     if (supervisor->worker &&
         (has_message(supervisor, 0) || resident_bytes(supervisor->worker) >
                                            settings->server->query_memory_bytes + ALLOWANCE_BYTES))
         gs_sql_supervisor_end_worker(supervisor);
     gs_status status = supervisor->worker ? GS_OK : start_worker(supervisor, settings, err),
-              verdict = GS_OK;
+              answered = GS_OK;
     if (status == GS_OK) {
         size_t bytes_before = resident_bytes(supervisor->worker);
         gs_buffer message = {0};
         gs_buffer_printf(&message, "%s%c%s", format, '\0', sql);
         gs_channel_send(supervisor->socket, GS_OK, gs_buffer_bytes(&message));
         gs_buffer_free(&message);
-        status = watch(supervisor, settings->server, request, bytes_before, err);
+        status = wait_within_limits(supervisor, settings->server, request, bytes_before, err);
     }
-    if (status == GS_OK && !gs_channel_receive(supervisor->socket, &verdict, out))
+    if (status == GS_OK && !gs_channel_receive(supervisor->socket, &answered, out))
         status = gs_fail(err, GS_FAILED, "the query's process ended without an answer");
     if (status != GS_OK) {
         gs_sql_supervisor_end_worker(supervisor);
         return status;
     }
-    return verdict == GS_OK ? GS_OK : gs_fail(err, verdict, "%s", gs_buffer_text(out));
+    return answered == GS_OK ? GS_OK : gs_fail(err, answered, "%s", gs_buffer_text(out));
 }

@@ -2,8 +2,8 @@
 
 #include "core/log.h"
 #include "core/thread.h"
-#include "serve/sql/answer.h"
 #include "serve/sql/channel.h"
+#include "serve/sql/result.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -26,9 +26,9 @@ static bool answer(gs_session *session, const gs_settings *settings, const char 
     gs_buffer text = {0};
     gs_error err;
     const char *format = message, *sql = message + strlen(format) + 1;
-    gs_status status = gs_answer_rows(session, settings, sql, NULL, &rows, &err);
+    gs_status status = gs_sql_result_rows(session, settings, sql, NULL, &rows, &err);
     if (status == GS_OK)
-        status = gs_answer_format_named(format)->write(&rows, &text, &err);
+        status = gs_sql_result_format_named(format)->write(&rows, &text, &err);
     gs_batch_free(&rows);
     bool is_sent = gs_channel_send(
         socket, status, status == GS_OK ? gs_buffer_bytes(&text) : gs_bytes_of(err.message));
@@ -41,7 +41,7 @@ static gs_status answer_all(const gs_table_context *table_context, int socket, g
     gs_thread watcher;
     if (gs_thread_start(&watcher, end_with_server, &socket, err) != GS_OK)
         return GS_FAILED;
-    gs_session *session = gs_answer_session(table_context);
+    gs_session *session = gs_sql_server_session(table_context);
     gs_buffer message = {0};
     for (bool goes_on = true; goes_on && gs_channel_receive(socket, &(gs_status){0}, &message);)
         goes_on = answer(session, table_context->settings, gs_buffer_text(&message), socket);

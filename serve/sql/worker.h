@@ -1,4 +1,5 @@
-/* The process that runs users' SQL for one of a server's seats (serve/sql/supervisor.h). */
+/* The SQL worker: the process that runs users' SQL for one slot of the pool
+ * (serve/sql/supervisor.h). */
 #pragma once
 #include "core/status.h"
 

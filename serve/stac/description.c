@@ -1,6 +1,5 @@
-/* What the API says about itself. */
+/* The STAC API's landing page, conformance classes, queryables and OpenAPI document. */
 #include "catalog/formats/stac.h"
-#include "serve/services.h"
 #include "serve/stac/stac.h"
 
 #include <ctype.h>
@@ -129,8 +128,7 @@ gs_status gs_stac_queryables(void *context, gs_request *request, gs_error *err)
         json_object_set_new(properties, known[i][0],
                             json_pack("{s:s, s:s, s:s*}", "title", known[i][1], "type", known[i][2],
                                       "format", known[i][3]));
-    char *base =
-        key.id ? gs_stac_url(request, key) : gs_format("%s/stac", gs_request_origin(request));
+    char *base = gs_stac_url(request, key);
     gs_reply_json(request, 200, GS_SCHEMA_JSON,
                   json_pack("{s:s, s:s+, s:s, s:o, s:b}", "$schema",
                             "https://json-schema.org/draft/2019-09/schema", "$id", base,
@@ -167,11 +165,10 @@ static json_t *describe(const gs_route *route)
                      "An error, as its code and description");
 }
 
-gs_status gs_stac_openapi(void *context, gs_request *request, gs_error *err)
+gs_status gs_stac_reply_openapi(gs_request *request, const gs_route *routes)
 {
-    (void)context, (void)err;
     json_t *paths = json_object();
-    for (const gs_route *route = gs_stac_service.routes; route->method; route++) {
+    for (const gs_route *route = routes; route->method; route++) {
         char method[8] = "";
         for (size_t i = 0; route->method[i]; i++)
             method[i] = (char)tolower(route->method[i]);

@@ -5,7 +5,7 @@
 gs_viewer gs_stac_viewer(const gs_request *request)
 {
     const gs_caller *caller = gs_request_caller(request);
-    return (gs_viewer){caller->is_guest ? NULL : caller->name, caller->rights & GS_ADMIN};
+    return (gs_viewer){caller->is_provider ? NULL : caller->name, caller->rights & GS_ADMIN};
 }
 
 gs_key gs_stac_key(const gs_request *request)
@@ -22,6 +22,8 @@ bool gs_stac_is(const gs_request *request, const char *method)
 
 char *gs_stac_url(const gs_request *request, gs_key key)
 {
+    if (!key.id)
+        return gs_format("%s/stac", gs_request_origin(request));
     gs_buffer url = {0};
     gs_buffer_printf(&url, "%s/stac/collections/", gs_request_origin(request));
     if (key.collection) {
@@ -39,6 +41,12 @@ json_t *gs_stac_add_link(json_t *links, const gs_request *request, const char *r
                              base ? base : gs_request_origin(request), base ? "" : "/stac", path);
     json_array_append_new(links, link);
     return link;
+}
+
+gs_status gs_stac_reply_list(gs_request *request, gs_status status, const char *name, json_t *list)
+{
+    return status == GS_OK ? gs_reply_json(request, 200, NULL, json_pack("{s:o}", name, list))
+                           : status;
 }
 
 static bool is_structural(const json_t *link)

@@ -12,7 +12,7 @@ static gs_status read_parameters(gs_request *request, json_t **out, gs_error *er
     json_t *body = NULL;
     gs_status status = gs_stac_is(request, "POST") ? gs_request_json(request, &body, err) : GS_OK;
     *out = body ? json_copy(body) : json_object();
-    const gs_parameters *query = gs_request_parameters(request);
+    const gs_http_parameters *query = gs_request_parameters(request);
     for (size_t i = 0; status == GS_OK && i < query->count; i++)
         status = gs_search_set(*out, query->items[i].name, query->items[i].value, err);
     return status;
@@ -23,7 +23,7 @@ static void link_page(json_t *links, const gs_request *request, const char *type
                       const json_t *parameters, const char *token)
 {
     bool is_post = gs_stac_is(request, "POST");
-    const gs_parameters *given = gs_request_parameters(request);
+    const gs_http_parameters *given = gs_request_parameters(request);
     gs_buffer query = {0};
     for (size_t i = 0; !is_post && i <= given->count; i++) {
         const char *name = i < given->count ? given->items[i].name : "token",
@@ -90,12 +90,8 @@ static gs_status answer(gs_catalog *catalog, gs_request *request, bool of_collec
     if (status == GS_OK)
         status = gs_catalog_search(catalog, &search, &page, err);
     if (status == GS_OK) {
-        char *base = within.id ? gs_stac_url(request, within)
-                               : gs_format("%s/stac", gs_request_origin(request)),
-             *url = gs_format("%s/%s", base,
-                              within.id        ? "items"
-                              : of_collections ? "collections"
-                                               : "search");
+        const char *last = within.id ? "items" : of_collections ? "collections" : "search";
+        char *base = gs_stac_url(request, within), *url = gs_format("%s/%s", base, last);
         reply_page(request, &search, url, &page);
         free(url);
         free(base);

@@ -1,12 +1,5 @@
-#include "serve/catalog_jobs.h"
 #include "serve/services.h"
 #include "serve/stac/stac.h"
-
-typedef struct {
-    gs_catalog_context
-        catalog_context; /* first, since it is what handlers and other services are given */
-    gs_catalog_jobs *jobs;
-} stac_service;
 
 static gs_status open_service(const gs_settings *settings, void *base, void **context,
                               gs_error *err)
@@ -14,30 +7,20 @@ static gs_status open_service(const gs_settings *settings, void *base, void **co
     (void)base;
     if (!settings->catalog)
         return GS_OK;
-    stac_service *service = *context = gs_alloc(1, sizeof *service);
-    gs_status status =
-        gs_catalog_context_open(settings, GS_CATALOG_OR_NEW, &service->catalog_context, err);
-    if (status == GS_OK)
-        status = gs_catalog_jobs_start(&service->catalog_context, &service->jobs, err);
-    return status;
+    *context = gs_alloc(1, sizeof(gs_catalog_context));
+    return gs_catalog_context_open(settings, GS_CATALOG_OR_NEW, *context, err);
 }
 
 static void close_service(void *context)
 {
-    stac_service *service = context;
-    gs_catalog_jobs_stop(service->jobs);
-    gs_catalog_context_close(&service->catalog_context);
-    free(service);
+    gs_catalog_context_close(context);
+    free(context);
 }
 
-static gs_status check(void *context, gs_error *err)
+static gs_status get_openapi(void *context, gs_request *request, gs_error *err)
 {
-    return gs_catalog_jobs_check(((stac_service *)context)->jobs, err);
-}
-
-static void append_metrics(void *context, gs_buffer *out)
-{
-    gs_catalog_jobs_append_metrics(((stac_service *)context)->jobs, out);
+    (void)context, (void)err;
+    return gs_stac_reply_openapi(request, gs_stac_service.routes);
 }
 
 #define COLLECTION "/stac/collections/{collection}"
@@ -48,7 +31,7 @@ const gs_service gs_stac_service = {
         (const gs_route[]){
             {"GET", "/stac", GS_READ, gs_stac_landing},
             {"GET", "/stac/conformance", GS_READ, gs_stac_conformance},
-            {"GET", "/stac/api", GS_READ, gs_stac_openapi},
+            {"GET", "/stac/api", GS_READ, get_openapi},
             {"GET", "/stac/queryables", GS_READ, gs_stac_queryables},
             {"GET", "/stac/search", GS_READ, gs_stac_items},
             {"POST", "/stac/search", GS_READ, gs_stac_items},
@@ -81,6 +64,4 @@ const gs_service gs_stac_service = {
         },
     .open = open_service,
     .close = close_service,
-    .check = check,
-    .append_metrics = append_metrics,
 };

@@ -9,11 +9,11 @@
 #include <fnmatch.h>
 
 /* Replies with a refusal, and gives false, unless the caller may write there. */
-static bool admits(const gs_catalog_context *catalog_context, gs_request *request, gs_key key,
-                   const json_t *record)
+static bool may_write(const gs_catalog_context *catalog_context, gs_request *request, gs_key key,
+                      const json_t *record)
 {
     const gs_caller *caller = gs_request_caller(request);
-    if (!caller->is_guest)
+    if (!caller->is_provider)
         return true;
     json_t *provider;
     gs_error err;
@@ -28,7 +28,7 @@ static bool admits(const gs_catalog_context *catalog_context, gs_request *reques
 }
 
 /* A member that the path implies may be left out of the body, and must not contradict it. */
-static gs_status agree(json_t *record, const char *member, const char *value, gs_error *err)
+static gs_status fill_or_check(json_t *record, const char *member, const char *value, gs_error *err)
 {
     if (value && !json_object_get(record, member))
         json_object_set_new(record, member, json_string(value));
@@ -53,11 +53,12 @@ static gs_status convert(const gs_catalog_context *catalog_context, json_t *reco
 static gs_status prepare(const gs_catalog_context *catalog_context, const gs_request *request,
                          gs_key key, json_t *record, gs_edit *out, gs_error *err)
 {
-    gs_status status = agree(record, "type", key.collection ? "Feature" : "Collection", err);
+    gs_status status =
+        fill_or_check(record, "type", key.collection ? "Feature" : "Collection", err);
     if (status == GS_OK)
-        status = agree(record, "id", key.id, err);
+        status = fill_or_check(record, "id", key.id, err);
     if (status == GS_OK)
-        status = agree(record, "collection", key.collection, err);
+        status = fill_or_check(record, "collection", key.collection, err);
     if (status == GS_OK && json_object_get(gs_stac_fields(record), GS_RESTRICTED))
         status = gs_fail(err, GS_BAD_INPUT, "it is a copy from which the links have been taken");
     if (status == GS_OK)
@@ -125,21 +126,21 @@ gs_status gs_stac_create(void *context, gs_request *request, gs_error *err)
     const json_t *many = collection ? json_object_get(body, "features") : NULL;
     size_t count = GS_MAX(json_array_size(many), 1);
     gs_edit *edits = gs_alloc(count, sizeof *edits);
-    bool is_admitted = true;
-    for (size_t i = 0; status == GS_OK && is_admitted && i < count; i++) {
+    bool is_allowed = true;
+    for (size_t i = 0; status == GS_OK && is_allowed && i < count; i++) {
         json_t *record = many ? json_array_get(many, i) : body;
         status =
             prepare(context, request, (gs_key){.collection = collection}, record, &edits[i], err);
-        is_admitted = status != GS_OK || admits(context, request, edits[i].key, record);
+        is_allowed = status != GS_OK || may_write(context, request, edits[i].key, record);
         edits[i].if_revision = GS_IF_ABSENT;
     }
     if (!many)
         edits->original = gs_request_body(request);
-    if (status == GS_OK && is_admitted)
+    if (status == GS_OK && is_allowed)
         status = look_before_creating(gs_stac_catalog(context), edits, err);
-    if (status == GS_OK && is_admitted)
+    if (status == GS_OK && is_allowed)
         status = gs_catalog_write(gs_stac_catalog(context), edits, count, err);
-    if (status == GS_OK && is_admitted)
+    if (status == GS_OK && is_allowed)
         status = reply_created(request, body, edits, count, err);
     free(edits);
     return status;
@@ -171,8 +172,8 @@ static gs_status revise(gs_catalog_context *catalog_context, gs_request *request
     gs_edit edit = {.outcome = GS_UNMET};
     json_t *body;
     gs_status status = gs_request_json(request, &body, err);
-    bool is_admitted = status == GS_OK && admits(catalog_context, request, key, NULL);
-    while (status == GS_OK && is_admitted && edit.outcome == GS_UNMET) {
+    bool is_allowed = status == GS_OK && may_write(catalog_context, request, key, NULL);
+    while (status == GS_OK && is_allowed && edit.outcome == GS_UNMET) {
         json_t *stored;
         int64_t revision = 0;
         status = get_latest(catalog_context->catalog, key, &stored, &revision, err);
@@ -185,14 +186,14 @@ static gs_status revise(gs_catalog_context *catalog_context, gs_request *request
             status = prepare(catalog_context, request, key, record, &edit, err);
         edit.if_revision = revision;
         edit.original = is_patch ? (gs_bytes){0} : gs_request_body(request);
-        is_admitted = status == GS_OK && admits(catalog_context, request, key, record);
-        if (is_admitted)
+        is_allowed = status == GS_OK && may_write(catalog_context, request, key, record);
+        if (is_allowed)
             status = gs_catalog_write(catalog_context->catalog, &edit, 1, err);
         json_decref(stored);
     }
     if (status == GS_OK && edit.outcome == GS_OUTDATED)
         return gs_fail(err, GS_CONFLICT, "the stored revision was updated later than this one");
-    return status == GS_OK && is_admitted ? gs_reply_bytes(request, 204, NULL, NULL) : status;
+    return status == GS_OK && is_allowed ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }
 
 gs_status gs_stac_replace(void *context, gs_request *request, gs_error *err)
@@ -208,7 +209,7 @@ gs_status gs_stac_patch(void *context, gs_request *request, gs_error *err)
 gs_status gs_stac_delete(void *context, gs_request *request, gs_error *err)
 {
     gs_edit edit = {.key = gs_stac_key(request), .provider = gs_request_caller(request)->name};
-    if (!admits(context, request, edit.key, NULL))
+    if (!may_write(context, request, edit.key, NULL))
         return GS_OK;
     gs_status status =
         edit.key.collection

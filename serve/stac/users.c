@@ -3,12 +3,6 @@
 #include "catalog/saved.h"
 #include "serve/stac/stac.h"
 
-static gs_status reply_list(gs_request *request, gs_status status, const char *name, json_t *list)
-{
-    return status == GS_OK ? gs_reply_json(request, 200, NULL, json_pack("{s:o}", name, list))
-                           : status;
-}
-
 gs_status gs_stac_restrict(void *context, gs_request *request, gs_error *err)
 {
     gs_status status = gs_access_restrict(gs_stac_catalog(context), gs_stac_key(request).id,
@@ -21,7 +15,7 @@ gs_status gs_stac_grants(void *context, gs_request *request, gs_error *err)
     json_t *grants;
     gs_status status =
         gs_access_grants(gs_stac_catalog(context), gs_stac_viewer(request), &grants, err);
-    return reply_list(request, status, "grants", grants);
+    return gs_stac_reply_list(request, status, "grants", grants);
 }
 
 gs_status gs_stac_request_grant(void *context, gs_request *request, gs_error *err)
@@ -54,7 +48,7 @@ gs_status gs_stac_searches(void *context, gs_request *request, gs_error *err)
     json_t *searches;
     gs_status status =
         gs_saved_list(gs_stac_catalog(context), gs_stac_viewer(request), &searches, err);
-    return reply_list(request, status, "searches", searches);
+    return gs_stac_reply_list(request, status, "searches", searches);
 }
 
 gs_status gs_stac_save_search(void *context, gs_request *request, gs_error *err)

@@ -1,4 +1,4 @@
-#include "serve/sql/answer.h"
+#include "serve/sql/result.h"
 
 #include "core/parallel.h"
 #include "io/csv/text_writer.h"
@@ -10,7 +10,7 @@ enum {
     MAX_RESULT_BYTES = 64 << 20
 };
 
-gs_session *gs_answer_session(const gs_table_context *table_context)
+gs_session *gs_sql_server_session(const gs_table_context *table_context)
 {
     gs_session_options options = {.threads = GS_MAX(gs_processor_count() / 2, 1),
                                   .memory_bytes =
@@ -19,8 +19,8 @@ gs_session *gs_answer_session(const gs_table_context *table_context)
     return gs_sql_session_open(table_context, options);
 }
 
-gs_status gs_answer_rows(gs_session *session, const gs_settings *settings, const char *sql,
-                         const atomic_bool *stop, gs_batch *out, gs_error *err)
+gs_status gs_sql_result_rows(gs_session *session, const gs_settings *settings, const char *sql,
+                             const atomic_bool *stop, gs_batch *out, gs_error *err)
 {
     const gs_server_settings *limits = settings->server;
     gs_query_limits bounds = {limits->query_time_ms, limits->query_rows, MAX_RESULT_BYTES, stop};
@@ -70,9 +70,9 @@ static gs_status write_geojson(const gs_batch *rows, gs_buffer *out, gs_error *e
     return status;
 }
 
-const gs_answer_format *gs_answer_format_named(const char *name)
+const gs_sql_result_format *gs_sql_result_format_named(const char *name)
 {
-    static const gs_answer_format formats[] = {
+    static const gs_sql_result_format formats[] = {
         {"json", "application/json", write_json},
         {"csv", "text/csv; charset=utf-8", write_csv},
         {"geojson", "application/geo+json", write_geojson},

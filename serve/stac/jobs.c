@@ -1,17 +1,20 @@
-/* Each job has a thread, so that a long backup or a broker's outage never delays following. */
-#include "serve/catalog_jobs.h"
-
+/* What a server does for its catalog in the background: it follows the table, compacts it, tidies
+ * the index, publishes the matches of saved searches, and backs up and checks on the config's
+ * schedule. Each job has a thread, so that a long backup or a broker's outage delays no other. */
 #include "catalog/backup.h"
 #include "catalog/saved.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/thread.h"
+#include "pipeline/catalog_context.h"
 #include "pipeline/maintain.h"
+#include "serve/metrics.h"
+#include "serve/services.h"
 
 #include <stdatomic.h>
 
 enum {
-    PROMPT_MS = 500,
+    FOLLOW_MS = 500,
     TIDY_MS = 10 * 1000,
 };
 
@@ -24,18 +27,20 @@ typedef enum {
     JOBS,
 } job_kind;
 
+typedef struct catalog_jobs catalog_jobs;
+
 typedef struct {
     const char *name;
-    gs_status (*run)(gs_catalog_jobs *jobs, gs_error *err);
+    gs_status (*run)(catalog_jobs *jobs, gs_error *err);
     int64_t interval_ms; /* 0 for never */
 
-    gs_catalog_jobs *jobs;
+    catalog_jobs *jobs;
     gs_periodic *thread;
     atomic_bool is_failing;
     gs_error logged;
 } job;
 
-struct gs_catalog_jobs {
+struct catalog_jobs {
     gs_catalog *catalog;
     const gs_catalog_settings *settings;
     gs_producer *matches;
@@ -45,12 +50,12 @@ struct gs_catalog_jobs {
     atomic_bool is_stopping;
 };
 
-static gs_status follow(gs_catalog_jobs *jobs, gs_error *err)
+static gs_status follow(catalog_jobs *jobs, gs_error *err)
 {
     return gs_catalog_follow(jobs->catalog, err);
 }
 
-static gs_status tidy(gs_catalog_jobs *jobs, gs_error *err)
+static gs_status tidy(catalog_jobs *jobs, gs_error *err)
 {
     gs_status status = GS_OK;
     /* The pause lets writers in. */
@@ -59,7 +64,7 @@ static gs_status tidy(gs_catalog_jobs *jobs, gs_error *err)
     return status;
 }
 
-static gs_status publish(gs_catalog_jobs *jobs, gs_error *err)
+static gs_status publish(catalog_jobs *jobs, gs_error *err)
 {
     const gs_catalog_settings *settings = jobs->settings;
     gs_status status = jobs->matches ? GS_OK
@@ -69,13 +74,13 @@ static gs_status publish(gs_catalog_jobs *jobs, gs_error *err)
                            : status;
 }
 
-static gs_status back_up(gs_catalog_jobs *jobs, gs_error *err)
+static gs_status back_up(catalog_jobs *jobs, gs_error *err)
 {
     return gs_catalog_back_up(jobs->catalog, jobs->settings->backup_location,
                               &(gs_catalog_tally){0}, err);
 }
 
-static gs_status check(gs_catalog_jobs *jobs, gs_error *err)
+static gs_status check(catalog_jobs *jobs, gs_error *err)
 {
     return gs_catalog_check(jobs->catalog, &(gs_catalog_tally){0}, err);
 }
@@ -101,21 +106,21 @@ static int64_t run_job(void *context)
     return ms_until_due(self);
 }
 
-gs_status gs_catalog_jobs_start(const gs_catalog_context *catalog_context, gs_catalog_jobs **out,
-                                gs_error *err)
+static gs_status start_jobs(const gs_settings *config, void *base, void **context, gs_error *err)
 {
-    const gs_catalog_settings *settings = catalog_context->settings->catalog;
-    gs_catalog_jobs *jobs = *out = gs_alloc(1, sizeof *jobs);
-    *jobs = (gs_catalog_jobs){
+    const gs_catalog_context *catalog_context = base;
+    const gs_catalog_settings *settings = config->catalog;
+    catalog_jobs *jobs = *context = gs_alloc(1, sizeof *jobs);
+    *jobs = (catalog_jobs){
         .catalog = catalog_context->catalog,
         .settings = settings,
         .looked = json_object(),
         .all =
             {
-                [FOLLOW] = {"follow", follow, .interval_ms = PROMPT_MS},
+                [FOLLOW] = {"follow", follow, .interval_ms = FOLLOW_MS},
                 [TIDY] = {"tidy", tidy, .interval_ms = TIDY_MS},
                 [PUBLISH] = {"publish", publish,
-                             .interval_ms = settings->matches_topic ? PROMPT_MS : 0},
+                             .interval_ms = settings->matches_topic ? FOLLOW_MS : 0},
                 [BACK_UP] = {"backup", back_up, .interval_ms = settings->backup_interval_ms},
                 [CHECK] = {"check", check, .interval_ms = settings->check_interval_ms},
             },
@@ -126,15 +131,15 @@ gs_status gs_catalog_jobs_start(const gs_catalog_context *catalog_context, gs_ca
             gs_periodic_start(run_job, each, ms_until_due(each), &each->thread, err) != GS_OK)
             return GS_FAILED;
     }
-    gs_upkeep_thread_options upkeep = {&catalog_context->settings->upkeep, gs_maintain_catalog,
-                                       catalog_context->settings, .stop = &jobs->is_stopping};
+    gs_upkeep_thread_options upkeep = {&config->upkeep, gs_maintain_catalog, config,
+                                       .stop = &jobs->is_stopping};
     return gs_upkeep_thread_start(upkeep, &jobs->upkeep_thread, err);
 }
 
-void gs_catalog_jobs_stop(gs_catalog_jobs *jobs)
+/* Waits for the work in hand. */
+static void stop_jobs(void *context)
 {
-    if (!jobs)
-        return;
+    catalog_jobs *jobs = context;
     jobs->is_stopping = true;
     for (size_t i = 0; i < JOBS; i++)
         gs_periodic_stop(jobs->all[i].thread);
@@ -144,19 +149,30 @@ void gs_catalog_jobs_stop(gs_catalog_jobs *jobs)
     free(jobs);
 }
 
-gs_status gs_catalog_jobs_check(gs_catalog_jobs *jobs, gs_error *err)
+/* Answers and grants may be stale while the table cannot be followed. */
+static gs_status check_following(void *context, gs_error *err)
 {
+    const catalog_jobs *jobs = context;
     return jobs->all[FOLLOW].is_failing
                ? gs_fail(err, GS_UNAVAILABLE, "the catalog's table cannot be followed")
                : GS_OK;
 }
 
-void gs_catalog_jobs_append_metrics(gs_catalog_jobs *jobs, gs_buffer *out)
+static void append_metrics(void *context, gs_buffer *out)
 {
-    gs_buffer_printf(out, "# HELP gs_catalog_job_failing Whether a job's last run failed.\n"
-                          "# TYPE gs_catalog_job_failing gauge\n");
+    const catalog_jobs *jobs = context;
+    gs_metric_describe(out, "gs_catalog_job_failing", "Whether a job's last run failed.");
     for (const job *each = jobs->all; each < jobs->all + JOBS; each++)
         if (each->interval_ms > 0)
             gs_buffer_printf(out, "gs_catalog_job_failing{task=\"%s\"} %d\n", each->name,
                              each->is_failing ? 1 : 0);
 }
+
+const gs_service gs_catalog_jobs_service = {
+    .routes = (const gs_route[]){{0}},
+    .base = &gs_stac_service,
+    .open = start_jobs,
+    .close = stop_jobs,
+    .check = check_following,
+    .append_metrics = append_metrics,
+};
