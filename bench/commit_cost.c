@@ -49,12 +49,12 @@ static subject create(const char *name)
     return made;
 }
 
-static gs_status plan(void *context, const gs_table *table, gs_change *change, gs_error *why)
+static gs_status plan(void *context, const gs_table *table, gs_table_change *change, gs_error *why)
 {
     const subject *writer = context;
     gs_offset_range step = {
         "events", 0, {.offset = writer->commits - 1}, {.offset = writer->commits}};
-    gs_change_add_file(change, writer->file);
+    gs_table_change_add_file(change, writer->file);
     return gs_checkpoint_advance(fs, gs_table_location(table), table,
                                  &(gs_progress){.ranges = {&step, 1, 1}}, change, why);
 }

@@ -87,7 +87,7 @@ gs_status gs_saved_put(gs_catalog *catalog, const char *user, const char *name,
 
 typedef struct {
     gs_catalog *catalog;
-    gs_producer *producer;
+    gs_kafka_producer *producer;
     gs_key key;
     json_t *saved;
     int64_t revision; /* of `saved` */
@@ -115,9 +115,9 @@ static gs_status send_page(const publication *self, const gs_page *page, gs_erro
                                   gs_search_fields(json_object_get(self->saved, "search"),
                                                    json_array_get(page->records, i)));
         char *text = json_dumps(match, JSON_COMPACT);
-        status =
-            gs_producer_send(self->producer, gs_bytes_of(gs_json_text_or_null(self->saved, "name")),
-                             gs_bytes_of(text), err);
+        status = gs_kafka_producer_send(self->producer,
+                                        gs_bytes_of(gs_json_text_or_null(self->saved, "name")),
+                                        gs_bytes_of(text), err);
         free(text);
         json_decref(match);
     }
@@ -145,7 +145,7 @@ static gs_status publish(publication *self, int64_t after, int64_t last, bool *d
         status = gs_catalog_search(self->catalog, &search, &page, err);
     }
     if (claimed && status == GS_OK)
-        status = gs_producer_flush(self->producer, err);
+        status = gs_kafka_producer_flush(self->producer, err);
     if (claimed && status == GS_OK)
         status = revise(self, "sent", last, done, err);
     gs_page_free(&page);
@@ -168,7 +168,7 @@ static gs_status publish_one(publication *self, int64_t last, json_t *looked, gs
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-gs_status gs_saved_publish(gs_catalog *catalog, gs_producer *producer, json_t *looked,
+gs_status gs_saved_publish(gs_catalog *catalog, gs_kafka_producer *producer, json_t *looked,
                            gs_error *err)
 {
     int64_t last;

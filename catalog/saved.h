@@ -12,5 +12,5 @@ gs_status gs_saved_list(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_
 
 /* Sends the matches that nobody has sent yet, each at least once. Any number of servers may do so.
  * `looked` is an object that the caller keeps between calls, empty at first. */
-gs_status gs_saved_publish(gs_catalog *catalog, gs_producer *producer, json_t *looked,
+gs_status gs_saved_publish(gs_catalog *catalog, gs_kafka_producer *producer, json_t *looked,
                            gs_error *err);

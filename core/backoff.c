@@ -79,9 +79,9 @@ static void unlist_wait(gs_backoff *backoff)
 }
 
 /* `outage` is NULL for any. */
-static gs_wait longest_wait(const gs_outage *outage)
+static gs_backoff_wait longest_wait(const gs_outage *outage)
 {
-    gs_wait longest = {0};
+    gs_backoff_wait longest = {0};
     pthread_mutex_lock(&waits_lock);
     int64_t now_ms = gs_monotonic_ms();
     unlist(0, now_ms);
@@ -89,18 +89,18 @@ static gs_wait longest_wait(const gs_outage *outage)
         const listed_wait *wait = &waits.items[i];
         if ((!outage || wait->cause.outage == *outage) &&
             now_ms - wait->since_ms > longest.duration_ms)
-            longest = (gs_wait){now_ms - wait->since_ms, wait->cause};
+            longest = (gs_backoff_wait){now_ms - wait->since_ms, wait->cause};
     }
     pthread_mutex_unlock(&waits_lock);
     return longest;
 }
 
-gs_wait gs_longest_wait_for(gs_outage outage)
+gs_backoff_wait gs_backoff_longest_for(gs_outage outage)
 {
     return longest_wait(&outage);
 }
 
-gs_wait gs_longest_wait(void)
+gs_backoff_wait gs_backoff_longest(void)
 {
     return longest_wait(NULL);
 }

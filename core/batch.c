@@ -17,22 +17,17 @@ gs_schema gs_batch_like(const gs_batch *model)
     return schema;
 }
 
-static bool same_columns(const gs_columns *a, const gs_columns *b)
-{
-    if (a->count != b->count)
-        return false;
-    for (size_t i = 0; i < a->count; i++) {
-        const gs_column *left = &a->items[i], *right = &b->items[i];
-        if (strcmp(left->name, right->name) != 0 || !gs_type_equal(left->type, right->type) ||
-            !same_columns(&left->children, &right->children))
-            return false;
-    }
-    return true;
-}
-
 bool gs_batch_same_columns(const gs_batch *a, const gs_batch *b)
 {
-    return same_columns(&a->columns, &b->columns);
+    return gs_columns_same(&a->columns, &b->columns);
+}
+
+bool gs_batch_same_fields(const gs_batch *a, const gs_batch *b)
+{
+    bool same = gs_batch_same_columns(a, b);
+    for (size_t i = 0; same && i < a->columns.count; i++)
+        same = a->columns.items[i].field_id == b->columns.items[i].field_id;
+    return same;
 }
 
 size_t gs_batch_size(const gs_batch *batch)

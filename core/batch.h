@@ -1,4 +1,4 @@
-/* What the stages pass to each other: columns of equal length. */
+/* A batch of rows, as columns of equal length. It is what the stages pass to each other. */
 #pragma once
 #include "core/column.h"
 
@@ -28,7 +28,7 @@ typedef struct {
     gs_columns columns;
 } gs_batch;
 
-/* A batch with no rows says only what the columns are. */
+/* A schema is a batch with no rows. */
 typedef gs_batch gs_schema;
 
 typedef GS_LIST(gs_batch) gs_batches;
@@ -51,6 +51,9 @@ gs_schema gs_batch_like(const gs_batch *model);
 
 /* Whether the columns agree in name, type and order, at every depth. */
 bool gs_batch_same_columns(const gs_batch *a, const gs_batch *b);
+
+/* The same, and the top-level columns have the same field ids too. */
+bool gs_batch_same_fields(const gs_batch *a, const gs_batch *b);
 
 size_t gs_batch_size(const gs_batch *batch);
 

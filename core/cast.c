@@ -53,7 +53,7 @@ static bool add_number(gs_column *out, const gs_number *number)
 static bool add_infinity(gs_column *out, gs_bytes text)
 {
     double value;
-    if (!gs_spells_infinity(text, &value))
+    if (!gs_text_to_infinity(text, &value))
         return false;
     if (out->type.kind == GS_FLOAT64)
         gs_column_add_double(out, value);
@@ -69,7 +69,7 @@ static bool add_truth(const caster *cast, gs_column *out, gs_bytes text)
     bool truth;
     if (cast->declared && text.size == 1 && (text.data[0] == '0' || text.data[0] == '1'))
         truth = text.data[0] == '1';
-    else if (!gs_spells_truth(text, &truth))
+    else if (!gs_text_to_bool(text, &truth))
         return false;
     gs_column_add_value(out, &truth, 1);
     return true;
@@ -263,25 +263,13 @@ static bool cast_value(caster *cast, gs_column *out, const gs_column *from, size
         return true;
     gs_column_add_nulls(out, 1);
     return !has_value || (from->guessed && from->type.kind == GS_STRING &&
-                          gs_spells_no_number(gs_column_bytes(from, row)));
-}
-
-static bool same_layout(const gs_column *a, const gs_column *b)
-{
-    if (!gs_type_equal(a->type, b->type) || a->children.count != b->children.count)
-        return false;
-    for (size_t i = 0; i < a->children.count; i++) {
-        const gs_column *left = &a->children.items[i], *right = &b->children.items[i];
-        if (strcmp(left->name, right->name) != 0 || !same_layout(left, right))
-            return false;
-    }
-    return true;
+                          gs_text_means_no_number(gs_column_bytes(from, row)));
 }
 
 static size_t cast_column(gs_column *out, const gs_column *from, bool declared, gs_column *misfits)
 {
     size_t count = 0, first = misfits->rows;
-    if (from->type.kind != GS_NULL && same_layout(out, from)) {
+    if (from->type.kind != GS_NULL && gs_column_same_type(out, from)) {
         gs_column_append(out, from, 0, from->rows);
     } else {
         caster cast = {.declared = declared};

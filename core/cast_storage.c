@@ -35,17 +35,18 @@ static bool names_a_code(const char *name)
 
 static gs_kind guess_kind(const gs_column *column)
 {
-    unsigned seen = gs_spellings_in(column), values = seen & ~(unsigned)GS_SPELLS_ABSENCE;
+    unsigned seen = gs_infer_column_types(column), values = seen & ~(unsigned)GS_INFERRED_NO_NUMBER;
     if (seen == 0)
         return GS_NULL;
-    if (values == GS_SPELLS_TRUTH)
+    if (values == GS_INFERRED_BOOL)
         return GS_BOOL;
-    if (values == 0 || values & (GS_SPELLS_TEXT | GS_SPELLS_TRUTH) || names_a_code(column->name))
+    if (values == 0 || values & (GS_INFERRED_STRING | GS_INFERRED_BOOL) ||
+        names_a_code(column->name))
         return GS_STRING;
-    if (values & GS_SPELLS_FRACTION)
-        return values & GS_SPELLS_LONG || strcmp(column->name, GS_CELL_ID) == 0 ? GS_STRING
-                                                                                : GS_FLOAT64;
-    return values & GS_SPELLS_LONG || names_an_id(column->name) ? GS_INT64 : GS_FLOAT64;
+    if (values & GS_INFERRED_DOUBLE)
+        return values & GS_INFERRED_LONG || strcmp(column->name, GS_CELL_ID) == 0 ? GS_STRING
+                                                                                  : GS_FLOAT64;
+    return values & GS_INFERRED_LONG || names_an_id(column->name) ? GS_INT64 : GS_FLOAT64;
 }
 
 gs_type gs_cast_storage_type(const gs_column *column)

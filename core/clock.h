@@ -1,3 +1,4 @@
+/* The wall clock, the monotonic clock, and sleeping. */
 #pragma once
 #include <stdint.h>
 

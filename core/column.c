@@ -44,6 +44,20 @@ void gs_column_rename(gs_column *column, const char *name)
     column->name = copy;
 }
 
+bool gs_column_same_type(const gs_column *a, const gs_column *b)
+{
+    return gs_type_equal(a->type, b->type) && gs_columns_same(&a->children, &b->children);
+}
+
+bool gs_columns_same(const gs_columns *a, const gs_columns *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = strcmp(a->items[i].name, b->items[i].name) == 0 &&
+               gs_column_same_type(&a->items[i], &b->items[i]);
+    return same;
+}
+
 gs_column *gs_columns_add(gs_columns *columns, gs_column column)
 {
     gs_column *slot = gs_list_add(columns);

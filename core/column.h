@@ -13,8 +13,7 @@ struct gs_column {
     int32_t field_id; /* Iceberg's; 0 until the table gives one */
     bool required;    /* never null */
     bool guessed;     /* the type is a guess from text, and the table's own may overrule it */
-    uint8_t
-        surveyed; /* if guessed, the spellings (core/type_inference.h) in the whole of its input */
+    uint8_t surveyed; /* if guessed, each gs_inferred_type in the whole of its input */
 
     /* Where the column came from, which matters until it is conformed to the table. */
     bool is_json_key; /* no schema or header declares it, so a producer may have made it up */
@@ -35,6 +34,12 @@ gs_column gs_column_like(const gs_column *model);
 
 void gs_column_free(gs_column *column);
 void gs_column_rename(gs_column *column, const char *name);
+
+/* Whether the types are equal, and the children's names and types too, at every depth. */
+bool gs_column_same_type(const gs_column *a, const gs_column *b);
+
+/* Whether the columns also have the same names, in the same order. */
+bool gs_columns_same(const gs_columns *a, const gs_columns *b);
 
 /* Moves `column` to the end of `columns`. The address lasts until the next is added. */
 gs_column *gs_columns_add(gs_columns *columns, gs_column column);

@@ -26,7 +26,7 @@ const char *gs_config_folder(const gs_config *config)
 
 void gs_config_on_free(gs_config *config, void (*release)(void *thing), void *thing)
 {
-    *gs_list_add(&config->kept) = (gs_config_belonging){release, thing};
+    *gs_list_add(&config->kept) = (gs_config_resource){release, thing};
 }
 
 void *gs_config_keep(gs_config *config, void *memory)
@@ -143,7 +143,7 @@ bool gs_node_is_sound(const gs_node *node)
     return is_sound;
 }
 
-gs_status gs_config_verdict(gs_config *config, gs_error *err)
+gs_status gs_config_check(gs_config *config, gs_error *err)
 {
     for (size_t i = 0; i < config->nodes.count; i++)
         if (is_unknown_key(config->nodes.items[i]))

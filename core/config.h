@@ -29,7 +29,7 @@ void gs_config_on_free(gs_config *config, void (*release)(void *thing), void *th
 
 /* Call when all is read: a key that nobody asked for is a problem too. Logs each problem, and fails
  * with GS_BAD_CONFIG if there was one. */
-gs_status gs_config_verdict(gs_config *config, gs_error *err);
+gs_status gs_config_check(gs_config *config, gs_error *err);
 
 /* ---- Structure ---- */
 

@@ -11,13 +11,13 @@ typedef struct {
 typedef struct {
     void (*release)(void *thing);
     void *thing;
-} gs_config_belonging;
+} gs_config_resource;
 
 struct gs_config {
     char *path, *folder;
     gs_node *root;
     GS_LIST(gs_node *) nodes;
-    GS_LIST(gs_config_belonging) kept;
+    GS_LIST(gs_config_resource) kept;
     GS_LIST(gs_config_problem) problems;
 };
 

@@ -1,4 +1,4 @@
-/* What jansson lacks. */
+/* Getters and setters for the members of jansson's objects. */
 #pragma once
 #include "core/buffer.h"
 
@@ -15,4 +15,24 @@ static inline const char *gs_json_text(const json_t *object, const char *key)
 static inline gs_bytes gs_json_bytes(const json_t *string)
 {
     return (gs_bytes){json_string_value(string), json_string_length(string)};
+}
+
+/* 0 if the member is absent or not an integer. */
+static inline int64_t gs_json_int(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static inline void gs_json_set_int(json_t *object, const char *key, int64_t value)
+{
+    json_object_set_new(object, key, json_integer(value));
+}
+
+/* The last object of `array` whose `key` is `value`, or NULL. */
+static inline json_t *gs_json_find(const json_t *array, const char *key, int64_t value)
+{
+    for (size_t i = json_array_size(array); i-- > 0;)
+        if (gs_json_int(json_array_get(array, i), key) == value)
+            return json_array_get(array, i);
+    return NULL;
 }

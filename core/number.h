@@ -3,6 +3,7 @@
 #include "core/buffer.h"
 
 __extension__ typedef __int128 gs_int128;
+__extension__ typedef unsigned __int128 gs_uint128;
 
 /* Every integer up to this size is a double. */
 #define GS_EXACT_IN_DOUBLE (INT64_C(1) << 53)

@@ -1,4 +1,4 @@
-/* C++'s <charconv>: exact, quick and deaf to the locale. For core/number.c. */
+/* C++'s <charconv>: exact, fast and independent of the locale. For core/number.c. */
 #pragma once
 #include <stddef.h>
 

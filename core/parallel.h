@@ -1,3 +1,4 @@
+/* The processors and memory that the process may use, and a parallel for loop. */
 #pragma once
 #include "core/status.h"
 

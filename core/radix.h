@@ -13,5 +13,5 @@ typedef struct __attribute__((packed, aligned(4))) {
 /* Room for `count` entries, which are not yet initialised. */
 gs_radix_entry *gs_radix_entries(size_t count) GS_ALLOCATES;
 
-/* Both lie in room from above, and `spare` is written over. */
+/* Both arrays come from gs_radix_entries, and `spare` is overwritten. */
 void gs_radix_sort(gs_radix_entry *entries, gs_radix_entry *spare, size_t count);

@@ -1,7 +1,8 @@
 #pragma once
 #include <stdint.h>
 
-/* SplitMix64: the same seed always gives the same numbers. */
+/* Random numbers and UUIDs. The generator is SplitMix64: the same seed always gives the same
+ * numbers. */
 typedef struct {
     uint64_t state;
 } gs_random;

@@ -1,4 +1,4 @@
-/* Code branches on the status; people read the message. */
+/* Status codes and error messages. Code branches on the status; people read the message. */
 #pragma once
 #include <stdbool.h>
 

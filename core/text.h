@@ -1,3 +1,4 @@
+/* Checking, comparing and trimming text. */
 #pragma once
 #include "core/buffer.h"
 

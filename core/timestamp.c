@@ -40,6 +40,14 @@ static bool take_digits(gs_bytes *text, int count, int highest, int *out)
     return count == 0 && *out <= highest;
 }
 
+int64_t gs_take_fraction_us(gs_bytes *text)
+{
+    int64_t fraction_us = 0;
+    for (int64_t worth_us = GS_SECOND_US / 10; at_digit(text); worth_us /= 10)
+        fraction_us += (take(text) - '0') * worth_us;
+    return fraction_us;
+}
+
 static bool take_date(gs_bytes *text, int64_t *days)
 {
     int year, month, day;
@@ -69,8 +77,7 @@ static bool take_time(gs_bytes *text, int64_t *time_us)
     if (has_seconds && (skip(text, '.') || skip(text, ','))) {
         if (!at_digit(text))
             return false;
-        for (int64_t worth_us = GS_SECOND_US / 10; at_digit(text); worth_us /= 10)
-            *time_us += (take(text) - '0') * worth_us;
+        *time_us += gs_take_fraction_us(text);
     }
     return hour < 24 || *time_us == GS_DAY_US;
 }
@@ -112,6 +119,38 @@ bool gs_timestamp_parse(gs_bytes text, int64_t *time_us)
     bool valid = gs_timestamp_scan(text, &written);
     *time_us = written.clock_us - written.offset_us;
     return valid;
+}
+
+bool gs_timestamp_scan_pattern(gs_bytes text, const char *pattern, gs_written_time *out)
+{
+    char value[128], head[128];
+    const char *fraction = strstr(pattern, "%f");
+    size_t head_size = fraction ? (size_t)(fraction - pattern) : strlen(pattern);
+    if (text.size >= sizeof value || head_size >= sizeof head)
+        return false;
+    *(char *)mempcpy(value, text.data, text.size) = '\0';
+    *(char *)mempcpy(head, pattern, head_size) = '\0';
+
+    struct tm parts = {.tm_mday = 1};
+    int64_t days, fraction_us = 0;
+    const char *rest = strptime(value, head, &parts);
+    if (rest && fraction) {
+        gs_bytes digits = gs_bytes_of(rest);
+        fraction_us = gs_take_fraction_us(&digits);
+        /* A second call does not see the first one's %I, so a %p after %f is applied here. */
+        bool has_am_pm = strstr(fraction, "%p");
+        if (has_am_pm && parts.tm_hour < 12 && strcasestr(digits.data, "pm"))
+            parts.tm_hour += 12;
+        rest = strptime(digits.data, fraction + 2, &parts);
+    }
+    if (rest != value + text.size ||
+        !gs_days_from_date(parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, &days))
+        return false;
+    int64_t seconds = parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec;
+    *out = (gs_written_time){.clock_us = days * GS_DAY_US + seconds * GS_SECOND_US + fraction_us,
+                             .offset_us = parts.tm_gmtoff * GS_SECOND_US,
+                             .has_zone = strstr(pattern, "%z") != NULL};
+    return true;
 }
 
 gs_timestamp_text gs_timestamp_format(int64_t time_us)

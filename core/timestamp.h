@@ -33,6 +33,12 @@ bool gs_timestamp_scan(gs_bytes text, gs_written_time *out);
 /* The same, taking a time with no zone as UTC. */
 bool gs_timestamp_parse(gs_bytes text, int64_t *time_us);
 
+/* Reads by a strptime pattern, in which one %f may stand for the fraction of a second. */
+bool gs_timestamp_scan_pattern(gs_bytes text, const char *pattern, gs_written_time *out);
+
+/* Reads the digits after a second's decimal point, and moves `text` past them. */
+int64_t gs_take_fraction_us(gs_bytes *text);
+
 typedef struct {
     char text[48];
 } gs_timestamp_text;

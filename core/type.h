@@ -63,8 +63,8 @@ static inline bool gs_type_has_offsets(gs_type type)
 /* Bytes a value takes, or 0 where that varies or the values lie in children. */
 size_t gs_type_width(gs_type type);
 
-/* Iceberg's spelling: "long", "timestamptz", "decimal(9, 2)". */
+/* Iceberg's name for the type: "long", "timestamptz", "decimal(9, 2)". */
 gs_type_name gs_type_format(gs_type type);
 
-/* Reads Iceberg's spelling of a type that is not nested, in any letter case. */
+/* Reads Iceberg's name for a type that is not nested, in any letter case. */
 bool gs_type_parse(const char *text, gs_type *out);

@@ -1,25 +1,25 @@
-/* What a piece of text could stand for. */
+/* Inferring a value's type from its text, as in CSV. A set of types is their bitwise or. */
 #pragma once
 #include "core/column.h"
 
 typedef enum {
-    GS_SPELLS_NOTHING = 0,       /* "", "-", "null": no value, in any column */
-    GS_SPELLS_ABSENCE = 1 << 0,  /* "NA", "None": no value among numbers, a word among words */
-    GS_SPELLS_TRUTH = 1 << 1,    /* "true", "FALSE" */
-    GS_SPELLS_INTEGER = 1 << 2,  /* a whole number that both a long and a double hold */
-    GS_SPELLS_LONG = 1 << 3,     /* a whole number that only a long holds */
-    GS_SPELLS_FRACTION = 1 << 4, /* any other number that a double holds */
-    GS_SPELLS_TEXT = 1 << 5,
-} gs_spelling;
+    GS_INFERRED_NULL = 0,           /* "", "-", "null": no value, in any column */
+    GS_INFERRED_NO_NUMBER = 1 << 0, /* "NA", "None": no value among numbers, a word among words */
+    GS_INFERRED_BOOL = 1 << 1,      /* "true", "FALSE" */
+    GS_INFERRED_INTEGER = 1 << 2,   /* a whole number that both a long and a double hold */
+    GS_INFERRED_LONG = 1 << 3,      /* a whole number that only a long holds */
+    GS_INFERRED_DOUBLE = 1 << 4,    /* any other number that a double holds */
+    GS_INFERRED_STRING = 1 << 5,
+} gs_inferred_type;
 
-gs_spelling gs_spelling_of(gs_bytes text);
+gs_inferred_type gs_infer_type(gs_bytes text);
 
-/* Quicker ways to ask for GS_SPELLS_NOTHING, and for that or GS_SPELLS_ABSENCE. */
-bool gs_spells_nothing(gs_bytes text);
-bool gs_spells_no_number(gs_bytes text);
+/* Quicker ways to ask for GS_INFERRED_NULL, and for that or GS_INFERRED_NO_NUMBER. */
+bool gs_text_means_null(gs_bytes text);
+bool gs_text_means_no_number(gs_bytes text);
 
-bool gs_spells_truth(gs_bytes text, bool *out);
-bool gs_spells_infinity(gs_bytes text, double *out);
+bool gs_text_to_bool(gs_bytes text, bool *out);
+bool gs_text_to_infinity(gs_bytes text, double *out);
 
-/* Every spelling among the values of a column that is not nested, or in its survey. */
-unsigned gs_spellings_in(const gs_column *column);
+/* The set of types among the values of a column that is not nested, and those in `surveyed`. */
+unsigned gs_infer_column_types(const gs_column *column);

@@ -1,5 +1,8 @@
-/* Plain loops that the compiler turns into vector instructions. */
+/* Attributes for hot loops, which the compiler specialises and turns into vector instructions. */
 #pragma once
+
+/* For a loop whose caller passes constants, so that each caller gets a specialised copy. */
+#define GS_INLINED static inline __attribute__((always_inline))
 
 /* Compiles a function once for each width of vector, and the loader picks one. It does so before a
  * sanitizer has started, so those builds do without. */

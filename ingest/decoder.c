@@ -243,7 +243,7 @@ gs_status gs_decoder_decode(gs_decoder *decoder, const gs_message *messages, siz
         decode_bare(decoder, messages, count, out);
     } else {
         if (!decoder->retrying)
-            gs_registry_cache_sweep(decoder->registry);
+            gs_registry_cache_evict(decoder->registry);
         gs_status status = sort_by_schema(decoder, messages, count, err);
         decoder->retrying = status != GS_OK;
         if (status != GS_OK)

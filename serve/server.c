@@ -49,7 +49,7 @@ static void append_waits(gs_buffer *out)
     gs_metric_describe(out, "gs_wait_seconds", "How long this process has waited for an outage.");
     for (gs_outage outage = 0; outage < GS_OUTAGES; outage++)
         gs_buffer_printf(out, "gs_wait_seconds{cause=\"%s\"} %.3f\n", gs_outage_name(outage),
-                         (double)gs_longest_wait_for(outage).duration_ms / 1000);
+                         (double)gs_backoff_longest_for(outage).duration_ms / 1000);
 }
 
 static gs_status get_metrics(void *context, gs_request *request, gs_error *err)

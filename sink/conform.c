@@ -60,7 +60,7 @@ static bool cast_columns(const gs_table *table, const gs_schema *stored, gs_batc
 gs_status gs_conform_to(gs_batch *rows, const gs_schema *wanted, gs_error *err)
 {
     gs_batch before = gs_batch_move(rows);
-    gs_status status = gs_project(&before, wanted, rows, err);
+    gs_status status = gs_projection_apply(&before, wanted, rows, err);
     gs_batch_free(&before);
     return status;
 }

@@ -90,11 +90,6 @@ static const gs_column *held_column(const gs_microbatch *batch, const gs_batch *
                                                                     : gs_columns_find_id(held, id);
 }
 
-static gs_schema schema_of(const gs_column *column)
-{
-    return (gs_schema){.columns = {.items = (gs_column *)column, .count = 1}};
-}
-
 bool gs_microbatch_accepts(const gs_microbatch *batch, const gs_batch *rows)
 {
     if (gs_microbatch_rows(batch) == 0)
@@ -102,8 +97,7 @@ bool gs_microbatch_accepts(const gs_microbatch *batch, const gs_batch *rows)
     size_t shared = 0;
     for (size_t i = 0; i < rows->columns.count; i++) {
         const gs_column *column = &rows->columns.items[i], *held = held_column(batch, rows, i);
-        gs_schema ours = schema_of(held), theirs = schema_of(column);
-        if (held ? !gs_batch_same_columns(&ours, &theirs)
+        if (held ? strcmp(held->name, column->name) != 0 || !gs_column_same_type(held, column)
                  : gs_batch_find(&batch->rows, column->name) != NULL)
             return false;
         shared += held != NULL;
@@ -204,15 +198,6 @@ static gs_status spill_rows(gs_microbatch *batch, gs_error *err)
     return status;
 }
 
-/* Field ids are not among the things that make columns the same, and may change all the same. */
-static bool same_field_ids(const gs_batch *a, const gs_batch *b)
-{
-    for (size_t i = 0; i < a->columns.count; i++)
-        if (a->columns.items[i].field_id != b->columns.items[i].field_id)
-            return false;
-    return true;
-}
-
 void gs_order_by_partition_id(const uint8_t *partition_ids, const uint32_t *rows, size_t count,
                               uint32_t *ordered, size_t ends[GS_PARTITION_IDS + 1])
 {
@@ -285,7 +270,7 @@ void gs_microbatch_expect_to_fill(gs_microbatch *batch)
 /* Gives the batch and `rows` the same columns, by adding nulls to each. */
 static gs_status align_columns(gs_microbatch *batch, gs_batch *rows, gs_error *err)
 {
-    if (gs_batch_same_columns(&batch->rows, rows) && same_field_ids(&batch->rows, rows))
+    if (gs_batch_same_fields(&batch->rows, rows))
         return GS_OK;
     if (gs_microbatch_rows(batch) == 0) {
         gs_batch_free(&batch->rows);

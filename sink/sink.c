@@ -78,13 +78,14 @@ typedef struct {
     const load *cargo;
 } delivery;
 
-static gs_status plan_commit(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_commit(void *context, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     const gs_sink *sink = ((const delivery *)context)->sink;
     const gs_destination *to = &sink->options.destination;
     const load *cargo = ((const delivery *)context)->cargo;
     for (size_t i = 0; i < cargo->files.count; i++)
-        gs_change_add_file(change, cargo->files.items[i]);
+        gs_table_change_add_file(change, cargo->files.items[i]);
     gs_status status = gs_table_check_privacy(table, sink->privacy_at_open, err);
     if (status == GS_OK)
         status = gs_checkpoint_advance(to->fs, to->location, table, &cargo->progress, change, err);

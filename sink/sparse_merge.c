@@ -34,9 +34,9 @@ static size_t count_values(const gs_parquet_reader *parquet, size_t column)
 static column_indexes survey_file(const gs_scan *scan, const gs_data_file *file, usage *usages)
 {
     const gs_columns *columns = &gs_scan_schema(scan)->columns;
-    gs_file_reader *reader = NULL;
-    gs_file_reader_open(scan, file, NULL, &reader, &(gs_error){0});
-    const gs_parquet_reader *parquet = reader ? gs_file_reader_parquet(reader) : NULL;
+    gs_data_file_reader *reader = NULL;
+    gs_data_file_reader_open(scan, file, NULL, &reader, &(gs_error){0});
+    const gs_parquet_reader *parquet = reader ? gs_data_file_reader_parquet(reader) : NULL;
     const gs_columns *stored = parquet ? &gs_parquet_schema(parquet)->columns : columns;
     column_indexes used = {0};
     for (size_t i = 0; i < stored->count; i++) {
@@ -53,7 +53,7 @@ static column_indexes survey_file(const gs_scan *scan, const gs_data_file *file,
         else
             usages[index].ordinary_values += values;
     }
-    gs_file_reader_close(reader);
+    gs_data_file_reader_close(reader);
     return used;
 }
 
@@ -139,7 +139,7 @@ gs_status gs_sparse_merge_filter(const gs_sparse_merge *merge, size_t index, boo
     gs_status status = GS_OK;
     if (is_sparse_pass) {
         gs_batch_free(rows);
-        status = gs_project(&sparse, &merge->sparse, rows, err);
+        status = gs_projection_apply(&sparse, &merge->sparse, rows, err);
     }
     gs_batch_free(&sparse);
     return status;

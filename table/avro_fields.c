@@ -2,7 +2,7 @@
 
 #include "io/avro/container.h"
 #include "table/data_file.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -48,7 +48,7 @@ static void free_node(node *type)
 
 static int32_t id_in(const json_t *object, const char *key)
 {
-    return json_object_get(object, key) ? (int32_t)gs_tree_int(object, key) : -1;
+    return json_object_get(object, key) ? (int32_t)gs_json_int(object, key) : -1;
 }
 
 static bool compile(const json_t *json, int32_t id, node *out)
@@ -66,7 +66,7 @@ static bool compile(const json_t *json, int32_t id, node *out)
         if (++found == GS_COUNT(shapes))
             return false;
     out->shape = shapes[found].shape;
-    out->size = shapes[found].size + (size_t)gs_tree_int(json, "size");
+    out->size = shapes[found].size + (size_t)gs_json_int(json, "size");
     if (out->shape == SHAPE_ARRAY)
         return compile(json_object_get(json, "items"), id_in(json, "element-id"),
                        gs_list_add(&out->children));

@@ -28,18 +28,18 @@ gs_status gs_avro_visit_file(gs_fs *fs, const char *path, const gs_avro_visitor 
 gs_status gs_avro_store_file(gs_fs *fs, const char *path, gs_buffer *contents, gs_error *err);
 
 /* Pieces of a schema's JSON. An optional value is written after gs_avro_write_presence. */
-#define GS_AVRO_FIELD(id, name, type) \
+#define GS_AVSC_FIELD(id, name, type) \
     "{\"name\":\"" name "\",\"type\":" type ",\"field-id\":" #id "}"
-#define GS_AVRO_OPTIONAL(id, name, type) \
+#define GS_AVSC_OPTIONAL(id, name, type) \
     "{\"name\":\"" name "\",\"type\":[\"null\"," type "],\"default\":null,\"field-id\":" #id "}"
-#define GS_AVRO_RECORD(name, fields) \
+#define GS_AVSC_RECORD(name, fields) \
     "{\"type\":\"record\",\"name\":\"" name "\",\"fields\":[" fields "]}"
-#define GS_AVRO_LIST(id, type) "{\"type\":\"array\",\"items\":" type ",\"element-id\":" #id "}"
-#define GS_AVRO_BOOLEAN "\"boolean\""
-#define GS_AVRO_INT "\"int\""
-#define GS_AVRO_LONG "\"long\""
-#define GS_AVRO_STRING "\"string\""
-#define GS_AVRO_BYTES "\"bytes\""
+#define GS_AVSC_LIST(id, type) "{\"type\":\"array\",\"items\":" type ",\"element-id\":" #id "}"
+#define GS_AVSC_BOOLEAN "\"boolean\""
+#define GS_AVSC_INT "\"int\""
+#define GS_AVSC_LONG "\"long\""
+#define GS_AVSC_STRING "\"string\""
+#define GS_AVSC_BYTES "\"bytes\""
 
 /* Writes which side of a union with null follows, and returns `present`. */
 static inline bool gs_avro_write_presence(gs_buffer *out, bool present)

@@ -324,18 +324,18 @@ static gs_status write_ledger(gs_checkpoint *checkpoint, gs_fs *fs, const char *
     return status;
 }
 
-static void store_property(const json_t *document, gs_change *change)
+static void store_property(const json_t *document, gs_table_change *change)
 {
     char *text = json_dumps(document, JSON_COMPACT);
-    gs_change_set_property(change, GS_CHECKPOINT_KEY, text);
+    gs_table_change_set_property(change, GS_CHECKPOINT_KEY, text);
     free(text);
 }
 
 /* The metadata holds many summaries, so they have only what a rollback needs. */
-static void store(json_t *document, gs_change *change)
+static void store(json_t *document, gs_table_change *change)
 {
     json_object_set_new(document, "sequence-number",
-                        json_integer(gs_change_sequence_number(change)));
+                        json_integer(gs_table_change_sequence_number(change)));
     if (json_object_get(json_object_get(document, part_keys[GS_CHECKPOINT_RECOVERY]), "losses"))
         json_object_set_new(document, "version", json_integer(OVERLAP_VERSION));
     store_property(document, change);
@@ -344,17 +344,17 @@ static void store(json_t *document, gs_change *change)
     for (size_t i = 0; i < GS_COUNT(part_keys); i++)
         json_object_del(summary, part_keys[i]);
     char *text = json_dumps(summary, JSON_COMPACT);
-    gs_change_set_summary(change, GS_CHECKPOINT_KEY, text);
+    gs_table_change_set_summary(change, GS_CHECKPOINT_KEY, text);
     free(text);
     json_decref(summary);
 }
 
-void gs_checkpoint_amend(const gs_checkpoint *checkpoint, gs_change *change)
+void gs_checkpoint_amend(const gs_checkpoint *checkpoint, gs_table_change *change)
 {
     store_property(checkpoint->document, change);
 }
 
-void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange, gs_change *change)
+void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange, gs_table_change *change)
 {
     if (exchange)
         json_object_set(checkpoint->document, "exchange", exchange);
@@ -363,10 +363,10 @@ void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange, gs_c
     store(checkpoint->document, change);
 }
 
-static void store_plan(const json_t *plan, gs_change *change)
+static void store_plan(const json_t *plan, gs_table_change *change)
 {
     char *text = json_dumps(plan, JSON_COMPACT | JSON_REAL_PRECISION(PLAN_DIGITS));
-    gs_change_set_property(change, GS_PLAN_PROPERTY, text);
+    gs_table_change_set_property(change, GS_PLAN_PROPERTY, text);
     free(text);
 }
 
@@ -386,7 +386,7 @@ gs_status gs_config_check_revision(const gs_table *table, int64_t revision, gs_e
 }
 
 gs_status gs_checkpoint_advance(gs_fs *fs, const char *location, const gs_table *table,
-                                const gs_progress *progress, gs_change *change, gs_error *err)
+                                const gs_progress *progress, gs_table_change *change, gs_error *err)
 {
     gs_checkpoint *checkpoint = NULL;
     gs_status status = gs_config_check_revision(table, progress->config_revision, err);
@@ -430,7 +430,7 @@ typedef struct {
     gs_rollback_policy policy;
 } rollback;
 
-static gs_status plan_after_rollback(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_after_rollback(void *context, const gs_table *table, gs_table_change *change,
                                      gs_error *err)
 {
     const rollback *choice = context;

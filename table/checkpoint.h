@@ -61,7 +61,7 @@ const json_t *gs_checkpoint_get_part(const gs_checkpoint *checkpoint, gs_checkpo
 json_t *gs_checkpoint_edit_part(gs_checkpoint *checkpoint, gs_checkpoint_part part);
 
 /* Makes `change` store a checkpoint that covers the same rows as before, so with no snapshot. */
-void gs_checkpoint_amend(const gs_checkpoint *checkpoint, gs_change *change);
+void gs_checkpoint_amend(const gs_checkpoint *checkpoint, gs_table_change *change);
 
 /* Counts the changes of config that every worker must follow (pipeline/config/recorded.h). */
 int64_t gs_config_revision(const gs_table *table);
@@ -75,7 +75,8 @@ gs_status gs_checkpoint_check_mode(const gs_checkpoint *checkpoint, const json_t
                                    gs_error *err);
 
 /* Makes `change` store the checkpoint, with that mode. */
-void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange, gs_change *change);
+void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange,
+                               gs_table_change *change);
 
 /* The caller owns `out`, an object with an entry for each input file. */
 gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, gs_fs *fs, const char *location,
@@ -84,7 +85,8 @@ gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, gs_fs *fs, const
 /* Makes `change` move the checkpoint over `progress`. GS_CONFLICT unless that starts where the
  * table stands: this is the fence that keeps a stalled worker from adding rows twice. */
 gs_status gs_checkpoint_advance(gs_fs *fs, const char *location, const gs_table *table,
-                                const gs_progress *progress, gs_change *change, gs_error *err);
+                                const gs_progress *progress, gs_table_change *change,
+                                gs_error *err);
 
 typedef enum {
     GS_ROLLBACK_STOP,

@@ -21,7 +21,7 @@ enum {
     MAX_PAUSE_MS = 5000,
 };
 
-struct gs_change {
+struct gs_table_change {
     int64_t sequence_number, history_since_us;
     gs_file_changes files;
     json_t *properties; /* null marks one to remove */
@@ -29,55 +29,55 @@ struct gs_change {
     bool has_schema, has_bad_text, expires_all;
 };
 
-void gs_change_add_file(gs_change *change, const gs_data_file *file)
+void gs_table_change_add_file(gs_table_change *change, const gs_data_file *file)
 {
     *gs_list_add(&change->files.added) = file;
 }
 
-void gs_change_remove_file(gs_change *change, const gs_data_file *file)
+void gs_table_change_remove_file(gs_table_change *change, const gs_data_file *file)
 {
     *gs_list_add(&change->files.removed) = file;
 }
 
-void gs_change_swap_files(gs_change *change, const gs_data_files *removed,
-                          const gs_data_files *added)
+void gs_table_change_swap_files(gs_table_change *change, const gs_data_files *removed,
+                                const gs_data_files *added)
 {
     for (size_t i = 0; i < removed->count; i++)
-        gs_change_remove_file(change, removed->items[i]);
+        gs_table_change_remove_file(change, removed->items[i]);
     for (size_t i = 0; i < added->count; i++)
-        gs_change_add_file(change, added->items[i]);
+        gs_table_change_add_file(change, added->items[i]);
 }
 
-void gs_change_drop_manifest(gs_change *change, const char *path)
+void gs_table_change_drop_manifest(gs_table_change *change, const char *path)
 {
     gs_strings_add(&change->files.dropped_manifests, path);
 }
 
-void gs_change_mark_rewrite(gs_change *change)
+void gs_table_change_mark_rewrite(gs_table_change *change)
 {
     change->files.is_rewrite = true;
 }
 
-void gs_change_set_summary(gs_change *change, const char *key, const char *value)
+void gs_table_change_set_summary(gs_table_change *change, const char *key, const char *value)
 {
     change->has_bad_text |=
         json_object_set_new(change->files.summary, key, json_string(value)) != 0;
 }
 
-void gs_change_set_property(gs_change *change, const char *key, const char *value)
+void gs_table_change_set_property(gs_table_change *change, const char *key, const char *value)
 {
     json_t *json = value ? json_string(value) : json_null();
     change->has_bad_text |= json_object_set_new(change->properties, key, json) != 0;
 }
 
-void gs_change_set_schema(gs_change *change, const gs_schema *schema)
+void gs_table_change_set_schema(gs_table_change *change, const gs_schema *schema)
 {
     gs_batch_free(&change->schema);
     change->schema = gs_batch_like(schema);
     change->has_schema = true;
 }
 
-int64_t gs_change_sequence_number(const gs_change *change)
+int64_t gs_table_change_sequence_number(const gs_table_change *change)
 {
     return change->sequence_number;
 }
@@ -96,13 +96,13 @@ gs_status gs_table_count_expired(const gs_table *table, int64_t since_us, size_t
     return gs_history_check_max_age(table->metadata, err);
 }
 
-void gs_change_expire_all(gs_change *change)
+void gs_table_change_expire_all(gs_table_change *change)
 {
     change->history_since_us = GS_END_OF_TIME;
     change->expires_all = true;
 }
 
-void gs_change_expire(gs_change *change, int64_t since_us)
+void gs_table_change_expire(gs_table_change *change, int64_t since_us)
 {
     change->history_since_us = since_us;
 }
@@ -113,17 +113,17 @@ int64_t gs_table_instant(const gs_table *table, const char *key)
     return text ? strtoll(text, NULL, 10) : GS_START_OF_TIME;
 }
 
-void gs_change_advance_instant(gs_change *change, const gs_table *table, const char *key,
-                               int64_t time_us)
+void gs_table_change_advance_instant(gs_table_change *change, const gs_table *table,
+                                     const char *key, int64_t time_us)
 {
     int64_t stored_us = gs_table_instant(table, key);
     json_object_set_new(change->properties, key,
                         json_sprintf("%" PRId64, GS_MAX(time_us, stored_us)));
 }
 
-void gs_change_fence_files(gs_change *change, const gs_table *table, int64_t until_us)
+void gs_table_change_fence_files(gs_table_change *change, const gs_table *table, int64_t until_us)
 {
-    gs_change_advance_instant(change, table, FENCE_KEY, until_us);
+    gs_table_change_advance_instant(change, table, FENCE_KEY, until_us);
 }
 
 gs_status gs_table_check_fence(const gs_table *table, int64_t written_us, gs_error *err)
@@ -138,7 +138,7 @@ gs_status gs_table_check_fence(const gs_table *table, int64_t written_us, gs_err
                    gs_timestamp_format(written_us).text);
 }
 
-static void free_change(gs_change *change)
+static void free_change(gs_table_change *change)
 {
     free(change->files.added.items);
     free(change->files.removed.items);
@@ -148,7 +148,7 @@ static void free_change(gs_change *change)
     gs_batch_free(&change->schema);
 }
 
-static bool makes_snapshot(const gs_change *change)
+static bool makes_snapshot(const gs_table_change *change)
 {
     return change->files.added.count > 0 || change->files.removed.count > 0 ||
            change->files.dropped_manifests.count > 0 || json_object_size(change->files.summary) > 0;
@@ -156,7 +156,7 @@ static bool makes_snapshot(const gs_change *change)
 
 /* Other writers' plans rest on the properties, as the fences do. Where a swap cannot see those
  * change, an empty snapshot makes it fail all the same. */
-static bool needs_snapshot(const gs_table *table, const gs_change *change)
+static bool needs_snapshot(const gs_table *table, const gs_table_change *change)
 {
     return makes_snapshot(change) || (table->versions.driver->is_blind_to_properties &&
                                       json_object_size(change->properties) > 0);
@@ -166,7 +166,7 @@ static bool needs_snapshot(const gs_table *table, const gs_change *change)
 
 static void apply_properties(json_t *metadata, json_t *changes)
 {
-    json_t *properties = gs_tree_edit_object(metadata, "properties");
+    json_t *properties = gs_metadata_edit_object(metadata, "properties");
     for (void *at = json_object_iter(changes); at; at = json_object_iter_next(changes, at)) {
         if (json_is_null(json_object_iter_value(at)))
             json_object_del(properties, json_object_iter_key(at));
@@ -214,7 +214,7 @@ static gs_status date_version(const gs_table *table, json_t *metadata, gs_error 
     return status;
 }
 
-static gs_status apply(const gs_table *table, gs_change *change, json_t *metadata,
+static gs_status apply(const gs_table *table, gs_table_change *change, json_t *metadata,
                        gs_strings *written, gs_error *err)
 {
     if (change->has_bad_text)
@@ -239,7 +239,7 @@ static gs_status apply(const gs_table *table, gs_change *change, json_t *metadat
 
 /* ---- Committing ---- */
 
-static gs_status try_change(gs_table *table, gs_change *change, bool *done, gs_error *err)
+static gs_status try_change(gs_table *table, gs_table_change *change, bool *done, gs_error *err)
 {
     json_t *metadata = json_copy(table->metadata);
     gs_strings written = {0};
@@ -258,14 +258,14 @@ static gs_status try_change(gs_table *table, gs_change *change, bool *done, gs_e
     return status;
 }
 
-static gs_status attempt(gs_table *table, gs_change_plan *plan, void *context, bool *done,
+static gs_status attempt(gs_table *table, gs_table_change_builder *plan, void *context, bool *done,
                          gs_error *err)
 {
     gs_status status = gs_table_reload(table, err);
     if (status != GS_OK)
         return status;
-    gs_change change = {
-        .sequence_number = gs_tree_int(table->metadata, "last-sequence-number") + 1,
+    gs_table_change change = {
+        .sequence_number = gs_json_int(table->metadata, "last-sequence-number") + 1,
         .history_since_us = GS_START_OF_TIME,
         .files.summary = json_object(),
         .properties = json_object(),
@@ -279,7 +279,8 @@ static gs_status attempt(gs_table *table, gs_change_plan *plan, void *context, b
     return status;
 }
 
-static gs_status commit(gs_table *table, gs_change_plan *plan, void *context, gs_error *err)
+static gs_status commit(gs_table *table, gs_table_change_builder *plan, void *context,
+                        gs_error *err)
 {
     gs_random random = gs_random_fresh();
     for (unsigned lost = 0; lost < MAX_ATTEMPTS; lost++) {
@@ -306,7 +307,7 @@ static bool is_fence_ahead(const gs_table *table)
 }
 
 /* The files that the fence guards were all written before the version that holds it. */
-static gs_status plan_lower_fence(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_lower_fence(void *context, const gs_table *table, gs_table_change *change,
                                   gs_error *err)
 {
     (void)context;
@@ -326,7 +327,8 @@ static gs_status plan_lower_fence(void *context, const gs_table *table, gs_chang
     return GS_OK;
 }
 
-gs_status gs_table_commit(gs_table *table, gs_change_plan *plan, void *context, gs_error *err)
+gs_status gs_table_commit(gs_table *table, gs_table_change_builder *plan, void *context,
+                          gs_error *err)
 {
     gs_status status = commit(table, plan, context, err);
     if (status != GS_CONFLICT || !is_fence_ahead(table))

@@ -16,10 +16,10 @@ enum {
 
 typedef struct {
     bool measured;
-    gs_bounds bounds;
+    gs_column_bounds bounds;
 } column_state;
 
-struct gs_file_writer {
+struct gs_data_file_writer {
     const gs_table_layout *layout;
     gs_schema schema;
     column_state *columns;
@@ -42,7 +42,7 @@ static bool is_origin(const gs_column *column)
            strcmp(column->name, GS_SOURCE_OFFSET) == 0;
 }
 
-static void choose_columns(gs_file_writer *writer)
+static void choose_columns(gs_data_file_writer *writer)
 {
     const gs_columns *columns = &writer->schema.columns;
     const gs_column *time = gs_columns_find(columns, writer->layout->time_column);
@@ -51,7 +51,7 @@ static void choose_columns(gs_file_writer *writer)
     for (size_t i = 0; i < columns->count; i++) {
         const gs_column *column = &columns->items[i];
         assert(column->field_id != 0);
-        writer->columns[i].bounds = gs_bounds_new();
+        writer->columns[i].bounds = gs_column_bounds_new();
         /* The bounds of the origins say what to read again if the file is lost. */
         writer->columns[i].measured = !gs_type_is_nested(column->type) &&
                                       (column == time || i < MEASURED_COLUMNS || is_origin(column));
@@ -66,36 +66,37 @@ static void choose_columns(gs_file_writer *writer)
     }
 }
 
-gs_file_writer *gs_file_writer_new(const gs_table_layout *layout, const gs_schema *schema)
+gs_data_file_writer *gs_data_file_writer_new(const gs_table_layout *layout, const gs_schema *schema)
 {
-    gs_file_writer *writer = gs_alloc(1, sizeof *writer);
-    *writer = (gs_file_writer){.layout = layout,
-                               .schema = gs_batch_like(schema),
-                               .columns = gs_alloc(schema->columns.count, sizeof *writer->columns),
-                               .file = gs_data_file_new()};
+    gs_data_file_writer *writer = gs_alloc(1, sizeof *writer);
+    *writer =
+        (gs_data_file_writer){.layout = layout,
+                              .schema = gs_batch_like(schema),
+                              .columns = gs_alloc(schema->columns.count, sizeof *writer->columns),
+                              .file = gs_data_file_new()};
     choose_columns(writer);
     return writer;
 }
 
 /* Each column is gathered, measured and encoded before the next, and so never leaves the cache. */
-static gs_status write_group(gs_file_writer *writer, const gs_batch *rows, const uint32_t *order,
-                             size_t count, gs_error *err)
+static gs_status write_group(gs_data_file_writer *writer, const gs_batch *rows,
+                             const uint32_t *order, size_t count, gs_error *err)
 {
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < writer->schema.columns.count; i++) {
         gs_column column = gs_column_like(&writer->schema.columns.items[i]);
         gs_column_gather(&column, &rows->columns.items[i], order, count);
         if (writer->columns[i].measured)
-            gs_bounds_add(&writer->columns[i].bounds, &column);
+            gs_column_bounds_add(&writer->columns[i].bounds, &column);
         status = gs_parquet_write_column(writer->parquet, &column, err);
         gs_column_free(&column);
     }
     return status;
 }
 
-gs_status gs_file_writer_add_group(gs_file_writer *writer, const gs_batch *rows,
-                                   const uint32_t *order, size_t count, size_t *taken,
-                                   gs_error *err)
+gs_status gs_data_file_writer_add_row_group(gs_data_file_writer *writer, const gs_batch *rows,
+                                            const uint32_t *order, size_t count, size_t *taken,
+                                            gs_error *err)
 {
     assert(count > 0 && rows->rows > 0);
     size_t row_bytes = gs_batch_size(rows) / rows->rows + 1;
@@ -120,24 +121,24 @@ gs_status gs_file_writer_add_group(gs_file_writer *writer, const gs_batch *rows,
     return write_group(writer, rows, order, *taken, err);
 }
 
-size_t gs_file_writer_size(const gs_file_writer *writer)
+size_t gs_data_file_writer_size(const gs_data_file_writer *writer)
 {
     return writer->contents.size;
 }
 
 /* Frees all but the contents and the file's entry. */
-static void stop_encoding(gs_file_writer *writer)
+static void stop_encoding(gs_data_file_writer *writer)
 {
     for (size_t i = 0; i < writer->schema.columns.count; i++)
         if (writer->columns[i].measured)
-            gs_bounds_store(&writer->columns[i].bounds, &writer->schema.columns.items[i],
-                            writer->file);
+            gs_column_bounds_store(&writer->columns[i].bounds, &writer->schema.columns.items[i],
+                                   writer->file);
     gs_batch_free(&writer->schema);
     gs_parquet_writer_free(writer->parquet);
     writer->parquet = NULL;
 }
 
-void gs_file_writer_free(gs_file_writer *writer)
+void gs_data_file_writer_free(gs_data_file_writer *writer)
 {
     if (!writer)
         return;
@@ -188,8 +189,8 @@ bool gs_data_file_is_sparse(const gs_data_file *file)
     return gs_text_ends_in(file->path, SPARSE_ENDING);
 }
 
-gs_status gs_file_writer_finish(gs_file_writer *writer, gs_fs *fs, const char *location,
-                                gs_data_file **out, gs_error *err)
+gs_status gs_data_file_writer_finish(gs_data_file_writer *writer, gs_fs *fs, const char *location,
+                                     gs_data_file **out, gs_error *err)
 {
     gs_data_file *file = writer->file;
     int32_t time_id = gs_batch_find(&writer->schema, writer->layout->time_column)->field_id;
@@ -218,17 +219,18 @@ gs_status gs_data_file_write(gs_fs *fs, const char *location, const gs_table_lay
 {
     assert(count > 0);
     *out = NULL;
-    gs_file_writer *writer = gs_file_writer_new(layout, rows);
+    gs_data_file_writer *writer = gs_data_file_writer_new(layout, rows);
     gs_status status = GS_OK;
     for (size_t done = 0, taken; status == GS_OK && done < count; done += taken)
-        status = gs_file_writer_add_group(writer, rows, order + done, count - done, &taken, err);
+        status = gs_data_file_writer_add_row_group(writer, rows, order + done, count - done, &taken,
+                                                   err);
     if (status == GS_OK)
-        status = gs_file_writer_finish(writer, fs, location, out, err);
-    gs_file_writer_free(writer);
+        status = gs_data_file_writer_finish(writer, fs, location, out, err);
+    gs_data_file_writer_free(writer);
     return status;
 }
 
-static gs_status measure_rows(gs_file_writer *writer, gs_parquet_reader *reader, gs_error *err)
+static gs_status measure_rows(gs_data_file_writer *writer, gs_parquet_reader *reader, gs_error *err)
 {
     gs_status status = GS_OK;
     for (bool more = true; status == GS_OK && more;) {
@@ -237,7 +239,7 @@ static gs_status measure_rows(gs_file_writer *writer, gs_parquet_reader *reader,
         more = rows.rows > 0;
         for (size_t i = 0; more && i < rows.columns.count; i++)
             if (writer->columns[i].measured)
-                gs_bounds_add(&writer->columns[i].bounds, &rows.columns.items[i]);
+                gs_column_bounds_add(&writer->columns[i].bounds, &rows.columns.items[i]);
         writer->file->rows += (int64_t)rows.rows;
         gs_batch_free(&rows);
     }
@@ -262,12 +264,12 @@ gs_status gs_data_file_describe(gs_fs *fs, const char *path, int64_t size,
     if (status != GS_OK)
         return status;
     const gs_schema *schema = gs_parquet_schema(reader);
-    gs_file_writer *writer = NULL;
+    gs_data_file_writer *writer = NULL;
     if (!can_be_in_table(schema, layout)) {
         status = gs_fail(err, GS_BAD_INPUT, "%s was not written for this table", path);
         goto done;
     }
-    writer = gs_file_writer_new(layout, schema);
+    writer = gs_data_file_writer_new(layout, schema);
     status = measure_rows(writer, reader, err);
     if (status == GS_OK)
         status = find_partition(writer->file, gs_batch_find(schema, layout->time_column)->field_id,
@@ -280,7 +282,7 @@ gs_status gs_data_file_describe(gs_fs *fs, const char *path, int64_t size,
         (*out)->size = size;
     }
 done:
-    gs_file_writer_free(writer);
+    gs_data_file_writer_free(writer);
     gs_parquet_close(reader);
     return status;
 }

@@ -61,7 +61,6 @@ int64_t gs_data_file_sequence_number(const gs_data_file *file);
 
 /* -1 if the manifest does not say, as for a column that the file lacks. */
 int64_t gs_data_file_null_count(const gs_data_file *file, int32_t field_id);
-int64_t gs_data_file_nan_count(const gs_data_file *file, int32_t field_id);
 
 /* Every value that is neither null nor NaN lies between the bounds, both included. False if the
  * manifest has none. Integers include dates and times; bytes are strings and binaries. */
@@ -84,20 +83,21 @@ gs_status gs_data_file_describe(gs_fs *fs, const char *path, int64_t size,
                                 const gs_table_layout *layout, gs_data_file **out, gs_error *err);
 
 /* gs_data_file_write in steps, for a file whose rows are not all in memory at once. */
-typedef struct gs_file_writer gs_file_writer;
+typedef struct gs_data_file_writer gs_data_file_writer;
 
 /* Borrows `layout`. */
-gs_file_writer *gs_file_writer_new(const gs_table_layout *layout, const gs_schema *schema);
-void gs_file_writer_free(gs_file_writer *writer);
+gs_data_file_writer *gs_data_file_writer_new(const gs_table_layout *layout,
+                                             const gs_schema *schema);
+void gs_data_file_writer_free(gs_data_file_writer *writer);
 
 /* Encodes as many of the listed rows as make one row group. `rows` begins with the schema's
  * columns.
  */
-gs_status gs_file_writer_add_group(gs_file_writer *writer, const gs_batch *rows,
-                                   const uint32_t *order, size_t count, size_t *taken,
-                                   gs_error *err);
-size_t gs_file_writer_size(const gs_file_writer *writer);
+gs_status gs_data_file_writer_add_row_group(gs_data_file_writer *writer, const gs_batch *rows,
+                                            const uint32_t *order, size_t count, size_t *taken,
+                                            gs_error *err);
+size_t gs_data_file_writer_size(const gs_data_file_writer *writer);
 
 /* Stores the file, which has at least one row. */
-gs_status gs_file_writer_finish(gs_file_writer *writer, gs_fs *fs, const char *location,
-                                gs_data_file **out, gs_error *err);
+gs_status gs_data_file_writer_finish(gs_data_file_writer *writer, gs_fs *fs, const char *location,
+                                     gs_data_file **out, gs_error *err);

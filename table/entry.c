@@ -87,12 +87,6 @@ int64_t gs_data_file_null_count(const gs_data_file *file, int32_t field_id)
     return stat ? stat->value : -1;
 }
 
-int64_t gs_data_file_nan_count(const gs_data_file *file, int32_t field_id)
-{
-    const gs_stat *stat = find_stat(file, GS_STAT_NANS, field_id);
-    return stat ? stat->value : -1;
-}
-
 bool gs_data_file_bytes_bounds(const gs_data_file *file, int32_t field_id, gs_bytes bounds[2])
 {
     const gs_stat *lower = find_stat(file, GS_STAT_LOWER, field_id);

@@ -6,7 +6,7 @@ typedef enum {
     GS_CONTENT_ROWS,
     GS_CONTENT_POSITION_DELETES,
     GS_CONTENT_EQUALITY_DELETES,
-} gs_content;
+} gs_file_content;
 
 /* Field ids that Iceberg reserves for the columns of a position delete file. */
 enum {
@@ -34,7 +34,7 @@ typedef struct {
 typedef GS_LIST(gs_stat) gs_stats;
 
 struct gs_data_file {
-    gs_content content;
+    gs_file_content content;
     char *path, *format;
     int64_t rows, size;
     int64_t snapshot_id, sequence_number, file_sequence_number;

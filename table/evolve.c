@@ -163,7 +163,7 @@ typedef struct {
 } evolution;
 
 /* A worker that does not hash an id must not give it a column, whose type would not fit a hash. */
-static gs_status plan_evolution(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_evolution(void *context, const gs_table *table, gs_table_change *change,
                                 gs_error *err)
 {
     const evolution *wanted = context;
@@ -174,8 +174,8 @@ static gs_status plan_evolution(void *context, const gs_table *table, gs_change 
     meet(&next, wanted->rows);
     if (next.changed) {
         char *placeholders = finish(&next);
-        gs_change_set_schema(change, &next.schema);
-        gs_change_set_property(change, PLACEHOLDERS_KEY, placeholders);
+        gs_table_change_set_schema(change, &next.schema);
+        gs_table_change_set_property(change, PLACEHOLDERS_KEY, placeholders);
         free(placeholders);
     }
     draft_free(&next);

@@ -67,7 +67,7 @@ static gs_status refuse_metastores_table(const gs_metadata_versions *versions, c
                                          gs_error *err)
 {
     for (size_t i = 0; i < seen->files.count; i++)
-        if (gs_version_is_metastores(seen->files.items[i].name))
+        if (gs_is_metastore_version_name(seen->files.items[i].name))
             return gs_fail(err, GS_BAD_CONFIG,
                            "%s holds a table that belongs to a metastore; give its name there as "
                            "table.name, with table.metastore, or choose another location",
@@ -92,7 +92,7 @@ static gs_status read_newest(const gs_metadata_versions *versions, const folder 
         return GS_OK;
     *out = newest;
     out->path = path_of(versions, seen->files.items[seen->files.count - 1].name);
-    return gs_version_read(versions->fs, out, err);
+    return gs_metadata_version_read(versions->fs, out, err);
 }
 
 static gs_status read_current(const gs_metadata_versions *versions,
@@ -104,7 +104,7 @@ static gs_status read_current(const gs_metadata_versions *versions,
     gs_status status = GS_NOT_FOUND;
     /* On a busy table, the version that was listed may be deleted before it is read. */
     for (int attempt = 0; attempt < MAX_READ_ATTEMPTS && status == GS_NOT_FOUND; attempt++) {
-        gs_version_free(out);
+        gs_metadata_version_free(out);
         status = list_folder(versions, &seen, err);
         /* If we stalled while listing, every version that we saw may have gone meanwhile. */
         if (status == GS_OK && seen.newest == 0)
@@ -112,7 +112,7 @@ static gs_status read_current(const gs_metadata_versions *versions,
         if (status == GS_OK && seen.newest > 0)
             status = read_newest(versions, &seen, known, out, err);
     }
-    if (status == GS_OK && !json_object_get(out->metadata, GS_SEAL_KEY))
+    if (status == GS_OK && !json_object_get(out->metadata, GS_MIGRATION_MARKER_KEY))
         status = refuse_metastores_table(versions, &seen, err);
     gs_listing_free(&seen.files);
     if (status == GS_OK && seen.newest == 0)
@@ -237,15 +237,16 @@ void gs_folder_remove_old_versions(const gs_metadata_versions *versions, int64_t
  * too few versions have followed for an earlier holder of the name to have been deleted. Contents
  * are compared, since a table that was made anew uses the same names. */
 static gs_status confirm(const gs_metadata_versions *versions, const gs_metadata_version *base,
-                         gs_metadata_version *next, folder *seen, gs_swap *outcome, gs_error *err)
+                         gs_metadata_version *next, folder *seen, gs_swap_outcome *outcome,
+                         gs_error *err)
 {
     bool has_base, is_stray = false;
-    gs_status status = gs_version_is_intact(versions->fs, base, &has_base, err);
+    gs_status status = gs_metadata_version_is_intact(versions->fs, base, &has_base, err);
     if (status == GS_OK)
         status = list_folder(versions, seen, err);
     /* No commit deletes the version before the newest, so the table was deleted or replaced. */
     if (status == GS_OK && !has_base && seen->newest == next->number)
-        status = gs_version_is_intact(versions->fs, next, &is_stray, err);
+        status = gs_metadata_version_is_intact(versions->fs, next, &is_stray, err);
     if (status != GS_OK)
         return status;
     if (is_stray) {
@@ -268,12 +269,12 @@ static gs_status confirm(const gs_metadata_versions *versions, const gs_metadata
  * version was current in its time, or it took a number that had been used and freed, and nobody
  * reads it. */
 static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_version *base,
-                      gs_metadata_version *next, gs_swap *outcome, gs_error *err)
+                      gs_metadata_version *next, gs_swap_outcome *outcome, gs_error *err)
 {
     /* Two writers exclude each other only if they choose the same ending. */
     next->number = base->number + 1;
     next->path = gs_format("%s/metadata/v%" PRId64 "%s", versions->location, next->number,
-                           gs_version_ending(next));
+                           gs_metadata_version_suffix(next));
     *outcome = GS_SWAP_LOST;
 
     /* Looking first spares a doomed upload, and leaves only a stall in the upload uncertain. */
@@ -282,7 +283,7 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
     if (status == GS_OK && seen.newest == base->number) {
         status = refuse_metastores_table(versions, &seen, err);
         if (status == GS_OK)
-            status = gs_version_write(versions->fs, next, gs_fs_publish, err);
+            status = gs_metadata_version_write(versions->fs, next, gs_fs_publish, err);
         if (status == GS_OK)
             status = confirm(versions, base, next, &seen, outcome, err);
         else if (status == GS_CONFLICT)
@@ -292,4 +293,4 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
     return status;
 }
 
-const gs_versions_driver gs_folder_driver = {.read = read_current, .swap = swap};
+const gs_metadata_driver gs_folder_driver = {.read = read_current, .swap = swap};

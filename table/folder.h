@@ -5,9 +5,9 @@
 
 /* A version that has this member is no table's metadata, but a seal
  * (table/metastore/migration_marker.h). */
-#define GS_SEAL_KEY "geosluice-seal"
+#define GS_MIGRATION_MARKER_KEY "geosluice-seal"
 
-extern const gs_versions_driver gs_folder_driver;
+extern const gs_metadata_driver gs_folder_driver;
 
 /* Makes version-hint.text name the current version, which is `known` or later. We never rely on
  * the hint, but some readers look no further. A failure is only logged. */

@@ -1,7 +1,7 @@
 /* What a table handle holds. */
 #pragma once
+#include "table/metadata_json.h"
 #include "table/table.h"
-#include "table/tree.h"
 #include "table/versions.h"
 
 struct gs_table {

@@ -8,27 +8,27 @@ enum {
 
 void gs_history_begin_version(json_t *metadata, const char *previous_path, int64_t now_us)
 {
-    json_int_t previous_ms = gs_tree_int(metadata, "last-updated-ms");
+    json_int_t previous_ms = gs_json_int(metadata, "last-updated-ms");
     json_array_append_new(
-        gs_tree_edit_array(metadata, "metadata-log"),
+        gs_metadata_edit_array(metadata, "metadata-log"),
         json_pack("{s:I, s:s}", "timestamp-ms", previous_ms, "metadata-file", previous_path));
     /* Java refuses a history that steps back, as it would where workers' clocks differ. */
-    gs_tree_set_int(metadata, "last-updated-ms", GS_MAX(now_us / 1000, previous_ms));
+    gs_json_set_int(metadata, "last-updated-ms", GS_MAX(now_us / 1000, previous_ms));
 }
 
 void gs_history_correct_dates(json_t *metadata, int64_t now_us)
 {
     static const char *const dated[] = {"snapshots", "snapshot-log", "metadata-log"};
     int64_t now_ms = now_us / 1000;
-    if (gs_tree_int(metadata, "last-updated-ms") < now_ms + FAR_AHEAD_MS)
+    if (gs_json_int(metadata, "last-updated-ms") < now_ms + FAR_AHEAD_MS)
         return;
-    gs_tree_set_int(metadata, "last-updated-ms", now_ms);
+    gs_json_set_int(metadata, "last-updated-ms", now_ms);
     for (size_t i = 0; i < GS_COUNT(dated); i++) {
-        json_t *entries = gs_tree_edit_array(metadata, dated[i]);
+        json_t *entries = gs_metadata_edit_array(metadata, dated[i]);
         for (size_t j = 0; j < json_array_size(entries); j++) {
             json_t *entry = json_copy(json_array_get(entries, j));
-            gs_tree_set_int(entry, "timestamp-ms",
-                            GS_MIN(gs_tree_int(entry, "timestamp-ms"), now_ms));
+            gs_json_set_int(entry, "timestamp-ms",
+                            GS_MIN(gs_json_int(entry, "timestamp-ms"), now_ms));
             json_array_set_new(entries, j, entry);
         }
     }
@@ -36,16 +36,16 @@ void gs_history_correct_dates(json_t *metadata, int64_t now_us)
 
 void gs_history_add_snapshot(json_t *metadata, json_t *snapshot)
 {
-    json_int_t id = gs_tree_int(snapshot, "snapshot-id");
-    json_int_t time_ms = gs_tree_int(snapshot, "timestamp-ms");
-    json_array_append(gs_tree_edit_array(metadata, "snapshots"), snapshot);
-    json_array_append_new(gs_tree_edit_array(metadata, "snapshot-log"),
+    json_int_t id = gs_json_int(snapshot, "snapshot-id");
+    json_int_t time_ms = gs_json_int(snapshot, "timestamp-ms");
+    json_array_append(gs_metadata_edit_array(metadata, "snapshots"), snapshot);
+    json_array_append_new(gs_metadata_edit_array(metadata, "snapshot-log"),
                           json_pack("{s:I, s:I}", "timestamp-ms", time_ms, "snapshot-id", id));
-    gs_tree_set_int(metadata, "current-snapshot-id", id);
-    gs_tree_set_int(metadata, "last-sequence-number", gs_tree_int(snapshot, "sequence-number"));
+    gs_json_set_int(metadata, "current-snapshot-id", id);
+    gs_json_set_int(metadata, "last-sequence-number", gs_json_int(snapshot, "sequence-number"));
 
-    json_t *branch = gs_tree_edit_object(gs_tree_edit_object(metadata, "refs"), "main");
-    gs_tree_set_int(branch, "snapshot-id", id);
+    json_t *branch = gs_metadata_edit_object(gs_metadata_edit_object(metadata, "refs"), "main");
+    gs_json_set_int(branch, "snapshot-id", id);
     json_object_set_new(branch, "type", json_string("branch"));
 }
 
@@ -124,7 +124,7 @@ static int64_t count_to_keep(const json_t *metadata, int64_t since_us)
     int64_t current_since = 1;
     for (size_t i = 0; i < json_array_size(snapshots); i++)
         current_since +=
-            gs_tree_int(json_array_get(snapshots, i), "timestamp-ms") > since_us / 1000;
+            gs_json_int(json_array_get(snapshots, i), "timestamp-ms") > since_us / 1000;
     return GS_MIN(kept, current_since);
 }
 
@@ -146,8 +146,8 @@ static retention ref_retention(const json_t *ref, retention of_table, gs_expiry 
     if (expiry.is_forced || strcmp(gs_json_text(ref, "type"), "tag") == 0)
         return HEAD_ALONE;
     int64_t from_ms =
-        oldest_time_to_keep_ms(gs_tree_int(ref, "max-snapshot-age-ms"), expiry.now_us);
-    return (retention){GS_MAX(gs_tree_int(ref, "min-snapshots-to-keep"), of_table.count),
+        oldest_time_to_keep_ms(gs_json_int(ref, "max-snapshot-age-ms"), expiry.now_us);
+    return (retention){GS_MAX(gs_json_int(ref, "min-snapshots-to-keep"), of_table.count),
                        GS_MIN(from_ms, of_table.from_ms)};
 }
 
@@ -159,19 +159,19 @@ static candidates choose_snapshots(const json_t *metadata, gs_expiry expiry)
     candidates all = {0};
     for (size_t i = 0, count = json_array_size(snapshots); i < count; i++) {
         const json_t *snapshot = json_array_get(snapshots, i);
-        int64_t time_ms = gs_tree_int(snapshot, "timestamp-ms");
-        *gs_list_add(&all) = (candidate){gs_tree_int(snapshot, "snapshot-id"),
-                                         gs_tree_int(snapshot, "parent-snapshot-id"), time_ms,
+        int64_t time_ms = gs_json_int(snapshot, "timestamp-ms");
+        *gs_list_add(&all) = (candidate){gs_json_int(snapshot, "snapshot-id"),
+                                         gs_json_int(snapshot, "parent-snapshot-id"), time_ms,
                                          retains(rule, count - 1 - i, time_ms)};
     }
     if (all.count > 0)
         qsort(all.items, all.count, sizeof *all.items, compare_ids);
-    keep_lineage(&all, gs_tree_int(metadata, "current-snapshot-id"), HEAD_ALONE);
+    keep_lineage(&all, gs_json_int(metadata, "current-snapshot-id"), HEAD_ALONE);
 
     json_t *refs = json_object_get(metadata, "refs");
     for (void *at = json_object_iter(refs); at; at = json_object_iter_next(refs, at)) {
         const json_t *ref = json_object_iter_value(at);
-        keep_lineage(&all, gs_tree_int(ref, "snapshot-id"), ref_retention(ref, rule, expiry));
+        keep_lineage(&all, gs_json_int(ref, "snapshot-id"), ref_retention(ref, rule, expiry));
     }
     return all;
 }
@@ -186,7 +186,7 @@ static void drop_expired(json_t *metadata, const char *key, const candidates *al
     json_t *left = json_array();
     for (size_t i = 0; i < json_array_size(old); i++) {
         json_t *item = json_array_get(old, i);
-        const candidate *owner = find(all, gs_tree_int(item, "snapshot-id"));
+        const candidate *owner = find(all, gs_json_int(item, "snapshot-id"));
         if (owner && owner->kept)
             json_array_append(left, item);
         else if (gapless)
@@ -197,11 +197,11 @@ static void drop_expired(json_t *metadata, const char *key, const candidates *al
 
 static void drop_unused_schemas(json_t *metadata)
 {
-    json_t *schemas = gs_tree_edit_array(metadata, "schemas");
+    json_t *schemas = gs_metadata_edit_array(metadata, "schemas");
     for (size_t i = json_array_size(schemas); i-- > 0;) {
-        int64_t id = gs_tree_int(json_array_get(schemas, i), "schema-id");
-        if (id != gs_tree_int(metadata, "current-schema-id") &&
-            !gs_tree_find(json_object_get(metadata, "snapshots"), "schema-id", id))
+        int64_t id = gs_json_int(json_array_get(schemas, i), "schema-id");
+        if (id != gs_json_int(metadata, "current-schema-id") &&
+            !gs_json_find(json_object_get(metadata, "snapshots"), "schema-id", id))
             json_array_remove(schemas, i);
     }
 }
@@ -226,7 +226,7 @@ void gs_history_expire(json_t *metadata, gs_expiry expiry)
     free(all.items);
     drop_unused_schemas(metadata);
 
-    json_t *log = gs_tree_edit_array(metadata, "metadata-log");
+    json_t *log = gs_metadata_edit_array(metadata, "metadata-log");
     while ((int64_t)json_array_size(log) > gs_metadata_kept(metadata, GS_KEPT_VERSIONS))
         json_array_remove(log, 0);
 }

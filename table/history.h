@@ -2,7 +2,7 @@
  * kept by their age. */
 #pragma once
 #include "core/status.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 #include <stddef.h>
 

@@ -7,22 +7,22 @@ enum {
 static const json_t *spec_fields(const json_t *metadata, int64_t id)
 {
     const json_t *specs = json_object_get(metadata, "partition-specs");
-    return json_object_get(gs_tree_find(specs, "spec-id", id), "fields");
+    return json_object_get(gs_json_find(specs, "spec-id", id), "fields");
 }
 
 /* `time_column_id` is 0 for any column. */
-static gs_spec find_spec(const json_t *metadata, int32_t id, int32_t time_column_id)
+static gs_partition_spec find_spec(const json_t *metadata, int32_t id, int32_t time_column_id)
 {
-    gs_spec spec = {.id = id, .fields = spec_fields(metadata, id)};
+    gs_partition_spec spec = {.id = id, .fields = spec_fields(metadata, id)};
     for (size_t i = 0; i < json_array_size(spec.fields) && !spec.time_field; i++) {
         const json_t *field = json_array_get(spec.fields, i);
-        int32_t source = (int32_t)gs_tree_int(field, "source-id");
+        int32_t source = (int32_t)gs_json_int(field, "source-id");
         for (gs_partitioning by = GS_BY_HOUR; by <= GS_BY_DAY; by++) {
             if (strcmp(gs_json_text(field, "transform"), gs_partitioning_name(by)) == 0 &&
                 (time_column_id == 0 || time_column_id == source)) {
                 spec.time_field = field;
                 spec.time_index = i;
-                spec.time_field_id = (int32_t)gs_tree_int(field, "field-id");
+                spec.time_field_id = (int32_t)gs_json_int(field, "field-id");
                 spec.time_column_id = source;
                 spec.partitioning = by;
             }
@@ -31,22 +31,22 @@ static gs_spec find_spec(const json_t *metadata, int32_t id, int32_t time_column
     return spec;
 }
 
-gs_spec gs_spec_default(const json_t *metadata)
+gs_partition_spec gs_partition_spec_default(const json_t *metadata)
 {
-    return find_spec(metadata, (int32_t)gs_tree_int(metadata, "default-spec-id"), 0);
+    return find_spec(metadata, (int32_t)gs_json_int(metadata, "default-spec-id"), 0);
 }
 
-gs_spec gs_spec_find(const json_t *metadata, int32_t id)
+gs_partition_spec gs_partition_spec_find(const json_t *metadata, int32_t id)
 {
-    return find_spec(metadata, id, gs_spec_default(metadata).time_column_id);
+    return find_spec(metadata, id, gs_partition_spec_default(metadata).time_column_id);
 }
 
-bool gs_spec_is_writable(const gs_spec *spec)
+bool gs_partition_spec_is_writable(const gs_partition_spec *spec)
 {
     return spec->time_field && json_array_size(spec->fields) == 1;
 }
 
-gs_period gs_spec_period(const gs_spec *spec, int64_t first, int64_t last)
+gs_period gs_partition_spec_period(const gs_partition_spec *spec, int64_t first, int64_t last)
 {
     int64_t unit_us = gs_partitioning_unit_us(spec->partitioning);
     gs_period period;
@@ -58,8 +58,8 @@ gs_period gs_spec_period(const gs_spec *spec, int64_t first, int64_t last)
 
 static json_t *sort_fields(const json_t *metadata)
 {
-    const json_t *order = gs_tree_find(json_object_get(metadata, "sort-orders"), "order-id",
-                                       gs_tree_int(metadata, "default-sort-order-id"));
+    const json_t *order = gs_json_find(json_object_get(metadata, "sort-orders"), "order-id",
+                                       gs_json_int(metadata, "default-sort-order-id"));
     return json_object_get(order, "fields");
 }
 
@@ -74,7 +74,7 @@ gs_field_ids gs_sort_order_columns(const json_t *metadata)
     const json_t *fields = sort_fields(metadata);
     gs_field_ids ids = {0};
     for (size_t i = 0; i < json_array_size(fields) && ids.count == i; i++) {
-        int64_t id = gs_tree_int(json_array_get(fields, i), "source-id");
+        int64_t id = gs_json_int(json_array_get(fields, i), "source-id");
         json_t *plain = sort_field(id);
         if (json_equal(plain, json_array_get(fields, i)))
             *gs_list_add(&ids) = (int32_t)id;
@@ -88,18 +88,18 @@ int32_t gs_sort_order_plain_id(const json_t *metadata)
     gs_field_ids ids = gs_sort_order_columns(metadata);
     free(ids.items);
     bool plain = ids.count == json_array_size(sort_fields(metadata));
-    return plain ? (int32_t)gs_tree_int(metadata, "default-sort-order-id") : -1;
+    return plain ? (int32_t)gs_json_int(metadata, "default-sort-order-id") : -1;
 }
 
 static void set_sort_order(json_t *metadata, json_t *fields)
 {
-    json_t *orders = gs_tree_edit_array(metadata, "sort-orders");
+    json_t *orders = gs_metadata_edit_array(metadata, "sort-orders");
     /* Id 0 is kept for the order that has no fields. */
-    int64_t id = json_array_size(fields) > 0 ? gs_tree_next_id(orders, "order-id", 1) : 0;
-    if (!gs_tree_find(orders, "order-id", id))
+    int64_t id = json_array_size(fields) > 0 ? gs_metadata_next_id(orders, "order-id", 1) : 0;
+    if (!gs_json_find(orders, "order-id", id))
         json_array_append_new(
             orders, json_pack("{s:I, s:O}", "order-id", (json_int_t)id, "fields", fields));
-    gs_tree_set_int(metadata, "default-sort-order-id", id);
+    gs_json_set_int(metadata, "default-sort-order-id", id);
 }
 
 /* Java refuses a table in which a partition field and a column share a name. */
@@ -141,8 +141,8 @@ gs_status gs_layout_store(json_t *metadata, const gs_schema *schema, const gs_ta
     avoid_name_clash(field, schema);
     json_object_set_new(metadata, "partition-specs",
                         json_pack("[{s:i, s:[o]}]", "spec-id", 0, "fields", field));
-    gs_tree_set_int(metadata, "default-spec-id", 0);
-    gs_tree_set_int(metadata, "last-partition-id", FIRST_PARTITION_FIELD_ID);
+    gs_json_set_int(metadata, "default-spec-id", 0);
+    gs_json_set_int(metadata, "last-partition-id", FIRST_PARTITION_FIELD_ID);
     return store_sort_order(metadata, schema, layout->parquet.sorted_by, err);
 }
 
@@ -155,7 +155,7 @@ static gs_status follow_specs(json_t *metadata, const gs_schema *before, const g
         const json_t *fields = json_object_get(json_array_get(specs, i), "fields");
         for (size_t j = 0; j < json_array_size(fields); j++) {
             json_t *field = json_array_get(fields, j);
-            int32_t id = (int32_t)gs_tree_int(field, "source-id");
+            int32_t id = (int32_t)gs_json_int(field, "source-id");
             const gs_column *source = gs_columns_find_id(&before->columns, id);
             if (source && !gs_columns_find_id(&after->columns, id))
                 return gs_fail(err, GS_BAD_INPUT,
@@ -173,7 +173,7 @@ static void follow_sort_order(json_t *metadata, const gs_schema *before, const g
 {
     json_t *old = sort_fields(metadata), *fields = json_array();
     for (size_t i = 0; i < json_array_size(old); i++) {
-        int32_t id = (int32_t)gs_tree_int(json_array_get(old, i), "source-id");
+        int32_t id = (int32_t)gs_json_int(json_array_get(old, i), "source-id");
         const gs_column *source = gs_columns_find_id(&before->columns, id);
         if (source && !gs_columns_find_id(&after->columns, id)) {
             const gs_column *heir = gs_batch_find(after, source->name);
@@ -182,7 +182,7 @@ static void follow_sort_order(json_t *metadata, const gs_schema *before, const g
             id = heir->field_id;
         }
         json_t *field = json_copy(json_array_get(old, i));
-        gs_tree_set_int(field, "source-id", id);
+        gs_json_set_int(field, "source-id", id);
         json_array_append_new(fields, field);
     }
     if (!json_equal(fields, old))

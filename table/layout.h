@@ -1,7 +1,7 @@
 /* Partition specs and sort orders in a table's metadata. */
 #pragma once
 #include "table/data_file.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 typedef GS_LIST(int32_t) gs_field_ids;
 
@@ -13,17 +13,17 @@ typedef struct {
     size_t time_index;
     int32_t time_field_id, time_column_id;
     gs_partitioning partitioning;
-} gs_spec;
+} gs_partition_spec;
 
 /* Both borrow from `metadata`. */
-gs_spec gs_spec_find(const json_t *metadata, int32_t id);
-gs_spec gs_spec_default(const json_t *metadata);
+gs_partition_spec gs_partition_spec_find(const json_t *metadata, int32_t id);
+gs_partition_spec gs_partition_spec_default(const json_t *metadata);
 
 /* Whether it is by time and nothing else. Other specs are read, and never written. */
-bool gs_spec_is_writable(const gs_spec *spec);
+bool gs_partition_spec_is_writable(const gs_partition_spec *spec);
 
 /* The instants in partitions `first` to `last`. */
-gs_period gs_spec_period(const gs_spec *spec, int64_t first, int64_t last);
+gs_period gs_partition_spec_period(const gs_partition_spec *spec, int64_t first, int64_t last);
 
 /* The columns of the default sort order, as far as it is plainly ascending with nulls last. */
 gs_field_ids gs_sort_order_columns(const json_t *metadata);

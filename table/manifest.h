@@ -12,9 +12,9 @@ typedef struct {
     const gs_data_file *file;
 } gs_manifest_entry;
 
-typedef GS_LIST(gs_manifest_entry) gs_entries;
+typedef GS_LIST(gs_manifest_entry) gs_manifest_entries;
 
 /* Writes a manifest of one or more data files, whose spec is writable. `manifest` comes with its
  * path, spec id, snapshot id and sequence number, and is given the rest. */
-gs_status gs_manifest_write(gs_fs *fs, const json_t *metadata, const gs_entries *entries,
+gs_status gs_manifest_write(gs_fs *fs, const json_t *metadata, const gs_manifest_entries *entries,
                             gs_manifest *manifest, gs_error *err);

@@ -7,25 +7,25 @@
 #include <stdio.h>
 
 /* clang-format off */
-static const char list_schema[] = GS_AVRO_RECORD("manifest_file",
-    GS_AVRO_FIELD(500, "manifest_path", GS_AVRO_STRING) ","
-    GS_AVRO_FIELD(501, "manifest_length", GS_AVRO_LONG) ","
-    GS_AVRO_FIELD(502, "partition_spec_id", GS_AVRO_INT) ","
-    GS_AVRO_FIELD(517, "content", GS_AVRO_INT) ","
-    GS_AVRO_FIELD(515, "sequence_number", GS_AVRO_LONG) ","
-    GS_AVRO_FIELD(516, "min_sequence_number", GS_AVRO_LONG) ","
-    GS_AVRO_FIELD(503, "added_snapshot_id", GS_AVRO_LONG) ","
-    GS_AVRO_FIELD(504, "added_files_count", GS_AVRO_INT) ","
-    GS_AVRO_FIELD(505, "existing_files_count", GS_AVRO_INT) ","
-    GS_AVRO_FIELD(506, "deleted_files_count", GS_AVRO_INT) ","
-    GS_AVRO_FIELD(512, "added_rows_count", GS_AVRO_LONG) ","
-    GS_AVRO_FIELD(513, "existing_rows_count", GS_AVRO_LONG) ","
-    GS_AVRO_FIELD(514, "deleted_rows_count", GS_AVRO_LONG) ","
-    GS_AVRO_OPTIONAL(507, "partitions", GS_AVRO_LIST(508, GS_AVRO_RECORD("r508",
-        GS_AVRO_FIELD(509, "contains_null", GS_AVRO_BOOLEAN) ","
-        GS_AVRO_OPTIONAL(518, "contains_nan", GS_AVRO_BOOLEAN) ","
-        GS_AVRO_OPTIONAL(510, "lower_bound", GS_AVRO_BYTES) ","
-        GS_AVRO_OPTIONAL(511, "upper_bound", GS_AVRO_BYTES)))));
+static const char list_schema[] = GS_AVSC_RECORD("manifest_file",
+    GS_AVSC_FIELD(500, "manifest_path", GS_AVSC_STRING) ","
+    GS_AVSC_FIELD(501, "manifest_length", GS_AVSC_LONG) ","
+    GS_AVSC_FIELD(502, "partition_spec_id", GS_AVSC_INT) ","
+    GS_AVSC_FIELD(517, "content", GS_AVSC_INT) ","
+    GS_AVSC_FIELD(515, "sequence_number", GS_AVSC_LONG) ","
+    GS_AVSC_FIELD(516, "min_sequence_number", GS_AVSC_LONG) ","
+    GS_AVSC_FIELD(503, "added_snapshot_id", GS_AVSC_LONG) ","
+    GS_AVSC_FIELD(504, "added_files_count", GS_AVSC_INT) ","
+    GS_AVSC_FIELD(505, "existing_files_count", GS_AVSC_INT) ","
+    GS_AVSC_FIELD(506, "deleted_files_count", GS_AVSC_INT) ","
+    GS_AVSC_FIELD(512, "added_rows_count", GS_AVSC_LONG) ","
+    GS_AVSC_FIELD(513, "existing_rows_count", GS_AVSC_LONG) ","
+    GS_AVSC_FIELD(514, "deleted_rows_count", GS_AVSC_LONG) ","
+    GS_AVSC_OPTIONAL(507, "partitions", GS_AVSC_LIST(508, GS_AVSC_RECORD("r508",
+        GS_AVSC_FIELD(509, "contains_null", GS_AVSC_BOOLEAN) ","
+        GS_AVSC_OPTIONAL(518, "contains_nan", GS_AVSC_BOOLEAN) ","
+        GS_AVSC_OPTIONAL(510, "lower_bound", GS_AVSC_BYTES) ","
+        GS_AVSC_OPTIONAL(511, "upper_bound", GS_AVSC_BYTES)))));
 /* clang-format on */
 
 static const gs_entry_state counted_states[] = {GS_ENTRY_ADDED, GS_ENTRY_EXISTING,
@@ -33,7 +33,7 @@ static const gs_entry_state counted_states[] = {GS_ENTRY_ADDED, GS_ENTRY_EXISTIN
 
 gs_period gs_manifest_period(const gs_manifest *manifest, const json_t *metadata)
 {
-    gs_spec spec = gs_spec_find(metadata, manifest->spec_id);
+    gs_partition_spec spec = gs_partition_spec_find(metadata, manifest->spec_id);
     if (!spec.time_field || spec.time_index >= manifest->partitions.count)
         return GS_ALL_TIME;
     const gs_partition_summary *summary = &manifest->partitions.items[spec.time_index];
@@ -43,7 +43,7 @@ gs_period gs_manifest_period(const gs_manifest *manifest, const json_t *metadata
             return GS_ALL_TIME;
         memcpy(&bounds[i], summary->bounds[i].data, sizeof *bounds);
     }
-    return gs_spec_period(&spec, bounds[0], bounds[1]);
+    return gs_partition_spec_period(&spec, bounds[0], bounds[1]);
 }
 
 void gs_manifest_free(gs_manifest *manifest)
@@ -201,7 +201,7 @@ static gs_avro_writer begin_list(gs_buffer *out, const json_t *snapshot)
     char numbers[GS_COUNT(keys)][24];
     gs_avro_metadata header[GS_COUNT(keys) + 2] = {{"format-version", "2"}};
     for (size_t i = 0; i < GS_COUNT(keys); i++) {
-        snprintf(numbers[i], sizeof numbers[i], "%" PRId64, gs_tree_int(snapshot, keys[i]));
+        snprintf(numbers[i], sizeof numbers[i], "%" PRId64, gs_json_int(snapshot, keys[i]));
         header[i + 1] =
             (gs_avro_metadata){keys[i], json_object_get(snapshot, keys[i]) ? numbers[i] : "null"};
     }

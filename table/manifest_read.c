@@ -5,7 +5,7 @@
 
 typedef struct {
     const gs_manifest *manifest;
-    gs_spec spec;
+    gs_partition_spec spec;
     gs_data_files *out;
 
     gs_data_file *file;
@@ -32,7 +32,7 @@ static void take_text(char **text, gs_bytes bytes)
 
 static void take_partition_value(manifest_reader *reader, const gs_avro_field *field)
 {
-    if (!gs_tree_find(reader->spec.fields, "field-id", field->id))
+    if (!gs_json_find(reader->spec.fields, "field-id", field->id))
         return;
     gs_data_file *file = reader->file;
     gs_avro_write_long(&file->partition, field->id);
@@ -40,7 +40,7 @@ static void take_partition_value(manifest_reader *reader, const gs_avro_field *f
     gs_avro_write_bytes(&file->partition, field->bytes);
     if (reader->spec.time_field && field->id == reader->spec.time_field_id)
         file->period =
-            gs_spec_period(&reader->spec, (int32_t)field->number, (int32_t)field->number);
+            gs_partition_spec_period(&reader->spec, (int32_t)field->number, (int32_t)field->number);
 }
 
 /* False if the field is not part of a map from column ids. */
@@ -81,7 +81,7 @@ static void take_field(void *context, const gs_avro_field *field)
         file->file_sequence_number = field->number;
         break;
     case 134:
-        file->content = (gs_content)field->number;
+        file->content = (gs_file_content)field->number;
         break;
     case 100:
         take_text(&file->path, field->bytes);
@@ -132,8 +132,9 @@ static bool end_record(void *context)
 gs_status gs_manifest_read(gs_fs *fs, const json_t *metadata, const gs_manifest *manifest,
                            gs_data_files *out, gs_error *err)
 {
-    manifest_reader reader = {
-        .manifest = manifest, .spec = gs_spec_find(metadata, manifest->spec_id), .out = out};
+    manifest_reader reader = {.manifest = manifest,
+                              .spec = gs_partition_spec_find(metadata, manifest->spec_id),
+                              .out = out};
     size_t before = out->count;
     begin_entry(&reader);
     gs_status status = gs_avro_visit_file(fs, manifest->path,

@@ -12,35 +12,35 @@ enum {
 /* clang-format off */
 #define COLUMN_MAP(key_id, value_id, value_type) \
     "{\"type\":\"array\",\"logicalType\":\"map\",\"items\":" \
-    GS_AVRO_RECORD("k" #key_id "_v" #value_id, \
-        GS_AVRO_FIELD(key_id, "key", GS_AVRO_INT) "," \
-        GS_AVRO_FIELD(value_id, "value", value_type)) "}"
+    GS_AVSC_RECORD("k" #key_id "_v" #value_id, \
+        GS_AVSC_FIELD(key_id, "key", GS_AVSC_INT) "," \
+        GS_AVSC_FIELD(value_id, "value", value_type)) "}"
 
 /* A format, which takes the name, the type and the id of the partition field. */
-#define ENTRY_SCHEMA GS_AVRO_RECORD("manifest_entry", \
-    GS_AVRO_FIELD(0, "status", GS_AVRO_INT) "," \
-    GS_AVRO_OPTIONAL(1, "snapshot_id", GS_AVRO_LONG) "," \
-    GS_AVRO_OPTIONAL(3, "sequence_number", GS_AVRO_LONG) "," \
-    GS_AVRO_OPTIONAL(4, "file_sequence_number", GS_AVRO_LONG) "," \
-    GS_AVRO_FIELD(2, "data_file", GS_AVRO_RECORD("r2", \
-        GS_AVRO_FIELD(134, "content", GS_AVRO_INT) "," \
-        GS_AVRO_FIELD(100, "file_path", GS_AVRO_STRING) "," \
-        GS_AVRO_FIELD(101, "file_format", GS_AVRO_STRING) "," \
-        GS_AVRO_FIELD(102, "partition", GS_AVRO_RECORD("r102", \
-            GS_AVRO_OPTIONAL(%d, "%s", "%s"))) "," \
-        GS_AVRO_FIELD(103, "record_count", GS_AVRO_LONG) "," \
-        GS_AVRO_FIELD(104, "file_size_in_bytes", GS_AVRO_LONG) "," \
-        GS_AVRO_OPTIONAL(108, "column_sizes", COLUMN_MAP(117, 118, GS_AVRO_LONG)) "," \
-        GS_AVRO_OPTIONAL(109, "value_counts", COLUMN_MAP(119, 120, GS_AVRO_LONG)) "," \
-        GS_AVRO_OPTIONAL(110, "null_value_counts", COLUMN_MAP(121, 122, GS_AVRO_LONG)) "," \
-        GS_AVRO_OPTIONAL(137, "nan_value_counts", COLUMN_MAP(138, 139, GS_AVRO_LONG)) "," \
-        GS_AVRO_OPTIONAL(125, "lower_bounds", COLUMN_MAP(126, 127, GS_AVRO_BYTES)) "," \
-        GS_AVRO_OPTIONAL(128, "upper_bounds", COLUMN_MAP(129, 130, GS_AVRO_BYTES)) "," \
-        GS_AVRO_OPTIONAL(132, "split_offsets", GS_AVRO_LIST(133, GS_AVRO_LONG)) "," \
-        GS_AVRO_OPTIONAL(140, "sort_order_id", GS_AVRO_INT))))
+#define ENTRY_SCHEMA GS_AVSC_RECORD("manifest_entry", \
+    GS_AVSC_FIELD(0, "status", GS_AVSC_INT) "," \
+    GS_AVSC_OPTIONAL(1, "snapshot_id", GS_AVSC_LONG) "," \
+    GS_AVSC_OPTIONAL(3, "sequence_number", GS_AVSC_LONG) "," \
+    GS_AVSC_OPTIONAL(4, "file_sequence_number", GS_AVSC_LONG) "," \
+    GS_AVSC_FIELD(2, "data_file", GS_AVSC_RECORD("r2", \
+        GS_AVSC_FIELD(134, "content", GS_AVSC_INT) "," \
+        GS_AVSC_FIELD(100, "file_path", GS_AVSC_STRING) "," \
+        GS_AVSC_FIELD(101, "file_format", GS_AVSC_STRING) "," \
+        GS_AVSC_FIELD(102, "partition", GS_AVSC_RECORD("r102", \
+            GS_AVSC_OPTIONAL(%d, "%s", "%s"))) "," \
+        GS_AVSC_FIELD(103, "record_count", GS_AVSC_LONG) "," \
+        GS_AVSC_FIELD(104, "file_size_in_bytes", GS_AVSC_LONG) "," \
+        GS_AVSC_OPTIONAL(108, "column_sizes", COLUMN_MAP(117, 118, GS_AVSC_LONG)) "," \
+        GS_AVSC_OPTIONAL(109, "value_counts", COLUMN_MAP(119, 120, GS_AVSC_LONG)) "," \
+        GS_AVSC_OPTIONAL(110, "null_value_counts", COLUMN_MAP(121, 122, GS_AVSC_LONG)) "," \
+        GS_AVSC_OPTIONAL(137, "nan_value_counts", COLUMN_MAP(138, 139, GS_AVSC_LONG)) "," \
+        GS_AVSC_OPTIONAL(125, "lower_bounds", COLUMN_MAP(126, 127, GS_AVSC_BYTES)) "," \
+        GS_AVSC_OPTIONAL(128, "upper_bounds", COLUMN_MAP(129, 130, GS_AVSC_BYTES)) "," \
+        GS_AVSC_OPTIONAL(132, "split_offsets", GS_AVSC_LIST(133, GS_AVSC_LONG)) "," \
+        GS_AVSC_OPTIONAL(140, "sort_order_id", GS_AVSC_INT))))
 /* clang-format on */
 
-static char *entry_schema(const gs_spec *spec)
+static char *entry_schema(const gs_partition_spec *spec)
 {
     char *name = gs_strdup(gs_json_text(spec->time_field, "name"));
     for (char *letter = name; *letter; letter++)
@@ -48,18 +48,19 @@ static char *entry_schema(const gs_spec *spec)
             *letter = '_';
     const char *type = spec->partitioning == GS_BY_DAY
                            ? "{\"type\":\"int\",\"logicalType\":\"date\"}"
-                           : GS_AVRO_INT;
+                           : GS_AVSC_INT;
     char *schema = gs_format(ENTRY_SCHEMA, name, type, spec->time_field_id);
     free(name);
     return schema;
 }
 
-static gs_avro_writer begin_manifest(gs_buffer *out, const json_t *metadata, const gs_spec *spec)
+static gs_avro_writer begin_manifest(gs_buffer *out, const json_t *metadata,
+                                     const gs_partition_spec *spec)
 {
     char *texts[] = {
         entry_schema(spec),
         json_dumps(gs_schema_current(metadata), JSON_COMPACT),
-        gs_format("%d", (int)gs_tree_int(metadata, "current-schema-id")),
+        gs_format("%d", (int)gs_json_int(metadata, "current-schema-id")),
         json_dumps(spec->fields, JSON_COMPACT),
         gs_format("%d", spec->id),
     };
@@ -177,10 +178,10 @@ static gs_partition_summary summarise(const manifest_writer *writer)
     return summary;
 }
 
-gs_status gs_manifest_write(gs_fs *fs, const json_t *metadata, const gs_entries *entries,
+gs_status gs_manifest_write(gs_fs *fs, const json_t *metadata, const gs_manifest_entries *entries,
                             gs_manifest *manifest, gs_error *err)
 {
-    gs_spec spec = gs_spec_find(metadata, manifest->spec_id);
+    gs_partition_spec spec = gs_partition_spec_find(metadata, manifest->spec_id);
     manifest_writer writer = {
         .manifest = manifest,
         .unit_us = gs_partitioning_unit_us(spec.partitioning),

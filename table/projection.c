@@ -94,7 +94,8 @@ static gs_status fill(const gs_columns *columns, const gs_columns *stored, size_
     return status;
 }
 
-gs_status gs_project(gs_batch *stored, const gs_schema *wanted, gs_batch *out, gs_error *err)
+gs_status gs_projection_apply(gs_batch *stored, const gs_schema *wanted, gs_batch *out,
+                              gs_error *err)
 {
     *out = gs_batch_like(wanted);
     out->rows = stored->rows;

@@ -8,4 +8,5 @@ gs_status gs_data_file_open(gs_fs *fs, const gs_data_file *file, gs_parquet_read
 
 /* Gives the rows of `stored` with the columns of `wanted`, matched by field id at every depth.
  * Takes their memory from `stored`, which can then only be freed. */
-gs_status gs_project(gs_batch *stored, const gs_schema *wanted, gs_batch *out, gs_error *err);
+gs_status gs_projection_apply(gs_batch *stored, const gs_schema *wanted, gs_batch *out,
+                              gs_error *err);

@@ -89,7 +89,8 @@ static int newest_first(const void *a, const void *b)
 }
 
 void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
-                                       const gs_reference_version_ranges *added, gs_change *change)
+                                       const gs_reference_version_ranges *added,
+                                       gs_table_change *change)
 {
     gs_reference_version_ranges all = {0};
     for (size_t i = 0; i < kept->count; i++)
@@ -97,7 +98,7 @@ void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
     for (size_t i = 0; added && i < added->count; i++)
         gs_reference_version_ranges_add(
             &all, (gs_reference_version_range){added->items[i].version, added->items[i].period,
-                                               gs_change_sequence_number(change)});
+                                               gs_table_change_sequence_number(change)});
     if (all.count > 0)
         qsort(all.items, all.count, sizeof *all.items, newest_first);
     for (; all.count > MAX_RANGES; all.count--)
@@ -113,7 +114,7 @@ void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
     }
     json_t *document = json_pack("{siso}", "version", FORMAT_VERSION, "vintages", list);
     char *text = json_dumps(document, JSON_COMPACT);
-    gs_change_set_property(change, RANGES_KEY, text);
+    gs_table_change_set_property(change, RANGES_KEY, text);
     free(text);
     json_decref(document);
     free(all.items);
@@ -121,7 +122,7 @@ void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
 
 gs_status gs_reference_version_ranges_commit(const gs_table *table,
                                              const gs_reference_version_ranges *added,
-                                             gs_change *change, gs_error *err)
+                                             gs_table_change *change, gs_error *err)
 {
     gs_reference_version_ranges kept;
     gs_status status = gs_reference_version_ranges_read(table, &kept, err);

@@ -29,9 +29,10 @@ gs_status gs_reference_version_ranges_read(const gs_table *table, gs_reference_v
 
 /* Makes `change` store `kept`, joined with the vintages of the rows that it adds, if any. */
 void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
-                                       const gs_reference_version_ranges *added, gs_change *change);
+                                       const gs_reference_version_ranges *added,
+                                       gs_table_change *change);
 
 /* Both of the above, for a commit that only adds rows. */
 gs_status gs_reference_version_ranges_commit(const gs_table *table,
                                              const gs_reference_version_ranges *added,
-                                             gs_change *change, gs_error *err);
+                                             gs_table_change *change, gs_error *err);

@@ -49,7 +49,7 @@ static int compare_files(const void *a, const void *b)
 static gs_status find_files(gs_scan *scan, const json_t *metadata, const gs_manifests *manifests,
                             gs_period period, gs_error *err)
 {
-    int32_t time_column_id = gs_spec_default(metadata).time_column_id;
+    int32_t time_column_id = gs_partition_spec_default(metadata).time_column_id;
     gs_status status =
         gs_delete_index_load(scan->fs, metadata, manifests, period, &scan->deletes, err);
     for (size_t i = 0; i < manifests->count && status == GS_OK; i++) {
@@ -111,7 +111,7 @@ typedef struct {
     int64_t first, count;
 } row_range;
 
-struct gs_file_reader {
+struct gs_data_file_reader {
     const gs_data_file *file;
     const gs_schema *wanted;
     gs_parquet_reader *parquet;
@@ -120,16 +120,17 @@ struct gs_file_reader {
     GS_LIST(row_range) unread; /* the selected row groups, last first */
 };
 
-gs_status gs_file_reader_open(const gs_scan *scan, const gs_data_file *file,
-                              const gs_schema *wanted, gs_file_reader **out, gs_error *err)
+gs_status gs_data_file_reader_open(const gs_scan *scan, const gs_data_file *file,
+                                   const gs_schema *wanted, gs_data_file_reader **out,
+                                   gs_error *err)
 {
-    gs_file_reader *reader = gs_alloc(1, sizeof *reader);
-    *reader = (gs_file_reader){.file = file, .wanted = wanted ? wanted : &scan->schema};
+    gs_data_file_reader *reader = gs_alloc(1, sizeof *reader);
+    *reader = (gs_data_file_reader){.file = file, .wanted = wanted ? wanted : &scan->schema};
     gs_status status = gs_data_file_open(scan->fs, file, &reader->parquet, err);
     if (status == GS_OK && file->deletes.count > 0)
         status = gs_row_filter_load(scan->fs, file, &reader->filter, err);
     if (status != GS_OK) {
-        gs_file_reader_close(reader);
+        gs_data_file_reader_close(reader);
         *out = NULL;
         return status;
     }
@@ -139,12 +140,12 @@ gs_status gs_file_reader_open(const gs_scan *scan, const gs_data_file *file,
         reader->columns[i] =
             gs_columns_find_id(&reader->wanted->columns, stored->items[i].field_id) ||
             (reader->filter && gs_row_filter_needs(reader->filter, &stored->items[i]));
-    gs_file_reader_select(reader, NULL);
+    gs_data_file_reader_select(reader, NULL);
     *out = reader;
     return GS_OK;
 }
 
-void gs_file_reader_close(gs_file_reader *reader)
+void gs_data_file_reader_close(gs_data_file_reader *reader)
 {
     if (!reader)
         return;
@@ -155,12 +156,12 @@ void gs_file_reader_close(gs_file_reader *reader)
     free(reader);
 }
 
-const gs_parquet_reader *gs_file_reader_parquet(const gs_file_reader *reader)
+const gs_parquet_reader *gs_data_file_reader_parquet(const gs_data_file_reader *reader)
 {
     return reader->parquet;
 }
 
-void gs_file_reader_select(gs_file_reader *reader, const bool *row_groups)
+void gs_data_file_reader_select(gs_data_file_reader *reader, const bool *row_groups)
 {
     gs_parquet_select(reader->parquet, reader->columns, row_groups);
     reader->unread.count = 0;
@@ -173,7 +174,7 @@ void gs_file_reader_select(gs_file_reader *reader, const bool *row_groups)
     }
 }
 
-static void drop_deleted(gs_file_reader *reader, gs_batch *rows)
+static void drop_deleted(gs_data_file_reader *reader, gs_batch *rows)
 {
     uint32_t *live = gs_resize(NULL, rows->rows, sizeof *live);
     size_t count = 0;
@@ -188,7 +189,7 @@ static void drop_deleted(gs_file_reader *reader, gs_batch *rows)
     free(live);
 }
 
-gs_status gs_file_reader_next(gs_file_reader *reader, gs_batch *out, gs_error *err)
+gs_status gs_data_file_reader_next(gs_data_file_reader *reader, gs_batch *out, gs_error *err)
 {
     *out = (gs_batch){0};
     gs_batch stored = {0};
@@ -203,7 +204,7 @@ gs_status gs_file_reader_next(gs_file_reader *reader, gs_batch *out, gs_error *e
     } while (!at_end && stored.rows == 0);
 
     if (!at_end) {
-        status = gs_project(&stored, reader->wanted, out, err);
+        status = gs_projection_apply(&stored, reader->wanted, out, err);
         if (status != GS_OK)
             gs_error_prefix(err, "%s", reader->file->path);
     }

@@ -15,21 +15,22 @@ const gs_schema *gs_scan_schema(const gs_scan *scan);
 /* By partition, then oldest first. */
 const gs_data_files *gs_scan_files(const gs_scan *scan);
 
-typedef struct gs_file_reader gs_file_reader;
+typedef struct gs_data_file_reader gs_data_file_reader;
 
 /* Reads one of the scan's files, without its deleted rows. `wanted` holds columns of the scan's
  * schema in any order, or is NULL for all; it is borrowed. They are matched by field id, so one
  * that the file lacks is null, and one that has been promoted is widened. Rows are not cut to the
  * scan's period. */
-gs_status gs_file_reader_open(const gs_scan *scan, const gs_data_file *file,
-                              const gs_schema *wanted, gs_file_reader **out, gs_error *err);
-void gs_file_reader_close(gs_file_reader *reader);
+gs_status gs_data_file_reader_open(const gs_scan *scan, const gs_data_file *file,
+                                   const gs_schema *wanted, gs_data_file_reader **out,
+                                   gs_error *err);
+void gs_data_file_reader_close(gs_data_file_reader *reader);
 
 /* For its footer's statistics. Read only through the calls below. */
-const gs_parquet_reader *gs_file_reader_parquet(const gs_file_reader *reader);
+const gs_parquet_reader *gs_data_file_reader_parquet(const gs_data_file_reader *reader);
 
 /* Starts again, and reads only the row groups whose flag is set. NULL means all. */
-void gs_file_reader_select(gs_file_reader *reader, const bool *row_groups);
+void gs_data_file_reader_select(gs_data_file_reader *reader, const bool *row_groups);
 
 /* Gives the next rows, at most GS_BATCH_ROWS, and none at the end. The caller owns `out`. */
-gs_status gs_file_reader_next(gs_file_reader *reader, gs_batch *out, gs_error *err);
+gs_status gs_data_file_reader_next(gs_data_file_reader *reader, gs_batch *out, gs_error *err);

@@ -24,8 +24,8 @@ bool gs_type_promotes(gs_type from, gs_type to)
 
 json_t *gs_schema_current(const json_t *metadata)
 {
-    return gs_tree_find(json_object_get(metadata, "schemas"), "schema-id",
-                        gs_tree_int(metadata, "current-schema-id"));
+    return gs_json_find(json_object_get(metadata, "schemas"), "schema-id",
+                        gs_json_int(metadata, "current-schema-id"));
 }
 
 /* ---- From JSON ---- */
@@ -61,7 +61,7 @@ static gs_status load_column(const char *name, int64_t id, bool required, const 
     for (size_t i = 0; i < children && status == GS_OK; i++) {
         const slot *child = slot_of(type.kind, i);
         status =
-            load_column(child->name, gs_tree_int(json, child->id),
+            load_column(child->name, gs_json_int(json, child->id),
                         !child->required || json_is_true(json_object_get(json, child->required)),
                         json_object_get(json, child->name), &column->children, err);
     }
@@ -74,7 +74,7 @@ static gs_status load_fields(const json_t *type, gs_columns *out, gs_error *err)
     gs_status status = GS_OK;
     for (size_t i = 0; i < json_array_size(fields) && status == GS_OK; i++) {
         const json_t *field = json_array_get(fields, i);
-        status = load_column(gs_json_text(field, "name"), gs_tree_int(field, "id"),
+        status = load_column(gs_json_text(field, "name"), gs_json_int(field, "id"),
                              json_is_true(json_object_get(field, "required")),
                              json_object_get(field, "type"), out, err);
     }
@@ -166,7 +166,7 @@ static json_t *type_json(const gs_column *column, json_t *old)
     for (size_t i = 0; i < column->children.count; i++) {
         const gs_column *child = &column->children.items[i];
         const slot *keys = slot_of(column->type.kind, i);
-        gs_tree_set_int(type, keys->id, child->field_id);
+        gs_json_set_int(type, keys->id, child->field_id);
         json_object_set_new(type, keys->name, type_json(child, json_object_get(old, keys->name)));
         if (keys->required)
             json_object_set_new(type, keys->required, json_boolean(child->required));
@@ -179,9 +179,9 @@ static json_t *struct_json(const gs_columns *columns, json_t *old)
     json_t *type = copy_or_new(old), *fields = json_array();
     for (size_t i = 0; i < columns->count; i++) {
         const gs_column *column = &columns->items[i];
-        json_t *before = gs_tree_find(json_object_get(old, "fields"), "id", column->field_id);
+        json_t *before = gs_json_find(json_object_get(old, "fields"), "id", column->field_id);
         json_t *field = copy_or_new(before);
-        gs_tree_set_int(field, "id", column->field_id);
+        gs_json_set_int(field, "id", column->field_id);
         json_object_set_new(field, "name", json_string(column->name));
         json_object_set_new(field, "required", json_boolean(column->required));
         json_object_set_new(field, "type", type_json(column, json_object_get(before, "type")));
@@ -196,17 +196,17 @@ gs_status gs_schema_store(json_t *metadata, const gs_schema *current, const gs_s
                           gs_error *err)
 {
     gs_schema schema = gs_batch_like(wanted);
-    int64_t last_id = gs_tree_int(metadata, "last-column-id");
+    int64_t last_id = gs_json_int(metadata, "last-column-id");
     gs_status status = evolve(&schema.columns, current ? &current->columns : NULL, &last_id, err);
     json_t *old = gs_schema_current(metadata);
     json_t *json = status == GS_OK ? struct_json(&schema.columns, old) : NULL;
     if (json && !json_equal(json, old)) {
-        json_t *schemas = gs_tree_edit_array(metadata, "schemas");
-        int64_t id = gs_tree_next_id(schemas, "schema-id", 0);
-        gs_tree_set_int(json, "schema-id", id);
+        json_t *schemas = gs_metadata_edit_array(metadata, "schemas");
+        int64_t id = gs_metadata_next_id(schemas, "schema-id", 0);
+        gs_json_set_int(json, "schema-id", id);
         json_array_append(schemas, json);
-        gs_tree_set_int(metadata, "current-schema-id", id);
-        gs_tree_set_int(metadata, "last-column-id", last_id);
+        gs_json_set_int(metadata, "current-schema-id", id);
+        gs_json_set_int(metadata, "last-column-id", last_id);
     }
     json_decref(json);
     gs_batch_free(&schema);

@@ -1,7 +1,7 @@
 /* Schemas in a table's metadata, and the ways in which they may change. */
 #pragma once
 #include "core/batch.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 /* The current schema's JSON, or NULL. */
 json_t *gs_schema_current(const json_t *metadata);

@@ -37,8 +37,9 @@ static char *new_path(builder *snapshot, const char *kind)
 }
 
 /* Puts the new manifest in `slot`, in the place of what was there. */
-static gs_status write_manifest(builder *snapshot, int32_t spec_id, const gs_entries *entries,
-                                gs_manifest *slot, gs_error *err)
+static gs_status write_manifest(builder *snapshot, int32_t spec_id,
+                                const gs_manifest_entries *entries, gs_manifest *slot,
+                                gs_error *err)
 {
     gs_manifest_free(slot);
     *slot = (gs_manifest){.path = new_path(snapshot, "files"),
@@ -48,9 +49,9 @@ static gs_status write_manifest(builder *snapshot, int32_t spec_id, const gs_ent
     return gs_manifest_write(snapshot->fs, snapshot->metadata, entries, slot, err);
 }
 
-static gs_entries entries_for(const gs_data_files *files)
+static gs_manifest_entries entries_for(const gs_data_files *files)
 {
-    gs_entries entries = {0};
+    gs_manifest_entries entries = {0};
     for (size_t i = 0; i < files->count; i++)
         *gs_list_add(&entries) = (gs_manifest_entry){GS_ENTRY_EXISTING, files->items[i]};
     return entries;
@@ -61,8 +62,8 @@ static gs_entries entries_for(const gs_data_files *files)
 static gs_status add_files(builder *snapshot, gs_error *err)
 {
     const gs_borrowed_files *added = &snapshot->changes->added;
-    gs_spec spec = gs_spec_default(snapshot->metadata);
-    gs_entries entries = {0};
+    gs_partition_spec spec = gs_partition_spec_default(snapshot->metadata);
+    gs_manifest_entries entries = {0};
     gs_status status = GS_OK;
     for (size_t i = 0; i < added->count && status == GS_OK; i++) {
         *gs_list_add(&entries) = (gs_manifest_entry){GS_ENTRY_ADDED, added->items[i]};
@@ -95,7 +96,7 @@ static gs_status remove_from(builder *snapshot, gs_manifest *manifest, size_t *f
 {
     gs_data_files files = {0};
     gs_status status = gs_manifest_read(snapshot->fs, snapshot->metadata, manifest, &files, err);
-    gs_entries entries = entries_for(&files);
+    gs_manifest_entries entries = entries_for(&files);
     size_t before = *found;
     for (size_t i = 0; i < entries.count; i++) {
         if (is_removed(snapshot, entries.items[i].file)) {
@@ -104,8 +105,8 @@ static gs_status remove_from(builder *snapshot, gs_manifest *manifest, size_t *f
         }
     }
     if (status == GS_OK && *found > before) {
-        gs_spec spec = gs_spec_find(snapshot->metadata, manifest->spec_id);
-        if (gs_spec_is_writable(&spec))
+        gs_partition_spec spec = gs_partition_spec_find(snapshot->metadata, manifest->spec_id);
+        if (gs_partition_spec_is_writable(&spec))
             status = write_manifest(snapshot, spec.id, &entries, manifest, err);
         else
             status = gs_fail(err, GS_BAD_CONFIG,
@@ -224,7 +225,7 @@ static gs_status merge(builder *snapshot, gs_manifest **group, size_t count, gs_
     if (status == GS_OK && readable == MERGED_AT_ONCE) {
         for (size_t i = 1; i < readable; i++)
             gs_manifest_free(group[i]);
-        gs_entries entries = entries_for(&files);
+        gs_manifest_entries entries = entries_for(&files);
         status = write_manifest(snapshot, group[0]->spec_id, &entries, group[0], err);
         free(entries.items);
     }
@@ -235,7 +236,7 @@ static gs_status merge(builder *snapshot, gs_manifest **group, size_t count, gs_
 /* This snapshot's own manifests are left alone: they are the record of what it changed. */
 static gs_status merge_small_manifests(builder *snapshot, gs_error *err)
 {
-    gs_spec spec = gs_spec_default(snapshot->metadata);
+    gs_partition_spec spec = gs_partition_spec_default(snapshot->metadata);
     gs_status status = GS_OK;
     for (int64_t least = 1; least < FULL_MANIFEST_FILES && status == GS_OK;
          least *= MERGED_AT_ONCE) {
@@ -247,7 +248,7 @@ static gs_status merge_small_manifests(builder *snapshot, gs_error *err)
                 manifest->spec_id == spec.id && manifest->snapshot_id != snapshot->id)
                 *gs_list_add(&group) = manifest;
         }
-        if (group.count >= MERGED_AT_ONCE && gs_spec_is_writable(&spec))
+        if (group.count >= MERGED_AT_ONCE && gs_partition_spec_is_writable(&spec))
             status = merge(snapshot, group.items, group.count, err);
         free(group.items);
     }
@@ -335,7 +336,7 @@ gs_status gs_snapshot_write(gs_fs *fs, const json_t *metadata, gs_file_changes *
                         .metadata = metadata,
                         .changes = changes,
                         .id = (int64_t)gs_random_below(&random, INT64_MAX) + 1,
-                        .sequence_number = gs_tree_int(metadata, "last-sequence-number") + 1,
+                        .sequence_number = gs_json_int(metadata, "last-sequence-number") + 1,
                         .written = written};
     const json_t *parent = gs_metadata_current_snapshot(metadata);
     gs_status status = inherit_manifests(&snapshot, parent, err);

@@ -17,7 +17,7 @@ enum {
 
 static gs_status check_metadata(const gs_table *table, const json_t *metadata, gs_error *err)
 {
-    int64_t version = gs_tree_int(metadata, "format-version");
+    int64_t version = gs_json_int(metadata, "format-version");
     if (version != FORMAT_VERSION)
         return gs_fail(err, GS_BAD_INPUT,
                        "the table has Iceberg's format version %" PRId64
@@ -25,7 +25,7 @@ static gs_status check_metadata(const gs_table *table, const json_t *metadata, g
                        version, FORMAT_VERSION);
     const json_t *current = json_object_get(metadata, "current-snapshot-id");
     if (json_is_integer(current) && json_integer_value(current) != -1 &&
-        !gs_tree_snapshot(metadata, current))
+        !gs_metadata_snapshot(metadata, current))
         return gs_fail(err, GS_BAD_INPUT, "the current snapshot is missing");
     /* A copy's manifests name the original's files, so upkeep would delete the wrong ones. */
     const char *location = gs_json_text(metadata, "location");
@@ -53,7 +53,7 @@ static gs_status adopt(gs_table *table, gs_metadata_version *version, gs_error *
     gs_batch_free(&table->schema);
     table->schema = schema;
     table->metadata = metadata;
-    gs_version_free(&table->version);
+    gs_metadata_version_free(&table->version);
     table->version = *version;
     *version = (gs_metadata_version){0};
 
@@ -82,7 +82,7 @@ static gs_status fail_gone(const gs_table *table, gs_error *err)
 
 static gs_status move_to(gs_table *table, gs_metadata_version *version, gs_error *err)
 {
-    gs_status status = gs_seal_refuse(&table->versions, version, err);
+    gs_status status = gs_migration_marker_refuse(&table->versions, version, err);
     if (status != GS_OK)
         return status;
     status = check_metadata(table, version->metadata, err);
@@ -100,7 +100,7 @@ gs_status gs_table_reload(gs_table *table, gs_error *err)
         table->versions.driver->read(&table->versions, &table->version, &version, err);
     if (status == GS_OK && version.metadata)
         status = move_to(table, &version, err);
-    gs_version_free(&version);
+    gs_metadata_version_free(&version);
     return status == GS_NOT_FOUND && table->metadata ? fail_gone(table, err) : status;
 }
 
@@ -138,13 +138,13 @@ static gs_status settle(const gs_table *table, const json_t *ours, bool *won, gs
     if (status != GS_OK)
         return status == GS_NOT_FOUND ? fail_gone(table, err) : status;
 
-    int64_t sequence_number = gs_tree_int(ours, "last-sequence-number");
-    const json_t *holder = gs_tree_find(json_object_get(now->metadata, "snapshots"),
+    int64_t sequence_number = gs_json_int(ours, "last-sequence-number");
+    const json_t *holder = gs_json_find(json_object_get(now->metadata, "snapshots"),
                                         "sequence-number", sequence_number);
     if (!table->metadata || !same_table(now->metadata, ours))
         *won = same_table(now->metadata, ours);
-    else if (holder && sequence_number > gs_tree_int(table->metadata, "last-sequence-number"))
-        *won = gs_tree_int(holder, "snapshot-id") == gs_tree_int(ours, "current-snapshot-id");
+    else if (holder && sequence_number > gs_json_int(table->metadata, "last-sequence-number"))
+        *won = gs_json_int(holder, "snapshot-id") == gs_json_int(ours, "current-snapshot-id");
     else
         status = gs_fail(err, GS_FAILED,
                          "a commit to %s stalled for so long that the table no longer shows "
@@ -159,14 +159,14 @@ static void withdraw(gs_fs *fs, const gs_metadata_version *version)
 {
     gs_error err;
     bool ours;
-    if (gs_version_is_intact(fs, version, &ours, &err) == GS_OK && ours)
+    if (gs_metadata_version_is_intact(fs, version, &ours, &err) == GS_OK && ours)
         gs_fs_remove(fs, version->path, &err);
 }
 
 gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *err)
 {
-    gs_metadata_version next = gs_version_of(metadata);
-    gs_swap outcome;
+    gs_metadata_version next = gs_metadata_version_of(metadata);
+    gs_swap_outcome outcome;
     gs_status status =
         table->versions.driver->swap(&table->versions, &table->version, &next, &outcome, err);
     *won = status == GS_OK && outcome == GS_SWAP_WON;
@@ -177,7 +177,7 @@ gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *
     }
     if (status == GS_OK && *won)
         status = table->metadata ? adopt(table, &next, err) : move_to(table, &next, err);
-    gs_version_free(&next);
+    gs_metadata_version_free(&next);
     return status;
 }
 
@@ -255,7 +255,7 @@ static gs_status check_folder_for_new_table(const gs_metadata_versions *versions
     gs_error cause;
     gs_status reading =
         gs_folder_driver.read(versions, &(gs_metadata_version){0}, &current, &cause);
-    gs_version_free(&current);
+    gs_metadata_version_free(&current);
     if (reading == GS_OK)
         return fail_taken(versions->location, err);
     if (reading != GS_NOT_FOUND)
@@ -272,12 +272,12 @@ gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name n
     bool won = false;
     gs_status status = first_metadata(table->versions.location, schema, layout, &metadata, err);
     if (status == GS_OK)
-        status = name.text ? gs_seal_for_new_table(&table->versions, err)
+        status = name.text ? gs_migration_marker_reserve(&table->versions, err)
                            : check_folder_for_new_table(&table->versions, err);
     if (status == GS_OK)
         status = gs_table_measure_clock(table, err);
     if (status == GS_OK) {
-        gs_tree_set_int(metadata, "last-updated-ms", gs_fs_now_us(fs) / 1000);
+        gs_json_set_int(metadata, "last-updated-ms", gs_fs_now_us(fs) / 1000);
         status = gs_table_swap(table, metadata, &won, err);
     }
     if (status == GS_OK && !won)
@@ -297,7 +297,7 @@ void gs_table_close(gs_table *table)
     if (!table)
         return;
     free(table->versions.location);
-    gs_version_free(&table->version);
+    gs_metadata_version_free(&table->version);
     gs_batch_free(&table->schema);
     gs_strings_free(&table->sorted_by);
     free(table);
@@ -332,9 +332,9 @@ const gs_schema *gs_table_schema(const gs_table *table)
 
 gs_status gs_table_stored_layout(const gs_table *table, gs_table_layout *out, gs_error *err)
 {
-    gs_spec spec = gs_spec_default(table->metadata);
+    gs_partition_spec spec = gs_partition_spec_default(table->metadata);
     const gs_column *time = gs_columns_find_id(&table->schema.columns, spec.time_column_id);
-    if (!gs_spec_is_writable(&spec) || !time)
+    if (!gs_partition_spec_is_writable(&spec) || !time)
         return gs_fail(err, GS_BAD_CONFIG,
                        "the table at %s is not partitioned by the hour or the day alone; change "
                        "its partitioning back with the engine that changed it",
@@ -363,22 +363,22 @@ const gs_snapshot *gs_table_current_snapshot(const gs_table *table)
 const gs_snapshot *gs_table_parent_snapshot(const gs_table *table, const gs_snapshot *snapshot)
 {
     const json_t *id = json_object_get((const json_t *)snapshot, "parent-snapshot-id");
-    return (const gs_snapshot *)gs_tree_snapshot(table->metadata, id);
+    return (const gs_snapshot *)gs_metadata_snapshot(table->metadata, id);
 }
 
 int64_t gs_snapshot_id(const gs_snapshot *snapshot)
 {
-    return gs_tree_int((const json_t *)snapshot, "snapshot-id");
+    return gs_json_int((const json_t *)snapshot, "snapshot-id");
 }
 
 int64_t gs_snapshot_sequence_number(const gs_snapshot *snapshot)
 {
-    return gs_tree_int((const json_t *)snapshot, "sequence-number");
+    return gs_json_int((const json_t *)snapshot, "sequence-number");
 }
 
 int64_t gs_snapshot_time_us(const gs_snapshot *snapshot)
 {
-    return gs_tree_int((const json_t *)snapshot, "timestamp-ms") * 1000;
+    return gs_json_int((const json_t *)snapshot, "timestamp-ms") * 1000;
 }
 
 const char *gs_snapshot_summary(const gs_snapshot *snapshot, const char *key)

@@ -1,7 +1,7 @@
 #include "table/versions.h"
 
 #include "core/text.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 #include <strings.h>
 #define ZLIB_CONST
@@ -35,7 +35,7 @@ int64_t gs_metadata_kept(const json_t *metadata, const char *property)
 
 json_t *gs_metadata_current_snapshot(const json_t *metadata)
 {
-    return gs_tree_snapshot(metadata, json_object_get(metadata, "current-snapshot-id"));
+    return gs_metadata_snapshot(metadata, json_object_get(metadata, "current-snapshot-id"));
 }
 
 bool gs_metadata_follows(const json_t *metadata, const char *path)
@@ -53,14 +53,14 @@ static int append_json(const char *text, size_t size, void *buffer)
     return 0;
 }
 
-gs_metadata_version gs_version_of(json_t *metadata)
+gs_metadata_version gs_metadata_version_of(json_t *metadata)
 {
     gs_metadata_version version = {.metadata = json_incref(metadata)};
     json_dump_callback(metadata, append_json, &version.json, JSON_COMPACT);
     return version;
 }
 
-void gs_version_free(gs_metadata_version *version)
+void gs_metadata_version_free(gs_metadata_version *version)
 {
     json_decref(version->metadata);
     gs_buffer_free(&version->json);
@@ -113,7 +113,7 @@ static gs_status read_json(gs_fs *fs, const char *path, gs_buffer *out, gs_error
     return status;
 }
 
-gs_status gs_version_read(gs_fs *fs, gs_metadata_version *version, gs_error *err)
+gs_status gs_metadata_version_read(gs_fs *fs, gs_metadata_version *version, gs_error *err)
 {
     gs_status status = read_json(fs, version->path, &version->json, err);
     if (status != GS_OK)
@@ -126,8 +126,8 @@ gs_status gs_version_read(gs_fs *fs, gs_metadata_version *version, gs_error *err
                : gs_fail(err, GS_BAD_INPUT, "%s: it is damaged: %s", version->path, problem.text);
 }
 
-gs_status gs_version_write(gs_fs *fs, const gs_metadata_version *version, gs_way_to_write *write,
-                           gs_error *err)
+gs_status gs_metadata_version_write(gs_fs *fs, const gs_metadata_version *version,
+                                    gs_fs_write_function *write, gs_error *err)
 {
     gs_buffer packed = {0};
     if (is_gzipped(version->path))
@@ -138,14 +138,14 @@ gs_status gs_version_write(gs_fs *fs, const gs_metadata_version *version, gs_way
     return status;
 }
 
-const char *gs_version_ending(const gs_metadata_version *version)
+const char *gs_metadata_version_suffix(const gs_metadata_version *version)
 {
     return gs_metadata_says(version->metadata, GS_VERSION_CODEC, "gzip") ? ".gz.metadata.json"
                                                                          : ".metadata.json";
 }
 
-gs_status gs_version_is_intact(gs_fs *fs, const gs_metadata_version *version, bool *intact,
-                               gs_error *err)
+gs_status gs_metadata_version_is_intact(gs_fs *fs, const gs_metadata_version *version, bool *intact,
+                                        gs_error *err)
 {
     gs_buffer json = {0};
     gs_status status = version->path ? read_json(fs, version->path, &json, err) : GS_OK;
@@ -155,7 +155,7 @@ gs_status gs_version_is_intact(gs_fs *fs, const gs_metadata_version *version, bo
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-bool gs_version_is_metastores(const char *name)
+bool gs_is_metastore_version_name(const char *name)
 {
     size_t digits = strspn(name, "0123456789");
     return digits >= 5 && name[digits] == '-' && strstr(name, ".metadata.json");

@@ -41,36 +41,37 @@ typedef struct {
 } gs_metadata_version;
 
 /* It has no path yet. */
-gs_metadata_version gs_version_of(json_t *metadata);
-void gs_version_free(gs_metadata_version *version);
+gs_metadata_version gs_metadata_version_of(json_t *metadata);
+void gs_metadata_version_free(gs_metadata_version *version);
 
 /* The file at `version->path`, which is gzipped if its name says so. */
-gs_status gs_version_read(gs_fs *fs, gs_metadata_version *version, gs_error *err);
-typedef gs_status gs_way_to_write(gs_fs *fs, const char *path, gs_bytes contents, gs_error *err);
-gs_status gs_version_write(gs_fs *fs, const gs_metadata_version *version, gs_way_to_write *write,
-                           gs_error *err);
+gs_status gs_metadata_version_read(gs_fs *fs, gs_metadata_version *version, gs_error *err);
+typedef gs_status gs_fs_write_function(gs_fs *fs, const char *path, gs_bytes contents,
+                                       gs_error *err);
+gs_status gs_metadata_version_write(gs_fs *fs, const gs_metadata_version *version,
+                                    gs_fs_write_function *write, gs_error *err);
 
 /* What follows the number in its file's name. */
-const char *gs_version_ending(const gs_metadata_version *version);
+const char *gs_metadata_version_suffix(const gs_metadata_version *version);
 
 /* Whether its file is there, with the same contents. */
-gs_status gs_version_is_intact(gs_fs *fs, const gs_metadata_version *version, bool *intact,
-                               gs_error *err);
+gs_status gs_metadata_version_is_intact(gs_fs *fs, const gs_metadata_version *version, bool *intact,
+                                        gs_error *err);
 
 /* Whether a file is named as a metastore's versions are: 00007-<uuid>.metadata.json. */
-bool gs_version_is_metastores(const char *name);
+bool gs_is_metastore_version_name(const char *name);
 
-typedef struct gs_versions_driver gs_versions_driver;
+typedef struct gs_metadata_driver gs_metadata_driver;
 
 typedef struct {
-    const gs_versions_driver *driver;
+    const gs_metadata_driver *driver;
     gs_fs *fs;
     char *location;
     gs_table_name name;
 } gs_metadata_versions;
 
 struct gs_metastore {
-    const gs_versions_driver *driver;
+    const gs_metadata_driver *driver;
     struct gs_hive *hive; /* one of these is NULL */
     struct gs_rest *rest;
 };
@@ -80,9 +81,9 @@ typedef enum {
     GS_SWAP_LOST, /* and it never will take effect */
     /* It has taken effect or never will, and only the table's snapshots can tell which. */
     GS_SWAP_UNCERTAIN,
-} gs_swap;
+} gs_swap_outcome;
 
-struct gs_versions_driver {
+struct gs_metadata_driver {
     /* GS_NOT_FOUND if there is no table. Leaves `out` zeroed if `known` is still current. Free it
      * after a failure too. */
     gs_status (*read)(const gs_metadata_versions *versions, const gs_metadata_version *known,
@@ -91,7 +92,7 @@ struct gs_versions_driver {
     /* Makes `next` current if `base` still is, and fills in the rest of it. After a failure the
      * outcome is unknown. */
     gs_status (*swap)(const gs_metadata_versions *versions, const gs_metadata_version *base,
-                      gs_metadata_version *next, gs_swap *outcome, gs_error *err);
+                      gs_metadata_version *next, gs_swap_outcome *outcome, gs_error *err);
 
     /* Such a swap cannot see that a property has changed, unless the current snapshot has too. */
     bool is_blind_to_properties;

@@ -8,7 +8,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <time.h>
 
 enum {
     TEXT = 1 << 0,
@@ -65,7 +64,7 @@ static gs_status read_number(const char *text, bool is_percent, json_t **out, gs
 {
     gs_number number;
     int64_t whole;
-    if (gs_spells_no_number(gs_bytes_of(text)))
+    if (gs_text_means_no_number(gs_bytes_of(text)))
         return GS_OK;
     double value = gs_number_scan(gs_bytes_of(text), &number) ? gs_number_nearest(&number) : NAN;
     if (isnan(value))
@@ -78,13 +77,11 @@ static gs_status read_number(const char *text, bool is_percent, json_t **out, gs
 
 static gs_status read_time(const char *text, const char *format, json_t **out, gs_error *err)
 {
-    struct tm parts = {.tm_mday = 1};
-    const char *rest = strptime(text, format, &parts);
-    if (!rest || *rest || parts.tm_year > 9999)
+    gs_written_time time;
+    if (!gs_timestamp_scan_pattern(gs_bytes_of(text), format, &time))
         return gs_fail(err, GS_BAD_INPUT, "\"%.40s\" does not fit the time_format %s", text,
                        format);
-    int64_t offset_s = parts.tm_gmtoff;
-    *out = json_string(gs_timestamp_format((timegm(&parts) - offset_s) * GS_SECOND_US).text);
+    *out = json_string(gs_timestamp_format(time.clock_us - time.offset_us).text);
     return GS_OK;
 }
 

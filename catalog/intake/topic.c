@@ -17,7 +17,7 @@ struct gs_push_topic {
     const gs_catalog_intake *intake;
     const char *name;
     gs_kafka_options kafka;
-    gs_group *group;
+    gs_kafka_group *group;
     gs_kafka_topic about;
     rd_kafka_topic_partition_list_t *held; /* NULL while adrift */
 };
@@ -28,8 +28,8 @@ gs_status gs_push_topic_open(const gs_catalog_intake *intake, const gs_push_topi
     *out = gs_alloc(1, sizeof **out);
     **out = (gs_push_topic){.intake = intake, .name = options->name, .kafka = options->kafka};
     char *name = (char *)options->name;
-    return gs_group_join(&options->kafka, options->group, &(gs_strings){&name, 1, 1},
-                         &(*out)->group, err);
+    return gs_kafka_group_join(&options->kafka, options->group, &(gs_strings){&name, 1, 1},
+                               &(*out)->group, err);
 }
 
 static void let_go(gs_push_topic *topic)
@@ -44,7 +44,7 @@ void gs_push_topic_close(gs_push_topic *topic)
     if (!topic)
         return;
     let_go(topic);
-    gs_group_leave(topic->group);
+    gs_kafka_group_leave(topic->group);
     free(topic);
 }
 
@@ -130,14 +130,14 @@ static gs_status find_offset(gs_push_topic *topic, rd_kafka_topic_partition_t *p
 static gs_status find_ends(const gs_push_topic *topic, int64_t which, int64_t **out, gs_error *err)
 {
     *out = gs_alloc((size_t)topic->about.partitions, sizeof **out);
-    return gs_kafka_offsets_at(gs_group_client(topic->group), topic->name, topic->about.partitions,
-                               which, *out, err);
+    return gs_kafka_offsets_at(gs_kafka_group_client(topic->group), topic->name,
+                               topic->about.partitions, which, *out, err);
 }
 
 static gs_status take_position(gs_push_topic *topic, gs_error *err)
 {
-    rd_kafka_t *client = gs_group_client(topic->group);
-    gs_group_pause(topic->group);
+    rd_kafka_t *client = gs_kafka_group_client(topic->group);
+    gs_kafka_group_pause(topic->group);
     gs_status status = gs_kafka_describe(client, topic->name, &topic->about, err);
     if (status == GS_OK)
         status = gs_catalog_follow(topic->intake->catalog, err);
@@ -145,7 +145,7 @@ static gs_status take_position(gs_push_topic *topic, gs_error *err)
         return status;
 
     int64_t *earliest, *ends = NULL;
-    rd_kafka_topic_partition_list_t *held = gs_group_partitions(topic->group);
+    rd_kafka_topic_partition_list_t *held = gs_kafka_group_partitions(topic->group);
     gs_delivery losses = {.intake = topic->intake};
     status = find_ends(topic, RD_KAFKA_OFFSET_BEGINNING, &earliest, err);
     if (status == GS_OK)
@@ -160,7 +160,7 @@ static gs_status take_position(gs_push_topic *topic, gs_error *err)
     if (status == GS_OK)
         status = gs_delivery_commit(&losses, err);
     if (status == GS_OK)
-        status = gs_group_seek(topic->group, held, err);
+        status = gs_kafka_group_seek(topic->group, held, err);
     topic->held = held;
     gs_delivery_free(&losses);
     free(ends);
@@ -249,14 +249,14 @@ static gs_status recover(gs_push_topic *topic, const rd_kafka_message_t *error, 
     if (status == GS_OK)
         status = gs_delivery_commit(&losses, err);
     gs_delivery_free(&losses);
-    gs_group_require_seek(topic->group);
+    gs_kafka_group_require_seek(topic->group);
     return status;
 }
 
 static gs_status consume(gs_push_topic *topic, gs_error *err)
 {
     rd_kafka_message_t *messages[BATCH_MESSAGES];
-    size_t count = gs_group_poll(topic->group, messages, BATCH_MESSAGES);
+    size_t count = gs_kafka_group_poll(topic->group, messages, BATCH_MESSAGES);
     gs_delivery delivery = {.intake = topic->intake};
     json_t *offsets = json_object();
 
@@ -285,10 +285,10 @@ static gs_status consume(gs_push_topic *topic, gs_error *err)
 gs_status gs_push_topic_step(gs_push_topic *topic, gs_error *err)
 {
     gs_status status =
-        gs_group_needs_seek(topic->group) ? take_position(topic, err) : consume(topic, err);
+        gs_kafka_group_needs_seek(topic->group) ? take_position(topic, err) : consume(topic, err);
     if (status != GS_OK)
-        gs_group_require_seek(topic->group);
-    if (gs_group_needs_seek(topic->group))
+        gs_kafka_group_require_seek(topic->group);
+    if (gs_kafka_group_needs_seek(topic->group))
         let_go(topic);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "the topic %s", topic->name);
 }

@@ -203,14 +203,15 @@ static gs_status check_empty(const gs_table *table, gs_error *err)
                    gs_table_location(table));
 }
 
-static gs_status plan_restoration(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_restoration(void *context, const gs_table *table, gs_table_change *change,
                                   gs_error *err)
 {
     const restoration *self = context;
     for (size_t i = 0; i < self->files.count; i++)
-        gs_change_add_file(change, self->files.items[i]);
+        gs_table_change_add_file(change, self->files.items[i]);
     gs_journal_set_revision(change, revision_of(&self->from));
-    gs_change_set_property(change, RESTORED_KEY, gs_json_text_or_null(self->from.listing, "stamp"));
+    gs_table_change_set_property(change, RESTORED_KEY,
+                                 gs_json_text_or_null(self->from.listing, "stamp"));
     return check_empty(table, err);
 }
 

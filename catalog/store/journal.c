@@ -103,10 +103,10 @@ int64_t gs_journal_revision(const gs_table *table)
     return text ? strtoll(text, NULL, 10) : 0;
 }
 
-void gs_journal_set_revision(gs_change *change, int64_t revision)
+void gs_journal_set_revision(gs_table_change *change, int64_t revision)
 {
     char *text = gs_format("%" PRId64, revision);
-    gs_change_set_property(change, REVISION_KEY, text);
+    gs_table_change_set_property(change, REVISION_KEY, text);
     free(text);
 }
 
@@ -150,9 +150,9 @@ static void keep_range(gs_batch *rows, gs_journal_range range)
 }
 
 /* Compaction makes large files, of which a follower or a look-up wants one row group. */
-static void select_row_groups(gs_file_reader *reader, gs_journal_range range)
+static void select_row_groups(gs_data_file_reader *reader, gs_journal_range range)
 {
-    const gs_parquet_reader *parquet = gs_file_reader_parquet(reader);
+    const gs_parquet_reader *parquet = gs_data_file_reader_parquet(reader);
     const gs_schema *schema = gs_parquet_schema(parquet);
     const gs_column *revision = gs_batch_find(schema, columns[GS_J_REVISION].name);
     if (!revision)
@@ -166,18 +166,18 @@ static void select_row_groups(gs_file_reader *reader, gs_journal_range range)
         wanted[i] = bounds.rows < 2 || (values[1] > range.after && values[0] <= range.last);
         gs_column_free(&bounds);
     }
-    gs_file_reader_select(reader, wanted);
+    gs_data_file_reader_select(reader, wanted);
     free(wanted);
 }
 
-static gs_status read_file(gs_file_reader *reader, gs_journal_range range,
+static gs_status read_file(gs_data_file_reader *reader, gs_journal_range range,
                            gs_journal_visitor *visit, void *context, gs_error *err)
 {
     gs_status status = GS_OK;
     select_row_groups(reader, range);
     for (bool more = true; status == GS_OK && more;) {
         gs_batch rows = {0};
-        status = gs_file_reader_next(reader, &rows, err);
+        status = gs_data_file_reader_next(reader, &rows, err);
         more = rows.rows > 0;
         keep_range(&rows, range);
         if (rows.rows > 0)
@@ -202,11 +202,11 @@ gs_status gs_journal_read(const gs_table *table, gs_journal_range range, gs_jour
                                         bounds) &&
             (bounds[1] <= range.after || bounds[0] > range.last))
             continue;
-        gs_file_reader *reader = NULL;
-        status = gs_file_reader_open(scan, file, &wanted, &reader, err);
+        gs_data_file_reader *reader = NULL;
+        status = gs_data_file_reader_open(scan, file, &wanted, &reader, err);
         if (status == GS_OK)
             status = read_file(reader, range, visit, context, err);
-        gs_file_reader_close(reader);
+        gs_data_file_reader_close(reader);
     }
     gs_scan_close(scan);
     gs_batch_free(&wanted);

@@ -42,7 +42,7 @@ gs_status gs_journal_open(gs_fs *fs, const char *location, bool create, gs_table
                           gs_error *err);
 
 int64_t gs_journal_revision(const gs_table *table);
-void gs_journal_set_revision(gs_change *change, int64_t revision);
+void gs_journal_set_revision(gs_table_change *change, int64_t revision);
 
 /* An empty batch with the table's columns. */
 gs_batch gs_journal_rows(const gs_table *table);

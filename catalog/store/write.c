@@ -131,7 +131,7 @@ static gs_status judge_all(commit *self, const gs_table *table, gs_error *err)
     return gs_db_finish(db, imply_collections(self, err), err);
 }
 
-static gs_status plan(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan(void *context, const gs_table *table, gs_table_change *change, gs_error *err)
 {
     commit *self = context;
     gs_catalog *catalog = self->catalog;
@@ -149,7 +149,7 @@ static gs_status plan(void *context, const gs_table *table, gs_change *change, g
     status = gs_journal_write(catalog->fs, table, &self->rows, self->accepted.items,
                               self->accepted.count, &self->file, err);
     if (status == GS_OK) {
-        gs_change_add_file(change, self->file);
+        gs_table_change_add_file(change, self->file);
         gs_journal_set_revision(change, self->revision);
     }
     return status;

@@ -35,7 +35,7 @@ typedef struct {
 /* A file, or else a topic. */
 typedef struct {
     gs_export *file;
-    gs_producer *producer;
+    gs_kafka_producer *producer;
     bool json;
     gs_buffer message;
 } destination;
@@ -154,7 +154,7 @@ static gs_status open_destination(const request *wanted, const gs_schema *schema
 {
     *out = (destination){.json = wanted->json};
     if (wanted->kafka.brokers)
-        return gs_producer_open(&wanted->kafka, wanted->topic, &out->producer, err);
+        return gs_kafka_producer_open(&wanted->kafka, wanted->topic, &out->producer, err);
     gs_export_format format;
     gs_status status = gs_export_format_of(wanted->output, &format, err);
     return status == GS_OK ? gs_export_open(wanted->output, format, schema, &out->file, err)
@@ -169,7 +169,8 @@ static gs_status deliver(destination *to, const gs_batch *events, gs_error *err)
     for (size_t row = 0; row < events->rows && status == GS_OK; row++) {
         to->message.size = 0;
         (to->json ? gs_json_append_row : gs_avro_encode)(&to->message, events, row);
-        status = gs_producer_send(to->producer, (gs_bytes){0}, gs_buffer_bytes(&to->message), err);
+        status =
+            gs_kafka_producer_send(to->producer, (gs_bytes){0}, gs_buffer_bytes(&to->message), err);
     }
     return status;
 }
@@ -200,7 +201,8 @@ static gs_status deliver_all(gs_generator *generator, const request *wanted, des
         }
     }
     if (status == GS_OK)
-        status = to->file ? gs_export_finish(to->file, err) : gs_producer_flush(to->producer, err);
+        status =
+            to->file ? gs_export_finish(to->file, err) : gs_kafka_producer_flush(to->producer, err);
     gs_terminal_end_progress();
     if (status == GS_OK)
         gs_log(GS_LOG_INFO, "Generated %s events", gs_figure_count((uint64_t)done).text);
@@ -229,7 +231,7 @@ static gs_status generate(const gs_arguments *arguments, gs_error *err)
     if (status == GS_OK && wanted.wants_events)
         status = deliver_all(generator, &wanted, &to, err);
     gs_export_close(to.file);
-    gs_producer_close(to.producer);
+    gs_kafka_producer_close(to.producer);
     gs_buffer_free(&to.message);
     gs_generator_free(generator);
     gs_kafka_login_free(&wanted.kafka);

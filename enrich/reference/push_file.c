@@ -91,7 +91,7 @@ gs_status gs_push_plan_send(const gs_push_plan *plan, const gs_kafka_options *ka
                             const char *topic, gs_error *err)
 {
     message push = {0};
-    gs_producer *producer = NULL;
+    gs_kafka_producer *producer = NULL;
     int64_t limit_bytes;
     gs_status status = find_limit(kafka, topic, &limit_bytes, err);
     for (size_t row = 0; status == GS_OK && row < plan->versions.rows; row++) {
@@ -100,16 +100,16 @@ gs_status gs_push_plan_send(const gs_push_plan *plan, const gs_kafka_options *ka
             status = check_size(&push, topic, limit_bytes, err);
     }
     if (status == GS_OK)
-        status = gs_producer_open_sized(kafka, topic, limit_bytes, &producer, err);
+        status = gs_kafka_producer_open_sized(kafka, topic, limit_bytes, &producer, err);
     for (size_t row = 0; status == GS_OK && row < plan->versions.rows; row++) {
         status = format_message(plan, row, &push, err);
         if (status == GS_OK)
-            status = gs_producer_send(producer, gs_buffer_bytes(&push.key),
-                                      gs_buffer_bytes(&push.value), err);
+            status = gs_kafka_producer_send(producer, gs_buffer_bytes(&push.key),
+                                            gs_buffer_bytes(&push.value), err);
     }
     if (status == GS_OK)
-        status = gs_producer_flush(producer, err);
-    gs_producer_close(producer);
+        status = gs_kafka_producer_flush(producer, err);
+    gs_kafka_producer_close(producer);
     gs_buffer_free(&push.key);
     gs_buffer_free(&push.value);
     return status;

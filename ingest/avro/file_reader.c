@@ -12,11 +12,11 @@ typedef struct {
 
 static gs_status supply(void *context, void *out, size_t capacity, size_t *size, gs_error *err)
 {
-    gs_stream *stream = context;
-    gs_status status = gs_stream_want(stream, 1, err);
+    gs_file_stream *stream = context;
+    gs_status status = gs_file_stream_want(stream, 1, err);
     *size = GS_MIN(capacity, stream->unread.size);
     memcpy(out, stream->unread.data, *size);
-    gs_stream_consume(stream, *size);
+    gs_file_stream_consume(stream, *size);
     return status;
 }
 
@@ -33,7 +33,7 @@ static gs_status open_avro(void *state, gs_input *input, gs_error *err)
     return status;
 }
 
-static gs_status read_record(avro_file *file, gs_chunk *chunk, gs_error *err)
+static gs_status read_record(avro_file *file, gs_file_chunk *chunk, gs_error *err)
 {
     gs_bytes record = file->block.data;
     gs_status status = gs_avro_decode_next(file->decoder, &file->block.data, err);
@@ -46,17 +46,18 @@ static gs_status read_record(avro_file *file, gs_chunk *chunk, gs_error *err)
                        "the file is damaged at record %" PRId64 ": its block goes on past it",
                        chunk->next.offset);
     if (status == GS_OK)
-        gs_chunk_accept(chunk, record, 0);
+        gs_file_chunk_accept(chunk, record, 0);
     else
-        gs_chunk_reject(chunk, record, 0, err->message);
+        gs_file_chunk_reject(chunk, record, 0, err->message);
     return GS_OK;
 }
 
-static gs_status read_avro(void *state, gs_input *input, gs_chunk *chunk, gs_error *err)
+static gs_status read_avro(void *state, gs_input *input, gs_file_chunk *chunk, gs_error *err)
 {
     avro_file *file = state;
     gs_status status = GS_OK;
-    while (status == GS_OK && !gs_chunk_is_full(chunk) && !gs_avro_decoder_is_full(file->decoder)) {
+    while (status == GS_OK && !gs_file_chunk_is_full(chunk) &&
+           !gs_avro_decoder_is_full(file->decoder)) {
         if (file->block.records == 0) {
             if (gs_input_should_deliver(input, chunk))
                 break;

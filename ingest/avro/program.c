@@ -12,13 +12,6 @@ static bool holds_only_records(const gs_avro_step *root)
     return true;
 }
 
-static bool same_type(const gs_column *a, const gs_column *b)
-{
-    return gs_type_equal(a->type, b->type) &&
-           gs_batch_same_columns(&(gs_batch){.columns = a->children},
-                                 &(gs_batch){.columns = b->children});
-}
-
 static void merge_origins(gs_column *shared, const gs_column *field)
 {
     shared->is_numbered |= field->is_numbered;
@@ -36,7 +29,7 @@ static gs_status share_columns(gs_avro_step *record, const gs_columns *fields, g
         gs_column *shared = columns->items ? gs_columns_find(columns, field->name) : NULL;
         if (!shared)
             shared = gs_columns_add(columns, gs_column_like(field));
-        else if (!same_type(field, shared))
+        else if (!gs_column_same_type(field, shared))
             return gs_fail(err, GS_BAD_INPUT,
                            "field \"%s\" has different types in the union's records, which must "
                            "share one column; give it one type, or two names",

@@ -106,7 +106,7 @@ gs_status gs_registry_cache_find(gs_registry_cache *cache, const gs_schema_id *i
     return learn(cache, id, out, err);
 }
 
-void gs_registry_cache_sweep(gs_registry_cache *cache)
+void gs_registry_cache_evict(gs_registry_cache *cache)
 {
     entry *entries = cache->entries.items;
     size_t unknown = 0, kept = 0;

@@ -21,4 +21,4 @@ gs_status gs_registry_cache_find(gs_registry_cache *cache, const gs_schema_id *i
 
 /* Call before each batch, unless it is a retry, which would then ask everything again. Bounds the
  * cache, and forgets that an id was unknown, since it may have been issued since. */
-void gs_registry_cache_sweep(gs_registry_cache *cache);
+void gs_registry_cache_evict(gs_registry_cache *cache);

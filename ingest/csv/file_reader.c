@@ -24,13 +24,13 @@ typedef struct {
 /* A slow pipe is not waited for once it has given a header that suits. */
 static gs_status find_layout(csv_file *file, gs_input *input, gs_error *err)
 {
-    gs_stream *stream = &input->stream;
+    gs_file_stream *stream = &input->stream;
     const gs_mapping *mapping = input->options->mapping;
     for (gs_status status = GS_OK;; status = gs_input_extend_record(input, 1, err)) {
         bool has_sample = stream->at_end || stream->unread.size >= SAMPLE_BYTES;
         if (status != GS_OK)
             return status;
-        if (!has_sample && !gs_stream_would_wait(stream))
+        if (!has_sample && !gs_file_stream_would_wait(stream))
             continue;
         gs_batch_free(&input->schema);
         status = gs_csv_find_layout(stream->unread, stream->at_end, input->options, &file->layout,
@@ -60,7 +60,7 @@ static gs_status judge_header(csv_file *file, gs_input *input, gs_error *err)
 static gs_status open_csv(void *state, gs_input *input, gs_error *err)
 {
     csv_file *file = state;
-    gs_stream *stream = &input->stream;
+    gs_file_stream *stream = &input->stream;
     gs_status status = find_layout(file, input, err);
     if (status == GS_OK)
         status = judge_header(file, input, err);
@@ -74,7 +74,7 @@ static gs_status open_csv(void *state, gs_input *input, gs_error *err)
     }
     /* The header stays unread, to be passed over like any repetition of it. */
     gs_buffer_append(&file->header, file->layout.header.data, file->layout.header.size);
-    gs_stream_consume(stream, (size_t)(file->layout.header.data - stream->unread.data));
+    gs_file_stream_consume(stream, (size_t)(file->layout.header.data - stream->unread.data));
     file->line = file->layout.header_line;
     return GS_OK;
 }
@@ -120,7 +120,8 @@ static void force_to_width(gs_csv_record *record, size_t width)
     }
 }
 
-static void reject_line(csv_file *file, const gs_input *input, bool has_bad_quote, gs_chunk *chunk)
+static void reject_line(csv_file *file, const gs_input *input, bool has_bad_quote,
+                        gs_file_chunk *chunk)
 {
     gs_csv_record *record = &file->record;
     size_t width = chunk->rows.columns.count;
@@ -132,14 +133,14 @@ static void reject_line(csv_file *file, const gs_input *input, bool has_bad_quot
         gs_error_set(&reason, "%zu fields where the header has %zu%s",
                      record->filled > width ? record->filled : record->fields.count, width,
                      record->filled > width ? "; a value with a separator in it needs quotes" : "");
-    gs_chunk_reject(chunk, record->text, file->line, reason.message);
+    gs_file_chunk_reject(chunk, record->text, file->line, reason.message);
     if (input->options->as_written && width > 0 && gs_text_is_utf8(record->text)) {
         /* The same record once more, as a row. */
         chunk->next.offset--;
         chunk->records--;
         force_to_width(record, width);
         add_row(record, &chunk->rows);
-        gs_chunk_accept(chunk, record->text, file->line);
+        gs_file_chunk_accept(chunk, record->text, file->line);
     }
 }
 
@@ -161,24 +162,25 @@ static void warn_if_rows_are_quoted(csv_file *file, const gs_input *input, size_
                gs_input_name(input->path), file->line, file->record.lines);
 }
 
-static void add_record(csv_file *file, const gs_input *input, gs_chunk *chunk)
+static void add_record(csv_file *file, const gs_input *input, gs_file_chunk *chunk)
 {
     const gs_csv_record *record = &file->record;
     if (!record->is_ascii && !gs_text_is_utf8(record->text)) {
-        gs_chunk_reject(chunk, record->text, file->line,
-                        "the text is not UTF-8; save the file as UTF-8, or convert it with iconv");
+        gs_file_chunk_reject(
+            chunk, record->text, file->line,
+            "the text is not UTF-8; save the file as UTF-8, or convert it with iconv");
         return;
     }
     if (record->lines > 1 && !file->has_warned)
         warn_if_rows_are_quoted(file, input, chunk->rows.columns.count);
     add_row(record, &chunk->rows);
-    gs_chunk_accept(chunk, record->text, file->line);
+    gs_file_chunk_accept(chunk, record->text, file->line);
 }
 
 /* Returns false if the record does not end within the unread text. */
-static bool read_record(csv_file *file, gs_input *input, unsigned flags, gs_chunk *chunk)
+static bool read_record(csv_file *file, gs_input *input, unsigned flags, gs_file_chunk *chunk)
 {
-    gs_stream *stream = &input->stream;
+    gs_file_stream *stream = &input->stream;
     gs_csv_record *record = &file->record;
     char separator = file->layout.separator;
     gs_csv_outcome outcome = gs_csv_split(stream->unread, separator, flags, record);
@@ -199,7 +201,7 @@ static bool read_record(csv_file *file, gs_input *input, unsigned flags, gs_chun
         reject_line(file, input, has_bad_quote, chunk);
     }
     file->line += record->lines;
-    gs_stream_consume(stream, record->size);
+    gs_file_stream_consume(stream, record->size);
     return true;
 }
 
@@ -215,7 +217,8 @@ static bool has_row_below(csv_file *file, gs_bytes text, size_t width)
 }
 
 /* For the record that the end of the file comes within. */
-static gs_status read_last_record(csv_file *file, gs_input *input, gs_chunk *chunk, gs_error *err)
+static gs_status read_last_record(csv_file *file, gs_input *input, gs_file_chunk *chunk,
+                                  gs_error *err)
 {
     gs_bytes text = input->stream.unread;
     gs_csv_record *record = &file->record;
@@ -232,13 +235,13 @@ static gs_status read_last_record(csv_file *file, gs_input *input, gs_chunk *chu
     return status;
 }
 
-static gs_status read_csv(void *state, gs_input *input, gs_chunk *chunk, gs_error *err)
+static gs_status read_csv(void *state, gs_input *input, gs_file_chunk *chunk, gs_error *err)
 {
     csv_file *file = state;
-    gs_stream *stream = &input->stream;
+    gs_file_stream *stream = &input->stream;
     gs_status status = GS_OK;
     chunk->rows = gs_batch_like(&input->schema);
-    while (status == GS_OK && !gs_chunk_is_full(chunk) &&
+    while (status == GS_OK && !gs_file_chunk_is_full(chunk) &&
            (stream->unread.size > 0 || !stream->at_end)) {
         if (read_record(file, input, 0, chunk))
             continue;

@@ -40,9 +40,9 @@ typedef struct {
     unsigned flags;
 } candidate;
 
-typedef bool header_test(const gs_reader_options *options, const candidate *row);
+typedef bool header_test(const gs_input_reader_options *options, const candidate *row);
 
-static bool suits_mapping(const gs_reader_options *options, const candidate *row)
+static bool suits_mapping(const gs_input_reader_options *options, const candidate *row)
 {
     gs_error ignored;
     gs_schema schema = schema_of(row->record, row->record->filled);
@@ -51,7 +51,7 @@ static bool suits_mapping(const gs_reader_options *options, const candidate *row
     return suitable;
 }
 
-static bool has_known_name(const gs_reader_options *options, const candidate *row)
+static bool has_known_name(const gs_input_reader_options *options, const candidate *row)
 {
     for (size_t i = 0; i < row->record->fields.count; i++)
         for (const char *const *name = options->header_names; name && *name; name++)
@@ -64,13 +64,13 @@ static size_t count_words(const gs_csv_record *record)
 {
     size_t words = 0;
     for (size_t i = 0; i < record->fields.count; i++)
-        words += gs_spelling_of(record->fields.items[i].text) == GS_SPELLS_TEXT;
+        words += gs_infer_type(record->fields.items[i].text) == GS_INFERRED_STRING;
     return words;
 }
 
 /* It has several fields, not all numbers, and most of the rows after it have as many. A spreadsheet
  * pads a title to the table's width, and then a fuller row of words follows. */
-static bool fits_rows(const gs_reader_options *options, const candidate *row)
+static bool fits_rows(const gs_input_reader_options *options, const candidate *row)
 {
     (void)options;
     size_t width = row->record->filled, rows = 0, fitting = 0;
@@ -88,7 +88,7 @@ static bool fits_rows(const gs_reader_options *options, const candidate *row)
     return !is_title && fitting > 0 && 2 * fitting >= rows;
 }
 
-static bool is_any_row(const gs_reader_options *options, const candidate *row)
+static bool is_any_row(const gs_input_reader_options *options, const candidate *row)
 {
     (void)options;
     return row->record->filled > 0;
@@ -107,7 +107,7 @@ static bool declares_separator(gs_bytes line, char *separator)
 }
 
 /* False if no row passes the test, and then `out` has the first of the fullest. */
-static bool find_header(gs_bytes sample, unsigned flags, const gs_reader_options *options,
+static bool find_header(gs_bytes sample, unsigned flags, const gs_input_reader_options *options,
                         header_test *suits, gs_csv_record *record, gs_csv_layout *out)
 {
     char separators[] = ",\t;|";
@@ -185,7 +185,7 @@ static gs_status read_header(gs_bytes sample, unsigned flags, gs_csv_record *hea
     return GS_OK;
 }
 
-gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_reader_options *options,
+gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_input_reader_options *options,
                              gs_csv_layout *out, gs_schema *schema, gs_error *err)
 {
     unsigned flags = at_end ? GS_CSV_AT_END : 0;

@@ -11,5 +11,5 @@ typedef struct {
 
 /* The header is the first row, by any usual separator, that has the columns that `options` ask for;
  * failing that, the first of the fullest. `schema` gets its columns: none if there are no rows. */
-gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_reader_options *options,
+gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_input_reader_options *options,
                              gs_csv_layout *out, gs_schema *schema, gs_error *err);

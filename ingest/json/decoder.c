@@ -324,7 +324,8 @@ static bool is_meant_as_text(const field *known)
 {
     const gs_column *column = &known->column;
     for (size_t row = 0; known->is_all_text && row < column->rows; row++)
-        if (!gs_column_is_null(column, row) && !gs_spells_no_number(gs_column_bytes(column, row)))
+        if (!gs_column_is_null(column, row) &&
+            !gs_text_means_no_number(gs_column_bytes(column, row)))
             return true;
     return false;
 }
@@ -338,7 +339,7 @@ gs_batch gs_json_decoder_take(gs_json_decoder *decoder)
         gs_column_add_nulls(column, batch.rows - column->rows);
         column->guessed = column->is_json_key = true;
         if (quotes_count && is_meant_as_text(decoder->fields.items[i]))
-            column->surveyed = GS_SPELLS_TEXT;
+            column->surveyed = GS_INFERRED_STRING;
         gs_columns_add(&batch.columns, *column);
         *column = (gs_column){0};
     }

@@ -17,7 +17,7 @@ static gs_status open_json(void *state, gs_input *input, gs_error *err)
     json_file *file = state;
     file->decoder = gs_json_decoder_new();
     file->line = 1;
-    return gs_stream_want(&input->stream, 1, err);
+    return gs_file_stream_want(&input->stream, 1, err);
 }
 
 static bool opens_indented_object(gs_bytes text)
@@ -25,9 +25,9 @@ static bool opens_indented_object(gs_bytes text)
     return text.size > 1 && text.data[0] == '{' && (text.data[1] == '\n' || text.data[1] == '\r');
 }
 
-static void skip_between_records(json_file *file, gs_stream *stream)
+static void skip_between_records(json_file *file, gs_file_stream *stream)
 {
-    for (; stream->unread.size > 0; gs_stream_consume(stream, 1)) {
+    for (; stream->unread.size > 0; gs_file_stream_consume(stream, 1)) {
         char next = stream->unread.data[0];
         file->line += next == '\n';
         if (isspace((uint8_t)next))
@@ -72,13 +72,13 @@ static size_t size_by_brackets(gs_bytes text)
     return 0;
 }
 
-static void add_record(json_file *file, gs_bytes record, gs_chunk *chunk)
+static void add_record(json_file *file, gs_bytes record, gs_file_chunk *chunk)
 {
     gs_error reason;
     if (gs_json_decode(file->decoder, record, &reason) == GS_OK)
-        gs_chunk_accept(chunk, record, file->line);
+        gs_file_chunk_accept(chunk, record, file->line);
     else
-        gs_chunk_reject(chunk, record, file->line, reason.message);
+        gs_file_chunk_reject(chunk, record, file->line, reason.message);
     for (size_t i = 0; file->by_brackets && i < record.size; i++)
         file->line += record.data[i] == '\n';
 }
@@ -93,12 +93,13 @@ static gs_status judge_tail(gs_input *input, gs_error *err)
     return GS_OK;
 }
 
-static gs_status read_json(void *state, gs_input *input, gs_chunk *chunk, gs_error *err)
+static gs_status read_json(void *state, gs_input *input, gs_file_chunk *chunk, gs_error *err)
 {
     json_file *file = state;
-    gs_stream *stream = &input->stream;
+    gs_file_stream *stream = &input->stream;
     gs_status status = GS_OK;
-    while (status == GS_OK && !gs_chunk_is_full(chunk) && !gs_json_decoder_is_full(file->decoder)) {
+    while (status == GS_OK && !gs_file_chunk_is_full(chunk) &&
+           !gs_json_decoder_is_full(file->decoder)) {
         skip_between_records(file, stream);
         gs_bytes text = stream->unread;
         size_t size = file->by_brackets ? size_by_brackets(text) : size_by_line(text);
@@ -113,7 +114,7 @@ static gs_status read_json(void *state, gs_input *input, gs_chunk *chunk, gs_err
         }
         if (size > 0) {
             add_record(file, (gs_bytes){text.data, size}, chunk);
-            gs_stream_consume(stream, size);
+            gs_file_stream_consume(stream, size);
         } else if (gs_input_should_deliver(input, chunk)) {
             break;
         } else {

@@ -15,7 +15,7 @@ struct gs_mapping {
     const gs_mapping_options *options;
     gs_time_reader *times;
     int64_t constant_time_us;
-    gs_markers markers;
+    gs_missing_markers markers;
     gs_strings reserved;
     bool is_rehearsing;
     _Atomic uint64_t *out_of_range; /* one a rule; metrics read them from another thread */
@@ -34,7 +34,7 @@ gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs
 
     gs_mapping *mapping = gs_alloc(1, sizeof *mapping);
     mapping->options = options;
-    mapping->markers = gs_markers_of(&options->missing);
+    mapping->markers = gs_missing_markers_of(&options->missing);
     mapping->out_of_range = gs_alloc(options->rules.count, sizeof *mapping->out_of_range);
     for (size_t i = 0; i < GS_COUNT(ours); i++)
         gs_strings_add(&mapping->reserved, ours[i]);
@@ -228,8 +228,8 @@ void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch
         gs_batch_free(&events);
 }
 
-void gs_mapping_rehearse(gs_mapping *mapping, gs_records *records, gs_date_evidence *dates,
-                         gs_decoded_batch *out)
+void gs_mapping_survey(gs_mapping *mapping, gs_records *records, gs_date_evidence *dates,
+                       gs_decoded_batch *out)
 {
     gs_time_reader_set_order(mapping->times, GS_ORDER_UNKNOWN, dates);
     mapping->is_rehearsing = true;

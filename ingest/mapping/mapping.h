@@ -60,6 +60,6 @@ gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *sch
 /* gs_mapping_apply for the survey of a file: it counts nothing, lets a date such as 01/02/2024
  * pass, and notes in `dates` what the file says about their order. It forgets the order that was
  * set. */
-void gs_mapping_rehearse(gs_mapping *mapping, gs_records *records, gs_date_evidence *dates,
-                         gs_decoded_batch *out);
+void gs_mapping_survey(gs_mapping *mapping, gs_records *records, gs_date_evidence *dates,
+                       gs_decoded_batch *out);
 void gs_mapping_set_date_order(gs_mapping *mapping, gs_date_order order);

@@ -89,7 +89,7 @@ static void rewrite(gs_column *column, size_t (*convert)(gs_bytes, char[LONGEST]
         char converted[LONGEST];
         gs_bytes text = gs_column_bytes(column, row);
         size_t size = convert(text, converted);
-        if (size == 0 && !gs_spells_no_number(text)) {
+        if (size == 0 && !gs_text_means_no_number(text)) {
             gs_column_free(&numbers);
             return;
         }
@@ -105,7 +105,7 @@ void gs_decimal_commas_to_points(gs_column *column)
         /* Here 1.234 could be a thousand, a fraction or a label, so it stays as it is written. */
         for (size_t row = 0; row < column->rows; row++)
             if (grouped_size(gs_column_bytes(column, row), '.') > 0)
-                column->surveyed |= GS_SPELLS_TEXT;
+                column->surveyed |= GS_INFERRED_STRING;
         return;
     }
     rewrite(column, with_point);

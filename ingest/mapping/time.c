@@ -222,7 +222,7 @@ static const char *read_text(gs_time_reader *reader, gs_bytes text, int64_t *out
             return "is not in ISO 8601, as time_format says it is";
         break;
     case BY_PATTERN:
-        if (!gs_time_scan_pattern(text, reader->format, &written))
+        if (!gs_timestamp_scan_pattern(text, reader->format, &written))
             return "does not match time_format";
         break;
     }
@@ -265,8 +265,8 @@ static const char *read_value(gs_time_reader *reader, const gs_column *column,
         text = gs_buffer_bytes(&reader->joined);
     }
     const char *cause = read_text(reader, text, out_us);
-    return cause && gs_spells_no_number(text) ? "stands for no value, and an event needs a time"
-                                              : cause;
+    return cause && gs_text_means_no_number(text) ? "stands for no value, and an event needs a time"
+                                                  : cause;
 }
 
 /* The short cut for an ordinary epoch count. False leaves the value to read_value. */
@@ -319,7 +319,7 @@ void gs_time_read_column(gs_time_reader *reader, gs_column *column, const gs_col
     *column = times;
 }
 
-gs_status gs_time_settle_order(const gs_date_evidence *evidence, gs_date_order *out, gs_error *err)
+gs_status gs_time_resolve_order(const gs_date_evidence *evidence, gs_date_order *out, gs_error *err)
 {
     bool is_proven = evidence->proven == GS_DAY_FIRST || evidence->proven == GS_MONTH_FIRST;
     *out = is_proven ? evidence->proven : GS_ORDER_UNKNOWN;

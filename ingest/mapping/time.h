@@ -27,7 +27,8 @@ typedef struct {
 } gs_date_evidence;
 
 /* Fails if the evidence leaves a date in doubt. */
-gs_status gs_time_settle_order(const gs_date_evidence *evidence, gs_date_order *out, gs_error *err);
+gs_status gs_time_resolve_order(const gs_date_evidence *evidence, gs_date_order *out,
+                                gs_error *err);
 
 /* With no order, a date that can be read both ways is a fault; unless there is `evidence`, which is
  * borrowed, to note it in. */

@@ -3,7 +3,6 @@
 #include "core/text.h"
 
 #include <strings.h>
-#include <time.h>
 
 /* The take_ functions step past what they read. Those that fail may have stepped anyway. */
 
@@ -59,14 +58,6 @@ static bool take_number(gs_bytes *text, size_t fewest, size_t most, int *out)
         *out = *out * 10 + text->data[count] - '0';
     advance(text, count);
     return count >= fewest;
-}
-
-static int64_t take_fraction_us(gs_bytes *text)
-{
-    int64_t fraction_us = 0, worth_us = GS_SECOND_US;
-    for (int digit; take_number(text, 1, 1, &digit);)
-        fraction_us += digit * (worth_us /= 10);
-    return fraction_us;
 }
 
 /* Takes a name, whole or cut to three letters, and returns its place from 1; or else returns 0. */
@@ -164,7 +155,7 @@ static bool take_clock(gs_bytes *text, int64_t *clock_us)
         if (!take_number(text, 2, 2, &second))
             return false;
         if (take_any(text, ".,"))
-            fraction_us = take_fraction_us(text);
+            fraction_us = gs_take_fraction_us(text);
     }
     skip_all(text, " ");
     take_word(text, "\u202f");
@@ -235,37 +226,5 @@ bool gs_time_scan(gs_bytes text, gs_date_order order, gs_written_time *out)
     if (!gs_days_from_date(day.year, day.month, day.day, &days))
         return false;
     out->clock_us = days * GS_DAY_US + clock_us;
-    return true;
-}
-
-bool gs_time_scan_pattern(gs_bytes text, const char *pattern, gs_written_time *out)
-{
-    char value[128], head[128];
-    const char *fraction = strstr(pattern, "%f");
-    size_t head_size = fraction ? (size_t)(fraction - pattern) : strlen(pattern);
-    if (text.size >= sizeof value || head_size >= sizeof head)
-        return false;
-    *(char *)mempcpy(value, text.data, text.size) = '\0';
-    *(char *)mempcpy(head, pattern, head_size) = '\0';
-
-    struct tm parts = {.tm_mday = 1};
-    int64_t days, fraction_us = 0;
-    const char *rest = strptime(value, head, &parts);
-    if (rest && fraction) {
-        gs_bytes digits = gs_bytes_of(rest);
-        fraction_us = take_fraction_us(&digits);
-        /* A second call does not see the first one's %I, so a %p after %f is settled here. */
-        bool settles_noon = strstr(fraction, "%p");
-        if (settles_noon && parts.tm_hour < 12 && strcasestr(digits.data, "pm"))
-            parts.tm_hour += 12;
-        rest = strptime(digits.data, fraction + 2, &parts);
-    }
-    if (rest != value + text.size ||
-        !gs_days_from_date(parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, &days))
-        return false;
-    int64_t seconds = parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec;
-    *out = (gs_written_time){.clock_us = days * GS_DAY_US + seconds * GS_SECOND_US + fraction_us,
-                             .offset_us = parts.tm_gmtoff * GS_SECOND_US,
-                             .has_zone = strstr(pattern, "%z") != NULL};
     return true;
 }

@@ -13,8 +13,5 @@ typedef enum {
  * that is impossible in `order`. */
 bool gs_time_scan(gs_bytes text, gs_date_order order, gs_written_time *out);
 
-/* Reads by a strptime pattern, in which one %f may stand for the fraction of a second. */
-bool gs_time_scan_pattern(gs_bytes text, const char *pattern, gs_written_time *out);
-
 /* Reads "Z", "UTC", "+01:00", "GMT-5" and the like. */
 bool gs_time_scan_offset(gs_bytes text, int64_t *offset_us);

@@ -16,7 +16,7 @@ static double number_in(gs_bytes text)
     double infinity;
     if (gs_number_scan(text, &number))
         return gs_number_nearest(&number);
-    return gs_spells_infinity(text, &infinity) ? infinity : NAN;
+    return gs_text_to_infinity(text, &infinity) ? infinity : NAN;
 }
 
 static double decimal_at(const gs_column *column, size_t row)
@@ -42,9 +42,9 @@ static inline double number_at(const gs_column *column, size_t row)
     }
 }
 
-gs_markers gs_markers_of(const gs_strings *texts)
+gs_missing_markers gs_missing_markers_of(const gs_strings *texts)
 {
-    gs_markers markers = {.texts = texts};
+    gs_missing_markers markers = {.texts = texts};
     for (size_t i = 0; i < texts->count; i++) {
         double number = number_in(gs_bytes_of(texts->items[i]));
         if (!isnan(number))
@@ -53,7 +53,7 @@ gs_markers gs_markers_of(const gs_strings *texts)
     return markers;
 }
 
-static bool is_marker(const gs_markers *markers, const gs_column *column, size_t row)
+static bool is_marker(const gs_missing_markers *markers, const gs_column *column, size_t row)
 {
     gs_kind kind = column->type.kind;
     for (size_t i = 0; kind == GS_STRING && i < markers->texts->count; i++)
@@ -70,7 +70,7 @@ static bool is_marker(const gs_markers *markers, const gs_column *column, size_t
     return false;
 }
 
-void gs_values_clear_missing(gs_column *column, const gs_markers *markers)
+void gs_values_clear_missing(gs_column *column, const gs_missing_markers *markers)
 {
     /* A map's keys stay: they cannot be null. */
     for (size_t i = column->type.kind == GS_MAP; i < column->children.count; i++)
@@ -78,7 +78,7 @@ void gs_values_clear_missing(gs_column *column, const gs_markers *markers)
     if (column->guessed && column->type.kind == GS_STRING)
         for (size_t row = gs_column_next_value(column, 0); row < column->rows;
              row = gs_column_next_value(column, row + 1))
-            if (gs_spells_nothing(gs_column_bytes(column, row)))
+            if (gs_text_means_null(gs_column_bytes(column, row)))
                 gs_column_set_null(column, row);
     if (markers->texts->count == 0)
         return;
@@ -179,18 +179,18 @@ static gs_column in_degrees(const gs_column *column, scaling scale)
 }
 
 /* Where a number cannot be null, NaN is the usual way to say that there is none. */
-static bool is_missing(const gs_column *column, size_t row, const gs_markers *markers)
+static bool is_missing(const gs_column *column, size_t row, const gs_missing_markers *markers)
 {
     gs_kind kind = column->type.kind;
     if (kind == GS_NULL || gs_column_is_null(column, row) || is_marker(markers, column, row))
         return true;
     if (kind == GS_STRING)
-        return gs_spells_no_number(gs_text_trim(gs_column_bytes(column, row)));
+        return gs_text_means_no_number(gs_text_trim(gs_column_bytes(column, row)));
     return (kind == GS_FLOAT32 || kind == GS_FLOAT64) && isnan(number_at(column, row));
 }
 
 static void blame(const gs_column *column, const gs_column *other, size_t row, double degrees,
-                  int limit, const gs_markers *markers, gs_faults *faults)
+                  int limit, const gs_missing_markers *markers, gs_faults *faults)
 {
     if (is_missing(column, row, markers))
         gs_faults_add(faults, row, "%s: no value, though %s is %s", column->name, other->name,
@@ -216,7 +216,7 @@ static void replace_by_degrees(gs_column *column, gs_column *degrees)
 }
 
 void gs_values_read_position(gs_column *longitude, gs_column *latitude, double scale,
-                             const gs_markers *markers, gs_faults *faults)
+                             const gs_missing_markers *markers, gs_faults *faults)
 {
     gs_column lon_copy = {0}, lat_copy = {0}, *lon = longitude, *lat = latitude;
     if (lon->type.kind != GS_FLOAT64 || lat->type.kind != GS_FLOAT64 ||

@@ -4,8 +4,8 @@
 #include "ingest/privacy/field_paths.h"
 #include "ingest/privacy/pseudonyms.h"
 #include "table/evolve.h"
+#include "table/metadata_json.h"
 #include "table/rejects/redaction.h"
-#include "table/tree.h"
 
 #include <strings.h>
 
@@ -87,20 +87,21 @@ static gs_status check_fields(const gs_table *table, const json_t *stored, const
     return status;
 }
 
-static gs_status plan_record(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_record(void *context, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     const json_t *wanted = context;
     const char *text = gs_table_property(table, GS_PRIVACY_PROPERTY);
     json_t *stored = text ? json_loads(text, 0, NULL) : NULL;
-    gs_status status = gs_tree_int(stored, "version") > FORMAT_VERSION
+    gs_status status = gs_json_int(stored, "version") > FORMAT_VERSION
                            ? gs_fail(err, GS_BAD_INPUT, "the table's hashes take a newer geosluice")
                            : check_fields(table, stored, wanted, err);
     if (wanted && !json_equal(stored, wanted)) {
         char *record = json_dumps(wanted, JSON_COMPACT);
-        gs_change_set_property(change, GS_PRIVACY_PROPERTY, record);
+        gs_table_change_set_property(change, GS_PRIVACY_PROPERTY, record);
         free(record);
     } else if (stored && !wanted) {
-        gs_change_end_privacy(change);
+        gs_table_change_end_privacy(change);
     }
     json_decref(stored);
     return status;

@@ -70,17 +70,17 @@ static bool may_hold(const gs_data_file *file, int32_t offset_field, const gs_or
 static gs_status add_file(loading *job, const gs_scan *scan, const gs_data_file *file,
                           const gs_schema *wanted, gs_error *err)
 {
-    gs_file_reader *reader = NULL;
-    gs_status status = gs_file_reader_open(scan, file, wanted, &reader, err);
+    gs_data_file_reader *reader = NULL;
+    gs_status status = gs_data_file_reader_open(scan, file, wanted, &reader, err);
     for (bool more = true; status == GS_OK && more;) {
         gs_batch rows = {0};
-        status = gs_file_reader_next(reader, &rows, err);
+        status = gs_data_file_reader_next(reader, &rows, err);
         more = rows.rows > 0;
         if (more)
             add_records(job, &rows);
         gs_batch_free(&rows);
     }
-    gs_file_reader_close(reader);
+    gs_data_file_reader_close(reader);
     return status;
 }
 

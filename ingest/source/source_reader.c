@@ -7,7 +7,7 @@
 #include "ingest/source/kafka/topic_extent.h"
 #include "io/fs/find.h"
 #include "io/kafka/reader.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 typedef struct {
     gs_kafka_reader *reader;
@@ -244,7 +244,7 @@ static gs_status read_file(const gs_source_reader *reader, const gs_source_reque
 {
     gs_offset_span span = request->span(request->context, gs_bytes_of(name), 0);
     /* The table has the records that a file shares with its original under the original's name. */
-    span.first = GS_MAX(span.first, gs_tree_int(json_object_get(ledger, name), "copied"));
+    span.first = GS_MAX(span.first, gs_json_int(json_object_get(ledger, name), "copied"));
     if (span.first > span.last)
         return GS_OK;
     gs_strings path = {0};

@@ -10,10 +10,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <libgen.h>
-#include <pwd.h>
 #include <stdatomic.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #define MEASURE_CLOCK_EVERY_US (60 * GS_SECOND_US)
@@ -81,45 +78,9 @@ const char *gs_fs_plain_path(const char *location)
     return split_location(location).path;
 }
 
-char *gs_fs_user(const char *configured)
-{
-    const char *user = configured ? configured : getenv("HADOOP_USER_NAME");
-    if (user && *user)
-        return gs_strdup(user);
-    struct passwd entry, *found = NULL;
-    char strings[4096];
-    getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
-    return gs_strdup(found ? found->pw_name : "geosluice");
-}
-
 bool gs_fs_is_object_store(const char *location)
 {
     return is_s3(split_location(location).scheme);
-}
-
-void gs_fs_hand_over(gs_buffer *from, gs_buffer *to)
-{
-    if (to->data) {
-        gs_buffer_append(to, from->data, from->size);
-        gs_buffer_free(from);
-    } else {
-        *to = *from;
-        *from = (gs_buffer){0};
-    }
-}
-
-char *gs_fs_parent(const char *path)
-{
-    char *copy = gs_strdup(path);
-    char *parent = gs_strdup(dirname(copy));
-    free(copy);
-    return parent;
-}
-
-gs_status gs_fs_fail_short(int64_t offset, size_t size, gs_error *err)
-{
-    return gs_fail(err, GS_BAD_INPUT, "the file ends before byte %" PRId64 "; it was cut short",
-                   offset + (int64_t)size);
 }
 
 static gs_status open_remote(location_parts parts, const gs_fs_options *options, gs_fs *out,
@@ -251,14 +212,6 @@ gs_status gs_fs_list(gs_fs *fs, const char *folder, gs_listing *out, gs_error *e
     if (out->count > 0)
         qsort(out->items, out->count, sizeof *out->items, compare_names);
     return try.status == GS_NOT_FOUND ? GS_OK : try.status;
-}
-
-void gs_listing_free(gs_listing *listing)
-{
-    for (size_t i = 0; i < listing->count; i++)
-        free(listing->items[i].name);
-    free(listing->items);
-    *listing = (gs_listing){0};
 }
 
 gs_status gs_fs_read(gs_fs *fs, const char *path, gs_buffer *out, gs_error *err)

@@ -31,9 +31,6 @@ gs_status gs_fs_open(const char *location, const gs_fs_options *options, gs_fs *
                      gs_error *err);
 void gs_fs_close(gs_fs *fs);
 
-/* Who we are to Hadoop without Kerberos, given gs_fs_options' `user`. The caller frees it. */
-char *gs_fs_user(const char *configured);
-
 /* The part of `location` after its scheme and host. Compare paths by this: engines spell the same
  * file as "file:/x" and as "file:///x". */
 const char *gs_fs_plain_path(const char *location);

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <libxml/parser.h>
 #include <libxml/xinclude.h>
+#include <pwd.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -244,4 +245,15 @@ gs_status gs_hadoop_find_namenodes(gs_bytes cluster, gs_hadoop_protocol protocol
                        "of hdfs://%.*s/; give http://NAMENODE:9870 as `webhdfs`",
                        folder, (int)cluster.size, cluster.data);
     return status;
+}
+
+char *gs_hadoop_user(const char *configured)
+{
+    const char *user = configured ? configured : getenv("HADOOP_USER_NAME");
+    if (user && *user)
+        return gs_strdup(user);
+    struct passwd entry, *found = NULL;
+    char strings[4096];
+    getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
+    return gs_strdup(found ? found->pw_name : "geosluice");
 }

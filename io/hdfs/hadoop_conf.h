@@ -19,3 +19,7 @@ gs_status gs_hadoop_property(const char *name, char **out, gs_error *err);
 
 /* The same from the XML at a server's /conf; empty if `page` is anything else. */
 char *gs_hadoop_served_property(gs_bytes page, const char *name);
+
+/* The user name to give Hadoop without Kerberos: `configured`, which may be NULL, or else
+ * HADOOP_USER_NAME, or else the login name. The caller frees it. */
+char *gs_hadoop_user(const char *configured);

@@ -2,7 +2,7 @@
 
 #include "io/auth/gss.h"
 #include "io/auth/kerberos.h"
-#include "io/fs/fs.h"
+#include "io/hdfs/hadoop_conf.h"
 
 #include <pthread.h>
 #include <strings.h>
@@ -30,7 +30,7 @@ struct gs_webhdfs_login {
 
 static char *name_parameter(const char *configured)
 {
-    char *user = gs_fs_user(configured);
+    char *user = gs_hadoop_user(configured);
     gs_buffer text = {0};
     gs_buffer_printf(&text, "&user.name=");
     gs_http_append_escaped(&text, gs_bytes_of(user));

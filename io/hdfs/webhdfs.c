@@ -156,7 +156,7 @@ static gs_status webhdfs_read(void *self, const char *path, gs_buffer *out, gs_e
     gs_buffer reply;
     gs_webhdfs_request request = {.path = path, .query = "op=OPEN"};
     gs_status status = gs_webhdfs_call(self, &request, &reply, err);
-    gs_fs_hand_over(&reply, out);
+    gs_fs_move_buffer(&reply, out);
     return status;
 }
 

@@ -19,7 +19,7 @@ enum {
     QUEUES_IN_MEMORY_LIMIT = 24,
 };
 
-struct gs_group {
+struct gs_kafka_group {
     rd_kafka_t *client;
     rd_kafka_queue_t *queue;
     gs_fetch_limit *fetch_limit;
@@ -33,7 +33,7 @@ struct gs_group {
     bool moving_to_us;
 };
 
-static void finish_rebalance(gs_group *group)
+static void finish_rebalance(gs_kafka_group *group)
 {
     rd_kafka_topic_partition_list_t *moving = group->moving;
     if (!moving)
@@ -62,7 +62,7 @@ static void finish_rebalance(gs_group *group)
 static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t event,
                          rd_kafka_topic_partition_list_t *partitions, void *context)
 {
-    gs_group *group = context;
+    gs_kafka_group *group = context;
     finish_rebalance(group);
     group->moving = rd_kafka_topic_partition_list_copy(partitions);
     group->moving_to_us = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
@@ -70,7 +70,7 @@ static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t event,
     rd_kafka_yield(client);
 }
 
-static gs_status subscribe(gs_group *group, const gs_strings *topics, gs_error *err)
+static gs_status subscribe(gs_kafka_group *group, const gs_strings *topics, gs_error *err)
 {
     rd_kafka_poll_set_consumer(group->client);
     group->queue = rd_kafka_queue_get_consumer(group->client);
@@ -90,8 +90,8 @@ static const char *safe_strategy(bool is_static)
     return is_static ? "roundrobin" : "cooperative-sticky";
 }
 
-gs_status gs_group_join(const gs_kafka_options *options, const char *name, const gs_strings *topics,
-                        gs_group **out, gs_error *err)
+gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
+                              const gs_strings *topics, gs_kafka_group **out, gs_error *err)
 {
     bool is_static = gs_kafka_property_value(options, "group.instance.id");
     char queue_kbytes[24];
@@ -112,7 +112,7 @@ gs_status gs_group_join(const gs_kafka_options *options, const char *name, const
     if (protocol && strcmp(protocol, "classic") != 0)
         defaults[3].name = NULL;
 
-    gs_group *group = gs_alloc(1, sizeof *group);
+    gs_kafka_group *group = gs_alloc(1, sizeof *group);
     group->is_static = is_static;
     group->needs_seek = true;
     rd_kafka_conf_t *conf;
@@ -126,12 +126,12 @@ gs_status gs_group_join(const gs_kafka_options *options, const char *name, const
     if (status == GS_OK)
         status = subscribe(group, topics, err);
     if (status != GS_OK)
-        gs_group_leave(group);
+        gs_kafka_group_leave(group);
     *out = status == GS_OK ? group : NULL;
     return status;
 }
 
-static void serve_membership(gs_group *group, int timeout_ms)
+static void serve_membership(gs_kafka_group *group, int timeout_ms)
 {
     rd_kafka_message_t *unwanted;
     while ((unwanted = rd_kafka_consumer_poll(group->client, timeout_ms)))
@@ -142,15 +142,15 @@ static void serve_membership(gs_group *group, int timeout_ms)
 /* librdkafka 2.14 closes a cooperative member that has no partition without telling the broker, and
  * the next rebalance then waits for its session to end. Unsubscribing does tell the broker. A
  * static member is meant to keep its place. */
-static void unsubscribe_if_idle(gs_group *group)
+static void unsubscribe_if_idle(gs_kafka_group *group)
 {
-    rd_kafka_topic_partition_list_t *partitions = gs_group_partitions(group);
+    rd_kafka_topic_partition_list_t *partitions = gs_kafka_group_partitions(group);
     if (partitions->cnt == 0 && !group->is_static)
         rd_kafka_unsubscribe(group->client);
     rd_kafka_topic_partition_list_destroy(partitions);
 }
 
-void gs_group_leave(gs_group *group)
+void gs_kafka_group_leave(gs_kafka_group *group)
 {
     if (!group)
         return;
@@ -172,27 +172,28 @@ void gs_group_leave(gs_group *group)
     free(group);
 }
 
-rd_kafka_t *gs_group_client(const gs_group *group)
+rd_kafka_t *gs_kafka_group_client(const gs_kafka_group *group)
 {
     return group->client;
 }
 
-bool gs_group_needs_seek(const gs_group *group)
+bool gs_kafka_group_needs_seek(const gs_kafka_group *group)
 {
     return group->needs_seek;
 }
 
-void gs_group_require_seek(gs_group *group)
+void gs_kafka_group_require_seek(gs_kafka_group *group)
 {
     group->needs_seek = true;
 }
 
-bool gs_group_has_joined(const gs_group *group)
+bool gs_kafka_group_has_joined(const gs_kafka_group *group)
 {
     return group->has_joined;
 }
 
-static bool has_slipped_back(const gs_group *group, rd_kafka_message_t **messages, size_t count)
+static bool has_slipped_back(const gs_kafka_group *group, rd_kafka_message_t **messages,
+                             size_t count)
 {
     const rd_kafka_message_t *previous = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -210,7 +211,8 @@ static bool has_slipped_back(const gs_group *group, rd_kafka_message_t **message
     return false;
 }
 
-static size_t take(gs_group *group, int wait_ms, rd_kafka_message_t **messages, size_t capacity)
+static size_t take(gs_kafka_group *group, int wait_ms, rd_kafka_message_t **messages,
+                   size_t capacity)
 {
     if (group->needs_seek)
         return 0;
@@ -220,7 +222,7 @@ static size_t take(gs_group *group, int wait_ms, rd_kafka_message_t **messages, 
 
 /* librdkafka counts messages and not bytes, so they are taken in steps that grow while they are
  * seen to be small. */
-static size_t gather(gs_group *group, rd_kafka_message_t **messages, size_t capacity)
+static size_t gather(gs_kafka_group *group, rd_kafka_message_t **messages, size_t capacity)
 {
     /* A call waits until it is full. So the long wait, which spares wake-ups, is for one alone. */
     size_t count = 0, bytes = 0, wanted = 1, taken = take(group, IDLE_WAIT_MS, messages, wanted);
@@ -238,7 +240,7 @@ static size_t gather(gs_group *group, rd_kafka_message_t **messages, size_t capa
     return count;
 }
 
-size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capacity)
+size_t gs_kafka_group_poll(gs_kafka_group *group, rd_kafka_message_t **messages, size_t capacity)
 {
     size_t count = gather(group, messages, capacity);
     if (!has_slipped_back(group, messages, count))
@@ -249,7 +251,7 @@ size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capa
     return 0;
 }
 
-rd_kafka_topic_partition_list_t *gs_group_partitions(gs_group *group)
+rd_kafka_topic_partition_list_t *gs_kafka_group_partitions(gs_kafka_group *group)
 {
     finish_rebalance(group);
     rd_kafka_topic_partition_list_t *partitions = NULL;
@@ -257,9 +259,9 @@ rd_kafka_topic_partition_list_t *gs_group_partitions(gs_group *group)
     return partitions ? partitions : rd_kafka_topic_partition_list_new(0);
 }
 
-void gs_group_pause(gs_group *group)
+void gs_kafka_group_pause(gs_kafka_group *group)
 {
-    rd_kafka_topic_partition_list_t *partitions = gs_group_partitions(group);
+    rd_kafka_topic_partition_list_t *partitions = gs_kafka_group_partitions(group);
     rd_kafka_pause_partitions(group->client, partitions);
     rd_kafka_topic_partition_list_destroy(partitions);
     group->needs_seek = true;
@@ -269,7 +271,7 @@ void gs_group_pause(gs_group *group)
 /* A partition that is not being fetched cannot be sought. A new one soon will be, but librdkafka
  * stops one whose offset was out of range, as when records are deleted, until it is assigned anew.
  */
-static void rejoin_if_stopped(gs_group *group, bool is_stopped)
+static void rejoin_if_stopped(gs_kafka_group *group, bool is_stopped)
 {
     int64_t now_ms = gs_monotonic_ms();
     if (!is_stopped) {
@@ -283,7 +285,8 @@ static void rejoin_if_stopped(gs_group *group, bool is_stopped)
     }
 }
 
-static rd_kafka_resp_err_t seek_all(gs_group *group, rd_kafka_topic_partition_list_t *partitions)
+static rd_kafka_resp_err_t seek_all(gs_kafka_group *group,
+                                    rd_kafka_topic_partition_list_t *partitions)
 {
     rd_kafka_error_t *error = rd_kafka_seek_partitions(group->client, partitions, SEEK_TIMEOUT_MS);
     rd_kafka_resp_err_t code = rd_kafka_error_code(error);
@@ -296,7 +299,7 @@ static rd_kafka_resp_err_t seek_all(gs_group *group, rd_kafka_topic_partition_li
 /* An epoch that shows a truncation stops its partition, and only a poll brings the reason. If the
  * seek failed for another partition, no poll would follow, and every later seek would fail. So the
  * epochs are given only once all partitions are known to accept a seek. */
-static rd_kafka_resp_err_t seek_with_epochs(gs_group *group,
+static rd_kafka_resp_err_t seek_with_epochs(gs_kafka_group *group,
                                             rd_kafka_topic_partition_list_t *partitions)
 {
     rd_kafka_topic_partition_list_t *plain = rd_kafka_topic_partition_list_copy(partitions);
@@ -310,7 +313,8 @@ static rd_kafka_resp_err_t seek_with_epochs(gs_group *group,
     return code || !has_epochs ? code : seek_all(group, partitions);
 }
 
-gs_status gs_group_seek(gs_group *group, rd_kafka_topic_partition_list_t *partitions, gs_error *err)
+gs_status gs_kafka_group_seek(gs_kafka_group *group, rd_kafka_topic_partition_list_t *partitions,
+                              gs_error *err)
 {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (partitions->cnt > 0) {

@@ -6,31 +6,31 @@
 #pragma once
 #include "io/kafka/kafka.h"
 
-typedef struct gs_group gs_group;
+typedef struct gs_kafka_group gs_kafka_group;
 
-gs_status gs_group_join(const gs_kafka_options *options, const char *name, const gs_strings *topics,
-                        gs_group **out, gs_error *err);
-void gs_group_leave(gs_group *group);
+gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
+                              const gs_strings *topics, gs_kafka_group **out, gs_error *err);
+void gs_kafka_group_leave(gs_kafka_group *group);
 
-rd_kafka_t *gs_group_client(const gs_group *group);
+rd_kafka_t *gs_kafka_group_client(const gs_kafka_group *group);
 
-bool gs_group_needs_seek(const gs_group *group);
-void gs_group_require_seek(gs_group *group);
+bool gs_kafka_group_needs_seek(const gs_kafka_group *group);
+void gs_kafka_group_require_seek(gs_kafka_group *group);
 
 /* Whether the group has given this member its share yet, be it no partition. */
-bool gs_group_has_joined(const gs_group *group);
+bool gs_kafka_group_has_joined(const gs_kafka_group *group);
 
 /* Waits briefly for messages, errors and ends of partitions, and takes about 4 MB at most. The
  * caller destroys them. */
-size_t gs_group_poll(gs_group *group, rd_kafka_message_t **messages, size_t capacity);
+size_t gs_kafka_group_poll(gs_kafka_group *group, rd_kafka_message_t **messages, size_t capacity);
 
 /* Pauses, and does what membership requires. To be called often while the owner cannot poll. */
-void gs_group_pause(gs_group *group);
+void gs_kafka_group_pause(gs_kafka_group *group);
 
 /* Gives up partitions that the group has asked for, and lists the rest. The caller destroys the
  * list. */
-rd_kafka_topic_partition_list_t *gs_group_partitions(gs_group *group);
+rd_kafka_topic_partition_list_t *gs_kafka_group_partitions(gs_kafka_group *group);
 
 /* Reads on from the offsets that the caller has put in that list. */
-gs_status gs_group_seek(gs_group *group, rd_kafka_topic_partition_list_t *partitions,
-                        gs_error *err);
+gs_status gs_kafka_group_seek(gs_kafka_group *group, rd_kafka_topic_partition_list_t *partitions,
+                              gs_error *err);

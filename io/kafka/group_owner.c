@@ -9,7 +9,7 @@ enum {
     TIMEOUT_MS = 3000
 };
 
-void gs_group_sign_offsets(rd_kafka_topic_partition_list_t *offsets, const char *owner)
+void gs_kafka_group_sign_offsets(rd_kafka_topic_partition_list_t *offsets, const char *owner)
 {
     for (rd_kafka_topic_partition_t *at = offsets->elems; at < offsets->elems + offsets->cnt;
          at++) {
@@ -48,8 +48,8 @@ static gs_status check_signature(const rd_kafka_topic_partition_t *offset, const
                : gs_fail(err, GS_CONFLICT, "%.*s", (int)name.size, name.data);
 }
 
-gs_status gs_group_check_owner(rd_kafka_t *client, const gs_strings *topics, const char *owner,
-                               gs_error *err)
+gs_status gs_kafka_group_check_owner(rd_kafka_t *client, const gs_strings *topics,
+                                     const char *owner, gs_error *err)
 {
     rd_kafka_topic_partition_list_t *offsets;
     gs_status status = ask_offsets(client, topics, &offsets, err);
@@ -65,7 +65,7 @@ static gs_status sign(rd_kafka_t *client, rd_kafka_topic_partition_list_t *offse
     /* Metadata needs an offset to go with. */
     for (int i = 0; i < offsets->cnt; i++)
         offsets->elems[i].offset = GS_MAX(offsets->elems[i].offset, 0);
-    gs_group_sign_offsets(offsets, owner);
+    gs_kafka_group_sign_offsets(offsets, owner);
     rd_kafka_resp_err_t code = rd_kafka_commit(client, offsets, false);
     bool has_members = code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ||
                        code == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION ||
@@ -76,8 +76,8 @@ static gs_status sign(rd_kafka_t *client, rd_kafka_topic_partition_list_t *offse
                          rd_kafka_err2str(code));
 }
 
-gs_status gs_group_claim(rd_kafka_t *client, const gs_strings *topics, const char *owner,
-                         gs_error *err)
+gs_status gs_kafka_group_set_owner(rd_kafka_t *client, const gs_strings *topics, const char *owner,
+                                   gs_error *err)
 {
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < topics->count; i++)
@@ -89,5 +89,5 @@ gs_status gs_group_claim(rd_kafka_t *client, const gs_strings *topics, const cha
     if (status == GS_OK)
         status = sign(client, offsets, owner, err);
     rd_kafka_topic_partition_list_destroy(offsets);
-    return status == GS_OK ? gs_group_check_owner(client, topics, owner, err) : status;
+    return status == GS_OK ? gs_kafka_group_check_owner(client, topics, owner, err) : status;
 }

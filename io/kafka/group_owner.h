@@ -12,10 +12,10 @@
 
 /* For a client that has not joined. An owner whose members have all left loses the group.
  * GS_NOT_FOUND if a topic is missing. */
-gs_status gs_group_claim(rd_kafka_t *client, const gs_strings *topics, const char *owner,
-                         gs_error *err);
-gs_status gs_group_check_owner(rd_kafka_t *client, const gs_strings *topics, const char *owner,
-                               gs_error *err);
+gs_status gs_kafka_group_set_owner(rd_kafka_t *client, const gs_strings *topics, const char *owner,
+                                   gs_error *err);
+gs_status gs_kafka_group_check_owner(rd_kafka_t *client, const gs_strings *topics,
+                                     const char *owner, gs_error *err);
 
 /* Makes `offsets` keep the owner's name when they are committed. */
-void gs_group_sign_offsets(rd_kafka_topic_partition_list_t *offsets, const char *owner);
+void gs_kafka_group_sign_offsets(rd_kafka_topic_partition_list_t *offsets, const char *owner);

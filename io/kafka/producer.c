@@ -68,7 +68,7 @@ gs_status gs_kafka_message_limit(rd_kafka_t *client, const char *topic, int64_t 
     return status;
 }
 
-struct gs_producer {
+struct gs_kafka_producer {
     rd_kafka_t *client;
     rd_kafka_topic_t *topic;
     _Atomic rd_kafka_resp_err_t failure;
@@ -84,16 +84,16 @@ struct gs_producer {
 static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, void *context)
 {
     (void)client;
-    gs_producer *producer = context;
+    gs_kafka_producer *producer = context;
     if (message->err && !producer->failure)
         producer->failure = message->err;
     --*(atomic_size_t *)message->_private;
 }
 
-gs_status gs_producer_open(const gs_kafka_options *options, const char *topic, gs_producer **out,
-                           gs_error *err)
+gs_status gs_kafka_producer_open(const gs_kafka_options *options, const char *topic,
+                                 gs_kafka_producer **out, gs_error *err)
 {
-    gs_producer *producer = gs_alloc(1, sizeof *producer);
+    gs_kafka_producer *producer = gs_alloc(1, sizeof *producer);
     pthread_mutex_init(&producer->flushing, NULL);
     rd_kafka_conf_t *conf;
     gs_status status = gs_kafka_configure(options, RD_KAFKA_PRODUCER, NULL, &conf, err);
@@ -109,14 +109,14 @@ gs_status gs_producer_open(const gs_kafka_options *options, const char *topic, g
                 gs_fail(err, GS_BAD_CONFIG, "\"%s\" cannot be the name of a Kafka topic", topic);
     }
     if (status != GS_OK)
-        gs_producer_close(producer);
+        gs_kafka_producer_close(producer);
     *out = status == GS_OK ? producer : NULL;
     return status;
 }
 
 /* librdkafka's own limit also bounds its batches, so it must be the topic's. */
-gs_status gs_producer_open_sized(const gs_kafka_options *options, const char *topic,
-                                 int64_t limit_bytes, gs_producer **out, gs_error *err)
+gs_status gs_kafka_producer_open_sized(const gs_kafka_options *options, const char *topic,
+                                       int64_t limit_bytes, gs_kafka_producer **out, gs_error *err)
 {
     char limit[24];
     snprintf(limit, sizeof limit, "%" PRId64,
@@ -125,17 +125,17 @@ gs_status gs_producer_open_sized(const gs_kafka_options *options, const char *to
     if (limit_bytes < LEAST_CLIENT_LIMIT_BYTES)
         sizes[1] = (gs_kafka_property){"batch.num.messages", "1"};
     gs_kafka_options sized = gs_kafka_options_with(options, sizes);
-    gs_status status = gs_producer_open(&sized, topic, out, err);
+    gs_status status = gs_kafka_producer_open(&sized, topic, out, err);
     free(sized.properties.items);
     return status;
 }
 
-rd_kafka_t *gs_producer_client(const gs_producer *producer)
+rd_kafka_t *gs_kafka_producer_client(const gs_kafka_producer *producer)
 {
     return producer->client;
 }
 
-void gs_producer_close(gs_producer *producer)
+void gs_kafka_producer_close(gs_kafka_producer *producer)
 {
     if (!producer)
         return;
@@ -146,7 +146,7 @@ void gs_producer_close(gs_producer *producer)
     free(producer);
 }
 
-static gs_status refused(const gs_producer *producer, rd_kafka_resp_err_t code, gs_error *err)
+static gs_status refused(const gs_kafka_producer *producer, rd_kafka_resp_err_t code, gs_error *err)
 {
     bool is_too_large = code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
                         code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
@@ -156,8 +156,8 @@ static gs_status refused(const gs_producer *producer, rd_kafka_resp_err_t code, 
 }
 
 /* Takes delivery reports for a moment. Fails when a wait that began at `since_ms` must end. */
-static gs_status wait_for_brokers(gs_producer *producer, int64_t since_ms, gs_backoff *backoff,
-                                  gs_error *err)
+static gs_status wait_for_brokers(gs_kafka_producer *producer, int64_t since_ms,
+                                  gs_backoff *backoff, gs_error *err)
 {
     if (rd_kafka_poll(producer->client, POLL_MS) > 0 ||
         gs_monotonic_ms() - since_ms < OUTAGE_AFTER_MS)
@@ -168,7 +168,8 @@ static gs_status wait_for_brokers(gs_producer *producer, int64_t since_ms, gs_ba
     return gs_backoff_retry(backoff, status, err) ? GS_OK : status;
 }
 
-gs_status gs_producer_send(gs_producer *producer, gs_bytes key, gs_bytes value, gs_error *err)
+gs_status gs_kafka_producer_send(gs_kafka_producer *producer, gs_bytes key, gs_bytes value,
+                                 gs_error *err)
 {
     atomic_size_t *tally = &producer->unconfirmed[producer->flushes % 2];
     ++*tally;
@@ -192,7 +193,7 @@ gs_status gs_producer_send(gs_producer *producer, gs_bytes key, gs_bytes value, 
     return status;
 }
 
-gs_status gs_producer_flush(gs_producer *producer, gs_error *err)
+gs_status gs_kafka_producer_flush(gs_kafka_producer *producer, gs_error *err)
 {
     gs_status status = GS_OK;
     gs_backoff backoff = {0};

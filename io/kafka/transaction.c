@@ -8,7 +8,7 @@ enum {
     POLL_MS = 5,
 };
 
-struct gs_transactor {
+struct gs_kafka_transactor {
     const gs_kafka_options *options;
     char *id;
     rd_kafka_t *client;
@@ -16,15 +16,15 @@ struct gs_transactor {
     rd_kafka_consumer_group_metadata_t *membership;
 };
 
-gs_transactor *gs_transactor_new(const gs_kafka_options *options, const char *id)
+gs_kafka_transactor *gs_kafka_transactor_new(const gs_kafka_options *options, const char *id)
 {
-    gs_transactor *transactor = gs_alloc(1, sizeof *transactor);
+    gs_kafka_transactor *transactor = gs_alloc(1, sizeof *transactor);
     transactor->options = options;
     transactor->id = gs_strdup(id);
     return transactor;
 }
 
-static void disconnect(gs_transactor *transactor)
+static void disconnect(gs_kafka_transactor *transactor)
 {
     gs_kafka_close(transactor->client);
     transactor->client = NULL;
@@ -32,7 +32,7 @@ static void disconnect(gs_transactor *transactor)
 }
 
 /* What cannot be aborted is settled when a new client registers under the same id. */
-static void abandon(gs_transactor *transactor)
+static void abandon(gs_kafka_transactor *transactor)
 {
     if (!transactor->client)
         return;
@@ -45,14 +45,14 @@ static void abandon(gs_transactor *transactor)
     rd_kafka_error_destroy(error);
 }
 
-static void forget_membership(gs_transactor *transactor)
+static void forget_membership(gs_kafka_transactor *transactor)
 {
     if (transactor->membership)
         rd_kafka_consumer_group_metadata_destroy(transactor->membership);
     transactor->membership = NULL;
 }
 
-void gs_transactor_free(gs_transactor *transactor)
+void gs_kafka_transactor_free(gs_kafka_transactor *transactor)
 {
     if (!transactor)
         return;
@@ -78,7 +78,7 @@ static gs_status judge(rd_kafka_error_t *error, gs_status curable, gs_error *err
     return status == GS_UNAVAILABLE || code == RD_KAFKA_RESP_ERR__FATAL ? curable : status;
 }
 
-static gs_status start_client(gs_transactor *transactor, gs_error *err)
+static gs_status start_client(gs_kafka_transactor *transactor, gs_error *err)
 {
     static const gs_kafka_property defaults[] = {
         /* A dead worker's transaction holds up all readers for this long. */
@@ -102,7 +102,7 @@ static gs_status start_client(gs_transactor *transactor, gs_error *err)
                            : status;
 }
 
-static gs_status get_ready(gs_transactor *transactor, gs_error *err)
+static gs_status get_ready(gs_kafka_transactor *transactor, gs_error *err)
 {
     abandon(transactor);
     gs_status status = transactor->client ? GS_OK : start_client(transactor, err);
@@ -135,23 +135,24 @@ static bool names_a_member(const rd_kafka_consumer_group_metadata_t *membership)
            *rd_kafka_consumer_group_metadata_member_id(membership);
 }
 
-gs_status gs_transactor_take_over(gs_transactor *transactor, gs_group *group, gs_error *err)
+gs_status gs_kafka_transactor_take_over(gs_kafka_transactor *transactor, gs_kafka_group *group,
+                                        gs_error *err)
 {
     gs_status status = get_ready(transactor, err);
-    rd_kafka_topic_partition_list_t *owned = gs_group_partitions(group);
+    rd_kafka_topic_partition_list_t *owned = gs_kafka_group_partitions(group);
     /* Kept as it is now. A later membership could vouch for records that were read in this one,
      * after their partition had been to another worker and back. */
     forget_membership(transactor);
-    transactor->membership = rd_kafka_consumer_group_metadata(gs_group_client(group));
+    transactor->membership = rd_kafka_consumer_group_metadata(gs_kafka_group_client(group));
     if (status == GS_OK && owned->cnt > 0)
         status = names_a_member(transactor->membership)
-                     ? await_earlier_owners(gs_group_client(group), owned, err)
+                     ? await_earlier_owners(gs_kafka_group_client(group), owned, err)
                      : gs_fail(err, GS_UNAVAILABLE, "the Kafka group has dropped this worker");
     rd_kafka_topic_partition_list_destroy(owned);
     return status;
 }
 
-static gs_status begin(gs_transactor *transactor, gs_error *err)
+static gs_status begin(gs_kafka_transactor *transactor, gs_error *err)
 {
     if (transactor->is_open)
         return GS_OK;
@@ -159,8 +160,9 @@ static gs_status begin(gs_transactor *transactor, gs_error *err)
     return judge(rd_kafka_begin_transaction(transactor->client), GS_CONFLICT, err);
 }
 
-gs_status gs_transactor_send(gs_transactor *transactor, const char *topic, int32_t partition,
-                             const char *key, gs_buffer *value, gs_error *err)
+gs_status gs_kafka_transactor_send(gs_kafka_transactor *transactor, const char *topic,
+                                   int32_t partition, const char *key, gs_buffer *value,
+                                   gs_error *err)
 {
     gs_status status = begin(transactor, err);
     int64_t until_ms = gs_monotonic_ms() + SEND_TIMEOUT_MS;
@@ -183,8 +185,8 @@ gs_status gs_transactor_send(gs_transactor *transactor, const char *topic, int32
     return status;
 }
 
-gs_status gs_transactor_commit(gs_transactor *transactor,
-                               const rd_kafka_topic_partition_list_t *offsets, gs_error *err)
+gs_status gs_kafka_transactor_commit(gs_kafka_transactor *transactor,
+                                     const rd_kafka_topic_partition_list_t *offsets, gs_error *err)
 {
     rd_kafka_poll(transactor->client, 0);
     rd_kafka_error_t *error = rd_kafka_send_offsets_to_transaction(

@@ -1,126 +1,78 @@
 #include "io/parquet/pages.h"
 
-#include "core/vectors.h"
+#include "core/number_bounds.h"
 #include "io/parquet/dictionary.h"
 #include "io/parquet/snappy.h"
-
-#include <math.h>
 
 enum {
     PAGE_BYTES = 1 << 20,
     GROUP = 8, /* bit-packed values come in eights */
 };
 
-typedef union {
-    int32_t int32;
-    int64_t int64;
-    float float32;
-    double float64;
-    gs_bytes bytes;
-} value;
-
+/* The bounds of a page or of a column chunk. */
 typedef struct {
-    bool known;
-    value least, most;
-} range;
+    gs_parquet_bounds stored; /* of numbers, it points into `encoded` */
+    gs_number_bounds numbers;
+    gs_int128 encoded[2];
+} statistics;
 
 struct gs_parquet_pages {
     gs_parquet_leaf leaf;
     int16_t defined;
     gs_parquet_dictionary dictionary;
     size_t next_row, next_value;
-    range of_page, of_all;
+    statistics of_page, of_all;
     gs_buffer body, compressed;
 };
 
-/* ---- Ranges ---- */
+/* ---- Statistics ---- */
 
-/* Defines widen_to_MEMBER. It works from both ends, since each comparison waits for the last. NaN
- * wins none, and a range that ends at zero takes in both zeros, as Parquet asks. */
-#define DEFINE_WIDEN(type, member, lowest, highest)                                              \
-    GS_VECTORISED static void widen_to_##member(range *bounds, const void *values, size_t count) \
-    {                                                                                            \
-        const type *at = values;                                                                 \
-        type least = bounds->known ? bounds->least.member : (highest), other_least = least;      \
-        type most = bounds->known ? bounds->most.member : (lowest), other_most = most;           \
-        for (size_t i = 0; i < (count + 1) / 2; i++) {                                           \
-            least = GS_MIN(at[i], least);                                                        \
-            most = GS_MAX(at[i], most);                                                          \
-            other_least = GS_MIN(at[count - 1 - i], other_least);                                \
-            other_most = GS_MAX(at[count - 1 - i], other_most);                                  \
-        }                                                                                        \
-        least = GS_MIN(least, other_least);                                                      \
-        most = GS_MAX(most, other_most);                                                         \
-        bounds->known = least <= most;                                                           \
-        bounds->least.member = least == 0 ? -(type)0 : least;                                    \
-        bounds->most.member = most == 0 ? 0 : most;                                              \
-    }
-
-DEFINE_WIDEN(int32_t, int32, INT32_MIN, INT32_MAX)
-DEFINE_WIDEN(int64_t, int64, INT64_MIN, INT64_MAX)
-DEFINE_WIDEN(float, float32, -INFINITY, INFINITY)
-DEFINE_WIDEN(double, float64, -INFINITY, INFINITY)
-
-static void widen_to_bytes(range *bounds, const gs_bytes *text)
+static void widen_to_text(gs_parquet_bounds *bounds, gs_bytes text)
 {
-    if (!bounds->known || gs_bytes_compare(*text, bounds->least.bytes) < 0)
-        bounds->least.bytes = *text;
-    if (!bounds->known || gs_bytes_compare(*text, bounds->most.bytes) > 0)
-        bounds->most.bytes = *text;
+    if (!bounds->known || gs_bytes_compare(text, bounds->least) < 0)
+        bounds->least = text;
+    if (!bounds->known || gs_bytes_compare(text, bounds->most) > 0)
+        bounds->most = text;
     bounds->known = true;
 }
 
-/* `values` are numbers of that type, or one gs_bytes. */
-static void widen(range *bounds, gs_type type, const void *values, size_t count)
+static void bound_text(gs_parquet_pages *pages, size_t first, size_t end)
 {
-    if (gs_type_is_bytes(type))
-        widen_to_bytes(bounds, values);
-    else if (type.kind == GS_FLOAT64)
-        widen_to_float64(bounds, values, count);
-    else if (type.kind == GS_FLOAT32)
-        widen_to_float32(bounds, values, count);
-    else if (gs_type_width(type) == sizeof(int64_t))
-        widen_to_int64(bounds, values, count);
-    else
-        widen_to_int32(bounds, values, count);
-}
-
-static range range_of_text(const gs_parquet_pages *pages, size_t first, size_t count)
-{
-    range bounds = {0};
+    gs_parquet_bounds bounds = {0};
     const uint16_t *codes = pages->dictionary.codes;
     bool seen[GS_PARQUET_MAX_DICTIONARY] = {0};
-    for (size_t i = first; i < first + count; i++) {
+    for (size_t i = first; i < end; i++) {
         if (codes && seen[codes[i]])
             continue;
         if (codes)
             seen[codes[i]] = true;
-        gs_bytes text = gs_column_bytes(pages->leaf.values, i);
-        widen_to_bytes(&bounds, &text);
+        widen_to_text(&bounds, gs_column_bytes(pages->leaf.values, i));
     }
-    return bounds;
+    pages->of_page.stored = bounds;
+    if (bounds.known) {
+        widen_to_text(&pages->of_all.stored, bounds.least);
+        widen_to_text(&pages->of_all.stored, bounds.most);
+    }
 }
 
-static void find_range(gs_parquet_pages *pages, size_t first, size_t count)
+static void encode_numbers(statistics *bounds, gs_type type)
+{
+    gs_int128 *least = &bounds->encoded[0], *most = &bounds->encoded[1];
+    bounds->stored =
+        (gs_parquet_bounds){.known = gs_number_bounds_get(&bounds->numbers, type, false, least) &&
+                                     gs_number_bounds_get(&bounds->numbers, type, true, most),
+                            .least = {(const char *)least, gs_type_width(type)},
+                            .most = {(const char *)most, gs_type_width(type)}};
+}
+
+static void bound_numbers(gs_parquet_pages *pages, size_t first, size_t end)
 {
     const gs_column *values = pages->leaf.values;
-    size_t width = gs_type_width(values->type);
-    pages->of_page = width ? (range){0} : range_of_text(pages, first, count);
-    if (width)
-        widen(&pages->of_page, values->type, values->values.data + first * width, count);
-    if (pages->of_page.known) {
-        widen(&pages->of_all, values->type, &pages->of_page.least, 1);
-        widen(&pages->of_all, values->type, &pages->of_page.most, 1);
-    }
-}
-
-static gs_parquet_bounds bounds_of(const range *bounds, gs_type type)
-{
-    size_t width = gs_type_width(type);
-    if (width == 0)
-        return (gs_parquet_bounds){bounds->known, bounds->least.bytes, bounds->most.bytes};
-    return (gs_parquet_bounds){
-        bounds->known, {(const char *)&bounds->least, width}, {(const char *)&bounds->most, width}};
+    pages->of_page.numbers = gs_number_bounds_new();
+    gs_number_bounds_add(&pages->of_page.numbers, values, first, end);
+    gs_number_bounds_merge(&pages->of_all.numbers, &pages->of_page.numbers);
+    encode_numbers(&pages->of_page, values->type);
+    encode_numbers(&pages->of_all, values->type);
 }
 
 /* ---- Encodings ---- */
@@ -225,6 +177,7 @@ gs_parquet_pages *gs_parquet_pages_new(const gs_parquet_leaf *leaf, int16_t defi
     gs_parquet_pages *pages = gs_alloc(1, sizeof *pages);
     pages->leaf = *leaf;
     pages->defined = defined;
+    pages->of_all.numbers = gs_number_bounds_new();
     gs_parquet_dictionary_build(leaf->values, &pages->dictionary);
     return pages;
 }
@@ -279,9 +232,9 @@ bool gs_parquet_pages_next(gs_parquet_pages *pages, gs_parquet_page *out)
     } else {
         append_plain(body, pages->leaf.values, first, count);
     }
-    find_range(pages, first, count);
-
     gs_type type = pages->leaf.values->type;
+    (gs_type_is_bytes(type) ? bound_text : bound_numbers)(pages, first, first + count);
+
     bool longs = !dictionary->codes && gs_type_width(type) == 8 && type.kind != GS_FLOAT64;
     gs_parquet_snappy(&pages->compressed, gs_buffer_bytes(body), longs ? count : 0);
     *out = (gs_parquet_page){.compressed = gs_buffer_bytes(&pages->compressed),
@@ -289,7 +242,7 @@ bool gs_parquet_pages_next(gs_parquet_pages *pages, gs_parquet_page *out)
                              .first_row = pages->next_row,
                              .rows = rows,
                              .nulls = nulls,
-                             .bounds = bounds_of(&pages->of_page, type)};
+                             .bounds = pages->of_page.stored};
     pages->next_row += rows;
     pages->next_value += count;
     return true;
@@ -297,5 +250,5 @@ bool gs_parquet_pages_next(gs_parquet_pages *pages, gs_parquet_page *out)
 
 gs_parquet_bounds gs_parquet_pages_bounds(const gs_parquet_pages *pages)
 {
-    return bounds_of(&pages->of_all, pages->leaf.values->type);
+    return pages->of_all.stored;
 }

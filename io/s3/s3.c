@@ -190,7 +190,7 @@ static gs_status s3_read(void *self, const char *path, gs_buffer *out, gs_error 
     gs_s3_request request = {.key = path + 1};
     gs_status status = gs_s3_call(((bucket *)self)->client, &request, &reply, err);
     if (status == GS_OK)
-        gs_fs_hand_over(&reply.body, out);
+        gs_fs_move_buffer(&reply.body, out);
     gs_http_reply_free(&reply);
     return status;
 }

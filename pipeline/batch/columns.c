@@ -6,10 +6,11 @@
 /* JSON names its columns row by row, and a header needs them all. */
 static gs_status survey_columns(gs_enrich_run *run, gs_schema *out, gs_error *err)
 {
-    gs_chunk chunk = {.next.source = ""};
+    gs_file_chunk chunk = {.next.source = ""};
     gs_schema fields = {0};
     gs_status status;
-    while ((status = gs_reader_read(run->reader, &chunk, err)) == GS_OK && chunk.records > 0) {
+    while ((status = gs_input_reader_read(run->reader, &chunk, err)) == GS_OK &&
+           chunk.records > 0) {
         gs_survey_add(&out->columns, &chunk.rows.columns, true);
         gs_mapping_expose(run->mapping, &chunk.rows);
         gs_survey_add(&fields.columns, &chunk.rows.columns, false);
@@ -21,13 +22,13 @@ static gs_status survey_columns(gs_enrich_run *run, gs_schema *out, gs_error *er
         if (status != GS_OK)
             break;
     }
-    gs_chunk_free(&chunk);
+    gs_file_chunk_free(&chunk);
     if (status == GS_OK && out->columns.count == 0)
         status = gs_fail(err, GS_BAD_INPUT, "it is empty: there is not even a header");
     if (status == GS_OK)
         status = gs_mapping_check(run->mapping, &fields, err);
     gs_batch_free(&fields);
-    return status == GS_OK ? gs_reader_rewind(run->reader, err) : status;
+    return status == GS_OK ? gs_input_reader_rewind(run->reader, err) : status;
 }
 
 /* One file may lack a column of another, or have nulls where that could not. */
@@ -62,7 +63,7 @@ static void merge(gs_columns *known, const gs_columns *more)
 
 gs_status gs_enrich_learn_columns(gs_enrich_run *run, gs_error *err)
 {
-    const gs_schema *declared = gs_reader_schema(run->reader);
+    const gs_schema *declared = gs_input_reader_schema(run->reader);
     gs_schema own = declared ? gs_batch_like(declared) : (gs_schema){0};
     gs_status status =
         declared ? gs_mapping_check(run->mapping, declared, err) : survey_columns(run, &own, err);

@@ -15,15 +15,15 @@ static void add_text(XXH3_state_t *hash, const char *text)
 /* A source that is no plain file, such as a geodatabase, adds nothing. */
 static void add_contents(XXH3_state_t *hash, const char *path)
 {
-    gs_stream stream;
+    gs_file_stream stream;
     gs_error ignored;
-    if (gs_stream_open(NULL, path, &stream, &ignored) == GS_OK && !stream.is_pipe) {
-        while (gs_stream_want(&stream, 1, &ignored) == GS_OK && stream.unread.size > 0) {
+    if (gs_file_stream_open(NULL, path, &stream, &ignored) == GS_OK && !stream.is_pipe) {
+        while (gs_file_stream_want(&stream, 1, &ignored) == GS_OK && stream.unread.size > 0) {
             XXH3_64bits_update(hash, stream.unread.data, stream.unread.size);
-            gs_stream_consume(&stream, stream.unread.size);
+            gs_file_stream_consume(&stream, stream.unread.size);
         }
     }
-    gs_stream_close(&stream);
+    gs_file_stream_close(&stream);
 }
 
 /* A Shapefile keeps them in a second file. The loaded shapes would serve worse than the file: after

@@ -26,22 +26,16 @@ static void fill(gs_column *out, const gs_column *from, size_t rows)
     gs_column_free(&misfits);
 }
 
-static bool is_alike(gs_column *a, gs_column *b)
-{
-    return gs_batch_same_columns(&(gs_batch){.columns = {a, 1, 1}},
-                                 &(gs_batch){.columns = {b, 1, 1}});
-}
-
 static void copy_inputs(const gs_enrich_run *run, const gs_batch *rows, gs_batch *out)
 {
-    bool has_header = gs_reader_schema(run->reader);
+    bool has_header = gs_input_reader_schema(run->reader);
     for (size_t i = 0; i < run->inputs.columns.count; i++) {
         gs_column *wanted = &run->inputs.columns.items[i], *column = &out->columns.items[i];
         /* By place where possible, since a header can repeat a name. */
         bool is_in_place =
             i < rows->columns.count && strcmp(rows->columns.items[i].name, wanted->name) == 0;
         gs_column *from = is_in_place ? &rows->columns.items[i] : gs_batch_find(rows, wanted->name);
-        if (has_header && from && is_alike(from, wanted))
+        if (has_header && from && gs_column_same_type(from, wanted))
             gs_column_append(column, from, 0, rows->rows);
         else
             fill(column, from, rows->rows);
@@ -67,7 +61,7 @@ static void report(gs_enrich_run *run, const gs_batch *rejects, size_t reject, c
 }
 
 /* For each of the chunk's rows, its row in `events`, or the one past their end if it is bad. */
-static uint32_t *match_rows(gs_enrich_run *run, const gs_chunk *chunk, const gs_batch *events,
+static uint32_t *match_rows(gs_enrich_run *run, const gs_file_chunk *chunk, const gs_batch *events,
                             const gs_batch *rejects)
 {
     uint32_t *matches = gs_alloc(chunk->records, sizeof *matches);
@@ -88,10 +82,10 @@ static uint32_t *match_rows(gs_enrich_run *run, const gs_chunk *chunk, const gs_
     return matches;
 }
 
-static gs_status add_ids(gs_enrich_run *run, gs_chunk *chunk, gs_batch *out, gs_error *err)
+static gs_status add_ids(gs_enrich_run *run, gs_file_chunk *chunk, gs_batch *out, gs_error *err)
 {
     gs_decoded_batch decoded = {0};
-    gs_records records = gs_chunk_records(chunk);
+    gs_records records = gs_file_chunk_records(chunk);
     gs_mapping_apply(run->mapping, &records, &decoded);
     gs_batch none = {0}, *events = decoded.events.count > 0 ? decoded.events.items : &none;
     gs_status status = events->rows > 0
@@ -112,7 +106,7 @@ static gs_status add_ids(gs_enrich_run *run, gs_chunk *chunk, gs_batch *out, gs_
 }
 
 /* A record that is not even a row cannot be written, and must not be left out. */
-static gs_status check_every_record_is_a_row(const gs_chunk *chunk, gs_error *err)
+static gs_status check_every_record_is_a_row(const gs_file_chunk *chunk, gs_error *err)
 {
     for (size_t reject = 0, row = 0; reject < chunk->rejects.rows; reject++) {
         int64_t offset = offset_of(&chunk->rejects, reject);
@@ -126,9 +120,9 @@ static gs_status check_every_record_is_a_row(const gs_chunk *chunk, gs_error *er
 
 gs_status gs_enrich_read(gs_enrich_run *run, gs_error *err)
 {
-    gs_chunk *chunk = &run->chunk;
+    gs_file_chunk *chunk = &run->chunk;
     gs_batch_truncate(&run->out, 0);
-    gs_status status = gs_reader_read(run->reader, chunk, err);
+    gs_status status = gs_input_reader_read(run->reader, chunk, err);
     if (status == GS_OK)
         status = check_every_record_is_a_row(chunk, err);
     if (gs_enrich_blame_file(run, status, err) != GS_OK || chunk->records == 0)

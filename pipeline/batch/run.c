@@ -22,8 +22,8 @@ gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error 
 {
     *run = (gs_enrich_run){.job = job};
     gs_status status = make_mapping(run, err);
-    run->reading =
-        (gs_reader_options){job->input_format, run->mapping, .as_written = true, .rewinds = true};
+    run->reading = (gs_input_reader_options){job->input_format, run->mapping, .as_written = true,
+                                             .rewinds = true};
     if (status == GS_OK)
         status = gs_fs_open(job->input, &job->fs, &run->reading.cluster, err);
     return status == GS_OK ? gs_enrich_list_files(run, err) : status;
@@ -34,8 +34,8 @@ void gs_enrich_close(gs_enrich_run *run)
     gs_batch_free(&run->out);
     gs_batch_free(&run->ids);
     gs_batch_free(&run->inputs);
-    gs_chunk_free(&run->chunk);
-    gs_reader_close(run->reader);
+    gs_file_chunk_free(&run->chunk);
+    gs_input_reader_close(run->reader);
     gs_enricher_free(run->enricher);
     gs_reference_snapshot_release(run->reference_snapshot);
     gs_fs_close(run->reading.cluster);
@@ -80,12 +80,13 @@ gs_status gs_enrich_blame_file(const gs_enrich_run *run, gs_status status, gs_er
 
 gs_status gs_enrich_start_file(gs_enrich_run *run, const char *path, gs_error *err)
 {
-    gs_reader_close(run->reader);
+    gs_input_reader_close(run->reader);
     run->reader = NULL;
-    gs_chunk_free(&run->chunk);
+    gs_file_chunk_free(&run->chunk);
     run->chunk.next.source = "";
     run->input_name = gs_input_name(path);
-    return gs_enrich_blame_file(run, gs_reader_open(path, &run->reading, &run->reader, err), err);
+    return gs_enrich_blame_file(run, gs_input_reader_open(path, &run->reading, &run->reader, err),
+                                err);
 }
 
 bool gs_enrich_adds(const gs_enrich_run *run, const char *name)

@@ -11,13 +11,13 @@ typedef struct {
     gs_timestamp_text now;
     gs_mapping_options fields;
     gs_mapping *mapping;
-    gs_reader_options reading;
+    gs_input_reader_options reading;
     gs_reference_snapshot *reference_snapshot;
     gs_enricher *enricher;
 
     const char *input_name;
-    gs_reader *reader;
-    gs_chunk chunk;
+    gs_input_reader *reader;
+    gs_file_chunk chunk;
 
     gs_schema inputs, ids; /* the two halves of a row of output */
     gs_batch out;          /* both, under the names that they are written with */

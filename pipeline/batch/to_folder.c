@@ -62,7 +62,7 @@ static gs_status drop_mirrored_columns(gs_enrich_run *run, const char *path, con
     for (size_t i = 0; i < written.count; i++) {
         const gs_column *to = &written.items[i], *from = gs_columns_find(&read, to->name);
         gs_column *column = gs_batch_find(&run->inputs, to->name);
-        if (from && column && !gs_reader_declares(run->reader, to->name) &&
+        if (from && column && !gs_input_reader_declares(run->reader, to->name) &&
             gs_bytes_equal(gs_column_bytes(from, 0), gs_column_bytes(to, 0))) {
             gs_column dropped = gs_columns_remove(&run->inputs.columns, column);
             gs_column_free(&dropped);
@@ -77,7 +77,7 @@ static gs_status start_file(gs_enrich_run *run, const char *path, const char *st
 {
     gs_batch_free(&run->inputs);
     gs_status status = gs_enrich_start_file(run, path, err);
-    if (status == GS_OK && gs_reader_is_pipe(run->reader))
+    if (status == GS_OK && gs_input_reader_is_pipe(run->reader))
         return gs_fail(err, GS_BAD_USAGE, "a folder mirrors files, and %s is a pipe",
                        run->input_name);
     if (status == GS_OK)

@@ -233,5 +233,5 @@ gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_erro
     if (thorough && enrich->cells && gs_node_is_sound(cells) &&
         gs_cell_file_check(enrich->cells, err) != GS_OK)
         gs_node_blame(cells, err);
-    return gs_config_verdict(settings->config, err);
+    return gs_config_check(settings->config, err);
 }

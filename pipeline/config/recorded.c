@@ -10,7 +10,7 @@
 #include "core/log.h"
 #include "ingest/first_records.h"
 #include "table/checkpoint.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -194,7 +194,7 @@ static gs_status read_stored(const gs_table *table, json_t **out, gs_error *err)
 {
     const char *text = gs_table_property(table, CONFIG_KEY);
     *out = text ? json_loads(text, 0, NULL) : NULL;
-    if (gs_tree_int(*out, "version") > FORMAT_VERSION)
+    if (gs_json_int(*out, "version") > FORMAT_VERSION)
         return gs_fail(err, GS_FAILED,
                        "the table's config was recorded by a newer geosluice; upgrade this one");
     return GS_OK;
@@ -229,23 +229,24 @@ static bool differ(const json_t *one, const json_t *other, const char *section)
 }
 
 static void store(const gs_table *table, const json_t *stored, const json_t *wanted,
-                  gs_change *change)
+                  gs_table_change *change)
 {
     bool rows_differ = differ(stored, wanted, "rows");
     if (rows_differ || differ(stored, wanted, "rollups")) {
         char *text = json_dumps(wanted, JSON_COMPACT);
-        gs_change_set_property(change, CONFIG_KEY, text);
+        gs_table_change_set_property(change, CONFIG_KEY, text);
         free(text);
     }
     /* A worker that lacks a rollup writes the same rows, and only its upkeep has to stop. */
     if (stored && rows_differ) {
         char *revision = gs_format("%" PRId64, gs_config_revision(table) + 1);
-        gs_change_set_property(change, GS_CONFIG_REVISION_KEY, revision);
+        gs_table_change_set_property(change, GS_CONFIG_REVISION_KEY, revision);
         free(revision);
     }
 }
 
-static gs_status plan_record(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_record(void *context, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     const recording *job = context;
     json_t *stored;

@@ -32,7 +32,7 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
         gs_read_catalog_settings(root, settings);
         gs_read_server_settings(root, settings);
         status = to_run && !gs_node_is_sound(root) ? gs_settings_check_inputs(settings, true, err)
-                                                   : gs_config_verdict(settings->config, err);
+                                                   : gs_config_check(settings->config, err);
     }
     if (status != GS_OK)
         gs_settings_free(settings);
@@ -67,5 +67,5 @@ gs_status gs_settings_blame(const gs_settings *settings, gs_status status, gs_er
     if (status != GS_BAD_CONFIG)
         return status;
     gs_node_blame(gs_config_root(settings->config), err);
-    return gs_config_verdict(settings->config, err);
+    return gs_config_check(settings->config, err);
 }

@@ -11,7 +11,7 @@ enum {
 struct gs_dispatch {
     const gs_exchange *exchange;
     const gs_balancer *balancer;
-    gs_transactor *transactor;
+    gs_kafka_transactor *transactor;
 
     /* What all the rows that are held back have in common. */
     gs_buffer description;
@@ -22,7 +22,7 @@ struct gs_dispatch {
 };
 
 gs_dispatch *gs_dispatch_new(const gs_exchange *exchange, const gs_balancer *balancer,
-                             gs_transactor *transactor)
+                             gs_kafka_transactor *transactor)
 {
     gs_dispatch *dispatch = gs_alloc(1, sizeof *dispatch);
     *dispatch = (gs_dispatch){exchange, balancer, .transactor = transactor};
@@ -50,8 +50,8 @@ static gs_status send_rows(gs_dispatch *dispatch, int32_t partition, gs_exchange
 {
     if (rows->rows == 1 || gs_batch_size(rows) <= LARGE_MESSAGE_BYTES) {
         gs_buffer message = gs_exchange_pack(label, rows);
-        return gs_transactor_send(dispatch->transactor, dispatch->exchange->rows.name, partition,
-                                  NULL, &message, err);
+        return gs_kafka_transactor_send(dispatch->transactor, dispatch->exchange->rows.name,
+                                        partition, NULL, &message, err);
     }
     gs_status status = GS_OK;
     size_t half = (rows->rows + 1) / 2;

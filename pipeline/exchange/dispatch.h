@@ -9,7 +9,7 @@ typedef struct gs_dispatch gs_dispatch;
 
 /* Borrows all three. */
 gs_dispatch *gs_dispatch_new(const gs_exchange *exchange, const gs_balancer *balancer,
-                             gs_transactor *transactor);
+                             gs_kafka_transactor *transactor);
 void gs_dispatch_free(gs_dispatch *dispatch);
 
 /* Sends the parcel's events and rejects, or holds them back for a fuller message. */

@@ -41,7 +41,8 @@ struct step {
     bool is_taken;
 };
 
-static gs_status plan_step(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_step(void *context, const gs_table *table, gs_table_change *change,
+                           gs_error *err)
 {
     step *taken = context;
     gs_checkpoint *checkpoint;

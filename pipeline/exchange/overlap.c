@@ -4,7 +4,7 @@
 #include "ingest/source/kafka/topic_extent.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "ingest/source/origin_set.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 /* The origins of this many offsets are in memory at once, at 8 bytes each. */
 enum {
@@ -39,8 +39,8 @@ gs_status gs_overlap_record(gs_checkpoint *checkpoint, rd_kafka_t *client, const
                             gs_error *err)
 {
     json_t *recovery = gs_checkpoint_edit_part(checkpoint, GS_CHECKPOINT_RECOVERY),
-           *ends = gs_tree_edit_object(recovery, "ends");
-    gs_tree_set_int(recovery, "losses", gs_overlap_losses(checkpoint) + 1);
+           *ends = gs_metadata_edit_object(recovery, "ends");
+    gs_json_set_int(recovery, "losses", gs_overlap_losses(checkpoint) + 1);
 
     /* A topic that has left the config may come back, and has a start. */
     json_t *names = json_object(), *unused;
@@ -60,7 +60,7 @@ gs_status gs_overlap_record(gs_checkpoint *checkpoint, rd_kafka_t *client, const
 
 int64_t gs_overlap_losses(const gs_checkpoint *checkpoint)
 {
-    return gs_tree_int(gs_checkpoint_get_part(checkpoint, GS_CHECKPOINT_RECOVERY), "losses");
+    return gs_json_int(gs_checkpoint_get_part(checkpoint, GS_CHECKPOINT_RECOVERY), "losses");
 }
 
 static void add_topic(gs_overlap *overlap, const gs_checkpoint *checkpoint, const char *topic)

@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "enrich/partition/plan.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 enum {
     SHORTEST_PERIOD_MS = 10 * 1000,
@@ -65,11 +65,11 @@ gs_status gs_saved_offsets_sample(gs_saved_offsets *saved, gs_exchange_state *st
     return status;
 }
 
-static gs_status amend(gs_saved_offsets *saved, gs_checkpoint *checkpoint, gs_change *change,
+static gs_status amend(gs_saved_offsets *saved, gs_checkpoint *checkpoint, gs_table_change *change,
                        gs_error *err)
 {
     int64_t saves =
-        gs_tree_int(gs_checkpoint_get_part(checkpoint, GS_CHECKPOINT_RECOVERY), "saves");
+        gs_json_int(gs_checkpoint_get_part(checkpoint, GS_CHECKPOINT_RECOVERY), "saves");
     bool stands_by = saved->may_stand_by && saves != saved->saves_seen;
     saved->saves_seen = saves;
     if (stands_by)
@@ -77,7 +77,7 @@ static gs_status amend(gs_saved_offsets *saved, gs_checkpoint *checkpoint, gs_ch
     gs_checkpoint *before = gs_checkpoint_copy(checkpoint);
     gs_status status = gs_exchange_state_apply(saved->sample, checkpoint, err);
     if (status == GS_OK && !gs_checkpoint_equal(before, checkpoint)) {
-        gs_tree_set_int(gs_checkpoint_edit_part(checkpoint, GS_CHECKPOINT_RECOVERY), "saves",
+        gs_json_set_int(gs_checkpoint_edit_part(checkpoint, GS_CHECKPOINT_RECOVERY), "saves",
                         saves + 1);
         gs_checkpoint_amend(checkpoint, change);
         saved->saves_seen++;
@@ -86,7 +86,8 @@ static gs_status amend(gs_saved_offsets *saved, gs_checkpoint *checkpoint, gs_ch
     return status;
 }
 
-static gs_status plan_save(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_save(void *context, const gs_table *table, gs_table_change *change,
+                           gs_error *err)
 {
     gs_saved_offsets *saved = context;
     gs_checkpoint *checkpoint = NULL;

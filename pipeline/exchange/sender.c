@@ -19,7 +19,7 @@ struct gs_sender {
     const gs_exchange *exchange;
     gs_source *source;
     gs_balancer *balancer;
-    gs_transactor *transactor;
+    gs_kafka_transactor *transactor;
     gs_dispatch *dispatch;
     gs_exchange_state *state;
     pthread_mutex_t state_lock; /* the outlet ticks on while the source's thread takes over */
@@ -87,7 +87,7 @@ static gs_status commit(gs_sender *sender, gs_error *err)
     if (status == GS_OK) {
         rd_kafka_topic_partition_list_t *offsets =
             gs_kafka_source_offsets(sender->source, &sender->progress);
-        status = gs_transactor_commit(sender->transactor, offsets, err);
+        status = gs_kafka_transactor_commit(sender->transactor, offsets, err);
         rd_kafka_topic_partition_list_destroy(offsets);
     }
     forget_transaction(sender);
@@ -161,7 +161,7 @@ gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_bala
     sender->saved = saved;
     pthread_mutex_init(&sender->state_lock, NULL);
     char *id = gs_format("%s-%s", exchange->rows.name, gs_uuid_new().text);
-    sender->transactor = gs_transactor_new(&exchange->settings->source.kafka, id);
+    sender->transactor = gs_kafka_transactor_new(&exchange->settings->source.kafka, id);
     free(id);
     sender->dispatch = gs_dispatch_new(exchange, balancer, sender->transactor);
     sender->state = gs_exchange_state_new(exchange);
@@ -175,7 +175,7 @@ void gs_sender_free(gs_sender *sender)
     forget_transaction(sender);
     gs_exchange_state_free(sender->state);
     gs_dispatch_free(sender->dispatch);
-    gs_transactor_free(sender->transactor);
+    gs_kafka_transactor_free(sender->transactor);
     gs_strings_free(&sender->load_keys);
     pthread_mutex_destroy(&sender->state_lock);
     free(sender);
@@ -186,9 +186,9 @@ gs_output *gs_sender_output(gs_sender *sender)
     return &sender->base;
 }
 
-static void name_loads(gs_sender *sender, gs_group *group)
+static void name_loads(gs_sender *sender, gs_kafka_group *group)
 {
-    rd_kafka_topic_partition_list_t *owned = gs_group_partitions(group);
+    rd_kafka_topic_partition_list_t *owned = gs_kafka_group_partitions(group);
     gs_strings_free(&sender->load_keys);
     for (int i = 0; i < owned->cnt; i++)
         *gs_list_add(&sender->load_keys) =
@@ -198,8 +198,8 @@ static void name_loads(gs_sender *sender, gs_group *group)
 
 gs_status gs_sender_take_over(gs_sender *sender, gs_checkpoint *checkpoint, gs_error *err)
 {
-    gs_group *group = gs_kafka_source_group(sender->source);
-    gs_status status = gs_transactor_take_over(sender->transactor, group, err);
+    gs_kafka_group *group = gs_kafka_source_group(sender->source);
+    gs_status status = gs_kafka_transactor_take_over(sender->transactor, group, err);
     pthread_mutex_lock(&sender->state_lock);
     if (status == GS_OK)
         status = gs_exchange_state_catch_up(sender->state, err);

@@ -20,7 +20,7 @@ static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error
 {
     exchange_source *source = (exchange_source *)base;
     gs_checkpoint *positions = gs_checkpoint_copy(checkpoint);
-    gs_group_require_seek(gs_kafka_source_group(source->kafka));
+    gs_kafka_group_require_seek(gs_kafka_source_group(source->kafka));
     gs_status status = gs_sender_take_over(source->sender, positions, err);
     if (status == GS_OK)
         status = source->kafka->seek(source->kafka, positions, err);

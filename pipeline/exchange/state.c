@@ -207,27 +207,27 @@ json_t *gs_exchange_state_take_loads(gs_exchange_state *state)
     return loads;
 }
 
-gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_transactor *transactor,
+gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_kafka_transactor *transactor,
                                 const char *key, gs_buffer *load, gs_error *err)
 {
-    return gs_transactor_send(transactor, exchange->state.name, 0, key, load, err);
+    return gs_kafka_transactor_send(transactor, exchange->state.name, 0, key, load, err);
 }
 
-static gs_status send_json(const gs_exchange *exchange, gs_transactor *transactor, const char *key,
-                           const json_t *note, gs_error *err)
+static gs_status send_json(const gs_exchange *exchange, gs_kafka_transactor *transactor,
+                           const char *key, const json_t *note, gs_error *err)
 {
     gs_buffer value = {.data = json_dumps(note, JSON_COMPACT | JSON_REAL_PRECISION(NOTE_DIGITS))};
     value.size = strlen(value.data);
-    return gs_transactor_send(transactor, exchange->state.name, 0, key, &value, err);
+    return gs_kafka_transactor_send(transactor, exchange->state.name, 0, key, &value, err);
 }
 
-gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_transactor *transactor,
+gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_kafka_transactor *transactor,
                                 const json_t *plan, gs_error *err)
 {
     return send_json(exchange, transactor, PLAN_KEY, plan, err);
 }
 
-gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_transactor *transactor,
+gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_kafka_transactor *transactor,
                                     const gs_offset_range *step, gs_error *err)
 {
     char *key = gs_format(POSITION_KEYS "%s/%" PRId32, step->source, step->partition);

@@ -32,9 +32,9 @@ json_t *gs_exchange_state_take_plan(gs_exchange_state *state);
 json_t *gs_exchange_state_take_loads(gs_exchange_state *state);
 
 /* These add to the transactor's transaction. The first takes `load`. */
-gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_transactor *transactor,
+gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_kafka_transactor *transactor,
                                 const char *key, gs_buffer *load, gs_error *err);
-gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_transactor *transactor,
+gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_kafka_transactor *transactor,
                                 const json_t *plan, gs_error *err);
-gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_transactor *transactor,
+gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_kafka_transactor *transactor,
                                     const gs_offset_range *step, gs_error *err);

@@ -101,17 +101,17 @@ static gs_status take_rows(job *work, gs_batch *rows, gs_error *err)
 
 static gs_status take_file(job *work, const gs_data_file *file, gs_error *err)
 {
-    gs_file_reader *reader;
-    gs_status status = gs_file_reader_open(work->scan, file, &work->columns, &reader, err);
+    gs_data_file_reader *reader;
+    gs_status status = gs_data_file_reader_open(work->scan, file, &work->columns, &reader, err);
     for (bool more = true; status == GS_OK && more;) {
         gs_batch rows;
-        status = gs_file_reader_next(reader, &rows, err);
+        status = gs_data_file_reader_next(reader, &rows, err);
         more = rows.rows > 0;
         if (status == GS_OK && more)
             status = take_rows(work, &rows, err);
         gs_batch_free(&rows);
     }
-    gs_file_reader_close(reader);
+    gs_data_file_reader_close(reader);
     return status;
 }
 
@@ -131,8 +131,8 @@ static gs_status take_files(job *work, gs_error *err)
 
 /* ---- The commit ---- */
 
-static gs_status plan_version_ranges(const job *work, const gs_table *table, gs_change *change,
-                                     gs_error *err)
+static gs_status plan_version_ranges(const job *work, const gs_table *table,
+                                     gs_table_change *change, gs_error *err)
 {
     gs_reference_version_ranges before, kept = {0};
     gs_status status = gs_reference_version_ranges_read(table, &before, err);
@@ -154,10 +154,12 @@ static gs_status plan_version_ranges(const job *work, const gs_table *table, gs_
     return status;
 }
 
-static gs_status plan_swap(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_swap(void *context, const gs_table *table, gs_table_change *change,
+                           gs_error *err)
 {
     const job *work = context;
-    gs_change_swap_files(change, gs_scan_files(work->scan), gs_rewriter_files(work->rewriter));
+    gs_table_change_swap_files(change, gs_scan_files(work->scan),
+                               gs_rewriter_files(work->rewriter));
     return plan_version_ranges(work, table, change, err);
 }
 

@@ -57,7 +57,7 @@ size_t gs_parallel_scan_max_threads(const gs_parallel_scan *scan)
 
 static void leave_file(gs_parallel_scan_cursor *cursor)
 {
-    gs_file_reader_close(cursor->whole_groups);
+    gs_data_file_reader_close(cursor->whole_groups);
     gs_footer_release(cursor->footer);
     cursor->whole_groups = NULL;
     cursor->footer = NULL;
@@ -106,16 +106,17 @@ static gs_status begin_whole_group(const gs_parallel_scan *scan, gs_parallel_sca
                                    uint64_t *fetched, gs_error *err)
 {
     if (!cursor->whole_groups) {
-        gs_status status = gs_file_reader_open(scan->options.version->scan, cursor->file,
-                                               scan->options.wanted, &cursor->whole_groups, err);
+        gs_status status =
+            gs_data_file_reader_open(scan->options.version->scan, cursor->file,
+                                     scan->options.wanted, &cursor->whole_groups, err);
         if (status != GS_OK)
             return status;
-        *fetched += gs_parquet_fetched(gs_file_reader_parquet(cursor->whole_groups));
+        *fetched += gs_parquet_fetched(gs_data_file_reader_parquet(cursor->whole_groups));
     }
     bool *chosen =
         gs_alloc(gs_parquet_file_row_groups(gs_footer_file(cursor->footer)), sizeof *chosen);
     chosen[cursor->next_group] = true;
-    gs_file_reader_select(cursor->whole_groups, chosen);
+    gs_data_file_reader_select(cursor->whole_groups, chosen);
     free(chosen);
     return GS_OK;
 }
@@ -135,10 +136,10 @@ static gs_status begin_group(const gs_parallel_scan *scan, gs_parallel_scan_curs
 
 static gs_status read_whole_group(gs_parallel_scan_cursor *cursor, uint64_t *fetched, gs_error *err)
 {
-    const gs_parquet_reader *parquet = gs_file_reader_parquet(cursor->whole_groups);
+    const gs_parquet_reader *parquet = gs_data_file_reader_parquet(cursor->whole_groups);
     uint64_t before = gs_parquet_fetched(parquet);
     gs_batch_free(&cursor->rows);
-    gs_status status = gs_file_reader_next(cursor->whole_groups, &cursor->rows, err);
+    gs_status status = gs_data_file_reader_next(cursor->whole_groups, &cursor->rows, err);
     *fetched += gs_parquet_fetched(parquet) - before;
     if (cursor->rows.rows == 0)
         cursor->unread.count = 0;

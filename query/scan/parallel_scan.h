@@ -37,7 +37,7 @@ typedef struct {
     gs_footer *footer;
     size_t next_group, end_group; /* the next may have been begun */
     gs_row_spans unread;
-    gs_file_reader *whole_groups; /* for a file whose pages cannot be read one by one */
+    gs_data_file_reader *whole_groups; /* for a file whose pages cannot be read one by one */
 } gs_parallel_scan_cursor;
 
 /* Puts the next rows in the cursor, and none at the end. */

@@ -72,7 +72,7 @@ static gs_status add_shape(reading *r, gs_bytes given, int64_t line, gs_error *e
     gs_shape_report report = {.empty = true};
     char *text = gs_strndup(given.data, given.size);
     gs_status status =
-        gs_spells_no_number(given) ? GS_OK : read_shape(text, &shapes->values, &report, err);
+        gs_text_means_no_number(given) ? GS_OK : read_shape(text, &shapes->values, &report, err);
     free(text);
     if (status != GS_OK)
         return gs_fail_in(err, status, "line %" PRId64 ": \"%s\"", line, r->shape_name);
@@ -104,7 +104,7 @@ static void add_columns(reading *r, const gs_schema *header)
     }
 }
 
-static gs_status check_chunk(const gs_chunk *chunk, gs_error *err)
+static gs_status check_chunk(const gs_file_chunk *chunk, gs_error *err)
 {
     if (chunk->rejects.rows > 0) {
         gs_bytes reason = gs_column_bytes(gs_batch_find(&chunk->rejects, "reason"), 0);
@@ -121,7 +121,7 @@ static gs_status check_chunk(const gs_chunk *chunk, gs_error *err)
     return GS_OK;
 }
 
-static gs_status add_chunk(reading *r, const gs_chunk *chunk, gs_error *err)
+static gs_status add_chunk(reading *r, const gs_file_chunk *chunk, gs_error *err)
 {
     const gs_batch *rows = &chunk->rows;
     const gs_column *shapes = r->shape_name ? gs_batch_find(rows, r->shape_name) : NULL;
@@ -147,21 +147,21 @@ static gs_status add_chunk(reading *r, const gs_chunk *chunk, gs_error *err)
     return status;
 }
 
-static gs_status read_rows(reading *r, gs_reader *reader, gs_error *err)
+static gs_status read_rows(reading *r, gs_input_reader *reader, gs_error *err)
 {
-    if (!gs_reader_schema(reader))
+    if (!gs_input_reader_schema(reader))
         return gs_fail(err, GS_BAD_INPUT, "it is empty");
-    add_columns(r, gs_reader_schema(reader));
-    gs_chunk chunk = {.next.source = r->path};
+    add_columns(r, gs_input_reader_schema(reader));
+    gs_file_chunk chunk = {.next.source = r->path};
     gs_status status;
     do {
-        status = gs_reader_read(reader, &chunk, err);
+        status = gs_input_reader_read(reader, &chunk, err);
         if (status == GS_OK)
             status = check_chunk(&chunk, err);
         if (status == GS_OK)
             status = add_chunk(r, &chunk, err);
     } while (status == GS_OK && chunk.records > 0);
-    gs_chunk_free(&chunk);
+    gs_file_chunk_free(&chunk);
     return status;
 }
 
@@ -170,12 +170,12 @@ static gs_status read_text(const char *path, gs_batch *features, gs_error *err)
     gs_gdal_start();
     *features = gs_features_new(gs_type_of(GS_INT64));
     reading r = {.path = path, .features = features};
-    gs_reader_options options = {.format = "csv", .header_names = shape_names};
-    gs_reader *reader = NULL;
-    gs_status status = gs_reader_open(path, &options, &reader, err);
+    gs_input_reader_options options = {.format = "csv", .header_names = shape_names};
+    gs_input_reader *reader = NULL;
+    gs_status status = gs_input_reader_open(path, &options, &reader, err);
     if (status == GS_OK)
         status = read_rows(&r, reader, err);
-    gs_reader_close(reader);
+    gs_input_reader_close(reader);
     if (status != GS_OK) {
         gs_batch_free(features);
         return gs_fail_in(err, status, "%s", path);
@@ -189,12 +189,12 @@ static gs_status read_text(const char *path, gs_batch *features, gs_error *err)
 
 static gs_kind kind_of(const gs_column *text)
 {
-    unsigned spellings = gs_spellings_in(text) & ~(unsigned)GS_SPELLS_ABSENCE;
-    if (spellings == 0 || spellings == GS_SPELLS_TRUTH)
+    unsigned spellings = gs_infer_column_types(text) & ~(unsigned)GS_INFERRED_NO_NUMBER;
+    if (spellings == 0 || spellings == GS_INFERRED_BOOL)
         return spellings ? GS_BOOL : GS_STRING;
-    return !(spellings & ~(unsigned)(GS_SPELLS_INTEGER | GS_SPELLS_LONG))       ? GS_INT64
-           : !(spellings & ~(unsigned)(GS_SPELLS_INTEGER | GS_SPELLS_FRACTION)) ? GS_FLOAT64
-                                                                                : GS_STRING;
+    return !(spellings & ~(unsigned)(GS_INFERRED_INTEGER | GS_INFERRED_LONG))     ? GS_INT64
+           : !(spellings & ~(unsigned)(GS_INFERRED_INTEGER | GS_INFERRED_DOUBLE)) ? GS_FLOAT64
+                                                                                  : GS_STRING;
 }
 
 /* A code such as 007 is meant as text. Among decimal commas, 1.800 could be anything. */
@@ -204,10 +204,11 @@ static void warn_if_mostly_numbers(const char *path, const gs_column *text)
     gs_bytes first = {0};
     for (size_t row = 0; row < text->rows; row++) {
         gs_bytes value = gs_column_bytes(text, row);
-        bool is_doubtful = text->surveyed & GS_SPELLS_TEXT && memchr(value.data, '.', value.size);
+        bool is_doubtful =
+            text->surveyed & GS_INFERRED_STRING && memchr(value.data, '.', value.size);
         if (!is_doubtful && gs_number_scan(value, &(gs_number){0}))
             numbers++;
-        else if (!gs_spells_no_number(value) && words++ == 0)
+        else if (!gs_text_means_no_number(value) && words++ == 0)
             first = value;
     }
     if (words == 0 || words >= numbers)
@@ -223,7 +224,7 @@ static void warn_if_mostly_numbers(const char *path, const gs_column *text)
 static void give_type(const char *path, gs_column *text)
 {
     for (size_t row = 0; row < text->rows; row++)
-        if (gs_spells_nothing(gs_column_bytes(text, row)))
+        if (gs_text_means_null(gs_column_bytes(text, row)))
             gs_column_set_null(text, row);
     text->guessed = true;
     gs_column typed = gs_column_new(text->name, gs_type_of(kind_of(text)));

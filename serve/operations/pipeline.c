@@ -86,7 +86,7 @@ static json_t *current_report(reporter *self)
 
 static void add_own_wait(json_t *report)
 {
-    gs_wait wait = gs_longest_wait();
+    gs_backoff_wait wait = gs_backoff_longest();
     if (wait.duration_ms == 0)
         return;
     json_t *outage = gs_status_describe_outage(&wait.cause);

@@ -14,7 +14,7 @@ enum {
 static gs_status check_waits(void *run, gs_error *err)
 {
     (void)run;
-    gs_wait wait = gs_longest_wait();
+    gs_backoff_wait wait = gs_backoff_longest();
     if (wait.duration_ms < UNREADY_AFTER_MS)
         return GS_OK;
     *err = wait.cause;

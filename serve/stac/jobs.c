@@ -43,7 +43,7 @@ typedef struct {
 struct catalog_jobs {
     gs_catalog *catalog;
     const gs_catalog_settings *settings;
-    gs_producer *matches;
+    gs_kafka_producer *matches;
     json_t *looked;
     job all[JOBS];
     gs_upkeep_thread *upkeep_thread;
@@ -67,9 +67,10 @@ static gs_status tidy(catalog_jobs *jobs, gs_error *err)
 static gs_status publish(catalog_jobs *jobs, gs_error *err)
 {
     const gs_catalog_settings *settings = jobs->settings;
-    gs_status status = jobs->matches ? GS_OK
-                                     : gs_producer_open(&settings->kafka, settings->matches_topic,
-                                                        &jobs->matches, err);
+    gs_status status = jobs->matches
+                           ? GS_OK
+                           : gs_kafka_producer_open(&settings->kafka, settings->matches_topic,
+                                                    &jobs->matches, err);
     return status == GS_OK ? gs_saved_publish(jobs->catalog, jobs->matches, jobs->looked, err)
                            : status;
 }
@@ -144,7 +145,7 @@ static void stop_jobs(void *context)
     for (size_t i = 0; i < JOBS; i++)
         gs_periodic_stop(jobs->all[i].thread);
     gs_upkeep_thread_close(jobs->upkeep_thread);
-    gs_producer_close(jobs->matches);
+    gs_kafka_producer_close(jobs->matches);
     json_decref(jobs->looked);
     free(jobs);
 }

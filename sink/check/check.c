@@ -65,11 +65,11 @@ static gs_status recompute(const events_check *check, const gs_periods *periods,
                                     &outcome, status, err);
 }
 
-static gs_status plan_removal(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_removal(void *context, const gs_table *table, gs_table_change *change,
                               gs_error *err)
 {
     (void)table, (void)err;
-    gs_change_swap_files(change, context, &(gs_data_files){0});
+    gs_table_change_swap_files(change, context, &(gs_data_files){0});
     return GS_OK;
 }
 

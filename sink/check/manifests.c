@@ -188,20 +188,20 @@ static gs_status find_files(rebuild *job, gs_error *err)
     return status != GS_OK || is_exact(job) ? status : take_all_but_strays(job, NULL, err);
 }
 
-static gs_status plan_rebuild(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_rebuild(void *context, const gs_table *table, gs_table_change *change,
                               gs_error *err)
 {
     (void)table, (void)err;
     const rebuild *job = context;
     for (size_t i = 0; i < job->snapshot->damaged.count; i++)
-        gs_change_drop_manifest(change, job->snapshot->damaged.items[i].path);
+        gs_table_change_drop_manifest(change, job->snapshot->damaged.items[i].path);
     for (size_t i = 0; i < job->found.count; i++) {
         job->found.items[i]->written_us = gs_now_us();
-        gs_change_add_file(change, job->found.items[i]);
+        gs_table_change_add_file(change, job->found.items[i]);
     }
-    gs_change_mark_rewrite(change);
+    gs_table_change_mark_rewrite(change);
     /* The earlier snapshots name the damaged files, and rollups and the sweep would read them. */
-    gs_change_expire_all(change);
+    gs_table_change_expire_all(change);
     return GS_OK;
 }
 

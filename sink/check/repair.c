@@ -1,6 +1,6 @@
 #include "sink/check/repair.h"
 
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 gs_status gs_committed_offsets_read(const gs_table *table, gs_committed_offsets *out, gs_error *err)
 {
@@ -27,7 +27,7 @@ int64_t gs_committed_offsets_end(const gs_committed_offsets *offsets, gs_bytes s
         return INT64_MAX;
     char *name = gs_strndup(source.data, source.size);
     const json_t *file = json_object_get(offsets->ledger, name);
-    int64_t end = file ? gs_tree_int(file, "records")
+    int64_t end = file ? gs_json_int(file, "records")
                        : gs_checkpoint_position(offsets->checkpoint, name, partition).offset;
     free(name);
     return end == GS_NO_OFFSET ? INT64_MAX : end;

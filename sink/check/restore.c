@@ -99,14 +99,14 @@ static gs_status name_rows(job *work, gs_batch *rows, gs_error *err)
     return GS_OK;
 }
 
-static gs_status visit_group(job *work, gs_file_reader *reader, const bool *group,
+static gs_status visit_group(job *work, gs_data_file_reader *reader, const bool *group,
                              rows_visitor *visit, gs_error *err)
 {
-    gs_file_reader_select(reader, group);
+    gs_data_file_reader_select(reader, group);
     gs_status status = GS_OK;
     for (bool more = true; status == GS_OK && more;) {
         gs_batch rows;
-        status = gs_file_reader_next(reader, &rows, err);
+        status = gs_data_file_reader_next(reader, &rows, err);
         more = rows.rows > 0;
         if (more)
             status = visit(work, &rows, err);
@@ -116,7 +116,7 @@ static gs_status visit_group(job *work, gs_file_reader *reader, const bool *grou
 }
 
 /* Reads the row group through before `visit` sees any of it, and then adds its origins to `set`. */
-static gs_status visit_if_whole(job *work, const gs_data_file *file, gs_file_reader *reader,
+static gs_status visit_if_whole(job *work, const gs_data_file *file, gs_data_file_reader *reader,
                                 const bool *group, rows_visitor *visit, gs_event_set *set,
                                 bool *is_whole, gs_error *err)
 {
@@ -143,10 +143,10 @@ static gs_status lose_unnamed(job *work, const gs_data_file *file, int64_t first
     return status;
 }
 
-static gs_status salvage_groups(job *work, const gs_data_file *file, gs_file_reader *all,
-                                gs_file_reader *origins, gs_error *err)
+static gs_status salvage_groups(job *work, const gs_data_file *file, gs_data_file_reader *all,
+                                gs_data_file_reader *origins, gs_error *err)
 {
-    const gs_parquet_reader *footer = gs_file_reader_parquet(all);
+    const gs_parquet_reader *footer = gs_data_file_reader_parquet(all);
     size_t count = gs_parquet_row_group_count(footer);
     bool *group = gs_alloc(count, sizeof *group);
     gs_status status = GS_OK;
@@ -171,21 +171,21 @@ static gs_status salvage_groups(job *work, const gs_data_file *file, gs_file_rea
 
 static gs_status salvage_file(job *work, const gs_data_file *file, gs_error *err)
 {
-    gs_file_reader *all = NULL, *origins = NULL;
+    gs_data_file_reader *all = NULL, *origins = NULL;
     gs_file_info info;
     gs_status status = gs_fs_stat(gs_table_fs(work->table), file->path, &info, err);
     if (status == GS_OK)
         status = info.size == file->size
-                     ? gs_file_reader_open(work->scan, file, &work->columns, &all, err)
+                     ? gs_data_file_reader_open(work->scan, file, &work->columns, &all, err)
                      : GS_BAD_INPUT;
     if (status == GS_OK)
-        status = gs_file_reader_open(work->scan, file, &work->origin_columns, &origins, err);
+        status = gs_data_file_reader_open(work->scan, file, &work->origin_columns, &origins, err);
     if (status == GS_OK)
         status = salvage_groups(work, file, all, origins, err);
     else if (gs_is_damage(status))
         status = lose_unnamed(work, file, 0, file->rows, err);
-    gs_file_reader_close(all);
-    gs_file_reader_close(origins);
+    gs_data_file_reader_close(all);
+    gs_data_file_reader_close(origins);
     return status;
 }
 
@@ -301,11 +301,12 @@ static void judge(const job *work, bool may_drop, gs_repair_outcome *out)
                        rows_found(work), work->copied_rows);
 }
 
-static gs_status plan_swap(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_swap(void *context, const gs_table *table, gs_table_change *change,
+                           gs_error *err)
 {
     (void)table, (void)err;
     const job *work = context;
-    gs_change_swap_files(change, &work->damaged, gs_rewriter_files(work->rewriter));
+    gs_table_change_swap_files(change, &work->damaged, gs_rewriter_files(work->rewriter));
     return GS_OK;
 }
 

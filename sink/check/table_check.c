@@ -76,10 +76,11 @@ static gs_status check_manifests(table_check *check, gs_error *err)
     return status == GS_OK ? read_snapshot(check, err) : status;
 }
 
-static gs_status plan_expiry(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_expiry(void *context, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     (void)context, (void)table, (void)err;
-    gs_change_expire_all(change);
+    gs_table_change_expire_all(change);
     return GS_OK;
 }
 

@@ -20,7 +20,7 @@ struct gs_feed_topic {
 
     /* The sending thread holds this to replace the producer, and any thread to flush it. */
     pthread_mutex_t lock;
-    gs_producer *producer;
+    gs_kafka_producer *producer;
     atomic_bool was_refused; /* a flush has reported that messages were too large */
     int refusals;            /* since the last flush that succeeded */
 };
@@ -30,7 +30,8 @@ gs_status gs_feed_topic_open(const gs_feed_options *options, gs_feed_topic **out
     gs_feed_topic *topic = gs_alloc(1, sizeof *topic);
     topic->options = options;
     pthread_mutex_init(&topic->lock, NULL);
-    gs_status status = gs_producer_open(&options->kafka, options->topic, &topic->producer, err);
+    gs_status status =
+        gs_kafka_producer_open(&options->kafka, options->topic, &topic->producer, err);
     if (status != GS_OK)
         gs_feed_topic_close(topic);
     *out = status == GS_OK ? topic : NULL;
@@ -41,7 +42,7 @@ void gs_feed_topic_close(gs_feed_topic *topic)
 {
     if (!topic)
         return;
-    gs_producer_close(topic->producer);
+    gs_kafka_producer_close(topic->producer);
     pthread_mutex_destroy(&topic->lock);
     free(topic);
 }
@@ -63,14 +64,14 @@ static int64_t within_properties(const gs_kafka_options *kafka, int64_t limit_by
 static gs_status replace_producer(gs_feed_topic *topic, int64_t limit_bytes, gs_error *err)
 {
     const gs_feed_options *options = topic->options;
-    gs_producer *next;
+    gs_kafka_producer *next;
     gs_status status =
-        gs_producer_open_sized(&options->kafka, options->topic, limit_bytes, &next, err);
+        gs_kafka_producer_open_sized(&options->kafka, options->topic, limit_bytes, &next, err);
     if (status != GS_OK)
         return status;
     if (topic->limit_bytes > 0 && topic->limit_bytes != limit_bytes)
         gs_log(GS_LOG_INFO, "the feed's messages may now have %" PRId64 " bytes", limit_bytes);
-    gs_producer_close(topic->producer);
+    gs_kafka_producer_close(topic->producer);
     topic->producer = next;
     topic->limit_bytes = limit_bytes;
     topic->was_refused = false;
@@ -80,7 +81,7 @@ static gs_status replace_producer(gs_feed_topic *topic, int64_t limit_bytes, gs_
 static gs_status follow_limit(gs_feed_topic *topic, gs_error *err)
 {
     int64_t described_bytes, limit_bytes = topic->limit_bytes;
-    gs_status status = gs_kafka_message_limit(gs_producer_client(topic->producer),
+    gs_status status = gs_kafka_message_limit(gs_kafka_producer_client(topic->producer),
                                               topic->options->topic, &described_bytes, err);
     if (status != GS_OK)
         return status;
@@ -91,7 +92,7 @@ static gs_status follow_limit(gs_feed_topic *topic, gs_error *err)
         limit_bytes /= 2; /* the true limit is hidden from this user, or is another setting's */
 
     if (!topic->was_refused && limit_bytes != topic->limit_bytes)
-        status = gs_producer_flush(topic->producer, err);
+        status = gs_kafka_producer_flush(topic->producer, err);
     /* The old producer keeps a refusal for the next commit to find. */
     if (status != GS_OK)
         return status == GS_BAD_INPUT ? GS_OK : status;
@@ -122,13 +123,13 @@ gs_status gs_feed_topic_room(gs_feed_topic *topic, size_t wanted, size_t *out, g
 
 gs_status gs_feed_topic_send(gs_feed_topic *topic, gs_bytes key, gs_bytes value, gs_error *err)
 {
-    return gs_producer_send(topic->producer, key, value, err);
+    return gs_kafka_producer_send(topic->producer, key, value, err);
 }
 
 gs_status gs_feed_topic_flush(gs_feed_topic *topic, gs_error *err)
 {
     pthread_mutex_lock(&topic->lock);
-    gs_status status = topic->was_refused ? GS_OK : gs_producer_flush(topic->producer, err);
+    gs_status status = topic->was_refused ? GS_OK : gs_kafka_producer_flush(topic->producer, err);
     if (status == GS_BAD_INPUT) {
         gs_log(GS_LOG_WARNING, "%s; reading the uncommitted records again", err->message);
         topic->was_refused = true;

@@ -1,7 +1,7 @@
 #include "sink/rollup/changes.h"
 
-#include "table/difference.h"
 #include "table/entry.h"
+#include "table/snapshot_diff.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,12 +25,12 @@ static void count_file(json_t *checksums, const gs_data_file *file, int sign)
 {
     partition_key key = key_of(file);
     const char *name = basename(file->path);
-    uint64_t sum = (uint64_t)gs_tree_int(checksums, key.text) +
+    uint64_t sum = (uint64_t)gs_json_int(checksums, key.text) +
                    (uint64_t)sign * XXH3_64bits(name, strlen(name));
     if (sum == 0)
         json_object_del(checksums, key.text);
     else
-        gs_tree_set_int(checksums, key.text, (int64_t)sum);
+        gs_json_set_int(checksums, key.text, (int64_t)sum);
 }
 
 static void alter_unbalanced(json_t *checksums, gs_changes *changes)
@@ -66,9 +66,9 @@ static bool has_checksum(const json_t *checksums, const gs_data_file *file)
 static gs_status compare_checksums(const gs_table *events, gs_watermark *watermark,
                                    gs_changes *changes, gs_error *err)
 {
-    gs_difference all;
+    gs_snapshot_diff all;
     gs_status status =
-        gs_difference_find(events, NULL, gs_table_current_snapshot(events), &all, err);
+        gs_snapshot_diff_find(events, NULL, gs_table_current_snapshot(events), &all, err);
     json_t *unbalanced = watermark->checksums;
     watermark->checksums = json_object();
     for (size_t i = 0; i < all.added.count; i++) {
@@ -88,7 +88,7 @@ static gs_status compare_checksums(const gs_table *events, gs_watermark *waterma
     }
     alter_unbalanced(unbalanced, changes);
     json_decref(unbalanced);
-    gs_difference_free(&all);
+    gs_snapshot_diff_free(&all);
     return status;
 }
 
@@ -102,8 +102,8 @@ static bool did(const gs_snapshot *snapshot, const char *operation)
 static gs_status follow(const gs_table *events, const gs_snapshot *before, const gs_snapshot *after,
                         gs_watermark *watermark, gs_changes *changes, gs_error *err)
 {
-    gs_difference files;
-    gs_status status = gs_difference_find(events, before, after, &files, err);
+    gs_snapshot_diff files;
+    gs_status status = gs_snapshot_diff_find(events, before, after, &files, err);
     bool appends = did(after, "append"), alters = !appends && !did(after, "replace");
     for (size_t i = 0; i < files.removed.count; i++) {
         count_file(watermark->checksums, files.removed.items[i], -1);
@@ -117,7 +117,7 @@ static gs_status follow(const gs_table *events, const gs_snapshot *before, const
         if (appends)
             take_as_appended(changes, &files.added.items[i]);
     }
-    gs_difference_free(&files);
+    gs_snapshot_diff_free(&files);
     return status;
 }
 

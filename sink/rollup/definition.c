@@ -34,7 +34,7 @@ static gs_status create(const makeover *wanted, gs_fs *fs, gs_table **out, gs_er
     return status == GS_CONFLICT ? open_table(definition, fs, out, err) : status;
 }
 
-static gs_status remove_all(const makeover *wanted, gs_change *change, gs_error *err)
+static gs_status remove_all(const makeover *wanted, gs_table_change *change, gs_error *err)
 {
     const gs_data_files *files = gs_scan_files(wanted->scan);
     for (size_t i = 0; i < files->count; i++) {
@@ -45,12 +45,12 @@ static gs_status remove_all(const makeover *wanted, gs_change *change, gs_error 
                            "it back and add the new form under another name, or delete %s",
                            gs_timestamp_format(time_us).text,
                            wanted->definition->options->location);
-        gs_change_remove_file(change, files->items[i]);
+        gs_table_change_remove_file(change, files->items[i]);
     }
     return GS_OK;
 }
 
-static gs_status plan_makeover(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_makeover(void *context, const gs_table *table, gs_table_change *change,
                                gs_error *err)
 {
     makeover *wanted = context;
@@ -67,7 +67,7 @@ static gs_status plan_makeover(void *context, const gs_table *table, gs_change *
     gs_schema columns = gs_batch_like(wanted->definition->columns);
     gs_batch_find(&columns, GS_EVENT_TIME)->field_id =
         gs_batch_find(gs_table_schema(table), GS_EVENT_TIME)->field_id;
-    gs_change_set_schema(change, &columns);
+    gs_table_change_set_schema(change, &columns);
     gs_batch_free(&columns);
     gs_watermark_store(&wanted->watermark, change);
     status = gs_scan_open(table, GS_ALL_TIME, &wanted->scan, err);

@@ -57,17 +57,18 @@ static const gs_period *find_redone(const gs_refresh *job, gs_period span)
 static gs_status add_earlier_rows(const sweep *work, const gs_data_file *file, gs_totals *totals,
                                   gs_error *err)
 {
-    gs_file_reader *reader = NULL;
-    gs_status status = gs_file_reader_open(work->out->scan, file, work->job->columns, &reader, err);
+    gs_data_file_reader *reader = NULL;
+    gs_status status =
+        gs_data_file_reader_open(work->out->scan, file, work->job->columns, &reader, err);
     for (bool more = true; status == GS_OK && more;) {
         gs_batch rows;
-        status = gs_file_reader_next(reader, &rows, err);
+        status = gs_data_file_reader_next(reader, &rows, err);
         more = rows.rows > 0;
         if (more)
             gs_totals_add_rows(totals, &rows);
         gs_batch_free(&rows);
     }
-    gs_file_reader_close(reader);
+    gs_data_file_reader_close(reader);
     return status;
 }
 
@@ -186,13 +187,14 @@ static void deal_to_periods(sweep *work, const gs_batch *events, bool is_appende
 static gs_status read_source(sweep *work, const source *from, gs_error *err)
 {
     const gs_bound_spec *spec = work->job->spec;
-    gs_file_reader *reader = NULL;
-    gs_status status = gs_file_reader_open(work->events, from->file, &spec->inputs, &reader, err);
+    gs_data_file_reader *reader = NULL;
+    gs_status status =
+        gs_data_file_reader_open(work->events, from->file, &spec->inputs, &reader, err);
     for (bool more = true; status == GS_OK && more;) {
         gs_batch events = {0};
         status = check_stop(work->job, err);
         if (status == GS_OK)
-            status = gs_file_reader_next(reader, &events, err);
+            status = gs_data_file_reader_next(reader, &events, err);
         more = events.rows > 0;
         if (more) {
             gs_bound_spec_prepare(spec, &events);
@@ -200,7 +202,7 @@ static gs_status read_source(sweep *work, const source *from, gs_error *err)
         }
         gs_batch_free(&events);
     }
-    gs_file_reader_close(reader);
+    gs_data_file_reader_close(reader);
     return status;
 }
 

@@ -114,7 +114,8 @@ typedef struct {
     gs_refreshed files;
 } step;
 
-static gs_status plan_step(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_step(void *context, const gs_table *table, gs_table_change *change,
+                           gs_error *err)
 {
     const step *next = context;
     gs_watermark stored;
@@ -123,9 +124,9 @@ static gs_status plan_step(void *context, const gs_table *table, gs_change *chan
         status = gs_fail(err, GS_CONFLICT, "another worker updated it first");
     gs_watermark_free(&stored);
     for (size_t i = 0; i < next->files.added.count; i++)
-        gs_change_add_file(change, next->files.added.items[i]);
+        gs_table_change_add_file(change, next->files.added.items[i]);
     for (size_t i = 0; i < next->files.removed.count; i++)
-        gs_change_remove_file(change, next->files.removed.items[i]);
+        gs_table_change_remove_file(change, next->files.removed.items[i]);
     gs_watermark_store(&next->to, change);
     return status;
 }

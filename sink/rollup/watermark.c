@@ -1,6 +1,6 @@
 #include "sink/rollup/watermark.h"
 
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 #include <inttypes.h>
 
@@ -56,12 +56,12 @@ gs_status gs_watermark_read(const gs_table *table, gs_watermark *out, gs_error *
     json_t *json = text ? json_loads(text, 0, NULL) : NULL;
     *out = (gs_watermark){
         .definition = json_incref(json_object_get(json, "definition")),
-        .snapshot_id = gs_tree_int(json, "snapshot-id"),
-        .sequence_number = gs_tree_int(json, "sequence-number"),
+        .snapshot_id = gs_json_int(json, "snapshot-id"),
+        .sequence_number = gs_json_int(json, "sequence-number"),
         .checksums = json_incref(json_object_get(json, "checksums")),
-        .kept_from_us = gs_tree_int(json, "kept-from"),
+        .kept_from_us = gs_json_int(json, "kept-from"),
     };
-    int64_t version = gs_tree_int(json, "version");
+    int64_t version = gs_json_int(json, "version");
     json_decref(json);
     if (version > FORMAT_VERSION)
         return gs_fail(err, GS_BAD_INPUT,
@@ -99,12 +99,12 @@ static char *format(const gs_watermark *watermark)
     return text;
 }
 
-void gs_watermark_store(const gs_watermark *watermark, gs_change *change)
+void gs_watermark_store(const gs_watermark *watermark, gs_table_change *change)
 {
     char *text = format(watermark), *id = gs_format("%" PRId64, watermark->snapshot_id);
-    gs_change_set_property(change, MARK_KEY, text);
+    gs_table_change_set_property(change, MARK_KEY, text);
     if (watermark->snapshot_id != 0)
-        gs_change_set_summary(change, SNAPSHOT_KEY, id);
+        gs_table_change_set_summary(change, SNAPSHOT_KEY, id);
     free(text);
     free(id);
 }

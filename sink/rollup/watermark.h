@@ -24,5 +24,5 @@ void gs_watermark_free(gs_watermark *watermark);
 bool gs_watermark_equal(const gs_watermark *a, const gs_watermark *b);
 
 /* For a table that exists, and for the properties of a new one. */
-void gs_watermark_store(const gs_watermark *watermark, gs_change *change);
+void gs_watermark_store(const gs_watermark *watermark, gs_table_change *change);
 void gs_watermark_add_property(const gs_watermark *watermark, gs_strings *properties);

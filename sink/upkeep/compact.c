@@ -139,11 +139,12 @@ static gs_status copy_file(compaction *job, const pass *at, size_t index, gs_rew
     const gs_schema *columns = gs_sparse_merge_columns(at->merge, index, at->is_sparse);
     if (!columns)
         return GS_OK;
-    gs_file_reader *reader;
-    gs_status reading = gs_file_reader_open(at->scan, file, columns, &reader, err), writing = GS_OK;
+    gs_data_file_reader *reader;
+    gs_status reading = gs_data_file_reader_open(at->scan, file, columns, &reader, err),
+              writing = GS_OK;
     for (bool more = true; reading == GS_OK && writing == GS_OK && more;) {
         gs_batch rows;
-        reading = gs_file_reader_next(reader, &rows, err);
+        reading = gs_data_file_reader_next(reader, &rows, err);
         more = rows.rows > 0;
         if (reading == GS_OK)
             writing = gs_sparse_merge_filter(at->merge, index, at->is_sparse, &rows, err);
@@ -151,7 +152,7 @@ static gs_status copy_file(compaction *job, const pass *at, size_t index, gs_rew
             writing = gs_rewriter_add(rewriter, &rows, err);
         gs_batch_free(&rows);
     }
-    gs_file_reader_close(reader);
+    gs_data_file_reader_close(reader);
     if (reading == GS_BAD_INPUT || reading == GS_NOT_FOUND)
         gs_strings_add(&job->damaged, gs_data_file_path(file));
     return reading == GS_OK ? writing : reading;
@@ -170,12 +171,13 @@ typedef struct {
     const gs_data_files *removed, *added;
 } swap;
 
-static gs_status plan_swap(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_swap(void *context, const gs_table *table, gs_table_change *change,
+                           gs_error *err)
 {
     (void)table, (void)err;
     const swap *files = context;
-    gs_change_swap_files(change, files->removed, files->added);
-    gs_change_mark_rewrite(change);
+    gs_table_change_swap_files(change, files->removed, files->added);
+    gs_table_change_mark_rewrite(change);
     return GS_OK;
 }
 

@@ -30,7 +30,7 @@ typedef struct {
     gs_period period;
 } retention;
 
-static gs_status plan_retention(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_retention(void *context, const gs_table *table, gs_table_change *change,
                                 gs_error *err)
 {
     retention *job = context;
@@ -48,13 +48,13 @@ static gs_status plan_retention(void *context, const gs_table *table, gs_change 
         job->rows += gs_data_file_rows(file);
         job->period = gs_periods_span(job->period, partition);
         if (!job->options->dry_run)
-            gs_change_remove_file(change, file);
+            gs_table_change_remove_file(change, file);
     }
     if (status == GS_OK && job->options->check_before_drop)
         status = job->options->check_before_drop(job->options->context, err);
     if (job->dropped.files > 0 && !job->options->dry_run) {
         job->last_snapshot_id = gs_snapshot_id(gs_table_current_snapshot(table));
-        gs_change_advance_instant(change, table, GS_RETAINED_FROM_KEY, job->period.until_us);
+        gs_table_change_advance_instant(change, table, GS_RETAINED_FROM_KEY, job->period.until_us);
     }
     return status;
 }
@@ -89,7 +89,8 @@ typedef struct {
     size_t expired;
 } expiry;
 
-static gs_status plan_expiry(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_expiry(void *context, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     expiry *job = context;
     int64_t since_us = job->now_us - job->options->history_ms * 1000;
@@ -99,7 +100,7 @@ static gs_status plan_expiry(void *context, const gs_table *table, gs_change *ch
         since_us = GS_MIN(since_us, gs_snapshot_time_us(snapshot) - 1);
     gs_status status = gs_table_count_expired(table, since_us, &job->expired, err);
     if (job->expired > 0 && !job->options->dry_run)
-        gs_change_expire(change, since_us);
+        gs_table_change_expire(change, since_us);
     return status;
 }
 

@@ -38,7 +38,7 @@ static bool in_table(const char *name, gs_holding_kind *kind)
 static bool in_metadata(const char *name, gs_holding_kind *kind)
 {
     *kind = GS_OUR_TABLE_FILE;
-    return gs_version_is_metastores(name) || in_table(name, kind);
+    return gs_is_metastore_version_name(name) || in_table(name, kind);
 }
 
 static bool in_ledgers(const char *name, gs_holding_kind *kind)
@@ -111,20 +111,21 @@ void gs_inventory_free(gs_inventory *inventory)
     *inventory = (gs_inventory){0};
 }
 
-static bool is_used(const gs_holding *file, const gs_table *table, const gs_references *references)
+static bool is_used(const gs_holding *file, const gs_table *table,
+                    const gs_referenced_files *references)
 {
     if (file->kind == GS_NAMED_SIDE_FILE)
         return gs_table_mentions(table,
                                  (gs_bytes){strrchr(file->path, '.') - UUID_SIZE, UUID_SIZE});
-    return gs_references_include(references, file->path);
+    return gs_referenced_files_include(references, file->path);
 }
 
 gs_status gs_inventory_drop_used(gs_inventory *inventory, gs_table *table, gs_error *err)
 {
-    gs_references *references = NULL;
+    gs_referenced_files *references = NULL;
     gs_status status = gs_table_refresh(table, err);
     if (status == GS_OK)
-        status = gs_references_find(table, &references, err);
+        status = gs_referenced_files_find(table, &references, err);
     if (status != GS_OK)
         return status;
     size_t kept = 0;
@@ -135,6 +136,6 @@ gs_status gs_inventory_drop_used(gs_inventory *inventory, gs_table *table, gs_er
             inventory->items[kept++] = inventory->items[i];
     }
     inventory->count = kept;
-    gs_references_free(references);
+    gs_referenced_files_free(references);
     return GS_OK;
 }

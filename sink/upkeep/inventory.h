@@ -1,7 +1,7 @@
 /* The files in a table's folder that the sweep may delete if nothing uses them. Whatever it does
  * not know for Iceberg's or for a passing file of ours is left out, and so is safe. */
 #pragma once
-#include "table/references.h"
+#include "table/referenced_files.h"
 
 typedef enum {
     GS_OUR_TABLE_FILE,

@@ -103,10 +103,11 @@ static gs_status find_due_files(sweep *job, gs_error *err)
     return GS_OK;
 }
 
-static gs_status plan_fence(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_fence(void *context, const gs_table *table, gs_table_change *change,
+                            gs_error *err)
 {
     (void)err;
-    gs_change_fence_files(change, table, ((const sweep *)context)->fence_us);
+    gs_table_change_fence_files(change, table, ((const sweep *)context)->fence_us);
     return GS_OK;
 }
 

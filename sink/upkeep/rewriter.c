@@ -30,7 +30,7 @@ struct gs_rewriter {
     GS_LIST(gs_spill_extent) chunks;
     gs_batch first_rows; /* of the chunks; only their keys, since rows may be large */
 
-    gs_file_writer *file;
+    gs_data_file_writer *file;
     int64_t file_partition;
     gs_data_files files;
 };
@@ -77,7 +77,7 @@ void gs_rewriter_free(gs_rewriter *rewriter)
     if (!rewriter)
         return;
     forget_runs(rewriter);
-    gs_file_writer_free(rewriter->file);
+    gs_data_file_writer_free(rewriter->file);
     gs_data_files_free(&rewriter->files);
     gs_batch_free(&rewriter->rows);
     gs_strings_free(&rewriter->keys);
@@ -125,10 +125,10 @@ static gs_status finish_file(gs_rewriter *rewriter, gs_error *err)
         return GS_OK;
     gs_data_file *file;
     gs_status status =
-        gs_file_writer_finish(rewriter->file, rewriter->fs, rewriter->location, &file, err);
+        gs_data_file_writer_finish(rewriter->file, rewriter->fs, rewriter->location, &file, err);
     if (status == GS_OK)
         *gs_list_add(&rewriter->files) = file;
-    gs_file_writer_free(rewriter->file);
+    gs_data_file_writer_free(rewriter->file);
     rewriter->file = NULL;
     return status;
 }
@@ -140,10 +140,10 @@ static gs_status write_partition(gs_rewriter *rewriter, const uint32_t *order, s
     gs_status status = GS_OK;
     for (size_t done = 0, taken; status == GS_OK && done < count; done += taken) {
         if (!rewriter->file)
-            rewriter->file = gs_file_writer_new(&rewriter->layout, &rows);
-        status = gs_file_writer_add_group(rewriter->file, &rows, order + done, count - done, &taken,
-                                          err);
-        if (status == GS_OK && gs_file_writer_size(rewriter->file) >= rewriter->file_bytes)
+            rewriter->file = gs_data_file_writer_new(&rewriter->layout, &rows);
+        status = gs_data_file_writer_add_row_group(rewriter->file, &rows, order + done,
+                                                   count - done, &taken, err);
+        if (status == GS_OK && gs_data_file_writer_size(rewriter->file) >= rewriter->file_bytes)
             status = finish_file(rewriter, err);
         if (status == GS_OK)
             status = gs_lease_keep(rewriter->lease, err);
@@ -260,10 +260,7 @@ static bool has_columns_of(const gs_rewriter *rewriter, const gs_batch *rows)
     if (rewriter->rows.columns.count == 0)
         return false;
     gs_batch held = table_columns(&rewriter->rows);
-    bool same = gs_batch_same_columns(&held, rows);
-    for (size_t i = 0; same && i < held.columns.count; i++)
-        same = held.columns.items[i].field_id == rows->columns.items[i].field_id;
-    return same;
+    return gs_batch_same_fields(&held, rows);
 }
 
 static void append(gs_rewriter *rewriter, const gs_batch *rows)

@@ -104,7 +104,7 @@ static later_changes changes_since(const survey *found, int64_t version)
     return (later_changes){version, GS_START_OF_TIME};
 }
 
-static gs_status plan_condensing(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_condensing(void *context, const gs_table *table, gs_table_change *change,
                                  gs_error *err)
 {
     gs_reference_version_ranges before, after = {0};

@@ -38,7 +38,7 @@ static gs_status read_current(const gs_metadata_versions *versions,
         if (status != GS_OK)
             return status;
         bool is_lost = out->path && strcmp(path, out->path) == 0;
-        gs_version_free(out);
+        gs_metadata_version_free(out);
         if (known->path && strcmp(path, known->path) == 0) {
             free(path);
             return GS_OK;
@@ -49,7 +49,7 @@ static gs_status read_current(const gs_metadata_versions *versions,
                            "the Metastore's %s points to %s, which is gone; to start afresh, drop "
                            "the table there too",
                            versions->name.text, path);
-        status = gs_version_read(versions->fs, out, err);
+        status = gs_metadata_version_read(versions->fs, out, err);
         if (status != GS_NOT_FOUND)
             return status == GS_OK
                        ? GS_OK
@@ -126,7 +126,7 @@ static gs_status take_turn(swap_job *job, gs_error *err)
 }
 
 /* The pointer has left `base`. The versions that the table remembers show where it went. */
-static gs_status trace(const swap_job *job, gs_swap *outcome, gs_error *err)
+static gs_status trace(const swap_job *job, gs_swap_outcome *outcome, gs_error *err)
 {
     gs_metadata_version now;
     gs_status status = read_current(job->versions, job->next, &now, err);
@@ -134,12 +134,12 @@ static gs_status trace(const swap_job *job, gs_swap *outcome, gs_error *err)
         *outcome = GS_SWAP_WON;
     else if (!gs_metadata_follows(now.metadata, job->base->path))
         *outcome = GS_SWAP_UNCERTAIN;
-    gs_version_free(&now);
+    gs_metadata_version_free(&now);
     return status;
 }
 
 static gs_status replace(const gs_metadata_versions *versions, const gs_metadata_version *base,
-                         const gs_metadata_version *next, gs_swap *outcome, gs_error *err)
+                         const gs_metadata_version *next, gs_swap_outcome *outcome, gs_error *err)
 {
     swap_job job = {.versions = versions,
                     .base = base,
@@ -175,14 +175,14 @@ static void remove_forgotten(gs_fs *fs, const gs_metadata_version *base,
 }
 
 static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_version *base,
-                      gs_metadata_version *next, gs_swap *outcome, gs_error *err)
+                      gs_metadata_version *next, gs_swap_outcome *outcome, gs_error *err)
 {
     const char *slash = base->path ? strrchr(base->path, '/') : NULL;
     int64_t number = slash ? GS_MIN(strtoll(slash + 1, NULL, 10), INT32_MAX - 1) + 1 : 0;
     next->path = gs_format("%s/metadata/%05" PRId64 "-%s%s", versions->location, number,
-                           gs_uuid_new().text, gs_version_ending(next));
+                           gs_uuid_new().text, gs_metadata_version_suffix(next));
     *outcome = GS_SWAP_LOST;
-    gs_status status = gs_version_write(versions->fs, next, gs_fs_write, err);
+    gs_status status = gs_metadata_version_write(versions->fs, next, gs_fs_write, err);
     if (status != GS_OK)
         return status;
 
@@ -200,7 +200,7 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
     return status;
 }
 
-const gs_versions_driver gs_hive_driver = {
+const gs_metadata_driver gs_hive_driver = {
     .read = read_current,
     .swap = swap,
     .find_database = find_database,

@@ -7,7 +7,7 @@
 
 #define GS_HIVE_POINTER "metadata_location"
 
-extern const gs_versions_driver gs_hive_driver;
+extern const gs_metadata_driver gs_hive_driver;
 
 /* ---- Calls: hive_client.c ---- */
 

@@ -1,3 +1,4 @@
+#include "io/hdfs/hadoop_conf.h"
 #include "table/metastore/hive.h"
 #include "table/metastore/server_errors.h"
 
@@ -54,7 +55,7 @@ gs_status gs_hive_open(const gs_metastore_options *options, gs_hive **out, gs_er
     gs_hive *hive = *out = gs_alloc(1, sizeof *hive);
     pthread_mutex_init(&hive->lock, NULL);
     hive->errors = gs_server_errors_new();
-    hive->user = gs_fs_user(options->user);
+    hive->user = gs_hadoop_user(options->user);
     gs_status status = GS_OK;
     for (size_t i = 0; i < options->uris.count; i++) {
         /* hive.metastore.uris has commas between them. */
@@ -141,11 +142,11 @@ static gs_status judge(const gs_hive_method *method, const gs_thrift *result, bo
             continue;
         const char *report = gs_thrift_text(exception, 1);
         gs_status status = method->raises[id - 1];
-        gs_report_summarise(report, err);
+        gs_server_error_summarise(report, err);
         if (strstr(report, "The table has been modified"))
             return GS_CONFLICT;
         /* Hive 2 reports a database that is down as an object that does not exist. */
-        if (gs_report_names_outage(report))
+        if (gs_server_error_is_outage(report))
             return GS_UNAVAILABLE;
         bool is_denied =
             strstr(report, "AccessControlException") || strstr(report, "Permission denied");

@@ -15,11 +15,11 @@ enum {
 
 static bool is_seal(const gs_metadata_version *version)
 {
-    return json_object_get(version->metadata, GS_SEAL_KEY) != NULL;
+    return json_object_get(version->metadata, GS_MIGRATION_MARKER_KEY) != NULL;
 }
 
-gs_status gs_seal_refuse(const gs_metadata_versions *versions, const gs_metadata_version *version,
-                         gs_error *err)
+gs_status gs_migration_marker_refuse(const gs_metadata_versions *versions,
+                                     const gs_metadata_version *version, gs_error *err)
 {
     if (!is_seal(version))
         return GS_OK;
@@ -32,7 +32,7 @@ gs_status gs_seal_refuse(const gs_metadata_versions *versions, const gs_metadata
 static gs_status read_folder(const gs_metadata_versions *named, gs_metadata_version *out,
                              gs_error *err)
 {
-    gs_version_free(out);
+    gs_metadata_version_free(out);
     return gs_folder_driver.read(named, &(gs_metadata_version){0}, out, err);
 }
 
@@ -46,12 +46,12 @@ static gs_status try_sealing(const gs_metadata_versions *named, const gs_metadat
         GS_KEPT_VERSIONS, gs_metadata_property(last->metadata, GS_KEPT_VERSIONS));
     json_t *document =
         json_pack("{s:s+, s:i, s:s, s:s*, s:o}", "format-version",
-                  "this table is in a metastore; read it there as ", named->name.text, GS_SEAL_KEY,
-                  FORMAT_VERSION, "name", named->name.text, "last-version", last->path,
-                  "properties", properties);
-    gs_metadata_version seal = gs_version_of(document);
-    gs_status status = gs_folder_driver.swap(named, last, &seal, &(gs_swap){0}, err);
-    gs_version_free(&seal);
+                  "this table is in a metastore; read it there as ", named->name.text,
+                  GS_MIGRATION_MARKER_KEY, FORMAT_VERSION, "name", named->name.text, "last-version",
+                  last->path, "properties", properties);
+    gs_metadata_version seal = gs_metadata_version_of(document);
+    gs_status status = gs_folder_driver.swap(named, last, &seal, &(gs_swap_outcome){0}, err);
+    gs_metadata_version_free(&seal);
     json_decref(document);
     return status;
 }
@@ -71,7 +71,7 @@ static gs_status find_database(const gs_metadata_versions *named, gs_error *err)
 static gs_status check_seal(const gs_metadata_versions *named, const gs_metadata_version *seal,
                             gs_error *err)
 {
-    if (gs_tree_int(seal->metadata, GS_SEAL_KEY) > FORMAT_VERSION)
+    if (gs_json_int(seal->metadata, GS_MIGRATION_MARKER_KEY) > FORMAT_VERSION)
         return gs_fail(err, GS_FAILED, "%s was written by a newer geosluice; upgrade this one",
                        seal->path);
     char *folder = gs_format("%s/metadata", named->location);
@@ -80,8 +80,8 @@ static gs_status check_seal(const gs_metadata_versions *named, const gs_metadata
     /* A new table that was never entered may have left a first version, but no manifests. */
     bool was_moved = json_object_get(seal->metadata, "last-version"), has_lived = false;
     for (size_t i = 0; i < files.count; i++)
-        has_lived |=
-            was_moved ? gs_version_is_metastores(files.items[i].name) : files.items[i].is_folder;
+        has_lived |= was_moved ? gs_is_metastore_version_name(files.items[i].name)
+                               : files.items[i].is_folder;
     gs_listing_free(&files);
     free(folder);
 
@@ -115,7 +115,7 @@ static gs_status unless_entered(const gs_metadata_versions *named, gs_status sta
     return gs_fail(err, GS_CONFLICT, "the metastore has %s already", named->name.text);
 }
 
-gs_status gs_seal_for_new_table(const gs_metadata_versions *named, gs_error *err)
+gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_error *err)
 {
     gs_metadata_version last = {0};
     gs_status status = find_database(named, err);
@@ -133,7 +133,7 @@ gs_status gs_seal_for_new_table(const gs_metadata_versions *named, gs_error *err
                          named->location);
     if (status == GS_OK)
         status = gs_folder_check_vacant(named, err);
-    gs_version_free(&last);
+    gs_metadata_version_free(&last);
     return unless_entered(named, status, err);
 }
 
@@ -162,7 +162,7 @@ static gs_status enter_sealed(const gs_metadata_versions *named, const gs_metada
 {
     gs_metadata_version last = {.path = gs_strdup(gs_json_text(seal->metadata, "last-version"))};
     gs_status status = *last.path
-                           ? gs_version_read(named->fs, &last, err)
+                           ? gs_metadata_version_read(named->fs, &last, err)
                            : gs_fail(err, GS_NOT_FOUND, "there is no table at %s", named->location);
     if (status == GS_OK)
         status = named->driver->enter(named, &last, err);
@@ -173,7 +173,7 @@ static gs_status enter_sealed(const gs_metadata_versions *named, const gs_metada
                             "the table is closed to writers until this command is run again (or, "
                             "if it is not in the metastore and is to stay so, %s is deleted)",
                             seal->path);
-    gs_version_free(&last);
+    gs_metadata_version_free(&last);
     return status;
 }
 
@@ -181,7 +181,7 @@ static gs_status fail_entered(const gs_metadata_versions *named, gs_error *err)
 {
     gs_metadata_version last = {0};
     bool is_open = read_folder(named, &last, err) == GS_OK && !is_seal(&last);
-    gs_version_free(&last);
+    gs_metadata_version_free(&last);
     if (!is_open)
         return gs_fail(err, GS_CONFLICT, "the metastore has %s already", named->name.text);
     return gs_fail(err, GS_BAD_CONFIG,
@@ -205,7 +205,7 @@ gs_status gs_table_register(gs_fs *fs, const char *location, gs_table_name name,
             status = enter_sealed(&named, &seal, err);
         status = unless_entered(&named, status, err);
     }
-    gs_version_free(&seal);
+    gs_metadata_version_free(&seal);
     free(named.location);
     return status;
 }

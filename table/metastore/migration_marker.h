@@ -5,8 +5,8 @@
 #include "table/versions.h"
 
 /* Fails if `version` is a seal. */
-gs_status gs_seal_refuse(const gs_metadata_versions *versions, const gs_metadata_version *version,
-                         gs_error *err);
+gs_status gs_migration_marker_refuse(const gs_metadata_versions *versions,
+                                     const gs_metadata_version *version, gs_error *err);
 
 /* Fails if the folder has, or has had, another table; GS_CONFLICT if it now has this one. */
-gs_status gs_seal_for_new_table(const gs_metadata_versions *named, gs_error *err);
+gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_error *err);

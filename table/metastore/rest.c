@@ -4,7 +4,7 @@
 #include "table/metastore/rest.h"
 
 #include "core/backoff.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 static const char *table_of(const gs_metadata_versions *versions)
 {
@@ -62,7 +62,7 @@ static gs_status read_current(const gs_metadata_versions *versions,
         call(versions, path_to(versions, "/tables/", table_of(versions)), NULL, &out->json, err);
     if (status == GS_OK && known->metadata &&
         gs_bytes_equal(gs_buffer_bytes(&out->json), gs_buffer_bytes(&known->json)))
-        gs_version_free(out);
+        gs_metadata_version_free(out);
     else if (status == GS_OK)
         status = unwrap(versions, out, err);
     return status;
@@ -85,10 +85,10 @@ static gs_status enter(const gs_metadata_versions *versions, const gs_metadata_v
 
 /* The catalog chooses the UUID. If a reply is lost, our own table passes for another's. */
 static gs_status create(const gs_metadata_versions *versions, gs_metadata_version *first,
-                        gs_swap *outcome, gs_error *err)
+                        gs_swap_outcome *outcome, gs_error *err)
 {
     json_t *request = gs_rest_creation(table_of(versions), first->metadata);
-    gs_version_free(first);
+    gs_metadata_version_free(first);
     gs_status status = call(versions, path_to(versions, "/tables", ""), request, &first->json, err);
     *outcome = status == GS_OK ? GS_SWAP_WON : GS_SWAP_LOST;
     if (status == GS_OK)
@@ -105,20 +105,20 @@ typedef struct {
 
 /* A refusal may be of a repeat, by us or by a gateway, of a request that was granted. And a request
  * that went unanswered may yet be granted, for as long as its requirements hold. */
-static gs_status weigh_refusal(const commit *job, gs_status refusal, gs_swap *outcome,
+static gs_status weigh_refusal(const commit *job, gs_status refusal, gs_swap_outcome *outcome,
                                gs_error *err)
 {
     gs_error cause;
     gs_metadata_version now;
     gs_status status = read_current(job->versions, &(gs_metadata_version){0}, &now, &cause);
     json_t *holding = gs_rest_requirements(now.metadata);
-    bool has_grown = gs_tree_int(now.metadata, "last-sequence-number") >
-                     gs_tree_int(job->base, "last-sequence-number");
+    bool has_grown = gs_json_int(now.metadata, "last-sequence-number") >
+                     gs_json_int(job->base, "last-sequence-number");
     bool is_overtaken =
         has_grown || !json_equal(holding, json_object_get(job->request, "requirements"));
     if (status != GS_OK)
         *err = cause;
-    else if (gs_tree_snapshot(now.metadata, job->snapshot_id))
+    else if (gs_metadata_snapshot(now.metadata, job->snapshot_id))
         *outcome = GS_SWAP_WON;
     else if (has_grown && job->was_unanswered && job->snapshot_id)
         *outcome = GS_SWAP_UNCERTAIN;
@@ -127,11 +127,11 @@ static gs_status weigh_refusal(const commit *job, gs_status refusal, gs_swap *ou
     else if (!is_overtaken && job->was_unanswered)
         status = GS_UNAVAILABLE;
     json_decref(holding);
-    gs_version_free(&now);
+    gs_metadata_version_free(&now);
     return status;
 }
 
-static gs_status send_commit(commit *job, gs_swap *outcome, gs_error *err)
+static gs_status send_commit(commit *job, gs_swap_outcome *outcome, gs_error *err)
 {
     char *path = path_to(job->versions, "/tables/", table_of(job->versions));
     gs_buffer answer = {0};
@@ -148,7 +148,7 @@ static gs_status send_commit(commit *job, gs_swap *outcome, gs_error *err)
 
 /* The answer is not read, since it may hold a later version than ours. */
 static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_version *base,
-                      gs_metadata_version *next, gs_swap *outcome, gs_error *err)
+                      gs_metadata_version *next, gs_swap_outcome *outcome, gs_error *err)
 {
     if (!base->metadata)
         return create(versions, next, outcome, err);
@@ -156,7 +156,7 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
                                 "updates", gs_rest_updates(base->metadata, next->metadata));
     const json_t *id = json_object_get(gs_metadata_current_snapshot(next->metadata), "snapshot-id");
     commit job = {versions, base->metadata, request,
-                  .snapshot_id = gs_tree_snapshot(base->metadata, id) ? NULL : id};
+                  .snapshot_id = gs_metadata_snapshot(base->metadata, id) ? NULL : id};
     gs_backoff backoff = {0};
     gs_status status;
     do
@@ -166,7 +166,7 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
     return status == GS_NOT_FOUND ? GS_FAILED : status;
 }
 
-const gs_versions_driver gs_rest_driver = {
+const gs_metadata_driver gs_rest_driver = {
     .read = read_current,
     .swap = swap,
     .is_blind_to_properties = true,

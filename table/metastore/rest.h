@@ -2,7 +2,7 @@
 #pragma once
 #include "table/versions.h"
 
-extern const gs_versions_driver gs_rest_driver;
+extern const gs_metadata_driver gs_rest_driver;
 
 /* ---- Calls: rest_client.c ---- */
 

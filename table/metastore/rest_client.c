@@ -181,8 +181,8 @@ static gs_status judge(gs_http_reply *reply, bool *is_unexplained, gs_error *err
         return gs_fail(err, GS_BAD_CONFIG, "it does not accept the token or credential (HTTP %ld)",
                        code);
     char *report = report_of(reply);
-    gs_report_summarise(report, err);
-    *is_unexplained = code == 500 && !gs_report_names_outage(report);
+    gs_server_error_summarise(report, err);
+    *is_unexplained = code == 500 && !gs_server_error_is_outage(report);
     free(report);
     if (code == 404 || code == 409)
         return code == 404 ? GS_NOT_FOUND : GS_CONFLICT;

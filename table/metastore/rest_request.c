@@ -1,6 +1,6 @@
+#include "table/metadata_json.h"
 #include "table/metastore/rest.h"
 #include "table/schema.h"
-#include "table/tree.h"
 
 enum {
     LAST_ADDED = -1
@@ -8,8 +8,8 @@ enum {
 
 static json_t *default_sort_order(const json_t *metadata)
 {
-    return gs_tree_find(json_object_get(metadata, "sort-orders"), "order-id",
-                        gs_tree_int(metadata, "default-sort-order-id"));
+    return gs_json_find(json_object_get(metadata, "sort-orders"), "order-id",
+                        gs_json_int(metadata, "default-sort-order-id"));
 }
 
 json_t *gs_rest_creation(const char *table, const json_t *metadata)
@@ -98,7 +98,7 @@ static void update_snapshots(json_t *updates, const json_t *base, const json_t *
     const json_t *snapshots = json_object_get(base, "snapshots");
     for (size_t i = 0; i < json_array_size(snapshots); i++) {
         json_t *id = json_object_get(json_array_get(snapshots, i), "snapshot-id");
-        if (!gs_tree_snapshot(next, id))
+        if (!gs_metadata_snapshot(next, id))
             add(updates, "remove-snapshots", "snapshot-ids", json_pack("[O]", id));
     }
 }

@@ -61,7 +61,7 @@ static const char *const OUTAGE_PHRASES[] = {
     "Unable to execute HTTP request",
 };
 
-bool gs_report_names_outage(const char *report)
+bool gs_server_error_is_outage(const char *report)
 {
     for (size_t i = 0; i < GS_COUNT(OUTAGE_PHRASES); i++)
         if (strstr(report, OUTAGE_PHRASES[i]))
@@ -75,7 +75,7 @@ static void append_line(gs_buffer *out, const char *line)
                              (gs_bytes){line, GS_MIN(strcspn(line, "\n"), (size_t)QUOTED_BYTES)});
 }
 
-void gs_report_summarise(const char *report, gs_error *err)
+void gs_server_error_summarise(const char *report, gs_error *err)
 {
     const char *root = NULL;
     for (const char *at = report; (at = strstr(at, "\n" CAUSE_PREFIX));)

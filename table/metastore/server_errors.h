@@ -19,7 +19,7 @@ gs_status gs_server_errors_add(gs_server_errors *errors, const char *request, gs
 void gs_server_errors_clear(gs_server_errors *errors, const char *request);
 
 /* `report` is all that the server said, which may include a Java stack trace. */
-bool gs_report_names_outage(const char *report);
+bool gs_server_error_is_outage(const char *report);
 
 /* Sets `err` to the report's first line and its root cause. */
-void gs_report_summarise(const char *report, gs_error *err);
+void gs_server_error_summarise(const char *report, gs_error *err);

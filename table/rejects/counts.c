@@ -5,8 +5,8 @@
 #include "table/rejects/counts.h"
 
 #include "core/log.h"
+#include "table/metadata_json.h"
 #include "table/rejects/rejects.h"
-#include "table/tree.h"
 
 #define COUNTS_KEY "geosluice.reject-counts"
 
@@ -18,10 +18,10 @@ enum {
 static gs_status parse(const char *text, gs_reject_counts *out, gs_error *err)
 {
     json_t *document = json_loads(text, 0, NULL);
-    int64_t version = gs_tree_int(document, "version");
+    int64_t version = gs_json_int(document, "version");
     for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
         out->of_kind[kind] =
-            gs_tree_int(json_object_get(document, "counts"), gs_reject_kind_name(kind));
+            gs_json_int(json_object_get(document, "counts"), gs_reject_kind_name(kind));
     json_decref(document);
     if (version == FORMAT_VERSION)
         return GS_OK;
@@ -31,16 +31,16 @@ static gs_status parse(const char *text, gs_reject_counts *out, gs_error *err)
                        : "is damaged; remove it to have the rejects recounted");
 }
 
-static void store(const gs_reject_counts *counts, gs_change *change)
+static void store(const gs_reject_counts *counts, gs_table_change *change)
 {
     json_t *by_name = json_object();
     for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
         if (counts->of_kind[kind] > 0)
-            gs_tree_set_int(by_name, gs_reject_kind_name(kind), counts->of_kind[kind]);
+            gs_json_set_int(by_name, gs_reject_kind_name(kind), counts->of_kind[kind]);
     json_t *document = json_pack("{siso}", "version", FORMAT_VERSION, "counts", by_name);
     char *text = json_dumps(document, JSON_COMPACT);
-    gs_change_set_property(change, COUNTS_KEY, text);
-    gs_change_set_summary(change, COUNTS_KEY, text);
+    gs_table_change_set_property(change, COUNTS_KEY, text);
+    gs_table_change_set_summary(change, COUNTS_KEY, text);
     free(text);
     json_decref(document);
 }
@@ -105,7 +105,7 @@ gs_status gs_reject_counts_read(gs_fs *fs, const char *location, const gs_table 
 }
 
 gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
-                                  const gs_batch *rejects, gs_change *change, gs_error *err)
+                                  const gs_batch *rejects, gs_table_change *change, gs_error *err)
 {
     gs_reject_counts counts = initial;
     const char *text = gs_table_property(table, COUNTS_KEY);
@@ -116,7 +116,7 @@ gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initia
 }
 
 gs_status gs_reject_counts_roll_back(gs_fs *fs, const char *location, const gs_table *table,
-                                     gs_change *change, gs_error *err)
+                                     gs_table_change *change, gs_error *err)
 {
     const gs_snapshot *snapshot = gs_table_current_snapshot(table);
     while (snapshot && !gs_snapshot_summary(snapshot, COUNTS_KEY))

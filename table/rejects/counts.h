@@ -14,9 +14,9 @@ gs_status gs_reject_counts_read(gs_fs *fs, const char *location, const gs_table 
 
 /* Makes `change` add `rejects` to the table's counts, or to `initial` if it stores none yet. */
 gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
-                                  const gs_batch *rejects, gs_change *change, gs_error *err);
+                                  const gs_batch *rejects, gs_table_change *change, gs_error *err);
 
 /* After a rollback, makes `change` restore the counts of the current snapshot. The files of the
  * commits that were rolled back must be gone. */
 gs_status gs_reject_counts_roll_back(gs_fs *fs, const char *location, const gs_table *table,
-                                     gs_change *change, gs_error *err);
+                                     gs_table_change *change, gs_error *err);

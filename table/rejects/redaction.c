@@ -136,11 +136,12 @@ static gs_status redact_folder(const gs_table *table, bool only_hidden, gs_error
     return status;
 }
 
-static gs_status plan_marker(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_marker(void *context, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     (void)context, (void)err;
     if (gs_table_property(table, GS_PRIVACY_PROPERTY) && !gs_table_property(table, REDACTED_KEY))
-        gs_change_set_property(change, REDACTED_KEY, REDACTED_VERSION);
+        gs_table_change_set_property(change, REDACTED_KEY, REDACTED_VERSION);
     return GS_OK;
 }
 
@@ -156,10 +157,10 @@ gs_status gs_rejects_redact_files(gs_table *table, gs_error *err)
 
 /* ---- The table's property ---- */
 
-void gs_change_end_privacy(gs_change *change)
+void gs_table_change_end_privacy(gs_table_change *change)
 {
-    gs_change_set_property(change, GS_PRIVACY_PROPERTY, NULL);
-    gs_change_set_property(change, REDACTED_KEY, NULL);
+    gs_table_change_set_property(change, GS_PRIVACY_PROPERTY, NULL);
+    gs_table_change_set_property(change, REDACTED_KEY, NULL);
 }
 
 gs_status gs_table_check_privacy(const gs_table *table, const char *at_start, gs_error *err)

@@ -15,7 +15,7 @@ void gs_rejects_redact(gs_batch *rejects);
 gs_status gs_rejects_redact_files(gs_table *table, gs_error *err);
 
 /* Makes `change` turn hashing off, so that the files are redacted again if it is turned on. */
-void gs_change_end_privacy(gs_change *change);
+void gs_table_change_end_privacy(gs_table_change *change);
 
 /* Fails unless GS_PRIVACY_PROPERTY is still `at_start`, which may be NULL. Each commit of events
  * checks this, or a worker that was started earlier would go on storing ids as they come. */

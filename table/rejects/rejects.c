@@ -69,12 +69,12 @@ gs_status gs_rejects_reveal(gs_fs *fs, const char *location, const gs_table *tab
 }
 
 gs_status gs_rejects_commit(gs_fs *fs, const char *location, const gs_table *table,
-                            const gs_uuid *id, gs_change *change, gs_error *err)
+                            const gs_uuid *id, gs_table_change *change, gs_error *err)
 {
-    char *name =
-        id ? gs_format("%012" PRId64 "-%s.parquet", gs_change_sequence_number(change), id->text)
-           : NULL;
-    gs_change_set_property(change, LAST_FILE_KEY, name);
+    char *name = id ? gs_format("%012" PRId64 "-%s.parquet",
+                                gs_table_change_sequence_number(change), id->text)
+                    : NULL;
+    gs_table_change_set_property(change, LAST_FILE_KEY, name);
     free(name);
     gs_status status = id ? gs_table_check_fence(table, date_us(id), err) : GS_OK;
     return status == GS_OK ? gs_rejects_reveal(fs, location, table, err) : status;
@@ -111,7 +111,7 @@ int64_t gs_rejects_sequence_number(const char *path)
 }
 
 gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
-                            int64_t sequence_number, gs_change *change, gs_error *err)
+                            int64_t sequence_number, gs_table_change *change, gs_error *err)
 {
     gs_strings paths = {0};
     gs_status status = gs_rejects_commit(fs, location, table, NULL, change, err);

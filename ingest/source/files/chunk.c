@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-void gs_chunk_accept(gs_chunk *chunk, gs_bytes record, int64_t line)
+void gs_file_chunk_accept(gs_file_chunk *chunk, gs_bytes record, int64_t line)
 {
     gs_buffer_append(&chunk->bytes, record.data, record.size);
     *gs_list_add(&chunk->places) = (gs_record_place){line, chunk->bytes.size};
@@ -13,7 +13,7 @@ void gs_chunk_accept(gs_chunk *chunk, gs_bytes record, int64_t line)
     chunk->records++;
 }
 
-void gs_chunk_accept_rows(gs_chunk *chunk)
+void gs_file_chunk_accept_rows(gs_file_chunk *chunk)
 {
     gs_origin next = chunk->next;
     for (size_t row = 0; row < chunk->rows.rows; row++, next.offset++) {
@@ -26,7 +26,7 @@ void gs_chunk_accept_rows(gs_chunk *chunk)
     gs_batch_append(&chunk->copy, &chunk->rows, 0, chunk->rows.rows);
 }
 
-void gs_chunk_reject(gs_chunk *chunk, gs_bytes record, int64_t line, const char *reason)
+void gs_file_chunk_reject(gs_file_chunk *chunk, gs_bytes record, int64_t line, const char *reason)
 {
     char *placed = line > 0 ? gs_format("line %" PRId64 ": %s", line, reason) : NULL;
     gs_rejects_add(&chunk->rejects, chunk->next, record, placed ? placed : reason);
@@ -35,7 +35,7 @@ void gs_chunk_reject(gs_chunk *chunk, gs_bytes record, int64_t line, const char 
     chunk->records++;
 }
 
-bool gs_chunk_is_full(const gs_chunk *chunk)
+bool gs_file_chunk_is_full(const gs_file_chunk *chunk)
 {
     /* An empty field takes one byte of text, and eight in a column of numbers. */
     size_t decoded_bytes = chunk->records * chunk->rows.columns.count * sizeof(double);
@@ -46,7 +46,7 @@ bool gs_chunk_is_full(const gs_chunk *chunk)
 
 static void recall(const void *context, size_t row, gs_buffer *out)
 {
-    const gs_chunk *chunk = context;
+    const gs_file_chunk *chunk = context;
     size_t start = row > 0 ? chunk->places.items[row - 1].end : 0;
     size_t size = chunk->places.items[row].end - start;
     if (chunk->copy.rows > 0)
@@ -55,12 +55,12 @@ static void recall(const void *context, size_t row, gs_buffer *out)
         gs_buffer_append(out, chunk->bytes.data + start, size);
 }
 
-gs_records gs_chunk_records(gs_chunk *chunk)
+gs_records gs_file_chunk_records(gs_file_chunk *chunk)
 {
     return (gs_records){gs_batch_move(&chunk->rows), chunk->origins.items, recall, chunk};
 }
 
-void gs_chunk_clear(gs_chunk *chunk)
+void gs_file_chunk_clear(gs_file_chunk *chunk)
 {
     gs_batch_free(&chunk->rows);
     gs_batch_free(&chunk->rejects);
@@ -68,11 +68,11 @@ void gs_chunk_clear(gs_chunk *chunk)
     chunk->records = chunk->origins.count = chunk->places.count = chunk->bytes.size = 0;
 }
 
-void gs_chunk_free(gs_chunk *chunk)
+void gs_file_chunk_free(gs_file_chunk *chunk)
 {
-    gs_chunk_clear(chunk);
+    gs_file_chunk_clear(chunk);
     free(chunk->origins.items);
     free(chunk->places.items);
     gs_buffer_free(&chunk->bytes);
-    *chunk = (gs_chunk){0};
+    *chunk = (gs_file_chunk){0};
 }

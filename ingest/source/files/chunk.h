@@ -18,20 +18,20 @@ typedef struct {
     GS_LIST(gs_record_place) places;
     gs_buffer bytes;
     gs_batch copy; /* of `rows`, where records have no bytes of their own */
-} gs_chunk;
+} gs_file_chunk;
 
 /* A reader calls one of these for each record. */
-void gs_chunk_accept(gs_chunk *chunk, gs_bytes record, int64_t line);
-void gs_chunk_reject(gs_chunk *chunk, gs_bytes record, int64_t line, const char *reason);
+void gs_file_chunk_accept(gs_file_chunk *chunk, gs_bytes record, int64_t line);
+void gs_file_chunk_reject(gs_file_chunk *chunk, gs_bytes record, int64_t line, const char *reason);
 
 /* In their place, for all of `rows` at once, where records have no bytes of their own. */
-void gs_chunk_accept_rows(gs_chunk *chunk);
+void gs_file_chunk_accept_rows(gs_file_chunk *chunk);
 
-bool gs_chunk_is_full(const gs_chunk *chunk);
+bool gs_file_chunk_is_full(const gs_file_chunk *chunk);
 
 /* Moves the rows into a form for gs_mapping_apply, which borrows the chunk. */
-gs_records gs_chunk_records(gs_chunk *chunk);
+gs_records gs_file_chunk_records(gs_file_chunk *chunk);
 
 /* Makes it ready for the next records. */
-void gs_chunk_clear(gs_chunk *chunk);
-void gs_chunk_free(gs_chunk *chunk);
+void gs_file_chunk_clear(gs_file_chunk *chunk);
+void gs_file_chunk_free(gs_file_chunk *chunk);

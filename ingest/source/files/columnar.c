@@ -37,7 +37,7 @@ static gs_status open_orc(void *state, gs_input *input, gs_error *err)
     return status;
 }
 
-static gs_status read_columns(void *state, gs_input *input, gs_chunk *chunk, gs_error *err)
+static gs_status read_columns(void *state, gs_input *input, gs_file_chunk *chunk, gs_error *err)
 {
     columnar_file *file = state;
     gs_status status = file->orc ? gs_orc_read(file->orc, &chunk->rows, err)
@@ -45,7 +45,7 @@ static gs_status read_columns(void *state, gs_input *input, gs_chunk *chunk, gs_
     input->fetched = file->orc ? gs_orc_fetched(file->orc) : gs_parquet_fetched(file->parquet);
     if (status != GS_OK || chunk->rows.rows == 0)
         return status;
-    gs_chunk_accept_rows(chunk);
+    gs_file_chunk_accept_rows(chunk);
     return GS_OK;
 }
 

@@ -7,9 +7,9 @@
 typedef struct {
     char *path;
     gs_file_length length;
-    gs_reader_options options;
-    bool is_unfinished; /* so much so that no more of it can be decoded */
-    gs_reader *waiting; /* a pipe stays open from its check until its turn */
+    gs_input_reader_options options;
+    bool is_unfinished;       /* so much so that no more of it can be decoded */
+    gs_input_reader *waiting; /* a pipe stays open from its check until its turn */
     gs_date_order date_order;
 } input_file;
 
@@ -22,8 +22,8 @@ struct gs_files {
     gs_columns surveyed; /* of the events */
 
     input_file *current;
-    gs_reader *reader;
-    gs_chunk chunk;
+    gs_input_reader *reader;
+    gs_file_chunk chunk;
     char *source;
     int64_t skipped;
 };
@@ -45,13 +45,13 @@ static gs_status excuse_unfinished(input_file *file, gs_status status, const gs_
 }
 
 /* Only rows that become events count: a row of units or of totals must not make a column text. */
-static gs_status survey_rows(gs_files *files, gs_reader *reader, input_file *file,
+static gs_status survey_rows(gs_files *files, gs_input_reader *reader, input_file *file,
                              gs_schema *fields, gs_error *err)
 {
-    gs_chunk chunk = {.next.source = ""};
+    gs_file_chunk chunk = {.next.source = ""};
     gs_date_evidence dates = {0};
     gs_status status;
-    while ((status = gs_reader_read(reader, &chunk, err)) == GS_OK && chunk.records > 0) {
+    while ((status = gs_input_reader_read(reader, &chunk, err)) == GS_OK && chunk.records > 0) {
         if (files->stop && *files->stop) {
             status = gs_fail(err, GS_UNAVAILABLE, "the run is stopping");
             break;
@@ -59,32 +59,32 @@ static gs_status survey_rows(gs_files *files, gs_reader *reader, input_file *fil
         gs_mapping_expose(files->mapping, &chunk.rows);
         gs_survey_add(&fields->columns, &chunk.rows.columns, false);
         gs_decoded_batch decoded = {0};
-        gs_records records = gs_chunk_records(&chunk);
-        gs_mapping_rehearse(files->mapping, &records, &dates, &decoded);
+        gs_records records = gs_file_chunk_records(&chunk);
+        gs_mapping_survey(files->mapping, &records, &dates, &decoded);
         for (size_t i = 0; i < decoded.events.count; i++)
             gs_survey_add(&files->surveyed, &decoded.events.items[i].columns, true);
         gs_decoded_batch_free(&decoded);
     }
-    gs_chunk_free(&chunk);
-    return status == GS_OK ? gs_time_settle_order(&dates, &file->date_order, err) : status;
+    gs_file_chunk_free(&chunk);
+    return status == GS_OK ? gs_time_resolve_order(&dates, &file->date_order, err) : status;
 }
 
 static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_fields,
                              bool *knows_all_fields, gs_error *err)
 {
-    gs_reader *reader;
-    gs_status status = gs_reader_open(file->path, &file->options, &reader, err);
+    gs_input_reader *reader;
+    gs_status status = gs_input_reader_open(file->path, &file->options, &reader, err);
     if (status != GS_OK) {
         *knows_all_fields = false;
         return excuse_unfinished(file, status, err);
     }
-    const gs_schema *declared = gs_reader_schema(reader);
+    const gs_schema *declared = gs_input_reader_schema(reader);
     gs_schema fields = {0};
     if (declared) {
         status = gs_mapping_check(files->mapping, declared, err);
         gs_survey_add(&fields.columns, &declared->columns, false);
     }
-    if (status == GS_OK && gs_reader_is_text(reader) && !gs_reader_is_pipe(reader))
+    if (status == GS_OK && gs_input_reader_is_text(reader) && !gs_input_reader_is_pipe(reader))
         status = excuse_unfinished(file, survey_rows(files, reader, file, &fields, err), err);
     bool has_all_fields = fields.columns.count > 0 && fields.columns.count <= GS_MAX_COLUMNS;
     if (status == GS_OK && !declared && has_all_fields)
@@ -93,10 +93,10 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
     gs_survey_add(&all_fields->columns, &fields.columns, false);
     gs_batch_free(&fields);
 
-    if (gs_reader_is_pipe(reader))
+    if (gs_input_reader_is_pipe(reader))
         file->waiting = reader;
     else
-        gs_reader_close(reader);
+        gs_input_reader_close(reader);
     return status;
 }
 
@@ -112,10 +112,10 @@ static input_file *add_input(gs_files *files, gs_fs *cluster, const char *path,
     input_file *file = &files->inputs[files->count++];
     file->path = gs_strdup(path);
     file->length = length ? *length : (gs_file_length){0};
-    file->options = (gs_reader_options){.format = files->format,
-                                        .mapping = files->mapping,
-                                        .cluster = gs_fs_is_remote(path) ? cluster : NULL,
-                                        .length = length ? &file->length : NULL};
+    file->options = (gs_input_reader_options){.format = files->format,
+                                              .mapping = files->mapping,
+                                              .cluster = gs_fs_is_remote(path) ? cluster : NULL,
+                                              .length = length ? &file->length : NULL};
     return file;
 }
 
@@ -149,9 +149,9 @@ gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
 
 static void leave_file(gs_files *files)
 {
-    gs_reader_close(files->reader);
+    gs_input_reader_close(files->reader);
     files->reader = NULL;
-    gs_chunk_free(&files->chunk);
+    gs_file_chunk_free(&files->chunk);
     free(files->source);
 }
 
@@ -161,7 +161,7 @@ void gs_files_close(gs_files *files)
         return;
     leave_file(files);
     for (size_t i = 0; i < files->count; i++) {
-        gs_reader_close(files->inputs[i].waiting);
+        gs_input_reader_close(files->inputs[i].waiting);
         free(files->inputs[i].path);
     }
     gs_columns_free(&files->surveyed);
@@ -183,7 +183,8 @@ gs_status gs_files_start(gs_files *files, size_t index, const char *source, int6
     file->waiting = NULL;
     if (files->reader || file->is_unfinished)
         return GS_OK;
-    return name_file(file, gs_reader_open(file->path, &file->options, &files->reader, err), err);
+    return name_file(file, gs_input_reader_open(file->path, &file->options, &files->reader, err),
+                     err);
 }
 
 static void drop_skipped(gs_batch *rows, int64_t skipped)
@@ -203,7 +204,7 @@ static void drop_skipped(gs_batch *rows, int64_t skipped)
 static void map_chunk(gs_files *files, bool is_partly_skipped, gs_decoded_batch *out)
 {
     gs_decoded_batch decoded = {.rejects = gs_batch_move(&files->chunk.rejects)};
-    gs_records records = gs_chunk_records(&files->chunk);
+    gs_records records = gs_file_chunk_records(&files->chunk);
     gs_mapping_apply(files->mapping, &records, &decoded);
     for (size_t i = 0; i < decoded.events.count; i++) {
         gs_batch *events = &decoded.events.items[i];
@@ -224,23 +225,23 @@ static void map_chunk(gs_files *files, bool is_partly_skipped, gs_decoded_batch 
 
 uint64_t gs_files_fetched(const gs_files *files)
 {
-    return files->reader ? gs_reader_fetched(files->reader) : 0;
+    return files->reader ? gs_input_reader_fetched(files->reader) : 0;
 }
 
 bool gs_files_is_idle(const gs_files *files)
 {
-    return files->reader && gs_reader_is_idle(files->reader);
+    return files->reader && gs_input_reader_is_idle(files->reader);
 }
 
 gs_status gs_files_read(gs_files *files, gs_decoded_batch *out, size_t *records, gs_error *err)
 {
-    gs_chunk *chunk = &files->chunk;
+    gs_file_chunk *chunk = &files->chunk;
     *records = 0;
     if (files->current->is_unfinished)
         return GS_OK;
     gs_status status;
     do
-        status = gs_reader_read(files->reader, chunk, err);
+        status = gs_input_reader_read(files->reader, chunk, err);
     while (status == GS_OK && chunk->records > 0 && chunk->next.offset <= files->skipped);
 
     if (status == GS_OK && chunk->records > 0) {
@@ -257,5 +258,5 @@ int64_t gs_files_position(const gs_files *files)
 
 gs_tail gs_files_tail(const gs_files *files)
 {
-    return files->current->is_unfinished ? GS_TAIL_LEFT : gs_reader_tail(files->reader);
+    return files->current->is_unfinished ? GS_TAIL_LEFT : gs_input_reader_tail(files->reader);
 }

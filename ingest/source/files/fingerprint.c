@@ -91,7 +91,7 @@ typedef struct {
 typedef struct {
     const gs_prefixes *prefixes;
     gs_prefix_matches *matches;
-    gs_stream stream;
+    gs_file_stream stream;
     XXH3_state_t *state;
     gs_fingerprint print;
     char first, last;
@@ -153,7 +153,7 @@ static void advance(hasher *scan)
     scan->last = text.data[text.size - 1];
     scan->print.size += (int64_t)text.size;
     XXH3_128bits_update(scan->state, text.data, text.size);
-    gs_stream_consume(&scan->stream, text.size);
+    gs_file_stream_consume(&scan->stream, text.size);
     if (line_end)
         count_line(scan);
 }
@@ -186,9 +186,9 @@ static void compare_here(hasher *scan, cursor *group)
 
 static gs_status hash_file(const gs_fingerprint_request *request, hasher *scan, gs_error *err)
 {
-    gs_status status = gs_stream_open_start(request->cluster, request->path, request->length.bytes,
-                                            &scan->stream, err);
-    while (status == GS_OK && (status = gs_stream_want(&scan->stream, 1, err)) == GS_OK) {
+    gs_status status = gs_file_stream_open_start(request->cluster, request->path,
+                                                 request->length.bytes, &scan->stream, err);
+    while (status == GS_OK && (status = gs_file_stream_want(&scan->stream, 1, err)) == GS_OK) {
         if (request->stop && *request->stop)
             return gs_fail(err, GS_UNAVAILABLE, "the run is stopping");
         for (size_t i = 0; i < scan->cursor_count; i++)
@@ -220,7 +220,7 @@ gs_status gs_fingerprint_file(const gs_fingerprint_request *request, gs_fingerpr
     take_digest(&scan);
     *out = scan.print;
     XXH3_freeState(scan.state);
-    gs_stream_close(&scan.stream);
+    gs_file_stream_close(&scan.stream);
     if (status == GS_OK)
         return GS_OK;
     return gs_fail_in(err, status == GS_NOT_FOUND ? GS_FAILED : status, "%s", request->path);

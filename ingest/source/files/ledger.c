@@ -5,7 +5,7 @@
 #include "core/log.h"
 #include "core/parallel.h"
 #include "io/fs/find.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -75,8 +75,8 @@ static void index_entries(planner *work)
     json_t *entry;
     json_object_foreach(work->ledger, name, entry)
     {
-        if (gs_tree_int(entry, "records") > 0 && gs_tree_int(entry, "size") > 0)
-            gs_prefixes_add(&work->entries, gs_tree_int(entry, "size"),
+        if (gs_json_int(entry, "records") > 0 && gs_json_int(entry, "size") > 0)
+            gs_prefixes_add(&work->entries, gs_json_int(entry, "size"),
                             gs_json_text(entry, "xxh128"),
                             json_string_value(json_object_get(entry, "heads")), (void *)name);
     }
@@ -250,7 +250,7 @@ static gs_status match_by_contents(planner *work, size_t index, gs_error *err)
         return GS_OK;
     gs_prefix_match longest = matches->items[matches->count - 1];
     bool is_news = !found->continues_entry ||
-                   work->entries.items[longest.first].size > gs_tree_int(found->entry, "size");
+                   work->entries.items[longest.first].size > gs_json_int(found->entry, "size");
     gs_status status = check_not_stopped(work, err);
     if (status == GS_OK && is_news)
         status = match_moved(work, index, longest, err);
@@ -275,7 +275,7 @@ static bool retire_link(planner *work, const gs_input_file *file, const json_t *
 static bool has_changed(planner *work, size_t index)
 {
     const finding *found = &work->findings[index];
-    return gs_tree_int(found->entry, "records") > 0 && !found->continues_entry &&
+    return gs_json_int(found->entry, "records") > 0 && !found->continues_entry &&
            !json_object_get(work->surviving, gs_json_text(found->entry, "xxh128")) &&
            !retire_link(work, &work->files[index].file, found->entry) && !found->is_recognised;
 }
@@ -283,7 +283,7 @@ static bool has_changed(planner *work, size_t index)
 static gs_status refuse_changed(const planner *work, size_t index, gs_error *err)
 {
     gs_error_set(err, "%s has changed since the table took %" PRId64 " records from it",
-                 work->files[index].file.name, gs_tree_int(work->findings[index].entry, "records"));
+                 work->files[index].file.name, gs_json_int(work->findings[index].entry, "records"));
     if (!work->inputs->skip_changed)
         return gs_fail(err, GS_FAILED,
                        "%s. Run with --skip-changed-files to leave it out. If it holds none of "

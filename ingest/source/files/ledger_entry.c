@@ -8,7 +8,7 @@
 #include "ingest/source/files/ledger_entry.h"
 
 #include "core/clock.h"
-#include "table/tree.h"
+#include "table/metadata_json.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -82,11 +82,11 @@ char *gs_partition_of(const char *name)
 void gs_ledger_recall(const json_t *entry, gs_input_file *file)
 {
     gs_fingerprint *contents = &file->contents;
-    contents->size = gs_tree_int(entry, "size");
+    contents->size = gs_json_int(entry, "size");
     snprintf(contents->hash, sizeof contents->hash, "%s", gs_json_text(entry, "xxh128"));
     snprintf(contents->heads, sizeof contents->heads, "%s", gs_json_text(entry, "heads"));
-    file->records = gs_tree_int(entry, "records");
-    file->copied = gs_tree_int(entry, "copied");
+    file->records = gs_json_int(entry, "records");
+    file->copied = gs_json_int(entry, "copied");
     file->is_done = json_is_true(json_object_get(entry, "done"));
     file->is_unterminated = !json_is_false(json_object_get(entry, "unterminated"));
     file->length.ends_its_lines = json_is_true(json_object_get(entry, "ends-lines"));
@@ -99,7 +99,7 @@ void gs_ledger_note(json_t *changes, const gs_input_file *file)
                               "records", (json_int_t)file->records, "done", file->is_done, "heads",
                               file->contents.heads, "unterminated", file->is_unterminated);
     if (file->copied > 0)
-        gs_tree_set_int(entry, "copied", file->copied);
+        gs_json_set_int(entry, "copied", file->copied);
     if (file->length.ends_its_lines)
         json_object_set_new(entry, "ends-lines", json_true());
     if (*file->link.text)

@@ -12,7 +12,7 @@ enum {
     LONGEST_TRICKLE_MS = 100,
 };
 
-struct gs_reader {
+struct gs_input_reader {
     gs_input input;
     const gs_file_format *format;
     void *state;
@@ -45,14 +45,14 @@ static gs_bytes extension_of(const char *path)
     return dot ? (gs_bytes){dot + 1, (size_t)(path + end - dot - 1)} : gs_bytes_of("");
 }
 
-static bool starts_with(const gs_stream *stream, const char *prefix)
+static bool starts_with(const gs_file_stream *stream, const char *prefix)
 {
     size_t size = strlen(prefix);
     return stream->unread.size >= size && memcmp(stream->unread.data, prefix, size) == 0;
 }
 
 /* A header can start with "ORC" too, but no control character follows it. */
-static bool is_orc(const gs_stream *stream)
+static bool is_orc(const gs_file_stream *stream)
 {
     bool is_binary = false;
     for (size_t i = 0; i < GS_MIN(stream->unread.size, (size_t)ORC_SNIFF_BYTES); i++)
@@ -60,7 +60,7 @@ static bool is_orc(const gs_stream *stream)
     return is_binary && starts_with(stream, "ORC");
 }
 
-static const gs_file_format *format_by_contents(const gs_stream *stream)
+static const gs_file_format *format_by_contents(const gs_file_stream *stream)
 {
     if (is_orc(stream))
         return &gs_orc_format;
@@ -74,7 +74,7 @@ static const gs_file_format *format_by_contents(const gs_stream *stream)
     return at < end && *at == '{' ? &gs_json_format : &gs_csv_format;
 }
 
-static gs_status check_is_text(const gs_stream *stream, gs_error *err)
+static gs_status check_is_text(const gs_file_stream *stream, gs_error *err)
 {
     if (starts_with(stream, "\xff\xfe") || starts_with(stream, "\xfe\xff"))
         return gs_fail(err, GS_BAD_INPUT,
@@ -85,22 +85,22 @@ static gs_status check_is_text(const gs_stream *stream, gs_error *err)
     return GS_OK;
 }
 
-static gs_status open_stream(gs_reader *reader, const char *path, gs_error *err)
+static gs_status open_stream(gs_input_reader *reader, const char *path, gs_error *err)
 {
-    gs_stream *stream = &reader->input.stream;
-    gs_stream_close(stream);
+    gs_file_stream *stream = &reader->input.stream;
+    gs_file_stream_close(stream);
     reader->input.path = path;
-    const gs_reader_options *options = reader->input.options;
+    const gs_input_reader_options *options = reader->input.options;
     int64_t size = options->length && !reader->spool.file ? options->length->bytes : INT64_MAX;
-    gs_status status = gs_stream_open_start(options->cluster, path, size, stream, err);
+    gs_status status = gs_file_stream_open_start(options->cluster, path, size, stream, err);
     if (status == GS_OK)
-        status = gs_stream_want(stream, 8, err);
+        status = gs_file_stream_want(stream, 8, err);
     if (starts_with(stream, "\xef\xbb\xbf"))
-        gs_stream_consume(stream, 3);
+        gs_file_stream_consume(stream, 3);
     return status;
 }
 
-static gs_status choose_format(gs_reader *reader, gs_error *err)
+static gs_status choose_format(gs_input_reader *reader, gs_error *err)
 {
     gs_input *input = &reader->input;
     const char *name = input->options->format;
@@ -114,15 +114,15 @@ static gs_status choose_format(gs_reader *reader, gs_error *err)
     return reader->format->is_text ? check_is_text(&input->stream, err) : GS_OK;
 }
 
-static bool needs_spool(const gs_reader *reader)
+static bool needs_spool(const gs_input_reader *reader)
 {
-    const gs_stream *stream = &reader->input.stream;
+    const gs_file_stream *stream = &reader->input.stream;
     if (reader->format == &gs_parquet_format || reader->format == &gs_orc_format)
         return stream->is_pipe || stream->gunzip;
     return reader->format == &gs_json_format && stream->is_pipe && reader->input.options->rewinds;
 }
 
-static void add_folder_columns(const gs_reader *reader, gs_batch *rows)
+static void add_folder_columns(const gs_input_reader *reader, gs_batch *rows)
 {
     for (size_t i = 0; rows->columns.count > 0 && i < reader->folders.count; i++) {
         const gs_column *folder = &reader->folders.items[i];
@@ -136,7 +136,7 @@ static void add_folder_columns(const gs_reader *reader, gs_batch *rows)
     }
 }
 
-static gs_status open_format(gs_reader *reader, gs_error *err)
+static gs_status open_format(gs_input_reader *reader, gs_error *err)
 {
     reader->state = gs_alloc(1, reader->format->state_size);
     gs_status status = reader->format->open(reader->state, &reader->input, err);
@@ -145,7 +145,7 @@ static gs_status open_format(gs_reader *reader, gs_error *err)
     return status;
 }
 
-static void close_format(gs_reader *reader)
+static void close_format(gs_input_reader *reader)
 {
     if (reader->state)
         reader->format->close(reader->state);
@@ -155,10 +155,10 @@ static void close_format(gs_reader *reader)
     gs_batch_free(&reader->schema);
 }
 
-gs_status gs_reader_open(const char *path, const gs_reader_options *options, gs_reader **out,
-                         gs_error *err)
+gs_status gs_input_reader_open(const char *path, const gs_input_reader_options *options,
+                               gs_input_reader **out, gs_error *err)
 {
-    gs_reader *reader = gs_alloc(1, sizeof *reader);
+    gs_input_reader *reader = gs_alloc(1, sizeof *reader);
     reader->input.options = options;
     gs_status status = open_stream(reader, path, err);
     reader->is_pipe = reader->input.stream.is_pipe;
@@ -167,7 +167,7 @@ gs_status gs_reader_open(const char *path, const gs_reader_options *options, gs_
     if (status == GS_OK)
         status = choose_format(reader, err);
     if (status == GS_OK && needs_spool(reader)) {
-        status = gs_stream_spool(&reader->input.stream, &reader->spool, err);
+        status = gs_file_stream_spool(&reader->input.stream, &reader->spool, err);
         if (status == GS_OK)
             status = open_stream(reader, reader->spool.path, err);
     }
@@ -176,85 +176,85 @@ gs_status gs_reader_open(const char *path, const gs_reader_options *options, gs_
     if (status == GS_OK)
         *out = reader;
     else
-        gs_reader_close(reader);
+        gs_input_reader_close(reader);
     return status;
 }
 
-void gs_reader_close(gs_reader *reader)
+void gs_input_reader_close(gs_input_reader *reader)
 {
     if (!reader)
         return;
     close_format(reader);
-    gs_stream_close(&reader->input.stream);
+    gs_file_stream_close(&reader->input.stream);
     gs_spool_close(&reader->spool);
     gs_columns_free(&reader->folders);
     free(reader);
 }
 
-const gs_schema *gs_reader_schema(const gs_reader *reader)
+const gs_schema *gs_input_reader_schema(const gs_input_reader *reader)
 {
     return reader->schema.columns.count > 0 ? &reader->schema : NULL;
 }
 
-bool gs_reader_declares(const gs_reader *reader, const char *name)
+bool gs_input_reader_declares(const gs_input_reader *reader, const char *name)
 {
     return gs_batch_find(&reader->input.schema, name);
 }
 
-uint64_t gs_reader_fetched(const gs_reader *reader)
+uint64_t gs_input_reader_fetched(const gs_input_reader *reader)
 {
     return (uint64_t)reader->input.stream.position + reader->input.fetched;
 }
 
-gs_tail gs_reader_tail(const gs_reader *reader)
+gs_tail gs_input_reader_tail(const gs_input_reader *reader)
 {
     return reader->input.tail;
 }
 
-bool gs_reader_is_text(const gs_reader *reader)
+bool gs_input_reader_is_text(const gs_input_reader *reader)
 {
     return reader->format->is_text;
 }
 
-bool gs_reader_is_pipe(const gs_reader *reader)
+bool gs_input_reader_is_pipe(const gs_input_reader *reader)
 {
     return reader->is_pipe;
 }
 
-bool gs_reader_is_idle(const gs_reader *reader)
+bool gs_input_reader_is_idle(const gs_input_reader *reader)
 {
-    const gs_stream *stream = &reader->input.stream;
+    const gs_file_stream *stream = &reader->input.stream;
     return reader->format->is_text && !stream->gunzip && stream->unread.size == 0 &&
-           gs_stream_would_wait(stream);
+           gs_file_stream_would_wait(stream);
 }
 
-gs_status gs_reader_read(gs_reader *reader, gs_chunk *chunk, gs_error *err)
+gs_status gs_input_reader_read(gs_input_reader *reader, gs_file_chunk *chunk, gs_error *err)
 {
-    gs_chunk_clear(chunk);
+    gs_file_chunk_clear(chunk);
     reader->input.chunk_began_ms = gs_monotonic_ms();
     gs_status status = reader->format->read(reader->state, &reader->input, chunk, err);
     add_folder_columns(reader, &chunk->rows);
     return status;
 }
 
-gs_status gs_reader_rewind(gs_reader *reader, gs_error *err)
+gs_status gs_input_reader_rewind(gs_input_reader *reader, gs_error *err)
 {
     close_format(reader);
     gs_status status = open_stream(reader, reader->input.path, err);
     return status == GS_OK ? open_format(reader, err) : status;
 }
 
-bool gs_input_should_deliver(const gs_input *input, const gs_chunk *chunk)
+bool gs_input_should_deliver(const gs_input *input, const gs_file_chunk *chunk)
 {
     return chunk->records > 0 && input->stream.is_pipe &&
            (gs_monotonic_ms() - input->chunk_began_ms >= LONGEST_TRICKLE_MS ||
-            gs_stream_would_wait(&input->stream));
+            gs_file_stream_would_wait(&input->stream));
 }
 
 gs_status gs_input_judge_tail(gs_input *input, bool looks_cut, gs_error *err)
 {
     const gs_file_length *length = input->options->length;
-    gs_stream *stream = &input->stream;
+    gs_file_stream *stream = &input->stream;
     bool is_truncated = length && length->is_truncated;
     bool is_left = is_truncated && (looks_cut || !length->ends_with_line);
     gs_status status = GS_OK;
@@ -263,7 +263,7 @@ gs_status gs_input_judge_tail(gs_input *input, bool looks_cut, gs_error *err)
                                           looks_cut || length->ends_its_lines, &is_left, err);
     input->tail = is_left ? GS_TAIL_LEFT : GS_TAIL_TAKEN;
     if (is_left)
-        gs_stream_consume(stream, stream->unread.size);
+        gs_file_stream_consume(stream, stream->unread.size);
     return status;
 }
 
@@ -273,5 +273,5 @@ gs_status gs_input_extend_record(gs_input *input, int64_t line, gs_error *err)
         return gs_fail(err, GS_BAD_INPUT,
                        "line %" PRId64 ": the record is longer than the limit of %d MB", line,
                        GS_MAX_RECORD_BYTES >> 20);
-    return gs_stream_fill(&input->stream, err);
+    return gs_file_stream_fill(&input->stream, err);
 }

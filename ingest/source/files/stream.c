@@ -23,7 +23,7 @@ struct gs_gunzip {
     gs_buffer packed;
 };
 
-static gs_status fetch_range(gs_stream *stream, gs_error *err)
+static gs_status fetch_range(gs_file_stream *stream, gs_error *err)
 {
     int64_t wanted = GS_MIN(GS_MAX(8 * stream->position, FIRST_RANGE_BYTES), LARGEST_RANGE_BYTES);
     size_t size = (size_t)GS_MIN(wanted, stream->size - stream->position);
@@ -35,7 +35,7 @@ static gs_status fetch_range(gs_stream *stream, gs_error *err)
     return status;
 }
 
-static gs_status read_some(gs_stream *stream, void *out, size_t capacity, size_t *size,
+static gs_status read_some(gs_file_stream *stream, void *out, size_t capacity, size_t *size,
                            gs_error *err)
 {
     if (stream->cluster) {
@@ -53,7 +53,7 @@ static gs_status read_some(gs_stream *stream, void *out, size_t capacity, size_t
     return got < 0 ? gs_fail(err, GS_FAILED, "cannot be read: %s", strerror(errno)) : GS_OK;
 }
 
-static gs_status unpack_some(gs_stream *stream, void *out, size_t capacity, size_t *size,
+static gs_status unpack_some(gs_file_stream *stream, void *out, size_t capacity, size_t *size,
                              gs_error *err)
 {
     gs_gunzip *gunzip = stream->gunzip;
@@ -88,7 +88,7 @@ static gs_status unpack_some(gs_stream *stream, void *out, size_t capacity, size
     return GS_OK;
 }
 
-gs_status gs_stream_fill(gs_stream *stream, gs_error *err)
+gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err)
 {
     gs_buffer *window = &stream->window;
     if (stream->unread.size > 0 && stream->unread.data != window->data)
@@ -106,15 +106,15 @@ gs_status gs_stream_fill(gs_stream *stream, gs_error *err)
     return status;
 }
 
-gs_status gs_stream_want(gs_stream *stream, size_t size, gs_error *err)
+gs_status gs_file_stream_want(gs_file_stream *stream, size_t size, gs_error *err)
 {
     gs_status status = GS_OK;
     while (status == GS_OK && stream->unread.size < size && !stream->at_end)
-        status = gs_stream_fill(stream, err);
+        status = gs_file_stream_fill(stream, err);
     return status;
 }
 
-bool gs_stream_would_wait(const gs_stream *stream)
+bool gs_file_stream_would_wait(const gs_file_stream *stream)
 {
     enum {
         RETRY_TIMEOUT_MS = 50
@@ -123,7 +123,7 @@ bool gs_stream_would_wait(const gs_stream *stream)
     return stream->is_pipe && poll(&input, 1, RETRY_TIMEOUT_MS) <= 0;
 }
 
-static gs_status begin_unpacking(gs_stream *stream, gs_error *err)
+static gs_status begin_unpacking(gs_file_stream *stream, gs_error *err)
 {
     gs_gunzip *gunzip = stream->gunzip = gs_alloc(1, sizeof *gunzip);
     gunzip->packed = stream->window;
@@ -133,21 +133,21 @@ static gs_status begin_unpacking(gs_stream *stream, gs_error *err)
     stream->unread = (gs_bytes){0};
     if (inflateInit2(&gunzip->state, MAX_WBITS + GZIP_ONLY) != Z_OK)
         return gs_fail(err, GS_FAILED, "zlib cannot start");
-    return gs_stream_fill(stream, err);
+    return gs_file_stream_fill(stream, err);
 }
 
-static gs_status open_remote(gs_fs *cluster, const char *path, gs_stream *out, gs_error *err)
+static gs_status open_remote(gs_fs *cluster, const char *path, gs_file_stream *out, gs_error *err)
 {
     gs_file_info info;
     gs_status status = gs_fs_stat(cluster, path, &info, err);
-    *out = (gs_stream){.size = info.size, .cluster = cluster, .path = path};
+    *out = (gs_file_stream){.size = info.size, .cluster = cluster, .path = path};
     return status;
 }
 
-static gs_status open_local(const char *path, gs_stream *out, gs_error *err)
+static gs_status open_local(const char *path, gs_file_stream *out, gs_error *err)
 {
     bool is_stdin = strcmp(path, "-") == 0;
-    *out = (gs_stream){0};
+    *out = (gs_file_stream){0};
     int descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return gs_fail(err, errno == ENOENT ? GS_NOT_FOUND : GS_FAILED, "%s", strerror(errno));
@@ -158,26 +158,26 @@ static gs_status open_local(const char *path, gs_stream *out, gs_error *err)
     return GS_OK;
 }
 
-gs_status gs_stream_open(gs_fs *cluster, const char *path, gs_stream *out, gs_error *err)
+gs_status gs_file_stream_open(gs_fs *cluster, const char *path, gs_file_stream *out, gs_error *err)
 {
-    return gs_stream_open_start(cluster, path, INT64_MAX, out, err);
+    return gs_file_stream_open_start(cluster, path, INT64_MAX, out, err);
 }
 
-gs_status gs_stream_open_start(gs_fs *cluster, const char *path, int64_t size, gs_stream *out,
-                               gs_error *err)
+gs_status gs_file_stream_open_start(gs_fs *cluster, const char *path, int64_t size,
+                                    gs_file_stream *out, gs_error *err)
 {
     gs_status status = cluster && gs_fs_is_remote(path) ? open_remote(cluster, path, out, err)
                                                         : open_local(path, out, err);
     out->limit = size;
     out->size = GS_MIN(out->size, size);
     if (status == GS_OK)
-        status = gs_stream_want(out, 2, err);
+        status = gs_file_stream_want(out, 2, err);
     if (status == GS_OK && out->unread.size >= 2 && memcmp(out->unread.data, "\x1f\x8b", 2) == 0)
         status = begin_unpacking(out, err);
     return status;
 }
 
-void gs_stream_close(gs_stream *stream)
+void gs_file_stream_close(gs_file_stream *stream)
 {
     if (stream->gunzip) {
         inflateEnd(&stream->gunzip->state);
@@ -188,18 +188,18 @@ void gs_stream_close(gs_stream *stream)
         close(stream->descriptor);
     gs_buffer_free(&stream->range);
     gs_buffer_free(&stream->window);
-    *stream = (gs_stream){0};
+    *stream = (gs_file_stream){0};
 }
 
-gs_status gs_stream_spool(gs_stream *stream, gs_spool *out, gs_error *err)
+gs_status gs_file_stream_spool(gs_file_stream *stream, gs_spool *out, gs_error *err)
 {
     gs_status status = GS_OK;
     out->file = tmpfile();
     bool written = out->file != NULL;
     while (written && status == GS_OK && stream->unread.size > 0) {
         written = fwrite(stream->unread.data, stream->unread.size, 1, out->file) == 1;
-        gs_stream_consume(stream, stream->unread.size);
-        status = gs_stream_want(stream, 1, err);
+        gs_file_stream_consume(stream, stream->unread.size);
+        status = gs_file_stream_want(stream, 1, err);
     }
     if (!written || fflush(out->file) != 0)
         return gs_fail(err, GS_FAILED, "cannot be copied to a temporary file: %s", strerror(errno));

@@ -23,27 +23,27 @@ typedef struct {
     size_t range_taken;
     gs_buffer window;
     gs_gunzip *gunzip; /* NULL unless the input is packed */
-} gs_stream;
+} gs_file_stream;
 
 /* "-" is standard input, and a URI lies on `cluster`, which may be NULL. Borrows both. Close `out`
  * whatever the result. */
-gs_status gs_stream_open(gs_fs *cluster, const char *path, gs_stream *out, gs_error *err);
+gs_status gs_file_stream_open(gs_fs *cluster, const char *path, gs_file_stream *out, gs_error *err);
 
 /* The same for a file's first `size` bytes, as stored. */
-gs_status gs_stream_open_start(gs_fs *cluster, const char *path, int64_t size, gs_stream *out,
-                               gs_error *err);
-void gs_stream_close(gs_stream *stream);
+gs_status gs_file_stream_open_start(gs_fs *cluster, const char *path, int64_t size,
+                                    gs_file_stream *out, gs_error *err);
+void gs_file_stream_close(gs_file_stream *stream);
 
 /* Adds at least one byte to `unread`, or sets `at_end`. */
-gs_status gs_stream_fill(gs_stream *stream, gs_error *err);
+gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err);
 
 /* Fills until `unread` has `size` bytes or there are no more. */
-gs_status gs_stream_want(gs_stream *stream, size_t size, gs_error *err);
+gs_status gs_file_stream_want(gs_file_stream *stream, size_t size, gs_error *err);
 
 /* Whether filling would wait for a pipe's writer. */
-bool gs_stream_would_wait(const gs_stream *stream);
+bool gs_file_stream_would_wait(const gs_file_stream *stream);
 
-static inline void gs_stream_consume(gs_stream *stream, size_t size)
+static inline void gs_file_stream_consume(gs_file_stream *stream, size_t size)
 {
     stream->unread = (gs_bytes){stream->unread.data + size, stream->unread.size - size};
 }
@@ -56,5 +56,5 @@ typedef struct {
 
 /* Copies the rest of the stream, for a reader that must go back. Close `out` whatever the result.
  */
-gs_status gs_stream_spool(gs_stream *stream, gs_spool *out, gs_error *err);
+gs_status gs_file_stream_spool(gs_file_stream *stream, gs_spool *out, gs_error *err);
 void gs_spool_close(gs_spool *spool);

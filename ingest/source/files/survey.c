@@ -21,7 +21,7 @@ static void widen(gs_column *known, gs_type type)
     if (is_number(known->type) && is_number(type)) {
         if (type.kind == GS_FLOAT64)
             known->type = type;
-        if (known->type.kind != GS_FLOAT64 || !(known->surveyed & GS_SPELLS_LONG))
+        if (known->type.kind != GS_FLOAT64 || !(known->surveyed & GS_INFERRED_LONG))
             return;
     } else if (type.kind == GS_NULL || gs_type_equal(known->type, type)) {
         return;
@@ -44,8 +44,8 @@ void gs_survey_add(gs_columns *known, const gs_columns *columns, bool with_spell
         if (!entry)
             entry = gs_columns_add(known, gs_column_new(column->name, gs_type_of(GS_NULL)));
         if (with_spellings && column->guessed && !gs_type_is_nested(column->type) &&
-            !(entry->surveyed & GS_SPELLS_TEXT))
-            entry->surveyed |= gs_spellings_in(column);
+            !(entry->surveyed & GS_INFERRED_STRING))
+            entry->surveyed |= gs_infer_column_types(column);
         widen(entry, column->type);
         if (entry->type.kind == column->type.kind)
             gs_survey_add(&entry->children, &column->children, with_spellings);

@@ -20,7 +20,7 @@ typedef struct {
     gs_source base;
     gs_kafka_source_options options;
     gs_kafka_options kafka;
-    gs_group *group;
+    gs_kafka_group *group;
     int64_t peer_count;
     gs_topic_extent *at_start; /* for each topic; NULL until the first seek */
     GS_LIST(cursor) cursors;
@@ -45,7 +45,7 @@ static gs_status ask_extents(const kafka_source *source, gs_topic_extent *extent
 {
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < source->options.topics->count; i++)
-        status = gs_topic_extent_ask(gs_group_client(source->group), topic_name(source, i),
+        status = gs_topic_extent_ask(gs_kafka_group_client(source->group), topic_name(source, i),
                                      (gs_kafka_start_point){0}, &extents[i], err);
     return gs_topic_missing_status(status, source->options.choices.until_end);
 }
@@ -113,18 +113,18 @@ static int64_t count_peers(const kafka_source *source, const gs_topic_extent *ex
 static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error *err)
 {
     kafka_source *source = (kafka_source *)base;
-    gs_group_require_seek(source->group);
-    rd_kafka_topic_partition_list_t *assigned = gs_group_partitions(source->group);
+    gs_kafka_group_require_seek(source->group);
+    rd_kafka_topic_partition_list_t *assigned = gs_kafka_group_partitions(source->group);
     gs_topic_extent *extents = gs_alloc(source->options.topics->count, sizeof *extents);
     gs_status status = ask_extents(source, extents, err);
     if (status == GS_OK && assigned->cnt > 0)
-        status = gs_table_group_check(&source->options.group, gs_group_client(source->group),
+        status = gs_table_group_check(&source->options.group, gs_kafka_group_client(source->group),
                                       source->options.topics, err);
     source->cursors.count = 0;
     for (int i = 0; status == GS_OK && i < assigned->cnt; i++)
         status = place_cursor(source, extents, checkpoint, &assigned->elems[i], err);
     if (status == GS_OK)
-        status = gs_group_seek(source->group, assigned, err);
+        status = gs_kafka_group_seek(source->group, assigned, err);
     rd_kafka_topic_partition_list_destroy(assigned);
     source->peer_count = count_peers(source, extents);
 
@@ -150,8 +150,8 @@ static cursor *cursor_of(kafka_source *source, const rd_kafka_message_t *message
 static int64_t known_end(const kafka_source *source, const cursor *at)
 {
     int64_t first, end = 0;
-    rd_kafka_get_watermark_offsets(gs_group_client(source->group), topic_name(source, at->topic),
-                                   at->partition, &first, &end);
+    rd_kafka_get_watermark_offsets(gs_kafka_group_client(source->group),
+                                   topic_name(source, at->topic), at->partition, &first, &end);
     return GS_MAX(end, at->end);
 }
 
@@ -159,7 +159,7 @@ static int64_t known_end(const kafka_source *source, const cursor *at)
 static gs_status take_error(kafka_source *source, const rd_kafka_message_t *error, gs_error *err)
 {
     const cursor *at = error->rkt ? cursor_of(source, error) : NULL;
-    gs_group_require_seek(source->group);
+    gs_kafka_group_require_seek(source->group);
     if (!at)
         return gs_kafka_fail_with(error, err);
     gs_partition_reading reading = {topic_name(source, at->topic), at->partition, at->next,
@@ -214,7 +214,7 @@ static bool has_caught_up(const kafka_source *source, size_t topic, int32_t part
 
 static void report(kafka_source *source, gs_source_batch *out)
 {
-    bool caught_up = gs_group_has_joined(source->group);
+    bool caught_up = gs_kafka_group_has_joined(source->group);
     for (size_t i = 0; i < source->cursors.count; i++) {
         cursor *at = &source->cursors.items[i];
         const char *topic = topic_name(source, at->topic);
@@ -226,16 +226,16 @@ static void report(kafka_source *source, gs_source_batch *out)
         caught_up &= has_caught_up(source, at->topic, at->partition, at->next);
     }
     out->peer_count = source->peer_count;
-    out->state = gs_group_needs_seek(source->group) ? GS_SOURCE_NEEDS_SEEK
-                 : caught_up                        ? GS_SOURCE_CAUGHT_UP
-                                                    : GS_SOURCE_READING;
+    out->state = gs_kafka_group_needs_seek(source->group) ? GS_SOURCE_NEEDS_SEEK
+                 : caught_up                              ? GS_SOURCE_CAUGHT_UP
+                                                          : GS_SOURCE_READING;
 }
 
 static gs_status read_messages(gs_source *base, gs_source_batch *out, gs_error *err)
 {
     kafka_source *source = (kafka_source *)base;
-    size_t count,
-        polled = gs_group_poll(source->group, source->polled, source->options.messages_per_read);
+    size_t count, polled = gs_kafka_group_poll(source->group, source->polled,
+                                               source->options.messages_per_read);
     size_t known_gaps = source->gaps.count;
     gs_status status = sift(source, polled, &count, err);
     out->precedes_gap = source->gaps.count > known_gaps;
@@ -263,7 +263,7 @@ static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
 
 static void pause(gs_source *base)
 {
-    gs_group_pause(((kafka_source *)base)->group);
+    gs_kafka_group_pause(((kafka_source *)base)->group);
 }
 
 /* Messages do not say which incarnation of a topic they come from, so ask after reading them. */
@@ -274,10 +274,10 @@ static gs_status verify_topic_id(gs_source *base, const gs_progress *progress, g
     gs_kafka_topic topic;
     for (size_t i = 0; i < progress->ranges.count; i++) {
         const gs_offset_range *step = &progress->ranges.items[i];
-        gs_status status =
-            step->source == described
-                ? GS_OK
-                : gs_kafka_describe(gs_group_client(source->group), step->source, &topic, err);
+        gs_status status = step->source == described
+                               ? GS_OK
+                               : gs_kafka_describe(gs_kafka_group_client(source->group),
+                                                   step->source, &topic, err);
         /* What we hold is all that is left of a deleted topic. */
         if (status == GS_NOT_FOUND)
             continue;
@@ -302,7 +302,7 @@ rd_kafka_topic_partition_list_t *gs_kafka_source_offsets(const gs_source *source
             step->to.offset;
     }
     if (owner)
-        gs_group_sign_offsets(offsets, owner);
+        gs_kafka_group_sign_offsets(offsets, owner);
     return offsets;
 }
 
@@ -310,14 +310,14 @@ rd_kafka_topic_partition_list_t *gs_kafka_source_offsets(const gs_source *source
 static void commit_group_offsets(gs_source *base, const gs_progress *progress)
 {
     rd_kafka_topic_partition_list_t *offsets = gs_kafka_source_offsets(base, progress);
-    rd_kafka_commit(gs_group_client(gs_kafka_source_group(base)), offsets, true);
+    rd_kafka_commit(gs_kafka_group_client(gs_kafka_source_group(base)), offsets, true);
     rd_kafka_topic_partition_list_destroy(offsets);
 }
 
 static void close_source(gs_source *base)
 {
     kafka_source *source = (kafka_source *)base;
-    gs_group_leave(source->group);
+    gs_kafka_group_leave(source->group);
 
     free_extents(source, source->at_start);
     free(source->cursors.items);
@@ -334,15 +334,15 @@ gs_status gs_kafka_source_open(const gs_kafka_source_options *options, gs_source
                                pause, verify_topic_id, commit_group_offsets};
     source->options = *options;
     source->kafka = gs_kafka_options_with(options->kafka, &(gs_kafka_property){0});
-    gs_status status =
-        gs_group_join(options->kafka, options->group.name, options->topics, &source->group, err);
+    gs_status status = gs_kafka_group_join(options->kafka, options->group.name, options->topics,
+                                           &source->group, err);
     if (status != GS_OK)
         close_source(&source->base);
     *out = status == GS_OK ? &source->base : NULL;
     return status;
 }
 
-gs_group *gs_kafka_source_group(const gs_source *source)
+gs_kafka_group *gs_kafka_source_group(const gs_source *source)
 {
     return ((const kafka_source *)source)->group;
 }

@@ -21,7 +21,7 @@ typedef struct {
 gs_status gs_kafka_source_open(const gs_kafka_source_options *options, gs_source **out,
                                gs_error *err);
 
-gs_group *gs_kafka_source_group(const gs_source *source);
+gs_kafka_group *gs_kafka_source_group(const gs_source *source);
 
 /* After a seek, changes the offset at which a partition of the first topic has caught up. */
 void gs_kafka_source_set_end(gs_source *source, int32_t partition, int64_t offset);

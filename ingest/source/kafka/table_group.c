@@ -47,7 +47,7 @@ gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_opti
         return status;
     gs_backoff backoff = {0};
     do {
-        status = gs_group_claim(client, &source->topics, group->owner, err);
+        status = gs_kafka_group_set_owner(client, &source->topics, group->owner, err);
         status = refuse_if_shared(gs_topic_missing_status(status, must_exist), err);
     } while (!*stop && gs_backoff_retry(&backoff, status, err));
     gs_backoff_end(&backoff);
@@ -58,7 +58,7 @@ gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_opti
 gs_status gs_table_group_check(const gs_table_group *group, rd_kafka_t *client,
                                const gs_strings *topics, gs_error *err)
 {
-    return group->owner
-               ? refuse_if_shared(gs_group_check_owner(client, topics, group->owner, err), err)
-               : GS_OK;
+    return group->owner ? refuse_if_shared(
+                              gs_kafka_group_check_owner(client, topics, group->owner, err), err)
+                        : GS_OK;
 }

@@ -84,7 +84,8 @@ static gs_status choose_start(start_plan *plan, const gs_checkpoint *checkpoint,
     return status;
 }
 
-static gs_status plan_starts(void *context, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_starts(void *context, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     start_plan *plan = context;
     const gs_strings *topics = &plan->source->topics;

@@ -9,7 +9,7 @@
  *
  * The exit code is the gs_status. */
 #include "table/commit.h"
-#include "table/references.h"
+#include "table/referenced_files.h"
 #include "table/scan.h"
 #include "tests/unit/support/open_fs.h"
 
@@ -55,12 +55,12 @@ static gs_batch read_files(const gs_scan *scan, size_t count)
 {
     gs_batch all = gs_batch_like(gs_scan_schema(scan)), rows;
     for (size_t i = 0; i < count; i++) {
-        gs_file_reader *reader;
-        must(gs_file_reader_open(scan, gs_scan_files(scan)->items[i], NULL, &reader, &err));
+        gs_data_file_reader *reader;
+        must(gs_data_file_reader_open(scan, gs_scan_files(scan)->items[i], NULL, &reader, &err));
         do
-            must(gs_file_reader_next(reader, &rows, &err));
+            must(gs_data_file_reader_next(reader, &rows, &err));
         while (absorb(&all, &rows));
-        gs_file_reader_close(reader);
+        gs_data_file_reader_close(reader);
     }
     return all;
 }
@@ -79,14 +79,15 @@ typedef struct {
     gs_data_files removed;
 } swap;
 
-static gs_status plan_swap(void *context, const gs_table *table, gs_change *change, gs_error *why)
+static gs_status plan_swap(void *context, const gs_table *table, gs_table_change *change,
+                           gs_error *why)
 {
     (void)table, (void)why;
     const swap *files = context;
-    gs_change_add_file(change, files->added);
+    gs_table_change_add_file(change, files->added);
     for (size_t i = 0; i < files->removed.count; i++)
-        gs_change_remove_file(change, files->removed.items[i]);
-    gs_change_mark_rewrite(change);
+        gs_table_change_remove_file(change, files->removed.items[i]);
+    gs_table_change_mark_rewrite(change);
     return GS_OK;
 }
 
@@ -139,11 +140,11 @@ static void dump(const gs_scan *scan, const char *path)
 
 static void print_references(const gs_table *table)
 {
-    gs_references *references;
-    must(gs_references_find(table, &references, &err));
-    for (size_t i = 0; i < gs_references_paths(references)->count; i++)
-        puts(gs_references_paths(references)->items[i]);
-    gs_references_free(references);
+    gs_referenced_files *references;
+    must(gs_referenced_files_find(table, &references, &err));
+    for (size_t i = 0; i < references->paths.count; i++)
+        puts(references->paths.items[i]);
+    gs_referenced_files_free(references);
 }
 
 static gs_table *create(const char *location, gs_partitioning partitioning, const char *model)

@@ -12,7 +12,7 @@ typedef struct {
     int overtakings, seeks;
 } trimmed_topic;
 
-static gs_status plan_one_record(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_one_record(void *context, const gs_table *table, gs_table_change *change,
                                  gs_error *err)
 {
     const trimmed_topic *topic = context;

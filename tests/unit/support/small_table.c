@@ -71,18 +71,19 @@ gs_data_file *write_numbers(const gs_table *table, int64_t time_us, int32_t firs
     return file;
 }
 
-gs_status plan_small_change(void *context, const gs_table *table, gs_change *change, gs_error *err)
+gs_status plan_small_change(void *context, const gs_table *table, gs_table_change *change,
+                            gs_error *err)
 {
     (void)table, (void)err;
     const small_change *wanted = context;
     if (wanted->added)
-        gs_change_add_file(change, wanted->added);
+        gs_table_change_add_file(change, wanted->added);
     if (wanted->removed)
-        gs_change_remove_file(change, wanted->removed);
+        gs_table_change_remove_file(change, wanted->removed);
     if (wanted->key)
-        gs_change_set_property(change, wanted->key, wanted->value);
+        gs_table_change_set_property(change, wanted->key, wanted->value);
     if (wanted->schema)
-        gs_change_set_schema(change, wanted->schema);
+        gs_table_change_set_schema(change, wanted->schema);
     return GS_OK;
 }
 
@@ -120,17 +121,18 @@ gs_batch read_all_rows(const gs_table *table)
     gs_batch all = gs_batch_like(gs_scan_schema(scan));
     gs_error err;
     for (size_t i = 0; i < gs_scan_files(scan)->count; i++) {
-        gs_file_reader *reader;
-        assert_ok(gs_file_reader_open(scan, gs_scan_files(scan)->items[i], NULL, &reader, &err));
+        gs_data_file_reader *reader;
+        assert_ok(
+            gs_data_file_reader_open(scan, gs_scan_files(scan)->items[i], NULL, &reader, &err));
         for (bool more = true; more;) {
             gs_batch rows;
-            assert_ok(gs_file_reader_next(reader, &rows, &err));
+            assert_ok(gs_data_file_reader_next(reader, &rows, &err));
             more = rows.rows > 0;
             if (more)
                 gs_batch_append(&all, &rows, 0, rows.rows);
             gs_batch_free(&rows);
         }
-        gs_file_reader_close(reader);
+        gs_data_file_reader_close(reader);
     }
     gs_scan_close(scan);
     return all;

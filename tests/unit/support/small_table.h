@@ -23,8 +23,9 @@ typedef struct {
     const gs_schema *schema;
 } small_change;
 
-/* A gs_change_plan whose context is a small_change. */
-gs_status plan_small_change(void *context, const gs_table *table, gs_change *change, gs_error *err);
+/* A gs_table_change_builder whose context is a small_change. */
+gs_status plan_small_change(void *context, const gs_table *table, gs_table_change *change,
+                            gs_error *err);
 
 /* Frees `change.added`, and gives the commit's status. */
 gs_status commit_small_change(gs_table *table, small_change change, gs_error *err);

@@ -47,11 +47,11 @@ TEST(a_table_is_created_once)
     gs_table_close(table);
 }
 
-static gs_status plan_refusal(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_refusal(void *context, const gs_table *table, gs_table_change *change,
                               gs_error *why)
 {
     (void)context, (void)table;
-    gs_change_set_property(change, "key", "refused");
+    gs_table_change_set_property(change, "key", "refused");
     return gs_fail(why, GS_CONFLICT, "the plan refuses");
 }
 
@@ -84,14 +84,15 @@ typedef struct {
 } race;
 
 /* Adds a file and counts it in a property, which a lost update would leave short. */
-static gs_status plan_counted(void *file, const gs_table *table, gs_change *change, gs_error *why)
+static gs_status plan_counted(void *file, const gs_table *table, gs_table_change *change,
+                              gs_error *why)
 {
     (void)why;
     char count[24];
     snprintf(count, sizeof count, "%ld", strtol(gs_table_property(table, "count"), NULL, 10) + 1);
-    gs_change_set_property(change, "count", count);
-    gs_change_set_summary(change, "count", count);
-    gs_change_add_file(change, file);
+    gs_table_change_set_property(change, "count", count);
+    gs_table_change_set_summary(change, "count", count);
+    gs_table_change_add_file(change, file);
     return GS_OK;
 }
 
@@ -178,16 +179,16 @@ TEST(unknown_members_survive_and_time_never_steps_back)
     gs_table *table = create_small_table("foreign");
     int64_t future_ms = (gs_now_us() + 120 * GS_SECOND_US) / 1000;
     json_t *metadata = copy_metadata(table);
-    gs_tree_set_int(metadata, "unheard-of", INT64_MAX);
-    gs_tree_set_int(metadata, "last-updated-ms", future_ms);
+    gs_json_set_int(metadata, "unheard-of", INT64_MAX);
+    gs_json_set_int(metadata, "last-updated-ms", future_ms);
     store_metadata(table, metadata);
 
     append_number(table, 0, 0);
     metadata = copy_metadata(table);
-    assert_int_equal(gs_tree_int(metadata, "unheard-of"), INT64_MAX);
+    assert_int_equal(gs_json_int(metadata, "unheard-of"), INT64_MAX);
     assert_int_equal(gs_snapshot_time_us(gs_table_current_snapshot(table)), future_ms * 1000);
 
-    gs_tree_set_int(metadata, "format-version", 3);
+    gs_json_set_int(metadata, "format-version", 3);
     store_metadata(table, metadata);
     assert_fails(gs_table_refresh(table, &err), GS_BAD_INPUT, "format version 3");
     put_file(path_in(table, "metadata/v5.metadata.json"), "");

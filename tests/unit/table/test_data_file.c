@@ -10,10 +10,10 @@ static gs_error err;
 
 static gs_data_file *measure(const gs_column *column)
 {
-    gs_bounds bounds = gs_bounds_new();
-    gs_bounds_add(&bounds, column);
+    gs_column_bounds bounds = gs_column_bounds_new();
+    gs_column_bounds_add(&bounds, column);
     gs_data_file *file = gs_data_file_new();
-    gs_bounds_store(&bounds, column, file);
+    gs_column_bounds_store(&bounds, column, file);
     return file;
 }
 
@@ -69,7 +69,7 @@ static void check_doubles(const gs_column *column, const gs_data_file *file)
         least = fmin(least, value);
         greatest = fmax(greatest, value);
     }
-    assert_int_equal(gs_data_file_nan_count(file, column->field_id), nans);
+    assert_int_equal(file->stats[GS_STAT_NANS].items[0].value, nans);
     assert_int_equal(gs_data_file_real_bounds(file, column->field_id, bounds), !isnan(least));
     assert_true(isnan(least) || (bounds[0] == least && bounds[1] == greatest));
 }
@@ -109,16 +109,16 @@ TEST(a_large_file_has_even_row_groups_that_can_be_chosen)
 
     gs_schema wanted = {0};
     gs_columns_add(&wanted.columns, gs_column_like(gs_batch_find(gs_scan_schema(scan), "n")));
-    gs_file_reader *reader;
-    assert_ok(gs_file_reader_open(scan, file, &wanted, &reader, &err));
-    assert_int_equal(gs_parquet_row_group_count(gs_file_reader_parquet(reader)), 3);
-    gs_file_reader_select(reader, (bool[]){false, false, true});
+    gs_data_file_reader *reader;
+    assert_ok(gs_data_file_reader_open(scan, file, &wanted, &reader, &err));
+    assert_int_equal(gs_parquet_row_group_count(gs_data_file_reader_parquet(reader)), 3);
+    gs_data_file_reader_select(reader, (bool[]){false, false, true});
     gs_batch rows;
-    assert_ok(gs_file_reader_next(reader, &rows, &err));
+    assert_ok(gs_data_file_reader_next(reader, &rows, &err));
     assert_int_equal(rows.columns.count, 1);
     assert_int_equal(gs_column_values(&rows.columns.items[0], int32_t)[0], 200000);
     gs_batch_free(&rows);
-    gs_file_reader_close(reader);
+    gs_data_file_reader_close(reader);
     gs_batch_free(&wanted);
     gs_scan_close(scan);
     gs_table_close(table);

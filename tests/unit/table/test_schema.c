@@ -89,8 +89,8 @@ TEST(the_sort_order_follows_its_columns)
     drop(&schema, "n");
     gs_batch_add(&schema, "event_time_hour", GS_INT32);
     assert_ok(commit_schema(table, &schema));
-    assert_int_equal(gs_tree_int(table->metadata, "default-sort-order-id"), 0);
-    assert_string_equal(gs_json_text(gs_spec_default(table->metadata).time_field, "name"),
+    assert_int_equal(gs_json_int(table->metadata, "default-sort-order-id"), 0);
+    assert_string_equal(gs_json_text(gs_partition_spec_default(table->metadata).time_field, "name"),
                         "event_time_hour_");
     /* The schema in between was never a snapshot's. */
     assert_int_equal(json_array_size(json_object_get(table->metadata, "schemas")), 2);

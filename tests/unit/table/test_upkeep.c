@@ -1,6 +1,6 @@
 #include "table/handle.h"
 #include "table/manifest_list.h"
-#include "table/references.h"
+#include "table/referenced_files.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/small_table.h"
 
@@ -88,36 +88,36 @@ TEST(expiry_keeps_the_newest_and_what_refs_name)
     }
     const json_t *snapshots = json_object_get(table->metadata, "snapshots");
     for (size_t i = 0; i < GS_COUNT(ids); i++)
-        assert_int_equal(gs_tree_find(snapshots, "snapshot-id", ids[i]) != NULL,
+        assert_int_equal(gs_json_find(snapshots, "snapshot-id", ids[i]) != NULL,
                          i == 1 || (i >= 4 && i <= 6) || i >= 13);
     assert_int_equal(length_of(table, "snapshot-log"), 3);
     assert_int_equal(length_of(table, "metadata-log"), 2);
     assert_int_equal(count_files(path_in(table, "metadata")), 4);
     assert_numbers_below(table, 16);
 
-    gs_references *references;
-    assert_ok(gs_references_find(table, &references, &err));
-    assert_true(gs_references_include(references, "file:///t/kept.stats"));
-    assert_true(gs_references_include(references, "/t/.kept.stats.crc"));
-    assert_true(gs_references_include(references, "/t/metadata/version-hint.text"));
-    assert_false(gs_references_include(references, "file:/t/freed.stats"));
-    gs_references_free(references);
+    gs_referenced_files *references;
+    assert_ok(gs_referenced_files_find(table, &references, &err));
+    assert_true(gs_referenced_files_include(references, "file:///t/kept.stats"));
+    assert_true(gs_referenced_files_include(references, "/t/.kept.stats.crc"));
+    assert_true(gs_referenced_files_include(references, "/t/metadata/version-hint.text"));
+    assert_false(gs_referenced_files_include(references, "file:/t/freed.stats"));
+    gs_referenced_files_free(references);
     gs_table_close(table);
 }
 
 static size_t sweep(const gs_table *table, const char *folder)
 {
-    gs_references *references;
+    gs_referenced_files *references;
     gs_listing listing;
-    assert_ok(gs_references_find(table, &references, &err));
+    assert_ok(gs_referenced_files_find(table, &references, &err));
     assert_ok(gs_fs_list(local_fs(), path_in(table, "%s", folder), &listing, &err));
     size_t swept = 0;
     for (size_t i = 0; i < listing.count; i++) {
         const char *path = path_in(table, "%s/%s", folder, listing.items[i].name);
-        swept += !gs_references_include(references, path) && unlink(path) == 0;
+        swept += !gs_referenced_files_include(references, path) && unlink(path) == 0;
     }
     gs_listing_free(&listing);
-    gs_references_free(references);
+    gs_referenced_files_free(references);
     return swept;
 }
 
@@ -141,10 +141,10 @@ TEST(a_removed_file_is_in_use_until_its_snapshots_expire)
     gs_table_close(table);
 }
 
-static gs_status plan_rewrite(void *context, const gs_table *table, gs_change *change,
+static gs_status plan_rewrite(void *context, const gs_table *table, gs_table_change *change,
                               gs_error *why)
 {
-    gs_change_mark_rewrite(change);
+    gs_table_change_mark_rewrite(change);
     return plan_small_change(context, table, change, why);
 }
 

@@ -20,13 +20,14 @@ enum {
 static void produce(const char *brokers)
 {
     gs_error err;
-    gs_producer *producer;
-    assert_ok(gs_producer_open(&(gs_kafka_options){.brokers = brokers}, TOPIC, &producer, &err));
+    gs_kafka_producer *producer;
+    assert_ok(
+        gs_kafka_producer_open(&(gs_kafka_options){.brokers = brokers}, TOPIC, &producer, &err));
     for (int i = 0; i < MESSAGES; i++) {
-        assert_ok(gs_producer_send(producer, (gs_bytes){0}, gs_bytes_of("event"), &err));
-        assert_ok(gs_producer_flush(producer, &err));
+        assert_ok(gs_kafka_producer_send(producer, (gs_bytes){0}, gs_bytes_of("event"), &err));
+        assert_ok(gs_kafka_producer_flush(producer, &err));
     }
-    gs_producer_close(producer);
+    gs_kafka_producer_close(producer);
 }
 
 static bool has_been_asked_for_offsets(rd_kafka_mock_cluster_t *cluster)
@@ -40,21 +41,21 @@ static bool has_been_asked_for_offsets(rd_kafka_mock_cluster_t *cluster)
     return found;
 }
 
-static void seek_to(gs_group *group, int64_t offset)
+static void seek_to(gs_kafka_group *group, int64_t offset)
 {
-    rd_kafka_topic_partition_list_t *partitions = gs_group_partitions(group);
+    rd_kafka_topic_partition_list_t *partitions = gs_kafka_group_partitions(group);
     for (int i = 0; i < partitions->cnt; i++)
         partitions->elems[i].offset = offset;
-    gs_group_seek(group, partitions, &(gs_error){0});
+    gs_kafka_group_seek(group, partitions, &(gs_error){0});
     rd_kafka_topic_partition_list_destroy(partitions);
 }
 
 /* Returns whether the partition has ended. */
-static bool read_in_order(gs_group *group, int64_t *next)
+static bool read_in_order(gs_kafka_group *group, int64_t *next)
 {
     bool has_ended = false;
     rd_kafka_message_t *messages[MESSAGES];
-    size_t count = gs_group_poll(group, messages, MESSAGES);
+    size_t count = gs_kafka_group_poll(group, messages, MESSAGES);
     for (size_t i = 0; i < count; i++) {
         assert_int_equal(messages[i]->offset, *next);
         has_ended = messages[i]->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
@@ -83,52 +84,52 @@ TEST(a_seek_holds_though_it_overtakes_the_look_up_of_a_new_partition)
                                                  RD_KAFKA_RESP_ERR_NO_ERROR, HELD_BACK_MS);
     rd_kafka_mock_start_request_tracking(cluster);
 
-    gs_group *group;
+    gs_kafka_group *group;
     char *topic = TOPIC;
     *gs_list_add(&options.properties) = (gs_kafka_property){"max.partition.fetch.bytes", "1"};
-    assert_ok(gs_group_join(&options, "readers", &(gs_strings){&topic, 1, 1}, &group, &err));
+    assert_ok(gs_kafka_group_join(&options, "readers", &(gs_strings){&topic, 1, 1}, &group, &err));
     int64_t until_ms = gs_monotonic_ms() + RETRY_TIMEOUT_MS, next = FIRST_WANTED;
     seek_to(group, next);
     while (!has_been_asked_for_offsets(cluster)) {
         assert_true(gs_monotonic_ms() < until_ms);
         read_in_order(group, &next);
-        rd_kafka_topic_partition_list_destroy(gs_group_partitions(group));
+        rd_kafka_topic_partition_list_destroy(gs_kafka_group_partitions(group));
     }
     do {
         assert_true(gs_monotonic_ms() < until_ms);
-        if (gs_group_needs_seek(group))
+        if (gs_kafka_group_needs_seek(group))
             seek_to(group, next);
     } while (!read_in_order(group, &next));
     assert_int_equal(next, MESSAGES);
 
-    gs_group_leave(group);
+    gs_kafka_group_leave(group);
     free(options.properties.items);
     rd_kafka_mock_cluster_destroy(cluster);
     rd_kafka_destroy(host);
 }
 
-static void read_past_the_end(gs_group *group, int64_t until_ms)
+static void read_past_the_end(gs_kafka_group *group, int64_t until_ms)
 {
     for (rd_kafka_resp_err_t code = 0; code != RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET;) {
         assert_true(gs_monotonic_ms() < until_ms);
-        if (gs_group_needs_seek(group))
+        if (gs_kafka_group_needs_seek(group))
             seek_to(group, MESSAGES + 1);
         rd_kafka_message_t *message;
-        if (gs_group_poll(group, &message, 1) == 1) {
+        if (gs_kafka_group_poll(group, &message, 1) == 1) {
             code = message->err;
             rd_kafka_message_destroy(message);
         }
     }
-    gs_group_require_seek(group);
+    gs_kafka_group_require_seek(group);
 }
 
-static void read_to_end(gs_group *group, int64_t next, int64_t until_ms)
+static void read_to_end(gs_kafka_group *group, int64_t next, int64_t until_ms)
 {
     do {
         assert_true(gs_monotonic_ms() < until_ms);
-        if (gs_group_needs_seek(group)) {
+        if (gs_kafka_group_needs_seek(group)) {
             gs_sleep_ms(10);
-            gs_group_pause(group);
+            gs_kafka_group_pause(group);
             seek_to(group, next);
         }
     } while (!read_in_order(group, &next));
@@ -147,18 +148,18 @@ TEST(a_partition_is_read_again_after_an_offset_out_of_range)
                                           {"heartbeat.interval.ms", "200"}};
         gs_kafka_options options = {.brokers = rd_kafka_mock_cluster_bootstraps(cluster),
                                     .properties = {properties, GS_COUNT(properties), 0}};
-        gs_group *group;
+        gs_kafka_group *group;
         char *topic = TOPIC;
-        assert_ok(
-            gs_group_join(&options, strategies[i], &(gs_strings){&topic, 1, 1}, &group, &err));
+        assert_ok(gs_kafka_group_join(&options, strategies[i], &(gs_strings){&topic, 1, 1}, &group,
+                                      &err));
         int64_t until_ms = gs_monotonic_ms() + RETRY_TIMEOUT_MS;
         read_to_end(group, 0, until_ms);
         /* A look-up that the first seek overtook would start the partition again by itself. */
         gs_sleep_ms(2 * HELD_BACK_MS);
-        gs_group_require_seek(group);
+        gs_kafka_group_require_seek(group);
         read_past_the_end(group, until_ms);
         read_to_end(group, FIRST_WANTED, until_ms);
-        gs_group_leave(group);
+        gs_kafka_group_leave(group);
     }
     rd_kafka_mock_cluster_destroy(cluster);
     rd_kafka_destroy(host);

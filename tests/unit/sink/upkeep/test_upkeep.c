@@ -34,10 +34,11 @@ static void age(const char *path, int hours)
         utimensat(AT_FDCWD, gs_fs_plain_path(path), (struct timespec[]){then, then}, 0), 0);
 }
 
-static gs_status plan_adding(void *files, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_adding(void *files, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     (void)table, (void)err;
-    gs_change_swap_files(change, &(gs_data_files){0}, files);
+    gs_table_change_swap_files(change, &(gs_data_files){0}, files);
     return GS_OK;
 }
 
@@ -201,7 +202,8 @@ TEST(grace_runs_from_when_a_file_is_found_unused)
     gs_table_close(table);
 }
 
-static gs_status plan_rejects(void *id, const gs_table *table, gs_change *change, gs_error *err)
+static gs_status plan_rejects(void *id, const gs_table *table, gs_table_change *change,
+                              gs_error *err)
 {
     return gs_rejects_commit(local_fs(), gs_table_location(table), table, id, change, err);
 }

@@ -1,4 +1,4 @@
-#include "table/difference.h"
+#include "table/snapshot_diff.h"
 
 #include "table/handle.h"
 #include "table/manifest.h"
@@ -51,10 +51,10 @@ static void drop_common(gs_data_files *a, gs_data_files *b)
     b->count = kept_b;
 }
 
-gs_status gs_difference_find(const gs_table *table, const gs_snapshot *before,
-                             const gs_snapshot *after, gs_difference *out, gs_error *err)
+gs_status gs_snapshot_diff_find(const gs_table *table, const gs_snapshot *before,
+                                const gs_snapshot *after, gs_snapshot_diff *out, gs_error *err)
 {
-    *out = (gs_difference){0};
+    *out = (gs_snapshot_diff){0};
     gs_manifests old = {0}, new = {0};
     gs_status status = gs_manifest_list_read(table->versions.fs, (const json_t *)before, &old, err);
     if (status == GS_OK)
@@ -69,7 +69,7 @@ gs_status gs_difference_find(const gs_table *table, const gs_snapshot *before,
     return status;
 }
 
-void gs_difference_free(gs_difference *difference)
+void gs_snapshot_diff_free(gs_snapshot_diff *difference)
 {
     gs_data_files_free(&difference->added);
     gs_data_files_free(&difference->removed);

@@ -1,12 +1,8 @@
-#include "table/references.h"
+#include "table/referenced_files.h"
 
 #include "table/folder.h"
 #include "table/handle.h"
 #include "table/manifest.h"
-
-struct gs_references {
-    gs_strings paths;
-};
 
 static const char *name_of(const char *path)
 {
@@ -59,7 +55,7 @@ static void note_versions(const gs_table *table, json_t *found)
         note(found, gs_json_text(json_array_get(log, i), "metadata-file"));
 }
 
-gs_status gs_references_find(const gs_table *table, gs_references **out, gs_error *err)
+gs_status gs_referenced_files_find(const gs_table *table, gs_referenced_files **out, gs_error *err)
 {
     json_t *found = json_object();
     if (table->versions.name.text)
@@ -84,25 +80,20 @@ gs_status gs_references_find(const gs_table *table, gs_references **out, gs_erro
     return status;
 }
 
-void gs_references_free(gs_references *references)
+void gs_referenced_files_free(gs_referenced_files *references)
 {
     if (references)
         gs_strings_free(&references->paths);
     free(references);
 }
 
-const gs_strings *gs_references_paths(const gs_references *references)
-{
-    return &references->paths;
-}
-
-bool gs_references_include(const gs_references *references, const char *path)
+bool gs_referenced_files_include(const gs_referenced_files *references, const char *path)
 {
     const char *name = name_of(path);
     size_t size = strlen(name);
     if (name[0] == '.' && size > 5 && strcmp(name + size - 4, ".crc") == 0) {
         char *owner = gs_strndup(name + 1, size - 5);
-        bool included = gs_references_include(references, owner);
+        bool included = gs_referenced_files_include(references, owner);
         free(owner);
         return included;
     }
