@@ -12,7 +12,7 @@ enum {
     POLL_MS = 200,
     SILENT_TOO_LONG_MS = 15000,
     RECENT_COMMITS = 60,
-    REST_PER_SURVEY = 20, /* the manifests are read for a twentieth of the time at most */
+    BOUNDS_PAUSE_RATIO = 20, /* the manifests are read for a twentieth of the time at most */
 };
 
 struct gs_table_watcher {
@@ -23,14 +23,14 @@ struct gs_table_watcher {
     gs_table *events, **rollups;
     bool has_found_events;
     uint64_t seen; /* a sum of snapshot ids */
-    bool survey_is_due;
-    int64_t next_survey_ms;
+    bool bounds_are_stale;
+    int64_t next_bounds_ms;
 
-    pthread_mutex_t lock; /* of the rest, which only the thread changes */
+    pthread_mutex_t lock; /* guards the rest, which only the thread changes */
     gs_table_state state;
     gs_status health;
     gs_error cause;
-    int64_t looked_ms;
+    int64_t polled_ms;
 };
 
 void gs_table_state_free(gs_table_state *state)
@@ -62,7 +62,7 @@ static json_t *recent_commits(const gs_table *table)
     return commits;
 }
 
-/* One that was built to other options than the config's is of no use. */
+/* A rollup whose stored definition differs from the config's counts as not built. */
 static gs_rollup_state describe_rollup(const gs_table *table, const gs_rollup_options *options,
                                        const gs_snapshot *events)
 {
@@ -104,7 +104,7 @@ static int32_t field_id(const gs_scan *scan, const char *name)
     return column ? column->field_id : 0;
 }
 
-static gs_status survey(const gs_table *table, gs_table_state *out, gs_error *err)
+static gs_status read_bounds(const gs_table *table, gs_table_state *out, gs_error *err)
 {
     gs_scan *scan;
     gs_status status = gs_scan_open(table, GS_ALL_TIME, &scan, err);
@@ -132,8 +132,8 @@ static gs_status survey(const gs_table *table, gs_table_state *out, gs_error *er
 }
 
 /* A table that fails is opened afresh next time, since another may have taken its place. */
-static gs_status follow(gs_fs *fs, const char *location, gs_table_name name, gs_table **table,
-                        uint64_t *sum, gs_error *err)
+static gs_status refresh(gs_fs *fs, const char *location, gs_table_name name, gs_table **table,
+                         uint64_t *sum, gs_error *err)
 {
     gs_status status = *table ? gs_table_refresh(*table, err)
                               : gs_table_open_named(fs, location, name, table, err);
@@ -146,12 +146,12 @@ static gs_status follow(gs_fs *fs, const char *location, gs_table_name name, gs_
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-static gs_status look(gs_table_watcher *watcher, gs_error *err)
+static gs_status poll_tables(gs_table_watcher *watcher, gs_error *err)
 {
     const gs_rollups_options *rollups = &watcher->settings->rollups;
     uint64_t sum = 1;
-    gs_status status = follow(watcher->fs, watcher->settings->table.location,
-                              watcher->settings->table.name, &watcher->events, &sum, err);
+    gs_status status = refresh(watcher->fs, watcher->settings->table.location,
+                               watcher->settings->table.name, &watcher->events, &sum, err);
     if (status == GS_OK && !watcher->events && watcher->has_found_events)
         return gs_fail(err, GS_FAILED, "the table at %s has vanished",
                        watcher->settings->table.location);
@@ -160,25 +160,26 @@ static gs_status look(gs_table_watcher *watcher, gs_error *err)
         status = gs_table_context_check_table(
             &(gs_table_context){watcher->settings, watcher->fs, watcher->events}, err);
     for (size_t i = 0; status == GS_OK && i < rollups->count; i++)
-        status = follow(watcher->fs, rollups->items[i].location, rollups->items[i].table_name,
-                        &watcher->rollups[i], &sum, err);
+        status = refresh(watcher->fs, rollups->items[i].location, rollups->items[i].table_name,
+                         &watcher->rollups[i], &sum, err);
     if (status != GS_OK)
         return status;
     bool has_changed = sum != watcher->seen;
     watcher->seen = sum;
-    watcher->survey_is_due |= has_changed;
+    watcher->bounds_are_stale |= has_changed;
     int64_t start_ms = gs_monotonic_ms();
-    bool surveys = watcher->survey_is_due && watcher->events && start_ms >= watcher->next_survey_ms;
-    if (!has_changed && !surveys)
+    bool reads_bounds =
+        watcher->bounds_are_stale && watcher->events && start_ms >= watcher->next_bounds_ms;
+    if (!has_changed && !reads_bounds)
         return GS_OK;
 
     gs_table_state old = watcher->state,
                    fresh = {gs_now_us(), .span = old.span, old.has_extent, old.extent};
     describe(watcher, &fresh);
-    if (surveys) {
-        status = survey(watcher->events, &fresh, err);
-        watcher->survey_is_due = status != GS_OK;
-        watcher->next_survey_ms = start_ms + REST_PER_SURVEY * (gs_monotonic_ms() - start_ms);
+    if (reads_bounds) {
+        status = read_bounds(watcher->events, &fresh, err);
+        watcher->bounds_are_stale = status != GS_OK;
+        watcher->next_bounds_ms = start_ms + BOUNDS_PAUSE_RATIO * (gs_monotonic_ms() - start_ms);
     }
     pthread_mutex_lock(&watcher->lock);
     watcher->state = fresh;
@@ -187,15 +188,15 @@ static gs_status look(gs_table_watcher *watcher, gs_error *err)
     return status;
 }
 
-static int64_t look_and_note(void *context)
+static int64_t poll_and_record(void *context)
 {
     gs_table_watcher *watcher = context;
     gs_error err = {0};
-    gs_status status = look(watcher, &err);
+    gs_status status = poll_tables(watcher, &err);
     pthread_mutex_lock(&watcher->lock);
     watcher->health = status;
     watcher->cause = err;
-    watcher->looked_ms = gs_monotonic_ms();
+    watcher->polled_ms = gs_monotonic_ms();
     pthread_mutex_unlock(&watcher->lock);
     return POLL_MS;
 }
@@ -209,10 +210,10 @@ gs_status gs_table_watcher_start(const gs_table_context *table_context, gs_table
         .rollups = gs_alloc(table_context->settings->rollups.count, sizeof(gs_table *)),
         .lock = PTHREAD_MUTEX_INITIALIZER};
     describe(watcher, &watcher->state);
-    look_and_note(watcher);
+    poll_and_record(watcher);
     if (watcher->health == GS_BAD_CONFIG)
         return gs_table_watcher_check(watcher, err);
-    return gs_periodic_start(look_and_note, watcher, POLL_MS, &watcher->thread, err);
+    return gs_periodic_start(poll_and_record, watcher, POLL_MS, &watcher->thread, err);
 }
 
 void gs_table_watcher_stop(gs_table_watcher *watcher)
@@ -254,7 +255,7 @@ gs_status gs_table_watcher_check(gs_table_watcher *watcher, gs_error *err)
     pthread_mutex_lock(&watcher->lock);
     gs_status status = watcher->health;
     *err = watcher->cause;
-    if (gs_monotonic_ms() - watcher->looked_ms > SILENT_TOO_LONG_MS)
+    if (gs_monotonic_ms() - watcher->polled_ms > SILENT_TOO_LONG_MS)
         status = gs_fail(err, GS_UNAVAILABLE, "the table's file system does not answer");
     pthread_mutex_unlock(&watcher->lock);
     return status;

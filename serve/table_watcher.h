@@ -1,5 +1,5 @@
-/* A thread that follows the commits of the events and of their rollups, so that no request has to
- * wait on the file system to learn where they stand. */
+/* The table watcher: a thread that follows the commits of the events and of their rollups, so that
+ * no request has to wait on the file system to learn where they stand. */
 #pragma once
 #include "index/grid/geosot.h"
 #include "pipeline/table_context.h"
@@ -30,8 +30,8 @@ void gs_table_state_free(gs_table_state *state);
 
 typedef struct gs_table_watcher gs_table_watcher;
 
-/* Takes a first look before it returns, and fails if the table is not the config's. Borrows the
- * site's settings and file system. Stop `out` whatever the result. */
+/* Reads the tables once before it returns, and fails if the table is not the config's. Borrows the
+ * context's settings and file system. Stop `out` whatever the result. */
 gs_status gs_table_watcher_start(const gs_table_context *table_context, gs_table_watcher **out,
                                  gs_error *err);
 void gs_table_watcher_stop(gs_table_watcher *watcher);

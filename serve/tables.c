@@ -2,8 +2,9 @@
 #include "serve/tables.h"
 
 #include "core/clock.h"
-#include "serve/coverage/view.h"
 #include "serve/services.h"
+
+#include <strings.h>
 
 enum {
     LONGEST_WAIT_MS = 20000,
@@ -16,23 +17,40 @@ gs_status gs_tables_check(const gs_tables *tables, gs_error *err)
                                                                                     : GS_OK;
 }
 
+bool gs_tables_is_kpi(const gs_settings *settings, const gs_column *column)
+{
+    static const char *const own[] = {GS_LONGITUDE, GS_LATITUDE,         GS_CELL_ID,
+                                      GS_HEIGHT,    GS_SOURCE_PARTITION, GS_SOURCE_OFFSET};
+    for (size_t i = 0; i < GS_COUNT(own); i++)
+        if (strcasecmp(column->name, own[i]) == 0)
+            return false;
+    const gs_strings *added = &settings->mapping.reserved;
+    for (size_t i = 0; i < added->count; i++)
+        if (strcasecmp(column->name, added->items[i]) == 0)
+            return false;
+    return column->type.kind >= GS_INT32 && column->type.kind <= GS_DECIMAL;
+}
+
 static json_t *describe_events(const gs_tables *tables)
 {
     const gs_settings *settings = tables->table_context.settings;
     gs_table_state state = gs_table_watcher_state(tables->watcher);
     json_t *kpis = json_array();
     for (size_t i = 0; i < state.schema.columns.count; i++)
-        if (gs_is_kpi(settings, &state.schema.columns.items[i]))
+        if (gs_tables_is_kpi(settings, &state.schema.columns.items[i]))
             json_array_append_new(kpis, json_string(state.schema.columns.items[i].name));
+    gs_box box = state.extent;
+    json_t *bbox = state.has_extent ? json_pack("[ffff]", box.west_deg, box.south_deg, box.east_deg,
+                                                box.north_deg)
+                                    : NULL;
     bool has_span = !gs_period_is_empty(state.span);
-    json_t *events =
-        json_pack("{sI sI so sb sb ss? ss? so?}", "version", (json_int_t)state.version, "rows",
-                  (json_int_t)state.rows, "kpis", kpis, "has_cells",
-                  gs_batch_find(&state.schema, GS_CELL_ID) != NULL, "has_height",
-                  gs_batch_find(&state.schema, GS_HEIGHT) != NULL, "first",
-                  has_span ? gs_timestamp_format(state.span.from_us).text : NULL, "last",
-                  has_span ? gs_timestamp_format(state.span.until_us - 1).text : NULL, "bbox",
-                  state.has_extent ? gs_box_to_json(state.extent) : NULL);
+    json_t *events = json_pack(
+        "{sI sI so sb sb ss? ss? so?}", "version", (json_int_t)state.version, "rows",
+        (json_int_t)state.rows, "kpis", kpis, "has_cells",
+        gs_batch_find(&state.schema, GS_CELL_ID) != NULL, "has_height",
+        gs_batch_find(&state.schema, GS_HEIGHT) != NULL, "first",
+        has_span ? gs_timestamp_format(state.span.from_us).text : NULL, "last",
+        has_span ? gs_timestamp_format(state.span.until_us - 1).text : NULL, "bbox", bbox);
     gs_table_state_free(&state);
     return events;
 }
@@ -76,7 +94,7 @@ static gs_status open_tables(const gs_settings *settings, void *base, void **con
     gs_tables *tables = *context = gs_alloc(1, sizeof *tables);
     gs_table_context *table_context = &tables->table_context;
     table_context->settings = settings;
-    tables->gazetteer = gs_gazetteer_new(table_context);
+    tables->layers = gs_layer_cache_new(table_context);
     gs_status status = GS_OK;
     if (settings->table.location)
         status = gs_fs_open(settings->table.location, &settings->table.fs, &table_context->fs, err);
@@ -90,7 +108,7 @@ static void close_tables(void *context)
     gs_tables *tables = context;
     gs_sql_pool_close(tables->sql);
     gs_table_watcher_stop(tables->watcher);
-    gs_gazetteer_free(tables->gazetteer);
+    gs_layer_cache_free(tables->layers);
     gs_table_context_close(&tables->table_context);
     free(tables);
 }

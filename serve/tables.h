@@ -1,16 +1,19 @@
 /* What the services that read a config's tables share. It is gs_tables_service's context. */
 #pragma once
-#include "serve/layers/gazetteer.h"
+#include "serve/layers/layer_cache.h"
 #include "serve/sql/pool.h"
 #include "serve/table_watcher.h"
 
 typedef struct {
-    gs_table_context table_context; /* never with a table; with no file system either, if the config
-                                       has no table */
+    /* Its table is never open. It has a file system only if the config has a table. */
+    gs_table_context table_context;
     gs_sql_pool *sql;
-    gs_gazetteer *gazetteer;
+    gs_layer_cache *layers;
     gs_table_watcher *watcher; /* NULL if the config has no table */
 } gs_tables;
 
 /* GS_UNAVAILABLE while the events cannot be read, so that a request need not wait to learn it. */
 gs_status gs_tables_check(const gs_tables *tables, gs_error *err);
+
+/* Whether a column of the events is a KPI: numeric, and from the input. */
+bool gs_tables_is_kpi(const gs_settings *settings, const gs_column *column);

@@ -1,9 +1,9 @@
-/* The Coverage view's figures. */
+/* The routes that give the dashboard's Coverage view its map, series and summary. */
 #include "core/column_number.h"
 #include "core/value_text.h"
 #include "index/grid/geosot.h"
 #include "io/csv/text_writer.h"
-#include "serve/coverage/plan.h"
+#include "serve/coverage/view_plan.h"
 #include "serve/services.h"
 
 #include <inttypes.h>
@@ -25,12 +25,12 @@ static void add_corners(gs_batch *squares, int level)
     }
 }
 
-static bool is_by(const gs_coverage_plan *plan, const char *kind)
+static bool is_by(const gs_view_plan *plan, const char *kind)
 {
     return plan->by && strcmp(plan->by, kind) == 0;
 }
 
-static void reply(gs_request *request, const gs_coverage_view *view, const gs_coverage_plan *plan,
+static void reply(gs_request *request, const gs_coverage_view *view, const gs_view_plan *plan,
                   gs_batch *rows)
 {
     gs_coverage_source source = plan->source;
@@ -57,9 +57,9 @@ static void reply(gs_request *request, const gs_coverage_view *view, const gs_co
 }
 
 /* Changes `view` if the answer shows that another plan would serve it better. */
-static bool reconsider(gs_coverage_view *view, const gs_coverage_plan *plan, const gs_batch *rows)
+static bool needs_replanning(gs_coverage_view *view, const gs_view_plan *plan, const gs_batch *rows)
 {
-    if (is_by(plan, "cell") && rows->rows > GS_MAX_PLACES) {
+    if (is_by(plan, "cell") && rows->rows > GS_MAX_MAP_FEATURES) {
         view->by = "grid";
         return true;
     }
@@ -70,18 +70,18 @@ static bool reconsider(gs_coverage_view *view, const gs_coverage_plan *plan, con
     view->event_count = 0;
     for (size_t row = 0; row < rows->rows; row++)
         view->event_count += gs_column_number(samples, row);
-    return gs_coverage_events_will_do(view);
+    return gs_coverage_can_scan_events(view);
 }
 
 static gs_status answer_view(const gs_tables *tables, gs_request *request, gs_coverage_view *view,
-                             gs_coverage_planner *planner, gs_error *err)
+                             gs_view_planner *planner, gs_error *err)
 {
-    gs_coverage_plan plan = {0};
+    gs_view_plan plan = {0};
     gs_batch rows = {0};
     gs_status status = planner(tables, view, &plan, err);
     if (status == GS_OK)
         status = gs_sql_pool_run(tables->sql, request, gs_buffer_text(&plan.sql), &rows, err);
-    if (status == GS_OK && reconsider(view, &plan, &rows))
+    if (status == GS_OK && needs_replanning(view, &plan, &rows))
         status = answer_view(tables, request, view, planner, err);
     else if (status == GS_OK)
         reply(request, view, &plan, &rows);
@@ -90,7 +90,7 @@ static gs_status answer_view(const gs_tables *tables, gs_request *request, gs_co
     return status;
 }
 
-static gs_status answer(const gs_tables *tables, gs_request *request, gs_coverage_planner *planner,
+static gs_status answer(const gs_tables *tables, gs_request *request, gs_view_planner *planner,
                         gs_error *err)
 {
     gs_coverage_view view;
@@ -103,17 +103,17 @@ static gs_status answer(const gs_tables *tables, gs_request *request, gs_coverag
 
 static gs_status post_map(void *tables, gs_request *request, gs_error *err)
 {
-    return answer(tables, request, gs_coverage_plan_map, err);
+    return answer(tables, request, gs_view_plan_map, err);
 }
 
 static gs_status post_series(void *tables, gs_request *request, gs_error *err)
 {
-    return answer(tables, request, gs_coverage_plan_series, err);
+    return answer(tables, request, gs_view_plan_series, err);
 }
 
 static gs_status post_summary(void *tables, gs_request *request, gs_error *err)
 {
-    return answer(tables, request, gs_coverage_plan_summary, err);
+    return answer(tables, request, gs_view_plan_summary, err);
 }
 
 const gs_service gs_coverage_service = {

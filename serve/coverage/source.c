@@ -59,8 +59,9 @@ static bool has_positions(const gs_rollup_options *rollup, const gs_coverage_vie
         return false;
     if (is_grid(rollup, "geosot"))
         return strtol(rollup->grid->parameter, NULL, 10) >= view->level;
-    return is_grid(rollup, "square") && strtod(rollup->grid->parameter, NULL) * SQUARES_PER_SIDE <=
-                                            gs_level_size_deg(view->level) * METRES_PER_DEGREE;
+    return is_grid(rollup, "square") &&
+           strtod(rollup->grid->parameter, NULL) * SQUARES_PER_SIDE <=
+               gs_coverage_level_size_deg(view->level) * METRES_PER_DEGREE;
 }
 
 static bool has_groups(const gs_rollup_options *rollup, const gs_coverage_view *view,
@@ -73,7 +74,7 @@ static bool has_groups(const gs_rollup_options *rollup, const gs_coverage_view *
            (!view->by_floor || rollup->floor_height_m == STOREY_M);
 }
 
-bool gs_coverage_events_will_do(const gs_coverage_view *view)
+bool gs_coverage_can_scan_events(const gs_coverage_view *view)
 {
     return view->event_count <= QUICK_TO_SCAN_ROWS && !view->table.has_lost_history;
 }
@@ -82,7 +83,7 @@ gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const
                                              int64_t longest_period_us)
 {
     const gs_table_state *table = &view->table;
-    bool events_will_do = gs_coverage_events_will_do(view);
+    bool can_scan_events = gs_coverage_can_scan_events(view);
     gs_coverage_source best = {0};
     int64_t fewest_rows = INT64_MAX;
     for (size_t i = 0; !view->area && i < view->settings->rollups.count; i++) {
@@ -91,7 +92,7 @@ gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const
         gs_coverage_source source = {rollup, !state->is_current,
                                      !group && is_grid(rollup, "square")};
         if (!state->is_built || state->rows >= fewest_rows ||
-            (events_will_do && (source.is_behind || source.by_centres)) ||
+            (can_scan_events && (source.is_behind || source.by_centres)) ||
             gs_partitioning_unit_us(rollup->every) > longest_period_us ||
             !has_groups(rollup, view, group) || !has_measure(rollup, view) ||
             !has_period(rollup, state, view))
@@ -183,7 +184,7 @@ void gs_coverage_append_rows(gs_buffer *sql, const gs_coverage_view *view,
         gs_buffer_printf(sql, "%s", view->area);
     else
         gs_coverage_append_box(sql, view->box);
-    /* They would all pile up at the mast. */
+    /* Events whose position was inferred would all pile up at their cell's site. */
     if (by_position && !source.rollup && gs_batch_find(&view->table.schema, GS_INFERRED))
         gs_buffer_printf(sql, " AND " GS_INFERRED " IS DISTINCT FROM '" GS_INFERRED_POSITION "'");
     if (view->period.from_us != GS_START_OF_TIME)

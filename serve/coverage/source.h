@@ -8,11 +8,12 @@ typedef struct {
     bool by_centres; /* its squares do not nest in the map's, so each counts where its centre is */
 } gs_coverage_source;
 
-/* They are few enough to be read in place of a rollup that is behind or inexact. */
-bool gs_coverage_events_will_do(const gs_coverage_view *view);
+/* Whether the events are few enough, at most 2 million, to be read in place of a rollup that is
+ * behind or inexact. */
+bool gs_coverage_can_scan_events(const gs_coverage_view *view);
 
-/* The smallest that can answer. `group` is the id column to group by, or NULL to go by position.
- * `longest_period_us` is the coarsest step in time that will do. */
+/* The smallest table that can answer. `group` is the id column to group by, or NULL to go by
+ * position. `longest_period_us` is the coarsest step in time that will do. */
 gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const char *group,
                                              int64_t longest_period_us);
 

@@ -6,7 +6,6 @@
 #include "index/geometry/shape.h"
 
 #include <math.h>
-#include <strings.h>
 
 enum {
     DEFAULT_ACROSS = 64,
@@ -20,21 +19,7 @@ enum {
 /* index/grid/geosot.h counts a position that is this little short of an edge as on it. */
 #define EDGE_SLACK_DEG 1.4e-13
 
-bool gs_is_kpi(const gs_settings *settings, const gs_column *column)
-{
-    static const char *const own[] = {GS_LONGITUDE, GS_LATITUDE,         GS_CELL_ID,
-                                      GS_HEIGHT,    GS_SOURCE_PARTITION, GS_SOURCE_OFFSET};
-    for (size_t i = 0; i < GS_COUNT(own); i++)
-        if (strcasecmp(column->name, own[i]) == 0)
-            return false;
-    const gs_strings *added = &settings->mapping.reserved;
-    for (size_t i = 0; i < added->count; i++)
-        if (strcasecmp(column->name, added->items[i]) == 0)
-            return false;
-    return column->type.kind >= GS_INT32 && column->type.kind <= GS_DECIMAL;
-}
-
-double gs_level_size_deg(int level)
+double gs_coverage_level_size_deg(int level)
 {
     if (level <= DEGREE_LEVEL)
         return ldexp(1, DEGREE_LEVEL - level);
@@ -69,11 +54,12 @@ static gs_status read_grid(json_t *bbox, json_int_t across, gs_coverage_view *ou
 {
     if (across < 1 || across > MAX_ACROSS)
         return gs_fail(err, GS_BAD_INPUT, "across is from 1 to %d", MAX_ACROSS);
-    gs_status status = gs_box_from_json(bbox, &out->box, err);
+    gs_status status = gs_viewport_from_json(bbox, &out->box, err);
     if (status != GS_OK)
         return status;
     out->level = out->settings->enrich.geoid_level;
-    while (out->level > 1 && gs_level_size_deg(out->level) * (double)across < gs_box_size(out->box))
+    while (out->level > 1 &&
+           gs_coverage_level_size_deg(out->level) * (double)across < gs_viewport_size_deg(out->box))
         out->level--;
     out->box = whole_squares(out->box, out->level);
     return GS_OK;
@@ -111,24 +97,24 @@ static gs_status read_area(json_t *geometry, double buffer_m, char **out, gs_err
 }
 
 /* By its shape and not by the events' ids, which know nothing of a buffer or of an overlap. */
-static gs_status read_region(gs_gazetteer *gazetteer, const char *region, double buffer_m,
+static gs_status read_region(gs_layer_cache *layers, const char *region, double buffer_m,
                              char **out, gs_error *err)
 {
     const char *colon = strchr(region, ':');
     if (!colon)
         return gs_fail(err, GS_BAD_INPUT, "region is LAYER:ID");
     char *layer = gs_format("%.*s", (int)(colon - region), region);
-    gs_landmarks places;
+    gs_layer_features features;
     gs_buffer scratch = {0};
-    gs_status status = gs_gazetteer_find(gazetteer, layer, GS_WORLD, gs_now_us(), &places, err);
-    for (size_t i = 0; i < places.versions.count && !*out; i++)
-        if (gs_bytes_equal(gs_value_text(&places.ids, i, &scratch), gs_bytes_of(colon + 1)))
-            *out = condition_of(gs_layer_version_at(places.layer, places.versions.items[i]).shape,
-                                buffer_m);
+    gs_status status = gs_layer_cache_find(layers, layer, GS_WORLD, gs_now_us(), &features, err);
+    for (size_t i = 0; i < features.versions.count && !*out; i++)
+        if (gs_bytes_equal(gs_value_text(&features.ids, i, &scratch), gs_bytes_of(colon + 1)))
+            *out = condition_of(
+                gs_layer_version_at(features.layer, features.versions.items[i]).shape, buffer_m);
     if (status == GS_OK && !*out)
         status = gs_fail(err, GS_NOT_FOUND, "\"%s\" has no feature \"%s\"", layer, colon + 1);
     gs_buffer_free(&scratch);
-    gs_landmarks_free(&places);
+    gs_layer_features_free(&features);
     free(layer);
     return status;
 }
@@ -138,11 +124,11 @@ static gs_status read_measure(const char *statistic, gs_coverage_view *out, gs_e
     static const char *const names[] = {"samples", "mean", "power_mean",
                                         "min",     "max",  "share_above"};
     const gs_column *kpi = out->kpi ? gs_batch_find(&out->table.schema, out->kpi) : NULL;
-    if (out->kpi && (!kpi || !gs_is_kpi(out->settings, kpi)))
+    if (out->kpi && (!kpi || !gs_tables_is_kpi(out->settings, kpi)))
         return gs_fail(err, GS_BAD_INPUT, "the events have no numeric column \"%s\"", out->kpi);
     for (size_t i = 0; i < GS_COUNT(names); i++)
         if (strcmp(statistic, names[i]) == 0) {
-            out->statistic = kpi ? (gs_statistic)i : GS_SAMPLES;
+            out->statistic = kpi ? (gs_view_statistic)i : GS_SAMPLES;
             if (out->statistic == GS_SAMPLES)
                 out->kpi = NULL;
             return GS_OK;
@@ -203,7 +189,7 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
     if (status == GS_OK && area)
         status = read_area(area, buffer_m, &out->area, err);
     if (status == GS_OK && region)
-        status = read_region(tables->gazetteer, region, buffer_m, &out->area, err);
+        status = read_region(tables->layers, region, buffer_m, &out->area, err);
     return status;
 }
 

@@ -1,4 +1,5 @@
-/* What a request asks to see: a statistic of a KPI, over a time and a place. */
+/* A view, which is what a request for coverage asks to see: a statistic of a KPI, over a time and a
+ * place. */
 #pragma once
 #include "serve/tables.h"
 
@@ -9,16 +10,16 @@ typedef enum {
     GS_MINIMUM,
     GS_MAXIMUM,
     GS_SHARE_ABOVE,
-} gs_statistic;
+} gs_view_statistic;
 
 /* Borrows its strings from the request. */
 typedef struct {
     const gs_settings *settings;
     gs_table_state table;
-    double event_count; /* about how many a reading of the events would meet */
+    double event_count; /* about how many events a scan would read */
 
     const char *kpi; /* NULL to count samples */
-    gs_statistic statistic;
+    gs_view_statistic statistic;
     double threshold;
     gs_period period;
 
@@ -29,13 +30,10 @@ typedef struct {
     char *area; /* a condition in SQL, which takes the box's place; may be NULL */
 } gs_coverage_view;
 
-/* A numeric column that came from the input. */
-bool gs_is_kpi(const gs_settings *settings, const gs_column *column);
-
 /* GS_NOT_FOUND if nothing has been committed yet. Free `out` whatever the result. */
 gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs_coverage_view *out,
                                 gs_error *err);
 void gs_coverage_view_free(gs_coverage_view *view);
 
 /* The side of a GeoSOT cell. */
-double gs_level_size_deg(int level);
+double gs_coverage_level_size_deg(int level);

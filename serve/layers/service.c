@@ -22,7 +22,7 @@ static void append_geometry(gs_buffer *out, gs_bytes wkb, gs_box box)
         clipped =
             GEOSClipByRect_r(geos, whole, box.west_deg, box.south_deg, box.east_deg, box.north_deg);
     const GEOSGeometry *seen = clipped ? clipped : whole;
-    GEOSGeometry *simple = GEOSSimplify_r(geos, seen, gs_box_size(box) / PIXELS_ACROSS);
+    GEOSGeometry *simple = GEOSSimplify_r(geos, seen, gs_viewport_size_deg(box) / PIXELS_ACROSS);
     /* What is smaller than the tolerance would vanish. */
     if (!gs_geos_write_geojson(simple && !GEOSisEmpty_r(geos, simple) ? simple : seen, out))
         gs_buffer_printf(out, "null");
@@ -31,29 +31,30 @@ static void append_geometry(gs_buffer *out, gs_bytes wkb, gs_box box)
     gs_geos_free(whole);
 }
 
-static void append_label(gs_buffer *out, const gs_landmarks *places, size_t i)
+static void append_label(gs_buffer *out, const gs_layer_features *features, size_t i)
 {
     gs_buffer_printf(out, "\"id\":");
-    gs_value_append_json(out, &places->ids, i);
+    gs_value_append_json(out, &features->ids, i);
     gs_buffer_printf(out, ",\"name\":");
-    gs_value_append_json(out, &places->names, i);
+    gs_value_append_json(out, &features->names, i);
 }
 
 /* With `only_id`, that feature alone, at the detail that suits its own size. */
-static void append_features(gs_buffer *out, const gs_landmarks *places, gs_box box,
+static void append_features(gs_buffer *out, const gs_layer_features *features, gs_box box,
                             const char *only_id)
 {
     gs_buffer scratch = {0};
     const char *separator = "";
-    for (size_t i = 0; i < places->versions.count; i++) {
+    for (size_t i = 0; i < features->versions.count; i++) {
         if (only_id &&
-            !gs_bytes_equal(gs_value_text(&places->ids, i, &scratch), gs_bytes_of(only_id)))
+            !gs_bytes_equal(gs_value_text(&features->ids, i, &scratch), gs_bytes_of(only_id)))
             continue;
         gs_buffer_printf(out, "%s{\"type\":\"Feature\",\"properties\":{", separator);
-        append_label(out, places, i);
+        append_label(out, features, i);
         gs_buffer_printf(out, "},\"geometry\":");
-        append_geometry(out, gs_layer_version_at(places->layer, places->versions.items[i]).shape,
-                        only_id ? places->boxes.items[i] : box);
+        append_geometry(out,
+                        gs_layer_version_at(features->layer, features->versions.items[i]).shape,
+                        only_id ? features->boxes.items[i] : box);
         gs_buffer_printf(out, "}");
         separator = ",";
     }
@@ -63,10 +64,10 @@ static void append_features(gs_buffer *out, const gs_landmarks *places, gs_box b
 static gs_status read_box(const char *text, gs_box *out, gs_error *err)
 {
     if (!text)
-        return gs_box_from_json(NULL, out, err);
+        return gs_viewport_from_json(NULL, out, err);
     char *array = gs_format("[%s]", text);
     json_t *json = json_loads(array, 0, NULL);
-    gs_status status = gs_box_from_json(json ? json : json_null(), out, err);
+    gs_status status = gs_viewport_from_json(json ? json : json_null(), out, err);
     json_decref(json);
     free(array);
     return status;
@@ -80,22 +81,22 @@ static gs_status get_layer(void *context, gs_request *request, gs_error *err)
     if (at && !gs_timestamp_parse(gs_bytes_of(at), &time_us))
         return gs_fail(err, GS_BAD_INPUT, "at is a time such as 2025-06-01T00:00:00Z");
     gs_box box;
-    gs_landmarks places = {0};
+    gs_layer_features features = {0};
     gs_status status = read_box(gs_request_parameter(request, "bbox"), &box, err);
     if (status == GS_OK)
-        status = gs_gazetteer_find(tables->gazetteer, gs_request_segment(request, "layer"), box,
-                                   time_us, &places, err);
+        status = gs_layer_cache_find(tables->layers, gs_request_segment(request, "layer"), box,
+                                     time_us, &features, err);
     if (status == GS_OK) {
-        bool too_many = !id && places.versions.count > GS_MAX_PLACES;
+        bool too_many = !id && features.versions.count > GS_MAX_MAP_FEATURES;
         gs_buffer body = {0};
         gs_buffer_printf(&body, "{\"type\":\"FeatureCollection\",\"too_many\":%s,\"features\":[",
                          too_many ? "true" : "false");
         if (!too_many)
-            append_features(&body, &places, box, id);
+            append_features(&body, &features, box, id);
         gs_buffer_printf(&body, "]}");
         gs_reply_bytes(request, 200, "application/geo+json", &body);
     }
-    gs_landmarks_free(&places);
+    gs_layer_features_free(&features);
     return status;
 }
 
@@ -116,23 +117,23 @@ typedef struct {
 } matches;
 
 /* `found[0]` gets the names that begin with the pattern, and `found[1]` the others that hold it. */
-static void match_names(UStringSearch *search, const char *layer, const gs_landmarks *places,
+static void match_names(UStringSearch *search, const char *layer, const gs_layer_features *features,
                         matches found[2])
 {
     gs_buffer scratch = {0};
-    for (size_t i = 0; i < places->versions.count && found[0].count < MAX_MATCHES; i++) {
-        int32_t at = gs_column_is_null(&places->names, i)
+    for (size_t i = 0; i < features->versions.count && found[0].count < MAX_MATCHES; i++) {
+        int32_t at = gs_column_is_null(&features->names, i)
                          ? USEARCH_DONE
-                         : find_in(search, gs_value_text(&places->names, i, &scratch));
+                         : find_in(search, gs_value_text(&features->names, i, &scratch));
         matches *list = &found[at > 0];
         if (at == USEARCH_DONE || list->count == MAX_MATCHES)
             continue;
-        gs_box box = places->boxes.items[i];
+        gs_box box = features->boxes.items[i];
         gs_buffer_printf(&list->json, "%s{\"layer\":", list->count++ ? "," : "");
         gs_value_append_json_string(&list->json, gs_bytes_of(layer));
         gs_buffer_printf(&list->json, ",\"bbox\":[%.7f,%.7f,%.7f,%.7f],", box.west_deg,
                          box.south_deg, box.east_deg, box.north_deg);
-        append_label(&list->json, places, i);
+        append_label(&list->json, features, i);
         gs_buffer_printf(&list->json, "}");
     }
     gs_buffer_free(&scratch);
@@ -158,11 +159,11 @@ static gs_status get_places(void *context, gs_request *request, gs_error *err)
     matches found[2] = {0};
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < enrich->layer_count; i++) {
-        gs_landmarks places;
+        gs_layer_features features;
         const char *layer = enrich->layers[i].name;
-        status = gs_gazetteer_find(tables->gazetteer, layer, GS_WORLD, gs_now_us(), &places, err);
-        match_names(search, layer, &places, found);
-        gs_landmarks_free(&places);
+        status = gs_layer_cache_find(tables->layers, layer, GS_WORLD, gs_now_us(), &features, err);
+        match_names(search, layer, &features, found);
+        gs_layer_features_free(&features);
     }
     usearch_close(search);
     gs_buffer body = {0};

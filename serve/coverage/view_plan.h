@@ -1,4 +1,4 @@
-/* From a view to the query that answers it. */
+/* A view plan: the table and the SQL that answer a view. */
 #pragma once
 #include "serve/coverage/source.h"
 
@@ -8,16 +8,16 @@ typedef struct {
     gs_coverage_source source;
     const char *by; /* of a map: the view's, or "grid" if that would draw too much */
     int64_t step_s; /* of a series */
-} gs_coverage_plan;
+} gs_view_plan;
 
-typedef gs_status gs_coverage_planner(const gs_tables *tables, const gs_coverage_view *view,
-                                      gs_coverage_plan *out, gs_error *err);
+typedef gs_status gs_view_planner(const gs_tables *tables, const gs_coverage_view *view,
+                                  gs_view_plan *out, gs_error *err);
 
 /* A row for each square, cell, feature or floor. */
-gs_coverage_planner gs_coverage_plan_map;
+gs_view_planner gs_view_plan_map;
 
 /* A row for each step of time. */
-gs_coverage_planner gs_coverage_plan_series;
+gs_view_planner gs_view_plan_series;
 
 /* One row, with a summary of every KPI. */
-gs_coverage_planner gs_coverage_plan_summary;
+gs_view_planner gs_view_plan_summary;

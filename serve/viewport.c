@@ -1,8 +1,8 @@
-#include "serve/box.h"
+#include "serve/viewport.h"
 
 #include <math.h>
 
-gs_status gs_box_from_json(json_t *json, gs_box *out, gs_error *err)
+gs_status gs_viewport_from_json(json_t *json, gs_box *out, gs_error *err)
 {
     *out = GS_WORLD;
     if (json && (json_unpack(json, "[FFFF!]", &out->west_deg, &out->south_deg, &out->east_deg,
@@ -13,12 +13,7 @@ gs_status gs_box_from_json(json_t *json, gs_box *out, gs_error *err)
     return GS_OK;
 }
 
-json_t *gs_box_to_json(gs_box box)
-{
-    return json_pack("[ffff]", box.west_deg, box.south_deg, box.east_deg, box.north_deg);
-}
-
-double gs_box_size(gs_box box)
+double gs_viewport_size_deg(gs_box box)
 {
     double width = box.east_deg - box.west_deg;
     return fmax(width < 0 ? width + 360 : width, box.north_deg - box.south_deg);

@@ -1,4 +1,4 @@
-#include "serve/coverage/plan.h"
+#include "serve/coverage/view_plan.h"
 
 #include "core/clock.h"
 #include "core/value_text.h"
@@ -11,7 +11,7 @@ enum {
     FEWEST_STEPS = 6,
 };
 
-static void plan_squares(const gs_coverage_view *view, gs_coverage_plan *out)
+static void plan_squares(const gs_coverage_view *view, gs_view_plan *out)
 {
     out->by = "grid";
     out->source = gs_coverage_source_choose(view, NULL, GS_DAY_US);
@@ -23,7 +23,7 @@ static void plan_squares(const gs_coverage_view *view, gs_coverage_plan *out)
 }
 
 /* A cell is drawn at its site or, if that is not known, in the middle of its events. */
-static void plan_cells(const gs_coverage_view *view, gs_coverage_plan *out)
+static void plan_cells(const gs_coverage_view *view, gs_view_plan *out)
 {
     gs_buffer *sql = &out->sql;
     bool has_sites = view->settings->enrich.cells;
@@ -43,7 +43,7 @@ static void plan_cells(const gs_coverage_view *view, gs_coverage_plan *out)
                     "FROM cells) AS site ON site.id::VARCHAR = heard.id::VARCHAR"
                   : "x AS longitude, y AS latitude FROM heard");
     gs_coverage_append_box(sql, view->box);
-    gs_buffer_printf(sql, " LIMIT %d", GS_MAX_PLACES + 1);
+    gs_buffer_printf(sql, " LIMIT %d", GS_MAX_MAP_FEATURES + 1);
 }
 
 /* The prefix tells a layer named "grid" from the squares. */
@@ -54,7 +54,7 @@ static const char *layer_of(const gs_coverage_view *view)
 }
 
 /* A feature counts all of its events, though the map may show only a corner of it. */
-static void plan_features(const gs_coverage_view *view, const gs_column *ids, gs_coverage_plan *out)
+static void plan_features(const gs_coverage_view *view, const gs_column *ids, gs_view_plan *out)
 {
     gs_buffer *sql = &out->sql, scratch = {0};
     char *column = gs_format("%s_id", layer_of(view));
@@ -81,10 +81,10 @@ static void plan_features(const gs_coverage_view *view, const gs_column *ids, gs
     free(column);
 }
 
-gs_status gs_coverage_plan_map(const gs_tables *tables, const gs_coverage_view *view,
-                               gs_coverage_plan *out, gs_error *err)
+gs_status gs_view_plan_map(const gs_tables *tables, const gs_coverage_view *view, gs_view_plan *out,
+                           gs_error *err)
 {
-    gs_landmarks places = {0};
+    gs_layer_features features = {0};
     gs_status status = GS_OK;
     out->by = view->by;
     if (strcmp(view->by, "grid") == 0) {
@@ -92,14 +92,14 @@ gs_status gs_coverage_plan_map(const gs_tables *tables, const gs_coverage_view *
     } else if (strcmp(view->by, "cell") == 0) {
         plan_cells(view, out);
     } else {
-        status = gs_gazetteer_find(tables->gazetteer, layer_of(view), view->box,
-                                   GS_MIN(view->period.until_us, gs_now_us()), &places, err);
-        if (places.ids.rows > GS_MAX_PLACES)
+        status = gs_layer_cache_find(tables->layers, layer_of(view), view->box,
+                                     GS_MIN(view->period.until_us, gs_now_us()), &features, err);
+        if (features.ids.rows > GS_MAX_MAP_FEATURES)
             plan_squares(view, out);
         else if (status == GS_OK)
-            plan_features(view, &places.ids, out);
+            plan_features(view, &features.ids, out);
     }
-    gs_landmarks_free(&places);
+    gs_layer_features_free(&features);
     return status;
 }
 
@@ -113,8 +113,8 @@ static int64_t round_step_s(int64_t length_us)
     return (shortest_s / 86400 + 1) * 86400;
 }
 
-gs_status gs_coverage_plan_series(const gs_tables *tables, const gs_coverage_view *view,
-                                  gs_coverage_plan *out, gs_error *err)
+gs_status gs_view_plan_series(const gs_tables *tables, const gs_coverage_view *view,
+                              gs_view_plan *out, gs_error *err)
 {
     (void)tables, (void)err;
     gs_period period = gs_periods_common(view->period, view->table.span);
@@ -142,8 +142,8 @@ gs_status gs_coverage_plan_series(const gs_tables *tables, const gs_coverage_vie
     return GS_OK;
 }
 
-gs_status gs_coverage_plan_summary(const gs_tables *tables, const gs_coverage_view *view,
-                                   gs_coverage_plan *out, gs_error *err)
+gs_status gs_view_plan_summary(const gs_tables *tables, const gs_coverage_view *view,
+                               gs_view_plan *out, gs_error *err)
 {
     (void)tables, (void)err;
     gs_buffer *sql = &out->sql;
@@ -153,7 +153,7 @@ gs_status gs_coverage_plan_summary(const gs_tables *tables, const gs_coverage_vi
     gs_coverage_append_measures(sql, view, out->source);
     gs_buffer_printf(sql, ", [");
     for (size_t i = 0; i < columns->count; i++) {
-        if (!gs_is_kpi(view->settings, &columns->items[i]))
+        if (!gs_tables_is_kpi(view->settings, &columns->items[i]))
             continue;
         char *values = gs_coverage_values_of(columns->items[i].name);
         gs_buffer_printf(sql, "%s{kpi: ", separator);
