@@ -33,21 +33,21 @@ gs_status gs_catalog_open(const gs_catalog_options *options, gs_catalog **out, g
 void gs_catalog_close(gs_catalog *catalog);
 
 /* Takes in what other processes have committed. Cheap when there is nothing. */
-gs_status gs_catalog_follow(gs_catalog *catalog, gs_error *err);
+gs_status gs_catalog_refresh(gs_catalog *catalog, gs_error *err);
 
 /* Does a moment's work of merging the index, if it has changed. Searches are quickest once `*done`
  * is set. */
-gs_status gs_catalog_tidy(gs_catalog *catalog, bool *done, gs_error *err);
+gs_status gs_catalog_merge_step(gs_catalog *catalog, bool *done, gs_error *err);
 
 /* The same until it is done, for a process that has nobody waiting to write. */
-gs_status gs_catalog_tidy_fully(gs_catalog *catalog, gs_error *err);
+gs_status gs_catalog_merge_index(gs_catalog *catalog, gs_error *err);
 
 /* ---- Writing ---- */
 
 /* `collection` is an Item's, and NULL for every other kind. */
 typedef struct {
     const char *kind, *collection, *id;
-} gs_key;
+} gs_catalog_key;
 
 typedef enum {
     GS_ADDED,
@@ -58,14 +58,14 @@ typedef enum {
     GS_ABSENT,    /* there was nothing to delete */
     GS_UNMET,     /* `if_revision` did not hold, or a Collection to delete still has Items */
     GS_OUTCOMES,
-} gs_outcome;
+} gs_edit_outcome;
 
 /* For `if_revision`: there must be no such entry yet. */
 #define GS_IF_ABSENT INT64_C(-1)
 
 /* Borrows what it points to. */
 typedef struct {
-    gs_key key;
+    gs_catalog_key key;
     const json_t *document; /* NULL deletes */
     int64_t if_revision;    /* 0, or the revision that the entry must still have */
 
@@ -75,12 +75,12 @@ typedef struct {
     int64_t revised_us; /* as its publisher dates it */
 
     /* Set by the write. */
-    gs_outcome outcome;
+    gs_edit_outcome outcome;
     int64_t revision; /* that it made; 0 if none */
-} gs_edit;
+} gs_catalog_edit;
 
 /* The key of a STAC Item or Collection, borrowed from it. */
-gs_key gs_key_of(const json_t *record);
+gs_catalog_key gs_record_key(const json_t *record);
 
 /* GS_BAD_INPUT, with the reason, for a record that a write would refuse. */
 gs_status gs_catalog_check_record(const json_t *record, gs_error *err);
@@ -89,7 +89,8 @@ gs_status gs_catalog_check_record(const json_t *record, gs_error *err);
  * return they are durable and can be read. One bad record fails all. A commit costs some
  * milliseconds, so batch up to some thousand edits or 64 MB. An Item whose Collection is unknown
  * gets a minimal one. After a failure it is safe to repeat the call. */
-gs_status gs_catalog_write(gs_catalog *catalog, gs_edit *edits, size_t count, gs_error *err);
+gs_status gs_catalog_write(gs_catalog *catalog, gs_catalog_edit *edits, size_t count,
+                           gs_error *err);
 
 /* One edit of state. */
 gs_status gs_catalog_set(gs_catalog *catalog, const char *kind, const char *id,
@@ -98,14 +99,16 @@ gs_status gs_catalog_set(gs_catalog *catalog, const char *kind, const char *id,
 /* GS_CONFLICT if it still has Items, and GS_NOT_FOUND if there is no such Collection. */
 gs_status gs_catalog_delete_collection(gs_catalog *catalog, const char *id, gs_error *err);
 
-/* ---- Reading, as of the last write or follow. Nothing is hidden: see catalog/access.h. ---- */
+/* ---- Reading, as of the last write or follow. Nothing is hidden: see catalog/search/access.h.
+ * ---- */
 
 /* The caller owns `*out`. GS_NOT_FOUND if it is absent or deleted. `revision` may be NULL. */
-gs_status gs_catalog_get(gs_catalog *catalog, gs_key key, json_t **out, int64_t *revision,
+gs_status gs_catalog_get(gs_catalog *catalog, gs_catalog_key key, json_t **out, int64_t *revision,
                          gs_error *err);
 
 /* All the state of one kind, as an object from id to document, in order of id. */
 gs_status gs_catalog_list(gs_catalog *catalog, const char *kind, json_t **out, gs_error *err);
 
 /* Appends the bytes that a record was converted from. GS_NOT_FOUND if there are none. */
-gs_status gs_catalog_original(gs_catalog *catalog, gs_key key, gs_buffer *out, gs_error *err);
+gs_status gs_catalog_original(gs_catalog *catalog, gs_catalog_key key, gs_buffer *out,
+                              gs_error *err);

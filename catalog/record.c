@@ -8,12 +8,12 @@ bool gs_kind_is_record(const char *kind)
     return strcmp(kind, GS_ITEM) == 0 || strcmp(kind, GS_COLLECTION) == 0;
 }
 
-gs_key gs_key_of(const json_t *record)
+gs_catalog_key gs_record_key(const json_t *record)
 {
     const char *id = gs_json_text_or_null(record, "id");
     return gs_stac_is_collection(record)
-               ? (gs_key){GS_COLLECTION, NULL, id}
-               : (gs_key){GS_ITEM, gs_json_text_or_null(record, "collection"), id};
+               ? (gs_catalog_key){GS_COLLECTION, NULL, id}
+               : (gs_catalog_key){GS_ITEM, gs_json_text_or_null(record, "collection"), id};
 }
 
 char *gs_platform_name(const char *written)
@@ -85,7 +85,7 @@ static bool is_id(const char *text)
 
 gs_status gs_catalog_check_record(const json_t *record, gs_error *err)
 {
-    gs_key key = gs_key_of(record);
+    gs_catalog_key key = gs_record_key(record);
     if (!is_id(key.id))
         return gs_fail(err, GS_BAD_INPUT, "it needs an id of at most %d bytes", GS_MAX_ID_BYTES);
     if (!gs_stac_is_collection(record) && !is_id(key.collection))

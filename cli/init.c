@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/field_options.h"
-#include "cli/init_draft.h"
+#include "cli/initial_config.h"
 #include "cli/login_options.h"
 #include "core/log.h"
 #include "ingest/source/sample.h"
@@ -31,24 +31,26 @@ static gs_status read_source(const gs_arguments *arguments, gs_source_options *o
         "name files, or --brokers and one --topic, with --schema or --registry for Avro");
 }
 
-static gs_status read_layers(const gs_arguments *arguments, gs_config_draft *draft, gs_error *err)
+static gs_status read_layers(const gs_arguments *arguments, gs_initial_config *config,
+                             gs_error *err)
 {
     const gs_strings *specs = gs_arguments_all(arguments, "layer");
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < specs->count; i++) {
-        gs_layer_options *layer = gs_list_add(&draft->layers);
+        gs_layer_options *layer = gs_list_add(&config->layers);
         status = gs_split_layer_option(specs->items[i], layer, err);
         if (status == GS_OK)
             status = gs_layer_file_check(layer, NULL, err);
     }
-    gs_enrich_options enrich = {.layers = draft->layers.items, .layer_count = draft->layers.count};
-    return status == GS_OK ? gs_enrich_names(&enrich, &draft->fields.reserved, err) : status;
+    gs_enrich_options enrich = {.layers = config->layers.items,
+                                .layer_count = config->layers.count};
+    return status == GS_OK ? gs_enrich_names(&enrich, &config->fields.reserved, err) : status;
 }
 
-static gs_status write_draft(const gs_config_draft *draft, const char *path, gs_error *err)
+static gs_status write_config(const gs_initial_config *config, const char *path, gs_error *err)
 {
     gs_buffer text = {0};
-    gs_draft_write(draft, &text);
+    gs_initial_config_write(config, &text);
     gs_status status = gs_output_file_write(path, &text, err);
     if (status == GS_OK && path)
         gs_log(GS_LOG_INFO, "wrote %s; look it over, and then: geosluice run %s", path, path);
@@ -61,24 +63,24 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     const char *path = gs_arguments_text(arguments, "output");
     if (path && access(path, F_OK) == 0)
         return gs_fail(err, GS_BAD_USAGE, "%s exists already; remove it, or choose another", path);
-    gs_config_draft draft = {.keytab = gs_arguments_text(arguments, "keytab"),
-                             .principal = gs_arguments_text(arguments, "principal"),
-                             .keeps_paths = path && !strchr(path, '/')};
+    gs_initial_config config = {.keytab = gs_arguments_text(arguments, "keytab"),
+                                .principal = gs_arguments_text(arguments, "principal"),
+                                .keeps_paths = path && !strchr(path, '/')};
     gs_decoded_batch sample = {0};
-    gs_status status = read_source(arguments, &draft.source, err);
+    gs_status status = read_source(arguments, &config.source, err);
     if (status == GS_OK)
-        status = gs_read_field_options(arguments, &draft.fields, err);
+        status = gs_read_field_options(arguments, &config.fields, err);
     if (status == GS_OK)
-        status = read_layers(arguments, &draft, err);
+        status = read_layers(arguments, &config, err);
     if (status == GS_OK)
-        status = gs_sample_take(&draft.source, &draft.fields, &sample, err);
-    draft.sample = sample.events.items;
+        status = gs_sample_take(&config.source, &config.fields, &sample, err);
+    config.sample = sample.events.items;
     if (status == GS_OK)
-        status = write_draft(&draft, path, err);
+        status = write_config(&config, path, err);
     gs_decoded_batch_free(&sample);
-    gs_kafka_login_free(&draft.source.kafka);
-    gs_strings_free(&draft.fields.reserved);
-    free(draft.layers.items);
+    gs_kafka_login_free(&config.source.kafka);
+    gs_strings_free(&config.fields.reserved);
+    free(config.layers.items);
     return status;
 }
 

@@ -5,7 +5,7 @@
 #include "core/timestamp.h"
 #include "core/value_text.h"
 #include "enrich/reference/compare.h"
-#include "enrich/reference/push_file.h"
+#include "enrich/reference/push_plan.h"
 #include "enrich/reference/reference.h"
 #include "pipeline/table_context.h"
 
@@ -50,19 +50,19 @@ static void print_summary(const char *name, const gs_batch *history)
 static gs_status list_layers(gs_reference_view *view, gs_error *err)
 {
     gs_reference_entry last = {0};
-    gs_status status = gs_reference_log_catch_up(view->record, &last, err);
+    gs_status status = gs_reference_log_catch_up(view->log, &last, err);
     if (status == GS_OK)
         printf("Reference version %" PRId64 "\n\n%-20s %10s %10s  %s\n", last.version, "layer",
                "baseline", "changes", "latest from");
-    for (size_t i = 0; status == GS_OK && i < last.members.count; i++) {
+    for (size_t i = 0; status == GS_OK && i < last.datasets.count; i++) {
         gs_batch history;
-        status = gs_reference_view_history(view, last.members.items[i].name, &history, err);
+        status = gs_reference_view_history(view, last.datasets.items[i].name, &history, err);
         if (status == GS_OK)
-            print_summary(last.members.items[i].name, &history);
+            print_summary(last.datasets.items[i].name, &history);
         gs_batch_free(&history);
     }
     for (size_t i = 0; status == GS_OK && i < gs_reference_dataset_count(view->options); i++)
-        if (!gs_reference_entry_member(&last, gs_reference_dataset_name(view->options, i)))
+        if (!gs_reference_entry_dataset(&last, gs_reference_dataset_name(view->options, i)))
             printf("%-20s not on record until the next run\n",
                    gs_reference_dataset_name(view->options, i));
     gs_reference_entry_free(&last);
@@ -108,11 +108,11 @@ static gs_status list_versions(gs_reference_view *view, const char *layer, const
 
 /* ---- Looking a point up ---- */
 
-static void print_found(const gs_reference_snapshot *reference_snapshot, const char *name,
+static void print_found(const gs_reference_snapshot *snapshot, const char *name,
                         const gs_points *point)
 {
     uint32_t version;
-    const gs_layer *layer = gs_reference_snapshot_layer(reference_snapshot, name);
+    const gs_layer *layer = gs_reference_snapshot_layer(snapshot, name);
     gs_layer_locate(layer, point, &version);
     if (version == GS_NO_VERSION) {
         printf("%-20s none\n", name);
@@ -170,32 +170,32 @@ static gs_status look_up(const gs_arguments *arguments, gs_reference_options opt
         status = gs_reference_open_to_read(&options, &reference, err);
     if (status != GS_OK)
         return status;
-    gs_reference_snapshot *reference_snapshot = gs_reference_current(reference, NULL);
+    gs_reference_snapshot *snapshot = gs_reference_current(reference, NULL);
     gs_points point = {1, &lon_deg, &lat_deg, &time_us};
     for (size_t i = 0; i < options.layer_count; i++)
-        print_found(reference_snapshot, options.layers[i].name, &point);
+        print_found(snapshot, options.layers[i].name, &point);
     if (options.cells)
-        print_serving_cell(gs_reference_snapshot_cells(reference_snapshot), &point);
-    gs_reference_snapshot_release(reference_snapshot);
+        print_serving_cell(gs_reference_snapshot_cells(snapshot), &point);
+    gs_reference_snapshot_release(snapshot);
     gs_reference_close(reference);
     return GS_OK;
 }
 
 /* ---- Pushing a file ---- */
 
-static void print_plan(const gs_batch *versions)
+static void print_plan(const gs_batch *changes)
 {
-    for (size_t row = 0; row < versions->rows; row++) {
+    for (size_t row = 0; row < changes->rows; row++) {
         gs_buffer line = {0};
-        gs_feature_change version = gs_feature_changes_at(versions, row);
-        gs_buffer_printf(&line, "%-6s %.*s", version.shape.size ? "set" : "retire",
-                         (int)version.id.size, version.id.data);
+        gs_feature_change change = gs_feature_changes_at(changes, row);
+        gs_buffer_printf(&line, "%-6s %.*s", change.shape.size ? "set" : "retire",
+                         (int)change.id.size, change.id.data);
         print_line(&line);
     }
 }
 
-static gs_status find_member(const gs_reference_view *view, const char *name, size_t *out,
-                             gs_error *err)
+static gs_status find_dataset(const gs_reference_view *view, const char *name, size_t *out,
+                              gs_error *err)
 {
     for (*out = 0; *out < gs_reference_dataset_count(view->options); ++*out)
         if (strcasecmp(gs_reference_dataset_name(view->options, *out), name) == 0)
@@ -210,24 +210,24 @@ static gs_status push_file(const gs_arguments *arguments, gs_reference_view *vie
     if (!options->topic && !is_dry)
         return gs_fail(err, GS_BAD_CONFIG,
                        "the config has no \"metadata: {topic: ...}\" to push to");
-    size_t member;
+    size_t dataset;
     int64_t from_us = 0;
     gs_push_plan plan = {0};
-    gs_status status = find_member(view, gs_arguments_text(arguments, "layer"), &member, err);
+    gs_status status = find_dataset(view, gs_arguments_text(arguments, "layer"), &dataset, err);
     if (status == GS_OK)
         status = gs_arguments_time(arguments, "from", &from_us, err);
     if (status == GS_OK)
-        status = gs_push_plan_file(view, member, gs_arguments_text(arguments, "push"), from_us,
+        status = gs_push_plan_file(view, dataset, gs_arguments_text(arguments, "push"), from_us,
                                    &plan, err);
-    if (status == GS_OK && !is_dry && plan.versions.rows > 0)
+    if (status == GS_OK && !is_dry && plan.changes.rows > 0)
         status = gs_push_plan_send(&plan, options->kafka, options->topic, err);
     if (status == GS_OK) {
-        print_plan(&plan.versions);
+        print_plan(&plan.changes);
         gs_log(GS_LOG_INFO, "%s %zu %s, valid from %s", is_dry ? "would send" : "sent",
-               plan.versions.rows, plan.versions.rows == 1 ? "push" : "pushes",
+               plan.changes.rows, plan.changes.rows == 1 ? "push" : "pushes",
                gs_timestamp_format(from_us).text);
     }
-    gs_batch_free(&plan.versions);
+    gs_batch_free(&plan.changes);
     return status;
 }
 

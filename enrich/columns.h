@@ -24,7 +24,7 @@ typedef struct {
     GS_LIST(gs_grid *) grids;
 } gs_enrich_columns;
 
-/* The caller frees `plan`, even on failure. */
-gs_status gs_enrich_columns_make(const gs_enrich_options *options, gs_enrich_columns *plan,
+/* The caller frees `output`, even on failure. */
+gs_status gs_enrich_columns_make(const gs_enrich_options *options, gs_enrich_columns *output,
                                  gs_error *err);
-void gs_enrich_columns_free(gs_enrich_columns *plan);
+void gs_enrich_columns_free(gs_enrich_columns *output);

@@ -7,10 +7,10 @@
 
 enum {
     SAMPLE_ROWS = 32,
-    TELLING_UNKNOWN_CELLS = 100,
+    MIN_UNKNOWN_CELLS = 100,
 };
 
-void gs_suspect_swapped_axes(const gs_layer *layer, const char *name, const gs_points *points,
+void gs_warn_of_swapped_axes(const gs_layer *layer, const char *name, const gs_points *points,
                              const uint32_t *versions)
 {
     static atomic_bool warned;
@@ -39,10 +39,10 @@ void gs_suspect_swapped_axes(const gs_layer *layer, const char *name, const gs_p
                name, inside, count);
 }
 
-void gs_suspect_wrong_key(const gs_enrich_counts *counts)
+void gs_warn_of_wrong_cell_key(const gs_enrich_counts *counts)
 {
     static atomic_bool warned;
-    if (counts->unknown_cells >= TELLING_UNKNOWN_CELLS && !atomic_exchange(&warned, true))
+    if (counts->unknown_cells >= MIN_UNKNOWN_CELLS && !atomic_exchange(&warned, true))
         gs_log(GS_LOG_WARNING,
                "none of the first %llu events' cells is in the cell list; check that fields.cell "
                "and cells.key name the same parts in the same order",

@@ -10,7 +10,7 @@
 
 struct gs_enricher {
     gs_enrich_options options;
-    gs_enrich_columns plan;
+    gs_enrich_columns output;
     gs_enrich_counts counts;
     uint64_t *outside;
     gs_buffer versions; /* a run of the batch's length for each layer, then one for the cells */
@@ -20,11 +20,11 @@ struct gs_enricher {
 
 /* What is known of one batch while its columns are made. */
 typedef struct {
-    const gs_reference_snapshot *reference_snapshot;
+    const gs_reference_snapshot *snapshot;
     gs_points points;
     uint32_t *versions;
     gs_inference inference;
-} findings;
+} lookups;
 
 gs_status gs_enricher_new(const gs_enrich_options *options, gs_enricher **out, gs_error *err)
 {
@@ -34,7 +34,7 @@ gs_status gs_enricher_new(const gs_enrich_options *options, gs_enricher **out, g
         enricher->options.geoid_level = GS_GEOSOT_DEFAULT_LEVEL;
     enricher->outside = gs_alloc(options->layer_count, sizeof *enricher->outside);
     enricher->counts.outside = enricher->outside;
-    gs_status status = gs_enrich_columns_make(options, &enricher->plan, err);
+    gs_status status = gs_enrich_columns_make(options, &enricher->output, err);
     *out = status == GS_OK ? enricher : NULL;
     if (status != GS_OK)
         gs_enricher_free(enricher);
@@ -45,7 +45,7 @@ void gs_enricher_free(gs_enricher *enricher)
 {
     if (!enricher)
         return;
-    gs_enrich_columns_free(&enricher->plan);
+    gs_enrich_columns_free(&enricher->output);
     gs_buffer_free(&enricher->versions);
     gs_buffer_free(&enricher->times);
     free(enricher->outside);
@@ -74,33 +74,33 @@ gs_status gs_enricher_check(const gs_enricher *enricher, const gs_schema *events
     return GS_OK;
 }
 
-static const gs_layer *layer_at(const gs_enricher *enricher,
-                                const gs_reference_snapshot *reference_snapshot, size_t index)
+static const gs_layer *layer_at(const gs_enricher *enricher, const gs_reference_snapshot *snapshot,
+                                size_t index)
 {
-    return gs_reference_snapshot_layer(reference_snapshot, enricher->options.layers[index].name);
+    return gs_reference_snapshot_layer(snapshot, enricher->options.layers[index].name);
 }
 
 /* The columns of the layer or the cells that `added` copies from; NULL if the atlas lacks it. */
 static const gs_schema *source_schema(const gs_enricher *enricher,
-                                      const gs_reference_snapshot *reference_snapshot,
+                                      const gs_reference_snapshot *snapshot,
                                       const gs_added_column *added)
 {
     if (added->source != GS_FROM_LAYER)
-        return gs_reference_snapshot_cells(reference_snapshot)
-                   ? gs_cells_schema(gs_reference_snapshot_cells(reference_snapshot))
+        return gs_reference_snapshot_cells(snapshot)
+                   ? gs_cells_schema(gs_reference_snapshot_cells(snapshot))
                    : NULL;
-    const gs_layer *layer = layer_at(enricher, reference_snapshot, added->index);
+    const gs_layer *layer = layer_at(enricher, snapshot, added->index);
     return layer ? gs_layer_schema(layer) : NULL;
 }
 
-static gs_status check_snapshot(const gs_enricher *enricher,
-                                const gs_reference_snapshot *reference_snapshot, gs_error *err)
+static gs_status check_snapshot(const gs_enricher *enricher, const gs_reference_snapshot *snapshot,
+                                gs_error *err)
 {
-    for (size_t i = 0; i < enricher->plan.columns.count; i++) {
-        const gs_added_column *added = &enricher->plan.columns.items[i];
+    for (size_t i = 0; i < enricher->output.columns.count; i++) {
+        const gs_added_column *added = &enricher->output.columns.items[i];
         if (!added->attribute)
             continue;
-        const gs_schema *schema = source_schema(enricher, reference_snapshot, added);
+        const gs_schema *schema = source_schema(enricher, snapshot, added);
         if (!schema || !gs_batch_find(schema, added->attribute))
             return gs_fail(err, GS_BAD_CONFIG, "the reference data has nothing to fill %s with",
                            added->name);
@@ -133,15 +133,15 @@ static const int64_t *times(gs_enricher *enricher, const gs_batch *events)
     return time_us;
 }
 
-static uint32_t *versions_at(const findings *found, size_t index)
+static uint32_t *versions_at(const lookups *found, size_t index)
 {
     return found->versions + index * found->points.rows;
 }
 
-static void locate_in_layer(gs_enricher *enricher, const findings *found, size_t index,
+static void locate_in_layer(gs_enricher *enricher, const lookups *found, size_t index,
                             size_t unplaced)
 {
-    const gs_layer *layer = layer_at(enricher, found->reference_snapshot, index);
+    const gs_layer *layer = layer_at(enricher, found->snapshot, index);
     uint32_t *versions = versions_at(found, index);
     gs_layer_locate(layer, &found->points, versions);
     size_t misses = 0;
@@ -149,17 +149,17 @@ static void locate_in_layer(gs_enricher *enricher, const findings *found, size_t
         misses += versions[row] == GS_NO_VERSION;
     enricher->outside[index] += misses - unplaced;
     if (2 * enricher->outside[index] > enricher->counts.positions)
-        gs_suspect_swapped_axes(layer, enricher->options.layers[index].name, &found->points,
+        gs_warn_of_swapped_axes(layer, enricher->options.layers[index].name, &found->points,
                                 versions);
 }
 
-static findings look_up(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
-                        gs_batch *events)
+static lookups look_up(gs_enricher *enricher, const gs_reference_snapshot *snapshot,
+                       gs_batch *events)
 {
     const gs_enrich_options *options = &enricher->options;
     enricher->versions.size = 0;
-    findings found = {
-        .reference_snapshot = reference_snapshot,
+    lookups found = {
+        .snapshot = snapshot,
         .points = {events->rows, coordinates(events, GS_LONGITUDE),
                    coordinates(events, GS_LATITUDE), times(enricher, events)},
         .versions = gs_buffer_extend(&enricher->versions,
@@ -167,11 +167,10 @@ static findings look_up(gs_enricher *enricher, const gs_reference_snapshot *refe
     };
     if (options->cells) {
         enricher->cell_versions = versions_at(&found, options->layer_count);
-        found.inference =
-            gs_infer(gs_reference_snapshot_cells(reference_snapshot), options->cells, events,
-                     &found.points, enricher->cell_versions, &enricher->counts);
+        found.inference = gs_infer(gs_reference_snapshot_cells(snapshot), options->cells, events,
+                                   &found.points, enricher->cell_versions, &enricher->counts);
         if (enricher->counts.known_cells == 0 && options->cells->path)
-            gs_suspect_wrong_key(&enricher->counts);
+            gs_warn_of_wrong_cell_key(&enricher->counts);
     }
     size_t unplaced = gs_batch_find(events, GS_LONGITUDE)->null_count;
     enricher->counts.positions += events->rows - unplaced;
@@ -191,20 +190,20 @@ static gs_column geoid_column(const gs_points *points, int level)
     return column;
 }
 
-static gs_column copied_column(const gs_enricher *enricher, const findings *found,
+static gs_column copied_column(const gs_enricher *enricher, const lookups *found,
                                const gs_added_column *added)
 {
-    const gs_schema *schema = source_schema(enricher, found->reference_snapshot, added);
+    const gs_schema *schema = source_schema(enricher, found->snapshot, added);
     const gs_column *model = gs_batch_find(schema, added->attribute);
     size_t number = (size_t)(model - schema->columns.items), rows = found->points.rows;
     gs_column column = gs_column_like(model);
     gs_column_rename(&column, added->name);
     column.required = column.guessed = false;
     if (added->source == GS_FROM_LAYER)
-        gs_layer_gather(layer_at(enricher, found->reference_snapshot, added->index), number,
+        gs_layer_gather(layer_at(enricher, found->snapshot, added->index), number,
                         versions_at(found, added->index), rows, &column);
     else
-        gs_cells_gather(gs_reference_snapshot_cells(found->reference_snapshot), number,
+        gs_cells_gather(gs_reference_snapshot_cells(found->snapshot), number,
                         enricher->cell_versions, rows, &column);
     return column;
 }
@@ -216,7 +215,7 @@ static gs_column grid_column(gs_grid *grid, const char *name, const gs_points *p
     return column;
 }
 
-static gs_column make_column(const gs_enricher *enricher, const findings *found,
+static gs_column make_column(const gs_enricher *enricher, const lookups *found,
                              const gs_added_column *added)
 {
     switch (added->source) {
@@ -227,7 +226,7 @@ static gs_column make_column(const gs_enricher *enricher, const findings *found,
     case GS_FROM_INFERENCE:
         return found->inference.inferred;
     case GS_FROM_GRID:
-        return grid_column(enricher->plan.grids.items[added->index], added->name, &found->points);
+        return grid_column(enricher->output.grids.items[added->index], added->name, &found->points);
     default:
         return copied_column(enricher, found, added);
     }
@@ -240,47 +239,47 @@ static void move_column(gs_columns *to, gs_batch *from, const char *name)
         gs_columns_add(to, gs_columns_remove(&from->columns, column));
 }
 
-gs_status gs_enricher_apply(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+gs_status gs_enricher_apply(gs_enricher *enricher, const gs_reference_snapshot *snapshot,
                             gs_batch *events, gs_error *err)
 {
-    gs_status status = check_snapshot(enricher, reference_snapshot, err);
+    gs_status status = check_snapshot(enricher, snapshot, err);
     if (status != GS_OK)
         return status;
-    findings found = look_up(enricher, reference_snapshot, events);
+    lookups found = look_up(enricher, snapshot, events);
 
-    const gs_enrich_columns *plan = &enricher->plan;
+    const gs_enrich_columns *output = &enricher->output;
     gs_columns columns = {0};
     move_column(&columns, events, GS_EVENT_TIME);
     move_column(&columns, events, GS_LONGITUDE);
     move_column(&columns, events, GS_LATITUDE);
-    for (size_t i = 0; i < plan->leading; i++)
-        gs_columns_add(&columns, make_column(enricher, &found, &plan->columns.items[i]));
+    for (size_t i = 0; i < output->leading; i++)
+        gs_columns_add(&columns, make_column(enricher, &found, &output->columns.items[i]));
     move_column(&columns, events, GS_CELL_ID);
     for (size_t i = 0; i < events->columns.count; i++)
         gs_columns_add(&columns, events->columns.items[i]);
-    for (size_t i = plan->leading; i < plan->columns.count; i++)
-        gs_columns_add(&columns, make_column(enricher, &found, &plan->columns.items[i]));
+    for (size_t i = output->leading; i < output->columns.count; i++)
+        gs_columns_add(&columns, make_column(enricher, &found, &output->columns.items[i]));
     free(events->columns.items);
     events->columns = columns;
     return GS_OK;
 }
 
-gs_status gs_enricher_schema(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+gs_status gs_enricher_schema(gs_enricher *enricher, const gs_reference_snapshot *snapshot,
                              gs_schema *out, gs_error *err)
 {
     *out = (gs_schema){0};
     gs_batch_add(out, GS_EVENT_TIME, GS_TIMESTAMP_UTC);
     gs_batch_add(out, GS_LONGITUDE, GS_FLOAT64);
     gs_batch_add(out, GS_LATITUDE, GS_FLOAT64);
-    return gs_enricher_apply(enricher, reference_snapshot, out, err);
+    return gs_enricher_apply(enricher, snapshot, out, err);
 }
 
 void gs_enricher_strip(const gs_enricher *enricher, gs_batch *rows)
 {
     if (enricher->options.cells)
         gs_forget_inferred(rows);
-    for (size_t i = 0; i < enricher->plan.columns.count; i++) {
-        const gs_added_column *added = &enricher->plan.columns.items[i];
+    for (size_t i = 0; i < enricher->output.columns.count; i++) {
+        const gs_added_column *added = &enricher->output.columns.items[i];
         gs_column *column = gs_batch_find(rows, added->name);
         if (column && added->source != GS_FROM_CELL_KEY) {
             gs_column dropped = gs_columns_remove(&rows->columns, column);

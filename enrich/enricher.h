@@ -38,7 +38,7 @@ gs_status gs_enricher_check(const gs_enricher *enricher, const gs_schema *events
  * events' and the list's ids are whole numbers, and otherwise a string.
  *
  * Fails, changing nothing, only if the atlas lacks something that the options name. */
-gs_status gs_enricher_apply(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+gs_status gs_enricher_apply(gs_enricher *enricher, const gs_reference_snapshot *snapshot,
                             gs_batch *events, gs_error *err);
 
 /* The version of each row's cell in the batch that was last enriched, or GS_NO_VERSION; NULL
@@ -46,7 +46,7 @@ gs_status gs_enricher_apply(gs_enricher *enricher, const gs_reference_snapshot *
 const uint32_t *gs_enricher_cell_versions(const gs_enricher *enricher);
 
 /* What events with no other fields come out as. The caller frees `out`. */
-gs_status gs_enricher_schema(gs_enricher *enricher, const gs_reference_snapshot *reference_snapshot,
+gs_status gs_enricher_schema(gs_enricher *enricher, const gs_reference_snapshot *snapshot,
                              gs_schema *out, gs_error *err);
 
 /* The inverse, for rows read back from the table: drops the added columns and nulls the inferred

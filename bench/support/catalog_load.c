@@ -213,7 +213,7 @@ static void fill_item(json_t *item, scene *made)
 
 static gs_status add_scenes(gs_catalog *catalog, load within, gs_error *err)
 {
-    gs_edit *edits = gs_alloc(BATCH, sizeof *edits);
+    gs_catalog_edit *edits = gs_alloc(BATCH, sizeof *edits);
     json_t *items = json_array();
     while (json_array_size(items) < BATCH)
         json_array_append_new(items, blank_item());
@@ -225,12 +225,12 @@ static gs_status add_scenes(gs_catalog *catalog, load within, gs_error *err)
             json_t *item = json_array_get(items, count);
             make_scene(within, number, &made);
             fill_item(item, &made);
-            edits[count] = (gs_edit){.key = gs_key_of(item), .document = item};
+            edits[count] = (gs_catalog_edit){.key = gs_record_key(item), .document = item};
         }
         status = gs_catalog_write(catalog, edits, count, err);
     }
     for (bool done = false; status == GS_OK && !done;)
-        status = gs_catalog_tidy(catalog, &done, err);
+        status = gs_catalog_merge_step(catalog, &done, err);
     free_scene(&made);
     json_decref(items);
     free(edits);

@@ -1,7 +1,7 @@
 /* The parts of a gs_conversion. */
 #pragma once
 #include "catalog/formats/convert.h"
-#include "catalog/formats/layout.h"
+#include "catalog/formats/format.h"
 
 typedef struct {
     const char *name;
@@ -10,10 +10,10 @@ typedef struct {
 } gs_theme;
 
 typedef GS_LIST(gs_theme) gs_themes;
-typedef GS_LIST(gs_layout) gs_layouts;
+typedef GS_LIST(gs_metadata_format) gs_metadata_formats;
 
 struct gs_conversion {
-    gs_layouts mappings;
+    gs_metadata_formats mappings;
     gs_themes themes;
 };
 
@@ -29,5 +29,5 @@ void gs_themes_free(gs_themes *themes);
 /* NULL `themes` stands for the shipped ones. */
 void gs_themes_assign(const gs_themes *themes, json_t *stac);
 
-gs_layouts gs_mappings_read(gs_node *section);
-void gs_mappings_free(gs_layouts *mappings);
+gs_metadata_formats gs_mappings_read(gs_node *section);
+void gs_mappings_free(gs_metadata_formats *mappings);

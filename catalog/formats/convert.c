@@ -67,7 +67,7 @@ static gs_converted *add_record(reader *from, const char *format, gs_bytes text,
     return record;
 }
 
-static void blame(reader *from, gs_converted *record, const char *reason)
+static void reject(reader *from, gs_converted *record, const char *reason)
 {
     gs_buffer fault = {0};
     gs_text_append_printable(&fault, gs_bytes_of(reason));
@@ -102,65 +102,66 @@ static void complete(reader *from, gs_converted *record, json_t *stac)
     }
     if (*gs_json_text(stac, "id"))
         gs_error_prefix(&err, "%.200s", gs_json_text(stac, "id"));
-    blame(from, record, err.message);
+    reject(from, record, err.message);
     json_decref(stac);
 }
 
 /* False if the tree is not in this layout. */
-static bool read_layout(reader *from, const gs_layout *layout, gs_tree *tree, gs_bytes text)
+static bool read_in_format(reader *from, const gs_metadata_format *format, gs_dom *dom,
+                           gs_bytes text)
 {
-    gs_tree_begin_record(tree);
-    if (layout->when && !gs_tree_test(tree, tree->root, layout->when))
+    gs_dom_begin_record(dom);
+    if (format->when && !gs_dom_test(dom, dom->root, format->when))
         return false;
-    gs_elements found = gs_tree_select(tree, tree->root, layout->records);
+    gs_elements found = gs_dom_select(dom, dom->root, format->records);
     for (size_t i = 0; i < found.count && from->faults < MAX_FAULTS; i++) {
         xmlNode *element = found.items[i];
         gs_converted *record =
             found.count == 1
-                ? add_record(from, layout->name, text, gs_element_json(tree->root))
-                : add_record(from, layout->name, (gs_bytes){0}, gs_element_json(element));
+                ? add_record(from, format->name, text, gs_element_json(dom->root))
+                : add_record(from, format->name, (gs_bytes){0}, gs_element_json(element));
         if (record->original.size == 0)
             gs_element_dump(element, &record->original);
         json_t *stac;
         gs_error err;
-        if (gs_layout_apply(layout, tree, element, &stac, &err) == GS_OK)
+        if (gs_metadata_format_apply(format, dom, element, &stac, &err) == GS_OK)
             complete(from, record, stac);
         else
-            blame(from, record, err.message);
+            reject(from, record, err.message);
     }
-    if (layout->when && found.count == 0)
-        blame(from, add_record(from, layout->name, text, gs_element_json(tree->root)),
-              "a mapping's \"when\" fits it, and its \"records\" finds nothing");
+    if (format->when && found.count == 0)
+        reject(from, add_record(from, format->name, text, gs_element_json(dom->root)),
+               "a mapping's \"when\" fits it, and its \"records\" finds nothing");
     free(found.items);
-    return layout->when || found.count > 0;
+    return format->when || found.count > 0;
 }
 
-static bool read_mapped(reader *from, gs_tree *tree, gs_bytes text)
+static bool read_mapped(reader *from, gs_dom *dom, gs_bytes text)
 {
     for (size_t i = 0; from->conversion && i < from->conversion->mappings.count; i++)
-        if (read_layout(from, &from->conversion->mappings.items[i], tree, text))
+        if (read_in_format(from, &from->conversion->mappings.items[i], dom, text))
             return true;
     return false;
 }
 
-static bool read_built_in(reader *from, gs_tree *tree, gs_bytes text)
+static bool read_built_in(reader *from, gs_dom *dom, gs_bytes text)
 {
     for (size_t i = 0; gs_built_in_formats[i]; i++)
-        if (read_layout(from, gs_built_in_formats[i], tree, text))
+        if (read_in_format(from, gs_built_in_formats[i], dom, text))
             return true;
     return false;
 }
 
 /* ---- JSON ---- */
 
-static bool read_json_tree(reader *from, json_t *value, gs_bytes text,
-                           bool (*read)(reader *, gs_tree *, gs_bytes))
+static bool read_json_dom(reader *from, json_t *value, gs_bytes text,
+                          bool (*read)(reader *, gs_dom *, gs_bytes))
 {
     if (!json_is_object(value))
         return false;
-    gs_tree tree = gs_tree_from_json(value);
-    bool was_read = read(from, &tree, text);
-    gs_tree_free(&tree);
+    gs_dom dom = gs_dom_from_json(value);
+    bool was_read = read(from, &dom, text);
+    gs_dom_free(&dom);
     return was_read;
 }
 
@@ -178,7 +179,7 @@ static void read_value(reader *from, json_t *value, gs_bytes text)
 {
     bool is_stac = json_object_get(value, "stac_version");
     if (!is_stac && from->conversion && from->conversion->mappings.count > 0 &&
-        read_json_tree(from, value, text, read_mapped))
+        read_json_dom(from, value, text, read_mapped))
         return;
     json_t *list = listed_records(value);
     if (list) {
@@ -187,8 +188,8 @@ static void read_value(reader *from, json_t *value, gs_bytes text)
     } else if (is_stac || gs_stac_is_collection(value) ||
                strcmp(gs_json_text(value, "type"), "Feature") == 0) {
         complete(from, add_record(from, "stac", text, value), json_incref(value));
-    } else if (!read_json_tree(from, value, text, read_built_in)) {
-        blame(from, add_record(from, NULL, text, value), unknown_format);
+    } else if (!read_json_dom(from, value, text, read_built_in)) {
+        reject(from, add_record(from, NULL, text, value), unknown_format);
     }
 }
 
@@ -219,7 +220,7 @@ static void read_json(reader *from, gs_bytes document, gs_bytes rest)
         } else {
             gs_error err;
             gs_error_set(&err, "malformed JSON at its line %d: %s", error.line, error.text);
-            blame(from, add_record(from, NULL, text, NULL), err.message);
+            reject(from, add_record(from, NULL, text, NULL), err.message);
         }
         json_decref(value);
     }
@@ -245,23 +246,23 @@ static gs_status read_document(reader *from, gs_bytes document, gs_error *err)
         return GS_OK;
     }
 
-    gs_tree tree = {0};
+    gs_dom dom = {0};
     gs_status status;
     bool is_utf16 = starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff");
     if (is_utf16 && !memchr(text.data, '<', GS_MIN(text.size, 4)))
         status = gs_fail(err, GS_BAD_INPUT, "it is in UTF-16; save it as UTF-8");
     else if (is_utf16 || starts_with(text, "<"))
-        status = gs_tree_from_xml(text, &tree, err);
+        status = gs_dom_from_xml(text, &dom, err);
     else if (starts_with(text, "\x1f\x8b") || starts_with(text, "PK\3\4"))
         status = gs_fail(err, GS_BAD_INPUT, "it is compressed; unpack it first");
     else if (starts_with(text, "GROUP") && gs_text_is_utf8(text))
-        status = gs_tree_from_odl(text, &tree, err);
+        status = gs_dom_from_odl(text, &dom, err);
     else
         status = gs_fail(err, GS_BAD_INPUT, "%s", unknown_format);
-    if (status == GS_OK && !read_mapped(from, &tree, document) &&
-        !read_built_in(from, &tree, document))
+    if (status == GS_OK && !read_mapped(from, &dom, document) &&
+        !read_built_in(from, &dom, document))
         status = gs_fail(err, GS_BAD_INPUT, "%s", unknown_format);
-    gs_tree_free(&tree);
+    gs_dom_free(&dom);
     return status;
 }
 
@@ -271,7 +272,7 @@ void gs_convert(const gs_conversion *conversion, gs_bytes document, gs_converted
     gs_error err;
     if (read_document(&from, document, &err) != GS_OK) {
         document.size = GS_MIN(document.size, GS_MAX_DOCUMENT_BYTES);
-        blame(&from, add_record(&from, NULL, document, NULL), err.message);
+        reject(&from, add_record(&from, NULL, document, NULL), err.message);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "catalog/formats/footprint.h"
 
-#include "catalog/formats/seams.h"
+#include "catalog/formats/antimeridian_repair.h"
 #include "catalog/geometry.h"
 #include "catalog/json.h"
 #include "index/geometry/shape.h"
@@ -160,7 +160,7 @@ static void write_shape(gs_bytes wkb, json_t **normal, json_t **box)
 static json_t *bare_copy(const json_t *geometry)
 {
     json_t *coordinates = json_deep_copy(json_object_get(geometry, "coordinates"));
-    gs_seams_mend(coordinates);
+    gs_antimeridian_repair(coordinates);
     json_t *bare = json_pack("{sO* so*}", "type", json_object_get(geometry, "type"), "coordinates",
                              coordinates);
     const json_t *parts = json_object_get(geometry, "geometries");

@@ -37,7 +37,7 @@
 
 #define SHAPES EXTENT "geographicElement/"
 
-static const gs_outline_rule outlines[] = {
+static const gs_footprint_rule footprints[] = {
     {GS_GEODESIC_RING, SHAPES "*/polygon/Polygon/exterior", .lat_lon = "*/posList | */pos",
      .holes = "../interior"},
     {GS_LINE, SHAPES "*/polygon/LineString", .lat_lon = "posList | pos"},
@@ -58,7 +58,7 @@ static const gs_asset_rule assets[] = {
     {0},
 };
 
-const gs_layout gs_iso_granule_layout = {
+const gs_metadata_format gs_iso_granule_format = {
     .name = "iso19115",
     .records =
         "(/DS_Series/composedOf/DS_DataSet/has/MI_Metadata)[1] | " MENDS_ROOT "[" IS_GRANULE "]",
@@ -78,12 +78,12 @@ const gs_layout gs_iso_granule_layout = {
             {"derived_from", "dataQualityInfo/*/lineage/*/source/*/sourceCitation/*/title"},
             {0},
         },
-    .outlines = outlines,
+    .footprints = footprints,
     .assets = assets,
     .slugged = "collection",
 };
 
-const gs_layout gs_iso_collection_layout = {
+const gs_metadata_format gs_iso_collection_format = {
     .name = "iso19115",
     .records = "/DS_Series/seriesMetadata/MI_Metadata | " MENDS_ROOT,
     .is_collection = true,
@@ -95,7 +95,7 @@ const gs_layout gs_iso_collection_layout = {
             SHARED_FIELDS,
             {0},
         },
-    .outlines = outlines,
+    .footprints = footprints,
     .assets = assets,
     .slugged = "id",
 };

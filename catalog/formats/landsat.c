@@ -20,22 +20,22 @@ static const char *const early_mss_bands[] = {"B4",    "green", "B5",    "red", 
 static const char *const late_mss_bands[] = {"B1",    "green", "B2",    "red", "B3",
                                              "nir08", "B4",    "nir09", NULL};
 
-static void finish(gs_draft *draft)
+static void finish(gs_record_builder *builder)
 {
     const char *sensor =
-        json_string_value(json_array_get(json_object_get(draft->fields, "instruments"), 0));
+        json_string_value(json_array_get(json_object_get(builder->fields, "instruments"), 0));
     if (!sensor)
         return;
-    bool is_early = strcmp(gs_draft_text(draft, "platform"), "landsat-4") < 0;
-    gs_draft_name_bands(draft, strstr(sensor, "tm")     ? tm_bands
-                               : !strstr(sensor, "mss") ? oli_bands
-                               : is_early               ? early_mss_bands
-                                                        : late_mss_bands);
+    bool is_early = strcmp(gs_record_builder_text(builder, "platform"), "landsat-4") < 0;
+    gs_record_builder_name_bands(builder, strstr(sensor, "tm")     ? tm_bands
+                                          : !strstr(sensor, "mss") ? oli_bands
+                                          : is_early               ? early_mss_bands
+                                                                   : late_mss_bands);
     if (strcmp(sensor, "oli-tirs") == 0)
-        json_object_set_new(draft->fields, "instruments", json_pack("[ss]", "oli", "tirs"));
+        json_object_set_new(builder->fields, "instruments", json_pack("[ss]", "oli", "tirs"));
 }
 
-const gs_layout gs_landsat_layout = {
+const gs_metadata_format gs_landsat_format = {
     .name = "landsat-mtl",
     .records = "(. | *)[self::LANDSAT_METADATA_FILE or self::L1_METADATA_FILE]",
     .fields =
@@ -65,8 +65,8 @@ const gs_layout gs_landsat_layout = {
              "self::*[LEVEL2_PROCESSING_RECORD]/LEVEL1_PROCESSING_RECORD/LANDSAT_PRODUCT_ID"},
             {0},
         },
-    .outlines =
-        (const gs_outline_rule[]){
+    .footprints =
+        (const gs_footprint_rule[]){
             {GS_RING, "*[CORNER_UL_LON_PRODUCT]", CORNERS("LON"), .latitudes = CORNERS("LAT")},
             {0},
         },

@@ -2,7 +2,7 @@
  * scene. The scene is a parallelogram that touches each side of that frame: the orbit gives the
  * directions of its sides, the sensor its width, and the frame its centre and length. */
 #include "catalog/formats/footprint.h"
-#include "catalog/formats/layout.h"
+#include "catalog/formats/format.h"
 #include "index/geometry/wgs84.h"
 
 #include <math.h>
@@ -43,27 +43,28 @@ static vector unit(vector a)
     return sum((vector){0}, 1 / sqrt(dot(a, a)), a);
 }
 
-static vector corner_at(gs_draft *draft, const char *lon_path, const char *lat_path)
+static vector corner_at(gs_record_builder *builder, const char *lon_path, const char *lat_path)
 {
-    double lon = gs_draft_number(draft, lon_path) * GS_RADIANS_PER_DEG,
-           lat = gs_draft_number(draft, lat_path) * GS_RADIANS_PER_DEG;
+    double lon = gs_record_builder_number(builder, lon_path) * GS_RADIANS_PER_DEG,
+           lat = gs_record_builder_number(builder, lat_path) * GS_RADIANS_PER_DEG;
     return (vector){cos(lat) * cos(lon), cos(lat) * sin(lon), sin(lat)};
 }
 
 #define CORNER(name) \
-    corner_at(draft, "*/CORNER_" name "_LON_PRODUCT", "*/CORNER_" name "_LAT_PRODUCT")
+    corner_at(builder, "*/CORNER_" name "_LON_PRODUCT", "*/CORNER_" name "_LAT_PRODUCT")
 
 typedef struct {
     vector along, across;
 } directions;
 
-static directions directions_at(gs_draft *draft, vector centre)
+static directions directions_at(gs_record_builder *builder, vector centre)
 {
-    double mission = gs_draft_number(draft, "substring-after(*/SPACECRAFT_ID, '_')");
+    double mission = gs_record_builder_number(builder, "substring-after(*/SPACECRAFT_ID, '_')");
     bool is_early = mission < 4;
     double inclination = (is_early ? 99.1 : 98.2) * GS_RADIANS_PER_DEG,
            days_an_orbit = is_early ? 18.0 / 251 : 16.0 / 233,
-           phase = (gs_draft_number(draft, "*/WRS_ROW") - EQUATOR_ROW) * 2 * M_PI / ROWS_AN_ORBIT;
+           phase = (gs_record_builder_number(builder, "*/WRS_ROW") - EQUATOR_ROW) * 2 * M_PI /
+                   ROWS_AN_ORBIT;
     vector spin = cross((vector){0, 0, 1}, centre), east = unit(spin), north = cross(centre, east),
            flight = unit(sum(sum((vector){0}, cos(inclination), east),
                              -sin(inclination) * cos(phase), north)),
@@ -79,7 +80,7 @@ static json_t *position_of(vector point)
                      round(lat / GS_RADIANS_PER_DEG * 1e5) / 1e5);
 }
 
-json_t *gs_landsat_scene(gs_draft *draft)
+json_t *gs_landsat_scene(gs_record_builder *builder)
 {
     vector upper_left = CORNER("UL"), upper_right = CORNER("UR"), lower_left = CORNER("LL"),
            lower_right = CORNER("LR"),
@@ -87,9 +88,9 @@ json_t *gs_landsat_scene(gs_draft *draft)
            rising = sum(upper_right, -1, lower_left), falling = sum(lower_right, -1, upper_left),
            /* Each is twice a side of the frame. */
         right = sum(rising, 1, falling), up = sum(rising, -1, falling);
-    directions scene = directions_at(draft, centre);
+    directions scene = directions_at(builder, centre);
     /* The frame also holds the ragged ends of the scan lines, which the scene leaves out. */
-    bool is_mapper = gs_tree_test(draft->tree, draft->record, "contains(*/SENSOR_ID, 'TM')");
+    bool is_mapper = gs_dom_test(builder->dom, builder->record, "contains(*/SENSOR_ID, 'TM')");
     double swath = (is_mapper ? 194 : 188) / EARTH_RADIUS_KM,
            framed = (is_mapper ? 203 : 191) / EARTH_RADIUS_KM,
            width_left = sqrt(dot(right, right)) / 2 - framed * fabs(dot(scene.across, unit(right))),
@@ -99,7 +100,7 @@ json_t *gs_landsat_scene(gs_draft *draft)
            length = width_left * rightward + height_left * upward,
            misfit_km = fabs(width_left * upward - height_left * rightward) * EARTH_RADIUS_KM;
     if (!(misfit_km < MAX_MISFIT_KM && length > 0) ||
-        fabs(gs_draft_number(draft, "*/ROLL_ANGLE")) > MAX_ROLL_DEG)
+        fabs(gs_record_builder_number(builder, "*/ROLL_ANGLE")) > MAX_ROLL_DEG)
         return NULL;
 
     static const double halves[][2] = {

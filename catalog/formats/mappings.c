@@ -5,7 +5,7 @@
 static const char *read_path(gs_node *node, const char *fallback)
 {
     const char *path = gs_node_text(node, fallback);
-    if (node && path && !gs_path_is_valid(path))
+    if (node && path && !gs_xpath_is_valid(path))
         gs_node_complain(node, "expected an XPath, such as scene/id; a constant goes in a second "
                                "pair of quotes, as in \"'my text'\"");
     return path;
@@ -33,11 +33,11 @@ static const gs_property_rule *read_fields(gs_node *section)
     return rules.items;
 }
 
-static gs_outline_rule read_outline(gs_node *node)
+static gs_footprint_rule read_footprint_rule(gs_node *node)
 {
     static const char *const names[] = {"ring", "geodesic-ring", "line", "points", "box", NULL};
     const char *geojson = path_at(node, "geojson"), *wkt = path_at(node, "wkt");
-    gs_outline_rule rule = {
+    gs_footprint_rule rule = {
         .kind = GS_RING + gs_node_choice(gs_node_get(node, "shape"), names),
         .each = read_path(gs_node_get(node, "each"), "."),
         .longitudes = path_at(node, "longitudes"),
@@ -50,7 +50,7 @@ static gs_outline_rule read_outline(gs_node *node)
         gs_node_complain(node, "needs one of \"geojson\", \"wkt\", \"lon_lat\", \"lat_lon\", or "
                                "\"longitudes\" with \"latitudes\"");
     if (geojson || wkt)
-        return (gs_outline_rule){.kind = wkt ? GS_WKT : GS_GEOJSON, .each = wkt ? wkt : geojson};
+        return (gs_footprint_rule){.kind = wkt ? GS_WKT : GS_GEOJSON, .each = wkt ? wkt : geojson};
     return rule;
 }
 
@@ -70,48 +70,48 @@ static gs_asset_rule read_asset(gs_node *node)
     };
 }
 
-static void list_bands(gs_draft *draft)
+static void list_bands(gs_record_builder *builder)
 {
-    gs_draft_name_bands(draft, (const char *const[]){NULL});
+    gs_record_builder_name_bands(builder, (const char *const[]){NULL});
 }
 
-static gs_layout read_mapping(gs_node *entry)
+static gs_metadata_format read_mapping(gs_node *entry)
 {
     gs_node *footprint = gs_node_get(entry, "footprint"), *files = gs_node_get(entry, "assets");
-    gs_outline_rule *outlines = gs_alloc(gs_node_item_count(footprint) + 1, sizeof *outlines);
+    gs_footprint_rule *footprints = gs_alloc(gs_node_item_count(footprint) + 1, sizeof *footprints);
     gs_asset_rule *assets = gs_alloc(gs_node_item_count(files) + 1, sizeof *assets);
     for (size_t i = 0; i < gs_node_item_count(footprint); i++)
-        outlines[i] = read_outline(gs_node_item(footprint, i));
+        footprints[i] = read_footprint_rule(gs_node_item(footprint, i));
     for (size_t i = 0; i < gs_node_item_count(files); i++)
         assets[i] = read_asset(gs_node_item(files, i));
     if (gs_is_built_in_format(gs_node_key(entry)))
         gs_node_complain(entry, "a built-in format has this name");
-    return (gs_layout){
+    return (gs_metadata_format){
         .name = gs_node_key(entry),
         .when = read_path(gs_node_require(entry, "when"), NULL),
         .records = read_path(gs_node_get(entry, "records"), "."),
         .time_format = gs_node_text(gs_node_get(entry, "time_format"), NULL),
         .keeps_case = true,
         .fields = read_fields(gs_node_require(entry, "fields")),
-        .outlines = outlines,
+        .footprints = footprints,
         .assets = assets,
         .finish = list_bands,
     };
 }
 
-gs_layouts gs_mappings_read(gs_node *section)
+gs_metadata_formats gs_mappings_read(gs_node *section)
 {
-    gs_layouts mappings = {0};
+    gs_metadata_formats mappings = {0};
     for (size_t i = 0; i < gs_node_entry_count(section); i++)
         *gs_list_add(&mappings) = read_mapping(gs_node_entry(section, i));
     return mappings;
 }
 
-void gs_mappings_free(gs_layouts *mappings)
+void gs_mappings_free(gs_metadata_formats *mappings)
 {
     for (size_t i = 0; i < mappings->count; i++) {
         free((void *)mappings->items[i].fields);
-        free((void *)mappings->items[i].outlines);
+        free((void *)mappings->items[i].footprints);
         free((void *)mappings->items[i].assets);
     }
     free(mappings->items);

@@ -1,7 +1,7 @@
 /* A tile of the sinusoidal grid that MODIS and VIIRS land products share. Its sides are curved, and
  * the edge of the map cuts it, so the four corners in its metadata can be degrees off. */
 #include "catalog/formats/footprint.h"
-#include "catalog/formats/layout.h"
+#include "catalog/formats/format.h"
 #include "index/geometry/geos.h"
 #include "index/geometry/wgs84.h"
 

@@ -8,11 +8,11 @@
 #define WEST_EAST "concat(WestBoundingCoordinate, ' ', EastBoundingCoordinate)"
 #define SOUTH_NORTH "concat(SouthBoundingCoordinate, ' ', NorthBoundingCoordinate)"
 
-static json_t *draw_tile(gs_draft *draft)
+static json_t *draw_tile(gs_record_builder *builder)
 {
-    return gs_modis_tile(gs_draft_number(
-        draft, "AdditionalAttributes" ATTRIBUTE("TileID") " | AdditionalAttributes/*" ATTRIBUTE(
-                   "TileID") " | PSAs/PSA[PSAName = 'TileID']/PSAValue"));
+    return gs_modis_tile(gs_record_builder_number(
+        builder, "AdditionalAttributes" ATTRIBUTE("TileID") " | AdditionalAttributes/*" ATTRIBUTE(
+                     "TileID") " | PSAs/PSA[PSAName = 'TileID']/PSAValue"));
 }
 
 #define UMM_SHAPES "SpatialExtent/HorizontalSpatialDomain/Geometry/"
@@ -27,7 +27,7 @@ static json_t *draw_tile(gs_draft *draft)
      .checksum = UMM_FILE "Checksum/Value", \
      .algorithm = UMM_FILE "Checksum/Algorithm"}
 
-const gs_layout gs_umm_g_layout = {
+const gs_metadata_format gs_umm_g_format = {
     .name = "umm-g",
     .records = "self::*[GranuleUR and CollectionReference] | umm[GranuleUR]",
     .fields =
@@ -55,8 +55,8 @@ const gs_layout gs_umm_g_layout = {
             {"derived_from", "InputGranules"},
             {0},
         },
-    .outlines =
-        (const gs_outline_rule[]){
+    .footprints =
+        (const gs_footprint_rule[]){
             {GS_GEODESIC_RING, UMM_SHAPES "GPolygons/Boundary", "Points/Longitude",
              "Points/Latitude", .holes = "../ExclusiveZone/Boundaries"},
             {GS_LINE, UMM_SHAPES "Lines", "Points/Longitude", .latitudes = "Points/Latitude"},
@@ -79,7 +79,7 @@ const gs_layout gs_umm_g_layout = {
 #define ECHO_SHAPES "Spatial/HorizontalSpatialDomain/Geometry/"
 #define ECHO_FILE "../../DataGranule[ProducerGranuleId = $name]/"
 
-const gs_layout gs_echo10_layout = {
+const gs_metadata_format gs_echo10_format = {
     .name = "echo10",
     .records = "/Granule | /results/result/Granule | /GranuleMetaDataFile/Granules/Granule",
     .fields =
@@ -105,8 +105,8 @@ const gs_layout gs_echo10_layout = {
             {"derived_from", "InputGranules/InputGranule"},
             {0},
         },
-    .outlines =
-        (const gs_outline_rule[]){
+    .footprints =
+        (const gs_footprint_rule[]){
             {GS_GEODESIC_RING, ECHO_SHAPES "GPolygon/Boundary", "Point/PointLongitude",
              "Point/PointLatitude", .holes = "../ExclusiveZone/Boundary"},
             {GS_LINE, ECHO_SHAPES "Line", "Point/PointLongitude",
@@ -137,22 +137,22 @@ const gs_layout gs_echo10_layout = {
 
 /* A MODIS file's name ends in the time it was made. Without that, a granule that is made again
  * replaces the earlier one. */
-static void finish_ecs(gs_draft *draft)
+static void finish_ecs(gs_record_builder *builder)
 {
     static const size_t stamp_digits = sizeof "YYYYDDDHHMMSS" - 1;
-    char *id = gs_strdup(gs_draft_text(draft, "id")), *dot = strrchr(id, '.');
+    char *id = gs_strdup(gs_record_builder_text(builder, "id")), *dot = strrchr(id, '.');
     if (dot && strcmp(dot, ".hdf") == 0)
         *dot = '\0';
     dot = strrchr(id, '.');
     if (dot && strspn(dot + 1, "0123456789") == stamp_digits && !dot[1 + stamp_digits])
         *dot = '\0';
-    gs_draft_set(draft, "id", id);
+    gs_record_builder_set(builder, "id", id);
 }
 
 #define ECS_SHAPES "SpatialDomainContainer/HorizontalSpatialDomainContainer/"
 #define ECS_VERSION "CollectionMetaData/VersionID"
 
-const gs_layout gs_ecs_layout = {
+const gs_metadata_format gs_ecs_format = {
     .name = "hdf-xml",
     .records = "/GranuleMetaDataFile/GranuleURMetaData",
     .fields =
@@ -179,8 +179,8 @@ const gs_layout gs_ecs_layout = {
             {"derived_from", "InputGranule/InputPointer"},
             {0},
         },
-    .outlines =
-        (const gs_outline_rule[]){
+    .footprints =
+        (const gs_footprint_rule[]){
             {GS_GEODESIC_RING, ECS_SHAPES "GPolygon/Boundary", "Point/PointLongitude",
              .latitudes = "Point/PointLatitude"},
             {GS_POINTS, ECS_SHAPES "Point", "PointLongitude", .latitudes = "PointLatitude"},

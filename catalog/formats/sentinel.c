@@ -17,7 +17,7 @@
 
 /* A manifest does not hold its product's name, so that is put together as ESA does it, less the
  * closing checksum. Nor does it hold a GRD's resolution, which is taken as the mode's usual one. */
-static void name_product(gs_draft *draft)
+static void name_product(gs_record_builder *builder)
 {
     static const char start[] =
         "concat('S1', " SAFE "platform/number, '_', substring(" S1_MODE "swath, 1, 2), '_')";
@@ -25,33 +25,35 @@ static void name_product(gs_draft *draft)
         "concat(" S1_PRODUCT "productClass, substring('SD', count(" S1_POLARISATION "), 1), "
         "substring(" S1_POLARISATION ", 1, 1), '_', " S1_STAMP("startTime") ", '_', " S1_STAMP(
             "stopTime") ", '_', substring(1000000 + " SAFE "orbitReference/orbitNumber, 2))";
-    char *prefix = gs_tree_text(draft->tree, draft->record, start);
-    char *rest = gs_tree_text(draft->tree, draft->record, middle);
-    const char *type = gs_draft_text(draft, "sar:product_type");
-    bool is_wide = strcmp(gs_draft_text(draft, "sar:instrument_mode"), "EW") == 0;
+    char *prefix = gs_dom_text(builder->dom, builder->record, start);
+    char *rest = gs_dom_text(builder->dom, builder->record, middle);
+    const char *type = gs_record_builder_text(builder, "sar:product_type");
+    bool is_wide = strcmp(gs_record_builder_text(builder, "sar:instrument_mode"), "EW") == 0;
     const char *resolution = strcmp(type, "GRD") != 0 ? "_" : is_wide ? "M" : "H";
     int level = strcmp(type, "OCN") == 0 ? 2 : 1;
-    json_int_t take = json_integer_value(json_object_get(draft->fields, "s1:datatake_id"));
+    json_int_t take = json_integer_value(json_object_get(builder->fields, "s1:datatake_id"));
     if (prefix && rest && *type)
-        gs_draft_set(draft, "id",
-                     gs_format("%s%s%s_%d%s_%06llX", prefix, type, resolution, level, rest,
-                               (unsigned long long)take));
-    gs_draft_set(draft, "processing:level", gs_format("L%d", level));
+        gs_record_builder_set(builder, "id",
+                              gs_format("%s%s%s_%d%s_%06llX", prefix, type, resolution, level, rest,
+                                        (unsigned long long)take));
+    gs_record_builder_set(builder, "processing:level", gs_format("L%d", level));
     free(prefix);
     free(rest);
 }
 
-static void finish_sentinel1(gs_draft *draft)
+static void finish_sentinel1(gs_record_builder *builder)
 {
     int64_t start_us, end_us;
-    if (gs_timestamp_parse(gs_bytes_of(gs_draft_text(draft, "start_datetime")), &start_us) &&
-        gs_timestamp_parse(gs_bytes_of(gs_draft_text(draft, "end_datetime")), &end_us))
-        gs_draft_set(draft, "datetime",
-                     gs_strdup(gs_timestamp_format(start_us + (end_us - start_us) / 2).text));
-    name_product(draft);
+    if (gs_timestamp_parse(gs_bytes_of(gs_record_builder_text(builder, "start_datetime")),
+                           &start_us) &&
+        gs_timestamp_parse(gs_bytes_of(gs_record_builder_text(builder, "end_datetime")), &end_us))
+        gs_record_builder_set(
+            builder, "datetime",
+            gs_strdup(gs_timestamp_format(start_us + (end_us - start_us) / 2).text));
+    name_product(builder);
 }
 
-const gs_layout gs_sentinel1_layout = {
+const gs_metadata_format gs_sentinel1_format = {
     .name = "sentinel-1",
     .records = "/XFDU[" SAFE "platform/familyName = 'SENTINEL-1']",
     .fields =
@@ -75,8 +77,8 @@ const gs_layout gs_sentinel1_layout = {
             {"derived_from", SAFE "processing/resource[contains(@role, 'Product')]/@name"},
             {0},
         },
-    .outlines =
-        (const gs_outline_rule[]){
+    .footprints =
+        (const gs_footprint_rule[]){
             {GS_RING, SAFE "frameSet/frame/footPrint", .lat_lon = "coordinates"},
             {0},
         },
@@ -97,16 +99,16 @@ const gs_layout gs_sentinel1_layout = {
 #define S2_HREF "concat(., substring('.jp2.tif', 1 + 4 * (../@imageFormat = 'GeoTIFF'), 4))"
 #define S2_KEY "substring-before(substring-after(substring-after($name, '_'), '_'), '.')"
 
-static void finish_sentinel2(gs_draft *draft)
+static void finish_sentinel2(gs_record_builder *builder)
 {
     static const char *const bands[] = {
         "B01",     "coastal", "B02",     "blue",   "B03",     "green",  "B04", "red",    "B05",
         "rededge", "B06",     "rededge", "B07",    "rededge", "B08",    "nir", "B8A",    "nir08",
         "B09",     "nir09",   "B10",     "cirrus", "B11",     "swir16", "B12", "swir22", NULL};
-    gs_draft_name_bands(draft, bands);
+    gs_record_builder_name_bands(builder, bands);
 }
 
-const gs_layout gs_sentinel2_layout = {
+const gs_metadata_format gs_sentinel2_format = {
     .name = "sentinel-2",
     .records = "/Level-1C_User_Product | /Level-2A_User_Product",
     .fields =
@@ -133,8 +135,8 @@ const gs_layout gs_sentinel2_layout = {
             {"derived_from", S2_PRODUCT "*/Granule_List/*/@datastripIdentifier"},
             {0},
         },
-    .outlines =
-        (const gs_outline_rule[]){
+    .footprints =
+        (const gs_footprint_rule[]){
             {GS_RING, "Geometric_Info/Product_Footprint/*/Global_Footprint",
              .lat_lon = "EXT_POS_LIST"},
             {0},

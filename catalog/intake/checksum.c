@@ -44,22 +44,22 @@ bool gs_digest_file(const char *algorithm, FILE *file, gs_hex_digest *out)
     return is_known && !ferror(file);
 }
 
-gs_status gs_checksum_verify(const char *claim, gs_bytes data, gs_error *err)
+gs_status gs_checksum_verify(const char *checksum, gs_bytes data, gs_error *err)
 {
-    size_t name_size = strcspn(claim, ":=");
-    char *name = gs_strndup(claim, name_size);
+    size_t name_size = strcspn(checksum, ":=");
+    char *name = gs_strndup(checksum, name_size);
     const EVP_MD *method = EVP_get_digestbyname(name);
     free(name);
-    if (!method || !claim[name_size])
+    if (!method || !checksum[name_size])
         return gs_fail(err, GS_BAD_INPUT, "its checksum must be written as sha256:HEX, or md5:HEX");
 
     raw_digest raw = digest_of(method, data);
     gs_hex_digest actual = gs_in_hex(raw.bytes, raw.size);
-    const char *value = claim + name_size + 1;
+    const char *value = checksum + name_size + 1;
     char base64[2 * EVP_MAX_MD_SIZE];
     size_t size = (size_t)EVP_EncodeBlock((unsigned char *)base64, raw.bytes, (int)raw.size);
     if (*value == ':' ? strncmp(value + 1, base64, size) == 0 : strcasecmp(value, actual.hex) == 0)
         return GS_OK;
     return gs_fail(err, GS_BAD_INPUT, "its checksum is %.*s:%s, not the one stated", (int)name_size,
-                   claim, actual.hex);
+                   checksum, actual.hex);
 }

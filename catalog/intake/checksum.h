@@ -15,6 +15,6 @@ gs_hex_digest gs_sha256(gs_bytes data);
 /* `algorithm` is such as "MD5" or "SHA-256". False if it is unknown, or the file unreadable. */
 bool gs_digest_file(const char *algorithm, FILE *file, gs_hex_digest *out);
 
-/* `claim` is "sha256:HEX", or "sha-256=:BASE64:" as in a Content-Digest header. GS_BAD_INPUT if
+/* `checksum` is "sha256:HEX", or "sha-256=:BASE64:" as in a Content-Digest header. GS_BAD_INPUT if
  * `data` does not have that checksum. */
-gs_status gs_checksum_verify(const char *claim, gs_bytes data, gs_error *err);
+gs_status gs_checksum_verify(const char *checksum, gs_bytes data, gs_error *err);

@@ -12,7 +12,7 @@ enum {
     MAX_PAUSES = 4,
     LONGEST_PAUSE_S = 30, /* a longer one is left to the schedule */
     TIME_LIMIT_S = 600,
-    HURRIED_TIME_LIMIT_S = 15,
+    INTERACTIVE_TIME_LIMIT_S = 15,
 };
 
 bool gs_same_origin(const char *url, const char *other)
@@ -53,24 +53,24 @@ static gs_status send_once(const gs_catalog_intake *intake, const gs_fetch_reque
     *gs_list_add(&headers) = NULL;
 
     gs_http_reply_free(&out->reply);
-    gs_status status =
-        gs_http_send(intake->http,
-                     &(gs_http_request){
-                         .method = body ? "POST" : NULL,
-                         .url = out->url,
-                         .headers = (const char *const *)headers.items,
-                         .body = gs_buffer_bytes(&text),
-                         .max_reply_bytes = request->max_bytes,
-                         .time_limit_s = request->is_hurried ? HURRIED_TIME_LIMIT_S : TIME_LIMIT_S,
-                         .stop = intake->stop,
-                     },
-                     &out->reply, err);
+    gs_status status = gs_http_send(
+        intake->http,
+        &(gs_http_request){
+            .method = body ? "POST" : NULL,
+            .url = out->url,
+            .headers = (const char *const *)headers.items,
+            .body = gs_buffer_bytes(&text),
+            .max_reply_bytes = request->max_bytes,
+            .time_limit_s = request->is_interactive ? INTERACTIVE_TIME_LIMIT_S : TIME_LIMIT_S,
+            .stop = intake->stop,
+        },
+        &out->reply, err);
     gs_strings_free(&headers);
     gs_buffer_free(&text);
     return status;
 }
 
-static gs_status judge(const gs_http_reply *reply, gs_error *err)
+static gs_status status_of_reply(const gs_http_reply *reply, gs_error *err)
 {
     long code = reply->code;
     const char *digest = gs_http_header(reply, "Content-Digest");
@@ -118,15 +118,16 @@ gs_status gs_fetch(const gs_catalog_intake *intake, const gs_fetch_request *requ
             continue;
         }
         if (reply->code != 429 && (reply->code != 503 || reply->retry_after_s <= 0))
-            return judge(reply, err);
+            return status_of_reply(reply, err);
 
         int64_t pause_s = reply->retry_after_s > 0 ? reply->retry_after_s : 1 << pauses;
         out->not_before_us = gs_now_us() + pause_s * GS_SECOND_US;
-        bool waits = !request->is_hurried && pause_s <= LONGEST_PAUSE_S && pauses++ < MAX_PAUSES;
+        bool waits =
+            !request->is_interactive && pause_s <= LONGEST_PAUSE_S && pauses++ < MAX_PAUSES;
         while (waits && !*intake->stop && gs_now_us() < out->not_before_us)
             gs_sleep_ms(50);
         if (!waits || *intake->stop)
-            return judge(reply, err);
+            return status_of_reply(reply, err);
     }
 }
 

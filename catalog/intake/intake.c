@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-gs_state_kind gs_kind_for(const char *prefix, const char *provider)
+gs_state_kind gs_state_kind_of(const char *prefix, const char *provider)
 {
     gs_state_kind kind;
     snprintf(kind.text, sizeof kind.text, "%s%s", prefix, provider);
@@ -18,7 +18,7 @@ gs_status gs_state_get(gs_catalog *catalog, const char *kind, const char *id, js
                        gs_error *err)
 {
     *out = NULL;
-    gs_status status = gs_catalog_get(catalog, (gs_key){kind, NULL, id}, out, NULL, err);
+    gs_status status = gs_catalog_get(catalog, (gs_catalog_key){kind, NULL, id}, out, NULL, err);
     if (gs_state_number(*out, "version") <= GS_INTAKE_VERSION)
         return status == GS_NOT_FOUND ? GS_OK : status;
     json_decref(*out);

@@ -41,7 +41,7 @@ typedef struct {
     char text[GS_MAX_PROVIDER_NAME + 16];
 } gs_state_kind;
 
-gs_state_kind gs_kind_for(const char *prefix, const char *provider);
+gs_state_kind gs_state_kind_of(const char *prefix, const char *provider);
 
 /* `*out` is NULL if there is none. State of a newer version is refused. */
 gs_status gs_state_get(gs_catalog *catalog, const char *kind, const char *id, json_t **out,

@@ -21,11 +21,11 @@ typedef struct {
     bool is_deletion;
     char *label;      /* a document's file name, or a deletion's collection; may be NULL */
     gs_bytes subject; /* the document, or the id to delete */
-} order;
+} request;
 
 /* NULL unless a provider has signed all that decides what the message does. */
 static json_t *signer_of(gs_catalog *catalog, const char *topic, const rd_kafka_message_t *message,
-                         order asked)
+                         request asked)
 {
     char *name = header_of(message, "provider"), *signature = header_of(message, "signature");
     const char *fields[] = {asked.is_deletion ? "delete" : "put", topic,
@@ -43,39 +43,41 @@ static json_t *signer_of(gs_catalog *catalog, const char *topic, const rd_kafka_
     return provider;
 }
 
-static void add_deletion(gs_delivery *delivery, gs_submitter sender, order asked)
+static void add_deletion(gs_intake_batch *batch, gs_submitter sender, request asked)
 {
     char *id = asked.subject.data ? gs_strndup(asked.subject.data, asked.subject.size) : NULL;
     gs_error err;
     gs_status status =
         asked.label && id && gs_text_is_utf8(gs_bytes_of(asked.label)) &&
                 gs_text_is_utf8(asked.subject)
-            ? gs_delivery_delete(delivery, sender.provider, (gs_key){GS_ITEM, asked.label, id},
-                                 &err)
+            ? gs_intake_batch_delete(batch, sender.provider,
+                                     (gs_catalog_key){GS_ITEM, asked.label, id}, &err)
             : gs_fail(&err, GS_BAD_INPUT,
                       "a deletion needs the Item's id as its key, and the header \"collection\"");
     if (status != GS_OK)
-        gs_delivery_reject(delivery, sender, (gs_bytes){0}, err.message);
+        gs_intake_batch_reject(batch, sender, (gs_bytes){0}, err.message);
     free(id);
 }
 
-void gs_message_deliver(gs_delivery *delivery, const char *topic, const rd_kafka_message_t *message)
+void gs_intake_batch_add_message(gs_intake_batch *batch, const char *topic,
+                                 const rd_kafka_message_t *message)
 {
     gs_bytes document = {message->payload, message->len}, key = {message->key, message->key_len};
-    order asked = message->payload ? (order){false, header_of(message, "name"), document}
-                                   : (order){true, header_of(message, "collection"), key};
+    request asked = message->payload ? (request){false, header_of(message, "name"), document}
+                                     : (request){true, header_of(message, "collection"), key};
     char *checksum = header_of(message, "checksum");
     char *address = gs_format("%s, partition %" PRId32 ", offset %" PRId64, topic,
                               message->partition, message->offset);
-    json_t *provider = signer_of(delivery->intake->catalog, topic, message, asked);
+    json_t *provider = signer_of(batch->intake->catalog, topic, message, asked);
     gs_submitter sender = {provider, address};
     if (!provider)
-        gs_delivery_reject(delivery, sender, document,
-                           "its headers \"provider\" and \"signature\" are missing or not valid");
+        gs_intake_batch_reject(
+            batch, sender, document,
+            "its headers \"provider\" and \"signature\" are missing or not valid");
     else if (asked.is_deletion)
-        add_deletion(delivery, sender, asked);
+        add_deletion(batch, sender, asked);
     else
-        gs_delivery_push(delivery, sender, document, asked.label, checksum);
+        gs_intake_batch_push(batch, sender, document, asked.label, checksum);
     json_decref(provider);
     free(asked.label);
     free(checksum);

@@ -1,8 +1,8 @@
 /* A push through Kafka. Others may read the topic, so it carries a signature and never a token. */
 #pragma once
-#include "catalog/intake/delivery.h"
+#include "catalog/intake/batch.h"
 #include "io/kafka/kafka.h"
 
 /* Adds its records, its deletion or its reject. */
-void gs_message_deliver(gs_delivery *delivery, const char *topic,
-                        const rd_kafka_message_t *message);
+void gs_intake_batch_add_message(gs_intake_batch *batch, const char *topic,
+                                 const rd_kafka_message_t *message);

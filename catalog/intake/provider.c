@@ -1,7 +1,7 @@
 #include "catalog/intake/provider.h"
 
+#include "catalog/intake/batch.h"
 #include "catalog/intake/checksum.h"
-#include "catalog/intake/delivery.h"
 #include "catalog/intake/signature.h"
 #include "catalog/json.h"
 
@@ -127,23 +127,23 @@ gs_status gs_provider_save(const gs_catalog_intake *intake, json_t *provider, bo
         return status;
     json_object_set_new(provider, "version", json_integer(GS_INTAKE_VERSION));
     stamp_edition(provider);
-    gs_edit edit = {.key = {GS_PROVIDER, NULL, gs_json_text(provider, "name")},
-                    .document = provider,
-                    .if_revision = is_new ? GS_IF_ABSENT : 0};
+    gs_catalog_edit edit = {.key = {GS_PROVIDER, NULL, gs_json_text(provider, "name")},
+                            .document = provider,
+                            .if_revision = is_new ? GS_IF_ABSENT : 0};
     status = gs_catalog_write(intake->catalog, &edit, 1, err);
     if (status == GS_OK && edit.outcome == GS_UNMET)
         return gs_fail(err, GS_CONFLICT, "there is a provider \"%s\" already", edit.key.id);
     return status;
 }
 
-static gs_status delete_all(gs_delivery *delivery, const char *prefix, const char *provider,
+static gs_status delete_all(gs_intake_batch *batch, const char *prefix, const char *provider,
                             gs_error *err)
 {
     json_t *all = NULL, *state;
     const char *id;
-    gs_state_kind kind = gs_kind_for(prefix, provider);
-    gs_status status = gs_catalog_list(delivery->intake->catalog, kind.text, &all, err);
-    json_object_foreach(all, id, state) gs_delivery_set(delivery, kind.text, id, NULL);
+    gs_state_kind kind = gs_state_kind_of(prefix, provider);
+    gs_status status = gs_catalog_list(batch->intake->catalog, kind.text, &all, err);
+    json_object_foreach(all, id, state) gs_intake_batch_set(batch, kind.text, id, NULL);
     json_decref(all);
     return status;
 }
@@ -153,14 +153,14 @@ gs_status gs_provider_remove(const gs_catalog_intake *intake, const char *name, 
     static const char *const owned[] = {GS_PULLED, GS_RETRY, GS_REJECT};
     json_t *provider;
     gs_status status = gs_provider_get(intake->catalog, name, &provider, err);
-    gs_delivery delivery = {.intake = intake};
-    gs_delivery_set(&delivery, GS_PROVIDER, name, NULL);
-    gs_delivery_set(&delivery, GS_PULL, name, NULL);
+    gs_intake_batch batch = {.intake = intake};
+    gs_intake_batch_set(&batch, GS_PROVIDER, name, NULL);
+    gs_intake_batch_set(&batch, GS_PULL, name, NULL);
     for (size_t i = 0; i < GS_COUNT(owned) && status == GS_OK; i++)
-        status = delete_all(&delivery, owned[i], name, err);
+        status = delete_all(&batch, owned[i], name, err);
     if (status == GS_OK)
-        status = gs_delivery_commit(&delivery, err);
-    gs_delivery_free(&delivery);
+        status = gs_intake_batch_commit(&batch, err);
+    gs_intake_batch_free(&batch);
     json_decref(provider);
     return status;
 }
@@ -176,7 +176,7 @@ static gs_status add_status(gs_catalog *catalog, const char *name, json_t *provi
     json_decref(pull);
     for (size_t i = 0; i < GS_COUNT(counted) && status == GS_OK; i++) {
         json_t *all = NULL;
-        status = gs_catalog_list(catalog, gs_kind_for(counted[i][1], name).text, &all, err);
+        status = gs_catalog_list(catalog, gs_state_kind_of(counted[i][1], name).text, &all, err);
         json_object_set_new(status_of, counted[i][0],
                             json_integer((json_int_t)json_object_size(all)));
         json_decref(all);
@@ -214,7 +214,8 @@ gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t 
 {
     json_t *all = NULL, *reject;
     const char *id;
-    gs_status status = gs_catalog_list(catalog, gs_kind_for(GS_REJECT, provider).text, &all, err);
+    gs_status status =
+        gs_catalog_list(catalog, gs_state_kind_of(GS_REJECT, provider).text, &all, err);
     json_t **sorted = gs_alloc(json_object_size(all), sizeof(json_t *));
     size_t count = 0;
     json_object_foreach(all, id, reject)
@@ -234,12 +235,12 @@ gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t 
 gs_status gs_provider_clear_rejects(gs_catalog *catalog, const char *const *providers, size_t count,
                                     gs_error *err)
 {
-    gs_delivery delivery = {.intake = &(gs_catalog_intake){.catalog = catalog}};
+    gs_intake_batch batch = {.intake = &(gs_catalog_intake){.catalog = catalog}};
     gs_status status = GS_OK;
     for (size_t i = 0; i < count && status == GS_OK; i++)
-        status = delete_all(&delivery, GS_REJECT, providers[i], err);
+        status = delete_all(&batch, GS_REJECT, providers[i], err);
     if (status == GS_OK)
-        status = gs_delivery_commit(&delivery, err);
-    gs_delivery_free(&delivery);
+        status = gs_intake_batch_commit(&batch, err);
+    gs_intake_batch_free(&batch);
     return status;
 }

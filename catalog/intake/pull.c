@@ -39,7 +39,8 @@ bool gs_pull_is_due(gs_catalog *catalog, const json_t *provider)
 static gs_status list_retries(gs_pull *pull, json_t **out, gs_error *err)
 {
     *out = NULL;
-    return gs_catalog_list(pull->intake->catalog, gs_kind_for(GS_RETRY, pull->name).text, out, err);
+    return gs_catalog_list(pull->intake->catalog, gs_state_kind_of(GS_RETRY, pull->name).text, out,
+                           err);
 }
 
 static gs_status run_retries(gs_pull *pull, const gs_pull_source *source, int64_t until_us,
@@ -56,9 +57,10 @@ static gs_status run_retries(gs_pull *pull, const gs_pull_source *source, int64_
         if (source->retry)
             status = source->retry(pull, address, err);
         else
-            gs_delivery_set(&pull->delivery, gs_kind_for(GS_RETRY, pull->name).text, address, NULL);
+            gs_intake_batch_set(&pull->batch, gs_state_kind_of(GS_RETRY, pull->name).text, address,
+                                NULL);
         if (status == GS_OK)
-            status = gs_pull_save_sometimes(pull, err);
+            status = gs_pull_save_if_due(pull, err);
     }
     json_decref(retries);
     return status;
@@ -132,7 +134,7 @@ static gs_status run(gs_pull *pull, const gs_pull_source *source, gs_pull_mode m
 
     size_t queued = 0;
     gs_status saved = conclude(pull, &queued, status == GS_OK ? err : &(gs_error){0});
-    const size_t *counts = pull->delivery.tally.outcomes, rejected = pull->delivery.tally.rejected;
+    const size_t *counts = pull->batch.counts.outcomes, rejected = pull->batch.counts.rejected;
     if (mode != GS_PULL_DUE || counts[GS_ADDED] + counts[GS_REPLACED] + rejected + queued > 0)
         gs_log(GS_LOG_INFO,
                "%s: %zu added, %zu replaced, %zu unchanged, %zu rejected, %zu to retry", pull->name,
@@ -151,7 +153,7 @@ gs_status gs_pull_provider(const gs_catalog_intake *intake, const json_t *provid
         .name = gs_json_text(provider, "name"),
         .address = gs_json_text(settings, "address"),
         .is_afresh = mode == GS_PULL_AFRESH,
-        .delivery = {.intake = intake},
+        .batch = {.intake = intake},
         .saved_ms = gs_monotonic_ms(),
         .tried = json_object(),
     };
@@ -163,7 +165,7 @@ gs_status gs_pull_provider(const gs_catalog_intake *intake, const json_t *provid
     if (status == GS_OK)
         status = source ? run(&pull, source, mode, err)
                         : gs_fail(err, GS_BAD_USAGE, "it has nothing to pull from");
-    gs_delivery_free(&pull.delivery);
+    gs_intake_batch_free(&pull.batch);
     json_decref(pull.state);
     json_decref(pull.tried);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "pulling %s", pull.name);

@@ -1,7 +1,7 @@
 /* Fetching a provider's records. A pass over its source commits as it goes, each time with the
  * place that it has reached, so the next one takes up where an interrupted one left off. */
 #pragma once
-#include "catalog/intake/delivery.h"
+#include "catalog/intake/batch.h"
 
 typedef enum {
     GS_PULL_DUE,    /* the retries and the pass whose time has come */

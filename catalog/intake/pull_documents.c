@@ -6,17 +6,17 @@
 static json_t *state_of(gs_pull *pull, const char *prefix, const char *address)
 {
     json_t *state;
-    gs_state_get(pull->intake->catalog, gs_kind_for(prefix, pull->name).text, address, &state,
+    gs_state_get(pull->intake->catalog, gs_state_kind_of(prefix, pull->name).text, address, &state,
                  &(gs_error){0});
     return state;
 }
 
 static void set_state(gs_pull *pull, const char *prefix, const char *id, json_t *state)
 {
-    gs_delivery_set(&pull->delivery, gs_kind_for(prefix, pull->name).text, id, state);
+    gs_intake_batch_set(&pull->batch, gs_state_kind_of(prefix, pull->name).text, id, state);
 }
 
-json_t *gs_document_stamp(gs_pull *pull, const char *address)
+json_t *gs_pull_document_stamp(gs_pull *pull, const char *address)
 {
     json_t *pulled = pull->is_afresh ? NULL : state_of(pull, GS_PULLED, address);
     bool holds =
@@ -26,7 +26,7 @@ json_t *gs_document_stamp(gs_pull *pull, const char *address)
     return stamp;
 }
 
-bool gs_document_is_queued(gs_pull *pull, const char *address)
+bool gs_pull_document_is_queued(gs_pull *pull, const char *address)
 {
     json_t *retry = state_of(pull, GS_RETRY, address);
     bool is_queued = retry || json_object_get(pull->tried, address);
@@ -34,21 +34,21 @@ bool gs_document_is_queued(gs_pull *pull, const char *address)
     return is_queued;
 }
 
-size_t gs_document_begin(gs_pull *pull, const char *address)
+size_t gs_pull_document_begin(gs_pull *pull, const char *address)
 {
     json_t *pulled = state_of(pull, GS_PULLED, address), *id;
     size_t i;
     json_array_foreach(json_object_get(pulled, "rejects"), i, id)
         set_state(pull, GS_REJECT, json_string_value(id), NULL);
     json_decref(pulled);
-    return json_array_size(pull->delivery.rejects);
+    return json_array_size(pull->batch.rejects);
 }
 
-void gs_document_done(gs_pull *pull, const char *address, size_t mark, json_t *stamp)
+void gs_pull_document_done(gs_pull *pull, const char *address, size_t first_reject, json_t *stamp)
 {
     json_t *ids = json_array(), *retry = state_of(pull, GS_RETRY, address);
-    for (size_t i = mark; i < json_array_size(pull->delivery.rejects); i++)
-        json_array_append(ids, json_object_get(json_array_get(pull->delivery.rejects, i), "id"));
+    for (size_t i = first_reject; i < json_array_size(pull->batch.rejects); i++)
+        json_array_append(ids, json_object_get(json_array_get(pull->batch.rejects, i), "id"));
     set_state(pull, GS_PULLED, address,
               json_pack("{sO so* so}", "edition", json_object_get(pull->provider, "edition"),
                         "stamp", stamp, "rejects", ids));
@@ -57,8 +57,8 @@ void gs_document_done(gs_pull *pull, const char *address, size_t mark, json_t *s
     json_decref(retry);
 }
 
-void gs_document_failed(gs_pull *pull, const char *address, gs_status fault, const gs_error *why,
-                        gs_bytes contents, json_t *stamp)
+void gs_pull_document_failed(gs_pull *pull, const char *address, gs_status fault,
+                             const gs_error *why, gs_bytes contents, json_t *stamp)
 {
     json_t *earlier = state_of(pull, GS_RETRY, address);
     json_int_t attempts = gs_state_number(earlier, "attempts") + 1;
@@ -75,8 +75,8 @@ void gs_document_failed(gs_pull *pull, const char *address, gs_status fault, con
     gs_error reason = *why;
     if (fault == GS_UNAVAILABLE)
         gs_error_prefix(&reason, "given up after %lld attempts", attempts);
-    size_t mark = gs_document_begin(pull, address);
-    gs_delivery_reject(&pull->delivery, (gs_submitter){pull->provider, address}, contents,
-                       reason.message);
-    gs_document_done(pull, address, mark, stamp);
+    size_t first_reject = gs_pull_document_begin(pull, address);
+    gs_intake_batch_reject(&pull->batch, (gs_submitter){pull->provider, address}, contents,
+                           reason.message);
+    gs_pull_document_done(pull, address, first_reject, stamp);
 }

@@ -3,21 +3,21 @@
 #pragma once
 #include "catalog/intake/pull_source.h"
 
-/* What was given to gs_document_done when the document was last read, or NULL if it has to be read
- * anyway. The caller owns it. */
-json_t *gs_document_stamp(gs_pull *pull, const char *address);
+/* What was given to gs_pull_document_done when the document was last read, or NULL if it has to be
+ * read anyway. The caller owns it. */
+json_t *gs_pull_document_stamp(gs_pull *pull, const char *address);
 
 /* Whether the document is the retry queue's business, and so not a pass's. */
-bool gs_document_is_queued(gs_pull *pull, const char *address);
+bool gs_pull_document_is_queued(gs_pull *pull, const char *address);
 
 /* Goes before a document's records or its reject: it withdraws those of an earlier edition, and
- * returns a mark for gs_document_done. */
-size_t gs_document_begin(gs_pull *pull, const char *address);
+ * returns a mark for gs_pull_document_done. */
+size_t gs_pull_document_begin(gs_pull *pull, const char *address);
 
 /* Takes `stamp`, which may be NULL. */
-void gs_document_done(gs_pull *pull, const char *address, size_t mark, json_t *stamp);
+void gs_pull_document_done(gs_pull *pull, const char *address, size_t first_reject, json_t *stamp);
 
 /* Queues the document if `fault` is GS_UNAVAILABLE and attempts remain; else rejects it, and takes
- * `stamp` as gs_document_done does. */
-void gs_document_failed(gs_pull *pull, const char *address, gs_status fault, const gs_error *why,
-                        gs_bytes contents, json_t *stamp);
+ * `stamp` as gs_pull_document_done does. */
+void gs_pull_document_failed(gs_pull *pull, const char *address, gs_status fault,
+                             const gs_error *why, gs_bytes contents, json_t *stamp);

@@ -61,10 +61,10 @@ static gs_status check_sidecars(const gs_pull *pull, const char *address, gs_byt
         gs_buffer line = {0};
         if (read_inside(pull, sidecar, sizeof(gs_hex_digest), &line)) {
             const char *text = gs_buffer_text(&line);
-            char *claim =
+            char *checksum =
                 gs_format("%s:%.*s", checksum_endings[i], (int)strcspn(text, " \t\r\n"), text);
-            status = gs_checksum_verify(claim, contents, err) == GS_OK ? GS_OK : GS_UNAVAILABLE;
-            free(claim);
+            status = gs_checksum_verify(checksum, contents, err) == GS_OK ? GS_OK : GS_UNAVAILABLE;
+            free(checksum);
         }
         gs_buffer_free(&line);
         free(sidecar);
@@ -152,16 +152,16 @@ static gs_status read_file(gs_pull *pull, const char *address, json_t *stamp, gs
         fault = check_assets(pull, address, &records, err);
     }
     if (fault != GS_OK) {
-        gs_document_failed(pull, address, fault, err, gs_buffer_bytes(&contents),
-                           json_incref(stamp));
+        gs_pull_document_failed(pull, address, fault, err, gs_buffer_bytes(&contents),
+                                json_incref(stamp));
     } else {
         for (size_t i = 0; i < records.count && status == GS_OK; i++)
             status = keep_quicklook(pull, address, &records.items[i], err);
     }
     if (fault == GS_OK && status == GS_OK) {
-        size_t mark = gs_document_begin(pull, address);
-        gs_delivery_add(&pull->delivery, (gs_submitter){pull->provider, address}, &records);
-        gs_document_done(pull, address, mark, json_incref(stamp));
+        size_t first_reject = gs_pull_document_begin(pull, address);
+        gs_intake_batch_add(&pull->batch, (gs_submitter){pull->provider, address}, &records);
+        gs_pull_document_done(pull, address, first_reject, json_incref(stamp));
     }
     gs_converted_list_free(&records);
     gs_buffer_free(&contents);
@@ -183,16 +183,16 @@ static gs_status consider(gs_pull *pull, const FTSENT *entry, gs_error *err)
 {
     const char *address = entry->fts_path + strlen(pull->address) + 1;
     if (!gs_text_is_utf8(gs_bytes_of(address))) {
-        gs_delivery_reject(&pull->delivery, (gs_submitter){pull->provider, address}, (gs_bytes){0},
-                           "its name is not UTF-8");
+        gs_intake_batch_reject(&pull->batch, (gs_submitter){pull->provider, address}, (gs_bytes){0},
+                               "its name is not UTF-8");
         return GS_OK;
     }
-    json_t *stamp = stamp_of(entry->fts_statp), *known = gs_document_stamp(pull, address);
-    bool is_wanted = !json_equal(stamp, known) && !gs_document_is_queued(pull, address);
+    json_t *stamp = stamp_of(entry->fts_statp), *known = gs_pull_document_stamp(pull, address);
+    bool is_wanted = !json_equal(stamp, known) && !gs_pull_document_is_queued(pull, address);
     gs_status status = is_wanted ? read_file(pull, address, json_incref(stamp), err) : GS_OK;
     json_decref(stamp);
     json_decref(known);
-    return status == GS_OK ? gs_pull_save_sometimes(pull, err) : status;
+    return status == GS_OK ? gs_pull_save_if_due(pull, err) : status;
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)

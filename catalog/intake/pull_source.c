@@ -24,11 +24,11 @@ static gs_status check_rules_unchanged(const gs_pull *pull, gs_error *err)
 
 gs_status gs_pull_commit(gs_pull *pull, gs_error *err)
 {
-    gs_delivery_set(&pull->delivery, GS_PULL, pull->name, json_incref(pull->state));
+    gs_intake_batch_set(&pull->batch, GS_PULL, pull->name, json_incref(pull->state));
     pull->saved_ms = gs_monotonic_ms();
     gs_status status = check_rules_unchanged(pull, err);
     if (status == GS_OK)
-        status = gs_delivery_commit(&pull->delivery, err);
+        status = gs_intake_batch_commit(&pull->batch, err);
     pull->is_lost |= status != GS_OK;
     return status;
 }
@@ -40,11 +40,11 @@ gs_status gs_pull_save(gs_pull *pull, gs_error *err)
                                                   : status;
 }
 
-gs_status gs_pull_save_sometimes(gs_pull *pull, gs_error *err)
+gs_status gs_pull_save_if_due(gs_pull *pull, gs_error *err)
 {
     bool is_time =
-        pull->delivery.edits.count > 0 && gs_monotonic_ms() - pull->saved_ms >= SAVE_EVERY_MS;
-    return is_time || gs_delivery_is_full(&pull->delivery) || *pull->intake->stop
+        pull->batch.edits.count > 0 && gs_monotonic_ms() - pull->saved_ms >= SAVE_EVERY_MS;
+    return is_time || gs_intake_batch_is_full(&pull->batch) || *pull->intake->stop
                ? gs_pull_save(pull, err)
                : GS_OK;
 }
@@ -103,7 +103,7 @@ size_t gs_pull_add_reply(gs_pull *pull, const gs_fetched *fetched, int64_t *newe
         if (newest_us)
             *newest_us = GS_MAX(*newest_us, record->revised_us);
     }
-    gs_delivery_add(&pull->delivery, (gs_submitter){pull->provider, fetched->url}, &records);
+    gs_intake_batch_add(&pull->batch, (gs_submitter){pull->provider, fetched->url}, &records);
     size_t count = records.count;
     gs_converted_list_free(&records);
     return count;

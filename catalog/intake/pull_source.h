@@ -1,6 +1,6 @@
 /* A pull in progress, and the interface of each kind of source that it may read. */
 #pragma once
-#include "catalog/intake/delivery.h"
+#include "catalog/intake/batch.h"
 #include "catalog/intake/fetch.h"
 
 typedef struct {
@@ -9,7 +9,7 @@ typedef struct {
     const char *name, *address;
     bool is_afresh;
     json_t *state; /* its "cursor" is the source's own, and lasts until a pass is over */
-    gs_delivery delivery;
+    gs_intake_batch batch;
     int64_t saved_ms;
     bool is_lost; /* a commit failed, so the state is ahead of the records and must not be stored */
     json_t *tried;         /* the addresses that this run has queued or retried, as keys */
@@ -31,7 +31,7 @@ gs_status gs_pull_commit(gs_pull *pull, gs_error *err);
 gs_status gs_pull_save(gs_pull *pull, gs_error *err);
 
 /* The same, if it is worth a commit by now. */
-gs_status gs_pull_save_sometimes(gs_pull *pull, gs_error *err);
+gs_status gs_pull_save_if_due(gs_pull *pull, gs_error *err);
 
 /* gs_fetch on the provider's origin, noting any Retry-After. */
 gs_status gs_pull_fetch(gs_pull *pull, const char *url, const json_t *headers, const json_t *body,

@@ -41,14 +41,14 @@ static gs_status visit_all(walk *self, const gs_strings *urls, size_t depth, gs_
     gs_status status = GS_OK;
     for (size_t i = (size_t)json_integer_value(position); i < urls->count && status == GS_OK; i++) {
         const char *url = urls->items[i];
-        if (!json_object_get(self->catalogs, url) && !gs_document_is_queued(self->pull, url))
+        if (!json_object_get(self->catalogs, url) && !gs_pull_document_is_queued(self->pull, url))
             status = visit(self, url, depth + 1, err);
         if (status != GS_OK)
             break;
         while (json_array_size(self->trail) > depth + 1)
             json_array_remove(self->trail, depth + 1);
         json_integer_set(position, (json_int_t)i + 1);
-        status = gs_pull_save_sometimes(self->pull, err);
+        status = gs_pull_save_if_due(self->pull, err);
     }
     return status;
 }
@@ -70,14 +70,15 @@ static gs_status read_document(gs_pull *pull, const char *url, const gs_fetched 
         return gs_fail(err, GS_BAD_INPUT, "the reply is not a STAC Catalog or Collection");
     }
     *contents = contents_of(document, fetched->url);
-    size_t mark = gs_document_begin(pull, url);
+    size_t first_reject = gs_pull_document_begin(pull, url);
     bool is_mere_catalog =
         json_object_get(document, "links") && !json_object_get(document, "extent") &&
         !json_object_get(document, "assets") &&
         (contents->count > 0 || strcmp(gs_json_text(document, "type"), "Catalog") == 0);
     if (!is_mere_catalog)
         gs_pull_add_reply(pull, fetched, NULL);
-    gs_document_done(pull, url, mark, contents->count > 0 ? NULL : stamp_of(&fetched->reply));
+    gs_pull_document_done(pull, url, first_reject,
+                          contents->count > 0 ? NULL : stamp_of(&fetched->reply));
     json_decref(document);
     return GS_OK;
 }
@@ -87,7 +88,7 @@ static gs_status visit(walk *self, const char *url, size_t depth, gs_error *err)
 {
     gs_pull *pull = self->pull;
     bool is_root = depth == 0 && !self->is_retry;
-    json_t *stamp = depth > 0 ? gs_document_stamp(pull, url) : NULL;
+    json_t *stamp = depth > 0 ? gs_pull_document_stamp(pull, url) : NULL;
     gs_fetched fetched = {0};
     gs_strings contents = {0};
     gs_status status = depth < MAX_DEPTH
@@ -100,7 +101,7 @@ static gs_status visit(walk *self, const char *url, size_t depth, gs_error *err)
     } else if ((status == GS_UNAVAILABLE || status == GS_BAD_INPUT) && !is_root &&
                !fetched.not_before_us && !*pull->intake->stop &&
                pull->failures_in_a_row <= MAX_FAILURES_IN_A_ROW) {
-        gs_document_failed(pull, url, status, err, (gs_bytes){0}, NULL);
+        gs_pull_document_failed(pull, url, status, err, (gs_bytes){0}, NULL);
         status = GS_OK;
     }
     gs_fetched_free(&fetched);

@@ -32,7 +32,7 @@ const char *gs_quicklook_type(gs_bytes image)
 {
     static const struct {
         size_t at;
-        const char *mark, *type;
+        const char *magic, *type;
     } kinds[] = {
         {0, "\xff\xd8\xff", "image/jpeg"},
         {0, "\x89PNG\r\n\x1a\n", "image/png"},
@@ -40,9 +40,9 @@ const char *gs_quicklook_type(gs_bytes image)
         {8, "WEBP", "image/webp"},
     };
     for (size_t i = 0; i < GS_COUNT(kinds) && image.size <= GS_MAX_QUICKLOOK_BYTES; i++) {
-        size_t size = strlen(kinds[i].mark);
+        size_t size = strlen(kinds[i].magic);
         if (image.size >= kinds[i].at + size &&
-            memcmp(image.data + kinds[i].at, kinds[i].mark, size) == 0)
+            memcmp(image.data + kinds[i].at, kinds[i].magic, size) == 0)
             return kinds[i].type;
     }
     return NULL;
@@ -132,7 +132,7 @@ static gs_status download(const gs_catalog_intake *intake, const char *url, gs_b
                                 .auth_env = "",
                                 .url = url,
                                 .max_bytes = GS_MAX_QUICKLOOK_BYTES,
-                                .is_hurried = true};
+                                .is_interactive = true};
     gs_fetched fetched;
     gs_status status = gs_fetch(intake, &request, &fetched, err);
     gs_bytes body = gs_buffer_bytes(&fetched.reply.body);

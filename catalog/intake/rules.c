@@ -26,7 +26,7 @@ gs_status gs_provider_check(const json_t *provider, const char *list, const char
     return GS_BAD_INPUT;
 }
 
-gs_status gs_provider_check_key(const json_t *provider, gs_key key, gs_error *err)
+gs_status gs_provider_check_key(const json_t *provider, gs_catalog_key key, gs_error *err)
 {
     gs_status status =
         gs_provider_check(provider, "collections", key.collection ? key.collection : key.id, err);
@@ -39,7 +39,7 @@ gs_status gs_provider_check_record(const json_t *provider, const json_t *stac, c
 {
     gs_status status = gs_provider_check(provider, "formats", format, err);
     if (status == GS_OK)
-        status = gs_provider_check_key(provider, gs_key_of(stac), err);
+        status = gs_provider_check_key(provider, gs_record_key(stac), err);
     const char *key;
     json_t *asset;
     json_object_foreach(json_object_get(stac, "assets"), key, asset)

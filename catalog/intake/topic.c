@@ -1,6 +1,6 @@
 #include "catalog/intake/topic.h"
 
-#include "catalog/intake/delivery.h"
+#include "catalog/intake/batch.h"
 #include "catalog/intake/message.h"
 #include "core/log.h"
 #include "io/kafka/group.h"
@@ -13,7 +13,7 @@ enum {
     BATCH_MESSAGES = 500
 };
 
-struct gs_push_topic {
+struct gs_intake_topic {
     const gs_catalog_intake *intake;
     const char *name;
     gs_kafka_options kafka;
@@ -22,33 +22,34 @@ struct gs_push_topic {
     rd_kafka_topic_partition_list_t *held; /* NULL while adrift */
 };
 
-gs_status gs_push_topic_open(const gs_catalog_intake *intake, const gs_push_topic_options *options,
-                             gs_push_topic **out, gs_error *err)
+gs_status gs_intake_topic_open(const gs_catalog_intake *intake,
+                               const gs_intake_topic_options *options, gs_intake_topic **out,
+                               gs_error *err)
 {
     *out = gs_alloc(1, sizeof **out);
-    **out = (gs_push_topic){.intake = intake, .name = options->name, .kafka = options->kafka};
+    **out = (gs_intake_topic){.intake = intake, .name = options->name, .kafka = options->kafka};
     char *name = (char *)options->name;
     return gs_kafka_group_join(&options->kafka, options->group, &(gs_strings){&name, 1, 1},
                                &(*out)->group, err);
 }
 
-static void let_go(gs_push_topic *topic)
+static void release_partitions(gs_intake_topic *topic)
 {
     if (topic->held)
         rd_kafka_topic_partition_list_destroy(topic->held);
     topic->held = NULL;
 }
 
-void gs_push_topic_close(gs_push_topic *topic)
+void gs_intake_topic_close(gs_intake_topic *topic)
 {
     if (!topic)
         return;
-    let_go(topic);
+    release_partitions(topic);
     gs_kafka_group_leave(topic->group);
     free(topic);
 }
 
-bool gs_push_topic_holds(const gs_push_topic *topic, const char *provider)
+bool gs_intake_topic_holds(const gs_intake_topic *topic, const char *provider)
 {
     return topic->held &&
            rd_kafka_topic_partition_list_find(
@@ -57,7 +58,7 @@ bool gs_push_topic_holds(const gs_push_topic *topic, const char *provider)
 }
 
 /* A topic that is made again has another id, and so starts from its beginning. */
-static char *offset_id(const gs_push_topic *topic, int32_t partition)
+static char *offset_id(const gs_intake_topic *topic, int32_t partition)
 {
     return gs_format("%s %s %" PRId32, topic->name, topic->about.id, partition);
 }
@@ -73,7 +74,7 @@ static json_t *position_to_json(position at)
     return json_pack("{sI si}", "next", (json_int_t)at.next, "epoch", at.leader_epoch);
 }
 
-static gs_status read_position(const gs_push_topic *topic, int32_t partition, position *out,
+static gs_status read_position(const gs_intake_topic *topic, int32_t partition, position *out,
                                gs_error *err)
 {
     char *id = offset_id(topic, partition);
@@ -88,19 +89,19 @@ static gs_status read_position(const gs_push_topic *topic, int32_t partition, po
 }
 
 /* What the brokers have lost cannot be had, so the loss is put on record and reading goes on. */
-static position cross_gap(const gs_push_topic *topic, int32_t partition, position after,
-                          const gs_error *loss, gs_delivery *losses)
+static position cross_gap(const gs_intake_topic *topic, int32_t partition, position after,
+                          const gs_error *loss, gs_intake_batch *losses)
 {
     char *id = offset_id(topic, partition);
     gs_log(GS_LOG_ERROR, "%s: %s", topic->name, loss->message);
-    gs_delivery_reject(losses, (gs_submitter){NULL, topic->name}, (gs_bytes){0}, loss->message);
-    gs_delivery_set(losses, GS_PUSH_OFFSET, id, position_to_json(after));
+    gs_intake_batch_reject(losses, (gs_submitter){NULL, topic->name}, (gs_bytes){0}, loss->message);
+    gs_intake_batch_set(losses, GS_PUSH_OFFSET, id, position_to_json(after));
     free(id);
     return after;
 }
 
-static gs_status find_offset(gs_push_topic *topic, rd_kafka_topic_partition_t *partition,
-                             int64_t earliest, int64_t end, gs_delivery *losses, gs_error *err)
+static gs_status find_offset(gs_intake_topic *topic, rd_kafka_topic_partition_t *partition,
+                             int64_t earliest, int64_t end, gs_intake_batch *losses, gs_error *err)
 {
     position at;
     gs_error loss;
@@ -127,26 +128,27 @@ static gs_status find_offset(gs_push_topic *topic, rd_kafka_topic_partition_t *p
     return status;
 }
 
-static gs_status find_ends(const gs_push_topic *topic, int64_t which, int64_t **out, gs_error *err)
+static gs_status find_ends(const gs_intake_topic *topic, int64_t which, int64_t **out,
+                           gs_error *err)
 {
     *out = gs_alloc((size_t)topic->about.partitions, sizeof **out);
     return gs_kafka_offsets_at(gs_kafka_group_client(topic->group), topic->name,
                                topic->about.partitions, which, *out, err);
 }
 
-static gs_status take_position(gs_push_topic *topic, gs_error *err)
+static gs_status seek(gs_intake_topic *topic, gs_error *err)
 {
     rd_kafka_t *client = gs_kafka_group_client(topic->group);
     gs_kafka_group_pause(topic->group);
     gs_status status = gs_kafka_describe(client, topic->name, &topic->about, err);
     if (status == GS_OK)
-        status = gs_catalog_follow(topic->intake->catalog, err);
+        status = gs_catalog_refresh(topic->intake->catalog, err);
     if (status != GS_OK)
         return status;
 
     int64_t *earliest, *ends = NULL;
     rd_kafka_topic_partition_list_t *held = gs_kafka_group_partitions(topic->group);
-    gs_delivery losses = {.intake = topic->intake};
+    gs_intake_batch losses = {.intake = topic->intake};
     status = find_ends(topic, RD_KAFKA_OFFSET_BEGINNING, &earliest, err);
     if (status == GS_OK)
         status = find_ends(topic, RD_KAFKA_OFFSET_END, &ends, err);
@@ -158,43 +160,43 @@ static gs_status take_position(gs_push_topic *topic, gs_error *err)
                 : gs_fail(err, GS_UNAVAILABLE, "its partitions are changing");
     }
     if (status == GS_OK)
-        status = gs_delivery_commit(&losses, err);
+        status = gs_intake_batch_commit(&losses, err);
     if (status == GS_OK)
         status = gs_kafka_group_seek(topic->group, held, err);
     topic->held = held;
-    gs_delivery_free(&losses);
+    gs_intake_batch_free(&losses);
     free(ends);
     free(earliest);
     return status;
 }
 
-static void add_message(gs_push_topic *topic, gs_delivery *delivery, json_t *offsets,
+static void add_message(gs_intake_topic *topic, gs_intake_batch *batch, json_t *offsets,
                         const rd_kafka_message_t *message)
 {
     char *id = offset_id(topic, message->partition);
-    gs_message_deliver(delivery, topic->name, message);
+    gs_intake_batch_add_message(batch, topic->name, message);
     json_object_set_new(
         offsets, id,
         position_to_json((position){message->offset + 1, rd_kafka_message_leader_epoch(message)}));
     free(id);
 }
 
-static gs_status commit(gs_delivery *delivery, json_t *offsets, gs_error *err)
+static gs_status commit(gs_intake_batch *batch, json_t *offsets, gs_error *err)
 {
     const char *id;
     json_t *offset;
     json_object_foreach(offsets, id, offset)
-        gs_delivery_set(delivery, GS_PUSH_OFFSET, id, json_incref(offset));
+        gs_intake_batch_set(batch, GS_PUSH_OFFSET, id, json_incref(offset));
     json_object_clear(offsets);
-    if (delivery->rejects)
+    if (batch->rejects)
         gs_log(GS_LOG_WARNING,
                "rejected %zu pushed records; \"geosluice catalog rejects\" lists them",
-               json_array_size(delivery->rejects));
-    return gs_delivery_commit(delivery, err);
+               json_array_size(batch->rejects));
+    return gs_intake_batch_commit(batch, err);
 }
 
-static gs_status note_damage(const gs_push_topic *topic, const rd_kafka_message_t *error,
-                             position at, gs_delivery *losses, gs_error *err)
+static gs_status note_damage(const gs_intake_topic *topic, const rd_kafka_message_t *error,
+                             position at, gs_intake_batch *losses, gs_error *err)
 {
     int64_t *ends, end = 0, first = GS_MAX(error->offset, at.next);
     gs_status status = find_ends(topic, RD_KAFKA_OFFSET_END, &ends, err);
@@ -213,8 +215,8 @@ static gs_status note_damage(const gs_push_topic *topic, const rd_kafka_message_
     return GS_OK;
 }
 
-static void note_truncation(const gs_push_topic *topic, int32_t partition, int64_t diverges_at,
-                            position at, gs_delivery *losses)
+static void note_truncation(const gs_intake_topic *topic, int32_t partition, int64_t diverges_at,
+                            position at, gs_intake_batch *losses)
 {
     gs_error loss;
     if (diverges_at < 0)
@@ -233,62 +235,62 @@ static void note_truncation(const gs_push_topic *topic, int32_t partition, int64
 }
 
 /* Call when all that came before `error` has been committed. */
-static gs_status recover(gs_push_topic *topic, const rd_kafka_message_t *error, gs_error *err)
+static gs_status recover(gs_intake_topic *topic, const rd_kafka_message_t *error, gs_error *err)
 {
     int64_t diverges_at;
     bool is_truncation = gs_kafka_is_truncation(error, &diverges_at);
     if (!is_truncation && !gs_kafka_is_damage(error))
         return gs_fail(err, GS_UNAVAILABLE, "%s", rd_kafka_message_errstr(error));
     position at;
-    gs_delivery losses = {.intake = topic->intake};
+    gs_intake_batch losses = {.intake = topic->intake};
     gs_status status = read_position(topic, error->partition, &at, err);
     if (status == GS_OK && is_truncation)
         note_truncation(topic, error->partition, diverges_at, at, &losses);
     else if (status == GS_OK)
         status = note_damage(topic, error, at, &losses, err);
     if (status == GS_OK)
-        status = gs_delivery_commit(&losses, err);
-    gs_delivery_free(&losses);
+        status = gs_intake_batch_commit(&losses, err);
+    gs_intake_batch_free(&losses);
     gs_kafka_group_require_seek(topic->group);
     return status;
 }
 
-static gs_status consume(gs_push_topic *topic, gs_error *err)
+static gs_status consume(gs_intake_topic *topic, gs_error *err)
 {
     rd_kafka_message_t *messages[BATCH_MESSAGES];
     size_t count = gs_kafka_group_poll(topic->group, messages, BATCH_MESSAGES);
-    gs_delivery delivery = {.intake = topic->intake};
+    gs_intake_batch batch = {.intake = topic->intake};
     json_t *offsets = json_object();
 
     /* A provider may have been registered a moment ago. */
-    gs_status status = count > 0 ? gs_catalog_follow(topic->intake->catalog, err) : GS_OK;
+    gs_status status = count > 0 ? gs_catalog_refresh(topic->intake->catalog, err) : GS_OK;
     const rd_kafka_message_t *error = NULL;
     for (size_t i = 0; i < count && status == GS_OK && !error; i++) {
         if (!messages[i]->err)
-            add_message(topic, &delivery, offsets, messages[i]);
+            add_message(topic, &batch, offsets, messages[i]);
         else if (messages[i]->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
             error = messages[i];
-        if (gs_delivery_is_full(&delivery))
-            status = commit(&delivery, offsets, err);
+        if (gs_intake_batch_is_full(&batch))
+            status = commit(&batch, offsets, err);
     }
     if (status == GS_OK)
-        status = commit(&delivery, offsets, err);
+        status = commit(&batch, offsets, err);
     if (status == GS_OK && error)
         status = recover(topic, error, err);
     for (size_t i = 0; i < count; i++)
         rd_kafka_message_destroy(messages[i]);
-    gs_delivery_free(&delivery);
+    gs_intake_batch_free(&batch);
     json_decref(offsets);
     return status;
 }
 
-gs_status gs_push_topic_step(gs_push_topic *topic, gs_error *err)
+gs_status gs_intake_topic_step(gs_intake_topic *topic, gs_error *err)
 {
     gs_status status =
-        gs_kafka_group_needs_seek(topic->group) ? take_position(topic, err) : consume(topic, err);
+        gs_kafka_group_needs_seek(topic->group) ? seek(topic, err) : consume(topic, err);
     if (status != GS_OK)
         gs_kafka_group_require_seek(topic->group);
     if (gs_kafka_group_needs_seek(topic->group))
-        let_go(topic);
+        release_partitions(topic);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "the topic %s", topic->name);
 }

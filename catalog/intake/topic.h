@@ -8,17 +8,18 @@ typedef struct {
     gs_kafka_options kafka;
     const char *name; /* NULL if there is no topic */
     const char *group;
-} gs_push_topic_options;
+} gs_intake_topic_options;
 
-typedef struct gs_push_topic gs_push_topic;
+typedef struct gs_intake_topic gs_intake_topic;
 
 /* Joins the group without waiting for it. Borrows both. */
-gs_status gs_push_topic_open(const gs_catalog_intake *intake, const gs_push_topic_options *options,
-                             gs_push_topic **out, gs_error *err);
-void gs_push_topic_close(gs_push_topic *topic);
+gs_status gs_intake_topic_open(const gs_catalog_intake *intake,
+                               const gs_intake_topic_options *options, gs_intake_topic **out,
+                               gs_error *err);
+void gs_intake_topic_close(gs_intake_topic *topic);
 
 /* Waits briefly for messages, and commits them with their offsets. May be called again after a
  * failure. */
-gs_status gs_push_topic_step(gs_push_topic *topic, gs_error *err);
+gs_status gs_intake_topic_step(gs_intake_topic *topic, gs_error *err);
 
-bool gs_push_topic_holds(const gs_push_topic *topic, const char *provider);
+bool gs_intake_topic_holds(const gs_intake_topic *topic, const char *provider);

@@ -23,7 +23,7 @@ typedef struct {
 
 struct gs_intake_worker {
     const gs_catalog_intake *intake;
-    gs_push_topic *topic;
+    gs_intake_topic *topic;
     gs_thread thread;
     job jobs[MAX_PULLS_AT_ONCE];
     char last_started[GS_MAX_PROVIDER_NAME + 1];
@@ -69,7 +69,7 @@ static void start_if_due(gs_intake_worker *worker, const char *name, const json_
             free_slot = slot;
         else if (strcmp(gs_json_text(slot->provider, "name"), name) == 0)
             return;
-    if (!free_slot || (worker->topic && !gs_push_topic_holds(worker->topic, name)) ||
+    if (!free_slot || (worker->topic && !gs_intake_topic_holds(worker->topic, name)) ||
         !gs_pull_is_due(worker->intake->catalog, provider))
         return;
     free_slot->intake = worker->intake;
@@ -90,7 +90,7 @@ static gs_status start_pulls(gs_intake_worker *worker, gs_error *err)
     const char *name;
     char *last = gs_strdup(worker->last_started);
     reap(worker, false);
-    gs_status status = gs_catalog_follow(worker->intake->catalog, err);
+    gs_status status = gs_catalog_refresh(worker->intake->catalog, err);
     if (status == GS_OK)
         status = gs_catalog_list(worker->intake->catalog, GS_PROVIDER, &providers, err);
     for (int lap = 0; lap < 2; lap++)
@@ -112,7 +112,7 @@ static void *work(void *context)
         gs_error err;
         gs_status status = GS_OK;
         if (worker->topic)
-            status = gs_push_topic_step(worker->topic, &err);
+            status = gs_intake_topic_step(worker->topic, &err);
         else
             gs_sleep_ms(NAP_MS);
         if (status == GS_OK && gs_monotonic_ms() >= look_at_ms) {
@@ -131,16 +131,17 @@ static void *work(void *context)
 }
 
 gs_status gs_intake_worker_start(const gs_catalog_intake *intake,
-                                 const gs_push_topic_options *topic, gs_intake_worker **out,
+                                 const gs_intake_topic_options *topic, gs_intake_worker **out,
                                  gs_error *err)
 {
     gs_intake_worker *worker = gs_alloc(1, sizeof *worker);
     worker->intake = intake;
-    gs_status status = topic->name ? gs_push_topic_open(intake, topic, &worker->topic, err) : GS_OK;
+    gs_status status =
+        topic->name ? gs_intake_topic_open(intake, topic, &worker->topic, err) : GS_OK;
     if (status == GS_OK)
         status = gs_thread_start(&worker->thread, work, worker, err);
     if (status != GS_OK) {
-        gs_push_topic_close(worker->topic);
+        gs_intake_topic_close(worker->topic);
         free(worker);
     }
     *out = status == GS_OK ? worker : NULL;
@@ -152,6 +153,6 @@ void gs_intake_worker_finish(gs_intake_worker *worker)
     if (!worker)
         return;
     gs_thread_join(&worker->thread);
-    gs_push_topic_close(worker->topic);
+    gs_intake_topic_close(worker->topic);
     free(worker);
 }

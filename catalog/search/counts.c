@@ -43,7 +43,7 @@ gs_status gs_catalog_count(gs_catalog *catalog, const gs_search *search, json_t 
     for (size_t i = 0; i < GS_COUNT(facets); i++)
         json_object_set_new(all, facets[i], json_object());
     gs_search_plan plan;
-    gs_status status = gs_search_plan_begin(catalog, search, false, &plan, err);
+    gs_status status = gs_search_plan_build(catalog, search, false, &plan, err);
     if (status == GS_OK) {
         sqlite3_stmt *rows =
             plan.takes_all && !search->of_collections

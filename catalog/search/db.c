@@ -72,7 +72,7 @@ gs_status gs_db_open(const char *path, gs_db **out, gs_error *err)
     if (note(db, sqlite3_open_v2(path, &db->sqlite, flags, NULL))) {
         sqlite3_busy_timeout(db->sqlite, LOCK_WAIT_MS);
         sqlite3_progress_handler(db->sqlite, STEPS_BETWEEN_CLOCK_READS, is_overdue, db);
-        gs_functions_register(db->sqlite);
+        gs_search_functions_register(db->sqlite);
         /* If the file is damaged this fails, and so will whatever reads it. */
         sqlite3_exec(db->sqlite, tuning, NULL, NULL, NULL);
     }

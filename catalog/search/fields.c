@@ -1,5 +1,5 @@
 /* STAC's fields extension. Of two paths that disagree the longer wins, and else the included. */
-#include "catalog/search.h"
+#include "catalog/search/search.h"
 
 enum {
     MAX_DEPTH = 16,

@@ -86,7 +86,7 @@ static void casei(sqlite3_context *call, int count, sqlite3_value **arguments)
     sqlite3_result_text(call, gs_buffer_text(&folded), -1, free);
 }
 
-void gs_functions_register(sqlite3 *sqlite)
+void gs_search_functions_register(sqlite3 *sqlite)
 {
     static const struct {
         const char *name;

@@ -24,4 +24,4 @@ void gs_shapes_free(gs_shapes *shapes);
 /* Binds the parameter ":shapes", if the statement has it. */
 void gs_shapes_bind(const gs_shapes *shapes, sqlite3_stmt *statement);
 
-void gs_functions_register(sqlite3 *sqlite);
+void gs_search_functions_register(sqlite3 *sqlite);

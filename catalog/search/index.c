@@ -32,13 +32,13 @@ static const char schema[] =
     "    ('crisismerge', 64), ('pgsz', 1000), ('hashsize', 67108864);"
     "PRAGMA user_version = 3";
 
-gs_index_state gs_index_progress(gs_db *db)
+gs_search_index_state gs_search_index_progress(gs_db *db)
 {
     sqlite3_stmt *row = gs_db_query(db, "SELECT revision, stored_us, scales FROM progress", "");
     if (!gs_db_next(db, row))
-        return (gs_index_state){0};
-    gs_index_state state = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                            (gs_scales)sqlite3_column_int64(row, 2)};
+        return (gs_search_index_state){0};
+    gs_search_index_state state = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                   (gs_scales)sqlite3_column_int64(row, 2)};
     sqlite3_reset(row);
     return state;
 }
@@ -57,9 +57,9 @@ static bool is_index_of(gs_db *db, const gs_table *table)
 }
 
 /* Another process that shares the index may have followed further than `table` has. */
-static gs_status take_in(gs_db *db, const gs_table *table, gs_error *err)
+static gs_status index_new_rows(gs_db *db, const gs_table *table, gs_error *err)
 {
-    gs_index_state state = gs_index_progress(db);
+    gs_search_index_state state = gs_search_index_progress(db);
     int64_t last = gs_journal_revision(table);
     if (!is_index_of(db, table))
         return gs_fail(err, GS_FAILED,
@@ -78,12 +78,12 @@ static gs_status take_in(gs_db *db, const gs_table *table, gs_error *err)
     return status;
 }
 
-gs_status gs_index_follow(gs_db *db, const gs_table *table, gs_error *err)
+gs_status gs_search_index_refresh(gs_db *db, const gs_table *table, gs_error *err)
 {
     gs_status status = GS_OK;
-    if (gs_index_progress(db).revision < gs_journal_revision(table)) {
+    if (gs_search_index_progress(db).revision < gs_journal_revision(table)) {
         gs_db_run(db, "BEGIN IMMEDIATE", "");
-        status = take_in(db, table, err);
+        status = index_new_rows(db, table, err);
     }
     return gs_db_finish(db, status, err);
 }
@@ -98,7 +98,7 @@ static gs_status check_fit(gs_db *db, gs_table *table, bool *fits, gs_error *err
                        "a newer geosluice made the catalog's index; upgrade, or rebuild it with "
                        "\"geosluice catalog reindex\"");
     *fits = format == FORMAT && is_index_of(db, table);
-    int64_t revision = *fits ? gs_index_progress(db).revision : 0;
+    int64_t revision = *fits ? gs_search_index_progress(db).revision : 0;
     gs_status status = revision > gs_journal_revision(table) ? gs_table_refresh(table, err) : GS_OK;
     *fits &= revision <= gs_journal_revision(table);
     return status;
@@ -115,7 +115,7 @@ static gs_status build(gs_db *db, gs_table *table, bool anyway, gs_error *err)
     if (status == GS_OK && !fits) {
         gs_db_script(db, schema);
         gs_db_run(db, "INSERT INTO progress VALUES (?, 0, 0, 0, 0, 0)", "s", gs_table_uuid(table));
-        status = take_in(db, table, err);
+        status = index_new_rows(db, table, err);
     }
     return gs_db_finish(db, status, err);
 }
@@ -131,7 +131,8 @@ static gs_status build_in_turn(gs_db *db, gs_table *table, bool anyway, gs_error
     return status;
 }
 
-gs_status gs_index_open(const char *path, gs_table *table, bool rebuild, gs_db **out, gs_error *err)
+gs_status gs_search_index_open(const char *path, gs_table *table, bool rebuild, gs_db **out,
+                               gs_error *err)
 {
     bool fits = false;
     gs_status status = gs_db_open(path, out, err);
@@ -143,11 +144,11 @@ gs_status gs_index_open(const char *path, gs_table *table, bool rebuild, gs_db *
         gs_db_wipe(*out);
         status = build(*out, table, true, err);
     }
-    return status == GS_OK ? gs_index_follow(*out, table, err) : status;
+    return status == GS_OK ? gs_search_index_refresh(*out, table, err) : status;
 }
 
 /* Merging everything each time the index has grown by a tenth costs a constant amount a record. */
-gs_status gs_index_tidy(gs_db *db, bool *done, gs_error *err)
+gs_status gs_search_index_merge_step(gs_db *db, bool *done, gs_error *err)
 {
     static const char is_due[] = "SELECT revision > tidy_revision FROM progress",
                       changes[] = "SELECT total_changes()";
@@ -168,7 +169,7 @@ gs_status gs_index_tidy(gs_db *db, bool *done, gs_error *err)
     return gs_db_finish(db, GS_OK, err);
 }
 
-gs_indexed_entry gs_index_find(gs_db *db, gs_key key)
+gs_indexed_entry gs_search_index_find(gs_db *db, gs_catalog_key key)
 {
     sqlite3_stmt *row = gs_db_query(
         db,
@@ -181,7 +182,7 @@ gs_indexed_entry gs_index_find(gs_db *db, gs_key key)
                               gs_db_bytes(row, 2)};
 }
 
-json_t *gs_index_list(gs_db *db, const char *kind)
+json_t *gs_search_index_list(gs_db *db, const char *kind)
 {
     json_t *list = json_object();
     sqlite3_stmt *row =
@@ -195,7 +196,7 @@ json_t *gs_index_list(gs_db *db, const char *kind)
     return list;
 }
 
-bool gs_index_has_items(gs_db *db, const char *collection)
+bool gs_search_index_has_items(gs_db *db, const char *collection)
 {
     return number_from(db, gs_db_query(db, "SELECT sum(count) FROM tallies WHERE collection = ?",
                                        "s", collection)) > 0;

@@ -13,21 +13,21 @@
 #include "catalog/store/journal.h"
 
 /* Opens the connection that writes, and follows `table`. An index of another table is rebuilt. */
-gs_status gs_index_open(const char *path, gs_table *table, bool rebuild, gs_db **out,
-                        gs_error *err);
+gs_status gs_search_index_open(const char *path, gs_table *table, bool rebuild, gs_db **out,
+                               gs_error *err);
 
 /* Readers see all that it takes in, or nothing. */
-gs_status gs_index_follow(gs_db *db, const gs_table *table, gs_error *err);
+gs_status gs_search_index_refresh(gs_db *db, const gs_table *table, gs_error *err);
 
-/* As gs_catalog_tidy. */
-gs_status gs_index_tidy(gs_db *db, bool *done, gs_error *err);
+/* As gs_catalog_merge_step. */
+gs_status gs_search_index_merge_step(gs_db *db, bool *done, gs_error *err);
 
 typedef struct {
     int64_t revision, stored_us;
     gs_scales scales;
-} gs_index_state;
+} gs_search_index_state;
 
-gs_index_state gs_index_progress(gs_db *db);
+gs_search_index_state gs_search_index_progress(gs_db *db);
 
 /* Zeroed if it is absent or deleted. The document lasts until the next look-up. */
 typedef struct {
@@ -35,9 +35,9 @@ typedef struct {
     gs_bytes document;
 } gs_indexed_entry;
 
-gs_indexed_entry gs_index_find(gs_db *db, gs_key key);
+gs_indexed_entry gs_search_index_find(gs_db *db, gs_catalog_key key);
 
 /* As gs_catalog_list. */
-json_t *gs_index_list(gs_db *db, const char *kind);
+json_t *gs_search_index_list(gs_db *db, const char *kind);
 
-bool gs_index_has_items(gs_db *db, const char *collection);
+bool gs_search_index_has_items(gs_db *db, const char *collection);

@@ -62,22 +62,23 @@ static void remove_entry(gs_db *db, int64_t position)
 
 static void insert_entry(gs_db *db, const gs_batch *rows, size_t row, row_key key, int64_t position)
 {
-    const gs_column *cloud_cover = &rows->columns.items[GS_J_CLOUD_COVER];
-    int64_t time_us = time_or(rows, GS_J_DATETIME, row, GS_START_OF_TIME);
-    gs_timestamp_text date = gs_timestamp_format(gs_journal_long(rows, GS_J_DATETIME, row));
+    const gs_column *cloud_cover = &rows->columns.items[GS_JOURNAL_CLOUD_COVER];
+    int64_t time_us = time_or(rows, GS_JOURNAL_DATETIME, row, GS_START_OF_TIME);
+    gs_timestamp_text date = gs_timestamp_format(gs_journal_long(rows, GS_JOURNAL_DATETIME, row));
     gs_buffer themes = {0};
-    gs_value_append_json(&themes, &rows->columns.items[GS_J_THEMES], row);
+    gs_value_append_json(&themes, &rows->columns.items[GS_JOURNAL_THEMES], row);
     gs_bytes month = {date.text, strlen("2024-06")},
-             source = or_empty(gs_journal_bytes(rows, GS_J_PROVIDER, row)),
-             platform = or_empty(gs_journal_bytes(rows, GS_J_PLATFORM, row));
-    gs_db_run(
-        db, "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        "itiiibittdtttt", position, key.kind, time_us,
-        time_or(rows, GS_J_START, row, GS_START_OF_TIME),
-        time_or(rows, GS_J_END, row, GS_END_OF_TIME), gs_journal_bytes(rows, GS_J_GEOMETRY, row),
-        gs_journal_long(rows, GS_J_REVISION, row), key.collection, key.id,
-        gs_column_is_null(cloud_cover, row) ? NAN : gs_column_values(cloud_cover, double)[row],
-        source, platform, gs_buffer_bytes(&themes), month);
+             source = or_empty(gs_journal_bytes(rows, GS_JOURNAL_PROVIDER, row)),
+             platform = or_empty(gs_journal_bytes(rows, GS_JOURNAL_PLATFORM, row));
+    gs_db_run(db, "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              "itiiibittdtttt", position, key.kind, time_us,
+              time_or(rows, GS_JOURNAL_START, row, GS_START_OF_TIME),
+              time_or(rows, GS_JOURNAL_END, row, GS_END_OF_TIME),
+              gs_journal_bytes(rows, GS_JOURNAL_GEOMETRY, row),
+              gs_journal_long(rows, GS_JOURNAL_REVISION, row), key.collection, key.id,
+              gs_column_is_null(cloud_cover, row) ? NAN
+                                                  : gs_column_values(cloud_cover, double)[row],
+              source, platform, gs_buffer_bytes(&themes), month);
     if (is_kind(key, GS_ITEM))
         gs_db_run(db,
                   "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, 1)"
@@ -94,11 +95,11 @@ typedef struct {
 
 static void apply_row(gs_db *db, const gs_batch *rows, size_t row, term_changes *changes)
 {
-    row_key key = {gs_journal_bytes(rows, GS_J_KIND, row),
-                   or_empty(gs_journal_bytes(rows, GS_J_COLLECTION, row)),
-                   gs_journal_bytes(rows, GS_J_ID, row)};
-    int64_t revision = gs_journal_long(rows, GS_J_REVISION, row), position = 0,
-            time_us = time_or(rows, GS_J_DATETIME, row, GS_START_OF_TIME);
+    row_key key = {gs_journal_bytes(rows, GS_JOURNAL_KIND, row),
+                   or_empty(gs_journal_bytes(rows, GS_JOURNAL_COLLECTION, row)),
+                   gs_journal_bytes(rows, GS_JOURNAL_ID, row)};
+    int64_t revision = gs_journal_long(rows, GS_JOURNAL_REVISION, row), position = 0,
+            time_us = time_or(rows, GS_JOURNAL_DATETIME, row, GS_START_OF_TIME);
     bool is_record = is_kind(key, GS_ITEM) || is_kind(key, GS_COLLECTION);
     sqlite3_stmt *old = gs_db_query(
         db,
@@ -122,8 +123,8 @@ static void apply_row(gs_db *db, const gs_batch *rows, size_t row, term_changes 
     bool is_deleted = gs_journal_is_deleted(rows, row);
     if (!is_deleted)
         gs_db_run(db, "INSERT INTO documents VALUES (?, ?, ?)", "iit", revision,
-                  gs_journal_long(rows, GS_J_REVISED_AT, row),
-                  gs_journal_bytes(rows, GS_J_DOCUMENT, row));
+                  gs_journal_long(rows, GS_JOURNAL_REVISED_AT, row),
+                  gs_journal_bytes(rows, GS_JOURNAL_DOCUMENT, row));
     if (is_deleted || !is_record) {
         position = 0;
     } else {
@@ -179,7 +180,7 @@ gs_status gs_indexer_add(void *context, const gs_batch *rows, gs_error *err)
     term_changes changes = {0};
     for (size_t row = 0; row < rows->rows; row++) {
         apply_row(indexer->db, rows, row, &changes);
-        int64_t stored_us = gs_journal_long(rows, GS_J_STORED_AT, row);
+        int64_t stored_us = gs_journal_long(rows, GS_JOURNAL_STORED_AT, row);
         indexer->state.stored_us = GS_MAX(indexer->state.stored_us, stored_us);
     }
     change_terms(indexer, rows, &changes);

@@ -4,7 +4,7 @@
 typedef struct {
     gs_db *db;
     gs_words *words;
-    gs_index_state state;
+    gs_search_index_state state;
 } gs_indexer;
 
 /* Puts rows of the journal into the index. They may come in any order, and more than once. */

@@ -24,7 +24,7 @@ typedef struct {
     size_t key_count, limit, bytes;
     json_t *after, *last;    /* places */
     GS_LIST(int64_t) walked; /* positions */
-    gs_page *page;
+    gs_search_page *page;
 } pager;
 
 static gs_status read_order(pager *self, const json_t *list, gs_error *err)
@@ -93,7 +93,7 @@ static bool add_record(pager *self, json_t *place)
     gs_bytes document = gs_db_next(self->plan.db, row) ? gs_db_bytes(row, 0) : (gs_bytes){0};
     json_t *record = json_loadb(document.data, document.size, 0, NULL);
     if (record)
-        gs_access_veil(self->plan.hidden, record);
+        gs_access_redact(self->plan.hidden, record);
     json_array_append_new(self->page->records, record);
     self->bytes += document.size;
     json_decref(self->last);
@@ -113,30 +113,30 @@ static bool was_walked(const pager *self, size_t count, int64_t position)
 
 /* A first page holds every record of the better ranks by now, so the index need not find them
  * again. */
-static bool walk_leg(pager *self, sqlite3_stmt *rows, gs_scan_range leg, bool backwards)
+static bool scan_range(pager *self, sqlite3_stmt *rows, gs_scan_range range, bool backwards)
 {
     if (self->after) {
         json_int_t rank = json_integer_value(json_array_get(self->after, 0)),
                    position = json_integer_value(json_array_get(self->after, 1));
-        if ((json_int_t)leg.rank < rank)
+        if ((json_int_t)range.rank < rank)
             return true;
-        if ((json_int_t)leg.rank == rank && backwards)
-            leg.last = GS_MIN(leg.last, position - 1);
-        else if ((json_int_t)leg.rank == rank)
-            leg.first = GS_MAX(leg.first, position + 1);
+        if ((json_int_t)range.rank == rank && backwards)
+            range.last = GS_MIN(range.last, position - 1);
+        else if ((json_int_t)range.rank == rank)
+            range.first = GS_MAX(range.first, position + 1);
     }
     sqlite3_reset(rows);
-    sqlite3_bind_text(rows, 1, gs_format("(%s)%s", leg.terms, self->after ? leg.not_better : ""),
-                      -1, free);
-    sqlite3_bind_int64(rows, 2, leg.first);
-    sqlite3_bind_int64(rows, 3, leg.last);
+    sqlite3_bind_text(
+        rows, 1, gs_format("(%s)%s", range.terms, self->after ? range.not_better : ""), -1, free);
+    sqlite3_bind_int64(rows, 2, range.first);
+    sqlite3_bind_int64(rows, 3, range.last);
     size_t earlier = self->walked.count;
-    while (leg.first <= leg.last && gs_db_next(self->plan.db, rows)) {
+    while (range.first <= range.last && gs_db_next(self->plan.db, rows)) {
         int64_t position = sqlite3_column_int64(rows, 0);
         if (was_walked(self, earlier, position))
             continue;
         *gs_list_add(&self->walked) = position;
-        if (!add_record(self, json_pack("[II]", (json_int_t)leg.rank, (json_int_t)position)))
+        if (!add_record(self, json_pack("[II]", (json_int_t)range.rank, (json_int_t)position)))
             return false;
     }
     return true;
@@ -152,8 +152,8 @@ static void walk(pager *self)
                           gs_buffer_text(&plan->where), backwards ? "DESC" : "ASC");
     sqlite3_stmt *rows = gs_db_prepare(plan->db, sql, GS_SEARCH_LIMIT_MS);
     gs_shapes_bind(&plan->shapes, rows);
-    for (size_t i = 0, count = plan->legs.count; rows && i < count; i++)
-        if (!walk_leg(self, rows, plan->legs.items[backwards ? count - 1 - i : i], backwards))
+    for (size_t i = 0, count = plan->ranges.count; rows && i < count; i++)
+        if (!scan_range(self, rows, plan->ranges.items[backwards ? count - 1 - i : i], backwards))
             break;
     free(sql);
 }
@@ -229,14 +229,14 @@ static gs_status sort(pager *self, gs_error *err)
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "sortby");
 }
 
-gs_status gs_catalog_search(gs_catalog *catalog, const gs_search *search, gs_page *out,
+gs_status gs_catalog_search(gs_catalog *catalog, const gs_search *search, gs_search_page *out,
                             gs_error *err)
 {
-    *out = (gs_page){.records = json_array()};
+    *out = (gs_search_page){.records = json_array()};
     pager self = {.page = out};
     gs_status status = read_paging(&self, search, err);
     if (status == GS_OK)
-        status = gs_search_plan_begin(catalog, search, self.key_count == 0, &self.plan, err);
+        status = gs_search_plan_build(catalog, search, self.key_count == 0, &self.plan, err);
     if (status == GS_OK && follows_index(&self))
         walk(&self);
     else if (status == GS_OK)
@@ -247,9 +247,9 @@ gs_status gs_catalog_search(gs_catalog *catalog, const gs_search *search, gs_pag
     return gs_search_plan_end(&self.plan, status, err);
 }
 
-void gs_page_free(gs_page *page)
+void gs_search_page_free(gs_search_page *page)
 {
     json_decref(page->records);
     free(page->token);
-    *page = (gs_page){0};
+    *page = (gs_search_page){0};
 }

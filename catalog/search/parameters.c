@@ -119,7 +119,7 @@ gs_status gs_search_set(json_t *parameters, const char *name, const char *text, 
 }
 
 /* To pass over one of these would give more records than were asked for. */
-gs_status gs_parameters_check(const json_t *parameters, gs_error *err)
+gs_status gs_search_check_parameters(const json_t *parameters, gs_error *err)
 {
     const char *const *known = gs_search_parameters;
     size_t count = GS_COUNT(gs_search_parameters) - 1;

@@ -54,7 +54,7 @@ static gs_status find_regions(gs_catalog *catalog, const json_t *names, GEOSGeom
 {
     gs_geometries parts = {0};
     gs_regions *regions;
-    pthread_mutex_lock(&catalog->locating);
+    pthread_mutex_lock(&catalog->regions_lock);
     gs_status status = gs_catalog_regions(catalog, &regions, err);
     for (size_t i = 0; status == GS_OK && i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
@@ -65,7 +65,7 @@ static gs_status find_regions(gs_catalog *catalog, const json_t *names, GEOSGeom
             status =
                 gs_fail(err, GS_BAD_INPUT, "no layer has the region \"%s\"; write LAYER:ID", name);
     }
-    pthread_mutex_unlock(&catalog->locating);
+    pthread_mutex_unlock(&catalog->regions_lock);
     *out = parts.count == 1 ? parts.items[0] : gs_geos_collect(&parts, GEOS_GEOMETRYCOLLECTION);
     free(parts.items);
     if (status != GS_OK)

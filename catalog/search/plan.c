@@ -65,12 +65,12 @@ void gs_search_plan_require_facet(gs_search_plan *plan, const char *facet, const
 
 gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *err)
 {
-    status = gs_catalog_give_back(plan->catalog, plan->db, status, err);
-    for (size_t i = 0; i < plan->legs.count; i++) {
-        free(plan->legs.items[i].terms);
-        free(plan->legs.items[i].not_better);
+    status = gs_catalog_end_read(plan->catalog, plan->db, status, err);
+    for (size_t i = 0; i < plan->ranges.count; i++) {
+        free(plan->ranges.items[i].terms);
+        free(plan->ranges.items[i].not_better);
     }
-    free(plan->legs.items);
+    free(plan->ranges.items);
     gs_shapes_free(&plan->shapes);
     gs_buffer_free(&plan->where);
     gs_buffer_free(&plan->terms);
@@ -81,14 +81,15 @@ gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *e
 sqlite3_stmt *gs_search_plan_select(gs_search_plan *plan, const char *columns, const char *rest)
 {
     gs_buffer sql = {0};
-    gs_buffer_printf(&sql, "WITH legs (wanted, first, last) AS (VALUES ");
+    gs_buffer_printf(&sql, "WITH ranges (wanted, first, last) AS (VALUES ");
     /* Terms hold no apostrophe. */
-    for (const gs_scan_range *leg = plan->legs.items; leg < plan->legs.items + plan->legs.count;
-         leg++)
+    for (const gs_scan_range *range = plan->ranges.items;
+         range < plan->ranges.items + plan->ranges.count; range++)
         gs_buffer_printf(&sql, "%s('%s', %" PRId64 ", %" PRId64 ")",
-                         leg > plan->legs.items ? "," : "", leg->terms, leg->first, leg->last);
+                         range > plan->ranges.items ? "," : "", range->terms, range->first,
+                         range->last);
     gs_buffer_printf(&sql,
-                     ") SELECT %s FROM legs CROSS JOIN terms CROSS JOIN entries e"
+                     ") SELECT %s FROM ranges CROSS JOIN terms CROSS JOIN entries e"
                      " WHERE terms MATCH wanted AND terms.rowid BETWEEN first AND last"
                      " AND e.position = terms.rowid%s %s",
                      columns, gs_buffer_text(&plan->where), rest);

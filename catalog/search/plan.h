@@ -1,8 +1,8 @@
 /* A search, as ranges of the index to walk and a test for each record that is found there. */
 #pragma once
-#include "catalog/search.h"
 #include "catalog/search/db.h"
 #include "catalog/search/functions.h"
+#include "catalog/search/search.h"
 #include "catalog/search/terms.h"
 
 enum {
@@ -31,11 +31,11 @@ typedef struct {
     int64_t from_us, until_us;      /* what a record's span must overlap */
     int64_t earliest_us, latest_us; /* where its own time must lie */
 
-    GS_LIST(gs_scan_range) legs; /* by rank and then by position */
-    bool takes_all;              /* of its kind */
+    GS_LIST(gs_scan_range) ranges; /* by rank and then by position */
+    bool takes_all;                /* of its kind */
 } gs_search_plan;
 
-/* As gs_catalog_give_back. */
+/* As gs_catalog_end_read. */
 gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *err);
 
 /* SELECT `columns` of all matches, in no order, and then `rest`, which may begin with "AND". */

@@ -1,7 +1,6 @@
 #include "catalog/search/planner.h"
 
 #include "catalog/search/cql.h"
-#include "catalog/search/hidden.h"
 #include "catalog/search/parameters.h"
 #include "catalog/search/place.h"
 #include "catalog/search/scan_ranges.h"
@@ -77,7 +76,7 @@ static void add_revisions(gs_search_plan *plan)
                      search->revised_after, search->revised_last);
 }
 
-gs_status gs_search_plan_begin(gs_catalog *catalog, const gs_search *search, bool ranked,
+gs_status gs_search_plan_build(gs_catalog *catalog, const gs_search *search, bool ranked,
                                gs_search_plan *out, gs_error *err)
 {
     *out = (gs_search_plan){.catalog = catalog,
@@ -86,13 +85,13 @@ gs_status gs_search_plan_begin(gs_catalog *catalog, const gs_search *search, boo
                             .until_us = GS_END_OF_TIME,
                             .earliest_us = GS_START_OF_TIME,
                             .latest_us = GS_END_OF_TIME};
-    gs_status status = gs_parameters_check(search->parameters, err);
+    gs_status status = gs_search_check_parameters(search->parameters, err);
     if (status == GS_OK)
-        status = gs_catalog_borrow(catalog, &out->db, err);
+        status = gs_catalog_begin_read(catalog, &out->db, err);
     if (status != GS_OK)
         return status;
-    out->hidden = gs_hidden_collections(out->db, search->viewer);
-    out->scales = gs_index_progress(out->db).scales;
+    out->hidden = gs_access_hidden_in(out->db, search->viewer);
+    out->scales = gs_search_index_progress(out->db).scales;
     /* The cheaper tests come first. */
     add_revisions(out);
     status = add_facets(out, err);

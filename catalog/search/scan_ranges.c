@@ -18,12 +18,12 @@ static int64_t last_position(int64_t earliest_us)
 }
 
 /* Takes its terms, and copies the rest. */
-static void add_leg(gs_search_plan *plan, gs_scan_range leg)
+static void add_range(gs_search_plan *plan, gs_scan_range range)
 {
-    leg.first = GS_MAX(leg.first, first_position(plan->latest_us));
-    leg.last = GS_MIN(leg.last, last_position(plan->earliest_us));
-    leg.not_better = gs_strdup(leg.not_better);
-    *gs_list_add(&plan->legs) = leg;
+    range.first = GS_MAX(range.first, first_position(plan->latest_us));
+    range.last = GS_MIN(range.last, last_position(plan->earliest_us));
+    range.not_better = gs_strdup(range.not_better);
+    *gs_list_add(&plan->ranges) = range;
 }
 
 /* A NOT keeps FTS5 from flattening the ANDs, so it finds where the words meet before it moves
@@ -41,13 +41,14 @@ static void add_rank(gs_search_plan *plan, size_t rank, const char *words, char 
                          : gs_strdup(common);
     gs_buffer later = {0}, earlier = {0};
     if (until_us != GS_END_OF_TIME && gs_terms_lasting(until_us, true, plan->scales, &later))
-        add_leg(plan, (gs_scan_range){rank, gs_format("(%s) AND %s", gs_buffer_text(&later), flat),
-                                      1, first - 1, not_better});
-    add_leg(plan, (gs_scan_range){rank, nested, first, last, not_better});
+        add_range(plan,
+                  (gs_scan_range){rank, gs_format("(%s) AND %s", gs_buffer_text(&later), flat), 1,
+                                  first - 1, not_better});
+    add_range(plan, (gs_scan_range){rank, nested, first, last, not_better});
     if (from_us != GS_START_OF_TIME && gs_terms_lasting(from_us, false, plan->scales, &earlier))
-        add_leg(plan,
-                (gs_scan_range){rank, gs_format("(%s) AND %s", gs_buffer_text(&earlier), flat),
-                                last + 1, INT64_MAX, not_better});
+        add_range(plan,
+                  (gs_scan_range){rank, gs_format("(%s) AND %s", gs_buffer_text(&earlier), flat),
+                                  last + 1, INT64_MAX, not_better});
     gs_buffer_free(&later);
     gs_buffer_free(&earlier);
     free(flat);

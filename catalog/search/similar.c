@@ -1,6 +1,6 @@
 /* The candidates are the Items over the same place that come just before and just after. */
 #include "catalog/record.h"
-#include "catalog/search.h"
+#include "catalog/search/search.h"
 #include "core/timestamp.h"
 
 #include <math.h>
@@ -83,7 +83,7 @@ static double likeness(const traits *a, const traits *b)
 static gs_status gather(gs_catalog *catalog, gs_viewer viewer, const traits *model, bool later,
                         candidates *found, gs_error *err)
 {
-    gs_key key = gs_key_of(model->item);
+    gs_catalog_key key = gs_record_key(model->item);
     /* With no footprint, the collection stands in for the place. */
     json_t *parameters =
         json_pack("{s:o, s:i, s:[{s:s, s:s}], s:{s:s, s:[{s:s}, s]}}",
@@ -93,12 +93,12 @@ static gs_status gather(gs_catalog *catalog, gs_viewer viewer, const traits *mod
                   "limit", CANDIDATES_EACH_WAY, "sortby", "field", "datetime", "direction",
                   later ? "asc" : "desc", "filter", "op", later ? ">" : "<=", "args", "property",
                   "datetime", gs_timestamp_format(model->time_us).text);
-    gs_page page;
+    gs_search_page page;
     gs_status status = gs_catalog_search(
         catalog, &(gs_search){.parameters = parameters, .viewer = viewer}, &page, err);
     for (size_t i = 0; status == GS_OK && i < json_array_size(page.records); i++) {
         json_t *item = json_array_get(page.records, i);
-        gs_key other = gs_key_of(item);
+        gs_catalog_key other = gs_record_key(item);
         if (strcmp(other.id, key.id) == 0 && strcmp(other.collection, key.collection) == 0)
             continue;
         traits theirs = traits_of(item);
@@ -106,7 +106,7 @@ static gs_status gather(gs_catalog *catalog, gs_viewer viewer, const traits *mod
         *gs_list_add(found) = scored;
         free_traits(&theirs);
     }
-    gs_page_free(&page);
+    gs_search_page_free(&page);
     json_decref(parameters);
     return status;
 }
@@ -119,8 +119,8 @@ static int best_first(const void *first, const void *second)
     return a->order > b->order ? 1 : -1;
 }
 
-gs_status gs_catalog_similar(gs_catalog *catalog, gs_viewer viewer, gs_key item, size_t limit,
-                             json_t **out, gs_error *err)
+gs_status gs_catalog_similar(gs_catalog *catalog, gs_viewer viewer, gs_catalog_key item,
+                             size_t limit, json_t **out, gs_error *err)
 {
     json_t *record;
     *out = NULL;

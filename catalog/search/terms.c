@@ -108,8 +108,8 @@ static void repeat_in_area(gs_bytes words, const char *area, gs_buffer *out)
 static void add_place(const gs_batch *rows, size_t row, gs_bytes words, gs_scales *scales,
                       gs_buffer *out)
 {
-    gs_journal_list ids = gs_journal_items(rows, GS_J_GEOIDS, row);
-    gs_cover cover = {.level = (int)gs_journal_long(rows, GS_J_GEOID_LEVEL, row)};
+    gs_journal_list ids = gs_journal_items(rows, GS_JOURNAL_GEOIDS, row);
+    gs_cover cover = {.level = (int)gs_journal_long(rows, GS_JOURNAL_GEOID_LEVEL, row)};
     for (size_t i = ids.first; i < ids.end && cover.count < GS_COVER_MAX_CELLS; i++)
         cover.cells[cover.count++] = gs_column_values(ids.items, uint64_t)[i];
     if (cover.count == 0)
@@ -131,8 +131,8 @@ static void add_place(const gs_batch *rows, size_t row, gs_bytes words, gs_scale
 
 static void add_buckets(const gs_batch *rows, size_t row, gs_scales *scales, gs_buffer *out)
 {
-    int64_t start_us = gs_journal_long(rows, GS_J_START, row),
-            end_us = gs_journal_long(rows, GS_J_END, row);
+    int64_t start_us = gs_journal_long(rows, GS_JOURNAL_START, row),
+            end_us = gs_journal_long(rows, GS_JOURNAL_END, row);
     /* The other half of the slack is for records of one time, which push each other's positions. */
     if (end_us - start_us <= GS_SLACK_US / 2)
         return;
@@ -142,7 +142,7 @@ static void add_buckets(const gs_batch *rows, size_t row, gs_scales *scales, gs_
     append_term(out, BUCKET, bucket_of(start_us, scale));
     append_term(out, BUCKET, bucket_of(end_us, scale));
     *scales |= flag(FIRST_BUCKET_FLAG + scale);
-    if (gs_journal_long(rows, GS_J_DATETIME, row) - start_us > GS_SLACK_US / 2)
+    if (gs_journal_long(rows, GS_JOURNAL_DATETIME, row) - start_us > GS_SLACK_US / 2)
         *scales |= flag(TIMED_LATER_FLAG);
 }
 
@@ -176,9 +176,14 @@ void gs_terms_of_row(const gs_batch *rows, size_t row, gs_words *words, gs_scale
         gs_journal_column column;
         const char *facet;
     } fields[] = {
-        {GS_J_ID, "id"},          {GS_J_COLLECTION, "collection"}, {GS_J_PLATFORM, "platform"},
-        {GS_J_TITLE, NULL},       {GS_J_DESCRIPTION, NULL},        {GS_J_KEYWORDS, NULL},
-        {GS_J_INSTRUMENTS, NULL}, {GS_J_THEMES, "theme"},
+        {GS_JOURNAL_ID, "id"},
+        {GS_JOURNAL_COLLECTION, "collection"},
+        {GS_JOURNAL_PLATFORM, "platform"},
+        {GS_JOURNAL_TITLE, NULL},
+        {GS_JOURNAL_DESCRIPTION, NULL},
+        {GS_JOURNAL_KEYWORDS, NULL},
+        {GS_JOURNAL_INSTRUMENTS, NULL},
+        {GS_JOURNAL_THEMES, "theme"},
     };
     gs_buffer text = {0};
     for (size_t i = 0; i < GS_COUNT(fields); i++) {
@@ -191,16 +196,16 @@ void gs_terms_of_row(const gs_batch *rows, size_t row, gs_words *words, gs_scale
         for (size_t at = list.first; at < list.end; at++)
             add_value(gs_column_bytes(list.items, at), fields[i].facet, words, &text, out);
     }
-    gs_words_append(words, gs_journal_bytes(rows, GS_J_TITLE, row), GS_TITLE_WORD, &text);
+    gs_words_append(words, gs_journal_bytes(rows, GS_JOURNAL_TITLE, row), GS_TITLE_WORD, &text);
     gs_buffer_append(out, text.data, text.size);
 
-    gs_bytes kind = gs_journal_bytes(rows, GS_J_KIND, row),
-             source = gs_journal_bytes(rows, GS_J_PROVIDER, row);
+    gs_bytes kind = gs_journal_bytes(rows, GS_JOURNAL_KIND, row),
+             source = gs_journal_bytes(rows, GS_JOURNAL_PROVIDER, row);
     gs_terms_facet("kind", kind, out);
     if (source.data)
         gs_terms_facet("source", source, out);
     append_term(out, REVISIONS,
-                (uint64_t)gs_journal_long(rows, GS_J_REVISION, row) >> REVISION_BITS);
+                (uint64_t)gs_journal_long(rows, GS_JOURNAL_REVISION, row) >> REVISION_BITS);
     /* Collections are few, and their vast extents would add scales to every search for Items. */
     if (gs_bytes_equal(kind, gs_bytes_of(GS_ITEM))) {
         add_place(rows, row, gs_buffer_bytes(&text), scales, out);

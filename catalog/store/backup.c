@@ -1,7 +1,7 @@
 /* "backup.json" is {"format", "table", "stamp", "revision", "files": [{"name", "checksum"}]}. Each
  * backup changes the stamp, and a restored table notes the one that it came from: so that table
  * alone, besides the first, may add to the backup. */
-#include "catalog/backup.h"
+#include "catalog/store/backup.h"
 
 #include "catalog/record.h"
 #include "catalog/store/audit.h"
@@ -119,7 +119,7 @@ static gs_status add_rows(backup *self, const gs_table *table, gs_error *err)
     return status;
 }
 
-gs_status gs_catalog_back_up(gs_catalog *catalog, const char *location, gs_catalog_tally *out,
+gs_status gs_catalog_back_up(gs_catalog *catalog, const char *location, gs_catalog_totals *out,
                              gs_error *err)
 {
     backup self;
@@ -135,7 +135,7 @@ gs_status gs_catalog_back_up(gs_catalog *catalog, const char *location, gs_catal
                          "%s holds a backup of another catalog; choose another folder", location);
     if (status == GS_OK && (is_new || revision_of(&self) < gs_journal_revision(table)))
         status = add_rows(&self, table, err);
-    *out = (gs_catalog_tally){revision_of(&self), self.audit.rows};
+    *out = (gs_catalog_totals){revision_of(&self), self.audit.rows};
     gs_table_close(table);
     close_backup(&self);
     return status;
@@ -227,7 +227,7 @@ static gs_status restore_files(restoration *self, gs_error *err)
 }
 
 gs_status gs_catalog_restore(const gs_catalog_options *options, const char *location,
-                             gs_catalog_tally *out, gs_error *err)
+                             gs_catalog_totals *out, gs_error *err)
 {
     restoration self = {0};
     gs_status status = open_backup(location, &options->fs, &self.from, err);
@@ -237,7 +237,7 @@ gs_status gs_catalog_restore(const gs_catalog_options *options, const char *loca
         status = gs_journal_open(self.fs, options->location, true, &self.table, err);
     if (status == GS_OK)
         status = restore_files(&self, err);
-    *out = (gs_catalog_tally){revision_of(&self.from), self.from.audit.rows};
+    *out = (gs_catalog_totals){revision_of(&self.from), self.from.audit.rows};
     gs_data_files_free(&self.files);
     gs_table_close(self.table);
     gs_fs_close(self.fs);

@@ -1,5 +1,5 @@
-#include "catalog/backup.h"
 #include "catalog/store/audit.h"
+#include "catalog/store/backup.h"
 #include "catalog/store/handle.h"
 
 #include <inttypes.h>
@@ -12,17 +12,18 @@ typedef struct {
 
 static void compare_with_index(checker *self, const gs_batch *rows, size_t row)
 {
-    sqlite3_stmt *entry = gs_db_query(
-        self->db,
-        "SELECT k.revision, document IS ?4 AND (position IS NULL OR k.revision IS"
-        "        (SELECT revision FROM entries e WHERE e.position = k.position) AND"
-        "        EXISTS (SELECT 1 FROM terms WHERE rowid = k.position))"
-        "    FROM keys k LEFT JOIN documents USING (revision)"
-        "    WHERE k.kind = ?1 AND k.collection = ifnull(?2, '') AND k.id = ?3",
-        "tttt", gs_journal_bytes(rows, GS_J_KIND, row),
-        gs_journal_bytes(rows, GS_J_COLLECTION, row), gs_journal_bytes(rows, GS_J_ID, row),
-        gs_journal_bytes(rows, GS_J_DOCUMENT, row));
-    int64_t revision = gs_journal_long(rows, GS_J_REVISION, row),
+    sqlite3_stmt *entry =
+        gs_db_query(self->db,
+                    "SELECT k.revision, document IS ?4 AND (position IS NULL OR k.revision IS"
+                    "        (SELECT revision FROM entries e WHERE e.position = k.position) AND"
+                    "        EXISTS (SELECT 1 FROM terms WHERE rowid = k.position))"
+                    "    FROM keys k LEFT JOIN documents USING (revision)"
+                    "    WHERE k.kind = ?1 AND k.collection = ifnull(?2, '') AND k.id = ?3",
+                    "tttt", gs_journal_bytes(rows, GS_JOURNAL_KIND, row),
+                    gs_journal_bytes(rows, GS_JOURNAL_COLLECTION, row),
+                    gs_journal_bytes(rows, GS_JOURNAL_ID, row),
+                    gs_journal_bytes(rows, GS_JOURNAL_DOCUMENT, row));
+    int64_t revision = gs_journal_long(rows, GS_JOURNAL_REVISION, row),
             indexed = gs_db_next(self->db, entry) ? sqlite3_column_int64(entry, 0) : 0;
     self->differing += indexed < revision || (indexed == revision && !sqlite3_column_int(entry, 1));
     self->latest += indexed == revision;
@@ -50,14 +51,14 @@ static bool index_is_sound(const checker *self)
     return self->differing == 0 && gs_db_next(self->db, row) && sqlite3_column_int(row, 0);
 }
 
-gs_status gs_catalog_check(gs_catalog *catalog, gs_catalog_tally *out, gs_error *err)
+gs_status gs_catalog_check(gs_catalog *catalog, gs_catalog_totals *out, gs_error *err)
 {
     checker self = {0};
     gs_table *table = NULL;
-    gs_status status = gs_catalog_borrow(catalog, &self.db, err);
+    gs_status status = gs_catalog_begin_read(catalog, &self.db, err);
     if (status != GS_OK)
         return status;
-    int64_t last = gs_index_progress(self.db).revision;
+    int64_t last = gs_search_index_progress(self.db).revision;
     self.audit = gs_audit_begin(0, last);
     status = gs_catalog_open_table(catalog, &table, err);
     if (status == GS_OK)
@@ -71,7 +72,7 @@ gs_status gs_catalog_check(gs_catalog *catalog, gs_catalog_tally *out, gs_error 
         status =
             gs_fail(err, GS_FAILED,
                     "the index differs from the table; \"geosluice catalog reindex\" rebuilds it");
-    *out = (gs_catalog_tally){last, self.audit.rows};
+    *out = (gs_catalog_totals){last, self.audit.rows};
     gs_table_close(table);
-    return gs_catalog_give_back(catalog, self.db, status, err);
+    return gs_catalog_end_read(catalog, self.db, status, err);
 }

@@ -10,28 +10,28 @@ struct gs_catalog {
     gs_catalog_options options;
     gs_fs *fs;
 
-    pthread_mutex_t writing; /* guards these two */
+    pthread_mutex_t write_lock; /* guards these two */
     gs_table *table;
     gs_db *db;
 
-    pthread_mutex_t locating;
+    pthread_mutex_t regions_lock;
     gs_regions *regions;
 
-    pthread_mutex_t lending;
+    pthread_mutex_t readers_lock;
     GS_LIST(gs_db *) idle_readers;
 };
 
 /* A connection on which all reads see the index as of one moment. */
-gs_status gs_catalog_borrow(gs_catalog *catalog, gs_db **out, gs_error *err);
+gs_status gs_catalog_begin_read(gs_catalog *catalog, gs_db **out, gs_error *err);
 
 /* Yields `status`, unless the connection has met a fault. Accepts NULL. */
-gs_status gs_catalog_give_back(gs_catalog *catalog, gs_db *db, gs_status status, gs_error *err);
+gs_status gs_catalog_end_read(gs_catalog *catalog, gs_db *db, gs_status status, gs_error *err);
 
 /* Gives what `read` makes on a borrowed connection, or NULL after a fault. */
 gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_db *db, const void *context),
                           const void *context, json_t **out, gs_error *err);
 
-/* Call with `locating` held. `*out` is borrowed, and NULL without layers. */
+/* Call with `regions_lock` held. `*out` is borrowed, and NULL without layers. */
 gs_status gs_catalog_regions(gs_catalog *catalog, gs_regions **out, gs_error *err);
 
 /* A handle of the caller's own, for reading at length without holding up writers. */

@@ -10,40 +10,40 @@
 static const struct {
     const char *name;
     gs_kind kind, element;
-} columns[GS_J_COLUMNS] = {
-    [GS_J_KIND] = {"kind", GS_STRING, GS_NULL},
-    [GS_J_COLLECTION] = {"collection", GS_STRING, GS_NULL},
-    [GS_J_ID] = {"id", GS_STRING, GS_NULL},
-    [GS_J_REVISION] = {"revision", GS_INT64, GS_NULL},
-    [GS_J_STORED_AT] = {"stored_at", GS_TIMESTAMP_UTC, GS_NULL},
-    [GS_J_DELETED] = {"deleted", GS_BOOL, GS_NULL},
-    [GS_J_DOCUMENT] = {"document", GS_STRING, GS_NULL},
-    [GS_J_CHECKSUM] = {"checksum", GS_INT64, GS_NULL},
-    [GS_J_REVISED_AT] = {"revised_at", GS_TIMESTAMP_UTC, GS_NULL},
-    [GS_J_PROVIDER] = {"provider", GS_STRING, GS_NULL},
-    [GS_J_FORMAT] = {"format", GS_STRING, GS_NULL},
-    [GS_J_DATETIME] = {"datetime", GS_TIMESTAMP_UTC, GS_NULL},
-    [GS_J_START] = {"start_datetime", GS_TIMESTAMP_UTC, GS_NULL},
-    [GS_J_END] = {"end_datetime", GS_TIMESTAMP_UTC, GS_NULL},
-    [GS_J_PLATFORM] = {"platform", GS_STRING, GS_NULL},
-    [GS_J_CLOUD_COVER] = {"cloud_cover", GS_FLOAT64, GS_NULL},
-    [GS_J_TITLE] = {"title", GS_STRING, GS_NULL},
-    [GS_J_DESCRIPTION] = {"description", GS_STRING, GS_NULL},
-    [GS_J_KEYWORDS] = {"keywords", GS_ARRAY, GS_STRING},
-    [GS_J_INSTRUMENTS] = {"instruments", GS_ARRAY, GS_STRING},
-    [GS_J_THEMES] = {"themes", GS_ARRAY, GS_STRING},
-    [GS_J_GEOMETRY] = {"geometry", GS_BINARY, GS_NULL},
-    [GS_J_GEOID_LEVEL] = {"geoid_level", GS_INT64, GS_NULL},
-    [GS_J_GEOIDS] = {"geoids", GS_ARRAY, GS_INT64},
-    [GS_J_REGIONS] = {"regions", GS_ARRAY, GS_STRING},
-    [GS_J_ORIGINAL] = {"original", GS_BINARY, GS_NULL},
+} columns[GS_JOURNAL_COLUMNS] = {
+    [GS_JOURNAL_KIND] = {"kind", GS_STRING, GS_NULL},
+    [GS_JOURNAL_COLLECTION] = {"collection", GS_STRING, GS_NULL},
+    [GS_JOURNAL_ID] = {"id", GS_STRING, GS_NULL},
+    [GS_JOURNAL_REVISION] = {"revision", GS_INT64, GS_NULL},
+    [GS_JOURNAL_STORED_AT] = {"stored_at", GS_TIMESTAMP_UTC, GS_NULL},
+    [GS_JOURNAL_DELETED] = {"deleted", GS_BOOL, GS_NULL},
+    [GS_JOURNAL_DOCUMENT] = {"document", GS_STRING, GS_NULL},
+    [GS_JOURNAL_CHECKSUM] = {"checksum", GS_INT64, GS_NULL},
+    [GS_JOURNAL_REVISED_AT] = {"revised_at", GS_TIMESTAMP_UTC, GS_NULL},
+    [GS_JOURNAL_PROVIDER] = {"provider", GS_STRING, GS_NULL},
+    [GS_JOURNAL_FORMAT] = {"format", GS_STRING, GS_NULL},
+    [GS_JOURNAL_DATETIME] = {"datetime", GS_TIMESTAMP_UTC, GS_NULL},
+    [GS_JOURNAL_START] = {"start_datetime", GS_TIMESTAMP_UTC, GS_NULL},
+    [GS_JOURNAL_END] = {"end_datetime", GS_TIMESTAMP_UTC, GS_NULL},
+    [GS_JOURNAL_PLATFORM] = {"platform", GS_STRING, GS_NULL},
+    [GS_JOURNAL_CLOUD_COVER] = {"cloud_cover", GS_FLOAT64, GS_NULL},
+    [GS_JOURNAL_TITLE] = {"title", GS_STRING, GS_NULL},
+    [GS_JOURNAL_DESCRIPTION] = {"description", GS_STRING, GS_NULL},
+    [GS_JOURNAL_KEYWORDS] = {"keywords", GS_ARRAY, GS_STRING},
+    [GS_JOURNAL_INSTRUMENTS] = {"instruments", GS_ARRAY, GS_STRING},
+    [GS_JOURNAL_THEMES] = {"themes", GS_ARRAY, GS_STRING},
+    [GS_JOURNAL_GEOMETRY] = {"geometry", GS_BINARY, GS_NULL},
+    [GS_JOURNAL_GEOID_LEVEL] = {"geoid_level", GS_INT64, GS_NULL},
+    [GS_JOURNAL_GEOIDS] = {"geoids", GS_ARRAY, GS_INT64},
+    [GS_JOURNAL_REGIONS] = {"regions", GS_ARRAY, GS_STRING},
+    [GS_JOURNAL_ORIGINAL] = {"original", GS_BINARY, GS_NULL},
 };
 
 static gs_table_layout layout(void)
 {
     static char *revision[] = {"revision"}, *properties[] = {FORMAT_KEY, FORMAT};
     static const gs_strings sorted_by = {revision, GS_COUNT(revision), 0};
-    return (gs_table_layout){.time_column = columns[GS_J_STORED_AT].name,
+    return (gs_table_layout){.time_column = columns[GS_JOURNAL_STORED_AT].name,
                              .partitioning = GS_BY_DAY,
                              .parquet.sorted_by = &sorted_by,
                              .properties = {properties, GS_COUNT(properties), 0}};
@@ -52,7 +52,7 @@ static gs_table_layout layout(void)
 static gs_status create_table(gs_fs *fs, const char *location, gs_table **out, gs_error *err)
 {
     gs_schema schema = {0};
-    for (size_t i = 0; i < GS_J_COLUMNS; i++) {
+    for (size_t i = 0; i < GS_JOURNAL_COLUMNS; i++) {
         gs_column *column = gs_batch_add(&schema, columns[i].name, columns[i].kind);
         if (columns[i].kind == GS_ARRAY)
             gs_columns_add(&column->children,
@@ -72,7 +72,7 @@ static gs_status check_format(const gs_table *table, gs_error *err)
     if (strcmp(format, FORMAT) != 0)
         return gs_fail(err, GS_FAILED, "the catalog at %s has format %s; upgrade geosluice",
                        location, format);
-    for (size_t i = 0; i < GS_J_COLUMNS; i++)
+    for (size_t i = 0; i < GS_JOURNAL_COLUMNS; i++)
         if (!gs_batch_find(gs_table_schema(table), columns[i].name))
             return gs_fail(err, GS_FAILED, "the catalog at %s has lost its column \"%s\"", location,
                            columns[i].name);
@@ -123,7 +123,7 @@ static gs_batch first_columns(const gs_table *table, size_t count)
 
 gs_batch gs_journal_rows(const gs_table *table)
 {
-    return first_columns(table, GS_J_COLUMNS);
+    return first_columns(table, GS_JOURNAL_COLUMNS);
 }
 
 gs_status gs_journal_write(gs_fs *fs, const gs_table *table, const gs_batch *rows,
@@ -140,7 +140,7 @@ static void keep_range(gs_batch *rows, gs_journal_range range)
     uint32_t *kept = gs_alloc(rows->rows, sizeof *kept);
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++) {
-        int64_t revision = gs_journal_long(rows, GS_J_REVISION, row);
+        int64_t revision = gs_journal_long(rows, GS_JOURNAL_REVISION, row);
         if (revision > range.after && revision <= range.last)
             kept[count++] = row;
     }
@@ -154,7 +154,7 @@ static void select_row_groups(gs_data_file_reader *reader, gs_journal_range rang
 {
     const gs_parquet_reader *parquet = gs_data_file_reader_parquet(reader);
     const gs_schema *schema = gs_parquet_schema(parquet);
-    const gs_column *revision = gs_batch_find(schema, columns[GS_J_REVISION].name);
+    const gs_column *revision = gs_batch_find(schema, columns[GS_JOURNAL_REVISION].name);
     if (!revision)
         return;
     size_t count = gs_parquet_row_group_count(parquet);
@@ -191,14 +191,15 @@ gs_status gs_journal_read(const gs_table *table, gs_journal_range range, gs_jour
                           void *context, gs_error *err)
 {
     gs_scan *scan = NULL;
-    gs_schema wanted = first_columns(table, range.with_originals ? GS_J_COLUMNS : GS_J_ORIGINAL);
+    gs_schema wanted =
+        first_columns(table, range.with_originals ? GS_JOURNAL_COLUMNS : GS_JOURNAL_ORIGINAL);
     gs_status status = check_format(table, err);
     if (status == GS_OK)
         status = gs_scan_open(table, (gs_period){range.stored_from_us, GS_END_OF_TIME}, &scan, err);
     for (size_t i = 0; status == GS_OK && i < gs_scan_files(scan)->count; i++) {
         const gs_data_file *file = gs_scan_files(scan)->items[i];
         int64_t bounds[2];
-        if (gs_data_file_integer_bounds(file, wanted.columns.items[GS_J_REVISION].field_id,
+        if (gs_data_file_integer_bounds(file, wanted.columns.items[GS_JOURNAL_REVISION].field_id,
                                         bounds) &&
             (bounds[1] <= range.after || bounds[0] > range.last))
             continue;
@@ -231,7 +232,7 @@ int64_t gs_journal_long(const gs_batch *rows, gs_journal_column column, size_t r
 
 bool gs_journal_is_deleted(const gs_batch *rows, size_t row)
 {
-    return gs_column_values(&rows->columns.items[GS_J_DELETED], bool)[row];
+    return gs_column_values(&rows->columns.items[GS_JOURNAL_DELETED], bool)[row];
 }
 
 gs_journal_list gs_journal_items(const gs_batch *rows, gs_journal_column column, size_t row)

@@ -6,35 +6,35 @@
 
 /* Its columns, in order. */
 typedef enum {
-    GS_J_KIND,
-    GS_J_COLLECTION,
-    GS_J_ID,
-    GS_J_REVISION,
-    GS_J_STORED_AT, /* never goes back */
-    GS_J_DELETED,
-    GS_J_DOCUMENT,
-    GS_J_CHECKSUM, /* of the document and the original */
+    GS_JOURNAL_KIND,
+    GS_JOURNAL_COLLECTION,
+    GS_JOURNAL_ID,
+    GS_JOURNAL_REVISION,
+    GS_JOURNAL_STORED_AT, /* never goes back */
+    GS_JOURNAL_DELETED,
+    GS_JOURNAL_DOCUMENT,
+    GS_JOURNAL_CHECKSUM, /* of the document and the original */
 
     /* The rest are null unless the row holds a record. */
-    GS_J_REVISED_AT,
-    GS_J_PROVIDER,
-    GS_J_FORMAT,
-    GS_J_DATETIME,
-    GS_J_START,
-    GS_J_END,
-    GS_J_PLATFORM,
-    GS_J_CLOUD_COVER,
-    GS_J_TITLE,
-    GS_J_DESCRIPTION,
-    GS_J_KEYWORDS,
-    GS_J_INSTRUMENTS,
-    GS_J_THEMES,
-    GS_J_GEOMETRY,
-    GS_J_GEOID_LEVEL,
-    GS_J_GEOIDS,
-    GS_J_REGIONS,
-    GS_J_ORIGINAL,
-    GS_J_COLUMNS,
+    GS_JOURNAL_REVISED_AT,
+    GS_JOURNAL_PROVIDER,
+    GS_JOURNAL_FORMAT,
+    GS_JOURNAL_DATETIME,
+    GS_JOURNAL_START,
+    GS_JOURNAL_END,
+    GS_JOURNAL_PLATFORM,
+    GS_JOURNAL_CLOUD_COVER,
+    GS_JOURNAL_TITLE,
+    GS_JOURNAL_DESCRIPTION,
+    GS_JOURNAL_KEYWORDS,
+    GS_JOURNAL_INSTRUMENTS,
+    GS_JOURNAL_THEMES,
+    GS_JOURNAL_GEOMETRY,
+    GS_JOURNAL_GEOID_LEVEL,
+    GS_JOURNAL_GEOIDS,
+    GS_JOURNAL_REGIONS,
+    GS_JOURNAL_ORIGINAL,
+    GS_JOURNAL_COLUMNS,
 } gs_journal_column;
 
 /* Makes the table if `create` is set and there is none. */

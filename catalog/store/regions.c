@@ -16,7 +16,7 @@ typedef struct {
 } region;
 
 struct gs_regions {
-    gs_reference_snapshot *reference_snapshot;
+    gs_reference_snapshot *snapshot;
     GS_LIST(region) all;
     json_t *latest;    /* from a name to an index of `all` */
     GEOSSTRtree *tree; /* once a footprint has been looked up */
@@ -24,7 +24,7 @@ struct gs_regions {
 
 static void add_layer(gs_regions *regions, const char *name)
 {
-    const gs_layer *layer = gs_reference_snapshot_layer(regions->reference_snapshot, name);
+    const gs_layer *layer = gs_reference_snapshot_layer(regions->snapshot, name);
     size_t count;
     const uint32_t *history = gs_layer_history(layer, &count);
     gs_column ids = gs_column_like(&gs_layer_schema(layer)->columns.items[0]);
@@ -43,12 +43,12 @@ static void add_layer(gs_regions *regions, const char *name)
     gs_column_free(&ids);
 }
 
-gs_regions *gs_regions_new(gs_reference_snapshot *reference_snapshot)
+gs_regions *gs_regions_new(gs_reference_snapshot *snapshot)
 {
     gs_regions *regions = gs_alloc(1, sizeof *regions);
-    *regions = (gs_regions){.reference_snapshot = reference_snapshot, .latest = json_object()};
-    for (size_t i = 0; i < gs_reference_snapshot_layer_count(reference_snapshot); i++)
-        add_layer(regions, gs_reference_snapshot_layer_name(reference_snapshot, i));
+    *regions = (gs_regions){.snapshot = snapshot, .latest = json_object()};
+    for (size_t i = 0; i < gs_reference_snapshot_layer_count(snapshot); i++)
+        add_layer(regions, gs_reference_snapshot_layer_name(snapshot, i));
     return regions;
 }
 
@@ -64,16 +64,16 @@ void gs_regions_free(gs_regions *regions)
     }
     free(regions->all.items);
     json_decref(regions->latest);
-    gs_reference_snapshot_release(regions->reference_snapshot);
+    gs_reference_snapshot_release(regions->snapshot);
     free(regions);
 }
 
 const gs_reference_snapshot *gs_regions_snapshot(const gs_regions *regions)
 {
-    return regions->reference_snapshot;
+    return regions->snapshot;
 }
 
-static void plant_tree(gs_regions *regions)
+static void build_tree(gs_regions *regions)
 {
     regions->tree = GEOSSTRtree_create_r(gs_geos(), TREE_FANOUT);
     for (size_t i = 0; i < regions->all.count; i++) {
@@ -105,7 +105,7 @@ void gs_regions_touched(gs_regions *regions, const GEOSGeometry *footprint, int6
                         gs_column *names)
 {
     if (!regions->tree)
-        plant_tree(regions);
+        build_tree(regions);
     GEOSSTRtree_query_r(gs_geos(), regions->tree, footprint, add_if_touched,
                         &(look_up){footprint, time_us, names});
 }

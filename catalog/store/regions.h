@@ -6,8 +6,8 @@
 /* For one thread at a time. */
 typedef struct gs_regions gs_regions;
 
-/* Takes over the caller's reference to `reference_snapshot`. */
-gs_regions *gs_regions_new(gs_reference_snapshot *reference_snapshot);
+/* Takes over the caller's reference to `snapshot`. */
+gs_regions *gs_regions_new(gs_reference_snapshot *snapshot);
 void gs_regions_free(gs_regions *regions);
 
 const gs_reference_snapshot *gs_regions_snapshot(const gs_regions *regions);

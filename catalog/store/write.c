@@ -2,13 +2,13 @@
  * that has just followed the table, so writers in all processes take effect one after another. */
 #include "catalog/record.h"
 #include "catalog/store/handle.h"
-#include "catalog/store/implied.h"
-#include "catalog/store/row.h"
+#include "catalog/store/implied_collection.h"
+#include "catalog/store/journal_row.h"
 #include "core/clock.h"
 
 typedef struct {
     gs_catalog *catalog;
-    gs_edit *edits;
+    gs_catalog_edit *edits;
     size_t count;
     gs_batch rows; /* one for each edit, and then those of implied Collections */
 
@@ -19,28 +19,29 @@ typedef struct {
     gs_data_file *file;
 } commit;
 
-static char *spell(gs_key key)
+static char *key_text(gs_catalog_key key)
 {
     const char *collection = key.collection ? key.collection : "";
     return gs_format("%s %zu %s%s", key.kind, strlen(collection), collection, key.id);
 }
 
-static gs_indexed_entry current_state(commit *self, gs_key key)
+static gs_indexed_entry current_state(commit *self, gs_catalog_key key)
 {
-    char *name = spell(key);
+    char *name = key_text(key);
     const json_t *pending = json_object_get(self->pending, name);
     free(name);
     if (!pending)
-        return gs_index_find(self->catalog->db, key);
+        return gs_search_index_find(self->catalog->db, key);
     size_t row = (size_t)json_integer_value(pending);
     if (gs_journal_is_deleted(&self->rows, row))
         return (gs_indexed_entry){0};
-    return (gs_indexed_entry){gs_journal_long(&self->rows, GS_J_REVISION, row),
-                              gs_journal_long(&self->rows, GS_J_REVISED_AT, row),
-                              gs_journal_bytes(&self->rows, GS_J_DOCUMENT, row)};
+    return (gs_indexed_entry){gs_journal_long(&self->rows, GS_JOURNAL_REVISION, row),
+                              gs_journal_long(&self->rows, GS_JOURNAL_REVISED_AT, row),
+                              gs_journal_bytes(&self->rows, GS_JOURNAL_DOCUMENT, row)};
 }
 
-static gs_outcome judge(const gs_edit *edit, gs_bytes document, gs_indexed_entry current)
+static gs_edit_outcome outcome_of(const gs_catalog_edit *edit, gs_bytes document,
+                                  gs_indexed_entry current)
 {
     if (edit->if_revision != 0 &&
         edit->if_revision != (current.revision ? current.revision : GS_IF_ABSENT))
@@ -55,21 +56,21 @@ static gs_outcome judge(const gs_edit *edit, gs_bytes document, gs_indexed_entry
     return edit->document ? GS_REPLACED : GS_DELETED;
 }
 
-static void consider(commit *self, gs_edit *edit, size_t row)
+static void consider(commit *self, gs_catalog_edit *edit, size_t row)
 {
     edit->revision = 0;
-    edit->outcome = judge(edit, gs_journal_bytes(&self->rows, GS_J_DOCUMENT, row),
-                          current_state(self, edit->key));
+    edit->outcome = outcome_of(edit, gs_journal_bytes(&self->rows, GS_JOURNAL_DOCUMENT, row),
+                               current_state(self, edit->key));
     if (edit->outcome == GS_DELETED && strcmp(edit->key.kind, GS_COLLECTION) == 0 &&
-        gs_index_has_items(self->catalog->db, edit->key.id))
+        gs_search_index_has_items(self->catalog->db, edit->key.id))
         edit->outcome = GS_UNMET;
     if (edit->outcome == GS_ADDED || edit->outcome == GS_REPLACED || edit->outcome == GS_DELETED) {
         edit->revision = ++self->revision;
         gs_column *columns = self->rows.columns.items;
-        gs_column_values(&columns[GS_J_REVISION], int64_t)[row] = edit->revision;
-        gs_column_values(&columns[GS_J_STORED_AT], int64_t)[row] = self->stored_us;
+        gs_column_values(&columns[GS_JOURNAL_REVISION], int64_t)[row] = edit->revision;
+        gs_column_values(&columns[GS_JOURNAL_STORED_AT], int64_t)[row] = self->stored_us;
         *gs_list_add(&self->accepted) = (uint32_t)row;
-        char *name = spell(edit->key);
+        char *name = key_text(edit->key);
         json_object_set_new_nocheck(self->pending, name, json_integer((json_int_t)row));
         free(name);
     }
@@ -77,7 +78,7 @@ static void consider(commit *self, gs_edit *edit, size_t row)
 
 static gs_status imply_collection(commit *self, const char *id, const json_t *items, gs_error *err)
 {
-    gs_key key = {GS_COLLECTION, NULL, id};
+    gs_catalog_key key = {GS_COLLECTION, NULL, id};
     gs_indexed_entry current = current_state(self, key);
     json_t *collection = current.revision
                              ? json_loadb(current.document.data, current.document.size, 0, NULL)
@@ -85,8 +86,8 @@ static gs_status imply_collection(commit *self, const char *id, const json_t *it
     gs_status status = GS_OK;
     if (gs_collection_is_implied(collection)) {
         gs_implied_collection_extend(collection, items);
-        gs_edit edit = {.key = key, .document = collection};
-        status = gs_row_add(&self->rows, &edit, NULL, err);
+        gs_catalog_edit edit = {.key = key, .document = collection};
+        status = gs_journal_add_edit(&self->rows, &edit, NULL, err);
         if (status == GS_OK)
             consider(self, &edit, self->rows.rows - 1);
     }
@@ -98,7 +99,7 @@ static gs_status imply_collections(commit *self, gs_error *err)
 {
     json_t *by_collection = json_object(), *items;
     for (size_t i = 0; i < self->accepted.count; i++) {
-        const gs_edit *edit = &self->edits[self->accepted.items[i]];
+        const gs_catalog_edit *edit = &self->edits[self->accepted.items[i]];
         if (!edit->document || strcmp(edit->key.kind, GS_ITEM) != 0)
             continue;
         json_array_append(gs_json_ensure(by_collection, edit->key.collection, json_array),
@@ -115,7 +116,7 @@ static gs_status imply_collections(commit *self, gs_error *err)
     return status;
 }
 
-static gs_status judge_all(commit *self, const gs_table *table, gs_error *err)
+static gs_status decide_outcomes(commit *self, const gs_table *table, gs_error *err)
 {
     gs_db *db = self->catalog->db;
     gs_batch_truncate(&self->rows, self->count);
@@ -124,7 +125,7 @@ static gs_status judge_all(commit *self, const gs_table *table, gs_error *err)
     self->revision = gs_journal_revision(table);
 
     gs_db_run(db, "BEGIN", "");
-    int64_t now_us = gs_now_us(), last_us = gs_index_progress(db).stored_us;
+    int64_t now_us = gs_now_us(), last_us = gs_search_index_progress(db).stored_us;
     self->stored_us = GS_MAX(now_us, last_us);
     for (size_t i = 0; i < self->count; i++)
         consider(self, &self->edits[i], i);
@@ -141,9 +142,9 @@ static gs_status plan(void *context, const gs_table *table, gs_table_change *cha
         gs_data_file_free(self->file);
         self->file = NULL;
     }
-    gs_status status = gs_index_follow(catalog->db, table, err);
+    gs_status status = gs_search_index_refresh(catalog->db, table, err);
     if (status == GS_OK)
-        status = judge_all(self, table, err);
+        status = decide_outcomes(self, table, err);
     if (status != GS_OK || self->accepted.count == 0)
         return status;
     status = gs_journal_write(catalog->fs, table, &self->rows, self->accepted.items,
@@ -159,22 +160,22 @@ static gs_status make_rows(commit *self, gs_error *err)
 {
     gs_regions *regions = NULL;
     gs_status status = GS_OK;
-    pthread_mutex_lock(&self->catalog->locating);
+    pthread_mutex_lock(&self->catalog->regions_lock);
     for (size_t i = 0; status == GS_OK && i < self->count; i++) {
-        const gs_edit *edit = &self->edits[i];
+        const gs_catalog_edit *edit = &self->edits[i];
         bool is_item = edit->document && strcmp(edit->key.kind, GS_ITEM) == 0;
         if (is_item && !regions)
             status = gs_catalog_regions(self->catalog, &regions, err);
         if (status == GS_OK)
-            status = gs_row_add(&self->rows, edit, is_item ? regions : NULL, err);
+            status = gs_journal_add_edit(&self->rows, edit, is_item ? regions : NULL, err);
     }
-    pthread_mutex_unlock(&self->catalog->locating);
+    pthread_mutex_unlock(&self->catalog->regions_lock);
     return status;
 }
 
-gs_status gs_catalog_write(gs_catalog *catalog, gs_edit *edits, size_t count, gs_error *err)
+gs_status gs_catalog_write(gs_catalog *catalog, gs_catalog_edit *edits, size_t count, gs_error *err)
 {
-    pthread_mutex_lock(&catalog->writing);
+    pthread_mutex_lock(&catalog->write_lock);
     commit self = {.catalog = catalog,
                    .edits = edits,
                    .count = count,
@@ -184,8 +185,8 @@ gs_status gs_catalog_write(gs_catalog *catalog, gs_edit *edits, size_t count, gs
     if (status == GS_OK)
         status = gs_table_commit(catalog->table, plan, &self, err);
     if (status == GS_OK)
-        status = gs_index_follow(catalog->db, catalog->table, err);
-    pthread_mutex_unlock(&catalog->writing);
+        status = gs_search_index_refresh(catalog->db, catalog->table, err);
+    pthread_mutex_unlock(&catalog->write_lock);
     gs_data_file_free(self.file);
     json_decref(self.pending);
     free(self.accepted.items);
@@ -196,13 +197,13 @@ gs_status gs_catalog_write(gs_catalog *catalog, gs_edit *edits, size_t count, gs
 gs_status gs_catalog_set(gs_catalog *catalog, const char *kind, const char *id,
                          const json_t *document, gs_error *err)
 {
-    return gs_catalog_write(catalog, &(gs_edit){.key = {kind, NULL, id}, .document = document}, 1,
-                            err);
+    return gs_catalog_write(
+        catalog, &(gs_catalog_edit){.key = {kind, NULL, id}, .document = document}, 1, err);
 }
 
 gs_status gs_catalog_delete_collection(gs_catalog *catalog, const char *id, gs_error *err)
 {
-    gs_edit edit = {.key = {GS_COLLECTION, NULL, id}};
+    gs_catalog_edit edit = {.key = {GS_COLLECTION, NULL, id}};
     gs_status status = gs_catalog_write(catalog, &edit, 1, err);
     if (status == GS_OK && edit.outcome == GS_ABSENT)
         return gs_fail(err, GS_NOT_FOUND, "there is no collection \"%s\"", id);

@@ -1,5 +1,5 @@
 /* catalog restrict, grants and grant. */
-#include "catalog/access.h"
+#include "catalog/search/access.h"
 #include "cli/catalog/commands.h"
 #include "core/log.h"
 
@@ -10,8 +10,8 @@ static gs_status set_restriction(const gs_arguments *arguments, gs_catalog_conte
 {
     const char *id = arguments->operands.items[1];
     json_t *collection;
-    if (gs_catalog_get(context->catalog, (gs_key){GS_COLLECTION, NULL, id}, &collection, NULL,
-                       err) == GS_NOT_FOUND)
+    if (gs_catalog_get(context->catalog, (gs_catalog_key){GS_COLLECTION, NULL, id}, &collection,
+                       NULL, err) == GS_NOT_FOUND)
         gs_log(GS_LOG_WARNING, "%s yet", err->message);
     json_decref(collection);
     return gs_access_restrict(context->catalog, id, !gs_arguments_text(arguments, "lift"), err);

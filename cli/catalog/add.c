@@ -19,17 +19,17 @@ typedef struct {
 
 static gs_status commit(addition *self, gs_error *err)
 {
-    gs_edit *edits = gs_alloc(self->records.count, sizeof *edits);
+    gs_catalog_edit *edits = gs_alloc(self->records.count, sizeof *edits);
     size_t count = 0;
     for (size_t i = 0; i < self->records.count; i++) {
         const gs_converted *record = &self->records.items[i];
         if (!record->fault)
-            edits[count++] = (gs_edit){.key = gs_key_of(record->stac),
-                                       .document = record->stac,
-                                       .original = gs_buffer_bytes(&record->original),
-                                       .format = record->format,
-                                       .provider = self->source,
-                                       .revised_us = record->revised_us};
+            edits[count++] = (gs_catalog_edit){.key = gs_record_key(record->stac),
+                                               .document = record->stac,
+                                               .original = gs_buffer_bytes(&record->original),
+                                               .format = record->format,
+                                               .provider = self->source,
+                                               .revised_us = record->revised_us};
     }
     gs_status status = gs_catalog_write(self->catalog, edits, count, err);
     for (size_t i = 0; status == GS_OK && i < count; i++)
@@ -79,7 +79,7 @@ static gs_status add(const gs_arguments *arguments, gs_catalog_context *context,
             status = commit(&self, err);
     }
     if (status == GS_OK)
-        status = gs_catalog_tidy_fully(context->catalog, err);
+        status = gs_catalog_merge_index(context->catalog, err);
     gs_log(GS_LOG_INFO, "%zu added, %zu replaced, %zu there already, %zu older than the stored one",
            self.outcomes[GS_ADDED], self.outcomes[GS_REPLACED], self.outcomes[GS_UNCHANGED],
            self.outcomes[GS_OUTDATED]);
@@ -109,9 +109,9 @@ static gs_status delete_records(const gs_arguments *arguments, gs_catalog_contex
     size_t count = arguments->operands.count - 2;
     if (count == 0)
         return gs_catalog_delete_collection(context->catalog, operands[1], err);
-    gs_edit *edits = gs_alloc(count, sizeof *edits);
+    gs_catalog_edit *edits = gs_alloc(count, sizeof *edits);
     for (size_t i = 0; i < count; i++)
-        edits[i].key = (gs_key){GS_ITEM, operands[1], operands[2 + i]};
+        edits[i].key = (gs_catalog_key){GS_ITEM, operands[1], operands[2 + i]};
     gs_status status = gs_catalog_write(context->catalog, edits, count, err);
     for (size_t i = 0; status == GS_OK && i < count; i++)
         if (edits[i].outcome == GS_ABSENT)

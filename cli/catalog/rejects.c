@@ -32,8 +32,9 @@ static gs_status print_original(gs_catalog *catalog, const gs_strings *providers
     gs_status status = GS_NOT_FOUND;
     for (size_t i = 0; i < providers->count && status == GS_NOT_FOUND; i++)
         status = gs_catalog_original(
-            catalog, (gs_key){gs_kind_for(GS_REJECT, providers->items[i]).text, NULL, id}, &bytes,
-            err);
+            catalog,
+            (gs_catalog_key){gs_state_kind_of(GS_REJECT, providers->items[i]).text, NULL, id},
+            &bytes, err);
     if (status == GS_OK)
         fwrite(bytes.data, 1, bytes.size, stdout);
     gs_buffer_free(&bytes);

@@ -1,4 +1,4 @@
-#include "catalog/search.h"
+#include "catalog/search/search.h"
 #include "catalog/formats/stac.h"
 #include "catalog/record.h"
 #include "cli/catalog/commands.h"
@@ -67,7 +67,7 @@ static gs_status read_parameters(const gs_arguments *arguments, json_t *paramete
 static void append_summary(gs_buffer *line, const json_t *record)
 {
     gs_span span;
-    gs_key key = gs_key_of(record);
+    gs_catalog_key key = gs_record_key(record);
     if (key.collection && gs_record_span(record, &span))
         gs_buffer_printf(line, "%.19s  ", gs_timestamp_format(span.time_us).text);
     char *rest =
@@ -100,7 +100,7 @@ static gs_status print_matches(const gs_arguments *arguments, gs_catalog *catalo
 {
     gs_status status = GS_OK;
     for (bool more = true; status == GS_OK && more && wanted > 0;) {
-        gs_page page;
+        gs_search_page page;
         json_object_set_new(parameters, "limit", json_integer(GS_MIN(wanted, PAGE_RECORDS)));
         status = gs_catalog_search(catalog, &search, &page, err);
         if (status == GS_OK)
@@ -111,7 +111,7 @@ static gs_status print_matches(const gs_arguments *arguments, gs_catalog *catalo
             json_object_set_new(parameters, "token", json_string(page.token));
         if (more && wanted == 0)
             gs_log(GS_LOG_INFO, "there are more; raise --limit, or use --count");
-        gs_page_free(&page);
+        gs_search_page_free(&page);
     }
     return status;
 }
@@ -124,8 +124,8 @@ static gs_status print_similar(const gs_arguments *arguments, gs_catalog *catalo
         return gs_fail(err, GS_BAD_USAGE, "--like takes COLLECTION/ID, and no other condition");
     *slash = '\0';
     json_t *items;
-    gs_status status = gs_catalog_similar(catalog, owner, (gs_key){GS_ITEM, name, slash + 1},
-                                          (size_t)limit, &items, err);
+    gs_status status = gs_catalog_similar(
+        catalog, owner, (gs_catalog_key){GS_ITEM, name, slash + 1}, (size_t)limit, &items, err);
     print_records(arguments, parameters, items);
     json_decref(items);
     return status;

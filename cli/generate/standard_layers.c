@@ -1,4 +1,4 @@
-/* Districts are the Voronoi cells of seats that are scattered like the events. Each edge is then
+/* Districts are the Voronoi cells of centres that are scattered like the events. Each edge is then
  * made jagged in a way that depends on the edge alone, so that neighbours agree on it. */
 #include "cli/generate/standard_layers.h"
 
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef GS_LIST(point) points;
 
-/* An edge, and where a seat lies beside it in units of its length. The neighbour's seat is the
+/* An edge, and where a centre lies beside it in units of its length. The neighbour's centre is the
  * mirror image. */
 typedef struct {
     point from, step;
@@ -33,7 +33,7 @@ typedef struct {
 } edge;
 
 typedef struct {
-    point *seats; /* the first are the regions' too */
+    point *centres; /* the first are the regions' too */
     size_t region_count;
     gs_geometries *region_borders;
     GS_LIST(edge) edges;
@@ -68,12 +68,12 @@ void gs_standard_position(const gs_standard_country *country, gs_random *random,
              *lat_deg > NORTH_DEG);
 }
 
-static size_t region_of(const map *m, point seat)
+static size_t region_of(const map *m, point centre)
 {
     size_t nearest = 0;
     double least = INFINITY;
     for (size_t i = 0; i < m->region_count; i++) {
-        double dx = m->seats[i].x - seat.x, dy = m->seats[i].y - seat.y;
+        double dx = m->centres[i].x - centre.x, dy = m->centres[i].y - centre.y;
         if (dx * dx + dy * dy < least) {
             least = dx * dx + dy * dy;
             nearest = i;
@@ -87,9 +87,9 @@ static GEOSCoordSequence *sequence_of(const point *line, size_t count)
     return GEOSCoordSeq_copyFromBuffer_r(gs_geos(), &line->x, (unsigned)count, false, false);
 }
 
-static edge edge_of(point from, point to, point seat)
+static edge edge_of(point from, point to, point centre)
 {
-    point step = {to.x - from.x, to.y - from.y}, offset = {seat.x - from.x, seat.y - from.y};
+    point step = {to.x - from.x, to.y - from.y}, offset = {centre.x - from.x, centre.y - from.y};
     double squared = step.x * step.x + step.y * step.y;
     return (edge){from, step, (offset.x * step.x + offset.y * step.y) / squared,
                   (offset.y * step.x - offset.x * step.y) / squared};
@@ -115,7 +115,7 @@ static point point_by(edge e, double along, double beside)
 }
 
 /* Adds the vertices between the edge's ends. They stay within the triangles that it forms with the
- * two seats, where no other edge can come. */
+ * two centres, where no other edge can come. */
 static void add_jags(edge e, bool backwards, points *ring)
 {
     double height = fabs(e.beside);
@@ -145,12 +145,12 @@ static bool is_frontier(point a, point b)
 }
 
 /* Extends `ring` to the next corner. */
-static void add_border(map *m, point seat, size_t region, point to, points *ring)
+static void add_border(map *m, point centre, size_t region, point to, points *ring)
 {
     size_t start = ring->count - 1;
     point from = ring->items[start];
     bool backwards = to.x < from.x || (to.x == from.x && to.y < from.y);
-    edge e = backwards ? edge_of(to, from, seat) : edge_of(from, to, seat);
+    edge e = backwards ? edge_of(to, from, centre) : edge_of(from, to, centre);
     if (!is_frontier(from, to))
         add_jags(as_first_seen(m, e), backwards, ring);
     *gs_list_add(ring) = to;
@@ -159,7 +159,7 @@ static void add_border(map *m, point seat, size_t region, point to, points *ring
             gs_geos(), sequence_of(ring->items + start, ring->count - start));
 }
 
-static GEOSGeometry *draw_district(map *m, const GEOSGeometry *cell, point seat, size_t region)
+static GEOSGeometry *draw_district(map *m, const GEOSGeometry *cell, point centre, size_t region)
 {
     GEOSContextHandle_t geos = gs_geos();
     GEOSGeometry *clipped = GEOSClipByRect_r(geos, cell, WEST_DEG, SOUTH_DEG, EAST_DEG, NORTH_DEG);
@@ -177,7 +177,7 @@ static GEOSGeometry *draw_district(map *m, const GEOSGeometry *cell, point seat,
             *gs_list_add(&ring) = corner;
         else if (corner.x != ring.items[ring.count - 1].x ||
                  corner.y != ring.items[ring.count - 1].y)
-            add_border(m, seat, region, corner, &ring);
+            add_border(m, centre, region, corner, &ring);
     }
     GEOSGeometry *shell = GEOSGeom_createLinearRing_r(geos, sequence_of(ring.items, ring.count));
     free(ring.items);
@@ -185,12 +185,12 @@ static GEOSGeometry *draw_district(map *m, const GEOSGeometry *cell, point seat,
     return GEOSGeom_createPolygon_r(geos, shell, NULL, 0);
 }
 
-static GEOSGeometry *voronoi_cells(const point *seats, size_t count)
+static GEOSGeometry *voronoi_cells(const point *centres, size_t count)
 {
     GEOSContextHandle_t geos = gs_geos();
     gs_geometries list = {0};
     for (size_t i = 0; i < count; i++)
-        *gs_list_add(&list) = GEOSGeom_createPointFromXY_r(geos, seats[i].x, seats[i].y);
+        *gs_list_add(&list) = GEOSGeom_createPointFromXY_r(geos, centres[i].x, centres[i].y);
     GEOSGeometry *sites = gs_geos_collect(&list, GEOS_MULTIPOINT);
     GEOSGeometry *frame =
         GEOSGeom_createRectangle_r(geos, WEST_DEG, SOUTH_DEG, EAST_DEG, NORTH_DEG);
@@ -229,9 +229,9 @@ static void draw_layers(map *m, const GEOSGeometry *cells, size_t district_count
     *districts = new_layer();
     gs_column *parent = gs_batch_add(districts, "region", GS_INT32);
     for (size_t i = 0; i < district_count; i++) {
-        size_t region = region_of(m, m->seats[i]);
+        size_t region = region_of(m, m->centres[i]);
         const GEOSGeometry *cell = GEOSGetGeometryN_r(gs_geos(), cells, (int)i);
-        add_feature(districts, "District", draw_district(m, cell, m->seats[i], region));
+        add_feature(districts, "District", draw_district(m, cell, m->centres[i], region));
         gs_column_add_int32(parent, (int32_t)region + 1);
     }
     *regions = new_layer();
@@ -250,16 +250,16 @@ gs_status gs_standard_layers(const gs_standard_country *country, size_t district
         return gs_fail(err, GS_BAD_USAGE, "the number of districts must be from 2 to %d",
                        GS_STANDARD_MAX_DISTRICTS);
     gs_geometries region_borders[GS_STANDARD_REGIONS] = {0};
-    map m = {.seats = gs_alloc(district_count, sizeof(point)),
+    map m = {.centres = gs_alloc(district_count, sizeof(point)),
              .region_count = GS_MIN(district_count, GS_STANDARD_REGIONS),
              .region_borders = region_borders,
              .edge_places = gs_digest_map_new(3 * district_count)};
     gs_random random = {~country->seed};
     for (size_t i = 0; i < district_count; i++)
-        gs_standard_position(country, &random, &m.seats[i].x, &m.seats[i].y);
+        gs_standard_position(country, &random, &m.centres[i].x, &m.centres[i].y);
 
     gs_status status = GS_OK;
-    GEOSGeometry *cells = voronoi_cells(m.seats, district_count);
+    GEOSGeometry *cells = voronoi_cells(m.centres, district_count);
     if (cells)
         draw_layers(&m, cells, district_count, districts, regions);
     else
@@ -268,7 +268,7 @@ gs_status gs_standard_layers(const gs_standard_country *country, size_t district
     gs_geos_free(cells);
     gs_digest_map_free(&m.edge_places);
     free(m.edges.items);
-    free(m.seats);
+    free(m.centres);
     return status;
 }
 

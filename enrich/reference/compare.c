@@ -82,11 +82,11 @@ typedef struct {
     gs_column ids; /* of every row, as text */
     uint64_t *hashes;
     gs_row_list rows;
-} census;
+} feature_list;
 
 static int by_id_then_start(const void *left, const void *right, void *context)
 {
-    const census *all = context;
+    const feature_list *all = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     int order = gs_bytes_compare(gs_column_bytes(&all->ids, a), gs_column_bytes(&all->ids, b));
     if (order != 0)
@@ -96,13 +96,13 @@ static int by_id_then_start(const void *left, const void *right, void *context)
     return (a_us != b_us ? a_us < b_us : a < b) ? -1 : 1;
 }
 
-static gs_bytes id_at(const census *all, size_t place)
+static gs_bytes id_at(const feature_list *all, size_t place)
 {
     return gs_column_bytes(&all->ids, all->rows.items[place]);
 }
 
 /* Whether the same feature has a next version that starts by `time_us`. */
-static bool is_followed_by(const census *all, size_t place, int64_t time_us)
+static bool is_followed_by(const feature_list *all, size_t place, int64_t time_us)
 {
     return place + 1 < all->rows.count &&
            gs_bytes_equal(id_at(all, place), id_at(all, place + 1)) &&
@@ -110,9 +110,9 @@ static bool is_followed_by(const census *all, size_t place, int64_t time_us)
 }
 
 /* Every version that no other has replaced, in order of id and start. */
-static census list_versions(const gs_batch *features)
+static feature_list list_versions(const gs_batch *features)
 {
-    census all = {.features = features, .ids = gs_column_new("", gs_type_of(GS_STRING))};
+    feature_list all = {.features = features, .ids = gs_column_new("", gs_type_of(GS_STRING))};
     for (uint32_t row = 0; row < features->rows; row++) {
         gs_value_append_text(&all.ids.values, &features->columns.items[GS_ID_COLUMN], row);
         gs_column_end_row(&all.ids);
@@ -130,15 +130,15 @@ static census list_versions(const gs_batch *features)
 
 gs_row_list gs_features_in_order(const gs_batch *features)
 {
-    census all = list_versions(features);
+    feature_list all = list_versions(features);
     gs_column_free(&all.ids);
     return all.rows;
 }
 
 /* The features that exist at one time. */
-static census take_census(const gs_batch *features, int64_t time_us)
+static feature_list list_features_at(const gs_batch *features, int64_t time_us)
 {
-    census all = list_versions(features);
+    feature_list all = list_versions(features);
     size_t kept = 0;
     for (size_t i = 0; i < all.rows.count; i++) {
         uint32_t row = all.rows.items[i];
@@ -151,7 +151,7 @@ static census take_census(const gs_batch *features, int64_t time_us)
     return all;
 }
 
-static void census_free(census *all)
+static void feature_list_free(feature_list *all)
 {
     gs_column_free(&all->ids);
     free(all->hashes);
@@ -175,24 +175,24 @@ void gs_features_append_properties(gs_buffer *out, const gs_batch *features, siz
     gs_buffer_printf(out, "}");
 }
 
-static void add_as_version(const census *all, size_t place, gs_feature_change version,
-                           gs_batch *versions)
+static void add_as_change(const feature_list *all, size_t place, gs_feature_change change,
+                          gs_batch *changes)
 {
     gs_buffer properties = {0};
     size_t row = all->rows.items[place];
     gs_features_append_properties(&properties, all->features, row);
-    version.id = id_at(all, place);
-    version.shape = gs_column_bytes(&all->features->columns.items[GS_SHAPE_COLUMN], row);
-    version.properties = gs_buffer_bytes(&properties);
-    gs_feature_changes_add(versions, version);
+    change.id = id_at(all, place);
+    change.shape = gs_column_bytes(&all->features->columns.items[GS_SHAPE_COLUMN], row);
+    change.properties = gs_buffer_bytes(&properties);
+    gs_feature_changes_add(changes, change);
     gs_buffer_free(&properties);
 }
 
 void gs_features_differences(const gs_batch *history, const gs_batch *wanted,
-                             gs_feature_change model, gs_batch *versions)
+                             gs_feature_change model, gs_batch *changes)
 {
-    census old = take_census(history, model.valid_from_us);
-    census new = take_census(wanted, model.valid_from_us);
+    feature_list old = list_features_at(history, model.valid_from_us);
+    feature_list new = list_features_at(wanted, model.valid_from_us);
     model.properties = gs_bytes_of("{}");
     for (size_t i = 0, j = 0; i < old.rows.count || j < new.rows.count;) {
         int order = i == old.rows.count   ? 1
@@ -200,13 +200,13 @@ void gs_features_differences(const gs_batch *history, const gs_batch *wanted,
                                           : gs_bytes_compare(id_at(&old, i), id_at(&new, j));
         if (order < 0) {
             model.id = id_at(&old, i);
-            gs_feature_changes_add(versions, model);
+            gs_feature_changes_add(changes, model);
         } else if (order > 0 || old.hashes[old.rows.items[i]] != new.hashes[new.rows.items[j]]) {
-            add_as_version(&new, j, model, versions);
+            add_as_change(&new, j, model, changes);
         }
         i += order <= 0;
         j += order >= 0;
     }
-    census_free(&old);
-    census_free(&new);
+    feature_list_free(&old);
+    feature_list_free(&new);
 }

@@ -1,6 +1,6 @@
 /* Comparing features batches by their content. */
 #pragma once
-#include "enrich/reference/versions.h"
+#include "enrich/reference/feature_change.h"
 
 static inline int64_t gs_feature_start_us(const gs_batch *features, size_t row)
 {
@@ -21,4 +21,4 @@ gs_file_digest gs_features_digest(const gs_batch *features);
  * features batches; in `history` a later row replaces one with the same id and start. The model
  * gives each version all but its id, shape and properties. */
 void gs_features_differences(const gs_batch *history, const gs_batch *wanted,
-                             gs_feature_change model, gs_batch *versions);
+                             gs_feature_change model, gs_batch *changes);

@@ -15,15 +15,15 @@ enum {
 
 /* ---- Entries as JSON ---- */
 
-static json_t *member_to_json(const gs_reference_member *member)
+static json_t *dataset_to_json(const gs_reference_dataset *dataset)
 {
     json_t *earlier = json_array();
-    for (size_t i = 0; i < member->earlier_files.count; i++)
-        json_array_append_new(earlier, json_string(member->earlier_files.items[i]));
-    return json_pack("{ss ss sI ss sI so}", "name", member->name, "baseline", member->baseline.text,
-                     "baseline_version", (json_int_t)member->baseline_version, "file",
-                     member->file.text, "file_from_us", (json_int_t)member->file_from_us,
-                     "earlier_files", earlier);
+    for (size_t i = 0; i < dataset->earlier_files.count; i++)
+        json_array_append_new(earlier, json_string(dataset->earlier_files.items[i]));
+    return json_pack("{ss ss sI ss sI so}", "name", dataset->name, "baseline",
+                     dataset->baseline.text, "baseline_version",
+                     (json_int_t)dataset->baseline_version, "file", dataset->file.text,
+                     "file_from_us", (json_int_t)dataset->file_from_us, "earlier_files", earlier);
 }
 
 /* "epochs" has a pair [next offset, number] for each partition, and may be absent. */
@@ -54,15 +54,15 @@ static json_t *segments_to_json(const gs_reference_segments *segments)
 
 static json_t *entry_to_json(const gs_reference_entry *entry)
 {
-    json_t *members = json_array(), *topics = json_array();
-    for (size_t i = 0; i < entry->members.count; i++)
-        json_array_append_new(members, member_to_json(&entry->members.items[i]));
+    json_t *datasets = json_array(), *topics = json_array();
+    for (size_t i = 0; i < entry->datasets.count; i++)
+        json_array_append_new(datasets, dataset_to_json(&entry->datasets.items[i]));
     for (size_t i = 0; i < entry->topics.count; i++)
         json_array_append_new(topics, topic_to_json(&entry->topics.items[i]));
     return json_pack("{si sI ss ss ss so so so so}", "format", FORMAT, "version",
                      (json_int_t)entry->version, "id", entry->id.text, "log_id", entry->log_id.text,
-                     "written_at", gs_timestamp_format(gs_now_us()).text, "members", members,
-                     "topics", topics, "versions", segments_to_json(&entry->versions), "rejects",
+                     "written_at", gs_timestamp_format(gs_now_us()).text, "members", datasets,
+                     "topics", topics, "versions", segments_to_json(&entry->changes), "rejects",
                      segments_to_json(&entry->rejects));
 }
 
@@ -85,17 +85,17 @@ static bool get_integer(const json_t *object, const char *key, int64_t *out)
     return json_is_integer(value);
 }
 
-static bool member_from_json(const json_t *json, gs_reference_member *member)
+static bool dataset_from_json(const json_t *json, gs_reference_dataset *dataset)
 {
-    *member = (gs_reference_member){0};
+    *dataset = (gs_reference_dataset){0};
     const json_t *earlier = json_object_get(json, "earlier_files");
     for (size_t i = 0; json_is_string(json_array_get(earlier, i)); i++)
-        gs_strings_add(&member->earlier_files, json_string_value(json_array_get(earlier, i)));
-    return get_name(json, &member->name) &&
-           get_text(json, "baseline", member->baseline.text, sizeof member->baseline.text) &&
-           get_integer(json, "baseline_version", &member->baseline_version) &&
-           get_text(json, "file", member->file.text, sizeof member->file.text) &&
-           get_integer(json, "file_from_us", &member->file_from_us);
+        gs_strings_add(&dataset->earlier_files, json_string_value(json_array_get(earlier, i)));
+    return get_name(json, &dataset->name) &&
+           get_text(json, "baseline", dataset->baseline.text, sizeof dataset->baseline.text) &&
+           get_integer(json, "baseline_version", &dataset->baseline_version) &&
+           get_text(json, "file", dataset->file.text, sizeof dataset->file.text) &&
+           get_integer(json, "file_from_us", &dataset->file_from_us);
 }
 
 static bool topic_from_json(const json_t *json, gs_topic_position *topic)
@@ -130,17 +130,17 @@ static bool segments_from_json(const json_t *list, gs_reference_segments *segmen
 
 static bool entry_from_json(const json_t *json, gs_reference_entry *entry)
 {
-    const json_t *members = json_object_get(json, "members");
+    const json_t *datasets = json_object_get(json, "members");
     const json_t *topics = json_object_get(json, "topics");
-    bool sound = json_is_array(members) && json_is_array(topics);
-    for (size_t i = 0; sound && i < json_array_size(members); i++)
-        sound = member_from_json(json_array_get(members, i), gs_list_add(&entry->members));
+    bool sound = json_is_array(datasets) && json_is_array(topics);
+    for (size_t i = 0; sound && i < json_array_size(datasets); i++)
+        sound = dataset_from_json(json_array_get(datasets, i), gs_list_add(&entry->datasets));
     for (size_t i = 0; sound && i < json_array_size(topics); i++)
         sound = topic_from_json(json_array_get(topics, i), gs_list_add(&entry->topics));
     return sound && get_integer(json, "version", &entry->version) &&
            get_text(json, "id", entry->id.text, sizeof entry->id.text) &&
            get_text(json, "log_id", entry->log_id.text, sizeof entry->log_id.text) &&
-           segments_from_json(json_object_get(json, "versions"), &entry->versions) &&
+           segments_from_json(json_object_get(json, "versions"), &entry->changes) &&
            segments_from_json(json_object_get(json, "rejects"), &entry->rejects);
 }
 
@@ -167,26 +167,26 @@ gs_reference_entry gs_reference_entry_after(const gs_reference_entry *entry)
 
 void gs_reference_entry_free(gs_reference_entry *entry)
 {
-    for (size_t i = 0; i < entry->members.count; i++) {
-        free(entry->members.items[i].name);
-        gs_strings_free(&entry->members.items[i].earlier_files);
+    for (size_t i = 0; i < entry->datasets.count; i++) {
+        free(entry->datasets.items[i].name);
+        gs_strings_free(&entry->datasets.items[i].earlier_files);
     }
     for (size_t i = 0; i < entry->topics.count; i++) {
         free(entry->topics.items[i].name);
         free(entry->topics.items[i].partitions.items);
     }
-    free(entry->members.items);
+    free(entry->datasets.items);
     free(entry->topics.items);
-    free(entry->versions.items);
+    free(entry->changes.items);
     free(entry->rejects.items);
     *entry = (gs_reference_entry){0};
 }
 
-gs_reference_member *gs_reference_entry_member(const gs_reference_entry *entry, const char *name)
+gs_reference_dataset *gs_reference_entry_dataset(const gs_reference_entry *entry, const char *name)
 {
-    for (size_t i = 0; i < entry->members.count; i++)
-        if (strcasecmp(entry->members.items[i].name, name) == 0)
-            return &entry->members.items[i];
+    for (size_t i = 0; i < entry->datasets.count; i++)
+        if (strcasecmp(entry->datasets.items[i].name, name) == 0)
+            return &entry->datasets.items[i];
     return NULL;
 }
 
@@ -200,25 +200,25 @@ gs_topic_position *gs_reference_entry_topic(const gs_reference_entry *entry, con
 
 /* ---- The log ---- */
 
-char *gs_reference_log_path(gs_reference_log record, const char *name)
+char *gs_reference_log_path(gs_reference_log log, const char *name)
 {
-    return gs_format("%s/_geosluice/reference/%s", record.location, name);
+    return gs_format("%s/_geosluice/reference/%s", log.location, name);
 }
 
-static char *entry_path(gs_reference_log record, int64_t version)
+static char *entry_path(gs_reference_log log, int64_t version)
 {
     char name[40];
     snprintf(name, sizeof name, "log/%010" PRId64 ".json", version);
-    return gs_reference_log_path(record, name);
+    return gs_reference_log_path(log, name);
 }
 
-gs_status gs_reference_log_entry(gs_reference_log record, int64_t version, gs_reference_entry *out,
+gs_status gs_reference_log_entry(gs_reference_log log, int64_t version, gs_reference_entry *out,
                                  gs_error *err)
 {
     *out = (gs_reference_entry){0};
     gs_buffer text = {0};
-    char *path = entry_path(record, version);
-    gs_status status = gs_fs_read(record.fs, path, &text, err);
+    char *path = entry_path(log, version);
+    gs_status status = gs_fs_read(log.fs, path, &text, err);
     json_t *json = status == GS_OK ? json_loadb(text.data, text.size, 0, NULL) : NULL;
     if (json_integer_value(json_object_get(json, "format")) > FORMAT)
         status = gs_fail(err, GS_FAILED, "%s was written by a newer geosluice; upgrade", path);
@@ -230,24 +230,24 @@ gs_status gs_reference_log_entry(gs_reference_log record, int64_t version, gs_re
     return status;
 }
 
-static gs_status entry_exists(gs_reference_log record, int64_t version, bool *exists, gs_error *err)
+static gs_status entry_exists(gs_reference_log log, int64_t version, bool *exists, gs_error *err)
 {
     gs_file_info info;
-    char *path = entry_path(record, version);
-    gs_status status = gs_fs_stat(record.fs, path, &info, err);
+    char *path = entry_path(log, version);
+    gs_status status = gs_fs_stat(log.fs, path, &info, err);
     free(path);
     *exists = status == GS_OK;
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
 /* Entries have no gaps, so strides that double and then halve find the last without a listing. */
-static gs_status find_last(gs_reference_log record, int64_t *version, gs_error *err)
+static gs_status find_last(gs_reference_log log, int64_t *version, gs_error *err)
 {
     gs_status status = GS_OK;
     bool passed_end = false;
     for (int64_t stride = 1; status == GS_OK && stride > 0;) {
         bool exists;
-        status = entry_exists(record, *version + stride, &exists, err);
+        status = entry_exists(log, *version + stride, &exists, err);
         *version += exists ? stride : 0;
         passed_end |= !exists;
         stride = passed_end ? stride / 2 : stride * 2;
@@ -255,24 +255,23 @@ static gs_status find_last(gs_reference_log record, int64_t *version, gs_error *
     return status;
 }
 
-static gs_status fail_replaced(gs_reference_log record, gs_error *err)
+static gs_status fail_replaced(gs_reference_log log, gs_error *err)
 {
     return gs_fail(err, GS_FAILED,
                    "the reference data of %s was deleted or replaced while in use; start again",
-                   record.location);
+                   log.location);
 }
 
-gs_status gs_reference_log_catch_up(gs_reference_log record, gs_reference_entry *entry,
-                                    gs_error *err)
+gs_status gs_reference_log_catch_up(gs_reference_log log, gs_reference_entry *entry, gs_error *err)
 {
     int64_t version = entry->version;
-    gs_status status = find_last(record, &version, err);
+    gs_status status = find_last(log, &version, err);
     if (status != GS_OK || version == entry->version)
         return status;
     gs_reference_entry last;
-    status = gs_reference_log_entry(record, version, &last, err);
+    status = gs_reference_log_entry(log, version, &last, err);
     if (status == GS_OK && entry->version > 0 && strcmp(last.log_id.text, entry->log_id.text) != 0)
-        status = fail_replaced(record, err);
+        status = fail_replaced(log, err);
     gs_reference_entry_free(status == GS_OK ? entry : &last);
     if (status == GS_OK)
         *entry = last;
@@ -280,42 +279,42 @@ gs_status gs_reference_log_catch_up(gs_reference_log record, gs_reference_entry 
 }
 
 /* Or a worker that outlived its table would put an entry into the middle of the next one's log. */
-static gs_status check_still_there(gs_reference_log record, const gs_reference_entry *entry,
+static gs_status check_still_there(gs_reference_log log, const gs_reference_entry *entry,
                                    gs_error *err)
 {
     gs_reference_entry stored;
-    gs_status status = gs_reference_log_entry(record, entry->version, &stored, err);
+    gs_status status = gs_reference_log_entry(log, entry->version, &stored, err);
     if (status == GS_NOT_FOUND || (status == GS_OK && strcmp(stored.id.text, entry->id.text) != 0))
-        status = fail_replaced(record, err);
+        status = fail_replaced(log, err);
     gs_reference_entry_free(&stored);
     return status;
 }
 
-gs_status gs_reference_log_append(gs_reference_log record, const gs_reference_entry *parent,
+gs_status gs_reference_log_append(gs_reference_log log, const gs_reference_entry *parent,
                                   const gs_reference_entry *entry, gs_error *err)
 {
-    gs_status status = parent->version > 0 ? check_still_there(record, parent, err) : GS_OK;
+    gs_status status = parent->version > 0 ? check_still_there(log, parent, err) : GS_OK;
     if (status != GS_OK)
         return status;
     json_t *json = entry_to_json(entry);
-    char *text = json_dumps(json, JSON_COMPACT), *path = entry_path(record, entry->version);
-    status = gs_fs_publish(record.fs, path, gs_bytes_of(text), err);
+    char *text = json_dumps(json, JSON_COMPACT), *path = entry_path(log, entry->version);
+    status = gs_fs_publish(log.fs, path, gs_bytes_of(text), err);
     free(path);
     free(text);
     json_decref(json);
     return status;
 }
 
-gs_status gs_reference_log_read_last(gs_reference_log record, const gs_reference_entry *known,
+gs_status gs_reference_log_read_last(gs_reference_log log, const gs_reference_entry *known,
                                      gs_reference_entry_reader *read, void *context, gs_error *err)
 {
     gs_reference_entry entry = gs_reference_entry_copy(known);
-    gs_status status = gs_reference_log_catch_up(record, &entry, err);
+    gs_status status = gs_reference_log_catch_up(log, &entry, err);
     for (bool again = status == GS_OK; again;) {
-        gs_error unheeded;
+        gs_error ignored;
         int64_t version = entry.version;
-        status = read(record, &entry, context, err);
-        again = status != GS_OK && gs_reference_log_catch_up(record, &entry, &unheeded) == GS_OK &&
+        status = read(log, &entry, context, err);
+        again = status != GS_OK && gs_reference_log_catch_up(log, &entry, &ignored) == GS_OK &&
                 entry.version > version;
     }
     gs_reference_entry_free(&entry);

@@ -22,7 +22,7 @@ typedef struct {
     gs_file_digest file;  /* the one that workers must have: the baseline, or a later one */
     int64_t file_from_us; /* GS_START_OF_TIME if it is the baseline */
     gs_strings earlier_files;
-} gs_reference_member;
+} gs_reference_dataset;
 
 /* The rows that a run of entries added. */
 typedef struct {
@@ -43,9 +43,9 @@ typedef struct {
 typedef struct {
     int64_t version;
     gs_uuid id, log_id;
-    GS_LIST(gs_reference_member) members;
+    GS_LIST(gs_reference_dataset) datasets;
     GS_LIST(gs_topic_position) topics;
-    gs_reference_segments versions, rejects;
+    gs_reference_segments changes, rejects;
 } gs_reference_entry;
 
 gs_reference_entry gs_reference_entry_copy(const gs_reference_entry *entry);
@@ -55,7 +55,7 @@ gs_reference_entry gs_reference_entry_after(const gs_reference_entry *entry);
 void gs_reference_entry_free(gs_reference_entry *entry);
 
 /* NULL if absent. Members' names are compared without case. */
-gs_reference_member *gs_reference_entry_member(const gs_reference_entry *entry, const char *name);
+gs_reference_dataset *gs_reference_entry_dataset(const gs_reference_entry *entry, const char *name);
 gs_topic_position *gs_reference_entry_topic(const gs_reference_entry *entry, const char *name);
 
 /* Borrows both. */
@@ -65,25 +65,23 @@ typedef struct {
 } gs_reference_log;
 
 /* The caller frees the path, which is of the record's own folder if `name` is "". */
-char *gs_reference_log_path(gs_reference_log record, const char *name);
+char *gs_reference_log_path(gs_reference_log log, const char *name);
 
 /* The caller frees `out` whatever the result. GS_NOT_FOUND if there is no such entry. */
-gs_status gs_reference_log_entry(gs_reference_log record, int64_t version, gs_reference_entry *out,
+gs_status gs_reference_log_entry(gs_reference_log log, int64_t version, gs_reference_entry *out,
                                  gs_error *err);
 
 /* Replaces `entry` with the last one, unless it is the last. */
-gs_status gs_reference_log_catch_up(gs_reference_log record, gs_reference_entry *entry,
-                                    gs_error *err);
+gs_status gs_reference_log_catch_up(gs_reference_log log, gs_reference_entry *entry, gs_error *err);
 
 /* Adds `entry`, which comes after `parent`. GS_CONFLICT if another worker was first. */
-gs_status gs_reference_log_append(gs_reference_log record, const gs_reference_entry *parent,
+gs_status gs_reference_log_append(gs_reference_log log, const gs_reference_entry *parent,
                                   const gs_reference_entry *entry, gs_error *err);
 
-typedef gs_status gs_reference_entry_reader(gs_reference_log record,
-                                            const gs_reference_entry *entry, void *context,
-                                            gs_error *err);
+typedef gs_status gs_reference_entry_reader(gs_reference_log log, const gs_reference_entry *entry,
+                                            void *context, gs_error *err);
 
 /* Calls `read` with the last entry, looking on from `known`. If that fails while there is a newer
  * one, whose writer may have merged the segments away, it is called again with that. */
-gs_status gs_reference_log_read_last(gs_reference_log record, const gs_reference_entry *known,
+gs_status gs_reference_log_read_last(gs_reference_log log, const gs_reference_entry *known,
                                      gs_reference_entry_reader *read, void *context, gs_error *err);

@@ -8,13 +8,13 @@
 
 #include <strings.h>
 
-static bool is_cells(const gs_reference_member *member)
+static bool is_cells(const gs_reference_dataset *dataset)
 {
-    return strcmp(member->name, GS_CELLS_NAME) == 0;
+    return strcmp(dataset->name, GS_CELLS_NAME) == 0;
 }
 
-static gs_status find_member(const gs_reference_entry *entry, const json_t *push,
-                             const gs_reference_member **out, gs_error *err)
+static gs_status find_dataset(const gs_reference_entry *entry, const json_t *push,
+                              const gs_reference_dataset **out, gs_error *err)
 {
     const char *type = json_string_value(json_object_get(push, "type"));
     if (!type || strcasecmp(type, "Feature") != 0)
@@ -22,20 +22,20 @@ static gs_status find_member(const gs_reference_entry *entry, const json_t *push
     const char *name = json_string_value(json_object_get(push, "layer"));
     if (!name)
         return gs_fail(err, GS_BAD_INPUT, "\"layer\" must give a layer's name, or \"cells\"");
-    *out = gs_reference_entry_member(entry, name);
+    *out = gs_reference_entry_dataset(entry, name);
     return *out ? GS_OK : gs_fail(err, GS_BAD_INPUT, "the table has no layer \"%.80s\"", name);
 }
 
-static gs_status read_id(const json_t *id, const gs_reference_member *member, gs_type type,
+static gs_status read_id(const json_t *id, const gs_reference_dataset *dataset, gs_type type,
                          gs_buffer *out, gs_error *err)
 {
     if (!json_is_number(id) && json_string_length(id) == 0)
         return gs_fail(err, GS_BAD_INPUT, "\"id\" must be a string or a number");
     /* 7 may be meant for "007", and would quietly add a second feature. Cell keys match by value.
      */
-    if (json_is_number(id) && type.kind == GS_STRING && !is_cells(member))
+    if (json_is_number(id) && type.kind == GS_STRING && !is_cells(dataset))
         return gs_fail(err, GS_BAD_INPUT, "the ids of \"%s\" are text, so \"id\" needs quotes",
-                       member->name);
+                       dataset->name);
     gs_column typed = gs_column_new("", type);
     bool fits = gs_column_add_json(&typed, id) && !gs_column_is_null(&typed, 0);
     if (fits)
@@ -43,7 +43,7 @@ static gs_status read_id(const json_t *id, const gs_reference_member *member, gs
     gs_column_free(&typed);
     return fits ? GS_OK
                 : gs_fail(err, GS_BAD_INPUT, "\"id\" must be of type %s, as in the file of \"%s\"",
-                          gs_type_format(type).text, member->name);
+                          gs_type_format(type).text, dataset->name);
 }
 
 static gs_status read_start(const json_t *start, int64_t *out_us, gs_error *err)
@@ -65,7 +65,7 @@ static bool is_point(gs_bytes shape)
     return shape.data[1] == WKB_POINT;
 }
 
-static gs_status read_shape(const json_t *geometry, const gs_reference_member *member,
+static gs_status read_shape(const json_t *geometry, const gs_reference_dataset *dataset,
                             gs_buffer *out, gs_shape_report *report, gs_error *err)
 {
     if (json_is_null(geometry))
@@ -80,10 +80,10 @@ static gs_status read_shape(const json_t *geometry, const gs_reference_member *m
         return gs_fail_in(err, status, "\"geometry\"");
     if (report->empty)
         return gs_fail(err, GS_BAD_INPUT, "\"geometry\" is empty; null retires a feature");
-    if (report->polygonal || (is_cells(member) && is_point(gs_buffer_bytes(out))))
+    if (report->polygonal || (is_cells(dataset) && is_point(gs_buffer_bytes(out))))
         return GS_OK;
     return gs_fail(err, GS_BAD_INPUT, "\"geometry\" must be %sa Polygon or a MultiPolygon",
-                   is_cells(member) ? "a Point, " : "");
+                   is_cells(dataset) ? "a Point, " : "");
 }
 
 static gs_status check_property(const gs_schema *schema, const char *name, const json_t *value,
@@ -111,39 +111,39 @@ static gs_status check_properties(const gs_schema *schema, json_t *properties, g
     return status;
 }
 
-static gs_status add_version(const json_t *push, const gs_reference_member *member,
-                             const gs_schema *schema, gs_feature_change version, gs_batch *versions,
-                             gs_error *err)
+static gs_status add_change(const json_t *push, const gs_reference_dataset *dataset,
+                            const gs_schema *schema, gs_feature_change change, gs_batch *changes,
+                            gs_error *err)
 {
     gs_buffer id = {0}, shape = {0};
     gs_shape_report report = {0};
     json_t *properties = json_object_get(push, "properties");
     gs_type id_type = schema->columns.items[GS_ID_COLUMN].type;
-    gs_status status = read_id(json_object_get(push, "id"), member, id_type, &id, err);
+    gs_status status = read_id(json_object_get(push, "id"), dataset, id_type, &id, err);
     if (status == GS_OK)
-        status = read_start(json_object_get(push, "valid_from"), &version.valid_from_us, err);
+        status = read_start(json_object_get(push, "valid_from"), &change.valid_from_us, err);
     if (status == GS_OK)
         status = check_properties(schema, properties, err);
     if (status == GS_OK)
-        status = read_shape(json_object_get(push, "geometry"), member, &shape, &report, err);
+        status = read_shape(json_object_get(push, "geometry"), dataset, &shape, &report, err);
     if (status == GS_OK) {
         char *text = json_is_object(properties) ? json_dumps(properties, JSON_COMPACT) : NULL;
-        version.affects_from_us = version.valid_from_us;
-        version.id = gs_buffer_bytes(&id);
-        version.shape = gs_buffer_bytes(&shape);
-        version.properties = gs_bytes_of(text ? text : "{}");
-        gs_feature_changes_add(versions, version);
+        change.affects_from_us = change.valid_from_us;
+        change.id = gs_buffer_bytes(&id);
+        change.shape = gs_buffer_bytes(&shape);
+        change.properties = gs_bytes_of(text ? text : "{}");
+        gs_feature_changes_add(changes, change);
         free(text);
         if (*report.repair)
             gs_log(GS_LOG_WARNING, "repaired the pushed shape of \"%.80s\" in \"%s\": %s",
-                   gs_buffer_text(&id), member->name, report.repair);
+                   gs_buffer_text(&id), dataset->name, report.repair);
     }
     gs_buffer_free(&id);
     gs_buffer_free(&shape);
     return status;
 }
 
-gs_status gs_push_parse(gs_reference_view *view, gs_bytes push, gs_batch *versions, gs_error *err)
+gs_status gs_push_parse(gs_reference_view *view, gs_bytes push, gs_batch *changes, gs_error *err)
 {
     if (push.size > GS_MAX_RECORD_BYTES)
         return gs_fail(err, GS_BAD_INPUT, "the push has %zu bytes, and the limit is %d", push.size,
@@ -154,18 +154,18 @@ gs_status gs_push_parse(gs_reference_view *view, gs_bytes push, gs_batch *versio
     if (!json)
         return gs_fail(err, GS_BAD_INPUT, "not JSON, at byte %d: %s", problem.position,
                        problem.text);
-    const gs_reference_member *member;
+    const gs_reference_dataset *dataset;
     gs_schema schema;
-    gs_status status = find_member(&view->entry, json, &member, err);
+    gs_status status = find_dataset(&view->entry, json, &dataset, err);
     if (status == GS_OK) {
-        status = gs_reference_view_schema(view, member, &schema, err);
+        status = gs_reference_view_schema(view, dataset, &schema, err);
         /* A fault of the record is none of the push's. */
         status = status == GS_BAD_INPUT ? GS_FAILED : status;
     }
     if (status == GS_OK) {
-        gs_feature_change version = {
-            .entry = view->entry.version + 1, .layer = gs_bytes_of(member->name), .pushed = true};
-        status = add_version(json, member, &schema, version, versions, err);
+        gs_feature_change change = {
+            .entry = view->entry.version + 1, .layer = gs_bytes_of(dataset->name), .pushed = true};
+        status = add_change(json, dataset, &schema, change, changes, err);
     }
     json_decref(json);
     return status;
@@ -183,19 +183,19 @@ static gs_status append_geometry(gs_buffer *out, gs_bytes shape, gs_error *err)
     return written ? GS_OK : gs_fail(err, GS_FAILED, "%s", gs_geos_error());
 }
 
-gs_status gs_push_format(gs_feature_change version, gs_type id_type, gs_buffer *out, gs_error *err)
+gs_status gs_push_format(gs_feature_change change, gs_type id_type, gs_buffer *out, gs_error *err)
 {
     gs_buffer_printf(out, "{\"type\":\"Feature\",\"layer\":");
-    gs_value_append_json_string(out, version.layer);
+    gs_value_append_json_string(out, change.layer);
     gs_buffer_printf(out, ",\"id\":");
     if (id_type.kind == GS_INT32 || id_type.kind == GS_INT64)
-        gs_buffer_append(out, version.id.data, version.id.size);
+        gs_buffer_append(out, change.id.data, change.id.size);
     else
-        gs_value_append_json_string(out, version.id);
+        gs_value_append_json_string(out, change.id);
     gs_buffer_printf(out, ",\"valid_from\":\"%s\",\"properties\":%.*s,\"geometry\":",
-                     gs_timestamp_format(version.valid_from_us).text, (int)version.properties.size,
-                     version.properties.data);
-    gs_status status = append_geometry(out, version.shape, err);
+                     gs_timestamp_format(change.valid_from_us).text, (int)change.properties.size,
+                     change.properties.data);
+    gs_status status = append_geometry(out, change.shape, err);
     gs_buffer_printf(out, "}");
     return status;
 }

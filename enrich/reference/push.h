@@ -3,8 +3,8 @@
 #include "enrich/reference/view.h"
 
 /* Checks a push against the view's record, which may hold layers that this config lacks, and adds
- * it to `versions` as part of the next entry. GS_BAD_INPUT says why it is a reject. */
-gs_status gs_push_parse(gs_reference_view *view, gs_bytes push, gs_batch *versions, gs_error *err);
+ * it to `changes` as part of the next entry. GS_BAD_INPUT says why it is a reject. */
+gs_status gs_push_parse(gs_reference_view *view, gs_bytes push, gs_batch *changes, gs_error *err);
 
-/* Appends the push that makes `version`, in a layer whose ids are of `id_type`. */
-gs_status gs_push_format(gs_feature_change version, gs_type id_type, gs_buffer *out, gs_error *err);
+/* Appends the push that makes `change`, in a layer whose ids are of `id_type`. */
+gs_status gs_push_format(gs_feature_change change, gs_type id_type, gs_buffer *out, gs_error *err);

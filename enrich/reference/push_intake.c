@@ -2,8 +2,8 @@
 
 #include "core/clock.h"
 #include "core/log.h"
-#include "enrich/reference/push_entry.h"
-#include "enrich/reference/rows.h"
+#include "enrich/reference/log_rows.h"
+#include "enrich/reference/push_commit.h"
 #include "ingest/decoded_batch.h"
 #include "ingest/source/kafka/topic_gaps.h"
 #include "io/kafka/loss.h"
@@ -64,14 +64,14 @@ typedef struct {
     gs_reference_entry entry;
     gs_topic_position *position;
     gs_batch losses; /* kept among the rejects, so that they outlast the worker's log */
-    bool is_first_sight, needed;
-} survey;
+    bool is_new_topic, needed;
+} pending_entry;
 
 static gs_status compare_identity(const gs_push_intake *intake, const gs_kafka_topic *topic,
-                                  survey *next, gs_error *err)
+                                  pending_entry *next, gs_error *err)
 {
     gs_topic_position *position = gs_reference_entry_topic(&next->entry, intake->name);
-    next->is_first_sight = !position;
+    next->is_new_topic = !position;
     if (!position) {
         position = gs_list_add(&next->entry.topics);
         *position = (gs_topic_position){.name = gs_strdup(intake->name)};
@@ -84,7 +84,7 @@ static gs_status compare_identity(const gs_push_intake *intake, const gs_kafka_t
                        "Kafka topic \"%s\" is an older one than the table's other workers read; "
                        "do they all have the same brokers?",
                        intake->name);
-    if (!next->is_first_sight)
+    if (!next->is_new_topic)
         gs_rejects_add_without_kind(
             &next->losses, (gs_origin){intake->name, 0, 0}, (gs_bytes){0},
             "the topic was created again, and is read from its start; send again any "
@@ -96,14 +96,14 @@ static gs_status compare_identity(const gs_push_intake *intake, const gs_kafka_t
 }
 
 static void keep_loss(const gs_push_intake *intake, int32_t partition, int64_t offset,
-                      const char *loss, survey *next)
+                      const char *loss, pending_entry *next)
 {
     gs_rejects_add_without_kind(&next->losses, (gs_origin){intake->name, partition, offset},
                                 (gs_bytes){0}, loss);
     next->needed = true;
 }
 
-static gs_status cross_gaps(const gs_push_intake *intake, int32_t partition, survey *next,
+static gs_status cross_gaps(const gs_push_intake *intake, int32_t partition, pending_entry *next,
                             gs_error *err)
 {
     gs_source_offset *position = &next->position->partitions.items[partition], before = *position;
@@ -117,12 +117,12 @@ static gs_status cross_gaps(const gs_push_intake *intake, int32_t partition, sur
 }
 
 static gs_status compare_partition(const gs_push_intake *intake, int32_t partition, int64_t first,
-                                   int64_t end, survey *next, gs_error *err)
+                                   int64_t end, pending_entry *next, gs_error *err)
 {
     gs_topic_position *position = next->position;
     if ((size_t)partition == position->partitions.count) {
         *gs_list_add(&position->partitions) =
-            gs_source_offset_at("", next->is_first_sight ? first : 0);
+            gs_source_offset_at("", next->is_new_topic ? first : 0);
         next->needed = true;
     }
     gs_source_offset *at = &position->partitions.items[partition];
@@ -152,8 +152,8 @@ static gs_status compare_partition(const gs_push_intake *intake, int32_t partiti
     return GS_OK;
 }
 
-static gs_status compare_partitions(const gs_push_intake *intake, int32_t count, survey *next,
-                                    gs_error *err)
+static gs_status compare_partitions(const gs_push_intake *intake, int32_t count,
+                                    pending_entry *next, gs_error *err)
 {
     rd_kafka_t *client = gs_kafka_reader_client(intake->reader);
     int64_t *first = gs_alloc(2 * (size_t)count, sizeof *first), *end = first + count;
@@ -190,19 +190,19 @@ static gs_status start_reader(gs_push_intake *intake, const gs_topic_position *p
 static gs_status start_reading(gs_push_intake *intake, const gs_kafka_topic *topic, gs_error *err)
 {
     gs_reference_view *view = intake->view;
-    survey next = {.entry = gs_reference_entry_after(&view->entry)};
+    pending_entry next = {.entry = gs_reference_entry_after(&view->entry)};
     gs_status status = compare_identity(intake, topic, &next, err);
     if (status == GS_OK)
         status = compare_partitions(intake, topic->partitions, &next, err);
     if (status == GS_OK && next.needed)
-        status = gs_reference_log_commit(view->record, &view->entry, &next.entry, &(gs_batch){0},
+        status = gs_reference_log_commit(view->log, &view->entry, &next.entry, &(gs_batch){0},
                                          &next.losses, err);
     if (status == GS_OK) {
         gs_push_warn_of_rejects(&next.losses);
         status = start_reader(intake, next.position, topic->partitions, err);
     }
     if (status == GS_OK && next.needed)
-        gs_reference_view_move_to(view, &next.entry, view->reference_snapshot);
+        gs_reference_view_move_to(view, &next.entry, view->snapshot);
     if (status == GS_OK)
         intake->reading = *topic;
     gs_batch_free(&next.losses);
@@ -251,7 +251,8 @@ static gs_status check_topic(gs_push_intake *intake, gs_error *err)
 
 /* Messages do not say which incarnation of the topic they came from, so that is asked afterwards.
  */
-static gs_status take_in(gs_push_intake *intake, const gs_kafka_messages *messages, gs_error *err)
+static gs_status commit_messages(gs_push_intake *intake, const gs_kafka_messages *messages,
+                                 gs_error *err)
 {
     gs_kafka_topic topic;
     gs_status status = describe(intake, &topic, err);
@@ -291,7 +292,7 @@ static gs_status note_gap(gs_push_intake *intake, const rd_kafka_message_t *erro
 }
 
 /* The pushes before a gap are taken in, and the reader's next start reports the gap. */
-static gs_status read_burst(gs_push_intake *intake, gs_error *err)
+static gs_status read_batch(gs_push_intake *intake, gs_error *err)
 {
     gs_kafka_messages messages = {0};
     gs_status status = gs_kafka_reader_take(intake->reader, &messages, err);
@@ -300,7 +301,7 @@ static gs_status read_burst(gs_push_intake *intake, gs_error *err)
         last && (gs_kafka_is_damage(last) || gs_kafka_is_truncation(last, &(int64_t){0}));
     gs_kafka_messages sound = {messages.items, messages.count - ends_at_gap, 0};
     if (ends_at_gap || (status == GS_OK && sound.count > 0))
-        status = take_in(intake, &sound, err);
+        status = commit_messages(intake, &sound, err);
     for (size_t i = 0; i < sound.count && status == GS_OK; i++)
         intake->starts.items[sound.items[i]->partition].is_unverified = false;
     if (status == GS_OK && ends_at_gap && intake->reading.partitions > 0)
@@ -321,7 +322,7 @@ gs_status gs_push_intake_step(gs_push_intake *intake, gs_error *err)
     if (status == GS_OK && intake->is_absent)
         gs_sleep_ms(WAIT_FOR_TOPIC_MS);
     else if (status == GS_OK)
-        status = read_burst(intake, err);
+        status = read_batch(intake, err);
     if (status != GS_OK)
         intake->reading.partitions = 0;
     return status;

@@ -2,9 +2,9 @@
 
 #include "core/backoff.h"
 #include "core/thread.h"
-#include "enrich/reference/files.h"
+#include "enrich/reference/file_check.h"
+#include "enrich/reference/log_rows.h"
 #include "enrich/reference/push_intake.h"
-#include "enrich/reference/rows.h"
 
 #include <pthread.h>
 
@@ -21,18 +21,17 @@ struct gs_reference {
     gs_backoff backoff; /* the follower's */
 
     pthread_mutex_t lock; /* of what follows, which is all that other threads see */
-    gs_reference_snapshot *reference_snapshot;
+    gs_reference_snapshot *snapshot;
     int64_t version;
     gs_status failure;
     gs_error cause;
 };
 
-static void show_view(gs_reference *reference)
+static void publish_view(gs_reference *reference)
 {
-    gs_reference_snapshot *old = reference->reference_snapshot;
+    gs_reference_snapshot *old = reference->snapshot;
     pthread_mutex_lock(&reference->lock);
-    reference->reference_snapshot =
-        gs_reference_snapshot_retain(reference->view.reference_snapshot);
+    reference->snapshot = gs_reference_snapshot_retain(reference->view.snapshot);
     reference->version = reference->view.entry.version;
     pthread_mutex_unlock(&reference->lock);
     gs_reference_snapshot_release(old);
@@ -46,7 +45,7 @@ static gs_status open_reference(const gs_reference_options *options, bool is_wor
     reference->view = gs_reference_view_new(&reference->options);
     pthread_mutex_init(&reference->lock, NULL);
 
-    gs_status status = is_worker ? gs_reference_view_record_files(&reference->view, err) : GS_OK;
+    gs_status status = is_worker ? gs_reference_view_check_files(&reference->view, err) : GS_OK;
     if (status == GS_OK && is_worker && options->topic)
         status = gs_push_intake_open(&reference->view, &reference->intake, err);
     if (status == GS_OK)
@@ -78,7 +77,7 @@ void gs_reference_close(gs_reference *reference)
     gs_push_intake_close(reference->intake);
     gs_reference_view_save(&reference->view);
     gs_reference_view_free(&reference->view);
-    gs_reference_snapshot_release(reference->reference_snapshot);
+    gs_reference_snapshot_release(reference->snapshot);
     pthread_mutex_destroy(&reference->lock);
     free(reference);
 }
@@ -91,7 +90,7 @@ gs_status gs_reference_catch_up(gs_reference *reference, gs_error *err)
         status = reference->intake ? gs_push_intake_catch_up(reference->intake, err)
                                    : gs_reference_view_catch_up(&reference->view, err);
     while (gs_backoff_retry(&backoff, status, err));
-    show_view(reference);
+    publish_view(reference);
     return status;
 }
 
@@ -115,7 +114,7 @@ static int64_t follow(void *context)
     gs_error err;
     gs_status status = reference->intake ? gs_push_intake_step(reference->intake, &err)
                                          : gs_reference_view_catch_up(&reference->view, &err);
-    show_view(reference);
+    publish_view(reference);
     if (status == GS_OK) {
         gs_backoff_end(&reference->backoff);
     } else if (!gs_backoff_retry(&reference->backoff, status, &err)) {
@@ -136,12 +135,11 @@ void gs_reference_follow(gs_reference *reference)
 gs_reference_snapshot *gs_reference_current(gs_reference *reference, int64_t *version)
 {
     pthread_mutex_lock(&reference->lock);
-    gs_reference_snapshot *reference_snapshot =
-        gs_reference_snapshot_retain(reference->reference_snapshot);
+    gs_reference_snapshot *snapshot = gs_reference_snapshot_retain(reference->snapshot);
     if (version)
         *version = reference->version;
     pthread_mutex_unlock(&reference->lock);
-    return reference_snapshot;
+    return snapshot;
 }
 
 gs_status gs_reference_check(gs_reference *reference, gs_error *err)
@@ -154,15 +152,14 @@ gs_status gs_reference_check(gs_reference *reference, gs_error *err)
     return status;
 }
 
-static gs_status read_rejects(gs_reference_log record, const gs_reference_entry *entry,
-                              void *context, gs_error *err)
+static gs_status read_rejects(gs_reference_log log, const gs_reference_entry *entry, void *context,
+                              gs_error *err)
 {
     gs_batch *rejects = context;
     size_t rows_before = rejects->rows;
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < entry->rejects.count; i++)
-        status =
-            gs_reference_log_read_rows(record, entry->rejects.items[i].name.text, rejects, err);
+        status = gs_reference_log_read_rows(log, entry->rejects.items[i].name.text, rejects, err);
     if (status != GS_OK)
         gs_batch_truncate(rejects, rows_before);
     return status;

@@ -6,38 +6,38 @@
 
 gs_store *gs_reference_store_open(const gs_reference_options *options)
 {
-    gs_reference_log record = {options->fs, options->location};
-    char *folder = gs_reference_log_path(record, "");
+    gs_reference_log log = {options->fs, options->location};
+    char *folder = gs_reference_log_path(log, "");
     bool is_local = strncmp(folder, "file:", strlen("file:")) == 0;
     gs_store *store = gs_store_open(options->store, is_local ? gs_fs_plain_path(folder) : folder);
     free(folder);
     return store;
 }
 
-static char *index_key(const gs_reference_member *member)
+static char *index_key(const gs_reference_dataset *dataset)
 {
-    return gs_format("index %s", member->name);
+    return gs_format("index %s", dataset->name);
 }
 
 /* Says what a saved layer holds. No two entries share an id, whatever their table. */
-static char *index_note(const gs_reference_entry *entry, const gs_reference_member *member)
+static char *index_note(const gs_reference_entry *entry, const gs_reference_dataset *dataset)
 {
     return gs_format("%" PRId64 " %s %s %" PRId64, entry->version, entry->id.text,
-                     member->file.text, member->baseline_version);
+                     dataset->file.text, dataset->baseline_version);
 }
 
 /* The version of the entry at which the store's copy was saved, or 0 if that copy is of no use. */
 static int64_t saved_version(const gs_reference_options *options, const gs_reference_entry *entry,
-                             const gs_reference_member *member, const char *note)
+                             const gs_reference_dataset *dataset, const char *note)
 {
     int64_t version = note ? strtoll(note, NULL, 10) : 0;
     if (version <= 0 || version > entry->version)
         return 0;
-    gs_reference_log record = {options->fs, options->location};
+    gs_reference_log log = {options->fs, options->location};
     gs_reference_entry then;
-    gs_error unheeded;
-    char *expected = gs_reference_log_entry(record, version, &then, &unheeded) == GS_OK
-                         ? index_note(&then, member)
+    gs_error ignored;
+    char *expected = gs_reference_log_entry(log, version, &then, &ignored) == GS_OK
+                         ? index_note(&then, dataset)
                          : NULL;
     bool matches = expected && strcmp(note, expected) == 0;
     free(expected);
@@ -47,11 +47,11 @@ static int64_t saved_version(const gs_reference_options *options, const gs_refer
 
 gs_layer *gs_reference_store_restore(const gs_reference_options *options,
                                      const gs_reference_entry *entry,
-                                     const gs_reference_member *member, int64_t *version)
+                                     const gs_reference_dataset *dataset, int64_t *version)
 {
     gs_store *store = gs_reference_store_open(options);
-    char *key = index_key(member), *note = gs_store_note(store, key);
-    *version = saved_version(options, entry, member, note);
+    char *key = index_key(dataset), *note = gs_store_note(store, key);
+    *version = saved_version(options, entry, dataset, note);
     gs_layer *layer = *version > 0 ? gs_store_restore_layer(store, key) : NULL;
     free(note);
     free(key);
@@ -60,10 +60,10 @@ gs_layer *gs_reference_store_restore(const gs_reference_options *options,
 }
 
 void gs_reference_store_save(const gs_reference_options *options, const gs_reference_entry *entry,
-                             const gs_reference_member *member, const gs_layer *layer)
+                             const gs_reference_dataset *dataset, const gs_layer *layer)
 {
     gs_store *store = gs_reference_store_open(options);
-    char *key = index_key(member), *note = index_note(entry, member);
+    char *key = index_key(dataset), *note = index_note(entry, dataset);
     char *old_note = gs_store_note(store, key);
     if (!old_note || strcmp(old_note, note) != 0)
         gs_store_save_layer(store, key, layer, note);

@@ -10,8 +10,8 @@ gs_store *gs_reference_store_open(const gs_reference_options *options);
  * usable copy. */
 gs_layer *gs_reference_store_restore(const gs_reference_options *options,
                                      const gs_reference_entry *entry,
-                                     const gs_reference_member *member, int64_t *version);
+                                     const gs_reference_dataset *dataset, int64_t *version);
 
 /* `layer` is the dataset as it is at `entry`. */
 void gs_reference_store_save(const gs_reference_options *options, const gs_reference_entry *entry,
-                             const gs_reference_member *member, const gs_layer *layer);
+                             const gs_reference_dataset *dataset, const gs_layer *layer);

@@ -1,7 +1,7 @@
 /* One process's view of a record: an entry, and the atlas of the configured layers at that entry.
  * It belongs to one thread at a time. */
 #pragma once
-#include "enrich/reference/versions.h"
+#include "enrich/reference/feature_change.h"
 
 typedef struct {
     gs_file_digest file;
@@ -10,9 +10,9 @@ typedef struct {
 
 typedef struct {
     const gs_reference_options *options;
-    gs_reference_log record;
+    gs_reference_log log;
     gs_reference_entry entry;
-    gs_reference_snapshot *reference_snapshot;
+    gs_reference_snapshot *snapshot;
     GS_LIST(gs_file_schema) schemas;
     size_t *versions_in_store; /* for each of the options' layers */
 } gs_reference_view;
@@ -27,12 +27,12 @@ gs_status gs_reference_view_catch_up(gs_reference_view *view, gs_error *err);
 /* Saves to the local store each layer that has grown by more than 1% since it was last saved. */
 void gs_reference_view_save(gs_reference_view *view);
 
-/* Takes `entry`, leaving it zeroed, and a reference of its own to `reference_snapshot`. */
+/* Takes `entry`, leaving it zeroed, and a reference of its own to `snapshot`. */
 void gs_reference_view_move_to(gs_reference_view *view, gs_reference_entry *entry,
-                               gs_reference_snapshot *reference_snapshot);
+                               gs_reference_snapshot *snapshot);
 
 /* The columns of a member's features. `out` borrows from the view. */
-gs_status gs_reference_view_schema(gs_reference_view *view, const gs_reference_member *member,
+gs_status gs_reference_view_schema(gs_reference_view *view, const gs_reference_dataset *dataset,
                                    gs_schema *out, gs_error *err);
 
 /* A member's baseline and then every version in the order of arrival, as the log has them now. The
@@ -41,12 +41,13 @@ gs_status gs_reference_view_history(gs_reference_view *view, const char *name, g
                                     gs_error *err);
 
 typedef struct {
-    void (*refuse)(void *context, const gs_batch *versions, uint32_t row, const char *reason);
+    void (*refuse)(void *context, const gs_batch *changes, uint32_t row, const char *reason);
     void *context;
-} gs_refusals;
+} gs_refusal_handler;
 
 /* Replaces `*atlas` with one that has the member's versions that came after the entry `since`. Any
  * that the index will not take are left out and reported. */
-gs_status gs_reference_view_apply(gs_reference_view *view, const gs_reference_member *member,
-                                  const gs_batch *versions, int64_t since, gs_refusals refusals,
-                                  gs_reference_snapshot **reference_snapshot, gs_error *err);
+gs_status gs_reference_view_apply(gs_reference_view *view, const gs_reference_dataset *dataset,
+                                  const gs_batch *changes, int64_t since,
+                                  gs_refusal_handler refusals, gs_reference_snapshot **snapshot,
+                                  gs_error *err);

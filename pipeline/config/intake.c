@@ -26,8 +26,8 @@ void gs_read_intake_settings(gs_node *section, gs_settings *settings, gs_catalog
 
     const char *name = gs_node_text(topic, NULL);
     char *group = gs_config_keep(settings->config, gs_format("geosluice-%s", name ? name : ""));
-    intake->topic = (gs_push_topic_options){catalog->kafka, name,
-                                            gs_node_text(gs_node_get(node, "group"), group)};
+    intake->topic = (gs_intake_topic_options){catalog->kafka, name,
+                                              gs_node_text(gs_node_get(node, "group"), group)};
     if (topic && !catalog->kafka.brokers)
         gs_node_complain(topic,
                          "needs brokers; add \"kafka: {brokers: HOST:PORT}\" to the catalog");

@@ -4,7 +4,7 @@
 #include "pipeline/config/catalog.h"
 
 typedef struct gs_intake_settings {
-    gs_push_topic_options topic;
+    gs_intake_topic_options topic;
     gs_retry_policy retry;
     int64_t quicklook_cache_bytes;
     bool in_server;

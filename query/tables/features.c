@@ -161,12 +161,12 @@ static gs_status load_member(void *context, gs_batch *rows, gs_error *err)
     gs_reference_view view = gs_reference_view_new(&member->options);
     const char *name = gs_reference_dataset_name(view.options, member->number);
     int64_t known = member->entry.version;
-    gs_status status = gs_reference_log_catch_up(view.record, &member->entry, err);
+    gs_status status = gs_reference_log_catch_up(view.log, &member->entry, err);
     member->is_loaded &= member->entry.version == known;
     gs_batch features = {0};
     if (status == GS_OK && !member->is_loaded) {
         status =
-            gs_reference_entry_member(&member->entry, name)
+            gs_reference_entry_dataset(&member->entry, name)
                 ? gs_reference_view_history(&view, name, &features, err)
                 : gs_reference_dataset_load(view.options, member->number, NULL, &features, err);
         member->is_loaded = status == GS_OK;

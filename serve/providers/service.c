@@ -1,10 +1,10 @@
 /* The providers' routes for records and rejects, and an Item's quicklook and UMM-G. */
-#include "catalog/access.h"
 #include "catalog/formats/stac.h"
-#include "catalog/intake/delivery.h"
+#include "catalog/intake/batch.h"
 #include "catalog/intake/provider.h"
 #include "catalog/intake/quicklook.h"
 #include "catalog/intake/worker.h"
+#include "catalog/search/access.h"
 #include "pipeline/catalog_intake.h"
 #include "serve/services.h"
 #include "serve/stac/stac.h"
@@ -35,16 +35,16 @@ static gs_status push(void *context, gs_request *request, gs_error *err)
         return status;
     const char *name = gs_request_parameter(request, "name");
     const char *checksum = gs_request_parameter(request, "checksum");
-    gs_delivery delivery = {.intake = &self->intake};
-    gs_delivery_push(&delivery, (gs_submitter){provider, name ? name : "HTTP"},
-                     gs_request_body(request), name,
-                     checksum ? checksum : gs_request_header(request, "Content-Digest"));
-    json_t *rejects = delivery.rejects ? json_incref(delivery.rejects) : json_array();
-    status = gs_delivery_commit(&delivery, err);
+    gs_intake_batch batch = {.intake = &self->intake};
+    gs_intake_batch_push(&batch, (gs_submitter){provider, name ? name : "HTTP"},
+                         gs_request_body(request), name,
+                         checksum ? checksum : gs_request_header(request, "Content-Digest"));
+    json_t *rejects = batch.rejects ? json_incref(batch.rejects) : json_array();
+    status = gs_intake_batch_commit(&batch, err);
     if (status == GS_OK) {
-        json_t *reply = gs_tally_json(delivery.tally);
+        json_t *reply = gs_intake_counts_json(batch.counts);
         json_object_set(reply, "rejects", rejects);
-        gs_reply_json(request, delivery.tally.rejected > 0 ? 422 : 200, NULL, reply);
+        gs_reply_json(request, batch.counts.rejected > 0 ? 422 : 200, NULL, reply);
     }
     json_decref(rejects);
     json_decref(provider);
@@ -58,13 +58,13 @@ static gs_status delete_item(void *context, gs_request *request, gs_error *err)
     gs_status status = provider_of(self, request, &provider, err);
     if (status != GS_OK)
         return status;
-    gs_delivery delivery = {.intake = &self->intake};
-    status = gs_delivery_delete(&delivery, provider, gs_stac_key(request), err);
+    gs_intake_batch batch = {.intake = &self->intake};
+    status = gs_intake_batch_delete(&batch, provider, gs_stac_key(request), err);
     json_decref(provider);
     if (status != GS_OK)
         return gs_reply_error(request, 403, "%s", err->message);
-    status = gs_delivery_commit(&delivery, err);
-    if (status == GS_OK && !delivery.tally.outcomes[GS_DELETED])
+    status = gs_intake_batch_commit(&batch, err);
+    if (status == GS_OK && !batch.counts.outcomes[GS_DELETED])
         return gs_fail(err, GS_NOT_FOUND, "there is no such Item");
     return status == GS_OK ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }
@@ -89,11 +89,11 @@ static gs_status list_rejects(void *context, gs_request *request, gs_error *err)
 static gs_status show_reject(void *context, gs_request *request, gs_error *err)
 {
     service *self = context;
-    gs_state_kind kind = gs_kind_for(GS_REJECT, owner_of_rejects(request));
+    gs_state_kind kind = gs_state_kind_of(GS_REJECT, owner_of_rejects(request));
     gs_buffer bytes = {0};
     gs_status status = gs_catalog_original(
-        self->intake.catalog, (gs_key){kind.text, NULL, gs_request_segment(request, "reject")},
-        &bytes, err);
+        self->intake.catalog,
+        (gs_catalog_key){kind.text, NULL, gs_request_segment(request, "reject")}, &bytes, err);
     if (status == GS_OK)
         gs_reply_bytes(request, 200, "application/octet-stream", &bytes);
     gs_buffer_free(&bytes);

@@ -72,7 +72,7 @@ gs_status gs_stac_landing(void *context, gs_request *request, gs_error *err)
         {"search", GS_GEOJSON, "/search", "POST"},
         {GS_QUERYABLES_REL, GS_SCHEMA_JSON, "/queryables", NULL},
     };
-    gs_page page;
+    gs_search_page page;
     gs_status status = gs_catalog_search(gs_stac_catalog(context),
                                          &(gs_search){.of_collections = true}, &page, err);
     json_t *links = json_array();
@@ -83,11 +83,11 @@ gs_status gs_stac_landing(void *context, gs_request *request, gs_error *err)
             json_object_set_new(link, "method", json_string(targets[i].method));
     }
     for (size_t i = 0; i < json_array_size(page.records); i++) {
-        char *url = gs_stac_url(request, gs_key_of(json_array_get(page.records, i)));
+        char *url = gs_stac_url(request, gs_record_key(json_array_get(page.records, i)));
         gs_stac_add_link(links, request, "child", GS_JSON, url, "");
         free(url);
     }
-    gs_page_free(&page);
+    gs_search_page_free(&page);
     if (status == GS_OK)
         gs_reply_json(request, 200, NULL,
                       json_pack("{s:s, s:s, s:s, s:s, s:s, s:o, s:O}", "type", "Catalog",
@@ -116,7 +116,7 @@ gs_status gs_stac_queryables(void *context, gs_request *request, gs_error *err)
         {"processing:level", "Processing level", "string"},
         {"eo:cloud_cover", "Cloud cover, in percent", "number"},
     };
-    gs_key key = gs_stac_key(request);
+    gs_catalog_key key = gs_stac_key(request);
     json_t *collection = NULL;
     gs_status status =
         key.id ? gs_catalog_get(gs_stac_catalog(context), key, &collection, NULL, err) : GS_OK;

@@ -1,8 +1,8 @@
 /* What a server does for its catalog in the background: it follows the table, compacts it, tidies
  * the index, publishes the matches of saved searches, and backs up and checks on the config's
  * schedule. Each job has a thread, so that a long backup or a broker's outage delays no other. */
-#include "catalog/backup.h"
-#include "catalog/saved.h"
+#include "catalog/search/saved_search.h"
+#include "catalog/store/backup.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/thread.h"
@@ -52,7 +52,7 @@ struct catalog_jobs {
 
 static gs_status follow(catalog_jobs *jobs, gs_error *err)
 {
-    return gs_catalog_follow(jobs->catalog, err);
+    return gs_catalog_refresh(jobs->catalog, err);
 }
 
 static gs_status tidy(catalog_jobs *jobs, gs_error *err)
@@ -60,7 +60,7 @@ static gs_status tidy(catalog_jobs *jobs, gs_error *err)
     gs_status status = GS_OK;
     /* The pause lets writers in. */
     for (bool done = false; status == GS_OK && !done && !jobs->is_stopping; gs_sleep_ms(10))
-        status = gs_catalog_tidy(jobs->catalog, &done, err);
+        status = gs_catalog_merge_step(jobs->catalog, &done, err);
     return status;
 }
 
@@ -71,19 +71,20 @@ static gs_status publish(catalog_jobs *jobs, gs_error *err)
                            ? GS_OK
                            : gs_kafka_producer_open(&settings->kafka, settings->matches_topic,
                                                     &jobs->matches, err);
-    return status == GS_OK ? gs_saved_publish(jobs->catalog, jobs->matches, jobs->looked, err)
-                           : status;
+    return status == GS_OK
+               ? gs_saved_search_publish(jobs->catalog, jobs->matches, jobs->looked, err)
+               : status;
 }
 
 static gs_status back_up(catalog_jobs *jobs, gs_error *err)
 {
     return gs_catalog_back_up(jobs->catalog, jobs->settings->backup_location,
-                              &(gs_catalog_tally){0}, err);
+                              &(gs_catalog_totals){0}, err);
 }
 
 static gs_status check(catalog_jobs *jobs, gs_error *err)
 {
-    return gs_catalog_check(jobs->catalog, &(gs_catalog_tally){0}, err);
+    return gs_catalog_check(jobs->catalog, &(gs_catalog_totals){0}, err);
 }
 
 /* Runs fall on multiples of the interval since 1970, so that restarts do not put them off. */

@@ -8,11 +8,12 @@ gs_viewer gs_stac_viewer(const gs_request *request)
     return (gs_viewer){caller->is_provider ? NULL : caller->name, caller->rights & GS_ADMIN};
 }
 
-gs_key gs_stac_key(const gs_request *request)
+gs_catalog_key gs_stac_key(const gs_request *request)
 {
     const char *collection = gs_request_segment(request, "collection"),
                *item = gs_request_segment(request, "item");
-    return item ? (gs_key){GS_ITEM, collection, item} : (gs_key){GS_COLLECTION, NULL, collection};
+    return item ? (gs_catalog_key){GS_ITEM, collection, item}
+                : (gs_catalog_key){GS_COLLECTION, NULL, collection};
 }
 
 bool gs_stac_is(const gs_request *request, const char *method)
@@ -20,7 +21,7 @@ bool gs_stac_is(const gs_request *request, const char *method)
     return strcmp(gs_request_method(request), method) == 0;
 }
 
-char *gs_stac_url(const gs_request *request, gs_key key)
+char *gs_stac_url(const gs_request *request, gs_catalog_key key)
 {
     if (!key.id)
         return gs_format("%s/stac", gs_request_origin(request));
@@ -61,13 +62,14 @@ static bool is_structural(const json_t *link)
 
 void gs_stac_link_record(const gs_request *request, json_t *record)
 {
-    gs_key key = gs_key_of(record);
+    gs_catalog_key key = gs_record_key(record);
     json_t *links = json_array(), *given = json_object_get(record, "links");
     char *self = gs_stac_url(request, key);
     gs_stac_add_link(links, request, "self", key.collection ? GS_GEOJSON : GS_JSON, self, "");
     gs_stac_add_link(links, request, "root", GS_JSON, NULL, "");
     if (key.collection) {
-        char *collection = gs_stac_url(request, (gs_key){GS_COLLECTION, NULL, key.collection});
+        char *collection =
+            gs_stac_url(request, (gs_catalog_key){GS_COLLECTION, NULL, key.collection});
         gs_stac_add_link(links, request, "parent", GS_JSON, collection, "");
         gs_stac_add_link(links, request, "collection", GS_JSON, collection, "");
         free(collection);

@@ -46,7 +46,7 @@ static void link_page(json_t *links, const gs_request *request, const char *type
 }
 
 static gs_status reply_page(gs_request *request, const gs_search *search, const char *url,
-                            const gs_page *page)
+                            const gs_search_page *page)
 {
     const char *type = search->of_collections ? GS_JSON : GS_GEOJSON;
     json_t *records = json_array(), *links = json_array();
@@ -60,8 +60,9 @@ static gs_status reply_page(gs_request *request, const gs_search *search, const 
     if (page->token)
         link_page(links, request, type, url, search->parameters, page->token);
     if (gs_request_segment(request, "collection")) {
-        char *parent = gs_stac_url(
-            request, (gs_key){GS_COLLECTION, NULL, gs_request_segment(request, "collection")});
+        char *parent =
+            gs_stac_url(request, (gs_catalog_key){GS_COLLECTION, NULL,
+                                                  gs_request_segment(request, "collection")});
         gs_stac_add_link(links, request, "collection", GS_JSON, parent, "");
         free(parent);
     }
@@ -78,9 +79,9 @@ static gs_status reply_page(gs_request *request, const gs_search *search, const 
 static gs_status answer(gs_catalog *catalog, gs_request *request, bool of_collections,
                         gs_error *err)
 {
-    gs_key within = gs_stac_key(request);
+    gs_catalog_key within = gs_stac_key(request);
     json_t *parameters, *collection = NULL;
-    gs_page page = {0};
+    gs_search_page page = {0};
     gs_status status = read_parameters(request, &parameters, err);
     if (status == GS_OK && within.id) {
         status = gs_catalog_get(catalog, within, &collection, NULL, err);
@@ -96,7 +97,7 @@ static gs_status answer(gs_catalog *catalog, gs_request *request, bool of_collec
         free(url);
         free(base);
     }
-    gs_page_free(&page);
+    gs_search_page_free(&page);
     json_decref(collection);
     json_decref(parameters);
     return status;
@@ -143,7 +144,7 @@ gs_status gs_stac_similar(void *context, gs_request *request, gs_error *err)
 gs_status gs_stac_record(void *context, gs_request *request, gs_error *err)
 {
     json_t *record;
-    gs_key key = gs_stac_key(request);
+    gs_catalog_key key = gs_stac_key(request);
     gs_status status =
         gs_access_get(gs_stac_catalog(context), gs_stac_viewer(request), key, &record, err);
     if (status != GS_OK)
@@ -154,7 +155,7 @@ gs_status gs_stac_record(void *context, gs_request *request, gs_error *err)
 
 gs_status gs_stac_original(void *context, gs_request *request, gs_error *err)
 {
-    gs_key key = gs_stac_key(request);
+    gs_catalog_key key = gs_stac_key(request);
     gs_buffer original = {0};
     json_t *hidden = NULL;
     gs_status status = gs_catalog_original(gs_stac_catalog(context), key, &original, err);

@@ -1,6 +1,6 @@
 /* The handlers of the STAC API, and what they share. Their context is a gs_catalog_context. */
 #pragma once
-#include "catalog/search.h"
+#include "catalog/search/search.h"
 #include "pipeline/catalog_context.h"
 #include "serve/route.h"
 
@@ -31,13 +31,13 @@ gs_status gs_stac_reply_openapi(gs_request *request, const gs_route *routes);
 gs_viewer gs_stac_viewer(const gs_request *request);
 
 /* The Item or the Collection that the path names. */
-gs_key gs_stac_key(const gs_request *request);
+gs_catalog_key gs_stac_key(const gs_request *request);
 
 bool gs_stac_is(const gs_request *request, const char *method);
 
 /* The URL of a Collection or an Item, or of the API's root if the key has no id. The caller frees
  * it. */
-char *gs_stac_url(const gs_request *request, gs_key key);
+char *gs_stac_url(const gs_request *request, gs_catalog_key key);
 
 /* Adds a link to `base`, or if that is NULL to the API's root, with `path` after it. */
 json_t *gs_stac_add_link(json_t *links, const gs_request *request, const char *rel,

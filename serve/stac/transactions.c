@@ -2,15 +2,15 @@
 #include "catalog/intake/provider.h"
 #include "catalog/intake/rules.h"
 #include "catalog/record.h"
-#include "catalog/store/implied.h"
+#include "catalog/store/implied_collection.h"
 #include "core/timestamp.h"
 #include "serve/stac/stac.h"
 
 #include <fnmatch.h>
 
 /* Replies with a refusal, and gives false, unless the caller may write there. */
-static bool may_write(const gs_catalog_context *catalog_context, gs_request *request, gs_key key,
-                      const json_t *record)
+static bool may_write(const gs_catalog_context *catalog_context, gs_request *request,
+                      gs_catalog_key key, const json_t *record)
 {
     const gs_caller *caller = gs_request_caller(request);
     if (!caller->is_provider)
@@ -51,7 +51,7 @@ static gs_status convert(const gs_catalog_context *catalog_context, json_t *reco
 
 /* Makes `record` fit to be stored at `key`, whose id may be NULL. */
 static gs_status prepare(const gs_catalog_context *catalog_context, const gs_request *request,
-                         gs_key key, json_t *record, gs_edit *out, gs_error *err)
+                         gs_catalog_key key, json_t *record, gs_catalog_edit *out, gs_error *err)
 {
     gs_status status =
         fill_or_check(record, "type", key.collection ? "Feature" : "Collection", err);
@@ -67,25 +67,25 @@ static gs_status prepare(const gs_catalog_context *catalog_context, const gs_req
         status = gs_catalog_check_record(record, err);
     if (status != GS_OK)
         return status;
-    *out = (gs_edit){.key = gs_key_of(record),
-                     .document = record,
-                     .format = "stac",
-                     .provider = gs_request_caller(request)->name};
+    *out = (gs_catalog_edit){.key = gs_record_key(record),
+                             .document = record,
+                             .format = "stac",
+                             .provider = gs_request_caller(request)->name};
     gs_timestamp_parse(gs_bytes_of(gs_json_text(gs_stac_fields(record), "updated")),
                        &out->revised_us);
     return GS_OK;
 }
 
 /* As gs_catalog_get, and as of all that any server has written. */
-static gs_status get_latest(gs_catalog *catalog, gs_key key, json_t **out, int64_t *revision,
-                            gs_error *err)
+static gs_status get_latest(gs_catalog *catalog, gs_catalog_key key, json_t **out,
+                            int64_t *revision, gs_error *err)
 {
     *out = NULL;
-    gs_status status = gs_catalog_follow(catalog, err);
+    gs_status status = gs_catalog_refresh(catalog, err);
     return status == GS_OK ? gs_catalog_get(catalog, key, out, revision, err) : status;
 }
 
-static gs_status reply_created(gs_request *request, json_t *body, const gs_edit *edits,
+static gs_status reply_created(gs_request *request, json_t *body, const gs_catalog_edit *edits,
                                size_t count, gs_error *err)
 {
     for (size_t i = 0; i < count; i++)
@@ -104,11 +104,12 @@ static gs_status reply_created(gs_request *request, json_t *body, const gs_edit 
 }
 
 /* Items go into a Collection that exists; a Collection may take the place of an implied one. */
-static gs_status look_before_creating(gs_catalog *catalog, gs_edit *edit, gs_error *err)
+static gs_status look_before_creating(gs_catalog *catalog, gs_catalog_edit *edit, gs_error *err)
 {
     json_t *collection;
     int64_t revision = 0;
-    gs_key key = {GS_COLLECTION, NULL, edit->key.collection ? edit->key.collection : edit->key.id};
+    gs_catalog_key key = {GS_COLLECTION, NULL,
+                          edit->key.collection ? edit->key.collection : edit->key.id};
     gs_status status = get_latest(catalog, key, &collection, &revision, err);
     if (!edit->key.collection && gs_collection_is_implied(collection))
         edit->if_revision = revision;
@@ -125,12 +126,12 @@ gs_status gs_stac_create(void *context, gs_request *request, gs_error *err)
         return status;
     const json_t *many = collection ? json_object_get(body, "features") : NULL;
     size_t count = GS_MAX(json_array_size(many), 1);
-    gs_edit *edits = gs_alloc(count, sizeof *edits);
+    gs_catalog_edit *edits = gs_alloc(count, sizeof *edits);
     bool is_allowed = true;
     for (size_t i = 0; status == GS_OK && is_allowed && i < count; i++) {
         json_t *record = many ? json_array_get(many, i) : body;
-        status =
-            prepare(context, request, (gs_key){.collection = collection}, record, &edits[i], err);
+        status = prepare(context, request, (gs_catalog_key){.collection = collection}, record,
+                         &edits[i], err);
         is_allowed = status != GS_OK || may_write(context, request, edits[i].key, record);
         edits[i].if_revision = GS_IF_ABSENT;
     }
@@ -168,8 +169,8 @@ static void merge(json_t *target, json_t *patch)
 static gs_status revise(gs_catalog_context *catalog_context, gs_request *request, bool is_patch,
                         gs_error *err)
 {
-    gs_key key = gs_stac_key(request);
-    gs_edit edit = {.outcome = GS_UNMET};
+    gs_catalog_key key = gs_stac_key(request);
+    gs_catalog_edit edit = {.outcome = GS_UNMET};
     json_t *body;
     gs_status status = gs_request_json(request, &body, err);
     bool is_allowed = status == GS_OK && may_write(catalog_context, request, key, NULL);
@@ -208,7 +209,8 @@ gs_status gs_stac_patch(void *context, gs_request *request, gs_error *err)
 
 gs_status gs_stac_delete(void *context, gs_request *request, gs_error *err)
 {
-    gs_edit edit = {.key = gs_stac_key(request), .provider = gs_request_caller(request)->name};
+    gs_catalog_edit edit = {.key = gs_stac_key(request),
+                            .provider = gs_request_caller(request)->name};
     if (!may_write(context, request, edit.key, NULL))
         return GS_OK;
     gs_status status =

@@ -1,6 +1,6 @@
 /* Restrictions, grants and saved searches. */
 #include "catalog/json.h"
-#include "catalog/saved.h"
+#include "catalog/search/saved_search.h"
 #include "serve/stac/stac.h"
 
 gs_status gs_stac_restrict(void *context, gs_request *request, gs_error *err)
@@ -47,7 +47,7 @@ gs_status gs_stac_searches(void *context, gs_request *request, gs_error *err)
 {
     json_t *searches;
     gs_status status =
-        gs_saved_list(gs_stac_catalog(context), gs_stac_viewer(request), &searches, err);
+        gs_saved_search_list(gs_stac_catalog(context), gs_stac_viewer(request), &searches, err);
     return gs_stac_reply_list(request, status, "searches", searches);
 }
 
@@ -60,7 +60,7 @@ gs_status gs_stac_save_search(void *context, gs_request *request, gs_error *err)
     if (parameters && !catalog_context->settings->catalog->matches_topic)
         return gs_fail(err, GS_CONFLICT, "the config has no catalog.matches_topic to publish to");
     if (status == GS_OK)
-        status = gs_saved_put(catalog_context->catalog, gs_stac_viewer(request).user,
-                              gs_request_segment(request, "name"), parameters, err);
+        status = gs_saved_search_put(catalog_context->catalog, gs_stac_viewer(request).user,
+                                     gs_request_segment(request, "name"), parameters, err);
     return status == GS_OK ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }

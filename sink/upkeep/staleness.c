@@ -1,7 +1,7 @@
 #include "sink/upkeep/staleness.h"
 
-#include "enrich/reference/rows.h"
-#include "enrich/reference/versions.h"
+#include "enrich/reference/feature_change.h"
+#include "enrich/reference/log_rows.h"
 #include "table/commit.h"
 #include "table/reference_version_range.h"
 
@@ -20,26 +20,26 @@ typedef struct {
     later_changes *out;
 } change_query;
 
-static gs_status read_changes(gs_reference_log record, const gs_reference_entry *entry,
-                              void *context, gs_error *err)
+static gs_status read_changes(gs_reference_log log, const gs_reference_entry *entry, void *context,
+                              gs_error *err)
 {
     const change_query *query = context;
     gs_status status = GS_OK;
     gs_batch versions = {0};
-    for (size_t i = 0; status == GS_OK && i < entry->versions.count; i++) {
-        const gs_reference_segment *segment = &entry->versions.items[i];
+    for (size_t i = 0; status == GS_OK && i < entry->changes.count; i++) {
+        const gs_reference_segment *segment = &entry->changes.items[i];
         if (segment->last_version > query->since)
-            status = gs_reference_log_read_columns(record, segment->name.text,
-                                                   GS_AT_AFFECTS_FROM + 1, &versions, err);
+            status = gs_reference_log_read_columns(log, segment->name.text,
+                                                   GS_CHANGES_AFFECTS_FROM + 1, &versions, err);
     }
     int64_t earliest_us = GS_END_OF_TIME;
     const gs_column *columns = versions.columns.items;
     for (size_t row = 0; row < versions.rows; row++)
-        if (gs_column_values(&columns[GS_AT_ENTRY], int64_t)[row] > query->since)
-            earliest_us =
-                GS_MIN(earliest_us, gs_column_values(&columns[GS_AT_AFFECTS_FROM], int64_t)[row]);
-    for (size_t i = 0; i < entry->members.count; i++)
-        if (entry->members.items[i].baseline_version > query->since)
+        if (gs_column_values(&columns[GS_CHANGES_ENTRY], int64_t)[row] > query->since)
+            earliest_us = GS_MIN(earliest_us,
+                                 gs_column_values(&columns[GS_CHANGES_AFFECTS_FROM], int64_t)[row]);
+    for (size_t i = 0; i < entry->datasets.count; i++)
+        if (entry->datasets.items[i].baseline_version > query->since)
             earliest_us = GS_START_OF_TIME;
     *query->out = (later_changes){entry->version, earliest_us};
     gs_batch_free(&versions);
@@ -55,12 +55,12 @@ typedef struct {
 static gs_status find_changes(const gs_table *table, survey *found, gs_error *err)
 {
     found->changes = gs_alloc(found->version_ranges.count, sizeof *found->changes);
-    gs_reference_log record = {gs_table_fs(table), gs_table_location(table)};
+    gs_reference_log log = {gs_table_fs(table), gs_table_location(table)};
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < found->version_ranges.count; i++) {
         change_query query = {found->version_ranges.items[i].version, &found->changes[i]};
         status =
-            gs_reference_log_read_last(record, &(gs_reference_entry){0}, read_changes, &query, err);
+            gs_reference_log_read_last(log, &(gs_reference_entry){0}, read_changes, &query, err);
     }
     return status;
 }

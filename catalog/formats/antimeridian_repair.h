@@ -3,4 +3,4 @@
 
 /* Mends, in a GeoJSON geometry's coordinates, rings that their publisher cut badly at ±180. Read as
  * they stand, they would stretch a tile around the globe. */
-void gs_seams_mend(json_t *coordinates);
+void gs_antimeridian_repair(json_t *coordinates);

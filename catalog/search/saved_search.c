@@ -1,13 +1,13 @@
 /* A saved search notes the revision up to which its matches have been sent. A server that finds
  * more claims them for a while, sends them, and then moves that mark. */
-#include "catalog/saved.h"
+#include "catalog/search/saved_search.h"
 
 #include "catalog/record.h"
 #include "catalog/store/handle.h"
 #include "core/clock.h"
 
 #define SAVED "search"
-#define CLAIM_US (60 * GS_SECOND_US)
+#define LEASE_US (60 * GS_SECOND_US)
 
 enum {
     MAX_PER_USER = 100,
@@ -17,12 +17,12 @@ enum {
 static gs_status indexed_revision(gs_catalog *catalog, int64_t *out, gs_error *err)
 {
     gs_db *db;
-    gs_status status = gs_catalog_borrow(catalog, &db, err);
-    *out = status == GS_OK ? gs_index_progress(db).revision : 0;
-    return gs_catalog_give_back(catalog, db, status, err);
+    gs_status status = gs_catalog_begin_read(catalog, &db, err);
+    *out = status == GS_OK ? gs_search_index_progress(db).revision : 0;
+    return gs_catalog_end_read(catalog, db, status, err);
 }
 
-gs_status gs_saved_list(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err)
+gs_status gs_saved_search_list(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err)
 {
     json_t *all, *saved;
     const char *id;
@@ -44,12 +44,12 @@ static gs_status check(gs_catalog *catalog, const char *user, const char *name,
 {
     /* No record lies in this range of revisions, so only the parameters are tried. */
     gs_search trial = {parameters, .revised_after = INT64_MAX - 1, .revised_last = INT64_MAX};
-    gs_page page;
+    gs_search_page page;
     json_t *own = NULL;
     gs_status status = gs_catalog_search(catalog, &trial, &page, err);
-    gs_page_free(&page);
+    gs_search_page_free(&page);
     if (status == GS_OK)
-        status = gs_saved_list(catalog, (gs_viewer){user, false}, &own, err);
+        status = gs_saved_search_list(catalog, (gs_viewer){user, false}, &own, err);
     size_t others = 0;
     for (size_t i = 0; i < json_array_size(own); i++)
         others += strcmp(gs_json_text_or_null(json_array_get(own, i), "name"), name) != 0;
@@ -59,11 +59,11 @@ static gs_status check(gs_catalog *catalog, const char *user, const char *name,
     return status;
 }
 
-gs_status gs_saved_put(gs_catalog *catalog, const char *user, const char *name,
-                       const json_t *parameters, gs_error *err)
+gs_status gs_saved_search_put(gs_catalog *catalog, const char *user, const char *name,
+                              const json_t *parameters, gs_error *err)
 {
     int64_t revision = 0;
-    gs_status status = gs_catalog_follow(catalog, err);
+    gs_status status = gs_catalog_refresh(catalog, err);
     if (status == GS_OK && parameters)
         status = check(catalog, user, name, parameters, err);
     if (status == GS_OK)
@@ -74,7 +74,7 @@ gs_status gs_saved_put(gs_catalog *catalog, const char *user, const char *name,
     json_t *saved = parameters ? json_pack("{s:s, s:s, s:O, s:I}", "user", user, "name", name,
                                            "search", parameters, "sent", (json_int_t)revision)
                                : NULL;
-    gs_edit edit = {.key = {SAVED, NULL, id}, .document = saved};
+    gs_catalog_edit edit = {.key = {SAVED, NULL, id}, .document = saved};
     status = gs_catalog_write(catalog, &edit, 1, err);
     if (status == GS_OK && edit.outcome == GS_ABSENT)
         status = gs_fail(err, GS_NOT_FOUND, "you have no saved search \"%s\"", name);
@@ -88,7 +88,7 @@ gs_status gs_saved_put(gs_catalog *catalog, const char *user, const char *name,
 typedef struct {
     gs_catalog *catalog;
     gs_kafka_producer *producer;
-    gs_key key;
+    gs_catalog_key key;
     json_t *saved;
     int64_t revision; /* of `saved` */
 } publication;
@@ -99,14 +99,15 @@ static gs_status revise(publication *self, const char *member, int64_t value, bo
 {
     json_object_del(self->saved, "claimed_until");
     json_object_set_new(self->saved, member, json_integer(value));
-    gs_edit edit = {.key = self->key, .document = self->saved, .if_revision = self->revision};
+    gs_catalog_edit edit = {
+        .key = self->key, .document = self->saved, .if_revision = self->revision};
     gs_status status = gs_catalog_write(self->catalog, &edit, 1, err);
     *won = status == GS_OK && edit.outcome == GS_REPLACED;
     self->revision = edit.revision;
     return status;
 }
 
-static gs_status send_page(const publication *self, const gs_page *page, gs_error *err)
+static gs_status send_page(const publication *self, const gs_search_page *page, gs_error *err)
 {
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < json_array_size(page->records); i++) {
@@ -132,23 +133,23 @@ static gs_status publish(publication *self, int64_t after, int64_t last, bool *d
     json_object_del(parameters, "sortby");
     json_object_set_new(parameters, "limit", json_integer(PAGE_RECORDS));
     gs_search search = {parameters, .revised_after = after, .revised_last = last};
-    gs_page page;
-    bool claimed = false;
+    gs_search_page page;
+    bool has_lease = false;
     gs_status status = gs_catalog_search(self->catalog, &search, &page, err);
     *done = status == GS_OK && json_array_size(page.records) == 0;
     if (status == GS_OK && !*done)
-        status = revise(self, "claimed_until", gs_now_us() + CLAIM_US, &claimed, err);
-    while (claimed && status == GS_OK && (status = send_page(self, &page, err)) == GS_OK &&
+        status = revise(self, "claimed_until", gs_now_us() + LEASE_US, &has_lease, err);
+    while (has_lease && status == GS_OK && (status = send_page(self, &page, err)) == GS_OK &&
            page.token) {
         json_object_set_new(parameters, "token", json_string(page.token));
-        gs_page_free(&page);
+        gs_search_page_free(&page);
         status = gs_catalog_search(self->catalog, &search, &page, err);
     }
-    if (claimed && status == GS_OK)
+    if (has_lease && status == GS_OK)
         status = gs_kafka_producer_flush(self->producer, err);
-    if (claimed && status == GS_OK)
+    if (has_lease && status == GS_OK)
         status = revise(self, "sent", last, done, err);
-    gs_page_free(&page);
+    gs_search_page_free(&page);
     json_decref(parameters);
     return status;
 }
@@ -168,8 +169,8 @@ static gs_status publish_one(publication *self, int64_t last, json_t *looked, gs
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-gs_status gs_saved_publish(gs_catalog *catalog, gs_kafka_producer *producer, json_t *looked,
-                           gs_error *err)
+gs_status gs_saved_search_publish(gs_catalog *catalog, gs_kafka_producer *producer, json_t *looked,
+                                  gs_error *err)
 {
     int64_t last;
     json_t *all = NULL, *saved;

@@ -4,13 +4,13 @@
 
 /* Empty when zeroed. */
 typedef struct {
-    gs_batch versions;
+    gs_batch changes;
     gs_type id_type;
 } gs_push_plan;
 
 /* What turns a member, as the record has it at `from_us`, into the file at `path`, which is read
  * with the member's settings. The caller frees `out->versions` whatever the result. */
-gs_status gs_push_plan_file(gs_reference_view *view, size_t member, const char *path,
+gs_status gs_push_plan_file(gs_reference_view *view, size_t dataset, const char *path,
                             int64_t from_us, gs_push_plan *out, gs_error *err);
 
 /* Sends nothing if any push is larger than the topic or a worker would take. */

@@ -1,4 +1,4 @@
-#include "catalog/formats/seams.h"
+#include "catalog/formats/antimeridian_repair.h"
 
 #include "catalog/formats/footprint.h"
 
@@ -22,7 +22,7 @@ static double shift_deg(double from_deg, double to_deg)
 }
 
 /* Such an edge goes the long way, as in a world box. */
-static bool is_seam(double from_deg, double to_deg)
+static bool joins_antimeridian(double from_deg, double to_deg)
 {
     return fabs(from_deg) >= GS_ANTIMERIDIAN_DEG && fabs(to_deg) >= GS_ANTIMERIDIAN_DEG &&
            from_deg * to_deg < 0;
@@ -33,8 +33,8 @@ static void return_strays(json_t *ring)
 {
     for (size_t i = 1; i + 1 < json_array_size(ring); i++) {
         double lon_deg = lon_at(ring, i);
-        if (fabs(lon_deg) == 180 && is_seam(lon_at(ring, i - 1), lon_deg) &&
-            is_seam(lon_deg, lon_at(ring, i + 1)))
+        if (fabs(lon_deg) == 180 && joins_antimeridian(lon_at(ring, i - 1), lon_deg) &&
+            joins_antimeridian(lon_deg, lon_at(ring, i + 1)))
             set_lon(ring, i, -lon_deg);
     }
 }
@@ -46,7 +46,7 @@ static bool is_half_cut(const json_t *ring)
     for (size_t i = 1; i < json_array_size(ring); i++) {
         double from_deg = lon_at(ring, i - 1), to_deg = lon_at(ring, i);
         double lat_deg = json_number_value(json_array_get(json_array_get(ring, i), 1));
-        if (!is_seam(from_deg, to_deg))
+        if (!joins_antimeridian(from_deg, to_deg))
             across_deg += shift_deg(from_deg, to_deg);
         else if (fabs(lat_deg) < 90)
             back_deg += shift_deg(from_deg, to_deg);
@@ -64,13 +64,13 @@ static void unroll(json_t *ring)
     }
 }
 
-void gs_seams_mend(json_t *coordinates)
+void gs_antimeridian_repair(json_t *coordinates)
 {
     size_t count = json_array_size(coordinates);
     json_t *first = json_array_get(coordinates, 0);
     if (!json_is_number(json_array_get(first, 0))) {
         for (size_t i = 0; i < count; i++)
-            gs_seams_mend(json_array_get(coordinates, i));
+            gs_antimeridian_repair(json_array_get(coordinates, i));
     } else if (json_equal(first, json_array_get(coordinates, count - 1))) {
         return_strays(coordinates);
         if (is_half_cut(coordinates))

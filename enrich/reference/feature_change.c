@@ -1,58 +1,58 @@
-#include "enrich/reference/versions.h"
+#include "enrich/reference/feature_change.h"
 
 #include "core/cast.h"
 
 gs_batch gs_feature_changes_new(void)
 {
-    gs_batch versions = {0};
-    gs_batch_add(&versions, "entry", GS_INT64);
-    gs_batch_add(&versions, "affects_from", GS_TIMESTAMP_UTC);
-    gs_batch_add(&versions, "layer", GS_STRING);
-    gs_batch_add(&versions, "pushed", GS_BOOL);
-    gs_batch_add(&versions, "id", GS_STRING);
-    gs_batch_add(&versions, "valid_from", GS_TIMESTAMP_UTC);
-    gs_batch_add(&versions, "shape", GS_BINARY);
-    gs_batch_add(&versions, "properties", GS_STRING);
-    return versions;
+    gs_batch changes = {0};
+    gs_batch_add(&changes, "entry", GS_INT64);
+    gs_batch_add(&changes, "affects_from", GS_TIMESTAMP_UTC);
+    gs_batch_add(&changes, "layer", GS_STRING);
+    gs_batch_add(&changes, "pushed", GS_BOOL);
+    gs_batch_add(&changes, "id", GS_STRING);
+    gs_batch_add(&changes, "valid_from", GS_TIMESTAMP_UTC);
+    gs_batch_add(&changes, "shape", GS_BINARY);
+    gs_batch_add(&changes, "properties", GS_STRING);
+    return changes;
 }
 
-void gs_feature_changes_add(gs_batch *versions, gs_feature_change version)
+void gs_feature_changes_add(gs_batch *changes, gs_feature_change change)
 {
-    gs_column *columns = versions->columns.items;
-    gs_column_add_int64(&columns[GS_AT_ENTRY], version.entry);
-    gs_column_add_int64(&columns[GS_AT_AFFECTS_FROM], version.affects_from_us);
-    gs_column_add_bytes(&columns[GS_AT_LAYER], version.layer);
-    gs_column_add_value(&columns[GS_AT_PUSHED], &version.pushed, 1);
-    gs_column_add_bytes(&columns[GS_AT_ID], version.id);
-    gs_column_add_int64(&columns[GS_AT_VALID_FROM], version.valid_from_us);
-    gs_column_add_bytes(&columns[GS_AT_SHAPE], version.shape);
-    gs_column_add_bytes(&columns[GS_AT_PROPERTIES], version.properties);
-    versions->rows++;
+    gs_column *columns = changes->columns.items;
+    gs_column_add_int64(&columns[GS_CHANGES_ENTRY], change.entry);
+    gs_column_add_int64(&columns[GS_CHANGES_AFFECTS_FROM], change.affects_from_us);
+    gs_column_add_bytes(&columns[GS_CHANGES_LAYER], change.layer);
+    gs_column_add_value(&columns[GS_CHANGES_PUSHED], &change.pushed, 1);
+    gs_column_add_bytes(&columns[GS_CHANGES_ID], change.id);
+    gs_column_add_int64(&columns[GS_CHANGES_VALID_FROM], change.valid_from_us);
+    gs_column_add_bytes(&columns[GS_CHANGES_SHAPE], change.shape);
+    gs_column_add_bytes(&columns[GS_CHANGES_PROPERTIES], change.properties);
+    changes->rows++;
 }
 
-gs_feature_change gs_feature_changes_at(const gs_batch *versions, size_t row)
+gs_feature_change gs_feature_changes_at(const gs_batch *changes, size_t row)
 {
-    const gs_column *columns = versions->columns.items;
+    const gs_column *columns = changes->columns.items;
     return (gs_feature_change){
-        .entry = gs_column_values(&columns[GS_AT_ENTRY], int64_t)[row],
-        .affects_from_us = gs_column_values(&columns[GS_AT_AFFECTS_FROM], int64_t)[row],
-        .layer = gs_column_bytes(&columns[GS_AT_LAYER], row),
-        .pushed = columns[GS_AT_PUSHED].values.data[row] != 0,
-        .id = gs_column_bytes(&columns[GS_AT_ID], row),
-        .valid_from_us = gs_column_values(&columns[GS_AT_VALID_FROM], int64_t)[row],
-        .shape = gs_column_bytes(&columns[GS_AT_SHAPE], row),
-        .properties = gs_column_bytes(&columns[GS_AT_PROPERTIES], row),
+        .entry = gs_column_values(&columns[GS_CHANGES_ENTRY], int64_t)[row],
+        .affects_from_us = gs_column_values(&columns[GS_CHANGES_AFFECTS_FROM], int64_t)[row],
+        .layer = gs_column_bytes(&columns[GS_CHANGES_LAYER], row),
+        .pushed = columns[GS_CHANGES_PUSHED].values.data[row] != 0,
+        .id = gs_column_bytes(&columns[GS_CHANGES_ID], row),
+        .valid_from_us = gs_column_values(&columns[GS_CHANGES_VALID_FROM], int64_t)[row],
+        .shape = gs_column_bytes(&columns[GS_CHANGES_SHAPE], row),
+        .properties = gs_column_bytes(&columns[GS_CHANGES_PROPERTIES], row),
     };
 }
 
-gs_row_list gs_feature_changes_of(const gs_batch *versions, const gs_reference_member *member,
+gs_row_list gs_feature_changes_of(const gs_batch *changes, const gs_reference_dataset *dataset,
                                   int64_t since)
 {
     gs_row_list rows = {0};
-    for (uint32_t row = 0; row < versions->rows; row++) {
-        gs_feature_change version = gs_feature_changes_at(versions, row);
-        if (version.entry > since && gs_bytes_equal(version.layer, gs_bytes_of(member->name)) &&
-            (version.pushed || version.entry > member->baseline_version))
+    for (uint32_t row = 0; row < changes->rows; row++) {
+        gs_feature_change change = gs_feature_changes_at(changes, row);
+        if (change.entry > since && gs_bytes_equal(change.layer, gs_bytes_of(dataset->name)) &&
+            (change.pushed || change.entry > dataset->baseline_version))
             *gs_list_add(&rows) = row;
     }
     return rows;
@@ -109,20 +109,20 @@ bool gs_column_add_json(gs_column *column, const json_t *value)
     return fits;
 }
 
-static void add_feature(gs_batch *features, gs_feature_change version)
+static void add_feature(gs_batch *features, gs_feature_change change)
 {
     gs_column *columns = features->columns.items;
-    gs_column id = column_of_text(version.id);
+    gs_column id = column_of_text(change.id);
     append_cast(&columns[GS_ID_COLUMN], &id);
     gs_column_free(&id);
-    gs_column_add_int64(&columns[GS_VALID_FROM_COLUMN], version.valid_from_us);
-    gs_column_add_bytes(&columns[GS_SHAPE_COLUMN], version.shape);
-    if (version.shape.size == 0)
+    gs_column_add_int64(&columns[GS_VALID_FROM_COLUMN], change.valid_from_us);
+    gs_column_add_bytes(&columns[GS_SHAPE_COLUMN], change.shape);
+    if (change.shape.size == 0)
         gs_column_set_null(&columns[GS_SHAPE_COLUMN], features->rows);
 
     const char *name;
     json_t *value;
-    json_t *properties = json_loadb(version.properties.data, version.properties.size, 0, NULL);
+    json_t *properties = json_loadb(change.properties.data, change.properties.size, 0, NULL);
     json_object_foreach(properties, name, value)
     {
         gs_column *attribute = gs_batch_find(features, name);
@@ -136,11 +136,11 @@ static void add_feature(gs_batch *features, gs_feature_change version)
             gs_column_add_nulls(&columns[i], 1);
 }
 
-void gs_feature_changes_to_features(const gs_batch *versions, const uint32_t *rows, size_t count,
+void gs_feature_changes_to_features(const gs_batch *changes, const uint32_t *rows, size_t count,
                                     gs_batch *features)
 {
     for (size_t i = 0; i < count; i++)
-        add_feature(features, gs_feature_changes_at(versions, rows[i]));
+        add_feature(features, gs_feature_changes_at(changes, rows[i]));
 }
 
 size_t gs_features_conform(gs_batch *features, const gs_schema *schema)

@@ -1,7 +1,7 @@
-/* Searching the catalog. Parameters are the body of a STAC search, as docs/guides/catalog.md lists them;
- * one that is wrong is GS_BAD_INPUT. */
+/* Searching the catalog. Parameters are the body of a STAC search, as docs/guides/catalog.md lists
+ * them; one that is wrong is GS_BAD_INPUT. */
 #pragma once
-#include "catalog/access.h"
+#include "catalog/search/access.h"
 
 /* Borrows what it points to. */
 typedef struct {
@@ -20,12 +20,12 @@ gs_status gs_search_set(json_t *parameters, const char *name, const char *text, 
 typedef struct {
     json_t *records; /* an array, veiled for the viewer */
     char *token;     /* the parameter that gives the next page; NULL on the last */
-} gs_page;
+} gs_search_page;
 
 /* Leaves "fields" to the caller. Free `out` whatever the result. */
-gs_status gs_catalog_search(gs_catalog *catalog, const gs_search *search, gs_page *out,
+gs_status gs_catalog_search(gs_catalog *catalog, const gs_search *search, gs_search_page *out,
                             gs_error *err);
-void gs_page_free(gs_page *page);
+void gs_search_page_free(gs_search_page *page);
 
 /* The part of a record that the parameter "fields" asks for. The caller releases it. */
 json_t *gs_search_fields(const json_t *parameters, json_t *record);
@@ -35,5 +35,5 @@ gs_status gs_catalog_count(gs_catalog *catalog, const gs_search *search, json_t 
                            gs_error *err);
 
 /* An array of the Items most like one, the most alike first. */
-gs_status gs_catalog_similar(gs_catalog *catalog, gs_viewer viewer, gs_key item, size_t limit,
-                             json_t **out, gs_error *err);
+gs_status gs_catalog_similar(gs_catalog *catalog, gs_viewer viewer, gs_catalog_key item,
+                             size_t limit, json_t **out, gs_error *err);

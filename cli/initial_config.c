@@ -1,4 +1,4 @@
-#include "cli/init_draft.h"
+#include "cli/initial_config.h"
 
 #include "core/number.h"
 #include "core/text.h"
@@ -39,10 +39,10 @@ static void append_line(gs_buffer *out, const char *key, const char *value)
     gs_buffer_printf(out, "\n");
 }
 
-static void append_path(gs_buffer *out, const gs_config_draft *draft, const char *key,
+static void append_path(gs_buffer *out, const gs_initial_config *config, const char *key,
                         const char *path)
 {
-    char *absolute = path && !draft->keeps_paths ? realpath(path, NULL) : NULL;
+    char *absolute = path && !config->keeps_paths ? realpath(path, NULL) : NULL;
     append_line(out, key, absolute ? absolute : path);
     free(absolute);
 }
@@ -56,7 +56,7 @@ static bool is_secret(const char *property)
     return false;
 }
 
-static void append_property(gs_buffer *out, const gs_config_draft *draft,
+static void append_property(gs_buffer *out, const gs_initial_config *config,
                             gs_kafka_property property)
 {
     gs_buffer_printf(out, "      ");
@@ -67,7 +67,7 @@ static void append_property(gs_buffer *out, const gs_config_draft *draft,
             gs_buffer_printf(out, "%c", isalnum((uint8_t)*c) ? toupper(*c) : '_');
         gs_buffer_printf(out, "}\"    # a secret: set this variable\n");
     } else if (gs_text_ends_in(property.name, ".location")) {
-        append_path(out, draft, ":", property.value);
+        append_path(out, config, ":", property.value);
     } else {
         append_line(out, ":", property.value);
     }
@@ -93,15 +93,15 @@ static void append_webhdfs(gs_buffer *out, const gs_strings *urls)
     }
 }
 
-static void append_source(gs_buffer *out, const gs_config_draft *draft)
+static void append_source(gs_buffer *out, const gs_initial_config *config)
 {
-    const gs_source_options *source = &draft->source;
+    const gs_source_options *source = &config->source;
     gs_buffer_printf(out, "source:\n");
     if (source->topics.count == 0) {
         gs_buffer_printf(out,
                          "  files:    # folders and patterns too; a rerun reads what is new\n");
         for (size_t i = 0; i < source->files.count; i++)
-            append_path(out, draft, "    -", source->files.items[i]);
+            append_path(out, config, "    -", source->files.items[i]);
         append_webhdfs(out, &source->fs.webhdfs);
         return;
     }
@@ -112,10 +112,10 @@ static void append_source(gs_buffer *out, const gs_config_draft *draft)
                               ? "    properties:\n"
                               : "    # properties: {security.protocol: ssl}\n");
     for (size_t i = 0; i < source->kafka.properties.count; i++)
-        append_property(out, draft, source->kafka.properties.items[i]);
+        append_property(out, config, source->kafka.properties.items[i]);
     gs_buffer_printf(out, "  format: %s\n",
                      source->decoder.format == GS_MESSAGES_AVRO ? "avro" : "json");
-    append_path(out, draft, "  schema:", source->decoder.schema_path);
+    append_path(out, config, "  schema:", source->decoder.schema_path);
     append_url(out, "  registry:", source->decoder.registry_url, "REGISTRY_URL");
 }
 
@@ -165,34 +165,34 @@ static void append_fields(gs_buffer *out, const gs_mapping_options *fields)
     gs_buffer_printf(out, "  # valid: {RSRP: [-156, -31]}    # a value outside becomes null\n");
 }
 
-static void append_layers(gs_buffer *out, const gs_config_draft *draft)
+static void append_layers(gs_buffer *out, const gs_initial_config *config)
 {
     gs_buffer_printf(out, "\n# Each layer of polygons gives a column NAME_id.\n%s",
-                     draft->layers.count
+                     config->layers.count
                          ? "layers:\n"
                          : "# layers:\n#   district: {file: districts.geojson, id: code}\n");
-    for (size_t i = 0; i < draft->layers.count; i++) {
-        const gs_layer_options *layer = &draft->layers.items[i];
+    for (size_t i = 0; i < config->layers.count; i++) {
+        const gs_layer_options *layer = &config->layers.items[i];
         gs_buffer_printf(out, "  ");
         append_quoted(out, layer->name);
         gs_buffer_printf(out, ":\n");
-        append_path(out, draft, "    file:", layer->path);
+        append_path(out, config, "    file:", layer->path);
         append_line(out, "    id:", layer->id_field);
     }
 }
 
-void gs_draft_write(const gs_config_draft *draft, gs_buffer *out)
+void gs_initial_config_write(const gs_initial_config *config, gs_buffer *out)
 {
     gs_buffer_printf(out,
                      "# Paths are relative to this file. config.md in the manual has every key.\n");
-    if (draft->keytab)
+    if (config->keytab)
         gs_buffer_printf(out, "security:\n");
-    append_path(out, draft, "  keytab:", draft->keytab);
-    append_line(out, "  principal:", draft->principal);
-    append_source(out, draft);
-    describe_sample(out, draft->sample);
-    append_fields(out, &draft->fields);
-    append_layers(out, draft);
+    append_path(out, config, "  keytab:", config->keytab);
+    append_line(out, "  principal:", config->principal);
+    append_source(out, config);
+    describe_sample(out, config->sample);
+    append_fields(out, &config->fields);
+    append_layers(out, config);
     gs_buffer_printf(out, "\ntable:\n"
                           "  location: warehouse/events    # or hdfs://..., with webhdfs: [URL]\n"
                           "  commit_interval: 5s\n"

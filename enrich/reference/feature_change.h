@@ -8,14 +8,14 @@
 
 /* The columns of a versions batch; the bulky ones come last. */
 enum {
-    GS_AT_ENTRY,
-    GS_AT_AFFECTS_FROM,
-    GS_AT_LAYER,
-    GS_AT_PUSHED,
-    GS_AT_ID,
-    GS_AT_VALID_FROM,
-    GS_AT_SHAPE,
-    GS_AT_PROPERTIES,
+    GS_CHANGES_ENTRY,
+    GS_CHANGES_AFFECTS_FROM,
+    GS_CHANGES_LAYER,
+    GS_CHANGES_PUSHED,
+    GS_CHANGES_ID,
+    GS_CHANGES_VALID_FROM,
+    GS_CHANGES_SHAPE,
+    GS_CHANGES_PROPERTIES,
 };
 
 /* Borrows its bytes. */
@@ -33,12 +33,12 @@ typedef struct {
 typedef GS_LIST(uint32_t) gs_row_list;
 
 gs_batch gs_feature_changes_new(void);
-void gs_feature_changes_add(gs_batch *versions, gs_feature_change version);
-gs_feature_change gs_feature_changes_at(const gs_batch *versions, size_t row);
+void gs_feature_changes_add(gs_batch *changes, gs_feature_change change);
+gs_feature_change gs_feature_changes_at(const gs_batch *changes, size_t row);
 
-/* The rows of `member` that came after the entry `since` and still count: a new baseline does away
+/* The rows of `dataset` that came after the entry `since` and still count: a new baseline does away
  * with the versions that came from earlier files. The caller frees the items. */
-gs_row_list gs_feature_changes_of(const gs_batch *versions, const gs_reference_member *member,
+gs_row_list gs_feature_changes_of(const gs_batch *changes, const gs_reference_dataset *dataset,
                                   int64_t since);
 
 /* Appends `value` in the column's type. One that the type cannot hold exactly is appended as a
@@ -46,7 +46,7 @@ gs_row_list gs_feature_changes_of(const gs_batch *versions, const gs_reference_m
 bool gs_column_add_json(gs_column *column, const json_t *value);
 
 /* Appends the listed versions to `features`. What its columns cannot hold becomes null. */
-void gs_feature_changes_to_features(const gs_batch *versions, const uint32_t *rows, size_t count,
+void gs_feature_changes_to_features(const gs_batch *changes, const uint32_t *rows, size_t count,
                                     gs_batch *features);
 
 /* Gives `features` the columns of `schema`, likewise. Returns how many values did not fit. */

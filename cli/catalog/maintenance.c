@@ -1,5 +1,5 @@
 /* catalog backup, restore, check and reindex. */
-#include "catalog/backup.h"
+#include "catalog/store/backup.h"
 #include "cli/catalog/commands.h"
 #include "core/log.h"
 #include "table/location.h"
@@ -20,13 +20,13 @@ static gs_status find_folder(const gs_arguments *arguments, const gs_settings *s
 static gs_status back_up(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     char *folder;
-    gs_catalog_tally tally;
+    gs_catalog_totals totals;
     gs_status status = find_folder(arguments, context->settings, &folder, err);
     if (status == GS_OK)
-        status = gs_catalog_back_up(context->catalog, folder, &tally, err);
+        status = gs_catalog_back_up(context->catalog, folder, &totals, err);
     if (status == GS_OK)
         gs_log(GS_LOG_INFO, "%s holds %" PRId64 " revisions, %" PRId64 " of them new", folder,
-               tally.revision, tally.rows);
+               totals.revision, totals.rows);
     free(folder);
     return status;
 }
@@ -39,10 +39,11 @@ const gs_command gs_catalog_backup_command = {
     .run_on_catalog = back_up,
 };
 
-static gs_status tidy(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
+static gs_status merge_index(const gs_arguments *arguments, gs_catalog_context *context,
+                             gs_error *err)
 {
     (void)arguments;
-    return gs_catalog_tidy_fully(context->catalog, err);
+    return gs_catalog_merge_index(context->catalog, err);
 }
 
 const gs_command gs_catalog_reindex_command = {
@@ -50,7 +51,7 @@ const gs_command gs_catalog_reindex_command = {
     .operands = "CONFIG",
     .summary = "Rebuild this machine's search index from the table",
     .example = "geosluice catalog reindex pipeline.yaml",
-    .run_on_catalog = tidy,
+    .run_on_catalog = merge_index,
     .opening = GS_CATALOG_REINDEXED,
 };
 
@@ -58,7 +59,7 @@ static gs_status run_restore(const gs_arguments *arguments, gs_error *err)
 {
     gs_settings *settings;
     gs_catalog_options options;
-    gs_catalog_tally tally;
+    gs_catalog_totals totals;
     char *folder = NULL;
     gs_status status = gs_settings_load(arguments->operands.items[0], &settings, err);
     if (status == GS_OK)
@@ -66,13 +67,14 @@ static gs_status run_restore(const gs_arguments *arguments, gs_error *err)
     if (status == GS_OK)
         status = find_folder(arguments, settings, &folder, err);
     if (status == GS_OK)
-        status = gs_catalog_restore(&options, folder, &tally, err);
+        status = gs_catalog_restore(&options, folder, &totals, err);
     if (status == GS_OK)
-        gs_log(GS_LOG_INFO, "restored %" PRId64 " revisions to %s", tally.rows, options.location);
+        gs_log(GS_LOG_INFO, "restored %" PRId64 " revisions to %s", totals.rows, options.location);
     free(folder);
     gs_settings_free(settings);
-    return status == GS_OK ? gs_command_run_on_catalog(arguments, GS_CATALOG_REINDEXED, tidy, err)
-                           : status;
+    return status == GS_OK
+               ? gs_command_run_on_catalog(arguments, GS_CATALOG_REINDEXED, merge_index, err)
+               : status;
 }
 
 const gs_command gs_catalog_restore_command = {
@@ -86,11 +88,11 @@ const gs_command gs_catalog_restore_command = {
 static gs_status check(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
     (void)arguments;
-    gs_catalog_tally tally;
-    gs_status status = gs_catalog_check(context->catalog, &tally, err);
+    gs_catalog_totals totals;
+    gs_status status = gs_catalog_check(context->catalog, &totals, err);
     if (status == GS_OK)
         gs_log(GS_LOG_INFO, "all %" PRId64 " revisions are whole, and the index agrees",
-               tally.rows);
+               totals.rows);
     return status;
 }
 

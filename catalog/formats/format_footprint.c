@@ -1,6 +1,6 @@
 /* The footprint that a record gives, as GeoJSON that is still to be normalised. */
 #include "catalog/formats/footprint.h"
-#include "catalog/formats/layout.h"
+#include "catalog/formats/format.h"
 #include "core/number.h"
 #include "index/geometry/geos.h"
 #include "index/geometry/wgs84.h"
@@ -33,10 +33,10 @@ static gs_status scan_numbers(const char *text, numbers *out, gs_error *err)
     return GS_OK;
 }
 
-static gs_status read_numbers(gs_tree *tree, xmlNode *from, const char *path, numbers *out,
+static gs_status read_numbers(gs_dom *dom, xmlNode *from, const char *path, numbers *out,
                               gs_error *err)
 {
-    json_t *values = gs_tree_values(tree, from, path);
+    json_t *values = gs_dom_values(dom, from, path);
     gs_status status = GS_OK;
     for (size_t i = 0; i < json_array_size(values) && status == GS_OK; i++) {
         char *text = gs_scalar_text(json_array_get(values, i));
@@ -47,14 +47,14 @@ static gs_status read_numbers(gs_tree *tree, xmlNode *from, const char *path, nu
     return status;
 }
 
-static gs_status read_path(const gs_outline_rule *rule, gs_tree *tree, xmlNode *from, gs_path *out,
+static gs_status read_path(const gs_footprint_rule *rule, gs_dom *dom, xmlNode *from, gs_path *out,
                            gs_error *err)
 {
     numbers x = {0}, y = {0};
     const char *pairs = rule->lon_lat ? rule->lon_lat : rule->lat_lon;
-    gs_status status = read_numbers(tree, from, pairs ? pairs : rule->longitudes, &x, err);
+    gs_status status = read_numbers(dom, from, pairs ? pairs : rule->longitudes, &x, err);
     if (status == GS_OK)
-        status = read_numbers(tree, from, rule->latitudes, &y, err);
+        status = read_numbers(dom, from, rule->latitudes, &y, err);
     if (status == GS_OK && (pairs ? x.count % 2 != 0 : x.count != y.count))
         status = gs_fail(err, GS_BAD_INPUT, "its longitudes and latitudes differ in number");
     size_t lon_at = rule->lat_lon ? 1 : 0, count = pairs ? x.count / 2 : y.count;
@@ -98,7 +98,7 @@ static void add_arc(json_t *positions, gs_position a, gs_position b, int halving
     add_arc(positions, middle, b, halvings + 1);
 }
 
-static json_t *positions_of(const gs_path *path, gs_outline_kind kind)
+static json_t *positions_of(const gs_path *path, gs_footprint_kind kind)
 {
     json_t *positions = json_array();
     bool is_ring = kind == GS_RING || kind == GS_GEODESIC_RING;
@@ -117,14 +117,14 @@ static json_t *positions_of(const gs_path *path, gs_outline_kind kind)
     return positions;
 }
 
-static gs_status add_holes(const gs_outline_rule *rule, gs_tree *tree, xmlNode *from, json_t *rings,
+static gs_status add_holes(const gs_footprint_rule *rule, gs_dom *dom, xmlNode *from, json_t *rings,
                            gs_error *err)
 {
-    gs_elements holes = gs_tree_select(tree, from, rule->holes);
+    gs_elements holes = gs_dom_select(dom, from, rule->holes);
     gs_status status = GS_OK;
     for (size_t i = 0; i < holes.count && status == GS_OK; i++) {
         gs_path hole = {0};
-        status = read_path(rule, tree, holes.items[i], &hole, err);
+        status = read_path(rule, dom, holes.items[i], &hole, err);
         json_array_append_new(rings, positions_of(&hole, rule->kind));
         free(hole.items);
     }
@@ -132,11 +132,11 @@ static gs_status add_holes(const gs_outline_rule *rule, gs_tree *tree, xmlNode *
     return status;
 }
 
-static gs_status read_listed(const gs_outline_rule *rule, gs_tree *tree, xmlNode *from,
+static gs_status read_listed(const gs_footprint_rule *rule, gs_dom *dom, xmlNode *from,
                              json_t **out, gs_error *err)
 {
     gs_path path = {0};
-    gs_status status = read_path(rule, tree, from, &path, err);
+    gs_status status = read_path(rule, dom, from, &path, err);
     const gs_position *p = path.items;
     if (status != GS_OK || path.count == 0) {
         *out = NULL;
@@ -152,20 +152,20 @@ static gs_status read_listed(const gs_outline_rule *rule, gs_tree *tree, xmlNode
     } else {
         json_t *rings = json_pack("[o]", positions_of(&path, rule->kind));
         *out = gs_geojson("Polygon", rings);
-        status = add_holes(rule, tree, from, rings, err);
+        status = add_holes(rule, dom, from, rings, err);
     }
     free(path.items);
     return status;
 }
 
-static gs_status read_written(gs_outline_kind kind, gs_tree *tree, xmlNode *from, json_t **out,
+static gs_status read_written(gs_footprint_kind kind, gs_dom *dom, xmlNode *from, json_t **out,
                               gs_error *err)
 {
     if (json_is_object(gs_element_json(from))) {
         *out = json_incref(gs_element_json(from));
         return GS_OK;
     }
-    char *text = gs_tree_text(tree, from, ".");
+    char *text = gs_dom_text(dom, from, ".");
     gs_status status = GS_OK;
     if (text)
         *out = kind == GS_WKT ? gs_geojson_from_wkt(text) : json_loads(text, 0, NULL);
@@ -176,18 +176,18 @@ static gs_status read_written(gs_outline_kind kind, gs_tree *tree, xmlNode *from
     return status;
 }
 
-gs_status gs_read_outlines(const gs_outline_rule *rules, gs_draft *draft, json_t **out,
-                           gs_error *err)
+gs_status gs_record_builder_read_footprint(const gs_footprint_rule *rules,
+                                           gs_record_builder *builder, json_t **out, gs_error *err)
 {
     json_t *shapes = json_array(), *boxes = json_array();
     gs_status status = GS_OK;
-    for (const gs_outline_rule *rule = rules; rule->kind && status == GS_OK; rule++) {
-        gs_elements found = gs_tree_select(draft->tree, draft->record, rule->each);
+    for (const gs_footprint_rule *rule = rules; rule->kind && status == GS_OK; rule++) {
+        gs_elements found = gs_dom_select(builder->dom, builder->record, rule->each);
         for (size_t i = 0; i < found.count && status == GS_OK; i++) {
             json_t *shape = NULL;
             status = rule->kind == GS_GEOJSON || rule->kind == GS_WKT
-                         ? read_written(rule->kind, draft->tree, found.items[i], &shape, err)
-                         : read_listed(rule, draft->tree, found.items[i], &shape, err);
+                         ? read_written(rule->kind, builder->dom, found.items[i], &shape, err)
+                         : read_listed(rule, builder->dom, found.items[i], &shape, err);
             json_array_append_new(rule->kind == GS_BOX ? boxes : shapes, shape);
         }
         free(found.items);

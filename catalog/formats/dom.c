@@ -1,4 +1,4 @@
-#include "catalog/formats/tree.h"
+#include "catalog/formats/dom.h"
 
 #include "core/text.h"
 
@@ -18,20 +18,20 @@ static void ignore_error(void *context, const xmlError *error)
     (void)error;
 }
 
-static gs_tree tree_of(xmlDoc *document)
+static gs_dom dom_of(xmlDoc *document)
 {
-    gs_tree tree = {document, xmlDocGetRootElement(document), xmlXPathNewContext(document), NULL};
-    xmlXPathSetErrorHandler(tree.xpath, ignore_error, NULL);
+    gs_dom dom = {document, xmlDocGetRootElement(document), xmlXPathNewContext(document), NULL};
+    xmlXPathSetErrorHandler(dom.xpath, ignore_error, NULL);
     xmlXPathOrderDocElems(document);
-    tree.xpath->opLimit = MAX_STEPS_PER_RECORD;
-    return tree;
+    dom.xpath->opLimit = MAX_STEPS_PER_RECORD;
+    return dom;
 }
 
-void gs_tree_free(gs_tree *tree)
+void gs_dom_free(gs_dom *dom)
 {
-    xmlXPathFreeContext(tree->xpath);
-    xmlFreeDoc(tree->document);
-    *tree = (gs_tree){0};
+    xmlXPathFreeContext(dom->xpath);
+    xmlFreeDoc(dom->document);
+    *dom = (gs_dom){0};
 }
 
 /* ---- XML ---- */
@@ -46,9 +46,9 @@ static void drop_namespaces(xmlNode *element)
         drop_namespaces(child);
 }
 
-gs_status gs_tree_from_xml(gs_bytes text, gs_tree *out, gs_error *err)
+gs_status gs_dom_from_xml(gs_bytes text, gs_dom *out, gs_error *err)
 {
-    *out = (gs_tree){0};
+    *out = (gs_dom){0};
     xmlParserCtxt *parser = xmlNewParserCtxt();
     xmlCtxtSetErrorHandler(parser, ignore_error, NULL);
     xmlDoc *document = xmlCtxtReadMemory(parser, text.data, (int)text.size, NULL, NULL,
@@ -60,7 +60,7 @@ gs_status gs_tree_from_xml(gs_bytes text, gs_tree *out, gs_error *err)
                          (int)strcspn(error->message, "\n"), error->message);
     } else {
         drop_namespaces(xmlDocGetRootElement(document));
-        *out = tree_of(document);
+        *out = dom_of(document);
         if (document->intSubset &&
             (document->intSubset->entities || document->intSubset->pentities))
             status = gs_fail(err, GS_BAD_INPUT,
@@ -115,11 +115,11 @@ static void fill_element(xmlNode *element, json_t *value)
     }
 }
 
-gs_tree gs_tree_from_json(json_t *object)
+gs_dom gs_dom_from_json(json_t *object)
 {
     xmlNode *root = new_root();
     fill_element(root, object);
-    return tree_of(root->doc);
+    return dom_of(root->doc);
 }
 
 static gs_bytes unquoted(const char *start, const char *end)
@@ -131,7 +131,7 @@ static gs_bytes unquoted(const char *start, const char *end)
     return (gs_bytes){start, (size_t)(end - start)};
 }
 
-gs_status gs_tree_from_odl(gs_bytes text, gs_tree *out, gs_error *err)
+gs_status gs_dom_from_odl(gs_bytes text, gs_dom *out, gs_error *err)
 {
     xmlNode *root = new_root(), *group = root;
     int depth = 0;
@@ -154,7 +154,7 @@ gs_status gs_tree_from_odl(gs_bytes text, gs_tree *out, gs_error *err)
             depth--;
         }
     }
-    *out = tree_of(root->doc);
+    *out = dom_of(root->doc);
     if (depth > 0)
         return gs_fail(err, GS_BAD_INPUT, "it is cut short: the group %.60s has no END_GROUP",
                        (const char *)group->name);
@@ -176,22 +176,22 @@ void gs_element_dump(xmlNode *element, gs_buffer *out)
 
 /* ---- Paths ---- */
 
-void gs_tree_begin_record(gs_tree *tree)
+void gs_dom_begin_record(gs_dom *dom)
 {
-    tree->xpath->opCount = 0;
-    tree->failed_path = NULL;
+    dom->xpath->opCount = 0;
+    dom->failed_path = NULL;
 }
 
-void gs_tree_define(gs_tree *tree, const char *name, const char *value)
+void gs_dom_define(gs_dom *dom, const char *name, const char *value)
 {
-    xmlXPathRegisterVariable(tree->xpath, BAD_CAST name, xmlXPathNewCString(value));
+    xmlXPathRegisterVariable(dom->xpath, BAD_CAST name, xmlXPathNewCString(value));
 }
 
-static xmlXPathObject *follow(gs_tree *tree, xmlNode *from, const char *path)
+static xmlXPathObject *follow(gs_dom *dom, xmlNode *from, const char *path)
 {
-    xmlXPathObject *found = path ? xmlXPathNodeEval(from, BAD_CAST path, tree->xpath) : NULL;
-    if (path && !found && !tree->failed_path)
-        tree->failed_path = path;
+    xmlXPathObject *found = path ? xmlXPathNodeEval(from, BAD_CAST path, dom->xpath) : NULL;
+    if (path && !found && !dom->failed_path)
+        dom->failed_path = path;
     return found;
 }
 
@@ -201,28 +201,28 @@ static int count_nodes(const xmlXPathObject *found)
                                                                       : 0;
 }
 
-bool gs_path_is_valid(const char *path)
+bool gs_xpath_is_valid(const char *path)
 {
-    gs_tree tree = tree_of(new_root()->doc);
-    gs_tree_define(&tree, "name", "");
-    gs_tree_test(&tree, tree.root, path);
-    bool is_valid = !tree.failed_path;
-    gs_tree_free(&tree);
+    gs_dom dom = dom_of(new_root()->doc);
+    gs_dom_define(&dom, "name", "");
+    gs_dom_test(&dom, dom.root, path);
+    bool is_valid = !dom.failed_path;
+    gs_dom_free(&dom);
     return is_valid;
 }
 
-bool gs_tree_test(gs_tree *tree, xmlNode *from, const char *path)
+bool gs_dom_test(gs_dom *dom, xmlNode *from, const char *path)
 {
-    xmlXPathObject *found = follow(tree, from, path);
+    xmlXPathObject *found = follow(dom, from, path);
     bool holds = found && xmlXPathCastToBoolean(found);
     xmlXPathFreeObject(found);
     return holds;
 }
 
-gs_elements gs_tree_select(gs_tree *tree, xmlNode *from, const char *path)
+gs_elements gs_dom_select(gs_dom *dom, xmlNode *from, const char *path)
 {
     gs_elements elements = {0};
-    xmlXPathObject *found = follow(tree, from, path);
+    xmlXPathObject *found = follow(dom, from, path);
     for (int i = 0; i < count_nodes(found); i++)
         if (found->nodesetval->nodeTab[i]->type == XML_ELEMENT_NODE)
             *gs_list_add(&elements) = found->nodesetval->nodeTab[i];
@@ -244,10 +244,10 @@ static void add_tidied(json_t *values, xmlChar *text)
     xmlFree(text);
 }
 
-json_t *gs_tree_values(gs_tree *tree, xmlNode *from, const char *path)
+json_t *gs_dom_values(gs_dom *dom, xmlNode *from, const char *path)
 {
     json_t *values = json_array();
-    xmlXPathObject *found = follow(tree, from, path);
+    xmlXPathObject *found = follow(dom, from, path);
     for (int i = 0; i < count_nodes(found); i++) {
         xmlNode *node = found->nodesetval->nodeTab[i];
         json_t *typed = gs_element_json(node);
@@ -268,9 +268,9 @@ json_t *gs_tree_values(gs_tree *tree, xmlNode *from, const char *path)
     return values;
 }
 
-char *gs_tree_text(gs_tree *tree, xmlNode *from, const char *path)
+char *gs_dom_text(gs_dom *dom, xmlNode *from, const char *path)
 {
-    json_t *values = gs_tree_values(tree, from, path);
+    json_t *values = gs_dom_values(dom, from, path);
     char *text = json_array_size(values) > 0 ? gs_scalar_text(json_array_get(values, 0)) : NULL;
     json_decref(values);
     return text;

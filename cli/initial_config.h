@@ -10,6 +10,6 @@ typedef struct {
     const char *keytab, *principal;
     const gs_batch *sample; /* events, at least one */
     bool keeps_paths;       /* the config will lie in the working folder */
-} gs_config_draft;
+} gs_initial_config;
 
-void gs_draft_write(const gs_config_draft *draft, gs_buffer *out);
+void gs_initial_config_write(const gs_initial_config *config, gs_buffer *out);

@@ -4,4 +4,5 @@
 
 /* Adds an edit to the journal's `rows`, with its revision and the time of storing left at zero.
  * `regions` may be NULL. After a failure the batch is fit only to be freed. */
-gs_status gs_row_add(gs_batch *rows, const gs_edit *edit, gs_regions *regions, gs_error *err);
+gs_status gs_journal_add_edit(gs_batch *rows, const gs_catalog_edit *edit, gs_regions *regions,
+                              gs_error *err);

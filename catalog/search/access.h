@@ -12,10 +12,10 @@ typedef struct {
 gs_status gs_access_hidden(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err);
 
 /* Takes every link out of a record if its collection is among `hidden`. */
-void gs_access_veil(const json_t *hidden, json_t *record);
+void gs_access_redact(const json_t *hidden, json_t *record);
 
 /* As gs_catalog_get, veiled. Whatever is sent to a client is read with this. */
-gs_status gs_access_get(gs_catalog *catalog, gs_viewer viewer, gs_key key, json_t **out,
+gs_status gs_access_get(gs_catalog *catalog, gs_viewer viewer, gs_catalog_key key, json_t **out,
                         gs_error *err);
 
 /* Set on a record that has been veiled: among an Item's properties, or on a Collection. */
@@ -33,3 +33,7 @@ gs_status gs_access_decide(gs_catalog *catalog, const char *user, const char *co
 
 /* An array of the viewer's own grants, or of everyone's for an administrator. */
 gs_status gs_access_grants(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err);
+
+/* As gs_access_hidden, but within a read that has begun, and so as of the same revision. */
+struct gs_db;
+json_t *gs_access_hidden_in(struct gs_db *db, gs_viewer viewer);

@@ -1,9 +1,9 @@
-#include "enrich/reference/files.h"
+#include "enrich/reference/file_check.h"
 
 #include "core/log.h"
 #include "core/timestamp.h"
 #include "enrich/reference/compare.h"
-#include "enrich/reference/rows.h"
+#include "enrich/reference/log_rows.h"
 #include "enrich/reference/store.h"
 
 #include <inttypes.h>
@@ -18,7 +18,7 @@ typedef struct {
     const char *name, *path;
     gs_file_digest digest;
     gs_batch features; /* no columns until it is read */
-} member_file;
+} dataset_file;
 
 /* ---- Knowing a file without reading its features ---- */
 
@@ -60,14 +60,14 @@ static bool hash_contents(XXH3_state_t *state, const char *path)
 
 /* Of the bytes, and the settings that say how to read them. NULL if they cannot be read, which
  * loading will explain. */
-static char *fingerprint(const member_file *file)
+static char *fingerprint_of(const dataset_file *file)
 {
     XXH3_state_t state = {0};
     XXH3_64bits_reset(&state);
     hash_settings(&state, file->view->options, file->number);
     gs_strings parts = {0};
-    gs_error unheeded;
-    bool whole = gs_feature_file_parts(file->path, &parts, &unheeded) == GS_OK && parts.count > 0;
+    gs_error ignored;
+    bool whole = gs_feature_file_parts(file->path, &parts, &ignored) == GS_OK && parts.count > 0;
     for (size_t i = 0; whole && i < parts.count; i++)
         whole = hash_contents(&state, parts.items[i]);
     gs_strings_free(&parts);
@@ -79,14 +79,15 @@ typedef struct {
     char *key, *text;
 } file_note;
 
-static file_note note_of(const member_file *file, const char *print, gs_file_digest digest)
+static file_note note_of(const dataset_file *file, const char *fingerprint, gs_file_digest digest)
 {
-    return (file_note){gs_format("file %s", file->name), gs_format("%s %s", print, digest.text)};
+    return (file_note){gs_format("file %s", file->name),
+                       gs_format("%s %s", fingerprint, digest.text)};
 }
 
-static bool is_known_as(const member_file *file, const char *print, gs_file_digest digest)
+static bool is_known_as(const dataset_file *file, const char *fingerprint, gs_file_digest digest)
 {
-    file_note note = note_of(file, print, digest);
+    file_note note = note_of(file, fingerprint, digest);
     gs_store *store = gs_reference_store_open(file->view->options);
     char *stored = gs_store_note(store, note.key);
     bool known = stored && strcmp(stored, note.text) == 0;
@@ -97,9 +98,9 @@ static bool is_known_as(const member_file *file, const char *print, gs_file_dige
     return known;
 }
 
-static void remember(const member_file *file, const char *print)
+static void remember(const dataset_file *file, const char *fingerprint)
 {
-    file_note note = note_of(file, print, file->digest);
+    file_note note = note_of(file, fingerprint, file->digest);
     gs_store *store = gs_reference_store_open(file->view->options);
     gs_store_set_note(store, note.key, note.text);
     gs_store_close(store);
@@ -109,36 +110,36 @@ static void remember(const member_file *file, const char *print)
 
 /* ---- A file that differs ---- */
 
-static bool was_on_record(const gs_reference_member *member, gs_file_digest digest)
+static bool is_earlier_file(const gs_reference_dataset *dataset, gs_file_digest digest)
 {
-    for (size_t i = 0; i < member->earlier_files.count; i++)
-        if (strcmp(member->earlier_files.items[i], digest.text) == 0)
+    for (size_t i = 0; i < dataset->earlier_files.count; i++)
+        if (strcmp(dataset->earlier_files.items[i], digest.text) == 0)
             return true;
     return false;
 }
 
-static gs_status add_differences(const member_file *file, const gs_reference_member *member,
-                                 int64_t entry, gs_batch *versions, gs_error *err)
+static gs_status add_differences(const dataset_file *file, const gs_reference_dataset *dataset,
+                                 int64_t entry, gs_batch *changes, gs_error *err)
 {
     int64_t from_us = file->view->options->changed_from_us;
     gs_feature_change model = {.entry = entry,
                                .affects_from_us = from_us,
-                               .layer = gs_bytes_of(member->name),
+                               .layer = gs_bytes_of(dataset->name),
                                .valid_from_us = from_us};
     gs_batch recorded = {0};
     gs_status status =
-        gs_reference_log_read_rows(file->view->record, member->file.text, &recorded, err);
+        gs_reference_log_read_rows(file->view->log, dataset->file.text, &recorded, err);
     if (status == GS_OK)
-        gs_features_differences(&recorded, &file->features, model, versions);
+        gs_features_differences(&recorded, &file->features, model, changes);
     gs_batch_free(&recorded);
     return status;
 }
 
-static gs_status offer_meanings(const member_file *file, const gs_reference_member *member,
-                                gs_error *err)
+static gs_status fail_unexplained_change(const dataset_file *file,
+                                         const gs_reference_dataset *dataset, gs_error *err)
 {
     gs_batch differences = gs_feature_changes_new();
-    gs_status status = add_differences(file, member, 0, &differences, err);
+    gs_status status = add_differences(file, dataset, 0, &differences, err);
     size_t count = differences.rows;
     gs_batch_free(&differences);
     if (status != GS_OK)
@@ -149,35 +150,34 @@ static gs_status offer_meanings(const member_file *file, const gs_reference_memb
                    "the differences hold from that time on, or with --changed-always if the file "
                    "is a correction and holds for all time",
                    file->path, count, file->name,
-                   was_on_record(member, file->digest)
+                   is_earlier_file(dataset, file->digest)
                        ? "It is an earlier file: if this worker is out of date, give it the one "
                          "that the others have. "
                        : "");
 }
 
 /* Whether the ids that stay on record can take the type that the file gives its own. */
-static gs_status check_ids(const member_file *file, const gs_reference_entry *entry,
-                           const gs_reference_member *member, gs_error *err)
+static gs_status check_ids(const dataset_file *file, const gs_reference_entry *entry,
+                           const gs_reference_dataset *dataset, gs_error *err)
 {
-    gs_reference_log record = file->view->record;
+    gs_reference_log log = file->view->log;
     gs_schema ids_only = {.columns = {file->features.columns.items, 1, 1}};
     gs_batch ids = {0};
-    gs_status status = gs_reference_log_read_columns(record, member->baseline.text, 1, &ids, err);
+    gs_status status = gs_reference_log_read_columns(log, dataset->baseline.text, 1, &ids, err);
     size_t misfits = status == GS_OK ? gs_features_conform(&ids, &ids_only) : 0;
     gs_batch_free(&ids);
 
-    for (size_t i = 0; status == GS_OK && i < entry->versions.count; i++) {
-        gs_batch versions = gs_feature_changes_new();
-        status =
-            gs_reference_log_read_rows(record, entry->versions.items[i].name.text, &versions, err);
-        gs_row_list rows = gs_feature_changes_of(&versions, member, 0);
+    for (size_t i = 0; status == GS_OK && i < entry->changes.count; i++) {
+        gs_batch changes = gs_feature_changes_new();
+        status = gs_reference_log_read_rows(log, entry->changes.items[i].name.text, &changes, err);
+        gs_row_list rows = gs_feature_changes_of(&changes, dataset, 0);
         gs_column *texts = gs_batch_add(&ids, GS_FEATURE_ID, GS_STRING);
-        gs_column_gather(texts, &versions.columns.items[GS_AT_ID], rows.items, rows.count);
+        gs_column_gather(texts, &changes.columns.items[GS_CHANGES_ID], rows.items, rows.count);
         ids.rows = rows.count;
         misfits += gs_features_conform(&ids, &ids_only);
         gs_batch_free(&ids);
         free(rows.items);
-        gs_batch_free(&versions);
+        gs_batch_free(&changes);
     }
     if (status == GS_OK && misfits > 0)
         return gs_fail(err, GS_BAD_CONFIG,
@@ -188,117 +188,119 @@ static gs_status check_ids(const member_file *file, const gs_reference_entry *en
     return status;
 }
 
-static void make_baseline(gs_reference_member *member, gs_file_digest digest, int64_t version)
+static void make_baseline(gs_reference_dataset *dataset, gs_file_digest digest, int64_t version)
 {
-    member->baseline = member->file = digest;
-    member->baseline_version = version;
-    member->file_from_us = GS_START_OF_TIME;
+    dataset->baseline = dataset->file = digest;
+    dataset->baseline_version = version;
+    dataset->file_from_us = GS_START_OF_TIME;
 }
 
-static gs_status record_change(const member_file *file, gs_reference_entry *entry,
-                               gs_reference_member *member, gs_batch *versions, gs_error *err)
+static gs_status record_change(const dataset_file *file, gs_reference_entry *entry,
+                               gs_reference_dataset *dataset, gs_batch *changes, gs_error *err)
 {
     const gs_reference_options *options = file->view->options;
     if (options->change == GS_CHANGED_UNSAID)
-        return offer_meanings(file, member, err);
+        return fail_unexplained_change(file, dataset, err);
     bool always = options->change == GS_CHANGED_ALWAYS;
-    if (!always && options->changed_from_us < member->file_from_us)
+    if (!always && options->changed_from_us < dataset->file_from_us)
         return gs_fail(err, GS_BAD_CONFIG,
                        "the file of \"%s\" last changed from %s, and --changed-from cannot be "
                        "earlier; to correct the past, use \"geosluice layers --push\"",
-                       file->name, gs_timestamp_format(member->file_from_us).text);
+                       file->name, gs_timestamp_format(dataset->file_from_us).text);
 
     gs_status status =
-        always ? GS_OK : add_differences(file, member, entry->version, versions, err);
+        always ? GS_OK : add_differences(file, dataset, entry->version, changes, err);
     if (status == GS_OK)
-        status = gs_reference_log_write_rows(file->view->record, file->digest.text, &file->features,
-                                             err);
-    if (!was_on_record(member, member->file))
-        gs_strings_add(&member->earlier_files, member->file.text);
-    member->file = file->digest;
-    member->file_from_us = options->changed_from_us;
+        status =
+            gs_reference_log_write_rows(file->view->log, file->digest.text, &file->features, err);
+    if (!is_earlier_file(dataset, dataset->file))
+        gs_strings_add(&dataset->earlier_files, dataset->file.text);
+    dataset->file = file->digest;
+    dataset->file_from_us = options->changed_from_us;
     if (always)
-        make_baseline(member, file->digest, entry->version);
-    return status == GS_OK ? check_ids(file, entry, member, err) : status;
+        make_baseline(dataset, file->digest, entry->version);
+    return status == GS_OK ? check_ids(file, entry, dataset, err) : status;
 }
 
-static gs_status record_new(const member_file *file, gs_reference_entry *entry, gs_error *err)
+static gs_status record_new(const dataset_file *file, gs_reference_entry *entry, gs_error *err)
 {
-    gs_reference_member *member = gs_list_add(&entry->members);
-    *member = (gs_reference_member){.name = gs_strdup(file->name)};
-    make_baseline(member, file->digest, entry->version);
-    return gs_reference_log_write_rows(file->view->record, file->digest.text, &file->features, err);
+    gs_reference_dataset *dataset = gs_list_add(&entry->datasets);
+    *dataset = (gs_reference_dataset){.name = gs_strdup(file->name)};
+    make_baseline(dataset, file->digest, entry->version);
+    return gs_reference_log_write_rows(file->view->log, file->digest.text, &file->features, err);
 }
 
 /* ---- All files ---- */
 
 typedef struct {
     gs_reference_view *view;
-    gs_reference_entry next;
-    gs_batch versions;
+    gs_reference_entry entry;
+    gs_batch changes;
     bool needed;
-} draft;
+} pending_entry;
 
-static gs_status read_and_compare(member_file *file, draft *change, gs_error *err)
+static gs_status read_and_compare(dataset_file *file, pending_entry *pending, gs_error *err)
 {
     gs_status status =
         gs_reference_dataset_load(file->view->options, file->number, NULL, &file->features, err);
     if (status != GS_OK)
         return status;
     file->digest = gs_features_digest(&file->features);
-    gs_reference_member *member = gs_reference_entry_member(&change->next, file->name);
-    if (member && strcmp(member->file.text, file->digest.text) == 0)
+    gs_reference_dataset *dataset = gs_reference_entry_dataset(&pending->entry, file->name);
+    if (dataset && strcmp(dataset->file.text, file->digest.text) == 0)
         return GS_OK;
-    change->needed = true;
-    return member ? record_change(file, &change->next, member, &change->versions, err)
-                  : record_new(file, &change->next, err);
+    pending->needed = true;
+    return dataset ? record_change(file, &pending->entry, dataset, &pending->changes, err)
+                   : record_new(file, &pending->entry, err);
 }
 
-static gs_status examine(draft *change, size_t number, gs_error *err)
+static gs_status examine(pending_entry *pending, size_t number, gs_error *err)
 {
-    const gs_reference_options *options = change->view->options;
-    member_file file = {
-        .view = change->view,
+    const gs_reference_options *options = pending->view->options;
+    dataset_file file = {
+        .view = pending->view,
         .number = number,
         .name = gs_reference_dataset_name(options, number),
         .path = gs_reference_dataset_path(options, number),
     };
     gs_status status = GS_OK;
-    const gs_reference_member *member = gs_reference_entry_member(&change->next, file.name);
-    if (member && !file.path)
+    const gs_reference_dataset *dataset = gs_reference_entry_dataset(&pending->entry, file.name);
+    if (dataset && !file.path)
         return GS_OK;
-    char *print = file.path ? fingerprint(&file) : NULL;
-    if (!member || !print || !is_known_as(&file, print, member->file)) {
-        status = read_and_compare(&file, change, err);
-        if (status == GS_OK && print)
-            remember(&file, print);
+    char *fingerprint = file.path ? fingerprint_of(&file) : NULL;
+    if (!dataset || !fingerprint || !is_known_as(&file, fingerprint, dataset->file)) {
+        status = read_and_compare(&file, pending, err);
+        if (status == GS_OK && fingerprint)
+            remember(&file, fingerprint);
     }
-    free(print);
+    free(fingerprint);
     gs_batch_free(&file.features);
     return status;
 }
 
-static gs_status record_after(gs_reference_log record, const gs_reference_entry *last,
-                              void *context, gs_error *err)
+static gs_status record_after(gs_reference_log log, const gs_reference_entry *last, void *context,
+                              gs_error *err)
 {
-    draft change = {context, gs_reference_entry_after(last), gs_feature_changes_new(), false};
+    pending_entry pending = {context, gs_reference_entry_after(last), gs_feature_changes_new(),
+                             false};
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < gs_reference_dataset_count(change.view->options); i++)
-        status = examine(&change, i, err);
-    if (status == GS_OK && change.needed)
-        status = gs_reference_log_commit(record, last, &change.next, &change.versions,
+    for (size_t i = 0; status == GS_OK && i < gs_reference_dataset_count(pending.view->options);
+         i++)
+        status = examine(&pending, i, err);
+    if (status == GS_OK && pending.needed)
+        status = gs_reference_log_commit(log, last, &pending.entry, &pending.changes,
                                          &(gs_batch){0}, err);
-    if (status == GS_OK && change.needed && last->version > 0)
+    if (status == GS_OK && pending.needed && last->version > 0)
         gs_log(GS_LOG_INFO,
                "recorded the new files as reference version %" PRId64
                "; rows already in the table change only with \"geosluice replay\"",
-               change.next.version);
-    gs_batch_free(&change.versions);
-    gs_reference_entry_free(&change.next);
+               pending.entry.version);
+    gs_batch_free(&pending.changes);
+    gs_reference_entry_free(&pending.entry);
     return status;
 }
 
-gs_status gs_reference_view_record_files(gs_reference_view *view, gs_error *err)
+gs_status gs_reference_view_check_files(gs_reference_view *view, gs_error *err)
 {
-    return gs_reference_log_read_last(view->record, &view->entry, record_after, view, err);
+    return gs_reference_log_read_last(view->log, &view->entry, record_after, view, err);
 }

@@ -1,4 +1,4 @@
-#include "catalog/formats/layout.h"
+#include "catalog/formats/format.h"
 
 #include "catalog/formats/footprint.h"
 #include "catalog/formats/stac.h"
@@ -85,17 +85,17 @@ static gs_status read_time(const char *text, const char *format, json_t **out, g
     return GS_OK;
 }
 
-static gs_status read_value(const gs_layout *layout, unsigned traits, json_t *found, json_t **out,
-                            gs_error *err)
+static gs_status read_value(const gs_metadata_format *format, unsigned traits, json_t *found,
+                            json_t **out, gs_error *err)
 {
     char *text = gs_scalar_text(found);
     gs_status status = GS_OK;
-    if (traits & LOWER_CASE && !layout->keeps_case)
+    if (traits & LOWER_CASE && !format->keeps_case)
         gs_stac_lower_name(text);
     if (traits & NUMBER)
         status = read_number(text, traits & PERCENT, out, err);
-    else if (traits & TIME && layout->time_format)
-        status = read_time(text, layout->time_format, out, err);
+    else if (traits & TIME && format->time_format)
+        status = read_time(text, format->time_format, out, err);
     else
         *out = traits ? json_string(text) : json_incref(found);
     free(text);
@@ -120,38 +120,39 @@ static json_t *joined(json_t *values)
 }
 
 /* A list is gathered as an object's keys, which drops repeats. */
-static gs_status read_field(const gs_layout *layout, const gs_property_rule *rule, gs_draft *draft,
-                            json_t *lists, gs_error *err)
+static gs_status read_field(const gs_metadata_format *format, const gs_property_rule *rule,
+                            gs_record_builder *builder, json_t *lists, gs_error *err)
 {
     unsigned traits = traits_of(rule->target);
-    json_t *found = gs_tree_values(draft->tree, draft->record, rule->path);
+    json_t *found = gs_dom_values(builder->dom, builder->record, rule->path);
     if (traits & JOINED)
         found = joined(found);
     gs_status status = GS_OK;
     for (size_t i = 0; i < json_array_size(found) && status == GS_OK &&
-                       !json_object_get(draft->fields, rule->target);
+                       !json_object_get(builder->fields, rule->target);
          i++) {
         json_t *value = NULL;
-        status = read_value(layout, traits, json_array_get(found, i), &value, err);
+        status = read_value(format, traits, json_array_get(found, i), &value, err);
         if (value && traits & LIST)
             json_object_set_new(gs_json_ensure(lists, rule->target, json_object),
                                 json_string_value(value), value);
         else if (value)
-            json_object_set_new(draft->fields, rule->target, value);
+            json_object_set_new(builder->fields, rule->target, value);
     }
     json_decref(found);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "%s", rule->target);
 }
 
-static gs_status read_fields(const gs_layout *layout, gs_draft *draft, gs_error *err)
+static gs_status read_fields(const gs_metadata_format *format, gs_record_builder *builder,
+                             gs_error *err)
 {
     json_t *lists = json_object(), *list;
     const char *name;
     gs_status status = GS_OK;
-    for (const gs_property_rule *rule = layout->fields; rule->target && status == GS_OK; rule++)
-        status = read_field(layout, rule, draft, lists, err);
+    for (const gs_property_rule *rule = format->fields; rule->target && status == GS_OK; rule++)
+        status = read_field(format, rule, builder, lists, err);
     json_object_foreach(lists, name, list)
-        json_object_set_new(draft->fields, name, gs_json_values(list));
+        json_object_set_new(builder->fields, name, gs_json_values(list));
     json_decref(lists);
     return status;
 }
@@ -168,19 +169,20 @@ static json_t *take_lineage(json_t *fields)
     return links;
 }
 
-static json_t *as_item(gs_draft *draft, json_t *geometry)
+static json_t *as_item(gs_record_builder *builder, json_t *geometry)
 {
     json_t *item = json_pack("{ss ss}", "type", "Feature", "stac_version", GS_STAC_VERSION);
-    gs_json_move(draft->fields, "id", item, "id");
-    gs_json_move(draft->fields, "collection", item, "collection");
+    gs_json_move(builder->fields, "id", item, "id");
+    gs_json_move(builder->fields, "collection", item, "collection");
     json_object_set(item, "geometry", geometry);
-    json_object_set(item, "properties", draft->fields);
+    json_object_set(item, "properties", builder->fields);
     return item;
 }
 
-static gs_status as_collection(gs_draft *draft, json_t *geometry, json_t **out, gs_error *err)
+static gs_status as_collection(gs_record_builder *builder, json_t *geometry, json_t **out,
+                               gs_error *err)
 {
-    json_t *fields = draft->fields, *normal, *box;
+    json_t *fields = builder->fields, *normal, *box;
     gs_status status = gs_footprint_normalise(geometry, &normal, &box, err);
     if (status != GS_OK)
         return status;
@@ -196,7 +198,7 @@ static gs_status as_collection(gs_draft *draft, json_t *geometry, json_t **out, 
 
     if (json_object_get(fields, "platform"))
         json_object_set_new(fields, "platform",
-                            gs_stac_platforms(gs_draft_text(draft, "platform")));
+                            gs_stac_platforms(gs_record_builder_text(builder, "platform")));
     static const char *const summarised[] = {"platform", "instruments", "processing:level"};
     for (size_t i = 0; i < GS_COUNT(summarised); i++) {
         json_t *value = json_object_get(fields, summarised[i]);
@@ -207,69 +209,69 @@ static gs_status as_collection(gs_draft *draft, json_t *geometry, json_t **out, 
     return GS_OK;
 }
 
-static void make_slug(gs_draft *draft, const char *field)
+static void make_slug(gs_record_builder *builder, const char *field)
 {
-    char *text = gs_strdup(gs_draft_text(draft, field));
+    char *text = gs_strdup(gs_record_builder_text(builder, field));
     for (unsigned char *c = (unsigned char *)text; *c; c++)
         if (*c < 0x80 && !isalnum(*c) && !strchr(".-:", *c))
             *c = '_';
     if (*text)
-        json_object_set_new(draft->fields, field, json_string(text));
+        json_object_set_new(builder->fields, field, json_string(text));
     free(text);
 }
 
-gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *record, json_t **out,
-                          gs_error *err)
+gs_status gs_metadata_format_apply(const gs_metadata_format *format, gs_dom *dom, xmlNode *record,
+                                   json_t **out, gs_error *err)
 {
-    gs_draft draft = {tree, record, json_object(), json_object()};
+    gs_record_builder builder = {dom, record, json_object(), json_object()};
     json_t *geometry = NULL;
     *out = NULL;
-    gs_tree_begin_record(tree);
-    gs_read_assets(layout->assets, &draft);
-    gs_status status = read_fields(layout, &draft, err);
-    if (status == GS_OK && layout->finish)
-        layout->finish(&draft);
-    if (status == GS_OK && layout->slugged)
-        make_slug(&draft, layout->slugged);
-    if (status == GS_OK && layout->draw)
-        geometry = layout->draw(&draft);
+    gs_dom_begin_record(dom);
+    gs_record_builder_read_assets(format->assets, &builder);
+    gs_status status = read_fields(format, &builder, err);
+    if (status == GS_OK && format->finish)
+        format->finish(&builder);
+    if (status == GS_OK && format->slugged)
+        make_slug(&builder, format->slugged);
+    if (status == GS_OK && format->draw)
+        geometry = format->draw(&builder);
     if (status == GS_OK && !geometry)
-        status = gs_read_outlines(layout->outlines, &draft, &geometry, err);
-    if (tree->failed_path)
+        status = gs_record_builder_read_footprint(format->footprints, &builder, &geometry, err);
+    if (dom->failed_path)
         status =
             gs_fail(err, GS_BAD_INPUT, "cannot follow the path %.200s; the record may be too large",
-                    tree->failed_path);
+                    dom->failed_path);
 
-    if (status == GS_OK && layout->is_collection)
-        status = as_collection(&draft, geometry, out, err);
+    if (status == GS_OK && format->is_collection)
+        status = as_collection(&builder, geometry, out, err);
     else if (status == GS_OK)
-        *out = as_item(&draft, geometry);
+        *out = as_item(&builder, geometry);
     if (status == GS_OK) {
-        json_object_set_new(*out, "links", take_lineage(draft.fields));
-        json_object_set(*out, "assets", draft.assets);
+        json_object_set_new(*out, "links", take_lineage(builder.fields));
+        json_object_set(*out, "assets", builder.assets);
         gs_stac_declare_extensions(*out);
     }
     json_decref(geometry);
-    json_decref(draft.fields);
-    json_decref(draft.assets);
+    json_decref(builder.fields);
+    json_decref(builder.assets);
     return status;
 }
 
-double gs_draft_number(const gs_draft *draft, const char *path)
+double gs_record_builder_number(const gs_record_builder *builder, const char *path)
 {
-    json_t *values = gs_tree_values(draft->tree, draft->record, path);
+    json_t *values = gs_dom_values(builder->dom, builder->record, path);
     double value = gs_json_number(json_array_get(values, 0));
     json_decref(values);
     return value;
 }
 
-const char *gs_draft_text(const gs_draft *draft, const char *field)
+const char *gs_record_builder_text(const gs_record_builder *builder, const char *field)
 {
-    return gs_json_text(draft->fields, field);
+    return gs_json_text(builder->fields, field);
 }
 
-void gs_draft_set(gs_draft *draft, const char *field, char *text)
+void gs_record_builder_set(gs_record_builder *builder, const char *field, char *text)
 {
-    json_object_set_new(draft->fields, field, json_string(text));
+    json_object_set_new(builder->fields, field, json_string(text));
     free(text);
 }

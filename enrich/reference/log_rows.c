@@ -1,4 +1,4 @@
-#include "enrich/reference/rows.h"
+#include "enrich/reference/log_rows.h"
 
 #include "io/parquet/parquet.h"
 
@@ -8,9 +8,9 @@ enum {
     LARGEST_MERGED_BYTES = 4 << 20,
 };
 
-static char *rows_path(gs_reference_log record, const char *name)
+static char *rows_path(gs_reference_log log, const char *name)
 {
-    char *file = gs_format("rows/%s.parquet", name), *path = gs_reference_log_path(record, file);
+    char *file = gs_format("rows/%s.parquet", name), *path = gs_reference_log_path(log, file);
     free(file);
     return path;
 }
@@ -35,24 +35,24 @@ static gs_status encode(const gs_batch *rows, gs_buffer *out, gs_error *err)
     return status;
 }
 
-gs_status gs_reference_log_write_rows(gs_reference_log record, const char *name,
-                                      const gs_batch *rows, gs_error *err)
+gs_status gs_reference_log_write_rows(gs_reference_log log, const char *name, const gs_batch *rows,
+                                      gs_error *err)
 {
     gs_buffer file = {0};
-    char *path = rows_path(record, name);
+    char *path = rows_path(log, name);
     gs_status status = encode(rows, &file, err);
     if (status == GS_OK)
-        status = gs_fs_publish(record.fs, path, gs_buffer_bytes(&file), err);
+        status = gs_fs_publish(log.fs, path, gs_buffer_bytes(&file), err);
     free(path);
     gs_buffer_free(&file);
     return status == GS_CONFLICT ? GS_OK : status;
 }
 
-static gs_status open_rows(gs_reference_log record, const char *name, gs_parquet_reader **out,
+static gs_status open_rows(gs_reference_log log, const char *name, gs_parquet_reader **out,
                            gs_error *err)
 {
-    char *path = rows_path(record, name);
-    gs_status status = gs_parquet_open(record.fs, path, -1, out, err);
+    char *path = rows_path(log, name);
+    gs_status status = gs_parquet_open(log.fs, path, -1, out, err);
     free(path);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "the table's reference data");
 }
@@ -67,11 +67,11 @@ static void select_first(gs_parquet_reader *reader, size_t column_count)
     free(chosen);
 }
 
-gs_status gs_reference_log_read_columns(gs_reference_log record, const char *name,
-                                        size_t column_count, gs_batch *out, gs_error *err)
+gs_status gs_reference_log_read_columns(gs_reference_log log, const char *name, size_t column_count,
+                                        gs_batch *out, gs_error *err)
 {
     gs_parquet_reader *reader;
-    gs_status status = open_rows(record, name, &reader, err);
+    gs_status status = open_rows(log, name, &reader, err);
     if (status != GS_OK)
         return status;
     select_first(reader, column_count);
@@ -87,7 +87,7 @@ gs_status gs_reference_log_read_columns(gs_reference_log record, const char *nam
             gs_batch_append(out, &rows, 0, rows.rows);
         else
             status = gs_fail(err, GS_FAILED, "%s.parquet in the reference data of %s is damaged",
-                             name, record.location);
+                             name, log.location);
         gs_batch_free(&rows);
     }
     gs_batch_free(&rows);
@@ -95,18 +95,18 @@ gs_status gs_reference_log_read_columns(gs_reference_log record, const char *nam
     return status;
 }
 
-gs_status gs_reference_log_read_rows(gs_reference_log record, const char *name, gs_batch *out,
+gs_status gs_reference_log_read_rows(gs_reference_log log, const char *name, gs_batch *out,
                                      gs_error *err)
 {
-    return gs_reference_log_read_columns(record, name, SIZE_MAX, out, err);
+    return gs_reference_log_read_columns(log, name, SIZE_MAX, out, err);
 }
 
-gs_status gs_reference_log_read_schema(gs_reference_log record, const char *name, gs_schema *out,
+gs_status gs_reference_log_read_schema(gs_reference_log log, const char *name, gs_schema *out,
                                        gs_error *err)
 {
     gs_parquet_reader *reader;
     *out = (gs_schema){0};
-    gs_status status = open_rows(record, name, &reader, err);
+    gs_status status = open_rows(log, name, &reader, err);
     if (status == GS_OK) {
         *out = gs_batch_like(gs_parquet_schema(reader));
         gs_parquet_close(reader);
@@ -116,8 +116,8 @@ gs_status gs_reference_log_read_schema(gs_reference_log record, const char *name
 
 /* The new segment swallows those before it that are not much larger, so that sizes fall by halves
  * and any number of small pushes lie in a few files. */
-static gs_status add_segment(gs_reference_log record, gs_reference_segments *segments,
-                             int64_t version, const gs_batch *rows, gs_error *err)
+static gs_status add_segment(gs_reference_log log, gs_reference_segments *segments, int64_t version,
+                             const gs_batch *rows, gs_error *err)
 {
     if (rows->rows == 0)
         return GS_OK;
@@ -130,12 +130,12 @@ static gs_status add_segment(gs_reference_log record, gs_reference_segments *seg
     gs_status status = GS_OK;
     gs_batch merged = gs_batch_like(rows);
     for (size_t i = kept; status == GS_OK && i < segments->count; i++)
-        status = gs_reference_log_read_rows(record, segments->items[i].name.text, &merged, err);
+        status = gs_reference_log_read_rows(log, segments->items[i].name.text, &merged, err);
     if (merged.rows > 0)
         gs_batch_append(&merged, rows, 0, rows->rows);
     if (status == GS_OK)
         status =
-            gs_reference_log_write_rows(record, added.name.text, merged.rows ? &merged : rows, err);
+            gs_reference_log_write_rows(log, added.name.text, merged.rows ? &merged : rows, err);
     if (status == GS_OK) {
         segments->count = kept;
         *gs_list_add(segments) = added;
@@ -145,45 +145,45 @@ static gs_status add_segment(gs_reference_log record, gs_reference_segments *seg
 }
 
 /* The two lists begin alike. A file that cannot be removed does no harm. */
-static void remove_unused(gs_reference_log record, const gs_reference_segments *old,
+static void remove_unused(gs_reference_log log, const gs_reference_segments *old,
                           const gs_reference_segments *used)
 {
     for (size_t i = 0; i < old->count; i++) {
         if (i < used->count && strcmp(old->items[i].name.text, used->items[i].name.text) == 0)
             continue;
-        gs_error unheeded;
-        char *path = rows_path(record, old->items[i].name.text);
-        gs_fs_remove(record.fs, path, &unheeded);
+        gs_error ignored;
+        char *path = rows_path(log, old->items[i].name.text);
+        gs_fs_remove(log.fs, path, &ignored);
         free(path);
     }
 }
 
-static bool is_overtaken(gs_reference_log record, const gs_reference_entry *entry)
+static bool is_overtaken(gs_reference_log log, const gs_reference_entry *entry)
 {
-    gs_reference_entry rival;
-    gs_error unheeded;
-    bool exists = gs_reference_log_entry(record, entry->version, &rival, &unheeded) == GS_OK;
-    gs_reference_entry_free(&rival);
+    gs_reference_entry winner;
+    gs_error ignored;
+    bool exists = gs_reference_log_entry(log, entry->version, &winner, &ignored) == GS_OK;
+    gs_reference_entry_free(&winner);
     return exists;
 }
 
-gs_status gs_reference_log_commit(gs_reference_log record, const gs_reference_entry *parent,
-                                  gs_reference_entry *entry, const gs_batch *versions,
+gs_status gs_reference_log_commit(gs_reference_log log, const gs_reference_entry *parent,
+                                  gs_reference_entry *entry, const gs_batch *changes,
                                   const gs_batch *rejects, gs_error *err)
 {
-    gs_status status = add_segment(record, &entry->versions, entry->version, versions, err);
+    gs_status status = add_segment(log, &entry->changes, entry->version, changes, err);
     if (status == GS_OK)
-        status = add_segment(record, &entry->rejects, entry->version, rejects, err);
+        status = add_segment(log, &entry->rejects, entry->version, rejects, err);
     if (status == GS_OK)
-        status = gs_reference_log_append(record, parent, entry, err);
-    else if (is_overtaken(record, entry))
+        status = gs_reference_log_append(log, parent, entry, err);
+    else if (is_overtaken(log, entry))
         status = GS_CONFLICT; /* the winner has removed a segment that we were merging */
 
     if (status == GS_OK || status == GS_CONFLICT) {
         const gs_reference_entry *lost = status == GS_OK ? parent : entry;
         const gs_reference_entry *kept = status == GS_OK ? entry : parent;
-        remove_unused(record, &lost->versions, &kept->versions);
-        remove_unused(record, &lost->rejects, &kept->rejects);
+        remove_unused(log, &lost->changes, &kept->changes);
+        remove_unused(log, &lost->rejects, &kept->rejects);
     }
     return status;
 }

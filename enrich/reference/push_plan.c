@@ -1,4 +1,4 @@
-#include "enrich/reference/push_file.h"
+#include "enrich/reference/push_plan.h"
 
 #include "core/backoff.h"
 #include "core/timestamp.h"
@@ -8,15 +8,15 @@
 
 #include <inttypes.h>
 
-gs_status gs_push_plan_file(gs_reference_view *view, size_t member, const char *path,
+gs_status gs_push_plan_file(gs_reference_view *view, size_t dataset, const char *path,
                             int64_t from_us, gs_push_plan *out, gs_error *err)
 {
-    const char *name = gs_reference_dataset_name(view->options, member);
+    const char *name = gs_reference_dataset_name(view->options, dataset);
     gs_batch history, wanted = {0};
-    *out = (gs_push_plan){.versions = gs_feature_changes_new()};
+    *out = (gs_push_plan){.changes = gs_feature_changes_new()};
     gs_status status = gs_reference_view_history(view, name, &history, err);
     if (status == GS_OK)
-        status = gs_reference_dataset_load(view->options, member, path, &wanted, err);
+        status = gs_reference_dataset_load(view->options, dataset, path, &wanted, err);
     size_t misfits = status == GS_OK ? gs_features_conform(&wanted, &history) : 0;
     if (misfits > 0)
         status = gs_fail(err, GS_BAD_INPUT,
@@ -25,7 +25,7 @@ gs_status gs_push_plan_file(gs_reference_view *view, size_t member, const char *
                          path, misfits, name);
     if (status == GS_OK) {
         gs_feature_change model = {.layer = gs_bytes_of(name), .valid_from_us = from_us};
-        gs_features_differences(&history, &wanted, model, &out->versions);
+        gs_features_differences(&history, &wanted, model, &out->changes);
         out->id_type = history.columns.items[GS_ID_COLUMN].type;
     }
     gs_batch_free(&wanted);
@@ -61,12 +61,12 @@ typedef struct {
  */
 static gs_status format_message(const gs_push_plan *plan, size_t row, message *out, gs_error *err)
 {
-    gs_feature_change version = gs_feature_changes_at(&plan->versions, row);
+    gs_feature_change change = gs_feature_changes_at(&plan->changes, row);
     out->key.size = out->value.size = 0;
-    gs_buffer_printf(&out->key, "%.*s/%.*s/%s", (int)version.layer.size, version.layer.data,
-                     (int)version.id.size, version.id.data,
-                     gs_timestamp_format(version.valid_from_us).text);
-    return gs_push_format(version, plan->id_type, &out->value, err);
+    gs_buffer_printf(&out->key, "%.*s/%.*s/%s", (int)change.layer.size, change.layer.data,
+                     (int)change.id.size, change.id.data,
+                     gs_timestamp_format(change.valid_from_us).text);
+    return gs_push_format(change, plan->id_type, &out->value, err);
 }
 
 static gs_status check_size(message *push, const char *topic, int64_t limit_bytes, gs_error *err)
@@ -94,14 +94,14 @@ gs_status gs_push_plan_send(const gs_push_plan *plan, const gs_kafka_options *ka
     gs_kafka_producer *producer = NULL;
     int64_t limit_bytes;
     gs_status status = find_limit(kafka, topic, &limit_bytes, err);
-    for (size_t row = 0; status == GS_OK && row < plan->versions.rows; row++) {
+    for (size_t row = 0; status == GS_OK && row < plan->changes.rows; row++) {
         status = format_message(plan, row, &push, err);
         if (status == GS_OK)
             status = check_size(&push, topic, limit_bytes, err);
     }
     if (status == GS_OK)
         status = gs_kafka_producer_open_sized(kafka, topic, limit_bytes, &producer, err);
-    for (size_t row = 0; status == GS_OK && row < plan->versions.rows; row++) {
+    for (size_t row = 0; status == GS_OK && row < plan->changes.rows; row++) {
         status = format_message(plan, row, &push, err);
         if (status == GS_OK)
             status = gs_kafka_producer_send(producer, gs_buffer_bytes(&push.key),

@@ -1,4 +1,4 @@
-#include "catalog/store/implied.h"
+#include "catalog/store/implied_collection.h"
 
 #include "catalog/geometry.h"
 #include "catalog/record.h"

@@ -2,7 +2,7 @@
  * are written alike. Every path is XPath 1.0, from the record or from the `each` beside it. Lists
  * end with a zeroed entry. */
 #pragma once
-#include "catalog/formats/tree.h"
+#include "catalog/formats/dom.h"
 
 /* `target` is "id", "collection", "derived_from" or the name of a STAC property. Of several rules
  * for one target, a list takes what all find, and anything else the first value. */
@@ -18,15 +18,15 @@ typedef enum {
     GS_BOX, /* two corners, south-west first; ignored if the record has a finer shape */
     GS_GEOJSON,
     GS_WKT,
-} gs_outline_kind;
+} gs_footprint_kind;
 
 /* Coordinates come from `longitudes` and `latitudes`, or else from one of the lists of pairs. */
 typedef struct {
-    gs_outline_kind kind;
+    gs_footprint_kind kind;
     const char *each;
     const char *longitudes, *latitudes, *lon_lat, *lat_lon;
     const char *holes; /* elements that the same paths apply to */
-} gs_outline_rule;
+} gs_footprint_rule;
 
 /* The paths after `href` may use $name, the last part of it. */
 typedef struct {
@@ -36,10 +36,10 @@ typedef struct {
 
 /* A record as the rules have read it. */
 typedef struct {
-    gs_tree *tree;
+    gs_dom *dom;
     xmlNode *record;
     json_t *fields, *assets;
-} gs_draft;
+} gs_record_builder;
 
 typedef struct {
     const char *name;
@@ -48,32 +48,33 @@ typedef struct {
     const char *time_format; /* strptime's; NULL for ISO 8601 */
     bool is_collection, keeps_case;
     const gs_property_rule *fields;
-    const gs_outline_rule *outlines;
+    const gs_footprint_rule *footprints;
     const gs_asset_rule *assets;
 
     /* Each of these may be NULL. */
     const char *slugged; /* a field in which "_" replaces each character that a URL would escape */
-    void (*finish)(gs_draft *draft);  /* sets what paths cannot express */
-    json_t *(*draw)(gs_draft *draft); /* gives a truer footprint than the rules', or NULL */
-} gs_layout;
+    void (*finish)(gs_record_builder *builder); /* sets what paths cannot express */
+    json_t *(*draw)(
+        gs_record_builder *builder); /* gives a truer footprint than the rules', or NULL */
+} gs_metadata_format;
 
 /* Makes STAC of one record, still to be checked by gs_convert_stac. */
-gs_status gs_layout_apply(const gs_layout *layout, gs_tree *tree, xmlNode *record, json_t **out,
-                          gs_error *err);
+gs_status gs_metadata_format_apply(const gs_metadata_format *format, gs_dom *dom, xmlNode *record,
+                                   json_t **out, gs_error *err);
 
 /* ---- Its parts ---- */
 
 /* `*out` is a GeoJSON geometry, or JSON's null. */
-gs_status gs_read_outlines(const gs_outline_rule *rules, gs_draft *draft, json_t **out,
-                           gs_error *err);
-void gs_read_assets(const gs_asset_rule *rules, gs_draft *draft);
+gs_status gs_record_builder_read_footprint(const gs_footprint_rule *rules,
+                                           gs_record_builder *builder, json_t **out, gs_error *err);
+void gs_record_builder_read_assets(const gs_asset_rule *rules, gs_record_builder *builder);
 
 /* ---- For `draw` ---- */
 
 /* NaN if the path finds no number. */
-double gs_draft_number(const gs_draft *draft, const char *path);
+double gs_record_builder_number(const gs_record_builder *builder, const char *path);
 
-json_t *gs_landsat_scene(gs_draft *draft);
+json_t *gs_landsat_scene(gs_record_builder *builder);
 
 /* From a "TileID". NULL unless it names a tile of the sinusoidal grid. */
 json_t *gs_modis_tile(double id);
@@ -81,10 +82,10 @@ json_t *gs_modis_tile(double id);
 /* ---- For `finish` ---- */
 
 /* "" if the field is absent or not text. */
-const char *gs_draft_text(const gs_draft *draft, const char *field);
+const char *gs_record_builder_text(const gs_record_builder *builder, const char *field);
 
 /* Takes `text`. */
-void gs_draft_set(gs_draft *draft, const char *field, char *text);
+void gs_record_builder_set(gs_record_builder *builder, const char *field, char *text);
 
 /* Gives bands their common names. `names` holds a band's name, then its common one, and so on. */
-void gs_draft_name_bands(gs_draft *draft, const char *const *names);
+void gs_record_builder_name_bands(gs_record_builder *builder, const char *const *names);

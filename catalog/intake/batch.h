@@ -5,19 +5,19 @@
 typedef struct {
     size_t outcomes[GS_OUTCOMES]; /* of records that were committed */
     size_t rejected;
-} gs_tally;
+} gs_intake_counts;
 
 /* Set `intake` and zero the rest. */
 typedef struct {
     const gs_catalog_intake *intake;
-    gs_tally tally;
+    gs_intake_counts counts;
 
     /* Until the next commit. */
     json_t *rejects; /* as gs_provider_rejects gives them; NULL if there are none */
-    GS_LIST(gs_edit) edits;
+    GS_LIST(gs_catalog_edit) edits;
     json_t *kept; /* what the edits point to */
     size_t bytes;
-} gs_delivery;
+} gs_intake_batch;
 
 /* Where records come from. `address` is shown to their provider, less any query. */
 typedef struct {
@@ -26,27 +26,28 @@ typedef struct {
 } gs_submitter;
 
 /* Adds the records that pass the provider's checks, and the others as rejects. */
-void gs_delivery_add(gs_delivery *delivery, gs_submitter sender, const gs_converted_list *records);
+void gs_intake_batch_add(gs_intake_batch *batch, gs_submitter sender,
+                         const gs_converted_list *records);
 
-void gs_delivery_reject(gs_delivery *delivery, gs_submitter sender, gs_bytes original,
-                        const char *reason);
+void gs_intake_batch_reject(gs_intake_batch *batch, gs_submitter sender, gs_bytes original,
+                            const char *reason);
 
 /* A document that was pushed. `name` and `checksum` (catalog/intake/checksum.h) may be NULL. */
-void gs_delivery_push(gs_delivery *delivery, gs_submitter sender, gs_bytes document,
-                      const char *name, const char *checksum);
+void gs_intake_batch_push(gs_intake_batch *batch, gs_submitter sender, gs_bytes document,
+                          const char *name, const char *checksum);
 
 /* Adds the deletion of a record, if the provider may make it. */
-gs_status gs_delivery_delete(gs_delivery *delivery, const json_t *provider, gs_key key,
-                             gs_error *err);
+gs_status gs_intake_batch_delete(gs_intake_batch *batch, const json_t *provider, gs_catalog_key key,
+                                 gs_error *err);
 
 /* Takes `state`; NULL deletes. */
-void gs_delivery_set(gs_delivery *delivery, const char *kind, const char *id, json_t *state);
+void gs_intake_batch_set(gs_intake_batch *batch, const char *kind, const char *id, json_t *state);
 
-bool gs_delivery_is_full(const gs_delivery *delivery);
+bool gs_intake_batch_is_full(const gs_intake_batch *batch);
 
 /* Empties it, whatever the result, but for its tally. */
-gs_status gs_delivery_commit(gs_delivery *delivery, gs_error *err);
-void gs_delivery_free(gs_delivery *delivery);
+gs_status gs_intake_batch_commit(gs_intake_batch *batch, gs_error *err);
+void gs_intake_batch_free(gs_intake_batch *batch);
 
 /* {"added", "replaced", "unchanged", "outdated", "deleted", "rejected"} */
-json_t *gs_tally_json(gs_tally tally);
+json_t *gs_intake_counts_json(gs_intake_counts counts);

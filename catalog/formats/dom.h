@@ -11,39 +11,39 @@ typedef struct {
     xmlDoc *document;
     xmlNode *root;
     xmlXPathContext *xpath;
-    const char *failed_path; /* one that could not be followed, since gs_tree_begin_record */
-} gs_tree;
+    const char *failed_path; /* one that could not be followed, since gs_dom_begin_record */
+} gs_dom;
 
 typedef GS_LIST(xmlNode *) gs_elements;
 
 /* Free the tree whatever the result. */
-gs_status gs_tree_from_xml(gs_bytes text, gs_tree *out, gs_error *err);
-gs_status gs_tree_from_odl(gs_bytes text, gs_tree *out, gs_error *err);
+gs_status gs_dom_from_xml(gs_bytes text, gs_dom *out, gs_error *err);
+gs_status gs_dom_from_odl(gs_bytes text, gs_dom *out, gs_error *err);
 
 /* Borrows `object`. */
-gs_tree gs_tree_from_json(json_t *object);
-void gs_tree_free(gs_tree *tree);
+gs_dom gs_dom_from_json(json_t *object);
+void gs_dom_free(gs_dom *dom);
 
 /* The JSON value that an element stands for, or NULL. */
 json_t *gs_element_json(const xmlNode *element);
 void gs_element_dump(xmlNode *element, gs_buffer *out);
 
-bool gs_path_is_valid(const char *path);
+bool gs_xpath_is_valid(const char *path);
 
 /* The work that paths may take is limited for each record. */
-void gs_tree_begin_record(gs_tree *tree);
+void gs_dom_begin_record(gs_dom *dom);
 
 /* Sets the value of $name. */
-void gs_tree_define(gs_tree *tree, const char *name, const char *value);
+void gs_dom_define(gs_dom *dom, const char *name, const char *value);
 
 /* A NULL path finds nothing. The caller frees each result. */
 
-bool gs_tree_test(gs_tree *tree, xmlNode *from, const char *path);
-gs_elements gs_tree_select(gs_tree *tree, xmlNode *from, const char *path);
+bool gs_dom_test(gs_dom *dom, xmlNode *from, const char *path);
+gs_elements gs_dom_select(gs_dom *dom, xmlNode *from, const char *path);
 
 /* A list of all that is found and not blank. Text has its white space tidied; JSON's numbers and
  * booleans, and XPath's, keep their type. */
-json_t *gs_tree_values(gs_tree *tree, xmlNode *from, const char *path);
+json_t *gs_dom_values(gs_dom *dom, xmlNode *from, const char *path);
 
 /* The first of those as text, or NULL. */
-char *gs_tree_text(gs_tree *tree, xmlNode *from, const char *path);
+char *gs_dom_text(gs_dom *dom, xmlNode *from, const char *path);

@@ -1,7 +1,6 @@
-#include "catalog/access.h"
+#include "catalog/search/access.h"
 
 #include "catalog/record.h"
-#include "catalog/search/hidden.h"
 #include "catalog/store/handle.h"
 #include "core/clock.h"
 
@@ -25,7 +24,7 @@ static bool holds_grant(const json_t *grant)
 static bool is_granted(gs_db *db, const char *user, const char *collection)
 {
     char *id = grant_id(user, collection);
-    gs_bytes text = gs_index_find(db, (gs_key){GRANT, NULL, id}).document;
+    gs_bytes text = gs_search_index_find(db, (gs_catalog_key){GRANT, NULL, id}).document;
     json_t *grant = json_loadb(text.data, text.size, 0, NULL);
     bool granted = holds_grant(grant);
     json_decref(grant);
@@ -33,9 +32,10 @@ static bool is_granted(gs_db *db, const char *user, const char *collection)
     return granted;
 }
 
-json_t *gs_hidden_collections(gs_db *db, gs_viewer viewer)
+json_t *gs_access_hidden_in(gs_db *db, gs_viewer viewer)
 {
-    json_t *hidden = viewer.is_admin ? json_object() : gs_index_list(db, RESTRICTION), *value;
+    json_t *hidden = viewer.is_admin ? json_object() : gs_search_index_list(db, RESTRICTION),
+           *value;
     const char *collection;
     void *next;
     json_object_foreach_safe(hidden, next, collection, value)
@@ -48,7 +48,7 @@ json_t *gs_hidden_collections(gs_db *db, gs_viewer viewer)
 
 static json_t *hidden_from(gs_db *db, const void *viewer)
 {
-    return gs_hidden_collections(db, *(const gs_viewer *)viewer);
+    return gs_access_hidden_in(db, *(const gs_viewer *)viewer);
 }
 
 gs_status gs_access_hidden(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err)
@@ -76,9 +76,9 @@ static void drop_members_with_links(json_t *object, const char *const *spared)
     }
 }
 
-void gs_access_veil(const json_t *hidden, json_t *record)
+void gs_access_redact(const json_t *hidden, json_t *record)
 {
-    gs_key key = gs_key_of(record);
+    gs_catalog_key key = gs_record_key(record);
     if (!json_object_get(hidden, key.collection ? key.collection : key.id))
         return;
     json_object_set_new(record, "assets", json_object());
@@ -92,7 +92,7 @@ void gs_access_veil(const json_t *hidden, json_t *record)
     json_object_set_new(gs_stac_fields(record), GS_RESTRICTED, json_true());
 }
 
-gs_status gs_access_get(gs_catalog *catalog, gs_viewer viewer, gs_key key, json_t **out,
+gs_status gs_access_get(gs_catalog *catalog, gs_viewer viewer, gs_catalog_key key, json_t **out,
                         gs_error *err)
 {
     json_t *record, *hidden = NULL;
@@ -100,7 +100,7 @@ gs_status gs_access_get(gs_catalog *catalog, gs_viewer viewer, gs_key key, json_
     if (status == GS_OK)
         status = gs_access_hidden(catalog, viewer, &hidden, err);
     if (status == GS_OK)
-        gs_access_veil(hidden, record);
+        gs_access_redact(hidden, record);
     else
         json_decref(record);
     *out = status == GS_OK ? record : NULL;
@@ -122,10 +122,10 @@ gs_status gs_access_restrict(gs_catalog *catalog, const char *collection, bool r
 static gs_status check_restricted(gs_catalog *catalog, const char *collection, gs_error *err)
 {
     json_t *restriction = NULL;
-    gs_status status = gs_catalog_follow(catalog, err);
+    gs_status status = gs_catalog_refresh(catalog, err);
     if (status == GS_OK)
-        status = gs_catalog_get(catalog, (gs_key){RESTRICTION, NULL, collection}, &restriction,
-                                NULL, err);
+        status = gs_catalog_get(catalog, (gs_catalog_key){RESTRICTION, NULL, collection},
+                                &restriction, NULL, err);
     json_decref(restriction);
     if (status == GS_NOT_FOUND)
         return gs_fail(err, status, "there is no restricted collection \"%s\"", collection);
@@ -137,7 +137,7 @@ static gs_status revise_grant(gs_catalog *catalog, const char *user, const char 
                               const char *verdict, const char *reason, json_t **out, gs_error *err)
 {
     char *id = grant_id(user, collection);
-    gs_edit edit = {.key = {GRANT, NULL, id}, .outcome = GS_UNMET};
+    gs_catalog_edit edit = {.key = {GRANT, NULL, id}, .outcome = GS_UNMET};
     json_t *grant = NULL;
     gs_status status = GS_OK;
     while (status == GS_OK && edit.outcome == GS_UNMET) {

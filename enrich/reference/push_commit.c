@@ -1,9 +1,9 @@
-#include "enrich/reference/push_entry.h"
+#include "enrich/reference/push_commit.h"
 
 #include "core/log.h"
 #include "core/timestamp.h"
+#include "enrich/reference/log_rows.h"
 #include "enrich/reference/push.h"
-#include "enrich/reference/rows.h"
 #include "ingest/decoded_batch.h"
 
 #include <inttypes.h>
@@ -15,28 +15,28 @@ enum {
 typedef struct {
     gs_reference_view *view;
     gs_reference_entry entry;
-    gs_reference_snapshot *reference_snapshot;
-    gs_batch versions, rejects;
-    gs_kafka_messages sources; /* borrowed, for each row of `versions`; NULL once it is refused */
+    gs_reference_snapshot *snapshot;
+    gs_batch changes, rejects;
+    gs_kafka_messages sources; /* borrowed, for each row of `changes`; NULL once it is refused */
     bool moves_on;
-} draft;
+} pending_entry;
 
-static void reject(draft *next, const rd_kafka_message_t *message, const char *reason)
+static void reject(pending_entry *next, const rd_kafka_message_t *message, const char *reason)
 {
     gs_origin origin = {next->view->options->topic, message->partition, message->offset};
     gs_rejects_add_without_kind(&next->rejects, origin, (gs_bytes){message->payload, message->len},
                                 reason);
 }
 
-static void refuse(void *context, const gs_batch *versions, uint32_t row, const char *reason)
+static void refuse(void *context, const gs_batch *changes, uint32_t row, const char *reason)
 {
-    (void)versions;
-    draft *next = context;
+    (void)changes;
+    pending_entry *next = context;
     reject(next, next->sources.items[row], reason);
     next->sources.items[row] = NULL;
 }
 
-static gs_status take(draft *next, gs_topic_position *position, rd_kafka_message_t *message,
+static gs_status take(pending_entry *next, gs_topic_position *position, rd_kafka_message_t *message,
                       gs_error *err)
 {
     gs_source_offset *at = &position->partitions.items[message->partition];
@@ -54,7 +54,7 @@ static gs_status take(draft *next, gs_topic_position *position, rd_kafka_message
     next->moves_on = true;
 
     gs_bytes push = {message->payload, message->len};
-    gs_status status = gs_push_parse(next->view, push, &next->versions, err);
+    gs_status status = gs_push_parse(next->view, push, &next->changes, err);
     if (status == GS_OK)
         *gs_list_add(&next->sources) = message;
     if (status == GS_BAD_INPUT)
@@ -63,10 +63,10 @@ static gs_status take(draft *next, gs_topic_position *position, rd_kafka_message
 }
 
 /* The start of the earliest version that the burst has added to a layer. */
-static int64_t earliest_addition(const draft *next, const char *name)
+static int64_t earliest_addition(const pending_entry *next, const char *name)
 {
-    const gs_layer *before = gs_reference_snapshot_layer(next->view->reference_snapshot, name);
-    const gs_layer *after = gs_reference_snapshot_layer(next->reference_snapshot, name);
+    const gs_layer *before = gs_reference_snapshot_layer(next->view->snapshot, name);
+    const gs_layer *after = gs_reference_snapshot_layer(next->snapshot, name);
     if (!before)
         return GS_START_OF_TIME;
     int64_t earliest_us = GS_END_OF_TIME;
@@ -75,74 +75,75 @@ static int64_t earliest_addition(const draft *next, const char *name)
     return earliest_us;
 }
 
-static bool repeats_a_cell(const draft *next, const gs_reference_member *member, uint32_t row)
+static bool repeats_a_cell(const pending_entry *next, const gs_reference_dataset *dataset,
+                           uint32_t row)
 {
-    const gs_cells *before = gs_reference_snapshot_cells(next->view->reference_snapshot);
-    gs_feature_change push = gs_feature_changes_at(&next->versions, row);
-    return before && strcmp(member->name, GS_CELLS_NAME) == 0 &&
-           gs_cells_agree(before, gs_reference_snapshot_cells(next->reference_snapshot), push.id,
+    const gs_cells *before = gs_reference_snapshot_cells(next->view->snapshot);
+    gs_feature_change push = gs_feature_changes_at(&next->changes, row);
+    return before && strcmp(dataset->name, GS_CELLS_NAME) == 0 &&
+           gs_cells_agree(before, gs_reference_snapshot_cells(next->snapshot), push.id,
                           push.valid_from_us);
 }
 
 /* A push that is sent twice changes nothing, and so calls for no replay. */
-static void discount_repeats(draft *next, const gs_reference_member *member)
+static void discount_repeats(pending_entry *next, const gs_reference_dataset *dataset)
 {
-    int64_t earliest_us = earliest_addition(next, member->name);
-    gs_row_list rows = gs_feature_changes_of(&next->versions, member, 0);
-    int64_t *from_us = gs_column_values(&next->versions.columns.items[GS_AT_AFFECTS_FROM], int64_t);
+    int64_t earliest_us = earliest_addition(next, dataset->name);
+    gs_row_list rows = gs_feature_changes_of(&next->changes, dataset, 0);
+    int64_t *from_us =
+        gs_column_values(&next->changes.columns.items[GS_CHANGES_AFFECTS_FROM], int64_t);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.items[i];
         from_us[row] =
-            repeats_a_cell(next, member, row) ? GS_END_OF_TIME : GS_MAX(from_us[row], earliest_us);
+            repeats_a_cell(next, dataset, row) ? GS_END_OF_TIME : GS_MAX(from_us[row], earliest_us);
     }
     free(rows.items);
 }
 
-static void drop_refused(draft *next)
+static void drop_refused(pending_entry *next)
 {
     gs_row_list kept = {0};
     for (uint32_t row = 0; row < next->sources.count; row++)
         if (next->sources.items[row])
             *gs_list_add(&kept) = row;
-    if (kept.count < next->versions.rows)
-        gs_batch_keep(&next->versions, kept.items, kept.count);
+    if (kept.count < next->changes.rows)
+        gs_batch_keep(&next->changes, kept.items, kept.count);
     free(kept.items);
 }
 
 /* The index has its say before the entry is written, so that the record holds nothing it refuses.
  */
-static gs_status apply_and_commit(draft *next, gs_error *err)
+static gs_status apply_and_commit(pending_entry *next, gs_error *err)
 {
     gs_reference_view *view = next->view;
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < next->entry.members.count; i++) {
-        const gs_reference_member *member = &next->entry.members.items[i];
-        status =
-            gs_reference_view_apply(view, member, &next->versions, 0, (gs_refusals){refuse, next},
-                                    &next->reference_snapshot, err);
-        discount_repeats(next, member);
+    for (size_t i = 0; status == GS_OK && i < next->entry.datasets.count; i++) {
+        const gs_reference_dataset *dataset = &next->entry.datasets.items[i];
+        status = gs_reference_view_apply(view, dataset, &next->changes, 0,
+                                         (gs_refusal_handler){refuse, next}, &next->snapshot, err);
+        discount_repeats(next, dataset);
     }
     drop_refused(next);
     if (status == GS_OK)
-        status = gs_reference_log_commit(view->record, &view->entry, &next->entry, &next->versions,
+        status = gs_reference_log_commit(view->log, &view->entry, &next->entry, &next->changes,
                                          &next->rejects, err);
     if (status != GS_OK)
         return status;
-    if (next->versions.rows > 0)
+    if (next->changes.rows > 0)
         gs_log(GS_LOG_INFO, "reference version %" PRId64 ": accepted %zu %s", next->entry.version,
-               next->versions.rows, next->versions.rows == 1 ? "push" : "pushes");
+               next->changes.rows, next->changes.rows == 1 ? "push" : "pushes");
     gs_push_warn_of_rejects(&next->rejects);
-    gs_reference_view_move_to(view, &next->entry, next->reference_snapshot);
+    gs_reference_view_move_to(view, &next->entry, next->snapshot);
     return GS_OK;
 }
 
 gs_status gs_reference_view_commit_pushes(gs_reference_view *view, const char *topic_id,
                                           const gs_kafka_messages *messages, gs_error *err)
 {
-    draft next = {.view = view,
-                  .entry = gs_reference_entry_after(&view->entry),
-                  .reference_snapshot = gs_reference_snapshot_retain(view->reference_snapshot),
-                  .versions = gs_feature_changes_new()};
+    pending_entry next = {.view = view,
+                          .entry = gs_reference_entry_after(&view->entry),
+                          .snapshot = gs_reference_snapshot_retain(view->snapshot),
+                          .changes = gs_feature_changes_new()};
     gs_topic_position *position = gs_reference_entry_topic(&next.entry, view->options->topic);
     gs_status status = GS_OK;
     if (strcmp(position->id, topic_id) != 0)
@@ -154,8 +155,8 @@ gs_status gs_reference_view_commit_pushes(gs_reference_view *view, const char *t
         status = apply_and_commit(&next, err);
     free(next.sources.items);
     gs_batch_free(&next.rejects);
-    gs_batch_free(&next.versions);
-    gs_reference_snapshot_release(next.reference_snapshot);
+    gs_batch_free(&next.changes);
+    gs_reference_snapshot_release(next.snapshot);
     gs_reference_entry_free(&next.entry);
     return status;
 }

@@ -1,5 +1,5 @@
 /* The files that a record lists. */
-#include "catalog/formats/layout.h"
+#include "catalog/formats/format.h"
 #include "catalog/formats/stac.h"
 #include "core/number.h"
 #include "core/text.h"
@@ -27,11 +27,11 @@ static const char *media_type_of(const char *name)
     return NULL;
 }
 
-static void describe_file(const gs_asset_rule *rule, gs_tree *tree, xmlNode *from, json_t *asset)
+static void describe_file(const gs_asset_rule *rule, gs_dom *dom, xmlNode *from, json_t *asset)
 {
-    char *size = gs_tree_text(tree, from, rule->size);
-    char *digest = gs_tree_text(tree, from, rule->checksum);
-    char *algorithm = gs_tree_text(tree, from, rule->algorithm);
+    char *size = gs_dom_text(dom, from, rule->size);
+    char *digest = gs_dom_text(dom, from, rule->checksum);
+    char *algorithm = gs_dom_text(dom, from, rule->algorithm);
     gs_number number;
     int64_t bytes;
     if (size && gs_number_scan(gs_bytes_of(size), &number) && gs_number_to_int64(&number, &bytes) &&
@@ -56,23 +56,24 @@ static void add_under_free_key(json_t *assets, const char *wanted, json_t *asset
     free(key);
 }
 
-static void add_asset(const gs_asset_rule *rule, gs_draft *draft, xmlNode *from, const char *href)
+static void add_asset(const gs_asset_rule *rule, gs_record_builder *builder, xmlNode *from,
+                      const char *href)
 {
-    gs_tree *tree = draft->tree;
+    gs_dom *dom = builder->dom;
     char *name = gs_href_file_name(href);
-    gs_tree_define(tree, "name", name);
-    char *role = gs_tree_text(tree, from, rule->role), *key = gs_tree_text(tree, from, rule->key);
-    char *type = gs_tree_text(tree, from, rule->type), *band = gs_tree_text(tree, from, rule->band);
-    char *title = gs_tree_text(tree, from, rule->title);
+    gs_dom_define(dom, "name", name);
+    char *role = gs_dom_text(dom, from, rule->role), *key = gs_dom_text(dom, from, rule->key);
+    char *type = gs_dom_text(dom, from, rule->type), *band = gs_dom_text(dom, from, rule->band);
+    char *title = gs_dom_text(dom, from, rule->title);
 
     json_t *asset = json_pack("{ss ss* ss* s[s]}", "href", href, "type",
                               type && strchr(type, '/') ? type : media_type_of(name), "title",
                               title, "roles", role ? role : "data");
     if (band)
         json_object_set_new(asset, "eo:bands", json_pack("[{ss}]", "name", band));
-    describe_file(rule, tree, from, asset);
+    describe_file(rule, dom, from, asset);
     bool is_thumbnail = role && strcmp(role, "thumbnail") == 0;
-    add_under_free_key(draft->assets,
+    add_under_free_key(builder->assets,
                        key            ? key
                        : is_thumbnail ? role
                        : *name        ? name
@@ -87,16 +88,16 @@ static void add_asset(const gs_asset_rule *rule, gs_draft *draft, xmlNode *from,
 }
 
 /* The first rule to find an address has it, so later rules can be broad. */
-void gs_read_assets(const gs_asset_rule *rules, gs_draft *draft)
+void gs_record_builder_read_assets(const gs_asset_rule *rules, gs_record_builder *builder)
 {
     json_t *seen = json_object();
     for (const gs_asset_rule *rule = rules; rule->each; rule++) {
-        gs_elements found = gs_tree_select(draft->tree, draft->record, rule->each);
+        gs_elements found = gs_dom_select(builder->dom, builder->record, rule->each);
         for (size_t i = 0; i < found.count; i++) {
-            char *href = gs_tree_text(draft->tree, found.items[i], rule->href);
+            char *href = gs_dom_text(builder->dom, found.items[i], rule->href);
             if (href && !json_object_get(seen, href)) {
                 json_object_set_new(seen, href, json_true());
-                add_asset(rule, draft, found.items[i], href);
+                add_asset(rule, builder, found.items[i], href);
             }
             free(href);
         }
@@ -105,11 +106,11 @@ void gs_read_assets(const gs_asset_rule *rules, gs_draft *draft)
     json_decref(seen);
 }
 
-void gs_draft_name_bands(gs_draft *draft, const char *const *names)
+void gs_record_builder_name_bands(gs_record_builder *builder, const char *const *names)
 {
     json_t *bands = json_object(), *asset;
     const char *key;
-    json_object_foreach(draft->assets, key, asset)
+    json_object_foreach(builder->assets, key, asset)
     {
         json_t *band = json_array_get(json_object_get(asset, "eo:bands"), 0);
         for (const char *const *name = names; band && *name; name += 2)
@@ -119,6 +120,6 @@ void gs_draft_name_bands(gs_draft *draft, const char *const *names)
             json_object_set(bands, gs_json_text(band, "name"), band);
     }
     if (json_object_size(bands) > 0)
-        json_object_set_new(draft->fields, "eo:bands", gs_json_values(bands));
+        json_object_set_new(builder->fields, "eo:bands", gs_json_values(bands));
     json_decref(bands);
 }
