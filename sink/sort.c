@@ -153,3 +153,12 @@ void gs_sort_rows(const gs_batch *rows, const gs_strings *columns, uint32_t *ord
     free(sort.entries);
     free(sort.spare);
 }
+
+uint32_t *gs_sorted_order(const gs_batch *rows, const gs_strings *columns)
+{
+    uint32_t *order = gs_resize(NULL, rows->rows, sizeof *order);
+    for (uint32_t row = 0; row < rows->rows; row++)
+        order[row] = row;
+    gs_sort_rows(rows, columns, order, rows->rows);
+    return order;
+}

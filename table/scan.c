@@ -211,3 +211,29 @@ gs_status gs_data_file_reader_next(gs_data_file_reader *reader, gs_batch *out, g
     gs_batch_free(&stored);
     return status;
 }
+
+gs_status gs_data_file_reader_visit(gs_data_file_reader *reader, gs_batch_visitor *visit,
+                                    void *context, gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (bool more = true; status == GS_OK && more;) {
+        gs_batch rows;
+        status = gs_data_file_reader_next(reader, &rows, err);
+        more = rows.rows > 0;
+        if (status == GS_OK && more)
+            status = visit(context, &rows, err);
+        gs_batch_free(&rows);
+    }
+    return status;
+}
+
+gs_status gs_scan_visit_file(const gs_scan *scan, const gs_data_file *file, const gs_schema *wanted,
+                             gs_batch_visitor *visit, void *context, gs_error *err)
+{
+    gs_data_file_reader *reader = NULL;
+    gs_status status = gs_data_file_reader_open(scan, file, wanted, &reader, err);
+    if (status == GS_OK)
+        status = gs_data_file_reader_visit(reader, visit, context, err);
+    gs_data_file_reader_close(reader);
+    return status;
+}

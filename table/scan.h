@@ -34,3 +34,12 @@ void gs_data_file_reader_select(gs_data_file_reader *reader, const bool *row_gro
 
 /* Gives the next rows, at most GS_BATCH_ROWS, and none at the end. The caller owns `out`. */
 gs_status gs_data_file_reader_next(gs_data_file_reader *reader, gs_batch *out, gs_error *err);
+
+/* May change `rows`, which are never empty and are freed after the call. */
+typedef gs_status gs_batch_visitor(void *context, gs_batch *rows, gs_error *err);
+
+/* Both call `visit` with each batch until it fails. The second opens and closes the reader too. */
+gs_status gs_data_file_reader_visit(gs_data_file_reader *reader, gs_batch_visitor *visit,
+                                    void *context, gs_error *err);
+gs_status gs_scan_visit_file(const gs_scan *scan, const gs_data_file *file, const gs_schema *wanted,
+                             gs_batch_visitor *visit, void *context, gs_error *err);

@@ -33,12 +33,13 @@ static inline bool gs_origin_columns_are_whole(gs_origin_columns columns)
     return columns.source && columns.partition && columns.offset && columns.time;
 }
 
+/* Rejects have no time column, and get the time INT64_MIN. */
 static inline gs_row_origin gs_row_origin_at(gs_origin_columns columns, size_t row)
 {
     return (gs_row_origin){gs_column_bytes(columns.source, row),
                            gs_column_values(columns.partition, int32_t)[row],
                            gs_column_values(columns.offset, int64_t)[row],
-                           gs_column_values(columns.time, int64_t)[row]};
+                           columns.time ? gs_column_values(columns.time, int64_t)[row] : INT64_MIN};
 }
 
 /* Those four of a table's columns, to read no others. The caller frees it. */

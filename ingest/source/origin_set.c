@@ -5,46 +5,85 @@
 
 #include <xxhash.h>
 
-typedef struct {
-    const gs_column *source;
-    const int32_t *partition;
-    const int64_t *offset, *time_us; /* rejects have no time */
-} origin_columns;
+enum {
+    FIRST_CAPACITY = 1024 /* a power of two, as all capacities are */
+};
+
+/* Never 0, which marks a free slot. */
+static uint64_t hash_of(gs_row_origin origin)
+{
+    const int64_t key[] = {origin.partition, origin.offset, origin.time_us};
+    uint64_t hash =
+        XXH3_64bits_withSeed(key, sizeof key, XXH3_64bits(origin.source.data, origin.source.size));
+    return hash ? hash : 1;
+}
+
+/* Where the hash is, or would be put. */
+static uint64_t *slot_of(const gs_origin_set *set, uint64_t hash)
+{
+    size_t at = hash & (set->capacity - 1);
+    while (set->slots[at] && set->slots[at] != hash)
+        at = (at + 1) & (set->capacity - 1);
+    return &set->slots[at];
+}
+
+static void grow(gs_origin_set *set)
+{
+    gs_origin_set old = *set;
+    set->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+    set->slots = gs_alloc(set->capacity, sizeof *set->slots);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i])
+            *slot_of(set, old.slots[i]) = old.slots[i];
+    free(old.slots);
+}
+
+void gs_origin_set_add(gs_origin_set *set, gs_row_origin origin)
+{
+    if (set->count >= set->capacity / 4 * 3)
+        grow(set);
+    uint64_t hash = hash_of(origin), *slot = slot_of(set, hash);
+    set->count += !*slot;
+    *slot = hash;
+}
+
+bool gs_origin_set_has(const gs_origin_set *set, gs_row_origin origin)
+{
+    return set->count > 0 && *slot_of(set, hash_of(origin));
+}
+
+void gs_origin_set_free(gs_origin_set *set)
+{
+    free(set->slots);
+    *set = (gs_origin_set){0};
+}
+
+void gs_origin_set_drop_from(const gs_origin_set *set, gs_batch *records)
+{
+    if (set->count == 0 || records->rows == 0)
+        return;
+    gs_origin_columns columns = gs_origin_columns_of(records);
+    uint32_t *kept = gs_resize(NULL, records->rows, sizeof *kept);
+    size_t count = 0;
+    for (uint32_t row = 0; row < records->rows; row++)
+        if (!gs_origin_set_has(set, gs_row_origin_at(columns, row)))
+            kept[count++] = row;
+    gs_batch_keep(records, kept, count);
+    free(kept);
+}
+
+/* ---- Loading from a table ---- */
 
 typedef struct {
     const gs_origin_ranges *ranges;
     gs_origin_set *set;
 } loading;
 
-static origin_columns columns_of(const gs_batch *records)
-{
-    const gs_column *time = gs_batch_find(records, GS_EVENT_TIME);
-    return (origin_columns){gs_batch_find(records, GS_SOURCE),
-                            gs_column_values(gs_batch_find(records, GS_SOURCE_PARTITION), int32_t),
-                            gs_column_values(gs_batch_find(records, GS_SOURCE_OFFSET), int64_t),
-                            time ? gs_column_values(time, int64_t) : NULL};
-}
-
-static uint64_t hash_of(origin_columns of, size_t row)
-{
-    gs_bytes source = gs_column_bytes(of.source, row);
-    const int64_t key[] = {of.partition[row], of.offset[row],
-                           of.time_us ? of.time_us[row] : INT64_MIN};
-    return XXH3_64bits_withSeed(key, sizeof key, XXH3_64bits(source.data, source.size));
-}
-
-static int compare_hashes(const void *one, const void *other)
-{
-    uint64_t a = *(const uint64_t *)one, b = *(const uint64_t *)other;
-    return (a > b) - (a < b);
-}
-
-static bool is_wanted(const gs_origin_ranges *ranges, origin_columns of, size_t row)
+static bool is_wanted(const gs_origin_ranges *ranges, gs_row_origin origin)
 {
     for (const gs_origin_range *at = ranges->items; at < ranges->items + ranges->count; at++)
-        if (at->partition == of.partition[row] && at->from <= of.offset[row] &&
-            of.offset[row] < at->until &&
-            gs_bytes_equal(gs_column_bytes(of.source, row), gs_bytes_of(at->topic)))
+        if (at->partition == origin.partition && at->from <= origin.offset &&
+            origin.offset < at->until && gs_bytes_equal(origin.source, gs_bytes_of(at->topic)))
             return true;
     return false;
 }
@@ -52,10 +91,19 @@ static bool is_wanted(const gs_origin_ranges *ranges, origin_columns of, size_t 
 static void add_records(void *context, const gs_batch *records)
 {
     loading *job = context;
-    origin_columns of = columns_of(records);
-    for (size_t row = 0; row < records->rows; row++)
-        if (is_wanted(job->ranges, of, row))
-            *gs_list_add(job->set) = hash_of(of, row);
+    gs_origin_columns columns = gs_origin_columns_of(records);
+    for (size_t row = 0; row < records->rows; row++) {
+        gs_row_origin origin = gs_row_origin_at(columns, row);
+        if (is_wanted(job->ranges, origin))
+            gs_origin_set_add(job->set, origin);
+    }
+}
+
+static gs_status add_events(void *context, gs_batch *events, gs_error *err)
+{
+    (void)err;
+    add_records(context, events);
+    return GS_OK;
 }
 
 static bool may_hold(const gs_data_file *file, int32_t offset_field, const gs_origin_ranges *ranges)
@@ -65,23 +113,6 @@ static bool may_hold(const gs_data_file *file, int32_t offset_field, const gs_or
     for (size_t i = 0; !overlaps && i < ranges->count; i++)
         overlaps = ranges->items[i].from <= bounds[1] && bounds[0] < ranges->items[i].until;
     return overlaps;
-}
-
-static gs_status add_file(loading *job, const gs_scan *scan, const gs_data_file *file,
-                          const gs_schema *wanted, gs_error *err)
-{
-    gs_data_file_reader *reader = NULL;
-    gs_status status = gs_data_file_reader_open(scan, file, wanted, &reader, err);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows = {0};
-        status = gs_data_file_reader_next(reader, &rows, err);
-        more = rows.rows > 0;
-        if (more)
-            add_records(job, &rows);
-        gs_batch_free(&rows);
-    }
-    gs_data_file_reader_close(reader);
-    return status;
 }
 
 static gs_status choose_columns(const gs_schema *schema, gs_schema *out, gs_error *err)
@@ -108,7 +139,7 @@ static gs_status add_rows(loading *job, const gs_table *table, gs_error *err)
     const gs_data_files *files = gs_scan_files(scan);
     for (size_t i = 0; status == GS_OK && i < files->count; i++)
         if (may_hold(files->items[i], wanted.columns.items[0].field_id, job->ranges))
-            status = add_file(job, scan, files->items[i], &wanted, err);
+            status = gs_scan_visit_file(scan, files->items[i], &wanted, add_events, job, err);
     gs_batch_free(&wanted);
     gs_scan_close(scan);
     return status;
@@ -124,29 +155,5 @@ gs_status gs_origin_set_load(gs_table *table, const gs_origin_ranges *ranges, gs
         status = add_rows(&job, table, err);
     if (status == GS_OK)
         status = gs_rejects_visit(table, add_records, &job, err);
-    if (out->count > 0)
-        qsort(out->items, out->count, sizeof *out->items, compare_hashes);
     return status;
-}
-
-void gs_origin_set_free(gs_origin_set *set)
-{
-    free(set->items);
-    *set = (gs_origin_set){0};
-}
-
-void gs_origin_set_drop_from(const gs_origin_set *set, gs_batch *records)
-{
-    if (set->count == 0 || records->rows == 0)
-        return;
-    origin_columns of = columns_of(records);
-    uint32_t *kept = gs_resize(NULL, records->rows, sizeof *kept);
-    size_t count = 0;
-    for (uint32_t row = 0; row < records->rows; row++) {
-        uint64_t hash = hash_of(of, row);
-        if (!bsearch(&hash, set->items, set->count, sizeof hash, compare_hashes))
-            kept[count++] = row;
-    }
-    gs_batch_keep(records, kept, count);
-    free(kept);
 }

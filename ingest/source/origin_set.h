@@ -1,7 +1,21 @@
-/* Which of a source's records a table holds, as rows or as rejects. An event is known by its origin
- * and its time, since a log that was truncated or created again uses its offsets twice. */
+/* A set of records, such as those that a table holds. A record is known by its origin and its time,
+ * since offsets repeat in a rotated file, or in a topic that was truncated or created again. */
 #pragma once
+#include "ingest/source/origin_bitmap.h"
 #include "table/table.h"
+
+/* Open addressing over 64-bit hashes. Empty when zeroed. */
+typedef struct {
+    uint64_t *slots;
+    size_t count, capacity;
+} gs_origin_set;
+
+void gs_origin_set_add(gs_origin_set *set, gs_row_origin origin);
+bool gs_origin_set_has(const gs_origin_set *set, gs_row_origin origin);
+void gs_origin_set_free(gs_origin_set *set);
+
+/* Drops the events or rejects that are in the set. */
+void gs_origin_set_drop_from(const gs_origin_set *set, gs_batch *records);
 
 typedef struct {
     const char *topic;
@@ -11,13 +25,7 @@ typedef struct {
 
 typedef GS_LIST(gs_origin_range) gs_origin_ranges;
 
-/* Sorted 64-bit hashes. Empty when zeroed. */
-typedef GS_LIST(uint64_t) gs_origin_set;
-
-/* Reads the origins within `ranges` from the table as it is now. Free `out` whatever the result. */
+/* Reads the rows and rejects within `ranges` from the table as it is now. Free `out` whatever the
+ * result. */
 gs_status gs_origin_set_load(gs_table *table, const gs_origin_ranges *ranges, gs_origin_set *out,
                              gs_error *err);
-void gs_origin_set_free(gs_origin_set *set);
-
-/* Drops the events or rejects that are in the set. */
-void gs_origin_set_drop_from(const gs_origin_set *set, gs_batch *records);

@@ -14,10 +14,7 @@ enum {
 static gs_status encode_sorted(const gs_batch *rows, gs_buffer *out, gs_error *err)
 {
     gs_strings keys = {(char *[]){GS_GEOID}, 1, 1};
-    uint32_t *order = gs_alloc(rows->rows, sizeof *order);
-    for (size_t row = 0; row < rows->rows; row++)
-        order[row] = (uint32_t)row;
-    gs_sort_rows(rows, &keys, order, rows->rows);
+    uint32_t *order = gs_sorted_order(rows, &keys);
 
     gs_parquet_writer *writer = NULL;
     gs_parquet_options options = {.encoding = GS_PARQUET_PORTABLE, .sorted_by = &keys};

@@ -66,7 +66,7 @@ gs_status gs_rereader_want(gs_rereader *rereader, const gs_batch *rows, gs_error
 
 typedef struct {
     const gs_origin_bitmap *wanted;
-    gs_events_visitor *visit;
+    gs_batch_visitor *visit;
     void *context;
     gs_origin_digest found;
 } fetch;
@@ -100,7 +100,7 @@ static gs_status visit_records(void *context, gs_decoded_batch *records, gs_erro
     return status;
 }
 
-gs_status gs_rereader_fetch(gs_rereader *rereader, gs_events_visitor *visit, void *context,
+gs_status gs_rereader_fetch(gs_rereader *rereader, gs_batch_visitor *visit, void *context,
                             gs_error *err)
 {
     fetch job = {&rereader->wanted, visit, .context = context};

@@ -2,6 +2,7 @@
  * not by a range of offsets, is what keeps deleted rows deleted and rejects rejected. */
 #pragma once
 #include "pipeline/table_context.h"
+#include "table/scan.h"
 
 #include <stdatomic.h>
 
@@ -18,8 +19,6 @@ gs_status gs_rereader_begin(gs_rereader *rereader, gs_error *err);
 /* Fails if a row's offset is no longer in its topic. */
 gs_status gs_rereader_want(gs_rereader *rereader, const gs_batch *rows, gs_error *err);
 
-typedef gs_status gs_events_visitor(void *context, gs_batch *events, gs_error *err);
-
 /* Fails in the end unless it gave an event for each wanted row, at that row's time. */
-gs_status gs_rereader_fetch(gs_rereader *rereader, gs_events_visitor *visit, void *context,
+gs_status gs_rereader_fetch(gs_rereader *rereader, gs_batch_visitor *visit, void *context,
                             gs_error *err);

@@ -85,8 +85,9 @@ static gs_batch split_off_outside(gs_batch *rows, gs_period period)
     return outside;
 }
 
-static gs_status take_rows(job *work, gs_batch *rows, gs_error *err)
+static gs_status take_rows(void *context, gs_batch *rows, gs_error *err)
 {
+    job *work = context;
     const gs_replayer *replayer = work->replayer;
     gs_batch outside = split_off_outside(rows, work->window);
     gs_status status = outside.rows > 0 && work->rewriter ? write_rows(work, &outside, err) : GS_OK;
@@ -99,22 +100,6 @@ static gs_status take_rows(job *work, gs_batch *rows, gs_error *err)
     return enrich_events(work, rows, err);
 }
 
-static gs_status take_file(job *work, const gs_data_file *file, gs_error *err)
-{
-    gs_data_file_reader *reader;
-    gs_status status = gs_data_file_reader_open(work->scan, file, &work->columns, &reader, err);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows;
-        status = gs_data_file_reader_next(reader, &rows, err);
-        more = rows.rows > 0;
-        if (status == GS_OK && more)
-            status = take_rows(work, &rows, err);
-        gs_batch_free(&rows);
-    }
-    gs_data_file_reader_close(reader);
-    return status;
-}
-
 static gs_status take_files(job *work, gs_error *err)
 {
     const gs_data_files *files = gs_scan_files(work->scan);
@@ -124,7 +109,8 @@ static gs_status take_files(job *work, gs_error *err)
             !gs_data_files_share_partition(files->items[i - 1], files->items[i]))
             status = gs_rewriter_flush(work->rewriter, err);
         if (status == GS_OK)
-            status = take_file(work, files->items[i], err);
+            status = gs_scan_visit_file(work->scan, files->items[i], &work->columns, take_rows,
+                                        work, err);
     }
     return status;
 }

@@ -3,10 +3,10 @@
 void gs_lost_rows_free(gs_lost_rows *lost)
 {
     gs_committed_offsets_free(&lost->committed);
-    gs_event_set_free(&lost->held);
+    gs_origin_set_free(&lost->held);
     gs_origin_bitmap_free(&lost->named_offsets);
-    gs_event_set_free(&lost->named);
-    gs_event_set_free(&lost->named_or_deleted);
+    gs_origin_set_free(&lost->named);
+    gs_origin_set_free(&lost->named_or_deleted);
     free(lost->bounds.items);
     *lost = (gs_lost_rows){0};
 }
@@ -17,7 +17,7 @@ void gs_lost_rows_add_named(gs_lost_rows *lost, const gs_batch *origins)
     for (size_t row = 0; row < origins->rows; row++) {
         gs_row_origin origin = gs_row_origin_at(columns, row);
         gs_origin_bitmap_add(&lost->named_offsets, origin);
-        gs_event_set_add(&lost->named, origin);
+        gs_origin_set_add(&lost->named, origin);
     }
     lost->named_lost += (int64_t)origins->rows;
 }
@@ -101,19 +101,19 @@ static bool is_within_bounds(const gs_lost_rows *lost, gs_row_origin event)
 void gs_lost_rows_note_held(void *context, gs_row_origin origin)
 {
     gs_lost_rows *lost = context;
-    if (is_within_bounds(lost, origin) || gs_event_set_has(&lost->named, origin))
-        gs_event_set_add(&lost->held, origin);
+    if (is_within_bounds(lost, origin) || gs_origin_set_has(&lost->named, origin))
+        gs_origin_set_add(&lost->held, origin);
 }
 
 static bool pick_event(gs_lost_rows *lost, gs_row_origin event)
 {
-    if (gs_event_set_has(&lost->held, event))
+    if (gs_origin_set_has(&lost->held, event))
         return false;
-    if (gs_event_set_has(&lost->named, event)) {
+    if (gs_origin_set_has(&lost->named, event)) {
         lost->named_found++;
         return true;
     }
-    if (!is_within_bounds(lost, event) || gs_event_set_has(&lost->named_or_deleted, event) ||
+    if (!is_within_bounds(lost, event) || gs_origin_set_has(&lost->named_or_deleted, event) ||
         event.offset >= gs_committed_offsets_end(&lost->committed, event.source, event.partition))
         return false;
     for (size_t i = 0; i < lost->bounds.count; i++) {

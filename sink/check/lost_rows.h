@@ -17,10 +17,10 @@ typedef struct {
 /* Empty when zeroed. */
 typedef struct {
     gs_committed_offsets committed;
-    gs_event_set held; /* by rows that can be read */
+    gs_origin_set held; /* by rows that can be read */
 
     gs_origin_bitmap named_offsets;
-    gs_event_set named, named_or_deleted;
+    gs_origin_set named, named_or_deleted;
     int64_t named_lost, named_found;
 
     GS_LIST(gs_origin_bounds) bounds;

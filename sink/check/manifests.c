@@ -91,7 +91,7 @@ static gs_status take_all(rebuild *job, gs_error *err)
 
 typedef struct {
     const gs_committed_offsets *committed; /* NULL to take every event as committed */
-    const gs_event_set *held;              /* by the files of one folder that are in the table */
+    const gs_origin_set *held;             /* by the files of one folder that are in the table */
     int64_t rows, held_rows, committed_rows;
 } comparison;
 
@@ -99,13 +99,14 @@ static void compare_origin(void *context, gs_row_origin origin)
 {
     comparison *file = context;
     file->rows++;
-    file->held_rows += gs_event_set_has(file->held, origin);
+    file->held_rows += gs_origin_set_has(file->held, origin);
     file->committed_rows +=
         !file->committed ||
         origin.offset < gs_committed_offsets_end(file->committed, origin.source, origin.partition);
 }
 
-static gs_status hold_listed(const rebuild *job, gs_bytes folder, gs_event_set *held, gs_error *err)
+static gs_status hold_listed(const rebuild *job, gs_bytes folder, gs_origin_set *held,
+                             gs_error *err)
 {
     const gs_data_files *listed = &job->snapshot->files;
     gs_status status = GS_OK;
@@ -117,7 +118,7 @@ static gs_status hold_listed(const rebuild *job, gs_bytes folder, gs_event_set *
 }
 
 static gs_status take_unless_stray(rebuild *job, const gs_holding *holding,
-                                   const gs_committed_offsets *committed, gs_event_set *held,
+                                   const gs_committed_offsets *committed, gs_origin_set *held,
                                    gs_error *err)
 {
     gs_fs *fs = gs_table_fs(job->table);
@@ -138,19 +139,19 @@ static gs_status take_all_but_strays(rebuild *job, const gs_committed_offsets *c
 {
     gs_data_files_free(&job->found);
     job->doubtful = NULL;
-    gs_event_set held = {0};
+    gs_origin_set held = {0};
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < job->unlisted.count; i++) {
         const gs_holding *holding = &job->unlisted.items[i];
         gs_bytes folder = folder_of(holding->path);
         if (i == 0 || !gs_bytes_equal(folder, folder_of(holding[-1].path))) {
-            gs_event_set_free(&held);
+            gs_origin_set_free(&held);
             status = hold_listed(job, folder, &held, err);
         }
         if (status == GS_OK)
             status = take_unless_stray(job, holding, committed, &held, err);
     }
-    gs_event_set_free(&held);
+    gs_origin_set_free(&held);
     return status;
 }
 

@@ -35,7 +35,7 @@ int64_t gs_committed_offsets_end(const gs_committed_offsets *offsets, gs_bytes s
 
 void gs_collect_origin(void *context, gs_row_origin origin)
 {
-    gs_event_set_add(context, origin);
+    gs_origin_set_add(context, origin);
 }
 
 static void select_origins(gs_parquet_reader *reader, const bool *row_groups)

@@ -1,6 +1,6 @@
 /* What the ways to repair share. */
 #pragma once
-#include "sink/check/event_set.h"
+#include "ingest/source/origin_set.h"
 #include "sink/check/options.h"
 #include "table/checkpoint.h"
 #include "table/verify.h"
@@ -37,5 +37,5 @@ typedef void gs_origin_visitor(void *context, gs_row_origin origin);
 gs_status gs_visit_origins(gs_fs *fs, const char *path, const bool *row_groups,
                            gs_origin_visitor *visit, void *context, gs_error *err);
 
-/* A visitor, whose context is a gs_event_set. */
+/* A visitor, whose context is a gs_origin_set. */
 gs_origin_visitor gs_collect_origin;

@@ -72,10 +72,9 @@ typedef struct {
 
 /* ---- What is left of the damaged files ---- */
 
-typedef gs_status rows_visitor(job *work, gs_batch *rows, gs_error *err);
-
-static gs_status pass_over(job *work, gs_batch *rows, gs_error *err)
+static gs_status pass_over(void *context, gs_batch *rows, gs_error *err)
 {
+    job *work = context;
     (void)rows;
     return *work->restorer->options->stop ? gs_fail(err, GS_FAILED, "stopped") : GS_OK;
 }
@@ -86,45 +85,33 @@ static gs_status write_rows(job *work, gs_batch *rows, gs_error *err)
     return status == GS_OK ? gs_rewriter_add(work->rewriter, rows, err) : status;
 }
 
-static gs_status copy_rows(job *work, gs_batch *rows, gs_error *err)
+static gs_status copy_rows(void *context, gs_batch *rows, gs_error *err)
 {
+    job *work = context;
     work->copied_rows += (int64_t)rows->rows;
     return write_rows(work, rows, err);
 }
 
-static gs_status name_rows(job *work, gs_batch *rows, gs_error *err)
+static gs_status name_rows(void *context, gs_batch *rows, gs_error *err)
 {
+    job *work = context;
     (void)err;
     gs_lost_rows_add_named(&work->lost, rows);
     return GS_OK;
 }
 
-static gs_status visit_group(job *work, gs_data_file_reader *reader, const bool *group,
-                             rows_visitor *visit, gs_error *err)
-{
-    gs_data_file_reader_select(reader, group);
-    gs_status status = GS_OK;
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows;
-        status = gs_data_file_reader_next(reader, &rows, err);
-        more = rows.rows > 0;
-        if (more)
-            status = visit(work, &rows, err);
-        gs_batch_free(&rows);
-    }
-    return status;
-}
-
 /* Reads the row group through before `visit` sees any of it, and then adds its origins to `set`. */
 static gs_status visit_if_whole(job *work, const gs_data_file *file, gs_data_file_reader *reader,
-                                const bool *group, rows_visitor *visit, gs_event_set *set,
+                                const bool *group, gs_batch_visitor *visit, gs_origin_set *set,
                                 bool *is_whole, gs_error *err)
 {
-    gs_status status = visit_group(work, reader, group, pass_over, err);
+    gs_data_file_reader_select(reader, group);
+    gs_status status = gs_data_file_reader_visit(reader, pass_over, work, err);
     *is_whole = status == GS_OK;
     if (!*is_whole)
         return gs_is_damage(status) ? GS_OK : status;
-    status = visit_group(work, reader, group, visit, err);
+    gs_data_file_reader_select(reader, group);
+    status = gs_data_file_reader_visit(reader, visit, work, err);
     if (status != GS_OK)
         return status;
     return gs_visit_origins(gs_table_fs(work->table), file->path, group, gs_collect_origin, set,

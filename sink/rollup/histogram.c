@@ -102,11 +102,9 @@ gs_column gs_histograms_as_maps(const gs_histograms *histograms, const char *nam
 {
     const gs_batch *bins = gs_groups_keys(histograms->bins);
     const gs_column *keys = bins->columns.items;
-    uint32_t *order = gs_resize(NULL, bins->rows, sizeof *order);
-    for (uint32_t i = 0; i < bins->rows; i++)
-        order[i] = i;
     char *names[] = {keys[GROUP].name, keys[EDGE].name};
-    gs_sort_rows(bins, &(gs_strings){.items = names, .count = GS_COUNT(names)}, order, bins->rows);
+    uint32_t *order =
+        gs_sorted_order(bins, &(gs_strings){.items = names, .count = GS_COUNT(names)});
 
     gs_column maps = gs_column_new(name, gs_type_of(GS_MAP));
     gs_columns_add(&maps.children, gs_column_new("key", gs_type_of(GS_FLOAT64)))->required = true;

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     const gs_refresh *job;
     gs_scan *events;
+    const source *reading;
     GS_LIST(open_period) open;
     gs_refreshed *out;
 } sweep;
@@ -54,22 +55,11 @@ static const gs_period *find_redone(const gs_refresh *job, gs_period span)
 
 /* ---- Writing a period ---- */
 
-static gs_status add_earlier_rows(const sweep *work, const gs_data_file *file, gs_totals *totals,
-                                  gs_error *err)
+static gs_status add_earlier_rows(void *totals, gs_batch *rows, gs_error *err)
 {
-    gs_data_file_reader *reader = NULL;
-    gs_status status =
-        gs_data_file_reader_open(work->out->scan, file, work->job->columns, &reader, err);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows;
-        status = gs_data_file_reader_next(reader, &rows, err);
-        more = rows.rows > 0;
-        if (more)
-            gs_totals_add_rows(totals, &rows);
-        gs_batch_free(&rows);
-    }
-    gs_data_file_reader_close(reader);
-    return status;
+    (void)err;
+    gs_totals_add_rows(totals, rows);
+    return GS_OK;
 }
 
 static void copy_field_ids(gs_columns *columns, const gs_columns *model)
@@ -85,10 +75,7 @@ static gs_status write_period(sweep *work, const open_period *period, gs_error *
     const gs_refresh *job = work->job;
     gs_batch rows = gs_totals_rows(period->totals, period->slot);
     copy_field_ids(&rows.columns, &job->columns->columns);
-    uint32_t *order = gs_resize(NULL, rows.rows, sizeof *order);
-    for (uint32_t row = 0; row < rows.rows; row++)
-        order[row] = row;
-    gs_sort_rows(&rows, job->layout->parquet.sorted_by, order, rows.rows);
+    uint32_t *order = gs_sorted_order(&rows, job->layout->parquet.sorted_by);
     gs_data_file *file = NULL;
     gs_status status = gs_data_file_write(job->fs, gs_table_location(job->rollup), job->layout,
                                           &rows, order, rows.rows, &file, err);
@@ -110,7 +97,8 @@ static gs_status close_period(sweep *work, const open_period *period, gs_error *
         if (gs_periods_overlap(gs_data_file_partition(file), span) &&
             gs_refresh_file_time_us(work->out->scan, file) == span.from_us) {
             *gs_list_add(&work->out->removed) = file;
-            status = add_earlier_rows(work, file, period->totals, err);
+            status = gs_scan_visit_file(work->out->scan, file, work->job->columns, add_earlier_rows,
+                                        period->totals, err);
         }
     }
     return status == GS_OK ? write_period(work, period, err) : status;
@@ -159,7 +147,7 @@ static void add_chosen(gs_totals *totals, const gs_batch *events, const uint32_t
     gs_batch_free(&chosen);
 }
 
-static void deal_to_periods(sweep *work, const gs_batch *events, bool is_appended)
+static void deal_to_periods(sweep *work, const gs_batch *events)
 {
     const gs_refresh *job = work->job;
     const int64_t *times_us = gs_column_values(gs_batch_find(events, GS_EVENT_TIME), int64_t);
@@ -178,32 +166,18 @@ static void deal_to_periods(sweep *work, const gs_batch *events, bool is_appende
         }
         count -= taken_count;
         if (slot.period.from_us >= job->kept_from_us &&
-            is_appended == !find_redone(job, slot.period))
+            work->reading->is_appended == !find_redone(job, slot.period))
             add_chosen(totals_of(work, slot), events, taken, taken_count);
     }
     free(left);
 }
 
-static gs_status read_source(sweep *work, const source *from, gs_error *err)
+static gs_status add_events(void *context, gs_batch *events, gs_error *err)
 {
-    const gs_bound_spec *spec = work->job->spec;
-    gs_data_file_reader *reader = NULL;
-    gs_status status =
-        gs_data_file_reader_open(work->events, from->file, &spec->inputs, &reader, err);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch events = {0};
-        status = check_stop(work->job, err);
-        if (status == GS_OK)
-            status = gs_data_file_reader_next(reader, &events, err);
-        more = events.rows > 0;
-        if (more) {
-            gs_bound_spec_prepare(spec, &events);
-            deal_to_periods(work, &events, from->is_appended);
-        }
-        gs_batch_free(&events);
-    }
-    gs_data_file_reader_close(reader);
-    return status;
+    sweep *work = context;
+    gs_bound_spec_prepare(work->job->spec, events);
+    deal_to_periods(work, events);
+    return check_stop(work->job, err);
 }
 
 /* ---- The sweep ---- */
@@ -277,7 +251,9 @@ gs_status gs_refresh_write(const gs_refresh *job, gs_refreshed *out, gs_error *e
 
     sources chosen = status == GS_OK ? choose_sources(&work) : (sources){0};
     for (size_t i = 0; i < chosen.count && status == GS_OK; i++) {
-        status = read_source(&work, &chosen.items[i], err);
+        work.reading = &chosen.items[i];
+        status = gs_scan_visit_file(work.events, work.reading->file, &job->spec->inputs, add_events,
+                                    &work, err);
         int64_t next_us = i + 1 < chosen.count ? chosen.items[i + 1].span.from_us : GS_END_OF_TIME;
         if (status == GS_OK)
             status = close_periods_until(&work, next_us, err);

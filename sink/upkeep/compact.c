@@ -124,47 +124,42 @@ static gs_status choose(const compaction *job, const gs_scan *scan, gs_data_file
 
 /* ---- Merging ---- */
 
-/* One of the two passes over a partition's files. */
+/* One of the two passes over a partition's files (sink/sparse_merge.h). */
 typedef struct {
     const gs_scan *scan;
     gs_data_files files;
     gs_sparse_merge *merge;
+    gs_rewriter *rewriter;
     bool is_sparse;
+
+    size_t index; /* of the file that is being read */
+    bool has_write_failed;
 } pass;
 
-static gs_status copy_file(compaction *job, const pass *at, size_t index, gs_rewriter *rewriter,
-                           gs_error *err)
+static gs_status copy_rows(void *context, gs_batch *rows, gs_error *err)
 {
-    const gs_data_file *file = at->files.items[index];
-    const gs_schema *columns = gs_sparse_merge_columns(at->merge, index, at->is_sparse);
-    if (!columns)
-        return GS_OK;
-    gs_data_file_reader *reader;
-    gs_status reading = gs_data_file_reader_open(at->scan, file, columns, &reader, err),
-              writing = GS_OK;
-    for (bool more = true; reading == GS_OK && writing == GS_OK && more;) {
-        gs_batch rows;
-        reading = gs_data_file_reader_next(reader, &rows, err);
-        more = rows.rows > 0;
-        if (reading == GS_OK)
-            writing = gs_sparse_merge_filter(at->merge, index, at->is_sparse, &rows, err);
-        if (reading == GS_OK && writing == GS_OK)
-            writing = gs_rewriter_add(rewriter, &rows, err);
-        gs_batch_free(&rows);
-    }
-    gs_data_file_reader_close(reader);
-    if (reading == GS_BAD_INPUT || reading == GS_NOT_FOUND)
-        gs_strings_add(&job->damaged, gs_data_file_path(file));
-    return reading == GS_OK ? writing : reading;
+    pass *at = context;
+    gs_status status = gs_sparse_merge_filter(at->merge, at->index, at->is_sparse, rows, err);
+    if (status == GS_OK)
+        status = gs_rewriter_add(at->rewriter, rows, err);
+    at->has_write_failed = status != GS_OK;
+    return status;
 }
 
-static gs_status make_pass(compaction *job, const pass *at, gs_rewriter *rewriter, gs_error *err)
+static gs_status make_pass(compaction *job, pass at, bool is_sparse, gs_error *err)
 {
-    gs_rewriter_mark_sparse(rewriter, at->is_sparse);
+    at.is_sparse = is_sparse;
+    gs_rewriter_mark_sparse(at.rewriter, is_sparse);
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < at->files.count; i++)
-        status = copy_file(job, at, i, rewriter, err);
-    return status == GS_OK ? gs_rewriter_flush(rewriter, err) : status;
+    for (; status == GS_OK && at.index < at.files.count; at.index++) {
+        const gs_data_file *file = at.files.items[at.index];
+        const gs_schema *columns = gs_sparse_merge_columns(at.merge, at.index, is_sparse);
+        if (columns)
+            status = gs_scan_visit_file(at.scan, file, columns, copy_rows, &at, err);
+        if (!at.has_write_failed && (status == GS_BAD_INPUT || status == GS_NOT_FOUND))
+            gs_strings_add(&job->damaged, gs_data_file_path(file));
+    }
+    return status == GS_OK ? gs_rewriter_flush(at.rewriter, err) : status;
 }
 
 typedef struct {
@@ -189,11 +184,11 @@ static gs_status rewrite(compaction *job, const gs_scan *scan, const gs_data_fil
         gs_data_files files = first_partitions(left, 0);
         left.items += files.count;
         left.count -= files.count;
-        gs_sparse_merge *merge = gs_sparse_merge_new(scan, files);
-        status = make_pass(job, &(pass){scan, files, merge, false}, rewriter, err);
+        pass at = {scan, files, gs_sparse_merge_new(scan, files), .rewriter = rewriter};
+        status = make_pass(job, at, false, err);
         if (status == GS_OK)
-            status = make_pass(job, &(pass){scan, files, merge, true}, rewriter, err);
-        gs_sparse_merge_free(merge);
+            status = make_pass(job, at, true, err);
+        gs_sparse_merge_free(at.merge);
     }
     return status;
 }

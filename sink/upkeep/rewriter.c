@@ -108,15 +108,6 @@ static gs_column *partition_column(const gs_batch *rows)
     return &rows->columns.items[rows->columns.count - 1];
 }
 
-static uint32_t *sorted_order(const gs_rewriter *rewriter, const gs_batch *rows)
-{
-    uint32_t *order = gs_resize(NULL, rows->rows, sizeof *order);
-    for (size_t i = 0; i < rows->rows; i++)
-        order[i] = (uint32_t)i;
-    gs_sort_rows(rows, &rewriter->keys, order, rows->rows);
-    return order;
-}
-
 /* ---- Writing ---- */
 
 static gs_status finish_file(gs_rewriter *rewriter, gs_error *err)
@@ -174,7 +165,7 @@ static gs_status write_rows(gs_rewriter *rewriter, const uint32_t *order, size_t
 static gs_status write_up_to(gs_rewriter *rewriter, size_t limit, gs_error *err)
 {
     gs_batch *rows = &rewriter->rows;
-    uint32_t *order = sorted_order(rewriter, rows);
+    uint32_t *order = gs_sorted_order(rows, &rewriter->keys);
     size_t count = 0;
     while (count < rows->rows && order[count] != limit)
         count++;
@@ -210,7 +201,7 @@ static gs_status spill_run(gs_rewriter *rewriter, gs_error *err)
 {
     gs_batch *rows = &rewriter->rows, chunk = gs_batch_like(rows);
     gs_status status = rewriter->runs++ == 0 ? gs_spill_open(&rewriter->spill, err) : GS_OK;
-    uint32_t *order = sorted_order(rewriter, rows);
+    uint32_t *order = gs_sorted_order(rows, &rewriter->keys);
     size_t step = rows->rows / CHUNKS_A_RUN + 1;
     for (size_t first = 0; status == GS_OK && first < rows->rows; first += step) {
         gs_batch_truncate(&chunk, 0);
@@ -228,7 +219,7 @@ static gs_status spill_run(gs_rewriter *rewriter, gs_error *err)
 static gs_status merge_runs(gs_rewriter *rewriter, gs_error *err)
 {
     gs_status status = rewriter->rows.rows > 0 ? spill_run(rewriter, err) : GS_OK;
-    uint32_t *order = sorted_order(rewriter, &rewriter->first_rows);
+    uint32_t *order = gs_sorted_order(&rewriter->first_rows, &rewriter->keys);
     size_t loaded_bytes = 0;
     for (size_t i = 0; status == GS_OK && i < rewriter->chunks.count; i++) {
         gs_spill_extent chunk = rewriter->chunks.items[order[i]];
