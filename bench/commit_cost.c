@@ -55,8 +55,8 @@ static gs_status plan(void *context, const gs_table *table, gs_table_change *cha
     gs_offset_range step = {
         "events", 0, {.offset = writer->commits - 1}, {.offset = writer->commits}};
     gs_table_change_add_file(change, writer->file);
-    return gs_checkpoint_advance(fs, gs_table_location(table), table,
-                                 &(gs_progress){.ranges = {&step, 1, 1}}, change, why);
+    return gs_checkpoint_advance(table, (gs_commit_requirements){0},
+                                 &(gs_source_progress){.ranges = {&step, 1, 1}}, change, why);
 }
 
 /* Returns the time of the commit alone. */

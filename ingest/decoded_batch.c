@@ -68,6 +68,22 @@ void gs_rejects_describe(const gs_batch *rejects, size_t row, gs_error *out)
                  (int)reason.size, reason.data);
 }
 
+size_t gs_decoded_batch_events(const gs_decoded_batch *decoded)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < decoded->events.count; i++)
+        count += decoded->events.items[i].rows;
+    return count;
+}
+
+size_t gs_decoded_batch_bytes(const gs_decoded_batch *decoded)
+{
+    size_t bytes = gs_batch_size(&decoded->rejects);
+    for (size_t i = 0; i < decoded->events.count; i++)
+        bytes += gs_batch_size(&decoded->events.items[i]);
+    return bytes;
+}
+
 void gs_decoded_batch_free(gs_decoded_batch *decoded)
 {
     gs_batches_free(&decoded->events);

@@ -32,4 +32,8 @@ void gs_rejects_take(gs_batch *rejects, gs_batch *from);
 /* A reject's origin and reason, in one line. */
 void gs_rejects_describe(const gs_batch *rejects, size_t row, gs_error *out);
 
+/* The rows of all its events, and the bytes of those and of its rejects. */
+size_t gs_decoded_batch_events(const gs_decoded_batch *decoded);
+size_t gs_decoded_batch_bytes(const gs_decoded_batch *decoded);
+
 void gs_decoded_batch_free(gs_decoded_batch *decoded);

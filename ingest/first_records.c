@@ -28,7 +28,7 @@ gs_status gs_table_is_unused(const gs_table *table, bool *out, gs_error *err)
 void gs_first_records_drop(gs_first_records *first)
 {
     gs_batch_free(&first->rejects);
-    gs_progress_free(&first->progress);
+    gs_source_progress_free(&first->progress);
     first->ended_ms = 0;
 }
 
@@ -36,8 +36,8 @@ static void hold_back(gs_first_records *first, gs_source_batch *batch)
 {
     if (batch->decoded.rejects.rows > 0)
         gs_rejects_take(&first->rejects, &batch->decoded.rejects);
-    gs_progress_extend(&first->progress, &batch->progress);
-    gs_progress_free(&batch->progress);
+    gs_source_progress_extend(&first->progress, &batch->progress);
+    gs_source_progress_free(&batch->progress);
 }
 
 static void release(gs_first_records *first, gs_source_batch *batch)
@@ -45,7 +45,7 @@ static void release(gs_first_records *first, gs_source_batch *batch)
     gs_batch_free(&batch->decoded.rejects);
     batch->decoded.rejects = gs_batch_move(&first->rejects);
     batch->progress = first->progress;
-    first->progress = (gs_progress){0};
+    first->progress = (gs_source_progress){0};
 }
 
 static gs_status refuse(const gs_first_records *first, gs_error *err)
@@ -80,7 +80,7 @@ gs_status gs_first_records_see(gs_first_records *first, gs_source_batch *batch, 
          is_due = first->rejects.rows >= MOST_REJECTS ||
                   gs_batch_size(&first->rejects) >= MOST_BYTES ||
                   (first->rejects.rows > 0 && has_ended(first, batch)),
-         is_unused = gs_source_batch_events(batch) == 0;
+         is_unused = gs_decoded_batch_events(&batch->decoded) == 0;
 
     /* Another worker may have found events in its partitions. */
     gs_status status = GS_OK;

@@ -19,10 +19,9 @@ static void raise_alarm(gs_reject_watch *watch)
     watch->next_alarm_ms = gs_monotonic_ms() + REMIND_EVERY_MS;
 }
 
-void gs_reject_watch_see(gs_reject_watch *watch, const gs_source_batch *batch)
+void gs_reject_watch_see(gs_reject_watch *watch, const gs_decoded_batch *decoded)
 {
-    const gs_decoded_batch *decoded = &batch->decoded;
-    uint64_t events = gs_source_batch_events(batch), rejects = decoded->rejects.rows;
+    uint64_t events = gs_decoded_batch_events(decoded), rejects = decoded->rejects.rows;
     watch->events += events;
     watch->rejects += rejects;
     watch->unbroken_rejects = events > 0 ? 0 : watch->unbroken_rejects + rejects;

@@ -1,17 +1,27 @@
-/* Moves records from a source to an outlet, until the source ends or the flow is told to stop. */
+/* Moves batches from a source through the stages to an output, until the source ends or the flow is
+ * told to stop. It takes two threads: the caller's, which reads the source, and an output thread.
+ */
 #pragma once
-#include "pipeline/stage.h"
+#include "pipeline/stages.h"
+
+/* How far a flow lags its source, as of the last read. Any thread may read these. */
+typedef struct {
+    _Atomic int64_t backlog;
+    atomic_bool is_behind;
+} gs_source_lag;
 
 /* Borrows what it points to. */
 typedef struct {
     gs_source *source;
-    gs_stage_parts stage;
-    const json_t *exchange; /* the table's mode, as in gs_progress */
+    gs_stages *stages;
+    unsigned on_source_thread, on_output_thread; /* sets of gs_stage */
+    const gs_table *table;
+    const json_t *exchange; /* the table's mode, as gs_checkpoint_exchange gives it */
     bool until_end;
+    gs_source_lag *lag;
 
-    /* Called on the flow's thread. `go_on` comes often, even while the flow is held up. */
-    gs_status (*on_read)(void *context, gs_source_batch *batch, gs_error *err); /* may be NULL */
-    void (*on_seek)(void *context);                                             /* may be NULL */
+    /* Called on the source's thread. `go_on` comes often, even while the flow is held up. */
+    gs_status (*after_seek)(void *context, gs_error *err); /* may be NULL */
     bool (*go_on)(void *context);
     void *context;
 } gs_flow;

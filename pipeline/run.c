@@ -1,15 +1,14 @@
 /* A run is one flow, from the source to the table, or two: from the source to the exchange, and
  * from the exchange to the table. */
 #include "core/log.h"
+#include "ingest/source/files/source.h"
 
 #include "core/thread.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "pipeline/config/recorded.h"
-#include "pipeline/declared_columns.h"
 #include "pipeline/exchange/mode.h"
 #include "pipeline/exchange/receiver.h"
 #include "pipeline/exchange/source.h"
-#include "pipeline/flow.h"
 #include "pipeline/run_parts.h"
 
 #include <inttypes.h>
@@ -21,8 +20,9 @@ enum {
 
 gs_run_progress gs_run_progress_of(const gs_run *run)
 {
-    return (gs_run_progress){run->read, run->backlog, gs_table_output_committed(run->table_output),
-                             gs_table_output_feed_shortened(run->table_output)};
+    return (gs_run_progress){run->reject_watch.events + run->reject_watch.rejects, run->lag.backlog,
+                             gs_sink_committed(run->sink),
+                             run->feed ? gs_feed_shortened_count(run->feed) : 0};
 }
 
 static void show_progress(const gs_run *run)
@@ -37,50 +37,16 @@ static gs_status record_config(gs_run *run, gs_error *err)
     if (run->has_recorded_config)
         return GS_OK;
     gs_status status = gs_table_config_commit(&run->table_context, false, err);
-    run->config_revision = gs_config_revision(run->table_context.table);
+    run->requirements.config_revision = gs_config_revision(run->table_context.table);
     run->has_recorded_config = status == GS_OK;
     return status;
 }
 
-static void note_backlog(gs_run *run, const gs_source_batch *batch)
-{
-    size_t records = gs_source_batch_events(batch) + batch->decoded.rejects.rows;
-    if (records > 0)
-        run->record_kbytes = (int64_t)(gs_source_batch_bytes(batch) / records / 1000);
-    run->backlog = batch->backlog;
-    run->weighted_backlog = batch->backlog * GS_MAX(run->record_kbytes, 1);
-}
-
-static gs_status on_received(void *context, gs_source_batch *batch, gs_error *err)
-{
-    (void)err;
-    batch->progress.config_revision = ((const gs_run *)context)->config_revision;
-    return GS_OK;
-}
-
-static gs_status on_read(void *context, gs_source_batch *batch, gs_error *err)
+static gs_status after_seek(void *context, gs_error *err)
 {
     gs_run *run = context;
-    gs_status status = record_config(run, err);
-    batch->progress.config_revision = run->config_revision;
-    if (status == GS_OK)
-        status = gs_overlap_filter(run->overlap, batch, err);
-    /* Before the two that quote rejects. */
-    if (status == GS_OK)
-        status = gs_privacy_apply(run->privacy, &batch->decoded, err);
-    if (status != GS_OK)
-        return status;
-    for (size_t i = 0; i < batch->decoded.events.count; i++)
-        gs_declare_named_columns(run->table_context.settings, &batch->decoded.events.items[i]);
-    gs_reject_watch_see(&run->watch, batch);
-    run->read = run->watch.events + run->watch.rejects;
-    note_backlog(run, batch);
-    return gs_first_records_see(&run->first_records, batch, err);
-}
-
-static void on_seek(void *context)
-{
-    gs_first_records_drop(&((gs_run *)context)->first_records);
+    gs_first_records_drop(&run->first_records);
+    return record_config(run, err);
 }
 
 static bool may_go_on(void *context)
@@ -94,14 +60,7 @@ static bool may_read_on(void *context)
     gs_run *run = context;
     gs_error reported_later;
     show_progress(run);
-    return may_go_on(run) &&
-           gs_reference_check(run->enrichment.reference, &reported_later) == GS_OK;
-}
-
-static gs_status decode(void *decoder, const gs_message *messages, size_t count,
-                        gs_source_batch *out, gs_error *err)
-{
-    return gs_decoder_decode(decoder, messages, count, &out->decoded, err);
+    return may_go_on(run) && gs_reference_check(run->stages.reference, &reported_later) == GS_OK;
 }
 
 static gs_kafka_source_options kafka_options(const gs_run *run)
@@ -114,34 +73,36 @@ static gs_kafka_source_options kafka_options(const gs_run *run)
         .choices = run->options.source,
         .messages_per_read = MESSAGES_PER_READ,
         .wants_schema_ids = source->decoder.registry_url,
-        .decode = decode,
-        .context = run->decoder,
     };
 }
 
 /* Closes `source`. */
-static gs_status read_source(gs_run *run, gs_source *source, gs_output *output,
-                             const json_t *exchange, gs_error *err)
+static gs_status read_source(gs_run *run, gs_source *source, gs_output *output, gs_error *err)
 {
+    run->stages.output = output;
     gs_flow flow = {
         .source = source,
-        .stage = {&run->table_context, &run->enrichment, output},
-        .exchange = exchange,
+        .stages = &run->stages,
+        .on_source_thread =
+            GS_STAGE_DECODE | GS_STAGE_HASH | GS_STAGE_DEDUPLICATE | GS_STAGE_CHECK_REJECTS,
+        .on_output_thread = GS_STAGE_ENRICH | GS_STAGE_ROUTE | GS_STAGE_WRITE,
+        .table = run->table_context.table,
+        .exchange = run->requirements.exchange,
         .until_end = run->options.source.until_end,
-        .on_read = on_read,
-        .on_seek = on_seek,
+        .lag = &run->lag,
+        .after_seek = after_seek,
         .go_on = may_read_on,
         .context = run,
     };
     gs_status status = gs_flow_run(&flow, err);
     source->close(source);
-    return status == GS_OK ? gs_reference_check(run->enrichment.reference, err) : status;
+    return status == GS_OK ? gs_reference_check(run->stages.reference, err) : status;
 }
 
 static gs_status run_directly(gs_run *run, gs_error *err)
 {
     gs_source *source;
-    if (run->decoder) {
+    if (run->stages.decoder) {
         gs_kafka_source_options options = kafka_options(run);
         gs_status status = gs_kafka_source_open(&options, &source, err);
         if (status != GS_OK)
@@ -150,7 +111,7 @@ static gs_status run_directly(gs_run *run, gs_error *err)
         source = gs_file_source_new(&run->table_context.settings->source, run->table_context.table,
                                     run->mapping, run->options.source);
     }
-    return read_source(run, source, gs_table_output_for(run->table_output, source), NULL, err);
+    return read_source(run, source, gs_sink_output(run->sink, source, &run->requirements), err);
 }
 
 static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
@@ -161,10 +122,13 @@ static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
         return status;
     gs_flow flow = {
         .source = source,
-        .stage = {&run->table_context, .output = gs_table_output_for(run->table_output, source)},
+        .stages = &(gs_stages){.output = gs_sink_output(run->sink, source, &run->requirements)},
+        .on_source_thread = GS_STAGE_UNPACK,
+        .on_output_thread = GS_STAGE_WRITE,
+        .table = run->table_context.table,
         .exchange = exchange->record,
         .until_end = true,
-        .on_read = on_received,
+        .lag = &(gs_source_lag){0},
         .go_on = may_go_on,
         .context = run,
     };
@@ -198,11 +162,11 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
     gs_source *source;
     gs_output *output;
     gs_saved_offsets *saved =
-        gs_saved_offsets_new(&run->table_context, exchange, run->config_revision);
-    gs_status status = gs_exchange_source_open(
-        exchange, kafka_options(run), run->enrichment.balancer, saved, &source, &output, err);
+        gs_saved_offsets_new(&run->table_context, exchange, run->requirements.config_revision);
+    gs_status status = gs_exchange_source_open(exchange, kafka_options(run), run->stages.balancer,
+                                               saved, &source, &output, err);
     if (status == GS_OK)
-        status = read_source(run, source, output, exchange->record, err);
+        status = read_source(run, source, output, err);
     if (status == GS_OK)
         exchange->has_sent_all = true;
     else
@@ -231,7 +195,8 @@ static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
 }
 
 /* Takes the table one step towards the config's mode, or runs if it is there. */
-static gs_status advance(gs_run *run, gs_exchange *exchange, bool *has_run, gs_error *err)
+static gs_status run_or_change_mode(gs_run *run, gs_exchange *exchange, bool *has_run,
+                                    gs_error *err)
 {
     *has_run = exchange ? gs_mode_suits(exchange, run->group.name)
                         : !run->table_context.settings->exchange.is_enabled;
@@ -251,9 +216,11 @@ static gs_status read_mode(gs_run *run, gs_exchange **out, gs_error *err)
         status = gs_checkpoint_read(run->table_context.table, &checkpoint, err);
     if (status != GS_OK)
         return status;
-    run->overlap = gs_overlap_new(&run->table_context, checkpoint);
+    run->stages.overlap = gs_overlap_new(&run->table_context, checkpoint);
+    status = gs_exchange_open(run->table_context.settings, checkpoint, out, err);
+    run->requirements.exchange = *out ? (*out)->record : NULL;
     gs_checkpoint_free(checkpoint);
-    return gs_exchange_open(&run->table_context, out, err);
+    return status;
 }
 
 static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
@@ -261,14 +228,14 @@ static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
     gs_exchange *exchange = NULL;
     gs_status status = read_mode(run, &exchange, err);
     if (status == GS_OK)
-        status = advance(run, exchange, has_run, err);
+        status = run_or_change_mode(run, exchange, has_run, err);
     if (status != GS_OK && exchange && !*run->options.stop) {
         status = gs_mode_recover(&run->table_context, exchange, status, err);
         *has_run = run->has_failed = false;
     }
     gs_exchange_close(exchange);
-    gs_overlap_free(run->overlap);
-    run->overlap = NULL;
+    gs_overlap_free(run->stages.overlap);
+    run->stages.overlap = NULL;
     return status;
 }
 
@@ -290,13 +257,13 @@ gs_status gs_run_execute(gs_run *run, gs_error *err)
 {
     const gs_settings *settings = run->table_context.settings;
     gs_upkeep_thread_options upkeep = {&settings->upkeep, gs_maintain_events, settings,
-                                       run->options.stop, &run->weighted_backlog};
+                                       run->options.stop, &run->lag.is_behind};
     gs_status status = gs_upkeep_thread_start(upkeep, &run->upkeep_thread, err);
-    if (status == GS_OK && run->decoder)
+    if (status == GS_OK && run->stages.decoder)
         status = meet_topics(run, err);
     for (bool has_run = false; status == GS_OK && !has_run && may_go_on(run);)
         status = run_in_present_mode(run, &has_run, err);
-    gs_reject_watch_finish(&run->watch);
+    gs_reject_watch_finish(&run->reject_watch);
     show_progress(run);
     return status == GS_OK && may_go_on(run) ? gs_rollups_finish(run->rollups, err) : status;
 }
@@ -310,12 +277,12 @@ void gs_run_log_findings(const gs_run *run)
             gs_log(GS_LOG_INFO, "%s: %" PRIu64 " values outside the valid range became null",
                    settings->mapping.rules.items[i].column, count);
     }
-    uint64_t shortened = gs_table_output_feed_shortened(run->table_output);
+    uint64_t shortened = gs_run_progress_of(run).feed_shortened;
     if (shortened > 0)
         gs_log(GS_LOG_WARNING,
                "feed: %" PRIu64 " messages were too large, and went without their largest values",
                shortened);
-    const gs_enrich_counts *counts = gs_enricher_counts(run->enrichment.enricher);
+    const gs_enrich_counts *counts = gs_enricher_counts(run->stages.enricher);
     for (size_t i = 0; i < settings->enrich.layer_count; i++)
         if (counts->outside[i] > 0)
             gs_log(GS_LOG_INFO, "%s: %" PRIu64 " of %" PRIu64 " positions lie in no polygon",

@@ -8,17 +8,15 @@ static gs_status open_reference(gs_run *run, gs_error *err)
     options.changed_from_us = run->options.changed_from_us;
     options.skip_lost_pushes = run->options.source.skip_gaps;
     gs_status status =
-        gs_enricher_new(&run->table_context.settings->enrich, &run->enrichment.enricher, err);
-    return status == GS_OK ? gs_reference_open(&options, &run->enrichment.reference, err) : status;
+        gs_enricher_new(&run->table_context.settings->enrich, &run->stages.enricher, err);
+    return status == GS_OK ? gs_reference_open(&options, &run->stages.reference, err) : status;
 }
 
 static gs_status create_table(gs_run *run, gs_error *err)
 {
     gs_schema enriched = {0};
-    gs_reference_snapshot *reference_snapshot =
-        gs_reference_current(run->enrichment.reference, NULL);
-    gs_status status =
-        gs_enricher_schema(run->enrichment.enricher, reference_snapshot, &enriched, err);
+    gs_reference_snapshot *reference_snapshot = gs_reference_current(run->stages.reference, NULL);
+    gs_status status = gs_enricher_schema(run->stages.enricher, reference_snapshot, &enriched, err);
     if (status == GS_OK)
         status = gs_table_context_create_table(&run->table_context, &enriched, err);
     gs_batch_free(&enriched);
@@ -41,14 +39,12 @@ static gs_status prepare_table(gs_run *run, gs_error *err)
         status = gs_table_context_check_table(table_context, err);
     if (status == GS_OK)
         status = gs_privacy_open(table_context->settings->privacy, table_context->table,
-                                 &run->privacy, err);
+                                 &run->stages.privacy, err);
     if (status == GS_OK && run->options.confirm_changes)
         status = gs_table_config_commit(table_context, true, err);
     if (status != GS_OK)
         return status;
-    return gs_checkpoint_resolve_rollback(table_context->fs,
-                                          table_context->settings->table.location,
-                                          table_context->table, run->options.after_rollback, err);
+    return gs_checkpoint_resolve_rollback(table_context->table, run->options.after_rollback, err);
 }
 
 static gs_status prepare_input(gs_run *run, gs_error *err)
@@ -59,10 +55,13 @@ static gs_status prepare_input(gs_run *run, gs_error *err)
     run->first_records = (gs_first_records){
         run->options.keep_rejects ? NULL : run->table_context.table,
         settings->table.commit_interval_ms, .until_end = run->options.source.until_end};
+    run->stages.settings = settings;
+    run->stages.first_records = &run->first_records;
+    run->stages.reject_watch = &run->reject_watch;
     if (status != GS_OK || settings->source.topics.count == 0)
         return status;
     run->group = gs_table_group_of(&settings->source, run->table_context.table);
-    return gs_decoder_new(&settings->source.decoder, run->mapping, &run->decoder, err);
+    return gs_decoder_new(&settings->source.decoder, run->mapping, &run->stages.decoder, err);
 }
 
 static gs_balancer *resume_plan(const gs_table_context *table_context)
@@ -71,21 +70,49 @@ static gs_balancer *resume_plan(const gs_table_context *table_context)
                                             gs_table_context_geoid_level(table_context));
     const char *stored = gs_table_property(table_context->table, GS_PLAN_PROPERTY);
     json_t *plan = stored ? json_loads(stored, 0, NULL) : NULL;
-    gs_balancer_hear_plan(balancer, plan);
+    gs_balancer_adopt_plan(balancer, plan);
     json_decref(plan);
     return balancer;
 }
 
+static void declare_columns(const gs_settings *settings, gs_strings *columns)
+{
+    for (size_t i = 0; i < settings->table.sorted_by.count; i++)
+        gs_strings_add(columns, settings->table.sorted_by.items[i]);
+    for (size_t i = 0; i < settings->rollups.count; i++) {
+        const gs_rollup_options *rollup = &settings->rollups.items[i];
+        for (size_t key = 0; key < rollup->by.count; key++)
+            gs_strings_add(columns, rollup->by.items[key]);
+        for (size_t kpi = 0; kpi < rollup->kpi_count; kpi++)
+            gs_strings_add(columns, rollup->kpis[kpi].column);
+    }
+}
+
+static gs_status open_sink(gs_run *run, gs_error *err)
+{
+    const gs_settings *settings = run->table_context.settings;
+    gs_status status =
+        settings->feed.topic ? gs_feed_open(&settings->feed, &run->feed, err) : GS_OK;
+    declare_columns(settings, &run->declared_columns);
+    gs_sink_options options = {
+        .destination = gs_table_context_destination(&run->table_context),
+        .commit_interval_ms = settings->table.commit_interval_ms,
+        .feed = run->feed,
+        .declared_columns = run->declared_columns,
+        .is_behind = &run->lag.is_behind,
+    };
+    return status == GS_OK ? gs_sink_open(&options, &run->sink, err) : status;
+}
+
 static gs_status start_threads(gs_run *run, gs_error *err)
 {
-    run->enrichment.balancer = resume_plan(&run->table_context);
-    gs_status status =
-        gs_table_output_open(&run->table_context, &run->backlog, &run->table_output, err);
+    run->stages.balancer = resume_plan(&run->table_context);
+    gs_status status = open_sink(run, err);
     if (status == GS_OK)
         status = gs_rollups_start(&run->table_context.settings->rollups, run->table_context.table,
                                   run->options.stop, &run->rollups, err);
     if (status == GS_OK)
-        gs_reference_follow(run->enrichment.reference);
+        gs_reference_follow(run->stages.reference);
     return status;
 }
 
@@ -120,14 +147,16 @@ void gs_run_close(gs_run *run)
     if (!run)
         return;
     gs_rollups_close(run->rollups);
-    gs_table_output_close(run->table_output);
-    gs_privacy_close(run->privacy);
-    gs_balancer_free(run->enrichment.balancer);
-    gs_decoder_free(run->decoder);
+    gs_sink_close(run->sink);
+    gs_feed_close(run->feed);
+    gs_strings_free(&run->declared_columns);
+    gs_privacy_close(run->stages.privacy);
+    gs_balancer_free(run->stages.balancer);
+    gs_decoder_free(run->stages.decoder);
     gs_table_group_free(&run->group);
     gs_first_records_drop(&run->first_records);
-    gs_enricher_free(run->enrichment.enricher);
-    gs_reference_close(run->enrichment.reference);
+    gs_enricher_free(run->stages.enricher);
+    gs_reference_close(run->stages.reference);
     gs_mapping_free(run->mapping);
     gs_table_context_close(&run->table_context);
     gs_upkeep_thread_close(run->upkeep_thread);

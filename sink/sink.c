@@ -1,48 +1,53 @@
 #include "sink/sink.h"
 
 #include "core/clock.h"
-#include "core/queue.h"
 #include "core/thread.h"
 #include "sink/conform.h"
-#include "sink/sparse.h"
+#include "sink/pending_commit.h"
 #include "table/rejects/counts.h"
 #include "table/rejects/redaction.h"
 #include "table/rejects/rejects.h"
 
-#include <pthread.h>
 #include <sys/resource.h>
 
 enum {
     BUSY_RECHECK_MS = 20,
     WRITERS_NICENESS = 10,
     LONGEST_SCATTERED_WAIT_MS = 10 * 60 * 1000,
+
+    /* A table takes one commit at a time. After its own, a worker leaves this many turns for each
+     * of the others, so that few commits collide. */
+    TURNS_PER_PEER = 4,
+    TURN_GROWTH_MS = 30,
+    LONGEST_YIELD_MS = 60 * 1000,
 };
 
-/* What one commit will hold. */
-typedef struct {
-    gs_microbatch *ordinary, *sparse;
-    GS_LIST(gs_microbatch *) outgrown; /* those that rows with other columns could not join */
-    gs_batch rejects;
-    gs_progress progress;
-    int64_t opened_ms; /* 0 while it holds nothing */
-    gs_data_files files;
-    gs_uuid rejects_id;
-} load;
-
 struct gs_sink {
+    gs_output base;
     gs_sink_options options;
-    gs_table *schema_table, *commit_table; /* one for each thread */
-    gs_reject_counts rejects_at_open;
-    gs_destination sparse_destination;
-    gs_key_counts *key_counts;
+    gs_source *source;
+    const gs_commit_requirements *requirements;
     char *privacy_at_open; /* the table's property; NULL if it hashes no ids */
-    gs_thread thread;
 
-    /* Two loads take turns: one is `filling` while the other is in a queue or being committed. */
-    load loads[2], *filling;
+    /* Two commits take turns: one is `filling` while the other is in a queue or being made. */
+    gs_pending_commit pending[2];
     gs_queue *closed, *emptied;
-    bool is_behind; /* at the last tick */
 
+    /* The feeding thread's. */
+    gs_pending_commit *filling;
+    gs_table *schema_table;
+    gs_key_counts *key_counts;
+    bool was_behind; /* at the last batch; the source may have ended while batches are queued */
+    bool is_behind;  /* at the last tick */
+
+    /* The committing thread's. */
+    gs_thread thread;
+    gs_pending_commit *committing;
+    gs_table *commit_table;
+    gs_reject_counts rejects_at_open;
+    int64_t turn_ms; /* how long a commit usually takes */
+
+    _Atomic int64_t peer_count, yield_until_ms;
     pthread_mutex_t failure_lock;
     _Atomic gs_status status;
     gs_error failure;
@@ -61,145 +66,229 @@ static void note_failure(gs_sink *sink, gs_status status, const gs_error *err)
     pthread_mutex_unlock(&sink->failure_lock);
 }
 
-static void empty_load(load *cargo)
-{
-    while (cargo->outgrown.count > 0)
-        gs_microbatch_free(cargo->outgrown.items[--cargo->outgrown.count]);
-    gs_microbatch_clear(cargo->ordinary);
-    gs_microbatch_clear(cargo->sparse);
-    gs_batch_free(&cargo->rejects);
-    gs_progress_free(&cargo->progress);
-    gs_data_files_free(&cargo->files);
-    cargo->opened_ms = 0;
-}
-
-typedef struct {
-    const gs_sink *sink;
-    const load *cargo;
-} delivery;
+/* ---- The committing thread ---- */
 
 static gs_status plan_commit(void *context, const gs_table *table, gs_table_change *change,
                              gs_error *err)
 {
-    const gs_sink *sink = ((const delivery *)context)->sink;
-    const gs_destination *to = &sink->options.destination;
-    const load *cargo = ((const delivery *)context)->cargo;
-    for (size_t i = 0; i < cargo->files.count; i++)
-        gs_table_change_add_file(change, cargo->files.items[i]);
+    const gs_sink *sink = context;
+    const gs_pending_commit *pending = sink->committing;
     gs_status status = gs_table_check_privacy(table, sink->privacy_at_open, err);
     if (status == GS_OK)
-        status = gs_checkpoint_advance(to->fs, to->location, table, &cargo->progress, change, err);
-    if (status == GS_OK)
-        status =
-            gs_reject_counts_commit(table, sink->rejects_at_open, &cargo->rejects, change, err);
+        status = gs_pending_commit_plan(pending, table, *sink->requirements, change, err);
     if (status != GS_OK)
         return status;
-    return gs_rejects_commit(to->fs, to->location, table,
-                             cargo->rejects.rows ? &cargo->rejects_id : NULL, change, err);
+    return gs_reject_counts_commit(table, sink->rejects_at_open, &pending->rejects, change, err);
 }
 
-static void count_commit(gs_sink_totals *totals, const load *cargo)
+static void count_commit(gs_sink_totals *totals, const gs_pending_commit *pending)
 {
-    for (size_t i = 0; i < cargo->files.count; i++) {
-        totals->rows += (uint64_t)gs_data_file_rows(cargo->files.items[i]);
-        totals->bytes += (uint64_t)gs_data_file_size(cargo->files.items[i]);
+    for (size_t i = 0; i < pending->files.count; i++) {
+        totals->rows += (uint64_t)gs_data_file_rows(pending->files.items[i]);
+        totals->bytes += (uint64_t)gs_data_file_size(pending->files.items[i]);
     }
-    totals->files += cargo->files.count;
-    totals->rejects += cargo->rejects.rows;
+    totals->files += pending->files.count;
+    totals->rejects += pending->rejects.rows;
     totals->commits++;
 }
 
-/* The files of a commit that fails are left for the sweep of orphans: they are in no snapshot. */
-static gs_status commit_load(gs_sink *sink, load *cargo, gs_error *err)
+static void yield_to_peers(gs_sink *sink, int64_t commit_ms)
 {
-    const gs_sink_options *options = &sink->options;
-    const gs_destination *to = &options->destination;
-    gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < cargo->outgrown.count; i++)
-        status = gs_microbatch_write(cargo->outgrown.items[i], &cargo->files, err);
-    if (status == GS_OK)
-        status = gs_microbatch_write(cargo->ordinary, &cargo->files, err);
-    if (status == GS_OK)
-        status = gs_microbatch_write(cargo->sparse, &cargo->files, err);
+    /* A few slow commits were an outage or a rush, and say little of the next. */
+    sink->turn_ms = GS_MIN(commit_ms, sink->turn_ms * 5 / 4 + TURN_GROWTH_MS);
+    int64_t yield_ms = TURNS_PER_PEER * sink->peer_count * sink->turn_ms;
+    sink->yield_until_ms = gs_monotonic_ms() + GS_MIN(yield_ms, LONGEST_YIELD_MS);
+}
+
+static gs_status commit(gs_sink *sink, gs_pending_commit *pending, gs_error *err)
+{
     /* The exchange may hold rejects from before the table hashed ids. */
     if (sink->privacy_at_open)
-        gs_rejects_redact(&cargo->rejects);
-    if (status == GS_OK && cargo->rejects.rows > 0)
-        status = gs_rejects_write(to->fs, to->location, &cargo->rejects, &cargo->rejects_id, err);
+        gs_rejects_redact(&pending->rejects);
+    gs_status status = gs_pending_commit_write(pending, err);
+    if (status == GS_OK && sink->options.feed)
+        status = gs_feed_flush(sink->options.feed, err);
     if (status == GS_OK)
-        status = options->before_commit(options->context, &cargo->progress, err);
+        status = gs_source_verify_topic_id(sink->source, &pending->progress, err);
+    int64_t began_ms = gs_monotonic_ms();
+    sink->committing = pending;
     if (status == GS_OK)
-        status = gs_table_commit(sink->commit_table, plan_commit, &(delivery){sink, cargo}, err);
+        status = gs_table_commit(sink->commit_table, plan_commit, sink, err);
     if (status != GS_OK)
         return status;
-    count_commit(&sink->totals, cargo);
-    options->after_commit(options->context, &cargo->progress);
+
+    count_commit(&sink->totals, pending);
+    yield_to_peers(sink, gs_monotonic_ms() - began_ms);
+    if (sink->source->committed)
+        sink->source->committed(sink->source, &pending->progress);
+    const gs_destination *to = &sink->options.destination;
     return gs_rejects_reveal(to->fs, to->location, sink->commit_table, err);
 }
 
-/* Several writers would crowd out the one thread that fills the next load, and it would then run
- * alone beside idle processors. They inherit this thread's priority. */
-static void give_way_to_filling(void)
-{
-    /* On Linux, 0 is the calling thread alone. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WRITERS_NICENESS);
-}
-
-static void *commit_loads(void *context)
+static void *commit_in_turn(void *context)
 {
     gs_sink *sink = context;
-    give_way_to_filling();
+    /* The threads that write files inherit this priority. Without it they would crowd out the one
+     * thread that fills the next commit, which would then run alone beside idle processors. On
+     * Linux, 0 is the calling thread alone. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WRITERS_NICENESS);
     for (;;) {
         gs_error err;
-        void *cargo;
-        if (!gs_queue_pop(sink->closed, &cargo, GS_MAX(sink->options.commit_interval_ms, 1000))) {
-            /* A worker that died between its commit and its version hint left that commit hidden.
-             */
+        void *pending;
+        if (!gs_queue_pop(sink->closed, &pending, GS_MAX(sink->options.commit_interval_ms, 1000))) {
+            /* Mends the version hint of a worker that died just after its commit. */
             note_failure(sink, gs_table_refresh(sink->commit_table, &err), &err);
             continue;
         }
-        if (!cargo)
+        if (!pending)
             return NULL;
         if (sink->status == GS_OK)
-            note_failure(sink, commit_load(sink, cargo, &err), &err);
-        empty_load(cargo);
-        gs_queue_push(sink->emptied, cargo, GS_FOREVER_MS);
+            note_failure(sink, commit(sink, pending, &err), &err);
+        gs_pending_commit_clear(pending);
+        gs_queue_push(sink->emptied, pending, GS_FOREVER_MS);
     }
 }
 
-gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *err)
-{
-    gs_sink *sink = gs_alloc(1, sizeof *sink);
-    sink->options = *options;
-    const gs_destination *to = &sink->options.destination;
-    pthread_mutex_init(&sink->failure_lock, NULL);
-    sink->closed = gs_queue_new(1);
-    sink->emptied = gs_queue_new(1);
-    sink->key_counts = gs_key_counts_new();
-    sink->sparse_destination = *to;
-    sink->sparse_destination.layout.is_sparse = true;
-    sink->sparse_destination.batch_bytes /= 2;
-    for (size_t i = 0; i < GS_COUNT(sink->loads); i++) {
-        sink->loads[i].ordinary = gs_microbatch_new(to);
-        sink->loads[i].sparse = gs_microbatch_new(&sink->sparse_destination);
-    }
-    sink->filling = &sink->loads[0];
-    gs_queue_push(sink->emptied, &sink->loads[1], 0);
+/* ---- The feeding thread ---- */
 
+/* False if the commit before it is not done within `timeout_ms`. */
+static bool begin_commit(gs_sink *sink, int64_t timeout_ms)
+{
+    void *next;
+    if (!gs_queue_pop(sink->emptied, &next, timeout_ms))
+        return false;
+    gs_queue_push(sink->closed, sink->filling, GS_FOREVER_MS);
+    sink->filling = next;
+    return true;
+}
+
+static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *partition_ids,
+                            gs_error *err)
+{
+    const gs_sink_options *options = &sink->options;
+    for (size_t i = 0; i < options->declared_columns.count; i++) {
+        gs_column *column = gs_batch_find(rows, options->declared_columns.items[i]);
+        if (column)
+            column->is_json_key = false;
+    }
+    gs_status status = gs_conform_present(sink->schema_table, sink->key_counts, rows, err);
+    /* A change of schema may have refreshed the table, and no file holds these rows yet. */
+    if (status == GS_OK)
+        status = gs_table_check_privacy(sink->schema_table, sink->privacy_at_open, err);
+    if (status == GS_OK && options->feed)
+        status = gs_conform_pad(sink->schema_table, rows, err);
+    if (status == GS_OK && options->feed)
+        status = gs_feed_publish(options->feed, rows, err);
+    if (status != GS_OK)
+        return status;
+    return gs_pending_commit_add_rows(sink->filling, rows, partition_ids, err);
+}
+
+static void add(gs_output *base, gs_stream_batch *batch)
+{
+    gs_sink *sink = (gs_sink *)base;
+    sink->peer_count = batch->source.peer_count;
+    sink->was_behind = batch->source.is_behind;
+    gs_batches *events = &batch->source.decoded.events;
+    const uint8_t *partition_ids = (const uint8_t *)batch->partition_ids.data;
+    gs_error err;
+    for (size_t i = 0, first = 0; sink->status == GS_OK && i < events->count; i++) {
+        size_t count = events->items[i].rows;
+        if (count > 0)
+            note_failure(sink, add_events(sink, &events->items[i], partition_ids + first, &err),
+                         &err);
+        first += count;
+    }
+    if (sink->status != GS_OK)
+        return;
+
+    gs_pending_commit *pending = sink->filling;
+    gs_pending_commit_end_batch(pending, batch);
+    if (sink->is_behind)
+        gs_microbatch_expect_to_fill(pending->ordinary);
+    if (sink->is_behind && gs_microbatch_is_full(pending->ordinary))
+        gs_microbatch_mark_backfill(pending->ordinary);
+    if (gs_pending_commit_is_full(pending))
+        begin_commit(sink, GS_FOREVER_MS);
+}
+
+static int64_t tick(gs_output *base)
+{
+    gs_sink *sink = (gs_sink *)base;
+    const gs_pending_commit *pending = sink->filling;
+    sink->is_behind = *sink->options.is_behind || sink->was_behind;
+    if (!pending->opened_ms)
+        return GS_FOREVER_MS;
+    int64_t now_ms = gs_monotonic_ms(), yield_until_ms = sink->yield_until_ms,
+            due_ms = GS_MAX(pending->opened_ms + sink->options.commit_interval_ms, yield_until_ms);
+    if (now_ms < due_ms)
+        return due_ms - now_ms;
+    if (sink->is_behind && now_ms - pending->opened_ms < LONGEST_SCATTERED_WAIT_MS &&
+        gs_microbatch_is_scattered(pending->ordinary))
+        return BUSY_RECHECK_MS;
+    return begin_commit(sink, 0) ? GS_FOREVER_MS : BUSY_RECHECK_MS;
+}
+
+static gs_status sink_status(const gs_output *base)
+{
+    return ((const gs_sink *)base)->status;
+}
+
+static gs_status flush(gs_output *base, gs_error *err)
+{
+    gs_sink *sink = (gs_sink *)base;
+    if (sink->filling->opened_ms)
+        begin_commit(sink, GS_FOREVER_MS);
+    void *done;
+    gs_queue_pop(sink->emptied, &done, GS_FOREVER_MS);
+    gs_queue_push(sink->emptied, done, 0);
+    gs_pending_commit_clear(sink->filling);
+
+    pthread_mutex_lock(&sink->failure_lock);
+    gs_status status = sink->status;
+    if (status != GS_OK)
+        *err = sink->failure;
+    if (status == GS_CONFLICT)
+        sink->status = GS_OK;
+    pthread_mutex_unlock(&sink->failure_lock);
+    return status;
+}
+
+/* ---- Opening and closing ---- */
+
+static gs_status open_table(gs_sink *sink, gs_error *err)
+{
+    const gs_destination *to = &sink->options.destination;
     gs_status status =
         gs_table_open_named(to->fs, to->location, to->name, &sink->schema_table, err);
     if (status == GS_OK)
         status = gs_table_open_named(to->fs, to->location, to->name, &sink->commit_table, err);
     if (status == GS_OK)
         status = gs_rejects_reveal(to->fs, to->location, sink->commit_table, err);
+    if (status != GS_OK)
+        return status;
+    sink->privacy_at_open = gs_strdup(gs_table_property(sink->commit_table, GS_PRIVACY_PROPERTY));
+    return gs_reject_counts_read(to->fs, to->location, sink->commit_table, &sink->rejects_at_open,
+                                 err);
+}
+
+gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *err)
+{
+    gs_sink *sink = gs_alloc(1, sizeof *sink);
+    sink->base = (gs_output){add, tick, sink_status, flush};
+    sink->options = *options;
+    pthread_mutex_init(&sink->failure_lock, NULL);
+    sink->closed = gs_queue_new(1);
+    sink->emptied = gs_queue_new(1);
+    sink->key_counts = gs_key_counts_new();
+    for (size_t i = 0; i < GS_COUNT(sink->pending); i++)
+        gs_pending_commit_init(&sink->pending[i], options->destination);
+    sink->filling = &sink->pending[0];
+    gs_queue_push(sink->emptied, &sink->pending[1], 0);
+
+    gs_status status = open_table(sink, err);
     if (status == GS_OK)
-        status = gs_reject_counts_read(to->fs, to->location, sink->commit_table,
-                                       &sink->rejects_at_open, err);
-    if (status == GS_OK)
-        sink->privacy_at_open =
-            gs_strdup(gs_table_property(sink->commit_table, GS_PRIVACY_PROPERTY));
-    if (status == GS_OK)
-        status = gs_thread_start(&sink->thread, commit_loads, sink, err);
+        status = gs_thread_start(&sink->thread, commit_in_turn, sink, err);
     if (status != GS_OK)
         gs_sink_close(sink);
     *out = status == GS_OK ? sink : NULL;
@@ -212,12 +301,8 @@ void gs_sink_close(gs_sink *sink)
         return;
     gs_queue_push(sink->closed, NULL, GS_FOREVER_MS);
     gs_thread_join(&sink->thread);
-    for (size_t i = 0; i < GS_COUNT(sink->loads); i++) {
-        empty_load(&sink->loads[i]);
-        gs_microbatch_free(sink->loads[i].ordinary);
-        gs_microbatch_free(sink->loads[i].sparse);
-        free(sink->loads[i].outgrown.items);
-    }
+    for (size_t i = 0; i < GS_COUNT(sink->pending); i++)
+        gs_pending_commit_free(&sink->pending[i]);
     gs_key_counts_free(sink->key_counts);
     gs_table_close(sink->schema_table);
     gs_table_close(sink->commit_table);
@@ -228,138 +313,12 @@ void gs_sink_close(gs_sink *sink)
     free(sink);
 }
 
-/* False if the load before it is not done within `timeout_ms`. */
-static bool close_load(gs_sink *sink, int64_t timeout_ms)
+gs_output *gs_sink_output(gs_sink *sink, gs_source *source,
+                          const gs_commit_requirements *requirements)
 {
-    void *next;
-    if (!gs_queue_pop(sink->emptied, &next, timeout_ms))
-        return false;
-    gs_queue_push(sink->closed, sink->filling, GS_FOREVER_MS);
-    sink->filling = next;
-    return true;
-}
-
-static gs_status add_to_part(load *cargo, gs_microbatch **part, const gs_destination *destination,
-                             gs_batch *rows, const uint8_t *partition_ids, gs_error *err)
-{
-    if (rows->rows == 0)
-        return GS_OK;
-    if (!gs_microbatch_accepts(*part, rows)) {
-        *gs_list_add(&cargo->outgrown) = *part;
-        *part = gs_microbatch_new(destination);
-    }
-    return gs_microbatch_add(*part, rows, partition_ids, err);
-}
-
-static gs_status add_conformed(gs_sink *sink, gs_batch *rows, const uint8_t *partition_ids,
-                               gs_error *err)
-{
-    load *cargo = sink->filling;
-    gs_schema common = gs_microbatch_common_columns(cargo->ordinary, rows);
-    gs_batch sparse = {0};
-    gs_buffer kept_partition_ids = {0};
-    if (common.columns.count < rows->columns.count) {
-        gs_buffer_append(&kept_partition_ids, partition_ids, partition_ids ? rows->rows : 0);
-        sparse = gs_sparse_split(rows, &common, (uint8_t *)kept_partition_ids.data);
-        partition_ids = (const uint8_t *)kept_partition_ids.data;
-    }
-    gs_status status =
-        add_to_part(cargo, &cargo->ordinary, &sink->options.destination, rows, partition_ids, err);
-    if (status == GS_OK)
-        status = add_to_part(cargo, &cargo->sparse, &sink->sparse_destination, &sparse, NULL, err);
-    gs_buffer_free(&kept_partition_ids);
-    gs_batch_free(&sparse);
-    gs_batch_free(&common);
-    return status;
-}
-
-static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *partition_ids,
-                            gs_error *err)
-{
-    const gs_sink_options *options = &sink->options;
-    gs_status status = gs_conform_present(sink->schema_table, sink->key_counts, rows, err);
-    /* A change of schema may have refreshed the table, and no file holds these rows yet. */
-    if (status == GS_OK)
-        status = gs_table_check_privacy(sink->schema_table, sink->privacy_at_open, err);
-    if (status == GS_OK && options->on_rows)
-        status = gs_conform_pad(sink->schema_table, rows, err);
-    if (status == GS_OK && options->on_rows)
-        status = options->on_rows(options->context, rows, err);
-    return status == GS_OK ? add_conformed(sink, rows, partition_ids, err) : status;
-}
-
-void gs_sink_add(gs_sink *sink, gs_batches *events, const uint8_t *partition_ids,
-                 const gs_batch *rejects, const gs_progress *progress)
-{
-    gs_error err;
-    load *cargo = sink->filling;
-    for (size_t i = 0; sink->status == GS_OK && i < events->count; i++) {
-        gs_batch *rows = &events->items[i];
-        size_t count = rows->rows;
-        if (count > 0)
-            note_failure(sink, add_events(sink, rows, partition_ids, &err), &err);
-        if (partition_ids)
-            partition_ids += count;
-    }
-    if (sink->status != GS_OK)
-        return;
-
-    if (rejects->rows > 0 && cargo->rejects.rows == 0)
-        cargo->rejects = gs_batch_like(rejects);
-    if (rejects->rows > 0)
-        gs_batch_append(&cargo->rejects, rejects, 0, rejects->rows);
-    gs_progress_extend(&cargo->progress, progress);
-    if (!cargo->opened_ms)
-        cargo->opened_ms = gs_monotonic_ms();
-
-    if (sink->is_behind)
-        gs_microbatch_expect_to_fill(cargo->ordinary);
-    bool is_full = gs_microbatch_is_full(cargo->ordinary);
-    if (is_full && sink->is_behind)
-        gs_microbatch_mark_backfill(cargo->ordinary);
-    if (is_full || gs_microbatch_is_full(cargo->sparse) || cargo->outgrown.count > 0 ||
-        gs_batch_size(&cargo->rejects) >= sink->options.destination.batch_bytes / 4)
-        close_load(sink, GS_FOREVER_MS);
-}
-
-int64_t gs_sink_tick(gs_sink *sink, bool is_behind)
-{
-    const load *cargo = sink->filling;
-    sink->is_behind = is_behind;
-    if (!cargo->opened_ms)
-        return GS_FOREVER_MS;
-    int64_t age_ms = gs_monotonic_ms() - cargo->opened_ms,
-            interval_ms = sink->options.commit_interval_ms;
-    if (age_ms < interval_ms)
-        return interval_ms - age_ms;
-    if (is_behind && age_ms < LONGEST_SCATTERED_WAIT_MS &&
-        gs_microbatch_is_scattered(cargo->ordinary))
-        return BUSY_RECHECK_MS;
-    return close_load(sink, 0) ? GS_FOREVER_MS : BUSY_RECHECK_MS;
-}
-
-gs_status gs_sink_status(const gs_sink *sink)
-{
-    return sink->status;
-}
-
-gs_status gs_sink_flush(gs_sink *sink, gs_error *err)
-{
-    if (sink->filling->opened_ms)
-        close_load(sink, GS_FOREVER_MS);
-    void *done;
-    gs_queue_pop(sink->emptied, &done, GS_FOREVER_MS);
-    gs_queue_push(sink->emptied, done, 0);
-    empty_load(sink->filling);
-
-    pthread_mutex_lock(&sink->failure_lock);
-    gs_status status = sink->status;
-    if (status != GS_OK)
-        *err = sink->failure;
-    if (status == GS_CONFLICT)
-        sink->status = GS_OK;
-    pthread_mutex_unlock(&sink->failure_lock);
-    return status;
+    sink->source = source;
+    sink->requirements = requirements;
+    return &sink->base;
 }
 
 const gs_sink_totals *gs_sink_committed(const gs_sink *sink)

@@ -24,7 +24,6 @@ enum {
     FIRST_VERSION = 1,
     OVERLAP_VERSION = 2,
     LEDGER_VERSION = 1,
-    PLAN_DIGITS = 9,
 };
 
 static const char *const part_keys[] = {[GS_CHECKPOINT_STARTS] = "starts",
@@ -38,41 +37,39 @@ typedef struct {
     char text[12];
 } partition_key;
 
-void gs_progress_extend(gs_progress *progress, const gs_progress *later)
+gs_offset_range *gs_source_progress_range(const gs_source_progress *progress, const char *source,
+                                          int32_t partition)
+{
+    for (size_t i = 0; i < progress->ranges.count; i++) {
+        gs_offset_range *range = &progress->ranges.items[i];
+        if (range->partition == partition && strcmp(range->source, source) == 0)
+            return range;
+    }
+    return NULL;
+}
+
+void gs_source_progress_extend(gs_source_progress *progress, const gs_source_progress *later)
 {
     for (size_t i = 0; i < later->ranges.count; i++) {
-        const gs_offset_range *step = &later->ranges.items[i];
-        gs_offset_range *same = NULL;
-        for (size_t j = 0; j < progress->ranges.count && !same; j++)
-            if (progress->ranges.items[j].partition == step->partition &&
-                strcmp(progress->ranges.items[j].source, step->source) == 0)
-                same = &progress->ranges.items[j];
-        if (same)
-            same->to = step->to;
+        const gs_offset_range *range = &later->ranges.items[i];
+        gs_offset_range *earlier =
+            gs_source_progress_range(progress, range->source, range->partition);
+        if (earlier)
+            earlier->to = range->to;
         else
-            *gs_list_add(&progress->ranges) = *step;
+            *gs_list_add(&progress->ranges) = *range;
     }
     if (later->ledger && !progress->ledger)
         progress->ledger = json_object();
     if (later->ledger)
         json_object_update(progress->ledger, later->ledger);
-    for (size_t i = 0; i < later->version_ranges.count; i++)
-        gs_reference_version_ranges_add(&progress->version_ranges, later->version_ranges.items[i]);
-    if (later->plan) {
-        json_decref(progress->plan);
-        progress->plan = json_incref(later->plan);
-    }
-    progress->exchange = later->exchange;
-    progress->config_revision = later->config_revision;
 }
 
-void gs_progress_free(gs_progress *progress)
+void gs_source_progress_free(gs_source_progress *progress)
 {
     free(progress->ranges.items);
     json_decref(progress->ledger);
-    free(progress->version_ranges.items);
-    json_decref(progress->plan);
-    *progress = (gs_progress){0};
+    *progress = (gs_source_progress){0};
 }
 
 static gs_status parse_document(gs_bytes text, const char *what, int newest, json_t **out,
@@ -245,14 +242,15 @@ json_t *gs_checkpoint_edit_part(gs_checkpoint *checkpoint, gs_checkpoint_part pa
     return member_object(checkpoint->document, part_keys[part]);
 }
 
-static gs_status take_step(gs_checkpoint *checkpoint, const gs_offset_range *step, gs_error *err)
+static gs_status advance_over(gs_checkpoint *checkpoint, const gs_offset_range *range,
+                              gs_error *err)
 {
-    gs_source_offset stored = gs_checkpoint_position(checkpoint, step->source, step->partition);
-    if (!gs_source_offset_equal(stored, step->from))
+    gs_source_offset stored = gs_checkpoint_position(checkpoint, range->source, range->partition);
+    if (!gs_source_offset_equal(stored, range->from))
         return gs_fail(err, GS_CONFLICT,
                        "another worker has moved %s[%" PRId32 "] from %" PRId64 " to %" PRId64,
-                       step->source, step->partition, step->from.offset, stored.offset);
-    gs_checkpoint_set_position(checkpoint, step->source, step->partition, step->to);
+                       range->source, range->partition, range->from.offset, stored.offset);
+    gs_checkpoint_set_position(checkpoint, range->source, range->partition, range->to);
     return GS_OK;
 }
 
@@ -273,18 +271,18 @@ gs_status gs_checkpoint_check_mode(const gs_checkpoint *checkpoint, const json_t
                    exchange ? "closed" : "opened");
 }
 
-gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, gs_fs *fs, const char *location,
-                               json_t **out, gs_error *err)
+gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, const gs_table *table, json_t **out,
+                               gs_error *err)
 {
     const char *name = json_string_value(json_object_get(checkpoint->document, "ledger"));
     if (!name) {
         *out = json_object();
         return GS_OK;
     }
-    char *path = gs_format(LEDGER_PATH, location, name);
+    char *path = gs_format(LEDGER_PATH, gs_table_location(table), name);
     gs_buffer text = {0};
     json_t *document = NULL;
-    gs_status status = gs_fs_read(fs, path, &text, err);
+    gs_status status = gs_fs_read(gs_table_fs(table), path, &text, err);
     if (status == GS_OK)
         status = parse_document(gs_buffer_bytes(&text), "ledger of input files", LEDGER_VERSION,
                                 &document, err);
@@ -296,11 +294,11 @@ gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, gs_fs *fs, const
 }
 
 /* Ledgers are never changed: the commit names a new one. */
-static gs_status write_ledger(gs_checkpoint *checkpoint, gs_fs *fs, const char *location,
-                              json_t *changes, gs_error *err)
+static gs_status write_ledger(gs_checkpoint *checkpoint, const gs_table *table, json_t *changes,
+                              gs_error *err)
 {
     json_t *files, *entry;
-    gs_status status = gs_checkpoint_ledger(checkpoint, fs, location, &files, err);
+    gs_status status = gs_checkpoint_ledger(checkpoint, table, &files, err);
     if (status != GS_OK)
         return status;
     const char *file;
@@ -314,8 +312,8 @@ static gs_status write_ledger(gs_checkpoint *checkpoint, gs_fs *fs, const char *
     json_t *document = json_pack("{siso}", "version", LEDGER_VERSION, "files", files);
     char *text = json_dumps(document, JSON_COMPACT);
     char *name = gs_format("%s.json", gs_uuid_new().text),
-         *path = gs_format(LEDGER_PATH, location, name);
-    status = gs_fs_write(fs, path, gs_bytes_of(text), err);
+         *path = gs_format(LEDGER_PATH, gs_table_location(table), name);
+    status = gs_fs_write(gs_table_fs(table), path, gs_bytes_of(text), err);
     json_object_set_new(checkpoint->document, "ledger", json_string(name));
     free(path);
     free(name);
@@ -363,13 +361,6 @@ void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange, gs_t
     store(checkpoint->document, change);
 }
 
-static void store_plan(const json_t *plan, gs_table_change *change)
-{
-    char *text = json_dumps(plan, JSON_COMPACT | JSON_REAL_PRECISION(PLAN_DIGITS));
-    gs_table_change_set_property(change, GS_PLAN_PROPERTY, text);
-    free(text);
-}
-
 int64_t gs_config_revision(const gs_table *table)
 {
     const char *revision = gs_table_property(table, GS_CONFIG_REVISION_KEY);
@@ -385,23 +376,20 @@ gs_status gs_config_check_revision(const gs_table *table, int64_t revision, gs_e
                    "and this one must be restarted with that config");
 }
 
-gs_status gs_checkpoint_advance(gs_fs *fs, const char *location, const gs_table *table,
-                                const gs_progress *progress, gs_table_change *change, gs_error *err)
+gs_status gs_checkpoint_advance(const gs_table *table, gs_commit_requirements requirements,
+                                const gs_source_progress *progress, gs_table_change *change,
+                                gs_error *err)
 {
     gs_checkpoint *checkpoint = NULL;
-    gs_status status = gs_config_check_revision(table, progress->config_revision, err);
+    gs_status status = gs_config_check_revision(table, requirements.config_revision, err);
     if (status == GS_OK)
         status = gs_checkpoint_read(table, &checkpoint, err);
     if (status == GS_OK)
-        status = gs_checkpoint_check_mode(checkpoint, progress->exchange, err);
+        status = gs_checkpoint_check_mode(checkpoint, requirements.exchange, err);
     for (size_t i = 0; status == GS_OK && i < progress->ranges.count; i++)
-        status = take_step(checkpoint, &progress->ranges.items[i], err);
+        status = advance_over(checkpoint, &progress->ranges.items[i], err);
     if (status == GS_OK && progress->ledger)
-        status = write_ledger(checkpoint, fs, location, progress->ledger, err);
-    if (status == GS_OK)
-        status = gs_reference_version_ranges_commit(table, &progress->version_ranges, change, err);
-    if (status == GS_OK && progress->plan)
-        store_plan(progress->plan, change);
+        status = write_ledger(checkpoint, table, progress->ledger, err);
     if (status == GS_OK)
         store(checkpoint->document, change);
     gs_checkpoint_free(checkpoint);
@@ -424,22 +412,16 @@ static gs_status surviving_checkpoint(const gs_table *table, json_t **out, gs_er
                             err);
 }
 
-typedef struct {
-    gs_fs *fs;
-    const char *location;
-    gs_rollback_policy policy;
-} rollback;
-
 static gs_status plan_after_rollback(void *context, const gs_table *table, gs_table_change *change,
                                      gs_error *err)
 {
-    const rollback *choice = context;
+    gs_rollback_policy policy = *(const gs_rollback_policy *)context;
     json_t *document = NULL;
     gs_status status =
         parse_checkpoint(gs_table_property(table, GS_CHECKPOINT_KEY), &document, err);
     if (status != GS_OK || !was_rolled_back(table, document))
         goto done;
-    if (choice->policy == GS_ROLLBACK_REINGEST) {
+    if (policy == GS_ROLLBACK_REINGEST) {
         json_t *newer = document;
         document = NULL;
         status = surviving_checkpoint(table, &document, err);
@@ -448,7 +430,7 @@ static gs_status plan_after_rollback(void *context, const gs_table *table, gs_ta
         json_decref(newer);
         /* The records that were rejected will be read, and rejected, again. */
         if (status == GS_OK)
-            status = gs_rejects_forget(choice->fs, choice->location, table,
+            status = gs_rejects_forget(gs_table_fs(table), gs_table_location(table), table,
                                        sequence_number_of(document), change, err);
     } else {
         gs_log(GS_LOG_WARNING, "going on without the rows that the rollback removed");
@@ -460,10 +442,9 @@ done:
     return status;
 }
 
-gs_status gs_checkpoint_resolve_rollback(gs_fs *fs, const char *location, gs_table *table,
-                                         gs_rollback_policy policy, gs_error *err)
+gs_status gs_checkpoint_resolve_rollback(gs_table *table, gs_rollback_policy policy, gs_error *err)
 {
     if (policy == GS_ROLLBACK_STOP)
         return GS_OK;
-    return gs_table_commit(table, plan_after_rollback, &(rollback){fs, location, policy}, err);
+    return gs_table_commit(table, plan_after_rollback, &policy, err);
 }

@@ -3,34 +3,32 @@
 #pragma once
 #include "io/kafka/source_offset.h"
 #include "table/commit.h"
-#include "table/reference_version_range.h"
 
 #include <jansson.h>
 
 #define GS_CHECKPOINT_KEY "geosluice.checkpoint"
-#define GS_PLAN_PROPERTY "geosluice.plan"
 #define GS_CONFIG_REVISION_KEY "geosluice.config-revision"
 #define GS_LEDGER_FOLDER "_geosluice/ledger"
 
 typedef struct {
-    const char *source; /* outlives the sink */
+    const char *source; /* a topic's name, which outlives the sink */
     int32_t partition;
     gs_source_offset from, to;
 } gs_offset_range;
 
-/* The ground that some records cover. Empty when zeroed. */
+/* The source offsets that a batch of records spans. Empty when zeroed. */
 typedef struct {
-    GS_LIST(gs_offset_range) ranges;
+    GS_LIST(gs_offset_range) ranges; /* one for each partition */
     json_t *ledger; /* entries to set in the ledger of input files; a null removes one */
-    gs_reference_version_ranges version_ranges;
-    json_t *plan; /* of partitions, to store with the records; NULL if it has not changed */
-    const json_t *exchange;  /* the table's record of the one that they came through, or NULL */
-    int64_t config_revision; /* the table's, when the worker started */
-} gs_progress;
+} gs_source_progress;
+
+/* The range of one partition; NULL if `progress` has none. */
+gs_offset_range *gs_source_progress_range(const gs_source_progress *progress, const char *source,
+                                          int32_t partition);
 
 /* Extends `progress` by `later`, which starts where it ends. */
-void gs_progress_extend(gs_progress *progress, const gs_progress *later);
-void gs_progress_free(gs_progress *progress);
+void gs_source_progress_extend(gs_source_progress *progress, const gs_source_progress *later);
+void gs_source_progress_free(gs_source_progress *progress);
 
 typedef struct gs_checkpoint gs_checkpoint;
 
@@ -79,13 +77,19 @@ void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange,
                                gs_table_change *change);
 
 /* The caller owns `out`, an object with an entry for each input file. */
-gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, gs_fs *fs, const char *location,
-                               json_t **out, gs_error *err);
+gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, const gs_table *table, json_t **out,
+                               gs_error *err);
+
+/* What a worker found in the table when it started, and must still find when it commits. */
+typedef struct {
+    const json_t *exchange; /* as gs_checkpoint_exchange gives it */
+    int64_t config_revision;
+} gs_commit_requirements;
 
 /* Makes `change` move the checkpoint over `progress`. GS_CONFLICT unless that starts where the
  * table stands: this is the fence that keeps a stalled worker from adding rows twice. */
-gs_status gs_checkpoint_advance(gs_fs *fs, const char *location, const gs_table *table,
-                                const gs_progress *progress, gs_table_change *change,
+gs_status gs_checkpoint_advance(const gs_table *table, gs_commit_requirements requirements,
+                                const gs_source_progress *progress, gs_table_change *change,
                                 gs_error *err);
 
 typedef enum {
@@ -94,6 +98,5 @@ typedef enum {
     GS_ROLLBACK_SKIP,     /* leave it out */
 } gs_rollback_policy;
 
-/* If the table was rolled back, settles that by `policy`. */
-gs_status gs_checkpoint_resolve_rollback(gs_fs *fs, const char *location, gs_table *table,
-                                         gs_rollback_policy policy, gs_error *err);
+/* If the table was rolled back, commits the checkpoint that `policy` chooses. */
+gs_status gs_checkpoint_resolve_rollback(gs_table *table, gs_rollback_policy policy, gs_error *err);

@@ -3,7 +3,7 @@
 #include "core/clock.h"
 #include "core/json.h"
 #include "core/timestamp.h"
-#include "enrich/partition/load_note.h"
+#include "enrich/partition/load_report.h"
 #include "enrich/partition/plan.h"
 
 #include <math.h>
@@ -23,10 +23,7 @@ struct gs_balancer {
 
     gs_load_meter meter;
     int64_t measuring_since_ms;
-    json_t *loads; /* the other workers' notes, as strings, by name */
-    gs_balance_notes notes;
-
-    gs_buffer places;
+    json_t *loads; /* the other workers' reports, as strings, by name */
     uint64_t routed;
 };
 
@@ -42,25 +39,23 @@ gs_balancer *gs_balancer_new(const gs_balancer_options *options, int geoid_level
     return balancer;
 }
 
-static void drop_notes(gs_balancer *balancer)
+void gs_plan_revision_free(gs_plan_revision *revision)
 {
-    gs_balance_notes notes = gs_balancer_take_notes(balancer);
-    json_decref(notes.plan);
-    gs_buffer_free(&notes.load);
+    json_decref(revision->plan);
+    gs_buffer_free(&revision->load);
+    *revision = (gs_plan_revision){0};
 }
 
 void gs_balancer_free(gs_balancer *balancer)
 {
     if (!balancer)
         return;
-    drop_notes(balancer);
     json_decref(balancer->loads);
     gs_load_meter_free(&balancer->meter);
-    gs_buffer_free(&balancer->places);
     free(balancer);
 }
 
-static json_t *plan_note(const gs_balancer *balancer, double events_per_second, double moved)
+static json_t *describe_plan(const gs_balancer *balancer, double events_per_second, double moved)
 {
     const gs_partition_plan *plan = &balancer->plan;
     json_t *ranges = json_array();
@@ -81,13 +76,13 @@ static json_t *plan_note(const gs_balancer *balancer, double events_per_second, 
                      gs_partition_plan_busiest(plan), "moved", moved, "ranges", ranges);
 }
 
-void gs_balancer_hear_plan(gs_balancer *balancer, json_t *note)
+void gs_balancer_adopt_plan(gs_balancer *balancer, json_t *plan_json)
 {
     int version;
     json_int_t number, basis;
     json_t *ranges;
-    if (json_unpack(note, "{si sI sI so}", "version", &version, "number", &number, "basis", &basis,
-                    "ranges", &ranges) != 0 ||
+    if (json_unpack(plan_json, "{si sI sI so}", "version", &version, "number", &number, "basis",
+                    &basis, "ranges", &ranges) != 0 ||
         version != FORMAT_VERSION || number < balancer->number ||
         json_array_size(ranges) != balancer->plan.count)
         return;
@@ -108,15 +103,16 @@ void gs_balancer_hear_plan(gs_balancer *balancer, json_t *note)
     balancer->basis = basis;
 }
 
-static gs_buffer load_note(const gs_balancer *balancer, const gs_load *load, int64_t window_ms)
+static gs_buffer report_load(const gs_balancer *balancer, const gs_load *load, int64_t window_ms)
 {
     gs_load thinned = gs_load_thinned(load, GS_POINTS_PER_PARTITION * balancer->plan.count);
-    gs_buffer note = gs_load_note_write(&thinned, gs_now_us() / 1000 + WINDOWS_TRUSTED * window_ms);
+    gs_buffer report =
+        gs_load_report_write(&thinned, gs_now_us() / 1000 + WINDOWS_TRUSTED * window_ms);
     free(thinned.items);
-    return note;
+    return report;
 }
 
-void gs_balancer_hear_load(gs_balancer *balancer, const char *worker, json_t *load)
+void gs_balancer_set_peer_load(gs_balancer *balancer, const char *worker, json_t *load)
 {
     if (load)
         json_object_set(balancer->loads, worker, load);
@@ -124,26 +120,26 @@ void gs_balancer_hear_load(gs_balancer *balancer, const char *worker, json_t *lo
         json_object_del(balancer->loads, worker);
 }
 
-static void revise(gs_balancer *balancer)
+static void revise(gs_balancer *balancer, gs_plan_revision *out)
 {
     int64_t window_ms = GS_MAX(gs_monotonic_ms() - balancer->measuring_since_ms, 1);
     balancer->measuring_since_ms += window_ms;
     balancer->basis = (json_int_t)balancer->meter.seen;
     gs_load load =
         gs_load_meter_take(&balancer->meter, (double)balancer->basis * 1000 / (double)window_ms);
-    drop_notes(balancer);
-    balancer->notes.load = load_note(balancer, &load, window_ms);
+    gs_plan_revision_free(out);
+    out->load = report_load(balancer, &load, window_ms);
 
     size_t own_points = load.count;
     for (void *at = json_object_iter(balancer->loads); at;
          at = json_object_iter_next(balancer->loads, at))
-        gs_load_note_read(gs_json_bytes(json_object_iter_value(at)), gs_now_us() / 1000, &load);
+        gs_load_report_read(gs_json_bytes(json_object_iter_value(at)), gs_now_us() / 1000, &load);
     if (load.count > own_points)
         gs_load_order(&load);
 
     double moved = gs_partition_plan_revise(&balancer->plan, &load, balancer->geoid_level);
     balancer->number += moved > 0;
-    balancer->notes.plan = plan_note(balancer, gs_load_total(&load), moved);
+    out->plan = describe_plan(balancer, gs_load_total(&load), moved);
     free(load.items);
 }
 
@@ -156,31 +152,17 @@ static bool is_due(const gs_balancer *balancer)
            gs_monotonic_ms() - balancer->measuring_since_ms >= balancer->options->interval_ms;
 }
 
-void gs_balancer_route(gs_balancer *balancer, const gs_batch *events, const gs_cells *cells,
-                       const uint32_t *versions, gs_buffer *partition_ids)
+void gs_balancer_route(gs_balancer *balancer, const int64_t *places, size_t count,
+                       uint8_t *partition_ids, gs_plan_revision *revision)
 {
-    if (events->rows == 0)
-        return;
-    balancer->places.size = 0;
-    int64_t *places = gs_buffer_extend(&balancer->places, events->rows * sizeof *places);
-    gs_place_events(events, balancer->options->by_site ? cells : NULL, versions,
-                    balancer->geoid_level, places);
-    gs_load_meter_see(&balancer->meter, places, events->rows);
+    gs_load_meter_see(&balancer->meter, places, count);
     if (is_due(balancer))
-        revise(balancer);
-    gs_partition_plan_route(&balancer->plan, places, events->rows, balancer->routed,
-                            gs_buffer_extend(partition_ids, events->rows));
-    balancer->routed += events->rows;
+        revise(balancer, revision);
+    gs_partition_plan_route(&balancer->plan, places, count, balancer->routed, partition_ids);
+    balancer->routed += count;
 }
 
 uint8_t gs_balancer_exchange_partition(const gs_balancer *balancer, size_t partition_id)
 {
     return balancer->plan.ranges[partition_id].partition;
-}
-
-gs_balance_notes gs_balancer_take_notes(gs_balancer *balancer)
-{
-    gs_balance_notes notes = balancer->notes;
-    balancer->notes = (gs_balance_notes){0};
-    return notes;
 }

@@ -3,46 +3,36 @@
 #pragma once
 #include "ingest/decoded_batch.h"
 #include "ingest/source/options.h"
+#include "io/kafka/reader.h"
 #include "table/checkpoint.h"
 
 #include <stdatomic.h>
 
 typedef enum {
     GS_SOURCE_READING,
-    GS_SOURCE_NEEDS_SEEK, /* commit what was read, then seek */
-    GS_SOURCE_CAUGHT_UP,  /* with what there was when the run began */
+    GS_SOURCE_NEEDS_SEEK, /* rebalanced or paused: flush, then seek to the committed offsets */
+    GS_SOURCE_CAUGHT_UP,  /* with what the source held when the run began */
 } gs_source_state;
 
-/* One read. Empty when zeroed. */
+/* What one read of a source gives. Empty when zeroed. */
 typedef struct {
+    /* Kafka's records come as messages, for any thread to decode. A file's come decoded, since
+     * only decoding shows where each ends. */
+    GS_LIST(gs_message) messages;
+    gs_kafka_messages polled; /* owns their bytes */
     gs_decoded_batch decoded;
-    gs_progress progress;
-    gs_source_state state;
-    bool precedes_gap; /* so the source cannot go on until this is committed */
-    int64_t backlog; /* records known to be waiting; -1 if some are, and their number is unknown */
-    int64_t peer_count; /* about how many other workers share the source */
+    gs_source_progress progress;
 
-    /* Once enriched. */
-    int64_t reference_version;
-    gs_buffer partition_ids; /* a byte for each event */
-    gs_buffer load;          /* this worker's, if it has just been measured */
+    gs_source_state state;
+    bool precedes_gap;  /* so the source cannot go on until this is committed */
+    int64_t backlog;    /* records known to be waiting; -1 if their number is unknown */
+    bool is_behind;     /* so many are that catching up comes before freshness and upkeep */
+    int64_t peer_count; /* about how many other workers share the source */
 } gs_source_batch;
 
-static inline size_t gs_source_batch_events(const gs_source_batch *batch)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < batch->decoded.events.count; i++)
-        count += batch->decoded.events.items[i].rows;
-    return count;
-}
-
-static inline size_t gs_source_batch_bytes(const gs_source_batch *batch)
-{
-    size_t bytes = gs_batch_size(&batch->decoded.rejects);
-    for (size_t i = 0; i < batch->decoded.events.count; i++)
-        bytes += gs_batch_size(&batch->decoded.events.items[i]);
-    return bytes;
-}
+/* Gives the messages back to Kafka's client, once they are decoded. */
+void gs_source_batch_release_messages(gs_source_batch *batch);
+void gs_source_batch_free(gs_source_batch *batch);
 
 enum {
     /* Pausing throws away what Kafka has sent ahead, so a short wait is better spent blocked. */
@@ -74,12 +64,13 @@ struct gs_source {
     /* Called about twice a second while the run cannot read. */
     void (*pause)(gs_source *source);
 
-    /* Called on the sink's thread, around a commit. GS_CONFLICT if the records are not what
-     * `progress` says they are. */
-    gs_status (*verify_topic_id)(gs_source *source, const gs_progress *progress, gs_error *err);
-    void (*committed)(gs_source *source, const gs_progress *progress);
+    /* These two are called on the committing thread, before and after a commit. The first gives
+     * GS_CONFLICT if a topic is no longer the one that the records came from. */
+    gs_status (*verify_topic_id)(gs_source *source, const gs_source_progress *progress,
+                                 gs_error *err);
+    void (*committed)(gs_source *source, const gs_source_progress *progress);
 };
 
-/* Borrows its arguments. */
-gs_source *gs_file_source_new(const gs_source_options *options, const gs_table *table,
-                              gs_mapping *mapping, gs_source_choices choices);
+/* Calls the source's own, if it has one, and waits out an outage. */
+gs_status gs_source_verify_topic_id(gs_source *source, const gs_source_progress *progress,
+                                    gs_error *err);

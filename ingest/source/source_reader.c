@@ -270,8 +270,7 @@ static gs_status read_files(const gs_source_reader *reader, const gs_source_requ
     json_t *ledger = NULL;
     gs_status status = gs_checkpoint_read(reader->table, &checkpoint, err);
     if (status == GS_OK)
-        status = gs_checkpoint_ledger(checkpoint, gs_table_fs(reader->table),
-                                      gs_table_location(reader->table), &ledger, err);
+        status = gs_checkpoint_ledger(checkpoint, reader->table, &ledger, err);
     for (void *at = json_object_iter(ledger); at && status == GS_OK;
          at = json_object_iter_next(ledger, at))
         status = read_file(reader, request, ledger, json_object_iter_key(at), err);

@@ -2,6 +2,7 @@
 
 #include "enrich/partition/plan.h"
 #include "pipeline/exchange/message.h"
+#include "sink/microbatch.h"
 
 enum {
     WORTHWHILE_MESSAGE_BYTES = 192 << 10,
@@ -17,7 +18,7 @@ struct gs_dispatch {
     gs_buffer description;
     int64_t reference_version;
 
-    gs_batch partition_ids[GS_MAX_PARTITIONS];
+    gs_batch held[GS_MAX_PARTITIONS]; /* by partition id */
     gs_buffer order;
 };
 
@@ -31,8 +32,8 @@ gs_dispatch *gs_dispatch_new(const gs_exchange *exchange, const gs_balancer *bal
 
 void gs_dispatch_clear(gs_dispatch *dispatch)
 {
-    for (int32_t partition_id = 0; partition_id < dispatch->exchange->partitions; partition_id++)
-        gs_batch_free(&dispatch->partition_ids[partition_id]);
+    for (int32_t id = 0; id < dispatch->exchange->partitions; id++)
+        gs_batch_free(&dispatch->held[id]);
     gs_buffer_free(&dispatch->description);
 }
 
@@ -64,10 +65,10 @@ static gs_status send_rows(gs_dispatch *dispatch, int32_t partition, gs_exchange
     return status;
 }
 
-static gs_status send_partition(gs_dispatch *dispatch, int32_t partition_id, gs_error *err)
+static gs_status send_partition(gs_dispatch *dispatch, int32_t id, gs_error *err)
 {
-    gs_batch *rows = &dispatch->partition_ids[partition_id];
-    gs_exchange_label label = {.partition_id = (uint8_t)partition_id,
+    gs_batch *rows = &dispatch->held[id];
+    gs_exchange_label label = {.partition_id = (uint8_t)id,
                                .reference_version = dispatch->reference_version};
     gs_status status =
         send_rows(dispatch, gs_balancer_exchange_partition(dispatch->balancer, label.partition_id),
@@ -79,10 +80,9 @@ static gs_status send_partition(gs_dispatch *dispatch, int32_t partition_id, gs_
 gs_status gs_dispatch_flush(gs_dispatch *dispatch, gs_error *err)
 {
     gs_status status = GS_OK;
-    for (int32_t partition_id = 0; status == GS_OK && partition_id < dispatch->exchange->partitions;
-         partition_id++)
-        if (dispatch->partition_ids[partition_id].rows > 0)
-            status = send_partition(dispatch, partition_id, err);
+    for (int32_t id = 0; status == GS_OK && id < dispatch->exchange->partitions; id++)
+        if (dispatch->held[id].rows > 0)
+            status = send_partition(dispatch, id, err);
     return status;
 }
 
@@ -113,24 +113,23 @@ static gs_status deal(gs_dispatch *dispatch, const gs_batch *events, const uint8
 
     gs_status status = GS_OK;
     size_t start = 0;
-    for (int32_t partition_id = 0; status == GS_OK && start < events->rows;
-         start = ends[partition_id++]) {
-        gs_batch *held = &dispatch->partition_ids[partition_id];
-        if (ends[partition_id] == start)
+    for (int32_t id = 0; status == GS_OK && start < events->rows; start = ends[id++]) {
+        gs_batch *held = &dispatch->held[id];
+        if (ends[id] == start)
             continue;
         if (held->columns.count == 0)
             *held = gs_batch_like(events);
-        gs_batch_gather(held, events, order + start, ends[partition_id] - start);
+        gs_batch_gather(held, events, order + start, ends[id] - start);
         if (gs_batch_size(held) >= WORTHWHILE_MESSAGE_BYTES)
-            status = send_partition(dispatch, partition_id, err);
+            status = send_partition(dispatch, id, err);
     }
     return status;
 }
 
-gs_status gs_dispatch_add(gs_dispatch *dispatch, const gs_source_batch *batch, gs_error *err)
+gs_status gs_dispatch_add(gs_dispatch *dispatch, const gs_stream_batch *batch, gs_error *err)
 {
     gs_status status = GS_OK;
-    const gs_decoded_batch *decoded = &batch->decoded;
+    const gs_decoded_batch *decoded = &batch->source.decoded;
     for (size_t i = 0, first = 0; status == GS_OK && i < decoded->events.count; i++) {
         const gs_batch *events = &decoded->events.items[i];
         if (events->rows == 0)
@@ -143,7 +142,7 @@ gs_status gs_dispatch_add(gs_dispatch *dispatch, const gs_source_batch *batch, g
     }
     if (status != GS_OK || decoded->rejects.rows == 0)
         return status;
-    int32_t partition = batch->progress.ranges.items[0].partition;
+    int32_t partition = batch->source.progress.ranges.items[0].partition;
     return send_rows(dispatch, partition % dispatch->exchange->partitions,
                      (gs_exchange_label){.is_rejects = true}, &decoded->rejects, err);
 }

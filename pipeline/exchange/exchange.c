@@ -40,25 +40,20 @@ static gs_status read_record(gs_exchange *exchange, gs_error *err)
     return GS_OK;
 }
 
-gs_status gs_exchange_open(const gs_table_context *table_context, gs_exchange **out, gs_error *err)
+gs_status gs_exchange_open(const gs_settings *settings, const gs_checkpoint *checkpoint,
+                           gs_exchange **out, gs_error *err)
 {
-    gs_checkpoint *checkpoint;
     *out = NULL;
-    gs_status status = gs_checkpoint_read(table_context->table, &checkpoint, err);
-    json_t *record = status == GS_OK ? json_deep_copy(gs_checkpoint_exchange(checkpoint)) : NULL;
-    int64_t losses = record ? gs_overlap_losses(checkpoint) : 0;
-    gs_checkpoint_free(checkpoint);
-    if (!record)
-        return status;
-
+    if (!gs_checkpoint_exchange(checkpoint))
+        return GS_OK;
     gs_exchange *exchange = gs_alloc(1, sizeof *exchange);
-    exchange->settings = table_context->settings;
-    exchange->record = record;
-    exchange->earlier_losses = losses;
+    exchange->settings = settings;
+    exchange->record = json_deep_copy(gs_checkpoint_exchange(checkpoint));
+    exchange->earlier_losses = gs_overlap_losses(checkpoint);
     exchange->absence = gs_alloc(1, sizeof *exchange->absence);
-    status = read_record(exchange, err);
+    gs_status status = read_record(exchange, err);
     if (status == GS_OK)
-        status = gs_exchange_connect(table_context->settings, &exchange->admin, err);
+        status = gs_exchange_connect(settings, &exchange->admin, err);
     if (status != GS_OK)
         gs_exchange_close(exchange);
     *out = status == GS_OK ? exchange : NULL;

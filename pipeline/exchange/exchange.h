@@ -30,8 +30,9 @@ typedef struct {
     struct gs_exchange_absence *absence;
 } gs_exchange;
 
-/* The exchange that the site's table records; NULL if its workers write to it directly. */
-gs_status gs_exchange_open(const gs_table_context *table_context, gs_exchange **out, gs_error *err);
+/* The exchange that `checkpoint` records; NULL if the table's workers write to it directly. */
+gs_status gs_exchange_open(const gs_settings *settings, const gs_checkpoint *checkpoint,
+                           gs_exchange **out, gs_error *err);
 void gs_exchange_close(gs_exchange *exchange);
 
 /* A client like an exchange's `admin`. */

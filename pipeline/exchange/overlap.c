@@ -100,25 +100,17 @@ void gs_overlap_free(gs_overlap *overlap)
     free(overlap);
 }
 
-static const gs_offset_range *advance_in(const gs_progress *progress, const gs_origin_range *range)
-{
-    for (size_t i = 0; i < progress->ranges.count; i++) {
-        const gs_offset_range *step = &progress->ranges.items[i];
-        if (step->partition == range->partition && strcmp(step->source, range->topic) == 0)
-            return step;
-    }
-    return NULL;
-}
-
 /* All partitions at once, since each load reads the table. */
-static gs_status load_onwards(gs_overlap *overlap, const gs_progress *progress, gs_error *err)
+static gs_status load_onwards(gs_overlap *overlap, const gs_source_progress *progress,
+                              gs_error *err)
 {
     int64_t share = LOADED_OFFSETS / (int64_t)overlap->loaded.count;
     for (size_t i = 0; i < overlap->loaded.count; i++) {
         gs_origin_range *range = &overlap->loaded.items[i];
         const remainder *rest = &overlap->remainders.items[i];
-        const gs_offset_range *step = advance_in(progress, range);
-        range->from = step ? step->from.offset : rest->next;
+        const gs_offset_range *read =
+            gs_source_progress_range(progress, range->topic, range->partition);
+        range->from = read ? read->from.offset : rest->next;
         range->until = GS_MIN(rest->next + share, rest->end);
     }
     gs_origin_set_free(&overlap->origins);
@@ -135,14 +127,15 @@ gs_status gs_overlap_filter(gs_overlap *overlap, gs_source_batch *batch, gs_erro
     for (size_t i = 0; overlap && i < overlap->loaded.count; i++) {
         const gs_origin_range *range = &overlap->loaded.items[i];
         remainder *rest = &overlap->remainders.items[i];
-        const gs_offset_range *step = advance_in(&batch->progress, range);
-        if (step)
-            rest->next = step->to.offset;
-        if (!step || step->from.offset >= rest->end)
+        const gs_offset_range *read =
+            gs_source_progress_range(&batch->progress, range->topic, range->partition);
+        if (read)
+            rest->next = read->to.offset;
+        if (!read || read->from.offset >= rest->end)
             continue;
         overlaps = true;
         is_loaded &=
-            step->from.offset >= range->from && GS_MIN(rest->next, rest->end) <= range->until;
+            read->from.offset >= range->from && GS_MIN(rest->next, rest->end) <= range->until;
     }
     gs_status status = is_loaded ? GS_OK : load_onwards(overlap, &batch->progress, err);
     if (status != GS_OK || !overlaps)

@@ -21,5 +21,5 @@ typedef struct gs_overlap gs_overlap;
 gs_overlap *gs_overlap_new(const gs_table_context *table_context, const gs_checkpoint *checkpoint);
 void gs_overlap_free(gs_overlap *overlap);
 
-/* Drops the parcel's events and rejects that the table has. `overlap` may be NULL. */
+/* Drops the batch's events and rejects that the table has. `overlap` may be NULL. */
 gs_status gs_overlap_filter(gs_overlap *overlap, gs_source_batch *batch, gs_error *err);

@@ -24,34 +24,34 @@ typedef struct {
     int64_t next_trim_ms;
 } receiver;
 
-static void take_events(gs_exchange_label label, gs_batch *rows, gs_source_batch *out)
+static void take_events(gs_exchange_label label, gs_batch *rows, gs_stream_batch *batch)
 {
-    memset(gs_buffer_extend(&out->partition_ids, rows->rows), label.partition_id, rows->rows);
-    gs_reference_version_ranges_add_rows(&out->progress.version_ranges, label.reference_version,
-                                         rows);
-    *gs_list_add(&out->decoded.events) = gs_batch_move(rows);
+    memset(gs_buffer_extend(&batch->partition_ids, rows->rows), label.partition_id, rows->rows);
+    gs_reference_version_ranges_add_rows(&batch->version_ranges, label.reference_version, rows);
+    *gs_list_add(&batch->source.decoded.events) = gs_batch_move(rows);
 }
 
-static gs_status unpack(void *context, const gs_message *messages, size_t count,
-                        gs_source_batch *out, gs_error *err)
+gs_status gs_receiver_unpack(gs_stream_batch *batch, gs_error *err)
 {
-    (void)context;
-    for (const gs_message *message = messages; message < messages + count; message++) {
+    gs_batch *rejects = &batch->source.decoded.rejects;
+    for (size_t i = 0; i < batch->source.messages.count; i++) {
+        const gs_message *message = &batch->source.messages.items[i];
         gs_exchange_label label;
         gs_batch rows;
         gs_status status = gs_exchange_unpack(message->value, &label, &rows, err);
         if (status == GS_BAD_INPUT)
-            gs_rejects_add(&out->decoded.rejects, message->origin, message->value, err->message);
+            gs_rejects_add(rejects, message->origin, message->value, err->message);
         else if (status != GS_OK)
             return gs_fail_in(err, status, "%s[%" PRId32 "] offset %" PRId64,
                               message->origin.source, message->origin.partition,
                               message->origin.offset);
         else if (label.is_rejects)
-            gs_rejects_take(&out->decoded.rejects, &rows);
+            gs_rejects_take(rejects, &rows);
         else
-            take_events(label, &rows, out);
+            take_events(label, &rows, batch);
         gs_batch_free(&rows);
     }
+    gs_source_batch_release_messages(&batch->source);
     return GS_OK;
 }
 
@@ -91,21 +91,21 @@ static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
     return kafka->is_finished(kafka, checkpoint);
 }
 
-static void pause(gs_source *base)
+static void pause_source(gs_source *base)
 {
     receiver *source = (receiver *)base;
     source->exchange->is_congested = true;
     source->kafka->pause(source->kafka);
 }
 
-static gs_status verify_topic_id(gs_source *base, const gs_progress *progress, gs_error *err)
+static gs_status verify_topic_id(gs_source *base, const gs_source_progress *progress, gs_error *err)
 {
     gs_source *kafka = ((receiver *)base)->kafka;
     return kafka->verify_topic_id(kafka, progress, err);
 }
 
 /* Retention by age could delete rows that the table has not got, so the topic has none. */
-static gs_status trim(const receiver *source, const gs_progress *committed, gs_error *err)
+static gs_status trim(const receiver *source, const gs_source_progress *committed, gs_error *err)
 {
     const gs_exchange *exchange = source->exchange;
     int64_t kept[GS_MAX_PARTITIONS];
@@ -124,7 +124,7 @@ static gs_status trim(const receiver *source, const gs_progress *committed, gs_e
     return status;
 }
 
-static void committed(gs_source *base, const gs_progress *progress)
+static void committed(gs_source *base, const gs_source_progress *progress)
 {
     receiver *source = (receiver *)base;
     source->kafka->committed(source->kafka, progress);
@@ -149,8 +149,8 @@ static void close_receiver(gs_source *base)
 gs_status gs_receiver_open(gs_exchange *exchange, bool skip_gaps, gs_source **out, gs_error *err)
 {
     receiver *source = gs_alloc(1, sizeof *source);
-    source->base = (gs_source){seek,  read_rows,       is_finished, close_receiver,
-                               pause, verify_topic_id, committed};
+    source->base = (gs_source){seek,         read_rows,       is_finished, close_receiver,
+                               pause_source, verify_topic_id, committed};
     source->exchange = exchange;
     gs_strings_add(&source->topics, exchange->rows.name);
 
@@ -163,7 +163,6 @@ gs_status gs_receiver_open(gs_exchange *exchange, bool skip_gaps, gs_source **ou
         .topics = &source->topics,
         .choices.skip_gaps = skip_gaps,
         .messages_per_read = MESSAGES_PER_READ,
-        .decode = unpack,
     };
     gs_status status = gs_kafka_source_open(&options, &source->kafka, err);
     free(client.properties.items);

@@ -1,6 +1,5 @@
 #include "pipeline/exchange/sender.h"
 
-#include "core/backoff.h"
 #include "core/clock.h"
 #include "core/queue.h"
 #include "ingest/source/kafka/source.h"
@@ -22,7 +21,8 @@ struct gs_sender {
     gs_kafka_transactor *transactor;
     gs_dispatch *dispatch;
     gs_exchange_state *state;
-    pthread_mutex_t state_lock; /* the outlet ticks on while the source's thread takes over */
+    pthread_mutex_t
+        state_lock; /* the output thread ticks on while the source's thread takes over */
     gs_saved_offsets *saved;
 
     /* One for each of the source's partitions. A worker's load goes by the first of its own, so the
@@ -30,58 +30,55 @@ struct gs_sender {
     gs_strings load_keys;
 
     /* The open transaction. */
-    gs_progress progress;
-    gs_buffer load;
+    gs_source_progress progress;
+    gs_plan_revision revision;
     int64_t due_ms; /* 0 if there is none */
 
     _Atomic gs_status status;
     gs_error failure;
 };
 
-static void hear_others(gs_sender *sender)
+static void adopt_peers_state(gs_sender *sender)
 {
     json_t *plan = gs_exchange_state_take_plan(sender->state),
            *loads = gs_exchange_state_take_loads(sender->state), *load;
-    gs_balancer_hear_plan(sender->balancer, plan);
+    gs_balancer_adopt_plan(sender->balancer, plan);
     const char *key;
-    json_object_foreach(loads, key, load) gs_balancer_hear_load(sender->balancer, key, load);
+    json_object_foreach(loads, key, load) gs_balancer_set_peer_load(sender->balancer, key, load);
     for (size_t i = 0; i < sender->load_keys.count; i++)
-        gs_balancer_hear_load(sender->balancer, sender->load_keys.items[i], NULL);
+        gs_balancer_set_peer_load(sender->balancer, sender->load_keys.items[i], NULL);
     json_decref(plan);
     json_decref(loads);
 }
 
 static gs_status send_state(gs_sender *sender, gs_error *err)
 {
-    const gs_progress *progress = &sender->progress;
+    const gs_source_progress *progress = &sender->progress;
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < progress->ranges.count; i++)
         status = gs_exchange_send_position(sender->exchange, sender->transactor,
                                            &progress->ranges.items[i], err);
-    if (status == GS_OK && progress->plan)
-        status = gs_exchange_send_plan(sender->exchange, sender->transactor, progress->plan, err);
-    if (status == GS_OK && sender->load.data)
+    if (status == GS_OK && sender->revision.plan)
+        status =
+            gs_exchange_send_plan(sender->exchange, sender->transactor, sender->revision.plan, err);
+    if (status == GS_OK && sender->revision.plan)
         status = gs_exchange_send_load(sender->exchange, sender->transactor,
-                                       sender->load_keys.items[0], &sender->load, err);
+                                       sender->load_keys.items[0], &sender->revision.load, err);
     return status;
 }
 
 static void forget_transaction(gs_sender *sender)
 {
-    gs_progress_free(&sender->progress);
-    gs_buffer_free(&sender->load);
+    gs_source_progress_free(&sender->progress);
+    gs_plan_revision_free(&sender->revision);
     sender->due_ms = 0;
 }
 
 static gs_status commit(gs_sender *sender, gs_error *err)
 {
     gs_status status = gs_dispatch_flush(sender->dispatch, err);
-    if (status == GS_OK) {
-        gs_backoff backoff = {0};
-        do
-            status = sender->source->verify_topic_id(sender->source, &sender->progress, err);
-        while (gs_backoff_retry(&backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
-    }
+    if (status == GS_OK)
+        status = gs_source_verify_topic_id(sender->source, &sender->progress, err);
     if (status == GS_OK)
         status = send_state(sender, err);
     if (status == GS_OK) {
@@ -92,22 +89,22 @@ static gs_status commit(gs_sender *sender, gs_error *err)
     }
     forget_transaction(sender);
     gs_exchange_state_follow(sender->state);
-    hear_others(sender);
+    adopt_peers_state(sender);
     return status;
 }
 
-static void add(gs_output *base, gs_source_batch *batch)
+static void add(gs_output *base, gs_stream_batch *batch)
 {
     gs_sender *sender = (gs_sender *)base;
     if (!sender->due_ms)
         sender->due_ms =
             gs_monotonic_ms() + GS_MIN(sender->exchange->settings->table.commit_interval_ms / 2,
                                        LONGEST_TRANSACTION_MS);
-    gs_progress_extend(&sender->progress, &batch->progress);
-    if (batch->load.data) {
-        gs_buffer_free(&sender->load);
-        sender->load = batch->load;
-        batch->load = (gs_buffer){0};
+    gs_source_progress_extend(&sender->progress, &batch->source.progress);
+    if (batch->revision.plan) {
+        gs_plan_revision_free(&sender->revision);
+        sender->revision = batch->revision;
+        batch->revision = (gs_plan_revision){0};
     }
     sender->status = gs_dispatch_add(sender->dispatch, batch, &sender->failure);
 }
@@ -134,7 +131,7 @@ static gs_status sender_status(const gs_output *base)
     return ((const gs_sender *)base)->status;
 }
 
-static gs_status settle(gs_output *base, gs_error *err)
+static gs_status flush(gs_output *base, gs_error *err)
 {
     gs_sender *sender = (gs_sender *)base;
     if (sender->due_ms && sender->status == GS_OK)
@@ -154,7 +151,7 @@ gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_bala
                          gs_saved_offsets *saved)
 {
     gs_sender *sender = gs_alloc(1, sizeof *sender);
-    sender->base = (gs_output){add, tick, sender_status, settle};
+    sender->base = (gs_output){add, tick, sender_status, flush};
     sender->exchange = exchange;
     sender->source = source;
     sender->balancer = balancer;
@@ -205,7 +202,7 @@ gs_status gs_sender_take_over(gs_sender *sender, gs_checkpoint *checkpoint, gs_e
         status = gs_exchange_state_catch_up(sender->state, err);
     if (status == GS_OK) {
         name_loads(sender, group);
-        hear_others(sender);
+        adopt_peers_state(sender);
         status = gs_exchange_state_apply(sender->state, checkpoint, err);
     }
     pthread_mutex_unlock(&sender->state_lock);

@@ -1,9 +1,9 @@
-/* The outlet to the exchange. It commits parcels in Kafka transactions, each with the source
+/* The output to the exchange. It commits batches in Kafka transactions, each with the source
  * positions that it covers, and shares the plan with the other workers. */
 #pragma once
 #include "enrich/partition/balancer.h"
 #include "pipeline/exchange/saved_offsets.h"
-#include "pipeline/output.h"
+#include "sink/output.h"
 
 typedef struct gs_sender gs_sender;
 
@@ -14,7 +14,7 @@ void gs_sender_free(gs_sender *sender);
 
 gs_output *gs_sender_output(gs_sender *sender);
 
-/* These two are for when the outlet has settled. */
+/* These two are for when the output has been flushed. */
 
 /* Moves the source's positions in `checkpoint` on to how far the exchange has read. No other worker
  * can move those of the source's present partitions further. */

@@ -13,7 +13,7 @@ typedef struct {
     gs_sender *sender;
     gs_saved_offsets *saved;
     int64_t last_read_ms, backlog;
-    bool has_sent_all;
+    bool is_behind, has_sent_all;
 } exchange_source;
 
 static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error *err)
@@ -29,7 +29,7 @@ static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error
     return status;
 }
 
-static void pause(gs_source *base)
+static void pause_source(gs_source *base)
 {
     gs_source *kafka = ((exchange_source *)base)->kafka;
     kafka->pause(kafka);
@@ -41,13 +41,15 @@ static gs_status read_unless_congested(gs_source *base, gs_source_batch *out, gs
     if (source->exchange->is_congested) {
         gs_sleep_ms(PAUSE_MS);
         if (gs_monotonic_ms() - source->last_read_ms > GS_PAUSE_AFTER_MS)
-            pause(base);
+            pause_source(base);
         out->backlog = source->backlog;
+        out->is_behind = source->is_behind;
         return GS_OK;
     }
     gs_status status = source->kafka->read(source->kafka, out, err);
     source->last_read_ms = gs_monotonic_ms();
     source->backlog = out->backlog;
+    source->is_behind = out->is_behind;
     return status;
 }
 
@@ -101,12 +103,12 @@ gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_o
         return status;
 
     exchange_source *source = gs_alloc(1, sizeof *source);
-    *source =
-        (exchange_source){{seek, read_unless_congested, is_finished, close_source, .pause = pause},
-                          exchange,
-                          kafka,
-                          .sender = gs_sender_new(exchange, kafka, balancer, saved),
-                          .saved = saved};
+    *source = (exchange_source){
+        {seek, read_unless_congested, is_finished, close_source, .pause = pause_source},
+        exchange,
+        kafka,
+        .sender = gs_sender_new(exchange, kafka, balancer, saved),
+        .saved = saved};
     *out = &source->base;
     *output = gs_sender_output(source->sender);
     return GS_OK;

@@ -4,9 +4,8 @@
 #include "ingest/source/kafka/source.h"
 #include "pipeline/exchange/sender.h"
 
-/* Borrows `exchange`, `balancer` and `saved`. The outlet for the source's parcels lasts as long as
- * it does.
- */
+/* Borrows `exchange`, `balancer` and `saved`. The output for the source's batches lasts as long as
+ * the source does. */
 gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_options options,
                                   gs_balancer *balancer, gs_saved_offsets *saved, gs_source **out,
                                   gs_output **output, gs_error *err);

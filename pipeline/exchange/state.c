@@ -228,13 +228,13 @@ gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_kafka_transactor
 }
 
 gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_kafka_transactor *transactor,
-                                    const gs_offset_range *step, gs_error *err)
+                                    const gs_offset_range *range, gs_error *err)
 {
-    char *key = gs_format(POSITION_KEYS "%s/%" PRId32, step->source, step->partition);
+    char *key = gs_format(POSITION_KEYS "%s/%" PRId32, range->source, range->partition);
     json_t *note = json_pack("{si ss si ss sI s[Ii]}", "version", FORMAT_VERSION, "topic",
-                             step->source, "partition", step->partition, "id", step->to.id,
-                             "offset", (json_int_t)step->to.offset, "epoch",
-                             (json_int_t)step->to.epoch.next_offset, step->to.epoch.number);
+                             range->source, "partition", range->partition, "id", range->to.id,
+                             "offset", (json_int_t)range->to.offset, "epoch",
+                             (json_int_t)range->to.epoch.next_offset, range->to.epoch.number);
     gs_status status = send_json(exchange, transactor, key, note, err);
     json_decref(note);
     free(key);

@@ -37,4 +37,4 @@ gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_kafka_transactor
 gs_status gs_exchange_send_plan(const gs_exchange *exchange, gs_kafka_transactor *transactor,
                                 const json_t *plan, gs_error *err);
 gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_kafka_transactor *transactor,
-                                    const gs_offset_range *step, gs_error *err);
+                                    const gs_offset_range *range, gs_error *err);

@@ -217,7 +217,7 @@ gs_status gs_status_report(gs_table_context *table_context, json_t **out, gs_err
     if (status == GS_OK)
         status = gs_checkpoint_read(table_context->table, &checkpoint, err);
     if (status == GS_OK)
-        status = gs_exchange_open(table_context, &exchange, err);
+        status = gs_exchange_open(table_context->settings, checkpoint, &exchange, err);
     if (status == GS_OK)
         status = gs_stale_periods(table_context->table, &stale, err);
     *out = status == GS_OK ? report_table(table_context->table, exchange, &stale) : NULL;

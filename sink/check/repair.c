@@ -8,8 +8,7 @@ gs_status gs_committed_offsets_read(const gs_table *table, gs_committed_offsets 
     gs_status status = gs_checkpoint_read(table, &out->checkpoint, err);
     if (status != GS_OK)
         return status;
-    return gs_checkpoint_ledger(out->checkpoint, gs_table_fs(table), gs_table_location(table),
-                                &out->ledger, err);
+    return gs_checkpoint_ledger(out->checkpoint, table, &out->ledger, err);
 }
 
 void gs_committed_offsets_free(gs_committed_offsets *offsets)

@@ -5,7 +5,6 @@
 #include "core/thread.h"
 
 enum {
-    LONG_BACKLOG_RECORDS = 100 * 1000,
     MAX_ROUNDS_PUT_OFF = 10,
 };
 
@@ -38,18 +37,13 @@ static gs_status run_round(const gs_upkeep_thread_options *options, gs_error *er
     return status;
 }
 
-static bool is_source_behind(const gs_upkeep_thread_options *options)
-{
-    int64_t records = options->backlog ? *options->backlog : 0;
-    return records < 0 || records > LONG_BACKLOG_RECORDS;
-}
-
 static int64_t run_round_unless_behind(void *context)
 {
     gs_upkeep_thread *thread = context;
     int64_t interval_ms = thread->options.upkeep->interval_ms;
+    const atomic_bool *is_behind = thread->options.is_behind;
     /* Compaction would take the processors that catching up needs. */
-    if (is_source_behind(&thread->options) && thread->rounds_put_off++ < MAX_ROUNDS_PUT_OFF)
+    if (is_behind && *is_behind && thread->rounds_put_off++ < MAX_ROUNDS_PUT_OFF)
         return interval_ms;
     thread->rounds_put_off = 0;
     gs_error err;

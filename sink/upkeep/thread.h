@@ -12,8 +12,8 @@ typedef struct {
     const void *context;
     const atomic_bool *stop;
 
-    /* A source's, or NULL. While it is long, up to 10 rounds in a row are put off. */
-    const _Atomic int64_t *backlog;
+    /* Follows a source, or is NULL. While it is set, up to 10 rounds in a row are put off. */
+    const atomic_bool *is_behind;
 } gs_upkeep_thread_options;
 
 typedef struct gs_upkeep_thread gs_upkeep_thread;

@@ -1,4 +1,5 @@
-#include "ingest/source/source.h"
+#include "ingest/source/files/source.h"
+
 #include "core/log.h"
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger.h"
@@ -50,8 +51,7 @@ static gs_status list_pending(file_source *source, const gs_checkpoint *checkpoi
     gs_ledger_inputs inputs = {source->cluster, &options->files, options->folder,
                                source->choices.skip_changed_files, source->choices.stop};
     json_t *ledger = NULL;
-    gs_status status = gs_checkpoint_ledger(checkpoint, gs_table_fs(source->table),
-                                            gs_table_location(source->table), &ledger, err);
+    gs_status status = gs_checkpoint_ledger(checkpoint, source->table, &ledger, err);
     if (status == GS_OK)
         status = gs_ledger_plan(ledger, &inputs, &source->plan, source->ledger_changes, err);
     json_decref(ledger);
@@ -215,6 +215,7 @@ static gs_status read_records(gs_source *base, gs_source_batch *out, gs_error *e
     }
     out->state = has_more ? GS_SOURCE_READING : GS_SOURCE_CAUGHT_UP;
     out->backlog = has_more ? -1 : 0;
+    out->is_behind = has_more;
     return GS_OK;
 }
 

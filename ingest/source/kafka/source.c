@@ -8,10 +8,15 @@
 
 #include <inttypes.h>
 
+/* A source is behind once this many records wait. One of several kB counts once for each. */
+enum {
+    LONG_BACKLOG_RECORDS = 100 * 1000
+};
+
 typedef struct {
     size_t topic; /* among the options' */
     int32_t partition;
-    gs_source_offset reported; /* where the last parcel left it, or the table */
+    gs_source_offset reported; /* where the last batch left it, or the table */
     gs_source_offset next;
     int64_t end; /* when we last asked */
 } cursor;
@@ -25,8 +30,7 @@ typedef struct {
     gs_topic_extent *at_start; /* for each topic; NULL until the first seek */
     GS_LIST(cursor) cursors;
     gs_topic_gaps gaps;
-    rd_kafka_message_t *polled[GS_BATCH_ROWS];
-    gs_message messages[GS_BATCH_ROWS];
+    int64_t message_kbytes; /* the mean of the last read that had any */
 } kafka_source;
 
 static const char *topic_name(const kafka_source *source, size_t topic)
@@ -175,14 +179,13 @@ static void pass_record(cursor *at, const rd_kafka_message_t *record)
 }
 
 /* Lists the polled messages that are new, for the decoder, and moves the cursors past them. */
-static gs_status sift(kafka_source *source, size_t polled, size_t *count, gs_error *err)
+static gs_status list_messages(kafka_source *source, gs_source_batch *batch, gs_error *err)
 {
     bool wants_header = source->options.wants_schema_ids;
     const rd_kafka_message_t *previous = NULL;
     cursor *at = NULL;
-    *count = 0;
-    for (size_t i = 0; i < polled; i++) {
-        const rd_kafka_message_t *message = source->polled[i];
+    for (size_t i = 0; i < batch->polled.count; i++) {
+        const rd_kafka_message_t *message = batch->polled.items[i];
         bool is_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
         if (message->err && !is_end)
             return take_error(source, message, err);
@@ -195,7 +198,7 @@ static gs_status sift(kafka_source *source, size_t polled, size_t *count, gs_err
         if (!at || is_end || message->offset < gs_source_offset_read_until(at->next))
             continue;
         pass_record(at, message);
-        source->messages[(*count)++] =
+        batch->messages.items[batch->messages.count++] =
             (gs_message){{topic_name(source, at->topic), at->partition, message->offset},
                          {message->payload, message->len},
                          wants_header ? gs_kafka_schema_id(message) : (gs_bytes){0}};
@@ -212,6 +215,15 @@ static bool has_caught_up(const kafka_source *source, size_t topic, int32_t part
                                                      strcmp(position.id, extent->topic.id) == 0);
 }
 
+static void weigh_messages(kafka_source *source, const gs_source_batch *batch)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < batch->messages.count; i++)
+        bytes += batch->messages.items[i].value.size;
+    if (batch->messages.count > 0)
+        source->message_kbytes = (int64_t)(bytes / batch->messages.count / 1000);
+}
+
 static void report(kafka_source *source, gs_source_batch *out)
 {
     bool caught_up = gs_kafka_group_has_joined(source->group);
@@ -225,6 +237,8 @@ static void report(kafka_source *source, gs_source_batch *out)
         out->backlog += GS_MAX(known_end(source, at) - at->next.offset, 0);
         caught_up &= has_caught_up(source, at->topic, at->partition, at->next);
     }
+    weigh_messages(source, out);
+    out->is_behind = out->backlog * GS_MAX(source->message_kbytes, 1) > LONG_BACKLOG_RECORDS;
     out->peer_count = source->peer_count;
     out->state = gs_kafka_group_needs_seek(source->group) ? GS_SOURCE_NEEDS_SEEK
                  : caught_up                              ? GS_SOURCE_CAUGHT_UP
@@ -234,15 +248,12 @@ static void report(kafka_source *source, gs_source_batch *out)
 static gs_status read_messages(gs_source *base, gs_source_batch *out, gs_error *err)
 {
     kafka_source *source = (kafka_source *)base;
-    size_t count, polled = gs_kafka_group_poll(source->group, source->polled,
-                                               source->options.messages_per_read);
-    size_t known_gaps = source->gaps.count;
-    gs_status status = sift(source, polled, &count, err);
+    size_t most = source->options.messages_per_read, known_gaps = source->gaps.count;
+    out->polled.items = gs_resize(NULL, most, sizeof(rd_kafka_message_t *));
+    out->polled.count = gs_kafka_group_poll(source->group, out->polled.items, most);
+    out->messages.items = gs_resize(NULL, out->polled.count, sizeof *out->messages.items);
+    gs_status status = list_messages(source, out, err);
     out->precedes_gap = source->gaps.count > known_gaps;
-    if (status == GS_OK && count > 0)
-        status = source->options.decode(source->options.context, source->messages, count, out, err);
-    for (size_t i = 0; i < polled; i++)
-        rd_kafka_message_destroy(source->polled[i]);
     if (status == GS_OK)
         report(source, out);
     return status;
@@ -261,45 +272,45 @@ static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
     return true;
 }
 
-static void pause(gs_source *base)
+static void pause_source(gs_source *base)
 {
     gs_kafka_group_pause(((kafka_source *)base)->group);
 }
 
 /* Messages do not say which incarnation of a topic they come from, so ask after reading them. */
-static gs_status verify_topic_id(gs_source *base, const gs_progress *progress, gs_error *err)
+static gs_status verify_topic_id(gs_source *base, const gs_source_progress *progress, gs_error *err)
 {
     const kafka_source *source = (kafka_source *)base;
     const char *described = NULL;
     gs_kafka_topic topic;
     for (size_t i = 0; i < progress->ranges.count; i++) {
-        const gs_offset_range *step = &progress->ranges.items[i];
-        gs_status status = step->source == described
+        const gs_offset_range *range = &progress->ranges.items[i];
+        gs_status status = range->source == described
                                ? GS_OK
                                : gs_kafka_describe(gs_kafka_group_client(source->group),
-                                                   step->source, &topic, err);
+                                                   range->source, &topic, err);
         /* What we hold is all that is left of a deleted topic. */
         if (status == GS_NOT_FOUND)
             continue;
         if (status != GS_OK)
             return status;
-        described = step->source;
-        if (strcmp(topic.id, step->to.id) != 0)
-            return gs_fail(err, GS_CONFLICT, "Kafka topic \"%s\" was created again", step->source);
+        described = range->source;
+        if (strcmp(topic.id, range->to.id) != 0)
+            return gs_fail(err, GS_CONFLICT, "Kafka topic \"%s\" was created again", range->source);
     }
     return GS_OK;
 }
 
 rd_kafka_topic_partition_list_t *gs_kafka_source_offsets(const gs_source *source,
-                                                         const gs_progress *progress)
+                                                         const gs_source_progress *progress)
 {
     const char *owner = ((const kafka_source *)source)->options.group.owner;
     rd_kafka_topic_partition_list_t *offsets =
         rd_kafka_topic_partition_list_new((int)progress->ranges.count);
     for (size_t i = 0; i < progress->ranges.count; i++) {
-        const gs_offset_range *step = &progress->ranges.items[i];
-        rd_kafka_topic_partition_list_add(offsets, step->source, step->partition)->offset =
-            step->to.offset;
+        const gs_offset_range *range = &progress->ranges.items[i];
+        rd_kafka_topic_partition_list_add(offsets, range->source, range->partition)->offset =
+            range->to.offset;
     }
     if (owner)
         gs_kafka_group_sign_offsets(offsets, owner);
@@ -307,7 +318,7 @@ rd_kafka_topic_partition_list_t *gs_kafka_source_offsets(const gs_source *source
 }
 
 /* For lag monitors alone, so a failure does not matter. */
-static void commit_group_offsets(gs_source *base, const gs_progress *progress)
+static void commit_group_offsets(gs_source *base, const gs_source_progress *progress)
 {
     rd_kafka_topic_partition_list_t *offsets = gs_kafka_source_offsets(base, progress);
     rd_kafka_commit(gs_kafka_group_client(gs_kafka_source_group(base)), offsets, true);
@@ -330,8 +341,8 @@ gs_status gs_kafka_source_open(const gs_kafka_source_options *options, gs_source
                                gs_error *err)
 {
     kafka_source *source = gs_alloc(1, sizeof *source);
-    source->base = (gs_source){seek,  read_messages,   is_finished,         close_source,
-                               pause, verify_topic_id, commit_group_offsets};
+    source->base = (gs_source){seek,         read_messages,   is_finished,         close_source,
+                               pause_source, verify_topic_id, commit_group_offsets};
     source->options = *options;
     source->kafka = gs_kafka_options_with(options->kafka, &(gs_kafka_property){0});
     gs_status status = gs_kafka_group_join(options->kafka, options->group.name, options->topics,

@@ -13,9 +13,6 @@ typedef struct {
 
     size_t messages_per_read; /* at most GS_BATCH_ROWS */
     bool wants_schema_ids;
-    gs_status (*decode)(void *context, const gs_message *messages, size_t count,
-                        gs_source_batch *out, gs_error *err);
-    void *context;
 } gs_kafka_source_options;
 
 gs_status gs_kafka_source_open(const gs_kafka_source_options *options, gs_source **out,
@@ -28,4 +25,4 @@ void gs_kafka_source_set_end(gs_source *source, int32_t partition, int64_t offse
 
 /* Where `progress` ends, as the group's offsets. The caller destroys the list. */
 rd_kafka_topic_partition_list_t *gs_kafka_source_offsets(const gs_source *source,
-                                                         const gs_progress *progress);
+                                                         const gs_source_progress *progress);

@@ -18,9 +18,8 @@ static gs_status plan_one_record(void *context, const gs_table *table, gs_table_
     const trimmed_topic *topic = context;
     gs_offset_range step = {"topic", 0, gs_source_offset_at("", topic->first_kept - 1),
                             gs_source_offset_at("", topic->first_kept)};
-    gs_progress progress = {.ranges = {.items = &step, .count = 1}};
-    return gs_checkpoint_advance(local_fs(), gs_table_location(table), table, &progress, change,
-                                 err);
+    gs_source_progress progress = {.ranges = {.items = &step, .count = 1}};
+    return gs_checkpoint_advance(table, (gs_commit_requirements){0}, &progress, change, err);
 }
 
 static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error *err)
@@ -60,7 +59,7 @@ static gs_status always_well(const gs_output *output)
     return GS_OK;
 }
 
-static gs_status settle_nothing(gs_output *output, gs_error *err)
+static gs_status flush_nothing(gs_output *output, gs_error *err)
 {
     (void)output, (void)err;
     return GS_OK;
@@ -76,11 +75,11 @@ static gs_status run_to_end(const char *name, trimmed_topic *topic, gs_error *er
 {
     topic->base = (gs_source){.seek = seek, .read = read_nothing, .is_finished = is_finished};
     topic->table = create_small_table(name);
-    gs_settings settings = {.table.location = gs_table_location(topic->table)};
-    gs_table_context table_context = {&settings, local_fs(), topic->table};
-    gs_output output = {.tick = never_due, .status = always_well, .settle = settle_nothing};
+    gs_output output = {.tick = never_due, .status = always_well, .flush = flush_nothing};
     gs_flow flow = {.source = &topic->base,
-                    .stage = {.table_context = &table_context, .output = &output},
+                    .stages = &(gs_stages){.output = &output},
+                    .table = topic->table,
+                    .lag = &(gs_source_lag){0},
                     .until_end = true,
                     .go_on = go_on};
     gs_status status = gs_flow_run(&flow, err);

@@ -18,13 +18,12 @@ static gs_status note_round(const void *context, gs_upkeep_round *round, gs_erro
     return GS_OK;
 }
 
-static int64_t time_of_rounds_ms(int count, int64_t interval_ms, int64_t records)
+static int64_t time_of_rounds_ms(int count, int64_t interval_ms)
 {
     gs_error err;
     gs_upkeep_options upkeep = {.is_enabled = true, .interval_ms = interval_ms};
-    const atomic_bool stop = false;
-    const _Atomic int64_t backlog = records;
-    gs_upkeep_thread_options options = {&upkeep, note_round, NULL, &stop, &backlog};
+    const atomic_bool stop = false, is_behind = true;
+    gs_upkeep_thread_options options = {&upkeep, note_round, NULL, &stop, &is_behind};
     gs_upkeep_thread *thread;
     rounds = gs_queue_new((size_t)count);
 
@@ -40,24 +39,18 @@ static int64_t time_of_rounds_ms(int count, int64_t interval_ms, int64_t records
 
 TEST(a_backlog_puts_rounds_off_but_not_for_ever)
 {
-    assert_true(time_of_rounds_ms(2, INTERVAL_MS, 1000000) >= ROUNDS_PUT_OFF * INTERVAL_MS);
-}
-
-TEST(so_do_files_of_unknown_length)
-{
-    assert_true(time_of_rounds_ms(2, INTERVAL_MS, -1) >= ROUNDS_PUT_OFF * INTERVAL_MS);
+    assert_true(time_of_rounds_ms(2, INTERVAL_MS) >= ROUNDS_PUT_OFF * INTERVAL_MS);
 }
 
 TEST(the_first_round_waits_for_nothing)
 {
-    assert_true(time_of_rounds_ms(1, GS_FOREVER_MS, -1) < TIMEOUT_MS);
+    assert_true(time_of_rounds_ms(1, GS_FOREVER_MS) < TIMEOUT_MS);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_backlog_puts_rounds_off_but_not_for_ever),
-        cmocka_unit_test(so_do_files_of_unknown_length),
         cmocka_unit_test(the_first_round_waits_for_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-#include "enrich/partition/load_note.h"
+#include "enrich/partition/load_report.h"
 #include "tests/unit/support/check.h"
 
 #include <math.h>
@@ -10,13 +10,13 @@ enum {
 static gs_buffer note_of(gs_load_point first, gs_load_point second)
 {
     gs_load_point points[] = {first, second};
-    return gs_load_note_write(&(gs_load){points, .count = GS_COUNT(points)}, UNTIL_MS);
+    return gs_load_report_write(&(gs_load){points, .count = GS_COUNT(points)}, UNTIL_MS);
 }
 
 static size_t points_in(gs_bytes note, int64_t now_ms)
 {
     gs_load load = {0};
-    gs_load_note_read(note, now_ms, &load);
+    gs_load_report_read(note, now_ms, &load);
     free(load.items);
     return load.count;
 }
@@ -26,7 +26,7 @@ TEST(a_load_is_added_to_the_readers_own_exactly)
     gs_buffer note = note_of((gs_load_point){7, 0.1}, (gs_load_point){GS_NO_PLACE, 1e9 / 3});
     gs_load load = {0};
     *gs_list_add(&load) = (gs_load_point){3, 2};
-    gs_load_note_read(gs_buffer_bytes(&note), UNTIL_MS, &load);
+    gs_load_report_read(gs_buffer_bytes(&note), UNTIL_MS, &load);
 
     const gs_load_point expected[] = {{3, 2}, {7, 0.1}, {GS_NO_PLACE, 1e9 / 3}};
     assert_int_equal(load.count, GS_COUNT(expected));

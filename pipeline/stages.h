@@ -1,0 +1,48 @@
+/* The hot path: the stages that take a batch from a source to an output. */
+#pragma once
+#include "enrich/enricher.h"
+#include "enrich/reference/reference.h"
+#include "ingest/first_records.h"
+#include "ingest/privacy/privacy.h"
+#include "ingest/reject_watch.h"
+#include "pipeline/exchange/overlap.h"
+#include "sink/output.h"
+
+/* In their order. A set of stages is these, joined by |. */
+typedef enum {
+    GS_STAGE_DECODE = 1 << 0,
+    GS_STAGE_HASH = 1 << 1,
+    GS_STAGE_DEDUPLICATE = 1 << 2, /* only after an exchange was lost */
+    GS_STAGE_CHECK_REJECTS = 1 << 3,
+    GS_STAGE_ENRICH = 1 << 4,
+    GS_STAGE_ROUTE = 1 << 5,
+    GS_STAGE_UNPACK = 1 << 6, /* stands for all the above, for rows from the exchange */
+    GS_STAGE_WRITE = 1 << 7,
+} gs_stage;
+
+/* What the stages work with, all borrowed. A member may be NULL if its stage is never asked for,
+ * and `decoder`, `privacy` and `overlap` if there is nothing for them to do. */
+typedef struct {
+    /* Decoding, hashing and enriching take batches in any order. Any number of threads can do them
+     * at once, each with its own three of these. */
+    gs_decoder *decoder;
+    gs_privacy *privacy;
+    gs_enricher *enricher;
+    gs_reference *reference;
+    const gs_settings *settings;
+    bool has_checked_columns;
+
+    /* Each of the other stages takes one batch at a time, in the source's order, on any thread. */
+    gs_overlap *overlap;
+    gs_reject_watch *reject_watch;
+    gs_first_records *first_records;
+    gs_balancer *balancer;
+    gs_output *output;
+} gs_stages;
+
+/* Takes `batch` through the set of stages that is `wanted`. After a failure it must be dropped. */
+gs_status gs_stages_apply(gs_stages *stages, unsigned wanted, gs_stream_batch *batch,
+                          gs_error *err);
+
+/* For a batch from gs_alloc. */
+void gs_stream_batch_free(gs_stream_batch *batch);
