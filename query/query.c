@@ -1,20 +1,68 @@
 #include "query/query.h"
 
+#include "core/clock.h"
 #include "core/text.h"
+#include "core/thread.h"
 #include "query/engine/results.h"
-#include "query/engine/watchdog.h"
 #include "query/rewrite/rewrite.h"
 #include "query/sql/tokens.h"
 
+enum {
+    WATCHDOG_TICK_MS = 20
+};
+
 struct gs_query {
     gs_session *session;
+    gs_query_limits limits;
+    int64_t started_ms;
+    gs_periodic *watchdog; /* NULL if the query can neither time out nor be stopped */
     gs_execution execution;
-    gs_watchdog *watchdog;
     duckdb_prepared_statement statement;
     gs_results results;
-    uint64_t max_rows, rows, max_bytes, bytes;
+    uint64_t rows, bytes;
     bool has_more, is_truncated;
 };
+
+/* ---- Interruption ---- */
+
+static bool is_stopped(const gs_query *query)
+{
+    return query->limits.stop && *query->limits.stop;
+}
+
+/* Interrupts at every tick, since DuckDB forgets an interruption when the next statement starts. */
+static int64_t interrupt_if_due(void *context)
+{
+    gs_query *query = context;
+    int64_t timeout_ms = query->limits.timeout_ms;
+    if (is_stopped(query) ||
+        (timeout_ms > 0 && gs_monotonic_ms() - query->started_ms >= timeout_ms))
+        query->execution.cancelled = true;
+    if (query->execution.cancelled)
+        duckdb_interrupt(query->execution.connection);
+    return WATCHDOG_TICK_MS;
+}
+
+static gs_status start_watchdog(gs_query *query, gs_error *err)
+{
+    if (!query->limits.stop && query->limits.timeout_ms <= 0)
+        return GS_OK;
+    query->started_ms = gs_monotonic_ms();
+    query->execution.cancelled = is_stopped(query);
+    return gs_periodic_start(interrupt_if_due, query, WATCHDOG_TICK_MS, &query->watchdog, err);
+}
+
+/* If the query was interrupted, says why in place of whatever `status` was. */
+static gs_status explain_interruption(const gs_query *query, gs_status status, gs_error *err)
+{
+    if (!query->execution.cancelled)
+        return status;
+    return is_stopped(query) ? gs_fail(err, GS_FAILED, "the query was interrupted")
+                             : gs_fail(err, GS_FAILED, "the query ran past its time limit of %g s",
+                                       (double)query->limits.timeout_ms / 1000);
+}
+
+/* ---- Statements ---- */
 
 static void execute(gs_query *query, const char *sql)
 {
@@ -107,15 +155,12 @@ gs_status gs_query_start(gs_session *session, const char *sql, const gs_query_li
     if (!gs_text_is_utf8(gs_bytes_of(sql)))
         return gs_fail(err, GS_BAD_INPUT, "the query is not UTF-8");
     gs_query *query = gs_alloc(1, sizeof *query);
-    query->max_rows = limits && limits->max_rows > 0 ? limits->max_rows : UINT64_MAX;
-    query->max_bytes = limits && limits->max_bytes > 0 ? limits->max_bytes : UINT64_MAX;
-    query->has_more = true;
-    query->session = session;
+    *query = (gs_query){session, limits ? *limits : (gs_query_limits){0}, .has_more = true};
     gs_status status = gs_session_begin(session, &query->execution, err);
-    if (status == GS_OK && limits)
-        status = gs_watchdog_start(&query->execution, *limits, &query->watchdog, err);
     if (status == GS_OK)
-        status = gs_watchdog_explain(query->watchdog, start_statements(query, sql, err), err);
+        status = start_watchdog(query, err);
+    if (status == GS_OK)
+        status = explain_interruption(query, start_statements(query, sql, err), err);
     if (status == GS_OK)
         *out = query;
     else
@@ -127,7 +172,7 @@ void gs_query_close(gs_query *query)
 {
     if (!query)
         return;
-    gs_watchdog_stop(query->watchdog);
+    gs_periodic_stop(query->watchdog);
     query->execution.cancelled = true;
     end_statement(query);
     /* The rollback ends the statement's threads, which still use the execution. */
@@ -135,6 +180,15 @@ void gs_query_close(gs_query *query)
         execute(query, "ROLLBACK");
     gs_session_end(query->session, &query->execution);
     free(query);
+}
+
+/* ---- Results ---- */
+
+static uint64_t rows_allowed(const gs_query *query)
+{
+    if (query->limits.max_bytes > 0 && query->bytes > query->limits.max_bytes)
+        return 0;
+    return query->limits.max_rows > 0 ? query->limits.max_rows - query->rows : UINT64_MAX;
 }
 
 const gs_schema *gs_query_schema(const gs_query *query)
@@ -149,14 +203,14 @@ gs_status gs_query_next(gs_query *query, gs_batch *out, gs_error *err)
     while (status == GS_OK && query->has_more && out->rows == 0)
         status = gs_results_append(&query->execution, &query->results, out, &query->has_more, err);
     query->bytes += out->rows > 0 ? gs_batch_size(out) : 0;
-    uint64_t room = query->bytes > query->max_bytes ? 0 : query->max_rows - query->rows;
+    uint64_t room = rows_allowed(query);
     if (out->rows > room) {
         gs_batch_truncate(out, room);
         query->is_truncated = true;
         query->has_more = false;
     }
     query->rows += out->rows;
-    status = gs_watchdog_explain(query->watchdog, status, err);
+    status = explain_interruption(query, status, err);
     if (status != GS_OK || out->rows == 0)
         gs_batch_free(out);
     return status;

@@ -49,9 +49,9 @@ static gs_status set_up(gs_engine *engine, bool locked_down, gs_error *err)
         return gs_fail(err, GS_FAILED, "cannot connect to DuckDB");
     gs_engine_add_tables(engine, connection);
     gs_engine_add_filters(engine, connection);
-    gs_engine_add_helpers(engine, connection);
+    gs_engine_add_functions(engine, connection);
     char *sql = gs_format("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; %s %s",
-                          gs_helper_macros, locked_down ? "SET lock_configuration = true" : "");
+                          gs_engine_macros, locked_down ? "SET lock_configuration = true" : "");
     duckdb_result result;
     gs_status status =
         duckdb_query(connection, sql, &result) == DuckDBSuccess

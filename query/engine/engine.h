@@ -16,10 +16,10 @@ typedef struct {
 gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_error *err);
 void gs_engine_close(gs_engine *engine);
 
-/* These register functions with DuckDB, in tables.c, filters.c and helpers.c. */
+/* These register functions with DuckDB, in table_function.c, filters.c and functions.c. */
 void gs_engine_add_tables(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection);
-void gs_engine_add_helpers(gs_engine *engine, duckdb_connection connection);
+void gs_engine_add_functions(gs_engine *engine, duckdb_connection connection);
 
-/* SQL that creates the macros built on the functions of helpers.c. */
-extern const char gs_helper_macros[];
+/* SQL that creates the macros of functions.c. */
+extern const char gs_engine_macros[];

@@ -43,7 +43,7 @@ gs_status gs_output_format_of(const char *name, const char *path, gs_output_form
                    wanted);
 }
 
-/* A query's result, and its current batch of rows. That has its columns even when it has no rows.
+/* A query's result and its current batch, which has its columns even when it is empty.
  */
 typedef struct {
     gs_query *query;

@@ -1,4 +1,4 @@
-/* Functions of ids and of shapes. A shape in SQL is its WKT. */
+/* SQL functions of geoids and of shapes. A shape in SQL is its WKT. */
 #include "core/number.h"
 #include "index/grid/z_order.h"
 #include "query/engine/scalar.h"
@@ -14,7 +14,7 @@ enum {
 
 /* CarbonData's own also take the origin and the size of its grid, which GeoSOT does not have; with
  * those, a position in whole numbers is in millionths of a degree. */
-const char gs_helper_macros[] =
+const char gs_engine_macros[] =
     "CREATE MACRO LatLngToGeoId(lat, lon) AS gs_geoid(lon, lat), (lat, lon, origin, size) AS"
     "  CASE WHEN typeof(lat) LIKE '%INT%' THEN gs_geoid(lon / 1e6, lat / 1e6)"
     "  ELSE gs_geoid(lon, lat) END;"
@@ -235,7 +235,7 @@ static gs_status distance_of(gs_scalar_call *call, size_t row, gs_error *err)
     return status;
 }
 
-void gs_engine_add_helpers(gs_engine *engine, duckdb_connection connection)
+void gs_engine_add_functions(gs_engine *engine, duckdb_connection connection)
 {
     static const gs_scalar_function functions[] = {
         {"gs_geoid", "dd>l", .compute = geoid_of},
