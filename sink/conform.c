@@ -33,8 +33,8 @@ static void add_sibling(const gs_table *table, gs_batch *rows, size_t index, gs_
     gs_columns_add(&rows->columns, misfits);
 }
 
-/* Gives each column the type and the ids of its namesake in `stored`, or the id 0 if it has none.
- * Returns whether that added siblings, which need their turn too. */
+/* Gives each column the type and the ids that `stored` has for its name, or else the id 0.
+ * Returns whether that added <name>_text siblings, which need casting too. */
 static bool cast_columns(const gs_table *table, const gs_schema *stored, gs_batch *rows)
 {
     size_t count = rows->columns.count;
@@ -131,12 +131,11 @@ static gs_status keep_surplus(gs_table *table, gs_batch *rows, gs_columns *surpl
     if (!gs_batch_find(gs_table_schema(table), GS_OTHER_FIELDS))
         gs_log(GS_LOG_WARNING,
                "the table has %zu columns; keys that are rare or find no room, such as \"%s\", are "
-               "kept as JSON in "
-               "\"" GS_OTHER_FIELDS "\"",
+               "kept as JSON in \"" GS_OTHER_FIELDS "\"",
                gs_table_schema(table)->columns.count, example->name);
-    gs_column *namesake = gs_batch_find(rows, GS_OTHER_FIELDS);
-    if (namesake)
-        gs_columns_add(surplus, gs_columns_remove(&rows->columns, namesake));
+    gs_column *clash = gs_batch_find(rows, GS_OTHER_FIELDS);
+    if (clash)
+        gs_columns_add(surplus, gs_columns_remove(&rows->columns, clash));
     gs_columns_add(&rows->columns, pack_as_json(surplus, rows->rows));
     gs_columns_free(surplus);
     gs_status status = fit(table, rows, surplus, err);

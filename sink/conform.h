@@ -15,5 +15,5 @@ gs_status gs_conform_to(gs_batch *rows, const gs_schema *wanted, gs_error *err);
 /* Adds to conformed rows, as nulls, the other columns that the table has values in. */
 gs_status gs_conform_pad(const gs_table *table, gs_batch *rows, gs_error *err);
 
-/* Both in turn. */
+/* gs_conform_present, and then gs_conform_pad. */
 gs_status gs_conform(gs_table *table, gs_batch *rows, gs_error *err);

@@ -7,13 +7,13 @@
 enum {
     FREE_COLUMNS = 256,
     FREE_COLUMNS_PER_VALUE = 3, /* more, for each value of an average row */
-    FEWEST_SIGHTINGS = 2,
-    DOUBLINGS = 14, /* of the sightings needed, from the last free column to the limit */
+    MIN_OCCURRENCES = 2,
+    DOUBLINGS = 14, /* of the occurrences needed, from the last free column to the limit */
     SLOTS = 1 << 16,
 };
 
 typedef struct {
-    uint32_t hash, sightings;
+    uint32_t hash, occurrences;
 } slot;
 
 struct gs_key_counts {
@@ -30,8 +30,8 @@ void gs_key_counts_free(gs_key_counts *counts)
     free(counts);
 }
 
-/* Keys that share a slot wear each other's counts down, so the most frequent one keeps it. */
-static size_t add_sightings(gs_key_counts *counts, const gs_column *key)
+/* Keys that share a slot decrement each other's counts, so the most frequent one keeps it. */
+static size_t add_occurrences(gs_key_counts *counts, const gs_column *key)
 {
     uint32_t values = (uint32_t)gs_column_value_count(key);
     if (!counts || values == 0)
@@ -39,9 +39,9 @@ static size_t add_sightings(gs_key_counts *counts, const gs_column *key)
     uint64_t hash = XXH3_64bits(key->name, strlen(key->name));
     slot *held = &counts->slots[hash % SLOTS], own = {(uint32_t)(hash >> 32), values};
     if (held->hash == own.hash)
-        return held->sightings += values;
-    if (held->sightings > values)
-        held->sightings -= values;
+        return held->occurrences += values;
+    if (held->occurrences > values)
+        held->occurrences -= values;
     else
         *held = own;
     return values;
@@ -57,14 +57,14 @@ static size_t count_free_columns(const gs_batch *rows)
 
 /* The columns past GS_MAX_COLUMNS start the scale again. They are for the real fields of a table
  * that has been filled all the same, as version 0.1 allowed any key to do. */
-static size_t sightings_needed(size_t width, size_t free_columns)
+static size_t occurrences_needed(size_t width, size_t free_columns)
 {
     bool is_full = width >= GS_MAX_COLUMNS;
     size_t start = is_full ? GS_MAX_COLUMNS : free_columns,
            end = is_full ? GS_MAX_TABLE_COLUMNS : GS_MAX_COLUMNS;
     if (width < start)
         return 0;
-    return (size_t)FEWEST_SIGHTINGS << (DOUBLINGS * (GS_MIN(width, end) - start) / (end - start));
+    return (size_t)MIN_OCCURRENCES << (DOUBLINGS * (GS_MIN(width, end) - start) / (end - start));
 }
 
 void gs_rare_keys_take(const gs_schema *table, gs_key_counts *counts, gs_batch *rows,
@@ -76,7 +76,7 @@ void gs_rare_keys_take(const gs_schema *table, gs_key_counts *counts, gs_batch *
         gs_column *field = &fields->items[i];
         bool is_new = !gs_column_of_field(&table->columns, fields, field->name, &at);
         if (is_new && field->is_json_key &&
-            add_sightings(counts, field) < sightings_needed(width, free_columns)) {
+            add_occurrences(counts, field) < occurrences_needed(width, free_columns)) {
             gs_columns_add(rare, gs_columns_remove(fields, field));
         } else {
             width += is_new;

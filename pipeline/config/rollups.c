@@ -1,7 +1,7 @@
 /* The section "rollups". docs/reference/config.md describes its keys. */
 #include "ingest/mapping/time_zone.h"
 #include "pipeline/config/sections.h"
-#include "sink/rollup/totals.h"
+#include "sink/rollup/aggregates.h"
 
 #include <float.h>
 #include <strings.h>
@@ -82,24 +82,24 @@ static void read_keys(gs_node *entry, gs_rollup_options *out, gs_settings *setti
 /* Makes the columns of events that have all that the rollup names. */
 static gs_status check_columns(const gs_rollup_options *options, gs_error *err)
 {
-    gs_bound_spec recipe = {.options = options};
-    gs_status status = options->grid ? gs_grid_open(options->grid, &recipe.grid, err) : GS_OK;
+    gs_bound_spec spec = {.options = options};
+    gs_status status = options->grid ? gs_grid_open(options->grid, &spec.grid, err) : GS_OK;
     if (status != GS_OK)
         return status;
     gs_schema events = {0};
     gs_batch_add(&events, GS_HEIGHT, GS_FLOAT64);
     for (size_t i = 0; i < options->by.count; i++)
         gs_batch_add(&events, options->by.items[i], GS_FLOAT64);
-    status = gs_bound_spec_fit(&events, &recipe, err);
-    gs_schema schema = gs_totals_schema(&recipe);
+    status = gs_bound_spec_bind(&events, &spec, err);
+    gs_schema schema = gs_aggregates_schema(&spec);
     for (size_t i = 0; i < schema.columns.count && status == GS_OK; i++)
         if (gs_batch_find(&schema, schema.columns.items[i].name) != &schema.columns.items[i])
             status = gs_fail(err, GS_BAD_CONFIG, "two of its columns would be named \"%s\"",
                              schema.columns.items[i].name);
     gs_batch_free(&schema);
     gs_batch_free(&events);
-    gs_bound_spec_clear(&recipe);
-    gs_grid_free(recipe.grid);
+    gs_bound_spec_clear(&spec);
+    gs_grid_free(spec.grid);
     return status;
 }
 

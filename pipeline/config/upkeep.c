@@ -48,7 +48,7 @@ void gs_read_upkeep_settings(gs_node *root, gs_settings *out)
         .file_bytes =
             (size_t)gs_node_size_bytes(gs_node_get(section, "file_size"), SMALLEST_FILE_BYTES,
                                        LARGEST_FILE_BYTES, DEFAULT_FILE_BYTES),
-        .followed_up_to = INT64_MAX,
+        .rolled_up_to = INT64_MAX,
         .memory_bytes = out->table.batch_bytes,
         .parquet = out->table.layout.parquet,
     };

@@ -18,7 +18,7 @@ enum {
     MAX_ATTEMPTS = 6,
     COMMIT_ALLOWANCE_MS = 2000,
     LONGEST_WAIT_MS = 60 * 1000,
-    NAP_MS = 50,
+    POLL_MS = 50,
     /* Each window reads its stretch of the topic, which for rows out of order is all of it. */
     TOPIC_WINDOW_FACTOR = 8,
 };
@@ -33,7 +33,7 @@ static gs_period retained_part(const gs_table *table, gs_period range)
     return gs_periods_common(range, (gs_period){from_us, GS_END_OF_TIME});
 }
 
-/* They cover the whole range, empty hours too, so that none of it stays on record as stale. */
+/* They cover the whole range, empty hours too, so that none of it is left marked as stale. */
 static gs_status cut_windows(gs_replayer *replayer, gs_periods *out, gs_error *err)
 {
     gs_period rest = retained_part(replayer->table_context->table, replayer->options->range);
@@ -124,7 +124,7 @@ static gs_status await_rows_in_flight(const gs_replayer *replayer, gs_error *err
     int64_t wait_ms = GS_MIN(table->commit_interval_ms + COMMIT_ALLOWANCE_MS, LONGEST_WAIT_MS);
     int64_t until_us = GS_MIN(last_change.modified_us, gs_now_us()) + wait_ms * 1000;
     while (status == GS_OK && gs_now_us() < until_us && !*replayer->options->stop)
-        gs_sleep_ms(NAP_MS);
+        gs_sleep_ms(POLL_MS);
     return status == GS_OK || status == GS_NOT_FOUND ? gs_table_refresh(table_context->table, err)
                                                      : status;
 }

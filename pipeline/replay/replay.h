@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     gs_period range;
     bool from_topic;      /* decode the rows' messages again, too */
-    bool confirm_changes; /* to the settings on record in the table */
+    bool confirm_changes; /* to the config that the table has recorded */
     gs_file_change changed_layers;
     int64_t changed_from_us;
 

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#define WAY_OUT "replay without --source topic, which recomputes the table's own rows"
+#define ADVICE "replay without --source topic, which recomputes the table's own rows"
 
 struct gs_rereader {
     gs_source_reader *source;
@@ -18,7 +18,7 @@ gs_status gs_rereader_open(gs_table_context *table_context, const atomic_bool *s
 {
     *out = NULL;
     if (table_context->settings->source.topics.count == 0)
-        return gs_fail(err, GS_BAD_USAGE, "the config's source is not Kafka; " WAY_OUT);
+        return gs_fail(err, GS_BAD_USAGE, "the config's source is not Kafka; " ADVICE);
     gs_source_reader *source;
     gs_status status = gs_source_reader_open(gs_settings_source_reader(table_context->settings),
                                              table_context->table, stop, &source, err);
@@ -49,13 +49,13 @@ gs_status gs_rereader_want(gs_rereader *rereader, const gs_batch *rows, gs_error
 {
     gs_origin_columns columns = gs_origin_columns_of(rows);
     if (!gs_origin_columns_are_whole(columns))
-        return gs_fail(err, GS_FAILED, "the rows no longer say where they came from; " WAY_OUT);
+        return gs_fail(err, GS_FAILED, "the rows no longer say where they came from; " ADVICE);
     for (size_t row = 0; row < rows->rows; row++) {
         gs_row_origin origin = gs_row_origin_at(columns, row);
         if (!gs_source_reader_has(rereader->source, origin))
             return gs_fail(err, GS_FAILED,
                            "the row of %s came from %.*s[%" PRId32 "] at offset %" PRId64
-                           ", which the source no longer holds; " WAY_OUT,
+                           ", which the source no longer holds; " ADVICE,
                            gs_timestamp_format(origin.time_us).text, (int)origin.source.size,
                            origin.source.data, origin.partition, origin.offset);
         gs_origin_bitmap_add(&rereader->wanted, origin);
@@ -107,11 +107,11 @@ gs_status gs_rereader_fetch(gs_rereader *rereader, gs_batch_visitor *visit, void
     gs_status status = gs_source_reader_read(
         rereader->source, &(gs_source_request){wanted_span, is_wanted, visit_records, &job}, err);
     if (status == GS_OK && job.found.rows != rereader->expected.rows)
-        return gs_fail(err, GS_FAILED, "Kafka no longer holds %" PRIu64 " of the rows; " WAY_OUT,
+        return gs_fail(err, GS_FAILED, "Kafka no longer holds %" PRIu64 " of the rows; " ADVICE,
                        rereader->expected.rows - job.found.rows);
     if (status == GS_OK && job.found.sum != rereader->expected.sum)
         return gs_fail(err, GS_FAILED,
                        "Kafka's messages do not have their rows' times: a topic was created again, "
-                       "or the config reads times differently; " WAY_OUT);
+                       "or the config reads times differently; " ADVICE);
     return status;
 }

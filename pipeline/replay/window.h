@@ -1,4 +1,4 @@
-/* One commit of a replay. */
+/* One window of a replay: a range of whole partitions that is rewritten in one commit. */
 #pragma once
 #include "pipeline/replay/replay.h"
 #include "pipeline/replay/rereader.h"
@@ -9,7 +9,7 @@ typedef struct {
     const gs_replay_options *options;
     gs_enricher *enricher;
     gs_reference_snapshot *reference_snapshot;
-    int64_t version;     /* the atlas's */
+    int64_t version;     /* the reference snapshot's */
     gs_rereader *topics; /* NULL if the table's rows are the source */
     gs_replay_progress progress;
 } gs_replayer;

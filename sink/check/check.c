@@ -15,7 +15,7 @@ typedef struct {
     const char *location; /* as the config spells it, for the findings */
     const gs_restore_options *restore;
     const gs_rollups_options *rollups;
-    const gs_rollup_options *rollup; /* the one at hand */
+    const gs_rollup_options *rollup; /* the one that is being checked */
 } events_check;
 
 /* ---- Events ---- */
@@ -59,8 +59,8 @@ static gs_status recompute(const events_check *check, const gs_periods *periods,
         status = gs_rollup_recompute(rollup, periods, check->checker->options->stop, err);
     gs_rollup_close(rollup);
     gs_repair_outcome outcome;
-    gs_repair_ends(&outcome, GS_FINDING_REPAIRED, "computed %zu periods from the events again",
-                   periods->count);
+    gs_repair_outcome_set(&outcome, GS_FINDING_REPAIRED,
+                          "computed %zu periods from the events again", periods->count);
     return gs_checker_report_repair(check->checker, check->rollup->location, periods->count,
                                     &outcome, status, err);
 }
@@ -73,13 +73,13 @@ static gs_status plan_removal(void *context, const gs_table *table, gs_table_cha
     return GS_OK;
 }
 
-static gs_status give_up_periods(const events_check *check, gs_table *table, gs_data_files *files,
-                                 gs_error *err)
+static gs_status drop_or_refuse_periods(const events_check *check, gs_table *table,
+                                        gs_data_files *files, gs_error *err)
 {
     bool drops = check->checker->options->accept_loss;
     gs_repair_outcome outcome;
-    gs_repair_ends(&outcome, drops ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE,
-                   "retention has dropped the events of %zu periods", files->count);
+    gs_repair_outcome_set(&outcome, drops ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE,
+                          "retention has dropped the events of %zu periods", files->count);
     gs_status status = drops ? gs_table_commit(table, plan_removal, files, err) : GS_OK;
     return gs_checker_report_repair(check->checker, check->rollup->location, files->count, &outcome,
                                     status, err);
@@ -101,7 +101,8 @@ static gs_status repair_rollup(const void *context, gs_table *table, const gs_da
         else
             *gs_list_add(&too_old) = damaged->items[i];
     }
-    gs_status status = too_old.count > 0 ? give_up_periods(check, table, &too_old, err) : GS_OK;
+    gs_status status =
+        too_old.count > 0 ? drop_or_refuse_periods(check, table, &too_old, err) : GS_OK;
     if (status == GS_OK && periods.count > 0)
         status = recompute(check, &periods, err);
     free(periods.items);
@@ -155,8 +156,8 @@ static gs_status check_rejects(const events_check *check, gs_error *err)
     for (size_t i = 0; status == GS_OK && checker->options->repair && i < damaged.count; i++) {
         bool drops = checker->options->accept_loss;
         gs_repair_outcome outcome;
-        gs_repair_ends(&outcome, drops ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE,
-                       "only this file said which records its commit had rejected");
+        gs_repair_outcome_set(&outcome, drops ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE,
+                              "only this file said which records its commit had rejected");
         status =
             drops ? gs_fs_remove(gs_table_fs(check->events), damaged.items[i].path, err) : GS_OK;
         status = gs_checker_report_repair(checker, damaged.items[i].path, 1, &outcome, status, err);
@@ -192,8 +193,9 @@ static gs_status check_reference(const events_check *check, gs_error *err)
     gs_checker_report_damage(checker, &damaged);
     for (size_t i = 0; status == GS_OK && checker->options->repair && i < damaged.count; i++) {
         gs_repair_outcome outcome;
-        gs_repair_ends(&outcome, GS_FINDING_UNRESTORABLE,
-                       "it holds a past version of the reference data; restore it from a backup");
+        gs_repair_outcome_set(
+            &outcome, GS_FINDING_UNRESTORABLE,
+            "it holds a past version of the reference data; restore it from a backup");
         status = gs_checker_report_repair(checker, damaged.items[i].path, 1, &outcome, GS_OK, err);
     }
     gs_damaged_files_free(&damaged);
@@ -239,8 +241,8 @@ static gs_status refuse_records(const void *context, gs_table *table, const gs_d
                                 gs_error *err)
 {
     gs_repair_outcome outcome;
-    gs_repair_ends(&outcome, GS_FINDING_UNRESTORABLE,
-                   "the catalog has no source to read again; restore its backup");
+    gs_repair_outcome_set(&outcome, GS_FINDING_UNRESTORABLE,
+                          "the catalog has no source to read again; restore its backup");
     return gs_checker_report_repair(context, gs_table_location(table), damaged->count, &outcome,
                                     GS_OK, err);
 }

@@ -4,22 +4,22 @@ void gs_lost_rows_free(gs_lost_rows *lost)
 {
     gs_committed_offsets_free(&lost->committed);
     gs_origin_set_free(&lost->held);
-    gs_origin_bitmap_free(&lost->named_offsets);
-    gs_origin_set_free(&lost->named);
-    gs_origin_set_free(&lost->named_or_deleted);
+    gs_origin_bitmap_free(&lost->identified_offsets);
+    gs_origin_set_free(&lost->identified);
+    gs_origin_set_free(&lost->identified_or_deleted);
     free(lost->bounds.items);
     *lost = (gs_lost_rows){0};
 }
 
-void gs_lost_rows_add_named(gs_lost_rows *lost, const gs_batch *origins)
+void gs_lost_rows_add_identified(gs_lost_rows *lost, const gs_batch *origins)
 {
     gs_origin_columns columns = gs_origin_columns_of(origins);
     for (size_t row = 0; row < origins->rows; row++) {
         gs_row_origin origin = gs_row_origin_at(columns, row);
-        gs_origin_bitmap_add(&lost->named_offsets, origin);
-        gs_origin_set_add(&lost->named, origin);
+        gs_origin_bitmap_add(&lost->identified_offsets, origin);
+        gs_origin_set_add(&lost->identified, origin);
     }
-    lost->named_lost += (int64_t)origins->rows;
+    lost->identified_lost += (int64_t)origins->rows;
 }
 
 static bool read_bounds(const gs_data_file *file, const gs_column *column, int64_t bounds[2])
@@ -31,7 +31,7 @@ static bool read_bounds(const gs_data_file *file, const gs_column *column, int64
     return false;
 }
 
-void gs_lost_rows_add_unnamed(gs_lost_rows *lost, const gs_data_file *file, const gs_schema *schema,
+void gs_lost_rows_add_bounded(gs_lost_rows *lost, const gs_data_file *file, const gs_schema *schema,
                               int64_t rows)
 {
     gs_origin_columns columns = gs_origin_columns_of(schema);
@@ -46,7 +46,7 @@ void gs_lost_rows_add_unnamed(gs_lost_rows *lost, const gs_data_file *file, cons
     bounds.times_us[0] = GS_MAX(bounds.times_us[0], period.from_us);
     bounds.times_us[1] = GS_MIN(bounds.times_us[1], period.until_us - 1);
     *gs_list_add(&lost->bounds) = bounds;
-    lost->unnamed_lost += rows;
+    lost->bounded_lost += rows;
 }
 
 static bool is_between(int64_t value, const int64_t bounds[2])
@@ -63,23 +63,24 @@ static bool covers_partition(const gs_origin_bounds *bounds, gs_bytes source, in
 
 gs_offset_span gs_lost_rows_span(const gs_lost_rows *lost, gs_bytes source, int32_t partition)
 {
-    gs_offset_span unnamed = GS_NO_OFFSETS;
+    gs_offset_span bounded = GS_NO_OFFSETS;
     for (size_t i = 0; i < lost->bounds.count; i++) {
         const gs_origin_bounds *bounds = &lost->bounds.items[i];
         if (covers_partition(bounds, source, partition))
-            unnamed = gs_offset_spans_join(
-                unnamed, (gs_offset_span){bounds->offsets[0], bounds->offsets[1]});
+            bounded = gs_offset_spans_join(
+                bounded, (gs_offset_span){bounds->offsets[0], bounds->offsets[1]});
     }
     /* A run beside the repair will commit the later ones itself. */
     int64_t end = gs_committed_offsets_end(&lost->committed, source, partition);
-    unnamed.last = GS_MIN(unnamed.last, end - 1);
-    return gs_offset_spans_join(unnamed.first <= unnamed.last ? unnamed : GS_NO_OFFSETS,
-                                gs_origin_bitmap_span(&lost->named_offsets, source, partition));
+    bounded.last = GS_MIN(bounded.last, end - 1);
+    return gs_offset_spans_join(
+        bounded.first <= bounded.last ? bounded : GS_NO_OFFSETS,
+        gs_origin_bitmap_span(&lost->identified_offsets, source, partition));
 }
 
 bool gs_lost_rows_may_include(const gs_lost_rows *lost, gs_row_origin origin)
 {
-    return lost->bounds.count > 0 || gs_origin_bitmap_has(&lost->named_offsets, origin);
+    return lost->bounds.count > 0 || gs_origin_bitmap_has(&lost->identified_offsets, origin);
 }
 
 static bool covers(const gs_origin_bounds *bounds, gs_row_origin event)
@@ -101,7 +102,7 @@ static bool is_within_bounds(const gs_lost_rows *lost, gs_row_origin event)
 void gs_lost_rows_note_held(void *context, gs_row_origin origin)
 {
     gs_lost_rows *lost = context;
-    if (is_within_bounds(lost, origin) || gs_origin_set_has(&lost->named, origin))
+    if (is_within_bounds(lost, origin) || gs_origin_set_has(&lost->identified, origin))
         gs_origin_set_add(&lost->held, origin);
 }
 
@@ -109,11 +110,11 @@ static bool pick_event(gs_lost_rows *lost, gs_row_origin event)
 {
     if (gs_origin_set_has(&lost->held, event))
         return false;
-    if (gs_origin_set_has(&lost->named, event)) {
-        lost->named_found++;
+    if (gs_origin_set_has(&lost->identified, event)) {
+        lost->identified_found++;
         return true;
     }
-    if (!is_within_bounds(lost, event) || gs_origin_set_has(&lost->named_or_deleted, event) ||
+    if (!is_within_bounds(lost, event) || gs_origin_set_has(&lost->identified_or_deleted, event) ||
         event.offset >= gs_committed_offsets_end(&lost->committed, event.source, event.partition))
         return false;
     for (size_t i = 0; i < lost->bounds.count; i++) {
@@ -121,7 +122,7 @@ static bool pick_event(gs_lost_rows *lost, gs_row_origin event)
         if (event.offset == bounds->offsets[0] && covers(bounds, event))
             bounds->lacks_first_offset = false;
     }
-    lost->unnamed_found++;
+    lost->bounded_found++;
     return true;
 }
 
@@ -137,15 +138,15 @@ void gs_lost_rows_pick(gs_lost_rows *lost, gs_batch *events)
     free(picked);
 }
 
-gs_found gs_lost_rows_judge(const gs_lost_rows *lost)
+gs_lost_rows_verdict gs_lost_rows_judge(const gs_lost_rows *lost)
 {
-    bool has_all_named = lost->named_found == lost->named_lost,
-         has_all_unnamed = lost->unnamed_found == lost->unnamed_lost;
-    if (lost->unnamed_found > lost->unnamed_lost)
+    bool has_all_identified = lost->identified_found == lost->identified_lost,
+         has_all_bounded = lost->bounded_found == lost->bounded_lost;
+    if (lost->bounded_found > lost->bounded_lost)
         return GS_FOUND_OTHERS;
     /* As many deleted events may have been found as the source has dropped from its start. */
-    for (size_t i = 0; has_all_unnamed && i < lost->bounds.count; i++)
+    for (size_t i = 0; has_all_bounded && i < lost->bounds.count; i++)
         if (lost->bounds.items[i].lacks_first_offset)
             return GS_FOUND_OTHERS;
-    return has_all_named && has_all_unnamed ? GS_FOUND_ALL : GS_FOUND_SOME;
+    return has_all_identified && has_all_bounded ? GS_FOUND_ALL : GS_FOUND_SOME;
 }

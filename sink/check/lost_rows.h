@@ -1,9 +1,9 @@
 /* Which of a source's events are the rows that a partition's damaged files have lost.
  *
- * Where the origin columns of damaged rows can still be read, they name the events. Where they
- * cannot, the rows are "unnamed": they are the committed events within the bounds that the manifest
- * gives for their file, less those that the partition holds elsewhere. That would include an event
- * that someone has deleted, so the events found must be exactly as many as the rows lost. */
+ * A lost row is "identified" if its origin columns can still be read. Otherwise it is only
+ * "bounded": such rows are the committed events within the bounds that the manifest gives for their
+ * file, less those that the partition holds elsewhere. That would include an event that someone has
+ * deleted, so the events found must be exactly as many as the rows lost. */
 #pragma once
 #include "ingest/source/source_reader.h"
 #include "sink/check/repair.h"
@@ -19,20 +19,20 @@ typedef struct {
     gs_committed_offsets committed;
     gs_origin_set held; /* by rows that can be read */
 
-    gs_origin_bitmap named_offsets;
-    gs_origin_set named, named_or_deleted;
-    int64_t named_lost, named_found;
+    gs_origin_bitmap identified_offsets;
+    gs_origin_set identified, identified_or_deleted;
+    int64_t identified_lost, identified_found;
 
     GS_LIST(gs_origin_bounds) bounds;
-    int64_t unnamed_lost, unnamed_found;
+    int64_t bounded_lost, bounded_found;
 } gs_lost_rows;
 
 void gs_lost_rows_free(gs_lost_rows *lost);
 
-void gs_lost_rows_add_named(gs_lost_rows *lost, const gs_batch *origins);
+void gs_lost_rows_add_identified(gs_lost_rows *lost, const gs_batch *origins);
 
 /* Borrows `file`. */
-void gs_lost_rows_add_unnamed(gs_lost_rows *lost, const gs_data_file *file, const gs_schema *schema,
+void gs_lost_rows_add_bounded(gs_lost_rows *lost, const gs_data_file *file, const gs_schema *schema,
                               int64_t rows);
 
 /* For a gs_source_request. The second goes by the origin alone. */
@@ -49,6 +49,6 @@ typedef enum {
     GS_FOUND_ALL,
     GS_FOUND_SOME,   /* the source no longer has the others */
     GS_FOUND_OTHERS, /* some of the events cannot be lost rows, and there is no telling which */
-} gs_found;
+} gs_lost_rows_verdict;
 
-gs_found gs_lost_rows_judge(const gs_lost_rows *lost);
+gs_lost_rows_verdict gs_lost_rows_judge(const gs_lost_rows *lost);

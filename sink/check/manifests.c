@@ -29,9 +29,9 @@ static gs_bytes folder_of(const char *path)
     return start ? (gs_bytes){start + 1, (size_t)(end - start - 1)} : gs_bytes_of("");
 }
 
-static int compare_holdings(const void *a, const void *b)
+static int compare_unlisted(const void *a, const void *b)
 {
-    const gs_holding *left = a, *right = b;
+    const gs_inventory_file *left = a, *right = b;
     int order = gs_bytes_compare(folder_of(left->path), folder_of(right->path));
     return order ? order
                  : (left->modified_us < right->modified_us) -
@@ -58,19 +58,20 @@ static gs_status list_unlisted(rebuild *job, gs_error *err)
     }
     all->count = kept;
     if (kept > 0)
-        qsort(all->items, kept, sizeof *all->items, compare_holdings);
+        qsort(all->items, kept, sizeof *all->items, compare_unlisted);
     json_decref(listed);
     return status;
 }
 
 /* Passes over a file that is damaged, as one is whose upload was cut short. */
-static gs_status take_file(rebuild *job, const gs_holding *holding, int64_t from_us, gs_error *err)
+static gs_status take_file(rebuild *job, const gs_inventory_file *unlisted, int64_t from_us,
+                           gs_error *err)
 {
     if (*job->options->stop)
         return gs_fail(err, GS_FAILED, "stopped");
     gs_data_file *file;
-    gs_status status = gs_data_file_describe(gs_table_fs(job->table), holding->path, holding->size,
-                                             &job->layout, &file, err);
+    gs_status status = gs_data_file_describe(gs_table_fs(job->table), unlisted->path,
+                                             unlisted->size, &job->layout, &file, err);
     if (status != GS_OK)
         return gs_is_damage(status) ? GS_OK : status;
     if (file->period.until_us > from_us &&
@@ -117,39 +118,39 @@ static gs_status hold_listed(const rebuild *job, gs_bytes folder, gs_origin_set 
     return gs_is_damage(status) ? GS_OK : status;
 }
 
-static gs_status take_unless_stray(rebuild *job, const gs_holding *holding,
-                                   const gs_committed_offsets *committed, gs_origin_set *held,
-                                   gs_error *err)
+static gs_status take_unless_orphan(rebuild *job, const gs_inventory_file *unlisted,
+                                    const gs_committed_offsets *committed, gs_origin_set *held,
+                                    gs_error *err)
 {
     gs_fs *fs = gs_table_fs(job->table);
     size_t found_before = job->found.count;
     comparison file = {.committed = committed, .held = held};
-    gs_status status = gs_visit_origins(fs, holding->path, NULL, compare_origin, &file, err);
+    gs_status status = gs_visit_origins(fs, unlisted->path, NULL, compare_origin, &file, err);
     if (status == GS_OK && file.held_rows > 0 && file.held_rows < file.rows)
-        job->doubtful = holding->path;
+        job->doubtful = unlisted->path;
     if (status == GS_OK && file.held_rows == 0 && file.committed_rows > 0)
-        status = take_file(job, holding, gs_table_instant(job->table, GS_RETAINED_FROM_KEY), err);
+        status = take_file(job, unlisted, gs_table_instant(job->table, GS_RETAINED_FROM_KEY), err);
     if (status == GS_OK && job->found.count > found_before)
-        status = gs_visit_origins(fs, holding->path, NULL, gs_collect_origin, held, err);
+        status = gs_visit_origins(fs, unlisted->path, NULL, gs_collect_origin, held, err);
     return gs_is_damage(status) ? GS_OK : status;
 }
 
-static gs_status take_all_but_strays(rebuild *job, const gs_committed_offsets *committed,
-                                     gs_error *err)
+static gs_status take_all_but_orphans(rebuild *job, const gs_committed_offsets *committed,
+                                      gs_error *err)
 {
     gs_data_files_free(&job->found);
     job->doubtful = NULL;
     gs_origin_set held = {0};
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < job->unlisted.count; i++) {
-        const gs_holding *holding = &job->unlisted.items[i];
-        gs_bytes folder = folder_of(holding->path);
-        if (i == 0 || !gs_bytes_equal(folder, folder_of(holding[-1].path))) {
+        const gs_inventory_file *unlisted = &job->unlisted.items[i];
+        gs_bytes folder = folder_of(unlisted->path);
+        if (i == 0 || !gs_bytes_equal(folder, folder_of(unlisted[-1].path))) {
             gs_origin_set_free(&held);
             status = hold_listed(job, folder, &held, err);
         }
         if (status == GS_OK)
-            status = take_unless_stray(job, holding, committed, &held, err);
+            status = take_unless_orphan(job, unlisted, committed, &held, err);
     }
     gs_origin_set_free(&held);
     return status;
@@ -183,10 +184,10 @@ static gs_status find_files(rebuild *job, gs_error *err)
         return status;
     status = gs_committed_offsets_read(job->table, &job->committed, err);
     if (status == GS_OK)
-        status = take_all_but_strays(job, &job->committed, err);
+        status = take_all_but_orphans(job, &job->committed, err);
     /* Offsets past the checkpoint may be those of an earlier file or log of the same name. Only an
      * exact count confirms that they were never committed. */
-    return status != GS_OK || is_exact(job) ? status : take_all_but_strays(job, NULL, err);
+    return status != GS_OK || is_exact(job) ? status : take_all_but_orphans(job, NULL, err);
 }
 
 static gs_status plan_rebuild(void *context, const gs_table *table, gs_table_change *change,
@@ -201,7 +202,7 @@ static gs_status plan_rebuild(void *context, const gs_table *table, gs_table_cha
         gs_table_change_add_file(change, job->found.items[i]);
     }
     gs_table_change_mark_rewrite(change);
-    /* The earlier snapshots name the damaged files, and rollups and the sweep would read them. */
+    /* The earlier snapshots name the damaged files, and rollups and upkeep would read them. */
     gs_table_change_expire_all(change);
     return GS_OK;
 }
@@ -220,13 +221,13 @@ static bool would_undo_deletes(const gs_verified_snapshot *snapshot)
 static void judge(const rebuild *job, gs_repair_outcome *out)
 {
     if (is_exact(job)) {
-        gs_repair_ends(out, GS_FINDING_REPAIRED,
-                       "listed %zu data files anew, and forgot the earlier snapshots",
-                       job->found.count);
+        gs_repair_outcome_set(out, GS_FINDING_REPAIRED,
+                              "listed %zu data files anew, and forgot the earlier snapshots",
+                              job->found.count);
         return;
     }
     if (job->doubtful) {
-        gs_repair_ends(
+        gs_repair_outcome_set(
             out, GS_FINDING_UNRESTORABLE,
             "%s shares only some of its events with other files, and there is no telling "
             "which belong in the table; move it or them away, and repeat",
@@ -234,11 +235,12 @@ static void judge(const rebuild *job, gs_repair_outcome *out)
         return;
     }
     bool may_drop = job->options->accept_loss && rows_found(job) <= job->snapshot->unlisted.rows;
-    gs_repair_ends(out, may_drop ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE,
-                   "the damaged manifests listed %" PRId64 " rows in %" PRId64
-                   " files, and the table's folder has %" PRId64 " rows in %zu files for them",
-                   job->snapshot->unlisted.rows, job->snapshot->unlisted.files, rows_found(job),
-                   job->found.count);
+    gs_repair_outcome_set(out, may_drop ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE,
+                          "the damaged manifests listed %" PRId64 " rows in %" PRId64
+                          " files, and the table's folder has %" PRId64
+                          " rows in %zu files for them",
+                          job->snapshot->unlisted.rows, job->snapshot->unlisted.files,
+                          rows_found(job), job->found.count);
 }
 
 gs_status gs_rebuild_manifests(gs_table *table, const gs_verified_snapshot *snapshot,
@@ -246,9 +248,10 @@ gs_status gs_rebuild_manifests(gs_table *table, const gs_verified_snapshot *snap
                                gs_error *err)
 {
     if (would_undo_deletes(snapshot)) {
-        gs_repair_ends(out, GS_FINDING_UNRESTORABLE,
-                       "rebuilding the manifests would bring back rows that another engine has "
-                       "deleted; roll the table back with that engine");
+        gs_repair_outcome_set(
+            out, GS_FINDING_UNRESTORABLE,
+            "rebuilding the manifests would bring back rows that another engine has "
+            "deleted; roll the table back with that engine");
         return GS_OK;
     }
     rebuild job = {table, snapshot, .options = options};

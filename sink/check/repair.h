@@ -1,4 +1,4 @@
-/* What the ways to repair share. */
+/* What the repairs of manifests and of data files share: outcomes, committed offsets, origins. */
 #pragma once
 #include "ingest/source/origin_set.h"
 #include "sink/check/options.h"
@@ -11,7 +11,7 @@ typedef struct {
     gs_error text;
 } gs_repair_outcome;
 
-#define gs_repair_ends(outcome, finding, ...) \
+#define gs_repair_outcome_set(outcome, finding, ...) \
     ((outcome)->kind = (finding), gs_error_set(&(outcome)->text, __VA_ARGS__))
 
 /* How far a table has read its topics and input files. Empty when zeroed. */

@@ -67,12 +67,12 @@ typedef struct {
 
     gs_lost_rows lost;
     int64_t copied_rows;
-    bool has_unknown_deletes; /* among the unnamed rows */
+    bool has_unknown_deletes; /* among the bounded rows */
 } job;
 
 /* ---- What is left of the damaged files ---- */
 
-static gs_status pass_over(void *context, gs_batch *rows, gs_error *err)
+static gs_status skip_rows(void *context, gs_batch *rows, gs_error *err)
 {
     job *work = context;
     (void)rows;
@@ -92,11 +92,11 @@ static gs_status copy_rows(void *context, gs_batch *rows, gs_error *err)
     return write_rows(work, rows, err);
 }
 
-static gs_status name_rows(void *context, gs_batch *rows, gs_error *err)
+static gs_status identify_rows(void *context, gs_batch *rows, gs_error *err)
 {
     job *work = context;
     (void)err;
-    gs_lost_rows_add_named(&work->lost, rows);
+    gs_lost_rows_add_identified(&work->lost, rows);
     return GS_OK;
 }
 
@@ -106,7 +106,7 @@ static gs_status visit_if_whole(job *work, const gs_data_file *file, gs_data_fil
                                 bool *is_whole, gs_error *err)
 {
     gs_data_file_reader_select(reader, group);
-    gs_status status = gs_data_file_reader_visit(reader, pass_over, work, err);
+    gs_status status = gs_data_file_reader_visit(reader, skip_rows, work, err);
     *is_whole = status == GS_OK;
     if (!*is_whole)
         return gs_is_damage(status) ? GS_OK : status;
@@ -118,10 +118,10 @@ static gs_status visit_if_whole(job *work, const gs_data_file *file, gs_data_fil
                             err);
 }
 
-static gs_status lose_unnamed(job *work, const gs_data_file *file, int64_t first, int64_t rows,
+static gs_status lose_bounded(job *work, const gs_data_file *file, int64_t first, int64_t rows,
                               gs_error *err)
 {
-    gs_lost_rows_add_unnamed(&work->lost, file, &work->origin_columns, rows);
+    gs_lost_rows_add_bounded(&work->lost, file, &work->origin_columns, rows);
     gs_row_filter *deletes;
     gs_status status = gs_row_filter_load(gs_table_fs(work->table), file, &deletes, err);
     if (status == GS_OK)
@@ -144,11 +144,11 @@ static gs_status salvage_groups(job *work, const gs_data_file *file, gs_data_fil
         status =
             visit_if_whole(work, file, all, group, copy_rows, &work->lost.held, &is_whole, err);
         if (status == GS_OK && !is_whole)
-            status = visit_if_whole(work, file, origins, group, name_rows,
-                                    &work->lost.named_or_deleted, &is_whole, err);
+            status = visit_if_whole(work, file, origins, group, identify_rows,
+                                    &work->lost.identified_or_deleted, &is_whole, err);
         int64_t rows = gs_parquet_row_group_rows(footer, i);
         if (status == GS_OK && !is_whole)
-            status = lose_unnamed(work, file, first_row, rows, err);
+            status = lose_bounded(work, file, first_row, rows, err);
         group[i] = false;
         first_row += rows;
     }
@@ -170,7 +170,7 @@ static gs_status salvage_file(job *work, const gs_data_file *file, gs_error *err
     if (status == GS_OK)
         status = salvage_groups(work, file, all, origins, err);
     else if (gs_is_damage(status))
-        status = lose_unnamed(work, file, 0, file->rows, err);
+        status = lose_bounded(work, file, 0, file->rows, err);
     gs_data_file_reader_close(all);
     gs_data_file_reader_close(origins);
     return status;
@@ -184,7 +184,7 @@ static bool is_among(const gs_data_files *files, const gs_data_file *file)
     return false;
 }
 
-static gs_status survey_partition(job *work, const gs_data_files *damaged, gs_error *err)
+static gs_status salvage_partition(job *work, const gs_data_files *damaged, gs_error *err)
 {
     const gs_data_files *files = gs_scan_files(work->scan);
     gs_status status = GS_OK;
@@ -233,12 +233,12 @@ static gs_status restore_events(void *context, gs_decoded_batch *records, gs_err
 
 static int64_t rows_lost(const job *work)
 {
-    return work->lost.named_lost + work->lost.unnamed_lost;
+    return work->lost.identified_lost + work->lost.bounded_lost;
 }
 
 static int64_t rows_found(const job *work)
 {
-    return work->lost.named_found + work->lost.unnamed_found;
+    return work->lost.identified_found + work->lost.bounded_found;
 }
 
 static gs_status read_source(job *work, gs_error *err)
@@ -257,35 +257,37 @@ static gs_status read_source(job *work, gs_error *err)
  * another file's name, or on its way through an exchange. */
 static bool may_keep_some(const job *work)
 {
-    return work->lost.unnamed_found == 0 ||
+    return work->lost.bounded_found == 0 ||
            (work->restorer->restore->source.source->topics.count > 0 &&
             !gs_checkpoint_exchange(work->lost.committed.checkpoint));
 }
 
 static void judge(const job *work, bool may_drop, gs_repair_outcome *out)
 {
-    gs_found found = gs_lost_rows_judge(&work->lost);
+    gs_lost_rows_verdict found = gs_lost_rows_judge(&work->lost);
     gs_finding loss = may_drop ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE;
     if (work->has_unknown_deletes)
-        gs_repair_ends(out, loss,
-                       "%" PRId64 " rows are lost; another engine had deleted some of them, and "
-                       "there is no telling which",
-                       rows_lost(work));
+        gs_repair_outcome_set(out, loss,
+                              "%" PRId64
+                              " rows are lost; another engine had deleted some of them, and "
+                              "there is no telling which",
+                              rows_lost(work));
     else if (found == GS_FOUND_OTHERS)
-        gs_repair_ends(out, GS_FINDING_UNRESTORABLE,
-                       "%" PRId64 " rows are lost, and the source's %" PRId64
-                       " events in their range are not just those: rows were deleted, the topic "
-                       "was created again, or the config reads it differently",
-                       rows_lost(work), rows_found(work));
+        gs_repair_outcome_set(
+            out, GS_FINDING_UNRESTORABLE,
+            "%" PRId64 " rows are lost, and the source's %" PRId64
+            " events in their range are not just those: rows were deleted, the topic "
+            "was created again, or the config reads it differently",
+            rows_lost(work), rows_found(work));
     else if (found == GS_FOUND_SOME)
-        gs_repair_ends(out, may_keep_some(work) ? loss : GS_FINDING_UNRESTORABLE,
-                       "%" PRId64 " rows are lost, and %" PRId64
-                       " of them cannot be read from the source again",
-                       rows_lost(work), rows_lost(work) - rows_found(work));
+        gs_repair_outcome_set(out, may_keep_some(work) ? loss : GS_FINDING_UNRESTORABLE,
+                              "%" PRId64 " rows are lost, and %" PRId64
+                              " of them cannot be read from the source again",
+                              rows_lost(work), rows_lost(work) - rows_found(work));
     else
-        gs_repair_ends(out, GS_FINDING_REPAIRED,
-                       "read %" PRId64 " rows from the source again, and kept %" PRId64,
-                       rows_found(work), work->copied_rows);
+        gs_repair_outcome_set(out, GS_FINDING_REPAIRED,
+                              "read %" PRId64 " rows from the source again, and kept %" PRId64,
+                              rows_found(work), work->copied_rows);
 }
 
 static gs_status plan_swap(void *context, const gs_table *table, gs_table_change *change,
@@ -332,7 +334,7 @@ static gs_status attempt(const gs_restorer *restorer, gs_period partition,
     job work = {.restorer = restorer, .table = restorer->table};
     gs_status status = begin(&work, partition, lease, err);
     if (status == GS_OK)
-        status = survey_partition(&work, damaged, err);
+        status = salvage_partition(&work, damaged, err);
     if (status == GS_OK && uses_source && rows_lost(&work) > 0 && !work.has_unknown_deletes)
         status = read_source(&work, err);
     if (status == GS_OK)

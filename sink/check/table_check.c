@@ -26,7 +26,6 @@ void gs_checker_report_damage(const gs_checker *checker, const gs_damaged_files 
                                      damaged->items[i].fault);
 }
 
-/* One repair that fails does not hold up the others. */
 gs_status gs_checker_report_repair(const gs_checker *checker, const char *place, size_t files,
                                    gs_repair_outcome *outcome, gs_status status,
                                    const gs_error *err)
@@ -91,10 +90,11 @@ static gs_status forget_history(gs_table *table, gs_repair_outcome *out, gs_erro
     if (status == GS_OK)
         status = gs_verify_history(table, &left, err);
     if (left.count == 0)
-        gs_repair_ends(out, GS_FINDING_REPAIRED, "forgot the earlier snapshots; no row is lost");
+        gs_repair_outcome_set(out, GS_FINDING_REPAIRED,
+                              "forgot the earlier snapshots; no row is lost");
     else
-        gs_repair_ends(out, GS_FINDING_UNRESTORABLE,
-                       "a tag or a branch keeps a damaged snapshot; drop it");
+        gs_repair_outcome_set(out, GS_FINDING_UNRESTORABLE,
+                              "a tag or a branch keeps a damaged snapshot; drop it");
     gs_damaged_files_free(&left);
     return status;
 }
@@ -146,8 +146,9 @@ static gs_status refuse_delete_file(const table_check *check, const gs_data_file
                                     gs_error *err)
 {
     gs_repair_outcome outcome;
-    gs_repair_ends(&outcome, GS_FINDING_UNRESTORABLE,
-                   "only the engine that wrote this delete file knows which rows it deleted");
+    gs_repair_outcome_set(
+        &outcome, GS_FINDING_UNRESTORABLE,
+        "only the engine that wrote this delete file knows which rows it deleted");
     return gs_checker_report_repair(check->checker, file->path, 1, &outcome, GS_OK, err);
 }
 

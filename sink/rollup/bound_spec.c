@@ -48,7 +48,7 @@ static gs_status add_kpi(gs_bound_spec *spec, const gs_schema *events, const cha
     return GS_OK;
 }
 
-gs_status gs_bound_spec_fit(const gs_schema *events, gs_bound_spec *out, gs_error *err)
+gs_status gs_bound_spec_bind(const gs_schema *events, gs_bound_spec *out, gs_error *err)
 {
     const gs_rollup_options *options = out->options;
     add_input(out, events, GS_EVENT_TIME);

@@ -1,4 +1,4 @@
-/* A rollup's options, fitted to the columns that the events have. */
+/* A rollup's options, bound to the columns that the events have. */
 #pragma once
 #include "sink/rollup/options.h"
 
@@ -11,17 +11,17 @@ typedef struct {
     gs_grid *grid; /* NULL if there is none */
     int geoid_level;
     gs_schema inputs;   /* the events' columns to read */
-    gs_schema keys;     /* what tells groups apart, within a period */
+    gs_schema keys;     /* the GROUP BY columns, without the period */
     gs_strings missing; /* named by the options, and without a value in any event so far */
 } gs_bound_spec;
 
-/* `out` comes with its first three members. Clear it after a failure too. */
-gs_status gs_bound_spec_fit(const gs_schema *events, gs_bound_spec *out, gs_error *err);
+/* The caller sets the first three members of `out`. Clear it after a failure too. */
+gs_status gs_bound_spec_bind(const gs_schema *events, gs_bound_spec *out, gs_error *err);
 
-/* Frees what fitting made. */
+/* Frees what binding allocated. */
 void gs_bound_spec_clear(gs_bound_spec *spec);
 
-/* Drops the events that the rollup leaves out, and adds the keys that it works out. */
+/* Drops the events that the rollup leaves out, and adds the computed keys (grid cell, floor). */
 void gs_bound_spec_prepare(const gs_bound_spec *spec, gs_batch *events);
 
 /* Adds geoid, longitude, latitude and the grid's own column, for the cells in `codes`. */

@@ -20,18 +20,19 @@ gs_calendar_slot gs_calendar_slot_at(gs_calendar calendar, int64_t time_us)
 }
 
 /* Iceberg counts a table's hours in an int. */
-static bool is_in_reach(int64_t time_us)
+static bool fits_a_partition(int64_t time_us)
 {
     return time_us >= INT32_MIN * GS_HOUR_US && time_us <= INT32_MAX * GS_HOUR_US;
 }
 
 int64_t gs_calendar_round_down(gs_calendar calendar, int64_t time_us)
 {
-    return is_in_reach(time_us) ? gs_calendar_slot_at(calendar, time_us).period.from_us : time_us;
+    return fits_a_partition(time_us) ? gs_calendar_slot_at(calendar, time_us).period.from_us
+                                     : time_us;
 }
 
 int64_t gs_calendar_round_up(gs_calendar calendar, int64_t time_us)
 {
-    return is_in_reach(time_us) ? gs_calendar_slot_at(calendar, time_us - 1).period.until_us
-                                : time_us;
+    return fits_a_partition(time_us) ? gs_calendar_slot_at(calendar, time_us - 1).period.until_us
+                                     : time_us;
 }

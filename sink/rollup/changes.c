@@ -33,7 +33,7 @@ static void count_file(json_t *checksums, const gs_data_file *file, int sign)
         gs_json_set_int(checksums, key.text, (int64_t)sum);
 }
 
-static void alter_unbalanced(json_t *checksums, gs_changes *changes)
+static void alter_unbalanced(json_t *checksums, gs_event_changes *changes)
 {
     for (void *at = json_object_iter(checksums); at; at = json_object_iter_next(checksums, at)) {
         char *slash;
@@ -46,13 +46,13 @@ static void alter_unbalanced(json_t *checksums, gs_changes *changes)
 
 /* ---- Finding the changes ---- */
 
-static void take_as_appended(gs_changes *changes, gs_data_file **file)
+static void take_as_appended(gs_event_changes *changes, gs_data_file **file)
 {
     *gs_list_add(&changes->appended) = *file;
     *file = NULL;
 }
 
-static void note_rewritten(gs_changes *changes, const gs_data_file *file)
+static void note_rewritten(gs_event_changes *changes, const gs_data_file *file)
 {
     *gs_list_add(&changes->altered) = file->period;
     changes->rewritten_from_us = GS_MIN(changes->rewritten_from_us, file->period.from_us);
@@ -64,7 +64,7 @@ static bool has_checksum(const json_t *checksums, const gs_data_file *file)
 }
 
 static gs_status compare_checksums(const gs_table *events, gs_watermark *watermark,
-                                   gs_changes *changes, gs_error *err)
+                                   gs_event_changes *changes, gs_error *err)
 {
     gs_snapshot_diff all;
     gs_status status =
@@ -92,19 +92,20 @@ static gs_status compare_checksums(const gs_table *events, gs_watermark *waterma
     return status;
 }
 
-static bool did(const gs_snapshot *snapshot, const char *operation)
+static bool has_operation(const gs_snapshot *snapshot, const char *operation)
 {
-    const char *own = gs_snapshot_summary(snapshot, "operation");
-    return own && strcmp(own, operation) == 0;
+    const char *stored = gs_snapshot_summary(snapshot, "operation");
+    return stored && strcmp(stored, operation) == 0;
 }
 
 /* From `before` to `after` is one snapshot, or several appends. */
 static gs_status follow(const gs_table *events, const gs_snapshot *before, const gs_snapshot *after,
-                        gs_watermark *watermark, gs_changes *changes, gs_error *err)
+                        gs_watermark *watermark, gs_event_changes *changes, gs_error *err)
 {
     gs_snapshot_diff files;
     gs_status status = gs_snapshot_diff_find(events, before, after, &files, err);
-    bool appends = did(after, "append"), alters = !appends && !did(after, "replace");
+    bool appends = has_operation(after, "append"),
+         alters = !appends && !has_operation(after, "replace");
     for (size_t i = 0; i < files.removed.count; i++) {
         count_file(watermark->checksums, files.removed.items[i], -1);
         if (alters)
@@ -121,18 +122,19 @@ static gs_status follow(const gs_table *events, const gs_snapshot *before, const
     return status;
 }
 
-gs_status gs_changes_find(const gs_table *events, gs_watermark *watermark, gs_changes *out,
-                          gs_error *err)
+gs_status gs_event_changes_find(const gs_table *events, gs_watermark *watermark,
+                                gs_event_changes *out, gs_error *err)
 {
-    *out = (gs_changes){.rewritten_from_us = GS_END_OF_TIME};
-    const gs_snapshot *current = gs_table_current_snapshot(events), *marked = current;
-    while (marked && gs_snapshot_id(marked) != watermark->snapshot_id)
-        marked = gs_table_parent_snapshot(events, marked);
+    *out = (gs_event_changes){.rewritten_from_us = GS_END_OF_TIME};
+    const gs_snapshot *current = gs_table_current_snapshot(events), *last_seen = current;
+    while (last_seen && gs_snapshot_id(last_seen) != watermark->snapshot_id)
+        last_seen = gs_table_parent_snapshot(events, last_seen);
 
-    gs_status status = marked ? GS_OK : compare_checksums(events, watermark, out, err);
-    for (const gs_snapshot *after = current; marked && after != marked && status == GS_OK;) {
+    gs_status status = last_seen ? GS_OK : compare_checksums(events, watermark, out, err);
+    for (const gs_snapshot *after = current; last_seen && after != last_seen && status == GS_OK;) {
         const gs_snapshot *before = gs_table_parent_snapshot(events, after);
-        while (before != marked && did(before, "append") && did(after, "append"))
+        while (before != last_seen && has_operation(before, "append") &&
+               has_operation(after, "append"))
             before = gs_table_parent_snapshot(events, before);
         status = follow(events, before, after, watermark, out, err);
         after = before;
@@ -142,7 +144,7 @@ gs_status gs_changes_find(const gs_table *events, gs_watermark *watermark, gs_ch
     return status;
 }
 
-void gs_changes_free(gs_changes *changes)
+void gs_event_changes_free(gs_event_changes *changes)
 {
     gs_data_files_free(&changes->appended);
     free(changes->altered.items);

@@ -8,25 +8,25 @@
 #define KEPT_SNAPSHOTS "10"
 
 typedef struct {
-    const gs_definition *definition;
+    const gs_rollup_definition *definition;
     gs_watermark watermark;
     gs_scan *scan; /* NULL unless the table is to be emptied */
-} makeover;
+} rebuild;
 
-static gs_status open_table(const gs_definition *definition, gs_fs *fs, gs_table **out,
+static gs_status open_table(const gs_rollup_definition *definition, gs_fs *fs, gs_table **out,
                             gs_error *err)
 {
     const gs_rollup_options *options = definition->options;
     return gs_table_open_named(fs, options->location, options->table_name, out, err);
 }
 
-static gs_status create(const makeover *wanted, gs_fs *fs, gs_table **out, gs_error *err)
+static gs_status create(const rebuild *job, gs_fs *fs, gs_table **out, gs_error *err)
 {
-    const gs_definition *definition = wanted->definition;
+    const gs_rollup_definition *definition = job->definition;
     gs_table_layout layout = definition->layout;
     gs_strings_add(&layout.properties, GS_KEPT_SNAPSHOTS);
     gs_strings_add(&layout.properties, KEPT_SNAPSHOTS);
-    gs_watermark_add_property(&wanted->watermark, &layout.properties);
+    gs_watermark_add_property(&job->watermark, &layout.properties);
     const gs_rollup_options *options = definition->options;
     gs_status status = gs_table_create_named(fs, options->location, options->table_name,
                                              definition->columns, &layout, out, err);
@@ -34,60 +34,58 @@ static gs_status create(const makeover *wanted, gs_fs *fs, gs_table **out, gs_er
     return status == GS_CONFLICT ? open_table(definition, fs, out, err) : status;
 }
 
-static gs_status remove_all(const makeover *wanted, gs_table_change *change, gs_error *err)
+static gs_status remove_all(const rebuild *job, gs_table_change *change, gs_error *err)
 {
-    const gs_data_files *files = gs_scan_files(wanted->scan);
+    const gs_data_files *files = gs_scan_files(job->scan);
     for (size_t i = 0; i < files->count; i++) {
-        int64_t time_us = gs_refresh_file_time_us(wanted->scan, files->items[i]);
-        if (time_us < wanted->definition->retained_from_us)
+        int64_t time_us = gs_refresh_file_time_us(job->scan, files->items[i]);
+        if (time_us < job->definition->retained_from_us)
             return gs_fail(err, GS_BAD_CONFIG,
                            "it has changed, and its rows from %s have outlived their events; put "
                            "it back and add the new form under another name, or delete %s",
-                           gs_timestamp_format(time_us).text,
-                           wanted->definition->options->location);
+                           gs_timestamp_format(time_us).text, job->definition->options->location);
         gs_table_change_remove_file(change, files->items[i]);
     }
     return GS_OK;
 }
 
-static gs_status plan_makeover(void *context, const gs_table *table, gs_table_change *change,
-                               gs_error *err)
+static gs_status plan_rebuild(void *context, const gs_table *table, gs_table_change *change,
+                              gs_error *err)
 {
-    makeover *wanted = context;
-    gs_scan_close(wanted->scan);
-    wanted->scan = NULL;
+    rebuild *job = context;
+    gs_scan_close(job->scan);
+    job->scan = NULL;
     gs_watermark stored;
     gs_status status = gs_watermark_read(table, &stored, err);
-    bool is_same = json_equal(stored.definition, wanted->watermark.definition);
+    bool is_same = json_equal(stored.definition, job->watermark.definition);
     gs_watermark_free(&stored);
     if (status != GS_OK || is_same)
         return status;
 
     /* The time column keeps its id, since the table is partitioned by it. */
-    gs_schema columns = gs_batch_like(wanted->definition->columns);
+    gs_schema columns = gs_batch_like(job->definition->columns);
     gs_batch_find(&columns, GS_EVENT_TIME)->field_id =
         gs_batch_find(gs_table_schema(table), GS_EVENT_TIME)->field_id;
     gs_table_change_set_schema(change, &columns);
     gs_batch_free(&columns);
-    gs_watermark_store(&wanted->watermark, change);
-    status = gs_scan_open(table, GS_ALL_TIME, &wanted->scan, err);
-    return status == GS_OK ? remove_all(wanted, change, err) : status;
+    gs_watermark_store(&job->watermark, change);
+    status = gs_scan_open(table, GS_ALL_TIME, &job->scan, err);
+    return status == GS_OK ? remove_all(job, change, err) : status;
 }
 
-gs_status gs_definition_open(const gs_definition *definition, gs_fs *fs, gs_table **out,
-                             gs_error *err)
+gs_status gs_rollup_definition_open(const gs_rollup_definition *definition, gs_fs *fs,
+                                    gs_table **out, gs_error *err)
 {
-    makeover wanted = {.definition = definition,
-                       .watermark = gs_watermark_new(definition->options)};
+    rebuild job = {.definition = definition, .watermark = gs_watermark_new(definition->options)};
     gs_status status = open_table(definition, fs, out, err);
     if (status == GS_NOT_FOUND)
-        status = create(&wanted, fs, out, err);
+        status = create(&job, fs, out, err);
     if (status == GS_OK)
-        status = gs_table_commit(*out, plan_makeover, &wanted, err);
-    if (status == GS_OK && wanted.scan)
+        status = gs_table_commit(*out, plan_rebuild, &job, err);
+    if (status == GS_OK && job.scan)
         gs_log(GS_LOG_INFO, "rollup %s has changed; building it again from the events",
                definition->options->name);
-    gs_scan_close(wanted.scan);
-    gs_watermark_free(&wanted.watermark);
+    gs_scan_close(job.scan);
+    gs_watermark_free(&job.watermark);
     return status;
 }

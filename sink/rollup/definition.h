@@ -1,4 +1,4 @@
-/* Making a rollup's table, and making it over when its options have changed. */
+/* Creates a rollup's table, and empties it for a rebuild when its options have changed. */
 #pragma once
 #include "sink/rollup/watermark.h"
 
@@ -7,8 +7,8 @@ typedef struct {
     const gs_schema *columns;
     gs_table_layout layout;
     int64_t retained_from_us; /* retention has dropped events before this */
-} gs_definition;
+} gs_rollup_definition;
 
 /* Opens a table that has this definition. Refuses to empty one whose rows have outlived events. */
-gs_status gs_definition_open(const gs_definition *definition, gs_fs *fs, gs_table **out,
-                             gs_error *err);
+gs_status gs_rollup_definition_open(const gs_rollup_definition *definition, gs_fs *fs,
+                                    gs_table **out, gs_error *err);

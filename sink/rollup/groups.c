@@ -1,4 +1,4 @@
-/* A row's keys are spelt out as bytes, and those are looked up in a table with open addressing. */
+/* A row's keys are encoded as bytes, and looked up in a hash table with open addressing. */
 #include "sink/rollup/groups.h"
 
 #include <xxhash.h>
@@ -19,8 +19,8 @@ typedef struct {
 
 struct gs_groups {
     gs_batch keys;
-    gs_buffer spellings;
-    GS_LIST(size_t) bounds; /* of each group's spelling */
+    gs_buffer encoded;
+    GS_LIST(size_t) bounds; /* of each group's key in `encoded` */
     slot *slots;
     size_t capacity;
 };
@@ -29,7 +29,7 @@ gs_groups *gs_groups_new(const gs_schema *keys)
 {
     gs_groups *groups = gs_alloc(1, sizeof *groups);
     groups->keys = gs_batch_like(keys);
-    gs_buffer_reserve(&groups->spellings, 0);
+    gs_buffer_reserve(&groups->encoded, 0);
     *gs_list_add(&groups->bounds) = 0;
     groups->capacity = FIRST_CAPACITY;
     groups->slots = gs_alloc(groups->capacity, sizeof *groups->slots);
@@ -41,7 +41,7 @@ void gs_groups_free(gs_groups *groups)
     if (!groups)
         return;
     gs_batch_free(&groups->keys);
-    gs_buffer_free(&groups->spellings);
+    gs_buffer_free(&groups->encoded);
     free(groups->bounds.items);
     free(groups->slots);
     free(groups);
@@ -52,7 +52,7 @@ const gs_batch *gs_groups_keys(const gs_groups *groups)
     return &groups->keys;
 }
 
-static void spell(gs_buffer *out, key_source key, size_t row)
+static void encode_value(gs_buffer *out, key_source key, size_t row)
 {
     const gs_column *column = key.column;
     bool is_null = gs_column_is_null(column, row);
@@ -72,10 +72,10 @@ static void spell(gs_buffer *out, key_source key, size_t row)
     }
 }
 
-static gs_bytes spelling_of(const gs_groups *groups, size_t number)
+static gs_bytes encoded_key(const gs_groups *groups, size_t number)
 {
     const size_t *bounds = &groups->bounds.items[number];
-    return (gs_bytes){groups->spellings.data + bounds[0], bounds[1] - bounds[0]};
+    return (gs_bytes){groups->encoded.data + bounds[0], bounds[1] - bounds[0]};
 }
 
 static void grow(gs_groups *groups)
@@ -98,24 +98,23 @@ static void grow(gs_groups *groups)
 static uint32_t find(gs_groups *groups, const key_source *keys, size_t row)
 {
     gs_columns *known = &groups->keys.columns;
-    size_t start = groups->spellings.size, mask = groups->capacity - 1;
+    size_t start = groups->encoded.size, mask = groups->capacity - 1;
     for (size_t i = 0; i < known->count; i++)
-        spell(&groups->spellings, keys[i], row);
-    gs_bytes spelling = {groups->spellings.data + start, groups->spellings.size - start};
-    uint32_t hash = (uint32_t)XXH3_64bits(spelling.data, spelling.size);
+        encode_value(&groups->encoded, keys[i], row);
+    gs_bytes key = {groups->encoded.data + start, groups->encoded.size - start};
+    uint32_t hash = (uint32_t)XXH3_64bits(key.data, key.size);
 
     size_t at = hash & mask;
     for (; groups->slots[at].end; at = (at + 1) & mask) {
         uint32_t number = groups->slots[at].end - 1;
-        if (groups->slots[at].hash == hash &&
-            gs_bytes_equal(spelling_of(groups, number), spelling)) {
-            groups->spellings.size = start;
+        if (groups->slots[at].hash == hash && gs_bytes_equal(encoded_key(groups, number), key)) {
+            groups->encoded.size = start;
             return number;
         }
     }
     for (size_t i = 0; i < known->count; i++)
         gs_column_append(&known->items[i], keys[i].column, row, 1);
-    *gs_list_add(&groups->bounds) = groups->spellings.size;
+    *gs_list_add(&groups->bounds) = groups->encoded.size;
     groups->slots[at] = (slot){hash, (uint32_t)++groups->keys.rows};
     if (2 * groups->keys.rows > groups->capacity)
         grow(groups);

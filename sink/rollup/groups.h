@@ -1,4 +1,4 @@
-/* Numbers the distinct values of some columns, in the order in which they first come. */
+/* The hash table of a GROUP BY. It numbers the distinct keys in order of first appearance. */
 #pragma once
 #include "core/batch.h"
 

@@ -18,6 +18,5 @@ void gs_histograms_add_maps(gs_histograms *histograms, const gs_column *maps,
 gs_column gs_histograms_as_maps(const gs_histograms *histograms, const char *name,
                                 size_t group_count);
 
-/* The edge of the bin that holds a percentile of one such row, by nearest rank. NaN if it is empty.
- */
+/* The lower edge of the bin that holds a percentile, by nearest rank. NaN for an empty row. */
 double gs_histogram_percentile(const gs_column *maps, size_t row, int percentile);

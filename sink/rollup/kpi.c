@@ -8,11 +8,11 @@
 typedef struct {
     int64_t count, above;
     double sum, min, max, power_sum;
-} tally;
+} statistics;
 
 struct gs_kpi {
     const gs_kpi_options *options;
-    GS_LIST(tally) tallies;
+    GS_LIST(statistics) by_group;
     gs_histograms *histograms; /* NULL without percentiles */
 };
 
@@ -30,15 +30,15 @@ void gs_kpi_free(gs_kpi *kpi)
     if (!kpi)
         return;
     gs_histograms_free(kpi->histograms);
-    free(kpi->tallies.items);
+    free(kpi->by_group.items);
     free(kpi);
 }
 
-static void merge(gs_kpi *kpi, uint32_t group, tally more)
+static void merge(gs_kpi *kpi, uint32_t group, statistics more)
 {
-    if (group == kpi->tallies.count)
-        *gs_list_add(&kpi->tallies) = (tally){.min = INFINITY, .max = -INFINITY};
-    tally *total = &kpi->tallies.items[group];
+    if (group == kpi->by_group.count)
+        *gs_list_add(&kpi->by_group) = (statistics){.min = INFINITY, .max = -INFINITY};
+    statistics *total = &kpi->by_group.items[group];
     if (more.count == 0)
         return;
     total->count += more.count;
@@ -62,48 +62,45 @@ void gs_kpi_add_events(gs_kpi *kpi, const gs_batch *events, const uint32_t *grou
     for (size_t row = 0; row < events->rows; row++) {
         double value = values[row] = number_at(column, row);
         merge(kpi, groups[row],
-              (tally){.count = !isnan(value),
-                      .above = value > options->threshold,
-                      .sum = value,
-                      .min = value,
-                      .max = value,
-                      .power_sum = options->by_power ? exp10(value / 10) : 0});
+              (statistics){.count = !isnan(value),
+                           .above = value > options->threshold,
+                           .sum = value,
+                           .min = value,
+                           .max = value,
+                           .power_sum = options->by_power ? exp10(value / 10) : 0});
     }
     if (kpi->histograms)
         gs_histograms_add_values(kpi->histograms, values, groups, events->rows);
     free(values);
 }
 
-static const gs_column *find_figure(const gs_kpi *kpi, const gs_batch *figures, const char *suffix)
+static const gs_column *find_column(const gs_kpi *kpi, const gs_batch *rows, const char *suffix)
 {
     char *name = gs_format("%s_%s", kpi->options->column, suffix);
-    const gs_column *column = gs_batch_find(figures, name);
+    const gs_column *column = gs_batch_find(rows, name);
     free(name);
     return column;
 }
 
-void gs_kpi_add_figures(gs_kpi *kpi, const gs_batch *figures, const uint32_t *groups)
+void gs_kpi_add_statistics(gs_kpi *kpi, const gs_batch *rows, const uint32_t *groups)
 {
-    const gs_column *count = find_figure(kpi, figures, "count"),
-                    *sum = find_figure(kpi, figures, "sum"),
-                    *min = find_figure(kpi, figures, "min"),
-                    *max = find_figure(kpi, figures, "max"),
-                    *above =
-                        kpi->options->has_threshold ? find_figure(kpi, figures, "above") : NULL,
-                    *power_sum = find_figure(kpi, figures, "power_sum");
-    for (size_t row = 0; row < figures->rows; row++)
+    const gs_column *count = find_column(kpi, rows, "count"), *sum = find_column(kpi, rows, "sum"),
+                    *min = find_column(kpi, rows, "min"), *max = find_column(kpi, rows, "max"),
+                    *above = kpi->options->has_threshold ? find_column(kpi, rows, "above") : NULL,
+                    *power_sum = find_column(kpi, rows, "power_sum");
+    for (size_t row = 0; row < rows->rows; row++)
         merge(kpi, groups[row],
-              (tally){.count = gs_column_values(count, int64_t)[row],
-                      .above = above ? gs_column_values(above, int64_t)[row] : 0,
-                      .sum = number_at(sum, row),
-                      .min = number_at(min, row),
-                      .max = number_at(max, row),
-                      .power_sum = number_at(power_sum, row)});
+              (statistics){.count = gs_column_values(count, int64_t)[row],
+                           .above = above ? gs_column_values(above, int64_t)[row] : 0,
+                           .sum = number_at(sum, row),
+                           .min = number_at(min, row),
+                           .max = number_at(max, row),
+                           .power_sum = number_at(power_sum, row)});
     if (kpi->histograms)
-        gs_histograms_add_maps(kpi->histograms, find_figure(kpi, figures, "histogram"), groups);
+        gs_histograms_add_maps(kpi->histograms, find_column(kpi, rows, "histogram"), groups);
 }
 
-static gs_column *add_figure(const gs_kpi *kpi, gs_batch *out, const char *suffix, gs_kind kind)
+static gs_column *add_column(const gs_kpi *kpi, gs_batch *out, const char *suffix, gs_kind kind)
 {
     char *name = gs_format("%s_%s", kpi->options->column, suffix);
     gs_column *column = gs_batch_add(out, name, kind);
@@ -111,21 +108,21 @@ static gs_column *add_figure(const gs_kpi *kpi, gs_batch *out, const char *suffi
     return column;
 }
 
-/* Both add a column of `expression`, in which `t` is the tally of the group `row`. */
+/* Both add a column of `expression`, in which `t` has the statistics of the group `row`. */
 #define ADD_COUNTS(suffix, expression)                              \
     do {                                                            \
-        gs_column *column = add_figure(kpi, out, suffix, GS_INT64); \
-        for (size_t row = 0; row < kpi->tallies.count; row++) {     \
-            const tally *t = &kpi->tallies.items[row];              \
+        gs_column *column = add_column(kpi, out, suffix, GS_INT64); \
+        for (size_t row = 0; row < kpi->by_group.count; row++) {    \
+            const statistics *t = &kpi->by_group.items[row];        \
             gs_column_add_int64(column, expression);                \
         }                                                           \
     } while (0)
 
 #define ADD_REALS(suffix, expression)                                 \
     do {                                                              \
-        gs_column *column = add_figure(kpi, out, suffix, GS_FLOAT64); \
-        for (size_t row = 0; row < kpi->tallies.count; row++) {       \
-            const tally *t = &kpi->tallies.items[row];                \
+        gs_column *column = add_column(kpi, out, suffix, GS_FLOAT64); \
+        for (size_t row = 0; row < kpi->by_group.count; row++) {      \
+            const statistics *t = &kpi->by_group.items[row];          \
             if (t->count > 0)                                         \
                 gs_column_add_double(column, expression);             \
             else                                                      \

@@ -2,7 +2,7 @@
  * file that is left can hold rows of it. A rollup has one file a period. */
 #include "sink/rollup/refresh.h"
 
-#include "sink/rollup/totals.h"
+#include "sink/rollup/aggregates.h"
 #include "sink/sort.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef GS_LIST(source) sources;
 
 typedef struct {
     gs_calendar_slot slot;
-    gs_totals *totals;
+    gs_aggregates *aggregates;
 } open_period;
 
 typedef struct {
@@ -23,8 +23,8 @@ typedef struct {
     gs_scan *events;
     const source *reading;
     GS_LIST(open_period) open;
-    gs_refreshed *out;
-} sweep;
+    gs_refresh_result *out;
+} refresh_state;
 
 static gs_period span_of(const gs_scan *scan, const gs_data_file *file)
 {
@@ -55,10 +55,10 @@ static const gs_period *find_redone(const gs_refresh *job, gs_period span)
 
 /* ---- Writing a period ---- */
 
-static gs_status add_earlier_rows(void *totals, gs_batch *rows, gs_error *err)
+static gs_status add_earlier_rows(void *aggregates, gs_batch *rows, gs_error *err)
 {
     (void)err;
-    gs_totals_add_rows(totals, rows);
+    gs_aggregates_add_rows(aggregates, rows);
     return GS_OK;
 }
 
@@ -70,10 +70,10 @@ static void copy_field_ids(gs_columns *columns, const gs_columns *model)
     }
 }
 
-static gs_status write_period(sweep *work, const open_period *period, gs_error *err)
+static gs_status write_period(refresh_state *work, const open_period *period, gs_error *err)
 {
     const gs_refresh *job = work->job;
-    gs_batch rows = gs_totals_rows(period->totals, period->slot);
+    gs_batch rows = gs_aggregates_rows(period->aggregates, period->slot);
     copy_field_ids(&rows.columns, &job->columns->columns);
     uint32_t *order = gs_sorted_order(&rows, job->layout->parquet.sorted_by);
     gs_data_file *file = NULL;
@@ -86,7 +86,7 @@ static gs_status write_period(sweep *work, const open_period *period, gs_error *
     return status;
 }
 
-static gs_status close_period(sweep *work, const open_period *period, gs_error *err)
+static gs_status close_period(refresh_state *work, const open_period *period, gs_error *err)
 {
     const gs_data_files *earlier = gs_scan_files(work->out->scan);
     gs_period span = period->slot.period;
@@ -98,7 +98,7 @@ static gs_status close_period(sweep *work, const open_period *period, gs_error *
             gs_refresh_file_time_us(work->out->scan, file) == span.from_us) {
             *gs_list_add(&work->out->removed) = file;
             status = gs_scan_visit_file(work->out->scan, file, work->job->columns, add_earlier_rows,
-                                        period->totals, err);
+                                        period->aggregates, err);
         }
     }
     return status == GS_OK ? write_period(work, period, err) : status;
@@ -109,7 +109,7 @@ static gs_status check_stop(const gs_refresh *job, gs_error *err)
     return *job->stop ? gs_fail(err, GS_UNAVAILABLE, "stopped") : GS_OK;
 }
 
-static gs_status close_periods_until(sweep *work, int64_t time_us, gs_error *err)
+static gs_status close_periods_until(refresh_state *work, int64_t time_us, gs_error *err)
 {
     gs_status status = GS_OK;
     for (size_t i = work->open.count; i-- > 0 && status == GS_OK;) {
@@ -119,7 +119,7 @@ static gs_status close_periods_until(sweep *work, int64_t time_us, gs_error *err
         status = check_stop(work->job, err);
         if (status == GS_OK)
             status = close_period(work, period, err);
-        gs_totals_free(period->totals);
+        gs_aggregates_free(period->aggregates);
         *period = work->open.items[--work->open.count];
     }
     return status;
@@ -127,27 +127,27 @@ static gs_status close_periods_until(sweep *work, int64_t time_us, gs_error *err
 
 /* ---- Reading events ---- */
 
-static gs_totals *totals_of(sweep *work, gs_calendar_slot slot)
+static gs_aggregates *aggregates_of(refresh_state *work, gs_calendar_slot slot)
 {
     for (size_t i = 0; i < work->open.count; i++)
         if (work->open.items[i].slot.period.from_us == slot.period.from_us)
-            return work->open.items[i].totals;
-    gs_totals *totals = gs_totals_new(work->job->spec);
-    *gs_list_add(&work->open) = (open_period){slot, totals};
-    return totals;
+            return work->open.items[i].aggregates;
+    gs_aggregates *aggregates = gs_aggregates_new(work->job->spec);
+    *gs_list_add(&work->open) = (open_period){slot, aggregates};
+    return aggregates;
 }
 
-static void add_chosen(gs_totals *totals, const gs_batch *events, const uint32_t *rows,
+static void add_chosen(gs_aggregates *aggregates, const gs_batch *events, const uint32_t *rows,
                        size_t count)
 {
     gs_batch chosen = gs_batch_like(events);
     if (count < events->rows)
         gs_batch_gather(&chosen, events, rows, count);
-    gs_totals_add_events(totals, count < events->rows ? &chosen : events);
+    gs_aggregates_add_events(aggregates, count < events->rows ? &chosen : events);
     gs_batch_free(&chosen);
 }
 
-static void deal_to_periods(sweep *work, const gs_batch *events)
+static void split_by_period(refresh_state *work, const gs_batch *events)
 {
     const gs_refresh *job = work->job;
     const int64_t *times_us = gs_column_values(gs_batch_find(events, GS_EVENT_TIME), int64_t);
@@ -167,20 +167,20 @@ static void deal_to_periods(sweep *work, const gs_batch *events)
         count -= taken_count;
         if (slot.period.from_us >= job->kept_from_us &&
             work->reading->is_appended == !find_redone(job, slot.period))
-            add_chosen(totals_of(work, slot), events, taken, taken_count);
+            add_chosen(aggregates_of(work, slot), events, taken, taken_count);
     }
     free(left);
 }
 
 static gs_status add_events(void *context, gs_batch *events, gs_error *err)
 {
-    sweep *work = context;
+    refresh_state *work = context;
     gs_bound_spec_prepare(work->job->spec, events);
-    deal_to_periods(work, events);
+    split_by_period(work, events);
     return check_stop(work->job, err);
 }
 
-/* ---- The sweep ---- */
+/* ---- Choosing the files ---- */
 
 static int compare_sources(const void *a, const void *b)
 {
@@ -194,7 +194,7 @@ static bool is_wholly_redone(const gs_refresh *job, gs_period span)
     return redone && gs_period_covers(*redone, span);
 }
 
-static sources choose_sources(const sweep *work)
+static sources choose_sources(const refresh_state *work)
 {
     const gs_refresh *job = work->job;
     const gs_data_files *live = gs_scan_files(work->events);
@@ -214,7 +214,7 @@ static sources choose_sources(const sweep *work)
     return chosen;
 }
 
-static gs_status remove_outdated(sweep *work, gs_error *err)
+static gs_status remove_outdated(refresh_state *work, gs_error *err)
 {
     const gs_data_files *files = gs_scan_files(work->out->scan);
     for (size_t i = 0; i < files->count; i++) {
@@ -232,22 +232,22 @@ static gs_status remove_outdated(sweep *work, gs_error *err)
     return GS_OK;
 }
 
-static gs_period hull_of(const gs_periods *periods)
+static gs_period span_of_all(const gs_periods *periods)
 {
     if (periods->count == 0)
         return (gs_period){0};
     return (gs_period){periods->items[0].from_us, periods->items[periods->count - 1].until_us};
 }
 
-gs_status gs_refresh_write(const gs_refresh *job, gs_refreshed *out, gs_error *err)
+gs_status gs_refresh_write(const gs_refresh *job, gs_refresh_result *out, gs_error *err)
 {
-    *out = (gs_refreshed){0};
-    sweep work = {.job = job, .out = out};
+    *out = (gs_refresh_result){0};
+    refresh_state work = {.job = job, .out = out};
     gs_status status = gs_scan_open(job->rollup, GS_ALL_TIME, &out->scan, err);
     if (status == GS_OK)
         status = remove_outdated(&work, err);
     if (status == GS_OK)
-        status = gs_scan_open(job->events, hull_of(&job->redone), &work.events, err);
+        status = gs_scan_open(job->events, span_of_all(&job->redone), &work.events, err);
 
     sources chosen = status == GS_OK ? choose_sources(&work) : (sources){0};
     for (size_t i = 0; i < chosen.count && status == GS_OK; i++) {
@@ -259,14 +259,14 @@ gs_status gs_refresh_write(const gs_refresh *job, gs_refreshed *out, gs_error *e
             status = close_periods_until(&work, next_us, err);
     }
     for (size_t i = 0; i < work.open.count; i++)
-        gs_totals_free(work.open.items[i].totals);
+        gs_aggregates_free(work.open.items[i].aggregates);
     free(work.open.items);
     free(chosen.items);
     gs_scan_close(work.events);
     return status;
 }
 
-void gs_refreshed_free(gs_refreshed *files)
+void gs_refresh_result_free(gs_refresh_result *files)
 {
     gs_data_files_free(&files->added);
     free(files->removed.items);

@@ -2,9 +2,9 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "sink/rollup/aggregates.h"
 #include "sink/rollup/definition.h"
 #include "sink/rollup/refresh.h"
-#include "sink/rollup/totals.h"
 #include "table/clock.h"
 #include "table/evolve.h"
 
@@ -21,7 +21,7 @@ struct gs_rollup {
     gs_table_layout layout;
 
     json_t *definition;
-    int64_t seen_snapshot_id; /* in the mark, when we last looked or wrote it */
+    int64_t seen_snapshot_id; /* the watermark's, when this worker last read or wrote it */
     int64_t replaced_bytes;
     bool has_warned_of_missing, has_warned_of_clock;
     gs_periods forced; /* borrowed: to compute again though their events have not changed */
@@ -29,14 +29,14 @@ struct gs_rollup {
 
 /* ---- Columns ---- */
 
-static gs_status fit_recipe(gs_rollup *rollup, gs_error *err)
+static gs_status bind_spec(gs_rollup *rollup, gs_error *err)
 {
     gs_schema stored = gs_evolve_stored_columns(rollup->events);
     gs_bound_spec_clear(&rollup->spec);
-    gs_status status = gs_bound_spec_fit(&stored, &rollup->spec, err);
+    gs_status status = gs_bound_spec_bind(&stored, &rollup->spec, err);
     gs_batch_free(&stored);
     gs_batch_free(&rollup->columns);
-    rollup->columns = gs_totals_schema(&rollup->spec);
+    rollup->columns = gs_aggregates_schema(&rollup->spec);
     return status;
 }
 
@@ -84,7 +84,7 @@ static gs_periods whole_periods(gs_calendar calendar, const gs_periods *spans, i
 }
 
 static gs_periods periods_to_redo(const gs_rollup *rollup, const gs_watermark *from,
-                                  const gs_watermark *to, gs_changes *changes)
+                                  const gs_watermark *to, gs_event_changes *changes)
 {
     gs_periods *altered = &changes->altered;
     if (from->snapshot_id == 0) {
@@ -107,11 +107,11 @@ static gs_periods periods_to_redo(const gs_rollup *rollup, const gs_watermark *f
     return whole_periods(rollup->calendar, altered, GS_MAX(intact_from_us, to->kept_from_us));
 }
 
-/* ---- Moving the rollup from one mark to the next ---- */
+/* ---- Moving the rollup from one watermark to the next ---- */
 
 typedef struct {
     gs_watermark from, to;
-    gs_refreshed files;
+    gs_refresh_result files;
 } step;
 
 static gs_status plan_step(void *context, const gs_table *table, gs_table_change *change,
@@ -133,8 +133,8 @@ static gs_status plan_step(void *context, const gs_table *table, gs_table_change
 
 static gs_status write_files(gs_rollup *rollup, step *next, const atomic_bool *stop, gs_error *err)
 {
-    gs_changes changes;
-    gs_status status = gs_changes_find(rollup->events, &next->to, &changes, err);
+    gs_event_changes changes;
+    gs_status status = gs_event_changes_find(rollup->events, &next->to, &changes, err);
     if (status == GS_OK) {
         if (changes.appended.count > 0)
             warn_of_missing(rollup);
@@ -154,13 +154,13 @@ static gs_status write_files(gs_rollup *rollup, step *next, const atomic_bool *s
         status = gs_refresh_write(&job, &next->files, err);
         free(job.redone.items);
     }
-    gs_changes_free(&changes);
+    gs_event_changes_free(&changes);
     return status;
 }
 
 static gs_status take_step(gs_rollup *rollup, step *next, const atomic_bool *stop, gs_error *err)
 {
-    gs_status status = fit_recipe(rollup, err);
+    gs_status status = bind_spec(rollup, err);
     if (status == GS_OK)
         status = fit_table(rollup, err);
     if (status == GS_OK)
@@ -176,8 +176,8 @@ static gs_status take_step(gs_rollup *rollup, step *next, const atomic_bool *sto
         rollup->seen_snapshot_id = next->to.snapshot_id;
     for (size_t i = 0; status == GS_OK && i < next->files.removed.count; i++)
         rollup->replaced_bytes += gs_data_file_size(next->files.removed.items[i]);
-    /* After any other failure of a commit the outcome is unknown, and the sweep decides. So it does
-     * after a stop, which should not wait for thousands of files to be removed. */
+    /* After any other failure of a commit the outcome is unknown, so the files are left to
+     * orphan cleanup. So they are after a stop, which should not wait for thousands of removals. */
     is_unused = (is_unused || status == GS_CONFLICT) && !*stop;
     for (size_t i = 0; is_unused && i < next->files.added.count; i++)
         is_unused = gs_fs_remove(rollup->fs, gs_data_file_path(next->files.added.items[i]),
@@ -185,7 +185,7 @@ static gs_status take_step(gs_rollup *rollup, step *next, const atomic_bool *sto
     return status;
 }
 
-static gs_status read_mark(gs_rollup *rollup, gs_watermark *out, gs_error *err)
+static gs_status read_watermark(gs_rollup *rollup, gs_watermark *out, gs_error *err)
 {
     gs_status status = gs_table_refresh(rollup->table, err);
     if (status == GS_OK)
@@ -203,7 +203,7 @@ static int64_t retained_from_us(const gs_rollup *rollup, int64_t now_us)
                             : GS_START_OF_TIME;
 }
 
-/* While the clock is in doubt, the rollup goes on counting and drops nothing. */
+/* While this machine's clock disagrees with the file system's, retention drops nothing. */
 static int64_t next_kept_from_us(gs_rollup *rollup, int64_t kept_from_us)
 {
     int64_t now_us = gs_now_us();
@@ -217,7 +217,7 @@ static int64_t next_kept_from_us(gs_rollup *rollup, int64_t kept_from_us)
     return is_checked ? retained_from_us(rollup, now_us) : kept_from_us;
 }
 
-static gs_watermark next_mark(gs_rollup *rollup, const gs_watermark *from)
+static gs_watermark next_watermark(gs_rollup *rollup, const gs_watermark *from)
 {
     gs_watermark to = *from;
     to.definition = json_incref(from->definition);
@@ -231,14 +231,14 @@ static gs_status try_update(gs_rollup *rollup, int64_t *goal, const atomic_bool 
                             gs_error *err)
 {
     step next = {0};
-    /* In this order, the events that we see are never older than the mark. */
-    gs_status status = read_mark(rollup, &next.from, err);
+    /* In this order, the events that we see are never older than the watermark. */
+    gs_status status = read_watermark(rollup, &next.from, err);
     if (status == GS_OK)
         status = gs_table_refresh(rollup->events, err);
     const gs_snapshot *current = gs_table_current_snapshot(rollup->events);
     bool is_forced = rollup->forced.count > 0;
     if (status == GS_OK && current && (is_forced || next.from.sequence_number < *goal)) {
-        next.to = next_mark(rollup, &next.from);
+        next.to = next_watermark(rollup, &next.from);
         *goal = GS_MIN(*goal, gs_snapshot_sequence_number(current));
         if (is_forced || gs_snapshot_id(current) != next.from.snapshot_id ||
             next.to.kept_from_us != next.from.kept_from_us)
@@ -246,7 +246,7 @@ static gs_status try_update(gs_rollup *rollup, int64_t *goal, const atomic_bool 
     }
     gs_watermark_free(&next.from);
     gs_watermark_free(&next.to);
-    gs_refreshed_free(&next.files);
+    gs_refresh_result_free(&next.files);
     return status;
 }
 
@@ -280,10 +280,10 @@ int64_t gs_rollup_replaced_bytes(const gs_rollup *rollup)
     return rollup->replaced_bytes;
 }
 
-bool gs_rollup_is_tended(gs_rollup *rollup)
+bool gs_rollup_was_updated_elsewhere(gs_rollup *rollup)
 {
     gs_watermark watermark = {0};
-    bool has_moved = read_mark(rollup, &watermark, &(gs_error){0}) == GS_OK &&
+    bool has_moved = read_watermark(rollup, &watermark, &(gs_error){0}) == GS_OK &&
                      watermark.snapshot_id != rollup->seen_snapshot_id;
     if (has_moved)
         rollup->seen_snapshot_id = watermark.snapshot_id;
@@ -327,12 +327,12 @@ gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_optio
         status = gs_table_open_named(fs, gs_table_location(events), gs_table_name_of(events),
                                      &rollup->events, err);
     if (status == GS_OK)
-        status = fit_recipe(rollup, err);
+        status = bind_spec(rollup, err);
     if (status == GS_OK) {
         choose_layout(rollup, common->encoding);
-        gs_definition definition = {options, &rollup->columns, rollup->layout,
-                                    gs_table_instant(rollup->events, GS_RETAINED_FROM_KEY)};
-        status = gs_definition_open(&definition, fs, &rollup->table, err);
+        gs_rollup_definition definition = {options, &rollup->columns, rollup->layout,
+                                           gs_table_instant(rollup->events, GS_RETAINED_FROM_KEY)};
+        status = gs_rollup_definition_open(&definition, fs, &rollup->table, err);
     }
     if (status != GS_OK)
         gs_rollup_close(rollup);

@@ -15,8 +15,8 @@ gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_optio
                          const gs_table *events, gs_rollup **out, gs_error *err);
 void gs_rollup_close(gs_rollup *rollup);
 
-/* Returns once the rollup has reached the events' present snapshot, by this worker's hand or by
- * another's. Fails soon after `stop` is set. */
+/* Returns once the rollup has reached the events' present snapshot, whichever worker
+ * updated it. Fails soon after `stop` is set. */
 gs_status gs_rollup_update(gs_rollup *rollup, const atomic_bool *stop, gs_error *err);
 
 /* The same, and it computes the periods that `spans` touch from the events, without reading the
@@ -24,8 +24,8 @@ gs_status gs_rollup_update(gs_rollup *rollup, const atomic_bool *stop, gs_error 
 gs_status gs_rollup_recompute(gs_rollup *rollup, const gs_periods *spans, const atomic_bool *stop,
                               gs_error *err);
 
-/* The size of the files that the last update replaced. They stay on disk until they are swept. */
+/* The size of the files that the last update replaced. They stay until orphan cleanup. */
 int64_t gs_rollup_replaced_bytes(const gs_rollup *rollup);
 
-/* Whether another worker has moved the rollup since this one last updated it or asked. */
-bool gs_rollup_is_tended(gs_rollup *rollup);
+/* Whether another worker has updated the rollup since this one last updated it or asked. */
+bool gs_rollup_was_updated_elsewhere(gs_rollup *rollup);

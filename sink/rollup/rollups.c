@@ -9,12 +9,12 @@
 #include "sink/rollup/watermark.h"
 
 enum {
-    SHORTEST_REST_MS = 50,
+    MIN_PAUSE_MS = 50,
     /* An update rewrites whole periods, so large ones must come less often than commits. */
     REPLACED_BYTES_PER_MS = 1000,
-    LONGEST_EARNED_REST_MS = 60 * 1000,
-    /* A worker that finds a rollup in another's hands gives that one this many turns to go on. */
-    STANDBY_TURNS = 3,
+    MAX_PAUSE_FOR_SIZE_MS = 60 * 1000,
+    /* A worker that finds another updating the rollup waits this long before it looks again. */
+    STANDBY_INTERVALS = 3,
 };
 
 typedef struct {
@@ -24,53 +24,53 @@ typedef struct {
     gs_periodic *thread;
     int64_t work_ms; /* how long its last update took */
     gs_error last_failure;
-} keeper;
+} updater;
 
 struct gs_rollups {
     const gs_rollups_options *options;
-    GS_LIST(keeper) keepers;
+    GS_LIST(updater) updaters;
     const atomic_bool *stop;
     atomic_bool is_closing;
     bool frees_space; /* as the thread that opened them does */
 };
 
-static void update_or_warn(keeper *own)
+static void update_or_warn(updater *self)
 {
     gs_error err;
-    if (gs_rollup_update(own->rollup, &own->all->is_closing, &err) == GS_OK)
+    if (gs_rollup_update(self->rollup, &self->all->is_closing, &err) == GS_OK)
         err.message[0] = '\0';
-    else if (!own->all->is_closing && strcmp(err.message, own->last_failure.message) != 0)
+    else if (!self->all->is_closing && strcmp(err.message, self->last_failure.message) != 0)
         gs_log(GS_LOG_ERROR, "%s", err.message);
-    own->last_failure = err;
+    self->last_failure = err;
 }
 
-static int64_t rest_ms(const keeper *own)
+static int64_t pause_ms(const updater *self)
 {
-    int64_t earned_ms = gs_rollup_replaced_bytes(own->rollup) / REPLACED_BYTES_PER_MS,
-            least_ms = GS_MAX(own->options->interval_ms, SHORTEST_REST_MS);
-    return GS_MAX(least_ms, GS_MIN(earned_ms, LONGEST_EARNED_REST_MS));
+    int64_t for_size_ms = gs_rollup_replaced_bytes(self->rollup) / REPLACED_BYTES_PER_MS,
+            least_ms = GS_MAX(self->options->interval_ms, MIN_PAUSE_MS);
+    return GS_MAX(least_ms, GS_MIN(for_size_ms, MAX_PAUSE_FOR_SIZE_MS));
 }
 
-static int64_t keep(void *context)
+static int64_t update_in_background(void *context)
 {
-    keeper *own = context;
-    if (own->all->is_closing)
+    updater *self = context;
+    if (self->all->is_closing)
         return GS_FOREVER_MS;
-    if (gs_rollup_is_tended(own->rollup))
-        return STANDBY_TURNS *
-               GS_MAX(own->work_ms + rest_ms(own), own->all->options->commit_interval_ms);
+    if (gs_rollup_was_updated_elsewhere(self->rollup))
+        return STANDBY_INTERVALS *
+               GS_MAX(self->work_ms + pause_ms(self), self->all->options->commit_interval_ms);
     int64_t started_ms = gs_monotonic_ms();
-    update_or_warn(own);
-    own->work_ms = gs_monotonic_ms() - started_ms;
-    return rest_ms(own);
+    update_or_warn(self);
+    self->work_ms = gs_monotonic_ms() - started_ms;
+    return pause_ms(self);
 }
 
 static void end_threads(gs_rollups *rollups)
 {
     rollups->is_closing = true;
-    for (size_t i = 0; i < rollups->keepers.count; i++) {
-        gs_periodic_stop(rollups->keepers.items[i].thread);
-        rollups->keepers.items[i].thread = NULL;
+    for (size_t i = 0; i < rollups->updaters.count; i++) {
+        gs_periodic_stop(rollups->updaters.items[i].thread);
+        rollups->updaters.items[i].thread = NULL;
     }
 }
 
@@ -84,9 +84,9 @@ static gs_status open_all(const gs_rollups_options *options, const gs_table *eve
     rollups->frees_space = gs_backoff_frees_space();
     gs_status status = GS_OK;
     for (size_t i = 0; i < options->count && status == GS_OK; i++) {
-        keeper *own = gs_list_add(&rollups->keepers);
-        *own = (keeper){.all = rollups, .options = &options->items[i]};
-        status = gs_rollup_open(options, own->options, events, &own->rollup, err);
+        updater *self = gs_list_add(&rollups->updaters);
+        *self = (updater){.all = rollups, .options = &options->items[i]};
+        status = gs_rollup_open(options, self->options, events, &self->rollup, err);
     }
     return status;
 }
@@ -96,10 +96,10 @@ gs_status gs_rollups_start(const gs_rollups_options *options, const gs_table *ev
 {
     gs_rollups *rollups;
     gs_status status = open_all(options, events, stop, &rollups, err);
-    for (size_t i = 0; i < rollups->keepers.count && status == GS_OK; i++) {
-        keeper *own = &rollups->keepers.items[i];
-        gs_rollup_is_tended(own->rollup); /* only what happens from now on counts */
-        status = gs_periodic_start(keep, own, rest_ms(own), &own->thread, err);
+    for (size_t i = 0; i < rollups->updaters.count && status == GS_OK; i++) {
+        updater *self = &rollups->updaters.items[i];
+        gs_rollup_was_updated_elsewhere(self->rollup); /* only what happens from now on counts */
+        status = gs_periodic_start(update_in_background, self, pause_ms(self), &self->thread, err);
     }
     if (status != GS_OK)
         gs_rollups_close(rollups);
@@ -111,18 +111,18 @@ static gs_status update_one(void *context, size_t index, gs_error *err)
 {
     gs_rollups *rollups = context;
     gs_backoff_set_frees_space(rollups->frees_space);
-    return gs_rollup_update(rollups->keepers.items[index].rollup, rollups->stop, err);
+    return gs_rollup_update(rollups->updaters.items[index].rollup, rollups->stop, err);
 }
 
 static gs_status update_all(gs_rollups *rollups, gs_error *err)
 {
-    return gs_parallel_for(rollups->keepers.count, rollups->options->threads, update_one, rollups,
+    return gs_parallel_for(rollups->updaters.count, rollups->options->threads, update_one, rollups,
                            err);
 }
 
 gs_status gs_rollups_finish(gs_rollups *rollups, gs_error *err)
 {
-    /* Left to finish, a thread's update would not heed `stop`. */
+    /* This abandons the threads' updates, which do not watch `stop`. */
     end_threads(rollups);
     gs_status status = update_all(rollups, err);
     return *rollups->stop ? GS_OK : status;
@@ -133,9 +133,9 @@ void gs_rollups_close(gs_rollups *rollups)
     if (!rollups)
         return;
     end_threads(rollups);
-    for (size_t i = 0; i < rollups->keepers.count; i++)
-        gs_rollup_close(rollups->keepers.items[i].rollup);
-    free(rollups->keepers.items);
+    for (size_t i = 0; i < rollups->updaters.count; i++)
+        gs_rollup_close(rollups->updaters.items[i].rollup);
+    free(rollups->updaters.items);
     free(rollups);
 }
 

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#define MARK_KEY "geosluice.rollup"
+#define WATERMARK_KEY "geosluice.rollup"
 #define SNAPSHOT_KEY "geosluice.events-snapshot"
 
 enum {
@@ -52,7 +52,7 @@ gs_watermark gs_watermark_new(const gs_rollup_options *options)
 
 gs_status gs_watermark_read(const gs_table *table, gs_watermark *out, gs_error *err)
 {
-    const char *text = gs_table_property(table, MARK_KEY);
+    const char *text = gs_table_property(table, WATERMARK_KEY);
     json_t *json = text ? json_loads(text, 0, NULL) : NULL;
     *out = (gs_watermark){
         .definition = json_incref(json_object_get(json, "definition")),
@@ -69,7 +69,8 @@ gs_status gs_watermark_read(const gs_table *table, gs_watermark *out, gs_error *
                        gs_table_location(table), version);
     if (!out->definition || !json_is_object(out->checksums))
         return gs_fail(err, GS_BAD_INPUT,
-                       "%s has lost its property " MARK_KEY "; delete the folder to build it again",
+                       "%s has lost its property " WATERMARK_KEY
+                       "; delete the folder to build it again",
                        gs_table_location(table));
     return GS_OK;
 }
@@ -102,7 +103,7 @@ static char *format(const gs_watermark *watermark)
 void gs_watermark_store(const gs_watermark *watermark, gs_table_change *change)
 {
     char *text = format(watermark), *id = gs_format("%" PRId64, watermark->snapshot_id);
-    gs_table_change_set_property(change, MARK_KEY, text);
+    gs_table_change_set_property(change, WATERMARK_KEY, text);
     if (watermark->snapshot_id != 0)
         gs_table_change_set_summary(change, SNAPSHOT_KEY, id);
     free(text);
@@ -111,6 +112,6 @@ void gs_watermark_store(const gs_watermark *watermark, gs_table_change *change)
 
 void gs_watermark_add_property(const gs_watermark *watermark, gs_strings *properties)
 {
-    gs_strings_add(properties, MARK_KEY);
+    gs_strings_add(properties, WATERMARK_KEY);
     *gs_list_add(properties) = format(watermark);
 }

@@ -1,4 +1,5 @@
-/* What a rollup's table records about itself, in its properties: what it is, and how far it is. */
+/* A rollup's watermark: its definition and the events' snapshot that it has reached, which are
+ * stored in its table's properties. */
 #pragma once
 #include "sink/rollup/options.h"
 #include "table/commit.h"

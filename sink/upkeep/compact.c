@@ -1,3 +1,4 @@
+/* Compaction: chooses each partition's files, merges them, and commits the result. */
 #include "sink/sparse_merge.h"
 #include "sink/upkeep/rewriter.h"
 #include "sink/upkeep/selection.h"
@@ -5,8 +6,8 @@
 #include "table/scan.h"
 
 enum {
-    /* Late events of up to this share do not keep a past partition from being finished. */
-    TRICKLE_SHARE = 64
+    /* A past partition counts as finished though late events add up to 1/64 of its size. */
+    LATE_SHARE = 64
 };
 
 typedef struct {
@@ -46,9 +47,9 @@ static gs_status check_finished(const compaction *job, gs_data_files files, bool
         return GS_OK;
     size_t newest = files.count - 1;
     if (gs_data_file_partition(files.items[0]).until_us < job->now_us)
-        for (int64_t trickle = (int64_t)tally_of(&files).bytes / TRICKLE_SHARE;
-             newest > 0 && trickle > gs_data_file_size(files.items[newest]); newest--)
-            trickle -= gs_data_file_size(files.items[newest]);
+        for (int64_t late_bytes = (int64_t)tally_of(&files).bytes / LATE_SHARE;
+             newest > 0 && late_bytes > gs_data_file_size(files.items[newest]); newest--)
+            late_bytes -= gs_data_file_size(files.items[newest]);
     gs_file_info info;
     gs_status status =
         gs_fs_stat(gs_table_fs(job->table), gs_data_file_path(files.items[newest]), &info, err);
@@ -221,7 +222,7 @@ static gs_status merge(compaction *job, const gs_scan *scan, const gs_data_files
         gs_tally_add(&job->report->compacted, tally_of(chosen));
         gs_tally_add(&job->report->written, tally_of(written));
     }
-    /* Left to the sweep, they would keep a disk full for the whole grace period. */
+    /* Left to orphan cleanup, they would keep a disk full for the whole grace period. */
     for (size_t i = 0; is_unused && i < written->count; i++)
         is_unused = gs_fs_remove(gs_table_fs(job->table), gs_data_file_path(written->items[i]),
                                  &(gs_error){0}) == GS_OK;
@@ -229,7 +230,7 @@ static gs_status merge(compaction *job, const gs_scan *scan, const gs_data_files
     return status;
 }
 
-/* Chooses afresh, since another worker may have been here before the claim. */
+/* Chooses afresh, since another worker may have compacted before the lease was taken. */
 static gs_status merge_once(compaction *job, gs_period period, bool *did_any, gs_error *err)
 {
     gs_lease *lease;

@@ -1,4 +1,4 @@
-/* What goes for its age: rows and snapshots. */
+/* Retention of rows, and expiry of snapshots. */
 #include "core/clock.h"
 #include "core/log.h"
 #include "sink/upkeep/upkeep.h"
@@ -42,7 +42,7 @@ static gs_status plan_retention(void *context, const gs_table *table, gs_table_c
         const gs_data_file *file = gs_scan_files(job->scan)->items[i];
         gs_period partition = gs_data_file_partition(file);
         if (partition.until_us > job->cutoff_us ||
-            gs_data_file_sequence_number(file) > job->options->followed_up_to)
+            gs_data_file_sequence_number(file) > job->options->rolled_up_to)
             continue;
         gs_tally_file(&job->dropped, gs_data_file_size(file));
         job->rows += gs_data_file_rows(file);
@@ -95,7 +95,7 @@ static gs_status plan_expiry(void *context, const gs_table *table, gs_table_chan
     expiry *job = context;
     int64_t since_us = job->now_us - job->options->history_ms * 1000;
     for (const gs_snapshot *snapshot = gs_table_current_snapshot(table);
-         snapshot && gs_snapshot_sequence_number(snapshot) > job->options->followed_up_to;
+         snapshot && gs_snapshot_sequence_number(snapshot) > job->options->rolled_up_to;
          snapshot = gs_table_parent_snapshot(table, snapshot))
         since_us = GS_MIN(since_us, gs_snapshot_time_us(snapshot) - 1);
     gs_status status = gs_table_count_expired(table, since_us, &job->expired, err);

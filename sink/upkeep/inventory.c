@@ -10,8 +10,8 @@
 
 #define UUID_SIZE (sizeof "00000000-0000-0000-0000-000000000000" - 1)
 
-/* False for a file that is none of our business. */
-typedef bool classifier(const char *name, gs_holding_kind *kind);
+/* False for a file that is to be left alone. */
+typedef bool classifier(const char *name, gs_inventory_kind *kind);
 
 static bool is_uuid_between(const char *name, const char *before, const char *after)
 {
@@ -21,13 +21,13 @@ static bool is_uuid_between(const char *name, const char *before, const char *af
            strcmp(name + size + UUID_SIZE, after) == 0;
 }
 
-static bool in_table(const char *name, gs_holding_kind *kind)
+static bool in_table(const char *name, gs_inventory_kind *kind)
 {
     static const char *const endings[] = {".parquet", ".avro", ".orc", ".puffin", ".stats", ".crc"};
     bool is_ours = is_uuid_between(name, "", ".parquet") ||
                    is_uuid_between(name, "snap-", ".avro") ||
                    is_uuid_between(name, "files-", ".avro");
-    *kind = is_ours ? GS_OUR_TABLE_FILE : GS_FOREIGN_TABLE_FILE;
+    *kind = is_ours ? GS_INVENTORY_OURS : GS_INVENTORY_FOREIGN;
     for (size_t i = 0; i < GS_COUNT(endings); i++)
         if (gs_text_ends_in(name, endings[i]))
             return true;
@@ -35,29 +35,29 @@ static bool in_table(const char *name, gs_holding_kind *kind)
 }
 
 /* A version that the metastore does not point to, nor its table remember, never will be current. */
-static bool in_metadata(const char *name, gs_holding_kind *kind)
+static bool in_metadata(const char *name, gs_inventory_kind *kind)
 {
-    *kind = GS_OUR_TABLE_FILE;
+    *kind = GS_INVENTORY_OURS;
     return gs_is_metastore_version_name(name) || in_table(name, kind);
 }
 
-static bool in_ledgers(const char *name, gs_holding_kind *kind)
+static bool in_ledgers(const char *name, gs_inventory_kind *kind)
 {
-    *kind = GS_NAMED_SIDE_FILE;
+    *kind = GS_INVENTORY_SIDE_FILE;
     return is_uuid_between(name, "", ".json");
 }
 
-static bool in_rejects(const char *name, gs_holding_kind *kind)
+static bool in_rejects(const char *name, gs_inventory_kind *kind)
 {
     bool is_hidden = is_uuid_between(name, "_", ".parquet");
-    *kind = is_hidden ? GS_NAMED_SIDE_FILE : GS_REVEALED_REJECTS;
+    *kind = is_hidden ? GS_INVENTORY_SIDE_FILE : GS_INVENTORY_REJECTS;
     return is_hidden || (isdigit((unsigned char)*name) && gs_text_ends_in(name, ".parquet"));
 }
 
-static bool in_claims(const char *name, gs_holding_kind *kind)
+static bool in_leases(const char *name, gs_inventory_kind *kind)
 {
     (void)name;
-    *kind = GS_SCRAP;
+    *kind = GS_INVENTORY_TEMPORARY;
     return true;
 }
 
@@ -70,12 +70,13 @@ static gs_status list_folder(const gs_table *table, const char *folder, classifi
     for (size_t i = 0; status == GS_OK && i < listing.count; i++) {
         const gs_file_info *file = &listing.items[i];
         char *path = gs_format("%s/%s", folder, file->name);
-        gs_holding_kind kind = GS_SCRAP;
+        gs_inventory_kind kind = GS_INVENTORY_TEMPORARY;
         if (file->is_folder && strcmp(folder, "data") == 0 && strchr(file->name, '='))
             status = list_folder(table, path, classify, out, err);
         else if (!file->is_folder &&
                  (is_uuid_between(file->name, ".", ".tmp") || classify(file->name, &kind)))
-            *gs_list_add(out) = (gs_holding){gs_strdup(path), kind, file->size, file->modified_us};
+            *gs_list_add(out) =
+                (gs_inventory_file){gs_strdup(path), kind, file->size, file->modified_us};
         free(path);
     }
     gs_listing_free(&listing);
@@ -94,7 +95,7 @@ gs_status gs_inventory_take(const gs_table *table, gs_inventory *out, gs_error *
         {"metadata/manifests", in_table},
         {GS_LEDGER_FOLDER, in_ledgers},
         {GS_REJECTS_FOLDER, in_rejects},
-        {GS_LEASES_FOLDER, in_claims},
+        {GS_LEASES_FOLDER, in_leases},
     };
     *out = (gs_inventory){0};
     gs_status status = GS_OK;
@@ -111,10 +112,10 @@ void gs_inventory_free(gs_inventory *inventory)
     *inventory = (gs_inventory){0};
 }
 
-static bool is_used(const gs_holding *file, const gs_table *table,
+static bool is_used(const gs_inventory_file *file, const gs_table *table,
                     const gs_referenced_files *references)
 {
-    if (file->kind == GS_NAMED_SIDE_FILE)
+    if (file->kind == GS_INVENTORY_SIDE_FILE)
         return gs_table_mentions(table,
                                  (gs_bytes){strrchr(file->path, '.') - UUID_SIZE, UUID_SIZE});
     return gs_referenced_files_include(references, file->path);

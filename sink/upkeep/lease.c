@@ -1,5 +1,5 @@
-/* A claim is an empty file, claims/v1_<kind>_<from>_<until>_<taken>, that its holder keeps fresh.
- */
+/* A lease is an empty file, claims/v1_<kind>_<from>_<until>_<taken>, which its holder rewrites
+ * every 10 seconds. It expires when it is 2 minutes old. */
 #include "sink/upkeep/lease.h"
 
 #include "core/clock.h"
@@ -8,12 +8,12 @@
 
 #include <inttypes.h>
 
-#define CLAIMS_FOLDER "%s/" GS_LEASES_FOLDER
+#define LEASES_FOLDER "%s/" GS_LEASES_FOLDER
 #define NAME_PREFIX "v1"
 
 enum {
     RENEW_EVERY_MS = 10 * 1000,
-    LAPSE_MS = 120 * 1000,
+    EXPIRY_MS = 120 * 1000,
 };
 
 typedef struct {
@@ -46,13 +46,13 @@ static bool parse_name(char *name, terms *out)
     return !*name;
 }
 
-static gs_status list_standing(gs_fs *fs, const char *folder, terms_list *out, gs_error *err)
+static gs_status list_live(gs_fs *fs, const char *folder, terms_list *out, gs_error *err)
 {
     gs_listing listing;
     gs_status status = gs_fs_list(fs, folder, &listing, err);
     for (size_t i = 0; i < listing.count; i++) {
         terms found;
-        if (listing.items[i].modified_us > gs_fs_now_us(fs) - LAPSE_MS * INT64_C(1000) &&
+        if (listing.items[i].modified_us > gs_fs_now_us(fs) - EXPIRY_MS * INT64_C(1000) &&
             parse_name(listing.items[i].name, &found))
             *gs_list_add(out) = found;
     }
@@ -66,18 +66,19 @@ static bool yields_to(terms ours, terms theirs)
            (theirs.kind == GS_LEASE_REPLAY || theirs.taken_us < ours.taken_us);
 }
 
-/* Writing comes first, so that of two who claim at once at least one sees the other. */
+/* Writing comes first, so that of two workers that take a lease at once at least one sees the
+ * other. */
 static gs_status renew(gs_lease *lease, gs_error *err)
 {
     lease->renewed_ms = gs_monotonic_ms();
-    terms_list standing = {0};
+    terms_list live = {0};
     gs_status status = gs_fs_replace(lease->fs, lease->path, gs_bytes_of(""), err);
     if (status == GS_OK)
-        status = list_standing(lease->fs, lease->folder, &standing, err);
-    for (size_t i = 0; status == GS_OK && i < standing.count; i++)
-        if (yields_to(lease->terms, standing.items[i]))
+        status = list_live(lease->fs, lease->folder, &live, err);
+    for (size_t i = 0; status == GS_OK && i < live.count; i++)
+        if (yields_to(lease->terms, live.items[i]))
             status = gs_fail(err, GS_CONFLICT, "someone else is rewriting these files");
-    free(standing.items);
+    free(live.items);
     return status;
 }
 
@@ -90,7 +91,7 @@ gs_status gs_lease_take(const gs_table *table, gs_lease_kind kind, gs_period per
         return status;
     gs_lease *lease = gs_alloc(1, sizeof *lease);
     *lease = (gs_lease){.fs = gs_table_fs(table),
-                        .folder = gs_format(CLAIMS_FOLDER, gs_table_location(table)),
+                        .folder = gs_format(LEASES_FOLDER, gs_table_location(table)),
                         .terms = {kind, period, gs_fs_now_us(gs_table_fs(table))},
                         .stop = stop};
     lease->path = gs_format("%s/" NAME_PREFIX "_%d_%" PRId64 "_%" PRId64 "_%" PRId64, lease->folder,
@@ -122,26 +123,26 @@ gs_status gs_lease_keep(gs_lease *lease, gs_error *err)
 
 gs_status gs_leases_oldest(const gs_table *table, int64_t *taken_us, gs_error *err)
 {
-    char *folder = gs_format(CLAIMS_FOLDER, gs_table_location(table));
-    terms_list standing = {0};
-    gs_status status = list_standing(gs_table_fs(table), folder, &standing, err);
+    char *folder = gs_format(LEASES_FOLDER, gs_table_location(table));
+    terms_list live = {0};
+    gs_status status = list_live(gs_table_fs(table), folder, &live, err);
     *taken_us = GS_END_OF_TIME;
-    for (size_t i = 0; i < standing.count; i++)
-        *taken_us = GS_MIN(*taken_us, standing.items[i].taken_us);
-    free(standing.items);
+    for (size_t i = 0; i < live.count; i++)
+        *taken_us = GS_MIN(*taken_us, live.items[i].taken_us);
+    free(live.items);
     free(folder);
     return status;
 }
 
-gs_status gs_lease_turn(const gs_table *table, const char *chore, int64_t interval_ms,
-                        gs_error *err)
+gs_status gs_lease_take_turn(const gs_table *table, const char *task, int64_t interval_ms,
+                             gs_error *err)
 {
-    char *path = gs_format("%s/" GS_UPKEEP_FOLDER "/last-%s", gs_table_location(table), chore);
+    char *path = gs_format("%s/" GS_UPKEEP_FOLDER "/last-%s", gs_table_location(table), task);
     gs_file_info last;
     gs_status status = gs_fs_stat(gs_table_fs(table), path, &last, err);
     if (status == GS_OK &&
         llabs(gs_fs_now_us(gs_table_fs(table)) - last.modified_us) / 1000 < interval_ms)
-        status = gs_fail(err, GS_CONFLICT, "the next %s is not due", chore);
+        status = gs_fail(err, GS_CONFLICT, "the next %s is not due", task);
     else if (status == GS_OK || status == GS_NOT_FOUND)
         status = gs_fs_replace(gs_table_fs(table), path, gs_bytes_of(""), err);
     free(path);

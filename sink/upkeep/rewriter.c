@@ -12,8 +12,8 @@
 #define PARTITION_COLUMN "\npartition"
 
 enum {
-    CHUNKS_A_RUN = 256,
-    MAX_RUNS = CHUNKS_A_RUN / 4,
+    CHUNKS_PER_RUN = 256,
+    MAX_RUNS = CHUNKS_PER_RUN / 4,
 };
 
 struct gs_rewriter {
@@ -202,7 +202,7 @@ static gs_status spill_run(gs_rewriter *rewriter, gs_error *err)
     gs_batch *rows = &rewriter->rows, chunk = gs_batch_like(rows);
     gs_status status = rewriter->runs++ == 0 ? gs_spill_open(&rewriter->spill, err) : GS_OK;
     uint32_t *order = gs_sorted_order(rows, &rewriter->keys);
-    size_t step = rows->rows / CHUNKS_A_RUN + 1;
+    size_t step = rows->rows / CHUNKS_PER_RUN + 1;
     for (size_t first = 0; status == GS_OK && first < rows->rows; first += step) {
         gs_batch_truncate(&chunk, 0);
         gs_batch_gather(&chunk, rows, order + first, GS_MIN(step, rows->rows - first));

@@ -1,5 +1,5 @@
 /* Turns any number of rows into large data files, sorted across each partition, in bounded memory.
- * What does not fit is set aside under $TMPDIR. */
+ * What does not fit is spilled to $TMPDIR. */
 #pragma once
 #include "sink/upkeep/lease.h"
 #include "sink/upkeep/upkeep.h"
@@ -13,7 +13,7 @@ static inline int64_t gs_rewrite_bytes(const gs_upkeep_options *options)
 
 typedef struct gs_rewriter gs_rewriter;
 
-/* Borrows `lease`, and keeps it while it works. */
+/* Borrows `lease`, and renews it while it works. */
 gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *options, gs_lease *lease,
                           gs_rewriter **out, gs_error *err);
 void gs_rewriter_free(gs_rewriter *rewriter);
@@ -24,7 +24,7 @@ gs_status gs_rewriter_add(gs_rewriter *rewriter, const gs_batch *rows, gs_error 
 /* Whether the files to come are marked as sparse (sink/sparse.h). Call it when nothing is held. */
 void gs_rewriter_mark_sparse(gs_rewriter *rewriter, bool is_sparse);
 
-/* Writes all that it holds. Doing so after each partition saves setting rows aside. */
+/* Writes all that it holds. Doing so after each partition saves spilling. */
 gs_status gs_rewriter_flush(gs_rewriter *rewriter, gs_error *err);
 
 /* All that it has written. */

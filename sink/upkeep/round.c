@@ -8,12 +8,12 @@ typedef struct {
     gs_upkeep_round *round;
     gs_upkeep_options options;
     const gs_rollups_options *rollups;
-    gs_file_tally waiting_before; /* in the report, to which only the last sweep may add */
+    gs_file_tally waiting_before; /* in the report, to which only the last cleanup may add */
     gs_status status;             /* the first failure */
     gs_error *err;
-} chores;
+} round_state;
 
-static bool succeeds(chores *work, gs_status status, const gs_error *cause)
+static bool succeeds(round_state *work, gs_status status, const gs_error *cause)
 {
     if (status != GS_OK && work->status == GS_OK) {
         /* A file that is missing is not the missing table that callers pass over. */
@@ -23,7 +23,7 @@ static bool succeeds(chores *work, gs_status status, const gs_error *cause)
     return status == GS_OK;
 }
 
-static bool take_step(chores *work, gs_upkeep_step *step, gs_table *table)
+static bool take_step(round_state *work, gs_upkeep_step *step, gs_table *table)
 {
     gs_error cause;
     gs_upkeep_report *report = &work->round->report;
@@ -47,25 +47,26 @@ static gs_status check_clock(gs_table *table, const gs_upkeep_options *options,
     return gs_upkeep_now(table, options, &(int64_t){0}, err);
 }
 
-static bool has_turn(chores *work, const gs_table *table, const char *chore, int64_t interval_ms)
+static bool has_turn(round_state *work, const gs_table *table, const char *task,
+                     int64_t interval_ms)
 {
     gs_error cause;
     /* A little early, or a file's coarse date could make a lone worker miss every other turn. */
     gs_status status = work->round->takes_turns
-                           ? gs_lease_turn(table, chore, interval_ms / 10 * 9, &cause)
+                           ? gs_lease_take_turn(table, task, interval_ms / 10 * 9, &cause)
                            : GS_OK;
     return status != GS_CONFLICT && succeeds(work, status, &cause);
 }
 
 /* A worker whose clock is wrong leaves its turn to the others. It does not compact either, since
  * that takes ever more space while nothing is deleted. */
-static bool has_round(chores *work, gs_table *table)
+static bool has_round(round_state *work, gs_table *table)
 {
     return take_step(work, check_clock, table) &&
            has_turn(work, table, "round", work->options.interval_ms);
 }
 
-static void expire_and_sweep(chores *work, gs_table *table)
+static void expire_and_clean(round_state *work, gs_table *table)
 {
     take_step(work, gs_upkeep_expire_snapshots, table);
     if (has_turn(work, table, "sweep", work->options.grace_ms / 2))
@@ -73,57 +74,57 @@ static void expire_and_sweep(chores *work, gs_table *table)
 }
 
 /* Rollups outlive the rows, so nothing may go that they have not seen. */
-static void follow_rollups(chores *work, gs_fs *fs)
+static void read_watermarks(round_state *work, gs_fs *fs)
 {
     gs_error cause;
-    int64_t *reached = &work->options.followed_up_to;
+    int64_t *reached = &work->options.rolled_up_to;
     if (!succeeds(work, gs_rollups_reached(work->rollups, fs, reached, &cause), &cause))
         *reached = 0;
 }
 
 /* In a run, the rollups have a thread of their own to catch up on. */
-static void wait_for_rollups(chores *work, const gs_table *events)
+static void wait_for_rollups(round_state *work, const gs_table *events)
 {
     gs_error cause;
     if (!work->round->takes_turns && !work->options.dry_run)
         succeeds(work, gs_rollups_catch_up(work->rollups, events, work->options.stop, &cause),
                  &cause);
-    follow_rollups(work, gs_table_fs(events));
+    read_watermarks(work, gs_table_fs(events));
 }
 
 /* A rollup writes each period whole and drops its own old rows. */
-static void maintain_rollups(chores *work, gs_fs *fs)
+static void maintain_rollups(round_state *work, gs_fs *fs)
 {
     const gs_rollups_options *rollups = work->rollups;
-    work->options.followed_up_to = INT64_MAX;
+    work->options.rolled_up_to = INT64_MAX;
     for (size_t i = 0; i < rollups->count; i++) {
         gs_error cause;
         gs_table *table;
         gs_status status = gs_table_open_named(fs, rollups->items[i].location,
                                                rollups->items[i].table_name, &table, &cause);
         if (status != GS_NOT_FOUND && succeeds(work, status, &cause))
-            expire_and_sweep(work, table);
+            expire_and_clean(work, table);
         gs_table_close(table);
     }
 }
 
 /* Frees the space of the events and of their rollups. */
-static void reclaim(chores *work, gs_table *events)
+static void reclaim(round_state *work, gs_table *events)
 {
     work->round->report.waiting = work->waiting_before;
-    follow_rollups(work, gs_table_fs(events));
-    expire_and_sweep(work, events);
+    read_watermarks(work, gs_table_fs(events));
+    expire_and_clean(work, events);
     maintain_rollups(work, gs_table_fs(events));
 }
 
-/* Whether a sweep deletes what the step before it has let go of. */
-static bool frees_at_once(const chores *work)
+/* Whether orphan cleanup can delete the files that the step before it has replaced. */
+static bool frees_at_once(const round_state *work)
 {
     return work->options.grace_ms == 0 && !work->options.dry_run;
 }
 
 /* Whether some merges had no room, and may have it once the others' old files are deleted. */
-static bool compact(chores *work, gs_table *table)
+static bool compact(round_state *work, gs_table *table)
 {
     gs_upkeep_report *report = &work->round->report, before = *report;
     take_step(work, gs_upkeep_compact, table);
@@ -135,8 +136,8 @@ static bool compact(chores *work, gs_table *table)
     return true;
 }
 
-/* A round by hand frees space before the steps that need it. In a run, the last round just has. */
-static bool frees_first(const chores *work)
+/* `maintain` frees space before the steps that need it. In a run, the last round just has. */
+static bool frees_first(const round_state *work)
 {
     return !work->round->takes_turns && !work->options.dry_run;
 }
@@ -144,7 +145,7 @@ static bool frees_first(const chores *work)
 gs_status gs_upkeep_events(gs_table *events, const gs_rollups_options *rollups,
                            gs_upkeep_round *round, gs_error *err)
 {
-    chores work = {round, round->options, rollups, round->report.waiting, .err = err};
+    round_state work = {round, round->options, rollups, round->report.waiting, .err = err};
     if (!has_round(&work, events))
         return work.status;
     if (frees_first(&work))
@@ -165,17 +166,17 @@ gs_status gs_upkeep_events(gs_table *events, const gs_rollups_options *rollups,
 
 gs_status gs_upkeep_plain_table(gs_table *table, gs_upkeep_round *round, gs_error *err)
 {
-    chores work = {round, round->options, .waiting_before = round->report.waiting, .err = err};
+    round_state work = {round, round->options, .waiting_before = round->report.waiting, .err = err};
     work.options.retention_ms = 0;
     work.options.parquet = (gs_parquet_options){0};
     if (!has_round(&work, table))
         return work.status;
     if (frees_first(&work))
-        expire_and_sweep(&work, table);
+        expire_and_clean(&work, table);
     for (bool again = true; again;) {
         again = compact(&work, table);
         round->report.waiting = work.waiting_before;
-        expire_and_sweep(&work, table);
+        expire_and_clean(&work, table);
     }
     return work.status;
 }

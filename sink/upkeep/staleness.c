@@ -11,7 +11,7 @@ enum {
 
 /* What has changed for rows that were enriched at some version. */
 typedef struct {
-    int64_t version;     /* the latest; 0 if nothing is on record */
+    int64_t version;     /* the latest; 0 if the reference log is empty */
     int64_t earliest_us; /* the first event time that is affected; GS_END_OF_TIME if none is */
 } later_changes;
 
@@ -110,12 +110,12 @@ static gs_status plan_condensing(void *context, const gs_table *table, gs_table_
     gs_reference_version_ranges before, after = {0};
     gs_status status = gs_reference_version_ranges_read(table, &before, err);
     for (size_t i = 0; i < before.count; i++) {
-        gs_reference_version_range stale = before.items[i], sound = stale;
+        gs_reference_version_range stale = before.items[i], current = stale;
         later_changes changes = changes_since(context, stale.version);
         gs_period unaffected = {GS_START_OF_TIME, changes.earliest_us};
-        sound.version = changes.version;
-        sound.period = gs_periods_common(sound.period, unaffected);
-        gs_reference_version_ranges_add(&after, sound);
+        current.version = changes.version;
+        current.period = gs_periods_common(current.period, unaffected);
+        gs_reference_version_ranges_add(&after, current);
         gs_reference_version_ranges_add_outside(&after, stale, unaffected);
     }
     if (status == GS_OK && after.count < before.count)

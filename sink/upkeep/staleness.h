@@ -6,6 +6,6 @@
 /* The ranges that need a replay, in order. The caller frees `out->items`, after a failure too. */
 gs_status gs_stale_periods(const gs_table *table, gs_periods *out, gs_error *err);
 
-/* Notes in the table which rows are as good as if enriched with the newest version. That keeps its
- * record (table/reference_version_range.h) short, and so exact, however many pushes come. */
+/* Gives the newest version to the ranges (table/reference_version_range.h) that no later change
+ * affects. They then merge, which keeps the list short, and so exact, however many pushes come. */
 gs_status gs_staleness_condense(gs_table *table, gs_error *err);

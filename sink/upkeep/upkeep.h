@@ -19,16 +19,16 @@ typedef struct {
     size_t file_bytes, memory_bytes;
     gs_parquet_options parquet; /* with no `sorted_by`, the table's order */
 
-    /* The sequence number that the table's followers have reached, or INT64_MAX. They still need
+    /* The sequence number that the table's rollups have reached, or INT64_MAX. They still need
      * that snapshot and all that came later, whatever its age. */
-    int64_t followed_up_to;
+    int64_t rolled_up_to;
 
     /* If set, it must hold of the table as it is at the moment that retention drops rows. */
     gs_status (*check_before_drop)(const void *context, gs_error *err);
     const void *context;
 
     bool dry_run;
-    const atomic_bool *stop; /* once it is set, the work in hand fails */
+    const atomic_bool *stop; /* once it is set, the running step fails */
 } gs_upkeep_options;
 
 /* As gs_table_checked_now. A dry run writes nothing, so it trusts this machine's clock. */

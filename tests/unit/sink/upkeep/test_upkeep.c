@@ -13,7 +13,7 @@ static const atomic_bool never;
 
 static gs_upkeep_options small_options(void)
 {
-    return (gs_upkeep_options){.followed_up_to = INT64_MAX,
+    return (gs_upkeep_options){.rolled_up_to = INT64_MAX,
                                .file_bytes = 64 << 10,
                                .memory_bytes = 64 << 10,
                                .stop = &never};
@@ -170,8 +170,8 @@ TEST(compaction_yields_to_a_replay_and_to_an_earlier_compaction)
     assert_int_equal(take(gs_upkeep_compact, table, small_options()).compacted.files, 3);
     assert_numbers_below(table, 3);
 
-    assert_ok(gs_lease_turn(table, "round", 60000, &err));
-    assert_int_equal(gs_lease_turn(table, "round", 60000, &err), GS_CONFLICT);
+    assert_ok(gs_lease_take_turn(table, "round", 60000, &err));
+    assert_int_equal(gs_lease_take_turn(table, "round", 60000, &err), GS_CONFLICT);
     gs_table_close(table);
 }
 
@@ -255,13 +255,13 @@ TEST(retention_leaves_what_rollups_have_not_counted)
     append_number(table, gs_now_us(), 0);
     gs_upkeep_options options = small_options();
     options.retention_ms = 3600 * INT64_C(1000);
-    options.followed_up_to = 1;
+    options.rolled_up_to = 1;
     take(gs_upkeep_drop_old_rows, table, options);
     assert_numbers_below(table, 2);
     assert_int_equal(gs_table_instant(table, GS_RETAINED_FROM_KEY), GS_HOUR_US);
-    options.followed_up_to = 2;
+    options.rolled_up_to = 2;
     assert_int_equal(take(gs_upkeep_expire_snapshots, table, options).expired_snapshots, 1);
-    options.followed_up_to = INT64_MAX;
+    options.rolled_up_to = INT64_MAX;
     take(gs_upkeep_drop_old_rows, table, options);
     assert_numbers_below(table, 1);
     gs_table_close(table);
