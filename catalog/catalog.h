@@ -1,6 +1,6 @@
-/* The catalog: STAC records, and the small state that governs them. Every change is appended to one
- * Iceberg table, the record of truth; reads come from a local index that follows the table. Any
- * number of threads and processes may use one catalog. */
+/* The catalog: STAC records, and state such as providers and grants. Both are entries: JSON
+ * documents under a key. Every change is appended to one Iceberg table, the source of truth; reads
+ * come from a local SQLite index of it. Any number of threads and processes may use one catalog. */
 #pragma once
 #include "index/reference_snapshot.h"
 #include "io/fs/fs.h"
@@ -32,11 +32,11 @@ typedef struct {
 gs_status gs_catalog_open(const gs_catalog_options *options, gs_catalog **out, gs_error *err);
 void gs_catalog_close(gs_catalog *catalog);
 
-/* Takes in what other processes have committed. Cheap when there is nothing. */
+/* Indexes what other processes have committed. Cheap when there is nothing new. */
 gs_status gs_catalog_refresh(gs_catalog *catalog, gs_error *err);
 
-/* Does a moment's work of merging the index, if it has changed. Searches are quickest once `*done`
- * is set. */
+/* Does one short step of merging the index's full-text segments, if it has changed. Searches are
+ * quickest once `*done` is set. */
 gs_status gs_catalog_merge_step(gs_catalog *catalog, bool *done, gs_error *err);
 
 /* The same until it is done, for a process that has nobody waiting to write. */
@@ -99,7 +99,7 @@ gs_status gs_catalog_set(gs_catalog *catalog, const char *kind, const char *id,
 /* GS_CONFLICT if it still has Items, and GS_NOT_FOUND if there is no such Collection. */
 gs_status gs_catalog_delete_collection(gs_catalog *catalog, const char *id, gs_error *err);
 
-/* ---- Reading, as of the last write or follow. Nothing is hidden: see catalog/search/access.h.
+/* ---- Reading, as of the last write or refresh. Nothing is hidden: see catalog/search/access.h.
  * ---- */
 
 /* The caller owns `*out`. GS_NOT_FOUND if it is absent or deleted. `revision` may be NULL. */

@@ -1,3 +1,4 @@
+/* Reads a metadata file that is named on the command line. */
 #pragma once
 #include "core/buffer.h"
 

@@ -1,4 +1,4 @@
-/* The text of a first config. */
+/* The config that `init` writes. */
 #pragma once
 #include "pipeline/config/settings.h"
 

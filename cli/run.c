@@ -105,7 +105,8 @@ static gs_status run_pipeline(const gs_arguments *arguments, gs_error *err)
         gs_log(GS_LOG_INFO, "the input has ended; serving until stopped");
         gs_wait_for_stop();
     }
-    /* The failure must not wait to be told until upkeep has finished, or an outage has. */
+    /* Stop background work now, or the error would be reported only after upkeep or an outage ends.
+     */
     if (status != GS_OK)
         gs_stop_now();
     gs_server_stop(server);

@@ -16,7 +16,7 @@ static gs_status serve(const gs_arguments *arguments, gs_error *err)
         gs_backoff_set_timeout_ms(RETRY_TIMEOUT_MS);
         return gs_sql_worker_serve(arguments->operands.items[0], STDIN_FILENO, err);
     }
-    /* This makes patience endless, so it comes first. */
+    /* This sets an endless retry timeout, so it comes before the shorter one is set. */
     gs_stop_on_signal();
     gs_backoff_set_timeout_ms(RETRY_TIMEOUT_MS);
     gs_server *server = NULL;

@@ -1,3 +1,4 @@
+/* Stopping cleanly on SIGTERM or SIGINT. */
 #pragma once
 #include <stdatomic.h>
 

@@ -14,7 +14,7 @@ static void add(gs_enrich_columns *output, char *name, gs_added_source source, s
     column->name = name;
 }
 
-/* Whether an event has the name, or one of the plan's first `count` columns. */
+/* Whether `name` is a column of every event, or one of the first `count` added columns. */
 static bool is_taken(const gs_enrich_columns *output, size_t count, const char *name)
 {
     static const char *const own[] = {

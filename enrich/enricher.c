@@ -13,12 +13,12 @@ struct gs_enricher {
     gs_enrich_columns output;
     gs_enrich_counts counts;
     uint64_t *outside;
-    gs_buffer versions; /* a run of the batch's length for each layer, then one for the cells */
+    gs_buffer versions; /* each row's feature version, for each layer and then the cells */
     uint32_t *cell_versions;
     gs_buffer times; /* for events that have none */
 };
 
-/* What is known of one batch while its columns are made. */
+/* The results of one batch's look-ups, from which its columns are made. */
 typedef struct {
     const gs_reference_snapshot *snapshot;
     gs_points points;
@@ -80,7 +80,7 @@ static const gs_layer *layer_at(const gs_enricher *enricher, const gs_reference_
     return gs_reference_snapshot_layer(snapshot, enricher->options.layers[index].name);
 }
 
-/* The columns of the layer or the cells that `added` copies from; NULL if the atlas lacks it. */
+/* The schema of the layer or cell list that `added` copies from; NULL if the snapshot lacks it. */
 static const gs_schema *source_schema(const gs_enricher *enricher,
                                       const gs_reference_snapshot *snapshot,
                                       const gs_added_column *added)

@@ -37,7 +37,7 @@ gs_status gs_enricher_check(const gs_enricher *enricher, const gs_schema *events
  * attributes, cell attributes, grids, inferred. With a cell list, cell_id is a long if both the
  * events' and the list's ids are whole numbers, and otherwise a string.
  *
- * Fails, changing nothing, only if the atlas lacks something that the options name. */
+ * Fails, changing nothing, only if the snapshot lacks something that the options name. */
 gs_status gs_enricher_apply(gs_enricher *enricher, const gs_reference_snapshot *snapshot,
                             gs_batch *events, gs_error *err);
 

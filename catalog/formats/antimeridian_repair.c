@@ -21,7 +21,7 @@ static double shift_deg(double from_deg, double to_deg)
     return fabs(to_deg - from_deg) > 180 ? copysign(360, from_deg - to_deg) : 0;
 }
 
-/* Such an edge goes the long way, as in a world box. */
+/* An edge from one side of the antimeridian to the other goes the long way, as in a world box. */
 static bool joins_antimeridian(double from_deg, double to_deg)
 {
     return fabs(from_deg) >= GS_ANTIMERIDIAN_DEG && fabs(to_deg) >= GS_ANTIMERIDIAN_DEG &&

@@ -1,3 +1,4 @@
+/* Repair of footprints at the antimeridian. */
 #pragma once
 #include <jansson.h>
 

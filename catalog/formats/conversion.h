@@ -1,4 +1,4 @@
-/* The parts of a gs_conversion. */
+/* The inside of a gs_conversion: mappings and themes. */
 #pragma once
 #include "catalog/formats/convert.h"
 #include "catalog/formats/format.h"

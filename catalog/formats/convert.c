@@ -106,7 +106,7 @@ static void complete(reader *from, gs_converted *record, json_t *stac)
     json_decref(stac);
 }
 
-/* False if the tree is not in this layout. */
+/* False if the tree is not in this format. */
 static bool read_in_format(reader *from, const gs_metadata_format *format, gs_dom *dom,
                            gs_bytes text)
 {

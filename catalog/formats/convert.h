@@ -10,7 +10,8 @@ enum {
     GS_MAX_DOCUMENT_BYTES = 64 << 20
 };
 
-/* Providers' own layouts and the rules for themes. NULL stands for the shipped themes alone. */
+/* The config's mappings, which describe providers' own formats, and its themes. NULL stands for the
+ * shipped themes alone. */
 typedef struct gs_conversion gs_conversion;
 
 /* Reads the keys "mappings" and "themes" of the catalog's section. Free it before the config. */

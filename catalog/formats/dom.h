@@ -1,4 +1,4 @@
-/* XML, JSON and ODL as one kind of tree, so that XPath reads them all.
+/* XML, JSON and ODL as one DOM, so that XPath reads them all.
  *
  * Namespaces are dropped. A JSON object's members are elements, with "_" for each character that a
  * name cannot hold; a list is its member repeated. */

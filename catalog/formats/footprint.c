@@ -156,7 +156,7 @@ static void write_shape(gs_bytes wkb, json_t **normal, json_t **box)
     gs_geos_free(whole);
 }
 
-/* With its seams mended, and no other members, such as a "crs". */
+/* A copy that is repaired at the antimeridian and has no other members, such as a "crs". */
 static json_t *bare_copy(const json_t *geometry)
 {
     json_t *coordinates = json_deep_copy(json_object_get(geometry, "coordinates"));

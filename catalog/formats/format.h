@@ -1,6 +1,6 @@
-/* A format, as a table of where its facts are. The built-in formats and the mappings in a config
- * are written alike. Every path is XPath 1.0, from the record or from the `each` beside it. Lists
- * end with a zeroed entry. */
+/* A metadata format, as a table of where each STAC field is found in it. The built-in formats and a
+ * config's mappings are described alike. Every path is XPath 1.0, from the record or from the
+ * `each` beside it. Lists end with a zeroed entry. */
 #pragma once
 #include "catalog/formats/dom.h"
 
@@ -34,7 +34,7 @@ typedef struct {
     const char *role, *key, *type, *title, *band, *size, *checksum, *algorithm;
 } gs_asset_rule;
 
-/* A record as the rules have read it. */
+/* A STAC record while it is built from one element of a document. */
 typedef struct {
     gs_dom *dom;
     xmlNode *record;
@@ -53,16 +53,15 @@ typedef struct {
 
     /* Each of these may be NULL. */
     const char *slugged; /* a field in which "_" replaces each character that a URL would escape */
-    void (*finish)(gs_record_builder *builder); /* sets what paths cannot express */
-    json_t *(*draw)(
-        gs_record_builder *builder); /* gives a truer footprint than the rules', or NULL */
+    void (*finish)(gs_record_builder *builder);  /* sets what paths cannot express */
+    json_t *(*draw)(gs_record_builder *builder); /* a truer footprint, or NULL */
 } gs_metadata_format;
 
 /* Makes STAC of one record, still to be checked by gs_convert_stac. */
 gs_status gs_metadata_format_apply(const gs_metadata_format *format, gs_dom *dom, xmlNode *record,
                                    json_t **out, gs_error *err);
 
-/* ---- Its parts ---- */
+/* ---- The steps of gs_metadata_format_apply ---- */
 
 /* `*out` is a GeoJSON geometry, or JSON's null. */
 gs_status gs_record_builder_read_footprint(const gs_footprint_rule *rules,

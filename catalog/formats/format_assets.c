@@ -1,4 +1,4 @@
-/* The files that a record lists. */
+/* Reads the files that a record lists, as STAC assets. */
 #include "catalog/formats/format.h"
 #include "catalog/formats/stac.h"
 #include "core/number.h"

@@ -1,4 +1,4 @@
-/* Providers' own layouts, from the config. */
+/* Reads catalog.mappings, which describe providers' own formats. */
 #include "catalog/formats/built_in.h"
 #include "catalog/formats/conversion.h"
 

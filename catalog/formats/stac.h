@@ -1,4 +1,4 @@
-/* What the converters share about STAC. */
+/* Checking, normalising and reading STAC Items and Collections. */
 #pragma once
 #include "catalog/json.h"
 
@@ -21,8 +21,7 @@ void gs_stac_declare_extensions(json_t *stac);
 /* "LANDSAT_8" becomes "landsat-8". */
 void gs_stac_lower_name(char *name);
 
-/* A product of several satellites names them in one text, as "terra,aqua". This gives their list.
- */
+/* The list of the satellites that a product names in one text, as in "terra,aqua". */
 json_t *gs_stac_platforms(const char *written);
 
 /* The same text, with no spaces around its commas and no name twice. The caller frees it. */

@@ -1,4 +1,4 @@
-/* Records, rejects and state that are to be committed at once. */
+/* An intake batch: records, rejects and state that are committed to the catalog together. */
 #pragma once
 #include "catalog/intake/intake.h"
 
@@ -21,7 +21,7 @@ typedef struct {
 
 /* Where records come from. `address` is shown to their provider, less any query. */
 typedef struct {
-    const json_t *provider; /* NULL for a stranger */
+    const json_t *provider; /* NULL if the sender is unknown */
     const char *address;
 } gs_submitter;
 
@@ -45,7 +45,7 @@ void gs_intake_batch_set(gs_intake_batch *batch, const char *kind, const char *i
 
 bool gs_intake_batch_is_full(const gs_intake_batch *batch);
 
-/* Empties it, whatever the result, but for its tally. */
+/* Empties it, whatever the result, but for its counts. */
 gs_status gs_intake_batch_commit(gs_intake_batch *batch, gs_error *err);
 void gs_intake_batch_free(gs_intake_batch *batch);
 

@@ -1,3 +1,4 @@
+/* Checksums of documents and files, such as SHA-256 and MD5. */
 #pragma once
 #include "core/buffer.h"
 

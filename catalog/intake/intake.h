@@ -1,5 +1,5 @@
-/* What every way of bringing records in shares. All that intake remembers is state in the catalog's
- * table, so it is committed together with the records that it speaks of. */
+/* Intake brings providers' records into the catalog, by push or by pull. All that it remembers is
+ * state in the catalog's table, committed together with the records that it concerns. */
 #pragma once
 #include "catalog/catalog.h"
 #include "catalog/formats/convert.h"

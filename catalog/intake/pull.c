@@ -9,7 +9,7 @@
 static const gs_pull_source *const sources[] = {&gs_folder_source, &gs_static_source,
                                                 &gs_stac_api_source, &gs_cmr_source};
 
-/* What was learnt under other rules or from another address no longer holds. */
+/* Stored progress is dropped when the provider's rules or address have changed. */
 static gs_status load_state(gs_catalog *catalog, const json_t *provider, bool is_afresh,
                             json_t **out, gs_error *err)
 {

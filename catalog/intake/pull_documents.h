@@ -7,11 +7,11 @@
  * read anyway. The caller owns it. */
 json_t *gs_pull_document_stamp(gs_pull *pull, const char *address);
 
-/* Whether the document is the retry queue's business, and so not a pass's. */
+/* Whether the document is in the retry queue, so that a pass leaves it out. */
 bool gs_pull_document_is_queued(gs_pull *pull, const char *address);
 
-/* Goes before a document's records or its reject: it withdraws those of an earlier edition, and
- * returns a mark for gs_pull_document_done. */
+/* Call before adding a document's records or its reject. Withdraws the rejects of its earlier
+ * contents, and returns the `first_reject` for gs_pull_document_done. */
 size_t gs_pull_document_begin(gs_pull *pull, const char *address);
 
 /* Takes `stamp`, which may be NULL. */

@@ -1,5 +1,4 @@
-/* The secret in a provider's token is also an Ed25519 private key. Only the public key is stored.
- */
+/* A provider's secret is also an Ed25519 private key. Only the public key is stored. */
 #pragma once
 #include "core/buffer.h"
 

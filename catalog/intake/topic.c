@@ -19,7 +19,7 @@ struct gs_intake_topic {
     gs_kafka_options kafka;
     gs_kafka_group *group;
     gs_kafka_topic about;
-    rd_kafka_topic_partition_list_t *held; /* NULL while adrift */
+    rd_kafka_topic_partition_list_t *held; /* NULL until the next seek */
 };
 
 gs_status gs_intake_topic_open(const gs_catalog_intake *intake,
@@ -88,7 +88,8 @@ static gs_status read_position(const gs_intake_topic *topic, int32_t partition, 
     return status;
 }
 
-/* What the brokers have lost cannot be had, so the loss is put on record and reading goes on. */
+/* What the brokers have lost cannot be had, so the loss is stored as a reject and reading goes on.
+ */
 static position cross_gap(const gs_intake_topic *topic, int32_t partition, position after,
                           const gs_error *loss, gs_intake_batch *losses)
 {
@@ -122,8 +123,7 @@ static gs_status find_offset(gs_intake_topic *topic, rd_kafka_topic_partition_t 
         at = cross_gap(topic, partition->partition, after, &loss, losses);
     }
     partition->offset = GS_MIN(GS_MAX(at.next, earliest), end);
-    /* Given an epoch, librdkafka asks the broker whether the log was truncated before this offset.
-     */
+    /* Given an epoch, librdkafka checks whether the log was truncated before this offset. */
     rd_kafka_topic_partition_set_leader_epoch(partition, at.leader_epoch);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The Kafka topic that providers push to. Its consumer group also deals out the pulls: each
+/* The Kafka topic that providers push to. Its consumer group also distributes the pulls: each
  * provider belongs to a partition, and is pulled by the worker that holds it. */
 #pragma once
 #include "catalog/intake/intake.h"

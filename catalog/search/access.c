@@ -56,9 +56,9 @@ gs_status gs_access_hidden(gs_catalog *catalog, gs_viewer viewer, json_t **out, 
     return gs_catalog_read(catalog, hidden_from, &viewer, out, err);
 }
 
-/* ---- Veiling ---- */
+/* ---- Redacting ---- */
 
-/* `spared` ends with NULL. */
+/* `spared` lists the members to keep, and ends with NULL. */
 static void drop_members_with_links(json_t *object, const char *const *spared)
 {
     const char *name;

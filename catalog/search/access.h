@@ -14,11 +14,11 @@ gs_status gs_access_hidden(gs_catalog *catalog, gs_viewer viewer, json_t **out, 
 /* Takes every link out of a record if its collection is among `hidden`. */
 void gs_access_redact(const json_t *hidden, json_t *record);
 
-/* As gs_catalog_get, veiled. Whatever is sent to a client is read with this. */
+/* As gs_catalog_get, redacted. Whatever is sent to a client is read with this. */
 gs_status gs_access_get(gs_catalog *catalog, gs_viewer viewer, gs_catalog_key key, json_t **out,
                         gs_error *err);
 
-/* Set on a record that has been veiled: among an Item's properties, or on a Collection. */
+/* Set on a record that has been redacted: among an Item's properties, or on a Collection. */
 #define GS_RESTRICTED "geosluice:restricted"
 
 gs_status gs_access_restrict(gs_catalog *catalog, const char *collection, bool restricted,

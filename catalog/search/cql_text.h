@@ -1,3 +1,4 @@
+/* The parser of CQL2's text encoding. */
 #pragma once
 #include "core/status.h"
 

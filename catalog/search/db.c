@@ -11,7 +11,7 @@ enum {
     STEPS_BETWEEN_CLOCK_READS = 10000,
 };
 
-/* The table is the record, so a commit that a power cut undoes is only followed again. */
+/* The table is the source of truth, so a commit that a power cut undoes is simply indexed again. */
 static const char tuning[] = "PRAGMA synchronous = NORMAL; PRAGMA mmap_size = 1099511627776;"
                              "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864;"
                              "PRAGMA case_sensitive_like = ON";

@@ -1,3 +1,4 @@
+/* The free-text parameter "q", as FTS5 expressions. */
 #pragma once
 #include "catalog/search/terms.h"
 

@@ -11,9 +11,9 @@ enum {
     WORTH_SAYING_ROWS = 100 * 1000,
 };
 
-/* A search looks each term up in every segment, so tidying merges any two of a size. Writing merges
- * only when there are many, which copies a record far less often. A search skips within a page
- * record by record, so pages are small. */
+/* A search looks each term up in every segment, so a merge step merges any two of a size. Writing
+ * merges only when there are many, which copies a record far less often. A search skips within a
+ * page record by record, so pages are small. */
 static const char schema[] =
     "DROP TABLE IF EXISTS progress; DROP TABLE IF EXISTS keys; DROP TABLE IF EXISTS entries;"
     "DROP TABLE IF EXISTS documents; DROP TABLE IF EXISTS terms; DROP TABLE IF EXISTS tallies;"
@@ -56,7 +56,7 @@ static bool is_index_of(gs_db *db, const gs_table *table)
         db, gs_db_query(db, "SELECT table_uuid = ? FROM progress", "s", gs_table_uuid(table)));
 }
 
-/* Another process that shares the index may have followed further than `table` has. */
+/* Another process that shares the index may have indexed further than `table` has. */
 static gs_status index_new_rows(gs_db *db, const gs_table *table, gs_error *err)
 {
     gs_search_index_state state = gs_search_index_progress(db);

@@ -12,11 +12,11 @@
 #include "catalog/search/terms.h"
 #include "catalog/store/journal.h"
 
-/* Opens the connection that writes, and follows `table`. An index of another table is rebuilt. */
+/* Opens the connection that writes, and indexes `table`. An index of another table is rebuilt. */
 gs_status gs_search_index_open(const char *path, gs_table *table, bool rebuild, gs_db **out,
                                gs_error *err);
 
-/* Readers see all that it takes in, or nothing. */
+/* Indexes the table's new revisions, in one transaction. */
 gs_status gs_search_index_refresh(gs_db *db, const gs_table *table, gs_error *err);
 
 /* As gs_catalog_merge_step. */

@@ -1,3 +1,4 @@
+/* Applies the journal's rows to the search index. */
 #pragma once
 #include "catalog/search/index.h"
 

@@ -118,7 +118,7 @@ gs_status gs_search_set(json_t *parameters, const char *name, const char *text, 
     return GS_OK;
 }
 
-/* To pass over one of these would give more records than were asked for. */
+/* Ignoring an unknown parameter would return more records than were asked for. */
 gs_status gs_search_check_parameters(const json_t *parameters, gs_error *err)
 {
     const char *const *known = gs_search_parameters;

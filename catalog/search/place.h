@@ -2,7 +2,8 @@
 #pragma once
 #include "catalog/search/plan.h"
 
-/* Takes `shape`, and appends the test for it. If it is `required`, it also narrows the legs. */
+/* Takes `shape`, and appends the test for it. If it is `required`, it also narrows the scan ranges.
+ */
 void gs_search_plan_touch(gs_search_plan *plan, GEOSGeometry *shape, bool required, gs_buffer *sql);
 
 /* GeoJSON, {"bbox": [...]} or {"wkt": TEXT}, in normal form. */

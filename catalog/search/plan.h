@@ -1,4 +1,4 @@
-/* A search, as ranges of the index to walk and a test for each record that is found there. */
+/* A search plan: ranges of the index to scan, and an SQL condition for each record found there. */
 #pragma once
 #include "catalog/search/db.h"
 #include "catalog/search/functions.h"
@@ -9,7 +9,7 @@ enum {
     GS_SEARCH_LIMIT_MS = 60 * 1000
 };
 
-/* The records between two positions that have certain terms. */
+/* The records between two positions (catalog/search/terms.h) that match an FTS5 expression. */
 typedef struct {
     size_t rank;
     char *terms;
@@ -24,7 +24,7 @@ typedef struct {
     json_t *hidden;
     gs_scales scales;
 
-    gs_buffer terms;                /* FTS5: what every leg needs */
+    gs_buffer terms;                /* FTS5: what every scan range needs */
     gs_buffer where;                /* SQL over `entries e`: each condition after " AND " */
     gs_areas areas;                 /* none unless the place is small */
     gs_shapes shapes;               /* that `where` names */
@@ -32,7 +32,7 @@ typedef struct {
     int64_t earliest_us, latest_us; /* where its own time must lie */
 
     GS_LIST(gs_scan_range) ranges; /* by rank and then by position */
-    bool takes_all;                /* of its kind */
+    bool takes_all;                /* every Item, or every Collection, matches */
 } gs_search_plan;
 
 /* As gs_catalog_end_read. */
@@ -46,8 +46,7 @@ sqlite3_stmt *gs_search_plan_select(gs_search_plan *plan, const char *columns, c
 /* NULL if it is absent or null. */
 const json_t *gs_search_plan_parameter(const gs_search_plan *plan, const char *name);
 
-/* A list of strings, or one as a list. The caller releases `*out`, which is NULL if it is absent.
- */
+/* A parameter's strings as a list, or NULL if it is absent. The caller releases `*out`. */
 gs_status gs_search_plan_texts(const gs_search_plan *plan, const char *name, json_t **out,
                                gs_error *err);
 

@@ -1,5 +1,5 @@
-/* A saved search notes the revision up to which its matches have been sent. A server that finds
- * more claims them for a while, sends them, and then moves that mark. */
+/* A saved search stores the revision up to which its matches have been sent. A server that finds
+ * more takes a 60 s lease on it, sends them, and then advances that revision. */
 #include "catalog/search/saved_search.h"
 
 #include "catalog/record.h"
@@ -125,7 +125,7 @@ static gs_status send_page(const publication *self, const gs_search_page *page, 
     return status;
 }
 
-/* Everyone who reads the topic sees these, so the search is that of a stranger. */
+/* Everyone who reads the topic sees these, so the search runs as an anonymous user. */
 static gs_status publish(publication *self, int64_t after, int64_t last, bool *done, gs_error *err)
 {
     json_t *parameters = json_copy(json_object_get(self->saved, "search"));

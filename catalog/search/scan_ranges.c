@@ -1,5 +1,5 @@
-/* Each rank of match has a leg for the period's own positions, and may have one on either side for
- * records that last into it. */
+/* Each rank of match has a scan range for the period's own positions, and may have one on either
+ * side for records that last into it. */
 #include "catalog/search/scan_ranges.h"
 
 #include "catalog/search/free_text.h"

@@ -18,7 +18,7 @@ extern const char *const gs_search_parameters[];
 gs_status gs_search_set(json_t *parameters, const char *name, const char *text, gs_error *err);
 
 typedef struct {
-    json_t *records; /* an array, veiled for the viewer */
+    json_t *records; /* an array, redacted for the viewer */
     char *token;     /* the parameter that gives the next page; NULL on the last */
 } gs_search_page;
 

@@ -1,4 +1,4 @@
-/* What a catalog holds. */
+/* The inside of a gs_catalog, for the files that implement it. */
 #pragma once
 #include "catalog/catalog.h"
 #include "catalog/search/index.h"
@@ -27,7 +27,7 @@ gs_status gs_catalog_begin_read(gs_catalog *catalog, gs_db **out, gs_error *err)
 /* Yields `status`, unless the connection has met a fault. Accepts NULL. */
 gs_status gs_catalog_end_read(gs_catalog *catalog, gs_db *db, gs_status status, gs_error *err);
 
-/* Gives what `read` makes on a borrowed connection, or NULL after a fault. */
+/* Gives what `read` makes between those two calls, or NULL after a fault. */
 gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_db *db, const void *context),
                           const void *context, json_t **out, gs_error *err);
 

@@ -1,5 +1,5 @@
-/* The Collection that stands in for one that nobody has described. Its extent grows with its Items,
- * by whole degrees and days so that it is seldom revised. */
+/* An implied Collection is made for Items whose own Collection nobody has described. Its extent
+ * grows with its Items, by whole degrees and days so that it is seldom revised. */
 #pragma once
 #include "catalog/catalog.h"
 

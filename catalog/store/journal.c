@@ -149,7 +149,7 @@ static void keep_range(gs_batch *rows, gs_journal_range range)
     free(kept);
 }
 
-/* Compaction makes large files, of which a follower or a look-up wants one row group. */
+/* Compaction makes large files, of which a refresh or a look-up wants one row group. */
 static void select_row_groups(gs_data_file_reader *reader, gs_journal_range range)
 {
     const gs_parquet_reader *parquet = gs_data_file_reader_parquet(reader);

@@ -1,5 +1,6 @@
-/* The catalog's Iceberg table: a row for every revision of every entry, numbered from 1 with no
- * gaps. A commit sets a property to its last number, and so each builds on the one before. */
+/* The journal is the catalog's Iceberg table: a row for every revision of every entry, numbered
+ * from 1 with no gaps. A commit sets a property to its last number, so each builds on the one
+ * before. */
 #pragma once
 #include "table/commit.h"
 #include "table/scan.h"

@@ -1,3 +1,4 @@
+/* Turns an edit into a row of the journal. */
 #pragma once
 #include "catalog/catalog.h"
 #include "catalog/store/regions.h"

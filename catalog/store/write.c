@@ -1,5 +1,6 @@
-/* Rows are made once. They are judged and numbered at each attempt to commit, against an index
- * that has just followed the table, so writers in all processes take effect one after another. */
+/* Writing to the catalog. Rows are built once. Each attempt to commit refreshes the index and then
+ * decides their outcomes and revisions, so writers in all processes take effect one after another.
+ */
 #include "catalog/record.h"
 #include "catalog/store/handle.h"
 #include "catalog/store/implied_collection.h"
@@ -137,7 +138,8 @@ static gs_status plan(void *context, const gs_table *table, gs_table_change *cha
     commit *self = context;
     gs_catalog *catalog = self->catalog;
     if (self->file) {
-        /* The attempt that wrote it has lost. What stays is swept up with other orphans. */
+        /* The attempt that wrote it met a conflict. If removal fails, orphan cleanup deletes the
+         * file. */
         gs_fs_remove(catalog->fs, gs_data_file_path(self->file), &(gs_error){0});
         gs_data_file_free(self->file);
         self->file = NULL;

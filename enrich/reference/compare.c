@@ -13,7 +13,7 @@ static uint64_t hash_of(gs_bytes bytes, uint64_t seed)
     return XXH3_64bits_withSeed(bytes.data, bytes.size, seed);
 }
 
-/* Formats differ in how wide they make a whole number, which is no difference in content. */
+/* File formats store integers in different widths, so a 32-bit one is hashed as 64 bits. */
 static uint64_t hash_value(const gs_column *column, size_t row, uint64_t seed)
 {
     size_t width = gs_type_width(column->type);
@@ -32,7 +32,7 @@ static uint64_t hash_value(const gs_column *column, size_t row, uint64_t seed)
     return hash;
 }
 
-/* Nor is the way that a ring runs, or where it starts. */
+/* Polygons are normalised first, so that a ring's direction and first vertex do not count. */
 static uint64_t hash_shape(const gs_column *shapes, size_t row, uint64_t seed)
 {
     gs_bytes wkb = gs_column_bytes(shapes, row);
@@ -48,7 +48,7 @@ static uint64_t hash_shape(const gs_column *shapes, size_t row, uint64_t seed)
     return hash;
 }
 
-/* For each row, of all but its start. The caller frees them. */
+/* A hash for each row, of every column but valid_from. The caller frees them. */
 static uint64_t *hash_rows(const gs_batch *features)
 {
     uint64_t *hashes = gs_alloc(features->rows + 1, sizeof *hashes);

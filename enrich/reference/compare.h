@@ -17,8 +17,8 @@ void gs_features_append_properties(gs_buffer *out, const gs_batch *features, siz
 /* Equal for the same features, in any order of rows or columns. */
 gs_file_digest gs_features_digest(const gs_batch *features);
 
-/* Adds the versions that turn `history`, as it stands at the model's start, into `wanted`. Both are
- * features batches; in `history` a later row replaces one with the same id and start. The model
- * gives each version all but its id, shape and properties. */
+/* Adds to `changes` those that turn `history`, as it is at `model.valid_from_us`, into `wanted`.
+ * Both are features batches; in `history` a later row replaces one with the same id and start. Each
+ * change is a copy of `model` with its own id, shape and properties. */
 void gs_features_differences(const gs_batch *history, const gs_batch *wanted,
                              gs_feature_change model, gs_batch *changes);

@@ -11,7 +11,7 @@
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
-/* A member's file, which is read only if it has to be. */
+/* A dataset's file, whose features are read only if its fingerprint is new. */
 typedef struct {
     gs_reference_view *view;
     size_t number;
@@ -20,7 +20,7 @@ typedef struct {
     gs_batch features; /* no columns until it is read */
 } dataset_file;
 
-/* ---- Knowing a file without reading its features ---- */
+/* ---- Recognising a file without reading its features ---- */
 
 static void hash_setting(XXH3_state_t *state, const char *text)
 {
@@ -58,8 +58,8 @@ static bool hash_contents(XXH3_state_t *state, const char *path)
     return whole;
 }
 
-/* Of the bytes, and the settings that say how to read them. NULL if they cannot be read, which
- * loading will explain. */
+/* A hash of the file's bytes and of the settings that say how to read them. NULL if the file is
+ * unreadable; loading it will then report why. */
 static char *fingerprint_of(const dataset_file *file)
 {
     XXH3_state_t state = {0};
@@ -74,7 +74,7 @@ static char *fingerprint_of(const dataset_file *file)
     return whole ? gs_format("%016" PRIx64, XXH3_64bits_digest(&state)) : NULL;
 }
 
-/* A note that bytes with some fingerprint hold the features with some digest. */
+/* A note in the local store: the file with this fingerprint holds the features with this digest. */
 typedef struct {
     char *key, *text;
 } file_note;
@@ -156,7 +156,7 @@ static gs_status fail_unexplained_change(const dataset_file *file,
                        : "");
 }
 
-/* Whether the ids that stay on record can take the type that the file gives its own. */
+/* Checks that the ids already in the log fit the type of the new file's ids. */
 static gs_status check_ids(const dataset_file *file, const gs_reference_entry *entry,
                            const gs_reference_dataset *dataset, gs_error *err)
 {

@@ -240,7 +240,8 @@ static gs_status entry_exists(gs_reference_log log, int64_t version, bool *exist
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-/* Entries have no gaps, so strides that double and then halve find the last without a listing. */
+/* Entry numbers have no gaps, so an exponential search finds the last without listing the folder.
+ */
 static gs_status find_last(gs_reference_log log, int64_t *version, gs_error *err)
 {
     gs_status status = GS_OK;
@@ -278,7 +279,8 @@ gs_status gs_reference_log_catch_up(gs_reference_log log, gs_reference_entry *en
     return status;
 }
 
-/* Or a worker that outlived its table would put an entry into the middle of the next one's log. */
+/* Without this check, a worker that outlived its table would append to the log of a new table at
+ * the same location. */
 static gs_status check_still_there(gs_reference_log log, const gs_reference_entry *entry,
                                    gs_error *err)
 {

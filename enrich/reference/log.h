@@ -1,9 +1,10 @@
-/* The record of a table's reference data, in <location>/_geosluice/reference:
+/* The reference log: the history of a table's layers and cells, in <location>/_geosluice/reference:
  *
  *     log/N.json            entry N, created once, so that racing workers agree on one order
- *     rows/NAME.parquet     a file's features, versions of features, or rejected pushes
+ *     rows/NAME.parquet     a file's features, feature changes, or rejected pushes
  *
- * Each entry describes the whole record, so a reader needs only the last. */
+ * An entry lists every dataset, file and topic offset, so a reader needs only the last entry. Its
+ * number is the table's reference version. */
 #pragma once
 #include "core/batch.h"
 #include "core/random.h"
@@ -14,7 +15,8 @@ typedef struct {
     char text[17];
 } gs_file_digest;
 
-/* A layer, or the cell list. Its files are named by the digest of their features. */
+/* A layer or the cell list, as the log has it. Each of its files is named by the digest of its
+ * features. The baseline is the file that holds from the start of time. */
 typedef struct {
     char *name;
     gs_file_digest baseline;
@@ -24,7 +26,7 @@ typedef struct {
     gs_strings earlier_files;
 } gs_reference_dataset;
 
-/* The rows that a run of entries added. */
+/* A Parquet file of the changes, or the rejects, that consecutive entries added. */
 typedef struct {
     gs_uuid name;
     int64_t last_version, size;
@@ -54,7 +56,7 @@ gs_reference_entry gs_reference_entry_copy(const gs_reference_entry *entry);
 gs_reference_entry gs_reference_entry_after(const gs_reference_entry *entry);
 void gs_reference_entry_free(gs_reference_entry *entry);
 
-/* NULL if absent. Members' names are compared without case. */
+/* NULL if absent. Datasets' names are compared without case. */
 gs_reference_dataset *gs_reference_entry_dataset(const gs_reference_entry *entry, const char *name);
 gs_topic_position *gs_reference_entry_topic(const gs_reference_entry *entry, const char *name);
 
@@ -64,7 +66,7 @@ typedef struct {
     const char *location;
 } gs_reference_log;
 
-/* The caller frees the path, which is of the record's own folder if `name` is "". */
+/* The caller frees the path, which is of the log's own folder if `name` is "". */
 char *gs_reference_log_path(gs_reference_log log, const char *name);
 
 /* The caller frees `out` whatever the result. GS_NOT_FOUND if there is no such entry. */

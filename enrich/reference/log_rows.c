@@ -114,8 +114,8 @@ gs_status gs_reference_log_read_schema(gs_reference_log log, const char *name, g
     return status;
 }
 
-/* The new segment swallows those before it that are not much larger, so that sizes fall by halves
- * and any number of small pushes lie in a few files. */
+/* The new segment absorbs each preceding one that is at most twice its size, so the number of files
+ * grows only logarithmically with the number of small pushes. */
 static gs_status add_segment(gs_reference_log log, gs_reference_segments *segments, int64_t version,
                              const gs_batch *rows, gs_error *err)
 {
@@ -144,7 +144,8 @@ static gs_status add_segment(gs_reference_log log, gs_reference_segments *segmen
     return status;
 }
 
-/* The two lists begin alike. A file that cannot be removed does no harm. */
+/* Removes the files of `old` after the prefix that it shares with `used`. A file that cannot be
+ * removed does no harm. */
 static void remove_unused(gs_reference_log log, const gs_reference_segments *old,
                           const gs_reference_segments *used)
 {

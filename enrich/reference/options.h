@@ -8,14 +8,14 @@
 /* The cell list's name as a dataset. */
 #define GS_CELLS_NAME "cells"
 
-/* What it means that a layer's or the cell list's file differs from the one on record. */
+/* What it means that a layer's or the cell list's file differs from the one in the log. */
 typedef enum {
     GS_CHANGED_UNSAID, /* opening fails, and its message offers the other two */
-    GS_CHANGED_FROM,   /* --changed-from: the differences become versions from a time */
+    GS_CHANGED_FROM,   /* --changed-from: the differences apply from a time */
     GS_CHANGED_ALWAYS, /* --changed-always: the file is the new baseline */
 } gs_file_change;
 
-/* Borrows what it points to, which must outlast the reference and every atlas taken from it. */
+/* Borrows what it points to, which must outlast the reference and every snapshot taken from it. */
 typedef struct {
     gs_fs *fs;
     const char *location; /* the table's; the table itself need not exist yet */

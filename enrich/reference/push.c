@@ -31,8 +31,7 @@ static gs_status read_id(const json_t *id, const gs_reference_dataset *dataset, 
 {
     if (!json_is_number(id) && json_string_length(id) == 0)
         return gs_fail(err, GS_BAD_INPUT, "\"id\" must be a string or a number");
-    /* 7 may be meant for "007", and would quietly add a second feature. Cell keys match by value.
-     */
+    /* 7 may be meant for "007", and would add a second feature. Cell keys match by value. */
     if (json_is_number(id) && type.kind == GS_STRING && !is_cells(dataset))
         return gs_fail(err, GS_BAD_INPUT, "the ids of \"%s\" are text, so \"id\" needs quotes",
                        dataset->name);
@@ -159,7 +158,7 @@ gs_status gs_push_parse(gs_reference_view *view, gs_bytes push, gs_batch *change
     gs_status status = find_dataset(&view->entry, json, &dataset, err);
     if (status == GS_OK) {
         status = gs_reference_view_schema(view, dataset, &schema, err);
-        /* A fault of the record is none of the push's. */
+        /* Damage in the log is not the push's fault, and must not reject it. */
         status = status == GS_BAD_INPUT ? GS_FAILED : status;
     }
     if (status == GS_OK) {

@@ -2,7 +2,7 @@
 #pragma once
 #include "enrich/reference/view.h"
 
-/* Checks a push against the view's record, which may hold layers that this config lacks, and adds
+/* Checks a push against the view's entry, which may hold layers that this config lacks, and adds
  * it to `changes` as part of the next entry. GS_BAD_INPUT says why it is a reject. */
 gs_status gs_push_parse(gs_reference_view *view, gs_bytes push, gs_batch *changes, gs_error *err);
 

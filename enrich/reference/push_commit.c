@@ -62,7 +62,7 @@ static gs_status take(pending_entry *next, gs_topic_position *position, rd_kafka
     return status == GS_BAD_INPUT ? GS_OK : status;
 }
 
-/* The start of the earliest version that the burst has added to a layer. */
+/* The start of the earliest version that these pushes have added to a layer. */
 static int64_t earliest_addition(const pending_entry *next, const char *name)
 {
     const gs_layer *before = gs_reference_snapshot_layer(next->view->snapshot, name);
@@ -111,8 +111,8 @@ static void drop_refused(pending_entry *next)
     free(kept.items);
 }
 
-/* The index has its say before the entry is written, so that the record holds nothing it refuses.
- */
+/* Changes are applied to the index before the entry is written, so that the log never holds one
+ * that the index refuses. */
 static gs_status apply_and_commit(pending_entry *next, gs_error *err)
 {
     gs_reference_view *view = next->view;

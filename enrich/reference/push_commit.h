@@ -1,4 +1,4 @@
-/* Turns a burst of pushes into the next entry of the record. */
+/* Commits a batch of pushes as the next entry of the reference log. */
 #pragma once
 #include "enrich/reference/view.h"
 #include "io/kafka/reader.h"
@@ -8,5 +8,5 @@
 gs_status gs_reference_view_commit_pushes(gs_reference_view *view, const char *topic_id,
                                           const gs_kafka_messages *messages, gs_error *err);
 
-/* Logs the first few. */
+/* Logs the first five. */
 void gs_push_warn_of_rejects(const gs_batch *rejects);

@@ -57,9 +57,9 @@ void gs_push_intake_close(gs_push_intake *intake)
     free(intake);
 }
 
-/* ---- Holding the topic against the record ---- */
+/* ---- Comparing the topic with the log ---- */
 
-/* The next entry, if the topic is not as the record has it. */
+/* The next entry, which is needed if the topic differs from what the log says of it. */
 typedef struct {
     gs_reference_entry entry;
     gs_topic_position *position;
@@ -249,8 +249,7 @@ static gs_status check_topic(gs_push_intake *intake, gs_error *err)
 
 /* ---- Reading ---- */
 
-/* Messages do not say which incarnation of the topic they came from, so that is asked afterwards.
- */
+/* Messages do not carry their topic's id, so it is checked after they have been read. */
 static gs_status commit_messages(gs_push_intake *intake, const gs_kafka_messages *messages,
                                  gs_error *err)
 {
@@ -270,8 +269,9 @@ static gs_status commit_messages(gs_push_intake *intake, const gs_kafka_messages
     return status;
 }
 
-/* Truncation is told of the reader's position, which the record may have left. Noted against the
- * reader's start, it counts only once a reader that has read nothing meets it. */
+/* The broker reports truncation relative to the reader's position, which may differ from the log's
+ * by now. The gap is therefore noted against the reader's start, and counts only once a reader that
+ * has read nothing meets it. */
 static gs_status note_gap(gs_push_intake *intake, const rd_kafka_message_t *error, gs_error *err)
 {
     const gs_topic_position *position =
@@ -358,7 +358,7 @@ gs_status gs_push_intake_catch_up(gs_push_intake *intake, gs_error *err)
     while (status == GS_OK && is_behind(intake, &topic, ends))
         status = gs_push_intake_step(intake, err);
     free(ends);
-    /* Leave to skip is for the gap that the operator was told of, and no later one. */
+    /* --skip-gap covers only the gap that the operator was told of, not later ones. */
     intake->may_skip &= status != GS_OK;
     return status;
 }

@@ -1,5 +1,5 @@
-/* Takes pushes from the metadata topic into the record. Every worker does so; the first to write an
- * entry wins, and the others find that it covers what they had read. */
+/* Takes pushes from the metadata topic into the reference log. Every worker does so; the first to
+ * write an entry wins, and the others find that it covers what they had read. */
 #pragma once
 #include "enrich/reference/view.h"
 
@@ -9,7 +9,7 @@ typedef struct gs_push_intake gs_push_intake;
 gs_status gs_push_intake_open(gs_reference_view *view, gs_push_intake **out, gs_error *err);
 void gs_push_intake_close(gs_push_intake *intake);
 
-/* After a failure of either, the next call starts again from the record. */
+/* After a failure of either, the next call starts again from the log. */
 
 /* Waits a moment for pushes, and takes in those that came. */
 gs_status gs_push_intake_step(gs_push_intake *intake, gs_error *err);

@@ -57,8 +57,8 @@ typedef struct {
     gs_buffer key, value;
 } message;
 
-/* A push and its corrections share a key, so they keep their order, and compaction loses no other.
- */
+/* A push and its corrections share a key, so they keep their order, and Kafka's compaction drops
+ * only a push that was corrected. */
 static gs_status format_message(const gs_push_plan *plan, size_t row, message *out, gs_error *err)
 {
     gs_feature_change change = gs_feature_changes_at(&plan->changes, row);

@@ -1,4 +1,4 @@
-/* Sending the differences between a file and a table's record to the metadata topic. */
+/* Sends the differences between a file and the reference log to the metadata topic, as pushes. */
 #pragma once
 #include "enrich/reference/view.h"
 
@@ -8,8 +8,9 @@ typedef struct {
     gs_type id_type;
 } gs_push_plan;
 
-/* What turns a member, as the record has it at `from_us`, into the file at `path`, which is read
- * with the member's settings. The caller frees `out->versions` whatever the result. */
+/* Finds the changes that turn a dataset, as the log has it at `from_us`, into the file at `path`,
+ * which is read with the dataset's settings. The caller frees `out->changes` whatever the result.
+ */
 gs_status gs_push_plan_file(gs_reference_view *view, size_t dataset, const char *path,
                             int64_t from_us, gs_push_plan *out, gs_error *err);
 

@@ -20,7 +20,7 @@ struct gs_reference {
     gs_periodic *follower;
     gs_backoff backoff; /* the follower's */
 
-    pthread_mutex_t lock; /* of what follows, which is all that other threads see */
+    pthread_mutex_t lock; /* guards the fields below, which are all that other threads read */
     gs_reference_snapshot *snapshot;
     int64_t version;
     gs_status failure;

@@ -45,9 +45,9 @@ gs_status gs_reference_view_schema(gs_reference_view *view, const gs_reference_d
     return status;
 }
 
-/* ---- Changing an atlas ---- */
+/* ---- Changing a snapshot ---- */
 
-/* Both take the caller's reference to the member. */
+/* Both take over the caller's reference to the layer or the cells. */
 
 static void put_layer(gs_reference_snapshot **snapshot, const char *name, gs_layer *layer)
 {
@@ -135,7 +135,7 @@ gs_status gs_reference_view_apply(gs_reference_view *view, const gs_reference_da
     return status;
 }
 
-/* ---- Reading the record ---- */
+/* ---- Reading the log ---- */
 
 /* The baseline takes the columns of the latest file, which the config may name. */
 static gs_status read_baseline(gs_reference_view *view, const gs_reference_dataset *dataset,
@@ -217,8 +217,8 @@ static bool same_files(const gs_reference_dataset *a, const gs_reference_dataset
     return a->baseline_version == b->baseline_version && strcmp(a->file.text, b->file.text) == 0;
 }
 
-/* Puts into `*atlas` the nearest thing to the member at `entry`, and says which entry that is at.
- */
+/* Puts the dataset into `*snapshot`, from the local store or else from its baseline. `*since` is
+ * the last entry whose changes it then has. */
 static gs_status load(gs_reference_view *view, const gs_reference_entry *entry, size_t number,
                       gs_reference_snapshot **snapshot, int64_t *since, gs_error *err)
 {
@@ -237,7 +237,7 @@ static gs_status load(gs_reference_view *view, const gs_reference_entry *entry, 
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "\"%s\"", name);
 }
 
-/* Another config, or other columns, accepted it. */
+/* A worker with another config, or a layer with other columns, accepted this change. */
 static void warn_of_refusal(void *context, const gs_batch *changes, uint32_t row,
                             const char *reason)
 {
@@ -277,7 +277,7 @@ typedef struct {
     gs_reference_view *view;
     gs_reference_snapshot *snapshot;
     gs_reference_entry reached; /* the entry whose files `snapshot` was built from */
-    int64_t *since;             /* for each member, the entry whose versions it has */
+    int64_t *since;             /* for each dataset, the last entry whose changes it has */
 } catch_up_progress;
 
 static gs_status advance_to(gs_reference_log log, const gs_reference_entry *entry, void *context,

@@ -1,5 +1,5 @@
-/* One process's view of a record: an entry, and the atlas of the configured layers at that entry.
- * It belongs to one thread at a time. */
+/* A view is one thread's position in the reference log: an entry, and the snapshot of the
+ * configured datasets as of that entry. */
 #pragma once
 #include "enrich/reference/feature_change.h"
 
@@ -21,7 +21,7 @@ typedef struct {
 gs_reference_view gs_reference_view_new(const gs_reference_options *options);
 void gs_reference_view_free(gs_reference_view *view);
 
-/* Moves to the log's last entry. A member that is not on record is read from its file. */
+/* Moves to the log's last entry. A dataset that is not in the log yet is read from its file. */
 gs_status gs_reference_view_catch_up(gs_reference_view *view, gs_error *err);
 
 /* Saves to the local store each layer that has grown by more than 1% since it was last saved. */
@@ -31,11 +31,11 @@ void gs_reference_view_save(gs_reference_view *view);
 void gs_reference_view_move_to(gs_reference_view *view, gs_reference_entry *entry,
                                gs_reference_snapshot *snapshot);
 
-/* The columns of a member's features. `out` borrows from the view. */
+/* The columns of a dataset's features. `out` borrows from the view. */
 gs_status gs_reference_view_schema(gs_reference_view *view, const gs_reference_dataset *dataset,
                                    gs_schema *out, gs_error *err);
 
-/* A member's baseline and then every version in the order of arrival, as the log has them now. The
+/* A dataset's baseline and then every change in the order of arrival, as the log has them now. The
  * view does not move. The caller frees `features` whatever the result. */
 gs_status gs_reference_view_history(gs_reference_view *view, const char *name, gs_batch *features,
                                     gs_error *err);
@@ -45,8 +45,8 @@ typedef struct {
     void *context;
 } gs_refusal_handler;
 
-/* Replaces `*atlas` with one that has the member's versions that came after the entry `since`. Any
- * that the index will not take are left out and reported. */
+/* Replaces `*snapshot` with one that has the dataset's changes after the entry `since`. Any that
+ * the index refuses are left out and passed to `refusals`. */
 gs_status gs_reference_view_apply(gs_reference_view *view, const gs_reference_dataset *dataset,
                                   const gs_batch *changes, int64_t since,
                                   gs_refusal_handler refusals, gs_reference_snapshot **snapshot,
