@@ -92,10 +92,6 @@ gs_status gs_catalog_check_record(const json_t *record, gs_error *err);
 gs_status gs_catalog_write(gs_catalog *catalog, gs_catalog_edit *edits, size_t count,
                            gs_error *err);
 
-/* One edit of state. */
-gs_status gs_catalog_set(gs_catalog *catalog, const char *kind, const char *id,
-                         const json_t *document, gs_error *err);
-
 /* GS_CONFLICT if it still has Items, and GS_NOT_FOUND if there is no such Collection. */
 gs_status gs_catalog_delete_collection(gs_catalog *catalog, const char *id, gs_error *err);
 

@@ -198,7 +198,7 @@ static gs_status as_collection(gs_record_builder *builder, json_t *geometry, jso
 
     if (json_object_get(fields, "platform"))
         json_object_set_new(fields, "platform",
-                            gs_stac_platforms(gs_record_builder_text(builder, "platform")));
+                            gs_stac_platforms(gs_json_text(builder->fields, "platform")));
     static const char *const summarised[] = {"platform", "instruments", "processing:level"};
     for (size_t i = 0; i < GS_COUNT(summarised); i++) {
         json_t *value = json_object_get(fields, summarised[i]);
@@ -211,7 +211,7 @@ static gs_status as_collection(gs_record_builder *builder, json_t *geometry, jso
 
 static void make_slug(gs_record_builder *builder, const char *field)
 {
-    char *text = gs_strdup(gs_record_builder_text(builder, field));
+    char *text = gs_strdup(gs_json_text(builder->fields, field));
     for (unsigned char *c = (unsigned char *)text; *c; c++)
         if (*c < 0x80 && !isalnum(*c) && !strchr(".-:", *c))
             *c = '_';
@@ -263,11 +263,6 @@ double gs_record_builder_number(const gs_record_builder *builder, const char *pa
     double value = gs_json_number(json_array_get(values, 0));
     json_decref(values);
     return value;
-}
-
-const char *gs_record_builder_text(const gs_record_builder *builder, const char *field)
-{
-    return gs_json_text(builder->fields, field);
 }
 
 void gs_record_builder_set(gs_record_builder *builder, const char *field, char *text)

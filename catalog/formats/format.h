@@ -80,9 +80,6 @@ json_t *gs_modis_tile(double id);
 
 /* ---- For `finish` ---- */
 
-/* "" if the field is absent or not text. */
-const char *gs_record_builder_text(const gs_record_builder *builder, const char *field);
-
 /* Takes `text`. */
 void gs_record_builder_set(gs_record_builder *builder, const char *field, char *text);
 

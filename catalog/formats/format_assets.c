@@ -36,7 +36,7 @@ static void describe_file(const gs_asset_rule *rule, gs_dom *dom, xmlNode *from,
     int64_t bytes;
     if (size && gs_number_scan(gs_bytes_of(size), &number) && gs_number_to_int64(&number, &bytes) &&
         bytes >= 0)
-        json_object_set_new(asset, "file:size", json_integer(bytes));
+        gs_json_set_int(asset, "file:size", bytes);
     if (digest && algorithm)
         json_object_set_new(asset, "file:checksum", gs_multihash_of(algorithm, digest));
     free(size);

@@ -26,7 +26,7 @@ static void finish(gs_record_builder *builder)
         json_string_value(json_array_get(json_object_get(builder->fields, "instruments"), 0));
     if (!sensor)
         return;
-    bool is_early = strcmp(gs_record_builder_text(builder, "platform"), "landsat-4") < 0;
+    bool is_early = strcmp(gs_json_text(builder->fields, "platform"), "landsat-4") < 0;
     gs_record_builder_name_bands(builder, strstr(sensor, "tm")     ? tm_bands
                                           : !strstr(sensor, "mss") ? oli_bands
                                           : is_early               ? early_mss_bands

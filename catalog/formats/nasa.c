@@ -140,7 +140,7 @@ const gs_metadata_format gs_echo10_format = {
 static void finish_ecs(gs_record_builder *builder)
 {
     static const size_t stamp_digits = sizeof "YYYYDDDHHMMSS" - 1;
-    char *id = gs_strdup(gs_record_builder_text(builder, "id")), *dot = strrchr(id, '.');
+    char *id = gs_strdup(gs_json_text(builder->fields, "id")), *dot = strrchr(id, '.');
     if (dot && strcmp(dot, ".hdf") == 0)
         *dot = '\0';
     dot = strrchr(id, '.');

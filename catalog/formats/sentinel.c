@@ -27,11 +27,11 @@ static void name_product(gs_record_builder *builder)
             "stopTime") ", '_', substring(1000000 + " SAFE "orbitReference/orbitNumber, 2))";
     char *prefix = gs_dom_text(builder->dom, builder->record, start);
     char *rest = gs_dom_text(builder->dom, builder->record, middle);
-    const char *type = gs_record_builder_text(builder, "sar:product_type");
-    bool is_wide = strcmp(gs_record_builder_text(builder, "sar:instrument_mode"), "EW") == 0;
+    const char *type = gs_json_text(builder->fields, "sar:product_type");
+    bool is_wide = strcmp(gs_json_text(builder->fields, "sar:instrument_mode"), "EW") == 0;
     const char *resolution = strcmp(type, "GRD") != 0 ? "_" : is_wide ? "M" : "H";
     int level = strcmp(type, "OCN") == 0 ? 2 : 1;
-    json_int_t take = json_integer_value(json_object_get(builder->fields, "s1:datatake_id"));
+    json_int_t take = gs_json_int(builder->fields, "s1:datatake_id");
     if (prefix && rest && *type)
         gs_record_builder_set(builder, "id",
                               gs_format("%s%s%s_%d%s_%06llX", prefix, type, resolution, level, rest,
@@ -44,9 +44,9 @@ static void name_product(gs_record_builder *builder)
 static void finish_sentinel1(gs_record_builder *builder)
 {
     int64_t start_us, end_us;
-    if (gs_timestamp_parse(gs_bytes_of(gs_record_builder_text(builder, "start_datetime")),
+    if (gs_timestamp_parse(gs_bytes_of(gs_json_text(builder->fields, "start_datetime")),
                            &start_us) &&
-        gs_timestamp_parse(gs_bytes_of(gs_record_builder_text(builder, "end_datetime")), &end_us))
+        gs_timestamp_parse(gs_bytes_of(gs_json_text(builder->fields, "end_datetime")), &end_us))
         gs_record_builder_set(
             builder, "datetime",
             gs_strdup(gs_timestamp_format(start_us + (end_us - start_us) / 2).text));

@@ -47,7 +47,7 @@ static gs_catalog_edit *add_edit(gs_intake_batch *batch, gs_catalog_key key, jso
 
 void gs_intake_batch_set(gs_intake_batch *batch, const char *kind, const char *id, json_t *state)
 {
-    json_object_set_new(state, "version", json_integer(GS_INTAKE_VERSION));
+    gs_json_set_int(state, "version", GS_INTAKE_VERSION);
     add_edit(batch, (gs_catalog_key){kind, NULL, id}, state);
 }
 
@@ -163,7 +163,7 @@ json_t *gs_intake_counts_json(gs_intake_counts counts)
     };
     json_t *json = json_object();
     for (size_t i = 0; i < GS_COUNT(names); i++)
-        json_object_set_new(json, names[i], json_integer((json_int_t)counts.outcomes[i]));
-    json_object_set_new(json, "rejected", json_integer((json_int_t)counts.rejected));
+        gs_json_set_int(json, names[i], (int64_t)counts.outcomes[i]);
+    gs_json_set_int(json, "rejected", (int64_t)counts.rejected);
     return json;
 }

@@ -19,7 +19,7 @@ gs_status gs_state_get(gs_catalog *catalog, const char *kind, const char *id, js
 {
     *out = NULL;
     gs_status status = gs_catalog_get(catalog, (gs_catalog_key){kind, NULL, id}, out, NULL, err);
-    if (gs_state_number(*out, "version") <= GS_INTAKE_VERSION)
+    if (gs_json_int(*out, "version") <= GS_INTAKE_VERSION)
         return status == GS_NOT_FOUND ? GS_OK : status;
     json_decref(*out);
     *out = NULL;
@@ -39,11 +39,6 @@ void gs_state_set_time(json_t *state, const char *key, int64_t time_us)
         json_object_set_new(state, key, json_string(gs_timestamp_format(time_us).text));
     else
         json_object_del(state, key);
-}
-
-int64_t gs_state_number(const json_t *state, const char *key)
-{
-    return json_integer_value(json_object_get(state, key));
 }
 
 json_t *gs_state_text(const char *text)

@@ -50,7 +50,6 @@ gs_status gs_state_get(gs_catalog *catalog, const char *kind, const char *id, js
 /* Times in state are RFC 3339. One that is absent reads as 0. */
 int64_t gs_state_time(const json_t *state, const char *key);
 void gs_state_set_time(json_t *state, const char *key, int64_t time_us);
-int64_t gs_state_number(const json_t *state, const char *key);
 
 /* Text from outside as a JSON string that is safe to show. */
 json_t *gs_state_text(const char *text);

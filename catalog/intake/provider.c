@@ -125,7 +125,7 @@ gs_status gs_provider_save(const gs_catalog_intake *intake, json_t *provider, bo
     gs_status status = check_provider(intake, provider, err);
     if (status != GS_OK)
         return status;
-    json_object_set_new(provider, "version", json_integer(GS_INTAKE_VERSION));
+    gs_json_set_int(provider, "version", GS_INTAKE_VERSION);
     stamp_edition(provider);
     gs_catalog_edit edit = {.key = {GS_PROVIDER, NULL, gs_json_text(provider, "name")},
                             .document = provider,
@@ -177,8 +177,7 @@ static gs_status add_status(gs_catalog *catalog, const char *name, json_t *provi
     for (size_t i = 0; i < GS_COUNT(counted) && status == GS_OK; i++) {
         json_t *all = NULL;
         status = gs_catalog_list(catalog, gs_state_kind_of(counted[i][1], name).text, &all, err);
-        json_object_set_new(status_of, counted[i][0],
-                            json_integer((json_int_t)json_object_size(all)));
+        gs_json_set_int(status_of, counted[i][0], (int64_t)json_object_size(all));
         json_decref(all);
     }
     return status;

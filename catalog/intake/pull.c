@@ -72,7 +72,7 @@ static gs_status run_pass(gs_pull *pull, const gs_pull_source *source, gs_error 
     json_object_del(pull->state, "due");
     gs_status status = source->pass(pull, err);
     if (status == GS_OK) {
-        int64_t every_s = gs_state_number(json_object_get(pull->provider, "pull"), "every_s");
+        int64_t every_s = gs_json_int(json_object_get(pull->provider, "pull"), "every_s");
         json_object_del(pull->state, "cursor");
         gs_state_set_time(pull->state, "finished", gs_now_us());
         gs_state_set_time(pull->state, "due", started_us + every_s * GS_SECOND_US);
@@ -87,11 +87,11 @@ static void note_result(gs_pull *pull, gs_status status, const gs_error *err)
         json_object_del(pull->state, "failures");
         return;
     }
-    json_int_t failures = gs_state_number(pull->state, "failures") + 1;
+    json_int_t failures = gs_json_int(pull->state, "failures") + 1;
     int64_t due_us = gs_retry_due_us(pull->intake->retry, failures);
     int64_t not_before_us = gs_state_time(pull->state, "not_before");
     json_object_set_new(pull->state, "error", gs_state_text(err->message));
-    json_object_set_new(pull->state, "failures", json_integer(failures));
+    gs_json_set_int(pull->state, "failures", failures);
     gs_state_set_time(pull->state, "due", GS_MAX(due_us, not_before_us));
 }
 

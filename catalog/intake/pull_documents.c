@@ -61,7 +61,7 @@ void gs_pull_document_failed(gs_pull *pull, const char *address, gs_status fault
                              const gs_error *why, gs_bytes contents, json_t *stamp)
 {
     json_t *earlier = state_of(pull, GS_RETRY, address);
-    json_int_t attempts = gs_state_number(earlier, "attempts") + 1;
+    json_int_t attempts = gs_json_int(earlier, "attempts") + 1;
     json_decref(earlier);
     json_object_set_new(pull->tried, address, json_true());
     if (fault == GS_UNAVAILABLE && attempts < pull->intake->retry.attempts) {

@@ -236,7 +236,7 @@ static gs_status run_pass(gs_pull *pull, const pager *kind, gs_error *err)
     /* The cursor has expired, or the server does not know the filter. */
     bool is_refused =
         code == 400 || code == 404 || code == 410 || code == 422 || code == 501 ||
-        (code == 500 && gs_state_number(pull->state, "failures") >= ERRORS_TAKEN_AS_REFUSAL);
+        (code == 500 && gs_json_int(pull->state, "failures") >= ERRORS_TAKEN_AS_REFUSAL);
     if (status != GS_OK && is_refused && (is_resumed || !is_full)) {
         begin_pass(pull, kind, true);
         status = follow_cursor(pull, kind, &code, err);

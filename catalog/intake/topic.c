@@ -2,6 +2,7 @@
 
 #include "catalog/intake/batch.h"
 #include "catalog/intake/message.h"
+#include "core/json.h"
 #include "core/log.h"
 #include "io/kafka/group.h"
 #include "io/kafka/loss.h"
@@ -80,9 +81,9 @@ static gs_status read_position(const gs_intake_topic *topic, int32_t partition, 
     char *id = offset_id(topic, partition);
     json_t *stored;
     gs_status status = gs_state_get(topic->intake->catalog, GS_PUSH_OFFSET, id, &stored, err);
-    *out = (position){stored ? gs_state_number(stored, "next") : -1,
-                      json_object_get(stored, "epoch") ? (int32_t)gs_state_number(stored, "epoch")
-                                                       : -1};
+    *out =
+        (position){stored ? gs_json_int(stored, "next") : -1,
+                   json_object_get(stored, "epoch") ? (int32_t)gs_json_int(stored, "epoch") : -1};
     json_decref(stored);
     free(id);
     return status;

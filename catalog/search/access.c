@@ -114,7 +114,8 @@ gs_status gs_access_restrict(gs_catalog *catalog, const char *collection, bool r
                              gs_error *err)
 {
     json_t *restriction = restricted ? json_object() : NULL;
-    gs_status status = gs_catalog_set(catalog, RESTRICTION, collection, restriction, err);
+    gs_catalog_edit edit = {.key = {RESTRICTION, NULL, collection}, .document = restriction};
+    gs_status status = gs_catalog_write(catalog, &edit, 1, err);
     json_decref(restriction);
     return status;
 }

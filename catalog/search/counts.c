@@ -5,8 +5,7 @@ static const char *const facets[] = {"source", "collection", "platform", "theme"
 
 static void add(json_t *counts, const char *name, int64_t count)
 {
-    json_object_set_new(counts, name,
-                        json_integer(json_integer_value(json_object_get(counts, name)) + count));
+    gs_json_set_int(counts, name, gs_json_int(counts, name) + count);
 }
 
 static json_t *values_in(const char *facet, const char *stored)

@@ -98,7 +98,7 @@ static gs_status revise(publication *self, const char *member, int64_t value, bo
                         gs_error *err)
 {
     json_object_del(self->saved, "claimed_until");
-    json_object_set_new(self->saved, member, json_integer(value));
+    gs_json_set_int(self->saved, member, value);
     gs_catalog_edit edit = {
         .key = self->key, .document = self->saved, .if_revision = self->revision};
     gs_status status = gs_catalog_write(self->catalog, &edit, 1, err);
@@ -131,7 +131,7 @@ static gs_status publish(publication *self, int64_t after, int64_t last, bool *d
     json_t *parameters = json_copy(json_object_get(self->saved, "search"));
     json_object_del(parameters, "token");
     json_object_del(parameters, "sortby");
-    json_object_set_new(parameters, "limit", json_integer(PAGE_RECORDS));
+    gs_json_set_int(parameters, "limit", PAGE_RECORDS);
     gs_search search = {parameters, .revised_after = after, .revised_last = last};
     gs_search_page page;
     bool has_lease = false;
@@ -157,14 +157,12 @@ static gs_status publish(publication *self, int64_t after, int64_t last, bool *d
 static gs_status publish_one(publication *self, int64_t last, json_t *looked, gs_error *err)
 {
     gs_status status = gs_catalog_get(self->catalog, self->key, &self->saved, &self->revision, err);
-    int64_t after = GS_MAX(json_integer_value(json_object_get(self->saved, "sent")),
-                           json_integer_value(json_object_get(looked, self->key.id)));
+    int64_t after = GS_MAX(gs_json_int(self->saved, "sent"), gs_json_int(looked, self->key.id));
     bool done = false;
-    if (status == GS_OK && after < last &&
-        json_integer_value(json_object_get(self->saved, "claimed_until")) < gs_now_us())
+    if (status == GS_OK && after < last && gs_json_int(self->saved, "claimed_until") < gs_now_us())
         status = publish(self, after, last, &done, err);
     if (done)
-        json_object_set_new(looked, self->key.id, json_integer(last));
+        gs_json_set_int(looked, self->key.id, last);
     json_decref(self->saved);
     return status == GS_NOT_FOUND ? GS_OK : status;
 }

@@ -24,7 +24,7 @@ typedef struct {
 
 static int64_t revision_of(const backup *self)
 {
-    return json_integer_value(json_object_get(self->listing, "revision"));
+    return gs_json_int(self->listing, "revision");
 }
 
 /* GS_NOT_FOUND if there is none yet. Close it whatever the result. */
@@ -41,7 +41,7 @@ static gs_status open_backup(const char *location, const gs_fs_options *options,
     if (status != GS_OK)
         return status == GS_NOT_FOUND ? gs_fail(err, status, "there is no backup at %s", location)
                                       : status;
-    if (json_integer_value(json_object_get(out->listing, "format")) > FORMAT)
+    if (gs_json_int(out->listing, "format") > FORMAT)
         return gs_fail(err, GS_FAILED, "a newer geosluice made the backup at %s; upgrade",
                        location);
     if (!gs_json_text_or_null(out->listing, "table") ||
@@ -176,8 +176,7 @@ static gs_status restore_file(restoration *self, const json_t *entry, gs_error *
     gs_buffer file = {0};
     gs_parquet_reader *reader = NULL;
     gs_status status = gs_fs_read(self->from.fs, path, &file, err);
-    if (status == GS_OK &&
-        checksum_of(&file) != json_integer_value(json_object_get(entry, "checksum")))
+    if (status == GS_OK && checksum_of(&file) != gs_json_int(entry, "checksum"))
         status = gs_fail(err, GS_FAILED, "%s is damaged", path);
     if (status == GS_OK)
         status = gs_parquet_open(self->from.fs, path, (int64_t)file.size, &reader, err);

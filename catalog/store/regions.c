@@ -1,5 +1,6 @@
 #include "catalog/store/regions.h"
 
+#include "core/json.h"
 #include "core/value_text.h"
 
 #include <jansson.h>
@@ -36,8 +37,7 @@ static void add_layer(gs_regions *regions, const char *name)
         gs_buffer text = {0};
         gs_buffer_printf(&text, "%s:", name);
         gs_value_append_text(&text, &ids, i);
-        json_object_set_new(regions->latest, gs_buffer_text(&text),
-                            json_integer((json_int_t)regions->all.count));
+        gs_json_set_int(regions->latest, gs_buffer_text(&text), (int64_t)regions->all.count);
         *gs_list_add(&regions->all) = (region){.name = gs_buffer_text(&text), .version = version};
     }
     gs_column_free(&ids);

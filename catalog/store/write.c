@@ -196,13 +196,6 @@ gs_status gs_catalog_write(gs_catalog *catalog, gs_catalog_edit *edits, size_t c
     return status;
 }
 
-gs_status gs_catalog_set(gs_catalog *catalog, const char *kind, const char *id,
-                         const json_t *document, gs_error *err)
-{
-    return gs_catalog_write(
-        catalog, &(gs_catalog_edit){.key = {kind, NULL, id}, .document = document}, 1, err);
-}
-
 gs_status gs_catalog_delete_collection(gs_catalog *catalog, const char *id, gs_error *err)
 {
     gs_catalog_edit edit = {.key = {GS_COLLECTION, NULL, id}};

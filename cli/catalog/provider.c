@@ -87,11 +87,11 @@ static gs_status read_pull(const gs_arguments *arguments, json_t *provider, gs_e
     if (variable)
         json_object_set_new(pull, "auth_env", json_string(variable));
     if (every_ms > 0)
-        json_object_set_new(pull, "every_s", json_integer((every_ms + 999) / 1000));
+        gs_json_set_int(pull, "every_s", (every_ms + 999) / 1000);
     if (json_object_size(pull) == 0 || gs_arguments_text(arguments, "no-pull"))
         json_object_del(provider, "pull");
     else if (!json_object_get(pull, "every_s"))
-        json_object_set_new(pull, "every_s", json_integer(DEFAULT_EVERY_S));
+        gs_json_set_int(pull, "every_s", DEFAULT_EVERY_S);
     return status;
 }
 
@@ -140,11 +140,11 @@ static void print_for_people(const json_t *provider)
     printf("%s\n    writes", gs_json_text(provider, "name"));
     for (size_t i = 0; i < json_array_size(collections); i++)
         printf(" %s", json_string_value(json_array_get(collections, i)));
-    printf("\n    %lld rejected, %lld to retry\n", (long long)gs_state_number(status, "rejects"),
-           (long long)gs_state_number(status, "retries"));
+    printf("\n    %lld rejected, %lld to retry\n", (long long)gs_json_int(status, "rejects"),
+           (long long)gs_json_int(status, "retries"));
     if (pull)
         printf("    pulls %s %s every %lld s\n", gs_json_text(pull, "from"),
-               gs_json_text(pull, "address"), (long long)gs_state_number(pull, "every_s"));
+               gs_json_text(pull, "address"), (long long)gs_json_int(pull, "every_s"));
     if (*gs_json_text(status, "finished"))
         printf("    last finished %.19sZ\n", gs_json_text(status, "finished"));
     if (*gs_json_text(status, "error"))

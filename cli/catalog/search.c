@@ -101,7 +101,7 @@ static gs_status print_matches(const gs_arguments *arguments, gs_catalog *catalo
     gs_status status = GS_OK;
     for (bool more = true; status == GS_OK && more && wanted > 0;) {
         gs_search_page page;
-        json_object_set_new(parameters, "limit", json_integer(GS_MIN(wanted, PAGE_RECORDS)));
+        gs_json_set_int(parameters, "limit", GS_MIN(wanted, PAGE_RECORDS));
         status = gs_catalog_search(catalog, &search, &page, err);
         if (status == GS_OK)
             print_records(arguments, parameters, page.records);

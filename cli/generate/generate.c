@@ -118,12 +118,17 @@ static gs_status write_file(const char *folder, const char *name, gs_buffer *con
 static gs_status write_layers(const request *wanted, gs_error *err)
 {
     gs_standard_country country = gs_standard_country_of((uint64_t)wanted->seed);
-    char *districts = gs_format("%s/districts.fgb", wanted->reference);
-    char *regions = gs_format("%s/regions.fgb", wanted->reference);
+    static const char *const names[] = {"districts", "regions"};
+    gs_batch layers[GS_COUNT(names)];
     gs_status status =
-        gs_standard_layers_write(&country, (size_t)wanted->districts, districts, regions, err);
-    free(districts);
-    free(regions);
+        gs_standard_layers(&country, (size_t)wanted->districts, &layers[0], &layers[1], err);
+    for (size_t i = 0; i < GS_COUNT(names); i++) {
+        char *path = gs_format("%s/%s.fgb", wanted->reference, names[i]);
+        if (status == GS_OK)
+            status = gs_feature_file_write(path, &layers[i], err);
+        gs_batch_free(&layers[i]);
+        free(path);
+    }
     return status;
 }
 

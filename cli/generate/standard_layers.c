@@ -6,7 +6,6 @@
 #include "index/cell/key.h"
 #include "index/feature_order.h"
 #include "index/geometry/geos.h"
-#include "index/load/feature_file.h"
 
 #include <math.h>
 
@@ -269,20 +268,5 @@ gs_status gs_standard_layers(const gs_standard_country *country, size_t district
     gs_digest_map_free(&m.edge_places);
     free(m.edges.items);
     free(m.centres);
-    return status;
-}
-
-gs_status gs_standard_layers_write(const gs_standard_country *country, size_t district_count,
-                                   const char *districts_path, const char *regions_path,
-                                   gs_error *err)
-{
-    gs_batch districts, regions;
-    gs_status status = gs_standard_layers(country, district_count, &districts, &regions, err);
-    if (status == GS_OK)
-        status = gs_feature_file_write(districts_path, &districts, err);
-    if (status == GS_OK)
-        status = gs_feature_file_write(regions_path, &regions, err);
-    gs_batch_free(&districts);
-    gs_batch_free(&regions);
     return status;
 }

@@ -32,8 +32,3 @@ void gs_standard_position(const gs_standard_country *country, gs_random *random,
  * than usual only if there are fewer districts than that. */
 gs_status gs_standard_layers(const gs_standard_country *country, size_t district_count,
                              gs_batch *districts, gs_batch *regions, gs_error *err);
-
-/* Writes them in the format of each path's extension. FlatGeobuf, ".fgb", is the fastest. */
-gs_status gs_standard_layers_write(const gs_standard_country *country, size_t district_count,
-                                   const char *districts_path, const char *regions_path,
-                                   gs_error *err);
