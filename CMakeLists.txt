@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(geosluice VERSION 0.1.0 LANGUAGES C CXX)
+project(geosluice VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/toolchain.cmake)
 include(cmake/modules.cmake)
@@ -18,13 +18,6 @@ gs_module(query USES core io index table ingest enrich sink catalog LINKS duckdb
 gs_module(pipeline USES core io index table ingest enrich sink catalog query)
 gs_module(serve USES core io index table ingest enrich sink catalog query pipeline LINKS microhttpd)
 gs_module(cli USES core io index table ingest enrich sink catalog query pipeline serve)
-
-# The stages that have moved out of pipeline/ and still take the whole config.
-foreach(folder ingest enrich sink query)
-    target_include_directories(gs_${folder} PRIVATE "${PROJECT_SOURCE_DIR}")
-    target_link_libraries(gs_${folder} PUBLIC gs_pipeline)
-endforeach()
-set_target_properties(gs_pipeline PROPERTIES LINK_INTERFACE_MULTIPLICITY 5)
 
 include(cmake/page.cmake)
 

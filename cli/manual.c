@@ -61,7 +61,8 @@ static gs_status print_manual(const gs_arguments *arguments, gs_error *err)
     print_entry("2", "the command line is wrong");
     print_entry("78", "the config is wrong");
     puts(".SH SEE ALSO");
-    print_text("The manual in share/doc/geosluice, where config.md lists the keys of a config.");
+    print_text(
+        "The manual in share/doc/geosluice/docs, where reference/config.md lists every key.");
     return GS_OK;
 }
 

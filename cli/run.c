@@ -58,7 +58,7 @@ static void log_totals(const meter *gauge)
 
 static gs_status read_options(const gs_arguments *arguments, gs_run_options *out, gs_error *err)
 {
-    out->source = (gs_source_choices){
+    out->source = (gs_source_flags){
         .until_end = gs_arguments_text(arguments, "until-end"),
         .skip_gaps = gs_arguments_text(arguments, "skip-gap"),
         .keep_offsets = gs_arguments_text(arguments, "keep-offsets"),

@@ -29,8 +29,9 @@ install(FILES configs/alerts.yaml configs/grafana.json DESTINATION share/geoslui
 install(DIRECTORY configs/examples DESTINATION share/geosluice)
 install(FILES /usr/share/doc/libstemmer-dev/copyright
     DESTINATION share/doc/geosluice/licences/libstemmer OPTIONAL)
-install(FILES README.md DESTINATION share/doc/geosluice)
-install(DIRECTORY docs/ examples DESTINATION share/doc/geosluice)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/geosluice)
+install(DIRECTORY docs examples DESTINATION share/doc/geosluice)
+install(FILES index/grid_plugin.h DESTINATION share/doc/geosluice/index)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Streaming geo-enrichment from Kafka to Iceberg")

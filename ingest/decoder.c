@@ -172,7 +172,7 @@ static const char *read_framing(const gs_message *message, gs_schema_id *id, siz
     return NULL;
 }
 
-/* Does all that can fail before anything is added to the harvest. */
+/* Does all that can fail before anything is added to the output. */
 static gs_status sort_by_schema(gs_decoder *decoder, const gs_message *messages, size_t count,
                                 gs_error *err)
 {

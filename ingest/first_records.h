@@ -14,7 +14,7 @@ typedef struct {
     int64_t ended_ms; /* when the input ended with rejects held back, or 0 */
 } gs_first_records;
 
-/* Empties `batch`, or puts what was held back before its records. Uses the site's table on the
+/* Empties `batch`, or puts what was held back before its records. Uses the table on the
  * calling thread. */
 gs_status gs_first_records_see(gs_first_records *first, gs_source_batch *batch, gs_error *err);
 

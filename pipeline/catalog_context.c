@@ -1,33 +1,32 @@
 #include "pipeline/catalog_context.h"
 
-static gs_status load_layers(gs_catalog_context *table_context, gs_error *err)
+static gs_status load_layers(gs_catalog_context *context, gs_error *err)
 {
-    const gs_settings *settings = table_context->settings;
+    const gs_settings *settings = context->settings;
     if (!settings->table.location)
         return gs_reference_snapshot_load(settings->enrich.layers, settings->enrich.layer_count,
-                                          NULL, settings->threads,
-                                          &table_context->reference_snapshot, err);
-    gs_table_context_close(&table_context->events);
-    gs_status status = gs_table_context_open(settings, &table_context->events, err);
+                                          NULL, settings->threads, &context->reference_snapshot,
+                                          err);
+    gs_table_context_close(&context->events);
+    gs_status status = gs_table_context_open(settings, &context->events, err);
     if (status != GS_OK && status != GS_NOT_FOUND)
         return status;
-    gs_reference_options options = gs_table_context_reference_options(&table_context->events);
-    status = gs_reference_open_to_read(&options, &table_context->reference, err);
+    gs_reference_options options = gs_table_context_reference_options(&context->events);
+    status = gs_reference_open_to_read(&options, &context->reference, err);
     if (status == GS_OK)
-        gs_reference_follow(table_context->reference);
+        gs_reference_follow(context->reference);
     return status;
 }
 
-static gs_status current_snapshot(void *context, gs_reference_snapshot **out, gs_error *err)
+static gs_status current_snapshot(void *argument, gs_reference_snapshot **out, gs_error *err)
 {
-    gs_catalog_context *table_context = context;
-    gs_status status = table_context->reference_snapshot || table_context->reference
-                           ? GS_OK
-                           : load_layers(table_context, err);
+    gs_catalog_context *context = argument;
+    gs_status status =
+        context->reference_snapshot || context->reference ? GS_OK : load_layers(context, err);
     if (status == GS_OK)
-        *out = table_context->reference_snapshot
-                   ? gs_reference_snapshot_retain(table_context->reference_snapshot)
-                   : gs_reference_current(table_context->reference, NULL);
+        *out = context->reference_snapshot
+                   ? gs_reference_snapshot_retain(context->reference_snapshot)
+                   : gs_reference_current(context->reference, NULL);
     return status;
 }
 
@@ -58,11 +57,33 @@ gs_status gs_catalog_context_open(const gs_settings *settings, gs_catalog_openin
     return gs_catalog_open(&options, &out->catalog, err);
 }
 
-void gs_catalog_context_close(gs_catalog_context *table_context)
+void gs_catalog_context_close(gs_catalog_context *context)
 {
-    gs_catalog_close(table_context->catalog);
-    gs_reference_snapshot_release(table_context->reference_snapshot);
-    gs_reference_close(table_context->reference);
-    gs_table_context_close(&table_context->events);
-    *table_context = (gs_catalog_context){0};
+    gs_catalog_close(context->catalog);
+    gs_reference_snapshot_release(context->reference_snapshot);
+    gs_reference_close(context->reference);
+    gs_table_context_close(&context->events);
+    *context = (gs_catalog_context){0};
+}
+
+gs_status gs_catalog_intake_open(const gs_catalog_context *context, const atomic_bool *stop,
+                                 gs_catalog_intake *out, gs_error *err)
+{
+    const gs_catalog_settings *settings = context->settings->catalog;
+    *out = (gs_catalog_intake){
+        .catalog = context->catalog,
+        .conversion = settings->conversion,
+        .location = settings->location,
+        .http = gs_http_new(),
+        .retry = settings->intake->retry,
+        .quicklook_cache_bytes = settings->intake->quicklook_cache_bytes,
+        .stop = stop,
+    };
+    return gs_fs_open(settings->location, &settings->fs, &out->fs, err);
+}
+
+void gs_catalog_intake_close(gs_catalog_intake *intake)
+{
+    gs_fs_close(intake->fs);
+    gs_http_free(intake->http);
 }

@@ -1,7 +1,7 @@
 /* A config's catalog, with the config's layers for its regions. */
 #pragma once
 #include "catalog/catalog.h"
-#include "pipeline/config/catalog.h"
+#include "pipeline/config/intake.h"
 #include "pipeline/table_context.h"
 
 typedef struct {
@@ -27,4 +27,9 @@ gs_status gs_catalog_context_options(const gs_settings *settings, gs_catalog_opt
 /* Borrows `settings`, and `out` must not move. Close it whatever the result. */
 gs_status gs_catalog_context_open(const gs_settings *settings, gs_catalog_opening opening,
                                   gs_catalog_context *out, gs_error *err);
-void gs_catalog_context_close(gs_catalog_context *table_context);
+void gs_catalog_context_close(gs_catalog_context *context);
+
+/* The intake that the config describes. Borrows its arguments. Close `out` whatever the result. */
+gs_status gs_catalog_intake_open(const gs_catalog_context *context, const atomic_bool *stop,
+                                 gs_catalog_intake *out, gs_error *err);
+void gs_catalog_intake_close(gs_catalog_intake *intake);

@@ -79,8 +79,7 @@ gs_status gs_output_thread_start(gs_stages *stages, unsigned wanted, const gs_ta
     thread->wanted = wanted;
     thread->work = gs_queue_new_sized(QUEUED_BATCHES, QUEUED_BYTES);
     thread->flushed = gs_queue_new(1);
-    gs_status status = gs_table_open_named(gs_table_fs(table), gs_table_location(table),
-                                           gs_table_name_of(table), &thread->table, err);
+    gs_status status = gs_table_open_again(table, &thread->table, err);
     if (status == GS_OK)
         status = gs_thread_start(&thread->handle, work, thread, err);
     if (status != GS_OK)

@@ -1,9 +1,8 @@
 /* A run is one flow, from the source to the table, or two: from the source to the exchange, and
  * from the exchange to the table. */
 #include "core/log.h"
-#include "ingest/source/files/source.h"
-
 #include "core/thread.h"
+#include "ingest/source/files/source.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "pipeline/config/recorded.h"
 #include "pipeline/exchange/mode.h"
@@ -36,8 +35,8 @@ static gs_status record_config(gs_run *run, gs_error *err)
 {
     if (run->has_recorded_config)
         return GS_OK;
-    gs_status status = gs_table_config_commit(&run->table_context, false, err);
-    run->requirements.config_revision = gs_config_revision(run->table_context.table);
+    gs_status status = gs_table_config_commit(&run->events, false, err);
+    run->requirements.config_revision = gs_config_revision(run->events.table);
     run->has_recorded_config = status == GS_OK;
     return status;
 }
@@ -65,12 +64,12 @@ static bool may_read_on(void *context)
 
 static gs_kafka_source_options kafka_options(const gs_run *run)
 {
-    const gs_source_options *source = &run->table_context.settings->source;
+    const gs_source_options *source = &run->settings->source;
     return (gs_kafka_source_options){
         .kafka = &source->kafka,
         .group = run->group,
         .topics = &source->topics,
-        .choices = run->options.source,
+        .flags = run->options.source,
         .messages_per_read = MESSAGES_PER_READ,
         .wants_schema_ids = source->decoder.registry_url,
     };
@@ -86,7 +85,7 @@ static gs_status read_source(gs_run *run, gs_source *source, gs_output *output, 
         .on_source_thread =
             GS_STAGE_DECODE | GS_STAGE_HASH | GS_STAGE_DEDUPLICATE | GS_STAGE_CHECK_REJECTS,
         .on_output_thread = GS_STAGE_ENRICH | GS_STAGE_ROUTE | GS_STAGE_WRITE,
-        .table = run->table_context.table,
+        .table = run->events.table,
         .exchange = run->requirements.exchange,
         .until_end = run->options.source.until_end,
         .lag = &run->lag,
@@ -108,8 +107,8 @@ static gs_status run_directly(gs_run *run, gs_error *err)
         if (status != GS_OK)
             return status;
     } else {
-        source = gs_file_source_new(&run->table_context.settings->source, run->table_context.table,
-                                    run->mapping, run->options.source);
+        source = gs_file_source_new(&run->settings->source, run->events.table, run->mapping,
+                                    run->options.source);
     }
     return read_source(run, source, gs_sink_output(run->sink, source, &run->requirements), err);
 }
@@ -125,7 +124,7 @@ static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
         .stages = &(gs_stages){.output = gs_sink_output(run->sink, source, &run->requirements)},
         .on_source_thread = GS_STAGE_UNPACK,
         .on_output_thread = GS_STAGE_WRITE,
-        .table = run->table_context.table,
+        .table = run->events.table,
         .exchange = exchange->record,
         .until_end = true,
         .lag = &(gs_source_lag){0},
@@ -162,7 +161,7 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
     gs_source *source;
     gs_output *output;
     gs_saved_offsets *saved =
-        gs_saved_offsets_new(&run->table_context, exchange, run->requirements.config_revision);
+        gs_saved_offsets_new(run->events.table, exchange, run->requirements.config_revision);
     gs_status status = gs_exchange_source_open(exchange, kafka_options(run), run->stages.balancer,
                                                saved, &source, &output, err);
     if (status == GS_OK)
@@ -189,7 +188,7 @@ static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
     exchange->has_sent_all = true;
     gs_status status = receive(run, exchange, err);
     if (status == GS_OK && may_go_on(run))
-        return gs_mode_end_exchange(&run->table_context, exchange, err);
+        return gs_mode_end_exchange(run->events.table, exchange, err);
     /* Another worker may have finished first. */
     return status == GS_CONFLICT ? GS_OK : status;
 }
@@ -198,26 +197,27 @@ static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
 static gs_status run_or_change_mode(gs_run *run, gs_exchange *exchange, bool *has_run,
                                     gs_error *err)
 {
-    *has_run = exchange ? gs_mode_suits(exchange, run->group.name)
-                        : !run->table_context.settings->exchange.is_enabled;
+    *has_run =
+        exchange ? gs_mode_suits(exchange, run->group.name) : !run->settings->exchange.is_enabled;
     if (*has_run)
         return exchange ? run_with_exchange(run, exchange, err) : run_directly(run, err);
     if (!exchange)
-        return gs_mode_begin_exchange(&run->table_context, run->group.name, err);
+        return gs_mode_begin_exchange(run->events.table, run->settings, run->group.name, err);
     return exchange->is_draining ? drain(run, exchange, err)
-                                 : gs_mode_begin_draining(&run->table_context, exchange, err);
+                                 : gs_mode_begin_draining(run->events.table, exchange, err);
 }
 
 static gs_status read_mode(gs_run *run, gs_exchange **out, gs_error *err)
 {
     gs_checkpoint *checkpoint;
-    gs_status status = gs_table_refresh(run->table_context.table, err);
+    gs_status status = gs_table_refresh(run->events.table, err);
     if (status == GS_OK)
-        status = gs_checkpoint_read(run->table_context.table, &checkpoint, err);
+        status = gs_checkpoint_read(run->events.table, &checkpoint, err);
     if (status != GS_OK)
         return status;
-    run->stages.overlap = gs_overlap_new(&run->table_context, checkpoint);
-    status = gs_exchange_open(run->table_context.settings, checkpoint, out, err);
+    run->stages.overlap =
+        gs_overlap_new(run->events.table, &run->settings->source.topics, checkpoint);
+    status = gs_exchange_open(run->settings, checkpoint, out, err);
     run->requirements.exchange = *out ? (*out)->record : NULL;
     gs_checkpoint_free(checkpoint);
     return status;
@@ -230,7 +230,7 @@ static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
     if (status == GS_OK)
         status = run_or_change_mode(run, exchange, has_run, err);
     if (status != GS_OK && exchange && !*run->options.stop) {
-        status = gs_mode_recover(&run->table_context, exchange, status, err);
+        status = gs_mode_recover(run->events.table, exchange, status, err);
         *has_run = run->has_failed = false;
     }
     gs_exchange_close(exchange);
@@ -241,10 +241,10 @@ static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
 
 static gs_status meet_topics(gs_run *run, gs_error *err)
 {
-    const gs_source_options *source = &run->table_context.settings->source;
+    const gs_source_options *source = &run->settings->source;
     const gs_run_options *options = &run->options;
-    gs_status status = gs_topic_starts_commit(run->table_context.table, source,
-                                              options->source.until_end, options->stop, err);
+    gs_status status = gs_topic_starts_commit(run->events.table, source, options->source.until_end,
+                                              options->stop, err);
     if (status == GS_OK)
         status = gs_table_group_claim(&run->group, source, options->source.until_end, options->stop,
                                       err);
@@ -255,7 +255,7 @@ static gs_status meet_topics(gs_run *run, gs_error *err)
 
 gs_status gs_run_execute(gs_run *run, gs_error *err)
 {
-    const gs_settings *settings = run->table_context.settings;
+    const gs_settings *settings = run->settings;
     gs_upkeep_thread_options upkeep = {&settings->upkeep, gs_maintain_events, settings,
                                        run->options.stop, &run->lag.is_behind};
     gs_status status = gs_upkeep_thread_start(upkeep, &run->upkeep_thread, err);
@@ -270,7 +270,7 @@ gs_status gs_run_execute(gs_run *run, gs_error *err)
 
 void gs_run_log_findings(const gs_run *run)
 {
-    const gs_settings *settings = run->table_context.settings;
+    const gs_settings *settings = run->settings;
     for (size_t i = 0; i < settings->mapping.rules.count; i++) {
         uint64_t count = gs_mapping_out_of_range(run->mapping, i);
         if (count > 0)

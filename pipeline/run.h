@@ -1,4 +1,5 @@
-/* The main job: source -> enrich -> sink, until the source ends or the operator stops it. */
+/* The main job: it moves records from the source to the table, until the source ends or the
+ * operator stops it. */
 #pragma once
 #include "enrich/reference/reference.h"
 #include "ingest/source/source.h"
@@ -13,7 +14,7 @@ typedef struct {
 } gs_run_progress;
 
 typedef struct {
-    gs_source_choices source;
+    gs_source_flags source;
     bool keep_rejects;    /* though they are all of a table's first records */
     bool confirm_changes; /* to the settings that the table has on record */
     gs_rollback_policy after_rollback;

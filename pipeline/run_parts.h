@@ -7,8 +7,9 @@
 #include "sink/rollup/rollups.h"
 
 struct gs_run {
+    const gs_settings *settings;
     gs_run_options options;
-    gs_table_context table_context;
+    gs_table_context events;
     gs_table_group group; /* empty if the source is files */
     bool has_recorded_config;
     gs_commit_requirements requirements;

@@ -3,72 +3,69 @@
 
 static gs_status open_reference(gs_run *run, gs_error *err)
 {
-    gs_reference_options options = gs_table_context_reference_options(&run->table_context);
+    gs_reference_options options = gs_table_context_reference_options(&run->events);
     options.change = run->options.changed_layers;
     options.changed_from_us = run->options.changed_from_us;
     options.skip_lost_pushes = run->options.source.skip_gaps;
-    gs_status status =
-        gs_enricher_new(&run->table_context.settings->enrich, &run->stages.enricher, err);
+    gs_status status = gs_enricher_new(&run->settings->enrich, &run->stages.enricher, err);
     return status == GS_OK ? gs_reference_open(&options, &run->stages.reference, err) : status;
 }
 
 static gs_status create_table(gs_run *run, gs_error *err)
 {
     gs_schema enriched = {0};
-    gs_reference_snapshot *reference_snapshot = gs_reference_current(run->stages.reference, NULL);
-    gs_status status = gs_enricher_schema(run->stages.enricher, reference_snapshot, &enriched, err);
+    gs_reference_snapshot *snapshot = gs_reference_current(run->stages.reference, NULL);
+    gs_status status = gs_enricher_schema(run->stages.enricher, snapshot, &enriched, err);
     if (status == GS_OK)
-        status = gs_table_context_create_table(&run->table_context, &enriched, err);
+        status = gs_table_context_create_table(&run->events, &enriched, err);
     gs_batch_free(&enriched);
-    gs_reference_snapshot_release(reference_snapshot);
+    gs_reference_snapshot_release(snapshot);
     return status;
 }
 
 static gs_status prepare_table(gs_run *run, gs_error *err)
 {
-    gs_table_context *table_context = &run->table_context;
+    gs_table_context *events = &run->events;
     /* First, since opening the reference data puts a new layer on record. */
-    gs_status status = table_context->table && !run->options.confirm_changes
-                           ? gs_table_config_check(table_context, err)
-                           : GS_OK;
+    gs_status status =
+        events->table && !run->options.confirm_changes ? gs_table_config_check(events, err) : GS_OK;
     if (status == GS_OK)
         status = open_reference(run, err);
-    if (status == GS_OK && !table_context->table)
+    if (status == GS_OK && !events->table)
         status = create_table(run, err);
     if (status == GS_OK)
-        status = gs_table_context_check_table(table_context, err);
+        status = gs_table_context_check_table(events, err);
     if (status == GS_OK)
-        status = gs_privacy_open(table_context->settings->privacy, table_context->table,
-                                 &run->stages.privacy, err);
+        status = gs_privacy_open(run->settings->privacy, events->table, &run->stages.privacy, err);
     if (status == GS_OK && run->options.confirm_changes)
-        status = gs_table_config_commit(table_context, true, err);
+        status = gs_table_config_commit(events, true, err);
     if (status != GS_OK)
         return status;
-    return gs_checkpoint_resolve_rollback(table_context->table, run->options.after_rollback, err);
+    return gs_checkpoint_resolve_rollback(events->table, run->options.after_rollback, err);
 }
 
 static gs_status prepare_input(gs_run *run, gs_error *err)
 {
-    const gs_settings *settings = run->table_context.settings;
+    const gs_settings *settings = run->settings;
     gs_status status = gs_mapping_new(&settings->mapping, &run->mapping, err);
     run->options.source.until_end |= settings->source.topics.count == 0;
-    run->first_records = (gs_first_records){
-        run->options.keep_rejects ? NULL : run->table_context.table,
-        settings->table.commit_interval_ms, .until_end = run->options.source.until_end};
+    run->first_records = (gs_first_records){run->options.keep_rejects ? NULL : run->events.table,
+                                            settings->table.commit_interval_ms,
+                                            .until_end = run->options.source.until_end};
     run->stages.settings = settings;
     run->stages.first_records = &run->first_records;
     run->stages.reject_watch = &run->reject_watch;
     if (status != GS_OK || settings->source.topics.count == 0)
         return status;
-    run->group = gs_table_group_of(&settings->source, run->table_context.table);
+    run->group = gs_table_group_of(&settings->source, run->events.table);
     return gs_decoder_new(&settings->source.decoder, run->mapping, &run->stages.decoder, err);
 }
 
-static gs_balancer *resume_plan(const gs_table_context *table_context)
+static gs_balancer *resume_plan(const gs_table_context *events)
 {
-    gs_balancer *balancer = gs_balancer_new(&table_context->settings->balance,
-                                            gs_table_context_geoid_level(table_context));
-    const char *stored = gs_table_property(table_context->table, GS_PLAN_PROPERTY);
+    gs_balancer *balancer =
+        gs_balancer_new(&events->settings->balance, gs_table_context_geoid_level(events));
+    const char *stored = gs_table_property(events->table, GS_PLAN_PROPERTY);
     json_t *plan = stored ? json_loads(stored, 0, NULL) : NULL;
     gs_balancer_adopt_plan(balancer, plan);
     json_decref(plan);
@@ -90,12 +87,12 @@ static void declare_columns(const gs_settings *settings, gs_strings *columns)
 
 static gs_status open_sink(gs_run *run, gs_error *err)
 {
-    const gs_settings *settings = run->table_context.settings;
+    const gs_settings *settings = run->settings;
     gs_status status =
         settings->feed.topic ? gs_feed_open(&settings->feed, &run->feed, err) : GS_OK;
     declare_columns(settings, &run->declared_columns);
     gs_sink_options options = {
-        .destination = gs_table_context_destination(&run->table_context),
+        .destination = gs_table_context_destination(&run->events),
         .commit_interval_ms = settings->table.commit_interval_ms,
         .feed = run->feed,
         .declared_columns = run->declared_columns,
@@ -106,11 +103,11 @@ static gs_status open_sink(gs_run *run, gs_error *err)
 
 static gs_status start_threads(gs_run *run, gs_error *err)
 {
-    run->stages.balancer = resume_plan(&run->table_context);
+    run->stages.balancer = resume_plan(&run->events);
     gs_status status = open_sink(run, err);
     if (status == GS_OK)
-        status = gs_rollups_start(&run->table_context.settings->rollups, run->table_context.table,
-                                  run->options.stop, &run->rollups, err);
+        status = gs_rollups_start(&run->settings->rollups, run->events.table, run->options.stop,
+                                  &run->rollups, err);
     if (status == GS_OK)
         gs_reference_follow(run->stages.reference);
     return status;
@@ -120,14 +117,15 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
                       gs_error *err)
 {
     gs_run *run = gs_alloc(1, sizeof *run);
+    run->settings = settings;
     run->options = *options;
     run->options.source.stop = options->stop;
     gs_status status = gs_privacy_require_key(settings->privacy, err);
     if (status == GS_OK)
-        status = gs_table_context_open(settings, &run->table_context, err);
+        status = gs_table_context_open(settings, &run->events, err);
     /* Opening every file is slow, and a restart opens only those that it needs. */
     if (status == GS_OK || status == GS_NOT_FOUND)
-        status = gs_settings_check_inputs(settings, !run->table_context.table, err);
+        status = gs_settings_check_inputs(settings, !run->events.table, err);
     if (status == GS_OK) {
         status = prepare_table(run, err);
         if (status == GS_OK)
@@ -158,7 +156,7 @@ void gs_run_close(gs_run *run)
     gs_enricher_free(run->stages.enricher);
     gs_reference_close(run->stages.reference);
     gs_mapping_free(run->mapping);
-    gs_table_context_close(&run->table_context);
+    gs_table_context_close(&run->events);
     gs_upkeep_thread_close(run->upkeep_thread);
     free(run);
 }

@@ -5,6 +5,7 @@
 #include "ingest/first_records.h"
 #include "ingest/privacy/privacy.h"
 #include "ingest/reject_watch.h"
+#include "pipeline/config/settings.h"
 #include "pipeline/exchange/overlap.h"
 #include "sink/output.h"
 

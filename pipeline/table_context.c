@@ -6,11 +6,10 @@
 
 #define GEOID_LEVEL_KEY "geosluice.geoid-level"
 
-gs_status gs_table_context_open_table(const gs_table_context *table_context, gs_table **out,
-                                      gs_error *err)
+static gs_status open_table(gs_table_context *context, gs_error *err)
 {
-    const gs_table_settings *table = &table_context->settings->table;
-    return gs_table_open_named(table_context->fs, table->location, table->name, out, err);
+    const gs_table_settings *table = &context->settings->table;
+    return gs_table_open_named(context->fs, table->location, table->name, &context->table, err);
 }
 
 gs_status gs_table_context_open(const gs_settings *settings, gs_table_context *out, gs_error *err)
@@ -21,7 +20,7 @@ gs_status gs_table_context_open(const gs_settings *settings, gs_table_context *o
         return gs_fail(err, GS_BAD_CONFIG, "this needs a config with a \"table\" section");
     gs_status status = gs_fs_open(location, &settings->table.fs, &out->fs, err);
     if (status == GS_OK)
-        status = gs_table_context_open_table(out, &out->table, err);
+        status = open_table(out, err);
     if (status == GS_NOT_FOUND && settings->table.name.text)
         return gs_fail(err, status,
                        "the metastore has no table %s yet; \"geosluice run\" makes one, and "
@@ -33,11 +32,11 @@ gs_status gs_table_context_open(const gs_settings *settings, gs_table_context *o
     return status;
 }
 
-void gs_table_context_close(gs_table_context *table_context)
+void gs_table_context_close(gs_table_context *context)
 {
-    gs_table_close(table_context->table);
-    gs_fs_close(table_context->fs);
-    *table_context = (gs_table_context){0};
+    gs_table_close(context->table);
+    gs_fs_close(context->fs);
+    *context = (gs_table_context){0};
 }
 
 static gs_schema first_columns(const gs_settings *settings, const gs_schema *enriched)
@@ -60,36 +59,34 @@ static gs_schema first_columns(const gs_settings *settings, const gs_schema *enr
     return schema;
 }
 
-gs_status gs_table_context_create_table(gs_table_context *table_context, const gs_schema *enriched,
+gs_status gs_table_context_create_table(gs_table_context *context, const gs_schema *enriched,
                                         gs_error *err)
 {
-    const gs_table_settings *table = &table_context->settings->table;
+    const gs_table_settings *table = &context->settings->table;
     gs_table_layout layout = table->layout;
     gs_strings_add(&layout.properties, GEOID_LEVEL_KEY);
-    *gs_list_add(&layout.properties) = gs_format("%d", table_context->settings->enrich.geoid_level);
-    gs_schema schema = first_columns(table_context->settings, enriched);
-    gs_status status = gs_evolve_create(table_context->fs, table->location, table->name, &schema,
-                                        &layout, &table_context->table, err);
+    *gs_list_add(&layout.properties) = gs_format("%d", context->settings->enrich.geoid_level);
+    gs_schema schema = first_columns(context->settings, enriched);
+    gs_status status = gs_evolve_create(context->fs, table->location, table->name, &schema, &layout,
+                                        &context->table, err);
     gs_batch_free(&schema);
     gs_strings_free(&layout.properties);
     if (status == GS_OK)
         gs_log(GS_LOG_INFO, "made the table %s",
                table->name.text ? table->name.text : table->location);
-    return status == GS_CONFLICT
-               ? gs_table_context_open_table(table_context, &table_context->table, err)
-               : status;
+    return status == GS_CONFLICT ? open_table(context, err) : status;
 }
 
-int gs_table_context_geoid_level(const gs_table_context *table_context)
+int gs_table_context_geoid_level(const gs_table_context *context)
 {
-    const char *level = gs_table_property(table_context->table, GEOID_LEVEL_KEY);
+    const char *level = gs_table_property(context->table, GEOID_LEVEL_KEY);
     return level ? (int)strtol(level, NULL, 10) : 0;
 }
 
-gs_status gs_table_context_check_table(const gs_table_context *table_context, gs_error *err)
+gs_status gs_table_context_check_table(const gs_table_context *context, gs_error *err)
 {
-    const gs_settings *settings = table_context->settings;
-    int level = gs_table_context_geoid_level(table_context);
+    const gs_settings *settings = context->settings;
+    int level = gs_table_context_geoid_level(context);
     if (level == 0)
         return gs_fail(err, GS_BAD_CONFIG, "the table at %s was not made by geosluice",
                        settings->table.location);
@@ -100,7 +97,7 @@ gs_status gs_table_context_check_table(const gs_table_context *table_context, gs
 
     /* A change of sort order is harmless, since each file says which it has. */
     gs_table_layout stored;
-    gs_status status = gs_table_stored_layout(table_context->table, &stored, err);
+    gs_status status = gs_table_stored_layout(context->table, &stored, err);
     if (status == GS_OK && stored.partitioning != settings->table.layout.partitioning)
         return gs_fail(err, GS_BAD_CONFIG,
                        "table.partition is \"%s\", and the table is partitioned by %s; set that, "
@@ -110,28 +107,24 @@ gs_status gs_table_context_check_table(const gs_table_context *table_context, gs
     return status;
 }
 
-bool gs_table_context_hashes_ids(const gs_table_context *table_context)
+bool gs_table_context_hashes_ids(const gs_table_context *context)
 {
-    return table_context->settings->privacy ||
-           gs_table_property(table_context->table, GS_PRIVACY_PROPERTY);
+    return context->settings->privacy || gs_table_property(context->table, GS_PRIVACY_PROPERTY);
 }
 
-gs_destination gs_table_context_destination(const gs_table_context *table_context)
+gs_destination gs_table_context_destination(const gs_table_context *context)
 {
-    const gs_table_settings *table = &table_context->settings->table;
-    return (gs_destination){table_context->fs,
-                            table->location,
-                            table->layout,
-                            table->batch_bytes,
-                            table_context->settings->threads,
-                            table->name};
+    const gs_table_settings *table = &context->settings->table;
+    return (gs_destination){
+        context->fs, table->location, table->layout, table->batch_bytes, context->settings->threads,
+        table->name};
 }
 
-gs_reference_options gs_table_context_reference_options(const gs_table_context *table_context)
+gs_reference_options gs_table_context_reference_options(const gs_table_context *context)
 {
-    const gs_settings *settings = table_context->settings;
+    const gs_settings *settings = context->settings;
     return (gs_reference_options){
-        .fs = table_context->fs,
+        .fs = context->fs,
         .location = settings->table.location,
         .layers = settings->enrich.layers,
         .layer_count = settings->enrich.layer_count,

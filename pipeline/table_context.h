@@ -1,4 +1,4 @@
-/* A config's table, and what lies beside it. */
+/* A config with its table of events, open, and the options that modules take from the two. */
 #pragma once
 #include "enrich/reference/reference.h"
 #include "pipeline/config/settings.h"
@@ -14,26 +14,21 @@ typedef struct {
 /* GS_NOT_FOUND if no run has made the table yet; `out` then has all but the table. Borrows
  * `settings`. Close `out` whatever the result. */
 gs_status gs_table_context_open(const gs_settings *settings, gs_table_context *out, gs_error *err);
-void gs_table_context_close(gs_table_context *table_context);
+void gs_table_context_close(gs_table_context *context);
 
-/* A handle of the caller's own on the same table. */
-gs_status gs_table_context_open_table(const gs_table_context *table_context, gs_table **out,
-                                      gs_error *err);
-
-/* Makes the table, or opens it if another worker just has. `enriched` has the enricher's columns.
- */
-gs_status gs_table_context_create_table(gs_table_context *table_context, const gs_schema *enriched,
+/* Makes the table, or opens it if another worker just has. `enriched` is the enricher's schema. */
+gs_status gs_table_context_create_table(gs_table_context *context, const gs_schema *enriched,
                                         gs_error *err);
 
 /* Fails if the config would write rows that do not belong with the table's. */
-gs_status gs_table_context_check_table(const gs_table_context *table_context, gs_error *err);
+gs_status gs_table_context_check_table(const gs_table_context *context, gs_error *err);
 
 /* Whether the config or the table hashes ids. Rejects are then redacted before they are shown,
  * since no run may have rewritten their files yet. Needs no key. */
-bool gs_table_context_hashes_ids(const gs_table_context *table_context);
+bool gs_table_context_hashes_ids(const gs_table_context *context);
 
 /* The level of the table's `geoid`. */
-int gs_table_context_geoid_level(const gs_table_context *table_context);
+int gs_table_context_geoid_level(const gs_table_context *context);
 
-gs_destination gs_table_context_destination(const gs_table_context *table_context);
-gs_reference_options gs_table_context_reference_options(const gs_table_context *table_context);
+gs_destination gs_table_context_destination(const gs_table_context *context);
+gs_reference_options gs_table_context_reference_options(const gs_table_context *context);

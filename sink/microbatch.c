@@ -212,8 +212,8 @@ void gs_order_by_partition_id(const uint8_t *partition_ids, const uint32_t *rows
     }
 }
 
-/* Rows are put with their lane while they are still in the cache. Left as they came, each value
- * would later cost a cache line of its own to fetch. */
+/* Rows are put with their partition id while they are still in the cache. Left as they came, each
+ * value would later cost a cache line of its own to fetch. */
 static void append_by_partition_id(gs_microbatch *batch, const gs_batch *rows,
                                    const uint8_t *partition_ids)
 {

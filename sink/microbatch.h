@@ -27,7 +27,7 @@ bool gs_microbatch_accepts(const gs_microbatch *batch, const gs_batch *rows);
 gs_schema gs_microbatch_common_columns(const gs_microbatch *batch, const gs_batch *rows);
 
 /* Copies `rows`, which are conformed to the table, and may change their columns. `partition_ids`
- * has a number for each row, or is NULL for all 0. Lanes are numbered along the curve. Each is
+ * has a number for each row, or is NULL for all 0. The ids run along the curve. Each is
  * sorted and written by itself, or with its neighbours if it would be a tiny file. */
 gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t *partition_ids,
                             gs_error *err);
@@ -36,8 +36,8 @@ enum {
     GS_PARTITION_IDS = UINT8_MAX + 1
 };
 
-/* Puts `rows`, or all rows if that is NULL, in `ordered` lane by lane, and in `ends` where each
- * lane's rows end. */
+/* Puts `rows`, or all rows if that is NULL, in `ordered` by partition id, and in `ends` where each
+ * id's rows end. */
 void gs_order_by_partition_id(const uint8_t *partition_ids, const uint32_t *rows, size_t count,
                               uint32_t *ordered, size_t ends[GS_PARTITION_IDS + 1]);
 

@@ -132,9 +132,7 @@ void gs_table_remove_old_versions(const gs_table *table)
 static gs_status settle(const gs_table *table, const json_t *ours, bool *won, gs_error *err)
 {
     gs_table *now;
-    const gs_metadata_versions *versions = &table->versions;
-    gs_status status =
-        gs_table_open_named(versions->fs, versions->location, versions->name, &now, err);
+    gs_status status = gs_table_open_again(table, &now, err);
     if (status != GS_OK)
         return status == GS_NOT_FOUND ? fail_gone(table, err) : status;
 
@@ -205,6 +203,12 @@ gs_status gs_table_open_named(gs_fs *fs, const char *location, gs_table_name nam
     gs_table *table = new_handle(fs, location, name);
     gs_status status = name.text ? GS_OK : gs_location_check_unnamed(location, err);
     return hand_over(table, status == GS_OK ? gs_table_reload(table, err) : status, out);
+}
+
+gs_status gs_table_open_again(const gs_table *table, gs_table **out, gs_error *err)
+{
+    const gs_metadata_versions *versions = &table->versions;
+    return gs_table_open_named(versions->fs, versions->location, versions->name, out, err);
 }
 
 gs_status gs_table_open(gs_fs *fs, const char *location, gs_table **out, gs_error *err)

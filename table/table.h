@@ -20,6 +20,9 @@ gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name n
                                 const gs_schema *schema, const gs_table_layout *layout,
                                 gs_table **out, gs_error *err);
 
+/* Another handle on the same table, as for another thread. Safe beside any use of `table`. */
+gs_status gs_table_open_again(const gs_table *table, gs_table **out, gs_error *err);
+
 /* Moves the table in a folder into a metastore, after which nobody can commit to it by its folder.
  * If it fails, it can be repeated. GS_NOT_FOUND if there is no table; GS_CONFLICT if it has been
  * moved already. */

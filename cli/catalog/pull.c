@@ -5,7 +5,7 @@
 #include "cli/stopping.h"
 #include "core/clock.h"
 #include "core/log.h"
-#include "pipeline/catalog_intake.h"
+#include "pipeline/catalog_context.h"
 
 static gs_status choose_providers(const gs_arguments *arguments, gs_catalog *catalog, json_t *out,
                                   gs_error *err)

@@ -39,14 +39,14 @@ enum {
     GS_PAUSE_AFTER_MS = 3000
 };
 
-/* The ways on that an operator can choose when a source no longer matches the table. */
+/* From the command line of a run. The first three let it go on past a mismatch with the table. */
 typedef struct {
     bool skip_gaps;
     bool keep_offsets; /* in a topic that has a new id */
     bool skip_changed_files;
     bool until_end;
     const atomic_bool *stop; /* may be NULL; once it is set, a long seek gives up */
-} gs_source_choices;
+} gs_source_flags;
 
 typedef struct gs_source gs_source;
 

@@ -7,6 +7,7 @@
 #include "ingest/source/kafka/topic_extent.h"
 #include "io/fs/find.h"
 #include "io/kafka/reader.h"
+#include "table/checkpoint.h"
 #include "table/metadata_json.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-/* To be raised if the same recipe would give other files, or cut them elsewhere. */
+/* To be raised if the same job would give other files, or cut them elsewhere. */
 #define FORMAT_VERSION 1
 
 static void add_text(XXH3_state_t *hash, const char *text)
@@ -80,7 +80,7 @@ uint64_t gs_enrich_job_hash(const gs_enrich_run *run)
         for (size_t i = 0; i < options->cells->key_count; i++)
             add_text(hash, options->cells->key[i]);
     }
-    uint64_t recipe = XXH3_64bits_digest(hash);
+    uint64_t digest = XXH3_64bits_digest(hash);
     XXH3_freeState(hash);
-    return recipe;
+    return digest;
 }

@@ -1,3 +1,4 @@
+/* Tells one `enrich` job from another, so that a folder never mixes the output of two. */
 #pragma once
 #include "pipeline/batch/run.h"
 

@@ -40,7 +40,7 @@ static gs_status check_places(const gs_enrich_run *run, const char *folder, gs_e
 gs_status gs_mirror_open(const gs_enrich_run *run, gs_mirror *out, gs_error *err)
 {
     *out =
-        (gs_mirror){.folder = gs_fs_resolve(run->job->output), .recipe = gs_enrich_job_hash(run)};
+        (gs_mirror){.folder = gs_fs_resolve(run->job->output), .job_hash = gs_enrich_job_hash(run)};
     gs_status status = gs_fs_open(run->job->output, &run->job->fs, &out->fs, err);
     return status == GS_OK ? check_places(run, out->folder, err) : status;
 }
@@ -67,12 +67,12 @@ static char *stem_for(const gs_mirror *mirror, const char *input, const gs_file_
     const char *below = strcmp(file->name, input) == 0 ? name : file->name + strlen(input);
     below += *below == '/';
     char *identity = gs_format("%s %" PRId64 " %" PRId64, below, file->size, file->modified_us);
-    uint64_t mark = XXH3_64bits_withSeed(identity, strlen(identity), mirror->recipe);
+    uint64_t hash = XXH3_64bits_withSeed(identity, strlen(identity), mirror->job_hash);
     free(identity);
     /* A file that was named outright can have a name that would hide its output. */
     const char *title = strchr("._", *name) ? "part" : name;
     return gs_format("%s/%.*s%.*s.%016" PRIx64, mirror->folder, (int)(name - below), below,
-                     (int)strcspn(title, "."), title, mark);
+                     (int)strcspn(title, "."), title, hash);
 }
 
 /* Readers would take the folder's value for ours. */
@@ -94,7 +94,7 @@ static gs_status check_partitions(const gs_enrich_run *run, const char *stem, gs
 static gs_status account_for(gs_mirror *mirror, const json_t *numbers, const char *path,
                              gs_error *err)
 {
-    const char *mark = strchr(basename(path), '.'), *ending = mark ? strchr(mark + 1, '.') : NULL;
+    const char *hash = strchr(basename(path), '.'), *ending = hash ? strchr(hash + 1, '.') : NULL;
     const json_t *number = ending ? json_object_getn(numbers, path, (size_t)(ending - path)) : NULL;
     if (!number || !gs_text_ends_in(ending, EXTENSION))
         return gs_fail(err, GS_FAILED,

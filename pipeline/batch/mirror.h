@@ -1,21 +1,21 @@
 /* A folder of output, compared with its input. The names of its files are its only record:
  *
- *     dt=1/part-7.snappy.orc  ->  dt=1/part-7.MARK.1.parquet, ..., dt=1/part-7.MARK.parquet
+ *     dt=1/part-7.snappy.orc  ->  dt=1/part-7.HASH.1.parquet, ..., dt=1/part-7.HASH.parquet
  *
- * MARK is a hash of the recipe and of the input file's name, size and time. The file with no number
+ * HASH covers the job's options and the input file's name, size and time. The file with no number
  * is written last, and so says that the input file is done. */
 #pragma once
 #include "pipeline/batch/run.h"
 
 typedef struct {
-    char *stem; /* the path of its files, up to and including the mark */
+    char *stem; /* the path of its files, up to and including the hash */
     bool is_done;
 } gs_mirror_entry;
 
 typedef struct {
     gs_fs *fs;
     char *folder;
-    uint64_t recipe;
+    uint64_t job_hash;
 
     GS_LIST(gs_mirror_entry) entries; /* one for each of the run's files */
     size_t missing;

@@ -5,9 +5,8 @@
 #include "pipeline/table_context.h"
 
 /* GS_BAD_CONFIG, with the differences and the way on, unless the config has every setting on
- * record. A table that has had no record accepts any. */
-gs_status gs_table_config_check(const gs_table_context *table_context, gs_error *err);
+ * record. A table that has never had a row or a reject accepts any config. */
+gs_status gs_table_config_check(const gs_table_context *context, gs_error *err);
 
 /* Puts the config's settings on record. Unless `is_confirmed`, it checks them first. */
-gs_status gs_table_config_commit(const gs_table_context *table_context, bool is_confirmed,
-                                 gs_error *err);
+gs_status gs_table_config_commit(const gs_table_context *context, bool is_confirmed, gs_error *err);

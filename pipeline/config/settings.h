@@ -1,4 +1,4 @@
-/* A config file, understood. docs/reference/config.md leads to every key. */
+/* A config file, read into the modules' options. docs/reference/config.md lists every key. */
 #pragma once
 #include "core/config.h"
 #include "enrich/enricher.h"
@@ -49,7 +49,7 @@ typedef struct {
     const char *store;
     size_t threads;
 
-    /* Each is defined in pipeline/settings_NAME.h. */
+    /* Each is defined in the header of its name in this folder. */
     const struct gs_catalog_settings *catalog;
     const struct gs_server_settings *server;
 } gs_settings;

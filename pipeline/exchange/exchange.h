@@ -5,7 +5,7 @@
  * The table records its exchange. Each has topics of its own, so a worker that missed a change of
  * mode can only write where nobody reads. */
 #pragma once
-#include "pipeline/table_context.h"
+#include "pipeline/config/settings.h"
 #include "table/checkpoint.h"
 
 #include <jansson.h>

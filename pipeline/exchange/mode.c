@@ -58,12 +58,12 @@ static gs_status plan_step(void *context, const gs_table *table, gs_table_change
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-static gs_status take_step(gs_table_context *table_context, step *wanted, gs_error *err)
+static gs_status take_step(gs_table *table, step *wanted, gs_error *err)
 {
     gs_backoff backoff = {0};
     gs_status status;
     do
-        status = gs_table_commit(table_context->table, plan_step, wanted, err);
+        status = gs_table_commit(table, plan_step, wanted, err);
     while (gs_backoff_retry(&backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
     json_decref(wanted->to);
     return status;
@@ -103,7 +103,7 @@ static gs_status start_positions(const step *taken, gs_checkpoint *checkpoint, g
     return GS_OK;
 }
 
-static gs_status record(gs_table_context *table_context, const gs_exchange *fresh, gs_error *err)
+static gs_status record(gs_table *table, const gs_exchange *fresh, gs_error *err)
 {
     step begin = {
         .to = json_pack("{s{ss ss} s{ss ss} ss si}", "rows", "name", fresh->rows.name, "id",
@@ -112,10 +112,10 @@ static gs_status record(gs_table_context *table_context, const gs_exchange *fres
         .prepare = start_positions,
         .exchange = fresh,
     };
-    gs_status status = take_step(table_context, &begin, err);
+    gs_status status = take_step(table, &begin, err);
     gs_checkpoint *now = NULL;
     if (status == GS_OK)
-        status = gs_checkpoint_read(table_context->table, &now, err);
+        status = gs_checkpoint_read(table, &now, err);
     /* The table is asked, since a commit whose reply was lost looks like another worker's. */
     if (status == GS_OK && gs_checkpoint_position(now, fresh->rows.name, 0).offset == GS_NO_OFFSET)
         delete_topics(fresh);
@@ -125,24 +125,24 @@ static gs_status record(gs_table_context *table_context, const gs_exchange *fres
     return status;
 }
 
-gs_status gs_mode_begin_exchange(gs_table_context *table_context, const char *group, gs_error *err)
+gs_status gs_mode_begin_exchange(gs_table *table, const gs_settings *settings, const char *group,
+                                 gs_error *err)
 {
-    const gs_settings *settings = table_context->settings;
-    char *stem = gs_format("%s-%s-%.8s", settings->exchange.topic_prefix,
-                           gs_table_uuid(table_context->table), gs_uuid_new().text);
+    char *stem = gs_format("%s-%s-%.8s", settings->exchange.topic_prefix, gs_table_uuid(table),
+                           gs_uuid_new().text);
     char *rows_name = gs_format("%s-rows", stem), *state_name = gs_format("%s-state", stem);
     gs_kafka_topic rows, state;
     gs_exchange fresh = {.rows = {rows_name, rows.id},
                          .state = {state_name, state.id},
                          .group = group,
                          .partitions = (int32_t)settings->balance.partitions};
-    gs_status status = gs_exchange_connect(table_context->settings, &fresh.admin, err);
+    gs_status status = gs_exchange_connect(settings, &fresh.admin, err);
     if (status == GS_OK)
         status = make_topic(fresh.admin, rows_name, fresh.partitions, rows_settings, &rows, err);
     if (status == GS_OK)
         status = make_topic(fresh.admin, state_name, 1, state_settings, &state, err);
     if (status == GS_OK)
-        status = record(table_context, &fresh, err);
+        status = record(table, &fresh, err);
     gs_kafka_close(fresh.admin);
     free(state_name);
     free(rows_name);
@@ -150,12 +150,11 @@ gs_status gs_mode_begin_exchange(gs_table_context *table_context, const char *gr
     return status;
 }
 
-gs_status gs_mode_begin_draining(gs_table_context *table_context, const gs_exchange *exchange,
-                                 gs_error *err)
+gs_status gs_mode_begin_draining(gs_table *table, const gs_exchange *exchange, gs_error *err)
 {
     step drain = {.from = exchange->record, .to = json_deep_copy(exchange->record)};
     json_object_set_new(drain.to, "draining", json_true());
-    return take_step(table_context, &drain, err);
+    return take_step(table, &drain, err);
 }
 
 /* This holds even while a stalled worker goes on sending, because of the order of the three reads:
@@ -179,11 +178,10 @@ static gs_status adopt_positions(const step *taken, gs_checkpoint *checkpoint, g
     return status;
 }
 
-gs_status gs_mode_end_exchange(gs_table_context *table_context, const gs_exchange *exchange,
-                               gs_error *err)
+gs_status gs_mode_end_exchange(gs_table *table, const gs_exchange *exchange, gs_error *err)
 {
     step end = {.from = exchange->record, .prepare = adopt_positions, .exchange = exchange};
-    gs_status status = take_step(table_context, &end, err);
+    gs_status status = take_step(table, &end, err);
     if (status == GS_OK && end.is_taken)
         delete_topics(exchange);
     return status;
@@ -197,26 +195,24 @@ static gs_status fall_back(const step *taken, gs_checkpoint *checkpoint, gs_erro
     return gs_overlap_record(checkpoint, exchange->admin, &exchange->settings->source.topics, err);
 }
 
-static gs_status abandon(gs_table_context *table_context, const gs_exchange *exchange,
-                         gs_error *err)
+static gs_status abandon(gs_table *table, const gs_exchange *exchange, gs_error *err)
 {
     step end = {.from = exchange->record, .prepare = fall_back, .exchange = exchange};
-    gs_status status = take_step(table_context, &end, err);
+    gs_status status = take_step(table, &end, err);
     if (status == GS_OK && end.is_taken)
         delete_topics(exchange);
     return status;
 }
 
-gs_status gs_mode_recover(gs_table_context *table_context, const gs_exchange *exchange,
-                          gs_status failure, gs_error *err)
+gs_status gs_mode_recover(gs_table *table, const gs_exchange *exchange, gs_status failure,
+                          gs_error *err)
 {
     gs_error cause;
     gs_checkpoint *checkpoint = NULL;
-    gs_status status = gs_exchange_is_lost(exchange)
-                           ? abandon(table_context, exchange, err)
-                           : gs_table_refresh(table_context->table, &cause);
+    gs_status status = gs_exchange_is_lost(exchange) ? abandon(table, exchange, err)
+                                                     : gs_table_refresh(table, &cause);
     if (status == GS_OK)
-        status = gs_checkpoint_read(table_context->table, &checkpoint, &cause);
+        status = gs_checkpoint_read(table, &checkpoint, &cause);
     bool was_lost = status == GS_OK && gs_overlap_losses(checkpoint) > exchange->earlier_losses;
     gs_checkpoint_free(checkpoint);
     if (!was_lost)

@@ -8,17 +8,16 @@
 bool gs_mode_suits(const gs_exchange *exchange, const char *group);
 
 /* Makes the topics of a new exchange, and records them. */
-gs_status gs_mode_begin_exchange(gs_table_context *table_context, const char *group, gs_error *err);
-
-gs_status gs_mode_begin_draining(gs_table_context *table_context, const gs_exchange *exchange,
+gs_status gs_mode_begin_exchange(gs_table *table, const gs_settings *settings, const char *group,
                                  gs_error *err);
+
+gs_status gs_mode_begin_draining(gs_table *table, const gs_exchange *exchange, gs_error *err);
 
 /* If the table has all that is in the exchange, gives the table the source's positions and deletes
  * the topics. */
-gs_status gs_mode_end_exchange(gs_table_context *table_context, const gs_exchange *exchange,
-                               gs_error *err);
+gs_status gs_mode_end_exchange(gs_table *table, const gs_exchange *exchange, gs_error *err);
 
 /* After `failure` in the exchange: if its topics are lost, makes the table's mode direct, with an
  * overlap (overlap.h). GS_OK if this worker or another has done so, and otherwise `failure`. */
-gs_status gs_mode_recover(gs_table_context *table_context, const gs_exchange *exchange,
-                          gs_status failure, gs_error *err);
+gs_status gs_mode_recover(gs_table *table, const gs_exchange *exchange, gs_status failure,
+                          gs_error *err);

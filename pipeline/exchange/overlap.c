@@ -17,7 +17,7 @@ typedef struct {
 } remainder;
 
 struct gs_overlap {
-    const gs_table_context *table_context;
+    gs_table *table;
     gs_origin_ranges loaded;
     GS_LIST(remainder) remainders; /* one for each of those */
     gs_origin_set origins;
@@ -77,11 +77,11 @@ static void add_topic(gs_overlap *overlap, const gs_checkpoint *checkpoint, cons
     }
 }
 
-gs_overlap *gs_overlap_new(const gs_table_context *table_context, const gs_checkpoint *checkpoint)
+gs_overlap *gs_overlap_new(gs_table *table, const gs_strings *topics,
+                           const gs_checkpoint *checkpoint)
 {
-    const gs_strings *topics = &table_context->settings->source.topics;
     gs_overlap *overlap = gs_alloc(1, sizeof *overlap);
-    overlap->table_context = table_context;
+    overlap->table = table;
     for (size_t i = 0; i < topics->count; i++)
         add_topic(overlap, checkpoint, topics->items[i]);
     if (overlap->loaded.count > 0)
@@ -114,8 +114,7 @@ static gs_status load_onwards(gs_overlap *overlap, const gs_source_progress *pro
         range->until = GS_MIN(rest->next + share, rest->end);
     }
     gs_origin_set_free(&overlap->origins);
-    gs_status status =
-        gs_origin_set_load(overlap->table_context->table, &overlap->loaded, &overlap->origins, err);
+    gs_status status = gs_origin_set_load(overlap->table, &overlap->loaded, &overlap->origins, err);
     for (size_t i = 0; status != GS_OK && i < overlap->loaded.count; i++)
         overlap->loaded.items[i].until = overlap->loaded.items[i].from;
     return status;

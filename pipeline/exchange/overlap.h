@@ -5,7 +5,6 @@
  * others. Its rows and rejects name their origins, so those that it has can be left out. */
 #pragma once
 #include "ingest/source/source.h"
-#include "pipeline/table_context.h"
 
 /* Notes in `checkpoint` that its exchange is lost, and asks where the source's topics end. */
 gs_status gs_overlap_record(gs_checkpoint *checkpoint, rd_kafka_t *client, const gs_strings *topics,
@@ -16,9 +15,10 @@ int64_t gs_overlap_losses(const gs_checkpoint *checkpoint);
 
 typedef struct gs_overlap gs_overlap;
 
-/* NULL if the table has read past its overlap, or never had one. Borrows `table_context`, and uses
- * its table on the calling thread. */
-gs_overlap *gs_overlap_new(const gs_table_context *table_context, const gs_checkpoint *checkpoint);
+/* NULL if the table has read past its overlap, or never had one. Borrows its first two arguments,
+ * and uses the table on the calling thread. */
+gs_overlap *gs_overlap_new(gs_table *table, const gs_strings *topics,
+                           const gs_checkpoint *checkpoint);
 void gs_overlap_free(gs_overlap *overlap);
 
 /* Drops the batch's events and rejects that the table has. `overlap` may be NULL. */

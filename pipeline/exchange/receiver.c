@@ -161,7 +161,7 @@ gs_status gs_receiver_open(gs_exchange *exchange, bool skip_gaps, gs_source **ou
         .kafka = &client,
         .group.name = source->topics.items[0],
         .topics = &source->topics,
-        .choices.skip_gaps = skip_gaps,
+        .flags.skip_gaps = skip_gaps,
         .messages_per_read = MESSAGES_PER_READ,
     };
     gs_status status = gs_kafka_source_open(&options, &source->kafka, err);

@@ -10,7 +10,7 @@ enum {
 };
 
 struct gs_saved_offsets {
-    const gs_table_context *table_context;
+    const gs_table *model; /* another thread's handle */
     const gs_exchange *exchange;
     int64_t config_revision;
     gs_table *table; /* NULL until it is needed */
@@ -27,15 +27,15 @@ struct gs_saved_offsets {
 
 static void schedule(gs_saved_offsets *saved)
 {
-    int64_t period_ms = COMMITS_A_PERIOD * saved->table_context->settings->table.commit_interval_ms;
+    int64_t period_ms = COMMITS_A_PERIOD * saved->exchange->settings->table.commit_interval_ms;
     saved->due_ms = gs_monotonic_ms() + GS_MAX(period_ms, SHORTEST_PERIOD_MS);
 }
 
-gs_saved_offsets *gs_saved_offsets_new(const gs_table_context *table_context,
-                                       const gs_exchange *exchange, int64_t config_revision)
+gs_saved_offsets *gs_saved_offsets_new(const gs_table *table, const gs_exchange *exchange,
+                                       int64_t config_revision)
 {
     gs_saved_offsets *saved = gs_alloc(1, sizeof *saved);
-    *saved = (gs_saved_offsets){table_context, exchange, .config_revision = config_revision};
+    *saved = (gs_saved_offsets){table, exchange, .config_revision = config_revision};
     schedule(saved);
     return saved;
 }
@@ -106,9 +106,7 @@ static gs_status plan_save(void *context, const gs_table *table, gs_table_change
 static gs_status save(gs_saved_offsets *saved, bool may_stand_by, gs_error *err)
 {
     saved->may_stand_by = may_stand_by;
-    gs_status status = saved->table
-                           ? GS_OK
-                           : gs_table_context_open_table(saved->table_context, &saved->table, err);
+    gs_status status = saved->table ? GS_OK : gs_table_open_again(saved->model, &saved->table, err);
     return status == GS_OK ? gs_table_commit(saved->table, plan_save, saved, err) : status;
 }
 

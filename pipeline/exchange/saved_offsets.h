@@ -11,8 +11,8 @@ typedef struct gs_saved_offsets gs_saved_offsets;
 
 /* Borrows what it is given, and belongs to one thread at a time. A save fails once the table has
  * left `config_revision`, which stops an outdated worker that only sends. */
-gs_saved_offsets *gs_saved_offsets_new(const gs_table_context *table_context,
-                                       const gs_exchange *exchange, int64_t config_revision);
+gs_saved_offsets *gs_saved_offsets_new(const gs_table *table, const gs_exchange *exchange,
+                                       int64_t config_revision);
 void gs_saved_offsets_free(gs_saved_offsets *saved);
 
 /* How long until gs_saved_offsets_update is due. */

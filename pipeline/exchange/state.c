@@ -11,7 +11,7 @@ enum {
     FORMAT_VERSION = 1,
     CATCH_UP_TIMEOUT_MS = 3000,
     POLL_MS = 50,
-    NOTE_DIGITS = 9,
+    REAL_DIGITS = 9,
 };
 
 struct gs_exchange_state {
@@ -149,12 +149,12 @@ static json_t *parse(const json_t *text)
     return json_loadb(json_string_value(text), json_string_length(text), 0, NULL);
 }
 
-static bool apply_position(json_t *note, gs_checkpoint *checkpoint)
+static bool apply_position(json_t *record, gs_checkpoint *checkpoint)
 {
     int version, partition, epoch = 0;
     const char *topic, *id;
     json_int_t offset, epoch_offset = 0;
-    if (json_unpack(note, "{si ss si ss sI s?[Ii]}", "version", &version, "topic", &topic,
+    if (json_unpack(record, "{si ss si ss sI s?[Ii]}", "version", &version, "topic", &topic,
                     "partition", &partition, "id", &id, "offset", &offset, "epoch", &epoch_offset,
                     &epoch) != 0 ||
         version != FORMAT_VERSION)
@@ -174,9 +174,9 @@ gs_status gs_exchange_state_apply(const gs_exchange_state *state, gs_checkpoint 
     {
         if (!begins_with(key, POSITION_KEYS))
             continue;
-        json_t *note = parse(text);
-        bool is_understood = apply_position(note, checkpoint);
-        json_decref(note);
+        json_t *record = parse(text);
+        bool is_understood = apply_position(record, checkpoint);
+        json_decref(record);
         if (!is_understood)
             return gs_fail(err, GS_FAILED,
                            "%s in Kafka topic %s was not written by this version of geosluice", key,
@@ -214,9 +214,9 @@ gs_status gs_exchange_send_load(const gs_exchange *exchange, gs_kafka_transactor
 }
 
 static gs_status send_json(const gs_exchange *exchange, gs_kafka_transactor *transactor,
-                           const char *key, const json_t *note, gs_error *err)
+                           const char *key, const json_t *record, gs_error *err)
 {
-    gs_buffer value = {.data = json_dumps(note, JSON_COMPACT | JSON_REAL_PRECISION(NOTE_DIGITS))};
+    gs_buffer value = {.data = json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(REAL_DIGITS))};
     value.size = strlen(value.data);
     return gs_kafka_transactor_send(transactor, exchange->state.name, 0, key, &value, err);
 }
@@ -231,12 +231,12 @@ gs_status gs_exchange_send_position(const gs_exchange *exchange, gs_kafka_transa
                                     const gs_offset_range *range, gs_error *err)
 {
     char *key = gs_format(POSITION_KEYS "%s/%" PRId32, range->source, range->partition);
-    json_t *note = json_pack("{si ss si ss sI s[Ii]}", "version", FORMAT_VERSION, "topic",
-                             range->source, "partition", range->partition, "id", range->to.id,
-                             "offset", (json_int_t)range->to.offset, "epoch",
-                             (json_int_t)range->to.epoch.next_offset, range->to.epoch.number);
-    gs_status status = send_json(exchange, transactor, key, note, err);
-    json_decref(note);
+    json_t *record = json_pack("{si ss si ss sI s[Ii]}", "version", FORMAT_VERSION, "topic",
+                               range->source, "partition", range->partition, "id", range->to.id,
+                               "offset", (json_int_t)range->to.offset, "epoch",
+                               (json_int_t)range->to.epoch.next_offset, range->to.epoch.number);
+    gs_status status = send_json(exchange, transactor, key, record, err);
+    json_decref(record);
     free(key);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The exchange's compacted topic: the latest note under each key. */
+/* The exchange's compacted topic: the latest source offsets, partition plan and loads. */
 #pragma once
 #include "io/kafka/transaction.h"
 #include "pipeline/exchange/exchange.h"
@@ -12,13 +12,13 @@ typedef struct gs_exchange_state gs_exchange_state;
 gs_exchange_state *gs_exchange_state_new(const gs_exchange *exchange);
 void gs_exchange_state_free(gs_exchange_state *state);
 
-/* With the notes that `state` has taken in so far. */
+/* With the records that `state` has taken in so far. */
 gs_exchange_state *gs_exchange_state_copy(const gs_exchange_state *state);
 
-/* Takes in the notes that have arrived. */
+/* Takes in the records that have arrived. */
 void gs_exchange_state_follow(gs_exchange_state *state);
 
-/* Takes in every note that was sent before the call and is, or comes to be, committed.
+/* Takes in every record that was sent before the call and is, or comes to be, committed.
  * GS_UNAVAILABLE if that takes more than a few seconds. */
 gs_status gs_exchange_state_catch_up(gs_exchange_state *state, gs_error *err);
 
@@ -27,7 +27,7 @@ gs_status gs_exchange_state_apply(const gs_exchange_state *state, gs_checkpoint 
                                   gs_error *err);
 
 /* These take out what has arrived since they were last called, and the caller owns it. The plan
- * may be NULL. The loads are an object, with each note's bytes as a string. */
+ * may be NULL. The loads are an object, with each record's bytes as a string. */
 json_t *gs_exchange_state_take_plan(gs_exchange_state *state);
 json_t *gs_exchange_state_take_loads(gs_exchange_state *state);
 

@@ -5,7 +5,7 @@
 #include "catalog/intake/quicklook.h"
 #include "catalog/intake/worker.h"
 #include "catalog/search/access.h"
-#include "pipeline/catalog_intake.h"
+#include "pipeline/catalog_context.h"
 #include "serve/services.h"
 #include "serve/stac/stac.h"
 

@@ -324,8 +324,7 @@ gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_optio
     if (status == GS_OK && options->grid)
         status = gs_grid_open(options->grid, &rollup->spec.grid, err);
     if (status == GS_OK)
-        status = gs_table_open_named(fs, gs_table_location(events), gs_table_name_of(events),
-                                     &rollup->events, err);
+        status = gs_table_open_again(events, &rollup->events, err);
     if (status == GS_OK)
         status = bind_spec(rollup, err);
     if (status == GS_OK) {

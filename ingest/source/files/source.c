@@ -16,13 +16,13 @@ typedef struct {
     const gs_table *table;
     gs_fs *cluster; /* of the input; NULL if that is local */
     gs_mapping *mapping;
-    gs_source_choices choices;
+    gs_source_flags flags;
     bool from_stdin;
 
     gs_source_offset position;
     gs_file_plan plan;
     gs_input_file standard_input;
-    json_t *ledger_changes; /* not yet in a parcel */
+    json_t *ledger_changes; /* not yet in a batch */
     gs_files *files;
     size_t current;
     bool has_started_current;
@@ -49,7 +49,7 @@ static gs_status list_pending(file_source *source, const gs_checkpoint *checkpoi
         return GS_OK;
     }
     gs_ledger_inputs inputs = {source->cluster, &options->files, options->folder,
-                               source->choices.skip_changed_files, source->choices.stop};
+                               source->flags.skip_changed_files, source->flags.stop};
     json_t *ledger = NULL;
     gs_status status = gs_checkpoint_ledger(checkpoint, source->table, &ledger, err);
     if (status == GS_OK)
@@ -75,7 +75,7 @@ static gs_status open_pending(file_source *source, gs_error *err)
     }
     gs_status status = gs_files_open_growing(
         source->cluster, &paths, source->from_stdin ? NULL : lengths, source->options->file_format,
-        source->mapping, source->choices.stop, &source->files, err);
+        source->mapping, source->flags.stop, &source->files, err);
     gs_strings_free(&paths);
     free(lengths);
     return status;
@@ -236,7 +236,7 @@ static void close_source(gs_source *base)
 }
 
 gs_source *gs_file_source_new(const gs_source_options *options, const gs_table *table,
-                              gs_mapping *mapping, gs_source_choices choices)
+                              gs_mapping *mapping, gs_source_flags flags)
 {
     file_source *source = gs_alloc(1, sizeof *source);
     *source = (file_source){
@@ -247,7 +247,7 @@ gs_source *gs_file_source_new(const gs_source_options *options, const gs_table *
         .options = options,
         .table = table,
         .mapping = mapping,
-        .choices = choices,
+        .flags = flags,
         .standard_input = {.path = "-", .name = "-"},
         .from_stdin = strcmp(options->files.items[0], "-") == 0,
     };

@@ -4,4 +4,4 @@
 
 /* Borrows its arguments. */
 gs_source *gs_file_source_new(const gs_source_options *options, const gs_table *table,
-                              gs_mapping *mapping, gs_source_choices choices);
+                              gs_mapping *mapping, gs_source_flags flags);

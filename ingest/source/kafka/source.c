@@ -51,7 +51,7 @@ static gs_status ask_extents(const kafka_source *source, gs_topic_extent *extent
     for (size_t i = 0; status == GS_OK && i < source->options.topics->count; i++)
         status = gs_topic_extent_ask(gs_kafka_group_client(source->group), topic_name(source, i),
                                      (gs_kafka_start_point){0}, &extents[i], err);
-    return gs_topic_missing_status(status, source->options.choices.until_end);
+    return gs_topic_missing_status(status, source->options.flags.until_end);
 }
 
 /* Only for the id that the topic had when the run began, so that the choice covers no later one. */
@@ -70,15 +70,15 @@ static gs_source_offset keep_offset(const kafka_source *source, const gs_topic_e
 static gs_status resume(kafka_source *source, const gs_topic_extent *extent,
                         const gs_checkpoint *checkpoint, cursor *at, gs_error *err)
 {
-    gs_source_choices choices = source->options.choices;
+    gs_source_flags flags = source->options.flags;
     gs_source_offset position = gs_topic_next_position(checkpoint, extent->name, at->partition);
-    if (choices.keep_offsets)
+    if (flags.keep_offsets)
         position = keep_offset(source, extent, *at, position);
     gs_status status =
-        gs_topic_extent_resume(extent, at->partition, position, choices.skip_gaps, &at->next, err);
+        gs_topic_extent_resume(extent, at->partition, position, flags.skip_gaps, &at->next, err);
     if (status != GS_OK)
         return status;
-    return gs_topic_gaps_cross(&source->gaps, extent->name, at->partition, choices.skip_gaps,
+    return gs_topic_gaps_cross(&source->gaps, extent->name, at->partition, flags.skip_gaps,
                                &at->next, err);
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     const gs_kafka_options *kafka;
     gs_table_group group;
     const gs_strings *topics;
-    gs_source_choices choices;
+    gs_source_flags flags;
 
     size_t messages_per_read; /* at most GS_BATCH_ROWS */
     bool wants_schema_ids;

@@ -1,7 +1,7 @@
 /* What a topic holds, and where in it a table goes on reading. */
 #pragma once
 #include "ingest/source/options.h"
-#include "table/checkpoint.h"
+#include "io/kafka/source_offset.h"
 
 typedef struct {
     const char *name;

@@ -3,7 +3,7 @@
  * committed, and the seek that follows reports them. */
 #pragma once
 #include "io/kafka/kafka.h"
-#include "table/checkpoint.h"
+#include "io/kafka/source_offset.h"
 
 typedef struct gs_topic_gap gs_topic_gap;
 

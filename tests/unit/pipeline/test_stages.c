@@ -1,5 +1,6 @@
 #include "core/parallel.h"
 #include "pipeline/stages.h"
+#include "pipeline/table_context.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/rows_text.h"
 #include "tests/unit/support/small_table.h"
