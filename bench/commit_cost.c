@@ -14,7 +14,7 @@ enum {
     QUICK_COMMITS = 1000,
     ROUNDS = 64, /* so that both tables go through merges of two sizes */
     COMMITS_AN_HOUR = 720,
-    COMMITS_A_SWEEP = 500,
+    COMMITS_PER_CLEANUP = 500,
     VALUE_COLUMNS = 11,
 };
 
@@ -81,7 +81,7 @@ static double commit_one_file(subject *writer)
     return seconds;
 }
 
-static void sweep(gs_table *table)
+static void remove_orphans(gs_table *table)
 {
     static const atomic_bool never;
     must(gs_upkeep_remove_orphans(table, &(gs_upkeep_options){.stop = &never},
@@ -93,8 +93,8 @@ static subject grow(const char *name, int64_t commits)
     subject grown = create(name);
     while (grown.commits < commits) {
         commit_one_file(&grown);
-        if (grown.commits % COMMITS_A_SWEEP == 0)
-            sweep(grown.table);
+        if (grown.commits % COMMITS_PER_CLEANUP == 0)
+            remove_orphans(grown.table);
     }
     return grown;
 }

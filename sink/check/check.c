@@ -191,13 +191,10 @@ static gs_status check_reference(const events_check *check, gs_error *err)
     gs_damaged_files damaged = {0};
     gs_status status = verify_reference_rows(check, &damaged, err);
     gs_checker_report_damage(checker, &damaged);
-    for (size_t i = 0; status == GS_OK && checker->options->repair && i < damaged.count; i++) {
-        gs_repair_outcome outcome;
-        gs_repair_outcome_set(
-            &outcome, GS_FINDING_UNRESTORABLE,
+    for (size_t i = 0; status == GS_OK && checker->options->repair && i < damaged.count; i++)
+        gs_checker_refuse_repair(
+            checker, damaged.items[i].path,
             "it holds a past version of the reference data; restore it from a backup");
-        status = gs_checker_report_repair(checker, damaged.items[i].path, 1, &outcome, GS_OK, err);
-    }
     gs_damaged_files_free(&damaged);
     return status;
 }
@@ -240,11 +237,10 @@ gs_status gs_check_events(const gs_checker *checker, gs_table *events,
 static gs_status refuse_records(const void *context, gs_table *table, const gs_data_files *damaged,
                                 gs_error *err)
 {
-    gs_repair_outcome outcome;
-    gs_repair_outcome_set(&outcome, GS_FINDING_UNRESTORABLE,
-                          "the catalog has no source to read again; restore its backup");
-    return gs_checker_report_repair(context, gs_table_location(table), damaged->count, &outcome,
-                                    GS_OK, err);
+    (void)damaged, (void)err;
+    gs_checker_refuse_repair(context, gs_table_location(table),
+                             "the catalog has no source to read again; restore its backup");
+    return GS_OK;
 }
 
 gs_status gs_check_catalog(const gs_checker *checker, gs_table *table, gs_error *err)

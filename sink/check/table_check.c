@@ -41,6 +41,13 @@ gs_status gs_checker_report_repair(const gs_checker *checker, const char *place,
     return GS_OK;
 }
 
+void gs_checker_refuse_repair(const gs_checker *checker, const char *place, const char *reason)
+{
+    gs_error text;
+    gs_error_set(&text, "%s: %s", place, reason);
+    checker->options->on_finding(checker->options->context, GS_FINDING_UNRESTORABLE, text.message);
+}
+
 void gs_checker_count_file(const gs_checker *checker, int64_t size, gs_status status,
                            bool has_checksums)
 {
@@ -142,16 +149,6 @@ static int compare_partitions(const void *a, const void *b)
     return strcmp(left->path, right->path);
 }
 
-static gs_status refuse_delete_file(const table_check *check, const gs_data_file *file,
-                                    gs_error *err)
-{
-    gs_repair_outcome outcome;
-    gs_repair_outcome_set(
-        &outcome, GS_FINDING_UNRESTORABLE,
-        "only the engine that wrote this delete file knows which rows it deleted");
-    return gs_checker_report_repair(check->checker, file->path, 1, &outcome, GS_OK, err);
-}
-
 /* Passes over the files that upkeep has replaced, and may have deleted, since the check began.
  * `out` borrows the damaged files of rows from the snapshot. */
 static gs_status report_live(table_check *check, gs_data_files *out, gs_error *err)
@@ -169,7 +166,9 @@ static gs_status report_live(table_check *check, gs_data_files *out, gs_error *e
         if (file->content == GS_CONTENT_ROWS)
             *gs_list_add(out) = file;
         else if (check->checker->options->repair)
-            status = refuse_delete_file(check, file, err);
+            gs_checker_refuse_repair(
+                check->checker, file->path,
+                "only the engine that wrote this delete file knows which rows it deleted");
     }
     return status;
 }

@@ -12,6 +12,9 @@ gs_status gs_checker_report_repair(const gs_checker *checker, const char *place,
                                    gs_repair_outcome *outcome, gs_status status,
                                    const gs_error *err);
 
+/* Reports that there is no way to repair the files in `place`. */
+void gs_checker_refuse_repair(const gs_checker *checker, const char *place, const char *reason);
+
 /* Repairs and reports all of a table's damaged data files, which come in order of partition. */
 typedef gs_status gs_files_repair(const void *context, gs_table *table,
                                   const gs_data_files *damaged, gs_error *err);

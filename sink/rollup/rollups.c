@@ -13,7 +13,7 @@ enum {
     /* An update rewrites whole periods, so large ones must come less often than commits. */
     REPLACED_BYTES_PER_MS = 1000,
     MAX_PAUSE_FOR_SIZE_MS = 60 * 1000,
-    /* A worker that finds another updating the rollup waits this long before it looks again. */
+    /* A worker that finds another updating the rollup looks again after this many intervals. */
     STANDBY_INTERVALS = 3,
 };
 

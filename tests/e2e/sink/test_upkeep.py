@@ -49,7 +49,7 @@ def test_small_files_become_large_ones_sorted_across_the_hour(table):
     assert set(untouched) <= set(contents(table.folder / "events"))
 
 
-def test_the_sweep_takes_what_is_unused_and_nothing_else(table):
+def test_orphan_cleanup_takes_what_is_unused_and_nothing_else(table):
     table.add([event(0), event(1, lat=999)])
     table.add([event(2)])
     root, name = table.folder / "events", uuid.uuid4()

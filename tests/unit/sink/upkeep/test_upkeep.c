@@ -156,7 +156,7 @@ TEST(an_hour_of_commits_is_rewritten_a_few_times_whatever_its_size)
 
 TEST(compaction_yields_to_a_replay_and_to_an_earlier_compaction)
 {
-    gs_table *table = create_small_table("claimed");
+    gs_table *table = create_small_table("leased");
     for (int32_t n = 0; n < 3; n++)
         append_number(table, 0, n);
     gs_error err;
@@ -228,7 +228,7 @@ TEST(a_writer_that_outsleeps_the_grace_period_cannot_commit_what_was_swept)
     gs_table_close(table);
 }
 
-TEST(the_sweep_spares_a_rewrite_in_hand_and_a_table_that_shares_its_files)
+TEST(cleanup_spares_a_running_rewrite_and_a_table_that_shares_its_files)
 {
     gs_table *table = create_small_table("spared");
     gs_lease *lease;
@@ -276,7 +276,7 @@ int main(void)
         cmocka_unit_test(compaction_yields_to_a_replay_and_to_an_earlier_compaction),
         cmocka_unit_test(grace_runs_from_when_a_file_is_found_unused),
         cmocka_unit_test(a_writer_that_outsleeps_the_grace_period_cannot_commit_what_was_swept),
-        cmocka_unit_test(the_sweep_spares_a_rewrite_in_hand_and_a_table_that_shares_its_files),
+        cmocka_unit_test(cleanup_spares_a_running_rewrite_and_a_table_that_shares_its_files),
         cmocka_unit_test(retention_leaves_what_rollups_have_not_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
