@@ -1,12 +1,8 @@
 #include "catalog/cover.h"
 
-#include "index/grid/geosot.h"
+#include "index/grid/geosot_cover.h"
 
 #include <assert.h>
-
-enum {
-    STEP_BITS = 2 * GS_COVER_LEVEL_STEP
-};
 
 typedef GS_LIST(gs_box) box_list;
 
@@ -20,33 +16,43 @@ static void add_part_boxes(const GEOSGeometry *shape, box_list *boxes)
 }
 
 /* Cells with no area are passed over: their neighbours' borders hold the same points. */
-static bool touches_a_box(uint64_t id, int level, const box_list *boxes)
+static gs_side clip_boxes(const void *shape, const gs_box *cell, const uint32_t *parts,
+                          size_t count, uint32_t *kept, size_t *kept_count)
 {
-    gs_box cell;
-    if (!gs_geosot_bounds(id, level, &cell) || cell.west_deg == cell.east_deg ||
-        cell.south_deg == cell.north_deg)
-        return false;
-    for (const gs_box *box = boxes->items; box < boxes->items + boxes->count; box++)
-        if (box->west_deg <= cell.east_deg && cell.west_deg <= box->east_deg &&
-            box->south_deg <= cell.north_deg && cell.south_deg <= box->north_deg)
-            return true;
-    return false;
+    const gs_box *boxes = shape;
+    if (cell->west_deg == cell->east_deg || cell->south_deg == cell->north_deg)
+        return GS_OUTSIDE;
+    for (size_t i = 0; i < count; i++)
+        if (gs_box_touches(*cell, boxes[parts[i]]))
+            kept[(*kept_count)++] = parts[i];
+    return *kept_count > 0 ? GS_ON_BORDER : GS_OUTSIDE;
 }
 
-/* Goes one level down, unless that takes too many cells. */
-static bool refine(gs_cover *cover, const box_list *boxes, size_t max_cells)
+/* Adds the cell of the cover's level that holds `id`. Ids come in ascending order. */
+static void add_ancestor(gs_cover *cover, uint64_t id, int level)
 {
-    gs_cover finer = {.level = cover->level + 1};
-    for (size_t i = 0; i < 4 * cover->count; i++) {
-        uint64_t child = cover->cells[i / 4] << 2U | i % 4;
-        if (!touches_a_box(child, finer.level, boxes))
-            continue;
-        if (finer.count == max_cells)
-            return false;
-        finer.cells[finer.count++] = child;
-    }
-    *cover = finer;
-    return true;
+    uint64_t ancestor = id >> 2 * (level - cover->level);
+    if (cover->count == 0 || cover->cells[cover->count - 1] != ancestor)
+        cover->cells[cover->count++] = ancestor;
+}
+
+/* Splits until there are too many cells, and goes back to the last level in use before that. */
+static gs_cover cover_boxes(const box_list *boxes, size_t max_cells)
+{
+    uint32_t *parts = gs_alloc(boxes->count, sizeof *parts);
+    for (uint32_t i = 0; i < boxes->count; i++)
+        parts[i] = i;
+    gs_cell_cover cells = {0};
+    int level =
+        gs_geosot_cover(&(gs_cover_input){boxes->items, clip_boxes, parts, boxes->count, GS_WORLD},
+                        GS_COVER_FINEST_LEVEL, max_cells + 1, &cells);
+    level -= cells.count > max_cells;
+    gs_cover cover = {.level = level - (level - 1) % GS_COVER_LEVEL_STEP};
+    for (size_t i = 0; i < cells.count; i++)
+        add_ancestor(&cover, (uint64_t)cells.items[i].first, GS_COVER_FINEST_LEVEL);
+    free(cells.items);
+    free(parts);
+    return cover;
 }
 
 /* GEOS has a short cut for rectangles, which costs less than preparing the shape. */
@@ -69,22 +75,18 @@ gs_cover gs_cover_of(const GEOSGeometry *shape, size_t max_cells)
     assert(max_cells >= 4 && max_cells <= GS_COVER_MAX_CELLS);
     box_list boxes = {0};
     add_part_boxes(shape, &boxes);
-    gs_cover best = {0}, cover = {.count = 1};
-    while (cover.level < GS_COVER_FINEST_LEVEL && refine(&cover, &boxes, max_cells))
-        if (cover.level % GS_COVER_LEVEL_STEP == 1)
-            best = cover;
+    gs_cover cover = cover_boxes(&boxes, max_cells);
     /* A connected shape reaches both sides of its box, and so both of two cells. */
-    if (best.count > 2 || boxes.count > 1)
-        drop_untouched(&best, shape);
+    if (cover.count > 2 || boxes.count > 1)
+        drop_untouched(&cover, shape);
     free(boxes.items);
-    return best;
+    return cover;
 }
 
 gs_cover gs_cover_parents(const gs_cover *cover)
 {
     gs_cover parents = {.level = cover->level - GS_COVER_LEVEL_STEP};
     for (size_t i = 0; i < cover->count; i++)
-        if (i == 0 || cover->cells[i] >> STEP_BITS != cover->cells[i - 1] >> STEP_BITS)
-            parents.cells[parents.count++] = cover->cells[i] >> STEP_BITS;
+        add_ancestor(&parents, cover->cells[i], cover->level);
     return parents;
 }

@@ -1,4 +1,4 @@
-/* The GeoSOT cells that a shape touches. */
+/* A few GeoSOT cells of one level that hold a footprint or the area of a search. */
 #pragma once
 #include "catalog/geometry.h"
 

@@ -11,6 +11,13 @@ typedef struct {
     double west_deg, south_deg, east_deg, north_deg;
 } gs_box;
 
+/* Where a point or a box lies with respect to a shape. */
+typedef enum {
+    GS_OUTSIDE,
+    GS_ON_BORDER,
+    GS_INSIDE,
+} gs_side;
+
 #define GS_WORLD ((gs_box){-180, -90, 180, 90})
 
 /* Borders count. Only `box` may cross the antimeridian. */

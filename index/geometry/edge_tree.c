@@ -2,172 +2,144 @@
 
 #include "index/geometry/geos.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum {
-    RUN_EDGES = 32,
-    GROUP_RUNS = 16,
-    WKB_LITTLE_ENDIAN = 1,
-    WKB_POLYGON = 3,
-    WKB_MULTIPOLYGON = 6,
+    FAN_OUT = 8
 };
 
+/* More than any coordinate moves when it is rounded to a float. */
+#define ROUNDING_DEG 0x1p-15
+
+/* ---- Building ---- */
+
 typedef struct {
-    gs_outline *outline;
-    gs_runs *runs;
-    size_t offset;
-} tracer;
+    gs_edge_tree tree;
+    size_t leaf_edges;
+    const gs_edge_path *path;
+    size_t edges_done; /* of `path` */
+} builder;
 
-static bool read_count(tracer *t, uint32_t *count)
+static gs_extent extent_of(const char *vertices, const gs_edge_node *leaf)
 {
-    if (t->offset + sizeof *count > t->outline->wkb.size)
-        return false;
-    memcpy(count, t->outline->wkb.data + t->offset, sizeof *count);
-    t->offset += sizeof *count;
-    return true;
-}
-
-static bool read_type(tracer *t, uint32_t *type)
-{
-    size_t order_at = t->offset++;
-    return read_count(t, type) && t->outline->wkb.data[order_at] == WKB_LITTLE_ENDIAN;
-}
-
-static bool add_run(tracer *t, gs_edge_run run)
-{
-    gs_position low = gs_outline_vertex(t->outline, &run, 0), high = low;
-    for (size_t i = 1; i <= run.count; i++) {
-        gs_position v = gs_outline_vertex(t->outline, &run, i);
+    gs_position low = gs_vertex_at(vertices, leaf->offset), high = low;
+    for (size_t i = 1; i <= leaf->edge_count; i++) {
+        gs_position v = gs_vertex_at(vertices, gs_edge_offset(leaf, i));
         low = (gs_position){GS_MIN(v.lon_deg, low.lon_deg), GS_MIN(v.lat_deg, low.lat_deg)};
         high = (gs_position){GS_MAX(v.lon_deg, high.lon_deg), GS_MAX(v.lat_deg, high.lat_deg)};
     }
-    if (!(low.lon_deg >= -180 && high.lon_deg <= 180 && low.lat_deg >= -90 && high.lat_deg <= 90))
-        return false;
-    const double rounding = 0x1p-15;
-    run.extent = (gs_extent){(float)(low.lon_deg - rounding), (float)(low.lat_deg - rounding),
-                             (float)(high.lon_deg + rounding), (float)(high.lat_deg + rounding)};
-    *gs_list_add(t->runs) = run;
-    return true;
+    return (gs_extent){(float)(low.lon_deg - ROUNDING_DEG), (float)(low.lat_deg - ROUNDING_DEG),
+                       (float)(high.lon_deg + ROUNDING_DEG), (float)(high.lat_deg + ROUNDING_DEG)};
 }
 
-static bool trace_ring(tracer *t, double *area)
+static gs_edge_node next_leaf(builder *b)
 {
-    uint32_t vertices;
-    if (!read_count(t, &vertices) || vertices < 4 ||
-        vertices > (t->outline->wkb.size - t->offset) / sizeof(gs_position))
-        return false;
-    const gs_edge_run ring = {.first = (uint32_t)t->offset};
-    uint32_t edges = vertices - 1;
-    for (uint32_t i = 0; i < edges; i += RUN_EDGES)
-        if (!add_run(t, (gs_edge_run){.first = ring.first + i * (uint32_t)sizeof(gs_position),
-                                      .count = (uint16_t)GS_MIN(RUN_EDGES, edges - i)}))
-            return false;
-
-    gs_position start = gs_outline_vertex(t->outline, &ring, 0);
-    gs_position end = gs_outline_vertex(t->outline, &ring, edges);
-    double twice = 0;
-    for (size_t i = 1; i < edges; i++)
-        twice += (gs_outline_vertex(t->outline, &ring, i).lon_deg - start.lon_deg) *
-                 (gs_outline_vertex(t->outline, &ring, i - 1).lat_deg -
-                  gs_outline_vertex(t->outline, &ring, i + 1).lat_deg);
-    *area = fabs(twice / 2);
-    t->outline->edge_count += edges;
-    t->offset += vertices * sizeof(gs_position);
-    return !isnan(twice) && start.lon_deg == end.lon_deg && start.lat_deg == end.lat_deg;
+    for (; b->edges_done == b->path->edge_count; b->path++)
+        b->edges_done = 0;
+    size_t offset = b->path->offset + b->edges_done * sizeof(gs_position);
+    size_t count = GS_MIN(b->leaf_edges, b->path->edge_count - b->edges_done);
+    assert(offset + count * sizeof(gs_position) <= UINT32_MAX);
+    gs_edge_node leaf = {
+        .offset = (uint32_t)offset, .edge_count = (uint16_t)count, .is_ring = b->path->is_ring};
+    leaf.extent = extent_of(b->tree.vertices, &leaf);
+    b->edges_done += count;
+    b->tree.edge_count += leaf.edge_count;
+    return leaf;
 }
 
-static bool trace_polygon(tracer *t)
+/* Adds a subtree with the next `leaves` leaves, and returns its extent. */
+static gs_extent add_subtree(builder *b, size_t leaves)
 {
-    uint32_t rings;
-    if (!read_count(t, &rings))
-        return false;
-    double area = 0, ring_area;
-    for (uint32_t i = 0; i < rings; i++) {
-        if (!trace_ring(t, &ring_area))
-            return false;
-        area += i == 0 ? ring_area : -ring_area;
+    uint32_t number = b->tree.node_count++;
+    if (leaves == 1) {
+        b->tree.nodes[number] = next_leaf(b);
+        return b->tree.nodes[number].extent;
     }
-    t->outline->area += area;
-    return true;
-}
-
-static bool trace_shape(tracer *t)
-{
-    uint32_t type, parts;
-    if (!read_type(t, &type))
-        return false;
-    if (type == WKB_POLYGON)
-        return trace_polygon(t);
-    if (type != WKB_MULTIPOLYGON || !read_count(t, &parts))
-        return false;
-    for (uint32_t i = 0; i < parts; i++)
-        if (!read_type(t, &type) || type != WKB_POLYGON || !trace_polygon(t))
-            return false;
-    return true;
-}
-
-static gs_edge_run group_of(const gs_edge_run *runs, size_t first, size_t count)
-{
-    gs_extent all = runs[first].extent;
-    for (size_t i = 1; i < count; i++) {
-        gs_extent one = runs[first + i].extent;
+    size_t step = 1;
+    while (step * FAN_OUT < leaves)
+        step *= FAN_OUT;
+    gs_extent all = add_subtree(b, step);
+    for (size_t done = step; done < leaves; done += step) {
+        gs_extent one = add_subtree(b, GS_MIN(step, leaves - done));
         all = (gs_extent){GS_MIN(all.west, one.west), GS_MIN(all.south, one.south),
                           GS_MAX(all.east, one.east), GS_MAX(all.north, one.north)};
     }
-    return (gs_edge_run){all, (uint32_t)first, (uint16_t)count, true};
+    b->tree.nodes[number] = (gs_edge_node){all, .descendants = b->tree.node_count - number - 1};
+    return all;
 }
 
-bool gs_outline_trace(gs_bytes wkb, gs_runs *runs, gs_outline *out)
+gs_edge_tree gs_edge_tree_new(const void *vertices, const gs_edge_paths *paths, size_t leaf_edges)
 {
-    size_t start = runs->count;
-    *out = (gs_outline){.wkb = wkb};
-    if (!trace_shape(&(tracer){out, runs, 0}) || runs->count == start)
-        return false;
-    /* Groups join the queue of runs that wait for a group, until one is left. */
-    for (size_t next = start; next + 1 < runs->count;) {
-        size_t count = GS_MIN(GROUP_RUNS, runs->count - next);
-        gs_edge_run group = group_of(runs->items + start, next - start, count);
-        *gs_list_add(runs) = group;
-        next += count;
+    size_t leaves = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        leaves += (paths->items[i].edge_count + leaf_edges - 1) / leaf_edges;
+    if (leaves == 0)
+        return (gs_edge_tree){0};
+    size_t nodes = leaves;
+    for (size_t row = leaves; row > 1; nodes += row)
+        row = (row + FAN_OUT - 1) / FAN_OUT;
+    builder b = {.tree = {vertices, gs_resize(NULL, nodes, sizeof(gs_edge_node))},
+                 .leaf_edges = leaf_edges,
+                 .path = paths->items};
+    add_subtree(&b, leaves);
+    return b.tree;
+}
+
+void gs_edge_tree_free(gs_edge_tree *tree)
+{
+    free(tree->nodes);
+    *tree = (gs_edge_tree){0};
+}
+
+/* ---- Searching ---- */
+
+uint32_t *gs_edge_tree_offsets(const gs_edge_tree *tree)
+{
+    uint32_t *offsets = gs_resize(NULL, tree->edge_count, sizeof *offsets), *next = offsets;
+    for (size_t node = 0; node < tree->node_count; node++)
+        for (size_t i = 0; i < tree->nodes[node].edge_count; i++)
+            *next++ = gs_edge_offset(&tree->nodes[node], i);
+    return offsets;
+}
+
+/* 1 if the point is to the left of the edge, -1 if to the right, and 0 if in line with it. Where
+ * rounding could change the sign, GEOS decides, so that the two never disagree. */
+static int orientation(gs_edge edge, gs_position point)
+{
+    gs_position a = edge.from, b = edge.to;
+    double left = (a.lon_deg - point.lon_deg) * (b.lat_deg - point.lat_deg);
+    double right = (a.lat_deg - point.lat_deg) * (b.lon_deg - point.lon_deg);
+    if (fabs(left - right) > 1e-15 * (fabs(left) + fabs(right)))
+        return left > right ? 1 : -1;
+    return GEOSOrientationIndex_r(gs_geos(), a.lon_deg, a.lat_deg, b.lon_deg, b.lat_deg,
+                                  point.lon_deg, point.lat_deg);
+}
+
+/* A ray from the point eastwards crosses the rings an odd number of times if it starts inside. */
+gs_side gs_edge_tree_locate(const gs_edge_tree *tree, gs_position point)
+{
+    gs_box ray = {point.lon_deg, point.lat_deg, INFINITY, point.lat_deg};
+    bool inside = false;
+    size_t cursor = 0;
+    for (const gs_edge_node *leaf; (leaf = gs_edge_tree_next(tree, ray, &cursor));) {
+        for (size_t i = 0; i < leaf->edge_count; i++) {
+            gs_edge edge = gs_edge_at(tree, gs_edge_offset(leaf, i));
+            gs_position a = edge.from, b = edge.to;
+            if ((point.lat_deg < GS_MIN(a.lat_deg, b.lat_deg)) |
+                (point.lat_deg > GS_MAX(a.lat_deg, b.lat_deg)) |
+                (point.lon_deg > GS_MAX(a.lon_deg, b.lon_deg)))
+                continue;
+            bool rises = b.lat_deg > point.lat_deg, falls = a.lat_deg > point.lat_deg;
+            bool is_east = point.lon_deg < GS_MIN(a.lon_deg, b.lon_deg);
+            if (!is_east) {
+                int side = orientation(edge, point);
+                if (side == 0)
+                    return GS_ON_BORDER;
+                is_east = (side > 0) == rises;
+            }
+            inside ^= is_east && rises != falls && leaf->is_ring;
+        }
     }
-    out->run_count = (uint32_t)(runs->count - start);
-    return true;
-}
-
-/* Whether the edge crosses the ray from `point` eastwards. The side that a point lies on is GEOS's
- * to say, so that the two can never disagree. */
-static bool crosses_ray(gs_position a, gs_position b, gs_position point, bool *on_border)
-{
-    if (point.lat_deg < GS_MIN(a.lat_deg, b.lat_deg) ||
-        point.lat_deg > GS_MAX(a.lat_deg, b.lat_deg) ||
-        point.lon_deg > GS_MAX(a.lon_deg, b.lon_deg))
-        return false;
-    bool straddles = (a.lat_deg > point.lat_deg) != (b.lat_deg > point.lat_deg);
-    if (point.lon_deg < GS_MIN(a.lon_deg, b.lon_deg))
-        return straddles;
-    int side = GEOSOrientationIndex_r(gs_geos(), a.lon_deg, a.lat_deg, b.lon_deg, b.lat_deg,
-                                      point.lon_deg, point.lat_deg);
-    *on_border |= side == 0;
-    return straddles && (side > 0) == (b.lat_deg > a.lat_deg);
-}
-
-static bool crosses_ray_oddly(const gs_outline *outline, const gs_edge_run *run, gs_position point,
-                              bool *on_border)
-{
-    if (point.lat_deg < run->extent.south || point.lat_deg > run->extent.north ||
-        point.lon_deg > run->extent.east)
-        return false;
-    bool odd = false;
-    for (size_t i = 0; i < run->count; i++)
-        odd ^= run->is_group
-                   ? crosses_ray_oddly(outline, &outline->runs[run->first + i], point, on_border)
-                   : crosses_ray(gs_outline_vertex(outline, run, i),
-                                 gs_outline_vertex(outline, run, i + 1), point, on_border);
-    return odd;
-}
-
-bool gs_outline_covers(const gs_outline *outline, gs_position point)
-{
-    bool on_border = false;
-    return crosses_ray_oddly(outline, gs_outline_root(outline), point, &on_border) || on_border;
+    return inside ? GS_INSIDE : GS_OUTSIDE;
 }

@@ -45,11 +45,11 @@ static bool is_known(const gs_polygon_versions *versions, const gs_batch *featur
         return false;
     uint32_t version = versions->history[place - 1];
     const gs_batch *known = gs_polygon_versions_row(versions, version, &known_row);
-    const gs_outline *outline = versions->items[version].outline;
+    const gs_polygon *polygon = versions->items[version].polygon;
     const gs_column *shapes = &features->columns.items[GS_SHAPE_COLUMN];
     if (gs_features_compare(known, known_row, features, row) != 0 ||
-        !outline != gs_column_is_null(shapes, row) ||
-        (outline && !gs_bytes_equal(outline->wkb, gs_column_bytes(shapes, row))))
+        !polygon != gs_column_is_null(shapes, row) ||
+        (polygon && !gs_bytes_equal(gs_polygon_wkb(polygon), gs_column_bytes(shapes, row))))
         return false;
 
     gs_buffer before = {0}, after = {0};

@@ -89,8 +89,8 @@ static void gather_shapes(const gs_polygon_versions *versions, const uint32_t *w
                           gs_column *out)
 {
     for (size_t i = 0; i < count; i++)
-        if (wanted[i] != GS_NO_VERSION && versions->items[wanted[i]].outline)
-            gs_column_add_bytes(out, versions->items[wanted[i]].outline->wkb);
+        if (wanted[i] != GS_NO_VERSION && versions->items[wanted[i]].polygon)
+            gs_column_add_bytes(out, gs_polygon_wkb(versions->items[wanted[i]].polygon));
         else
             gs_column_add_nulls(out, 1);
 }

@@ -80,7 +80,8 @@ gs_layer_version gs_layer_version_at(const gs_layer *layer, uint32_t version)
 {
     assert(version < layer->versions.count);
     const gs_polygon_version *found = &layer->versions.items[version];
-    return (gs_layer_version){found->period, found->outline ? found->outline->wkb : (gs_bytes){0}};
+    return (gs_layer_version){found->period,
+                              found->polygon ? gs_polygon_wkb(found->polygon) : (gs_bytes){0}};
 }
 
 const uint32_t *gs_layer_history(const gs_layer *layer, size_t *count)

@@ -65,7 +65,8 @@ static uint32_t test_members(const gs_layer *layer, gs_position point, int64_t t
         const gs_polygon_version *version = &layer->versions.items[m->version];
         if (point.lon_deg >= m->extent.west && point.lon_deg <= m->extent.east &&
             point.lat_deg >= m->extent.south && point.lat_deg <= m->extent.north &&
-            gs_period_holds(version->period, time_us) && gs_outline_covers(version->outline, point))
+            gs_period_holds(version->period, time_us) &&
+            gs_edge_tree_locate(&version->polygon->edges, point) != GS_OUTSIDE)
             return m->version;
     }
     return GS_NO_VERSION;

@@ -80,24 +80,24 @@ static void add_edge(gs_patch *patch, gs_segment edge, const rectangle *within)
     *gs_list_add(&patch->segments) = edge;
 }
 
-static void add_run(gs_patch *patch, const gs_outline *outline, const gs_edge_run *run,
-                    uint64_t bit, const rectangle *within)
+/* Whether nothing in the extent lies in the rectangle, or on the way to its corner from the west.
+ */
+static bool is_clear_of(gs_extent extent, const rectangle *within)
 {
-    rectangle box = rectangle_around(run->extent);
-    if (box.low[GS_AXIS_X] > within->high[GS_AXIS_X] ||
-        box.low[GS_AXIS_Y] > within->high[GS_AXIS_Y] ||
-        box.high[GS_AXIS_Y] < within->low[GS_AXIS_Y] ||
-        (box.high[GS_AXIS_X] < within->low[GS_AXIS_X] &&
-         box.low[GS_AXIS_Y] > within->low[GS_AXIS_Y]))
-        return;
-    if (run->is_group) {
-        for (size_t i = 0; i < run->count; i++)
-            add_run(patch, outline, &outline->runs[run->first + i], bit, within);
-        return;
-    }
+    rectangle box = rectangle_around(extent);
+    return box.low[GS_AXIS_X] > within->high[GS_AXIS_X] ||
+           box.low[GS_AXIS_Y] > within->high[GS_AXIS_Y] ||
+           box.high[GS_AXIS_Y] < within->low[GS_AXIS_Y] ||
+           (box.high[GS_AXIS_X] < within->low[GS_AXIS_X] &&
+            box.low[GS_AXIS_Y] > within->low[GS_AXIS_Y]);
+}
+
+static void add_leaf(gs_patch *patch, const char *vertices, const gs_edge_node *leaf, uint64_t bit,
+                     const rectangle *within)
+{
     double x = 0, y = 0;
-    for (size_t i = 0; i <= run->count; i++) {
-        gs_position vertex = gs_outline_vertex(outline, run, i);
+    for (size_t i = 0; i <= leaf->edge_count; i++) {
+        gs_position vertex = gs_vertex_at(vertices, gs_edge_offset(leaf, i));
         double next_x = to_plane(vertex.lon_deg), next_y = to_plane(vertex.lat_deg);
         /* Always eastwards, so that both polygons at a shared edge cut it alike. */
         if (i > 0)
@@ -111,16 +111,22 @@ static void add_run(gs_patch *patch, const gs_outline *outline, const gs_edge_ru
     }
 }
 
-void gs_patch_add(gs_patch *patch, const gs_outline *outline, uint64_t bit, gs_square square,
+void gs_patch_add(gs_patch *patch, const gs_polygon *polygon, uint64_t bit, gs_square square,
                   uint32_t margin)
 {
     rectangle within = rectangle_of(square, margin);
-    add_run(patch, outline, gs_outline_root(outline), bit, &within);
+    const gs_edge_tree *tree = &polygon->edges;
+    for (const gs_edge_node *node = tree->nodes; node < tree->nodes + tree->node_count;) {
+        bool is_clear = is_clear_of(node->extent, &within);
+        if (!is_clear && node->edge_count > 0)
+            add_leaf(patch, tree->vertices, node, bit, &within);
+        node += is_clear ? gs_edge_node_size(node) : 1;
+    }
 }
 
-size_t gs_patch_weigh(gs_patch *scratch, const gs_outline *outline, gs_square square)
+size_t gs_patch_weigh(gs_patch *scratch, const gs_polygon *polygon, gs_square square)
 {
-    rectangle box = rectangle_around(gs_outline_root(outline)->extent);
+    rectangle box = rectangle_around(gs_polygon_extent(polygon));
     rectangle within = rectangle_of(square, 1);
     bool wholly_inside = true;
     for (int axis = GS_AXIS_X; axis <= GS_AXIS_Y; axis++) {
@@ -129,9 +135,9 @@ size_t gs_patch_weigh(gs_patch *scratch, const gs_outline *outline, gs_square sq
         wholly_inside &= box.low[axis] > within.low[axis] && box.high[axis] < within.high[axis];
     }
     if (wholly_inside)
-        return outline->edge_count + 1;
+        return polygon->edges.edge_count + 1;
     gs_patch_clear(scratch);
-    gs_patch_add(scratch, outline, 1, square, 1);
+    gs_patch_add(scratch, polygon, 1, square, 1);
     return scratch->segments.count + (scratch->segments.count > 0 || scratch->at_corner);
 }
 

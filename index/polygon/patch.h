@@ -7,7 +7,7 @@
  * along a side. Rounding and these nudges move a border by less than GS_PLANE_ERROR in all; a point
  * that close to a border, or to a line, is tested against the original shapes instead. */
 #pragma once
-#include "index/geometry/edge_tree.h"
+#include "index/geometry/polygon.h"
 
 enum {
     GS_PLANE_BITS = 28,
@@ -46,8 +46,8 @@ static inline void gs_patch_clear(gs_patch *patch)
     patch->at_corner = 0;
 }
 
-/* Adds the part of `outline` that lies in `square`, widened by `margin` units, as polygon `bit`. */
-void gs_patch_add(gs_patch *patch, const gs_outline *outline, uint64_t bit, gs_square square,
+/* Adds the part of `polygon` that lies in `square`, widened by `margin` units, as polygon `bit`. */
+void gs_patch_add(gs_patch *patch, const gs_polygon *polygon, uint64_t bit, gs_square square,
                   uint32_t margin);
 
 /* Makes one segment of those that neighbours share. */
@@ -57,7 +57,7 @@ void gs_patch_merge_shared(gs_patch *patch);
 void gs_patch_cut(const gs_patch *patch, const uint32_t corner[2], gs_axis axis, uint32_t line,
                   gs_patch *low, gs_patch *high);
 
-/* 0 if `outline` is sure to miss `square`, else one more than the number of its edges there. */
-size_t gs_patch_weigh(gs_patch *scratch, const gs_outline *outline, gs_square square);
+/* 0 if `polygon` is sure to miss `square`, else one more than the number of its edges there. */
+size_t gs_patch_weigh(gs_patch *scratch, const gs_polygon *polygon, gs_square square);
 
 void gs_patch_free(gs_patch *patch);

@@ -41,8 +41,8 @@ static size_t narrow(revision *r, const gs_version_list *versions, gs_square squ
 {
     size_t total = 0;
     for (size_t i = 0; i < versions->count; i++) {
-        const gs_outline *outline = r->versions->items[versions->items[i]].outline;
-        size_t weight = outline ? gs_patch_weigh(&r->scratch, outline, square) : 0;
+        const gs_polygon *polygon = r->versions->items[versions->items[i]].polygon;
+        size_t weight = polygon ? gs_patch_weigh(&r->scratch, polygon, square) : 0;
         if (weight > 0)
             *gs_list_add(out) = versions->items[i];
         total += weight;

@@ -198,7 +198,7 @@ static gs_slot write_root(builder *b, const gs_polygon_versions *versions,
         b->periods[i] = version->period;
         if (!gs_period_covers(version->period, GS_ALL_TIME))
             b->dated |= UINT64_C(1) << i;
-        gs_patch_add(&patch, version->outline, UINT64_C(1) << i, head->square, 0);
+        gs_patch_add(&patch, version->polygon, UINT64_C(1) << i, head->square, 0);
     }
     gs_patch_merge_shared(&patch);
     gs_slot root = write_tree(b, &patch, head->square, head->allowance);
@@ -208,7 +208,7 @@ static gs_slot write_root(builder *b, const gs_polygon_versions *versions,
 
 int gs_polygon_versions_rank(const gs_polygon_versions *versions, uint32_t a, uint32_t b)
 {
-    double area_a = versions->items[a].outline->area, area_b = versions->items[b].outline->area;
+    double area_a = versions->items[a].polygon->area, area_b = versions->items[b].polygon->area;
     return area_a < area_b   ? -1
            : area_a > area_b ? 1
                              : gs_polygon_versions_compare_ids(versions, a, b);
@@ -231,9 +231,9 @@ static uint32_t put_contenders_first(const gs_polygon_versions *versions, gs_ver
         uint32_t member = members->items[i];
         const gs_polygon_version *better = &versions->items[members->items[count - 1]];
         const gs_polygon_version *worse = &versions->items[member];
-        if (better->outline->area == worse->outline->area &&
+        if (better->polygon->area == worse->polygon->area &&
             gs_period_covers(better->period, worse->period) &&
-            gs_bytes_equal(better->outline->wkb, worse->outline->wkb))
+            gs_bytes_equal(gs_polygon_wkb(better->polygon), gs_polygon_wkb(worse->polygon)))
             continue;
         members->items[i] = members->items[count];
         members->items[count++] = member;
@@ -264,8 +264,8 @@ gs_tile *gs_tile_build(const gs_polygon_versions *versions, gs_version_list *mem
                     .member_count = (uint32_t)members->count};
     gs_buffer_extend(&b.bytes, sizeof head);
     for (size_t i = 0; i < members->count; i++) {
-        gs_tile_member member = {
-            members->items[i], gs_outline_root(versions->items[members->items[i]].outline)->extent};
+        gs_tile_member member = {members->items[i],
+                                 gs_polygon_extent(versions->items[members->items[i]].polygon)};
         gs_buffer_append(&b.bytes, &member, sizeof member);
     }
     head.root = write_root(&b, versions, members->items, &head);

@@ -6,34 +6,34 @@ struct gs_arrival {
     atomic_size_t references;
     gs_arrival *earlier;
     gs_batch features;
-    gs_outline *outlines;
-    gs_runs runs;
+    gs_polygon *polygons; /* by row; empty for a null shape */
+    size_t node_count;    /* in all their edge trees */
 };
 
 static void release_arrivals(gs_arrival *arrival)
 {
     while (arrival && atomic_fetch_sub(&arrival->references, 1) == 1) {
         gs_arrival *earlier = arrival->earlier;
+        for (size_t i = 0; arrival->polygons && i < arrival->features.rows; i++)
+            gs_edge_tree_free(&arrival->polygons[i].edges);
+        free(arrival->polygons);
         gs_batch_free(&arrival->features);
-        free(arrival->outlines);
-        free(arrival->runs.items);
         free(arrival);
         arrival = earlier;
     }
 }
 
-static gs_status trace_outlines(gs_arrival *arrival, gs_error *err)
+static gs_status read_polygons(gs_arrival *arrival, gs_error *err)
 {
     const gs_column *shapes = &arrival->features.columns.items[GS_SHAPE_COLUMN];
-    gs_outline *outlines = arrival->outlines = gs_alloc(shapes->rows, sizeof *outlines);
-    for (size_t i = 0; i < shapes->rows; i++)
+    gs_polygon *polygons = arrival->polygons = gs_alloc(shapes->rows, sizeof *polygons);
+    for (size_t i = 0; i < shapes->rows; i++) {
         if (!gs_column_is_null(shapes, i) &&
-            !gs_outline_trace(gs_column_bytes(shapes, i), &arrival->runs, &outlines[i]))
+            !gs_polygon_read(gs_column_bytes(shapes, i), &polygons[i]))
             return gs_fail(err, GS_BAD_INPUT, "%s is not a polygon",
                            gs_features_label(&arrival->features, i).text);
-    for (size_t i = 0, first = 0; i < shapes->rows; first += outlines[i++].run_count)
-        if (outlines[i].run_count > 0)
-            outlines[i].runs = arrival->runs.items + first;
+        arrival->node_count += polygons[i].edges.node_count;
+    }
     return GS_OK;
 }
 
@@ -64,8 +64,9 @@ static void add_items(const gs_polygon_versions *versions, const gs_arrival *arr
     if (versions->count > 0)
         memcpy(out->items, versions->items, versions->count * sizeof *out->items);
     for (size_t i = 0; i < features->rows; i++)
-        out->items[versions->count + i] = (gs_polygon_version){
-            arrival->outlines[i].runs ? &arrival->outlines[i] : NULL, {starts[i], GS_END_OF_TIME}};
+        out->items[versions->count + i] =
+            (gs_polygon_version){arrival->polygons[i].wkb_size > 0 ? &arrival->polygons[i] : NULL,
+                                 {starts[i], GS_END_OF_TIME}};
 }
 
 /* Ends the version last put in the history where `next` starts, if they are of one feature. */
@@ -124,7 +125,7 @@ gs_status gs_polygon_versions_extend(const gs_polygon_versions *versions, gs_bat
                                      gs_error *err)
 {
     gs_arrival *arrival = gs_alloc(1, sizeof *arrival);
-    *arrival = (gs_arrival){1, versions->newest, gs_batch_move(features), NULL, {0}};
+    *arrival = (gs_arrival){1, versions->newest, gs_batch_move(features), NULL, 0};
     if (arrival->earlier)
         arrival->earlier->references++;
     *out = (gs_polygon_versions){.newest = arrival};
@@ -139,7 +140,7 @@ gs_status gs_polygon_versions_extend(const gs_polygon_versions *versions, gs_bat
                          "million versions",
                          GS_MAX_LAYER_SHAPE_BYTES / 16000000, GS_MAX_LAYER_VERSIONS / 1000000);
     if (status == GS_OK)
-        status = trace_outlines(arrival, err);
+        status = read_polygons(arrival, err);
     if (status != GS_OK) {
         gs_polygon_versions_free(out);
         return status;
@@ -178,9 +179,9 @@ size_t gs_polygon_versions_size(const gs_polygon_versions *versions)
 {
     size_t size =
         gs_batch_size(&versions->pushed) +
-        versions->count * (sizeof(gs_polygon_version) + sizeof(gs_outline) + sizeof(uint32_t));
+        versions->count * (sizeof(gs_polygon_version) + sizeof(gs_polygon) + sizeof(uint32_t));
     for (const gs_arrival *arrival = versions->newest; arrival; arrival = arrival->earlier)
-        size += gs_batch_size(&arrival->features) + arrival->runs.count * sizeof(gs_edge_run);
+        size += gs_batch_size(&arrival->features) + arrival->node_count * sizeof(gs_edge_node);
     return size;
 }
 

@@ -2,10 +2,10 @@
 #pragma once
 #include "core/period.h"
 #include "index/feature_order.h"
-#include "index/geometry/edge_tree.h"
+#include "index/geometry/polygon.h"
 
 typedef struct {
-    const gs_outline *outline; /* NULL if the version retires its feature */
+    const gs_polygon *polygon; /* NULL if the version retires its feature */
     gs_period period;          /* empty if it was replaced */
 } gs_polygon_version;
 

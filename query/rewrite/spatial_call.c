@@ -273,12 +273,12 @@ static gs_cached_shape_set digest_of(const gs_spatial_call *call, const gs_batch
 
 static gs_status check_kind(const gs_spatial_call *call, const gs_zone *zone, gs_error *err)
 {
-    if (zone->edges.count == 0)
+    if (zone->edges.edge_count == 0)
         return GS_OK;
-    if (call->kinds == GS_AREAS && zone->ring_edges == 0 && zone->reach.distance_m == 0)
+    if (call->kinds == GS_AREAS && !zone->has_area && zone->reach.distance_m == 0)
         return gs_fail(err, GS_BAD_INPUT,
                        "it has no area; a line or a point needs a buffer in metres");
-    if (call->kinds == GS_LINES && zone->ring_edges > 0)
+    if (call->kinds == GS_LINES && zone->has_area)
         return gs_fail(err, GS_BAD_INPUT, "it is no LINESTRING; in_polygon_list buffers polygons");
     return GS_OK;
 }

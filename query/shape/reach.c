@@ -82,29 +82,51 @@ static double chord_on(double radius_m, double arc_m)
     return 2 * radius_m * sin(arc_m / (2 * radius_m));
 }
 
-gs_reach gs_reach_new(const gs_edges *edges, double distance_m, double sag_m)
+/* Continues the path of pieces, which has reached the start of `edge`, to its end. */
+static void add_pieces(gs_reach *reach, gs_edge edge, double sag_m)
+{
+    size_t count = 1 + (size_t)sqrt(sag_of(edge) / sag_m);
+    gs_edge piece = {.to = edge.from};
+    gs_chord chord = reach->chords.items[reach->chords.count - 1];
+    for (size_t i = 1; i <= count; i++) {
+        piece = (gs_edge){piece.to,
+                          i < count ? position_along(edge, (double)i / (double)count) : edge.to};
+        chord = (gs_chord){chord.to, gs_vector_at(piece.to), sag_of(piece)};
+        *gs_list_add(&reach->vertices) = piece.to;
+        *gs_list_add(&reach->chords) = chord;
+    }
+}
+
+static gs_edge_path cut_leaf(gs_reach *reach, const gs_edge_tree *edges, const gs_edge_node *leaf,
+                             double sag_m)
+{
+    size_t first = reach->vertices.count;
+    gs_position start = gs_vertex_at(edges->vertices, leaf->offset);
+    *gs_list_add(&reach->vertices) = start;
+    *gs_list_add(&reach->chords) = (gs_chord){.to = gs_vector_at(start)};
+    for (size_t i = 0; i < leaf->edge_count; i++)
+        add_pieces(reach, gs_edge_at(edges, gs_edge_offset(leaf, i)), sag_m);
+    return (gs_edge_path){first * sizeof start, reach->vertices.count - first - 1, false};
+}
+
+gs_reach gs_reach_new(const gs_edge_tree *edges, double distance_m, double sag_m)
 {
     gs_reach reach = {.distance_m = distance_m,
                       .near_m = chord_on(SMALL_RADIUS_M, distance_m) - ROUNDING_M,
                       .far_m = chord_on(LARGE_RADIUS_M, distance_m) + ROUNDING_M};
-    for (const gs_edge *edge = edges->items; edge != edges->items + edges->count; edge++) {
-        size_t count = 1 + (size_t)sqrt(sag_of(*edge) / sag_m);
-        gs_edge piece = {.to = edge->from};
-        gs_chord chord = {.to = gs_vector_at(piece.to)};
-        for (size_t i = 1; i <= count; i++) {
-            piece = (gs_edge){piece.to, position_along(*edge, (double)i / (double)count)};
-            chord = (gs_chord){chord.to, gs_vector_at(piece.to), sag_of(piece)};
-            *gs_list_add(&reach.pieces) = piece;
-            *gs_list_add(&reach.chords) = chord;
-        }
-    }
-    gs_edges_index(&reach.pieces);
+    gs_edge_paths paths = {0};
+    for (size_t i = 0; i < edges->node_count; i++)
+        if (edges->nodes[i].edge_count > 0)
+            *gs_list_add(&paths) = cut_leaf(&reach, edges, &edges->nodes[i], sag_m);
+    reach.pieces = gs_edge_tree_new(reach.vertices.items, &paths, GS_SHAPE_LEAF_EDGES);
+    free(paths.items);
     return reach;
 }
 
 void gs_reach_free(gs_reach *reach)
 {
-    gs_edges_free(&reach->pieces);
+    gs_edge_tree_free(&reach->pieces);
+    free(reach->vertices.items);
     free(reach->chords.items);
     *reach = (gs_reach){0};
 }
@@ -152,9 +174,12 @@ bool gs_reach_holds(const gs_reach *reach, gs_position point)
     }
     place at = {point, gs_vector_at(point)};
     size_t cursor = 0;
-    for (const gs_edge_node *leaf; (leaf = gs_edges_next(&reach->pieces, &near, &cursor));)
-        for (size_t i = leaf->first; i < leaf->end; i++)
-            if (piece_reaches(reach, reach->pieces.items[i], &reach->chords.items[i], &at))
+    for (const gs_edge_node *leaf; (leaf = gs_edge_tree_next(&reach->pieces, near, &cursor));)
+        for (size_t i = 0; i < leaf->edge_count; i++) {
+            uint32_t offset = gs_edge_offset(leaf, i);
+            if (piece_reaches(reach, gs_edge_at(&reach->pieces, offset),
+                              gs_reach_chord(reach, offset), &at))
                 return true;
+        }
     return false;
 }

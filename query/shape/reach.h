@@ -4,8 +4,13 @@
  * close to its own, and neither the antimeridian nor a pole is special. Only a point that is too
  * near the limit for that costs a geodesic. */
 #pragma once
+#include "index/geometry/edge_tree.h"
+#include "index/geometry/geos.h"
 #include "index/geometry/wgs84.h"
-#include "query/shape/edges.h"
+
+enum {
+    GS_SHAPE_LEAF_EDGES = 8 /* few, since every row in a border cell searches the edge tree */
+};
 
 /* GS_BAD_INPUT for a distance that is negative or too long. */
 gs_status gs_reach_check(double distance_m, gs_error *err);
@@ -19,13 +24,20 @@ typedef struct {
 typedef struct {
     double distance_m;
     double near_m, far_m; /* a straight line this short is within reach, and one this long is not */
-    gs_edges pieces;
-    GS_LIST(gs_chord) chords; /* one for each piece */
+    gs_path vertices;
+    gs_edge_tree pieces;      /* over `vertices` */
+    GS_LIST(gs_chord) chords; /* for each vertex, that of the piece that ends there */
 } gs_reach;
 
 /* Edges are cut into pieces that sag by at most `sag_m`. */
-gs_reach gs_reach_new(const gs_edges *edges, double distance_m, double sag_m);
+gs_reach gs_reach_new(const gs_edge_tree *edges, double distance_m, double sag_m);
 void gs_reach_free(gs_reach *reach);
+
+/* The chord of the piece at `offset` in the tree. */
+static inline const gs_chord *gs_reach_chord(const gs_reach *reach, size_t offset)
+{
+    return &reach->chords.items[offset / sizeof(gs_position) + 1];
+}
 
 bool gs_reach_holds(const gs_reach *reach, gs_position point);
 

@@ -67,8 +67,9 @@ static gs_status add_shapes(gs_shape_set *set, gs_bytes text, double buffer_m, b
     for (size_t i = 0; i < shapes.count && status == GS_OK; i++) {
         gs_zone zone = gs_zone_new(shapes.items[i], buffer_m, set->rules.interior_only);
         *gs_list_add(&set->zones) = zone;
-        set->size += sizeof zone + zone.edges.capacity * sizeof(gs_edge) +
-                     zone.reach.chords.capacity * (sizeof(gs_edge) + sizeof(gs_chord));
+        set->size += sizeof zone + zone.vertices.capacity +
+                     zone.edges.node_count * sizeof(gs_edge_node) +
+                     zone.reach.chords.capacity * (sizeof(gs_position) + sizeof(gs_chord));
         if (each)
             status = end_member(set, err);
     }

@@ -2,52 +2,61 @@
 
 #include <math.h>
 
-static void add_path(gs_edges *edges, const GEOSGeometry *path)
+/* A point becomes one edge of no length. */
+static void add_path(gs_buffer *vertices, gs_edge_paths *paths, const GEOSGeometry *path,
+                     bool is_ring)
 {
     const GEOSCoordSequence *sequence = GEOSGeom_getCoordSeq_r(gs_geos(), path);
     unsigned count = 0;
     GEOSCoordSeq_getSize_r(gs_geos(), sequence, &count);
-    gs_position *vertices = gs_resize(NULL, count + 1, sizeof *vertices);
-    GEOSCoordSeq_copyToBuffer_r(gs_geos(), sequence, &vertices->lon_deg, false, false);
-    for (size_t i = count > 1; i < count; i++)
-        *gs_list_add(edges) = (gs_edge){vertices[i - (count > 1)], vertices[i]};
-    free(vertices);
+    if (count == 0)
+        return;
+    size_t offset = vertices->size, edges = GS_MAX(count - 1, 1);
+    gs_position *added = gs_buffer_extend(vertices, (edges + 1) * sizeof *added);
+    GEOSCoordSeq_copyToBuffer_r(gs_geos(), sequence, &added->lon_deg, false, false);
+    added[edges] = added[count - 1];
+    *gs_list_add(paths) = (gs_edge_path){offset, edges, is_ring};
 }
 
-/* Those of its polygons, or else those of its other parts. */
-static void add_edges(gs_edges *edges, const GEOSGeometry *shape, bool of_rings)
+static void add_paths(gs_buffer *vertices, gs_edge_paths *paths, const GEOSGeometry *shape)
 {
     GEOSContextHandle_t geos = gs_geos();
     int type = GEOSGeomTypeId_r(geos, shape);
     if (type > GEOS_POLYGON) {
         for (int i = 0; i < GEOSGetNumGeometries_r(geos, shape); i++)
-            add_edges(edges, GEOSGetGeometryN_r(geos, shape, i), of_rings);
-    } else if (type == GEOS_POLYGON && of_rings) {
-        add_path(edges, GEOSGetExteriorRing_r(geos, shape));
+            add_paths(vertices, paths, GEOSGetGeometryN_r(geos, shape, i));
+    } else if (type == GEOS_POLYGON) {
+        add_path(vertices, paths, GEOSGetExteriorRing_r(geos, shape), true);
         for (int i = 0; i < GEOSGetNumInteriorRings_r(geos, shape); i++)
-            add_path(edges, GEOSGetInteriorRingN_r(geos, shape, i));
-    } else if (type != GEOS_POLYGON && !of_rings) {
-        add_path(edges, shape);
+            add_path(vertices, paths, GEOSGetInteriorRingN_r(geos, shape, i), true);
+    } else {
+        add_path(vertices, paths, shape, false);
     }
 }
 
 gs_zone gs_zone_new(const GEOSGeometry *shape, double buffer_m, bool interior_only)
 {
-    gs_zone zone = {.interior_only = interior_only && buffer_m == 0};
-    add_edges(&zone.edges, shape, true);
-    zone.ring_edges = zone.edges.count;
-    add_edges(&zone.edges, shape, false);
-    gs_edges_index(&zone.edges);
+    gs_zone zone = {.bounds = gs_geos_bounds(shape),
+                    .interior_only = interior_only && buffer_m == 0};
+    gs_edge_paths paths = {0};
+    add_paths(&zone.vertices, &paths, shape);
+    zone.edges = gs_edge_tree_new(zone.vertices.data, &paths, GS_SHAPE_LEAF_EDGES);
+    size_t rings = 0;
+    for (size_t i = 0; i < paths.count; i++)
+        rings += paths.items[i].is_ring;
+    zone.has_area = rings > 0;
     if (buffer_m > 0)
         zone.reach = gs_reach_new(&zone.edges, buffer_m, fmax(1, buffer_m / 256));
-    if (zone.interior_only && zone.ring_edges < zone.edges.count)
+    if (zone.interior_only && rings < paths.count)
         zone.no_area = GEOSGeom_clone_r(gs_geos(), shape);
+    free(paths.items);
     return zone;
 }
 
 void gs_zone_free(gs_zone *zone)
 {
-    gs_edges_free(&zone->edges);
+    gs_edge_tree_free(&zone->edges);
+    gs_buffer_free(&zone->vertices);
     gs_reach_free(&zone->reach);
     gs_geos_free(zone->no_area);
     *zone = (gs_zone){0};
@@ -55,7 +64,7 @@ void gs_zone_free(gs_zone *zone)
 
 static gs_side side_of(const gs_zone *zone, double lon_deg, double lat_deg)
 {
-    return gs_edges_locate(&zone->edges, zone->ring_edges, (gs_position){lon_deg, lat_deg});
+    return gs_edge_tree_locate(&zone->edges, (gs_position){lon_deg, lat_deg});
 }
 
 static gs_side side_on_antimeridian(const gs_zone *zone, double lat_deg)
@@ -83,7 +92,7 @@ bool gs_zone_holds(const gs_zone *zone, gs_position point)
 {
     if (zone->reach.distance_m > 0 && gs_reach_holds(&zone->reach, point))
         return true;
-    if (zone->reach.distance_m > 0 && zone->ring_edges == 0)
+    if (zone->reach.distance_m > 0 && !zone->has_area)
         return false;
     gs_side side = fabs(point.lon_deg) == 180 ? side_on_antimeridian(zone, point.lat_deg)
                                               : side_of(zone, point.lon_deg, point.lat_deg);
@@ -94,9 +103,8 @@ bool gs_zone_holds(const gs_zone *zone, gs_position point)
 
 static bool reaches_a_vertex(const gs_zone *zone, const gs_zone *other)
 {
-    const gs_edges *pieces = &other->reach.pieces;
-    for (size_t i = 0; i < pieces->count; i++)
-        if (gs_zone_holds(zone, pieces->items[i].from) || gs_zone_holds(zone, pieces->items[i].to))
+    for (size_t i = 0; i < other->reach.vertices.count; i++)
+        if (gs_zone_holds(zone, other->reach.vertices.items[i]))
             return true;
     return false;
 }

@@ -4,8 +4,10 @@
 
 /* Empty when zeroed. */
 typedef struct {
-    gs_edges edges;
-    size_t ring_edges;     /* these come first */
+    gs_buffer vertices;
+    gs_edge_tree edges; /* over `vertices` */
+    gs_box bounds;      /* without the buffer */
+    bool has_area;
     gs_reach reach;        /* empty without a buffer */
     bool interior_only;    /* as ST_Contains has it; never with a buffer */
     GEOSGeometry *no_area; /* then a shape with lines or points, whose interior GEOS knows */

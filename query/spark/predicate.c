@@ -95,8 +95,10 @@ static void append_chords(gs_buffer *json, const gs_zone *zone)
 {
     gs_reach reach = gs_reach_new(&zone->edges, zone->reach.distance_m, SAG_M);
     gs_buffer_printf(json, ",\"reach\":%.17g,\"chords\":[", (reach.near_m + reach.far_m) / 2);
-    for (size_t i = 0; i < reach.chords.count; i++) {
-        gs_vector a = reach.chords.items[i].from, b = reach.chords.items[i].to;
+    uint32_t *offsets = gs_edge_tree_offsets(&reach.pieces);
+    for (size_t i = 0; i < reach.pieces.edge_count; i++) {
+        const gs_chord *chord = gs_reach_chord(&reach, offsets[i]);
+        gs_vector a = chord->from, b = chord->to;
         double length = hypot(hypot(b.x - a.x, b.y - a.y), b.z - a.z),
                unit = length > 0 ? length : 1;
         append_numbers(json, i == 0,
@@ -105,13 +107,13 @@ static void append_chords(gs_buffer *json, const gs_zone *zone)
                        7);
     }
     gs_buffer_append(json, "]", 1);
+    free(offsets);
     gs_reach_free(&reach);
 }
 
 static void append_zone(gs_buffer *json, const gs_zone *zone)
 {
-    gs_box box = zone->edges.count > 0 ? zone->edges.nodes.items[0].box : (gs_box){0};
-    box = gs_reach_around(&zone->reach, box);
+    gs_box box = gs_reach_around(&zone->reach, zone->bounds);
     bool wraps = box.west_deg < -180 || box.east_deg > 180;
     gs_buffer_printf(json, "{\"box\":");
     append_numbers(json, true,
@@ -119,13 +121,15 @@ static void append_zone(gs_buffer *json, const gs_zone *zone)
                               wraps ? 180 : box.east_deg, box.north_deg},
                    4);
     gs_buffer_printf(json, ",\"edges\":[");
-    for (size_t i = 0; i < zone->edges.count; i++) {
-        gs_edge edge = zone->edges.items[i];
-        append_numbers(json, i == 0,
-                       (double[]){edge.from.lon_deg, edge.from.lat_deg, edge.to.lon_deg,
-                                  edge.to.lat_deg, i < zone->ring_edges},
-                       5);
-    }
+    size_t cursor = 0, written = 0;
+    for (const gs_edge_node *leaf; (leaf = gs_edge_tree_next(&zone->edges, GS_WORLD, &cursor));)
+        for (size_t i = 0; i < leaf->edge_count; i++) {
+            gs_edge edge = gs_edge_at(&zone->edges, gs_edge_offset(leaf, i));
+            append_numbers(json, written++ == 0,
+                           (double[]){edge.from.lon_deg, edge.from.lat_deg, edge.to.lon_deg,
+                                      edge.to.lat_deg, leaf->is_ring},
+                           5);
+        }
     gs_buffer_append(json, "]", 1);
     if (zone->reach.distance_m > 0)
         append_chords(json, zone);

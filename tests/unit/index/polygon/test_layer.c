@@ -403,7 +403,7 @@ TEST(areas_are_those_of_geos_to_the_last_bit)
     layer_oracle oracle = oracle_new(&features);
     for (size_t i = 0; i < oracle.count; i++)
         if (oracle.versions[i].shape)
-            assert_true(layer->versions.items[i].outline->area == oracle.versions[i].area);
+            assert_true(layer->versions.items[i].polygon->area == oracle.versions[i].area);
     oracle_free(&oracle);
     gs_layer_release(layer);
     gs_batch_free(&features);
