@@ -60,7 +60,7 @@ typedef struct {
 typedef GS_LIST(gs_http_parameter) gs_http_parameters;
 
 const gs_caller *gs_request_caller(const gs_request *request);
-const char *gs_request_method(const gs_request *request);
+bool gs_request_method_is(const gs_request *request, const char *method);
 
 /* "https://host:port", for links. */
 const char *gs_request_origin(const gs_request *request);

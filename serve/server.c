@@ -1,7 +1,6 @@
 #include "serve/server.h"
 
 #include "core/backoff.h"
-#include "core/log.h"
 #include "serve/http/listener.h"
 #include "serve/metrics.h"
 #include "serve/services.h"
@@ -108,11 +107,7 @@ gs_status gs_server_start(const gs_settings *settings, const char *address, gs_r
         settings->server, address ? address : settings->server->listen, &server->listener, err);
     for (size_t i = 0; status == GS_OK && i < GS_COUNT(services); i++)
         status = mount_service(&server->mounts, services[i], settings, err);
-    if (status == GS_OK)
-        status = gs_listener_start(server->listener, &server->mounts, err);
-    if (status == GS_OK)
-        gs_log(GS_LOG_INFO, "listening on %s", gs_listener_url(server->listener));
-    return status;
+    return status == GS_OK ? gs_listener_start(server->listener, &server->mounts, err) : status;
 }
 
 void gs_server_stop(gs_server *server)

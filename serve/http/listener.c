@@ -199,7 +199,10 @@ gs_status gs_listener_start(gs_listener *listener, const gs_mounts *mounts, gs_e
     if (!listener->daemon && has_tls)
         return gs_fail(err, GS_BAD_CONFIG,
                        "server.tls needs a certificate and its unencrypted key, both as PEM");
-    return listener->daemon ? GS_OK : gs_fail(err, GS_FAILED, "cannot start the HTTP server");
+    if (!listener->daemon)
+        return gs_fail(err, GS_FAILED, "cannot start the HTTP server");
+    gs_log(GS_LOG_INFO, "listening on %s", listener->url);
+    return GS_OK;
 }
 
 void gs_listener_close(gs_listener *listener)
@@ -216,11 +219,6 @@ void gs_listener_close(gs_listener *listener)
     gs_buffer_free(&listener->key);
     free(listener->url);
     free(listener);
-}
-
-const char *gs_listener_url(const gs_listener *listener)
-{
-    return listener->url;
 }
 
 uint64_t gs_listener_replies(const gs_listener *listener, unsigned digit)

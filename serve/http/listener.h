@@ -9,13 +9,11 @@ typedef struct gs_listener gs_listener;
 gs_status gs_listener_open(const gs_server_settings *settings, const char *address,
                            gs_listener **out, gs_error *err);
 
-/* Borrows `mounts`. */
+/* Begins to answer, and logs the URL. Borrows `mounts`. */
 gs_status gs_listener_start(gs_listener *listener, const gs_mounts *mounts, gs_error *err);
 
 /* Waits for the handlers that are running. */
 void gs_listener_close(gs_listener *listener);
-
-const char *gs_listener_url(const gs_listener *listener);
 
 /* Replies so far whose status code starts with `digit`. */
 uint64_t gs_listener_replies(const gs_listener *listener, unsigned digit);

@@ -87,9 +87,9 @@ const gs_caller *gs_request_caller(const gs_request *request)
     return &request->caller;
 }
 
-const char *gs_request_method(const gs_request *request)
+bool gs_request_method_is(const gs_request *request, const char *method)
 {
-    return request->method;
+    return strcmp(request->method, method) == 0;
 }
 
 const char *gs_request_origin(const gs_request *request)

@@ -16,11 +16,6 @@ gs_catalog_key gs_stac_key(const gs_request *request)
                 : (gs_catalog_key){GS_COLLECTION, NULL, collection};
 }
 
-bool gs_stac_is(const gs_request *request, const char *method)
-{
-    return strcmp(gs_request_method(request), method) == 0;
-}
-
 char *gs_stac_url(const gs_request *request, gs_catalog_key key)
 {
     if (!key.id)

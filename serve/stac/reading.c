@@ -10,7 +10,8 @@ enum {
 static gs_status read_parameters(gs_request *request, json_t **out, gs_error *err)
 {
     json_t *body = NULL;
-    gs_status status = gs_stac_is(request, "POST") ? gs_request_json(request, &body, err) : GS_OK;
+    gs_status status =
+        gs_request_method_is(request, "POST") ? gs_request_json(request, &body, err) : GS_OK;
     *out = body ? json_copy(body) : json_object();
     const gs_http_parameters *query = gs_request_parameters(request);
     for (size_t i = 0; status == GS_OK && i < query->count; i++)
@@ -22,7 +23,7 @@ static gs_status read_parameters(gs_request *request, json_t **out, gs_error *er
 static void link_page(json_t *links, const gs_request *request, const char *type, const char *url,
                       const json_t *parameters, const char *token)
 {
-    bool is_post = gs_stac_is(request, "POST");
+    bool is_post = gs_request_method_is(request, "POST");
     const gs_http_parameters *given = gs_request_parameters(request);
     gs_buffer query = {0};
     for (size_t i = 0; !is_post && i <= given->count; i++) {

@@ -13,7 +13,7 @@
 gs_route_handler gs_stac_landing, gs_stac_conformance, gs_stac_queryables;
 gs_route_handler gs_stac_items, gs_stac_collections, gs_stac_counts, gs_stac_similar,
     gs_stac_record, gs_stac_original;
-gs_route_handler gs_stac_create, gs_stac_replace, gs_stac_patch, gs_stac_delete;
+gs_route_handler gs_stac_create, gs_stac_update, gs_stac_delete;
 gs_route_handler gs_stac_restrict, gs_stac_grants, gs_stac_request_grant, gs_stac_decide_grant;
 gs_route_handler gs_stac_searches, gs_stac_save_search;
 
@@ -32,8 +32,6 @@ gs_viewer gs_stac_viewer(const gs_request *request);
 
 /* The Item or the Collection that the path names. */
 gs_catalog_key gs_stac_key(const gs_request *request);
-
-bool gs_stac_is(const gs_request *request, const char *method);
 
 /* The URL of a Collection or an Item, or of the API's root if the key has no id. The caller frees
  * it. */

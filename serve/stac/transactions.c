@@ -165,10 +165,11 @@ static void merge(json_t *target, json_t *patch)
     }
 }
 
-/* Starts again if another writer changes the record meanwhile. */
-static gs_status revise(gs_catalog_context *catalog_context, gs_request *request, bool is_patch,
-                        gs_error *err)
+/* PUT and PATCH. Starts again if another writer changes the record meanwhile. */
+gs_status gs_stac_update(void *context, gs_request *request, gs_error *err)
 {
+    const gs_catalog_context *catalog_context = context;
+    bool is_patch = gs_request_method_is(request, "PATCH");
     gs_catalog_key key = gs_stac_key(request);
     gs_catalog_edit edit = {.outcome = GS_UNMET};
     json_t *body;
@@ -195,16 +196,6 @@ static gs_status revise(gs_catalog_context *catalog_context, gs_request *request
     if (status == GS_OK && edit.outcome == GS_OUTDATED)
         return gs_fail(err, GS_CONFLICT, "the stored revision was updated later than this one");
     return status == GS_OK && is_allowed ? gs_reply_bytes(request, 204, NULL, NULL) : status;
-}
-
-gs_status gs_stac_replace(void *context, gs_request *request, gs_error *err)
-{
-    return revise(context, request, false, err);
-}
-
-gs_status gs_stac_patch(void *context, gs_request *request, gs_error *err)
-{
-    return revise(context, request, true, err);
 }
 
 gs_status gs_stac_delete(void *context, gs_request *request, gs_error *err)

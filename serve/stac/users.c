@@ -6,7 +6,7 @@
 gs_status gs_stac_restrict(void *context, gs_request *request, gs_error *err)
 {
     gs_status status = gs_access_restrict(gs_stac_catalog(context), gs_stac_key(request).id,
-                                          gs_stac_is(request, "PUT"), err);
+                                          gs_request_method_is(request, "PUT"), err);
     return status == GS_OK ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }
 
@@ -56,7 +56,7 @@ gs_status gs_stac_save_search(void *context, gs_request *request, gs_error *err)
     const gs_catalog_context *catalog_context = context;
     json_t *parameters = NULL;
     gs_status status =
-        gs_stac_is(request, "PUT") ? gs_request_json(request, &parameters, err) : GS_OK;
+        gs_request_method_is(request, "PUT") ? gs_request_json(request, &parameters, err) : GS_OK;
     if (parameters && !catalog_context->settings->catalog->matches_topic)
         return gs_fail(err, GS_CONFLICT, "the config has no catalog.matches_topic to publish to");
     if (status == GS_OK)
