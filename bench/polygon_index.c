@@ -3,7 +3,7 @@
 #include "bench/support/measure.h"
 #include "cli/generate/standard_layers.h"
 #include "index/load/layer_file.h"
-#include "index/polygon/snapshot.h"
+#include "index/polygon/layer_internal.h"
 #include "index/store/store.h"
 #include "tests/unit/support/layer_oracle.h"
 

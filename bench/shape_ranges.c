@@ -53,9 +53,9 @@ int main(int count, char **words)
         const gs_column *all = &districts.columns.items[GS_SHAPE_COLUMN];
         GEOSGeometry *shape = gs_geos_read(gs_column_bytes(all, i * districts.rows / shapes));
         double start_s = cpu_seconds();
-        gs_zone zone = gs_zone_new(shape, 0, false);
-        gs_cover_zone(&zone, LEVEL, SIZE_MAX, &cover);
-        gs_zone_free(&zone);
+        gs_prepared_shape own = gs_prepared_shape_new(shape, 0, false);
+        gs_prepared_shape_cover(&own, LEVEL, SIZE_MAX, &cover);
+        gs_prepared_shape_free(&own);
         for (const gs_cover_cell *cell = cover.items; cell < cover.items + cover.count; cell++)
             count_cell(&ours, cell->inside, cell->last - cell->first + 1);
         ours_s += cpu_seconds() - start_s;

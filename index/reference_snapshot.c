@@ -16,33 +16,33 @@ struct gs_reference_snapshot {
 
 gs_reference_snapshot *gs_reference_snapshot_new(void)
 {
-    gs_reference_snapshot *reference_snapshot = gs_alloc(1, sizeof *reference_snapshot);
-    atomic_init(&reference_snapshot->references, 1);
-    return reference_snapshot;
+    gs_reference_snapshot *snapshot = gs_alloc(1, sizeof *snapshot);
+    atomic_init(&snapshot->references, 1);
+    return snapshot;
 }
 
-static named_layer *find_layer(const gs_reference_snapshot *reference_snapshot, const char *name)
+static named_layer *find_layer(const gs_reference_snapshot *snapshot, const char *name)
 {
-    for (size_t i = 0; i < reference_snapshot->layers.count; i++)
-        if (strcasecmp(reference_snapshot->layers.items[i].name, name) == 0)
-            return &reference_snapshot->layers.items[i];
+    for (size_t i = 0; i < snapshot->layers.count; i++)
+        if (strcasecmp(snapshot->layers.items[i].name, name) == 0)
+            return &snapshot->layers.items[i];
     return NULL;
 }
 
 /* Takes the caller's reference to `layer`. */
-static void put_layer(gs_reference_snapshot *reference_snapshot, const char *name, gs_layer *layer)
+static void put_layer(gs_reference_snapshot *snapshot, const char *name, gs_layer *layer)
 {
-    named_layer *member = find_layer(reference_snapshot, name);
+    named_layer *member = find_layer(snapshot, name);
     if (member) {
         gs_layer_release(member->layer);
         member->layer = layer;
     } else {
-        *gs_list_add(&reference_snapshot->layers) = (named_layer){gs_strdup(name), layer};
+        *gs_list_add(&snapshot->layers) = (named_layer){gs_strdup(name), layer};
     }
 }
 
-static gs_status load_layer(gs_reference_snapshot *reference_snapshot,
-                            const gs_layer_options *options, size_t threads, gs_error *err)
+static gs_status load_layer(gs_reference_snapshot *snapshot, const gs_layer_options *options,
+                            size_t threads, gs_error *err)
 {
     gs_batch features;
     gs_layer *layer;
@@ -50,94 +50,89 @@ static gs_status load_layer(gs_reference_snapshot *reference_snapshot,
     if (status == GS_OK)
         status = gs_layer_build(&features, threads, &layer, err);
     if (status == GS_OK)
-        put_layer(reference_snapshot, options->name, layer);
+        put_layer(snapshot, options->name, layer);
     return status;
 }
 
-static gs_status load_cells(gs_reference_snapshot *reference_snapshot,
-                            const gs_cell_options *options, size_t threads, gs_error *err)
+static gs_status load_cells(gs_reference_snapshot *snapshot, const gs_cell_options *options,
+                            size_t threads, gs_error *err)
 {
     gs_batch features;
     gs_status status = gs_cell_file_load(options, &features, err);
-    return status == GS_OK
-               ? gs_cells_build(options, &features, threads, &reference_snapshot->cells, err)
-               : status;
+    return status == GS_OK ? gs_cells_build(options, &features, threads, &snapshot->cells, err)
+                           : status;
 }
 
 gs_status gs_reference_snapshot_load(const gs_layer_options *layers, size_t layer_count,
                                      const gs_cell_options *cells, size_t threads,
                                      gs_reference_snapshot **out, gs_error *err)
 {
-    gs_reference_snapshot *reference_snapshot = gs_reference_snapshot_new();
-    gs_status status = cells ? load_cells(reference_snapshot, cells, threads, err) : GS_OK;
+    gs_reference_snapshot *snapshot = gs_reference_snapshot_new();
+    gs_status status = cells ? load_cells(snapshot, cells, threads, err) : GS_OK;
     for (size_t i = 0; i < layer_count && status == GS_OK; i++)
-        status = load_layer(reference_snapshot, &layers[i], threads, err);
-    *out = status == GS_OK ? reference_snapshot : NULL;
+        status = load_layer(snapshot, &layers[i], threads, err);
+    *out = status == GS_OK ? snapshot : NULL;
     if (status != GS_OK)
-        gs_reference_snapshot_release(reference_snapshot);
+        gs_reference_snapshot_release(snapshot);
     return status;
 }
 
-gs_reference_snapshot *
-gs_reference_snapshot_with_cells(const gs_reference_snapshot *reference_snapshot, gs_cells *cells)
+gs_reference_snapshot *gs_reference_snapshot_with_cells(const gs_reference_snapshot *snapshot,
+                                                        gs_cells *cells)
 {
     gs_reference_snapshot *copy = gs_reference_snapshot_new();
-    for (size_t i = 0; i < reference_snapshot->layers.count; i++) {
-        const named_layer *member = &reference_snapshot->layers.items[i];
+    for (size_t i = 0; i < snapshot->layers.count; i++) {
+        const named_layer *member = &snapshot->layers.items[i];
         put_layer(copy, member->name, gs_layer_retain(member->layer));
     }
     copy->cells = cells ? gs_cells_retain(cells) : NULL;
     return copy;
 }
 
-gs_reference_snapshot *
-gs_reference_snapshot_with_layer(const gs_reference_snapshot *reference_snapshot, const char *name,
-                                 gs_layer *layer)
+gs_reference_snapshot *gs_reference_snapshot_with_layer(const gs_reference_snapshot *snapshot,
+                                                        const char *name, gs_layer *layer)
 {
-    gs_reference_snapshot *copy =
-        gs_reference_snapshot_with_cells(reference_snapshot, reference_snapshot->cells);
+    gs_reference_snapshot *copy = gs_reference_snapshot_with_cells(snapshot, snapshot->cells);
     put_layer(copy, name, gs_layer_retain(layer));
     return copy;
 }
 
-gs_reference_snapshot *gs_reference_snapshot_retain(gs_reference_snapshot *reference_snapshot)
+gs_reference_snapshot *gs_reference_snapshot_retain(gs_reference_snapshot *snapshot)
 {
-    atomic_fetch_add(&reference_snapshot->references, 1);
-    return reference_snapshot;
+    atomic_fetch_add(&snapshot->references, 1);
+    return snapshot;
 }
 
-void gs_reference_snapshot_release(gs_reference_snapshot *reference_snapshot)
+void gs_reference_snapshot_release(gs_reference_snapshot *snapshot)
 {
-    if (!reference_snapshot || atomic_fetch_sub(&reference_snapshot->references, 1) > 1)
+    if (!snapshot || atomic_fetch_sub(&snapshot->references, 1) > 1)
         return;
-    for (size_t i = 0; i < reference_snapshot->layers.count; i++) {
-        free(reference_snapshot->layers.items[i].name);
-        gs_layer_release(reference_snapshot->layers.items[i].layer);
+    for (size_t i = 0; i < snapshot->layers.count; i++) {
+        free(snapshot->layers.items[i].name);
+        gs_layer_release(snapshot->layers.items[i].layer);
     }
-    free(reference_snapshot->layers.items);
-    gs_cells_release(reference_snapshot->cells);
-    free(reference_snapshot);
+    free(snapshot->layers.items);
+    gs_cells_release(snapshot->cells);
+    free(snapshot);
 }
 
-gs_layer *gs_reference_snapshot_layer(const gs_reference_snapshot *reference_snapshot,
-                                      const char *name)
+gs_layer *gs_reference_snapshot_layer(const gs_reference_snapshot *snapshot, const char *name)
 {
-    const named_layer *member = find_layer(reference_snapshot, name);
+    const named_layer *member = find_layer(snapshot, name);
     return member ? member->layer : NULL;
 }
 
-gs_cells *gs_reference_snapshot_cells(const gs_reference_snapshot *reference_snapshot)
+gs_cells *gs_reference_snapshot_cells(const gs_reference_snapshot *snapshot)
 {
-    return reference_snapshot->cells;
+    return snapshot->cells;
 }
 
-size_t gs_reference_snapshot_layer_count(const gs_reference_snapshot *reference_snapshot)
+size_t gs_reference_snapshot_layer_count(const gs_reference_snapshot *snapshot)
 {
-    return reference_snapshot->layers.count;
+    return snapshot->layers.count;
 }
 
-const char *gs_reference_snapshot_layer_name(const gs_reference_snapshot *reference_snapshot,
-                                             size_t index)
+const char *gs_reference_snapshot_layer_name(const gs_reference_snapshot *snapshot, size_t index)
 {
-    return reference_snapshot->layers.items[index].name;
+    return snapshot->layers.items[index].name;
 }

@@ -8,7 +8,7 @@ typedef struct {
 typedef struct {
     const gs_cell_segment *segment;
     gs_digest *keys, *groups; /* for each of its rows */
-    gs_key_speller speller;
+    gs_key_encoder encoder;
     gs_digest_map places; /* from a group to its change */
     GS_LIST(group_change) changes;
 } update;
@@ -56,7 +56,7 @@ static void add_history(update *work, gs_digest key, gs_digest group)
     for (uint32_t row = gs_digest_get(&segment->latest, key); row != GS_NO_VERSION;
          row = segment->earlier[row]) {
         gs_column_add_bytes(&out[GS_ID_COLUMN],
-                            gs_key_spell(&work->speller, &table[GS_CELL_KEY], row));
+                            gs_key_encode(&work->encoder, &table[GS_CELL_KEY], row));
         gs_column_add_int64(&out[GS_VALID_FROM_COLUMN], gs_cell_from_us(segment, row));
         if (gs_digest_equal(work->groups[row], group))
             gs_column_append(&out[GS_SHAPE_COLUMN], &table[GS_CELL_COVERAGE], row, 1);
@@ -122,7 +122,7 @@ gs_status gs_coverage_update(gs_coverage *coverage, const gs_cell_segment *segme
     }
     free(work.changes.items);
     gs_digest_map_free(&work.places);
-    gs_key_speller_free(&work.speller);
+    gs_key_encoder_free(&work.encoder);
     free(work.groups);
     free(work.keys);
     return status;

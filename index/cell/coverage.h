@@ -1,4 +1,4 @@
-/* The cells' coverage polygons: a layer for each group that has any, with spelt keys for ids. */
+/* The cells' coverage polygons: a layer for each group that has any, with encoded keys for ids. */
 #pragma once
 #include "index/cell/segment.h"
 #include "index/polygon/layer.h"

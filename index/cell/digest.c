@@ -2,9 +2,9 @@
 
 #include <xxhash.h>
 
-gs_digest gs_digest_of(gs_bytes spelling)
+gs_digest gs_digest_of(gs_bytes encoded)
 {
-    XXH128_hash_t hash = XXH3_128bits(spelling.data, spelling.size);
+    XXH128_hash_t hash = XXH3_128bits(encoded.data, encoded.size);
     return (gs_digest){{(uint32_t)hash.low64, (uint32_t)(hash.low64 >> 32), (uint32_t)hash.high64}};
 }
 

@@ -18,7 +18,7 @@ static inline bool gs_digest_is_null(gs_digest digest)
     return gs_digest_equal(digest, (gs_digest){{0}});
 }
 
-gs_digest gs_digest_of(gs_bytes spelling);
+gs_digest gs_digest_of(gs_bytes encoded);
 
 typedef struct {
     gs_digest digest;

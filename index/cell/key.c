@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* A spelling's parts: a number is a tag that grows with its length and then its digits, and text
- * lies between two marks. All are ASCII, so a spelling is as valid UTF-8 as its key. */
+/* An encoded key's parts: a number is a tag that grows with its length and then its digits, and
+ * text lies between two delimiters. All are ASCII, so the result is as valid UTF-8 as its key. */
 enum {
     END_OF_COLUMN = 0,
     END_OF_TEXT = 1,
@@ -43,7 +43,7 @@ void gs_key_append_text(gs_buffer *out, const gs_column *column, size_t row)
 }
 
 /* Takes at most two bytes more than the part, and returns its end. */
-static char *spell_part(char *out, const char *part, const char *end)
+static char *encode_part(char *out, const char *part, const char *end)
 {
     const char *first = part;
     while (first < end && *first == '0')
@@ -67,60 +67,60 @@ static char *spell_part(char *out, const char *part, const char *end)
     return out;
 }
 
-static void append_spelling(gs_key_speller *speller, const gs_column *column, size_t row)
+static void append_encoded(gs_key_encoder *encoder, const gs_column *column, size_t row)
 {
     gs_bytes text;
     if (column->type.kind == GS_STRING) {
         text = gs_column_bytes(column, row);
     } else {
-        speller->text.size = 0;
-        gs_key_append_text(&speller->text, column, row);
-        text = gs_buffer_bytes(&speller->text);
+        encoder->text.size = 0;
+        gs_key_append_text(&encoder->text, column, row);
+        text = gs_buffer_bytes(&encoder->text);
     }
     const char *part = text.size > 0 ? text.data : "", *end = part + text.size;
-    char *out = gs_buffer_extend(&speller->key, 2 * text.size + 2);
+    char *out = gs_buffer_extend(&encoder->key, 2 * text.size + 2);
     for (const char *at = part; at < end; at++) {
         if (*at == '-') {
-            out = spell_part(out, part, at);
+            out = encode_part(out, part, at);
             part = at + 1;
         }
     }
-    speller->key.size = (size_t)(spell_part(out, part, end) - speller->key.data);
+    encoder->key.size = (size_t)(encode_part(out, part, end) - encoder->key.data);
 }
 
-gs_bytes gs_key_spell(gs_key_speller *speller, const gs_column *column, size_t row)
+gs_bytes gs_key_encode(gs_key_encoder *encoder, const gs_column *column, size_t row)
 {
-    speller->key.size = 0;
-    append_spelling(speller, column, row);
-    return gs_buffer_bytes(&speller->key);
+    encoder->key.size = 0;
+    append_encoded(encoder, column, row);
+    return gs_buffer_bytes(&encoder->key);
 }
 
-void gs_key_speller_free(gs_key_speller *speller)
+void gs_key_encoder_free(gs_key_encoder *encoder)
 {
-    gs_buffer_free(&speller->text);
-    gs_buffer_free(&speller->key);
+    gs_buffer_free(&encoder->text);
+    gs_buffer_free(&encoder->key);
 }
 
-static gs_digest digest_row(gs_key_speller *speller, const gs_column *const *columns,
+static gs_digest digest_row(gs_key_encoder *encoder, const gs_column *const *columns,
                             size_t column_count, size_t row)
 {
-    speller->key.size = 0;
+    encoder->key.size = 0;
     for (size_t i = 0; i < column_count; i++) {
         if (columns[i]->type.kind == GS_NULL || gs_column_is_null(columns[i], row))
             return (gs_digest){{0}};
         if (i > 0)
-            *(char *)gs_buffer_extend(&speller->key, 1) = END_OF_COLUMN;
-        append_spelling(speller, columns[i], row);
+            *(char *)gs_buffer_extend(&encoder->key, 1) = END_OF_COLUMN;
+        append_encoded(encoder, columns[i], row);
     }
-    return gs_digest_of(gs_buffer_bytes(&speller->key));
+    return gs_digest_of(gs_buffer_bytes(&encoder->key));
 }
 
 gs_digest *gs_digest_rows(const gs_column *const *columns, size_t column_count, size_t rows)
 {
     gs_digest *digests = gs_resize(NULL, rows, sizeof *digests);
-    gs_key_speller speller = {0};
+    gs_key_encoder encoder = {0};
     for (size_t row = 0; row < rows; row++)
-        digests[row] = digest_row(&speller, columns, column_count, row);
-    gs_key_speller_free(&speller);
+        digests[row] = digest_row(&encoder, columns, column_count, row);
+    gs_key_encoder_free(&encoder);
     return digests;
 }

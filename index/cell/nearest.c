@@ -1,6 +1,6 @@
 /* The straight line between two places brackets their distance on the ellipsoid within about a
- * centimetre at radio ranges, and gives the bearing as closely. It settles nearly every comparison;
- * the geodesic, at twenty times the cost, settles those that are too close to call. */
+ * centimetre at radio ranges, and gives the bearing as closely. It decides nearly every comparison;
+ * the geodesic, at twenty times the cost, decides those that are too close to call. */
 #include "index/cell/nearest.h"
 
 #include <geodesic.h>
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     struct geod_geodesic ellipsoid;
-    gs_key_speller spellers[2];
+    gs_key_encoder encoders[2];
 
     gs_position point;
     double at[3];
@@ -79,10 +79,10 @@ static bool faces(const search *state, const candidate *cell)
            fabs(remainder(bearing_deg - sector->azimuth_deg, 360)) <= sector->width_deg / 2;
 }
 
-static gs_bytes key_of(gs_key_speller *speller, const candidate *cell)
+static gs_bytes key_of(gs_key_encoder *encoder, const candidate *cell)
 {
-    return gs_key_spell(speller, &cell->tier->segment->table.columns.items[GS_CELL_KEY],
-                        cell->sector->row);
+    return gs_key_encode(encoder, &cell->tier->segment->table.columns.items[GS_CELL_KEY],
+                         cell->sector->row);
 }
 
 static bool beats_best(search *state, const candidate *cell)
@@ -98,7 +98,7 @@ static bool beats_best(search *state, const candidate *cell)
         if (distance_m != best_m)
             return distance_m < best_m;
     }
-    return gs_bytes_compare(key_of(&state->spellers[0], cell), key_of(&state->spellers[1], best)) <
+    return gs_bytes_compare(key_of(&state->encoders[0], cell), key_of(&state->encoders[1], best)) <
            0;
 }
 
@@ -187,6 +187,6 @@ void gs_cell_nearest(const gs_cell_tier *tiers, size_t tier_count, double max_di
         if (state.best.sector)
             versions[i] = state.best.tier->first_version + state.best.sector->row;
     }
-    gs_key_speller_free(&state.spellers[0]);
-    gs_key_speller_free(&state.spellers[1]);
+    gs_key_encoder_free(&state.encoders[0]);
+    gs_key_encoder_free(&state.encoders[1]);
 }

@@ -1,3 +1,4 @@
+/* The search for the nearest radio cell whose sector faces a point. */
 #pragma once
 #include "index/cell/segment.h"
 

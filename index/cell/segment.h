@@ -1,4 +1,4 @@
-/* Some cells, each with its whole history, indexed by key and by site. A segment never changes. */
+/* A segment: an immutable set of cells with their whole histories, indexed by key and by site. */
 #pragma once
 #include "index/cell/key.h"
 #include "index/cell/table.h"

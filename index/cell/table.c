@@ -150,7 +150,7 @@ gs_status gs_cell_table_add(gs_batch *table, const gs_cell_options *options,
         if (status == GS_OK)
             status = add_sector(kept, options, &columns, row, err);
         if (status != GS_OK)
-            gs_cell_blame(ids, row, err);
+            gs_cell_prefix_error(ids, row, err);
     }
     table->rows += features->rows;
     return status;

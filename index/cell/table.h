@@ -1,4 +1,4 @@
-/* What is kept of each version of a cell: a batch with these columns. */
+/* The cell table: a batch with these columns, and a row for each version of a radio cell. */
 #pragma once
 #include "index/load/cell_file.h"
 

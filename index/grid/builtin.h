@@ -1,10 +1,15 @@
-/* The grids that need no library, and what they share. */
+/* The built-in grids, and the helpers that they share.
+ *
+ * To add a grid, write a file in this folder that defines a gs_grid_plugin (h3.c is a short
+ * example), declare it below, and list it in `builtins` in grid.c. The config, the commands and the
+ * rollups then accept its name. Describe it in docs/guides/grids.md. */
 #pragma once
 #include "index/geometry/box.h"
 #include "index/grid_plugin.h"
 
 extern const gs_grid_plugin gs_grid_geosot, gs_grid_geohash, gs_grid_s2, gs_grid_h3, gs_grid_square;
 
+/* The levels that a grid accepts, its word for them, and the default. */
 typedef struct {
     const char *noun;
     int lowest, highest, usual;
@@ -21,8 +26,8 @@ void *gs_grid_open_level(const char *parameter, gs_grid_levels levels, gs_grid_o
 size_t gs_grid_box(gs_box box, gs_grid_corner *corners);
 
 /* Writes the lowest `digits` digits of `value`, of `bits` bits each, and a zero byte. */
-static inline void gs_grid_spell(uint64_t value, int digits, int bits, const char *alphabet,
-                                 char *text)
+static inline void gs_grid_write_digits(uint64_t value, int digits, int bits, const char *alphabet,
+                                        char *text)
 {
     text[digits] = '\0';
     for (; digits > 0; value >>= bits)

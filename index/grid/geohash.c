@@ -43,8 +43,8 @@ static void locate(void *length, const double *lon_deg, const double *lat_deg, s
 static void format(void *length, const uint64_t *ids, size_t count, gs_grid_text *texts)
 {
     for (size_t i = 0; i < count; i++)
-        gs_grid_spell(ids[i], *(int *)length, CHARACTER_BITS, "0123456789bcdefghjkmnpqrstuvwxyz",
-                      texts[i].text);
+        gs_grid_write_digits(ids[i], *(int *)length, CHARACTER_BITS,
+                             "0123456789bcdefghjkmnpqrstuvwxyz", texts[i].text);
 }
 
 static size_t outline(void *length, uint64_t id, gs_grid_corner *corners)

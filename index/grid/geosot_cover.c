@@ -18,7 +18,7 @@ typedef struct {
 
 static void make_room(generation *cells, size_t parts)
 {
-    if (cells->part_count + parts > cells->part_capacity) {
+    if (!cells->parts || cells->part_count + parts > cells->part_capacity) {
         cells->part_capacity = 2 * (cells->part_count + parts);
         cells->parts = gs_resize(cells->parts, cells->part_capacity, sizeof *cells->parts);
     }

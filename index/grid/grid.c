@@ -4,11 +4,14 @@
 
 #include <dlfcn.h>
 #include <math.h>
-#include <stdio.h>
 #include <strings.h>
 
 enum {
     CHUNK_ROWS = 256
+};
+
+static const gs_grid_plugin *const builtins[] = {
+    &gs_grid_geosot, &gs_grid_geohash, &gs_grid_s2, &gs_grid_h3, &gs_grid_square,
 };
 
 struct gs_grid {
@@ -35,52 +38,23 @@ void gs_grid_options_free(gs_grid_options *options)
     *options = (gs_grid_options){0};
 }
 
-bool gs_grid_read_level(const char *parameter, gs_grid_levels levels, int *level,
-                        gs_grid_opening *opening)
-{
-    char *end = NULL;
-    long number = *parameter ? strtol(parameter, &end, 10) : levels.usual;
-    if ((end && *end) || number < levels.lowest || number > levels.highest) {
-        snprintf(opening->problem, sizeof opening->problem,
-                 "the %s must be a whole number from %d to %d, not \"%.40s\"", levels.noun,
-                 levels.lowest, levels.highest, parameter);
-        return false;
-    }
-    *level = (int)number;
-    return true;
-}
-
-void *gs_grid_open_level(const char *parameter, gs_grid_levels levels, gs_grid_opening *opening)
-{
-    int *level = gs_alloc(1, sizeof *level);
-    if (gs_grid_read_level(parameter, levels, level, opening))
-        return level;
-    free(level);
-    return NULL;
-}
-
-size_t gs_grid_box(gs_box box, gs_grid_corner *corners)
-{
-    corners[0] = (gs_grid_corner){box.west_deg, box.south_deg};
-    corners[1] = (gs_grid_corner){box.east_deg, box.south_deg};
-    corners[2] = (gs_grid_corner){box.east_deg, box.north_deg};
-    corners[3] = (gs_grid_corner){box.west_deg, box.north_deg};
-    return 4;
-}
-
 static gs_status find_builtin(gs_grid *grid, const char *type, gs_error *err)
 {
-    static const gs_grid_plugin *const builtins[] = {&gs_grid_geosot, &gs_grid_geohash, &gs_grid_s2,
-                                                     &gs_grid_h3, &gs_grid_square};
+    gs_buffer names = {0};
     for (size_t i = 0; i < GS_COUNT(builtins); i++) {
-        if (strcasecmp(builtins[i]->name, type) == 0) {
+        if (strcasecmp(builtins[i]->name, type) == 0)
             grid->plugin = builtins[i];
-            return GS_OK;
-        }
+        const char *separator = i == 0 ? "" : i + 1 < GS_COUNT(builtins) ? ", " : " or ";
+        gs_buffer_printf(&names, "%s%s", separator, builtins[i]->name);
     }
-    return gs_fail(err, GS_BAD_CONFIG,
-                   "no such grid; choose geosot, geohash, s2, h3 or square, or give the path of a "
-                   "library, as in ./libmine.so");
+    gs_status status =
+        grid->plugin
+            ? GS_OK
+            : gs_fail(err, GS_BAD_CONFIG,
+                      "no such grid; choose %s, or give the path of a library, as in ./libmine.so",
+                      gs_buffer_text(&names));
+    gs_buffer_free(&names);
+    return status;
 }
 
 static bool is_column_name(const char *name)
@@ -175,7 +149,7 @@ gs_type gs_grid_type(const gs_grid *grid)
     return grid->type;
 }
 
-/* Shows the plug-in only positions that exist, each under one spelling. */
+/* Gives the plug-in only valid positions, with longitude -180 as 180. */
 static void locate_chunk(gs_grid *grid, const gs_points *points, size_t first, size_t count,
                          uint64_t *ids)
 {

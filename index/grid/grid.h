@@ -1,4 +1,5 @@
-/* Grids: geosot, geohash, s2, h3, square, and those in users' libraries. */
+/* Grids, which give each point the id of its cell. They are built in (index/grid/builtin.h says how
+ * to add one) or loaded from a user's library (index/grid_plugin.h). */
 #pragma once
 #include "core/column.h"
 #include "index/features.h"

@@ -25,7 +25,7 @@ static void format(void *resolution, const uint64_t *ids, size_t count, gs_grid_
 {
     (void)resolution;
     for (size_t i = 0; i < count; i++)
-        gs_grid_spell(ids[i], 15, 4, "0123456789abcdef", texts[i].text);
+        gs_grid_write_digits(ids[i], 15, 4, "0123456789abcdef", texts[i].text);
 }
 
 static size_t outline(void *resolution, uint64_t id, gs_grid_corner *corners)

@@ -116,7 +116,8 @@ static void format(void *state, const uint64_t *ids, size_t count, gs_grid_text 
 {
     int dropped = (MAX_LEVEL - ((s2_grid *)state)->level) / 2;
     for (size_t i = 0; i < count; i++)
-        gs_grid_spell(ids[i] >> 4 * dropped, 16 - dropped, 4, "0123456789abcdef", texts[i].text);
+        gs_grid_write_digits(ids[i] >> 4 * dropped, 16 - dropped, 4, "0123456789abcdef",
+                             texts[i].text);
 }
 
 static gs_grid_corner corner_at(unsigned face, double u, double v)

@@ -118,7 +118,7 @@ gs_status gs_cell_position(const gs_cell_columns *columns, size_t row, gs_positi
     return status;
 }
 
-void gs_cell_blame(const gs_column *ids, size_t row, gs_error *err)
+void gs_cell_prefix_error(const gs_column *ids, size_t row, gs_error *err)
 {
     gs_buffer text = {0};
     gs_error_prefix(err, "cell %s", printable(ids, row, &text));

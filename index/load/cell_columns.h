@@ -26,4 +26,4 @@ gs_status gs_cell_position(const gs_cell_columns *columns, size_t row, gs_positi
                            gs_error *err);
 
 /* Puts the key in row `row` of `ids` before the message. */
-void gs_cell_blame(const gs_column *ids, size_t row, gs_error *err);
+void gs_cell_prefix_error(const gs_column *ids, size_t row, gs_error *err);

@@ -213,7 +213,7 @@ static gs_status make_shapes(const loader *in, const gs_column *ids, gs_column *
         else
             gs_buffer_append(&shapes->values, shape.data, shape.size);
         if (status != GS_OK) {
-            gs_cell_blame(ids, row, err);
+            gs_cell_prefix_error(ids, row, err);
             return status;
         }
         gs_column_end_row(shapes);
@@ -287,9 +287,9 @@ static bool rows_equal(const gs_batch *features, size_t a, size_t b)
     return equal;
 }
 
-/* OpenCelliD now and then lists one cell under two radios. The column that says which of such rows
- * to believe, if they agree in the global key; else NULL. */
-static const gs_column *evidence_between(const gs_batch *features, size_t a, size_t b)
+/* OpenCelliD now and then lists one cell under two radios. If two rows agree in the global key,
+ * this gives the column "samples", whose greater value wins; else NULL. */
+static const gs_column *tie_break_column(const gs_batch *features, size_t a, size_t b)
 {
     const gs_column *parts[4], *samples = gs_batch_find(features, "samples");
     if (!samples || samples->type.kind != GS_INT64 || !find_global_key(features, parts))
@@ -304,26 +304,26 @@ static const gs_column *evidence_between(const gs_batch *features, size_t a, siz
 }
 
 /* `*kept` has the same key as `row`, and becomes the one to keep. */
-static gs_status settle(const gs_batch *features, uint32_t *kept, uint32_t row, size_t *rivals,
-                        gs_error *err)
+static gs_status choose_duplicate(const gs_batch *features, uint32_t *kept, uint32_t row,
+                                  size_t *conflicts, gs_error *err)
 {
     if (rows_equal(features, *kept, row))
         return GS_OK;
-    const gs_column *samples = evidence_between(features, *kept, row);
+    const gs_column *samples = tie_break_column(features, *kept, row);
     if (!samples) {
         gs_error_set(err, "two different cells have this key; add the columns that tell them apart "
                           "to cells.key");
-        gs_cell_blame(&features->columns.items[GS_ID_COLUMN], row, err);
+        gs_cell_prefix_error(&features->columns.items[GS_ID_COLUMN], row, err);
         return GS_BAD_CONFIG;
     }
     if (gs_column_values(samples, int64_t)[row] > gs_column_values(samples, int64_t)[*kept])
         *kept = row;
-    ++*rivals;
+    ++*conflicts;
     return GS_OK;
 }
 
 /* Leaves one row for each key that has a shape. */
-static gs_status weed(const char *path, gs_batch *features, gs_error *err)
+static gs_status drop_duplicates(const char *path, gs_batch *features, gs_error *err)
 {
     const gs_column *ids = &features->columns.items[GS_ID_COLUMN],
                     *shapes = &features->columns.items[GS_SHAPE_COLUMN];
@@ -336,7 +336,7 @@ static gs_status weed(const char *path, gs_batch *features, gs_error *err)
     gs_digest *keys = gs_digest_rows(&ids, 1, features->rows);
     gs_digest_map places = gs_digest_map_new(features->rows);
     uint32_t *kept = gs_alloc(features->rows, sizeof *kept), count = 0;
-    size_t rivals = 0;
+    size_t conflicts = 0;
     gs_status status = GS_OK;
     for (uint32_t row = 0; row < features->rows && status == GS_OK; row++) {
         if (gs_column_is_null(shapes, row))
@@ -346,16 +346,16 @@ static gs_status weed(const char *path, gs_batch *features, gs_error *err)
             *place = count;
             kept[count++] = row;
         } else {
-            status = settle(features, &kept[*place], row, &rivals, err);
+            status = choose_duplicate(features, &kept[*place], row, &conflicts, err);
         }
     }
     gs_digest_map_free(&places);
     free(keys);
-    if (status == GS_OK && rivals > 0)
+    if (status == GS_OK && conflicts > 0)
         gs_log(GS_LOG_WARNING,
                "%s: %zu rows repeat a key, and those with fewer samples are left out; to keep them "
                "all, add radio to cells.key",
-               path, rivals);
+               path, conflicts);
     if (status == GS_OK && count < features->rows)
         gs_batch_keep(features, kept, count);
     free(kept);
@@ -381,7 +381,7 @@ gs_status gs_cell_file_load(const gs_cell_options *options, gs_batch *features, 
     if (status == GS_OK) {
         status = make_features(&in, features, err);
         if (status == GS_OK)
-            status = weed(options->path, features, err);
+            status = drop_duplicates(options->path, features, err);
         if (status != GS_OK) {
             gs_error_prefix(err, "%s", options->path);
             gs_batch_free(features);

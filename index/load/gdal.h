@@ -1,4 +1,4 @@
-/* GDAL, kept quiet and off the network. */
+/* Opening files with GDAL, which is set up to print nothing and to read only local files. */
 #pragma once
 #include "index/geometry/shape.h"
 

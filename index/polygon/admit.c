@@ -1,4 +1,4 @@
-/* Bringing pushed versions into the form of a layer's own. */
+/* Casting pushed versions to a layer's columns, and dropping those that change nothing. */
 #include "index/polygon/versions.h"
 
 #include "core/cast.h"
@@ -61,7 +61,7 @@ static bool is_known(const gs_polygon_versions *versions, const gs_batch *featur
     return same;
 }
 
-static void keep_news(const gs_polygon_versions *versions, gs_batch *features)
+static void keep_changes(const gs_polygon_versions *versions, gs_batch *features)
 {
     uint32_t *sorted = gs_features_sort(features);
     bool *overruled = gs_alloc(features->rows, sizeof *overruled);
@@ -91,7 +91,7 @@ gs_status gs_polygon_versions_admit(const gs_polygon_versions *versions, const g
     if (status == GS_OK)
         status = gs_features_check_keys(out, err);
     if (status == GS_OK)
-        keep_news(versions, out);
+        keep_changes(versions, out);
     else
         gs_batch_free(out);
     return status;

@@ -1,4 +1,4 @@
-#include "index/polygon/snapshot.h"
+#include "index/polygon/layer_internal.h"
 
 #include <assert.h>
 
@@ -33,13 +33,13 @@ gs_status gs_layer_apply(const gs_layer *layer, const gs_batch *versions, gs_lay
                          gs_error *err)
 {
     *out = NULL;
-    gs_batch news;
-    gs_status status = gs_polygon_versions_admit(&layer->versions, versions, &news, err);
-    if (status == GS_OK && news.rows == 0)
+    gs_batch changes;
+    gs_status status = gs_polygon_versions_admit(&layer->versions, versions, &changes, err);
+    if (status == GS_OK && changes.rows == 0)
         *out = gs_layer_retain((gs_layer *)layer);
     else if (status == GS_OK)
-        status = extend(layer, &news, 1, out, err);
-    gs_batch_free(&news);
+        status = extend(layer, &changes, 1, out, err);
+    gs_batch_free(&changes);
     return status;
 }
 

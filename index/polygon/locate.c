@@ -1,6 +1,6 @@
 /* Look-ups. Points go through each step a block at a time, so that their cache misses overlap, and
- * are sorted into lists for the next step by arithmetic, since branches would be coin tosses. */
-#include "index/polygon/snapshot.h"
+ * are sorted into lists for the next step by arithmetic, since branches would be mispredicted. */
+#include "index/polygon/layer_internal.h"
 
 #include <math.h>
 
@@ -26,7 +26,7 @@ typedef struct {
 
 /* ---- The slow and exact way ---- */
 
-/* An event may be dated as late as can be, and still fall before the end of time. */
+/* Periods exclude their end, so an event at GS_END_OF_TIME is moved just before it. */
 KERNEL int64_t before_the_end(int64_t time_us)
 {
     return GS_MIN(time_us, GS_END_OF_TIME - 1);
@@ -148,8 +148,8 @@ KERNEL void descend(block *b, size_t listed)
 
 KERNEL void find_slots(const gs_tile_directory *shared, block *b, size_t count)
 {
-    const gs_tile_directory directory =
-        *shared; /* a copy, which no store to the block can change */
+    /* A copy, which no store to the block can change. */
+    const gs_tile_directory directory = *shared;
     size_t listed = 0;
     for (uint32_t i = 0; i < count; i++) {
         b->tree[i] = directory.slots.data;

@@ -1,11 +1,11 @@
-/* What up to 64 polygons look like within a rectangle: which of them hold its south-west corner,
+/* A patch is up to 64 polygons clipped to a rectangle: which of them hold its south-west corner,
  * and the pieces of their borders that lie in it. A walk from that corner enters or leaves a
  * polygon at each piece that it crosses.
  *
  * Patches lie in a plane of 2^28 units a side, a unit being about 21 cm, and are cut along whole
- * units. No vertex is let lie on such a line, so a border never passes through a corner or runs
- * along a side. Rounding and these nudges move a border by less than GS_PLANE_ERROR in all; a point
- * that close to a border, or to a line, is tested against the original shapes instead. */
+ * units. A vertex on such a line is nudged off it, so a border never passes through a corner or
+ * runs along a side. Rounding and these nudges move a border by less than GS_PLANE_ERROR in all; a
+ * point that close to a border, or to a line, is tested against the original shapes instead. */
 #pragma once
 #include "index/geometry/polygon.h"
 

@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct {
-    size_t place; /* in the new mosaic */
+    size_t place; /* in the new directory */
     gs_version_list members;
     float allowance;
 } tile_order;

@@ -1,7 +1,7 @@
 /* A snapshot as pieces. One stream has the baseline and the later versions; the other has the
  * first's checksum, and each tile as it lies in memory. */
 #include "core/parallel.h"
-#include "index/polygon/snapshot.h"
+#include "index/polygon/layer_internal.h"
 
 /* Goes up with any change to a tile's layout or meaning. */
 enum {

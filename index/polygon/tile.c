@@ -147,8 +147,8 @@ static size_t cut_in_sixteen(builder *b, const gs_patch *patch, gs_square square
     return count;
 }
 
-/* A whole ring that is this small would be a blur in a leaf's coordinates. */
-static bool may_be_speck(const gs_patch *patch, gs_square square)
+/* Whether the patch may hold a ring too small for a leaf's 14-bit coordinates to resolve. */
+static bool may_hold_tiny_ring(const gs_patch *patch, gs_square square)
 {
     double length = 0;
     for (size_t i = 0; i < patch->segments.count; i++) {
@@ -165,7 +165,7 @@ static gs_slot write_tree(builder *b, gs_patch *patch, gs_square square, float a
     if (count == 0)
         return write_edgeless(b, patch, square, visible);
     if (square.bits < GS_NODE_BITS || b->bytes.size > MAX_TILE_BYTES ||
-        (count <= GS_LEAF_LANES && !may_be_speck(patch, square)))
+        (count <= GS_LEAF_LANES && !may_hold_tiny_ring(patch, square)))
         return write_leaf(b, patch, square, visible);
 
     uint32_t bits = square.bits - GS_NODE_BITS;

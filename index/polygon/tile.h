@@ -1,6 +1,6 @@
-/* The index of one square of the plane: the unit that is built, shared between snapshots and saved.
+/* A tile is the index of one square of the plane. It is built, shared and saved as a whole.
  *
- * A tile is one block of memory that holds no pointer. After its members comes a tree whose nodes
+ * It is one block of memory that holds no pointer. After its members comes a tree whose nodes
  * cut a square into 4 x 4, until a square has one answer or few enough edges for a leaf. */
 #pragma once
 #include "index/polygon/patch.h"

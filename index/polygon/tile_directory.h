@@ -1,4 +1,4 @@
-/* The tiles that fill the plane, and the way from a point to its tile. */
+/* The directory of a layer's tiles, which fill the plane. It leads from a point to its tile. */
 #pragma once
 #include "index/polygon/tile.h"
 
@@ -24,8 +24,7 @@ gs_tile_directory gs_tile_directory_revise(const gs_tile_directory *directory,
                                            const gs_polygon_versions *versions,
                                            const gs_version_list *changed, size_t threads);
 
-/* For putting a saved mosaic together: each tile in order, with its reference, and then the table.
- */
+/* To restore a directory, add each tile in order, which takes its reference, and then finish. */
 void gs_tile_directory_add(gs_tile_directory *directory, gs_tile *tile);
 void gs_tile_directory_finish(gs_tile_directory *directory);
 

@@ -2,37 +2,37 @@
 
 #include <stdatomic.h>
 
-struct gs_arrival {
+struct gs_version_batch {
     atomic_size_t references;
-    gs_arrival *earlier;
+    gs_version_batch *earlier;
     gs_batch features;
     gs_polygon *polygons; /* by row; empty for a null shape */
     size_t node_count;    /* in all their edge trees */
 };
 
-static void release_arrivals(gs_arrival *arrival)
+static void release_batches(gs_version_batch *added)
 {
-    while (arrival && atomic_fetch_sub(&arrival->references, 1) == 1) {
-        gs_arrival *earlier = arrival->earlier;
-        for (size_t i = 0; arrival->polygons && i < arrival->features.rows; i++)
-            gs_edge_tree_free(&arrival->polygons[i].edges);
-        free(arrival->polygons);
-        gs_batch_free(&arrival->features);
-        free(arrival);
-        arrival = earlier;
+    while (added && atomic_fetch_sub(&added->references, 1) == 1) {
+        gs_version_batch *earlier = added->earlier;
+        for (size_t i = 0; added->polygons && i < added->features.rows; i++)
+            gs_edge_tree_free(&added->polygons[i].edges);
+        free(added->polygons);
+        gs_batch_free(&added->features);
+        free(added);
+        added = earlier;
     }
 }
 
-static gs_status read_polygons(gs_arrival *arrival, gs_error *err)
+static gs_status read_polygons(gs_version_batch *added, gs_error *err)
 {
-    const gs_column *shapes = &arrival->features.columns.items[GS_SHAPE_COLUMN];
-    gs_polygon *polygons = arrival->polygons = gs_alloc(shapes->rows, sizeof *polygons);
+    const gs_column *shapes = &added->features.columns.items[GS_SHAPE_COLUMN];
+    gs_polygon *polygons = added->polygons = gs_alloc(shapes->rows, sizeof *polygons);
     for (size_t i = 0; i < shapes->rows; i++) {
         if (!gs_column_is_null(shapes, i) &&
             !gs_polygon_read(gs_column_bytes(shapes, i), &polygons[i]))
             return gs_fail(err, GS_BAD_INPUT, "%s is not a polygon",
-                           gs_features_label(&arrival->features, i).text);
-        arrival->node_count += polygons[i].edges.node_count;
+                           gs_features_label(&added->features, i).text);
+        added->node_count += polygons[i].edges.node_count;
     }
     return GS_OK;
 }
@@ -53,10 +53,10 @@ static void add_attributes(const gs_polygon_versions *versions, const gs_batch *
     out->pushed.rows += added;
 }
 
-static void add_items(const gs_polygon_versions *versions, const gs_arrival *arrival,
+static void add_items(const gs_polygon_versions *versions, const gs_version_batch *added,
                       gs_polygon_versions *out)
 {
-    const gs_batch *features = &arrival->features;
+    const gs_batch *features = &added->features;
     const int64_t *starts =
         gs_column_values(&features->columns.items[GS_VALID_FROM_COLUMN], int64_t);
     out->count = versions->count + features->rows;
@@ -65,7 +65,7 @@ static void add_items(const gs_polygon_versions *versions, const gs_arrival *arr
         memcpy(out->items, versions->items, versions->count * sizeof *out->items);
     for (size_t i = 0; i < features->rows; i++)
         out->items[versions->count + i] =
-            (gs_polygon_version){arrival->polygons[i].wkb_size > 0 ? &arrival->polygons[i] : NULL,
+            (gs_polygon_version){added->polygons[i].wkb_size > 0 ? &added->polygons[i] : NULL,
                                  {starts[i], GS_END_OF_TIME}};
 }
 
@@ -124,30 +124,30 @@ gs_status gs_polygon_versions_extend(const gs_polygon_versions *versions, gs_bat
                                      gs_polygon_versions *out, gs_version_list *changed,
                                      gs_error *err)
 {
-    gs_arrival *arrival = gs_alloc(1, sizeof *arrival);
-    *arrival = (gs_arrival){1, versions->newest, gs_batch_move(features), NULL, 0};
-    if (arrival->earlier)
-        arrival->earlier->references++;
-    *out = (gs_polygon_versions){.newest = arrival};
+    gs_version_batch *added = gs_alloc(1, sizeof *added);
+    *added = (gs_version_batch){1, versions->newest, gs_batch_move(features), NULL, 0};
+    if (added->earlier)
+        added->earlier->references++;
+    *out = (gs_polygon_versions){.newest = added};
 
-    gs_status status = gs_features_check_keys(&arrival->features, err);
+    gs_status status = gs_features_check_keys(&added->features, err);
     out->shape_bytes =
-        versions->shape_bytes + arrival->features.columns.items[GS_SHAPE_COLUMN].values.size;
+        versions->shape_bytes + added->features.columns.items[GS_SHAPE_COLUMN].values.size;
     if (status == GS_OK && (out->shape_bytes > GS_MAX_LAYER_SHAPE_BYTES ||
-                            versions->count + arrival->features.rows > GS_MAX_LAYER_VERSIONS))
+                            versions->count + added->features.rows > GS_MAX_LAYER_VERSIONS))
         status = gs_fail(err, GS_BAD_INPUT,
                          "a layer, its history included, holds at most %d million vertices and %d "
                          "million versions",
                          GS_MAX_LAYER_SHAPE_BYTES / 16000000, GS_MAX_LAYER_VERSIONS / 1000000);
     if (status == GS_OK)
-        status = read_polygons(arrival, err);
+        status = read_polygons(added, err);
     if (status != GS_OK) {
         gs_polygon_versions_free(out);
         return status;
     }
-    add_attributes(versions, &arrival->features, out);
-    add_items(versions, arrival, out);
-    merge_history(versions, &arrival->features, out, changed);
+    add_attributes(versions, &added->features, out);
+    add_items(versions, added, out);
+    merge_history(versions, &added->features, out, changed);
     return GS_OK;
 }
 
@@ -180,14 +180,14 @@ size_t gs_polygon_versions_size(const gs_polygon_versions *versions)
     size_t size =
         gs_batch_size(&versions->pushed) +
         versions->count * (sizeof(gs_polygon_version) + sizeof(gs_polygon) + sizeof(uint32_t));
-    for (const gs_arrival *arrival = versions->newest; arrival; arrival = arrival->earlier)
-        size += gs_batch_size(&arrival->features) + arrival->node_count * sizeof(gs_edge_node);
+    for (const gs_version_batch *added = versions->newest; added; added = added->earlier)
+        size += gs_batch_size(&added->features) + added->node_count * sizeof(gs_edge_node);
     return size;
 }
 
 void gs_polygon_versions_free(gs_polygon_versions *versions)
 {
-    release_arrivals(versions->newest);
+    release_batches(versions->newest);
     gs_batch_free(&versions->pushed);
     free(versions->items);
     free(versions->history);

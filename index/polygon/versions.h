@@ -1,4 +1,4 @@
-/* The versions of a layer's features: their attributes, shapes and spans of time. */
+/* The versions of a layer's features: their attributes, shapes and periods of validity. */
 #pragma once
 #include "core/period.h"
 #include "index/feature_order.h"
@@ -11,12 +11,12 @@ typedef struct {
 
 typedef GS_LIST(uint32_t) gs_version_list;
 
-/* Versions that came together. Snapshots share them. */
-typedef struct gs_arrival gs_arrival;
+/* The versions of one load or push. Snapshots share them. */
+typedef struct gs_version_batch gs_version_batch;
 
 /* Empty when zeroed. */
 typedef struct {
-    gs_arrival *newest;
+    gs_version_batch *newest;
     const gs_batch *baseline; /* a row for each of the first versions */
     gs_batch pushed;          /* a row of nulls, then the later versions without their shapes */
     gs_polygon_version *items;
@@ -27,7 +27,7 @@ typedef struct {
 } gs_polygon_versions;
 
 /* Takes `features`, which has the baseline's columns unless `versions` is empty. Adds to `changed`
- * the new versions and those whose span has changed. `out` is empty on failure. */
+ * the new versions and those whose period has changed. `out` is empty on failure. */
 gs_status gs_polygon_versions_extend(const gs_polygon_versions *versions, gs_batch *features,
                                      gs_polygon_versions *out, gs_version_list *changed,
                                      gs_error *err);

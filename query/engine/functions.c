@@ -211,7 +211,7 @@ DEFINE_PREDICATE(is_covered_by, GEOSCoveredBy_r)
 static gs_status is_near(gs_scalar_call *call, size_t row, gs_error *err)
 {
     double distance_m = gs_scalar_argument(call, double, 2, row);
-    gs_status status = gs_reach_check(distance_m, err);
+    gs_status status = gs_shape_buffer_check(distance_m, err);
     if (status == GS_OK)
         status = read_shapes(call, 2, row, err);
     if (status == GS_OK)

@@ -2,7 +2,7 @@
 
 #include "core/column_number.h"
 #include "core/value_text.h"
-#include "query/gis/draft.h"
+#include "query/gis/memory_file.h"
 
 #include <math.h>
 #include <ogr_srs_api.h>
@@ -12,7 +12,7 @@ enum {
 };
 
 struct gs_geopackage {
-    gs_gis_draft draft;
+    gs_gis_file file;
     OGRLayerH layer;
     char *shape_column;
     bool has_points;
@@ -72,8 +72,8 @@ static const gs_column *find_shapes(const gs_geopackage *writer, const gs_batch 
 
 static bool create_layer(gs_geopackage *writer, const gs_schema *schema)
 {
-    GDALDatasetH dataset = writer->draft.dataset = GDALCreate(
-        GDALGetDriverByName("GPKG"), writer->draft.memory_path, 0, 0, 0, GDT_Unknown, NULL);
+    GDALDatasetH dataset = writer->file.dataset = GDALCreate(
+        GDALGetDriverByName("GPKG"), writer->file.memory_path, 0, 0, 0, GDT_Unknown, NULL);
     if (!dataset)
         return false;
     const gs_column *shapes = find_shapes(writer, schema);
@@ -105,7 +105,7 @@ gs_status gs_geopackage_open(const char *path, const gs_schema *schema, const ch
     gs_geopackage *writer = gs_alloc(1, sizeof *writer);
     writer->shape_column = gs_strdup(shape_column);
     writer->has_points = has_numbers(schema, GS_LONGITUDE) && has_numbers(schema, GS_LATITUDE);
-    gs_status status = gs_gis_draft_open(path, "gpkg", &writer->draft, err);
+    gs_status status = gs_gis_file_open(path, "gpkg", &writer->file, err);
     if (status == GS_OK && !create_layer(writer, schema))
         status = gs_gis_fail(err);
     if (status != GS_OK)
@@ -195,16 +195,16 @@ gs_status gs_geopackage_write(gs_geopackage *writer, const gs_batch *rows, gs_er
 
 gs_status gs_geopackage_finish(gs_geopackage *writer, gs_error *err)
 {
-    if (GDALDatasetCommitTransaction(writer->draft.dataset) != OGRERR_NONE)
+    if (GDALDatasetCommitTransaction(writer->file.dataset) != OGRERR_NONE)
         return gs_gis_fail(err);
-    return gs_gis_draft_finish(&writer->draft, err);
+    return gs_gis_file_finish(&writer->file, err);
 }
 
 void gs_geopackage_close(gs_geopackage *writer)
 {
     if (!writer)
         return;
-    gs_gis_draft_close(&writer->draft);
+    gs_gis_file_close(&writer->file);
     gs_buffer_free(&writer->text);
     free(writer->shape_column);
     free(writer);

@@ -1,6 +1,6 @@
 #include "query/gis/lattice.h"
 
-#include "query/gis/draft.h"
+#include "query/gis/memory_file.h"
 
 #include <math.h>
 #include <ogr_srs_api.h>

@@ -271,14 +271,15 @@ static gs_cached_shape_set digest_of(const gs_spatial_call *call, const gs_batch
     return (gs_cached_shape_set){.digest = {digest.low64, digest.high64}};
 }
 
-static gs_status check_kind(const gs_spatial_call *call, const gs_zone *zone, gs_error *err)
+static gs_status check_kind(const gs_spatial_call *call, const gs_prepared_shape *shape,
+                            gs_error *err)
 {
-    if (zone->edges.edge_count == 0)
+    if (shape->edges.edge_count == 0)
         return GS_OK;
-    if (call->kinds == GS_AREAS && !zone->has_area && zone->reach.distance_m == 0)
+    if (call->kinds == GS_AREAS && !shape->has_area && shape->buffer.distance_m == 0)
         return gs_fail(err, GS_BAD_INPUT,
                        "it has no area; a line or a point needs a buffer in metres");
-    if (call->kinds == GS_LINES && zone->has_area)
+    if (call->kinds == GS_LINES && shape->has_area)
         return gs_fail(err, GS_BAD_INPUT, "it is no LINESTRING; in_polygon_list buffers polygons");
     return GS_OK;
 }
@@ -297,9 +298,9 @@ static gs_status add_row(const gs_spatial_call *call, const gs_batch *shapes, si
                                : gs_shape_set_add_each(set, text, buffer_m, err);
     for (size_t member = first; status == GS_OK && member < gs_shape_set_count(set); member++) {
         size_t count;
-        const gs_zone *zones = gs_shape_set_zones(set, member, &count);
+        const gs_prepared_shape *prepared = gs_shape_set_shapes(set, member, &count);
         for (size_t i = 0; status == GS_OK && i < count; i++)
-            status = check_kind(call, &zones[i], err);
+            status = check_kind(call, &prepared[i], err);
     }
     return status;
 }

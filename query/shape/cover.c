@@ -13,9 +13,9 @@ static gs_position middle_of(const gs_box *box)
                          (box->south_deg + box->north_deg) / 2};
 }
 
-static bool is_in_area(const gs_zone *zone, const gs_box *box)
+static bool is_in_area(const gs_prepared_shape *shape, const gs_box *box)
 {
-    return zone->has_area && gs_edge_tree_locate(&zone->edges, middle_of(box)) != GS_OUTSIDE;
+    return shape->has_area && gs_edge_tree_locate(&shape->edges, middle_of(box)) != GS_OUTSIDE;
 }
 
 /* By separating axes: the two of the box, and the edge's normal. */
@@ -29,10 +29,10 @@ static inline bool touches(const gs_edge *edge, gs_position middle, gs_position 
            (fabs(x * dy - y * dx) <= half.lon_deg * fabs(dy) + half.lat_deg * fabs(dx));
 }
 
-static gs_side clip_edges(const void *shape, const gs_box *box, const uint32_t *edges, size_t count,
-                          uint32_t *kept, size_t *kept_count)
+static gs_side clip_edges(const void *context, const gs_box *box, const uint32_t *edges,
+                          size_t count, uint32_t *kept, size_t *kept_count)
 {
-    const gs_zone *zone = shape;
+    const gs_prepared_shape *shape = context;
     gs_position middle = middle_of(box), half = {box->east_deg - middle.lon_deg + MARGIN_DEG,
                                                  box->north_deg - middle.lat_deg + MARGIN_DEG};
     /* Points at -180 have the codes of 180. */
@@ -40,45 +40,46 @@ static gs_side clip_edges(const void *shape, const gs_box *box, const uint32_t *
     gs_position wrapped = {middle.lon_deg - 360, middle.lat_deg};
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        gs_edge edge = gs_edge_at(&zone->edges, edges[i]);
+        gs_edge edge = gs_edge_at(&shape->edges, edges[i]);
         kept[found] = edges[i];
         found += touches(&edge, middle, half) | (wraps && touches(&edge, wrapped, half));
     }
     *kept_count = found;
-    return found > 0 ? GS_ON_BORDER : is_in_area(zone, box) ? GS_INSIDE : GS_OUTSIDE;
+    return found > 0 ? GS_ON_BORDER : is_in_area(shape, box) ? GS_INSIDE : GS_OUTSIDE;
 }
 
-static gs_side clip_chords(const void *shape, const gs_box *box, const uint32_t *edges,
+static gs_side clip_chords(const void *context, const gs_box *box, const uint32_t *edges,
                            size_t count, uint32_t *kept, size_t *kept_count)
 {
-    const gs_zone *zone = shape;
-    const gs_reach *reach = &zone->reach;
+    const gs_prepared_shape *shape = context;
+    const gs_shape_buffer *buffer = &shape->buffer;
     gs_vector middle = gs_vector_at(middle_of(box));
     double radius_m = gs_box_radius_m(box) + MARGIN_M, along;
     bool touched = false;
     for (size_t i = 0; i < count; i++) {
-        const gs_chord *chord = gs_reach_chord(reach, edges[i]);
+        const gs_chord *chord = gs_shape_buffer_chord(buffer, edges[i]);
         double distance_m = gs_chord_distance_m(chord, middle, &along);
         double doubt_m = radius_m + chord->sag_m;
-        if (distance_m + doubt_m <= reach->near_m)
+        if (distance_m + doubt_m <= buffer->near_m)
             return GS_INSIDE;
         touched |= distance_m <= doubt_m;
-        if (distance_m - doubt_m <= reach->far_m)
+        if (distance_m - doubt_m <= buffer->far_m)
             kept[(*kept_count)++] = edges[i];
     }
-    if (!touched && is_in_area(zone, box))
+    if (!touched && is_in_area(shape, box))
         return GS_INSIDE;
     return *kept_count > 0 ? GS_ON_BORDER : GS_OUTSIDE;
 }
 
-void gs_cover_zone(const gs_zone *zone, int level, size_t enough, gs_cell_cover *out)
+void gs_prepared_shape_cover(const gs_prepared_shape *shape, int level, size_t enough,
+                             gs_cell_cover *out)
 {
-    bool has_buffer = zone->reach.distance_m > 0;
-    const gs_edge_tree *edges = has_buffer ? &zone->reach.pieces : &zone->edges;
+    bool has_buffer = shape->buffer.distance_m > 0;
+    const gs_edge_tree *edges = has_buffer ? &shape->buffer.pieces : &shape->edges;
     uint32_t *offsets = gs_edge_tree_offsets(edges);
-    gs_cover_input input = {zone, has_buffer ? clip_chords : clip_edges, offsets, edges->edge_count,
-                            has_buffer ? gs_reach_around(&zone->reach, zone->bounds)
-                                       : zone->bounds};
+    gs_cover_input input = {
+        shape, has_buffer ? clip_chords : clip_edges, offsets, edges->edge_count,
+        has_buffer ? gs_shape_buffer_around(&shape->buffer, shape->bounds) : shape->bounds};
     gs_geosot_cover(&input, level, enough, out);
     free(offsets);
 }

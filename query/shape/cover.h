@@ -1,7 +1,8 @@
 /* The GeoSOT cells that a shape in SQL, with its buffer, touches. */
 #pragma once
 #include "index/grid/geosot_cover.h"
-#include "query/shape/zone.h"
+#include "query/shape/prepared_shape.h"
 
 /* As gs_geosot_cover. */
-void gs_cover_zone(const gs_zone *zone, int level, size_t enough, gs_cell_cover *out);
+void gs_prepared_shape_cover(const gs_prepared_shape *shape, int level, size_t enough,
+                             gs_cell_cover *out);

@@ -1,6 +1,6 @@
 #include "query/shape/shape_set.h"
 
-#include "query/shape/reading.h"
+#include "query/shape/lexer.h"
 #include "query/shape/wkt.h"
 
 enum {
@@ -14,7 +14,7 @@ enum {
 typedef struct {
     int64_t first, last;
     uint32_t member;
-    uint32_t zone;   /* to test points against; NONE if the cell is inside */
+    uint32_t shape;  /* to test points against; NONE if the cell is inside */
     uint32_t parent; /* the nearest cell around it */
 } set_cell;
 
@@ -22,8 +22,8 @@ struct gs_shape_set {
     gs_set_rules rules;
     int level;
     size_t size;
-    GS_LIST(gs_zone) zones;
-    GS_LIST(uint32_t) members; /* where each one's zones end */
+    GS_LIST(gs_prepared_shape) shapes;
+    GS_LIST(uint32_t) members; /* where each one's shapes end */
     GS_LIST(set_cell) cells;
 };
 
@@ -38,9 +38,9 @@ void gs_shape_set_free(gs_shape_set *set)
 {
     if (!set)
         return;
-    for (size_t i = 0; i < set->zones.count; i++)
-        gs_zone_free(&set->zones.items[i]);
-    free(set->zones.items);
+    for (size_t i = 0; i < set->shapes.count; i++)
+        gs_prepared_shape_free(&set->shapes.items[i]);
+    free(set->shapes.items);
     free(set->members.items);
     free(set->cells.items);
     free(set);
@@ -50,7 +50,7 @@ void gs_shape_set_free(gs_shape_set *set)
 
 static gs_status end_member(gs_shape_set *set, gs_error *err)
 {
-    *gs_list_add(&set->members) = (uint32_t)set->zones.count;
+    *gs_list_add(&set->members) = (uint32_t)set->shapes.count;
     return set->members.count <= GS_MAX_SET_SHAPES
                ? GS_OK
                : gs_fail(err, GS_BAD_INPUT, "a filter or a join takes at most %d shapes",
@@ -60,20 +60,21 @@ static gs_status end_member(gs_shape_set *set, gs_error *err)
 static gs_status add_shapes(gs_shape_set *set, gs_bytes text, double buffer_m, bool each,
                             gs_error *err)
 {
-    gs_geometries shapes = {0};
-    gs_status status = gs_reach_check(buffer_m, err);
+    gs_geometries geometries = {0};
+    gs_status status = gs_shape_buffer_check(buffer_m, err);
     if (status == GS_OK)
-        status = gs_wkt_read_list(text, &shapes, err);
-    for (size_t i = 0; i < shapes.count && status == GS_OK; i++) {
-        gs_zone zone = gs_zone_new(shapes.items[i], buffer_m, set->rules.interior_only);
-        *gs_list_add(&set->zones) = zone;
-        set->size += sizeof zone + zone.vertices.capacity +
-                     zone.edges.node_count * sizeof(gs_edge_node) +
-                     zone.reach.chords.capacity * (sizeof(gs_position) + sizeof(gs_chord));
+        status = gs_wkt_read_list(text, &geometries, err);
+    for (size_t i = 0; i < geometries.count && status == GS_OK; i++) {
+        gs_prepared_shape shape =
+            gs_prepared_shape_new(geometries.items[i], buffer_m, set->rules.interior_only);
+        *gs_list_add(&set->shapes) = shape;
+        set->size += sizeof shape + shape.vertices.capacity +
+                     shape.edges.node_count * sizeof(gs_edge_node) +
+                     shape.buffer.chords.capacity * (sizeof(gs_position) + sizeof(gs_chord));
         if (each)
             status = end_member(set, err);
     }
-    gs_geometries_free(&shapes);
+    gs_geometries_free(&geometries);
     return status;
 }
 
@@ -90,58 +91,58 @@ static void add_range(gs_shape_set *set, int64_t first, int64_t last)
     }
 }
 
-static gs_status read_id(gs_reading *in, int64_t *out)
+static gs_status read_id(gs_lexer *in, int64_t *out)
 {
     size_t start = in->at;
     gs_number number;
-    if (gs_reading_take_number(in, &number) && gs_number_to_int64(&number, out))
+    if (gs_lexer_take_number(in, &number) && gs_number_to_int64(&number, out))
         return GS_OK;
     in->at = start;
-    return gs_reading_fail(in, "expected a geoid");
+    return gs_lexer_fail(in, "expected a geoid");
 }
 
 /* "RANGELIST (1 2, 5 9)", or "[[1, 2], [5, 9]]" as ToRangeList gives it. */
-static gs_status read_range_list(gs_shape_set *set, gs_reading *in)
+static gs_status read_range_list(gs_shape_set *set, gs_lexer *in)
 {
-    bool is_list = gs_reading_take(in, '[');
-    gs_reading_take_word(in, "rangelist");
-    gs_status status = is_list ? GS_OK : gs_reading_expect(in, '(', "RANGELIST and \"(\"");
+    bool is_list = gs_lexer_take(in, '[');
+    gs_lexer_take_word(in, "rangelist");
+    gs_status status = is_list ? GS_OK : gs_lexer_expect(in, '(', "RANGELIST and \"(\"");
     char closing = is_list ? ']' : ')';
-    if (status != GS_OK || gs_reading_take(in, closing))
+    if (status != GS_OK || gs_lexer_take(in, closing))
         return status;
     do {
         size_t start = in->at;
         int64_t first = 0, last = 0;
-        bool is_pair = gs_reading_take(in, '[');
+        bool is_pair = gs_lexer_take(in, '[');
         status = read_id(in, &first);
         if (status == GS_OK && is_pair)
-            status = gs_reading_expect(in, ',', "\",\"");
+            status = gs_lexer_expect(in, ',', "\",\"");
         if (status == GS_OK)
             status = read_id(in, &last);
         if (status == GS_OK && is_pair)
-            status = gs_reading_expect(in, ']', "\"]\"");
+            status = gs_lexer_expect(in, ']', "\"]\"");
         if (status == GS_OK && first > last) {
             in->at = start;
-            status = gs_reading_fail(in, "a range is its lowest id and then its highest");
+            status = gs_lexer_fail(in, "a range is its lowest id and then its highest");
         }
         if (status == GS_OK)
             add_range(set, first, last);
-    } while (status == GS_OK && gs_reading_take(in, ','));
-    return status == GS_OK ? gs_reading_expect(in, closing, "\",\" or a closing bracket") : status;
+    } while (status == GS_OK && gs_lexer_take(in, ','));
+    return status == GS_OK ? gs_lexer_expect(in, closing, "\",\" or a closing bracket") : status;
 }
 
 static gs_status add_ranges(gs_shape_set *set, gs_bytes text, bool each, gs_error *err)
 {
-    gs_reading in = {text, 0, err};
+    gs_lexer in = {text, 0, err};
     gs_status status;
     do {
         status = read_range_list(set, &in);
         if (status == GS_OK && each)
             status = end_member(set, err);
-    } while (status == GS_OK && gs_reading_take(&in, ','));
-    return status != GS_OK || gs_reading_ended(&in)
+    } while (status == GS_OK && gs_lexer_take(&in, ','));
+    return status != GS_OK || gs_lexer_ended(&in)
                ? status
-               : gs_reading_fail(&in, "expected a comma or the end");
+               : gs_lexer_fail(&in, "expected a comma or the end");
 }
 
 gs_status gs_shape_set_add_each(gs_shape_set *set, gs_bytes text, double buffer_m, gs_error *err)
@@ -168,23 +169,23 @@ static int compare_cells(const void *a, const void *b)
 
 void gs_shape_set_finish(gs_shape_set *set, size_t border_cells)
 {
-    /* A shape among few gets more cells, though not all: its rows, not it, should take the time. */
-    size_t enough = GS_MAX(border_cells / (set->zones.count + 15), MIN_BORDER_CELLS);
+    /* Shapes share the cells. One alone gets a sixteenth, so that covering it stays quick. */
+    size_t enough = GS_MAX(border_cells / (set->shapes.count + 15), MIN_BORDER_CELLS);
     gs_cell_cover cover = {0};
-    for (uint32_t zone = 0, member = 0; zone < set->zones.count; zone++) {
-        while (set->members.items[member] <= zone)
+    for (uint32_t shape = 0, member = 0; shape < set->shapes.count; shape++) {
+        while (set->members.items[member] <= shape)
             member++;
-        gs_cover_zone(&set->zones.items[zone], set->level, enough, &cover);
+        gs_prepared_shape_cover(&set->shapes.items[shape], set->level, enough, &cover);
         for (const gs_cover_cell *cell = cover.items; cell != cover.items + cover.count; cell++)
             *gs_list_add(&set->cells) =
-                (set_cell){cell->first, cell->last, member, cell->inside ? NONE : zone, NONE};
+                (set_cell){cell->first, cell->last, member, cell->inside ? NONE : shape, NONE};
     }
     free(cover.items);
 
     set_cell *cells = set->cells.items;
     if (!cells)
         return;
-    if (set->zones.count != 1)
+    if (set->shapes.count != 1)
         qsort(cells, set->cells.count, sizeof *cells, compare_cells);
     for (uint32_t i = 1; i < set->cells.count; i++) {
         uint32_t around = i - 1;
@@ -212,11 +213,11 @@ size_t gs_shape_set_size(const gs_shape_set *set)
     return set->size;
 }
 
-const gs_zone *gs_shape_set_zones(const gs_shape_set *set, size_t member, size_t *count)
+const gs_prepared_shape *gs_shape_set_shapes(const gs_shape_set *set, size_t member, size_t *count)
 {
     size_t first = member > 0 ? set->members.items[member - 1] : 0;
     *count = set->members.items[member] - first;
-    return *count > 0 ? &set->zones.items[first] : NULL;
+    return *count > 0 ? &set->shapes.items[first] : NULL;
 }
 
 gs_cell_cover gs_shape_set_ranges(const gs_shape_set *set, size_t member)
@@ -253,7 +254,7 @@ static uint32_t cell_before(const gs_shape_set *set, int64_t id, gs_set_search *
 static bool cell_holds(const gs_shape_set *set, const set_cell *cell, int64_t id, gs_position point)
 {
     return id <= cell->last &&
-           (cell->zone == NONE || gs_zone_holds(&set->zones.items[cell->zone], point));
+           (cell->shape == NONE || gs_prepared_shape_holds(&set->shapes.items[cell->shape], point));
 }
 
 static int compare_members(const void *a, const void *b)

@@ -33,8 +33,8 @@ size_t gs_shape_set_count(const gs_shape_set *set);
 /* Bytes of memory, roughly. */
 size_t gs_shape_set_size(const gs_shape_set *set);
 
-/* A member's zones: none for a range list. */
-const gs_zone *gs_shape_set_zones(const gs_shape_set *set, size_t member, size_t *count);
+/* A member's shapes: none for a range list. */
+const gs_prepared_shape *gs_shape_set_shapes(const gs_shape_set *set, size_t member, size_t *count);
 
 /* Sorted ranges, apart from each other, that hold the id of every row that a member does, or that
  * any does if `member` is SIZE_MAX. The caller frees the items. */

@@ -4,12 +4,12 @@
 #include "core/batch.h"
 #include "core/log.h"
 #include "index/geometry/shape.h"
-#include "query/shape/reading.h"
+#include "query/shape/lexer.h"
 
 #include <math.h>
 
 typedef struct {
-    gs_reading in;
+    gs_lexer in;
     gs_path path;
     size_t vertices;
     bool leaves_map;
@@ -27,10 +27,10 @@ static const char *const type_names[] = {
 };
 
 /* -1 if no type is named next. */
-static int take_type(gs_reading *in)
+static int take_type(gs_lexer *in)
 {
     for (int type = 0; type < (int)GS_COUNT(type_names); type++)
-        if (gs_reading_take_word(in, type_names[type]))
+        if (gs_lexer_take_word(in, type_names[type]))
             return type;
     return -1;
 }
@@ -43,32 +43,32 @@ static gs_status check_edge(parser *p, gs_position from, gs_position to, size_t 
         return GS_OK;
     double west_deg = fmin(from.lon_deg, to.lon_deg);
     p->in.at = at;
-    return gs_reading_fail(&p->in,
-                           "the edge from longitude %.10g to %.10g is ambiguous. To cross the "
-                           "antimeridian, count on past 180 and write %.10g for %.10g; to go the "
-                           "long way, add a vertex in between, at longitude %.10g",
-                           from.lon_deg, to.lon_deg, west_deg + 360, west_deg,
-                           (from.lon_deg + to.lon_deg) / 2);
+    return gs_lexer_fail(&p->in,
+                         "the edge from longitude %.10g to %.10g is ambiguous. To cross the "
+                         "antimeridian, count on past 180 and write %.10g for %.10g; to go the "
+                         "long way, add a vertex in between, at longitude %.10g",
+                         from.lon_deg, to.lon_deg, west_deg + 360, west_deg,
+                         (from.lon_deg + to.lon_deg) / 2);
 }
 
 static gs_status read_vertex(parser *p)
 {
     size_t start = p->in.at;
     gs_number lon, lat;
-    if (!gs_reading_take_number(&p->in, &lon))
-        return gs_reading_fail(&p->in, "expected a longitude");
-    if (!gs_reading_take_number(&p->in, &lat))
-        return gs_reading_fail(&p->in, "expected a space and a latitude");
+    if (!gs_lexer_take_number(&p->in, &lon))
+        return gs_lexer_fail(&p->in, "expected a longitude");
+    if (!gs_lexer_take_number(&p->in, &lat))
+        return gs_lexer_fail(&p->in, "expected a space and a latitude");
     gs_position vertex = {gs_number_nearest(&lon), gs_number_nearest(&lat)};
     if (!(fabs(vertex.lon_deg) <= 360 && fabs(vertex.lat_deg) <= 90)) {
         p->in.at = start;
-        return gs_reading_fail(&p->in, "these are not a longitude and a latitude in degrees%s",
-                               fabs(vertex.lon_deg) <= 90 && fabs(vertex.lat_deg) <= 180
-                                   ? "; the two seem to be swapped"
-                                   : "");
+        return gs_lexer_fail(&p->in, "these are not a longitude and a latitude in degrees%s",
+                             fabs(vertex.lon_deg) <= 90 && fabs(vertex.lat_deg) <= 180
+                                 ? "; the two seem to be swapped"
+                                 : "");
     }
     if (++p->vertices > GS_MAX_SHAPE_VERTICES)
-        return gs_reading_fail(&p->in, "a shape may have %d vertices", GS_MAX_SHAPE_VERTICES);
+        return gs_lexer_fail(&p->in, "a shape may have %d vertices", GS_MAX_SHAPE_VERTICES);
     p->leaves_map |= fabs(vertex.lon_deg) > 180;
     *gs_list_add(&p->path) = vertex;
     const gs_position *end = p->path.items + p->path.count;
@@ -84,14 +84,14 @@ static gs_status read_path(parser *p, int type, int extras, GEOSGeometry **out)
     do {
         status = read_vertex(p);
         for (int i = 0; i < extras && status == GS_OK; i++)
-            if (!gs_reading_take_number(&p->in, &(gs_number){0}))
-                status = gs_reading_fail(&p->in, "expected a height or a measure");
-    } while (status == GS_OK && type != GEOS_POINT && gs_reading_take(&p->in, ','));
+            if (!gs_lexer_take_number(&p->in, &(gs_number){0}))
+                status = gs_lexer_fail(&p->in, "expected a height or a measure");
+    } while (status == GS_OK && type != GEOS_POINT && gs_lexer_take(&p->in, ','));
     if (status != GS_OK)
         return status;
-    if (gs_reading_take_number(&(gs_reading){p->in.text, p->in.at, NULL}, &(gs_number){0}))
-        return gs_reading_fail(&p->in, "expected a comma; a vertex has a third number only after "
-                                       "a Z, as in POLYGON Z");
+    if (gs_lexer_take_number(&(gs_lexer){p->in.text, p->in.at, NULL}, &(gs_number){0}))
+        return gs_lexer_fail(&p->in, "expected a comma; a vertex has a third number only after "
+                                     "a Z, as in POLYGON Z");
 
     gs_position first = p->path.items[0], last = p->path.items[p->path.count - 1];
     if (type == GEOS_LINEARRING &&
@@ -102,8 +102,8 @@ static gs_status read_path(parser *p, int type, int extras, GEOSGeometry **out)
     if (status == GS_OK &&
         p->path.count < (type == GEOS_LINEARRING ? 4U : 1U + (type != GEOS_POINT))) {
         p->in.at = start;
-        status = gs_reading_fail(&p->in, type == GEOS_LINEARRING ? "a ring needs three corners"
-                                                                 : "a line needs two vertices");
+        status = gs_lexer_fail(&p->in, type == GEOS_LINEARRING ? "a ring needs three corners"
+                                                               : "a line needs two vertices");
     }
     if (status != GS_OK)
         return status;
@@ -137,9 +137,9 @@ static gs_status read_body(parser *p, int type, int extras, int depth, GEOSGeome
                                     [GEOS_MULTIPOINT] = GEOS_POINT,
                                     [GEOS_MULTILINESTRING] = GEOS_LINESTRING,
                                     [GEOS_MULTIPOLYGON] = GEOS_POLYGON};
-    if (!gs_reading_take(&p->in, '('))
+    if (!gs_lexer_take(&p->in, '('))
         return type == GEOS_POINT && depth > 0 ? read_path(p, type, extras, out)
-                                               : gs_reading_fail(&p->in, "expected \"(\"");
+                                               : gs_lexer_fail(&p->in, "expected \"(\"");
     gs_geometries parts = {0};
     gs_status status;
     do {
@@ -149,9 +149,9 @@ static gs_status read_body(parser *p, int type, int extras, int depth, GEOSGeome
                      ? read_tagged(p, depth + 1, &part)
                      : read_body(p, member_of[type], extras, depth + 1, &part);
         *gs_list_add(&parts) = part;
-    } while (status == GS_OK && type >= GEOS_POLYGON && gs_reading_take(&p->in, ','));
+    } while (status == GS_OK && type >= GEOS_POLYGON && gs_lexer_take(&p->in, ','));
     if (status == GS_OK)
-        status = gs_reading_expect(&p->in, ')', type == GEOS_POINT ? "\")\"" : "\",\" or \")\"");
+        status = gs_lexer_expect(&p->in, ')', type == GEOS_POINT ? "\")\"" : "\",\" or \")\"");
     if (status == GS_OK)
         *out = assemble(type, &parts);
     else
@@ -162,14 +162,14 @@ static gs_status read_body(parser *p, int type, int extras, int depth, GEOSGeome
 static gs_status read_tagged(parser *p, int depth, GEOSGeometry **out)
 {
     if (depth > GS_MAX_NESTING)
-        return gs_reading_fail(&p->in, "collections are nested too deep");
+        return gs_lexer_fail(&p->in, "collections are nested too deep");
     int type = take_type(&p->in);
     if (type < 0)
-        return gs_reading_fail(&p->in, "expected POLYGON, MULTIPOLYGON, LINESTRING or the like");
-    int extras = gs_reading_take_word(&p->in, "zm")
+        return gs_lexer_fail(&p->in, "expected POLYGON, MULTIPOLYGON, LINESTRING or the like");
+    int extras = gs_lexer_take_word(&p->in, "zm")
                      ? 2
-                     : gs_reading_take_word(&p->in, "z") || gs_reading_take_word(&p->in, "m");
-    if (!gs_reading_take_word(&p->in, "empty"))
+                     : gs_lexer_take_word(&p->in, "z") || gs_lexer_take_word(&p->in, "m");
+    if (!gs_lexer_take_word(&p->in, "empty"))
         return read_body(p, type, extras, depth, out);
     *out = GEOSGeom_createEmptyCollection_r(gs_geos(), GEOS_MULTIPOLYGON);
     return GS_OK;
@@ -199,7 +199,7 @@ static gs_status normalise(parser *p, size_t start, GEOSGeometry **shape)
     gs_status status = gs_shape_from_wkb(gs_buffer_bytes(&typed), &normal, &report, &cause);
     if (status != GS_OK || (report.empty && is_area)) {
         p->in.at = start;
-        status = gs_reading_fail(&p->in, "%s", status == GS_OK ? "it has no area" : cause.message);
+        status = gs_lexer_fail(&p->in, "%s", status == GS_OK ? "it has no area" : cause.message);
     } else if (!report.empty) {
         gs_geos_free(*shape);
         *shape = gs_geos_read(gs_buffer_bytes(&normal));
@@ -215,10 +215,10 @@ static gs_status normalise(parser *p, size_t start, GEOSGeometry **shape)
 gs_status gs_wkt_read_list(gs_bytes text, gs_geometries *shapes, gs_error *err)
 {
     parser p = {.in = {text, 0, err}};
-    bool is_bare = gs_reading_take_number(&(gs_reading){text, 0, NULL}, &(gs_number){0});
+    bool is_bare = gs_lexer_take_number(&(gs_lexer){text, 0, NULL}, &(gs_number){0});
     gs_status status;
     do {
-        gs_reading_ended(&p.in);
+        gs_lexer_ended(&p.in);
         size_t start = p.in.at;
         GEOSGeometry *shape = NULL;
         p.leaves_map = false;
@@ -227,11 +227,11 @@ gs_status gs_wkt_read_list(gs_bytes text, gs_geometries *shapes, gs_error *err)
             status = normalise(&p, start, &shape);
         if (shape)
             *gs_list_add(shapes) = shape;
-    } while (status == GS_OK && gs_reading_take(&p.in, ','));
+    } while (status == GS_OK && gs_lexer_take(&p.in, ','));
     free(p.path.items);
-    return status != GS_OK || gs_reading_ended(&p.in)
+    return status != GS_OK || gs_lexer_ended(&p.in)
                ? status
-               : gs_reading_fail(&p.in, "expected a comma or the end");
+               : gs_lexer_fail(&p.in, "expected a comma or the end");
 }
 
 gs_status gs_wkt_read(gs_bytes text, GEOSGeometry **out, gs_error *err)
@@ -248,9 +248,9 @@ gs_status gs_wkt_read(gs_bytes text, GEOSGeometry **out, gs_error *err)
 
 bool gs_wkt_is_likely(gs_bytes text)
 {
-    gs_reading in = {text, 0, NULL};
-    return take_type(&in) >= 0 && (gs_reading_take(&in, '(') || gs_reading_take_word(&in, "z") ||
-                                   gs_reading_take_word(&in, "empty"));
+    gs_lexer in = {text, 0, NULL};
+    return take_type(&in) >= 0 && (gs_lexer_take(&in, '(') || gs_lexer_take_word(&in, "z") ||
+                                   gs_lexer_take_word(&in, "empty"));
 }
 
 void gs_geojson_append(gs_buffer *out, GEOSGeometry *shape)

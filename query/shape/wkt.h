@@ -1,4 +1,4 @@
-/* Shapes as people type them into SQL. */
+/* WKT as people type it into SQL. */
 #pragma once
 #include "index/geometry/geos.h"
 

@@ -27,7 +27,8 @@ enum {
     " WHEN e[4] = 1 AND (e[1] > gs_y) != (e[3] > gs_y) AND (" TURN " > 0) = (e[3] > gs_y)" \
     " THEN 1 ELSE 0 END"
 
-/* As query/shape/reach.h, without its last resort. A chord is a start, a direction and a length. */
+/* As query/shape/shape_buffer.h, without its last resort. A chord is a start, a direction and a
+ * length. */
 #define NORMAL "6378137D / sqrt(1 - 0.0066943799901413165D * pow(sin(radians(gs_y)), 2))"
 #define VECTOR                                                            \
     "array(" NORMAL " * cos(radians(gs_y)) * cos(radians(gs_x)), " NORMAL \
@@ -91,13 +92,13 @@ static void append_numbers(gs_buffer *json, bool is_first, const double *numbers
     gs_buffer_append(json, "]", 1);
 }
 
-static void append_chords(gs_buffer *json, const gs_zone *zone)
+static void append_chords(gs_buffer *json, const gs_prepared_shape *shape)
 {
-    gs_reach reach = gs_reach_new(&zone->edges, zone->reach.distance_m, SAG_M);
-    gs_buffer_printf(json, ",\"reach\":%.17g,\"chords\":[", (reach.near_m + reach.far_m) / 2);
-    uint32_t *offsets = gs_edge_tree_offsets(&reach.pieces);
-    for (size_t i = 0; i < reach.pieces.edge_count; i++) {
-        const gs_chord *chord = gs_reach_chord(&reach, offsets[i]);
+    gs_shape_buffer buffer = gs_shape_buffer_new(&shape->edges, shape->buffer.distance_m, SAG_M);
+    gs_buffer_printf(json, ",\"reach\":%.17g,\"chords\":[", (buffer.near_m + buffer.far_m) / 2);
+    uint32_t *offsets = gs_edge_tree_offsets(&buffer.pieces);
+    for (size_t i = 0; i < buffer.pieces.edge_count; i++) {
+        const gs_chord *chord = gs_shape_buffer_chord(&buffer, offsets[i]);
         gs_vector a = chord->from, b = chord->to;
         double length = hypot(hypot(b.x - a.x, b.y - a.y), b.z - a.z),
                unit = length > 0 ? length : 1;
@@ -108,12 +109,12 @@ static void append_chords(gs_buffer *json, const gs_zone *zone)
     }
     gs_buffer_append(json, "]", 1);
     free(offsets);
-    gs_reach_free(&reach);
+    gs_shape_buffer_free(&buffer);
 }
 
-static void append_zone(gs_buffer *json, const gs_zone *zone)
+static void append_shape(gs_buffer *json, const gs_prepared_shape *shape)
 {
-    gs_box box = gs_reach_around(&zone->reach, zone->bounds);
+    gs_box box = gs_shape_buffer_around(&shape->buffer, shape->bounds);
     bool wraps = box.west_deg < -180 || box.east_deg > 180;
     gs_buffer_printf(json, "{\"box\":");
     append_numbers(json, true,
@@ -122,33 +123,33 @@ static void append_zone(gs_buffer *json, const gs_zone *zone)
                    4);
     gs_buffer_printf(json, ",\"edges\":[");
     size_t cursor = 0, written = 0;
-    for (const gs_edge_node *leaf; (leaf = gs_edge_tree_next(&zone->edges, GS_WORLD, &cursor));)
+    for (const gs_edge_node *leaf; (leaf = gs_edge_tree_next(&shape->edges, GS_WORLD, &cursor));)
         for (size_t i = 0; i < leaf->edge_count; i++) {
-            gs_edge edge = gs_edge_at(&zone->edges, gs_edge_offset(leaf, i));
+            gs_edge edge = gs_edge_at(&shape->edges, gs_edge_offset(leaf, i));
             append_numbers(json, written++ == 0,
                            (double[]){edge.from.lon_deg, edge.from.lat_deg, edge.to.lon_deg,
                                       edge.to.lat_deg, leaf->is_ring},
                            5);
         }
     gs_buffer_append(json, "]", 1);
-    if (zone->reach.distance_m > 0)
-        append_chords(json, zone);
+    if (shape->buffer.distance_m > 0)
+        append_chords(json, shape);
     gs_buffer_append(json, "}", 1);
 }
 
-/* Appends an array of its zones or ranges. Returns whether any has a buffer. */
+/* Appends an array of its shapes or ranges. Returns whether any has a buffer. */
 static bool append_member(gs_buffer *json, const gs_shape_set *set, size_t member)
 {
     size_t count;
-    const gs_zone *zones = gs_shape_set_zones(set, member, &count);
+    const gs_prepared_shape *shapes = gs_shape_set_shapes(set, member, &count);
     gs_cell_cover ranges =
         gs_shape_set_rules(set).of_ranges ? gs_shape_set_ranges(set, member) : (gs_cell_cover){0};
     bool has_buffer = false;
     gs_buffer_append(json, "[", 1);
     for (size_t i = 0; i < count; i++) {
         gs_buffer_append(json, ",", i > 0);
-        append_zone(json, &zones[i]);
-        has_buffer |= zones[i].reach.distance_m > 0;
+        append_shape(json, &shapes[i]);
+        has_buffer |= shapes[i].buffer.distance_m > 0;
     }
     for (size_t i = 0; i < ranges.count; i++)
         gs_buffer_printf(json, "%s[%" PRId64 ",%" PRId64 "]", i > 0 ? "," : "",
@@ -248,9 +249,9 @@ gs_status gs_spark_append_predicate(gs_execution *execution, const gs_call_site 
 {
     const gs_shape_set *set = execution->sets.items[call->set].set;
     for (size_t i = 0, count; i < gs_shape_set_count(set); i++) {
-        const gs_zone *zones = gs_shape_set_zones(set, i, &count);
+        const gs_prepared_shape *shapes = gs_shape_set_shapes(set, i, &count);
         while (count-- > 0)
-            if (zones[count].no_area)
+            if (shapes[count].with_lines)
                 return gs_fail(err, GS_BAD_INPUT,
                                "for Spark, ST_Contains and ST_Within need polygons");
     }

@@ -4,7 +4,7 @@
 #include "core/parallel.h"
 #include "index/geometry/shape.h"
 #include "index/load/layer_file.h"
-#include "index/polygon/snapshot.h"
+#include "index/polygon/layer_internal.h"
 #include "tests/unit/support/kept_pieces.h"
 #include "tests/unit/support/layer_oracle.h"
 

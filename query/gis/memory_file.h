@@ -5,16 +5,16 @@
 #include "io/fs/output_file.h"
 
 typedef struct {
-    gs_output_file *file;
+    gs_output_file *output;
     char *memory_path;
     GDALDatasetH dataset; /* the caller creates it, at `memory_path` */
-} gs_gis_draft;
+} gs_gis_file;
 
 /* Close `out` after a failure too. */
-gs_status gs_gis_draft_open(const char *path, const char *extension, gs_gis_draft *out,
-                            gs_error *err);
-gs_status gs_gis_draft_finish(gs_gis_draft *draft, gs_error *err);
-void gs_gis_draft_close(gs_gis_draft *draft);
+gs_status gs_gis_file_open(const char *path, const char *extension, gs_gis_file *out,
+                           gs_error *err);
+gs_status gs_gis_file_finish(gs_gis_file *file, gs_error *err);
+void gs_gis_file_close(gs_gis_file *file);
 
 /* With GDAL's last message. */
 gs_status gs_gis_fail(gs_error *err);

@@ -1,4 +1,4 @@
-/* The inside of a gs_layer. */
+/* The members of a gs_layer, for the files of this folder and their tests. */
 #pragma once
 #include "index/polygon/layer.h"
 #include "index/polygon/tile_directory.h"

@@ -1,4 +1,4 @@
-#include "query/shape/reach.h"
+#include "query/shape/shape_buffer.h"
 
 #include <geodesic.h>
 #include <math.h>
@@ -8,14 +8,14 @@
 #define LARGE_RADIUS_M 6399594.0
 
 #define ROUNDING_M 1e-6
-#define MAX_REACH_M 1e7
+#define MAX_DISTANCE_M 1e7
 
-gs_status gs_reach_check(double distance_m, gs_error *err)
+gs_status gs_shape_buffer_check(double distance_m, gs_error *err)
 {
-    if (distance_m >= 0 && distance_m <= MAX_REACH_M)
+    if (distance_m >= 0 && distance_m <= MAX_DISTANCE_M)
         return GS_OK;
-    return gs_fail(err, GS_BAD_INPUT, "a distance is from 0 to %.0f metres, not %.10g", MAX_REACH_M,
-                   distance_m);
+    return gs_fail(err, GS_BAD_INPUT, "a distance is from 0 to %.0f metres, not %.10g",
+                   MAX_DISTANCE_M, distance_m);
 }
 
 double gs_geodesic_m(gs_position from, gs_position to)
@@ -47,7 +47,7 @@ double gs_chord_distance_m(const gs_chord *chord, gs_vector point, double *along
     return sqrt(dot(gap, gap));
 }
 
-/* How long the longest parallel between two latitudes is, beside the equator. */
+/* The length of the longest parallel between two latitudes, as a share of the equator's. */
 static double widest(double lat_deg, double other_deg)
 {
     return lat_deg * other_deg <= 0
@@ -62,7 +62,7 @@ double gs_box_radius_m(const gs_box *box)
     return LARGE_RADIUS_M * GS_RADIANS_PER_DEG / 2 * sqrt(width * width + height * height);
 }
 
-/* An eighth of a bound on the edge's second derivative. */
+/* How far an edge can be from its chord: an eighth of a bound on its second derivative. */
 static double sag_of(gs_edge edge)
 {
     double lon = fabs(edge.to.lon_deg - edge.from.lon_deg) * GS_RADIANS_PER_DEG;
@@ -83,57 +83,57 @@ static double chord_on(double radius_m, double arc_m)
 }
 
 /* Continues the path of pieces, which has reached the start of `edge`, to its end. */
-static void add_pieces(gs_reach *reach, gs_edge edge, double sag_m)
+static void add_pieces(gs_shape_buffer *buffer, gs_edge edge, double sag_m)
 {
     size_t count = 1 + (size_t)sqrt(sag_of(edge) / sag_m);
     gs_edge piece = {.to = edge.from};
-    gs_chord chord = reach->chords.items[reach->chords.count - 1];
+    gs_chord chord = buffer->chords.items[buffer->chords.count - 1];
     for (size_t i = 1; i <= count; i++) {
         piece = (gs_edge){piece.to,
                           i < count ? position_along(edge, (double)i / (double)count) : edge.to};
         chord = (gs_chord){chord.to, gs_vector_at(piece.to), sag_of(piece)};
-        *gs_list_add(&reach->vertices) = piece.to;
-        *gs_list_add(&reach->chords) = chord;
+        *gs_list_add(&buffer->vertices) = piece.to;
+        *gs_list_add(&buffer->chords) = chord;
     }
 }
 
-static gs_edge_path cut_leaf(gs_reach *reach, const gs_edge_tree *edges, const gs_edge_node *leaf,
-                             double sag_m)
+static gs_edge_path cut_leaf(gs_shape_buffer *buffer, const gs_edge_tree *edges,
+                             const gs_edge_node *leaf, double sag_m)
 {
-    size_t first = reach->vertices.count;
+    size_t first = buffer->vertices.count;
     gs_position start = gs_vertex_at(edges->vertices, leaf->offset);
-    *gs_list_add(&reach->vertices) = start;
-    *gs_list_add(&reach->chords) = (gs_chord){.to = gs_vector_at(start)};
+    *gs_list_add(&buffer->vertices) = start;
+    *gs_list_add(&buffer->chords) = (gs_chord){.to = gs_vector_at(start)};
     for (size_t i = 0; i < leaf->edge_count; i++)
-        add_pieces(reach, gs_edge_at(edges, gs_edge_offset(leaf, i)), sag_m);
-    return (gs_edge_path){first * sizeof start, reach->vertices.count - first - 1, false};
+        add_pieces(buffer, gs_edge_at(edges, gs_edge_offset(leaf, i)), sag_m);
+    return (gs_edge_path){first * sizeof start, buffer->vertices.count - first - 1, false};
 }
 
-gs_reach gs_reach_new(const gs_edge_tree *edges, double distance_m, double sag_m)
+gs_shape_buffer gs_shape_buffer_new(const gs_edge_tree *edges, double distance_m, double sag_m)
 {
-    gs_reach reach = {.distance_m = distance_m,
-                      .near_m = chord_on(SMALL_RADIUS_M, distance_m) - ROUNDING_M,
-                      .far_m = chord_on(LARGE_RADIUS_M, distance_m) + ROUNDING_M};
+    gs_shape_buffer buffer = {.distance_m = distance_m,
+                              .near_m = chord_on(SMALL_RADIUS_M, distance_m) - ROUNDING_M,
+                              .far_m = chord_on(LARGE_RADIUS_M, distance_m) + ROUNDING_M};
     gs_edge_paths paths = {0};
     for (size_t i = 0; i < edges->node_count; i++)
         if (edges->nodes[i].edge_count > 0)
-            *gs_list_add(&paths) = cut_leaf(&reach, edges, &edges->nodes[i], sag_m);
-    reach.pieces = gs_edge_tree_new(reach.vertices.items, &paths, GS_SHAPE_LEAF_EDGES);
+            *gs_list_add(&paths) = cut_leaf(&buffer, edges, &edges->nodes[i], sag_m);
+    buffer.pieces = gs_edge_tree_new(buffer.vertices.items, &paths, GS_SHAPE_LEAF_EDGES);
     free(paths.items);
-    return reach;
+    return buffer;
 }
 
-void gs_reach_free(gs_reach *reach)
+void gs_shape_buffer_free(gs_shape_buffer *buffer)
 {
-    gs_edge_tree_free(&reach->pieces);
-    free(reach->vertices.items);
-    free(reach->chords.items);
-    *reach = (gs_reach){0};
+    gs_edge_tree_free(&buffer->pieces);
+    free(buffer->vertices.items);
+    free(buffer->chords.items);
+    *buffer = (gs_shape_buffer){0};
 }
 
-gs_box gs_reach_around(const gs_reach *reach, gs_box box)
+gs_box gs_shape_buffer_around(const gs_shape_buffer *buffer, gs_box box)
 {
-    double lat_deg = (reach->distance_m + 1) / (SMALL_RADIUS_M * GS_RADIANS_PER_DEG);
+    double lat_deg = (buffer->distance_m + 1) / (SMALL_RADIUS_M * GS_RADIANS_PER_DEG);
     double furthest_deg = fmax(fabs(box.south_deg), fabs(box.north_deg)) + lat_deg;
     double lon_deg =
         furthest_deg < 90 ? fmin(lat_deg / cos(furthest_deg * GS_RADIANS_PER_DEG), 360) : 360;
@@ -146,39 +146,39 @@ typedef struct {
     gs_vector vector;
 } place;
 
-static bool piece_reaches(const gs_reach *reach, gs_edge piece, const gs_chord *chord,
+static bool piece_reaches(const gs_shape_buffer *buffer, gs_edge piece, const gs_chord *chord,
                           const place *point)
 {
     double along, distance_m = gs_chord_distance_m(chord, point->vector, &along);
-    if (distance_m - chord->sag_m > reach->far_m)
+    if (distance_m - chord->sag_m > buffer->far_m)
         return false;
-    if (distance_m + chord->sag_m <= reach->near_m)
+    if (distance_m + chord->sag_m <= buffer->near_m)
         return true;
-    if (chord->sag_m <= fmax(ROUNDING_M, (reach->far_m - reach->near_m) / 1000))
-        return gs_geodesic_m(point->position, position_along(piece, along)) <= reach->distance_m;
+    if (chord->sag_m <= fmax(ROUNDING_M, (buffer->far_m - buffer->near_m) / 1000))
+        return gs_geodesic_m(point->position, position_along(piece, along)) <= buffer->distance_m;
     gs_position middle = position_along(piece, 0.5);
     gs_vector joint = gs_vector_at(middle);
-    return piece_reaches(reach, (gs_edge){piece.from, middle},
+    return piece_reaches(buffer, (gs_edge){piece.from, middle},
                          &(gs_chord){chord->from, joint, chord->sag_m / 4}, point) ||
-           piece_reaches(reach, (gs_edge){middle, piece.to},
+           piece_reaches(buffer, (gs_edge){middle, piece.to},
                          &(gs_chord){joint, chord->to, chord->sag_m / 4}, point);
 }
 
-bool gs_reach_holds(const gs_reach *reach, gs_position point)
+bool gs_shape_buffer_holds(const gs_shape_buffer *buffer, gs_position point)
 {
-    gs_box near = gs_reach_around(
-        reach, (gs_box){point.lon_deg, point.lat_deg, point.lon_deg, point.lat_deg});
+    gs_box near = gs_shape_buffer_around(
+        buffer, (gs_box){point.lon_deg, point.lat_deg, point.lon_deg, point.lat_deg});
     if (near.west_deg < -180 || near.east_deg > 180) {
         near.west_deg = -180;
         near.east_deg = 180;
     }
     place at = {point, gs_vector_at(point)};
     size_t cursor = 0;
-    for (const gs_edge_node *leaf; (leaf = gs_edge_tree_next(&reach->pieces, near, &cursor));)
+    for (const gs_edge_node *leaf; (leaf = gs_edge_tree_next(&buffer->pieces, near, &cursor));)
         for (size_t i = 0; i < leaf->edge_count; i++) {
             uint32_t offset = gs_edge_offset(leaf, i);
-            if (piece_reaches(reach, gs_edge_at(&reach->pieces, offset),
-                              gs_reach_chord(reach, offset), &at))
+            if (piece_reaches(buffer, gs_edge_at(&buffer->pieces, offset),
+                              gs_shape_buffer_chord(buffer, offset), &at))
                 return true;
         }
     return false;
