@@ -1,15 +1,13 @@
 #include "table/versions.h"
 
 #include "core/text.h"
+#include "io/deflate.h"
 #include "table/metadata_json.h"
 
 #include <strings.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 enum {
-    MAX_JSON_BYTES = 1 << 30,
-    GZIP_WINDOW = MAX_WBITS + 16,
+    MAX_JSON_BYTES = 1 << 30
 };
 
 const char *gs_metadata_property(const json_t *metadata, const char *key)
@@ -70,32 +68,6 @@ void gs_metadata_version_free(gs_metadata_version *version)
 
 /* ---- Files ---- */
 
-static void gzip(gs_bytes text, gs_buffer *out)
-{
-    z_stream stream = {.next_in = (const Bytef *)text.data, .avail_in = (uInt)text.size};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-        abort();
-    stream.avail_out = (uInt)deflateBound(&stream, text.size);
-    stream.next_out = gs_buffer_extend(out, stream.avail_out);
-    deflate(&stream, Z_FINISH);
-    out->size -= stream.avail_out;
-    deflateEnd(&stream);
-}
-
-static bool gunzip(gs_bytes packed, gs_buffer *out)
-{
-    z_stream stream = {.next_in = (const Bytef *)packed.data, .avail_in = (uInt)packed.size};
-    int result = inflateInit2(&stream, GZIP_WINDOW);
-    while (result == Z_OK && out->size < MAX_JSON_BYTES) {
-        stream.avail_out = 64 << 10;
-        stream.next_out = gs_buffer_extend(out, stream.avail_out);
-        result = inflate(&stream, Z_NO_FLUSH);
-        out->size -= stream.avail_out;
-    }
-    inflateEnd(&stream);
-    return result == Z_STREAM_END;
-}
-
 static bool is_gzipped(const char *path)
 {
     return gs_text_ends_in(path, ".gz.metadata.json") || gs_text_ends_in(path, ".gz");
@@ -107,7 +79,8 @@ static gs_status read_json(gs_fs *fs, const char *path, gs_buffer *out, gs_error
         return gs_fs_read(fs, path, out, err);
     gs_buffer packed = {0};
     gs_status status = gs_fs_read(fs, path, &packed, err);
-    if (status == GS_OK && !gunzip(gs_buffer_bytes(&packed), out))
+    if (status == GS_OK &&
+        !gs_inflate(gs_buffer_bytes(&packed), GS_DEFLATE_GZIP, MAX_JSON_BYTES, out))
         status = gs_fail(err, GS_BAD_INPUT, "%s: it is not a whole gzip file", path);
     gs_buffer_free(&packed);
     return status;
@@ -131,7 +104,7 @@ gs_status gs_metadata_version_write(gs_fs *fs, const gs_metadata_version *versio
 {
     gs_buffer packed = {0};
     if (is_gzipped(version->path))
-        gzip(gs_buffer_bytes(&version->json), &packed);
+        gs_deflate(gs_buffer_bytes(&version->json), GS_DEFLATE_GZIP, GS_DEFLATE_FASTEST, &packed);
     gs_status status =
         write(fs, version->path, gs_buffer_bytes(packed.data ? &packed : &version->json), err);
     gs_buffer_free(&packed);

@@ -1,12 +1,11 @@
-#define ZLIB_CONST
 #include "io/avro/container.h"
 
 #include "core/random.h"
 #include "io/avro/binary.h"
+#include "io/deflate.h"
 
-#include <assert.h>
+#include <libdeflate.h>
 #include <snappy-c.h>
-#include <zlib.h>
 #include <zstd.h>
 
 enum {
@@ -33,16 +32,7 @@ struct gs_avro_reader {
 
 static bool from_deflate(gs_bytes in, gs_buffer *out)
 {
-    z_stream stream = {.next_in = (const Bytef *)in.data, .avail_in = (uInt)in.size};
-    int result = inflateInit2(&stream, -MAX_WBITS);
-    while (result == Z_OK && out->size <= GS_AVRO_MAX_BLOCK_BYTES) {
-        stream.next_out = gs_buffer_extend(out, CHUNK_BYTES);
-        stream.avail_out = CHUNK_BYTES;
-        result = inflate(&stream, Z_NO_FLUSH);
-        out->size -= stream.avail_out;
-    }
-    inflateEnd(&stream);
-    return result == Z_STREAM_END;
+    return gs_inflate(in, GS_DEFLATE_RAW, GS_AVRO_MAX_BLOCK_BYTES, out);
 }
 
 static bool from_snappy(gs_bytes in, gs_buffer *out)
@@ -56,7 +46,7 @@ static bool from_snappy(gs_bytes in, gs_buffer *out)
     return snappy_uncompressed_length(in.data, in.size, &size) == SNAPPY_OK &&
            size <= GS_AVRO_MAX_BLOCK_BYTES &&
            snappy_uncompress(in.data, in.size, gs_buffer_extend(out, size), &size) == SNAPPY_OK &&
-           crc32_z(0, (const Bytef *)out->data, size) == be32toh(checksum);
+           libdeflate_crc32(0, out->data, size) == be32toh(checksum);
 }
 
 static bool from_zstandard(gs_bytes in, gs_buffer *out)
@@ -282,13 +272,10 @@ void gs_avro_writer_add(const gs_avro_writer *writer, gs_avro_block block)
 {
     if (block.records == 0)
         return;
-    uLongf size = compressBound(block.data.size);
-    char *packed = gs_resize(NULL, size, 1);
-    int result = compress((Bytef *)packed, &size, (const Bytef *)block.data.data, block.data.size);
-    assert(result == Z_OK);
+    gs_buffer packed = {0};
+    gs_deflate(block.data, GS_DEFLATE_RAW, GS_DEFLATE_DEFAULT, &packed);
     gs_avro_write_long(writer->out, (int64_t)block.records);
-    /* Avro wants bare deflate: no two-byte zlib header, and no four-byte checksum. */
-    gs_avro_write_bytes(writer->out, (gs_bytes){packed + 2, size - 6});
+    gs_avro_write_bytes(writer->out, gs_buffer_bytes(&packed));
     gs_buffer_append(writer->out, writer->marker, sizeof writer->marker);
-    free(packed);
+    gs_buffer_free(&packed);
 }

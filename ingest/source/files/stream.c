@@ -1,5 +1,6 @@
 #include "ingest/source/files/stream.h"
 
+#include "io/deflate.h"
 #include "io/fs/find.h"
 
 #include <errno.h>
@@ -7,20 +8,19 @@
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
     READ_BYTES = 256 << 10,
     FIRST_RANGE_BYTES = 4 << 10, /* to tell the format by */
     LARGEST_RANGE_BYTES = 16 << 20,
-    GZIP_ONLY = 16, /* added to zlib's window size */
 };
 
 /* zlib's gzread is no use here: on a pipe it waits until its whole buffer is full. */
 struct gs_gunzip {
-    z_stream state;
+    gs_inflater *inflater;
     bool inside_member;
     gs_buffer packed;
+    gs_bytes unread; /* of `packed` */
 };
 
 static gs_status fetch_range(gs_file_stream *stream, gs_error *err)
@@ -53,39 +53,32 @@ static gs_status read_some(gs_file_stream *stream, void *out, size_t capacity, s
     return got < 0 ? gs_fail(err, GS_FAILED, "cannot be read: %s", strerror(errno)) : GS_OK;
 }
 
-static gs_status unpack_some(gs_file_stream *stream, void *out, size_t capacity, size_t *size,
-                             gs_error *err)
+/* Adds from 1 to `room` bytes to the window, or none at the end. */
+static gs_status unpack_some(gs_file_stream *stream, size_t room, gs_error *err)
 {
     gs_gunzip *gunzip = stream->gunzip;
-    z_stream *state = &gunzip->state;
-    state->next_out = out;
-    state->avail_out = (uInt)capacity;
-    for (*size = 0; *size == 0;) {
+    gs_bytes *in = &gunzip->unread;
+    for (size_t before = stream->window.size;;) {
         /* Tapes and some archivers pad the end with zeros. */
-        for (; !gunzip->inside_member && state->avail_in > 0 && !*state->next_in; state->next_in++)
-            state->avail_in--;
-        gunzip->inside_member |= state->avail_in > 0;
-        int result = inflate(state, Z_NO_FLUSH);
-        *size = capacity - state->avail_out;
-        if (result == Z_STREAM_END) {
-            gunzip->inside_member = false;
-            inflateReset(state);
-        } else if (result == Z_BUF_ERROR) {
-            size_t got;
-            gs_status status = read_some(stream, gunzip->packed.data, READ_BYTES, &got, err);
-            if (status == GS_OK && got == 0 && gunzip->inside_member)
-                return gs_fail(err, GS_BAD_INPUT,
-                               "the gzip data is cut short; copy the file again, whole");
-            if (got == 0)
-                return status;
-            state->next_in = (Bytef *)gunzip->packed.data;
-            state->avail_in = (uInt)got;
-        } else if (result != Z_OK) {
-            return gs_fail(err, GS_BAD_INPUT, "the gzip data is damaged: %s",
-                           state->msg ? state->msg : zError(result));
-        }
+        for (; !gunzip->inside_member && in->size > 0 && !*in->data; in->data++)
+            in->size--;
+        gunzip->inside_member |= in->size > 0;
+        bool ended;
+        if (gs_inflater_step(gunzip->inflater, in, room, &stream->window, &ended, err) != GS_OK)
+            return gs_fail_in(err, GS_BAD_INPUT, "the gzip data is damaged");
+        gunzip->inside_member &= !ended;
+        if (stream->window.size > before)
+            return GS_OK;
+        if (in->size > 0)
+            continue;
+        in->data = gunzip->packed.data;
+        gs_status status = read_some(stream, gunzip->packed.data, READ_BYTES, &in->size, err);
+        if (status == GS_OK && in->size == 0 && gunzip->inside_member)
+            return gs_fail(err, GS_BAD_INPUT,
+                           "the gzip data is cut short; copy the file again, whole");
+        if (in->size == 0)
+            return status;
     }
-    return GS_OK;
 }
 
 gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err)
@@ -95,14 +88,14 @@ gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err)
         memmove(window->data, stream->unread.data, stream->unread.size);
     window->size = stream->unread.size;
     /* Doubling keeps the rescanning of a long record in proportion to its size. */
-    size_t room = GS_MAX((size_t)READ_BYTES, window->size), size;
+    size_t room = GS_MAX((size_t)READ_BYTES, window->size), size = 0;
     gs_buffer_reserve(window, room);
-    char *end = window->data + window->size;
-    gs_status status = stream->gunzip ? unpack_some(stream, end, room, &size, err)
-                                      : read_some(stream, end, room, &size, err);
+    gs_status status = stream->gunzip
+                           ? unpack_some(stream, room, err)
+                           : read_some(stream, window->data + window->size, room, &size, err);
     window->size += size;
+    stream->at_end = window->size == stream->unread.size;
     stream->unread = gs_buffer_bytes(window);
-    stream->at_end = size == 0;
     return status;
 }
 
@@ -117,22 +110,20 @@ gs_status gs_file_stream_want(gs_file_stream *stream, size_t size, gs_error *err
 bool gs_file_stream_would_wait(const gs_file_stream *stream)
 {
     enum {
-        RETRY_TIMEOUT_MS = 50
+        POLL_TIMEOUT_MS = 50
     };
     struct pollfd input = {.fd = stream->descriptor, .events = POLLIN};
-    return stream->is_pipe && poll(&input, 1, RETRY_TIMEOUT_MS) <= 0;
+    return stream->is_pipe && poll(&input, 1, POLL_TIMEOUT_MS) <= 0;
 }
 
 static gs_status begin_unpacking(gs_file_stream *stream, gs_error *err)
 {
-    gs_gunzip *gunzip = stream->gunzip = gs_alloc(1, sizeof *gunzip);
-    gunzip->packed = stream->window;
-    gunzip->state.next_in = (Bytef *)gunzip->packed.data;
-    gunzip->state.avail_in = (uInt)gunzip->packed.size;
+    stream->gunzip = gs_alloc(1, sizeof *stream->gunzip);
+    *stream->gunzip = (gs_gunzip){.inflater = gs_inflater_new(GS_DEFLATE_GZIP),
+                                  .packed = stream->window,
+                                  .unread = stream->unread};
     stream->window = (gs_buffer){0};
     stream->unread = (gs_bytes){0};
-    if (inflateInit2(&gunzip->state, MAX_WBITS + GZIP_ONLY) != Z_OK)
-        return gs_fail(err, GS_FAILED, "zlib cannot start");
     return gs_file_stream_fill(stream, err);
 }
 
@@ -180,7 +171,7 @@ gs_status gs_file_stream_open_start(gs_fs *cluster, const char *path, int64_t si
 void gs_file_stream_close(gs_file_stream *stream)
 {
     if (stream->gunzip) {
-        inflateEnd(&stream->gunzip->state);
+        gs_inflater_free(stream->gunzip->inflater);
         gs_buffer_free(&stream->gunzip->packed);
         free(stream->gunzip);
     }
