@@ -233,15 +233,11 @@ gs_status gs_data_file_write(gs_fs *fs, const char *location, const gs_table_lay
 static gs_status measure_rows(gs_data_file_writer *writer, gs_parquet_reader *reader, gs_error *err)
 {
     gs_status status = GS_OK;
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows;
-        status = gs_parquet_read(reader, &rows, err);
-        more = rows.rows > 0;
-        for (size_t i = 0; more && i < rows.columns.count; i++)
+    for (gs_batch rows = {0}; gs_parquet_next(reader, &rows, &status, err);) {
+        for (size_t i = 0; i < rows.columns.count; i++)
             if (writer->columns[i].measured)
                 gs_column_bounds_add(&writer->columns[i].bounds, &rows.columns.items[i]);
         writer->file->rows += (int64_t)rows.rows;
-        gs_batch_free(&rows);
     }
     stop_encoding(writer);
     return status;

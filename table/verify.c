@@ -147,12 +147,8 @@ static gs_status decode(gs_fs *fs, const char *path, int64_t size, gs_error *err
 {
     gs_parquet_reader *reader;
     gs_status status = gs_parquet_open(fs, path, size, &reader, err);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows;
-        status = gs_parquet_read(reader, &rows, err);
-        more = rows.rows > 0;
-        gs_batch_free(&rows);
-    }
+    for (gs_batch rows = {0}; gs_parquet_next(reader, &rows, &status, err);)
+        continue;
     gs_parquet_close(reader);
     return status;
 }

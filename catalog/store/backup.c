@@ -71,21 +71,15 @@ static gs_status save_rows(void *context, const gs_batch *rows, gs_error *err)
     char *name = gs_format("%s.parquet", gs_uuid_new().text),
          *path = gs_format("%s/%s", self->location, name);
     gs_buffer file = {0};
-    gs_parquet_writer *writer = NULL;
     gs_status status = gs_audit_add(&self->audit, rows, err);
     if (status == GS_OK)
-        status = gs_parquet_writer_new(rows, &(gs_parquet_options){GS_PARQUET_COMPACT, NULL}, &file,
-                                       &writer, err);
-    if (status == GS_OK)
-        status = gs_parquet_write(writer, rows, err);
-    if (status == GS_OK)
-        status = gs_parquet_finish(writer, err);
+        status = gs_parquet_encode(rows, NULL, rows->rows,
+                                   &(gs_parquet_options){GS_PARQUET_COMPACT, NULL}, &file, err);
     if (status == GS_OK)
         status = gs_fs_write(self->fs, path, gs_buffer_bytes(&file), err);
     json_array_append_new(
         json_object_get(self->listing, "files"),
         json_pack("{s:s, s:I}", "name", name, "checksum", (json_int_t)checksum_of(&file)));
-    gs_parquet_writer_free(writer);
     gs_buffer_free(&file);
     free(path);
     free(name);
@@ -181,14 +175,8 @@ static gs_status restore_file(restoration *self, const json_t *entry, gs_error *
     if (status == GS_OK)
         status = gs_parquet_open(self->from.fs, path, (int64_t)file.size, &reader, err);
     gs_buffer_free(&file);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows = {0};
-        status = gs_parquet_read(reader, &rows, err);
-        more = rows.rows > 0;
-        if (more)
-            status = restore_rows(self, &rows, err);
-        gs_batch_free(&rows);
-    }
+    for (gs_batch rows = {0}; gs_parquet_next(reader, &rows, &status, err);)
+        status = restore_rows(self, &rows, err);
     gs_parquet_close(reader);
     free(path);
     return status;

@@ -17,22 +17,8 @@ static char *rows_path(gs_reference_log log, const char *name)
 
 static gs_status encode(const gs_batch *rows, gs_buffer *out, gs_error *err)
 {
-    gs_parquet_writer *writer;
-    gs_status status = gs_parquet_writer_new(rows, &(gs_parquet_options){0}, out, &writer, err);
-    if (status != GS_OK)
-        return status;
-    gs_batch group = gs_batch_like(rows);
     size_t group_rows = 1 + rows->rows / (1 + gs_batch_size(rows) / ROW_GROUP_BYTES);
-    for (size_t first = 0; status == GS_OK && first < rows->rows; first += group_rows) {
-        gs_batch_truncate(&group, 0);
-        gs_batch_append(&group, rows, first, GS_MIN(group_rows, rows->rows - first));
-        status = gs_parquet_write(writer, &group, err);
-    }
-    if (status == GS_OK)
-        status = gs_parquet_finish(writer, err);
-    gs_batch_free(&group);
-    gs_parquet_writer_free(writer);
-    return status;
+    return gs_parquet_encode(rows, NULL, group_rows, NULL, out, err);
 }
 
 gs_status gs_reference_log_write_rows(gs_reference_log log, const char *name, const gs_batch *rows,
@@ -80,17 +66,13 @@ gs_status gs_reference_log_read_columns(gs_reference_log log, const char *name, 
         for (size_t i = 0; i < GS_MIN(column_count, columns->count); i++)
             gs_columns_add(&out->columns, gs_column_like(&columns->items[i]));
 
-    gs_batch rows = {0};
-    while (status == GS_OK && (status = gs_parquet_read(reader, &rows, err)) == GS_OK &&
-           rows.rows > 0) {
+    for (gs_batch rows = {0}; gs_parquet_next(reader, &rows, &status, err);) {
         if (gs_batch_same_columns(out, &rows))
             gs_batch_append(out, &rows, 0, rows.rows);
         else
             status = gs_fail(err, GS_FAILED, "%s.parquet in the reference data of %s is damaged",
                              name, log.location);
-        gs_batch_free(&rows);
     }
-    gs_batch_free(&rows);
     gs_parquet_close(reader);
     return status;
 }

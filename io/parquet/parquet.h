@@ -15,9 +15,9 @@ typedef struct {
 
 typedef struct gs_parquet_writer gs_parquet_writer;
 
-/* Appends the file to `out` as it is encoded; the caller may empty `out` between calls. Field ids
- * are stored where the schema has them. A struct with no members is left out: Parquet has no way to
- * write one. */
+/* Appends the file to `out` as it is encoded; the caller may empty `out` between calls. `options`
+ * may be NULL. Field ids are stored where the schema has them. A struct with no members is left
+ * out: Parquet has no way to write one. */
 gs_status gs_parquet_writer_new(const gs_schema *schema, const gs_parquet_options *options,
                                 gs_buffer *out, gs_parquet_writer **writer, gs_error *err);
 
@@ -32,6 +32,11 @@ gs_status gs_parquet_write_column(gs_parquet_writer *writer, const gs_column *co
 
 gs_status gs_parquet_finish(gs_parquet_writer *writer, gs_error *err);
 void gs_parquet_writer_free(gs_parquet_writer *writer);
+
+/* Appends a whole file of `rows` to `out`, in row groups of `group_rows`. `order` lists every row
+ * in the order to write them, or is NULL. */
+gs_status gs_parquet_encode(const gs_batch *rows, const uint32_t *order, size_t group_rows,
+                            const gs_parquet_options *options, gs_buffer *out, gs_error *err);
 
 typedef struct gs_parquet_reader gs_parquet_reader;
 
@@ -49,6 +54,10 @@ uint64_t gs_parquet_fetched(const gs_parquet_reader *reader);
 /* Gives the next rows, at most GS_BATCH_ROWS or about 8 MB, and none at the end. The caller owns
  * `out`. */
 gs_status gs_parquet_read(gs_parquet_reader *reader, gs_batch *out, gs_error *err);
+
+/* The same for a loop, `for (gs_batch rows = {0}; gs_parquet_next(reader, &rows, &status, err);)`.
+ * Frees the last rows first. False at the end, or once `*status` is a failure. */
+bool gs_parquet_next(gs_parquet_reader *reader, gs_batch *rows, gs_status *status, gs_error *err);
 
 /* ---- Reading part of a file ---- */
 

@@ -309,6 +309,16 @@ gs_status gs_parquet_read(gs_parquet_reader *reader, gs_batch *out, gs_error *er
     return status;
 }
 
+bool gs_parquet_next(gs_parquet_reader *reader, gs_batch *rows, gs_status *status, gs_error *err)
+{
+    gs_batch_free(rows);
+    if (*status == GS_OK)
+        *status = gs_parquet_read(reader, rows, err);
+    if (rows->rows == 0)
+        gs_batch_free(rows);
+    return rows->rows > 0;
+}
+
 size_t gs_parquet_row_group_count(const gs_parquet_reader *reader)
 {
     return reader->footer->num_row_groups();

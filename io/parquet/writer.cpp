@@ -417,3 +417,25 @@ void gs_parquet_writer_free(gs_parquet_writer *writer)
         gs_batch_free(&writer->schema);
     delete writer;
 }
+
+gs_status gs_parquet_encode(const gs_batch *rows, const uint32_t *order, size_t group_rows,
+                            const gs_parquet_options *options, gs_buffer *out, gs_error *err)
+{
+    gs_parquet_writer *writer;
+    gs_status status = gs_parquet_writer_new(rows, options, out, &writer, err);
+    gs_batch group = gs_batch_like(rows);
+    for (size_t first = 0; status == GS_OK && first < rows->rows; first += group_rows) {
+        size_t count = std::min(group_rows, rows->rows - first);
+        gs_batch_truncate(&group, 0);
+        if (order)
+            gs_batch_gather(&group, rows, order + first, count);
+        else if (count < rows->rows)
+            gs_batch_append(&group, rows, first, count);
+        status = gs_parquet_write(writer, group.rows > 0 ? &group : rows, err);
+    }
+    if (status == GS_OK)
+        status = gs_parquet_finish(writer, err);
+    gs_batch_free(&group);
+    gs_parquet_writer_free(writer);
+    return status;
+}

@@ -16,21 +16,9 @@ static gs_status encode_sorted(const gs_batch *rows, gs_buffer *out, gs_error *e
     gs_strings keys = {(char *[]){GS_GEOID}, 1, 1};
     uint32_t *order = gs_sorted_order(rows, &keys);
 
-    gs_parquet_writer *writer = NULL;
     gs_parquet_options options = {.encoding = GS_PARQUET_PORTABLE, .sorted_by = &keys};
-    gs_status status = gs_parquet_writer_new(rows, &options, out, &writer, err);
-    gs_batch group = gs_batch_like(rows);
     size_t groups = GS_MAX(rows->rows / GROUP_ROWS, gs_batch_size(rows) / GROUP_BYTES) + 1;
-    size_t most = rows->rows / groups + 1;
-    for (size_t done = 0; status == GS_OK && done < rows->rows; done += most) {
-        gs_batch_truncate(&group, 0);
-        gs_batch_gather(&group, rows, order + done, GS_MIN(most, rows->rows - done));
-        status = gs_parquet_write(writer, &group, err);
-    }
-    if (status == GS_OK)
-        status = gs_parquet_finish(writer, err);
-    gs_parquet_writer_free(writer);
-    gs_batch_free(&group);
+    gs_status status = gs_parquet_encode(rows, order, rows->rows / groups + 1, &options, out, err);
     free(order);
     return status;
 }

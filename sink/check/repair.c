@@ -76,13 +76,8 @@ gs_status gs_visit_origins(gs_fs *fs, const char *path, const bool *row_groups,
     gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
     if (status == GS_OK)
         select_origins(reader, row_groups);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rows;
-        status = gs_parquet_read(reader, &rows, err);
-        more = rows.rows > 0;
+    for (gs_batch rows = {0}; gs_parquet_next(reader, &rows, &status, err);)
         visit_rows(&rows, visit, context);
-        gs_batch_free(&rows);
-    }
     gs_parquet_close(reader);
     return status;
 }

@@ -70,13 +70,8 @@ static gs_status count_file(gs_fs *fs, const char *path, gs_reject_counts *count
     gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
     if (status == GS_OK)
         select_kinds(reader);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rejects = {0};
-        status = gs_parquet_read(reader, &rejects, err);
-        more = rejects.rows > 0;
+    for (gs_batch rejects = {0}; gs_parquet_next(reader, &rejects, &status, err);)
         count_rows(&rejects, counts);
-        gs_batch_free(&rejects);
-    }
     gs_parquet_close(reader);
     if (status == GS_BAD_INPUT)
         gs_log(GS_LOG_WARNING, "some rejects are not counted: %s", err->message);

@@ -56,15 +56,10 @@ static gs_status copy_redacted(gs_parquet_reader *reader, gs_buffer *out, bool *
         return gs_fail(err, GS_BAD_INPUT, "it lacks the columns of rejects");
     gs_parquet_writer *writer = NULL;
     gs_status status = gs_parquet_writer_new(schema, &(gs_parquet_options){0}, out, &writer, err);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rejects = {0};
-        status = gs_parquet_read(reader, &rejects, err);
-        more = rejects.rows > 0;
+    for (gs_batch rejects = {0}; gs_parquet_next(reader, &rejects, &status, err);) {
         *differs |= has_records(&rejects);
         gs_rejects_redact(&rejects);
-        if (more)
-            status = gs_parquet_write(writer, &rejects, err);
-        gs_batch_free(&rejects);
+        status = gs_parquet_write(writer, &rejects, err);
     }
     if (status == GS_OK)
         status = gs_parquet_finish(writer, err);

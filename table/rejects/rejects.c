@@ -40,16 +40,9 @@ gs_status gs_rejects_write(gs_fs *fs, const char *location, const gs_batch *reje
     *out = dated_id();
     char *path = gs_format(FOLDER "/_%s.parquet", location, out->text);
     gs_buffer file = {0};
-    gs_parquet_writer *writer = NULL;
-    gs_status status =
-        gs_parquet_writer_new(rejects, &(gs_parquet_options){0}, &file, &writer, err);
-    if (status == GS_OK)
-        status = gs_parquet_write(writer, rejects, err);
-    if (status == GS_OK)
-        status = gs_parquet_finish(writer, err);
+    gs_status status = gs_parquet_encode(rejects, NULL, rejects->rows, NULL, &file, err);
     if (status == GS_OK)
         status = gs_fs_write(fs, path, gs_buffer_bytes(&file), err);
-    gs_parquet_writer_free(writer);
     gs_buffer_free(&file);
     free(path);
     return status;
@@ -129,14 +122,8 @@ static gs_status visit_file(gs_fs *fs, const char *path, gs_rejects_visitor *vis
 {
     gs_parquet_reader *reader = NULL;
     gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
-    for (bool more = true; status == GS_OK && more;) {
-        gs_batch rejects = {0};
-        status = gs_parquet_read(reader, &rejects, err);
-        more = rejects.rows > 0;
-        if (more)
-            visit(context, &rejects);
-        gs_batch_free(&rejects);
-    }
+    for (gs_batch rejects = {0}; gs_parquet_next(reader, &rejects, &status, err);)
+        visit(context, &rejects);
     gs_parquet_close(reader);
     return gs_advise_check(status, err);
 }
