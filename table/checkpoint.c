@@ -13,6 +13,7 @@
 
 #include "core/log.h"
 #include "core/random.h"
+#include "table/rejects/counts.h"
 #include "table/rejects/rejects.h"
 
 #include <inttypes.h>

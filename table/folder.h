@@ -3,9 +3,13 @@
 #pragma once
 #include "table/versions.h"
 
-/* A version that has this member is no table's metadata, but a seal
- * (table/metastore/migration_marker.h). */
+/* A version with this member is not a table's metadata; see table/metastore/migration_marker.h. */
 #define GS_MIGRATION_MARKER_KEY "geosluice-seal"
+
+static inline bool gs_is_migration_marker(const gs_metadata_version *version)
+{
+    return json_object_get(version->metadata, GS_MIGRATION_MARKER_KEY) != NULL;
+}
 
 extern const gs_metadata_driver gs_folder_driver;
 

@@ -1,8 +1,12 @@
-/* What a table handle holds. */
+/* The inside of a table handle, for the files of table/. */
 #pragma once
 #include "table/metadata_json.h"
 #include "table/table.h"
 #include "table/versions.h"
+
+enum {
+    GS_ICEBERG_FORMAT_VERSION = 2
+};
 
 struct gs_table {
     gs_metadata_versions versions;
@@ -11,6 +15,9 @@ struct gs_table {
     gs_schema schema;
     gs_strings sorted_by;
 };
+
+/* It has no version until a reload or a swap. */
+gs_table *gs_table_new_handle(gs_fs *fs, const char *location, gs_table_name name);
 
 /* As gs_table_refresh, leaving the hint alone. */
 gs_status gs_table_reload(gs_table *table, gs_error *err);

@@ -1,28 +1,21 @@
-#include "core/random.h"
-#include "table/clock.h"
 #include "table/folder.h"
 #include "table/handle.h"
 #include "table/layout.h"
 #include "table/location.h"
-#include "table/metastore/migration_marker.h"
 #include "table/schema.h"
 
 #include <inttypes.h>
-
-enum {
-    FORMAT_VERSION = 2
-};
 
 /* ---- Loading ---- */
 
 static gs_status check_metadata(const gs_table *table, const json_t *metadata, gs_error *err)
 {
     int64_t version = gs_json_int(metadata, "format-version");
-    if (version != FORMAT_VERSION)
+    if (version != GS_ICEBERG_FORMAT_VERSION)
         return gs_fail(err, GS_BAD_INPUT,
                        "the table has Iceberg's format version %" PRId64
                        ", and geosluice knows only version %d",
-                       version, FORMAT_VERSION);
+                       version, GS_ICEBERG_FORMAT_VERSION);
     const json_t *current = json_object_get(metadata, "current-snapshot-id");
     if (json_is_integer(current) && json_integer_value(current) != -1 &&
         !gs_metadata_snapshot(metadata, current))
@@ -82,10 +75,12 @@ static gs_status fail_gone(const gs_table *table, gs_error *err)
 
 static gs_status move_to(gs_table *table, gs_metadata_version *version, gs_error *err)
 {
-    gs_status status = gs_migration_marker_refuse(&table->versions, version, err);
-    if (status != GS_OK)
-        return status;
-    status = check_metadata(table, version->metadata, err);
+    if (gs_is_migration_marker(version))
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "the table at %s is in a metastore; give the config table.metastore, and %s "
+                       "as table.name",
+                       table->versions.location, gs_json_text(version->metadata, "name"));
+    gs_status status = check_metadata(table, version->metadata, err);
     if (status != GS_OK)
         return gs_fail_in(err, status, "%s", version->path);
     if (table->metadata && !same_table(version->metadata, table->metadata))
@@ -129,7 +124,8 @@ void gs_table_remove_old_versions(const gs_table *table)
 /* ---- Swapping ---- */
 
 /* Judges an uncertain swap by the table as it is now: who has the sequence number that we took? */
-static gs_status settle(const gs_table *table, const json_t *ours, bool *won, gs_error *err)
+static gs_status resolve_uncertain_swap(const gs_table *table, const json_t *ours, bool *won,
+                                        gs_error *err)
 {
     gs_table *now;
     gs_status status = gs_table_open_again(table, &now, err);
@@ -169,7 +165,7 @@ gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *
         table->versions.driver->swap(&table->versions, &table->version, &next, &outcome, err);
     *won = status == GS_OK && outcome == GS_SWAP_WON;
     if (status == GS_OK && outcome == GS_SWAP_UNCERTAIN) {
-        status = settle(table, metadata, won, err);
+        status = resolve_uncertain_swap(table, metadata, won, err);
         if (status == GS_OK && !*won)
             withdraw(table->versions.fs, &next);
     }
@@ -179,9 +175,9 @@ gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *
     return status;
 }
 
-/* ---- Opening and creating ---- */
+/* ---- Opening and closing ---- */
 
-static gs_table *new_handle(gs_fs *fs, const char *location, gs_table_name name)
+gs_table *gs_table_new_handle(gs_fs *fs, const char *location, gs_table_name name)
 {
     gs_table *table = gs_alloc(1, sizeof *table);
     table->versions = (gs_metadata_versions){name.text ? name.metastore->driver : &gs_folder_driver,
@@ -189,20 +185,17 @@ static gs_table *new_handle(gs_fs *fs, const char *location, gs_table_name name)
     return table;
 }
 
-static gs_status hand_over(gs_table *table, gs_status status, gs_table **out)
+gs_status gs_table_open_named(gs_fs *fs, const char *location, gs_table_name name, gs_table **out,
+                              gs_error *err)
 {
+    gs_table *table = gs_table_new_handle(fs, location, name);
+    gs_status status = name.text ? GS_OK : gs_location_check_unnamed(location, err);
+    if (status == GS_OK)
+        status = gs_table_reload(table, err);
     if (status != GS_OK)
         gs_table_close(table);
     *out = status == GS_OK ? table : NULL;
     return status;
-}
-
-gs_status gs_table_open_named(gs_fs *fs, const char *location, gs_table_name name, gs_table **out,
-                              gs_error *err)
-{
-    gs_table *table = new_handle(fs, location, name);
-    gs_status status = name.text ? GS_OK : gs_location_check_unnamed(location, err);
-    return hand_over(table, status == GS_OK ? gs_table_reload(table, err) : status, out);
 }
 
 gs_status gs_table_open_again(const gs_table *table, gs_table **out, gs_error *err)
@@ -214,86 +207,6 @@ gs_status gs_table_open_again(const gs_table *table, gs_table **out, gs_error *e
 gs_status gs_table_open(gs_fs *fs, const char *location, gs_table **out, gs_error *err)
 {
     return gs_table_open_named(fs, location, (gs_table_name){0}, out, err);
-}
-
-static gs_status first_metadata(const char *location, const gs_schema *schema,
-                                const gs_table_layout *layout, json_t **out, gs_error *err)
-{
-    json_t *properties =
-        json_pack("{s:s, s:s, s:s}", GS_KEPT_SNAPSHOTS, GS_DEFAULT_KEPT_SNAPSHOTS, GS_KEPT_VERSIONS,
-                  GS_DEFAULT_KEPT_VERSIONS, GS_DELETES_VERSIONS, "true");
-    for (size_t i = 0; i < layout->properties.count; i += 2)
-        json_object_set_new(properties, layout->properties.items[i],
-                            json_string(layout->properties.items[i + 1]));
-    *out = json_pack("{s:i, s:s, s:s, s:i, s:o, s:i, s:{}, s:[], s:[], s:[]}", "format-version",
-                     FORMAT_VERSION, "table-uuid", gs_uuid_new().text, "location", location,
-                     "last-sequence-number", 0, "properties", properties, "current-snapshot-id", -1,
-                     "refs", "snapshots", "snapshot-log", "metadata-log");
-    if (!*out)
-        return gs_fail(err, GS_BAD_CONFIG, "a table's location must be UTF-8");
-    gs_schema numbered = {0};
-    gs_status status = gs_schema_store(*out, NULL, schema, err);
-    if (status == GS_OK)
-        status = gs_schema_load(*out, &numbered, err);
-    if (status == GS_OK)
-        status = gs_layout_store(*out, &numbered, layout, err);
-    gs_batch_free(&numbered);
-    return status;
-}
-
-static gs_status fail_taken(const char *location, gs_error *err)
-{
-    return gs_fail(err, GS_CONFLICT, "there is a table at %s already", location);
-}
-
-static gs_status check_folder_for_new_table(const gs_metadata_versions *versions, gs_error *err)
-{
-    gs_status status = gs_location_check_unnamed(versions->location, err);
-    if (status != GS_OK)
-        return status;
-    status = gs_folder_check_vacant(versions, err);
-    if (status != GS_BAD_CONFIG)
-        return status;
-    /* The data may be that of a worker which has just made the table. It made that first. */
-    gs_metadata_version current;
-    gs_error cause;
-    gs_status reading =
-        gs_folder_driver.read(versions, &(gs_metadata_version){0}, &current, &cause);
-    gs_metadata_version_free(&current);
-    if (reading == GS_OK)
-        return fail_taken(versions->location, err);
-    if (reading != GS_NOT_FOUND)
-        *err = cause;
-    return reading == GS_NOT_FOUND ? status : reading;
-}
-
-gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name name,
-                                const gs_schema *schema, const gs_table_layout *layout,
-                                gs_table **out, gs_error *err)
-{
-    gs_table *table = new_handle(fs, location, name);
-    json_t *metadata;
-    bool won = false;
-    gs_status status = first_metadata(table->versions.location, schema, layout, &metadata, err);
-    if (status == GS_OK)
-        status = name.text ? gs_migration_marker_reserve(&table->versions, err)
-                           : check_folder_for_new_table(&table->versions, err);
-    if (status == GS_OK)
-        status = gs_table_measure_clock(table, err);
-    if (status == GS_OK) {
-        gs_json_set_int(metadata, "last-updated-ms", gs_fs_now_us(fs) / 1000);
-        status = gs_table_swap(table, metadata, &won, err);
-    }
-    if (status == GS_OK && !won)
-        status = fail_taken(location, err);
-    json_decref(metadata);
-    return hand_over(table, status, out);
-}
-
-gs_status gs_table_create(gs_fs *fs, const char *location, const gs_schema *schema,
-                          const gs_table_layout *layout, gs_table **out, gs_error *err)
-{
-    return gs_table_create_named(fs, location, (gs_table_name){0}, schema, layout, out, err);
 }
 
 void gs_table_close(gs_table *table)

@@ -102,6 +102,6 @@ struct gs_metadata_driver {
 
     /* A metastore's alone. Gives the name to a version that has its file. GS_CONFLICT if the name
      * is taken, which may be by this very call if a reply was lost. */
-    gs_status (*enter)(const gs_metadata_versions *versions, const gs_metadata_version *version,
-                       gs_error *err);
+    gs_status (*register_table)(const gs_metadata_versions *versions,
+                                const gs_metadata_version *version, gs_error *err);
 };

@@ -67,8 +67,8 @@ static gs_status find_database(const gs_metadata_versions *versions, gs_error *e
     return status;
 }
 
-static gs_status enter(const gs_metadata_versions *versions, const gs_metadata_version *version,
-                       gs_error *err)
+static gs_status register_table(const gs_metadata_versions *versions,
+                                const gs_metadata_version *version, gs_error *err)
 {
     gs_hive *hive = versions->name.metastore->hive;
     gs_backoff backoff = {0};
@@ -204,5 +204,5 @@ const gs_metadata_driver gs_hive_driver = {
     .read = read_current,
     .swap = swap,
     .find_database = find_database,
-    .enter = enter,
+    .register_table = register_table,
 };

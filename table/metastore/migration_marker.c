@@ -13,22 +13,6 @@ enum {
     FORMAT_VERSION = 1
 };
 
-static bool is_seal(const gs_metadata_version *version)
-{
-    return json_object_get(version->metadata, GS_MIGRATION_MARKER_KEY) != NULL;
-}
-
-gs_status gs_migration_marker_refuse(const gs_metadata_versions *versions,
-                                     const gs_metadata_version *version, gs_error *err)
-{
-    if (!is_seal(version))
-        return GS_OK;
-    return gs_fail(err, GS_BAD_CONFIG,
-                   "the table at %s is in a metastore; give the config table.metastore, and %s as "
-                   "table.name",
-                   versions->location, gs_json_text(version->metadata, "name"));
-}
-
 static gs_status read_folder(const gs_metadata_versions *named, gs_metadata_version *out,
                              gs_error *err)
 {
@@ -36,8 +20,8 @@ static gs_status read_folder(const gs_metadata_versions *named, gs_metadata_vers
     return gs_folder_driver.read(named, &(gs_metadata_version){0}, out, err);
 }
 
-/* Whether it took is seen by reading the folder again. */
-static gs_status try_sealing(const gs_metadata_versions *named, const gs_metadata_version *last,
+/* The caller reads the folder again to see whether the marker won the swap. */
+static gs_status try_to_mark(const gs_metadata_versions *named, const gs_metadata_version *last,
                              gs_error *err)
 {
     /* The swap reads these two. */
@@ -49,9 +33,9 @@ static gs_status try_sealing(const gs_metadata_versions *named, const gs_metadat
                   "this table is in a metastore; read it there as ", named->name.text,
                   GS_MIGRATION_MARKER_KEY, FORMAT_VERSION, "name", named->name.text, "last-version",
                   last->path, "properties", properties);
-    gs_metadata_version seal = gs_metadata_version_of(document);
-    gs_status status = gs_folder_driver.swap(named, last, &seal, &(gs_swap_outcome){0}, err);
-    gs_metadata_version_free(&seal);
+    gs_metadata_version marker = gs_metadata_version_of(document);
+    gs_status status = gs_folder_driver.swap(named, last, &marker, &(gs_swap_outcome){0}, err);
+    gs_metadata_version_free(&marker);
     json_decref(document);
     return status;
 }
@@ -66,26 +50,26 @@ static gs_status find_database(const gs_metadata_versions *named, gs_error *err)
                    (int)(strrchr(name, '.') - name), name, name);
 }
 
-/* Whether the name may be given to what `seal` closed. It may not if a table has lived on there,
+/* Whether the name may be given to what `marker` closed. It may not if a table has lived on there,
  * under this name or another: two tables in one folder would delete each other's files. */
-static gs_status check_seal(const gs_metadata_versions *named, const gs_metadata_version *seal,
-                            gs_error *err)
+static gs_status check_marker(const gs_metadata_versions *named, const gs_metadata_version *marker,
+                              gs_error *err)
 {
-    if (gs_json_int(seal->metadata, GS_MIGRATION_MARKER_KEY) > FORMAT_VERSION)
+    if (gs_json_int(marker->metadata, GS_MIGRATION_MARKER_KEY) > FORMAT_VERSION)
         return gs_fail(err, GS_FAILED, "%s was written by a newer geosluice; upgrade this one",
-                       seal->path);
+                       marker->path);
     char *folder = gs_format("%s/metadata", named->location);
     gs_listing files = {0};
     gs_status status = gs_fs_list(named->fs, folder, &files, err);
-    /* A new table that was never entered may have left a first version, but no manifests. */
-    bool was_moved = json_object_get(seal->metadata, "last-version"), has_lived = false;
+    /* A new table that was never registered may have left a first version, but no manifests. */
+    bool was_moved = json_object_get(marker->metadata, "last-version"), has_lived = false;
     for (size_t i = 0; i < files.count; i++)
         has_lived |= was_moved ? gs_is_metastore_version_name(files.items[i].name)
                                : files.items[i].is_folder;
     gs_listing_free(&files);
     free(folder);
 
-    const char *owner = gs_json_text(seal->metadata, "name");
+    const char *owner = gs_json_text(marker->metadata, "name");
     if (status == GS_OK && has_lived)
         return gs_fail(err, GS_BAD_CONFIG,
                        "this metastore has no table \"%s\", and %s holds the files of one that was "
@@ -95,7 +79,7 @@ static gs_status check_seal(const gs_metadata_versions *named, const gs_metadata
         return gs_fail(err, GS_BAD_CONFIG,
                        "%s was set aside for %s, not \"%s\"; if no metastore has that table, "
                        "delete %s",
-                       named->location, owner, named->name.text, seal->path);
+                       named->location, owner, named->name.text, marker->path);
     return status;
 }
 
@@ -107,8 +91,9 @@ static gs_status open_named(const gs_metadata_versions *named, gs_error *err)
     return status;
 }
 
-/* What we objected to may be the work of another process with the same aim. */
-static gs_status unless_entered(const gs_metadata_versions *named, gs_status status, gs_error *err)
+/* A refusal may be caused by another process that has just registered the same table. */
+static gs_status unless_registered(const gs_metadata_versions *named, gs_status status,
+                                   gs_error *err)
 {
     if (status != GS_BAD_CONFIG || open_named(named, &(gs_error){0}) != GS_OK)
         return status;
@@ -122,11 +107,12 @@ gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_erro
     while (status == GS_OK && (status = read_folder(named, &last, err)) == GS_NOT_FOUND) {
         status = gs_folder_check_vacant(named, err);
         if (status == GS_OK)
-            status = try_sealing(named, &last, err);
+            status = try_to_mark(named, &last, err);
     }
-    if (status == GS_OK && is_seal(&last))
-        status = check_seal(named, &last, err);
-    if (status == GS_OK && (!is_seal(&last) || json_object_get(last.metadata, "last-version")))
+    if (status == GS_OK && gs_is_migration_marker(&last))
+        status = check_marker(named, &last, err);
+    if (status == GS_OK &&
+        (!gs_is_migration_marker(&last) || json_object_get(last.metadata, "last-version")))
         status = gs_fail(err, GS_BAD_CONFIG,
                          "%s holds a table that is not in the metastore; \"geosluice register\" "
                          "moves it there",
@@ -134,16 +120,17 @@ gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_erro
     if (status == GS_OK)
         status = gs_folder_check_vacant(named, err);
     gs_metadata_version_free(&last);
-    return unless_entered(named, status, err);
+    return unless_registered(named, status, err);
 }
 
 /* ---- Moving a table ---- */
 
-static gs_status seal_table(const gs_metadata_versions *named, gs_metadata_version *seal,
-                            gs_error *err)
+static gs_status mark_folder(const gs_metadata_versions *named, gs_metadata_version *marker,
+                             gs_error *err)
 {
     gs_status status = GS_OK;
-    while (status == GS_OK && (status = read_folder(named, seal, err)) == GS_OK && !is_seal(seal)) {
+    while (status == GS_OK && (status = read_folder(named, marker, err)) == GS_OK &&
+           !gs_is_migration_marker(marker)) {
         gs_table *table;
         status = gs_table_open(named->fs, named->location, &table, err);
         if (status == GS_OK)
@@ -151,36 +138,36 @@ static gs_status seal_table(const gs_metadata_versions *named, gs_metadata_versi
         if (status == GS_OK)
             status = gs_table_reload(table, err);
         if (status == GS_OK)
-            status = try_sealing(named, &table->version, err);
+            status = try_to_mark(named, &table->version, err);
         gs_table_close(table);
     }
     return status;
 }
 
-static gs_status enter_sealed(const gs_metadata_versions *named, const gs_metadata_version *seal,
-                              gs_error *err)
+static gs_status register_marked(const gs_metadata_versions *named,
+                                 const gs_metadata_version *marker, gs_error *err)
 {
-    gs_metadata_version last = {.path = gs_strdup(gs_json_text(seal->metadata, "last-version"))};
+    gs_metadata_version last = {.path = gs_strdup(gs_json_text(marker->metadata, "last-version"))};
     gs_status status = *last.path
                            ? gs_metadata_version_read(named->fs, &last, err)
                            : gs_fail(err, GS_NOT_FOUND, "there is no table at %s", named->location);
     if (status == GS_OK)
-        status = named->driver->enter(named, &last, err);
+        status = named->driver->register_table(named, &last, err);
     if (status == GS_CONFLICT)
         status = open_named(named, err);
     if (status != GS_OK && *last.path)
         status = gs_fail_in(err, GS_FAILED,
                             "the table is closed to writers until this command is run again (or, "
                             "if it is not in the metastore and is to stay so, %s is deleted)",
-                            seal->path);
+                            marker->path);
     gs_metadata_version_free(&last);
     return status;
 }
 
-static gs_status fail_entered(const gs_metadata_versions *named, gs_error *err)
+static gs_status fail_registered(const gs_metadata_versions *named, gs_error *err)
 {
     gs_metadata_version last = {0};
-    bool is_open = read_folder(named, &last, err) == GS_OK && !is_seal(&last);
+    bool is_open = read_folder(named, &last, err) == GS_OK && !gs_is_migration_marker(&last);
     gs_metadata_version_free(&last);
     if (!is_open)
         return gs_fail(err, GS_CONFLICT, "the metastore has %s already", named->name.text);
@@ -193,19 +180,19 @@ static gs_status fail_entered(const gs_metadata_versions *named, gs_error *err)
 gs_status gs_table_register(gs_fs *fs, const char *location, gs_table_name name, gs_error *err)
 {
     gs_metadata_versions named = {name.metastore->driver, fs, gs_location_uri(location), name};
-    gs_metadata_version seal = {0};
+    gs_metadata_version marker = {0};
     gs_status status = open_named(&named, err);
     if (status == GS_OK) {
-        status = fail_entered(&named, err);
+        status = fail_registered(&named, err);
     } else if (status == GS_NOT_FOUND) {
-        status = seal_table(&named, &seal, err);
+        status = mark_folder(&named, &marker, err);
         if (status == GS_OK)
-            status = check_seal(&named, &seal, err);
+            status = check_marker(&named, &marker, err);
         if (status == GS_OK)
-            status = enter_sealed(&named, &seal, err);
-        status = unless_entered(&named, status, err);
+            status = register_marked(&named, &marker, err);
+        status = unless_registered(&named, status, err);
     }
-    gs_metadata_version_free(&seal);
+    gs_metadata_version_free(&marker);
     free(named.location);
     return status;
 }

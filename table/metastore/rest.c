@@ -73,8 +73,8 @@ static gs_status find_database(const gs_metadata_versions *versions, gs_error *e
     return call(versions, path_to(versions, "", ""), NULL, NULL, err);
 }
 
-static gs_status enter(const gs_metadata_versions *versions, const gs_metadata_version *version,
-                       gs_error *err)
+static gs_status register_table(const gs_metadata_versions *versions,
+                                const gs_metadata_version *version, gs_error *err)
 {
     json_t *request =
         json_pack("{s:s, s:s}", "name", table_of(versions), "metadata-location", version->path);
@@ -171,5 +171,5 @@ const gs_metadata_driver gs_rest_driver = {
     .swap = swap,
     .is_blind_to_properties = true,
     .find_database = find_database,
-    .enter = enter,
+    .register_table = register_table,
 };

@@ -110,8 +110,9 @@ gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initia
     return status;
 }
 
-gs_status gs_reject_counts_roll_back(gs_fs *fs, const char *location, const gs_table *table,
-                                     gs_table_change *change, gs_error *err)
+/* Makes `change` restore the counts of the current snapshot. */
+static gs_status restore_counts(gs_fs *fs, const char *location, const gs_table *table,
+                                gs_table_change *change, gs_error *err)
 {
     const gs_snapshot *snapshot = gs_table_current_snapshot(table);
     while (snapshot && !gs_snapshot_summary(snapshot, COUNTS_KEY))
@@ -125,4 +126,18 @@ gs_status gs_reject_counts_roll_back(gs_fs *fs, const char *location, const gs_t
         status = count_files_after(fs, location, table, counted, &counts, err);
     store(&counts, change);
     return status;
+}
+
+gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
+                            int64_t sequence_number, gs_table_change *change, gs_error *err)
+{
+    gs_strings paths = {0};
+    gs_status status = gs_rejects_commit(fs, location, table, NULL, change, err);
+    if (status == GS_OK)
+        status = gs_rejects_list(fs, location, table, &paths, err);
+    for (size_t i = 0; status == GS_OK && i < paths.count; i++)
+        if (gs_rejects_sequence_number(paths.items[i]) > sequence_number)
+            status = gs_fs_remove(fs, paths.items[i], err);
+    gs_strings_free(&paths);
+    return status == GS_OK ? restore_counts(fs, location, table, change, err) : status;
 }

@@ -16,7 +16,7 @@ gs_status gs_reject_counts_read(gs_fs *fs, const char *location, const gs_table 
 gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
                                   const gs_batch *rejects, gs_table_change *change, gs_error *err);
 
-/* After a rollback, makes `change` restore the counts of the current snapshot. The files of the
- * commits that were rolled back must be gone. */
-gs_status gs_reject_counts_roll_back(gs_fs *fs, const char *location, const gs_table *table,
-                                     gs_table_change *change, gs_error *err);
+/* After a rollback, removes the files of the commits after `sequence_number`, and takes them out of
+ * the counts. */
+gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
+                            int64_t sequence_number, gs_table_change *change, gs_error *err);

@@ -1,7 +1,6 @@
 #include "table/rejects/rejects.h"
 
 #include "core/clock.h"
-#include "table/rejects/counts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -101,20 +100,6 @@ gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table
 int64_t gs_rejects_sequence_number(const char *path)
 {
     return strtoll(strrchr(path, '/') + 1, NULL, 10);
-}
-
-gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
-                            int64_t sequence_number, gs_table_change *change, gs_error *err)
-{
-    gs_strings paths = {0};
-    gs_status status = gs_rejects_commit(fs, location, table, NULL, change, err);
-    if (status == GS_OK)
-        status = gs_rejects_list(fs, location, table, &paths, err);
-    for (size_t i = 0; status == GS_OK && i < paths.count; i++)
-        if (gs_rejects_sequence_number(paths.items[i]) > sequence_number)
-            status = gs_fs_remove(fs, paths.items[i], err);
-    gs_strings_free(&paths);
-    return status == GS_OK ? gs_reject_counts_roll_back(fs, location, table, change, err) : status;
 }
 
 static gs_status visit_file(gs_fs *fs, const char *path, gs_rejects_visitor *visit, void *context,

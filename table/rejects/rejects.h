@@ -17,10 +17,6 @@ gs_status gs_rejects_commit(gs_fs *fs, const char *location, const gs_table *tab
 /* Reveals the file that the table's last commit named. */
 gs_status gs_rejects_reveal(gs_fs *fs, const char *location, const gs_table *table, gs_error *err);
 
-/* Removes the files of the commits after `sequence_number`, and takes them out of the counts. */
-gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
-                            int64_t sequence_number, gs_table_change *change, gs_error *err);
-
 /* The path of every committed file, oldest first. Changes nothing. */
 gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table, gs_strings *out,
                           gs_error *err);

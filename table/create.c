@@ -1,0 +1,93 @@
+/* Creating a table: its first metadata, and the checks on the folder that it is to have. */
+#include "core/random.h"
+#include "table/clock.h"
+#include "table/folder.h"
+#include "table/handle.h"
+#include "table/layout.h"
+#include "table/location.h"
+#include "table/metastore/migration_marker.h"
+#include "table/schema.h"
+
+static gs_status first_metadata(const char *location, const gs_schema *schema,
+                                const gs_table_layout *layout, json_t **out, gs_error *err)
+{
+    json_t *properties =
+        json_pack("{s:s, s:s, s:s}", GS_KEPT_SNAPSHOTS, GS_DEFAULT_KEPT_SNAPSHOTS, GS_KEPT_VERSIONS,
+                  GS_DEFAULT_KEPT_VERSIONS, GS_DELETES_VERSIONS, "true");
+    for (size_t i = 0; i < layout->properties.count; i += 2)
+        json_object_set_new(properties, layout->properties.items[i],
+                            json_string(layout->properties.items[i + 1]));
+    *out =
+        json_pack("{s:i, s:s, s:s, s:i, s:o, s:i, s:{}, s:[], s:[], s:[]}", "format-version",
+                  GS_ICEBERG_FORMAT_VERSION, "table-uuid", gs_uuid_new().text, "location", location,
+                  "last-sequence-number", 0, "properties", properties, "current-snapshot-id", -1,
+                  "refs", "snapshots", "snapshot-log", "metadata-log");
+    if (!*out)
+        return gs_fail(err, GS_BAD_CONFIG, "a table's location must be UTF-8");
+    gs_schema numbered = {0};
+    gs_status status = gs_schema_store(*out, NULL, schema, err);
+    if (status == GS_OK)
+        status = gs_schema_load(*out, &numbered, err);
+    if (status == GS_OK)
+        status = gs_layout_store(*out, &numbered, layout, err);
+    gs_batch_free(&numbered);
+    return status;
+}
+
+static gs_status fail_taken(const char *location, gs_error *err)
+{
+    return gs_fail(err, GS_CONFLICT, "there is a table at %s already", location);
+}
+
+static gs_status check_folder_for_new_table(const gs_metadata_versions *versions, gs_error *err)
+{
+    gs_status status = gs_location_check_unnamed(versions->location, err);
+    if (status != GS_OK)
+        return status;
+    status = gs_folder_check_vacant(versions, err);
+    if (status != GS_BAD_CONFIG)
+        return status;
+    /* The data may be that of a worker which has just made the table. It made that first. */
+    gs_metadata_version current;
+    gs_error cause;
+    gs_status reading =
+        gs_folder_driver.read(versions, &(gs_metadata_version){0}, &current, &cause);
+    gs_metadata_version_free(&current);
+    if (reading == GS_OK)
+        return fail_taken(versions->location, err);
+    if (reading != GS_NOT_FOUND)
+        *err = cause;
+    return reading == GS_NOT_FOUND ? status : reading;
+}
+
+gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name name,
+                                const gs_schema *schema, const gs_table_layout *layout,
+                                gs_table **out, gs_error *err)
+{
+    gs_table *table = gs_table_new_handle(fs, location, name);
+    json_t *metadata;
+    bool won = false;
+    gs_status status = first_metadata(table->versions.location, schema, layout, &metadata, err);
+    if (status == GS_OK)
+        status = name.text ? gs_migration_marker_reserve(&table->versions, err)
+                           : check_folder_for_new_table(&table->versions, err);
+    if (status == GS_OK)
+        status = gs_table_measure_clock(table, err);
+    if (status == GS_OK) {
+        gs_json_set_int(metadata, "last-updated-ms", gs_fs_now_us(fs) / 1000);
+        status = gs_table_swap(table, metadata, &won, err);
+    }
+    if (status == GS_OK && !won)
+        status = fail_taken(location, err);
+    json_decref(metadata);
+    if (status != GS_OK)
+        gs_table_close(table);
+    *out = status == GS_OK ? table : NULL;
+    return status;
+}
+
+gs_status gs_table_create(gs_fs *fs, const char *location, const gs_schema *schema,
+                          const gs_table_layout *layout, gs_table **out, gs_error *err)
+{
+    return gs_table_create_named(fs, location, (gs_table_name){0}, schema, layout, out, err);
+}
