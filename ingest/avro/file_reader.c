@@ -1,5 +1,6 @@
+/* Avro container files as an input format. */
 #include "ingest/avro/decoder.h"
-#include "ingest/source/files/reader.h"
+#include "ingest/file_format.h"
 #include "io/avro/container.h"
 
 #include <inttypes.h>
@@ -78,4 +79,16 @@ static void close_avro(void *state)
     gs_avro_reader_close(file->container);
 }
 
-const gs_file_format gs_avro_format = {false, sizeof(avro_file), open_avro, read_avro, close_avro};
+static bool is_avro(gs_bytes start)
+{
+    return gs_input_starts_with(start, "Obj\x01");
+}
+
+const gs_file_format gs_avro_format = {
+    .names = (const char *const[]){"avro", NULL},
+    .detect = is_avro,
+    .state_size = sizeof(avro_file),
+    .open = open_avro,
+    .read = read_avro,
+    .close = close_avro,
+};

@@ -2,8 +2,8 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "ingest/csv/layout.h"
+#include "ingest/file_format.h"
 #include "ingest/mapping/numerals.h"
-#include "ingest/source/files/reader.h"
 #include "io/csv/split.h"
 
 #include <inttypes.h>
@@ -267,4 +267,11 @@ static void close_csv(void *state)
     free(file->record.fields.items);
 }
 
-const gs_file_format gs_csv_format = {true, sizeof(csv_file), open_csv, read_csv, close_csv};
+const gs_file_format gs_csv_format = {
+    .names = (const char *const[]){"csv", "tsv", NULL},
+    .is_text = true,
+    .state_size = sizeof(csv_file),
+    .open = open_csv,
+    .read = read_csv,
+    .close = close_csv,
+};

@@ -1,6 +1,6 @@
 /* Works out from the start of a file how it is laid out. */
 #pragma once
-#include "ingest/source/files/reader.h"
+#include "ingest/source/files/input.h"
 
 typedef struct {
     char separator;

@@ -1,6 +1,6 @@
 /* JSON Lines; also an array of objects, and objects that each spread over several lines. */
+#include "ingest/file_format.h"
 #include "ingest/json/decoder.h"
-#include "ingest/source/files/reader.h"
 
 #include <ctype.h>
 
@@ -131,4 +131,21 @@ static void close_json(void *state)
     gs_json_decoder_free(file->decoder);
 }
 
-const gs_file_format gs_json_format = {true, sizeof(json_file), open_json, read_json, close_json};
+static bool is_json(gs_bytes start)
+{
+    const char *at = start.data, *end = at + start.size;
+    while (at < end && (isspace((uint8_t)*at) || *at == '['))
+        at++;
+    return at < end && *at == '{';
+}
+
+const gs_file_format gs_json_format = {
+    .names = (const char *const[]){"json", "jsonl", "ndjson", NULL},
+    .detect = is_json,
+    .is_text = true,
+    .is_schemaless = true,
+    .state_size = sizeof(json_file),
+    .open = open_json,
+    .read = read_json,
+    .close = close_json,
+};

@@ -1,16 +1,8 @@
 #include "ingest/source/files/reader.h"
 
 #include "core/clock.h"
-#include "core/text.h"
+#include "ingest/file_format.h"
 #include "ingest/source/files/partition.h"
-
-#include <ctype.h>
-#include <inttypes.h>
-
-enum {
-    ORC_SNIFF_BYTES = 32,
-    LONGEST_TRICKLE_MS = 100,
-};
 
 struct gs_input_reader {
     gs_input input;
@@ -22,69 +14,6 @@ struct gs_input_reader {
     gs_schema schema; /* with the folders' columns */
 };
 
-static const gs_file_format *format_named(gs_bytes name)
-{
-    static const struct {
-        const char *name;
-        const gs_file_format *format;
-    } formats[] = {
-        {"csv", &gs_csv_format},         {"tsv", &gs_csv_format},     {"json", &gs_json_format},
-        {"jsonl", &gs_json_format},      {"ndjson", &gs_json_format}, {"avro", &gs_avro_format},
-        {"parquet", &gs_parquet_format}, {"orc", &gs_orc_format},
-    };
-    for (size_t i = 0; i < GS_COUNT(formats); i++)
-        if (gs_text_is_word(name, formats[i].name))
-            return formats[i].format;
-    return NULL;
-}
-
-static gs_bytes extension_of(const char *path)
-{
-    size_t end = strlen(path) - (gs_text_ends_in(path, ".gz") ? 3 : 0);
-    const char *dot = memrchr(path, '.', end);
-    return dot ? (gs_bytes){dot + 1, (size_t)(path + end - dot - 1)} : gs_bytes_of("");
-}
-
-static bool starts_with(const gs_file_stream *stream, const char *prefix)
-{
-    size_t size = strlen(prefix);
-    return stream->unread.size >= size && memcmp(stream->unread.data, prefix, size) == 0;
-}
-
-/* A header can start with "ORC" too, but no control character follows it. */
-static bool is_orc(const gs_file_stream *stream)
-{
-    bool is_binary = false;
-    for (size_t i = 0; i < GS_MIN(stream->unread.size, (size_t)ORC_SNIFF_BYTES); i++)
-        is_binary |= (uint8_t)stream->unread.data[i] < '\t';
-    return is_binary && starts_with(stream, "ORC");
-}
-
-static const gs_file_format *format_by_contents(const gs_file_stream *stream)
-{
-    if (is_orc(stream))
-        return &gs_orc_format;
-    if (starts_with(stream, "PAR1"))
-        return &gs_parquet_format;
-    if (starts_with(stream, "Obj\x01"))
-        return &gs_avro_format;
-    const char *at = stream->unread.data, *end = at + stream->unread.size;
-    while (at < end && (isspace((uint8_t)*at) || *at == '['))
-        at++;
-    return at < end && *at == '{' ? &gs_json_format : &gs_csv_format;
-}
-
-static gs_status check_is_text(const gs_file_stream *stream, gs_error *err)
-{
-    if (starts_with(stream, "\xff\xfe") || starts_with(stream, "\xfe\xff"))
-        return gs_fail(err, GS_BAD_INPUT,
-                       "the text is UTF-16; save it as UTF-8, or convert it with iconv");
-    if (starts_with(stream, "PK\x03\x04"))
-        return gs_fail(err, GS_BAD_INPUT,
-                       "this is a zip archive or a workbook; unpack it, or save it as CSV");
-    return GS_OK;
-}
-
 static gs_status open_stream(gs_input_reader *reader, const char *path, gs_error *err)
 {
     gs_file_stream *stream = &reader->input.stream;
@@ -95,31 +24,17 @@ static gs_status open_stream(gs_input_reader *reader, const char *path, gs_error
     gs_status status = gs_file_stream_open_start(options->cluster, path, size, stream, err);
     if (status == GS_OK)
         status = gs_file_stream_want(stream, 8, err);
-    if (starts_with(stream, "\xef\xbb\xbf"))
+    if (gs_input_starts_with(stream->unread, "\xef\xbb\xbf"))
         gs_file_stream_consume(stream, 3);
     return status;
-}
-
-static gs_status choose_format(gs_input_reader *reader, gs_error *err)
-{
-    gs_input *input = &reader->input;
-    const char *name = input->options->format;
-    reader->format = format_named(name ? gs_bytes_of(name) : extension_of(input->path));
-    if (!reader->format && name)
-        return gs_fail(err, GS_BAD_CONFIG,
-                       "unknown format \"%s\"; files can be csv, tsv, json, parquet, orc or avro",
-                       name);
-    if (!reader->format)
-        reader->format = format_by_contents(&input->stream);
-    return reader->format->is_text ? check_is_text(&input->stream, err) : GS_OK;
 }
 
 static bool needs_spool(const gs_input_reader *reader)
 {
     const gs_file_stream *stream = &reader->input.stream;
-    if (reader->format == &gs_parquet_format || reader->format == &gs_orc_format)
+    if (reader->format->has_random_access)
         return stream->is_pipe || stream->gunzip;
-    return reader->format == &gs_json_format && stream->is_pipe && reader->input.options->rewinds;
+    return reader->format->is_schemaless && stream->is_pipe && reader->input.options->rewinds;
 }
 
 static void add_folder_columns(const gs_input_reader *reader, gs_batch *rows)
@@ -165,7 +80,7 @@ gs_status gs_input_reader_open(const char *path, const gs_input_reader_options *
     if (status == GS_OK)
         status = gs_folder_columns(path, &reader->folders, err);
     if (status == GS_OK)
-        status = choose_format(reader, err);
+        status = gs_file_format_choose(&reader->input, &reader->format, err);
     if (status == GS_OK && needs_spool(reader)) {
         status = gs_file_stream_spool(&reader->input.stream, &reader->spool, err);
         if (status == GS_OK)
@@ -242,36 +157,4 @@ gs_status gs_input_reader_rewind(gs_input_reader *reader, gs_error *err)
     close_format(reader);
     gs_status status = open_stream(reader, reader->input.path, err);
     return status == GS_OK ? open_format(reader, err) : status;
-}
-
-bool gs_input_should_deliver(const gs_input *input, const gs_file_chunk *chunk)
-{
-    return chunk->records > 0 && input->stream.is_pipe &&
-           (gs_monotonic_ms() - input->chunk_began_ms >= LONGEST_TRICKLE_MS ||
-            gs_file_stream_would_wait(&input->stream));
-}
-
-gs_status gs_input_judge_tail(gs_input *input, bool looks_cut, gs_error *err)
-{
-    const gs_file_length *length = input->options->length;
-    gs_file_stream *stream = &input->stream;
-    bool is_truncated = length && length->is_truncated;
-    bool is_left = is_truncated && (looks_cut || !length->ends_with_line);
-    gs_status status = GS_OK;
-    if (length && !is_truncated && !stream->is_pipe)
-        status = gs_file_is_being_written(stream->cluster, input->path, *length,
-                                          looks_cut || length->ends_its_lines, &is_left, err);
-    input->tail = is_left ? GS_TAIL_LEFT : GS_TAIL_TAKEN;
-    if (is_left)
-        gs_file_stream_consume(stream, stream->unread.size);
-    return status;
-}
-
-gs_status gs_input_extend_record(gs_input *input, int64_t line, gs_error *err)
-{
-    if (input->stream.unread.size > GS_MAX_RECORD_BYTES)
-        return gs_fail(err, GS_BAD_INPUT,
-                       "line %" PRId64 ": the record is longer than the limit of %d MB", line,
-                       GS_MAX_RECORD_BYTES >> 20);
-    return gs_file_stream_fill(&input->stream, err);
 }

@@ -1,7 +1,11 @@
 /* Parquet and ORC, which are read by byte range and not through the stream. */
-#include "ingest/source/files/reader.h"
+#include "ingest/file_format.h"
 #include "io/orc/orc.h"
 #include "io/parquet/parquet.h"
+
+enum {
+    ORC_DETECT_BYTES = 32
+};
 
 typedef struct {
     gs_fs *disk; /* NULL if the file lies on a cluster */
@@ -57,7 +61,36 @@ static void close_columns(void *state)
     gs_fs_close(file->disk);
 }
 
-const gs_file_format gs_parquet_format = {false, sizeof(columnar_file), open_parquet, read_columns,
-                                          close_columns};
-const gs_file_format gs_orc_format = {false, sizeof(columnar_file), open_orc, read_columns,
-                                      close_columns};
+static bool is_parquet(gs_bytes start)
+{
+    return gs_input_starts_with(start, "PAR1");
+}
+
+/* A CSV header can start with "ORC" too, but no control character follows it. */
+static bool is_orc(gs_bytes start)
+{
+    bool is_binary = false;
+    for (size_t i = 0; i < GS_MIN(start.size, (size_t)ORC_DETECT_BYTES); i++)
+        is_binary |= (uint8_t)start.data[i] < '\t';
+    return is_binary && gs_input_starts_with(start, "ORC");
+}
+
+const gs_file_format gs_parquet_format = {
+    .names = (const char *const[]){"parquet", NULL},
+    .detect = is_parquet,
+    .has_random_access = true,
+    .state_size = sizeof(columnar_file),
+    .open = open_parquet,
+    .read = read_columns,
+    .close = close_columns,
+};
+
+const gs_file_format gs_orc_format = {
+    .names = (const char *const[]){"orc", NULL},
+    .detect = is_orc,
+    .has_random_access = true,
+    .state_size = sizeof(columnar_file),
+    .open = open_orc,
+    .read = read_columns,
+    .close = close_columns,
+};

@@ -1,0 +1,29 @@
+/* The formats of input files.
+ *
+ * To add one, define a gs_file_format in ingest/NAME/file_reader.c (ingest/avro/file_reader.c is a
+ * short example), declare it below, and add it to the table in ingest/file_format.c. The formats of
+ * Kafka messages are in ingest/decoder.h. */
+#pragma once
+#include "ingest/source/files/input.h"
+
+typedef struct {
+    const char *const *names; /* for `format` in a config, and as extensions; ends with NULL */
+    /* Whether a file's first bytes, at least 8 if it has them, are of this format. May be NULL. */
+    bool (*detect)(gs_bytes start);
+    bool is_text;           /* its types are guesses */
+    bool is_schemaless;     /* only the records say which columns there are */
+    bool has_random_access; /* it reads `input->path` by byte range, and not through the stream */
+
+    size_t state_size; /* `state` starts zeroed, and is closed even if opening fails */
+    /* Sets `input->schema`, unless the format is schemaless. */
+    gs_status (*open)(void *state, gs_input *input, gs_error *err);
+    /* Gives the empty `chunk` the next records, and none at the end. */
+    gs_status (*read)(void *state, gs_input *input, gs_file_chunk *chunk, gs_error *err);
+    void (*close)(void *state);
+} gs_file_format;
+
+extern const gs_file_format gs_csv_format, gs_json_format, gs_avro_format, gs_parquet_format,
+    gs_orc_format;
+
+/* By the options, or else the file's extension, or else its first bytes. */
+gs_status gs_file_format_choose(const gs_input *input, const gs_file_format **out, gs_error *err);
