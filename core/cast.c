@@ -64,7 +64,7 @@ static bool add_infinity(gs_column *out, gs_bytes text)
     return true;
 }
 
-static bool add_truth(const caster *cast, gs_column *out, gs_bytes text)
+static bool add_bool(const caster *cast, gs_column *out, gs_bytes text)
 {
     bool truth;
     if (cast->declared && text.size == 1 && (text.data[0] == '0' || text.data[0] == '1'))
@@ -139,7 +139,7 @@ static bool add_from_text(const caster *cast, gs_column *out, gs_bytes text)
         gs_column_add_bytes(out, text);
         return true;
     case GS_BOOL:
-        return add_truth(cast, out, text);
+        return add_bool(cast, out, text);
     case GS_INT32:
     case GS_INT64:
     case GS_FLOAT32:

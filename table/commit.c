@@ -154,7 +154,7 @@ static bool makes_snapshot(const gs_table_change *change)
            change->files.dropped_manifests.count > 0 || json_object_size(change->files.summary) > 0;
 }
 
-/* Other writers' plans rest on the properties, as the fences do. Where a swap cannot see those
+/* Other writers' changes depend on the properties, as the fences do. Where a swap cannot see those
  * change, an empty snapshot makes it fail all the same. */
 static bool needs_snapshot(const gs_table *table, const gs_table_change *change)
 {
@@ -249,7 +249,7 @@ static gs_status try_change(gs_table *table, gs_table_change *change, bool *done
         status = gs_table_swap(table, metadata, done, err);
         unused = status == GS_OK && !*done;
     }
-    /* What cannot be removed now is left to the sweep for orphans. */
+    /* What cannot be removed now is left to orphan cleanup. */
     for (size_t i = 0; unused && i < written.count; i++)
         if (gs_fs_remove(table->versions.fs, written.items[i], &(gs_error){0}) != GS_OK)
             break;
@@ -258,7 +258,7 @@ static gs_status try_change(gs_table *table, gs_table_change *change, bool *done
     return status;
 }
 
-static gs_status attempt(gs_table *table, gs_table_change_builder *plan, void *context, bool *done,
+static gs_status attempt(gs_table *table, gs_table_change_builder *build, void *context, bool *done,
                          gs_error *err)
 {
     gs_status status = gs_table_reload(table, err);
@@ -270,7 +270,7 @@ static gs_status attempt(gs_table *table, gs_table_change_builder *plan, void *c
         .files.summary = json_object(),
         .properties = json_object(),
     };
-    status = plan(context, table, &change, err);
+    status = build(context, table, &change, err);
     *done = !makes_snapshot(&change) && !change.has_schema && !change.has_bad_text &&
             json_object_size(change.properties) == 0 && change.history_since_us == GS_START_OF_TIME;
     if (status == GS_OK && !*done)
@@ -279,14 +279,14 @@ static gs_status attempt(gs_table *table, gs_table_change_builder *plan, void *c
     return status;
 }
 
-static gs_status commit(gs_table *table, gs_table_change_builder *plan, void *context,
+static gs_status commit(gs_table *table, gs_table_change_builder *build, void *context,
                         gs_error *err)
 {
     gs_random random = gs_random_fresh();
     for (unsigned lost = 0; lost < MAX_ATTEMPTS; lost++) {
         int64_t started_ms = gs_monotonic_ms();
         bool done = false;
-        gs_status status = attempt(table, plan, context, &done, err);
+        gs_status status = attempt(table, build, context, &done, err);
         if (status != GS_OK || done)
             return status;
         /* A pause scales with the attempt, which may take a millisecond or a second. */
@@ -307,8 +307,8 @@ static bool is_fence_ahead(const gs_table *table)
 }
 
 /* The files that the fence guards were all written before the version that holds it. */
-static gs_status plan_lower_fence(void *context, const gs_table *table, gs_table_change *change,
-                                  gs_error *err)
+static gs_status lower_fence(void *context, const gs_table *table, gs_table_change *change,
+                             gs_error *err)
 {
     (void)context;
     gs_status status = gs_table_measure_clock(table, err);
@@ -327,12 +327,12 @@ static gs_status plan_lower_fence(void *context, const gs_table *table, gs_table
     return GS_OK;
 }
 
-gs_status gs_table_commit(gs_table *table, gs_table_change_builder *plan, void *context,
+gs_status gs_table_commit(gs_table *table, gs_table_change_builder *build, void *context,
                           gs_error *err)
 {
-    gs_status status = commit(table, plan, context, err);
+    gs_status status = commit(table, build, context, err);
     if (status != GS_CONFLICT || !is_fence_ahead(table))
         return status;
-    status = commit(table, plan_lower_fence, NULL, err);
-    return status == GS_OK ? commit(table, plan, context, err) : status;
+    status = commit(table, lower_fence, NULL, err);
+    return status == GS_OK ? commit(table, build, context, err) : status;
 }

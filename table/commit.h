@@ -1,4 +1,4 @@
-/* Changing a table, atomically. */
+/* Committing a change to a table, atomically and with optimistic concurrency. */
 #pragma once
 #include "table/table.h"
 
@@ -10,9 +10,9 @@ typedef struct gs_table_change gs_table_change;
 typedef gs_status gs_table_change_builder(void *context, const gs_table *table,
                                           gs_table_change *change, gs_error *err);
 
-/* Leaves `table` at the version that it made. GS_CONFLICT, or a failure of the plan, means that
+/* Leaves `table` at the version that it made. GS_CONFLICT, or a failure of `build`, means that
  * nothing was committed. After any other failure the outcome is unknown: delete nothing. */
-gs_status gs_table_commit(gs_table *table, gs_table_change_builder *plan, void *context,
+gs_status gs_table_commit(gs_table *table, gs_table_change_builder *build, void *context,
                           gs_error *err);
 
 /* A change makes a snapshot if it adds or removes a file or has a summary, and in a REST catalog if

@@ -47,7 +47,8 @@ static gs_status check_folder_for_new_table(const gs_metadata_versions *versions
     status = gs_folder_check_vacant(versions, err);
     if (status != GS_BAD_CONFIG)
         return status;
-    /* The data may be that of a worker which has just made the table. It made that first. */
+    /* The data may be that of a worker which has just made the table. It wrote the metadata first,
+     * so look again. */
     gs_metadata_version current;
     gs_error cause;
     gs_status reading =

@@ -18,7 +18,7 @@ extern const gs_metadata_driver gs_folder_driver;
 void gs_folder_mend_hint(const gs_metadata_versions *versions, int64_t known);
 
 /* GS_BAD_CONFIG if the folder holds a table's data or manifests. A new table would not use them, so
- * its sweep would delete them. */
+ * its orphan cleanup would delete them. */
 gs_status gs_folder_check_vacant(const gs_metadata_versions *versions, gs_error *err);
 
 /* Deletes the versions before `known` and the one that it followed. A failure is only logged. */

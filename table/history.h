@@ -1,5 +1,5 @@
-/* A table's record of its past. Its length is constant, unless the table asks for snapshots to be
- * kept by their age. */
+/* A table's snapshot log and metadata log, and their expiry. Their length is constant, unless the
+ * table asks for snapshots to be kept by their age. */
 #pragma once
 #include "core/status.h"
 #include "table/metadata_json.h"

@@ -25,7 +25,7 @@ gs_status gs_location_check_unnamed(const char *location, gs_error *err)
 }
 
 /* What is compared of a URI. */
-static const char *essence(const char *uri)
+static const char *comparable_part(const char *uri)
 {
     return gs_fs_is_object_store(uri) ? strchr(uri, ':') : gs_fs_plain_path(uri);
 }
@@ -34,7 +34,7 @@ bool gs_location_same(const char *a, const char *b)
 {
     char *left = gs_location_uri(a), *right = gs_location_uri(b);
     bool same = gs_fs_is_remote(left) == gs_fs_is_remote(right) &&
-                strcmp(essence(left), essence(right)) == 0;
+                strcmp(comparable_part(left), comparable_part(right)) == 0;
     free(left);
     free(right);
     return same;

@@ -1,4 +1,4 @@
-/* From the columns that a file stores to those that its table has now. */
+/* Projecting the columns that a file stores onto its table's current schema. */
 #pragma once
 #include "table/data_file.h"
 

@@ -13,49 +13,47 @@ enum {
     MAX_RANGES = 64,
 };
 
-static void absorb(gs_reference_version_range *version_range, gs_reference_version_range other)
+static void absorb(gs_reference_version_range *range, gs_reference_version_range other)
 {
-    version_range->version = GS_MIN(version_range->version, other.version);
-    version_range->period = gs_periods_span(version_range->period, other.period);
-    version_range->sequence_number = GS_MAX(version_range->sequence_number, other.sequence_number);
+    range->version = GS_MIN(range->version, other.version);
+    range->period = gs_periods_span(range->period, other.period);
+    range->sequence_number = GS_MAX(range->sequence_number, other.sequence_number);
 }
 
-void gs_reference_version_ranges_add(gs_reference_version_ranges *version_ranges,
-                                     gs_reference_version_range version_range)
+void gs_reference_version_ranges_add(gs_reference_version_ranges *ranges,
+                                     gs_reference_version_range range)
 {
-    if (gs_period_is_empty(version_range.period))
+    if (gs_period_is_empty(range.period))
         return;
-    for (size_t i = version_ranges->count; i-- > 0;) {
-        if (version_ranges->items[i].version == version_range.version) {
-            absorb(&version_ranges->items[i], version_range);
+    for (size_t i = ranges->count; i-- > 0;) {
+        if (ranges->items[i].version == range.version) {
+            absorb(&ranges->items[i], range);
             return;
         }
     }
-    *gs_list_add(version_ranges) = version_range;
+    *gs_list_add(ranges) = range;
 }
 
-void gs_reference_version_ranges_add_rows(gs_reference_version_ranges *version_ranges,
-                                          int64_t version, const gs_batch *rows)
+void gs_reference_version_ranges_add_rows(gs_reference_version_ranges *ranges, int64_t version,
+                                          const gs_batch *rows)
 {
     const int64_t *time_us = gs_column_values(gs_batch_find(rows, GS_EVENT_TIME), int64_t);
     gs_period period = GS_NO_TIME;
     for (size_t row = 0; row < rows->rows; row++)
         period = gs_periods_span(period, (gs_period){time_us[row], time_us[row] + 1});
     gs_reference_version_ranges_add(
-        version_ranges, (gs_reference_version_range){.version = version, .period = period});
+        ranges, (gs_reference_version_range){.version = version, .period = period});
 }
 
-void gs_reference_version_ranges_add_outside(gs_reference_version_ranges *version_ranges,
-                                             gs_reference_version_range version_range,
-                                             gs_period period)
+void gs_reference_version_ranges_add_outside(gs_reference_version_ranges *ranges,
+                                             gs_reference_version_range range, gs_period period)
 {
     const gs_period sides[] = {{GS_START_OF_TIME, period.from_us},
                                {period.until_us, GS_END_OF_TIME}};
     for (size_t i = 0; i < GS_COUNT(sides); i++)
-        if (gs_periods_overlap(version_range.period, sides[i]))
-            *gs_list_add(version_ranges) = (gs_reference_version_range){
-                version_range.version, gs_periods_common(version_range.period, sides[i]),
-                version_range.sequence_number};
+        if (gs_periods_overlap(range.period, sides[i]))
+            *gs_list_add(ranges) = (gs_reference_version_range){
+                range.version, gs_periods_common(range.period, sides[i]), range.sequence_number};
 }
 
 gs_status gs_reference_version_ranges_read(const gs_table *table, gs_reference_version_ranges *out,
@@ -106,11 +104,11 @@ void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
 
     json_t *list = json_array();
     for (size_t i = 0; i < all.count; i++) {
-        const gs_reference_version_range *version_range = &all.items[i];
-        json_array_append_new(list, json_pack("[IIII]", (json_int_t)version_range->version,
-                                              (json_int_t)version_range->period.from_us,
-                                              (json_int_t)version_range->period.until_us,
-                                              (json_int_t)version_range->sequence_number));
+        const gs_reference_version_range *range = &all.items[i];
+        json_array_append_new(list, json_pack("[IIII]", (json_int_t)range->version,
+                                              (json_int_t)range->period.from_us,
+                                              (json_int_t)range->period.until_us,
+                                              (json_int_t)range->sequence_number));
     }
     json_t *document = json_pack("{siso}", "version", FORMAT_VERSION, "vintages", list);
     char *text = json_dumps(document, JSON_COMPACT);

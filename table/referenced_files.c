@@ -80,24 +80,24 @@ gs_status gs_referenced_files_find(const gs_table *table, gs_referenced_files **
     return status;
 }
 
-void gs_referenced_files_free(gs_referenced_files *references)
+void gs_referenced_files_free(gs_referenced_files *files)
 {
-    if (references)
-        gs_strings_free(&references->paths);
-    free(references);
+    if (files)
+        gs_strings_free(&files->paths);
+    free(files);
 }
 
-bool gs_referenced_files_include(const gs_referenced_files *references, const char *path)
+bool gs_referenced_files_include(const gs_referenced_files *files, const char *path)
 {
     const char *name = name_of(path);
     size_t size = strlen(name);
     if (name[0] == '.' && size > 5 && strcmp(name + size - 4, ".crc") == 0) {
         char *owner = gs_strndup(name + 1, size - 5);
-        bool included = gs_referenced_files_include(references, owner);
+        bool included = gs_referenced_files_include(files, owner);
         free(owner);
         return included;
     }
-    const gs_strings *paths = &references->paths;
+    const gs_strings *paths = &files->paths;
     return gs_folder_owns(name) ||
            (paths->count > 0 &&
             bsearch(&name, paths->items, paths->count, sizeof *paths->items, compare_names));

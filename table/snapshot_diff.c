@@ -69,8 +69,8 @@ gs_status gs_snapshot_diff_find(const gs_table *table, const gs_snapshot *before
     return status;
 }
 
-void gs_snapshot_diff_free(gs_snapshot_diff *difference)
+void gs_snapshot_diff_free(gs_snapshot_diff *diff)
 {
-    gs_data_files_free(&difference->added);
-    gs_data_files_free(&difference->removed);
+    gs_data_files_free(&diff->added);
+    gs_data_files_free(&diff->removed);
 }

@@ -10,4 +10,4 @@ typedef struct {
  * apply to the files that it gives. The caller frees `out`, after a failure too. */
 gs_status gs_snapshot_diff_find(const gs_table *table, const gs_snapshot *before,
                                 const gs_snapshot *after, gs_snapshot_diff *out, gs_error *err);
-void gs_snapshot_diff_free(gs_snapshot_diff *difference);
+void gs_snapshot_diff_free(gs_snapshot_diff *diff);

@@ -123,7 +123,7 @@ void gs_table_remove_old_versions(const gs_table *table)
 
 /* ---- Swapping ---- */
 
-/* Judges an uncertain swap by the table as it is now: who has the sequence number that we took? */
+/* Whether an uncertain swap won shows in which snapshot now has the sequence number it took. */
 static gs_status resolve_uncertain_swap(const gs_table *table, const json_t *ours, bool *won,
                                         gs_error *err)
 {

@@ -165,7 +165,7 @@ gs_status gs_verify_data_file(gs_fs *fs, const gs_data_file *file, bool *has_che
 {
     *has_checksums = false;
     gs_status status = verify_size(fs, file->path, file->size, err);
-    /* Another engine's ORC or Avro is beyond us, and is no damage. */
+    /* Another engine's ORC or Avro cannot be verified, and is not damage. */
     if (status != GS_OK || strcasecmp(file->format, "parquet") != 0)
         return status;
     return gs_verify_parquet(fs, file->path, file->size, has_checksums, err);

@@ -36,7 +36,7 @@ typedef struct {
     gs_buffer json; /* its text, or a text that holds it */
     char *path;
 
-    /* The folder's marks. A table that is made anew there uses the same numbers. */
+    /* Of its file, in a table with no metastore. A table that is made anew reuses the numbers. */
     int64_t number, size, modified_us;
 } gs_metadata_version;
 
@@ -100,8 +100,8 @@ struct gs_metadata_driver {
     /* A metastore's alone. GS_NOT_FOUND if the name's database is not there. */
     gs_status (*find_database)(const gs_metadata_versions *versions, gs_error *err);
 
-    /* A metastore's alone. Gives the name to a version that has its file. GS_CONFLICT if the name
-     * is taken, which may be by this very call if a reply was lost. */
+    /* A metastore's alone. Registers a stored version under the table's name. GS_CONFLICT if the
+     * name is taken, which may be by this very call if a reply was lost. */
     gs_status (*register_table)(const gs_metadata_versions *versions,
                                 const gs_metadata_version *version, gs_error *err);
 };

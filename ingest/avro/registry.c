@@ -85,7 +85,8 @@ static gs_status not_a_registry(const gs_registry *registry, long code, gs_error
                    registry->origin, code);
 }
 
-static gs_status judge(const gs_registry *registry, long code, const json_t *body, gs_error *err)
+static gs_status status_of(const gs_registry *registry, long code, const json_t *body,
+                           gs_error *err)
 {
     json_int_t error_code = json_integer_value(json_object_get(body, "error_code"));
     const char *message = json_string_value(json_object_get(body, "message"));
@@ -127,7 +128,7 @@ static gs_status ask(gs_registry *registry, const char *path, const char *body, 
     gs_status status = gs_http_send(registry->http, &request, &reply, err);
     if (status == GS_OK) {
         *out = json_loadb(gs_buffer_text(&reply.body), reply.body.size, 0, NULL);
-        status = judge(registry, reply.code, *out, err);
+        status = status_of(registry, reply.code, *out, err);
     } else {
         /* A reply that is too long may come from anything, so it is no fault of a record. */
         status =

@@ -13,9 +13,10 @@ typedef struct gs_registry_cache gs_registry_cache;
 gs_status gs_registry_cache_new(const char *url, gs_registry_cache **out, gs_error *err);
 void gs_registry_cache_free(gs_registry_cache *cache);
 
-/* `out` is borrowed until the next sweep. Fails as the registry does, except that a schema which is
- * unknown or unusable is no failure. After a few seconds of asking it gives GS_UNAVAILABLE, so that
- * the caller can see to its group; trying again goes on from there. */
+/* `out` is borrowed until the next eviction. Fails as the registry does, except that a schema which
+ * is unknown or unusable is no failure. After a few seconds of asking it gives GS_UNAVAILABLE, so
+ * that the caller can keep up its membership of the consumer group; trying again goes on from
+ * there. */
 gs_status gs_registry_cache_find(gs_registry_cache *cache, const gs_schema_id *id,
                                  gs_writer_schema *out, gs_error *err);
 

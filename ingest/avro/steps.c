@@ -18,7 +18,7 @@ typedef struct {
     gs_error *err;
 } compiler;
 
-/* Types whose Avro spelling says everything. Logical ones come first. */
+/* Types that their Avro name describes in full. Logical ones come first. */
 static const struct {
     const char *type, *logical_type;
     gs_avro_operation operation;
@@ -109,7 +109,8 @@ static void become(gs_avro_step *step, gs_avro_operation operation, gs_column *c
 
 static gs_status compile(compiler *c, const json_t *schema, gs_avro_step *step, gs_column *column);
 
-/* Avro tells names apart by case and columns do not, so a later namesake gets a number. */
+/* Avro tells names apart by case and columns do not, so a later field of the same name gets a
+ * number. */
 static gs_column *add_column(gs_columns *columns, const char *name)
 {
     char *unique = gs_strdup(name);

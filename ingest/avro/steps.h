@@ -37,7 +37,7 @@ struct gs_avro_step {
     int64_t size;        /* of a fixed; -1 for anything else */
     int64_t factor;
     int32_t scale;
-    size_t position;   /* of its column among its fellows */
+    size_t position;   /* of its column among its siblings */
     size_t weight;     /* the most that a value stores beyond its own bytes and its items */
     gs_bytes *symbols; /* of an enum, borrowed from the schema */
     size_t symbol_count;

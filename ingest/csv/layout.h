@@ -1,4 +1,4 @@
-/* Works out from the start of a file how it is laid out. */
+/* Detects a CSV file's separator, header and decimal mark from a sample of its start. */
 #pragma once
 #include "ingest/source/files/input.h"
 

@@ -111,7 +111,7 @@ static inline uint64_t head_of(gs_bytes key)
     return key.size < sizeof head ? head & ((UINT64_C(1) << 8 * key.size) - 1) : head;
 }
 
-static inline bool is_spelt(const field *known, gs_bytes key)
+static inline bool has_key(const field *known, gs_bytes key)
 {
     return known->name_size == key.size && known->name_head == head_of(key) &&
            (key.size <= sizeof known->name_head ||
@@ -125,7 +125,7 @@ static gs_status find_targets(gs_json_decoder *decoder, const gs_json_member *me
     decoder->record_number++;
     for (size_t i = 0; i < count; i++) {
         gs_bytes key = {members[i].key, members[i].key_size};
-        if (!*guess || !is_spelt(*guess, key)) {
+        if (!*guess || !has_key(*guess, key)) {
             gs_status status = find_field(decoder, key, guess, err);
             if (status != GS_OK)
                 return status;
@@ -319,7 +319,8 @@ static bool has_unquoted_numbers(const gs_json_decoder *decoder)
     return false;
 }
 
-/* Any other that writes "12" means text. One that writes only "-" or "NA" has not said yet. */
+/* A producer that leaves other numbers unquoted means text by "12". Only "-" or "NA" proves
+ * nothing. */
 static bool is_meant_as_text(const field *known)
 {
     const gs_column *column = &known->column;

@@ -6,7 +6,7 @@
 #include "ingest/mapping/values.h"
 
 /* Whole numbers in text become longs, so that "12" and "12.0" are one cell. */
-static void settle_key(gs_column *key)
+static void normalise_key(gs_column *key)
 {
     gs_column_rename(key, GS_CELL_ID);
     if (key->guessed && gs_cast_storage_type(key).kind == GS_INT64) {
@@ -24,7 +24,7 @@ static gs_column join_key(gs_batch *rows, const gs_strings *paths)
     for (size_t i = 0; i < paths->count; i++) {
         gs_field field = gs_field_find(&rows->columns, paths->items[i]);
         gs_columns_add(&parts, gs_field_copy(&field, "", rows->rows));
-        settle_key(&parts.items[i]);
+        normalise_key(&parts.items[i]);
     }
     gs_column key = gs_column_new(GS_CELL_ID, gs_type_of(GS_STRING));
     for (size_t row = 0; row < rows->rows; row++) {
@@ -49,6 +49,6 @@ gs_column gs_mapping_take_cell(gs_batch *rows, const gs_strings *paths)
     if (paths->count > 1)
         return join_key(rows, paths);
     gs_column key = gs_field_take_as(rows, paths->items[0], GS_CELL_ID);
-    settle_key(&key);
+    normalise_key(&key);
     return key;
 }

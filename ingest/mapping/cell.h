@@ -1,3 +1,4 @@
+/* The `cell_id` column, from one field or from the parts of a composite key. */
 #pragma once
 #include "core/batch.h"
 

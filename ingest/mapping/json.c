@@ -29,11 +29,11 @@ static bool has_objects(const gs_column *column)
 static void take_member(gs_json_decoder *decoder, wanted_member wanted, gs_column *out)
 {
     gs_batch members = gs_json_decoder_take(decoder);
-    const gs_column *rival;
+    const gs_column *tie;
     gs_json_expose_path(&members, wanted.path);
     const gs_column *member =
         wanted.path ? gs_batch_find(&members, wanted.path)
-                    : gs_field_find_usual(&members.columns, wanted.names, &rival).column;
+                    : gs_field_find_usual(&members.columns, wanted.names, &tie).column;
     if (member) {
         gs_column no_misfits = gs_column_like(out);
         gs_cast_append(out, member, &no_misfits);
@@ -79,8 +79,8 @@ void gs_json_expose_path(gs_batch *rows, const char *path)
 
 void gs_json_expose_usual(gs_batch *rows, const char *const *names)
 {
-    const gs_column *rival;
-    const gs_column *outer = gs_field_find_usual(&rows->columns, names, &rival).column;
+    const gs_column *tie;
+    const gs_column *outer = gs_field_find_usual(&rows->columns, names, &tie).column;
     if (outer && (!outer->guessed || outer->null_count == 0))
         return;
     gs_columns members = {0};

@@ -1,5 +1,5 @@
-/* A JSON object inside a record is kept as text. These bring one of its members out as a column of
- * `rows`, where the mapping can find it. */
+/* Mapping fields that lie inside JSON text. A nested JSON object is kept as text, and these extract
+ * one of its members as a column of `rows`, where the mapping can find it. */
 #pragma once
 #include "core/batch.h"
 

@@ -92,7 +92,7 @@ gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *sch
 }
 
 /* A date alone puts every event at midnight, which is wrong if the hour stands beside it. */
-static void doubt_date(const gs_column *dates, const gs_batch *rows)
+static void check_date_has_time(const gs_column *dates, const gs_batch *rows)
 {
     static atomic_bool has_looked;
     if (dates->rows == 0 || gs_column_is_null(dates, 0) || atomic_exchange(&has_looked, true) ||
@@ -120,7 +120,7 @@ static gs_column take_time(gs_mapping *mapping, gs_batch *rows, gs_faults *fault
     }
     gs_column times = gs_role_take(rows, &gs_time_role, mapping->options->time, faults);
     if (!mapping->options->time && strcasecmp(times.name, "date") == 0)
-        doubt_date(&times, rows);
+        check_date_has_time(&times, rows);
     gs_time_read_column(mapping->times, &times, gs_batch_find(rows, "date"), faults);
     gs_column_rename(&times, GS_EVENT_TIME);
     return times;

@@ -1,4 +1,4 @@
-/* Turns records, under the user's own field names, into events under ours. */
+/* Maps decoded records, with the user's field names, to events with the table's column names. */
 #pragma once
 #include "ingest/decoded_batch.h"
 #include "ingest/mapping/time.h"
@@ -17,7 +17,7 @@ typedef struct {
     char *time_zone;     /* of times that name none; NULL for UTC */
     char *constant_time; /* for input that has no time */
     double scale;        /* degrees to a unit, or units to a degree if over 360; 0 for 1 */
-    gs_strings missing;  /* what stands for "no value", besides the usual spellings */
+    gs_strings missing;  /* what stands for "no value", besides the usual words */
     GS_LIST(gs_field_rule) rules;
     gs_strings reserved; /* columns that enrichment will add, which an input must not take */
 } gs_mapping_options;

@@ -61,7 +61,7 @@ size_t gs_name_rank(const char *name, const char *const *names)
 
 /* Looks at the fields that lie exactly `depth` structs down. Says whether there are any. */
 static bool search(gs_field *at, size_t depth, const char *usual, gs_field *found,
-                   const gs_column **rival)
+                   const gs_column **tie)
 {
     bool any = at->depth == depth;
     gs_columns *siblings = at->siblings;
@@ -69,13 +69,13 @@ static bool search(gs_field *at, size_t depth, const char *usual, gs_field *foun
         gs_column *column = &siblings->items[i];
         if (at->depth < depth && can_enter(at, column)) {
             enter(at, column);
-            any |= search(at, depth, usual, found, rival);
+            any |= search(at, depth, usual, found, tie);
             at->depth--;
             at->siblings = siblings;
         } else if (at->depth == depth && !gs_type_is_nested(column->type) &&
                    resembles(column->name, usual)) {
             if (found->column) {
-                *rival = column;
+                *tie = column;
             } else {
                 *found = *at;
                 found->column = column;
@@ -85,13 +85,13 @@ static bool search(gs_field *at, size_t depth, const char *usual, gs_field *foun
     return any;
 }
 
-gs_field gs_field_find_usual(gs_columns *columns, const char *const *names, const gs_column **rival)
+gs_field gs_field_find_usual(gs_columns *columns, const char *const *names, const gs_column **tie)
 {
     gs_field top = {.siblings = columns}, found = {0};
-    *rival = NULL;
+    *tie = NULL;
     for (size_t depth = 0, any = true; any && !found.column; depth++)
         for (const char *const *name = names; *name && any && !found.column; name++)
-            any = search(&top, depth, *name, &found, rival);
+            any = search(&top, depth, *name, &found, tie);
     return found;
 }
 

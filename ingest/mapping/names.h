@@ -13,9 +13,8 @@ typedef struct {
 gs_field gs_field_find(gs_columns *columns, const char *path);
 
 /* Finds the first of `names`, which ends with NULL, disregarding case, spaces and punctuation: at
- * the top, or else in a struct. If two fields have an equal claim, `*rival` is the other. */
-gs_field gs_field_find_usual(gs_columns *columns, const char *const *names,
-                             const gs_column **rival);
+ * the top, or else in a struct. If two fields match equally well, `*tie` is the other. */
+gs_field gs_field_find_usual(gs_columns *columns, const char *const *names, const gs_column **tie);
 
 /* The place of `name` among `names`, compared in that way; SIZE_MAX if it has none. */
 size_t gs_name_rank(const char *name, const char *const *names);

@@ -18,7 +18,7 @@ const gs_role gs_latitude_role = {
     "latitude", (const char *const[]){"latitude", "lat", "latitudedeg", "latdeg", "gpslatitude",
                                       "gpslat", "decimallatitude", NULL}};
 
-static gs_field find_only_timestamp(gs_columns *columns, const gs_column **rival)
+static gs_field find_only_timestamp(gs_columns *columns, const gs_column **tie)
 {
     gs_field field = {.siblings = columns};
     for (size_t i = 0; i < columns->count; i++) {
@@ -26,7 +26,7 @@ static gs_field find_only_timestamp(gs_columns *columns, const gs_column **rival
         if (column->type.kind != GS_TIMESTAMP && column->type.kind != GS_TIMESTAMP_UTC)
             continue;
         if (field.column)
-            *rival = column;
+            *tie = column;
         else
             field.column = column;
     }
@@ -37,17 +37,16 @@ static gs_field find_only_timestamp(gs_columns *columns, const gs_column **rival
 static gs_status find_role(gs_columns *columns, const gs_role *wanted, const char *path,
                            gs_field *out, gs_error *err)
 {
-    const gs_column *rival = NULL;
-    *out =
-        path ? gs_field_find(columns, path) : gs_field_find_usual(columns, wanted->names, &rival);
+    const gs_column *tie = NULL;
+    *out = path ? gs_field_find(columns, path) : gs_field_find_usual(columns, wanted->names, &tie);
     if (!path && !out->column && wanted == &gs_time_role)
-        *out = find_only_timestamp(columns, &rival);
-    if (!rival || !out->column)
+        *out = find_only_timestamp(columns, &tie);
+    if (!tie || !out->column)
         return GS_OK;
     gs_error_set(err,
                  "both \"%s\" and \"%s\" could be the %s; set %s to the one that is, as in "
                  "\"outer.inner\" if it is nested",
-                 out->column->name, rival->name, wanted->setting, wanted->setting);
+                 out->column->name, tie->name, wanted->setting, wanted->setting);
     out->column = NULL;
     return GS_BAD_CONFIG;
 }
@@ -99,10 +98,10 @@ static gs_status check_role(gs_columns *columns, const gs_role *wanted, const ch
 
 static bool is_located_by_cell_alone(const gs_mapping_options *options, gs_columns *columns)
 {
-    const gs_column *rival;
+    const gs_column *tie;
     return options->cell.count > 0 && !options->longitude && !options->latitude &&
-           !gs_field_find_usual(columns, gs_longitude_role.names, &rival).column &&
-           !gs_field_find_usual(columns, gs_latitude_role.names, &rival).column;
+           !gs_field_find_usual(columns, gs_longitude_role.names, &tie).column &&
+           !gs_field_find_usual(columns, gs_latitude_role.names, &tie).column;
 }
 
 gs_status gs_roles_check(const gs_mapping_options *options, const gs_schema *schema, gs_error *err)

@@ -14,5 +14,5 @@ void gs_roles_expose(const gs_mapping_options *options, gs_batch *rows);
 gs_status gs_roles_check(const gs_mapping_options *options, const gs_schema *schema, gs_error *err);
 
 /* Takes the field at `path` as gs_field_take does, or, if that is NULL, the one with a usual name.
- * A row in which two have an equal claim gets a fault. */
+ * A row in which two fields match equally well gets a fault. */
 gs_column gs_role_take(gs_batch *rows, const gs_role *wanted, const char *path, gs_faults *faults);

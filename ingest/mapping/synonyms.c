@@ -45,11 +45,11 @@ static void take_row(const synonyms *found, size_t row, const char *setting, gs_
         gs_column_add_nulls(out, 1);
         return;
     }
-    const synonym *rival = next_with_value(best + 1, end, row);
-    if (rival && rival->rank == best->rank)
+    const synonym *tie = next_with_value(best + 1, end, row);
+    if (tie && tie->rank == best->rank)
         gs_faults_add(faults, row,
                       "both \"%s\" and \"%s\" could be the %s; set %s to the one that is",
-                      best->column->name, rival->column->name, setting, setting);
+                      best->column->name, tie->column->name, setting, setting);
     gs_value_append_text(&out->values, best->column, row);
     gs_column_end_row(out);
     gs_column_set_null(best->column, row);

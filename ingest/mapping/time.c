@@ -160,7 +160,7 @@ static bool starts_with_year(gs_bytes text)
     return digits == 4;
 }
 
-static const char *read_spelled(gs_time_reader *reader, gs_bytes text, int64_t *out_us)
+static const char *read_formatted(gs_time_reader *reader, gs_bytes text, int64_t *out_us)
 {
     static const char unknown[] =
         "is not a date and time in a known spelling; if it is one, set time_format to its pattern";
@@ -191,11 +191,11 @@ static const char *read_by_looking(gs_time_reader *reader, gs_bytes text, int64_
 {
     gs_number number;
     if (!gs_number_scan(text, &number))
-        return read_spelled(reader, text, out_us);
+        return read_formatted(reader, text, out_us);
     /* 20191214, 201912141016, 20191214101630: as counts these lie in the 1970s or the far future.
      */
     bool is_compact = number.is_integer && (text.size == 8 || text.size == 12 || text.size == 14);
-    if (is_compact && !read_spelled(reader, text, out_us))
+    if (is_compact && !read_formatted(reader, text, out_us))
         return NULL;
     int unit;
     if (!guess_unit(shifted(&number, 0), &unit))
@@ -256,7 +256,7 @@ static const char *read_value(gs_time_reader *reader, const gs_column *column,
     }
     gs_bytes text = gs_text_trim(gs_value_text(column, row, &reader->scratch));
     if (kind == GS_DATE)
-        return read_spelled(reader, text, out_us);
+        return read_formatted(reader, text, out_us);
     if (dates && gs_is_time_of_day(text) && !gs_column_is_null(dates, row)) {
         reader->joined.size = 0;
         gs_value_append_text(&reader->joined, dates, row);

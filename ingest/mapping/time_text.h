@@ -1,4 +1,4 @@
-/* Dates and times as people and loggers spell them. */
+/* Parsing dates and times in the formats that people and loggers write. */
 #pragma once
 #include "core/timestamp.h"
 
@@ -9,8 +9,8 @@ typedef enum {
     GS_MONTH_FIRST = 2,
 } gs_date_order;
 
-/* Reads any common spelling. Returns false if `text` is none, or if it is a date like 01/02/2024
- * that is impossible in `order`. */
+/* Reads any common format. Returns false if `text` is none, or if it is a date like 01/02/2024 that
+ * is impossible in `order`. */
 bool gs_time_scan(gs_bytes text, gs_date_order order, gs_written_time *out);
 
 /* Reads "Z", "UTC", "+01:00", "GMT-5" and the like. */

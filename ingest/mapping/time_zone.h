@@ -1,4 +1,4 @@
-/* From the time on a wall clock to the instant, by the tz database that ICU carries. */
+/* Converting local times to UTC, by the tz database that ICU carries. */
 #pragma once
 #include "core/status.h"
 

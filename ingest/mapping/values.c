@@ -147,7 +147,7 @@ static scaling scaling_of(double scale)
 }
 
 /* No coordinate in degrees has thousands, so a comma in one is its decimal mark. */
-static double loosely_written_number(gs_bytes text, bool in_degrees)
+static double localised_number(gs_bytes text, bool in_degrees)
 {
     char copy[64];
     text = gs_text_trim(text);
@@ -171,7 +171,7 @@ static gs_column in_degrees(const gs_column *column, scaling scale)
         if (!gs_column_is_null(column, row)) {
             value = number_at(column, row);
             if (isnan(value) && column->type.kind == GS_STRING)
-                value = loosely_written_number(gs_column_bytes(column, row), unscaled);
+                value = localised_number(gs_column_bytes(column, row), unscaled);
         }
         out[row] = unscaled ? value : value * scale.factor / scale.divisor;
     }

@@ -1,4 +1,5 @@
-/* Proving to one server who we are, with the process's Kerberos ticket (io/auth/kerberos.h). */
+/* Authenticating to one server through GSS-API, with the process's Kerberos ticket
+ * (io/auth/kerberos.h). */
 #pragma once
 #include "core/buffer.h"
 

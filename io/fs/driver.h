@@ -1,4 +1,4 @@
-/* What a kind of file system provides. Each call is one attempt on a path without scheme or host;
+/* The driver of one kind of file system. Each call is one attempt on a path without scheme or host;
  * fs.c adds the waiting, the atomic writes and the name of the file in messages. */
 #pragma once
 #include "io/fs/fs.h"
@@ -19,9 +19,10 @@ typedef struct {
     /* Makes missing folders. GS_NOT_FOUND if `from` is absent, else GS_CONFLICT if `to` is in the
      * way. */
     gs_status (*rename)(void *self, const char *from, const char *to, bool replace, gs_error *err);
-    /* What an object store has in place of the two above: the file appears whole. Without a `claim`
-     * it replaces another; with one, a file that was not put under the same is GS_CONFLICT. */
-    gs_status (*put)(void *self, const char *path, gs_bytes contents, const char *claim,
+    /* What an object store has in place of the two above: the file appears whole. Without an
+     * `idempotency_key` it replaces any other; with one, a file that was put under another key or
+     * none is GS_CONFLICT. */
+    gs_status (*put)(void *self, const char *path, gs_bytes contents, const char *idempotency_key,
                      gs_error *err);
     /* GS_CONFLICT for a folder that is not empty. */
     gs_status (*remove)(void *self, const char *path, gs_error *err);

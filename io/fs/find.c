@@ -78,7 +78,7 @@ static gs_status refuse_table(const char *folder, const char *kind, gs_error *er
                    folder, kind);
 }
 
-/* The folders that give a table away. */
+/* The subfolders that show a folder to be a table. */
 static const struct {
     const char *pattern, *kind;
 } TABLE_SIGNS[] = {

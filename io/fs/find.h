@@ -8,8 +8,8 @@ bool gs_fs_is_remote(const char *location);
 /* The scheme and host of a remote location, and otherwise "". The caller frees it. */
 char *gs_fs_cluster_of(const char *location);
 
-/* One spelling of a folder, which need not exist: with no spare slashes and, if it is local, no
- * scheme and no links. The caller frees it. */
+/* The canonical path of a folder, which need not exist: with no spare slashes and, if it is local,
+ * no scheme and no links. The caller frees it. */
 char *gs_fs_resolve(const char *folder);
 
 /* Adds the files at any depth below `folder`, in order of name, but for those that are empty or

@@ -260,7 +260,7 @@ static gs_status create_temporary(gs_fs_create *create, gs_fs *fs, const char *f
     }
     discard(fs, temporary);
     free(temporary);
-    /* Only we know the name, so the file is what a failed try through another server left. */
+    /* Nobody else knows the name, so a conflict is with our own failed try on another server. */
     return status == GS_CONFLICT ? GS_UNAVAILABLE : status;
 }
 
@@ -284,7 +284,8 @@ static gs_status write_beside(gs_fs *fs, const char *path, gs_bytes contents, ch
 }
 
 /* Gives `contents` the name `path` in one step. GS_NOT_FOUND means that the temporary file went:
- * either a rename worked and its reply was lost, or upkeep took it for an orphan during a stall. */
+ * either a rename worked and its reply was lost, or upkeep took it for an orphan while this process
+ * was paused. */
 static gs_status install(gs_fs *fs, const char *path, gs_bytes contents, bool replace,
                          gs_error *err)
 {
@@ -301,12 +302,12 @@ static gs_status install(gs_fs *fs, const char *path, gs_bytes contents, bool re
     return try.status;
 }
 
-static gs_status put(gs_fs *fs, const char *path, gs_bytes contents, const char *claim,
+static gs_status put(gs_fs *fs, const char *path, gs_bytes contents, const char *idempotency_key,
                      gs_error *err)
 {
     attempt try = begin(fs, path, "write", err);
     while (again(&try))
-        try.status = fs->driver->put(fs->self, try.path, contents, claim, err);
+        try.status = fs->driver->put(fs->self, try.path, contents, idempotency_key, err);
     return try.status;
 }
 
@@ -353,7 +354,7 @@ gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error
     if (status != GS_NOT_FOUND)
         return status;
 
-    /* Other contents prove no defeat: ours may have stood there, and been expired since. */
+    /* Other contents do not prove that we lost: ours may have been there, and expired since. */
     gs_buffer found = {0};
     status = gs_fs_read(fs, path, &found, err);
     if (status == GS_NOT_FOUND ||
@@ -364,18 +365,18 @@ gs_status gs_fs_publish(gs_fs *fs, const char *path, gs_bytes contents, gs_error
     return status;
 }
 
-/* The copy is claimed in the name of its original, so that anyone can finish a move that was cut
- * off. */
+/* The copy's idempotency key comes from the original's path, so that anyone can finish a move that
+ * was cut off. */
 static gs_status move_by_copy(gs_fs *fs, const char *from, const char *to, gs_error *err)
 {
     const char *original = gs_fs_plain_path(from);
-    char *claim = gs_format("%016" PRIx64, XXH3_64bits(original, strlen(original)));
+    char *idempotency_key = gs_format("%016" PRIx64, XXH3_64bits(original, strlen(original)));
     gs_buffer contents = {0};
     gs_status status = gs_fs_read(fs, from, &contents, err);
     if (status == GS_OK)
-        status = put(fs, to, gs_buffer_bytes(&contents), claim, err);
+        status = put(fs, to, gs_buffer_bytes(&contents), idempotency_key, err);
     gs_buffer_free(&contents);
-    free(claim);
+    free(idempotency_key);
     return status == GS_OK ? gs_fs_remove(fs, from, err) : status;
 }
 
@@ -449,7 +450,7 @@ static gs_status probe_clock(gs_fs *fs, const char *folder, gs_error *err)
 
 gs_status gs_fs_measure_clock(gs_fs *fs, const char *folder, gs_error *err)
 {
-    /* A probe is repeated if an outage made it slow, or if a sweep deleted its file. */
+    /* A probe is repeated if an outage made it slow, or if orphan cleanup deleted its file. */
     for (int attempts = 0; attempts < CLOCK_ATTEMPTS; attempts++) {
         if (llabs(gs_now_us() - fs->clock_measured_us) < MEASURE_CLOCK_EVERY_US)
             return GS_OK;

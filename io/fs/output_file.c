@@ -21,7 +21,8 @@ static gs_status fail(const gs_output_file *file, gs_error *err)
     return gs_fail(err, GS_FAILED, "cannot write %s: %s", file->path, strerror(errno));
 }
 
-/* A draft with no name vanishes however the process ends. Not every file system has them. */
+/* An unnamed temporary file (O_TMPFILE) vanishes however the process ends. Not every file system
+ * has them. */
 static void open_draft(gs_output_file *file)
 {
     char *copy = gs_strdup(file->path), *folder = dirname(copy);

@@ -28,7 +28,7 @@ gs_status gs_webhdfs_call(gs_webhdfs *client, const gs_webhdfs_request *request,
  * The caller frees `*out` in any case. */
 gs_status gs_webhdfs_property(gs_webhdfs *client, const char *name, char **out, gs_error *err);
 
-/* What webhdfs_permissions.c remembers about the cluster. */
+/* What io/hdfs/permissions.c remembers about the cluster. */
 typedef struct {
     atomic_bool has_umask;
     atomic_uint umask;

@@ -86,7 +86,7 @@ static bool mentions(const gs_http_reply *reply, const char *word)
     return reply->body.data && memmem(reply->body.data, reply->body.size, word, strlen(word));
 }
 
-/* As opposed to knowing who asks, and refusing what is asked. */
+/* Whether authentication failed, as opposed to authorisation. */
 static bool refuses_login(const gs_http_reply *reply)
 {
     return reply->code == 401 || (reply->code == 403 && (!mentions(reply, "RemoteException") ||

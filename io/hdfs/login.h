@@ -1,5 +1,5 @@
-/* How one WebHDFS server is told who asks: by a name, a delegation token or, once it has asked for
- * that, by Kerberos. Threads may share a login. */
+/* Authentication to one WebHDFS server: by a user name, a delegation token or, once it has asked
+ * for that, by Kerberos. Threads may share a login. */
 #pragma once
 #include "io/http.h"
 

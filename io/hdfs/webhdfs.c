@@ -8,7 +8,7 @@
 #include <jansson.h>
 
 enum {
-    RENAME_ROUNDS = 3 /* another writer may undo the clearing of the way */
+    RENAME_ROUNDS = 3 /* another writer may put back what blocked a rename */
 };
 
 static gs_status fail_not_webhdfs(gs_error *err)

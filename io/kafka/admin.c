@@ -37,8 +37,8 @@ static void end_request(request *asked)
     rd_kafka_AdminOptions_destroy(asked->options);
 }
 
-static gs_status judge(const rd_kafka_topic_result_t *result, rd_kafka_resp_err_t harmless,
-                       gs_error *err)
+static gs_status status_of(const rd_kafka_topic_result_t *result, rd_kafka_resp_err_t harmless,
+                           gs_error *err)
 {
     rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
     if (!code || code == harmless)
@@ -58,9 +58,9 @@ gs_status gs_kafka_create_topic(rd_kafka_t *client, const char *topic, int32_t p
     size_t count;
     gs_status status = await_reply(&asked, err);
     if (status == GS_OK)
-        status = judge(*rd_kafka_CreateTopics_result_topics(
-                           rd_kafka_event_CreateTopics_result(asked.reply), &count),
-                       RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS, err);
+        status = status_of(*rd_kafka_CreateTopics_result_topics(
+                               rd_kafka_event_CreateTopics_result(asked.reply), &count),
+                           RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS, err);
     end_request(&asked);
     rd_kafka_NewTopic_destroy(wanted);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "cannot make Kafka topic %s", topic);
@@ -74,9 +74,9 @@ gs_status gs_kafka_delete_topic(rd_kafka_t *client, const char *topic, gs_error 
     size_t count;
     gs_status status = await_reply(&asked, err);
     if (status == GS_OK)
-        status = judge(*rd_kafka_DeleteTopics_result_topics(
-                           rd_kafka_event_DeleteTopics_result(asked.reply), &count),
-                       RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, err);
+        status = status_of(*rd_kafka_DeleteTopics_result_topics(
+                               rd_kafka_event_DeleteTopics_result(asked.reply), &count),
+                           RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, err);
     end_request(&asked);
     rd_kafka_DeleteTopic_destroy(unwanted);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "cannot delete Kafka topic %s", topic);

@@ -1,8 +1,8 @@
 /* A member of a consumer group that keeps its own offsets.
  *
- * Whenever its partitions change, or it has been paused or has lost its place, the member is
- * adrift: it gives no messages until it is told where to read. So its owner can first commit what
- * it holds. */
+ * Whenever its partitions change, or it has been paused or has lost its place, the member
+ * needs a seek: it gives no messages until it is told where to read. So its owner can first flush
+ * what it holds. */
 #pragma once
 #include "io/kafka/kafka.h"
 

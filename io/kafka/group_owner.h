@@ -2,7 +2,7 @@
  *
  * The owner's name is the metadata of the group's committed offsets. Its first word identifies the
  * owner, and the rest is for messages. Brokers take a commit from
- * outside the group only while it has no members. So whoever claims a group, joins it, and then
+ * outside the group only while it has no members. So whoever sets the owner, joins, and then
  * still finds its own name there, shares it with no other owner. */
 #pragma once
 #include "io/kafka/kafka.h"

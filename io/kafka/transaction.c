@@ -31,7 +31,7 @@ static void disconnect(gs_kafka_transactor *transactor)
     transactor->is_registered = transactor->is_open = false;
 }
 
-/* What cannot be aborted is settled when a new client registers under the same id. */
+/* What cannot be aborted is ended by the broker when a new client registers under the same id. */
 static void abandon(gs_kafka_transactor *transactor)
 {
     if (!transactor->client)
@@ -64,7 +64,7 @@ void gs_kafka_transactor_free(gs_kafka_transactor *transactor)
 }
 
 /* Takes `error`, which may be NULL. One that a fresh start may cure becomes `curable`. */
-static gs_status judge(rd_kafka_error_t *error, gs_status curable, gs_error *err)
+static gs_status status_of(rd_kafka_error_t *error, gs_status curable, gs_error *err)
 {
     if (!error)
         return GS_OK;
@@ -109,8 +109,8 @@ static gs_status get_ready(gs_kafka_transactor *transactor, gs_error *err)
     if (status != GS_OK || transactor->is_registered)
         return status;
     rd_kafka_poll(transactor->client, 0);
-    status = judge(rd_kafka_init_transactions(transactor->client, QUESTION_TIMEOUT_MS),
-                   GS_UNAVAILABLE, err);
+    status = status_of(rd_kafka_init_transactions(transactor->client, QUESTION_TIMEOUT_MS),
+                       GS_UNAVAILABLE, err);
     transactor->is_registered = status == GS_OK;
     return status;
 }
@@ -128,7 +128,7 @@ static gs_status await_earlier_owners(rd_kafka_t *member, rd_kafka_topic_partiti
                 : GS_OK;
 }
 
-/* The brokers take the word of a producer that names no member, and fence nothing. */
+/* The brokers do not fence a producer whose group metadata names no member. */
 static bool names_a_member(const rd_kafka_consumer_group_metadata_t *membership)
 {
     return membership && rd_kafka_consumer_group_metadata_generation_id(membership) > 0 &&
@@ -140,8 +140,8 @@ gs_status gs_kafka_transactor_take_over(gs_kafka_transactor *transactor, gs_kafk
 {
     gs_status status = get_ready(transactor, err);
     rd_kafka_topic_partition_list_t *owned = gs_kafka_group_partitions(group);
-    /* Kept as it is now. A later membership could vouch for records that were read in this one,
-     * after their partition had been to another worker and back. */
+    /* The group metadata is captured now. A later generation's could commit records that were read
+     * in this one, after their partition had been to another worker and back. */
     forget_membership(transactor);
     transactor->membership = rd_kafka_consumer_group_metadata(gs_kafka_group_client(group));
     if (status == GS_OK && owned->cnt > 0)
@@ -157,7 +157,7 @@ static gs_status begin(gs_kafka_transactor *transactor, gs_error *err)
     if (transactor->is_open)
         return GS_OK;
     transactor->is_open = true;
-    return judge(rd_kafka_begin_transaction(transactor->client), GS_CONFLICT, err);
+    return status_of(rd_kafka_begin_transaction(transactor->client), GS_CONFLICT, err);
 }
 
 gs_status gs_kafka_transactor_send(gs_kafka_transactor *transactor, const char *topic,
@@ -178,8 +178,8 @@ gs_status gs_kafka_transactor_send(gs_kafka_transactor *transactor, const char *
         if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL && gs_monotonic_ms() < until_ms)
             rd_kafka_poll(transactor->client, POLL_MS);
         else
-            status = judge(rd_kafka_error_new(code, "%s: %s", topic, rd_kafka_err2str(code)),
-                           GS_CONFLICT, err);
+            status = status_of(rd_kafka_error_new(code, "%s: %s", topic, rd_kafka_err2str(code)),
+                               GS_CONFLICT, err);
     }
     gs_buffer_free(value);
     return status;
@@ -194,5 +194,5 @@ gs_status gs_kafka_transactor_commit(gs_kafka_transactor *transactor,
     if (!error)
         error = rd_kafka_commit_transaction(transactor->client, SEND_TIMEOUT_MS);
     transactor->is_open = error != NULL;
-    return judge(error, GS_CONFLICT, err);
+    return status_of(error, GS_CONFLICT, err);
 }

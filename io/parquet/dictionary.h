@@ -1,3 +1,4 @@
+/* Dictionary encoding of a column chunk, for io/parquet/pages.h. */
 #pragma once
 #include "core/column.h"
 

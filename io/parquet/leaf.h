@@ -1,5 +1,6 @@
-/* Parquet stores only the leaves of a column's tree. Each has a slot for every value, null or empty
- * list, with two levels that say how deep the slot is defined and at which depth it repeats. */
+/* Shredding nested columns. Parquet stores only the leaves of a column's tree. Each has a slot for
+ * every value, null or empty list, with two levels that say how deep the slot is defined and at
+ * which depth it repeats. */
 #pragma once
 #include "core/column.h"
 

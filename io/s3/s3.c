@@ -9,7 +9,7 @@
 #include <curl/curl.h>
 #include <inttypes.h>
 
-#define CLAIM_HEADER "x-amz-meta-geosluice-claim"
+#define IDEMPOTENCY_HEADER "x-amz-meta-geosluice-claim"
 
 typedef struct {
     gs_s3 *client;
@@ -250,34 +250,35 @@ static gs_status check_conditions(bucket *self, const char *beside, gs_error *er
 }
 
 /* Whether the object that stood in the way is the work of an earlier try. */
-static gs_status check_claim(bucket *self, const char *path, const char *claim, gs_error *err)
+static gs_status check_idempotency_key(bucket *self, const char *path, const char *idempotency_key,
+                                       gs_error *err)
 {
     gs_http_reply reply;
     gs_s3_request request = {.method = "HEAD", .key = path + 1};
     gs_status status = gs_s3_call(self->client, &request, &reply, err);
-    const char *found = gs_http_header(&reply, CLAIM_HEADER);
+    const char *found = gs_http_header(&reply, IDEMPOTENCY_HEADER);
     if (reply.code == 404)
         status = gs_fail(err, GS_UNAVAILABLE, "another writer made it and removed it");
-    else if (status == GS_OK && (!found || strcmp(found, claim) != 0))
+    else if (status == GS_OK && (!found || strcmp(found, idempotency_key) != 0))
         status = gs_fail(err, GS_CONFLICT, "it exists");
     gs_http_reply_free(&reply);
     return status;
 }
 
-static gs_status s3_put(void *self, const char *path, gs_bytes contents, const char *claim,
-                        gs_error *err)
+static gs_status s3_put(void *self, const char *path, gs_bytes contents,
+                        const char *idempotency_key, gs_error *err)
 {
     gs_s3_request request = {.method = "PUT", .key = path + 1, .body = contents};
-    if (!claim)
+    if (!idempotency_key)
         return call(self, &request, err);
-    char *claim_header = gs_format(CLAIM_HEADER ": %s", claim);
+    char *key_header = gs_format(IDEMPOTENCY_HEADER ": %s", idempotency_key);
     request.headers[0] = "If-None-Match: *";
-    request.headers[1] = claim_header;
+    request.headers[1] = key_header;
     gs_status status = check_conditions(self, path, err);
     if (status == GS_OK)
         status = call(self, &request, err);
-    free(claim_header);
-    return status == GS_CONFLICT ? check_claim(self, path, claim, err) : status;
+    free(key_header);
+    return status == GS_CONFLICT ? check_idempotency_key(self, path, idempotency_key, err) : status;
 }
 
 gs_status gs_s3_open(gs_bytes name, const gs_s3_options *options, void **out, gs_error *err)

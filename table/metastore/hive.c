@@ -91,7 +91,7 @@ typedef struct {
     bool is_won, is_overtaken;
 } swap_job;
 
-/* GS_OK with no verdict means that another look is needed. */
+/* GS_OK with no outcome means that another look is needed. */
 static gs_status move_pointer(swap_job *job, gs_error *err)
 {
     gs_thrift *record;
@@ -161,7 +161,7 @@ static gs_status replace(const gs_metadata_versions *versions, const gs_metadata
     return status == GS_NOT_FOUND ? GS_FAILED : status;
 }
 
-/* What cannot be removed now is left to the sweep. */
+/* What cannot be removed now is left to orphan cleanup. */
 static void remove_forgotten(gs_fs *fs, const gs_metadata_version *base,
                              const gs_metadata_version *next)
 {

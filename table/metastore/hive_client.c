@@ -94,7 +94,7 @@ atomic_bool *gs_hive_compares(gs_hive *hive)
 }
 
 /* Without Kerberos, the server acts on files as the user that a client names. */
-static gs_status introduce(const gs_hive *hive, gs_thrift_connection *wire, gs_error *err)
+static gs_status set_user(const gs_hive *hive, gs_thrift_connection *wire, gs_error *err)
 {
     gs_thrift *arguments = gs_thrift_new(GS_THRIFT_STRUCT), *result;
     gs_thrift_put_text(arguments, 1, hive->user);
@@ -117,7 +117,7 @@ static gs_status borrow(gs_hive *hive, connection *out, gs_error *err)
         return GS_OK;
     const gs_thrift_endpoint *server = &hive->servers.items[out->server];
     gs_status status = gs_thrift_connect(server, &out->wire, err);
-    return status == GS_OK && !server->principal ? introduce(hive, out->wire, err) : status;
+    return status == GS_OK && !server->principal ? set_user(hive, out->wire, err) : status;
 }
 
 static void give_back(gs_hive *hive, connection used, bool is_sound)
@@ -133,8 +133,8 @@ static void give_back(gs_hive *hive, connection used, bool is_sound)
 }
 
 /* `*is_unexplained` says that the server has failed, and has not said that it is for an outage. */
-static gs_status judge(const gs_hive_method *method, const gs_thrift *result, bool *is_unexplained,
-                       gs_error *err)
+static gs_status status_of(const gs_hive_method *method, const gs_thrift *result,
+                           bool *is_unexplained, gs_error *err)
 {
     for (int id = 1; id <= (int)GS_COUNT(method->raises); id++) {
         const gs_thrift *exception = gs_thrift_field(result, id);
@@ -171,7 +171,7 @@ static gs_status attempt(gs_hive *hive, const gs_hive_method *method, gs_thrift 
      * declare. */
     *is_unexplained = status == GS_UNAVAILABLE && strstr(err->message, "Internal error processing");
     if (status == GS_OK)
-        status = judge(method, result, is_unexplained, err);
+        status = status_of(method, result, is_unexplained, err);
     if (out)
         *out = gs_thrift_take(result, 0);
     gs_thrift_free(result);

@@ -216,8 +216,9 @@ gs_status gs_hive_record_alter(const gs_metadata_versions *versions, gs_thrift *
     return gs_hive_call(versions, &ALTER, arguments, NULL, err);
 }
 
-/* No call tells. So we ask for what every Metastore refuses, a new partition key, while expecting
- * a pointer that no table has, and see which of the two it objects to. */
+/* No call says whether the server compares pointers. So we ask for what every Metastore refuses, a
+ * new partition key, while expecting a pointer that no table has, and see which of the two it
+ * objects to. */
 gs_status gs_hive_check_compares(const gs_metadata_versions *versions, gs_error *err)
 {
     atomic_bool *compares = gs_hive_compares(versions->name.metastore->hive);

@@ -172,7 +172,7 @@ static char *report_of(gs_http_reply *reply)
 }
 
 /* `*is_unexplained` says that the server has failed, and has not said that it is for an outage. */
-static gs_status judge(gs_http_reply *reply, bool *is_unexplained, gs_error *err)
+static gs_status status_of(gs_http_reply *reply, bool *is_unexplained, gs_error *err)
 {
     long code = reply->code;
     if (code / 100 == 2)
@@ -201,7 +201,7 @@ static gs_status exchange(gs_rest *rest, const char *url, const char *body, gs_b
             status = send_once(rest, url, body, &reply, err);
     }
     if (status == GS_OK)
-        status = judge(&reply, is_unexplained, err);
+        status = status_of(&reply, is_unexplained, err);
     gs_buffer_free(out);
     *out = reply.body;
     reply.body = (gs_buffer){0};

@@ -1,6 +1,7 @@
-/* Tells an outage from a refusal, where a server reports both alike: Hive as a MetaException, and a
- * REST catalog as HTTP 500. Such an error is an outage if its text names one, or if the server
- * cannot read its database either. Otherwise it is a refusal once it has kept recurring. */
+/* Tells an outage from a permanent error, where a server reports both alike: Hive as a
+ * MetaException, and a REST catalog as HTTP 500. Such an error is an outage if its text names one,
+ * or if the server cannot read its database either. Otherwise it is a refusal once it has kept
+ * recurring. */
 #pragma once
 #include "core/status.h"
 

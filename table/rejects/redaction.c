@@ -131,8 +131,8 @@ static gs_status redact_folder(const gs_table *table, bool only_hidden, gs_error
     return status;
 }
 
-static gs_status plan_marker(void *context, const gs_table *table, gs_table_change *change,
-                             gs_error *err)
+static gs_status mark_redacted(void *context, const gs_table *table, gs_table_change *change,
+                               gs_error *err)
 {
     (void)context, (void)err;
     if (gs_table_property(table, GS_PRIVACY_PROPERTY) && !gs_table_property(table, REDACTED_KEY))
@@ -147,7 +147,7 @@ gs_status gs_rejects_redact_files(gs_table *table, gs_error *err)
     gs_status status = gs_rejects_reveal(gs_table_fs(table), gs_table_location(table), table, err);
     if (status == GS_OK)
         status = redact_folder(table, gs_table_property(table, REDACTED_KEY), err);
-    return status == GS_OK ? gs_table_commit(table, plan_marker, NULL, err) : status;
+    return status == GS_OK ? gs_table_commit(table, mark_redacted, NULL, err) : status;
 }
 
 /* ---- The table's property ---- */

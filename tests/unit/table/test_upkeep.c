@@ -105,7 +105,7 @@ TEST(expiry_keeps_the_newest_and_what_refs_name)
     gs_table_close(table);
 }
 
-static size_t sweep(const gs_table *table, const char *folder)
+static size_t remove_orphans(const gs_table *table, const char *folder)
 {
     gs_referenced_files *references;
     gs_listing listing;
@@ -131,11 +131,11 @@ TEST(a_removed_file_is_in_use_until_its_snapshots_expire)
     small_change change = {.removed = gs_scan_files(scan)->items[0]};
     assert_ok(commit_small_change(table, change, &err));
     assert_string_equal(operation_of(table), "delete");
-    assert_int_equal(sweep(table, data) + sweep(table, "metadata/manifests"), 0);
+    assert_int_equal(remove_orphans(table, data) + remove_orphans(table, "metadata/manifests"), 0);
 
     append_number(table, -1, 0);
-    assert_int_equal(sweep(table, data), 1);
-    assert_int_equal(sweep(table, "metadata/manifests"), 2);
+    assert_int_equal(remove_orphans(table, data), 1);
+    assert_int_equal(remove_orphans(table, "metadata/manifests"), 2);
     assert_numbers_below(table, 1);
     gs_scan_close(scan);
     gs_table_close(table);

@@ -183,7 +183,7 @@ TEST(mistaking_a_file_for_a_folder_is_no_outage)
     gs_buffer_free(&text);
 }
 
-static const char *const RIVALS[] = {"first", "second", "third", "fourth"};
+static const char *const WRITERS[] = {"first", "second", "third", "fourth"};
 
 typedef struct {
     const char *path;
@@ -193,7 +193,7 @@ typedef struct {
 static gs_status run_in_race(void *context, size_t index, gs_error *failure)
 {
     race *shared = context;
-    gs_status status = gs_fs_publish(fs, shared->path, gs_bytes_of(RIVALS[index]), failure);
+    gs_status status = gs_fs_publish(fs, shared->path, gs_bytes_of(WRITERS[index]), failure);
     if (status == GS_OK) {
         shared->wins++;
         shared->winner = index;
@@ -206,9 +206,10 @@ TEST(of_racing_publishers_exactly_one_wins)
     for (int version = 0; version < 5; version++) {
         char *name = gs_format("race/%d/metadata.json", version);
         race shared = {.path = at(name)};
-        assert_ok(gs_parallel_for(GS_COUNT(RIVALS), GS_COUNT(RIVALS), run_in_race, &shared, &err));
+        assert_ok(
+            gs_parallel_for(GS_COUNT(WRITERS), GS_COUNT(WRITERS), run_in_race, &shared, &err));
         assert_int_equal(shared.wins, 1);
-        assert_holds(shared.path, RIVALS[shared.winner]);
+        assert_holds(shared.path, WRITERS[shared.winner]);
         free(name);
     }
 }
