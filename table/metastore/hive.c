@@ -187,7 +187,7 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
         return status;
 
     if (!base->path) {
-        status = enter(versions, next, err);
+        status = register_table(versions, next, err);
         *outcome = status == GS_OK ? GS_SWAP_WON : GS_SWAP_UNCERTAIN;
         return status == GS_CONFLICT ? GS_OK : status;
     }

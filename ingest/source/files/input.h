@@ -50,3 +50,9 @@ static inline bool gs_input_starts_with(gs_bytes start, const char *magic)
 {
     return start.size >= strlen(magic) && memcmp(start.data, magic, strlen(magic)) == 0;
 }
+
+/* What a message calls `path`. */
+static inline const char *gs_input_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}

@@ -2,12 +2,6 @@
 #pragma once
 #include "ingest/source/files/input.h"
 
-/* What a message calls `path`. */
-static inline const char *gs_input_name(const char *path)
-{
-    return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
 typedef struct gs_input_reader gs_input_reader;
 
 /* Borrows both arguments. Folders such as dt=2024-05-17 in `path` give columns, after the file's
