@@ -24,7 +24,7 @@ static void pause_source(const reader *at)
 {
     if (at->source->pause)
         at->source->pause(at->source);
-    at->flow->go_on(at->flow->context);
+    at->flow->heartbeat(at->flow->context);
 }
 
 static gs_flush_result flush(const reader *at)
@@ -109,7 +109,7 @@ static gs_status read_batch(reader *at, gs_error *err)
 static gs_status read_all(reader *at, gs_error *err)
 {
     gs_status status = commit_and_resume(at, true, err);
-    while (!at->is_finished && at->flow->go_on(at->flow->context)) {
+    while (!at->is_finished && at->flow->heartbeat(at->flow->context)) {
         if (status == GS_OK) {
             status = read_batch(at, err);
         } else if (gs_backoff_retry(&at->backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA),

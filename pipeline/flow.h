@@ -20,9 +20,10 @@ typedef struct {
     bool until_end;
     gs_source_lag *lag;
 
-    /* Called on the source's thread. `go_on` comes often, even while the flow is held up. */
+    /* Called on the source's thread. `heartbeat` comes often, even while the flow is held up, and
+     * ends the flow by returning false. */
     gs_status (*after_seek)(void *context, gs_error *err); /* may be NULL */
-    bool (*go_on)(void *context);
+    bool (*heartbeat)(void *context);
     void *context;
 } gs_flow;
 

@@ -30,7 +30,8 @@ static void show_progress(const gs_run *run)
     run->options.on_progress(run->options.context, &progress);
 }
 
-/* Only once the source has opened, so that a config with a mistake in it binds no other. */
+/* Later configs must agree with the recorded one, so a mistaken one must not get on record. That is
+ * why this waits until the topics have been found, or the files' columns checked by a seek. */
 static gs_status record_config(gs_run *run, gs_error *err)
 {
     if (run->has_recorded_config)
@@ -48,18 +49,18 @@ static gs_status after_seek(void *context, gs_error *err)
     return record_config(run, err);
 }
 
-static bool may_go_on(void *context)
+static bool is_running(void *context)
 {
     const gs_run *run = context;
     return !*run->options.stop && !run->has_failed;
 }
 
-static bool may_read_on(void *context)
+static bool heartbeat(void *context)
 {
     gs_run *run = context;
     gs_error reported_later;
     show_progress(run);
-    return may_go_on(run) && gs_reference_check(run->stages.reference, &reported_later) == GS_OK;
+    return is_running(run) && gs_reference_check(run->stages.reference, &reported_later) == GS_OK;
 }
 
 static gs_kafka_source_options kafka_options(const gs_run *run)
@@ -90,7 +91,7 @@ static gs_status read_source(gs_run *run, gs_source *source, gs_output *output, 
         .until_end = run->options.source.until_end,
         .lag = &run->lag,
         .after_seek = after_seek,
-        .go_on = may_read_on,
+        .heartbeat = heartbeat,
         .context = run,
     };
     gs_status status = gs_flow_run(&flow, err);
@@ -127,8 +128,8 @@ static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
         .table = run->events.table,
         .exchange = exchange->record,
         .until_end = true,
-        .lag = &(gs_source_lag){0},
-        .go_on = may_go_on,
+        .lag = &(gs_source_lag){0}, /* the run reports only that of its source */
+        .heartbeat = is_running,
         .context = run,
     };
     status = gs_flow_run(&flow, err);
@@ -141,11 +142,11 @@ typedef struct {
     gs_exchange *exchange;
     gs_status status;
     gs_error err;
-} reception;
+} receiver_job;
 
-static void *receive_meanwhile(void *context)
+static void *run_receiver(void *context)
 {
-    reception *job = context;
+    receiver_job *job = context;
     job->status = receive(job->run, job->exchange, &job->err);
     if (job->status != GS_OK)
         job->run->has_failed = true;
@@ -154,9 +155,9 @@ static void *receive_meanwhile(void *context)
 
 static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error *err)
 {
-    reception job = {run, .exchange = exchange};
+    receiver_job job = {run, .exchange = exchange};
     gs_thread thread;
-    if (gs_thread_start(&thread, receive_meanwhile, &job, err) != GS_OK)
+    if (gs_thread_start(&thread, run_receiver, &job, err) != GS_OK)
         return GS_FAILED;
     gs_source *source;
     gs_output *output;
@@ -175,7 +176,7 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
         *err = job.err;
         status = job.status;
     }
-    if (status == GS_OK && may_go_on(run))
+    if (status == GS_OK && is_running(run))
         status = gs_saved_offsets_save(saved, err);
     gs_saved_offsets_free(saved);
     return status;
@@ -187,7 +188,7 @@ static gs_status drain(gs_run *run, gs_exchange *exchange, gs_error *err)
            exchange->rows.name);
     exchange->has_sent_all = true;
     gs_status status = receive(run, exchange, err);
-    if (status == GS_OK && may_go_on(run))
+    if (status == GS_OK && is_running(run))
         return gs_mode_end_exchange(run->events.table, exchange, err);
     /* Another worker may have finished first. */
     return status == GS_CONFLICT ? GS_OK : status;
@@ -239,7 +240,7 @@ static gs_status run_in_present_mode(gs_run *run, bool *has_run, gs_error *err)
     return status;
 }
 
-static gs_status meet_topics(gs_run *run, gs_error *err)
+static gs_status prepare_topics(gs_run *run, gs_error *err)
 {
     const gs_source_options *source = &run->settings->source;
     const gs_run_options *options = &run->options;
@@ -260,12 +261,12 @@ gs_status gs_run_execute(gs_run *run, gs_error *err)
                                        run->options.stop, &run->lag.is_behind};
     gs_status status = gs_upkeep_thread_start(upkeep, &run->upkeep_thread, err);
     if (status == GS_OK && run->stages.decoder)
-        status = meet_topics(run, err);
-    for (bool has_run = false; status == GS_OK && !has_run && may_go_on(run);)
+        status = prepare_topics(run, err);
+    for (bool has_run = false; status == GS_OK && !has_run && is_running(run);)
         status = run_in_present_mode(run, &has_run, err);
     gs_reject_watch_finish(&run->reject_watch);
     show_progress(run);
-    return status == GS_OK && may_go_on(run) ? gs_rollups_finish(run->rollups, err) : status;
+    return status == GS_OK && is_running(run) ? gs_rollups_finish(run->rollups, err) : status;
 }
 
 void gs_run_log_findings(const gs_run *run)

@@ -17,7 +17,7 @@ typedef enum {
     GS_STAGE_CHECK_REJECTS = 1 << 3,
     GS_STAGE_ENRICH = 1 << 4,
     GS_STAGE_ROUTE = 1 << 5,
-    GS_STAGE_UNPACK = 1 << 6, /* stands for all the above, for rows from the exchange */
+    GS_STAGE_UNPACK = 1 << 6, /* rows from the exchange need only this and the next */
     GS_STAGE_WRITE = 1 << 7,
 } gs_stage;
 
@@ -25,7 +25,7 @@ typedef enum {
  * and `decoder`, `privacy` and `overlap` if there is nothing for them to do. */
 typedef struct {
     /* Decoding, hashing and enriching take batches in any order. Any number of threads can do them
-     * at once, each with its own three of these. */
+     * at once, each with its own decoder, privacy and enricher. */
     gs_decoder *decoder;
     gs_privacy *privacy;
     gs_enricher *enricher;

@@ -13,15 +13,15 @@ void gs_pending_commit_init(gs_pending_commit *pending, gs_destination destinati
     *pending = (gs_pending_commit){.destination = destination, .sparse_destination = destination};
     pending->sparse_destination.layout.is_sparse = true;
     pending->sparse_destination.batch_bytes /= 2;
-    pending->ordinary = gs_microbatch_new(&pending->destination);
+    pending->dense = gs_microbatch_new(&pending->destination);
     pending->sparse = gs_microbatch_new(&pending->sparse_destination);
 }
 
 void gs_pending_commit_clear(gs_pending_commit *pending)
 {
-    while (pending->outgrown.count > 0)
-        gs_microbatch_free(pending->outgrown.items[--pending->outgrown.count]);
-    gs_microbatch_clear(pending->ordinary);
+    while (pending->closed.count > 0)
+        gs_microbatch_free(pending->closed.items[--pending->closed.count]);
+    gs_microbatch_clear(pending->dense);
     gs_microbatch_clear(pending->sparse);
     gs_batch_free(&pending->rejects);
     gs_source_progress_free(&pending->progress);
@@ -35,9 +35,9 @@ void gs_pending_commit_clear(gs_pending_commit *pending)
 void gs_pending_commit_free(gs_pending_commit *pending)
 {
     gs_pending_commit_clear(pending);
-    gs_microbatch_free(pending->ordinary);
+    gs_microbatch_free(pending->dense);
     gs_microbatch_free(pending->sparse);
-    free(pending->outgrown.items);
+    free(pending->closed.items);
     free(pending->version_ranges.items);
 }
 
@@ -48,7 +48,7 @@ static gs_status add_to_part(gs_pending_commit *pending, gs_microbatch **part,
     if (rows->rows == 0)
         return GS_OK;
     if (!gs_microbatch_accepts(*part, rows)) {
-        *gs_list_add(&pending->outgrown) = *part;
+        *gs_list_add(&pending->closed) = *part;
         *part = gs_microbatch_new(destination);
     }
     return gs_microbatch_add(*part, rows, partition_ids, err);
@@ -57,7 +57,7 @@ static gs_status add_to_part(gs_pending_commit *pending, gs_microbatch **part,
 gs_status gs_pending_commit_add_rows(gs_pending_commit *pending, gs_batch *rows,
                                      const uint8_t *partition_ids, gs_error *err)
 {
-    gs_schema common = gs_microbatch_common_columns(pending->ordinary, rows);
+    gs_schema common = gs_microbatch_common_columns(pending->dense, rows);
     gs_batch sparse = {0};
     gs_buffer kept_ids = {0};
     if (common.columns.count < rows->columns.count) {
@@ -66,7 +66,7 @@ gs_status gs_pending_commit_add_rows(gs_pending_commit *pending, gs_batch *rows,
         partition_ids = (const uint8_t *)kept_ids.data;
     }
     gs_status status =
-        add_to_part(pending, &pending->ordinary, &pending->destination, rows, partition_ids, err);
+        add_to_part(pending, &pending->dense, &pending->destination, rows, partition_ids, err);
     if (status == GS_OK)
         status = add_to_part(pending, &pending->sparse, &pending->sparse_destination, &sparse, NULL,
                              err);
@@ -96,8 +96,8 @@ void gs_pending_commit_end_batch(gs_pending_commit *pending, const gs_stream_bat
 
 bool gs_pending_commit_is_full(const gs_pending_commit *pending)
 {
-    return gs_microbatch_is_full(pending->ordinary) || gs_microbatch_is_full(pending->sparse) ||
-           pending->outgrown.count > 0 ||
+    return gs_microbatch_is_full(pending->dense) || gs_microbatch_is_full(pending->sparse) ||
+           pending->closed.count > 0 ||
            gs_batch_size(&pending->rejects) >= pending->destination.batch_bytes / 4;
 }
 
@@ -105,10 +105,10 @@ gs_status gs_pending_commit_write(gs_pending_commit *pending, gs_error *err)
 {
     const gs_destination *to = &pending->destination;
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < pending->outgrown.count; i++)
-        status = gs_microbatch_write(pending->outgrown.items[i], &pending->files, err);
+    for (size_t i = 0; status == GS_OK && i < pending->closed.count; i++)
+        status = gs_microbatch_write(pending->closed.items[i], &pending->files, err);
     if (status == GS_OK)
-        status = gs_microbatch_write(pending->ordinary, &pending->files, err);
+        status = gs_microbatch_write(pending->dense, &pending->files, err);
     if (status == GS_OK)
         status = gs_microbatch_write(pending->sparse, &pending->files, err);
     if (status != GS_OK || pending->rejects.rows == 0)

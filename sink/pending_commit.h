@@ -6,8 +6,8 @@
 
 typedef struct {
     gs_destination destination, sparse_destination;
-    gs_microbatch *ordinary, *sparse;
-    GS_LIST(gs_microbatch *) outgrown; /* those that rows with other columns could not join */
+    gs_microbatch *dense, *sparse;
+    GS_LIST(gs_microbatch *) closed; /* those that rows with other columns could not join */
     gs_batch rejects;
     gs_source_progress progress;
     gs_reference_version_ranges version_ranges;
@@ -24,9 +24,11 @@ void gs_pending_commit_init(gs_pending_commit *pending, gs_destination destinati
 void gs_pending_commit_clear(gs_pending_commit *pending);
 void gs_pending_commit_free(gs_pending_commit *pending);
 
-/* The first adds rows as gs_microbatch_add does, and the second all else that their batch holds. */
+/* As gs_microbatch_add. */
 gs_status gs_pending_commit_add_rows(gs_pending_commit *pending, gs_batch *rows,
                                      const uint8_t *partition_ids, gs_error *err);
+
+/* Adds the batch's rejects and offsets, once its rows have been added. */
 void gs_pending_commit_end_batch(gs_pending_commit *pending, const gs_stream_batch *batch);
 
 bool gs_pending_commit_is_full(const gs_pending_commit *pending);

@@ -29,16 +29,16 @@ struct gs_sink {
     const gs_commit_requirements *requirements;
     char *privacy_at_open; /* the table's property; NULL if it hashes no ids */
 
-    /* Two commits take turns: one is `filling` while the other is in a queue or being made. */
+    /* Double buffering: one is `filling` while the other is in a queue or being made. */
     gs_pending_commit pending[2];
-    gs_queue *closed, *emptied;
+    gs_queue *full_queue, *empty_queue;
 
     /* The feeding thread's. */
     gs_pending_commit *filling;
     gs_table *schema_table;
     gs_key_counts *key_counts;
-    bool was_behind; /* at the last batch; the source may have ended while batches are queued */
-    bool is_behind;  /* at the last tick */
+    bool last_batch_was_behind; /* the source may have ended while batches are queued */
+    bool is_behind;             /* at the last tick */
 
     /* The committing thread's. */
     gs_thread thread;
@@ -125,7 +125,7 @@ static gs_status commit(gs_sink *sink, gs_pending_commit *pending, gs_error *err
     return gs_rejects_reveal(to->fs, to->location, sink->commit_table, err);
 }
 
-static void *commit_in_turn(void *context)
+static void *commit_queued(void *context)
 {
     gs_sink *sink = context;
     /* The threads that write files inherit this priority. Without it they would crowd out the one
@@ -135,7 +135,8 @@ static void *commit_in_turn(void *context)
     for (;;) {
         gs_error err;
         void *pending;
-        if (!gs_queue_pop(sink->closed, &pending, GS_MAX(sink->options.commit_interval_ms, 1000))) {
+        if (!gs_queue_pop(sink->full_queue, &pending,
+                          GS_MAX(sink->options.commit_interval_ms, 1000))) {
             /* Mends the version hint of a worker that died just after its commit. */
             note_failure(sink, gs_table_refresh(sink->commit_table, &err), &err);
             continue;
@@ -145,19 +146,19 @@ static void *commit_in_turn(void *context)
         if (sink->status == GS_OK)
             note_failure(sink, commit(sink, pending, &err), &err);
         gs_pending_commit_clear(pending);
-        gs_queue_push(sink->emptied, pending, GS_FOREVER_MS);
+        gs_queue_push(sink->empty_queue, pending, GS_FOREVER_MS);
     }
 }
 
 /* ---- The feeding thread ---- */
 
 /* False if the commit before it is not done within `timeout_ms`. */
-static bool begin_commit(gs_sink *sink, int64_t timeout_ms)
+static bool queue_commit(gs_sink *sink, int64_t timeout_ms)
 {
     void *next;
-    if (!gs_queue_pop(sink->emptied, &next, timeout_ms))
+    if (!gs_queue_pop(sink->empty_queue, &next, timeout_ms))
         return false;
-    gs_queue_push(sink->closed, sink->filling, GS_FOREVER_MS);
+    gs_queue_push(sink->full_queue, sink->filling, GS_FOREVER_MS);
     sink->filling = next;
     return true;
 }
@@ -188,7 +189,7 @@ static void add(gs_output *base, gs_stream_batch *batch)
 {
     gs_sink *sink = (gs_sink *)base;
     sink->peer_count = batch->source.peer_count;
-    sink->was_behind = batch->source.is_behind;
+    sink->last_batch_was_behind = batch->source.is_behind;
     gs_batches *events = &batch->source.decoded.events;
     const uint8_t *partition_ids = (const uint8_t *)batch->partition_ids.data;
     gs_error err;
@@ -205,18 +206,18 @@ static void add(gs_output *base, gs_stream_batch *batch)
     gs_pending_commit *pending = sink->filling;
     gs_pending_commit_end_batch(pending, batch);
     if (sink->is_behind)
-        gs_microbatch_expect_to_fill(pending->ordinary);
-    if (sink->is_behind && gs_microbatch_is_full(pending->ordinary))
-        gs_microbatch_mark_backfill(pending->ordinary);
+        gs_microbatch_expect_to_fill(pending->dense);
+    if (sink->is_behind && gs_microbatch_is_full(pending->dense))
+        gs_microbatch_mark_backfill(pending->dense);
     if (gs_pending_commit_is_full(pending))
-        begin_commit(sink, GS_FOREVER_MS);
+        queue_commit(sink, GS_FOREVER_MS);
 }
 
 static int64_t tick(gs_output *base)
 {
     gs_sink *sink = (gs_sink *)base;
     const gs_pending_commit *pending = sink->filling;
-    sink->is_behind = *sink->options.is_behind || sink->was_behind;
+    sink->is_behind = *sink->options.is_behind || sink->last_batch_was_behind;
     if (!pending->opened_ms)
         return GS_FOREVER_MS;
     int64_t now_ms = gs_monotonic_ms(), yield_until_ms = sink->yield_until_ms,
@@ -224,9 +225,9 @@ static int64_t tick(gs_output *base)
     if (now_ms < due_ms)
         return due_ms - now_ms;
     if (sink->is_behind && now_ms - pending->opened_ms < LONGEST_SCATTERED_WAIT_MS &&
-        gs_microbatch_is_scattered(pending->ordinary))
+        gs_microbatch_is_scattered(pending->dense))
         return BUSY_RECHECK_MS;
-    return begin_commit(sink, 0) ? GS_FOREVER_MS : BUSY_RECHECK_MS;
+    return queue_commit(sink, 0) ? GS_FOREVER_MS : BUSY_RECHECK_MS;
 }
 
 static gs_status sink_status(const gs_output *base)
@@ -238,10 +239,10 @@ static gs_status flush(gs_output *base, gs_error *err)
 {
     gs_sink *sink = (gs_sink *)base;
     if (sink->filling->opened_ms)
-        begin_commit(sink, GS_FOREVER_MS);
+        queue_commit(sink, GS_FOREVER_MS);
     void *done;
-    gs_queue_pop(sink->emptied, &done, GS_FOREVER_MS);
-    gs_queue_push(sink->emptied, done, 0);
+    gs_queue_pop(sink->empty_queue, &done, GS_FOREVER_MS);
+    gs_queue_push(sink->empty_queue, done, 0);
     gs_pending_commit_clear(sink->filling);
 
     pthread_mutex_lock(&sink->failure_lock);
@@ -278,17 +279,17 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
     sink->base = (gs_output){add, tick, sink_status, flush};
     sink->options = *options;
     pthread_mutex_init(&sink->failure_lock, NULL);
-    sink->closed = gs_queue_new(1);
-    sink->emptied = gs_queue_new(1);
+    sink->full_queue = gs_queue_new(1);
+    sink->empty_queue = gs_queue_new(1);
     sink->key_counts = gs_key_counts_new();
     for (size_t i = 0; i < GS_COUNT(sink->pending); i++)
         gs_pending_commit_init(&sink->pending[i], options->destination);
     sink->filling = &sink->pending[0];
-    gs_queue_push(sink->emptied, &sink->pending[1], 0);
+    gs_queue_push(sink->empty_queue, &sink->pending[1], 0);
 
     gs_status status = open_table(sink, err);
     if (status == GS_OK)
-        status = gs_thread_start(&sink->thread, commit_in_turn, sink, err);
+        status = gs_thread_start(&sink->thread, commit_queued, sink, err);
     if (status != GS_OK)
         gs_sink_close(sink);
     *out = status == GS_OK ? sink : NULL;
@@ -299,15 +300,15 @@ void gs_sink_close(gs_sink *sink)
 {
     if (!sink)
         return;
-    gs_queue_push(sink->closed, NULL, GS_FOREVER_MS);
+    gs_queue_push(sink->full_queue, NULL, GS_FOREVER_MS);
     gs_thread_join(&sink->thread);
     for (size_t i = 0; i < GS_COUNT(sink->pending); i++)
         gs_pending_commit_free(&sink->pending[i]);
     gs_key_counts_free(sink->key_counts);
     gs_table_close(sink->schema_table);
     gs_table_close(sink->commit_table);
-    gs_queue_free(sink->closed);
-    gs_queue_free(sink->emptied);
+    gs_queue_free(sink->full_queue);
+    gs_queue_free(sink->empty_queue);
     pthread_mutex_destroy(&sink->failure_lock);
     free(sink->privacy_at_open);
     free(sink);

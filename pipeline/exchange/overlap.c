@@ -6,9 +6,9 @@
 #include "ingest/source/origin_set.h"
 #include "table/metadata_json.h"
 
-/* The origins of this many offsets are in memory at once, at 8 bytes each. */
+/* The origins of this many offsets are in memory at once, in a hash table of 128 MiB. */
 enum {
-    LOADED_OFFSETS = 16 << 20
+    LOADED_OFFSETS = 12 * 1000 * 1000
 };
 
 /* A partition's part of the overlap. */

@@ -10,7 +10,7 @@ enum {
 };
 
 struct gs_saved_offsets {
-    const gs_table *model; /* another thread's handle */
+    const gs_table *table_to_reopen; /* another thread's handle */
     const gs_exchange *exchange;
     int64_t config_revision;
     gs_table *table; /* NULL until it is needed */
@@ -106,7 +106,8 @@ static gs_status plan_save(void *context, const gs_table *table, gs_table_change
 static gs_status save(gs_saved_offsets *saved, bool may_stand_by, gs_error *err)
 {
     saved->may_stand_by = may_stand_by;
-    gs_status status = saved->table ? GS_OK : gs_table_open_again(saved->model, &saved->table, err);
+    gs_status status =
+        saved->table ? GS_OK : gs_table_open_again(saved->table_to_reopen, &saved->table, err);
     return status == GS_OK ? gs_table_commit(saved->table, plan_save, saved, err) : status;
 }
 

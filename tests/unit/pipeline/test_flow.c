@@ -65,7 +65,7 @@ static gs_status flush_nothing(gs_output *output, gs_error *err)
     return GS_OK;
 }
 
-static bool go_on(void *context)
+static bool heartbeat(void *context)
 {
     (void)context;
     return true;
@@ -81,7 +81,7 @@ static gs_status run_to_end(const char *name, trimmed_topic *topic, gs_error *er
                     .table = topic->table,
                     .lag = &(gs_source_lag){0},
                     .until_end = true,
-                    .go_on = go_on};
+                    .heartbeat = heartbeat};
     gs_status status = gs_flow_run(&flow, err);
     gs_table_close(topic->table);
     return status;
