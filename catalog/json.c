@@ -34,22 +34,6 @@ json_t *gs_json_values(json_t *object)
     return values;
 }
 
-static int append_piece(const char *piece, size_t size, void *out)
-{
-    gs_buffer_append(out, piece, size);
-    return 0;
-}
-
-void gs_json_append(gs_buffer *out, const json_t *value)
-{
-    json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
-}
-
-void gs_json_append_sorted(gs_buffer *out, const json_t *value)
-{
-    json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
-}
-
 char *gs_scalar_text(const json_t *value)
 {
     return json_is_string(value) ? gs_strdup(json_string_value(value))

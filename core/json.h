@@ -1,13 +1,19 @@
-/* Getters and setters for the members of jansson's objects. */
+/* Parsing and printing jansson's values, and getters and setters for their members. */
 #pragma once
 #include "core/buffer.h"
 
 #include <jansson.h>
 
+/* NULL unless the member is a string. */
+static inline const char *gs_json_text_or_null(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 /* "" if the member is absent or not a string. */
 static inline const char *gs_json_text(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = gs_json_text_or_null(object, key);
     return text ? text : "";
 }
 
@@ -28,6 +34,11 @@ static inline void gs_json_set_int(json_t *object, const char *key, int64_t valu
     json_object_set_new(object, key, json_integer(value));
 }
 
+static inline void gs_json_set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_string(text));
+}
+
 /* The last object of `array` whose `key` is `value`, or NULL. */
 static inline json_t *gs_json_find(const json_t *array, const char *key, int64_t value)
 {
@@ -36,3 +47,15 @@ static inline json_t *gs_json_find(const json_t *array, const char *key, int64_t
             return json_array_get(array, i);
     return NULL;
 }
+
+/* NULL unless `text` is a JSON object or array. */
+static inline json_t *gs_json_parse(gs_bytes text)
+{
+    return json_loadb(text.data, text.size, 0, NULL);
+}
+
+/* Without spaces. */
+void gs_json_append(gs_buffer *out, const json_t *value);
+
+/* With sorted keys, so that values that are equal have the same text. */
+void gs_json_append_sorted(gs_buffer *out, const json_t *value);

@@ -84,6 +84,13 @@ char *gs_format(const char *format, ...)
     return or_abort(size < 0 ? NULL : text);
 }
 
+void gs_sort(void *items, size_t count, size_t item_size,
+             int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}
+
 void gs_strings_add(gs_strings *strings, const char *text)
 {
     char *copy = gs_strdup(text);
@@ -96,4 +103,38 @@ void gs_strings_free(gs_strings *strings)
         free(strings->items[i]);
     free(strings->items);
     *strings = (gs_strings){0};
+}
+
+bool gs_strings_contain(const gs_strings *strings, const char *text)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        if (strcmp(strings->items[i], text) == 0)
+            return true;
+    return false;
+}
+
+bool gs_strings_contain_any_case(const gs_strings *strings, const char *text)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        if (strcasecmp(strings->items[i], text) == 0)
+            return true;
+    return false;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void gs_strings_sort_unique(gs_strings *strings)
+{
+    gs_list_sort(strings, compare_strings);
+    size_t kept = 0;
+    for (size_t i = 0; i < strings->count; i++) {
+        if (kept > 0 && strcmp(strings->items[i], strings->items[kept - 1]) == 0)
+            free(strings->items[i]);
+        else
+            strings->items[kept++] = strings->items[i];
+    }
+    strings->count = kept;
 }

@@ -22,6 +22,8 @@ char *gs_format(const char *format, ...) GS_PRINTF(1) GS_ALLOCATES;
 #define GS_COUNT(array) (sizeof(array) / sizeof *(array))
 #define GS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define GS_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1 as the number `a` is less than, equal to or greater than `b`. */
+#define GS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A growing array, empty when zeroed. */
 #define GS_LIST(type)           \
@@ -45,8 +47,18 @@ static inline void *gs_make_room(void *items, size_t count, size_t *capacity, si
     return gs_resize(items, *capacity, item_size);
 }
 
+/* qsort, except that an empty array may be NULL. */
+void gs_sort(void *items, size_t count, size_t item_size,
+             int (*compare)(const void *, const void *));
+#define gs_list_sort(list, compare) \
+    gs_sort((list)->items, (list)->count, sizeof(__typeof__(*(list)->items)), compare)
+
 /* Owns its strings. */
 typedef GS_LIST(char *) gs_strings;
 
 void gs_strings_add(gs_strings *strings, const char *text);
 void gs_strings_free(gs_strings *strings);
+bool gs_strings_contain(const gs_strings *strings, const char *text);
+bool gs_strings_contain_any_case(const gs_strings *strings, const char *text);
+/* Sorts as strcmp does, and drops repeats. */
+void gs_strings_sort_unique(gs_strings *strings);

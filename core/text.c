@@ -92,9 +92,22 @@ const char *gs_text_nearest(const char *word, const char *const *candidates, siz
     return nearest;
 }
 
+size_t gs_text_index(const char *text, const char *const *names, size_t count)
+{
+    size_t i = 0;
+    while (i < count && strcmp(text, names[i]) != 0)
+        i++;
+    return i;
+}
+
 bool gs_text_is_word(gs_bytes text, const char *word)
 {
     return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
+}
+
+bool gs_text_starts_with_any_case(const char *text, const char *start)
+{
+    return strncasecmp(text, start, strlen(start)) == 0;
 }
 
 bool gs_text_ends_in(const char *text, const char *ending)

@@ -1,0 +1,17 @@
+#include "core/json.h"
+
+static int append_piece(const char *piece, size_t size, void *out)
+{
+    gs_buffer_append(out, piece, size);
+    return 0;
+}
+
+void gs_json_append(gs_buffer *out, const json_t *value)
+{
+    json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
+}
+
+void gs_json_append_sorted(gs_buffer *out, const json_t *value)
+{
+    json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+}
