@@ -1,4 +1,5 @@
-/* Dictionary encoding of a column chunk, for io/parquet/pages.h. */
+/* Dictionary encoding of a column chunk. It is part of the page writer (io/parquet/pages.h), and is
+ * justified by the same measurements in docs/internals/parquet.md. */
 #pragma once
 #include "core/column.h"
 

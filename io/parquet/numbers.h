@@ -1,5 +1,6 @@
-/* Whole columns of numbers, straight from their pages. It spares io/parquet/reader.cpp the several
- * copies that the way through Arrow takes. C++; a fault in the pages is thrown. */
+/* Reads whole columns of numbers straight from their pages, without the copies that Arrow's reader
+ * makes. A measurement of compaction justifies it; see docs/internals/parquet.md. C++; a damaged
+ * page throws. */
 #pragma once
 #include "io/parquet/spans.h"
 

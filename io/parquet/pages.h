@@ -1,5 +1,6 @@
-/* Snappy pages in dictionary or plain encoding, for the leaves that events mostly have. libparquet
- * can write the same pages, but takes several times as long; it still frames and indexes them. */
+/* A writer of Parquet pages, in dictionary or plain encoding with snappy, for the column types that
+ * events mostly have. libparquet still frames and indexes the pages. Measurements of ingestion and
+ * compaction justify it; see docs/internals/parquet.md. */
 #pragma once
 #include "io/parquet/leaf.h"
 

@@ -8,7 +8,7 @@ enum {
     MIN_COPY_BYTES = 4,
 };
 
-/* The share of its size that a page must shrink to, for each way to be worth its time. */
+/* The fraction of its size that a page must shrink to, for each method to be worth its time. */
 static const double library_share = 0.7, longs_share = 0.9;
 
 void gs_parquet_append_varint(gs_buffer *out, size_t number)

@@ -1,5 +1,6 @@
-/* Snappy streams for Parquet pages. The library's compressor costs as much as all the rest of
- * encoding, so it runs only on pages where it gains much and nothing cheaper does. */
+/* A snappy encoder for Parquet pages. It encodes 64-bit integers without searching for matches, and
+ * runs the library's compressor only on pages that a sample shows to shrink well. A measurement of
+ * ingestion justifies it; see docs/internals/parquet.md. */
 #pragma once
 #include "core/buffer.h"
 

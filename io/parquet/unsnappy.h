@@ -1,5 +1,6 @@
-/* The way back from io/parquet/snappy.h. Its two cheap kinds of stream are expanded several times
- * faster than by the library, which gets all others. */
+/* A snappy decoder with fast paths for the two kinds of stream that io/parquet/snappy.h writes
+ * itself. The library decodes all others. A measurement of a query justifies it; see
+ * docs/internals/parquet.md. */
 #pragma once
 #include "core/buffer.h"
 
