@@ -208,7 +208,7 @@ static gs_status plan_rejects(void *id, const gs_table *table, gs_table_change *
     return gs_rejects_commit(local_fs(), gs_table_location(table), table, id, change, err);
 }
 
-TEST(a_writer_that_outsleeps_the_grace_period_cannot_commit_what_was_swept)
+TEST(a_writer_that_outsleeps_the_grace_period_cannot_commit_a_deleted_file)
 {
     gs_table *table = create_small_table("frozen"), *writer = open_table(gs_table_location(table));
     append_number(table, 0, 0);
@@ -275,7 +275,7 @@ int main(void)
         cmocka_unit_test(an_hour_of_commits_is_rewritten_a_few_times_whatever_its_size),
         cmocka_unit_test(compaction_yields_to_a_replay_and_to_an_earlier_compaction),
         cmocka_unit_test(grace_runs_from_when_a_file_is_found_unused),
-        cmocka_unit_test(a_writer_that_outsleeps_the_grace_period_cannot_commit_what_was_swept),
+        cmocka_unit_test(a_writer_that_outsleeps_the_grace_period_cannot_commit_a_deleted_file),
         cmocka_unit_test(cleanup_spares_a_running_rewrite_and_a_table_that_shares_its_files),
         cmocka_unit_test(retention_leaves_what_rollups_have_not_counted),
     };
