@@ -9,7 +9,6 @@ from urllib.error import URLError
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-import pytest
 import yaml
 from confluent_kafka import TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
@@ -119,6 +118,6 @@ def test_prometheus_fills_every_panel_and_raises_an_alert(stream, serve, tmp_pat
         prometheus.process.kill()
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
 def test_each_alert_fires_when_it_should_and_not_before():
+    assert shutil.which("promtool"), "install promtool, as scripts/test does"
     subprocess.run(["promtool", "test", "rules", ROOT / "tests/alerts.yaml"], check=True)
