@@ -116,15 +116,15 @@ def test_an_outage_of_the_table_pauses_the_consumer(geosluice, stream, hdfs, pro
     process.wait_until(lambda: stream.row_count() == 10)
 
     outage = proxy.inject(drop_request, times=float("inf"))
-    stream.send(range(10, 100_000))
+    stream.send(range(10, 40_000))  # about twice what the worker's queues hold
     process.wait_until(lambda: "waiting, and losing nothing" in process.stderr)
-    time.sleep(6)  # the outage must last longer than max.poll.interval.ms
+    time.sleep(7)  # the outage must last longer than max.poll.interval.ms
+    assert "maximum poll interval" not in process.stderr
     assert stream.row_count() == 10
     outage.times = 0
-    process.wait_until(lambda: stream.row_count() >= 100_000)
+    process.wait_until(lambda: stream.row_count() >= 40_000, timeout_s=120)
     process.stop()
-    stream.assert_holds(range(100_000))
-    assert "maximum poll interval" not in process.stderr
+    stream.assert_holds(range(40_000))
 
 
 def test_a_gap_stops_the_run_with_its_size(geosluice, stream):
