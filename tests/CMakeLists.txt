@@ -6,11 +6,13 @@ target_link_libraries(test_support PUBLIC gs_cli avro cmocka)
 
 # unit/ mirrors the source tree. unit/io/fs/test_local.c becomes the program and the test io_fs_local.
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" unit/test_*.c)
+add_custom_target(unit_tests)
 foreach(source ${unit_tests})
     string(REGEX REPLACE "unit/(.*)/test_(.*)\\.c" "\\1_\\2" name ${source})
     string(REPLACE / _ name ${name})
     gs_program(${name} ${source})
     target_link_libraries(${name} PRIVATE test_support)
+    add_dependencies(unit_tests ${name})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

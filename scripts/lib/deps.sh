@@ -14,18 +14,25 @@ usage() {
     exit 2
 }
 
+# locked NAME COMMAND...: steps and tests that run side by side take turns under each NAME.
+locked() { (flock 8 && "${@:2}") 8>"$deps/.$1.lock"; }
+
 need_apt() {
-    local package missing=() sudo=()
+    local package missing=()
     for package in "$@"; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
             missing+=("$package")
     done
-    ((${#missing[@]})) || return 0
+    ((${#missing[@]} == 0)) || locked apt install_with_apt "${missing[@]}"
+}
+
+install_with_apt() {
+    local sudo=()
     ((EUID == 0)) || sudo=(sudo)
-    say "Installing ${missing[*]} with apt"
+    say "Installing $* with apt"
     "${sudo[@]}" apt-get update -qq >&2
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+        apt-get install -y -qq --no-install-recommends "$@" >&2
 }
 
 # need_unpacked FOLDER PACKAGE...: unpacks Debian's packages, and those that they need and the
@@ -63,10 +70,14 @@ find_conda() {
 }
 
 # need_conda FOLDER PACKAGE...: keeps .deps/FOLDER equal to that list of conda-forge packages.
-need_conda() {
+need_conda() { has_conda "$@" || locked conda install_with_conda "$@"; }
+
+has_conda() { [[ -f $deps/$1/.packages && $(<"$deps/$1/.packages") == "${*:2}" ]]; }
+
+install_with_conda() {
     local prefix=$deps/$1 conda
+    has_conda "$@" && return
     shift
-    [[ -f $prefix/.packages && $(<"$prefix/.packages") == "$*" ]] && return
     conda=$(find_conda)
     say "Installing $* from conda-forge"
     rm -rf "$prefix"
@@ -100,15 +111,20 @@ need_libraries() {
     mapfile -t packages < <(sed -n '/^dependencies:/,$s/^  - //p' "$root/environment.yml")
     need_conda prefix "${packages[@]}"
     # conda-forge ships the library without its header.
-    need_npm_file duckdb@1.4.3 src/duckdb/src/include/duckdb.h "$deps/prefix/include/duckdb.h"
+    locked duckdb need_npm_file duckdb@1.4.3 src/duckdb/src/include/duckdb.h \
+        "$deps/prefix/include/duckdb.h"
 }
 
 # need_python REQUIREMENTS: puts a Python that has those packages first on PATH.
 need_python() {
-    local installed
-    installed=$deps/python/.installed-$(sha256sum <"$root/$1" | cut -c 1-16)
     need_conda python python=3.12 pip
     PATH=$deps/python/bin:$PATH
+    locked pip install_with_pip "$1"
+}
+
+install_with_pip() {
+    local installed
+    installed=$deps/python/.installed-$(sha256sum <"$root/$1" | cut -c 1-16)
     [[ -f $installed ]] && return
     say "Installing the Python packages in $1"
     python -m pip install --quiet --root-user-action=ignore -r "$root/$1" >&2

@@ -3,7 +3,9 @@
 web=$root/serve/web
 
 # Keeps .deps/web equal to the lock file, and links it to where the tools look for it.
-need_web() {
+need_web() { locked web install_with_npm; }
+
+install_with_npm() {
     local installed=$deps/web
     if ! cmp -s "$web/package-lock.json" "$installed/.installed"; then
         need_command npm nodejs=22

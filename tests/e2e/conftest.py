@@ -15,13 +15,27 @@ from support.server import serve  # noqa: F401
 from support.services import Services
 from support.stream import Stream
 
+# A parallel run hands out these groups first, longest first, so that it does not end with one
+# process at work and the others idle. scripts/test prints the longest tests.
+LONG_GROUPS = """test_faults spark test_exactly_once test_metastore test_secured test_topic_changes
+    test_check test_lost_exchange test_dashboard test_push_topic_gaps test_package test_pushes
+    test_cluster test_operations test_outages test_upgrade test_races test_metastore_errors
+    test_tutorial test_broker_restart test_upkeep test_serve test_replay test_large_rows
+    test_real_logs test_rollups test_run_files""".split()  # noqa: SIM905
+
+
+def group_of(item):
+    return "spark" if "spark" in item.fixturenames else item.path.stem
+
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """In a parallel run, Spark starts once, and so does each file's own set of fixtures."""
     for item in items:
-        group = "spark" if "spark" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    if hasattr(config, "workerinput"):
+        ranks = {group: rank for rank, group in enumerate(LONG_GROUPS)}
+        items.sort(key=lambda item: ranks.get(group_of(item), len(ranks)))
 
 
 @pytest.fixture(scope="session", autouse=True)
