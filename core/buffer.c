@@ -7,7 +7,7 @@ int gs_bytes_compare(gs_bytes a, gs_bytes b)
 {
     size_t shared = GS_MIN(a.size, b.size);
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
-    return order ? order : (a.size > b.size) - (a.size < b.size);
+    return order ? order : GS_COMPARE(a.size, b.size);
 }
 
 void gs_buffer_reserve(gs_buffer *buffer, size_t size)

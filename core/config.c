@@ -243,7 +243,7 @@ char *gs_node_path(gs_node *node)
     char *path = gs_node_text(node, NULL);
     if (!path || *path == '/')
         return path;
-    while (strncmp(path, "./", 2) == 0)
+    while (gs_text_starts_with(path, "./"))
         path += 2;
     return gs_config_keep(node->config, gs_format("%s/%s", node->config->folder, path));
 }

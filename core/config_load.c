@@ -1,5 +1,6 @@
 #include "core/buffer.h"
 #include "core/config_tree.h"
+#include "core/text.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -16,9 +17,9 @@ static char *expand_variables(gs_node *node, const char *text)
 {
     gs_buffer out = {0};
     while (*text) {
-        const char *end = strncmp(text, "${", 2) == 0 ? strchr(text, '}') : NULL;
+        const char *end = gs_text_starts_with(text, "${") ? strchr(text, '}') : NULL;
         if (!end) {
-            text += strncmp(text, "$${", 3) == 0;
+            text += gs_text_starts_with(text, "$${");
             gs_buffer_append(&out, text++, 1);
             continue;
         }

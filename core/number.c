@@ -1,6 +1,7 @@
 #include "core/number.h"
 
 #include "core/number_chars.h"
+#include "core/text.h"
 
 #include <float.h>
 #include <math.h>
@@ -13,11 +14,6 @@ enum {
 
 #define TEN_TO_THE_18 INT64_C(1000000000000000000)
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 /* Reads the digits and the point. Returns NULL if there is no digit. */
 static const char *scan_mantissa(const char *at, const char *end, gs_number *out)
 {
@@ -25,7 +21,7 @@ static const char *scan_mantissa(const char *at, const char *end, gs_number *out
     const char *start = at, *point = NULL, *word_end = end - at > 18 ? at + 18 : end;
     int64_t word = 0;
     for (; at < word_end; at++) {
-        if (is_digit(*at))
+        if (gs_is_digit(*at))
             word = word * 10 + (*at - '0');
         else if (*at == '.' && !point)
             point = at;
@@ -33,7 +29,7 @@ static const char *scan_mantissa(const char *at, const char *end, gs_number *out
             break;
     }
     out->digits = word;
-    for (; at < end && (is_digit(*at) || (*at == '.' && !point)); at++) {
+    for (; at < end && (gs_is_digit(*at) || (*at == '.' && !point)); at++) {
         if (*at == '.') {
             point = at;
         } else if (out->digits < (gs_int128)TEN_TO_THE_18 * TEN_TO_THE_18 * 10) {
@@ -55,7 +51,7 @@ static bool scan_exponent(const char *at, const char *end, gs_number *out)
     bool is_signed = at < end && (*at == '-' || *at == '+');
     int sign = is_signed && *at == '-' ? -1 : 1, exponent = 0;
     const char *first = at += is_signed;
-    for (; at < end && is_digit(*at); at++)
+    for (; at < end && gs_is_digit(*at); at++)
         exponent = GS_MIN(exponent * 10 + (*at - '0'), MAX_EXPONENT);
     out->exponent += sign * exponent;
     out->is_code_like |= out->is_integer && !is_signed;

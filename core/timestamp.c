@@ -1,5 +1,7 @@
 #include "core/timestamp.h"
 
+#include "core/text.h"
+
 #include <stdio.h>
 #include <time.h>
 
@@ -19,7 +21,7 @@ bool gs_days_from_date(int year, int month, int day, int64_t *days)
 
 static bool at_digit(const gs_bytes *text)
 {
-    return text->size > 0 && *text->data >= '0' && *text->data <= '9';
+    return text->size > 0 && gs_is_digit(*text->data);
 }
 
 static char take(gs_bytes *text)

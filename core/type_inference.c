@@ -12,7 +12,7 @@ bool gs_text_means_null(gs_bytes text)
     if (text.size <= 1)
         return text.size == 0 || text.data[0] == '-';
     char last = text.data[text.size - 1];
-    if (text.size > 4 || (last >= '0' && last <= '9'))
+    if (text.size > 4 || gs_is_digit(last))
         return false;
     for (size_t i = 0; i < GS_COUNT(markers); i++)
         if (markers[i][0] == text.data[0] && gs_bytes_equal(text, gs_bytes_of(markers[i])))

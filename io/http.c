@@ -1,5 +1,7 @@
 #include "io/http.h"
 
+#include "core/text.h"
+
 #include <curl/curl.h>
 #include <openssl/evp.h>
 #include <pthread.h>
@@ -190,7 +192,7 @@ gs_status gs_http_origin(const char *url, char **out, gs_error *err)
             curl_url_set(parsed, private_parts[i], NULL, 0);
         curl_url_get(parsed, CURLUPART_URL, &text, CURLU_NO_DEFAULT_PORT);
     }
-    if (text && (strncmp(text, "http://", 7) == 0 || strncmp(text, "https://", 8) == 0))
+    if (text && (gs_text_starts_with(text, "http://") || gs_text_starts_with(text, "https://")))
         *out = gs_strndup(text, strlen(text) - 1);
     curl_free(text);
     curl_url_cleanup(parsed);

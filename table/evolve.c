@@ -1,6 +1,7 @@
 #include "table/evolve.h"
 
 #include "core/cast.h"
+#include "core/text.h"
 #include "table/column_names.h"
 #include "table/rejects/redaction.h"
 #include "table/schema.h"
@@ -98,7 +99,7 @@ static void widen(draft *next, gs_column *column, const gs_column *input)
 
 static bool has_room_for(const draft *next, const gs_column *input)
 {
-    bool is_ours = strncmp(input->name, GS_OTHER_FIELDS, strlen(GS_OTHER_FIELDS)) == 0;
+    bool is_ours = gs_text_starts_with(input->name, GS_OTHER_FIELDS);
     return next->width < (is_ours ? GS_MAX_TABLE_COLUMNS : MAX_FIELD_COLUMNS);
 }
 

@@ -41,7 +41,7 @@ static int compare_numbers(const void *a, const void *b)
 {
     const gs_file_info *left = a, *right = b;
     int64_t first = number_in(left->name), second = number_in(right->name);
-    return first != second ? (first > second) - (first < second) : strcmp(left->name, right->name);
+    return first != second ? GS_COMPARE(first, second) : strcmp(left->name, right->name);
 }
 
 typedef struct {

@@ -46,7 +46,7 @@ void gs_history_add_snapshot(json_t *metadata, json_t *snapshot)
 
     json_t *branch = gs_metadata_edit_object(gs_metadata_edit_object(metadata, "refs"), "main");
     gs_json_set_int(branch, "snapshot-id", id);
-    json_object_set_new(branch, "type", json_string("branch"));
+    gs_json_set_text(branch, "type", "branch");
 }
 
 /* ---- Expiry ---- */
@@ -61,7 +61,7 @@ typedef GS_LIST(candidate) candidates; /* in order of id */
 static int compare_ids(const void *a, const void *b)
 {
     int64_t left = ((const candidate *)a)->id, right = ((const candidate *)b)->id;
-    return (left > right) - (left < right);
+    return GS_COMPARE(left, right);
 }
 
 static candidate *find(const candidates *all, int64_t id)

@@ -3,7 +3,7 @@
 static int earliest_first(const void *a, const void *b)
 {
     int64_t left = ((const gs_period *)a)->from_us, right = ((const gs_period *)b)->from_us;
-    return (left > right) - (left < right);
+    return GS_COMPARE(left, right);
 }
 
 void gs_periods_join(gs_periods *periods, int64_t gap_us)

@@ -4,7 +4,7 @@
  */
 #include "table/reference_version_range.h"
 
-#include <jansson.h>
+#include "core/json.h"
 
 #define RANGES_KEY "geosluice.vintages"
 
@@ -64,7 +64,7 @@ gs_status gs_reference_version_ranges_read(const gs_table *table, gs_reference_v
     if (!text)
         return GS_OK;
     json_t *document = json_loads(text, 0, NULL), *list = json_object_get(document, "vintages");
-    bool is_sound = json_integer_value(json_object_get(document, "version")) == FORMAT_VERSION;
+    bool is_sound = gs_json_int(document, "version") == FORMAT_VERSION;
     for (size_t i = 0; is_sound && i < json_array_size(list); i++) {
         json_int_t n[4] = {0};
         is_sound = json_unpack(json_array_get(list, i), "[IIII]", &n[0], &n[1], &n[2], &n[3]) == 0;

@@ -182,12 +182,12 @@ static json_t *struct_json(const gs_columns *columns, json_t *old)
         json_t *before = gs_json_find(json_object_get(old, "fields"), "id", column->field_id);
         json_t *field = copy_or_new(before);
         gs_json_set_int(field, "id", column->field_id);
-        json_object_set_new(field, "name", json_string(column->name));
+        gs_json_set_text(field, "name", column->name);
         json_object_set_new(field, "required", json_boolean(column->required));
         json_object_set_new(field, "type", type_json(column, json_object_get(before, "type")));
         json_array_append_new(fields, field);
     }
-    json_object_set_new(type, "type", json_string("struct"));
+    gs_json_set_text(type, "type", "struct");
     json_object_set_new(type, "fields", fields);
     return type;
 }

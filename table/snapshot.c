@@ -174,11 +174,7 @@ static gs_status remove_files(builder *snapshot, gs_error *err)
 
 static bool is_dropped(const builder *snapshot, const char *path)
 {
-    const gs_strings *dropped = &snapshot->changes->dropped_manifests;
-    for (size_t i = 0; i < dropped->count; i++)
-        if (strcmp(dropped->items[i], path) == 0)
-            return true;
-    return false;
+    return gs_strings_contain(&snapshot->changes->dropped_manifests, path);
 }
 
 static gs_status inherit_manifests(builder *snapshot, const json_t *parent, gs_error *err)

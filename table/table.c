@@ -301,7 +301,7 @@ int64_t gs_snapshot_time_us(const gs_snapshot *snapshot)
 const char *gs_snapshot_summary(const gs_snapshot *snapshot, const char *key)
 {
     const json_t *summary = json_object_get((const json_t *)snapshot, "summary");
-    return json_string_value(json_object_get(summary, key));
+    return gs_json_text_or_null(summary, key);
 }
 
 long long gs_snapshot_count(const gs_snapshot *snapshot, const char *key)

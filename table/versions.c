@@ -12,7 +12,7 @@ enum {
 
 const char *gs_metadata_property(const json_t *metadata, const char *key)
 {
-    return json_string_value(json_object_get(json_object_get(metadata, "properties"), key));
+    return gs_json_text_or_null(json_object_get(metadata, "properties"), key);
 }
 
 bool gs_metadata_says(const json_t *metadata, const char *key, const char *word)
@@ -45,16 +45,10 @@ bool gs_metadata_follows(const json_t *metadata, const char *path)
     return false;
 }
 
-static int append_json(const char *text, size_t size, void *buffer)
-{
-    gs_buffer_append(buffer, text, size);
-    return 0;
-}
-
 gs_metadata_version gs_metadata_version_of(json_t *metadata)
 {
     gs_metadata_version version = {.metadata = json_incref(metadata)};
-    json_dump_callback(metadata, append_json, &version.json, JSON_COMPACT);
+    gs_json_append(&version.json, metadata);
     return version;
 }
 

@@ -1,5 +1,7 @@
 #include "ingest/avro/names.h"
 
+#include "core/json.h"
+
 static char *full_name(const char *name, const char *within)
 {
     const char *dot = strrchr(within, '.');
@@ -21,13 +23,13 @@ static gs_status declare(json_t *names, json_t *schema, const char *within, gs_e
 static gs_status declare_named(json_t *names, json_t *schema, const char *within, gs_error *err)
 {
     const char *name = gs_json_text(schema, "name");
-    const char *space = json_string_value(json_object_get(schema, "namespace"));
+    const char *space = gs_json_text_or_null(schema, "namespace");
     if (!*name)
         return gs_fail(err, GS_BAD_INPUT, "a type of kind \"%s\" has no name",
                        gs_json_text(schema, "type"));
     char *full = !space || strchr(name, '.') ? full_name(name, within)
                                              : gs_format("%s%s%s", space, *space ? "." : "", name);
-    json_object_set_new(schema, "name", json_string(full));
+    gs_json_set_text(schema, "name", full);
     json_object_del(schema, "namespace");
     free(full);
     name = gs_json_text(schema, "name");

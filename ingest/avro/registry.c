@@ -1,9 +1,9 @@
 #include "ingest/avro/registry.h"
 
+#include "core/json.h"
 #include "io/http.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
 
 enum {
@@ -88,8 +88,8 @@ static gs_status not_a_registry(const gs_registry *registry, long code, gs_error
 static gs_status status_of(const gs_registry *registry, long code, const json_t *body,
                            gs_error *err)
 {
-    json_int_t error_code = json_integer_value(json_object_get(body, "error_code"));
-    const char *message = json_string_value(json_object_get(body, "message"));
+    json_int_t error_code = gs_json_int(body, "error_code");
+    const char *message = gs_json_text_or_null(body, "message");
     if (code == 200 && json_is_object(body))
         return GS_OK;
     if (code == 401 || code == 403)
@@ -159,8 +159,8 @@ static gs_status collect(collection *c, const char *path, gs_error *err);
 
 static gs_status collect_reference(collection *c, const json_t *reference, gs_error *err)
 {
-    const char *subject = json_string_value(json_object_get(reference, "subject"));
-    long long version = json_integer_value(json_object_get(reference, "version"));
+    const char *subject = gs_json_text_or_null(reference, "subject");
+    long long version = gs_json_int(reference, "version");
     if (!subject)
         return not_a_registry(c->registry, 200, err);
     gs_buffer path = versions_path(subject);
@@ -180,8 +180,8 @@ static gs_status collect_reference(collection *c, const json_t *reference, gs_er
 
 static gs_status collect_from(collection *c, const json_t *reply, gs_error *err)
 {
-    const char *schema = json_string_value(json_object_get(reply, "schema"));
-    const char *type = json_string_value(json_object_get(reply, "schemaType"));
+    const char *schema = gs_json_text_or_null(reply, "schema");
+    const char *type = gs_json_text_or_null(reply, "schemaType");
     const json_t *references = json_object_get(reply, "references");
     if (!schema)
         return not_a_registry(c->registry, 200, err);

@@ -164,10 +164,8 @@ gs_status gs_field_fail_unknown(const gs_columns *columns, const char *setting, 
 
 static bool is_taken(const char *name, const gs_columns *columns, const gs_strings *reserved)
 {
-    for (size_t i = 0; reserved && i < reserved->count; i++)
-        if (strcasecmp(name, reserved->items[i]) == 0)
-            return true;
-    return !*name || gs_columns_find(columns, name);
+    return !*name || gs_columns_find(columns, name) ||
+           (reserved && gs_strings_contain_any_case(reserved, name));
 }
 
 static void separate_members(gs_column *column)

@@ -1,6 +1,7 @@
 #include "ingest/mapping/numerals.h"
 
 #include "core/number.h"
+#include "core/text.h"
 #include "core/type_inference.h"
 
 #define MINUS_SIGN "\u2212"
@@ -8,11 +9,6 @@
 enum {
     LONGEST = 64
 };
-
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
 
 size_t gs_numerals_to_ascii(gs_bytes text, char *out)
 {
@@ -38,12 +34,12 @@ size_t gs_numerals_to_ascii(gs_bytes text, char *out)
 static size_t grouped_size(gs_bytes text, char mark)
 {
     size_t first = text.size > 0 && text.data[0] == '-', at = first, end = 0;
-    while (at < text.size && is_digit(text.data[at]))
+    while (at < text.size && gs_is_digit(text.data[at]))
         at++;
     if (at == first || at - first > 3 || text.data[first] == '0')
         return 0;
-    while (text.size - at >= 4 && text.data[at] == mark && is_digit(text.data[at + 1]) &&
-           is_digit(text.data[at + 2]) && is_digit(text.data[at + 3]))
+    while (text.size - at >= 4 && text.data[at] == mark && gs_is_digit(text.data[at + 1]) &&
+           gs_is_digit(text.data[at + 2]) && gs_is_digit(text.data[at + 3]))
         end = at += 4;
     return at == text.size || text.data[at] == ',' ? end : 0;
 }
@@ -60,7 +56,7 @@ static size_t with_point(gs_bytes text, char out[LONGEST])
         char next = text.data[i];
         if (i >= grouped && next == '.')
             return 0;
-        if (i >= grouped || is_digit(next) || next == '-')
+        if (i >= grouped || gs_is_digit(next) || next == '-')
             out[size++] = (char)(next == ',' ? '.' : next);
     }
     return gs_number_scan((gs_bytes){out, size}, &(gs_number){0}) ? size : 0;

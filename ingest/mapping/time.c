@@ -68,7 +68,7 @@ static gs_status choose_method(gs_time_reader *reader, const char *format, gs_er
     if (!format || gs_text_is_word(gs_bytes_of(format), "iso") ||
         gs_text_is_word(gs_bytes_of(format), "iso8601"))
         return GS_OK;
-    size_t prefix = strncmp(format, "epoch_", strlen("epoch_")) == 0 ? strlen("epoch_") : 0;
+    size_t prefix = gs_text_starts_with(format, "epoch_") ? strlen("epoch_") : 0;
     reader->method = BY_EPOCH;
     for (size_t i = 0; i < GS_COUNT(units); i++) {
         reader->unit = units[i].unit;
@@ -155,7 +155,7 @@ static unsigned scan_both_ways(gs_bytes text, gs_written_time *day_first,
 static bool starts_with_year(gs_bytes text)
 {
     size_t digits = 0;
-    while (digits < 4 && digits < text.size && text.data[digits] >= '0' && text.data[digits] <= '9')
+    while (digits < 4 && digits < text.size && gs_is_digit(text.data[digits]))
         digits++;
     return digits == 4;
 }

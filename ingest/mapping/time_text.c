@@ -6,11 +6,6 @@
 
 /* The take_ functions step past what they read. Those that fail may have stepped anyway. */
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 static void advance(gs_bytes *text, size_t count)
 {
     *text = (gs_bytes){text->data + count, text->size - count};
@@ -46,7 +41,7 @@ static bool take_word(gs_bytes *text, const char *word)
 static size_t digits_ahead(gs_bytes text)
 {
     size_t count = 0;
-    while (count < text.size && is_digit(text.data[count]))
+    while (count < text.size && gs_is_digit(text.data[count]))
         count++;
     return count;
 }
@@ -54,7 +49,7 @@ static size_t digits_ahead(gs_bytes text)
 static bool take_number(gs_bytes *text, size_t fewest, size_t most, int *out)
 {
     size_t count = 0;
-    for (*out = 0; count < most && count < text->size && is_digit(text->data[count]); count++)
+    for (*out = 0; count < most && count < text->size && gs_is_digit(text->data[count]); count++)
         *out = *out * 10 + text->data[count] - '0';
     advance(text, count);
     return count >= fewest;
@@ -63,7 +58,7 @@ static bool take_number(gs_bytes *text, size_t fewest, size_t most, int *out)
 /* Takes a name, whole or cut to three letters, and returns its place from 1; or else returns 0. */
 static int take_name(gs_bytes *text, const char *const *names)
 {
-    for (int i = 0; names[i] && text->size >= 3 && !is_digit(*text->data); i++) {
+    for (int i = 0; names[i] && text->size >= 3 && !gs_is_digit(*text->data); i++) {
         char cut[] = {names[i][0], names[i][1], names[i][2], '\0'};
         if (take_word(text, names[i]) || take_word(text, cut))
             return i + 1;

@@ -186,7 +186,7 @@ static gs_status redirect_url(const server *from, const char *redirect, char **o
     if (status != GS_OK)
         return gs_fail(err, GS_FAILED, "redirected to a malformed URL");
     *is_own = strcmp(origin, from->origin) == 0;
-    if (strncmp(from->origin, "https:", 6) == 0 && strncmp(origin, "https:", 6) != 0) {
+    if (gs_text_starts_with(from->origin, "https:") && !gs_text_starts_with(origin, "https:")) {
         status = gs_fail(err, GS_FAILED,
                          "redirected to %s, without encryption; give the DataNodes HTTPS", origin);
     } else {

@@ -1,8 +1,7 @@
 #include "io/hdfs/error.h"
 
+#include "core/json.h"
 #include "core/text.h"
-
-#include <jansson.h>
 
 enum {
     QUOTED_BYTES = 400
@@ -111,10 +110,10 @@ static gs_status explain_code(long code, gs_error *err)
 
 gs_status gs_webhdfs_explain(const gs_http_reply *reply, const gs_strings *secrets, gs_error *err)
 {
-    json_t *json = json_loadb(reply->body.data, reply->body.size, 0, NULL);
+    json_t *json = gs_json_parse(gs_buffer_bytes(&reply->body));
     const json_t *remote = json_object_get(json, "RemoteException");
-    const char *exception = json_string_value(json_object_get(remote, "exception"));
-    const char *message = json_string_value(json_object_get(remote, "message"));
+    const char *exception = gs_json_text_or_null(remote, "exception");
+    const char *message = gs_json_text_or_null(remote, "message");
     gs_status status = exception
                            ? explain_exception(exception, message ? message : "", secrets, err)
                            : explain_code(reply->code, err);

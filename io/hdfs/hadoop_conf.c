@@ -1,8 +1,9 @@
 #include "io/hdfs/hadoop_conf.h"
 
+#include "core/json.h"
+#include "core/text.h"
 #include "io/xml.h"
 
-#include <jansson.h>
 #include <libxml/parser.h>
 #include <libxml/xinclude.h>
 #include <pwd.h>
@@ -28,7 +29,7 @@ static void add_properties(xmlNode *parent, json_t *properties)
         }
         char *name = gs_xml_child_text(node, "name"), *value = gs_xml_child_text(node, "value");
         if (*value)
-            json_object_set_new(properties, name, json_string(value));
+            gs_json_set_text(properties, name, value);
         free(name);
         free(value);
     }
@@ -66,25 +67,22 @@ static gs_status read_sites(json_t *properties, gs_error *err)
     return status == GS_OK ? read_site(conf_folder(), "hdfs-site.xml", properties, err) : status;
 }
 
-static const char *stored(const json_t *properties, const char *name)
-{
-    return json_string_value(json_object_get(properties, name));
-}
-
 /* The property `name` + `suffix`, with ${other} and ${env.NAME} filled in. The caller frees it. */
 static char *value_of(const json_t *properties, const char *name, const char *suffix,
                       const char *fallback)
 {
     char *key = gs_format("%s%s", name, suffix);
-    char *value = gs_format("%s", stored(properties, key) ? stored(properties, key) : fallback);
+    const char *stored = gs_json_text_or_null(properties, key);
+    char *value = gs_strdup(stored ? stored : fallback);
     free(key);
     for (int i = 0; i < MAX_SUBSTITUTIONS; i++) {
         const char *start = strstr(value, "${"), *end = start ? strchr(start, '}') : NULL;
         if (!end)
             break;
         key = gs_strndup(start + 2, (size_t)(end - start - 2));
-        const char *filling =
-            strncmp(key, "env.", 4) == 0 ? getenv(key + 4) : stored(properties, key);
+        const char *filling = gs_text_starts_with(key, "env.")
+                                  ? getenv(key + 4)
+                                  : gs_json_text_or_null(properties, key);
         free(key);
         if (!filling)
             break;
@@ -164,7 +162,7 @@ static void find_by_address(json_t *properties, const char *address, gs_strings 
     json_object_foreach(properties, key, value)
     {
         char *found = value_of(properties, key, "", "");
-        if (strncmp(key, RPC_ADDRESS, strlen(RPC_ADDRESS)) == 0 && is_same_address(found, address))
+        if (gs_text_starts_with(key, RPC_ADDRESS) && is_same_address(found, address))
             gs_strings_add(suffixes, key + strlen(RPC_ADDRESS));
         free(found);
     }
@@ -192,7 +190,8 @@ static char *web_url(const json_t *properties, const char *suffix, const char *r
     char *common = value_of(properties, key, "", is_secure ? "0.0.0.0:9871" : "0.0.0.0:9870");
     char *web = value_of(properties, key, suffix, common);
     /* Only the port of an address is sure to be this NameNode's, unless it has one of its own. */
-    bool names_host = strncmp(web, "0.0.0.0:", 8) != 0 && (!*suffix || strcmp(web, common) != 0);
+    bool names_host =
+        !gs_text_starts_with(web, "0.0.0.0:") && (!*suffix || strcmp(web, common) != 0);
     const char *host = names_host ? web : rpc;
     char *url = gs_format("%s://%.*s%s", is_secure ? "https" : "http", host_size(host), host,
                           web + host_size(web));

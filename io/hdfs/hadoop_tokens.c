@@ -76,7 +76,7 @@ static const char *nameservice_in(const char *service)
 {
     static const char *const prefixes[] = {"ha-hdfs:", "ha-webhdfs:", "ha-swebhdfs:"};
     for (size_t i = 0; i < GS_COUNT(prefixes); i++)
-        if (strncmp(service, prefixes[i], strlen(prefixes[i])) == 0)
+        if (gs_text_starts_with(service, prefixes[i]))
             return service + strlen(prefixes[i]);
     return NULL;
 }

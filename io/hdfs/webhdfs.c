@@ -1,11 +1,11 @@
 /* HDFS as a file-system driver. It serves NameNodes and gateways alike; HttpFS differs in that it
  * ignores `renameoptions` and overwrites unless told not to. */
+#include "core/json.h"
 #include "io/fs/driver.h"
 #include "io/hdfs/permissions.h"
 #include "io/http.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 enum {
     RENAME_ROUNDS = 3 /* another writer may put back what blocked a rename */
@@ -25,7 +25,7 @@ static gs_status call_for_json(gs_webhdfs *client, const char *method, const cha
     gs_buffer reply;
     gs_status status =
         gs_webhdfs_call(client, &(gs_webhdfs_request){method, path, query, NULL}, &reply, err);
-    *out = reply.size > 0 ? json_loadb(reply.data, reply.size, 0, NULL) : NULL;
+    *out = reply.size > 0 ? gs_json_parse(gs_buffer_bytes(&reply)) : NULL;
     if (reply.size > 0 && !*out)
         status = fail_not_webhdfs(err);
     gs_buffer_free(&reply);
@@ -122,8 +122,7 @@ static gs_status list_page(gs_webhdfs *client, const char *folder, gs_listing *o
     const json_t *page = json_object_get(json, "DirectoryListing");
     if (status == GS_OK)
         status = add_entries(json_object_get(page, "partialListing"), out, err);
-    *more = out->count > count_before &&
-            json_integer_value(json_object_get(page, "remainingEntries")) > 0;
+    *more = out->count > count_before && gs_json_int(page, "remainingEntries") > 0;
     json_decref(json);
     gs_buffer_free(&query);
     return status;

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "core/thread.h"
 #include "io/auth/kerberos.h"
 #include "io/kafka/reconnect.h"
@@ -99,7 +100,7 @@ gs_status gs_kafka_check_property(gs_kafka_property property, gs_error *err)
                            "\"%s\" cannot be changed: the table keeps the offsets, and "
                            "source.kafka.start says where a new table begins",
                            property.name);
-    if (strncmp(property.name, "sasl.kerberos.", 14) == 0 &&
+    if (gs_text_starts_with(property.name, "sasl.kerberos.") &&
         strcmp(property.name + 14, "service.name") != 0)
         return gs_fail(err, GS_BAD_CONFIG,
                        "\"%s\" is not used: one Kerberos login serves all servers; name the keytab "
@@ -145,7 +146,7 @@ static bool begins_with(const rd_kafka_conf_t *conf, const char *name, const cha
 {
     char value[32] = "";
     rd_kafka_conf_get(conf, name, value, &(size_t){sizeof value});
-    return strncmp(value, start, strlen(start)) == 0;
+    return gs_text_starts_with(value, start);
 }
 
 /* A connection needs the ticket only while it logs in, at first or when the broker asks again. */

@@ -48,7 +48,7 @@ static gs_status add_entry(xmlNode *entry, const char *prefix, gs_listing *out, 
     char *encoded = gs_xml_child_text(entry, file.is_folder ? "Prefix" : "Key");
     char *size = gs_xml_child_text(entry, "Size"), *time = gs_xml_child_text(entry, "LastModified");
     char *key = decode_key(encoded);
-    bool is_sound = strncmp(key, prefix, strlen(prefix)) == 0 &&
+    bool is_sound = gs_text_starts_with(key, prefix) &&
                     (file.is_folder || gs_timestamp_parse(gs_bytes_of(time), &file.modified_us));
     if (is_sound) {
         const char *name = key + strlen(prefix);

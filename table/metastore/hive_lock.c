@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/random.h"
+#include "core/text.h"
 #include "table/metastore/hive.h"
 
 #include <inttypes.h>
@@ -115,8 +116,7 @@ static gs_status remove_abandoned(const gs_metadata_versions *versions, const gs
                                   gs_error *err)
 {
     int64_t id = gs_thrift_number(shown, SHOWN_ID);
-    bool is_geosluices =
-        strncmp(gs_thrift_text(shown, SHOWN_AGENT), AGENT_PREFIX, strlen(AGENT_PREFIX)) == 0;
+    bool is_geosluices = gs_text_starts_with(gs_thrift_text(shown, SHOWN_AGENT), AGENT_PREFIX);
     gs_status status = is_geosluices ? gs_hive_check_compares(versions, err) : GS_BAD_CONFIG;
     if (status == GS_BAD_CONFIG)
         return gs_fail(err, GS_UNAVAILABLE, "%s on %s holds the Metastore's lock %" PRId64 " on %s",

@@ -1,6 +1,7 @@
 /* Iceberg's readers take only the pointer from this record. The rest is for SHOW and DESCRIBE. */
 #include "core/clock.h"
 #include "core/json.h"
+#include "core/text.h"
 #include "table/metastore/hive.h"
 #include "table/schema.h"
 
@@ -43,7 +44,7 @@ static void append_primitive(gs_buffer *out, const char *type)
         {"uuid", "string"}, {"fixed", "binary"},
     };
     for (size_t i = 0; i < GS_COUNT(renamed); i++) {
-        if (strncmp(type, renamed[i][0], strlen(renamed[i][0])) == 0) {
+        if (gs_text_starts_with(type, renamed[i][0])) {
             type = renamed[i][1];
             break;
         }
@@ -127,13 +128,12 @@ static void update_parameters(gs_thrift *parameters, const json_t *metadata)
     };
     const json_t *summary = json_object_get(gs_metadata_current_snapshot(metadata), "summary");
     for (size_t i = 0; i < GS_COUNT(totals); i++)
-        gs_thrift_assign(parameters, totals[i][0],
-                         json_string_value(json_object_get(summary, totals[i][1])));
+        gs_thrift_assign(parameters, totals[i][0], gs_json_text_or_null(summary, totals[i][1]));
     for (size_t i = 0; i < GS_COUNT(passing); i++)
         gs_thrift_assign(parameters, passing[i], NULL);
     json_t *properties = json_object_get(metadata, "properties");
     for (void *at = json_object_iter(properties); at; at = json_object_iter_next(properties, at))
-        if (strncmp(json_object_iter_key(at), "geosluice.", strlen("geosluice.")) == 0)
+        if (gs_text_starts_with(json_object_iter_key(at), "geosluice."))
             gs_thrift_assign(parameters, json_object_iter_key(at), NULL);
 }
 

@@ -15,7 +15,7 @@ static json_t *default_sort_order(const json_t *metadata)
 json_t *gs_rest_creation(const char *table, const json_t *metadata)
 {
     json_t *properties = json_copy(json_object_get(metadata, "properties"));
-    json_object_set_new(properties, "format-version", json_string("2"));
+    gs_json_set_text(properties, "format-version", "2");
     return json_pack("{s:s, s:O, s:O, s:O, s:O, s:o}", "name", table, "location",
                      json_object_get(metadata, "location"), "schema", gs_schema_current(metadata),
                      "partition-spec",

@@ -1,6 +1,7 @@
 #include "table/rejects/rejects.h"
 
 #include "core/clock.h"
+#include "core/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -86,8 +87,7 @@ gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table
         const char *name = listing.items[i].name;
         is_revealed |= last && strcmp(name, last) == 0;
         char *path = gs_format("%s/%s", folder, name);
-        if ((*name >= '0' && *name <= '9') ||
-            (unrevealed && !is_revealed && strcmp(path, unrevealed) == 0))
+        if (gs_is_digit(*name) || (unrevealed && !is_revealed && strcmp(path, unrevealed) == 0))
             gs_strings_add(out, path);
         free(path);
     }
