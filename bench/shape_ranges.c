@@ -3,7 +3,7 @@
 #include "bench/support/measure.h"
 #include "cli/generate/standard_layers.h"
 #include "index/feature_order.h"
-#include "query/shape/cover.h"
+#include "query/shape/prepared_shape.h"
 
 enum {
     LEVEL = GS_GEOSOT_DEFAULT_LEVEL

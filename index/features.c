@@ -33,3 +33,19 @@ gs_status gs_features_check_keys(const gs_batch *features, gs_error *err)
                        "every feature needs an id and a time that it is valid from");
     return GS_OK;
 }
+
+bool gs_features_rows_equal(const gs_batch *a, size_t row_a, const gs_batch *b, size_t row_b,
+                            size_t first_column)
+{
+    gs_buffer texts[2] = {0};
+    bool equal = true;
+    for (size_t i = first_column; i < a->columns.count && equal; i++) {
+        texts[0].size = texts[1].size = 0;
+        gs_value_append_json(&texts[0], &a->columns.items[i], row_a);
+        gs_value_append_json(&texts[1], &b->columns.items[i], row_b);
+        equal = gs_bytes_equal(gs_buffer_bytes(&texts[0]), gs_buffer_bytes(&texts[1]));
+    }
+    gs_buffer_free(&texts[0]);
+    gs_buffer_free(&texts[1]);
+    return equal;
+}

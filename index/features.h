@@ -28,6 +28,10 @@ gs_feature_label gs_features_label(const gs_batch *features, size_t row);
 /* GS_BAD_INPUT if an id or a start is null. */
 gs_status gs_features_check_keys(const gs_batch *features, gs_error *err);
 
+/* Compares two rows from `first_column` on. The batches have the same columns. */
+bool gs_features_rows_equal(const gs_batch *a, size_t row_a, const gs_batch *b, size_t row_b,
+                            size_t first_column);
+
 /* What a look-up gives for a point that no version covers. */
 #define GS_NO_VERSION UINT32_MAX
 

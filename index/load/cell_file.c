@@ -3,7 +3,6 @@
 #include "core/cast.h"
 #include "core/log.h"
 #include "core/timestamp.h"
-#include "core/value_text.h"
 #include "index/cell/key.h"
 #include "index/load/cell_columns.h"
 #include "index/load/cell_csv.h"
@@ -272,21 +271,6 @@ static gs_status make_features(loader *in, gs_batch *features, gs_error *err)
     return status;
 }
 
-static bool rows_equal(const gs_batch *features, size_t a, size_t b)
-{
-    gs_buffer texts[2] = {0};
-    bool equal = true;
-    for (size_t i = 0; i < features->columns.count && equal; i++) {
-        texts[0].size = texts[1].size = 0;
-        gs_value_append_json(&texts[0], &features->columns.items[i], a);
-        gs_value_append_json(&texts[1], &features->columns.items[i], b);
-        equal = gs_bytes_equal(gs_buffer_bytes(&texts[0]), gs_buffer_bytes(&texts[1]));
-    }
-    gs_buffer_free(&texts[0]);
-    gs_buffer_free(&texts[1]);
-    return equal;
-}
-
 /* OpenCelliD now and then lists one cell under two radios. If two rows agree in the global key,
  * this gives the column "samples", whose greater value wins; else NULL. */
 static const gs_column *tie_break_column(const gs_batch *features, size_t a, size_t b)
@@ -307,7 +291,7 @@ static const gs_column *tie_break_column(const gs_batch *features, size_t a, siz
 static gs_status choose_duplicate(const gs_batch *features, uint32_t *kept, uint32_t row,
                                   size_t *conflicts, gs_error *err)
 {
-    if (rows_equal(features, *kept, row))
+    if (gs_features_rows_equal(features, *kept, features, row, GS_ID_COLUMN))
         return GS_OK;
     const gs_column *samples = tie_break_column(features, *kept, row);
     if (!samples) {

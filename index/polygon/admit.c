@@ -2,7 +2,6 @@
 #include "index/polygon/versions.h"
 
 #include "core/cast.h"
-#include "core/value_text.h"
 
 static gs_status refuse_misfit(const gs_column *column, const gs_column *misfits, gs_error *err)
 {
@@ -30,14 +29,6 @@ static gs_status cast_column(const gs_batch *pushes, gs_column *out, gs_error *e
     return status;
 }
 
-static void append_attributes(gs_buffer *out, const gs_batch *features, size_t row)
-{
-    for (size_t i = GS_FIRST_ATTRIBUTE_COLUMN; i < features->columns.count; i++) {
-        gs_value_append_json(out, &features->columns.items[i], row);
-        gs_buffer_append(out, ",", 1);
-    }
-}
-
 static bool is_known(const gs_polygon_versions *versions, const gs_batch *features, size_t row)
 {
     size_t place = gs_polygon_versions_seek(versions, features, row), known_row;
@@ -47,18 +38,12 @@ static bool is_known(const gs_polygon_versions *versions, const gs_batch *featur
     const gs_batch *known = gs_polygon_versions_row(versions, version, &known_row);
     const gs_polygon *polygon = versions->items[version].polygon;
     const gs_column *shapes = &features->columns.items[GS_SHAPE_COLUMN];
-    if (gs_features_compare(known, known_row, features, row) != 0 ||
-        !polygon != gs_column_is_null(shapes, row) ||
-        (polygon && !gs_bytes_equal(gs_polygon_wkb(polygon), gs_column_bytes(shapes, row))))
-        return false;
-
-    gs_buffer before = {0}, after = {0};
-    append_attributes(&before, known, known_row);
-    append_attributes(&after, features, row);
-    bool same = gs_bytes_equal(gs_buffer_bytes(&before), gs_buffer_bytes(&after));
-    gs_buffer_free(&before);
-    gs_buffer_free(&after);
-    return same;
+    bool same_shape =
+        gs_column_is_null(shapes, row)
+            ? !polygon
+            : polygon && gs_bytes_equal(gs_polygon_wkb(polygon), gs_column_bytes(shapes, row));
+    return same_shape && gs_features_compare(known, known_row, features, row) == 0 &&
+           gs_features_rows_equal(known, known_row, features, row, GS_FIRST_ATTRIBUTE_COLUMN);
 }
 
 static void keep_changes(const gs_polygon_versions *versions, gs_batch *features)

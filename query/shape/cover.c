@@ -1,5 +1,6 @@
-/* A cell that no edge touches lies wholly on one side of the border, and its middle says which. */
-#include "query/shape/cover.h"
+/* The GeoSOT cells of a prepared shape. A cell that no edge touches lies wholly on one side of the
+ * border, and its middle says which. */
+#include "query/shape/prepared_shape.h"
 
 #include <math.h>
 

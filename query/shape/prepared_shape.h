@@ -1,6 +1,7 @@
 /* A shape in SQL, with its buffer, prepared for testing many points as GEOS's prepared geometry is.
  * Any number of threads may read it. */
 #pragma once
+#include "index/grid/geosot_cover.h"
 #include "query/shape/shape_buffer.h"
 
 /* Empty when zeroed. */
@@ -21,6 +22,10 @@ void gs_prepared_shape_free(gs_prepared_shape *shape);
 
 /* Exact. -180 and 180 are one line. */
 bool gs_prepared_shape_holds(const gs_prepared_shape *shape, gs_position point);
+
+/* As gs_geosot_cover, with the buffer included. */
+void gs_prepared_shape_cover(const gs_prepared_shape *shape, int level, size_t enough,
+                             gs_cell_cover *out);
 
 /* Whether two shapes of any kind come within a distance of each other. */
 bool gs_shapes_within(const GEOSGeometry *a, const GEOSGeometry *b, double distance_m);

@@ -1,7 +1,7 @@
 /* The shapes of one filter or join, numbered from 0 and indexed by GeoSOT id. Once finished, any
  * number of threads may read a set. */
 #pragma once
-#include "query/shape/cover.h"
+#include "query/shape/prepared_shape.h"
 
 enum {
     GS_MAX_SET_SHAPES = 2 * 1000 * 1000
