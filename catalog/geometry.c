@@ -1,5 +1,7 @@
 #include "catalog/geometry.h"
 
+#include "core/json.h"
+
 bool gs_box_read(const json_t *numbers, gs_box *out)
 {
     size_t count = json_array_size(numbers);
@@ -83,7 +85,7 @@ static bool write_geometry(gs_buffer *wkb, const json_t *geometry)
     static const char *const names[] = {
         "Point",           "LineString",   "Polygon",           "MultiPoint",
         "MultiLineString", "MultiPolygon", "GeometryCollection"};
-    const char *name = json_string_value(json_object_get(geometry, "type"));
+    const char *name = gs_json_text_or_null(geometry, "type");
     for (size_t type = WKB_POINT; name && type <= WKB_COLLECTION; type++)
         if (strcmp(name, names[type - WKB_POINT]) == 0)
             return write_typed(

@@ -16,7 +16,7 @@ static void append_quoted(gs_buffer *out, const char *text)
     gs_buffer_printf(out, "\"");
     while (*text) {
         size_t i = 0;
-        while (i < GS_COUNT(escapes) && strncmp(text, escapes[i][0], strlen(escapes[i][0])) != 0)
+        while (i < GS_COUNT(escapes) && !gs_text_starts_with(text, escapes[i][0]))
             i++;
         if (i < GS_COUNT(escapes)) {
             gs_buffer_printf(out, "%s", escapes[i][1]);

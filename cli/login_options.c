@@ -25,7 +25,7 @@ static char *trimmed(const char *start, const char *end)
 
 static gs_status read_line(const char *line, gs_kafka_options *out, gs_error *err)
 {
-    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    if (gs_text_starts_with(line, BYTE_ORDER_MARK))
         line += strlen(BYTE_ORDER_MARK);
     gs_bytes text = gs_text_trim((gs_bytes){line, strcspn(line, "\r\n")});
     if (text.size == 0 || *text.data == '#')

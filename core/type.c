@@ -1,6 +1,7 @@
 #include "core/type.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -61,13 +62,13 @@ static bool take_count(const char **text, char closer, int32_t *out)
 
 bool gs_type_parse(const char *text, gs_type *out)
 {
-    if (strncasecmp(text, "decimal(", 8) == 0) {
+    if (gs_text_starts_with_any_case(text, "decimal(")) {
         text += 8;
         *out = gs_type_of(GS_DECIMAL);
         return take_count(&text, ',', &out->length) && take_count(&text, ')', &out->scale) &&
                !*text && out->length >= 1 && out->length <= 38 && out->scale <= out->length;
     }
-    if (strncasecmp(text, "fixed[", 6) == 0) {
+    if (gs_text_starts_with_any_case(text, "fixed[")) {
         text += 6;
         *out = gs_type_of(GS_FIXED);
         return take_count(&text, ']', &out->length) && !*text;

@@ -11,6 +11,7 @@
  */
 #include "table/checkpoint.h"
 
+#include "core/json.h"
 #include "core/log.h"
 #include "core/random.h"
 #include "table/rejects/counts.h"
@@ -76,8 +77,8 @@ void gs_source_progress_free(gs_source_progress *progress)
 static gs_status parse_document(gs_bytes text, const char *what, int newest, json_t **out,
                                 gs_error *err)
 {
-    *out = json_loadb(text.data, text.size, 0, NULL);
-    json_int_t version = json_integer_value(json_object_get(*out, "version"));
+    *out = gs_json_parse(text);
+    json_int_t version = gs_json_int(*out, "version");
     if (version >= FIRST_VERSION && version <= newest)
         return GS_OK;
     json_decref(*out);
@@ -99,7 +100,7 @@ static gs_status parse_checkpoint(const char *text, json_t **out, gs_error *err)
 
 static int64_t sequence_number_of(const json_t *document)
 {
-    return json_integer_value(json_object_get(document, "sequence-number"));
+    return gs_json_int(document, "sequence-number");
 }
 
 /* A rollback moves the current snapshot and leaves the properties. It shows as an ancestry that
@@ -223,7 +224,7 @@ void gs_checkpoint_set_position(gs_checkpoint *checkpoint, const char *source, i
         if (json_object_size(json_object_get(ids, stored.id)) == 0)
             json_object_del(ids, stored.id);
     }
-    json_object_set_new(member_object(ids, position.id), key.text, json_integer(position.offset));
+    gs_json_set_int(member_object(ids, position.id), key.text, position.offset);
     set_epoch(checkpoint->document, source, key, position);
 }
 
@@ -275,7 +276,7 @@ gs_status gs_checkpoint_check_mode(const gs_checkpoint *checkpoint, const json_t
 gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, const gs_table *table, json_t **out,
                                gs_error *err)
 {
-    const char *name = json_string_value(json_object_get(checkpoint->document, "ledger"));
+    const char *name = gs_json_text_or_null(checkpoint->document, "ledger");
     if (!name) {
         *out = json_object();
         return GS_OK;
@@ -315,7 +316,7 @@ static gs_status write_ledger(gs_checkpoint *checkpoint, const gs_table *table, 
     char *name = gs_format("%s.json", gs_uuid_new().text),
          *path = gs_format(LEDGER_PATH, gs_table_location(table), name);
     status = gs_fs_write(gs_table_fs(table), path, gs_bytes_of(text), err);
-    json_object_set_new(checkpoint->document, "ledger", json_string(name));
+    gs_json_set_text(checkpoint->document, "ledger", name);
     free(path);
     free(name);
     free(text);
@@ -333,10 +334,9 @@ static void store_property(const json_t *document, gs_table_change *change)
 /* The metadata holds many summaries, so they have only what a rollback needs. */
 static void store(json_t *document, gs_table_change *change)
 {
-    json_object_set_new(document, "sequence-number",
-                        json_integer(gs_table_change_sequence_number(change)));
+    gs_json_set_int(document, "sequence-number", gs_table_change_sequence_number(change));
     if (json_object_get(json_object_get(document, part_keys[GS_CHECKPOINT_RECOVERY]), "losses"))
-        json_object_set_new(document, "version", json_integer(OVERLAP_VERSION));
+        gs_json_set_int(document, "version", OVERLAP_VERSION);
     store_property(document, change);
     json_t *summary = json_copy(document);
     json_object_del(summary, "epochs");

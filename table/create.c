@@ -15,8 +15,7 @@ static gs_status first_metadata(const char *location, const gs_schema *schema,
         json_pack("{s:s, s:s, s:s}", GS_KEPT_SNAPSHOTS, GS_DEFAULT_KEPT_SNAPSHOTS, GS_KEPT_VERSIONS,
                   GS_DEFAULT_KEPT_VERSIONS, GS_DELETES_VERSIONS, "true");
     for (size_t i = 0; i < layout->properties.count; i += 2)
-        json_object_set_new(properties, layout->properties.items[i],
-                            json_string(layout->properties.items[i + 1]));
+        gs_json_set_text(properties, layout->properties.items[i], layout->properties.items[i + 1]);
     *out =
         json_pack("{s:i, s:s, s:s, s:i, s:o, s:i, s:{}, s:[], s:[], s:[]}", "format-version",
                   GS_ICEBERG_FORMAT_VERSION, "table-uuid", gs_uuid_new().text, "location", location,

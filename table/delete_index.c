@@ -25,8 +25,7 @@ gs_status gs_delete_index_load(gs_fs *fs, const json_t *metadata, const gs_manif
             gs_periods_overlap(gs_manifest_period(manifest, metadata), period))
             status = gs_manifest_read(fs, metadata, manifest, &out->files, err);
     }
-    if (out->files.count > 0)
-        qsort(out->files.items, out->files.count, sizeof(void *), compare_files);
+    gs_list_sort(&out->files, compare_files);
     return status;
 }
 

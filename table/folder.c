@@ -57,7 +57,7 @@ static gs_status list_folder(const gs_metadata_versions *versions, folder *out, 
     free(path);
     out->newest = 0;
     if (status == GS_OK && out->files.count > 0) {
-        qsort(out->files.items, out->files.count, sizeof *out->files.items, compare_numbers);
+        gs_list_sort(&out->files, compare_numbers);
         out->newest = number_in(out->files.items[out->files.count - 1].name);
     }
     return status;

@@ -60,8 +60,7 @@ typedef GS_LIST(candidate) candidates; /* in order of id */
 
 static int compare_ids(const void *a, const void *b)
 {
-    int64_t left = ((const candidate *)a)->id, right = ((const candidate *)b)->id;
-    return GS_COMPARE(left, right);
+    return GS_COMPARE(((const candidate *)a)->id, ((const candidate *)b)->id);
 }
 
 static candidate *find(const candidates *all, int64_t id)
@@ -164,8 +163,7 @@ static candidates choose_snapshots(const json_t *metadata, gs_expiry expiry)
                                          gs_json_int(snapshot, "parent-snapshot-id"), time_ms,
                                          retains(rule, count - 1 - i, time_ms)};
     }
-    if (all.count > 0)
-        qsort(all.items, all.count, sizeof *all.items, compare_ids);
+    gs_list_sort(&all, compare_ids);
     keep_lineage(&all, gs_json_int(metadata, "current-snapshot-id"), HEAD_ALONE);
 
     json_t *refs = json_object_get(metadata, "refs");

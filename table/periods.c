@@ -2,15 +2,14 @@
 
 static int earliest_first(const void *a, const void *b)
 {
-    int64_t left = ((const gs_period *)a)->from_us, right = ((const gs_period *)b)->from_us;
-    return GS_COMPARE(left, right);
+    return GS_COMPARE(((const gs_period *)a)->from_us, ((const gs_period *)b)->from_us);
 }
 
 void gs_periods_join(gs_periods *periods, int64_t gap_us)
 {
     if (periods->count == 0)
         return;
-    qsort(periods->items, periods->count, sizeof *periods->items, earliest_first);
+    gs_list_sort(periods, earliest_first);
     gs_period *last = periods->items;
     for (size_t i = 1; i < periods->count; i++) {
         gs_period next = periods->items[i];

@@ -82,8 +82,7 @@ static int newest_first(const void *a, const void *b)
     const gs_reference_version_range *left = a, *right = b;
     if (left->version != right->version)
         return left->version > right->version ? -1 : 1;
-    return (left->period.from_us > right->period.from_us) -
-           (left->period.from_us < right->period.from_us);
+    return GS_COMPARE(left->period.from_us, right->period.from_us);
 }
 
 void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
@@ -97,8 +96,7 @@ void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
         gs_reference_version_ranges_add(
             &all, (gs_reference_version_range){added->items[i].version, added->items[i].period,
                                                gs_table_change_sequence_number(change)});
-    if (all.count > 0)
-        qsort(all.items, all.count, sizeof *all.items, newest_first);
+    gs_list_sort(&all, newest_first);
     for (; all.count > MAX_RANGES; all.count--)
         absorb(&all.items[all.count - 2], all.items[all.count - 1]);
 

@@ -73,8 +73,7 @@ gs_status gs_referenced_files_find(const gs_table *table, gs_referenced_files **
         gs_strings *paths = &(*out)->paths;
         for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
             gs_strings_add(paths, json_object_iter_key(at));
-        if (paths->count > 0)
-            qsort(paths->items, paths->count, sizeof *paths->items, compare_names);
+        gs_list_sort(paths, compare_names);
     }
     json_decref(found);
     return status;

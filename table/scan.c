@@ -61,8 +61,7 @@ static gs_status find_files(gs_scan *scan, const json_t *metadata, const gs_mani
         status = gs_manifest_read(scan->fs, metadata, manifest, &scan->files, err);
         prune(&scan->files, first, time_column_id, period);
     }
-    if (scan->files.count > 0)
-        qsort(scan->files.items, scan->files.count, sizeof(void *), compare_files);
+    gs_list_sort(&scan->files, compare_files);
     for (size_t i = 0; i < scan->files.count; i++)
         scan->files.items[i]->deletes = gs_delete_index_find(&scan->deletes, scan->files.items[i]);
     return status;

@@ -158,7 +158,7 @@ static gs_status remove_files(builder *snapshot, gs_error *err)
     gs_borrowed_files *removed = &snapshot->changes->removed;
     if (removed->count == 0)
         return GS_OK;
-    qsort(removed->items, removed->count, sizeof(void *), compare_paths);
+    gs_list_sort(removed, compare_paths);
     gs_status status = check_deletes(snapshot, err);
     size_t found = 0;
     for (size_t i = 0; i < snapshot->manifests.count && status == GS_OK; i++)

@@ -25,8 +25,7 @@ static gs_status read_unshared(const gs_table *table, const gs_manifests *own,
         if (!lists(other, &own->items[i]))
             status =
                 gs_manifest_read(table->versions.fs, table->metadata, &own->items[i], out, err);
-    if (out->count > 0)
-        qsort(out->items, out->count, sizeof(void *), compare_paths);
+    gs_list_sort(out, compare_paths);
     return status;
 }
 

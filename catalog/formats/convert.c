@@ -82,7 +82,7 @@ static void choose_collection(json_t *item)
     if (json_object_get(item, "extent") || (given && !json_is_null(given)))
         return;
     const char *name = gs_json_text(gs_stac_fields(item), "constellation");
-    json_object_set_new(item, "collection", json_string(*name ? name : "uncategorized"));
+    gs_json_set_text(item, "collection", *name ? name : "uncategorized");
 }
 
 /* Takes `stac`. */

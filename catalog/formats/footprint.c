@@ -114,7 +114,7 @@ static json_t *coordinates_of(const GEOSGeometry *shape)
 static int from_west_to_east(const void *a, const void *b)
 {
     double difference = ((const gs_box *)a)->west_deg - ((const gs_box *)b)->west_deg;
-    return (difference > 0) - (difference < 0);
+    return GS_COMPARE(difference, 0);
 }
 
 /* The box of a shape on both sides of the antimeridian leaves out the widest gap in it. */

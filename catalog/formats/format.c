@@ -216,7 +216,7 @@ static void make_slug(gs_record_builder *builder, const char *field)
         if (*c < 0x80 && !isalnum(*c) && !strchr(".-:", *c))
             *c = '_';
     if (*text)
-        json_object_set_new(builder->fields, field, json_string(text));
+        gs_json_set_text(builder->fields, field, text);
     free(text);
 }
 
@@ -267,6 +267,6 @@ double gs_record_builder_number(const gs_record_builder *builder, const char *pa
 
 void gs_record_builder_set(gs_record_builder *builder, const char *field, char *text)
 {
-    json_object_set_new(builder->fields, field, json_string(text));
+    gs_json_set_text(builder->fields, field, text);
     free(text);
 }

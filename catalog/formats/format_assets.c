@@ -115,7 +115,7 @@ void gs_record_builder_name_bands(gs_record_builder *builder, const char *const 
         json_t *band = json_array_get(json_object_get(asset, "eo:bands"), 0);
         for (const char *const *name = names; band && *name; name += 2)
             if (strcmp(*name, gs_json_text(band, "name")) == 0)
-                json_object_set_new(band, "common_name", json_string(name[1]));
+                gs_json_set_text(band, "common_name", name[1]);
         if (band)
             json_object_set(bands, gs_json_text(band, "name"), band);
     }

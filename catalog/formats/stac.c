@@ -2,6 +2,7 @@
 #include "catalog/formats/stac.h"
 
 #include "catalog/formats/footprint.h"
+#include "core/text.h"
 #include "core/timestamp.h"
 
 #include <ctype.h>
@@ -250,16 +251,16 @@ static gs_status normalise_collection(json_t *collection, gs_error *err)
     if (!*gs_json_text(collection, "description"))
         json_object_set(collection, "description", json_object_get(collection, "id"));
     if (!*gs_json_text(collection, "license"))
-        json_object_set_new(collection, "license", json_string("proprietary"));
+        gs_json_set_text(collection, "license", "proprietary");
     return GS_OK;
 }
 
 static gs_status check_kind(json_t *stac, gs_error *err)
 {
     const char *version = gs_json_text(stac, "stac_version");
-    if (!*version || *version == '0' || strncmp(version, "1.0.0-", 6) == 0)
+    if (!*version || *version == '0' || gs_text_starts_with(version, "1.0.0-"))
         gs_stac_upgrade(stac);
-    else if (strncmp(version, "1.", 2) != 0)
+    else if (!gs_text_starts_with(version, "1."))
         return gs_fail(err, GS_BAD_INPUT, "STAC %.20s is newer than this program knows", version);
 
     const char *type = gs_json_text(stac, "type");

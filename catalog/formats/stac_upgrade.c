@@ -1,6 +1,8 @@
 /* STAC before 1.0, and the extensions that its fields have moved to. */
 #include "catalog/formats/stac.h"
 
+#include "core/text.h"
+
 static const char *const renamed_properties[][2] = {
     {"eo:platform", "platform"},
     {"sar:platform", "platform"},
@@ -35,7 +37,7 @@ static bool has_field(json_t *object, const char *prefix)
     json_t *value;
     json_object_foreach(object, key, value)
     {
-        if (strncmp(key, prefix, strlen(prefix)) == 0)
+        if (gs_text_starts_with(key, prefix))
             return true;
     }
     return false;
@@ -106,7 +108,7 @@ static void upgrade_item(json_t *item, json_t *properties)
 static void upgrade_collection(json_t *collection, json_t *extent)
 {
     static const char *const lists[][2] = {{"spatial", "bbox"}, {"temporal", "interval"}};
-    json_object_set_new(collection, "type", json_string("Collection"));
+    gs_json_set_text(collection, "type", "Collection");
     for (size_t i = 0; i < GS_COUNT(lists); i++) {
         json_t *bare = json_object_get(extent, lists[i][0]);
         if (json_is_array(bare))
@@ -121,7 +123,7 @@ void gs_stac_upgrade(json_t *stac)
     json_object_foreach(links, key, link)
     {
         if (!json_object_get(link, "rel"))
-            json_object_set_new(link, "rel", json_string(key));
+            gs_json_set_text(link, "rel", key);
     }
     if (json_is_object(links))
         json_object_set_new(stac, "links", gs_json_values(links));
@@ -131,5 +133,5 @@ void gs_stac_upgrade(json_t *stac)
     else
         upgrade_item(stac, json_object_get(stac, "properties"));
     gs_stac_declare_extensions(stac);
-    json_object_set_new(stac, "stac_version", json_string(GS_STAC_VERSION));
+    gs_json_set_text(stac, "stac_version", GS_STAC_VERSION);
 }

@@ -3,6 +3,7 @@
 #include "catalog/intake/checksum.h"
 #include "catalog/json.h"
 #include "core/clock.h"
+#include "core/text.h"
 #include "core/timestamp.h"
 
 #include <strings.h>
@@ -74,7 +75,7 @@ static gs_status status_of_reply(const gs_http_reply *reply, gs_error *err)
 {
     long code = reply->code;
     const char *digest = gs_http_header(reply, "Content-Digest");
-    if (code == 200 && digest && strncasecmp(digest, "sha-", 4) == 0 &&
+    if (code == 200 && digest && gs_text_starts_with_any_case(digest, "sha-") &&
         gs_checksum_verify(digest, gs_buffer_bytes(&reply->body), err) != GS_OK)
         return GS_UNAVAILABLE;
     if (code / 100 == 2 || code == 304)

@@ -36,7 +36,7 @@ int64_t gs_state_time(const json_t *state, const char *key)
 void gs_state_set_time(json_t *state, const char *key, int64_t time_us)
 {
     if (time_us > 0 && time_us != GS_END_OF_TIME)
-        json_object_set_new(state, key, json_string(gs_timestamp_format(time_us).text));
+        gs_json_set_text(state, key, gs_timestamp_format(time_us).text);
     else
         json_object_del(state, key);
 }

@@ -25,9 +25,9 @@ char *gs_provider_issue_token(json_t *provider)
     char *token =
         gs_format("%s.%s", gs_json_text(provider, "name"), gs_in_hex(secret, sizeof secret).hex);
     char *public_key = gs_public_key_of(secret);
-    json_object_set_new(provider, "public_key", json_string(public_key));
+    gs_json_set_text(provider, "public_key", public_key);
     free(public_key);
-    json_object_set_new(provider, "token_sha256", json_string(gs_sha256(gs_bytes_of(token)).hex));
+    gs_json_set_text(provider, "token_sha256", gs_sha256(gs_bytes_of(token)).hex);
     return token;
 }
 
@@ -205,7 +205,7 @@ static int by_time(const void *a, const void *b)
 {
     int64_t first_us = gs_state_time(*(json_t *const *)a, "time");
     int64_t second_us = gs_state_time(*(json_t *const *)b, "time");
-    return (first_us > second_us) - (first_us < second_us);
+    return GS_COMPARE(first_us, second_us);
 }
 
 gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t **out,

@@ -7,6 +7,7 @@
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/pull_source.h"
 #include "core/clock.h"
+#include "core/text.h"
 #include "core/timestamp.h"
 
 #include <strings.h>
@@ -32,7 +33,7 @@ static void add_parameter(gs_buffer *url, const char *name, const char *value)
 {
     const char *query = strchr(gs_buffer_text(url), '?');
     for (const char *at = query; at; at = strchr(at + 1, '&'))
-        if (strncmp(at + 1, name, strlen(name)) == 0 && strchr("=[%", at[1 + strlen(name)]))
+        if (gs_text_starts_with(at + 1, name) && strchr("=[%", at[1 + strlen(name)]))
             return;
     gs_buffer_printf(url, "%c%s=", query ? '&' : '?', name);
     gs_http_append_escaped(url, gs_bytes_of(value));
@@ -92,7 +93,7 @@ static json_t *request_of_link(json_t *link, const json_t *previous, const char 
 static gs_status read_stac(gs_pull *pull, const json_t *request, const gs_fetched *fetched,
                            int64_t *newest_us, json_t **next, gs_error *err)
 {
-    json_t *page = json_loadb(fetched->reply.body.data, fetched->reply.body.size, 0, NULL);
+    json_t *page = gs_json_parse(gs_buffer_bytes(&fetched->reply.body));
     bool is_page = json_is_array(json_object_get(page, "features"));
 
     /* A landing page or a Collection leads on to its Items. */
@@ -135,7 +136,7 @@ static json_t *first_of_cmr(const char *address, const char *since)
 static gs_status read_cmr(gs_pull *pull, const json_t *request, const gs_fetched *fetched,
                           int64_t *newest_us, json_t **next, gs_error *err)
 {
-    json_t *page = json_loadb(fetched->reply.body.data, fetched->reply.body.size, 0, NULL);
+    json_t *page = gs_json_parse(gs_buffer_bytes(&fetched->reply.body));
     bool is_page = json_is_array(json_object_get(page, "items"));
     json_decref(page);
     if (!is_page)
@@ -149,8 +150,7 @@ static gs_status read_cmr(gs_pull *pull, const json_t *request, const gs_fetched
     const char *after = gs_http_header(&fetched->reply, "CMR-Search-After");
     if (gs_pull_add_reply(pull, fetched, newest_us) > 0 && after) {
         *next = json_deep_copy(request);
-        json_object_set_new(json_object_get(*next, "headers"), "CMR-Search-After",
-                            json_string(after));
+        gs_json_set_text(json_object_get(*next, "headers"), "CMR-Search-After", after);
     }
     return GS_OK;
 }

@@ -70,7 +70,7 @@ static void make_absolute(json_t *link, const char *base)
     const char *href = gs_json_text(link, "href");
     char *absolute = strstr(href, "://") ? NULL : gs_http_resolve(base, href);
     if (absolute)
-        json_object_set_new(link, "href", json_string(absolute));
+        gs_json_set_text(link, "href", absolute);
     free(absolute);
 }
 

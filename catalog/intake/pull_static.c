@@ -64,7 +64,7 @@ static json_t *stamp_of(const gs_http_reply *reply)
 static gs_status read_document(gs_pull *pull, const char *url, const gs_fetched *fetched,
                                bool is_root, gs_strings *contents, gs_error *err)
 {
-    json_t *document = json_loadb(fetched->reply.body.data, fetched->reply.body.size, 0, NULL);
+    json_t *document = gs_json_parse(gs_buffer_bytes(&fetched->reply.body));
     if (is_root && !json_is_array(json_object_get(document, "links"))) {
         json_decref(document);
         return gs_fail(err, GS_BAD_INPUT, "the reply is not a STAC Catalog or Collection");

@@ -72,9 +72,8 @@ gs_status gs_quicklook_keep(const gs_catalog_intake *intake, const json_t *item,
 
 static int newest_first(const void *a, const void *b)
 {
-    int64_t first = ((const gs_file_info *)a)->modified_us,
-            second = ((const gs_file_info *)b)->modified_us;
-    return (first < second) - (first > second);
+    return GS_COMPARE(((const gs_file_info *)b)->modified_us,
+                      ((const gs_file_info *)a)->modified_us);
 }
 
 /* Each folder has an equal share of the cache, so only the one that grows has to be listed. */
@@ -87,8 +86,7 @@ static gs_status cache(const gs_catalog_intake *intake, const char *path, gs_byt
     char *folder = gs_strndup(path, (size_t)(strrchr(path, '/') - path));
     gs_listing files = {0};
     gs_status status = gs_fs_list(intake->fs, folder, &files, err);
-    if (files.count > 0)
-        qsort(files.items, files.count, sizeof *files.items, newest_first);
+    gs_list_sort(&files, newest_first);
     for (size_t i = 0; status == GS_OK && i < files.count; i++) {
         room -= files.items[i].size;
         if (room >= 0)

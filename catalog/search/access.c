@@ -25,7 +25,7 @@ static bool is_granted(gs_db *db, const char *user, const char *collection)
 {
     char *id = grant_id(user, collection);
     gs_bytes text = gs_search_index_find(db, (gs_catalog_key){GRANT, NULL, id}).document;
-    json_t *grant = json_loadb(text.data, text.size, 0, NULL);
+    json_t *grant = gs_json_parse(text);
     bool granted = holds_grant(grant);
     json_decref(grant);
     free(id);
@@ -88,7 +88,7 @@ void gs_access_redact(const json_t *hidden, json_t *record)
     if (!gs_stac_is_collection(record))
         drop_members_with_links(gs_stac_fields(record), (const char *[]){NULL});
     else if (!json_object_get(record, "description"))
-        json_object_set_new(record, "description", json_string("A restricted collection"));
+        gs_json_set_text(record, "description", "A restricted collection");
     json_object_set_new(gs_stac_fields(record), GS_RESTRICTED, json_true());
 }
 
@@ -153,9 +153,9 @@ static gs_status revise_grant(gs_catalog *catalog, const char *user, const char 
         if (status != GS_OK || (reason && holds_grant(grant)))
             break;
         if (reason)
-            json_object_set_new(grant, "reason", json_string(reason));
-        json_object_set_new(grant, "status", json_string(verdict));
-        json_object_set_new(grant, "updated", json_string(gs_timestamp_format(gs_now_us()).text));
+            gs_json_set_text(grant, "reason", reason);
+        gs_json_set_text(grant, "status", verdict);
+        gs_json_set_text(grant, "updated", gs_timestamp_format(gs_now_us()).text);
         edit.document = grant;
         status = gs_catalog_write(catalog, &edit, 1, err);
     }

@@ -41,7 +41,7 @@ static void append_quoted(gs_buffer *sql, const char *text)
 const char *gs_cql_bare_name(const char *name)
 {
     static const char prefix[] = "properties.";
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+    return gs_text_starts_with(name, prefix) ? name + strlen(prefix) : name;
 }
 
 static bool is_named(const char *name, const char *wanted)

@@ -44,7 +44,7 @@ static bool accept(parser *self, const char *token)
 {
     gs_bytes word = next_word(self);
     bool found = isalpha((uint8_t)*token) ? gs_text_is_word(word, token)
-                                          : strncmp(self->at, token, strlen(token)) == 0;
+                                          : gs_text_starts_with(self->at, token);
     self->at += found ? strlen(token) : 0;
     return found;
 }

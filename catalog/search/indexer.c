@@ -138,14 +138,12 @@ static void apply_row(gs_db *db, const gs_batch *rows, size_t row, term_changes 
 
 static int by_position(const void *a, const void *b)
 {
-    int64_t first = ((const placed_row *)a)->position, second = ((const placed_row *)b)->position;
-    return (first > second) - (first < second);
+    return GS_COMPARE(((const placed_row *)a)->position, ((const placed_row *)b)->position);
 }
 
 static void sort_by_position(placed_row *rows, size_t count)
 {
-    if (count > 0)
-        qsort(rows, count, sizeof *rows, by_position);
+    gs_sort(rows, count, sizeof *rows, by_position);
 }
 
 static void change_terms(gs_indexer *indexer, const gs_batch *rows, term_changes *changes)

@@ -69,7 +69,7 @@ static gs_status read_paging(pager *self, const gs_search *search, gs_error *err
         self->keys[self->key_count++] = (sort_key){"id", false};
     if (status != GS_OK || !token || json_is_null(token))
         return status;
-    self->after = json_loadb(json_string_value(token), json_string_length(token), 0, NULL);
+    self->after = gs_json_parse(gs_json_bytes(token));
     int64_t position = json_integer_value(json_array_get(self->after, 1));
     if (json_array_size(self->after) !=
             FIRST_TOKEN_VALUE + (follows_index(self) ? 0 : self->key_count) ||
@@ -91,7 +91,7 @@ static bool add_record(pager *self, json_t *place)
         "SELECT document FROM entries JOIN documents USING (revision) WHERE position = ?", "i",
         (int64_t)json_integer_value(json_array_get(place, 1)));
     gs_bytes document = gs_db_next(self->plan.db, row) ? gs_db_bytes(row, 0) : (gs_bytes){0};
-    json_t *record = json_loadb(document.data, document.size, 0, NULL);
+    json_t *record = gs_json_parse(document);
     if (record)
         gs_access_redact(self->plan.hidden, record);
     json_array_append_new(self->page->records, record);

@@ -18,7 +18,7 @@ static json_t *read_text(gs_bytes text)
 
 static json_t *read_json(gs_bytes text)
 {
-    return json_loadb(text.data, text.size, 0, NULL);
+    return gs_json_parse(text);
 }
 
 static json_t *read_filter(gs_bytes text)

@@ -141,7 +141,7 @@ static gs_status publish(publication *self, int64_t after, int64_t last, bool *d
         status = revise(self, "claimed_until", gs_now_us() + LEASE_US, &has_lease, err);
     while (has_lease && status == GS_OK && (status = send_page(self, &page, err)) == GS_OK &&
            page.token) {
-        json_object_set_new(parameters, "token", json_string(page.token));
+        gs_json_set_text(parameters, "token", page.token);
         gs_search_page_free(&page);
         status = gs_catalog_search(self->catalog, &search, &page, err);
     }

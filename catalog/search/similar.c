@@ -132,8 +132,7 @@ gs_status gs_catalog_similar(gs_catalog *catalog, gs_viewer viewer, gs_catalog_k
     status = gather(catalog, viewer, &model, false, &found, err);
     if (status == GS_OK)
         status = gather(catalog, viewer, &model, true, &found, err);
-    if (found.count > 0)
-        qsort(found.items, found.count, sizeof *found.items, best_first);
+    gs_list_sort(&found, best_first);
     *out = status == GS_OK ? json_array() : NULL;
     for (size_t i = 0; i < found.count; i++) {
         if (i < limit)

@@ -1,5 +1,7 @@
 #include "catalog/search/words.h"
 
+#include "core/text.h"
+
 #include <libstemmer.h>
 #include <unicode/uchar.h>
 #include <unicode/unorm2.h>
@@ -136,9 +138,8 @@ static void append_run(gs_words *words, gs_bytes run, const char *prefix, gs_buf
         UChar32 letter;
         U8_NEXT_UNSAFE(bytes, at, letter);
         bool is_ascii = letter < 0x80, alone = !is_ascii && stands_alone(letter);
-        bool counts = is_ascii
-                          ? (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9')
-                          : U_GET_GC_MASK(letter) & (U_GC_L_MASK | U_GC_N_MASK | U_GC_M_MASK);
+        bool counts = is_ascii ? (letter >= 'a' && letter <= 'z') || gs_is_digit(letter)
+                               : U_GET_GC_MASK(letter) & (U_GC_L_MASK | U_GC_N_MASK | U_GC_M_MASK);
         if (!counts || alone)
             end_word(words, prefix, out);
         if (!counts || words->word.size >= MAX_WORD_BYTES)

@@ -61,8 +61,8 @@ static gs_status read_source(const gs_arguments *arguments, json_t *pull, gs_err
             continue;
         if (count++ > 0)
             return gs_fail(err, GS_BAD_USAGE, "a provider is pulled from one source");
-        json_object_set_new(pull, "from", json_string(sources[i]));
-        json_object_set_new(pull, "address", json_string(address));
+        gs_json_set_text(pull, "from", sources[i]);
+        gs_json_set_text(pull, "address", address);
     }
     const char *folder = gs_arguments_text(arguments, "folder");
     if (!folder)
@@ -85,7 +85,7 @@ static gs_status read_pull(const gs_arguments *arguments, json_t *provider, gs_e
     if (every && (!gs_duration_parse(every, &every_ms) || every_ms == 0))
         status = gs_fail(err, GS_BAD_USAGE, "--every needs a duration such as 30s, 15m, 2h or 1d");
     if (variable)
-        json_object_set_new(pull, "auth_env", json_string(variable));
+        gs_json_set_text(pull, "auth_env", variable);
     if (every_ms > 0)
         gs_json_set_int(pull, "every_s", (every_ms + 999) / 1000);
     if (json_object_size(pull) == 0 || gs_arguments_text(arguments, "no-pull"))

@@ -108,7 +108,7 @@ static gs_status print_matches(const gs_arguments *arguments, gs_catalog *catalo
         wanted -= (int64_t)json_array_size(page.records);
         more = page.token;
         if (more)
-            json_object_set_new(parameters, "token", json_string(page.token));
+            gs_json_set_text(parameters, "token", page.token);
         if (more && wanted == 0)
             gs_log(GS_LOG_INFO, "there are more; raise --limit, or use --count");
         gs_search_page_free(&page);

@@ -52,7 +52,7 @@ static int compare_sites(const void *a, const void *b, void *axis)
 {
     const double *left = ((const site *)a)->degrees, *right = ((const site *)b)->degrees;
     size_t first = *(size_t *)axis, deciding = left[first] != right[first] ? first : !first;
-    return (left[deciding] > right[deciding]) - (left[deciding] < right[deciding]);
+    return GS_COMPARE(left[deciding], right[deciding]);
 }
 
 static void split_sites(gs_generator *generator, size_t node, site *sites, size_t count,

@@ -84,7 +84,7 @@ static int largest_first(const void *a, const void *b)
     const overlap *left = a, *right = b;
     if (left->load != right->load)
         return left->load < right->load ? 1 : -1;
-    return (left->range > right->range) - (left->range < right->range);
+    return GS_COMPARE(left->range, right->range);
 }
 
 /* Gives each range to the partition that has most of it already, so that a crowd in one place draws

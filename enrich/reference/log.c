@@ -1,11 +1,11 @@
 #include "enrich/reference/log.h"
 
 #include "core/clock.h"
+#include "core/json.h"
 #include "core/timestamp.h"
 
 #include <assert.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -68,13 +68,13 @@ static json_t *entry_to_json(const gs_reference_entry *entry)
 
 static bool get_text(const json_t *object, const char *key, char *out, size_t size)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = gs_json_text_or_null(object, key);
     return text && (size_t)snprintf(out, size, "%s", text) < size;
 }
 
 static bool get_name(const json_t *object, char **out)
 {
-    *out = gs_strdup(json_string_value(json_object_get(object, "name")));
+    *out = gs_strdup(gs_json_text_or_null(object, "name"));
     return *out != NULL;
 }
 
@@ -220,7 +220,7 @@ gs_status gs_reference_log_entry(gs_reference_log log, int64_t version, gs_refer
     char *path = entry_path(log, version);
     gs_status status = gs_fs_read(log.fs, path, &text, err);
     json_t *json = status == GS_OK ? json_loadb(text.data, text.size, 0, NULL) : NULL;
-    if (json_integer_value(json_object_get(json, "format")) > FORMAT)
+    if (gs_json_int(json, "format") > FORMAT)
         status = gs_fail(err, GS_FAILED, "%s was written by a newer geosluice; upgrade", path);
     if (status == GS_OK && !(entry_from_json(json, out) && out->version == version))
         status = gs_fail(err, GS_FAILED, "%s is damaged; restore it from a backup", path);

@@ -1,5 +1,6 @@
 #include "enrich/reference/push.h"
 
+#include "core/json.h"
 #include "core/log.h"
 #include "core/timestamp.h"
 #include "core/value_text.h"
@@ -16,10 +17,10 @@ static bool is_cells(const gs_reference_dataset *dataset)
 static gs_status find_dataset(const gs_reference_entry *entry, const json_t *push,
                               const gs_reference_dataset **out, gs_error *err)
 {
-    const char *type = json_string_value(json_object_get(push, "type"));
+    const char *type = gs_json_text_or_null(push, "type");
     if (!type || strcasecmp(type, "Feature") != 0)
         return gs_fail(err, GS_BAD_INPUT, "a push must be one GeoJSON object of type \"Feature\"");
-    const char *name = json_string_value(json_object_get(push, "layer"));
+    const char *name = gs_json_text_or_null(push, "layer");
     if (!name)
         return gs_fail(err, GS_BAD_INPUT, "\"layer\" must give a layer's name, or \"cells\"");
     *out = gs_reference_entry_dataset(entry, name);

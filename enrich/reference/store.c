@@ -1,5 +1,6 @@
 #include "enrich/reference/store.h"
 
+#include "core/text.h"
 #include "io/fs/fs.h"
 
 #include <inttypes.h>
@@ -8,7 +9,7 @@ gs_store *gs_reference_store_open(const gs_reference_options *options)
 {
     gs_reference_log log = {options->fs, options->location};
     char *folder = gs_reference_log_path(log, "");
-    bool is_local = strncmp(folder, "file:", strlen("file:")) == 0;
+    bool is_local = gs_text_starts_with(folder, "file:");
     gs_store *store = gs_store_open(options->store, is_local ? gs_fs_plain_path(folder) : folder);
     free(folder);
     return store;

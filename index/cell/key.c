@@ -1,6 +1,7 @@
 #include "index/cell/key.h"
 
 #include "core/number.h"
+#include "core/text.h"
 #include "core/value_text.h"
 
 #include <math.h>
@@ -49,7 +50,7 @@ static char *encode_part(char *out, const char *part, const char *end)
     while (first < end && *first == '0')
         first++;
     const char *last = first;
-    while (last < end && *last >= '0' && *last <= '9')
+    while (last < end && gs_is_digit(*last))
         last++;
     const char *rest = last;
     if (rest < end && *rest == '.')

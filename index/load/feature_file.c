@@ -195,8 +195,7 @@ gs_status gs_feature_file_parts(const char *path, gs_strings *paths, gs_error *e
         return gs_fail_in(err, status, "%s", path);
     char **parts = GDALGetFileList(dataset);
     size_t count = (size_t)CSLCount(parts);
-    if (count > 0)
-        qsort(parts, count, sizeof *parts, compare_paths);
+    gs_sort(parts, count, sizeof *parts, compare_paths);
     for (size_t i = 0; i < count; i++)
         if (is_file(parts[i]))
             gs_strings_add(paths, parts[i]);

@@ -1,9 +1,9 @@
 #include "index/load/feature_source.h"
 
+#include "core/json.h"
 #include "core/text.h"
 #include "index/load/gdal_fields.h"
 
-#include <jansson.h>
 #include <strings.h>
 
 static OGRFieldDefnH field_at(const gs_feature_source *source, int field)
@@ -38,7 +38,7 @@ static bool read_id_member(OGRFeatureH feature, int64_t *id)
     const char *text = feature ? OGR_F_GetNativeData(feature) : NULL;
     json_t *object = text ? json_loads(text, 0, NULL) : NULL;
     bool found = json_is_integer(json_object_get(object, "id"));
-    *id = json_integer_value(json_object_get(object, "id"));
+    *id = gs_json_int(object, "id");
     json_decref(object);
     return found;
 }

@@ -78,16 +78,14 @@ static void order_tiles(revision *r, gs_version_list members, size_t weight, gs_
 
 static int compare_numbers(const void *left, const void *right)
 {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    return GS_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 /* Takes `versions`, which may name one twice, and one that was replaced. */
 static void order_replacement(revision *r, gs_version_list versions, gs_square square,
                               float allowance)
 {
-    if (versions.count > 0)
-        qsort(versions.items, versions.count, sizeof *versions.items, compare_numbers);
+    gs_list_sort(&versions, compare_numbers);
     size_t kept = 0;
     for (size_t i = 0; i < versions.count; i++) {
         gs_period period = r->versions->items[versions.items[i]].period;

@@ -1,13 +1,13 @@
 #include "ingest/privacy/pseudonyms.h"
 
 #include "core/batch.h"
+#include "core/json.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "ingest/privacy/field_paths.h"
 
 #include <ctype.h>
-#include <jansson.h>
 #include <math.h>
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
@@ -136,8 +136,7 @@ static void replace_in_json(gs_pseudonyms *pseudonyms, gs_column *column,
     clean.required = false;
     for (size_t row = 0; row < column->rows; row++) {
         gs_bytes text = gs_column_bytes(column, row);
-        json_t *json =
-            gs_column_is_null(column, row) ? NULL : json_loadb(text.data, text.size, 0, NULL);
+        json_t *json = gs_column_is_null(column, row) ? NULL : gs_json_parse(text);
         if (json) {
             replace_members(pseudonyms, json, paths, column->is_numbered);
             char *rewritten = json_dumps(json, JSON_COMPACT);

@@ -42,8 +42,7 @@ void gs_origin_digest_add(gs_origin_digest *digest, gs_row_origin origin)
 static int compare_partitions(const page *held, gs_row_origin origin)
 {
     int order = gs_bytes_compare(gs_buffer_bytes(&held->source), origin.source);
-    return order ? order
-                 : (held->partition > origin.partition) - (held->partition < origin.partition);
+    return order ? order : GS_COMPARE(held->partition, origin.partition);
 }
 
 static int compare_pages(const page *held, gs_row_origin origin)
@@ -51,7 +50,7 @@ static int compare_pages(const page *held, gs_row_origin origin)
     uint64_t own = (uint64_t)held->span.first / PAGE_OFFSETS,
              other = (uint64_t)origin.offset / PAGE_OFFSETS;
     int order = compare_partitions(held, origin);
-    return order ? order : (own > other) - (own < other);
+    return order ? order : GS_COMPARE(own, other);
 }
 
 /* The index of the origin's page, or of the page that would follow it. */

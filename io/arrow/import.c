@@ -56,7 +56,7 @@ static gs_status type_of(const struct ArrowSchema *field, gs_type *out, gs_error
 {
     const char *format = field->format;
     size_t i = 0;
-    while (i < GS_COUNT(kinds) && strncmp(format, kinds[i].format, strlen(kinds[i].format)) != 0)
+    while (i < GS_COUNT(kinds) && !gs_text_starts_with(format, kinds[i].format))
         i++;
     if (i == GS_COUNT(kinds))
         return gs_fail(err, GS_BAD_INPUT, "a table has no type for Arrow's \"%s\"", format);

@@ -1,6 +1,7 @@
 /* Batches as CSV and as JSON Lines. */
 #pragma once
 #include "core/batch.h"
+#include "core/json.h"
 
 /* Text that a spreadsheet would run as a formula gets an apostrophe before it, in names too. A null
  * is an empty field. */

@@ -8,7 +8,8 @@
 
 bool gs_fs_is_remote(const char *location)
 {
-    return gs_fs_plain_path(location) != location && strncasecmp(location, "file:", 5) != 0;
+    return gs_fs_plain_path(location) != location &&
+           !gs_text_starts_with_any_case(location, "file:");
 }
 
 char *gs_fs_cluster_of(const char *location)
@@ -320,8 +321,7 @@ void gs_fs_drop_links(gs_listing *files)
     gs_strings names = {0};
     for (size_t i = 0; i < files->count; i++)
         gs_strings_add(&names, files->items[i].name);
-    if (names.count > 0)
-        qsort(names.items, names.count, sizeof *names.items, by_name);
+    gs_list_sort(&names, by_name);
     files->count = 0;
     for (size_t i = 0; i < names.count; i++) {
         gs_file_info file = files->items[i];

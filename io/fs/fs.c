@@ -40,7 +40,7 @@ static location_parts split_location(const char *location)
     size_t size = 0;
     while (isalnum((unsigned char)location[size]))
         size++;
-    if (size == 0 || strncmp(location + size, ":/", 2) != 0)
+    if (size == 0 || !gs_text_starts_with(location + size, ":/"))
         return parts;
     parts.scheme = (gs_bytes){location, size};
     parts.path = location + size + 1;
@@ -209,8 +209,7 @@ gs_status gs_fs_list(gs_fs *fs, const char *folder, gs_listing *out, gs_error *e
         if (try.status != GS_OK)
             gs_listing_free(out);
     }
-    if (out->count > 0)
-        qsort(out->items, out->count, sizeof *out->items, compare_names);
+    gs_list_sort(out, compare_names);
     return try.status == GS_NOT_FOUND ? GS_OK : try.status;
 }
 

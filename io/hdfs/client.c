@@ -116,7 +116,7 @@ static gs_status find_servers(gs_bytes scheme, gs_bytes cluster, const gs_fs_opt
         *gs_list_add(names) = gs_format("%.*s:8020", size, cluster.data);
     for (size_t i = 0; i < options->webhdfs.count; i++) {
         const char *url = options->webhdfs.items[i];
-        if (protocol == GS_HADOOP_HTTPS && strncasecmp(url, "https:", 6) != 0)
+        if (protocol == GS_HADOOP_HTTPS && !gs_text_starts_with_any_case(url, "https:"))
             return gs_fail(err, GS_BAD_CONFIG, "swebhdfs needs `webhdfs` URLs with https");
         gs_strings_add(urls, url);
     }

@@ -1,5 +1,6 @@
 #include "pipeline/config/catalog.h"
 
+#include "core/text.h"
 #include "pipeline/config/intake.h"
 #include "pipeline/config/sections.h"
 #include "table/location.h"
@@ -9,7 +10,7 @@ static const char *read_index_path(gs_node *node, const char *location, gs_confi
     if (node || !location)
         return gs_node_path(node);
     return gs_config_keep(config,
-                          *location == '/' || strncmp(location, "file:", strlen("file:")) == 0
+                          *location == '/' || gs_text_starts_with(location, "file:")
                               ? gs_format("%s/_geosluice/index.sqlite", gs_fs_plain_path(location))
                               : gs_format("%s/catalog-index.sqlite", gs_config_folder(config)));
 }

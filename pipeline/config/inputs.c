@@ -139,7 +139,7 @@ static int by_text(const void *a, const void *b)
 
 static void sort_and_drop_repeats(gs_strings *files)
 {
-    qsort(files->items, files->count, sizeof *files->items, by_text);
+    gs_list_sort(files, by_text);
     size_t kept = 1;
     for (size_t i = 1; i < files->count; i++) {
         if (strcmp(files->items[i], files->items[kept - 1]) == 0)

@@ -41,7 +41,7 @@ GS_PRINTF(3) static void put(json_t *settings, const char *value, const char *ke
     char *key = gs_strdup(json_string_value(formatted));
     for (char *at = key; at && *at; at++)
         *at = (char)tolower((unsigned char)*at);
-    json_object_set_new(settings, key, json_string(value));
+    gs_json_set_text(settings, key, value);
     json_decref(formatted);
     free(key);
 }
@@ -159,7 +159,7 @@ static size_t list_changes(const json_t *stored, const json_t *wanted, const cha
     json_object_foreach(json_object_get(stored, section), key, value)
     {
         const char *before = json_string_value(value),
-                   *now = json_string_value(json_object_get(json_object_get(wanted, section), key));
+                   *now = gs_json_text_or_null(json_object_get(wanted, section), key);
         if (!before || is_same(before, now) || count++ >= LISTED_CHANGES)
             continue;
         if (now)

@@ -1,6 +1,7 @@
 #include "pipeline/config/server.h"
 
 #include "core/parallel.h"
+#include "core/text.h"
 #include "pipeline/config/sections.h"
 
 #include <arpa/inet.h>
@@ -19,7 +20,9 @@ bool gs_is_host(const char *text)
 
 size_t gs_url_origin_size(const char *url)
 {
-    size_t scheme = strncmp(url, "https://", 8) == 0 ? 8 : strncmp(url, "http://", 7) == 0 ? 7 : 0;
+    size_t scheme = gs_text_starts_with(url, "https://")  ? 8
+                    : gs_text_starts_with(url, "http://") ? 7
+                                                          : 0;
     size_t end = scheme + strspn(url + scheme, HOST_CHARACTERS);
     return scheme > 0 && end > scheme && (!url[end] || url[end] == '/') ? end : 0;
 }

@@ -1,5 +1,6 @@
 /* The section "table". */
 #include "core/parallel.h"
+#include "core/text.h"
 #include "io/fs/find.h"
 #include "pipeline/config/sections.h"
 
@@ -19,7 +20,7 @@ const char *gs_read_location(gs_node *node, const gs_fs_options *options)
     char *location = gs_node_text(node, NULL);
     if (!location)
         return NULL;
-    if (!gs_fs_is_remote(location) && strncmp(location, "file:/", 6) != 0)
+    if (!gs_fs_is_remote(location) && !gs_text_starts_with(location, "file:/"))
         location = gs_node_path(node);
     for (size_t size = strlen(location); size > 1 && location[size - 1] == '/'; size--)
         location[size - 1] = '\0';

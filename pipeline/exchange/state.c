@@ -1,6 +1,8 @@
 #include "pipeline/exchange/state.h"
 
 #include "core/clock.h"
+#include "core/json.h"
+#include "core/text.h"
 
 #include <inttypes.h>
 
@@ -139,14 +141,9 @@ gs_status gs_exchange_state_catch_up(gs_exchange_state *state, gs_error *err)
     return status;
 }
 
-static bool begins_with(const char *key, const char *prefix)
-{
-    return strncmp(key, prefix, strlen(prefix)) == 0;
-}
-
 static json_t *parse(const json_t *text)
 {
-    return json_loadb(json_string_value(text), json_string_length(text), 0, NULL);
+    return gs_json_parse(gs_json_bytes(text));
 }
 
 static bool apply_position(json_t *record, gs_checkpoint *checkpoint)
@@ -172,7 +169,7 @@ gs_status gs_exchange_state_apply(const gs_exchange_state *state, gs_checkpoint 
     json_t *text;
     json_object_foreach(state->texts, key, text)
     {
-        if (!begins_with(key, POSITION_KEYS))
+        if (!gs_text_starts_with(key, POSITION_KEYS))
             continue;
         json_t *record = parse(text);
         bool is_understood = apply_position(record, checkpoint);
@@ -199,7 +196,7 @@ json_t *gs_exchange_state_take_loads(gs_exchange_state *state)
     void *next;
     json_object_foreach_safe(state->texts, next, key, text)
     {
-        if (begins_with(key, GS_LOAD_KEYS)) {
+        if (gs_text_starts_with(key, GS_LOAD_KEYS)) {
             json_object_set(loads, key, text);
             json_object_del(state->texts, key);
         }

@@ -1,5 +1,7 @@
 #include "query/engine/execution.h"
 
+#include "core/text.h"
+
 #include <search.h>
 
 void gs_execution_clear_table_refs(gs_execution *execution)
@@ -62,11 +64,6 @@ void gs_execution_note_failure(gs_execution *execution, gs_status status, const 
     pthread_mutex_unlock(&execution->lock);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static gs_status fail_unknown_table(const gs_execution *execution, const char *name, gs_error *err)
 {
     const char *end = strstr(name, " does not exist");
@@ -89,13 +86,13 @@ gs_status gs_execution_fail(gs_execution *execution, const char *message, gs_err
     pthread_mutex_unlock(&execution->lock);
     if (status != GS_OK)
         return status;
-    if (starts_with(message, unknown_table))
+    if (gs_text_starts_with(message, unknown_table))
         return fail_unknown_table(execution, message + strlen(unknown_table), err);
-    if (starts_with(message, "Out of Memory Error"))
+    if (gs_text_starts_with(message, "Out of Memory Error"))
         return gs_fail(err, GS_FAILED, "the query needs more than its %zu MB of memory",
                        execution->options->memory_bytes >> 20);
     execution->is_engine_changed |=
-        starts_with(message, "FATAL") || starts_with(message, "INTERNAL");
+        gs_text_starts_with(message, "FATAL") || gs_text_starts_with(message, "INTERNAL");
 
     /* The excerpt that follows may be of SQL that the user did not write. */
     const char *excerpt = strstr(message, "\n\nLINE ");

@@ -279,7 +279,7 @@ static void end_stream(stream rows)
 static stream begin_stream(const gs_execution *execution, const json_t *get)
 {
     const json_t *first = json_array_get(json_object_get(get, "parameters"), 0);
-    size_t number = (size_t)json_integer_value(json_object_get(first, "value"));
+    size_t number = (size_t)gs_json_int(first, "value");
     stream rows = {.execution = execution};
     if (number >= execution->table_refs.count)
         return rows;

@@ -1,5 +1,7 @@
 #include "query/rewrite/guard.h"
 
+#include "core/text.h"
+
 #include <strings.h>
 
 /* The table functions that are allowed, since they make rows from their arguments alone. */
@@ -20,7 +22,7 @@ static const char *const private_functions[] = {"duckdb_",         "pg_",
 static bool starts_with_any(const char *name, const char *const *starts, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (strncasecmp(name, starts[i], strlen(starts[i])) == 0)
+        if (gs_text_starts_with_any_case(name, starts[i]))
             return true;
     return false;
 }

@@ -137,7 +137,7 @@ static json_t *with_hidden_column(const spatial_join *j, json_t *table, json_t *
 {
     if (is_visible(j->scope->from, table))
         gs_syntax_walk(j->select, exclude_from_star, &(hidden){j->select, table, column});
-    json_object_set_new(value, "alias", json_string(column));
+    gs_json_set_text(value, "alias", column);
     return gs_syntax_select(json_pack("[oo]", gs_syntax_star(), value),
                             gs_syntax_table_of(gs_syntax_select(json_pack("[o]", gs_syntax_star()),
                                                                 json_copy(table), where)),

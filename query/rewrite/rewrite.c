@@ -95,7 +95,7 @@ static gs_status evaluate_shapes(const gs_scope *scope, const gs_spatial_call *c
     gs_status status = query_of_shapes(scope, call, &rows);
     if (rows) {
         table = gs_syntax_table_of(rows);
-        json_object_set_new(table, "alias", json_string("gs_shapes"));
+        gs_json_set_text(table, "alias", "gs_shapes");
         json_object_set_new(table, "column_name_alias", json_pack("[s]", "gs_shape"));
         json_array_set_new(terms, 0, gs_syntax_cast(gs_syntax_column(NULL, "gs_shape"), "VARCHAR"));
     }
@@ -192,7 +192,7 @@ static gs_status list_tables(const gs_scope *scope, json_t *show)
         json_array_append_new(items, gs_syntax_constant("VARCHAR", json_string(names.items[i])));
     json_t *name =
         gs_syntax_function("unnest", json_pack("[o]", gs_syntax_function("list_value", items)));
-    json_object_set_new(name, "alias", json_string("name"));
+    gs_json_set_text(name, "alias", "name");
     gs_syntax_replace(show,
                       gs_syntax_table_of(gs_syntax_select(json_pack("[o]", name), NULL, NULL)));
     scope->rewrite->has_changed = true;

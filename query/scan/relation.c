@@ -1,5 +1,7 @@
 #include "query/scan/relation.h"
 
+#include "core/text.h"
+
 #include <strings.h>
 
 gs_relation *gs_relations_add(gs_relations *relations, const char *name)
@@ -44,7 +46,7 @@ gs_strings gs_relations_names(const gs_relations *relations)
     for (size_t i = 0; i < relations->count; i++) {
         const gs_relation *relation = relations->items[i];
         if (gs_relations_find(relations, relation->name) == relation &&
-            strncmp(relation->name, "gs_", 3) != 0)
+            !gs_text_starts_with(relation->name, "gs_"))
             gs_strings_add(&names, relation->name);
     }
     return names;

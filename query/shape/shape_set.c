@@ -164,7 +164,7 @@ static int compare_cells(const void *a, const void *b)
     const set_cell *left = a, *right = b;
     if (left->first != right->first)
         return left->first < right->first ? -1 : 1;
-    return (left->last < right->last) - (left->last > right->last);
+    return GS_COMPARE(right->last, left->last);
 }
 
 void gs_shape_set_finish(gs_shape_set *set, size_t border_cells)
@@ -259,8 +259,7 @@ static bool cell_holds(const gs_shape_set *set, const set_cell *cell, int64_t id
 
 static int compare_members(const void *a, const void *b)
 {
-    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
+    return GS_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 void gs_shape_set_find(const gs_shape_set *set, int64_t id, gs_position point,

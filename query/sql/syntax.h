@@ -21,7 +21,7 @@ static inline json_t *gs_syntax_child(const json_t *node, size_t number)
 /* Where in the SQL it was written, in bytes. */
 static inline size_t gs_syntax_location(const json_t *node)
 {
-    return (size_t)json_integer_value(json_object_get(node, "query_location"));
+    return (size_t)gs_json_int(node, "query_location");
 }
 
 /* The query node inside a subquery. */

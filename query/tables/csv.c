@@ -61,7 +61,7 @@ static gs_status read_shape(char *text, gs_buffer *out, gs_shape_report *report,
     if (*text == '0')
         return read_hexadecimal(text, out, report, err);
     static const char in_degrees[] = "SRID=4326;";
-    if (strncasecmp(text, in_degrees, strlen(in_degrees)) == 0)
+    if (gs_text_starts_with_any_case(text, in_degrees))
         text += strlen(in_degrees);
     return gs_shape_from_wkt(text, out, report, err);
 }

@@ -1,6 +1,7 @@
 #include "serve/coverage/view_plan.h"
 
 #include "core/clock.h"
+#include "core/text.h"
 #include "core/value_text.h"
 #include "query/sql/tokens.h"
 
@@ -50,7 +51,7 @@ static void plan_cells(const gs_coverage_view *view, gs_view_plan *out)
 static const char *layer_of(const gs_coverage_view *view)
 {
     static const char prefix[] = "layer:";
-    return view->by + (strncmp(view->by, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0);
+    return view->by + (gs_text_starts_with(view->by, prefix) ? strlen(prefix) : 0);
 }
 
 /* A feature counts all of its events, though the map may show only a corner of it. */

@@ -1,6 +1,7 @@
 #include "serve/http/auth.h"
 
 #include "core/clock.h"
+#include "core/text.h"
 
 #include <arpa/inet.h>
 #include <netdb.h>
@@ -44,7 +45,7 @@ static bool names_this_machine(const char *host)
     char *name = gs_strndup(host, strcspn(host, ":"));
     struct in_addr address;
     bool is_local =
-        strcasecmp(name, "localhost") == 0 || strncmp(host, "[::1]", 5) == 0 ||
+        strcasecmp(name, "localhost") == 0 || gs_text_starts_with(host, "[::1]") ||
         (inet_pton(AF_INET, name, &address) == 1 && ntohl(address.s_addr) >> 24U == IN_LOOPBACKNET);
     free(name);
     return is_local;
@@ -121,7 +122,7 @@ static size_t identify(const gs_auth *auth, gs_request *request)
     const char *header = gs_request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
     if (!header && settings->token_count == 0)
         request->caller = (gs_caller){"local", GS_READ | GS_PUSH | GS_ADMIN, false};
-    if (!header || strncasecmp(header, "Bearer ", 7) != 0)
+    if (!header || !gs_text_starts_with_any_case(header, "Bearer "))
         return address_slot(auth, request);
 
     const char *token = header + 7;

@@ -47,7 +47,7 @@ static bool has_lag(const json_t *report)
 {
     const json_t *lags = json_object_get(report, "lag");
     for (size_t i = 0; i < json_array_size(lags); i++)
-        if (json_integer_value(json_object_get(json_array_get(lags, i), "lag")) > 0)
+        if (gs_json_int(json_array_get(lags, i), "lag") > 0)
             return true;
     return false;
 }
@@ -100,12 +100,11 @@ static gs_status get_pipeline(void *context, gs_request *request, gs_error *err)
     reporter *self = context;
     json_t *report = current_report(self);
     gs_table_state state = gs_table_watcher_state(self->tables->watcher);
-    json_object_set_new(report, "now", json_string(gs_timestamp_format(gs_now_us()).text));
+    gs_json_set_text(report, "now", gs_timestamp_format(gs_now_us()).text);
     json_object_set(report, "commits", state.commits);
     add_own_wait(report);
     if (!gs_period_is_empty(state.span))
-        json_object_set_new(report, "newest_event",
-                            json_string(gs_timestamp_format(state.span.until_us - 1).text));
+        gs_json_set_text(report, "newest_event", gs_timestamp_format(state.span.until_us - 1).text);
     gs_table_state_free(&state);
     return gs_reply_json(request, 200, NULL, report);
 }
@@ -141,10 +140,10 @@ static void append_by_partition(gs_buffer *out, const char *name, const char *he
     gs_metric_describe(out, name, help);
     for (size_t i = 0; i < json_array_size(items); i++) {
         const json_t *item = json_array_get(items, i), *value = json_object_get(item, key);
-        const char *topic = json_string_value(json_object_get(item, "topic"));
+        const char *topic = gs_json_text_or_null(item, "topic");
         if (value)
             gs_buffer_printf(out, "%s{topic=\"%s\",partition=\"%lld\"} %.16g\n", name, topic,
-                             json_integer_value(json_object_get(item, "partition")),
+                             gs_json_int(item, "partition"),
                              json_is_number(value) ? json_number_value(value) : 1);
     }
 }

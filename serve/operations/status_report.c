@@ -2,6 +2,7 @@
 
 #include "core/backoff.h"
 #include "core/clock.h"
+#include "core/json.h"
 #include "ingest/source/kafka/topic_extent.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "pipeline/exchange/state.h"
@@ -151,7 +152,7 @@ static void report_kafka(const gs_source_options *source, const gs_exchange *exc
     gs_error err;
     if ((exchange && report_exchange(exchange, checkpoint, report, &err) != GS_OK) ||
         report_source(source, exchange, checkpoint, report, &err) != GS_OK)
-        json_object_set_new(report, "kafka_error", json_string(err.message));
+        gs_json_set_text(report, "kafka_error", err.message);
 }
 
 /* NULL if they cannot be read, as by a user who has no access to an older table's rejects. */
@@ -163,7 +164,7 @@ static json_t *describe_rejects(const gs_table *table)
         return NULL;
     json_t *kinds = json_object();
     for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
-        json_object_set_new(kinds, gs_reject_kind_name(kind), json_integer(counts.of_kind[kind]));
+        gs_json_set_int(kinds, gs_reject_kind_name(kind), counts.of_kind[kind]);
     return kinds;
 }
 

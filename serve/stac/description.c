@@ -80,7 +80,7 @@ gs_status gs_stac_landing(void *context, gs_request *request, gs_error *err)
         json_t *link = gs_stac_add_link(links, request, targets[i].rel, targets[i].type, NULL,
                                         targets[i].path);
         if (targets[i].method)
-            json_object_set_new(link, "method", json_string(targets[i].method));
+            gs_json_set_text(link, "method", targets[i].method);
     }
     for (size_t i = 0; i < json_array_size(page.records); i++) {
         char *url = gs_stac_url(request, gs_record_key(json_array_get(page.records, i)));

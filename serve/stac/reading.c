@@ -37,10 +37,10 @@ static void link_page(json_t *links, const gs_request *request, const char *type
     json_t *link = gs_stac_add_link(links, request, token ? "next" : "self", type, url,
                                     gs_buffer_text(&query));
     if (token)
-        json_object_set_new(link, "method", json_string(is_post ? "POST" : "GET"));
+        gs_json_set_text(link, "method", is_post ? "POST" : "GET");
     if (token && is_post) {
         json_t *body = json_copy((json_t *)parameters);
-        json_object_set_new(body, "token", json_string(token));
+        gs_json_set_text(body, "token", token);
         json_object_set_new(link, "body", body);
     }
     gs_buffer_free(&query);

@@ -31,7 +31,7 @@ static bool may_write(const gs_catalog_context *catalog_context, gs_request *req
 static gs_status fill_or_check(json_t *record, const char *member, const char *value, gs_error *err)
 {
     if (value && !json_object_get(record, member))
-        json_object_set_new(record, member, json_string(value));
+        gs_json_set_text(record, member, value);
     if (value && strcmp(gs_json_text(record, member), value) != 0)
         return gs_fail(err, GS_BAD_INPUT, "its %s must be \"%s\" here", member, value);
     return GS_OK;

@@ -33,9 +33,7 @@ static int compare_unlisted(const void *a, const void *b)
 {
     const gs_inventory_file *left = a, *right = b;
     int order = gs_bytes_compare(folder_of(left->path), folder_of(right->path));
-    return order ? order
-                 : (left->modified_us < right->modified_us) -
-                       (left->modified_us > right->modified_us);
+    return order ? order : GS_COMPARE(right->modified_us, left->modified_us);
 }
 
 static gs_status list_unlisted(rebuild *job, gs_error *err)
@@ -49,7 +47,7 @@ static gs_status list_unlisted(rebuild *job, gs_error *err)
     size_t kept = 0;
     for (size_t i = 0; i < all->count; i++) {
         char *path = all->items[i].path;
-        if (strncmp(path, "data/", strlen("data/")) == 0 && gs_text_ends_in(path, ".parquet") &&
+        if (gs_text_starts_with(path, "data/") && gs_text_ends_in(path, ".parquet") &&
             !json_object_get(listed, basename(path))) {
             all->items[kept] = all->items[i];
             all->items[kept++].path = gs_format("%s/%s", gs_table_location(job->table), path);
@@ -57,8 +55,7 @@ static gs_status list_unlisted(rebuild *job, gs_error *err)
         free(path);
     }
     all->count = kept;
-    if (kept > 0)
-        qsort(all->items, kept, sizeof *all->items, compare_unlisted);
+    gs_sort(all->items, kept, sizeof *all->items, compare_unlisted);
     json_decref(listed);
     return status;
 }

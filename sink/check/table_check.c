@@ -155,8 +155,7 @@ static gs_status report_live(table_check *check, gs_data_files *out, gs_error *e
 {
     gs_status status = read_snapshot(check, err);
     gs_data_files *live = &check->snapshot.files;
-    if (live->count > 0)
-        qsort(live->items, live->count, sizeof(void *), compare_partitions);
+    gs_list_sort(live, compare_partitions);
     for (size_t i = 0; status == GS_OK && i < live->count; i++) {
         gs_data_file *file = live->items[i];
         gs_damaged_file *found = gs_damaged_files_find(&check->damaged, file->path);

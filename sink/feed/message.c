@@ -78,8 +78,7 @@ static sized_values list_omittable(gs_feed_encoder *encoder, const gs_batch *row
         gs_feed_encode(encoder, &(gs_batch){1, {column, 1, 0}}, 0);
         *gs_list_add(&values) = (sized_value){column, encoder->value.size};
     }
-    if (values.count > 0)
-        qsort(values.items, values.count, sizeof *values.items, largest_first);
+    gs_list_sort(&values, largest_first);
     return values;
 }
 

@@ -184,8 +184,7 @@ static gs_status add_events(void *context, gs_batch *events, gs_error *err)
 
 static int compare_sources(const void *a, const void *b)
 {
-    int64_t left = ((const source *)a)->span.from_us, right = ((const source *)b)->span.from_us;
-    return (left > right) - (left < right);
+    return GS_COMPARE(((const source *)a)->span.from_us, ((const source *)b)->span.from_us);
 }
 
 static bool is_wholly_redone(const gs_refresh *job, gs_period span)
@@ -209,8 +208,7 @@ static sources choose_sources(const refresh_state *work)
         if (span.until_us > job->kept_from_us && !is_wholly_redone(job, span))
             *gs_list_add(&chosen) = (source){job->appended->items[i], span, true};
     }
-    if (chosen.count > 0)
-        qsort(chosen.items, chosen.count, sizeof *chosen.items, compare_sources);
+    gs_list_sort(&chosen, compare_sources);
     return chosen;
 }
 

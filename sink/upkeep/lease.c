@@ -3,6 +3,7 @@
 #include "sink/upkeep/lease.h"
 
 #include "core/clock.h"
+#include "core/text.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/clock.h"
 
@@ -35,7 +36,7 @@ struct gs_lease {
 static bool parse_name(char *name, terms *out)
 {
     int64_t *fields[] = {&out->kind, &out->period.from_us, &out->period.until_us, &out->taken_us};
-    if (strncmp(name, NAME_PREFIX, strlen(NAME_PREFIX)) != 0)
+    if (!gs_text_starts_with(name, NAME_PREFIX))
         return false;
     name += strlen(NAME_PREFIX);
     for (size_t i = 0; i < GS_COUNT(fields); i++) {

@@ -3,13 +3,12 @@
  *
  *     {"version": 1, "unused": {"<path>": <microseconds>}}
  */
+#include "core/json.h"
 #include "core/text.h"
 #include "sink/upkeep/inventory.h"
 #include "sink/upkeep/lease.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/commit.h"
-
-#include <jansson.h>
 
 /* As long as Iceberg's remove_orphan_files waits for a job's commit. */
 #define FOREIGN_GRACE_US (3 * GS_DAY_US)
@@ -35,7 +34,7 @@ static gs_status read_unused_list(cleanup *job, gs_error *err)
     /* A list that is lost or damaged only makes the files wait again. */
     json_t *document = json_loads(gs_buffer_text(&text), 0, NULL);
     job->before = json_incref(json_object_get(document, "unused"));
-    if (json_integer_value(json_object_get(document, "version")) > FORMAT_VERSION)
+    if (gs_json_int(document, "version") > FORMAT_VERSION)
         status = gs_fail(err, GS_FAILED, "%s was written by a newer geosluice; upgrade this one",
                          job->list_path);
     json_decref(document);
@@ -76,7 +75,7 @@ static bool is_due(cleanup *job, const gs_inventory_file *file, int64_t now_us,
         return true;
     }
     if (is_old)
-        json_object_set_new(job->after, file->path, json_integer(since_us));
+        gs_json_set_int(job->after, file->path, since_us);
     gs_tally_file(&job->report->waiting, file->size);
     return false;
 }

@@ -47,15 +47,13 @@ static runs find_runs(gs_data_files files, int64_t file_bytes, bool with_large)
 
 static int smallest_first(const void *a, const void *b)
 {
-    int64_t left = ((const run *)a)->bytes, right = ((const run *)b)->bytes;
-    return (left > right) - (left < right);
+    return GS_COMPARE(((const run *)a)->bytes, ((const run *)b)->bytes);
 }
 
 gs_data_files gs_select_for_merging(gs_data_files files, int64_t file_bytes, bool is_finished)
 {
     runs found = find_runs(files, file_bytes, is_finished);
-    if (found.count > 0)
-        qsort(found.items, found.count, sizeof *found.items, smallest_first);
+    gs_list_sort(&found, smallest_first);
 
     double growth = is_finished ? GROWTH_WHEN_FINISHED : GROWTH_WHILE_GROWING;
     int64_t bytes = 0, weight = 0;

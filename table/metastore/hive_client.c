@@ -1,3 +1,4 @@
+#include "core/text.h"
 #include "io/hdfs/hadoop_conf.h"
 #include "table/metastore/hive.h"
 #include "table/metastore/server_errors.h"
@@ -32,7 +33,7 @@ static gs_status add_server(gs_hive *hive, gs_bytes uri, const char *principal, 
 {
     char *text = gs_strndup(uri.data, uri.size), *end = NULL;
     long port = DEFAULT_PORT;
-    if (strncasecmp(text, SCHEME, strlen(SCHEME)) == 0) {
+    if (gs_text_starts_with_any_case(text, SCHEME)) {
         char *host = text + strlen(SCHEME);
         bool is_bracketed = *host == '[';
         size_t size = strcspn(host += is_bracketed, is_bracketed ? "]" : ":/@ ");

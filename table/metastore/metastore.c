@@ -1,3 +1,4 @@
+#include "core/text.h"
 #include "table/metastore/hive.h"
 #include "table/metastore/rest.h"
 
@@ -5,7 +6,8 @@
 
 bool gs_metastore_is_hive(const gs_metastore_options *options)
 {
-    return options->uris.count > 0 && strncasecmp(options->uris.items[0], "thrift:", 7) == 0;
+    return options->uris.count > 0 &&
+           gs_text_starts_with_any_case(options->uris.items[0], "thrift:");
 }
 
 gs_status gs_metastore_open(const gs_metastore_options *options, gs_metastore **out, gs_error *err)

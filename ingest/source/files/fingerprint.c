@@ -45,8 +45,7 @@ static int compare_prefixes(const void *a, const void *b)
 
 void gs_prefixes_sort(gs_prefixes *prefixes)
 {
-    if (prefixes->count > 0)
-        qsort(prefixes->items, prefixes->count, sizeof *prefixes->items, compare_prefixes);
+    gs_list_sort(prefixes, compare_prefixes);
 }
 
 /* The first prefix from `low` on that does not precede the one described. */

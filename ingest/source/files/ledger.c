@@ -77,8 +77,8 @@ static void index_entries(planner *work)
     {
         if (gs_json_int(entry, "records") > 0 && gs_json_int(entry, "size") > 0)
             gs_prefixes_add(&work->entries, gs_json_int(entry, "size"),
-                            gs_json_text(entry, "xxh128"),
-                            json_string_value(json_object_get(entry, "heads")), (void *)name);
+                            gs_json_text(entry, "xxh128"), gs_json_text_or_null(entry, "heads"),
+                            (void *)name);
     }
     gs_prefixes_sort(&work->entries);
     work->examined = gs_alloc(work->entries.count, sizeof *work->examined);

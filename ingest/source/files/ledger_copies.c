@@ -1,5 +1,6 @@
 #include "ingest/source/files/ledger_copies.h"
 
+#include "core/json.h"
 #include "core/parallel.h"
 
 void gs_copy_index_add(gs_copy_index *index, const char *hash, const char *name, size_t value)
@@ -9,7 +10,7 @@ void gs_copy_index_add(gs_copy_index *index, const char *hash, const char *name,
     json_t *partitions = json_object_get(index, hash);
     char *partition = gs_partition_of(name);
     if (!json_object_get(partitions, partition))
-        json_object_set_new(partitions, partition, json_integer((json_int_t)value));
+        gs_json_set_int(partitions, partition, (json_int_t)value);
     free(partition);
 }
 
@@ -172,11 +173,10 @@ static int by_turn(const void *a, const void *b)
         return is_read_before(root_of(left), root_of(right)) ? -1 : 1;
     if (left->contents.size != right->contents.size)
         return left->contents.size > right->contents.size ? -1 : 1;
-    return (left > right) - (left < right);
+    return GS_COMPARE(left, right);
 }
 
 void gs_sort_for_reading(gs_input_file **files, size_t count)
 {
-    if (count > 0)
-        qsort(files, count, sizeof *files, by_turn);
+    gs_sort(files, count, sizeof *files, by_turn);
 }

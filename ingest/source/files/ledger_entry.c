@@ -103,7 +103,7 @@ void gs_ledger_note(json_t *changes, const gs_input_file *file)
     if (file->length.ends_its_lines)
         json_object_set_new(entry, "ends-lines", json_true());
     if (*file->link.text)
-        json_object_set_new(entry, "link", json_string(file->link.text));
+        gs_json_set_text(entry, "link", file->link.text);
     json_object_set_new(changes, file->name, entry);
 }
 
