@@ -295,7 +295,10 @@ static size_t cast_column(gs_column *out, const gs_column *from, bool declared, 
 
 size_t gs_cast_append(gs_column *out, const gs_column *from, gs_column *misfits)
 {
-    return cast_column(out, from, false, misfits);
+    gs_column unwanted = misfits ? (gs_column){0} : gs_column_new("", gs_type_of(GS_STRING));
+    size_t count = cast_column(out, from, false, misfits ? misfits : &unwanted);
+    gs_column_free(&unwanted);
+    return count;
 }
 
 size_t gs_cast_append_declared(gs_column *out, const gs_column *from, gs_column *misfits)

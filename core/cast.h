@@ -7,8 +7,8 @@
 gs_type gs_cast_storage_type(const gs_column *column);
 
 /* Appends every row of `from` to `out`, in the type of `out`; struct members match by name. A value
- * that the type cannot hold exactly becomes null there. `misfits`, a string column, gets a row for
- * each row too: that value's text, or null where it fitted. Returns how many did not fit. */
+ * that the type cannot hold exactly becomes null there. `misfits`, a string column or NULL, gets a
+ * row for each row: that value's text, or null where it fitted. Returns how many did not fit. */
 size_t gs_cast_append(gs_column *out, const gs_column *from, gs_column *misfits);
 
 /* The same for a type that the user chose, where "007" is 7 and not a label. */

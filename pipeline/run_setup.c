@@ -65,8 +65,7 @@ static gs_balancer *resume_plan(const gs_table_context *events)
 {
     gs_balancer *balancer =
         gs_balancer_new(&events->settings->balance, gs_table_context_geoid_level(events));
-    const char *stored = gs_table_property(events->table, GS_PLAN_PROPERTY);
-    json_t *plan = stored ? json_loads(stored, 0, NULL) : NULL;
+    json_t *plan = gs_table_json_property(events->table, GS_PLAN_PROPERTY);
     gs_balancer_adopt_plan(balancer, plan);
     json_decref(plan);
     return balancer;

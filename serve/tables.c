@@ -24,10 +24,8 @@ bool gs_tables_is_kpi(const gs_settings *settings, const gs_column *column)
     for (size_t i = 0; i < GS_COUNT(own); i++)
         if (strcasecmp(column->name, own[i]) == 0)
             return false;
-    const gs_strings *added = &settings->mapping.reserved;
-    for (size_t i = 0; i < added->count; i++)
-        if (strcasecmp(column->name, added->items[i]) == 0)
-            return false;
+    if (gs_strings_contain_any_case(&settings->mapping.reserved, column->name))
+        return false;
     return column->type.kind >= GS_INT32 && column->type.kind <= GS_DECIMAL;
 }
 

@@ -324,20 +324,13 @@ static gs_status write_ledger(gs_checkpoint *checkpoint, const gs_table *table, 
     return status;
 }
 
-static void store_property(const json_t *document, gs_table_change *change)
-{
-    char *text = json_dumps(document, JSON_COMPACT);
-    gs_table_change_set_property(change, GS_CHECKPOINT_KEY, text);
-    free(text);
-}
-
 /* The metadata holds many summaries, so they have only what a rollback needs. */
 static void store(json_t *document, gs_table_change *change)
 {
     gs_json_set_int(document, "sequence-number", gs_table_change_sequence_number(change));
     if (json_object_get(json_object_get(document, part_keys[GS_CHECKPOINT_RECOVERY]), "losses"))
         gs_json_set_int(document, "version", OVERLAP_VERSION);
-    store_property(document, change);
+    gs_table_change_set_json(change, GS_CHECKPOINT_KEY, document);
     json_t *summary = json_copy(document);
     json_object_del(summary, "epochs");
     for (size_t i = 0; i < GS_COUNT(part_keys); i++)
@@ -350,7 +343,7 @@ static void store(json_t *document, gs_table_change *change)
 
 void gs_checkpoint_amend(const gs_checkpoint *checkpoint, gs_table_change *change)
 {
-    store_property(checkpoint->document, change);
+    gs_table_change_set_json(change, GS_CHECKPOINT_KEY, checkpoint->document);
 }
 
 void gs_checkpoint_change_mode(gs_checkpoint *checkpoint, json_t *exchange, gs_table_change *change)

@@ -70,6 +70,19 @@ void gs_table_change_set_property(gs_table_change *change, const char *key, cons
     change->has_bad_text |= json_object_set_new(change->properties, key, json) != 0;
 }
 
+json_t *gs_table_json_property(const gs_table *table, const char *key)
+{
+    const char *text = gs_table_property(table, key);
+    return text ? json_loads(text, 0, NULL) : NULL;
+}
+
+void gs_table_change_set_json(gs_table_change *change, const char *key, const json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT);
+    gs_table_change_set_property(change, key, text);
+    free(text);
+}
+
 void gs_table_change_set_schema(gs_table_change *change, const gs_schema *schema)
 {
     gs_batch_free(&change->schema);

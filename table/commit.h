@@ -1,5 +1,6 @@
 /* Committing a change to a table, atomically and with optimistic concurrency. */
 #pragma once
+#include "core/json.h"
 #include "table/table.h"
 
 typedef struct gs_table_change gs_table_change;
@@ -38,6 +39,10 @@ void gs_table_change_mark_rewrite(gs_table_change *change);
 
 /* A NULL value removes the property. */
 void gs_table_change_set_property(gs_table_change *change, const char *key, const char *value);
+
+/* A property that holds JSON. The getter makes a new value, or NULL if it is unset or damaged. */
+json_t *gs_table_json_property(const gs_table *table, const char *key);
+void gs_table_change_set_json(gs_table_change *change, const char *key, const json_t *value);
 
 /* Copies `schema`. Fields whose id is 0, at any depth, get new ones, and are optional. The others
  * may be renamed or promoted, and those left out are dropped. */

@@ -36,8 +36,7 @@ static draft draft_of(const gs_table *table, const gs_batch *rows)
         if (column)
             is_used[column - all->items] = true;
     }
-    const char *names = gs_table_property(table, PLACEHOLDERS_KEY);
-    json_t *placeholders = names ? json_loads(names, 0, NULL) : NULL;
+    json_t *placeholders = gs_table_json_property(table, PLACEHOLDERS_KEY);
     draft next = {.width = all->count, .placeholders = placeholders ? placeholders : json_object()};
     for (size_t i = 0; i < all->count; i++)
         if (!rows || is_used[i])
@@ -129,8 +128,7 @@ static void meet(draft *next, const gs_batch *rows)
     }
 }
 
-/* Returns the value for PLACEHOLDERS_KEY, which the caller frees. */
-static char *finish(draft *next)
+static void finish(draft *next)
 {
     gs_column_names_make_legal(&next->schema);
     for (size_t i = 0; i < next->schema.columns.count; i++) {
@@ -140,7 +138,6 @@ static char *finish(draft *next)
             json_object_set_new(next->placeholders, column->name, json_true());
         }
     }
-    return json_dumps(next->placeholders, JSON_COMPACT);
 }
 
 gs_status gs_evolve_create(gs_fs *fs, const char *location, gs_table_name name,
@@ -151,8 +148,9 @@ gs_status gs_evolve_create(gs_fs *fs, const char *location, gs_table_name name,
     meet(&first, model);
     for (size_t i = 0; i < model->columns.count; i++)
         first.schema.columns.items[i].required = model->columns.items[i].required;
+    finish(&first);
     gs_strings_add(&layout->properties, PLACEHOLDERS_KEY);
-    *gs_list_add(&layout->properties) = finish(&first);
+    *gs_list_add(&layout->properties) = json_dumps(first.placeholders, JSON_COMPACT);
     gs_status status = gs_table_create_named(fs, location, name, &first.schema, layout, out, err);
     draft_free(&first);
     return status;
@@ -174,10 +172,9 @@ static gs_status plan_evolution(void *context, const gs_table *table, gs_table_c
     draft next = draft_of(table, NULL);
     meet(&next, wanted->rows);
     if (next.changed) {
-        char *placeholders = finish(&next);
+        finish(&next);
         gs_table_change_set_schema(change, &next.schema);
-        gs_table_change_set_property(change, PLACEHOLDERS_KEY, placeholders);
-        free(placeholders);
+        gs_table_change_set_json(change, PLACEHOLDERS_KEY, next.placeholders);
     }
     draft_free(&next);
     return GS_OK;

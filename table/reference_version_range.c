@@ -109,9 +109,7 @@ void gs_reference_version_ranges_store(const gs_reference_version_ranges *kept,
                                               (json_int_t)range->sequence_number));
     }
     json_t *document = json_pack("{siso}", "version", FORMAT_VERSION, "vintages", list);
-    char *text = json_dumps(document, JSON_COMPACT);
-    gs_table_change_set_property(change, RANGES_KEY, text);
-    free(text);
+    gs_table_change_set_json(change, RANGES_KEY, document);
     json_decref(document);
     free(all.items);
 }

@@ -172,14 +172,10 @@ static gs_status remove_files(builder *snapshot, gs_error *err)
 
 /* ---- Starting from the parent's manifests ---- */
 
-static bool is_dropped(const builder *snapshot, const char *path)
-{
-    return gs_strings_contain(&snapshot->changes->dropped_manifests, path);
-}
-
 static gs_status inherit_manifests(builder *snapshot, const json_t *parent, gs_error *err)
 {
-    if (is_dropped(snapshot, gs_json_text(parent, "manifest-list"))) {
+    if (gs_strings_contain(&snapshot->changes->dropped_manifests,
+                           gs_json_text(parent, "manifest-list"))) {
         const json_t *summary = json_object_get(parent, "summary");
         snapshot->dropped.files = strtoll(gs_json_text(summary, "total-data-files"), NULL, 10);
         snapshot->dropped.rows = strtoll(gs_json_text(summary, "total-records"), NULL, 10);
@@ -189,7 +185,7 @@ static gs_status inherit_manifests(builder *snapshot, const json_t *parent, gs_e
     size_t found = 0;
     for (size_t i = 0; i < snapshot->manifests.count; i++) {
         gs_manifest *manifest = &snapshot->manifests.items[i];
-        bool drops = is_dropped(snapshot, manifest->path);
+        bool drops = gs_strings_contain(&snapshot->changes->dropped_manifests, manifest->path);
         if (drops) {
             found++;
             snapshot->dropped.files += gs_manifest_live_files(manifest);

@@ -60,14 +60,6 @@ gs_row_list gs_feature_changes_of(const gs_batch *changes, const gs_reference_da
 
 /* ---- Giving values a layer's types ---- */
 
-static size_t append_cast(gs_column *out, const gs_column *from)
-{
-    gs_column misfits = gs_column_new("", gs_type_of(GS_STRING));
-    size_t count = gs_cast_append(out, from, &misfits);
-    gs_column_free(&misfits);
-    return count;
-}
-
 static gs_column column_of_text(gs_bytes text)
 {
     gs_column column = gs_column_new("", gs_type_of(GS_STRING));
@@ -104,7 +96,7 @@ bool gs_column_add_json(gs_column *column, const json_t *value)
         return true;
     }
     gs_column given = column_of_json(value);
-    bool fits = append_cast(column, &given) == 0;
+    bool fits = gs_cast_append(column, &given, NULL) == 0;
     gs_column_free(&given);
     return fits;
 }
@@ -113,7 +105,7 @@ static void add_feature(gs_batch *features, gs_feature_change change)
 {
     gs_column *columns = features->columns.items;
     gs_column id = column_of_text(change.id);
-    append_cast(&columns[GS_ID_COLUMN], &id);
+    gs_cast_append(&columns[GS_ID_COLUMN], &id, NULL);
     gs_column_free(&id);
     gs_column_add_int64(&columns[GS_VALID_FROM_COLUMN], change.valid_from_us);
     gs_column_add_bytes(&columns[GS_SHAPE_COLUMN], change.shape);
@@ -158,7 +150,7 @@ size_t gs_features_conform(gs_batch *features, const gs_schema *schema)
             gs_column_free(column);
             *column = gs_columns_remove(&features->columns, given);
         } else {
-            misfits += append_cast(column, given);
+            misfits += gs_cast_append(column, given, NULL);
         }
     }
     gs_batch_free(features);

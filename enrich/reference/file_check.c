@@ -110,14 +110,6 @@ static void remember(const dataset_file *file, const char *fingerprint)
 
 /* ---- A file that differs ---- */
 
-static bool is_earlier_file(const gs_reference_dataset *dataset, gs_file_digest digest)
-{
-    for (size_t i = 0; i < dataset->earlier_files.count; i++)
-        if (strcmp(dataset->earlier_files.items[i], digest.text) == 0)
-            return true;
-    return false;
-}
-
 static gs_status add_differences(const dataset_file *file, const gs_reference_dataset *dataset,
                                  int64_t entry, gs_batch *changes, gs_error *err)
 {
@@ -150,7 +142,7 @@ static gs_status fail_unexplained_change(const dataset_file *file,
                    "the differences hold from that time on, or with --changed-always if the file "
                    "is a correction and holds for all time",
                    file->path, count, file->name,
-                   is_earlier_file(dataset, file->digest)
+                   gs_strings_contain(&dataset->earlier_files, file->digest.text)
                        ? "It is an earlier file: if this worker is out of date, give it the one "
                          "that the others have. "
                        : "");
@@ -213,7 +205,7 @@ static gs_status record_change(const dataset_file *file, gs_reference_entry *ent
     if (status == GS_OK)
         status =
             gs_reference_log_write_rows(file->view->log, file->digest.text, &file->features, err);
-    if (!is_earlier_file(dataset, dataset->file))
+    if (!gs_strings_contain(&dataset->earlier_files, dataset->file.text))
         gs_strings_add(&dataset->earlier_files, dataset->file.text);
     dataset->file = file->digest;
     dataset->file_from_us = options->changed_from_us;

@@ -55,10 +55,7 @@ static gs_status add_column(gs_column *column, const gs_batch *features, gs_erro
         gs_column_append(column, from, 0, from->rows);
         return GS_OK;
     }
-    gs_column misfits = gs_column_new("misfits", gs_type_of(GS_STRING));
-    size_t count = gs_cast_append(column, from, &misfits);
-    gs_column_free(&misfits);
-    if (count > 0)
+    if (gs_cast_append(column, from, NULL) > 0)
         return gs_fail(err, GS_BAD_INPUT, "the cells' %s must be a %s, as in the cell list",
                        strcmp(column->name, GS_FEATURE_ID) == 0 ? "id" : column->name,
                        gs_type_format(column->type).text);

@@ -232,9 +232,7 @@ static void allow_fractions(const gs_cell_columns *columns, gs_column *column)
     if (!is_degrees || (column->type.kind != GS_INT32 && column->type.kind != GS_INT64))
         return;
     gs_column degrees = gs_column_new(column->name, gs_type_of(GS_FLOAT64));
-    gs_column misfits = gs_column_new("", gs_type_of(GS_STRING));
-    gs_cast_append(&degrees, column, &misfits);
-    gs_column_free(&misfits);
+    gs_cast_append(&degrees, column, NULL);
     gs_column_free(column);
     *column = degrees;
 }

@@ -91,18 +91,14 @@ static gs_status plan_record(void *context, const gs_table *table, gs_table_chan
                              gs_error *err)
 {
     const json_t *wanted = context;
-    const char *text = gs_table_property(table, GS_PRIVACY_PROPERTY);
-    json_t *stored = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *stored = gs_table_json_property(table, GS_PRIVACY_PROPERTY);
     gs_status status = gs_json_int(stored, "version") > FORMAT_VERSION
                            ? gs_fail(err, GS_BAD_INPUT, "the table's hashes take a newer geosluice")
                            : check_fields(table, stored, wanted, err);
-    if (wanted && !json_equal(stored, wanted)) {
-        char *record = json_dumps(wanted, JSON_COMPACT);
-        gs_table_change_set_property(change, GS_PRIVACY_PROPERTY, record);
-        free(record);
-    } else if (stored && !wanted) {
+    if (wanted && !json_equal(stored, wanted))
+        gs_table_change_set_json(change, GS_PRIVACY_PROPERTY, wanted);
+    else if (stored && !wanted)
         gs_table_change_end_privacy(change);
-    }
     json_decref(stored);
     return status;
 }

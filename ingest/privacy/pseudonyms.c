@@ -200,10 +200,7 @@ bool gs_pseudonyms_skip(const gs_column *column)
     static const char *const ours[] = {GS_EVENT_TIME,       GS_LONGITUDE,    GS_LATITUDE,
                                        GS_CELL_ID,          GS_HEIGHT,       GS_SOURCE,
                                        GS_SOURCE_PARTITION, GS_SOURCE_OFFSET};
-    for (size_t i = 0; i < GS_COUNT(ours); i++)
-        if (strcmp(column->name, ours[i]) == 0)
-            return true;
-    return false;
+    return gs_text_is_among(column->name, ours);
 }
 
 gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns,

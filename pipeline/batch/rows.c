@@ -18,12 +18,10 @@ gs_status gs_enrich_fail_on_reject(const gs_batch *rejects, size_t row, gs_error
 /* `from` may be NULL. */
 static void fill(gs_column *out, const gs_column *from, size_t rows)
 {
-    gs_column misfits = gs_column_new("", gs_type_of(GS_STRING));
     if (from)
-        gs_cast_append(out, from, &misfits);
+        gs_cast_append(out, from, NULL);
     else
         gs_column_add_nulls(out, rows);
-    gs_column_free(&misfits);
 }
 
 static void copy_inputs(const gs_enrich_run *run, const gs_batch *rows, gs_batch *out)

@@ -132,24 +132,6 @@ static void add_matches(gs_node *item, gs_fs *cluster, gs_settings *settings)
     free(wanted.folder);
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static void sort_and_drop_repeats(gs_strings *files)
-{
-    gs_list_sort(files, by_text);
-    size_t kept = 1;
-    for (size_t i = 1; i < files->count; i++) {
-        if (strcmp(files->items[i], files->items[kept - 1]) == 0)
-            free(files->items[i]);
-        else
-            files->items[kept++] = files->items[i];
-    }
-    files->count = kept;
-}
-
 static void find_files(gs_node *patterns, gs_fs *cluster, gs_settings *settings)
 {
     gs_strings *files = &settings->source.files;
@@ -164,9 +146,8 @@ static void find_files(gs_node *patterns, gs_fs *cluster, gs_settings *settings)
         else
             add_matches(item, cluster, settings);
     }
-    if (files->count > 0)
-        sort_and_drop_repeats(files);
-    else if (count == 0)
+    gs_strings_sort_unique(files);
+    if (files->count == 0 && count == 0)
         gs_node_complain(patterns, "name at least one file");
 }
 

@@ -192,8 +192,7 @@ static gs_status compare(const gs_table *table, const json_t *stored, const json
 
 static gs_status read_stored(const gs_table *table, json_t **out, gs_error *err)
 {
-    const char *text = gs_table_property(table, CONFIG_KEY);
-    *out = text ? json_loads(text, 0, NULL) : NULL;
+    *out = gs_table_json_property(table, CONFIG_KEY);
     if (gs_json_int(*out, "version") > FORMAT_VERSION)
         return gs_fail(err, GS_FAILED,
                        "the table's config was recorded by a newer geosluice; upgrade this one");
@@ -232,11 +231,8 @@ static void store(const gs_table *table, const json_t *stored, const json_t *wan
                   gs_table_change *change)
 {
     bool rows_differ = differ(stored, wanted, "rows");
-    if (rows_differ || differ(stored, wanted, "rollups")) {
-        char *text = json_dumps(wanted, JSON_COMPACT);
-        gs_table_change_set_property(change, CONFIG_KEY, text);
-        free(text);
-    }
+    if (rows_differ || differ(stored, wanted, "rollups"))
+        gs_table_change_set_json(change, CONFIG_KEY, wanted);
     /* A worker that lacks a rollup writes the same rows, and only its upkeep has to stop. */
     if (stored && rows_differ) {
         char *revision = gs_format("%" PRId64, gs_config_revision(table) + 1);

@@ -48,14 +48,6 @@ static void read_kpis(gs_node *node, gs_rollup_options *out, gs_settings *settin
     out->kpis = kpis;
 }
 
-static bool groups_by(const gs_rollup_options *options, const char *name)
-{
-    for (size_t i = 0; i < options->by.count; i++)
-        if (strcasecmp(options->by.items[i], name) == 0)
-            return true;
-    return false;
-}
-
 static const gs_grid_options *read_grid(gs_node *node, gs_settings *settings)
 {
     gs_grid_options *grid = gs_settings_array(settings, 1, sizeof *grid);
@@ -70,10 +62,12 @@ static void read_keys(gs_node *entry, gs_rollup_options *out, gs_settings *setti
     out->grid = grid ? read_grid(grid, settings) : NULL;
     out->site_positions = gs_node_bool(gs_node_get(entry, "site_positions"), false);
     out->by = gs_node_texts(by);
-    if (groups_by(out, GS_GEOID) || groups_by(out, GS_LONGITUDE) || groups_by(out, GS_LATITUDE) ||
-        groups_by(out, "square"))
+    if (gs_strings_contain_any_case(&out->by, GS_GEOID) ||
+        gs_strings_contain_any_case(&out->by, GS_LONGITUDE) ||
+        gs_strings_contain_any_case(&out->by, GS_LATITUDE) ||
+        gs_strings_contain_any_case(&out->by, "square"))
         gs_node_complain(by, "to group by place, give a grid instead, as in \"grid: square:50\"");
-    if (groups_by(out, GS_FLOOR) && settings->mapping.height)
+    if (gs_strings_contain_any_case(&out->by, GS_FLOOR) && settings->mapping.height)
         out->floor_height_m = gs_node_number(floor_height, 0.1, 1000, DEFAULT_FLOOR_HEIGHT_M);
     else if (floor_height)
         gs_node_complain(floor_height, "this needs fields.height, and floor in \"by\"");

@@ -44,14 +44,6 @@ static char *read_topic_name(gs_node *node)
     return name;
 }
 
-static bool is_source_topic(const gs_source_options *source, const char *name)
-{
-    for (size_t i = 0; name && i < source->topics.count; i++)
-        if (strcmp(source->topics.items[i], name) == 0)
-            return true;
-    return false;
-}
-
 static gs_kafka_start_point read_start(gs_node *node)
 {
     const char *text = gs_node_text(node, "earliest");
@@ -76,7 +68,7 @@ static void read_kafka_source(gs_node *section, gs_node *kafka, gs_settings *out
     gs_node *topics = gs_node_require(kafka, "topics");
     for (size_t i = 0; i < gs_node_item_count(topics); i++) {
         char *name = read_topic_name(gs_node_item(topics, i));
-        if (name && !is_source_topic(source, name))
+        if (name && !gs_strings_contain(&source->topics, name))
             *gs_list_add(&source->topics) = name;
     }
     gs_config_keep(out->config, source->topics.items);
@@ -149,7 +141,8 @@ static gs_topic_settings read_side_topic(gs_node *section, gs_settings *settings
 {
     gs_node *name = gs_node_require(section, "topic");
     gs_topic_settings side = {read_topic_name(name), gs_read_side_kafka(section, settings)};
-    if (!gs_node_get(section, "brokers") && is_source_topic(&settings->source, side.topic))
+    if (!gs_node_get(section, "brokers") && side.topic &&
+        gs_strings_contain(&settings->source.topics, side.topic))
         gs_node_complain(name, "must not be one of the source's topics");
     return side;
 }

@@ -31,12 +31,14 @@ bool gs_mode_suits(const gs_exchange *exchange, const char *group)
 }
 
 typedef struct step step;
+
+/* Makes the rest of the change. GS_NOT_FOUND if it is too early. */
+typedef gs_status step_preparer(const step *taken, gs_checkpoint *checkpoint, gs_error *err);
+
 struct step {
     const json_t *from;
     json_t *to;
-
-    /* Makes the rest of the change. GS_NOT_FOUND if it is too early. */
-    gs_status (*prepare)(const step *taken, gs_checkpoint *checkpoint, gs_error *err);
+    step_preparer *prepare;
     const gs_exchange *exchange;
     bool is_taken;
 };
@@ -178,13 +180,19 @@ static gs_status adopt_positions(const step *taken, gs_checkpoint *checkpoint, g
     return status;
 }
 
-gs_status gs_mode_end_exchange(gs_table *table, const gs_exchange *exchange, gs_error *err)
+static gs_status end_with(gs_table *table, const gs_exchange *exchange, step_preparer *prepare,
+                          gs_error *err)
 {
-    step end = {.from = exchange->record, .prepare = adopt_positions, .exchange = exchange};
+    step end = {.from = exchange->record, .prepare = prepare, .exchange = exchange};
     gs_status status = take_step(table, &end, err);
     if (status == GS_OK && end.is_taken)
         delete_topics(exchange);
     return status;
+}
+
+gs_status gs_mode_end_exchange(gs_table *table, const gs_exchange *exchange, gs_error *err)
+{
+    return end_with(table, exchange, adopt_positions, err);
 }
 
 /* The ends are asked after the table was read, so each record that it has lies before them. */
@@ -195,21 +203,12 @@ static gs_status fall_back(const step *taken, gs_checkpoint *checkpoint, gs_erro
     return gs_overlap_record(checkpoint, exchange->admin, &exchange->settings->source.topics, err);
 }
 
-static gs_status abandon(gs_table *table, const gs_exchange *exchange, gs_error *err)
-{
-    step end = {.from = exchange->record, .prepare = fall_back, .exchange = exchange};
-    gs_status status = take_step(table, &end, err);
-    if (status == GS_OK && end.is_taken)
-        delete_topics(exchange);
-    return status;
-}
-
 gs_status gs_mode_recover(gs_table *table, const gs_exchange *exchange, gs_status failure,
                           gs_error *err)
 {
     gs_error cause;
     gs_checkpoint *checkpoint = NULL;
-    gs_status status = gs_exchange_is_lost(exchange) ? abandon(table, exchange, err)
+    gs_status status = gs_exchange_is_lost(exchange) ? end_with(table, exchange, fall_back, err)
                                                      : gs_table_refresh(table, &cause);
     if (status == GS_OK)
         status = gs_checkpoint_read(table, &checkpoint, &cause);

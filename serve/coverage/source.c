@@ -39,14 +39,6 @@ static bool has_period(const gs_rollup_options *rollup, const gs_rollup_state *s
     return is_whole;
 }
 
-static bool groups_by(const gs_rollup_options *rollup, const char *column)
-{
-    for (size_t i = 0; i < rollup->by.count; i++)
-        if (strcasecmp(rollup->by.items[i], column) == 0)
-            return true;
-    return false;
-}
-
 static bool is_grid(const gs_rollup_options *rollup, const char *type)
 {
     return rollup->grid && rollup->grid->type && rollup->grid->parameter &&
@@ -70,7 +62,7 @@ static bool has_groups(const gs_rollup_options *rollup, const gs_coverage_view *
     if (!group)
         return has_positions(rollup, view);
     /* A grid leaves out the events that have no position of their own. */
-    return !rollup->grid && groups_by(rollup, group) &&
+    return !rollup->grid && gs_strings_contain_any_case(&rollup->by, group) &&
            (!view->by_floor || rollup->floor_height_m == STOREY_M);
 }
 

@@ -1,3 +1,4 @@
+#include "core/json.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "serve/http/request.h"
@@ -31,16 +32,10 @@ gs_status gs_reply_bytes(gs_request *request, unsigned code, const char *type, g
     return GS_OK;
 }
 
-static int append(const char *text, size_t size, void *buffer)
-{
-    gs_buffer_append(buffer, text, size);
-    return 0;
-}
-
 gs_status gs_reply_json(gs_request *request, unsigned code, const char *type, json_t *body)
 {
     gs_buffer text = {0};
-    json_dump_callback(body, append, &text, JSON_COMPACT | JSON_ENCODE_ANY);
+    gs_json_append(&text, body);
     json_decref(body);
     return gs_reply_bytes(request, code, type ? type : "application/json", &text);
 }

@@ -109,10 +109,8 @@ static json_t *describe_removed_topic(rd_kafka_t *client, const char *topic,
 static bool is_being_read(const char *name, const gs_source_options *source,
                           const gs_exchange *exchange)
 {
-    for (size_t i = 0; i < source->topics.count; i++)
-        if (strcmp(name, source->topics.items[i]) == 0)
-            return true;
-    return exchange && strcmp(name, exchange->rows.name) == 0;
+    return gs_strings_contain(&source->topics, name) ||
+           (exchange && strcmp(name, exchange->rows.name) == 0);
 }
 
 static void add_removed_topics(rd_kafka_t *client, const gs_source_options *source,
@@ -201,11 +199,10 @@ static json_t *describe_periods(const gs_periods *periods)
 static json_t *report_table(const gs_table *table, const gs_exchange *exchange,
                             const gs_periods *stale)
 {
-    const char *plan = gs_table_property(table, GS_PLAN_PROPERTY);
     const char *mode = !exchange ? "direct" : exchange->is_draining ? "draining" : "exchange";
     return json_pack("{so* so* ss so so* so* so*}", "table", describe_table(table), "last_commit",
                      describe_last_commit(table), "mode", mode, "stale", describe_periods(stale),
-                     "plan", plan ? json_loads(plan, 0, NULL) : NULL, "rejects",
+                     "plan", gs_table_json_property(table, GS_PLAN_PROPERTY), "rejects",
                      describe_rejects(table), "outage", probe_for_outage(table));
 }
 

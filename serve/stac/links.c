@@ -1,4 +1,5 @@
 #include "catalog/json.h"
+#include "core/text.h"
 #include "io/http.h"
 #include "serve/stac/stac.h"
 
@@ -49,10 +50,7 @@ static bool is_structural(const json_t *link)
 {
     static const char *const rels[] = {"self",  "root", "parent", "collection",
                                        "items", "item", "child",  GS_QUERYABLES_REL};
-    for (size_t i = 0; i < GS_COUNT(rels); i++)
-        if (strcmp(gs_json_text(link, "rel"), rels[i]) == 0)
-            return true;
-    return false;
+    return gs_text_is_among(gs_json_text(link, "rel"), rels);
 }
 
 void gs_stac_link_record(const gs_request *request, json_t *record)

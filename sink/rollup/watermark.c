@@ -52,8 +52,7 @@ gs_watermark gs_watermark_new(const gs_rollup_options *options)
 
 gs_status gs_watermark_read(const gs_table *table, gs_watermark *out, gs_error *err)
 {
-    const char *text = gs_table_property(table, WATERMARK_KEY);
-    json_t *json = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *json = gs_table_json_property(table, WATERMARK_KEY);
     *out = (gs_watermark){
         .definition = json_incref(json_object_get(json, "definition")),
         .snapshot_id = gs_json_int(json, "snapshot-id"),

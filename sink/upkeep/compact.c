@@ -79,9 +79,8 @@ static gs_status choose_in_partition(const compaction *job, gs_data_files files,
 
 static bool is_candidate(const compaction *job, const gs_data_file *file)
 {
-    for (size_t i = 0; i < job->damaged.count; i++)
-        if (strcmp(job->damaged.items[i], gs_data_file_path(file)) == 0)
-            return false;
+    if (gs_strings_contain(&job->damaged, gs_data_file_path(file)))
+        return false;
     gs_period period = gs_data_file_partition(file);
     return period.until_us == period.from_us + job->unit_us &&
            gs_data_file_sequence_number(file) <= job->last_sequence_number;

@@ -31,9 +31,7 @@ gs_source_offset gs_topic_next_position(const gs_checkpoint *checkpoint, const c
 static bool has_position(const gs_checkpoint *checkpoint, const char *topic)
 {
     gs_strings sources = gs_checkpoint_sources(checkpoint);
-    bool found = false;
-    for (size_t i = 0; i < sources.count; i++)
-        found |= strcmp(sources.items[i], topic) == 0;
+    bool found = gs_strings_contain(&sources, topic);
     gs_strings_free(&sources);
     return found;
 }
