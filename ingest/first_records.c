@@ -18,8 +18,7 @@ gs_status gs_table_is_unused(const gs_table *table, bool *out, gs_error *err)
     if (!*out)
         return GS_OK;
     gs_strings rejects = {0};
-    gs_status status =
-        gs_rejects_list(gs_table_fs(table), gs_table_location(table), table, &rejects, err);
+    gs_status status = gs_rejects_list(table, gs_table_location(table), &rejects, err);
     *out = rejects.count == 0;
     gs_strings_free(&rejects);
     return status;

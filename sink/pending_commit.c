@@ -120,7 +120,6 @@ gs_status gs_pending_commit_plan(const gs_pending_commit *pending, const gs_tabl
                                  gs_commit_requirements requirements, gs_table_change *change,
                                  gs_error *err)
 {
-    const gs_destination *to = &pending->destination;
     for (size_t i = 0; i < pending->files.count; i++)
         gs_table_change_add_file(change, pending->files.items[i]);
     if (pending->partition_plan) {
@@ -134,6 +133,6 @@ gs_status gs_pending_commit_plan(const gs_pending_commit *pending, const gs_tabl
         status = gs_reference_version_ranges_commit(table, &pending->version_ranges, change, err);
     if (status != GS_OK)
         return status;
-    return gs_rejects_commit(to->fs, to->location, table,
-                             pending->rejects.rows ? &pending->rejects_id : NULL, change, err);
+    return gs_rejects_commit(table, pending->rejects.rows ? &pending->rejects_id : NULL, change,
+                             err);
 }

@@ -121,8 +121,7 @@ static gs_status commit(gs_sink *sink, gs_pending_commit *pending, gs_error *err
     yield_to_peers(sink, gs_monotonic_ms() - began_ms);
     if (sink->source->committed)
         sink->source->committed(sink->source, &pending->progress);
-    const gs_destination *to = &sink->options.destination;
-    return gs_rejects_reveal(to->fs, to->location, sink->commit_table, err);
+    return gs_rejects_reveal(sink->commit_table, err);
 }
 
 static void *commit_queued(void *context)
@@ -265,12 +264,11 @@ static gs_status open_table(gs_sink *sink, gs_error *err)
     if (status == GS_OK)
         status = gs_table_open_named(to->fs, to->location, to->name, &sink->commit_table, err);
     if (status == GS_OK)
-        status = gs_rejects_reveal(to->fs, to->location, sink->commit_table, err);
+        status = gs_rejects_reveal(sink->commit_table, err);
     if (status != GS_OK)
         return status;
     sink->privacy_at_open = gs_strdup(gs_table_property(sink->commit_table, GS_PRIVACY_PROPERTY));
-    return gs_reject_counts_read(to->fs, to->location, sink->commit_table, &sink->rejects_at_open,
-                                 err);
+    return gs_reject_counts_read(sink->commit_table, &sink->rejects_at_open, err);
 }
 
 gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *err)

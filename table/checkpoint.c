@@ -424,8 +424,7 @@ static gs_status plan_after_rollback(void *context, const gs_table *table, gs_ta
         json_decref(newer);
         /* The records that were rejected will be read, and rejected, again. */
         if (status == GS_OK)
-            status = gs_rejects_forget(gs_table_fs(table), gs_table_location(table), table,
-                                       sequence_number_of(document), change, err);
+            status = gs_rejects_forget(table, sequence_number_of(document), change, err);
     } else {
         gs_log(GS_LOG_WARNING, "going on without the rows that the rollback removed");
     }

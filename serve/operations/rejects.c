@@ -57,8 +57,7 @@ static gs_status gather(const gs_table_context *table_context, json_t *list, gs_
     const char *location = table_context->settings->table.location;
     gs_strings paths = {0};
     gs_batch pushes = {0};
-    gs_status status =
-        gs_rejects_list(table_context->fs, location, table_context->table, &paths, err);
+    gs_status status = gs_rejects_list(table_context->table, location, &paths, err);
     for (size_t i = 0; status == GS_OK && i < GS_MIN(paths.count, MAX_FILES) &&
                        json_array_size(list) < MAX_REJECTS;
          i++)

@@ -157,8 +157,7 @@ static void report_kafka(const gs_source_options *source, const gs_exchange *exc
 static json_t *describe_rejects(const gs_table *table)
 {
     gs_reject_counts counts;
-    if (gs_reject_counts_read(gs_table_fs(table), gs_table_location(table), table, &counts,
-                              &(gs_error){0}) != GS_OK)
+    if (gs_reject_counts_read(table, &counts, &(gs_error){0}) != GS_OK)
         return NULL;
     json_t *kinds = json_object();
     for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)

@@ -147,8 +147,7 @@ static gs_status check_rejects(const events_check *check, gs_error *err)
     const gs_checker *checker = check->checker;
     gs_strings paths = {0};
     gs_damaged_files damaged = {0};
-    gs_status status =
-        gs_rejects_list(gs_table_fs(check->events), check->location, check->events, &paths, err);
+    gs_status status = gs_rejects_list(check->events, check->location, &paths, err);
     for (size_t i = 0; status == GS_OK && i < paths.count; i++)
         status =
             verify_side_file(checker, gs_table_fs(check->events), paths.items[i], &damaged, err);

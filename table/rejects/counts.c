@@ -78,25 +78,23 @@ static gs_status count_file(gs_fs *fs, const char *path, gs_reject_counts *count
     return status == GS_NOT_FOUND || status == GS_BAD_INPUT ? GS_OK : status;
 }
 
-static gs_status count_files_after(gs_fs *fs, const char *location, const gs_table *table,
-                                   int64_t sequence_number, gs_reject_counts *counts, gs_error *err)
+static gs_status count_files_after(const gs_table *table, int64_t sequence_number,
+                                   gs_reject_counts *counts, gs_error *err)
 {
     gs_strings paths = {0};
-    gs_status status = gs_rejects_list(fs, location, table, &paths, err);
+    gs_status status = gs_rejects_list(table, gs_table_location(table), &paths, err);
     for (size_t i = 0; status == GS_OK && i < paths.count; i++)
         if (gs_rejects_sequence_number(paths.items[i]) > sequence_number)
-            status = count_file(fs, paths.items[i], counts, err);
+            status = count_file(gs_table_fs(table), paths.items[i], counts, err);
     gs_strings_free(&paths);
     return status;
 }
 
-gs_status gs_reject_counts_read(gs_fs *fs, const char *location, const gs_table *table,
-                                gs_reject_counts *out, gs_error *err)
+gs_status gs_reject_counts_read(const gs_table *table, gs_reject_counts *out, gs_error *err)
 {
     *out = (gs_reject_counts){0};
     const char *text = gs_table_property(table, COUNTS_KEY);
-    return text ? parse(text, out, err)
-                : count_files_after(fs, location, table, BEFORE_ALL_COMMITS, out, err);
+    return text ? parse(text, out, err) : count_files_after(table, BEFORE_ALL_COMMITS, out, err);
 }
 
 gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
@@ -111,8 +109,7 @@ gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initia
 }
 
 /* Makes `change` restore the counts of the current snapshot. */
-static gs_status restore_counts(gs_fs *fs, const char *location, const gs_table *table,
-                                gs_table_change *change, gs_error *err)
+static gs_status restore_counts(const gs_table *table, gs_table_change *change, gs_error *err)
 {
     const gs_snapshot *snapshot = gs_table_current_snapshot(table);
     while (snapshot && !gs_snapshot_summary(snapshot, COUNTS_KEY))
@@ -123,21 +120,21 @@ static gs_status restore_counts(gs_fs *fs, const char *location, const gs_table 
     /* An earlier rollback that was skipped has left rejects that no ancestor counts. */
     int64_t counted = snapshot ? gs_snapshot_sequence_number(snapshot) : BEFORE_ALL_COMMITS;
     if (status == GS_OK)
-        status = count_files_after(fs, location, table, counted, &counts, err);
+        status = count_files_after(table, counted, &counts, err);
     store(&counts, change);
     return status;
 }
 
-gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
-                            int64_t sequence_number, gs_table_change *change, gs_error *err)
+gs_status gs_rejects_forget(const gs_table *table, int64_t sequence_number, gs_table_change *change,
+                            gs_error *err)
 {
     gs_strings paths = {0};
-    gs_status status = gs_rejects_commit(fs, location, table, NULL, change, err);
+    gs_status status = gs_rejects_commit(table, NULL, change, err);
     if (status == GS_OK)
-        status = gs_rejects_list(fs, location, table, &paths, err);
+        status = gs_rejects_list(table, gs_table_location(table), &paths, err);
     for (size_t i = 0; status == GS_OK && i < paths.count; i++)
         if (gs_rejects_sequence_number(paths.items[i]) > sequence_number)
-            status = gs_fs_remove(fs, paths.items[i], err);
+            status = gs_fs_remove(gs_table_fs(table), paths.items[i], err);
     gs_strings_free(&paths);
-    return status == GS_OK ? restore_counts(fs, location, table, change, err) : status;
+    return status == GS_OK ? restore_counts(table, change, err) : status;
 }

@@ -9,8 +9,7 @@ typedef struct {
 } gs_reject_counts;
 
 /* Reads a property of the table. Until the first commit stores that, counts the files' rows. */
-gs_status gs_reject_counts_read(gs_fs *fs, const char *location, const gs_table *table,
-                                gs_reject_counts *out, gs_error *err);
+gs_status gs_reject_counts_read(const gs_table *table, gs_reject_counts *out, gs_error *err);
 
 /* Makes `change` add `rejects` to the table's counts, or to `initial` if it stores none yet. */
 gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
@@ -18,5 +17,5 @@ gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initia
 
 /* After a rollback, removes the files of the commits after `sequence_number`, and takes them out of
  * the counts. */
-gs_status gs_rejects_forget(gs_fs *fs, const char *location, const gs_table *table,
-                            int64_t sequence_number, gs_table_change *change, gs_error *err);
+gs_status gs_rejects_forget(const gs_table *table, int64_t sequence_number, gs_table_change *change,
+                            gs_error *err);

@@ -144,7 +144,7 @@ gs_status gs_rejects_redact_files(gs_table *table, gs_error *err)
 {
     /* Otherwise another worker could reveal the last file after we have read it and before we
      * replace it. */
-    gs_status status = gs_rejects_reveal(gs_table_fs(table), gs_table_location(table), table, err);
+    gs_status status = gs_rejects_reveal(table, err);
     if (status == GS_OK)
         status = redact_folder(table, gs_table_property(table, REDACTED_KEY), err);
     return status == GS_OK ? gs_table_commit(table, mark_redacted, NULL, err) : status;

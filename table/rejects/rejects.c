@@ -48,21 +48,22 @@ gs_status gs_rejects_write(gs_fs *fs, const char *location, const gs_batch *reje
     return status;
 }
 
-gs_status gs_rejects_reveal(gs_fs *fs, const char *location, const gs_table *table, gs_error *err)
+gs_status gs_rejects_reveal(const gs_table *table, gs_error *err)
 {
-    const char *name = gs_table_property(table, LAST_FILE_KEY);
+    const char *name = gs_table_property(table, LAST_FILE_KEY),
+               *location = gs_table_location(table);
     if (!name)
         return GS_OK;
     char *from = hidden_path(location, name), *to = gs_format(FOLDER "/%s", location, name);
-    gs_status status = gs_fs_rename(fs, from, to, err);
+    gs_status status = gs_fs_rename(gs_table_fs(table), from, to, err);
     free(from);
     free(to);
     /* Users may delete rejects that they have dealt with. */
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-gs_status gs_rejects_commit(gs_fs *fs, const char *location, const gs_table *table,
-                            const gs_uuid *id, gs_table_change *change, gs_error *err)
+gs_status gs_rejects_commit(const gs_table *table, const gs_uuid *id, gs_table_change *change,
+                            gs_error *err)
 {
     char *name = id ? gs_format("%012" PRId64 "-%s.parquet",
                                 gs_table_change_sequence_number(change), id->text)
@@ -70,17 +71,17 @@ gs_status gs_rejects_commit(gs_fs *fs, const char *location, const gs_table *tab
     gs_table_change_set_property(change, LAST_FILE_KEY, name);
     free(name);
     gs_status status = id ? gs_table_check_fence(table, date_us(id), err) : GS_OK;
-    return status == GS_OK ? gs_rejects_reveal(fs, location, table, err) : status;
+    return status == GS_OK ? gs_rejects_reveal(table, err) : status;
 }
 
-gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table, gs_strings *out,
+gs_status gs_rejects_list(const gs_table *table, const char *location, gs_strings *out,
                           gs_error *err)
 {
     const char *last = gs_table_property(table, LAST_FILE_KEY);
     char *folder = gs_format(FOLDER, location),
          *unrevealed = last ? hidden_path(location, last) : NULL;
     gs_listing listing = {0};
-    gs_status status = gs_fs_list(fs, folder, &listing, err);
+    gs_status status = gs_fs_list(gs_table_fs(table), folder, &listing, err);
     /* An object store shows both names for a moment, and digits are listed before "_". */
     bool is_revealed = false;
     for (size_t i = 0; i < listing.count; i++) {
@@ -116,11 +117,10 @@ static gs_status visit_file(gs_fs *fs, const char *path, gs_rejects_visitor *vis
 gs_status gs_rejects_visit(const gs_table *table, gs_rejects_visitor *visit, void *context,
                            gs_error *err)
 {
-    gs_fs *fs = gs_table_fs(table);
     gs_strings paths = {0};
-    gs_status status = gs_rejects_list(fs, gs_table_location(table), table, &paths, err);
+    gs_status status = gs_rejects_list(table, gs_table_location(table), &paths, err);
     for (size_t i = 0; status == GS_OK && i < paths.count; i++)
-        status = visit_file(fs, paths.items[i], visit, context, err);
+        status = visit_file(gs_table_fs(table), paths.items[i], visit, context, err);
     gs_strings_free(&paths);
     return status;
 }

@@ -11,14 +11,14 @@ gs_status gs_rejects_write(gs_fs *fs, const char *location, const gs_batch *reje
                            gs_error *err);
 
 /* Makes `change` name the file that was written as `id`, or none if that is NULL. */
-gs_status gs_rejects_commit(gs_fs *fs, const char *location, const gs_table *table,
-                            const gs_uuid *id, gs_table_change *change, gs_error *err);
+gs_status gs_rejects_commit(const gs_table *table, const gs_uuid *id, gs_table_change *change,
+                            gs_error *err);
 
 /* Reveals the file that the table's last commit named. */
-gs_status gs_rejects_reveal(gs_fs *fs, const char *location, const gs_table *table, gs_error *err);
+gs_status gs_rejects_reveal(const gs_table *table, gs_error *err);
 
-/* The path of every committed file, oldest first. Changes nothing. */
-gs_status gs_rejects_list(gs_fs *fs, const char *location, const gs_table *table, gs_strings *out,
+/* The path of every committed file, oldest first, under this spelling of the table's location. */
+gs_status gs_rejects_list(const gs_table *table, const char *location, gs_strings *out,
                           gs_error *err);
 
 /* Calls `visit` with the rows of every committed file. */

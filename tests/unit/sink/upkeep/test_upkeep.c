@@ -205,7 +205,7 @@ TEST(grace_runs_from_when_a_file_is_found_unused)
 static gs_status plan_rejects(void *id, const gs_table *table, gs_table_change *change,
                               gs_error *err)
 {
-    return gs_rejects_commit(local_fs(), gs_table_location(table), table, id, change, err);
+    return gs_rejects_commit(table, id, change, err);
 }
 
 TEST(a_writer_that_outsleeps_the_grace_period_cannot_commit_a_deleted_file)
