@@ -1,6 +1,5 @@
 #include "core/type.h"
 
-#include "core/memory.h"
 #include "core/text.h"
 
 #include <stdio.h>

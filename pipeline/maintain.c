@@ -1,6 +1,5 @@
 #include "pipeline/maintain.h"
 
-#include "pipeline/config/catalog.h"
 #include "pipeline/config/recorded.h"
 #include "table/checkpoint.h"
 

@@ -3,7 +3,6 @@
 #include "core/clock.h"
 #include "core/thread.h"
 #include "sink/rollup/watermark.h"
-#include "sink/upkeep/upkeep.h"
 #include "table/scan.h"
 
 #include <pthread.h>

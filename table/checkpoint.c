@@ -15,7 +15,6 @@
 #include "core/log.h"
 #include "core/random.h"
 #include "table/rejects/counts.h"
-#include "table/rejects/rejects.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,5 @@
 #include "table/projection.h"
 
-#include "table/entry.h"
 #include "table/schema.h"
 
 #include <inttypes.h>

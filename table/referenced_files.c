@@ -1,7 +1,6 @@
 #include "table/referenced_files.h"
 
 #include "table/folder.h"
-#include "table/handle.h"
 #include "table/manifest.h"
 
 static const char *name_of(const char *path)

@@ -2,7 +2,6 @@
 
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/rules.h"
-#include "catalog/json.h"
 #include "catalog/record.h"
 #include "core/batch.h"
 #include "core/clock.h"

@@ -1,7 +1,6 @@
 #include "catalog/search/place.h"
 
 #include "catalog/formats/footprint.h"
-#include "catalog/record.h"
 #include "catalog/store/handle.h"
 #include "index/geometry/shape.h"
 

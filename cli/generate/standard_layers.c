@@ -4,7 +4,6 @@
 
 #include "core/timestamp.h"
 #include "index/cell/key.h"
-#include "index/feature_order.h"
 #include "index/geometry/geos.h"
 
 #include <math.h>

@@ -2,7 +2,6 @@
 #include "core/number.h"
 #include "index/grid/z_order.h"
 #include "query/engine/scalar.h"
-#include "query/engine/vectors.h"
 #include "query/shape/wkt.h"
 
 #include <inttypes.h>

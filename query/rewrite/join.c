@@ -2,8 +2,6 @@
 
 #include "query/rewrite/spatial_call.h"
 
-#include <strings.h>
-
 typedef struct {
     const gs_scope *scope;
     json_t *select;

@@ -1,6 +1,5 @@
 #include "serve/sql/channel.h"
 
-#include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 

@@ -6,7 +6,6 @@
 #include "serve/sql/result.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>

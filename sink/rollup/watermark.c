@@ -1,7 +1,5 @@
 #include "sink/rollup/watermark.h"
 
-#include "table/metadata_json.h"
-
 #include <inttypes.h>
 
 #define WATERMARK_KEY "geosluice.rollup"

@@ -4,7 +4,6 @@
 #include "table/metastore/server_errors.h"
 
 #include <pthread.h>
-#include <strings.h>
 
 #define SCHEME "thrift://"
 

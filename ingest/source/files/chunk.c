@@ -1,6 +1,5 @@
 #include "ingest/source/files/chunk.h"
 
-#include "core/json.h"
 #include "io/csv/text_writer.h"
 
 #include <inttypes.h>
