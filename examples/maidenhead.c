@@ -1,5 +1,6 @@
 /* An example of a grid plug-in: Maidenhead locators, such as "IO51sv", with which radio amateurs
- * give their position. The parameter is the number of pairs of characters. See docs/guides/grids.md.
+ * give their position. The parameter is the number of pairs of characters. See
+ * docs/guides/grids.md.
  *
  *     cc -O2 -shared -fPIC -I . examples/maidenhead.c -o libmaidenhead.so */
 #include "index/grid_plugin.h"

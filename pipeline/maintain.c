@@ -1,5 +1,6 @@
 #include "pipeline/maintain.h"
 
+#include "pipeline/config/catalog.h"
 #include "pipeline/config/recorded.h"
 #include "table/checkpoint.h"
 

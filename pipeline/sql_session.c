@@ -1,5 +1,6 @@
 #include "pipeline/sql_session.h"
 
+#include "pipeline/config/catalog.h"
 #include "query/tables/catalog.h"
 #include "query/tables/features.h"
 

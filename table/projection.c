@@ -1,5 +1,6 @@
 #include "table/projection.h"
 
+#include "table/entry.h"
 #include "table/schema.h"
 
 #include <inttypes.h>

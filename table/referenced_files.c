@@ -1,6 +1,7 @@
 #include "table/referenced_files.h"
 
 #include "table/folder.h"
+#include "table/handle.h"
 #include "table/manifest.h"
 
 static const char *name_of(const char *path)

@@ -1,5 +1,6 @@
 #include "table/snapshot_diff.h"
 
+#include "table/handle.h"
 #include "table/manifest.h"
 
 static int compare_paths(const void *a, const void *b)

@@ -1,6 +1,7 @@
 #include "query/scan/parallel_scan.h"
 
 #include "query/scan/selection.h"
+#include "table/entry.h"
 
 enum {
     SPLIT_ROWS = 512 << 10, /* threads divide a larger file between them */

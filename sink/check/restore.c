@@ -3,6 +3,7 @@
 #include "sink/check/lost_rows.h"
 #include "sink/conform.h"
 #include "sink/upkeep/rewriter.h"
+#include "table/entry.h"
 #include "table/evolve.h"
 #include "table/row_filter.h"
 #include "table/scan.h"
