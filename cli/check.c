@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/stopping.h"
+#include "pipeline/config/catalog.h"
 #include "pipeline/maintain.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 #include "core/type.h"
 
+#include "core/memory.h"
 #include "core/text.h"
 
 #include <stdio.h>

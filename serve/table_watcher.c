@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/thread.h"
 #include "sink/rollup/watermark.h"
+#include "sink/upkeep/upkeep.h"
 #include "table/scan.h"
 
 #include <pthread.h>

@@ -15,6 +15,7 @@
 #include "core/log.h"
 #include "core/random.h"
 #include "table/rejects/counts.h"
+#include "table/rejects/rejects.h"
 
 #include <inttypes.h>
 #include <stdio.h>

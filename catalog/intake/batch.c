@@ -2,6 +2,7 @@
 
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/rules.h"
+#include "catalog/json.h"
 #include "catalog/record.h"
 #include "core/batch.h"
 #include "core/clock.h"

@@ -1,6 +1,7 @@
 #include "catalog/search/place.h"
 
 #include "catalog/formats/footprint.h"
+#include "catalog/record.h"
 #include "catalog/store/handle.h"
 #include "index/geometry/shape.h"
 

@@ -2,6 +2,7 @@
  * more takes a 60 s lease on it, sends them, and then advances that revision. */
 #include "catalog/search/saved_search.h"
 
+#include "catalog/record.h"
 #include "catalog/store/handle.h"
 #include "core/clock.h"
 

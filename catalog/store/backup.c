@@ -3,6 +3,7 @@
  * alone, besides the first, may add to the backup. */
 #include "catalog/store/backup.h"
 
+#include "catalog/record.h"
 #include "catalog/store/audit.h"
 #include "catalog/store/handle.h"
 #include "core/random.h"

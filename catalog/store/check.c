@@ -2,6 +2,8 @@
 #include "catalog/store/backup.h"
 #include "catalog/store/handle.h"
 
+#include <inttypes.h>
+
 typedef struct {
     gs_db *db;
     gs_audit audit;

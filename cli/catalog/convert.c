@@ -3,6 +3,7 @@
 #include "cli/document_file.h"
 #include "core/log.h"
 #include "io/fs/output_file.h"
+#include "pipeline/config/catalog.h"
 
 typedef struct {
     const gs_conversion *conversion;

@@ -6,6 +6,7 @@
 #include "cli/stopping.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
+#include "core/json.h"
 #include "core/timestamp.h"
 #include "io/avro/encoder.h"
 #include "io/csv/text_writer.h"

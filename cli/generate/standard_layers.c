@@ -4,6 +4,7 @@
 
 #include "core/timestamp.h"
 #include "index/cell/key.h"
+#include "index/feature_order.h"
 #include "index/geometry/geos.h"
 
 #include <math.h>

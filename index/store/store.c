@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <rocksdb/c.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>

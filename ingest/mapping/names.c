@@ -3,6 +3,7 @@
 #include "core/text.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 static gs_column *find_preferring_exact(const gs_columns *columns, const char *name)
 {

@@ -4,6 +4,7 @@
 #include "ingest/privacy/field_paths.h"
 #include "ingest/privacy/pseudonyms.h"
 #include "table/evolve.h"
+#include "table/metadata_json.h"
 #include "table/rejects/redaction.h"
 
 #include <strings.h>

@@ -8,6 +8,7 @@
 #include "io/fs/find.h"
 #include "io/kafka/reader.h"
 #include "table/checkpoint.h"
+#include "table/metadata_json.h"
 
 typedef struct {
     gs_kafka_reader *reader;

@@ -1,5 +1,6 @@
 #include "io/csv/text_writer.h"
 
+#include "core/json.h"
 #include "core/number.h"
 #include "core/value_text.h"
 

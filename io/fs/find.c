@@ -4,6 +4,7 @@
 #include "io/fs/driver.h"
 
 #include <fnmatch.h>
+#include <strings.h>
 
 bool gs_fs_is_remote(const char *location)
 {

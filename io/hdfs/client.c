@@ -8,6 +8,7 @@
 #include "io/hdfs/login.h"
 
 #include <stdatomic.h>
+#include <strings.h>
 
 #define API_PATH "/webhdfs/v1"
 

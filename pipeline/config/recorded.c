@@ -7,8 +7,10 @@
  */
 #include "pipeline/config/recorded.h"
 
+#include "core/log.h"
 #include "ingest/first_records.h"
 #include "table/checkpoint.h"
+#include "table/metadata_json.h"
 
 #include <ctype.h>
 #include <inttypes.h>

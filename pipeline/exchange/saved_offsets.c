@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "enrich/partition/plan.h"
+#include "table/metadata_json.h"
 
 enum {
     SHORTEST_PERIOD_MS = 10 * 1000,

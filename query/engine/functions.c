@@ -2,6 +2,7 @@
 #include "core/number.h"
 #include "index/grid/z_order.h"
 #include "query/engine/scalar.h"
+#include "query/engine/vectors.h"
 #include "query/shape/wkt.h"
 
 #include <inttypes.h>

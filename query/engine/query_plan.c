@@ -3,6 +3,8 @@
 #include "core/json.h"
 #include "query/sql/syntax.h"
 
+#include <strings.h>
+
 /* A column of the table, or a monotonic function of it such as a timestamp's date. */
 typedef struct {
     const gs_column *column; /* NULL if it is neither */

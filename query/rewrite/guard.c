@@ -2,6 +2,8 @@
 
 #include "core/text.h"
 
+#include <strings.h>
+
 /* The table functions that are allowed, since they make rows from their arguments alone. */
 static const char *const table_functions[] = {"range", "generate_series", "unnest", "json_each",
                                               "json_tree"};

@@ -2,6 +2,8 @@
 
 #include "query/rewrite/spatial_call.h"
 
+#include <strings.h>
+
 typedef struct {
     const gs_scope *scope;
     json_t *select;

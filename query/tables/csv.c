@@ -6,12 +6,14 @@
 #include "core/text.h"
 #include "core/timestamp.h"
 #include "core/type_inference.h"
+#include "index/feature_order.h"
 #include "index/geometry/geos.h"
 #include "index/load/gdal.h"
 #include "ingest/source/files/reader.h"
 
 #include <cpl_conv.h>
 #include <inttypes.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum {

@@ -1,5 +1,6 @@
 #include "serve/layers/layer_cache.h"
 
+#include "index/feature_order.h"
 #include "index/geometry/geos.h"
 
 #include <pthread.h>

@@ -143,7 +143,7 @@ static void append_by_partition(gs_buffer *out, const char *name, const char *he
         const char *topic = gs_json_text_or_null(item, "topic");
         if (value)
             gs_buffer_printf(out, "%s{topic=\"%s\",partition=\"%lld\"} %.16g\n", name, topic,
-                             gs_json_int(item, "partition"),
+                             (long long)gs_json_int(item, "partition"),
                              json_is_number(value) ? json_number_value(value) : 1);
     }
 }

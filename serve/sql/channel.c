@@ -1,5 +1,6 @@
 #include "serve/sql/channel.h"
 
+#include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 

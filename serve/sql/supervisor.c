@@ -5,6 +5,7 @@
 #include "pipeline/config/server.h"
 #include "serve/sql/channel.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>

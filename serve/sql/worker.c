@@ -6,6 +6,7 @@
 #include "serve/sql/result.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>

@@ -6,6 +6,7 @@
 #include "core/clock.h"
 #include "core/text.h"
 #include "sink/upkeep/inventory.h"
+#include "sink/upkeep/upkeep.h"
 #include "table/entry.h"
 
 #include <inttypes.h>

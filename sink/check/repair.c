@@ -1,5 +1,7 @@
 #include "sink/check/repair.h"
 
+#include "table/metadata_json.h"
+
 gs_status gs_committed_offsets_read(const gs_table *table, gs_committed_offsets *out, gs_error *err)
 {
     *out = (gs_committed_offsets){0};

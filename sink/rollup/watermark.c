@@ -1,5 +1,7 @@
 #include "sink/rollup/watermark.h"
 
+#include "table/metadata_json.h"
+
 #include <inttypes.h>
 
 #define WATERMARK_KEY "geosluice.rollup"

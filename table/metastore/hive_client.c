@@ -4,6 +4,7 @@
 #include "table/metastore/server_errors.h"
 
 #include <pthread.h>
+#include <strings.h>
 
 #define SCHEME "thrift://"
 

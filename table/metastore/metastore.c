@@ -2,6 +2,8 @@
 #include "table/metastore/hive.h"
 #include "table/metastore/rest.h"
 
+#include <strings.h>
+
 bool gs_metastore_is_hive(const gs_metastore_options *options)
 {
     return options->uris.count > 0 &&

@@ -5,6 +5,7 @@
 #include "table/rejects/counts.h"
 
 #include "core/log.h"
+#include "table/metadata_json.h"
 #include "table/rejects/rejects.h"
 
 #define COUNTS_KEY "geosluice.reject-counts"

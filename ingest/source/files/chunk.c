@@ -1,5 +1,6 @@
 #include "ingest/source/files/chunk.h"
 
+#include "core/json.h"
 #include "io/csv/text_writer.h"
 
 #include <inttypes.h>
