@@ -80,7 +80,9 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
     gs_grid_options *grids = gs_alloc(grid_specs->count, sizeof *grids);
     gs_cell_options cells = {.path = gs_arguments_text(arguments, "cells"),
                              .key = (const char *const *)key->items,
-                             .key_count = key->count};
+                             .key_count = key->count,
+                             .azimuth = gs_arguments_text(arguments, "cells-azimuth"),
+                             .serves_all_events = !gs_arguments_text(arguments, "cell")};
     gs_enrich_job job = {
         .input = arguments->operands.items[0],
         .input_format = gs_arguments_text(arguments, "format"),
@@ -97,8 +99,9 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
         grids[i] = gs_grid_options_of(grid_specs->items[i]);
 
     gs_status status = gs_read_field_options(arguments, &job.fields, err);
-    if (status == GS_OK && key->count > 0 && !cells.path)
-        status = gs_fail(err, GS_BAD_USAGE, "--cells-key needs --cells");
+    if (status == GS_OK && (key->count > 0 || cells.azimuth) && !cells.path)
+        status = gs_fail(err, GS_BAD_USAGE, "%s needs --cells",
+                         cells.azimuth ? "--cells-azimuth" : "--cells-key");
     if (status == GS_OK)
         status = gs_read_kerberos_options(arguments, err);
     if (status == GS_OK)
@@ -137,6 +140,7 @@ const gs_command gs_enrich_command = {
             {"format", "FORMAT", "the input's, where its name and first bytes do not tell", 0},
             {"cells", "FILE", "a list of radio cells, which gives cell_id", 0},
             {"cells-key", "COLUMN", "the cell id in that list; repeat for a composite key", 0},
+            {"cells-azimuth", "COLUMN", "in that list, if it has no usual name; or none", 0},
             {0},
         },
     .run = enrich,

@@ -66,17 +66,18 @@ static bool holds_longs(const gs_column *column)
     return true;
 }
 
-/* Takes both columns. Each row is that of `given`, or of `found` where that is null. */
+/* Takes both columns. Each row is that of `found`, or of `given` where that is null. */
 static gs_column merge_ids(gs_column *given, gs_column *found)
 {
     gs_kind kind = holds_longs(given) && holds_longs(found) ? GS_INT64 : GS_STRING;
     gs_column ids = gs_column_new(GS_CELL_ID, gs_type_of(kind));
     if (given->type.kind == kind && found->null_count == found->rows)
         gs_column_append(&ids, given, 0, given->rows);
-    else if (found->type.kind == kind && given->null_count == given->rows)
+    else if (found->type.kind == kind && found->rows > 0 &&
+             (found->null_count == 0 || given->null_count == given->rows))
         gs_column_append(&ids, found, 0, found->rows);
     for (size_t row = ids.rows; row < given->rows; row++) {
-        const gs_column *from = gs_column_is_null(given, row) && found->rows > 0 ? found : given;
+        const gs_column *from = found->rows > 0 && !gs_column_is_null(found, row) ? found : given;
         int64_t number;
         if (gs_column_is_null(from, row)) {
             gs_column_add_nulls(&ids, 1);
@@ -131,13 +132,19 @@ gs_inference gs_infer(const gs_cells *cells, const gs_cell_options *options, gs_
         named ? gs_columns_remove(&events->columns, named) : all_null(GS_CELL_ID, events->rows);
     gs_column found = gs_column_like(&gs_cells_schema(cells)->columns.items[0]);
     gs_cells_find(cells, &given, points->time_us, versions);
+    /* Text can spell one key in several ways, and rows must join to the list, so its spelling wins.
+     */
+    bool respells = given.type.kind == GS_STRING || (options->path && found.type.kind == GS_STRING);
     if (given.null_count > 0) {
         uint32_t *serving = serve(cells, options, events, points, &given);
-        gs_cells_gather(cells, 0, serving, events->rows, &found);
+        if (!respells)
+            gs_cells_gather(cells, 0, serving, events->rows, &found);
         for (size_t row = 0; row < events->rows; row++)
             versions[row] = GS_MIN(versions[row], serving[row]);
         free(serving);
     }
+    if (respells)
+        gs_cells_gather(cells, 0, versions, events->rows, &found);
     gs_column inferred = label_rows(&given, points, versions, counts);
     fill_positions(cells, events, versions);
     return (gs_inference){(options->path ? merge_ids : merge_pushed_ids)(&given, &found), inferred};

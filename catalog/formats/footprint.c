@@ -184,7 +184,7 @@ gs_status gs_footprint_normalise(const json_t *geometry, json_t **normal, json_t
     char *text = json_dumps(bare, JSON_COMPACT);
     gs_buffer wkb = {0};
     gs_shape_report report;
-    gs_status status = gs_shape_from_geojson(text, &wkb, &report, err);
+    gs_status status = gs_shape_from_geojson_as(text, GS_EDGES_SHORT, &wkb, &report, err);
     if (status == GS_OK && report.empty)
         status = gs_fail(err, GS_BAD_INPUT, "it encloses nothing");
     if (status == GS_OK)

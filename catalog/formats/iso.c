@@ -22,15 +22,19 @@
         "entrytitle") " or "                                       \
                       "parentIdentifier/* and not(hierarchyLevel/*/@codeListValue = 'series')"
 
+/* Outside NASA, an identifier is often plain text in place of an MD_Identifier with a code. */
+#define ACQUIRED_BY(path)                                                                    \
+    "acquisitionInformation/*/" path "/*/identifier/*/code | acquisitionInformation/*/" path \
+    "/*/identifier[not(*/code)]"
+
 #define SHARED_FIELDS                                                                            \
     {"title", ABOUT "citation/*/title"}, {"description", ABOUT "abstract"},                      \
         {"datetime", EXTENT "temporalElement/*/extent/TimeInstant/timePosition"},                \
         {"start_datetime", EXTENT "temporalElement/*/extent/TimePeriod/beginPosition"},          \
         {"end_datetime", EXTENT "temporalElement/*/extent/TimePeriod/endPosition"},              \
         {"updated", SMAP_FACT("UpdateTime") "citation/*/date/*/date"}, {"updated", "dateStamp"}, \
-        {"platform", "acquisitionInformation/*/platform/*/identifier/*/code"},                   \
-        {"instruments", "acquisitionInformation/*/instrument/*/identifier/*/code"},              \
-        {"instruments", "acquisitionInformation/*/platform/*/instrument/*/identifier/*/code"},   \
+        {"platform", ACQUIRED_BY("platform")}, {"instruments", ACQUIRED_BY("instrument")},       \
+        {"instruments", ACQUIRED_BY("platform/*/instrument")},                                   \
         {"processing:level", ABOUT "processingLevel/*/code"},                                    \
         {"processing:level", "contentInfo/*/processingLevelCode/*/code"},                        \
         {"keywords", ABOUT "descriptiveKeywords/*/keyword"}, {"keywords", ABOUT "topicCategory"}

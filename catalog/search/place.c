@@ -39,7 +39,8 @@ gs_status gs_search_plan_read_shape(const json_t *geometry, GEOSGeometry **out, 
     gs_buffer wkb = {0};
     char *json = json_dumps(wkt ? converted : geometry, JSON_COMPACT | JSON_ENCODE_ANY);
     json_decref(converted);
-    gs_status status = gs_shape_from_geojson(json, &wkb, &(gs_shape_report){0}, err);
+    gs_status status =
+        gs_shape_from_geojson_as(json, GS_EDGES_STRAIGHT, &wkb, &(gs_shape_report){0}, err);
     if (status == GS_OK && wkb.size == 0)
         status = gs_fail(err, GS_BAD_INPUT, "the geometry is empty");
     if (status == GS_OK)

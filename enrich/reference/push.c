@@ -134,6 +134,10 @@ static gs_status add_change(const json_t *push, const gs_reference_dataset *data
         change.properties = gs_bytes_of(text ? text : "{}");
         gs_feature_changes_add(changes, change);
         free(text);
+        if (report.crosses)
+            gs_log(GS_LOG_INFO,
+                   "the pushed shape of \"%.80s\" in \"%s\" is read as crossing the antimeridian",
+                   gs_buffer_text(&id), dataset->name);
         if (*report.repair)
             gs_log(GS_LOG_WARNING, "repaired the pushed shape of \"%.80s\" in \"%s\": %s",
                    gs_buffer_text(&id), dataset->name, report.repair);

@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum {
-    MAX_LAPS = 4
+    MAX_LAPS = 4,
+    LONGEST_CROSSING_DEG = 90,
 };
 
 /* A vertex lies at `lon_deg + 360 * lap` on the unrolled globe. The two are kept apart so that it
@@ -26,6 +27,53 @@ static int laps_along(double from_deg, double to_deg)
     if (span <= 180 || span == 360 || (is_by_antimeridian(from_deg) && is_by_antimeridian(to_deg)))
         return 0;
     return (int)lround((from_deg - to_deg) / 360);
+}
+
+static bool is_ring_along_parallel(const gs_path *path)
+{
+    for (size_t i = 1; i < path->count; i++)
+        if (path->items[i].lat_deg != path->items[0].lat_deg)
+            return false;
+    return path->count > 3 && path->items[0].lon_deg == path->items[path->count - 1].lon_deg;
+}
+
+static bool goes_long_way(gs_position from, gs_position to, gs_edge_rule rule)
+{
+    if (rule == GS_EDGES_SHORT || laps_along(from.lon_deg, to.lon_deg) == 0)
+        return false;
+    return rule == GS_EDGES_STRAIGHT ||
+           fabs(remainder(to.lon_deg - from.lon_deg, 360)) > LONGEST_CROSSING_DEG;
+}
+
+static void add_inner_vertices(gs_path *out, gs_position from, gs_position to)
+{
+    double east_deg = to.lon_deg - from.lon_deg, north_deg = to.lat_deg - from.lat_deg;
+    int pieces = fabs(east_deg) < 360 ? 2 : 8;
+    for (int i = 1; i < pieces; i++)
+        *gs_list_add(out) = (gs_position){from.lon_deg + east_deg * i / pieces,
+                                          from.lat_deg + north_deg * i / pieces};
+}
+
+bool gs_path_split_long_edges(gs_path *path, gs_edge_rule rule)
+{
+    if (!gs_path_wraps(path))
+        return false;
+    /* Such a ring has an area only if it circles the globe. */
+    if (is_ring_along_parallel(path))
+        rule = GS_EDGES_SHORT;
+    gs_path split = {0};
+    bool crosses = false;
+    for (size_t i = 0; i < path->count; i++) {
+        gs_position from = path->items[i - (i > 0)], to = path->items[i];
+        if (goes_long_way(from, to, rule))
+            add_inner_vertices(&split, from, to);
+        else
+            crosses |= laps_along(from.lon_deg, to.lon_deg) != 0;
+        *gs_list_add(&split) = to;
+    }
+    free(path->items);
+    *path = split;
+    return crosses;
 }
 
 bool gs_path_wraps(const gs_path *path)

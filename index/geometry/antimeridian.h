@@ -1,6 +1,11 @@
 /* Lines and rings that cross the antimeridian or circle a pole. */
 #pragma once
 #include "index/geometry/geos.h"
+#include "index/geometry/shape.h"
+
+/* Adds vertices to each edge of more than 180 degrees that `rule` takes the long way, so that every
+ * later reader may take the short way. Returns whether an edge is left that crosses. */
+bool gs_path_split_long_edges(gs_path *path, gs_edge_rule rule);
 
 /* Whether an edge goes across the antimeridian, or a vertex lies beyond it. */
 bool gs_path_wraps(const gs_path *path);

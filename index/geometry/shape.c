@@ -13,6 +13,7 @@
 typedef struct {
     gs_geometries points, lines, polygons;
     size_t vertices;
+    gs_edge_rule rule;
     gs_shape_report *report;
     gs_error *err;
 } shape_parts;
@@ -57,6 +58,7 @@ static gs_status add_point_or_line(shape_parts *shape, OGRGeometryH source)
             gs_geos(), remainder(path.items->lon_deg, 360), path.items->lat_deg);
     } else if (status == GS_OK && path.count > 1) {
         GEOSGeometry *line = NULL;
+        shape->report->crosses |= gs_path_split_long_edges(&path, shape->rule);
         if (gs_path_wraps(&path))
             status = gs_path_wrap_line(&path, &line, shape->err);
         else
@@ -130,6 +132,7 @@ static gs_status add_polygon(shape_parts *shape, OGRGeometryH source)
         gs_path ring = {0};
         status = read_path(shape, OGR_G_GetGeometryRef(source, i), &ring);
         if (status == GS_OK && mend_ring(shape, &ring)) {
+            shape->report->crosses |= gs_path_split_long_edges(&ring, shape->rule);
             wraps |= gs_path_wraps(&ring);
             rings[kept++] = ring;
         } else {
@@ -181,11 +184,11 @@ static GEOSGeometry *make_valid(shape_parts *shape, GEOSGeometry *area)
     return gs_geos_repair(area);
 }
 
-gs_status gs_shape_from_gdal(OGRGeometryH geometry, gs_buffer *out, gs_shape_report *report,
-                             gs_error *err)
+static gs_status normalise(OGRGeometryH geometry, gs_edge_rule rule, gs_buffer *out,
+                           gs_shape_report *report, gs_error *err)
 {
     *report = (gs_shape_report){0};
-    shape_parts shape = {.report = report, .err = err};
+    shape_parts shape = {.rule = rule, .report = report, .err = err};
     OGRGeometryH linear =
         OGR_G_HasCurveGeometry(geometry, false) ? OGR_G_GetLinearGeometry(geometry, 0, NULL) : NULL;
     gs_status status = add_parts(&shape, linear ? linear : geometry);
@@ -216,13 +219,19 @@ gs_status gs_shape_from_gdal(OGRGeometryH geometry, gs_buffer *out, gs_shape_rep
     return status;
 }
 
+gs_status gs_shape_from_gdal(OGRGeometryH geometry, gs_buffer *out, gs_shape_report *report,
+                             gs_error *err)
+{
+    return normalise(geometry, GS_EDGES_SHORT_IF_NEAR, out, report, err);
+}
+
 /* Takes `geometry`. GDAL leaves out a part that it cannot parse, with no more than a complaint. */
-static gs_status from_parsed(OGRGeometryH geometry, const char *format, gs_buffer *out,
-                             gs_shape_report *report, gs_error *err)
+static gs_status from_parsed(OGRGeometryH geometry, const char *format, gs_edge_rule rule,
+                             gs_buffer *out, gs_shape_report *report, gs_error *err)
 {
     *report = (gs_shape_report){0};
     gs_status status = geometry && CPLGetLastErrorType() == CE_None
-                           ? gs_shape_from_gdal(geometry, out, report, err)
+                           ? normalise(geometry, rule, out, report, err)
                            : gs_fail(err, GS_BAD_INPUT, "not a %s geometry%s%s", format,
                                      *CPLGetLastErrorMsg() ? ": " : "", CPLGetLastErrorMsg());
     OGR_G_DestroyGeometry(geometry);
@@ -234,14 +243,20 @@ gs_status gs_shape_from_wkb(gs_bytes wkb, gs_buffer *out, gs_shape_report *repor
     gs_gdal_start();
     OGRGeometryH geometry = NULL;
     OGR_G_CreateFromWkbEx(wkb.data, NULL, &geometry, wkb.size);
-    return from_parsed(geometry, "WKB", out, report, err);
+    return from_parsed(geometry, "WKB", GS_EDGES_SHORT_IF_NEAR, out, report, err);
 }
 
 gs_status gs_shape_from_geojson(const char *json, gs_buffer *out, gs_shape_report *report,
                                 gs_error *err)
 {
+    return gs_shape_from_geojson_as(json, GS_EDGES_SHORT_IF_NEAR, out, report, err);
+}
+
+gs_status gs_shape_from_geojson_as(const char *json, gs_edge_rule rule, gs_buffer *out,
+                                   gs_shape_report *report, gs_error *err)
+{
     gs_gdal_start();
-    return from_parsed(OGR_G_CreateGeometryFromJson(json), "GeoJSON", out, report, err);
+    return from_parsed(OGR_G_CreateGeometryFromJson(json), "GeoJSON", rule, out, report, err);
 }
 
 gs_status gs_shape_from_wkt(const char *wkt, gs_buffer *out, gs_shape_report *report, gs_error *err)

@@ -44,7 +44,9 @@ gs_cell_columns gs_cell_columns_find(const gs_cell_options *options, const gs_ba
     return (gs_cell_columns){
         find(list, options->longitude, "longitude lon lng long sitelongitude sitelon"),
         find(list, options->latitude, "latitude lat sitelatitude sitelat"),
-        find(list, options->azimuth, "azimuth azimuthdeg azimut azi az bearing"),
+        find(list, options->azimuth,
+             "azimuth azimuthdeg azimut azi az bearing azimuthangle azimuthdegrees antennaazimuth "
+             "sectorazimuth cellazimuth antennabearing antennadirection"),
         find(list, options->beam_width,
              "beamwidth beamwidthdeg horizontalbeamwidth hbeamwidth hbw"),
     };

@@ -6,6 +6,7 @@
 #include "index/cell/key.h"
 #include "index/load/cell_columns.h"
 #include "index/load/cell_csv.h"
+#include "index/load/cell_sites.h"
 #include "index/load/feature_file.h"
 #include "index/load/gdal.h"
 
@@ -84,9 +85,10 @@ static bool lacks_any(const loader *in, gs_error *err)
     for (size_t i = 0; i < options->attribute_count; i++)
         if (lacks(in, options->attributes[i], "copy", err))
             return true;
+    bool has_azimuth = options->azimuth && strcmp(options->azimuth, GS_NO_AZIMUTH) != 0;
     return lacks(in, options->longitude, "longitude", err) ||
            lacks(in, options->latitude, "latitude", err) ||
-           lacks(in, options->azimuth, "azimuth", err) ||
+           (has_azimuth && lacks(in, options->azimuth, "azimuth", err)) ||
            lacks(in, options->beam_width, "beam_width", err);
 }
 
@@ -142,6 +144,10 @@ gs_status gs_cell_file_check(const gs_cell_options *options, gs_error *err)
 {
     loader in = {.options = options};
     gs_status status = options->path ? open_list(&in, true, err) : GS_OK;
+    gs_batch features = {0};
+    if (status == GS_OK && gs_cell_list_lacks_azimuth(options, &in.list))
+        status = gs_cell_file_load(options, &features, err);
+    gs_batch_free(&features);
     close_list(&in);
     return status;
 }
@@ -364,6 +370,8 @@ gs_status gs_cell_file_load(const gs_cell_options *options, gs_batch *features, 
         status = make_features(&in, features, err);
         if (status == GS_OK)
             status = drop_duplicates(options->path, features, err);
+        if (status == GS_OK)
+            status = gs_cell_sites_check(options, features, err);
         if (status != GS_OK) {
             gs_error_prefix(err, "%s", options->path);
             gs_batch_free(features);

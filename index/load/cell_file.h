@@ -3,6 +3,9 @@
 #include "index/features.h"
 #include "index/geometry/box.h"
 
+/* As the azimuth's column, says that the list has none. */
+#define GS_NO_AZIMUTH "none"
+
 enum {
     GS_CELL_DEFAULT_BEAM_WIDTH_DEG = 120,
     GS_CELL_DEFAULT_DISTANCE_M = 10 * 1000,
@@ -25,13 +28,15 @@ typedef struct {
     const char *longitude, *latitude, *azimuth, *beam_width;
     double default_beam_width_deg; /* of a cell that has an azimuth and no beam width */
     double max_distance_m;
+    bool serves_all_events; /* which name no cell, so cells on one site need their azimuths */
     const gs_cell_match *matches;
     size_t match_count;
     const char *const *attributes; /* to be copied into rows */
     size_t attribute_count;
 } gs_cell_options;
 
-/* Verifies the settings, and the file's columns from its first rows. */
+/* Verifies the settings, and the file's columns from its first rows. Reads it all only if it
+ * may need azimuths and has none. */
 gs_status gs_cell_file_check(const gs_cell_options *options, gs_error *err);
 
 /* A features batch with a row for each key and every column of the file as an attribute. The id is

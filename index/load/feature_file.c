@@ -59,6 +59,9 @@ static gs_status add_shape(reading *r, const pending_shape *shape, gs_error *err
         gs_log(GS_LOG_WARNING, "%s: repaired %s: %s%s", r->path,
                gs_features_label(r->features, shapes->rows).text, shape->report.repair,
                shape->report.empty ? "; nothing is left of it" : "");
+    if (shape->report.crosses)
+        gs_log(GS_LOG_INFO, "%s: %s is read as crossing the antimeridian", r->path,
+               gs_features_label(r->features, shapes->rows).text);
     if (shape->wkb.size > 0)
         gs_column_add_bytes(shapes, gs_buffer_bytes(&shape->wkb));
     else

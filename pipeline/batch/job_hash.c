@@ -77,6 +77,8 @@ uint64_t gs_enrich_job_hash(const gs_enrich_run *run)
     }
     if (options->cells) {
         add_contents(hash, options->cells->path);
+        if (options->cells->azimuth)
+            add_text(hash, options->cells->azimuth);
         for (size_t i = 0; i < options->cells->key_count; i++)
             add_text(hash, options->cells->key[i]);
     }

@@ -51,6 +51,7 @@ static gs_cell_options *read_cells(gs_node *section, gs_settings *settings)
             gs_node_number(gs_node_get(section, "default_beam_width"), 1, 360, 0),
         .max_distance_m =
             gs_node_number(gs_node_get(section, "max_distance"), 1, GS_CELL_MAX_DISTANCE_M, 0),
+        .serves_all_events = settings->is_to_run && settings->mapping.cell.count == 0,
         .matches = matches,
         .match_count = match_count,
         .attributes = (const char *const *)copied.items,

@@ -11,6 +11,7 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
     gs_status status = gs_config_load(path, &settings->config, err);
     if (status == GS_OK) {
         settings->path = gs_strdup(path);
+        settings->is_to_run = to_run;
         gs_node *root = gs_config_root(settings->config);
         settings->is_for_catalog_alone = gs_node_get(root, "catalog") &&
                                          !gs_node_get(root, "source") &&

@@ -35,6 +35,7 @@ typedef struct {
     gs_config *config;         /* owns all that the rest points to */
     char *path;                /* of its file, as given */
     bool is_for_catalog_alone; /* it has no source, and its table no location */
+    bool is_to_run;            /* and not only to read its table */
     gs_source_options source;  /* has `files` once gs_settings_check_inputs has found them */
     gs_mapping_options mapping;
     const gs_privacy_options *privacy; /* NULL if no id is hashed */

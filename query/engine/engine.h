@@ -21,5 +21,8 @@ void gs_engine_add_tables(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_functions(gs_engine *engine, duckdb_connection connection);
 
+/* Appends the names of the functions that begin with ST_. */
+void gs_engine_list_shape_functions(gs_buffer *out);
+
 /* SQL that creates the macros of functions.c. */
 extern const char gs_engine_macros[];

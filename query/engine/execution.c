@@ -74,6 +74,30 @@ static gs_status fail_unknown_table(const gs_execution *execution, const char *n
     return GS_BAD_INPUT;
 }
 
+/* The name in DuckDB's message about a missing ST_ function, or NULL. The message would advise
+ * installing DuckDB's spatial extension, which cannot be loaded here. */
+static const char *unknown_shape_function(const char *message)
+{
+    static const char before[] = "Function with name ";
+    const char *name =
+        gs_text_starts_with(message, "Catalog Error") ? strstr(message, before) : NULL;
+    if (!name)
+        return NULL;
+    name += strlen(before);
+    name += *name == '"';
+    return gs_text_starts_with_any_case(name, "st_") ? name : NULL;
+}
+
+static gs_status fail_unknown_shape_function(const char *name, gs_error *err)
+{
+    gs_buffer known = {0};
+    gs_engine_list_shape_functions(&known);
+    gs_error_set(err, "there is no function \"%.*s\"; the ST_ functions are %s",
+                 (int)strcspn(name, "\" "), name, gs_buffer_text(&known));
+    gs_buffer_free(&known);
+    return GS_BAD_INPUT;
+}
+
 gs_status gs_execution_fail(gs_execution *execution, const char *message, gs_error *err)
 {
     static const char unknown_table[] = "Catalog Error: Table with name ";
@@ -88,6 +112,9 @@ gs_status gs_execution_fail(gs_execution *execution, const char *message, gs_err
         return status;
     if (gs_text_starts_with(message, unknown_table))
         return fail_unknown_table(execution, message + strlen(unknown_table), err);
+    const char *function = unknown_shape_function(message);
+    if (function)
+        return fail_unknown_shape_function(function, err);
     if (gs_text_starts_with(message, "Out of Memory Error"))
         return gs_fail(err, GS_FAILED, "the query needs more than its %zu MB of memory",
                        execution->options->memory_bytes >> 20);

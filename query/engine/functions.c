@@ -1,5 +1,6 @@
 /* SQL functions of geoids and of shapes. A shape in SQL is its WKT. */
 #include "core/number.h"
+#include "core/text.h"
 #include "index/grid/z_order.h"
 #include "query/engine/scalar.h"
 #include "query/engine/vectors.h"
@@ -141,23 +142,62 @@ static gs_status read_shapes(gs_scalar_call *call, size_t count, size_t row, gs_
     return status;
 }
 
+static void append_position(gs_buffer *out, gs_position position)
+{
+    gs_number_append_double(out, position.lon_deg);
+    gs_buffer_append(out, " ", 1);
+    gs_number_append_double(out, position.lat_deg);
+}
+
 static gs_status point_of(gs_scalar_call *call, size_t row, gs_error *err)
 {
     (void)err;
     gs_buffer_printf(&call->text, "POINT (");
-    gs_number_append_double(&call->text, gs_scalar_argument(call, double, 0, row));
-    gs_buffer_append(&call->text, " ", 1);
-    gs_number_append_double(&call->text, gs_scalar_argument(call, double, 1, row));
+    append_position(&call->text, (gs_position){gs_scalar_argument(call, double, 0, row),
+                                               gs_scalar_argument(call, double, 1, row)});
     gs_buffer_append(&call->text, ")", 1);
     gs_scalar_return_text(call, row);
     return GS_OK;
 }
 
+/* The SRID is an optional last argument. */
+static gs_status check_srid(const gs_scalar_call *call, size_t number, size_t row, gs_error *err)
+{
+    if (call->argument_count > number && gs_scalar_argument(call, int64_t, number, row) != 4326)
+        return gs_fail(err, GS_BAD_INPUT, "shapes are in degrees of WGS 84, whose SRID is 4326");
+    return GS_OK;
+}
+
+/* The box may be wider than the 180 degrees that an edge can span, so its long sides are split. */
+static gs_status envelope_of(gs_scalar_call *call, size_t row, gs_error *err)
+{
+    double west = gs_scalar_argument(call, double, 0, row),
+           south = gs_scalar_argument(call, double, 1, row),
+           east = gs_scalar_argument(call, double, 2, row),
+           north = gs_scalar_argument(call, double, 3, row), middle = (west + east) / 2;
+    if (!(west < east && south < north))
+        return gs_fail(err, GS_BAD_INPUT,
+                       "ST_MakeEnvelope takes west, south, east and north, in that order; across "
+                       "the antimeridian, write 190 for an east of -170");
+    const gs_position ring[] = {{west, south},   {middle, south}, {east, south}, {east, north},
+                                {middle, north}, {west, north},   {west, south}};
+    gs_buffer_printf(&call->text, "POLYGON ((");
+    for (size_t i = 0; i < GS_COUNT(ring); i++) {
+        if (ring[i].lon_deg == middle && east - west <= 180)
+            continue;
+        gs_buffer_printf(&call->text, "%s", i > 0 ? ", " : "");
+        append_position(&call->text, ring[i]);
+    }
+    gs_buffer_printf(&call->text, "))");
+    gs_scalar_return_text(call, row);
+    return check_srid(call, 4, row, err);
+}
+
 static gs_status wkt_of_text(gs_scalar_call *call, size_t row, gs_error *err)
 {
-    if (call->argument_count > 1 && gs_scalar_argument(call, int64_t, 1, row) != 4326)
-        return gs_fail(err, GS_BAD_INPUT, "shapes are in degrees of WGS 84, whose SRID is 4326");
-    gs_status status = read_shapes(call, 1, row, err);
+    gs_status status = check_srid(call, 1, row, err);
+    if (status == GS_OK)
+        status = read_shapes(call, 1, row, err);
     if (status == GS_OK)
         gs_geos_write_wkt(call->read[0].shape, &call->text);
     gs_scalar_return_text(call, row);
@@ -235,29 +275,44 @@ static gs_status distance_of(gs_scalar_call *call, size_t row, gs_error *err)
     return status;
 }
 
+static const gs_scalar_function functions[] = {
+    {"gs_geoid", "dd>l", .compute = geoid_of},
+    {"gs_middle", "l>[d", .compute = middle_of},
+    {"gs_ranges", "t>[[l", .compute = ranges_of},
+    {"ST_AsText", "t>t", .compute = wkt_of_text},
+    {"ST_AsText", "x>t", .compute = wkt_of_bytes},
+    {"GeoIdToGridXy", "l>[l", .compute = grid_xy_of},
+    {"ToRangeListAsString", "t>t", .compute = range_text_of},
+    {"ST_Point", "dd>t", .compute = point_of},
+    {"ST_MakeEnvelope", "dddd>t", .compute = envelope_of},
+    {"ST_MakeEnvelope", "ddddl>t", .compute = envelope_of},
+    {"ST_GeomFromText", "t>t", .compute = wkt_of_text},
+    {"ST_GeomFromText", "tl>t", .compute = wkt_of_text},
+    {"ST_GeomFromWKT", "t>t", .compute = wkt_of_text},
+    {"ST_GeomFromWKT", "tl>t", .compute = wkt_of_text},
+    {"ST_AsGeoJSON", "t>t", .compute = geojson_of},
+    {"ST_Intersects", "tt>b", .compute = intersects},
+    {"ST_Contains", "tt>b", .compute = contains},
+    {"ST_Within", "tt>b", .compute = is_within},
+    {"ST_Covers", "tt>b", .compute = covers},
+    {"ST_CoveredBy", "tt>b", .compute = is_covered_by},
+    {"ST_DWithin", "ttd>b", .compute = is_near},
+    {"ST_Distance", "tt>d", .compute = distance_of},
+};
+
 void gs_engine_add_functions(gs_engine *engine, duckdb_connection connection)
 {
-    static const gs_scalar_function functions[] = {
-        {"gs_geoid", "dd>l", .compute = geoid_of},
-        {"gs_middle", "l>[d", .compute = middle_of},
-        {"gs_ranges", "t>[[l", .compute = ranges_of},
-        {"ST_AsText", "t>t", .compute = wkt_of_text},
-        {"ST_AsText", "x>t", .compute = wkt_of_bytes},
-        {"GeoIdToGridXy", "l>[l", .compute = grid_xy_of},
-        {"ToRangeListAsString", "t>t", .compute = range_text_of},
-        {"ST_Point", "dd>t", .compute = point_of},
-        {"ST_GeomFromText", "t>t", .compute = wkt_of_text},
-        {"ST_GeomFromText", "tl>t", .compute = wkt_of_text},
-        {"ST_GeomFromWKT", "t>t", .compute = wkt_of_text},
-        {"ST_GeomFromWKT", "tl>t", .compute = wkt_of_text},
-        {"ST_AsGeoJSON", "t>t", .compute = geojson_of},
-        {"ST_Intersects", "tt>b", .compute = intersects},
-        {"ST_Contains", "tt>b", .compute = contains},
-        {"ST_Within", "tt>b", .compute = is_within},
-        {"ST_Covers", "tt>b", .compute = covers},
-        {"ST_CoveredBy", "tt>b", .compute = is_covered_by},
-        {"ST_DWithin", "ttd>b", .compute = is_near},
-        {"ST_Distance", "tt>d", .compute = distance_of},
-    };
     gs_engine_add_scalars(engine, connection, functions, GS_COUNT(functions));
+}
+
+void gs_engine_list_shape_functions(gs_buffer *out)
+{
+    gs_strings names = {0};
+    for (size_t i = 0; i < GS_COUNT(functions); i++)
+        if (gs_text_starts_with(functions[i].name, "ST_"))
+            gs_strings_add(&names, functions[i].name);
+    gs_strings_sort_unique(&names);
+    for (size_t i = 0; i < names.count; i++)
+        gs_buffer_printf(out, "%s%s", i > 0 ? ", " : "", names.items[i]);
+    gs_strings_free(&names);
 }

@@ -85,7 +85,7 @@ static gs_status read_area(json_t *geometry, double buffer_m, char **out, gs_err
     char *json = json_dumps(geometry, JSON_COMPACT | JSON_ENCODE_ANY);
     gs_buffer wkb = {0};
     gs_shape_report report;
-    gs_status status = gs_shape_from_geojson(json, &wkb, &report, err);
+    gs_status status = gs_shape_from_geojson_as(json, GS_EDGES_STRAIGHT, &wkb, &report, err);
     free(json);
     if (status != GS_OK)
         return gs_fail_in(err, status, "area");

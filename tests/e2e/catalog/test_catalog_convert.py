@@ -372,3 +372,22 @@ def test_themes(convert, write_config):
     own = {"paddies": {"keywords": ["rice"]}, "disasters": {"collections": ["mod14*"]}, "fires": {}}
     config = write_config({"catalog": {"location": "catalog", "themes": own}})
     assert themes("--config", config) == [["floods"], ["paddies"], ["disasters"]]
+
+
+@pytest.mark.parametrize(
+    "identifier",
+    [
+        "{}",
+        "<CharacterString>{}</CharacterString>",
+        "<MD_Identifier><code>{}</code></MD_Identifier>",
+    ],
+)
+def test_an_iso_identifier_may_be_plain_text(convert, identifier):
+    acquisition = f"""<acquisitionInformation><MI_AcquisitionInformation><platform><MI_Platform>
+        <identifier>{identifier.format("Sentinel-2A")}</identifier>
+        <instrument><MI_Instrument><identifier>{identifier.format("MSI")}</identifier>
+        </MI_Instrument></instrument>
+        </MI_Platform></platform></MI_AcquisitionInformation></acquisitionInformation>"""
+    (item,) = convert(MENDS_GRANULE.replace("</i:MI_Metadata>", acquisition + "</i:MI_Metadata>"))
+    assert item["properties"]["platform"] == "sentinel-2a"
+    assert item["properties"]["instruments"] == ["msi"]

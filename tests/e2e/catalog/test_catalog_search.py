@@ -269,6 +269,9 @@ def test_the_shell_finds_by_region_date_and_likeness(make_catalog, tmp_path, rea
     assert ids(
         catalog.search("floods", "--region", "district:007", "--datetime", "2024-01-03")
     ) == ["twin"]
+    for west, east, found in [(-100, 120, 4), (-179, 179, 5), (179, 181, 1)]:
+        area = shapely.to_geojson(shapely.box(west, 30, east, 70))
+        assert len(catalog.search("--intersects", area)) == found
     assert ids(catalog.search("--like", "optical/model")) == ["twin", "unlike", "edge"]
     assert ids(catalog.search("--list-collections", "--bbox=-179,61,-170,62")) == ["optical"]
     assert ids(catalog.search("--list-collections", "--datetime", "2026-01-01/..")) == []

@@ -176,3 +176,43 @@ def test_a_list_with_azimuths(enriched, shared_data):
     table = enriched({"file": path, "copy": ["PCI"]}, events)
     assert table["cell_id"] == [serving(cells, event) for event in events]
     assert "091" in table["cell_PCI"]
+
+
+def test_cells_on_one_site_need_their_azimuths(geosluice, write_config, tmp_path):
+    (tmp_path / "in.csv").write_text(f"ts,lon,lat\n{START_MS},20.001,40\n")
+
+    def serving(column, *options, status=0):
+        (tmp_path / "c.csv").write_text(f"id,lon,lat,{column}\n5,20,40,270\n6,20,40,90\n")
+        result = geosluice("enrich", "in.csv", "--cells", "c.csv", *options, status=status)
+        return next(csv.DictReader(result.stdout.splitlines()), {}).get("cell_id", result.stderr)
+
+    assert serving("Azimuth Angle") == "6"
+    assert serving("facing", "--cells-azimuth", "facing") == "6"
+    assert serving("facing", "--cells-azimuth", "none") == "5"
+    assert "one of id, lon, lat, facing" in serving("facing", status=78)
+    settings = {"source": {"files": ["in.csv"]}, "cells": {"file": "c.csv"}}
+    config = write_config(settings | {"table": {"location": "events"}})
+    assert "share a site" in geosluice("validate", config, status=78).stderr
+
+
+def test_a_cell_has_the_lists_spelling_in_every_row(geosluice, write_config, read_table, tmp_path):
+    write_csv(
+        tmp_path / "in.csv",
+        [
+            {"ts": START_MS, "lon": 20, "lat": 40, "mcc": 272, "mnc": mnc, "eci": eci}
+            for mnc, eci in [("03", 8), ("3", "008"), ("", ""), ("03", 404)]
+        ],
+    )
+    (tmp_path / "c.csv").write_text("mcc,mnc,eci,lon,lat\n272,3,8,20,40\n")
+    key = ["mcc", "mnc", "eci"]
+    settings = {"source": {"files": ["in.csv"]}, "fields": {"cell": key}}
+    settings |= {"table": {"location": "events"}}
+
+    def stored():
+        return read_table(tmp_path / "events").sort_by("source_offset")["cell_id"].to_pylist()
+
+    geosluice("run", write_config(settings))
+    assert stored() == ["272-03-8", "272-3-008", None, "272-03-404"]
+    config = write_config(settings | {"cells": {"file": "c.csv", "key": key}})
+    geosluice("replay", config, "--from", "2025-01-01", "--to", "2026-01-01")
+    assert stored() == ["272-3-8", "272-3-8", "272-3-8", "272-03-404"]

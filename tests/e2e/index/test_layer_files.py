@@ -59,11 +59,37 @@ def holds(located, tmp_path):
         ("(0 80, 120 80, -120 80, 0 80)", [(0, 90), (77, 90), (180, 85), (0, 80)], [(0, 79)]),
         ("(0 -70, 120 -70, -120 -70, 0 -70)", [(9, -90), (-180, -80)], [(0, -69), (0, 90)]),
         ("(0 0, 2 2, 2 0, 0 2, 0 0)", [(0.2, 1), (1.8, 1), (1, 1)], [(1, 0.2)]),
+        ("(-100 -60, 120 -60, 120 60, -100 60, -100 -60)", [(1, 0), (10, 60)], [(170, 0)]),
+        ("(135 0, -135 0, -135 9, 135 9, 135 0)", [(170, 5)], [(1, 5)]),
     ],
-    ids=["short-way", "past-180", "one-line", "world", "near-world", "north", "south", "bow-tie"],
+    ids=[
+        "short-way",
+        "past-180",
+        "one-line",
+        "world",
+        "near-world",
+        "north",
+        "south",
+        "bow-tie",
+        "wide",
+        "just-near",
+    ],
 )
 def test_the_normal_form(holds, rings, inside, outside):
     assert holds(f"POLYGON ({rings})", inside + outside) == inside
+
+
+def test_the_log_names_each_feature_that_crosses(located, tmp_path):
+    boxes = {"fiji": shapely.box(177, -19, -179, -16), "wide": shapely.box(-100, 1, 120, 60)}
+    features = [
+        {"type": "Feature", "properties": {"id": name}, "geometry": box.__geo_interface__}
+        for name, box in boxes.items()
+    ]
+    collection = {"type": "FeatureCollection", "features": features}
+    (tmp_path / "a.geojson").write_text(json.dumps(collection))
+    assert located({"file": "a.geojson", "id": "id"}, [(180, -17)])["area_id"] == ["fiji"]
+    crossing = [line for line in located.log.splitlines() if "crossing the antimeridian" in line]
+    assert crossing and all("fiji" in line for line in crossing)
 
 
 def test_a_zipped_file_with_a_crs_of_the_users_and_parts_that_share_an_id(located, tmp_path):

@@ -347,6 +347,9 @@ def test_helpers_and_floors(world):
         ("in_polyline_list('LINESTRING (0 0, 1 1)')", "in_polyline_list(lines, metres)"),
         ("n in (select 1 from events a, events b where in_polygon('0 0, 1 1, 1 0'))", '"a" or'),
         ("n in (select n from evnts)", "the tables are district"),
+        ("ST_Area('0 0, 1 1, 1 0') > 0", "the ST_ functions are ST_AsGeoJSON, ST_AsText"),
+        ("ST_Nonsense(n)", "the ST_ functions are"),
+        ("in_polygon(ST_MakeEnvelope(170, 0, -170, 9))", "write 190"),
         ("n = = 1", "character 32"),
     ],
 )

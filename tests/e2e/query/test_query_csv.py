@@ -82,3 +82,15 @@ def test_a_csv_file_may_have_a_projection_beside_it(over_csv, tmp_path):
     sql = "select levels + 1 as n, ST_DWithin(polygon, ST_Point(1, 0), 1) as near from b"
     result = over_csv("levels,WKT\n9,POINT (111319.49 0)\n", sql)
     assert json.loads(result.stdout) == {"n": 10, "near": True}
+
+
+def test_a_box_wider_than_half_the_globe_holds_its_inside(over_csv):
+    sql = """
+        select lon, ST_Contains(polygon, ST_Point(lon, 1)) as in_file,
+               ST_Within(ST_Point(lon, 1), ST_MakeEnvelope(-100, -60, 120, 60)) as in_envelope
+        from b, (values (10), (170)) places(lon) order by lon"""
+    result = over_csv(f'id,WKT\n1,"{shapely.box(-100, -60, 120, 60)}"\n', sql)
+    assert [list(json.loads(line).values()) for line in result.stdout.splitlines()] == [
+        [10, True, True],
+        [170, False, False],
+    ]
