@@ -49,11 +49,18 @@ static void log_totals(const meter *gauge)
 {
     const gs_sink_totals *committed = gauge->latest.committed;
     double seconds = seconds_reading(gauge);
-    gs_log(GS_LOG_INFO, "read %s, written %s, rejected %s in %s (%s rows/s); files: %s, %s",
+    gs_buffer skipped = {0};
+    for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
+        if (committed->skipped[kind] > 0)
+            gs_buffer_printf(&skipped, ", %s %s", gs_skip_kind_names[kind],
+                             gs_figure_count(committed->skipped[kind]).text);
+    gs_log(GS_LOG_INFO, "read %s, written %s, rejected %s%s in %s (%s rows/s); files: %s, %s",
            gs_figure_count(gauge->latest.read).text, gs_figure_count(committed->rows).text,
-           gs_figure_count(committed->rejects).text, gs_figure_duration(seconds).text,
+           gs_figure_count(committed->rejects).text, gs_buffer_text(&skipped),
+           gs_figure_duration(seconds).text,
            gs_figure_count((uint64_t)((double)committed->rows / seconds)).text,
            gs_figure_count(committed->files).text, gs_figure_bytes(committed->bytes).text);
+    gs_buffer_free(&skipped);
 }
 
 static gs_status read_options(const gs_arguments *arguments, gs_run_options *out, gs_error *err)

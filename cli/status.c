@@ -88,9 +88,8 @@ static void print_stale(const json_t *periods, const char *config)
                gs_json_text(json_array_get(periods, i), "to"));
 }
 
-static void print_rejects(json_t *kinds)
+static void print_kinds(const char *lead, json_t *kinds)
 {
-    const char *lead = "rejects      ";
     bool has_any = false;
     for (void *at = json_object_iter(kinds); at; at = json_object_iter_next(kinds, at)) {
         const char *kind = json_object_iter_key(at);
@@ -126,7 +125,8 @@ static void print_report(const json_t *report, const char *config)
 {
     print_table(json_object_get(report, "table"), json_object_get(report, "last_commit"));
     print_outage(json_object_get(report, "outage"));
-    print_rejects(json_object_get(report, "rejects"));
+    print_kinds("rejects      ", json_object_get(report, "rejects"));
+    print_kinds("skipped      ", json_object_get(report, "skipped"));
     printf("mode         %s\n", gs_json_text(report, "mode"));
     print_plan(json_object_get(report, "plan"));
     print_lags(json_object_get(report, "lag"));

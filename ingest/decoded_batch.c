@@ -88,4 +88,5 @@ void gs_decoded_batch_free(gs_decoded_batch *decoded)
 {
     gs_batches_free(&decoded->events);
     gs_batch_free(&decoded->rejects);
+    decoded->skipped = (gs_skip_counts){0};
 }

@@ -1,7 +1,9 @@
-/* What a source yields. Each record that it read is a row of `events` or of `rejects`. */
+/* What a source yields. Each record that it read is a row of `events` or of `rejects`, or is
+ * counted in `skipped`. */
 #pragma once
 #include "core/batch.h"
 #include "core/reject_kind.h"
+#include "core/skip_kind.h"
 
 typedef struct {
     const char *source; /* a topic or a file */
@@ -14,6 +16,7 @@ typedef struct {
     gs_batches events; /* several where the records' schemas differ */
     gs_batch
         rejects; /* source, source_partition, source_offset, rejected_at, reason, bytes, kind */
+    gs_skip_counts skipped;
 } gs_decoded_batch;
 
 void gs_rejects_add_as(gs_batch *rejects, gs_reject_kind kind, gs_origin origin, gs_bytes record,

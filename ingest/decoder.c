@@ -22,7 +22,7 @@ struct gs_decoder {
     size_t capacity;
     sorted_message *sorted; /* for each message of a call, with a registry */
     gs_origin *origins;     /* for each row that is not yet mapped */
-    gs_bytes *values;
+    const gs_message **messages;
     size_t rows;
 };
 
@@ -78,19 +78,19 @@ static void reject(const gs_message *message, const char *reason, const char *ad
 
 static void recall(const void *context, size_t row, gs_buffer *out)
 {
-    const gs_bytes *values = context;
-    gs_buffer_append(out, values[row].data, values[row].size);
+    gs_bytes value = ((const gs_decoder *)context)->messages[row]->value;
+    gs_buffer_append(out, value.data, value.size);
 }
 
 static void remember(gs_decoder *decoder, const gs_message *message)
 {
     decoder->origins[decoder->rows] = message->origin;
-    decoder->values[decoder->rows++] = message->value;
+    decoder->messages[decoder->rows++] = message;
 }
 
 static void map_rows(gs_decoder *decoder, gs_batch rows, gs_decoded_batch *out)
 {
-    gs_records records = {rows, decoder->origins, recall, decoder->values};
+    gs_records records = {rows, decoder->origins, recall, decoder, decoder->messages};
     if (rows.rows > 0)
         gs_mapping_apply(decoder->mapping, &records, out);
     else
@@ -235,7 +235,7 @@ gs_status gs_decoder_decode(gs_decoder *decoder, const gs_message *messages, siz
         decoder->capacity = count;
         decoder->sorted = gs_resize(decoder->sorted, count, sizeof *decoder->sorted);
         decoder->origins = gs_resize(decoder->origins, count, sizeof *decoder->origins);
-        decoder->values = gs_resize(decoder->values, count, sizeof *decoder->values);
+        decoder->messages = gs_resize(decoder->messages, count, sizeof(gs_message *));
     }
     if (decoder->json) {
         decode_json(decoder, messages, count, out);
@@ -306,6 +306,6 @@ void gs_decoder_free(gs_decoder *decoder)
     gs_registry_cache_free(decoder->registry);
     free(decoder->sorted);
     free(decoder->origins);
-    free(decoder->values);
+    free(decoder->messages);
     free(decoder);
 }

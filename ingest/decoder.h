@@ -13,12 +13,6 @@ typedef struct {
     char *registry_url; /* for Avro in Confluent's framing */
 } gs_decoder_options;
 
-typedef struct {
-    gs_origin origin;
-    gs_bytes value;     /* `data` is NULL for a tombstone */
-    gs_bytes schema_id; /* the header __value_schema_id, where the decoder wants it */
-} gs_message;
-
 typedef struct gs_decoder gs_decoder;
 
 /* Borrows `mapping`, and checks it against a schema file. Contacts no server. */

@@ -28,6 +28,7 @@ void gs_first_records_drop(gs_first_records *first)
 {
     gs_batch_free(&first->rejects);
     gs_source_progress_free(&first->progress);
+    first->skipped = (gs_skip_counts){0};
     first->ended_ms = 0;
 }
 
@@ -35,6 +36,7 @@ static void hold_back(gs_first_records *first, gs_source_batch *batch)
 {
     if (batch->decoded.rejects.rows > 0)
         gs_rejects_take(&first->rejects, &batch->decoded.rejects);
+    gs_skip_counts_add(&first->skipped, batch->decoded.skipped);
     gs_source_progress_extend(&first->progress, &batch->progress);
     gs_source_progress_free(&batch->progress);
 }
@@ -43,6 +45,8 @@ static void release(gs_first_records *first, gs_source_batch *batch)
 {
     gs_batch_free(&batch->decoded.rejects);
     batch->decoded.rejects = gs_batch_move(&first->rejects);
+    batch->decoded.skipped = first->skipped;
+    first->skipped = (gs_skip_counts){0};
     batch->progress = first->progress;
     first->progress = (gs_source_progress){0};
 }

@@ -9,6 +9,7 @@ typedef struct {
     bool until_end;
 
     gs_batch rejects;
+    gs_skip_counts skipped;
     gs_source_progress progress;
     int64_t next_look_ms;
     int64_t ended_ms; /* when the input ended with rejects held back, or 0 */

@@ -24,6 +24,7 @@ void gs_reject_watch_see(gs_reject_watch *watch, const gs_decoded_batch *decoded
     uint64_t events = gs_decoded_batch_events(decoded), rejects = decoded->rejects.rows;
     watch->events += events;
     watch->rejects += rejects;
+    watch->skipped += (uint64_t)gs_skip_counts_total(decoded->skipped);
     watch->unbroken_rejects = events > 0 ? 0 : watch->unbroken_rejects + rejects;
     if (rejects == 0)
         return;

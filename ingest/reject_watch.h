@@ -4,8 +4,8 @@
 
 /* Starts zeroed. */
 typedef struct {
-    _Atomic uint64_t events, rejects; /* any thread may read these two */
-    uint64_t unbroken_rejects;        /* since the last event */
+    _Atomic uint64_t events, rejects, skipped; /* any thread may read these three */
+    uint64_t unbroken_rejects;                 /* since the last event */
     int64_t next_example_ms, next_alarm_ms;
     gs_error last; /* the latest example */
 } gs_reject_watch;

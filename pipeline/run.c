@@ -19,7 +19,8 @@ enum {
 
 gs_run_progress gs_run_progress_of(const gs_run *run)
 {
-    return (gs_run_progress){run->reject_watch.events + run->reject_watch.rejects, run->lag.backlog,
+    const gs_reject_watch *seen = &run->reject_watch;
+    return (gs_run_progress){seen->events + seen->rejects + seen->skipped, run->lag.backlog,
                              gs_sink_committed(run->sink),
                              run->feed ? gs_feed_shortened_count(run->feed) : 0};
 }

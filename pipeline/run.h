@@ -7,7 +7,7 @@
 #include "sink/sink.h"
 
 typedef struct {
-    uint64_t read;   /* records, events and rejects alike */
+    uint64_t read;   /* records, whatever became of them */
     int64_t backlog; /* as in gs_source_batch */
     const gs_sink_totals *committed;
     uint64_t feed_shortened; /* messages that went to the feed without some of their values */

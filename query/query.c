@@ -3,7 +3,8 @@
 #include "core/clock.h"
 #include "core/text.h"
 #include "core/thread.h"
-#include "query/engine/results.h"
+#include "io/duckdb/quoting.h"
+#include "io/duckdb/results.h"
 #include "query/rewrite/rewrite.h"
 #include "query/sql/tokens.h"
 
@@ -201,7 +202,7 @@ gs_status gs_query_next(gs_query *query, gs_batch *out, gs_error *err)
     gs_status status = GS_OK;
     *out = gs_batch_like(&query->results.schema);
     while (status == GS_OK && query->has_more && out->rows == 0)
-        status = gs_results_append(&query->execution, &query->results, out, &query->has_more, err);
+        status = gs_execution_fetch(&query->execution, &query->results, out, &query->has_more, err);
     query->bytes += out->rows > 0 ? gs_batch_size(out) : 0;
     uint64_t room = rows_allowed(query);
     if (out->rows > room) {

@@ -29,6 +29,7 @@ void gs_pending_commit_clear(gs_pending_commit *pending)
     json_decref(pending->partition_plan);
     pending->partition_plan = NULL;
     pending->version_ranges.count = 0;
+    pending->skipped = (gs_skip_counts){0};
     pending->opened_ms = 0;
 }
 
@@ -83,6 +84,7 @@ void gs_pending_commit_end_batch(gs_pending_commit *pending, const gs_stream_bat
         pending->rejects = gs_batch_like(rejects);
     if (rejects->rows > 0)
         gs_batch_append(&pending->rejects, rejects, 0, rejects->rows);
+    gs_skip_counts_add(&pending->skipped, batch->source.decoded.skipped);
     gs_source_progress_extend(&pending->progress, &batch->source.progress);
     for (size_t i = 0; i < batch->version_ranges.count; i++)
         gs_reference_version_ranges_add(&pending->version_ranges, batch->version_ranges.items[i]);

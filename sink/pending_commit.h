@@ -9,6 +9,7 @@ typedef struct {
     gs_microbatch *dense, *sparse;
     GS_LIST(gs_microbatch *) closed; /* those that rows with other columns could not join */
     gs_batch rejects;
+    gs_skip_counts skipped;
     gs_source_progress progress;
     gs_reference_version_ranges version_ranges;
     json_t *partition_plan; /* NULL unless it has been revised */

@@ -78,7 +78,9 @@ static gs_status plan_commit(void *context, const gs_table *table, gs_table_chan
         status = gs_pending_commit_plan(pending, table, *sink->requirements, change, err);
     if (status != GS_OK)
         return status;
-    return gs_reject_counts_commit(table, sink->rejects_at_open, &pending->rejects, change, err);
+    gs_reject_counts added = {.skipped = pending->skipped};
+    gs_reject_counts_add_rows(&added, &pending->rejects);
+    return gs_reject_counts_commit(table, sink->rejects_at_open, added, change, err);
 }
 
 static void count_commit(gs_sink_totals *totals, const gs_pending_commit *pending)
@@ -89,6 +91,8 @@ static void count_commit(gs_sink_totals *totals, const gs_pending_commit *pendin
     }
     totals->files += pending->files.count;
     totals->rejects += pending->rejects.rows;
+    for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
+        totals->skipped[kind] += (uint64_t)pending->skipped.of_kind[kind];
     totals->commits++;
 }
 

@@ -22,6 +22,7 @@ typedef struct {
 /* What has been committed. Any thread may read these. */
 typedef struct {
     _Atomic uint64_t rows, rejects, files, bytes, commits;
+    _Atomic uint64_t skipped[GS_SKIP_KINDS];
 } gs_sink_totals;
 
 typedef struct gs_sink gs_sink;

@@ -174,19 +174,11 @@ static void reject(gs_batch *events, const gs_records *records, const gs_faults 
 {
     uint32_t *good = gs_alloc(events->rows, sizeof *good);
     size_t good_count = 0;
-    gs_buffer record = {0};
-    for (size_t row = 0; row < events->rows; row++) {
-        if (faults->reasons[row]) {
-            record.size = 0;
-            records->recall(records->context, row, &record);
-            gs_rejects_add_as(rejects, faults->kinds[row], records->origins[row],
-                              gs_buffer_bytes(&record), faults->reasons[row]);
-        } else {
-            good[good_count++] = (uint32_t)row;
-        }
-    }
+    for (uint32_t row = 0; row < events->rows; row++)
+        if (!faults->reasons[row])
+            good[good_count++] = row;
+    gs_records_reject(records, faults, rejects);
     gs_batch_keep(events, good, good_count);
-    gs_buffer_free(&record);
     free(good);
 }
 

@@ -1,7 +1,7 @@
 /* Maps decoded records, with the user's field names, to events with the table's column names. */
 #pragma once
-#include "ingest/decoded_batch.h"
 #include "ingest/mapping/time.h"
+#include "ingest/records.h"
 
 typedef struct {
     char *column;
@@ -21,15 +21,6 @@ typedef struct {
     GS_LIST(gs_field_rule) rules;
     gs_strings reserved; /* columns that enrichment will add, which an input must not take */
 } gs_mapping_options;
-
-/* Decoded records on their way to becoming events. */
-typedef struct {
-    gs_batch rows;
-    const gs_origin *origins; /* one a row */
-    /* Appends the record that a row came from, for its reject. */
-    void (*recall)(const void *context, size_t row, gs_buffer *out);
-    const void *context;
-} gs_records;
 
 typedef struct gs_mapping gs_mapping;
 

@@ -96,9 +96,7 @@ static gs_status decode_burst(gs_kafka_reader *reader, gs_decoder *decoder, cons
         if (message->err)
             --*unfinished;
         else
-            *gs_list_add(&records) = (gs_message){{topic, message->partition, message->offset},
-                                                  {message->payload, message->len},
-                                                  gs_kafka_schema_id(message)};
+            *gs_list_add(&records) = gs_message_of(topic, message, true);
     }
     if (status == GS_OK && records.count > 0)
         status = gs_decoder_decode(decoder, records.items, records.count, out, err);

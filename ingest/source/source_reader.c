@@ -145,10 +145,7 @@ static void sift(fetch *job, const rd_kafka_message_t *message)
     gs_row_origin origin = {job->name, message->partition, .offset = message->offset};
     if (!message->err && origin.offset <= *last &&
         job->request->wants(job->request->context, origin))
-        *gs_list_add(&job->messages) =
-            (gs_message){{job->from->extent.name, message->partition, message->offset},
-                         {message->payload, message->len},
-                         gs_kafka_schema_id(message)};
+        *gs_list_add(&job->messages) = gs_message_of(job->from->extent.name, message, true);
     if (message->err || origin.offset >= *last) {
         *last = GS_NO_OFFSET;
         job->unread_partitions--;

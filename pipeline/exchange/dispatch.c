@@ -126,6 +126,19 @@ static gs_status deal(gs_dispatch *dispatch, const gs_batch *events, const uint8
     return status;
 }
 
+static gs_status send_skipped(gs_dispatch *dispatch, int32_t partition, gs_skip_counts skipped,
+                              gs_error *err)
+{
+    gs_batch row = {.rows = 1};
+    for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
+        gs_column_add_int64(gs_batch_add(&row, gs_skip_kind_names[kind], GS_INT64),
+                            skipped.of_kind[kind]);
+    gs_status status = send_rows(dispatch, partition,
+                                 (gs_exchange_label){.content = GS_EXCHANGE_SKIPPED}, &row, err);
+    gs_batch_free(&row);
+    return status;
+}
+
 gs_status gs_dispatch_add(gs_dispatch *dispatch, const gs_stream_batch *batch, gs_error *err)
 {
     gs_status status = GS_OK;
@@ -140,9 +153,12 @@ gs_status gs_dispatch_add(gs_dispatch *dispatch, const gs_stream_batch *batch, g
                 deal(dispatch, events, (const uint8_t *)batch->partition_ids.data + first, err);
         first += events->rows;
     }
-    if (status != GS_OK || decoded->rejects.rows == 0)
-        return status;
-    int32_t partition = batch->source.progress.ranges.items[0].partition;
-    return send_rows(dispatch, partition % dispatch->exchange->partitions,
-                     (gs_exchange_label){.is_rejects = true}, &decoded->rejects, err);
+    int32_t partition =
+        batch->source.progress.ranges.items[0].partition % dispatch->exchange->partitions;
+    if (status == GS_OK && decoded->rejects.rows > 0)
+        status = send_rows(dispatch, partition, (gs_exchange_label){.content = GS_EXCHANGE_REJECTS},
+                           &decoded->rejects, err);
+    if (status == GS_OK && gs_skip_counts_total(decoded->skipped) > 0)
+        status = send_skipped(dispatch, partition, decoded->skipped, err);
+    return status;
 }

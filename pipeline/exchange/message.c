@@ -21,7 +21,7 @@ enum {
 typedef struct {
     char magic[sizeof MAGIC];
     uint16_t version;
-    uint8_t is_rejects, partition_id;
+    uint8_t content, partition_id;
     uint64_t checksum; /* of all that follows the header, which is then trusted */
     int64_t reference_version;
 } header;
@@ -65,7 +65,7 @@ gs_buffer gs_exchange_pack(gs_exchange_label label, const gs_batch *rows)
     gs_batch_encode(rows, &message);
     header head = {MAGIC,
                    FORMAT_VERSION,
-                   label.is_rejects,
+                   (uint8_t)label.content,
                    label.partition_id,
                    XXH3_64bits(message.data + sizeof head, message.size - sizeof head),
                    label.reference_version};
@@ -105,7 +105,7 @@ gs_status gs_exchange_unpack(gs_bytes message, gs_exchange_label *label, gs_batc
     if (XXH3_64bits(at, (size_t)(end - at)) != head.checksum)
         return gs_fail(err, GS_FAILED, "it is damaged");
 
-    *label = (gs_exchange_label){head.is_rejects, head.partition_id, head.reference_version};
+    *label = (gs_exchange_label){head.content, head.partition_id, head.reference_version};
     memcpy(&count, at, sizeof count);
     at = read_columns(at + sizeof count, count, &rows->columns);
     gs_batch_decode((gs_bytes){at, (size_t)(end - at)}, rows);

@@ -3,8 +3,14 @@
 #pragma once
 #include "core/batch.h"
 
+typedef enum {
+    GS_EXCHANGE_EVENTS,
+    GS_EXCHANGE_REJECTS,
+    GS_EXCHANGE_SKIPPED, /* one row, with a count in a column for each gs_skip_kind */
+} gs_exchange_content;
+
 typedef struct {
-    bool is_rejects;
+    gs_exchange_content content;
     uint8_t partition_id;
     int64_t reference_version;
 } gs_exchange_label;

@@ -31,6 +31,12 @@ static void take_events(gs_exchange_label label, gs_batch *rows, gs_stream_batch
     *gs_list_add(&batch->source.decoded.events) = gs_batch_move(rows);
 }
 
+static void take_skipped(const gs_batch *row, gs_skip_counts *skipped)
+{
+    for (size_t kind = 0; kind < GS_MIN(row->columns.count, GS_SKIP_KINDS); kind++)
+        skipped->of_kind[kind] += gs_column_values(&row->columns.items[kind], int64_t)[0];
+}
+
 gs_status gs_receiver_unpack(gs_stream_batch *batch, gs_error *err)
 {
     gs_batch *rejects = &batch->source.decoded.rejects;
@@ -45,8 +51,10 @@ gs_status gs_receiver_unpack(gs_stream_batch *batch, gs_error *err)
             return gs_fail_in(err, status, "%s[%" PRId32 "] offset %" PRId64,
                               message->origin.source, message->origin.partition,
                               message->origin.offset);
-        else if (label.is_rejects)
+        else if (label.content == GS_EXCHANGE_REJECTS)
             gs_rejects_take(rejects, &rows);
+        else if (label.content == GS_EXCHANGE_SKIPPED)
+            take_skipped(&rows, &batch->source.decoded.skipped);
         else
             take_events(label, &rows, batch);
         gs_batch_free(&rows);

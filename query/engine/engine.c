@@ -1,34 +1,6 @@
 #include "query/engine/engine.h"
 
-#include "core/random.h"
-
-static duckdb_config config_for(const gs_session_options *options)
-{
-    const char *temporary = getenv("TMPDIR");
-    /* DuckDB makes the folder only if it spills, and removes it. */
-    char *spill = options->locked_down
-                      ? gs_strdup("")
-                      : gs_format("%s/geosluice-%s", temporary && *temporary ? temporary : "/tmp",
-                                  gs_uuid_new().text);
-    char *threads = gs_format("%zu", options->threads);
-    char *memory = gs_format("%zuB", options->memory_bytes);
-    const char *settings[][2] = {
-        {"threads", threads},
-        {"memory_limit", memory},
-        {"temp_directory", spill},
-        {"autoinstall_known_extensions", "false"},
-        {"autoload_known_extensions", "false"},
-        {"enable_external_access", options->locked_down ? "false" : "true"},
-    };
-    duckdb_config config;
-    duckdb_create_config(&config);
-    for (size_t i = 0; i < GS_COUNT(settings); i++)
-        duckdb_set_config(config, settings[i][0], settings[i][1]);
-    free(spill);
-    free(threads);
-    free(memory);
-    return config;
-}
+#include "io/duckdb/database.h"
 
 /* The subquery keeps DuckDB from binding the function anew for each value of the parameter. */
 static gs_status prepare_conversion(duckdb_connection connection, const char *function,
@@ -50,14 +22,9 @@ static gs_status set_up(gs_engine *engine, bool locked_down, gs_error *err)
     gs_engine_add_tables(engine, connection);
     gs_engine_add_filters(engine, connection);
     gs_engine_add_functions(engine, connection);
-    char *sql = gs_format("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; %s %s",
-                          gs_engine_macros, locked_down ? "SET lock_configuration = true" : "");
-    duckdb_result result;
-    gs_status status =
-        duckdb_query(connection, sql, &result) == DuckDBSuccess
-            ? GS_OK
-            : gs_fail(err, GS_FAILED, "cannot set DuckDB up: %s", duckdb_result_error(&result));
-    duckdb_destroy_result(&result);
+    char *sql =
+        gs_format("%s %s", gs_engine_macros, locked_down ? "SET lock_configuration = true" : "");
+    gs_status status = gs_duckdb_set_up(engine->database, sql, err);
     if (status == GS_OK)
         status = prepare_conversion(connection, "json_serialize_sql", &engine->sql_to_tree, err);
     if (status == GS_OK)
@@ -70,13 +37,11 @@ static gs_status set_up(gs_engine *engine, bool locked_down, gs_error *err)
 gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_error *err)
 {
     gs_engine *engine = gs_alloc(1, sizeof *engine);
-    duckdb_config config = config_for(options);
-    char *cause = NULL;
-    gs_status status = duckdb_open_ext(NULL, &engine->database, config, &cause) == DuckDBSuccess
-                           ? set_up(engine, options->locked_down, err)
-                           : gs_fail(err, GS_FAILED, "cannot start DuckDB: %s", cause);
-    duckdb_free(cause);
-    duckdb_destroy_config(&config);
+    gs_status status = gs_duckdb_open(
+        (gs_duckdb_options){options->threads, options->memory_bytes, options->locked_down},
+        &engine->database, err);
+    if (status == GS_OK)
+        status = set_up(engine, options->locked_down, err);
     if (status != GS_OK)
         gs_engine_close(engine);
     *out = status == GS_OK ? engine : NULL;

@@ -129,3 +129,11 @@ gs_status gs_execution_fail(gs_execution *execution, const char *message, gs_err
         *at = ' ';
     return execution->is_engine_changed && !excerpt ? GS_FAILED : GS_BAD_INPUT;
 }
+
+gs_status gs_execution_fetch(gs_execution *execution, gs_results *results, gs_batch *out,
+                             bool *more, gs_error *err)
+{
+    gs_status status = gs_results_append(results, out, more, err);
+    const char *failure = duckdb_result_error(&results->result);
+    return failure ? gs_execution_fail(execution, failure, err) : status;
+}

@@ -1,6 +1,7 @@
 /* The state of one query's execution, which DuckDB's callbacks share: its table versions, shape
  * sets, pruning conditions and first failure. */
 #pragma once
+#include "io/duckdb/results.h"
 #include "query/engine/engine.h"
 #include "query/engine/id_set.h"
 #include "query/scan/parallel_scan.h"
@@ -66,3 +67,7 @@ void gs_execution_note_failure(gs_execution *execution, gs_status status, const 
 
 /* Turns DuckDB's error message into a status and a message of ours. */
 gs_status gs_execution_fail(gs_execution *execution, const char *message, gs_error *err);
+
+/* gs_results_append, with a failure of the query explained as by gs_execution_fail. */
+gs_status gs_execution_fetch(gs_execution *execution, gs_results *results, gs_batch *out,
+                             bool *more, gs_error *err);

@@ -2,8 +2,8 @@
 #include "core/number.h"
 #include "core/text.h"
 #include "index/grid/z_order.h"
+#include "io/duckdb/vectors.h"
 #include "query/engine/scalar.h"
-#include "query/engine/vectors.h"
 #include "query/shape/wkt.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "query/engine/scalar.h"
 
-#include "query/engine/vectors.h"
+#include "io/duckdb/vectors.h"
 
 typedef struct {
     const gs_engine *engine;

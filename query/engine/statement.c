@@ -1,8 +1,8 @@
 #include "query/engine/statement.h"
 
+#include "io/duckdb/quoting.h"
+#include "io/duckdb/results.h"
 #include "query/engine/query_plan.h"
-#include "query/engine/results.h"
-#include "query/sql/tokens.h"
 
 #include <time.h>
 
@@ -189,7 +189,7 @@ gs_status gs_statement_run(gs_execution *execution, const char *head, const char
         status = gs_results_describe(&results, err);
     gs_batch rows = gs_batch_like(&results.schema);
     for (bool more = true; status == GS_OK && more && rows.rows <= max_rows;) {
-        status = gs_results_append(execution, &results, &rows, &more, err);
+        status = gs_execution_fetch(execution, &results, &rows, &more, err);
         if (status == GS_OK &&
             gs_batch_size(&rows) > GS_MIN(execution->options->memory_bytes, 1U << 30))
             status = gs_fail(err, GS_FAILED, "its shapes take too much memory; select fewer");

@@ -2,9 +2,9 @@
  * a call of the table function gs_scan(reference, name).
  */
 #include "index/features.h"
+#include "io/duckdb/quoting.h"
+#include "io/duckdb/vectors.h"
 #include "query/engine/execution.h"
-#include "query/engine/vectors.h"
-#include "query/sql/tokens.h"
 
 /* ---- Names ---- */
 

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "io/csv/text_writer.h"
+#include "io/duckdb/quoting.h"
 #include "query/rewrite/rewrite.h"
 #include "query/rewrite/spatial_call.h"
 #include "query/spark/predicate.h"

@@ -1,4 +1,4 @@
-/* A minimal SQL tokeniser, to quote text and to find where a statement or a call ends. */
+/* A minimal SQL tokeniser, to find where a statement or a call ends. */
 #pragma once
 #include "core/buffer.h"
 
@@ -35,7 +35,3 @@ const char *gs_sql_phrase_end(const char *sql);
 
 /* The statements that are not empty, without their semicolons. The caller frees them. */
 gs_strings gs_sql_statements(const char *sql);
-
-/* Append text in quotes, so that it stays a string or a name whatever it holds. */
-void gs_sql_append_string(gs_buffer *sql, gs_bytes text);
-void gs_sql_append_name(gs_buffer *sql, const char *name);

@@ -6,7 +6,7 @@
 #include "index/feature_order.h"
 #include "index/geometry/geos.h"
 #include "index/load/cell_columns.h"
-#include "query/sql/tokens.h"
+#include "io/duckdb/quoting.h"
 #include "query/tables/csv.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "serve/coverage/source.h"
 
-#include "query/sql/tokens.h"
+#include "io/duckdb/quoting.h"
 #include "sink/rollup/calendar.h"
 
 #include <strings.h>

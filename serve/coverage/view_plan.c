@@ -3,7 +3,7 @@
 #include "core/clock.h"
 #include "core/text.h"
 #include "core/value_text.h"
-#include "query/sql/tokens.h"
+#include "io/duckdb/quoting.h"
 
 #include <inttypes.h>
 

@@ -148,12 +148,12 @@ static void append_by_partition(gs_buffer *out, const char *name, const char *he
     }
 }
 
-static void append_rejects(gs_buffer *out, json_t *kinds)
+static void append_by_kind(gs_buffer *out, const char *name, const char *help, json_t *kinds)
 {
-    gs_metric_describe(out, "gs_table_rejects_total", "Records that any worker has rejected.");
+    gs_metric_describe(out, name, help);
     for (void *at = json_object_iter(kinds); at; at = json_object_iter_next(kinds, at))
-        gs_buffer_printf(out, "gs_table_rejects_total{kind=\"%s\"} %lld\n",
-                         json_object_iter_key(at), json_integer_value(json_object_iter_value(at)));
+        gs_buffer_printf(out, "%s{kind=\"%s\"} %lld\n", name, json_object_iter_key(at),
+                         json_integer_value(json_object_iter_value(at)));
 }
 
 static void append_trouble(gs_buffer *out, const json_t *report, const gs_settings *settings)
@@ -184,7 +184,10 @@ static void append_metrics(void *context, gs_buffer *out)
                         "gap");
     append_by_partition(out, "gs_exchange_lag_messages", "Batches that wait in the exchange topic.",
                         json_object_get(report, "exchange_lag"), "lag");
-    append_rejects(out, json_object_get(report, "rejects"));
+    append_by_kind(out, "gs_table_rejects_total", "Records that any worker has rejected.",
+                   json_object_get(report, "rejects"));
+    append_by_kind(out, "gs_table_skipped_total", "Records that any worker has only counted.",
+                   json_object_get(report, "skipped"));
     append_trouble(out, report, self->tables->table_context.settings);
     if (busiest)
         gs_metric_append(out, "gs_plan_busiest_ratio",

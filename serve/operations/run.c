@@ -32,6 +32,10 @@ static void append_metrics(void *run, gs_buffer *out)
                      (double)committed->rows);
     gs_metric_append(out, "gs_rows_rejected_total", "Rejects that it has committed.",
                      (double)committed->rejects);
+    gs_metric_describe(out, "gs_records_skipped_total", "Records that it has only counted.");
+    for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
+        gs_buffer_printf(out, "gs_records_skipped_total{kind=\"%s\"} %" PRIu64 "\n",
+                         gs_skip_kind_names[kind], (uint64_t)committed->skipped[kind]);
     gs_metric_append(out, "gs_commits_total", "Its commits.", (double)committed->commits);
     gs_metric_append(out, "gs_files_written_total", "Data files in those commits.",
                      (double)committed->files);

@@ -153,16 +153,19 @@ static void report_kafka(const gs_source_options *source, const gs_exchange *exc
         gs_json_set_text(report, "kafka_error", err.message);
 }
 
-/* NULL if they cannot be read, as by a user who has no access to an older table's rejects. */
-static json_t *describe_rejects(const gs_table *table)
+/* Adds none if they cannot be read, as by a user who has no access to an older table's rejects. */
+static void add_counts(json_t *report, const gs_table *table)
 {
     gs_reject_counts counts;
     if (gs_reject_counts_read(table, &counts, &(gs_error){0}) != GS_OK)
-        return NULL;
-    json_t *kinds = json_object();
+        return;
+    json_t *rejects = json_object(), *skipped = json_object();
     for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
-        gs_json_set_int(kinds, gs_reject_kind_name(kind), counts.of_kind[kind]);
-    return kinds;
+        gs_json_set_int(rejects, gs_reject_kind_name(kind), counts.of_kind[kind]);
+    for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
+        gs_json_set_int(skipped, gs_skip_kind_names[kind], counts.skipped.of_kind[kind]);
+    json_object_set_new(report, "rejects", rejects);
+    json_object_set_new(report, "skipped", skipped);
 }
 
 json_t *gs_status_describe_outage(const gs_error *cause)
@@ -199,10 +202,12 @@ static json_t *report_table(const gs_table *table, const gs_exchange *exchange,
                             const gs_periods *stale)
 {
     const char *mode = !exchange ? "direct" : exchange->is_draining ? "draining" : "exchange";
-    return json_pack("{so* so* ss so so* so* so*}", "table", describe_table(table), "last_commit",
-                     describe_last_commit(table), "mode", mode, "stale", describe_periods(stale),
-                     "plan", gs_table_json_property(table, GS_PLAN_PROPERTY), "rejects",
-                     describe_rejects(table), "outage", probe_for_outage(table));
+    json_t *report = json_pack(
+        "{so* so* ss so so* so*}", "table", describe_table(table), "last_commit",
+        describe_last_commit(table), "mode", mode, "stale", describe_periods(stale), "plan",
+        gs_table_json_property(table, GS_PLAN_PROPERTY), "outage", probe_for_outage(table));
+    add_counts(report, table);
+    return report;
 }
 
 gs_status gs_status_report(gs_table_context *table_context, json_t **out, gs_error *err)

@@ -1,6 +1,6 @@
 /* The stored form, in a property and, for the sake of rollbacks, in each snapshot's summary:
  *
- *     {"version": 1, "counts": {"malformed": 3, "time": 12}}
+ *     {"version": 1, "counts": {"malformed": 3, "time": 12}, "skipped": {"filtered": 7}}
  */
 #include "table/rejects/counts.h"
 
@@ -22,6 +22,9 @@ static gs_status parse(const char *text, gs_reject_counts *out, gs_error *err)
     for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
         out->of_kind[kind] =
             gs_json_int(json_object_get(document, "counts"), gs_reject_kind_name(kind));
+    for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
+        out->skipped.of_kind[kind] =
+            gs_json_int(json_object_get(document, "skipped"), gs_skip_kind_names[kind]);
     json_decref(document);
     if (version == FORMAT_VERSION)
         return GS_OK;
@@ -31,13 +34,19 @@ static gs_status parse(const char *text, gs_reject_counts *out, gs_error *err)
                        : "is damaged; remove it to have the rejects recounted");
 }
 
+static void put(json_t *document, const char *group, const char *name, int64_t count)
+{
+    if (count > 0)
+        gs_json_set_int(gs_metadata_edit_object(document, group), name, count);
+}
+
 static void store(const gs_reject_counts *counts, gs_table_change *change)
 {
-    json_t *by_name = json_object();
+    json_t *document = json_pack("{sis{}}", "version", FORMAT_VERSION, "counts");
     for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
-        if (counts->of_kind[kind] > 0)
-            gs_json_set_int(by_name, gs_reject_kind_name(kind), counts->of_kind[kind]);
-    json_t *document = json_pack("{siso}", "version", FORMAT_VERSION, "counts", by_name);
+        put(document, "counts", gs_reject_kind_name(kind), counts->of_kind[kind]);
+    for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
+        put(document, "skipped", gs_skip_kind_names[kind], counts->skipped.of_kind[kind]);
     char *text = json_dumps(document, JSON_COMPACT);
     gs_table_change_set_property(change, COUNTS_KEY, text);
     gs_table_change_set_summary(change, COUNTS_KEY, text);
@@ -45,7 +54,7 @@ static void store(const gs_reject_counts *counts, gs_table_change *change)
     json_decref(document);
 }
 
-static void count_rows(const gs_batch *rejects, gs_reject_counts *counts)
+void gs_reject_counts_add_rows(gs_reject_counts *counts, const gs_batch *rejects)
 {
     const gs_column *kinds = gs_batch_find(rejects, GS_REJECT_KIND_COLUMN);
     for (size_t row = 0; row < rejects->rows; row++)
@@ -71,7 +80,7 @@ static gs_status count_file(gs_fs *fs, const char *path, gs_reject_counts *count
     if (status == GS_OK)
         select_kinds(reader);
     for (gs_batch rejects = {0}; gs_parquet_next(reader, &rejects, &status, err);)
-        count_rows(&rejects, counts);
+        gs_reject_counts_add_rows(counts, &rejects);
     gs_parquet_close(reader);
     if (status == GS_BAD_INPUT)
         gs_log(GS_LOG_WARNING, "some rejects are not counted: %s", err->message);
@@ -98,12 +107,14 @@ gs_status gs_reject_counts_read(const gs_table *table, gs_reject_counts *out, gs
 }
 
 gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
-                                  const gs_batch *rejects, gs_table_change *change, gs_error *err)
+                                  gs_reject_counts added, gs_table_change *change, gs_error *err)
 {
     gs_reject_counts counts = initial;
     const char *text = gs_table_property(table, COUNTS_KEY);
     gs_status status = text ? parse(text, &counts, err) : GS_OK;
-    count_rows(rejects, &counts);
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
+        counts.of_kind[kind] += added.of_kind[kind];
+    gs_skip_counts_add(&counts.skipped, added.skipped);
     store(&counts, change);
     return status;
 }

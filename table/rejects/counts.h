@@ -1,19 +1,23 @@
-/* How many records of each kind a table has rejected since it was made. The counts are committed
- * with the rejects, and do not fall when a user deletes files of rejects. */
+/* How many records of each kind a table has rejected or skipped since it was made. The counts are
+ * committed with the rejects, and do not fall when a user deletes files of rejects. */
 #pragma once
 #include "core/reject_kind.h"
+#include "core/skip_kind.h"
 #include "table/commit.h"
 
 typedef struct {
     int64_t of_kind[GS_REJECT_KINDS];
+    gs_skip_counts skipped;
 } gs_reject_counts;
+
+void gs_reject_counts_add_rows(gs_reject_counts *counts, const gs_batch *rejects);
 
 /* Reads a property of the table. Until the first commit stores that, counts the files' rows. */
 gs_status gs_reject_counts_read(const gs_table *table, gs_reject_counts *out, gs_error *err);
 
-/* Makes `change` add `rejects` to the table's counts, or to `initial` if it stores none yet. */
+/* Makes `change` add `added` to the table's counts, or to `initial` if it stores none yet. */
 gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initial,
-                                  const gs_batch *rejects, gs_table_change *change, gs_error *err);
+                                  gs_reject_counts added, gs_table_change *change, gs_error *err);
 
 /* After a rollback, removes the files of the commits after `sequence_number`, and takes them out of
  * the counts. */

@@ -58,7 +58,7 @@ static void recall(const void *context, size_t row, gs_buffer *out)
 
 gs_records gs_file_chunk_records(gs_file_chunk *chunk)
 {
-    return (gs_records){gs_batch_move(&chunk->rows), chunk->origins.items, recall, chunk};
+    return (gs_records){gs_batch_move(&chunk->rows), chunk->origins.items, recall, chunk, NULL};
 }
 
 void gs_file_chunk_clear(gs_file_chunk *chunk)

@@ -214,6 +214,7 @@ static void map_chunk(gs_files *files, bool is_partly_skipped, gs_decoded_batch 
         if (events->rows > 0)
             *gs_list_add(&out->events) = gs_batch_move(events);
     }
+    gs_skip_counts_add(&out->skipped, decoded.skipped);
     if (is_partly_skipped)
         drop_skipped(&decoded.rejects, files->skipped);
     if (out->rejects.columns.count == 0)

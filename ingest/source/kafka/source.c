@@ -199,9 +199,7 @@ static gs_status list_messages(kafka_source *source, gs_source_batch *batch, gs_
             continue;
         pass_record(at, message);
         batch->messages.items[batch->messages.count++] =
-            (gs_message){{topic_name(source, at->topic), at->partition, message->offset},
-                         {message->payload, message->len},
-                         wants_header ? gs_kafka_schema_id(message) : (gs_bytes){0}};
+            gs_message_of(topic_name(source, at->topic), message, wants_header);
     }
     return GS_OK;
 }

@@ -1,8 +1,9 @@
 /* From DuckDB's results to batches, by way of Arrow. */
 #pragma once
-#include "query/engine/engine.h"
+#include "core/batch.h"
 
 #include <arrow/c/abi.h>
+#include <duckdb.h>
 
 /* Empty when zeroed. */
 typedef struct {
@@ -18,8 +19,8 @@ bool gs_results_can_hold(duckdb_logical_type type);
 /* Fills in the schema, once there is a result. GS_BAD_USAGE if a column cannot be held. */
 gs_status gs_results_describe(gs_results *results, gs_error *err);
 
-/* Appends the next rows to `out`, which has the schema's columns, or clears `*more`. */
-gs_status gs_results_append(gs_execution *execution, gs_results *results, gs_batch *out, bool *more,
-                            gs_error *err);
+/* Appends the next rows to `out`, which has the schema's columns, or clears `*more`. If the
+ * query fails meanwhile, the result is GS_FAILED, with DuckDB's message. */
+gs_status gs_results_append(gs_results *results, gs_batch *out, bool *more, gs_error *err);
 
 void gs_results_free(gs_results *results);

@@ -1,7 +1,6 @@
-#include "query/engine/results.h"
+#include "io/duckdb/results.h"
 
 #include "io/arrow/import.h"
-#include "query/engine/execution.h"
 
 /* Takes `type`. */
 static bool can_hold_member(duckdb_logical_type type)
@@ -89,14 +88,13 @@ gs_status gs_results_describe(gs_results *results, gs_error *err)
     return status;
 }
 
-gs_status gs_results_append(gs_execution *execution, gs_results *results, gs_batch *out, bool *more,
-                            gs_error *err)
+gs_status gs_results_append(gs_results *results, gs_batch *out, bool *more, gs_error *err)
 {
     duckdb_data_chunk chunk = duckdb_fetch_chunk(results->result);
     *more = chunk != NULL;
     if (!chunk) {
         const char *failure = duckdb_result_error(&results->result);
-        return failure ? gs_execution_fail(execution, failure, err) : GS_OK;
+        return failure ? gs_fail(err, GS_FAILED, "%s", failure) : GS_OK;
     }
     struct ArrowArray rows = {0};
     gs_status status = status_of(duckdb_data_chunk_to_arrow(results->layout, chunk, &rows), err);

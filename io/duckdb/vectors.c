@@ -1,4 +1,4 @@
-#include "query/engine/vectors.h"
+#include "io/duckdb/vectors.h"
 
 #include <endian.h>
 
