@@ -18,6 +18,7 @@ gs_status gs_read_field_options(const gs_arguments *arguments, gs_mapping_option
     *out = (gs_mapping_options){
         .longitude = gs_arguments_text(arguments, "longitude"),
         .latitude = gs_arguments_text(arguments, "latitude"),
+        .position = gs_arguments_text(arguments, "position"),
         .cell = *gs_arguments_all(arguments, "cell"),
         .time = gs_arguments_text(arguments, "time"),
         .time_format = gs_arguments_text(arguments, "time-format"),

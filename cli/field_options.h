@@ -9,6 +9,7 @@
     {"layer", "NAME=FILE:ID_FIELD", "polygons that give the column NAME_id; repeatable", 0}, \
     {"longitude", "COLUMN", "if it has no usual name", 0},                                   \
     {"latitude", "COLUMN", "if it has no usual name", 0},                                    \
+    {"position", "COLUMN", "whole points, as WKB, WKT, GeoJSON or GeoArrow", 0},             \
     {"scale", "FACTOR", "what turns the coordinates into degrees (1)", 0},                   \
     {"time", "COLUMN", "if it has no usual name", 0},                                        \
     {"time-format", "FORMAT", "iso, s, ms, us, ns or a strptime pattern", 0},                \

@@ -70,6 +70,7 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     gs_status status = read_source(arguments, &config.source, err);
     if (status == GS_OK)
         status = gs_read_field_options(arguments, &config.fields, err);
+    config.fields.has_cell_sites = true;
     if (status == GS_OK)
         status = read_layers(arguments, &config, err);
     if (status == GS_OK)

@@ -152,6 +152,7 @@ static void append_fields(gs_buffer *out, const gs_mapping_options *fields)
     append_line(out, "  time_format:", fields->time_format);
     append_line(out, "  longitude:", fields->longitude);
     append_line(out, "  latitude:", fields->latitude);
+    append_line(out, "  position:", fields->position);
     if (fields->scale != 0) {
         gs_buffer_printf(out, "  scale: ");
         gs_number_append_double(out, fields->scale);

@@ -1,6 +1,7 @@
 #include "ingest/json/decoder.h"
 
 #include "core/number.h"
+#include "core/text.h"
 #include "core/type_inference.h"
 #include "ingest/json/members.h"
 
@@ -319,15 +320,24 @@ static bool has_unquoted_numbers(const gs_json_decoder *decoder)
     return false;
 }
 
+/* As a number, the version "1.10" would be "1.1". A negative number is no such label. */
+static bool needs_last_zero(gs_bytes text)
+{
+    const char *point = text.size > 3 ? memchr(text.data, '.', text.size - 2) : NULL;
+    return point && gs_is_digit(text.data[0]) && text.data[text.size - 1] == '0';
+}
+
 /* A producer that leaves other numbers unquoted means text by "12". Only "-" or "NA" proves
  * nothing. */
-static bool is_meant_as_text(const field *known)
+static bool is_meant_as_text(const field *known, bool quotes_count)
 {
     const gs_column *column = &known->column;
-    for (size_t row = 0; known->is_all_text && row < column->rows; row++)
+    for (size_t row = 0; known->is_all_text && row < column->rows; row++) {
+        gs_bytes text = gs_column_bytes(column, row);
         if (!gs_column_is_null(column, row) &&
-            !gs_text_means_no_number(gs_column_bytes(column, row)))
+            (quotes_count ? !gs_text_means_no_number(text) : needs_last_zero(text)))
             return true;
+    }
     return false;
 }
 
@@ -339,7 +349,7 @@ gs_batch gs_json_decoder_take(gs_json_decoder *decoder)
         gs_column *column = &decoder->fields.items[i]->column;
         gs_column_add_nulls(column, batch.rows - column->rows);
         column->guessed = column->is_json_key = true;
-        if (quotes_count && is_meant_as_text(decoder->fields.items[i]))
+        if (is_meant_as_text(decoder->fields.items[i], quotes_count))
             column->surveyed = GS_INFERRED_STRING;
         gs_columns_add(&batch.columns, *column);
         *column = (gs_column){0};

@@ -26,14 +26,20 @@ static bool has_objects(const gs_column *column)
     return false;
 }
 
-static void take_member(gs_json_decoder *decoder, wanted_member wanted, gs_column *out)
+static void take_member(gs_json_decoder *decoder, const gs_column *objects, wanted_member wanted,
+                        gs_column *out)
 {
     gs_batch members = gs_json_decoder_take(decoder);
-    const gs_column *tie;
+    gs_field tie;
     gs_json_expose_path(&members, wanted.path);
     const gs_column *member =
         wanted.path ? gs_batch_find(&members, wanted.path)
                     : gs_field_find_usual(&members.columns, wanted.names, &tie).column;
+    if (member && !wanted.path) {
+        free(out->name);
+        out->name =
+            gs_format("%s%c%s.%s", wanted.names[0], GS_FOUND_AT, objects->name, member->name);
+    }
     if (member) {
         gs_column no_misfits = gs_column_like(out);
         gs_cast_append(out, member, &no_misfits);
@@ -56,7 +62,7 @@ static void expose(gs_columns *out, const gs_column *objects, wanted_member want
             gs_json_decode(decoder, gs_column_bytes(objects, row), &ignored) != GS_OK)
             gs_json_decode(decoder, gs_bytes_of("{}"), &ignored);
         if (gs_json_decoder_is_full(decoder) || row + 1 == objects->rows)
-            take_member(decoder, wanted, &member);
+            take_member(decoder, objects, wanted, &member);
     }
     gs_json_decoder_free(decoder);
     if (member.null_count < member.rows)
@@ -79,7 +85,7 @@ void gs_json_expose_path(gs_batch *rows, const char *path)
 
 void gs_json_expose_usual(gs_batch *rows, const char *const *names)
 {
-    const gs_column *tie;
+    gs_field tie;
     const gs_column *outer = gs_field_find_usual(&rows->columns, names, &tie).column;
     if (outer && (!outer->guessed || outer->null_count == 0))
         return;

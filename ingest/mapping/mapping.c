@@ -4,8 +4,9 @@
 #include "core/value_text.h"
 #include "ingest/mapping/cell.h"
 #include "ingest/mapping/names.h"
+#include "ingest/mapping/position.h"
 #include "ingest/mapping/roles.h"
-#include "ingest/mapping/values.h"
+#include "ingest/mapping/rules.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -18,7 +19,7 @@ struct gs_mapping {
     gs_missing_markers markers;
     gs_strings reserved;
     bool is_rehearsing;
-    _Atomic uint64_t *out_of_range; /* one a rule; metrics read them from another thread */
+    gs_rules *rules;
 };
 
 gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs_error *err)
@@ -29,13 +30,15 @@ gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs
         "_deleted", "_spec_id", "_partition", "_row_id", "_last_updated_sequence_number"};
     if (options->time && options->constant_time)
         return gs_fail(err, GS_BAD_CONFIG, "give a time column or a constant time, not both");
+    if (options->position && (options->longitude || options->latitude))
+        return gs_fail(err, GS_BAD_CONFIG, "give position, or longitude and latitude, not both");
     if (!isfinite(options->scale) || options->scale < 0)
         return gs_fail(err, GS_BAD_CONFIG, "scale must be a positive number, such as 0.000001");
 
     gs_mapping *mapping = gs_alloc(1, sizeof *mapping);
     mapping->options = options;
     mapping->markers = gs_missing_markers_of(&options->missing);
-    mapping->out_of_range = gs_alloc(options->rules.count, sizeof *mapping->out_of_range);
+    mapping->rules = gs_rules_new(options, &mapping->markers);
     for (size_t i = 0; i < GS_COUNT(ours); i++)
         gs_strings_add(&mapping->reserved, ours[i]);
     for (size_t i = 0; i < options->reserved.count; i++)
@@ -60,13 +63,13 @@ void gs_mapping_free(gs_mapping *mapping)
     gs_time_reader_free(mapping->times);
     free(mapping->markers.numbers.items);
     gs_strings_free(&mapping->reserved);
-    free((void *)mapping->out_of_range);
+    gs_rules_free(mapping->rules);
     free(mapping);
 }
 
 uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule)
 {
-    return mapping->out_of_range[rule];
+    return gs_rules_out_of_range(mapping->rules, rule);
 }
 
 void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows)
@@ -81,14 +84,7 @@ gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, g
 
 gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *schema, gs_error *err)
 {
-    gs_columns columns = schema->columns;
-    for (size_t i = 0; i < mapping->options->rules.count; i++) {
-        const gs_field_rule *rule = &mapping->options->rules.items[i];
-        if (!gs_field_find(&columns, rule->column).column)
-            return gs_field_fail_unknown(&columns, rule->type.kind == GS_NULL ? "valid" : "types",
-                                         rule->column, err);
-    }
-    return GS_OK;
+    return gs_rules_check(mapping->options, schema, err);
 }
 
 /* A date alone puts every event at midnight, which is wrong if the hour stands beside it. */
@@ -129,12 +125,9 @@ static gs_column take_time(gs_mapping *mapping, gs_batch *rows, gs_faults *fault
 static void take_position(const gs_mapping *mapping, gs_batch *rows, gs_batch *events,
                           gs_faults *faults)
 {
-    const gs_mapping_options *options = mapping->options;
-    gs_column longitude = gs_role_take(rows, &gs_longitude_role, options->longitude, faults);
-    gs_column latitude = gs_role_take(rows, &gs_latitude_role, options->latitude, faults);
-    gs_values_read_position(&longitude, &latitude, options->scale, &mapping->markers, faults);
-    gs_column_rename(gs_columns_add(&events->columns, longitude), GS_LONGITUDE);
-    gs_column_rename(gs_columns_add(&events->columns, latitude), GS_LATITUDE);
+    gs_coordinates position = gs_position_take(mapping->options, &mapping->markers, rows, faults);
+    gs_column_rename(gs_columns_add(&events->columns, position.x), GS_LONGITUDE);
+    gs_column_rename(gs_columns_add(&events->columns, position.y), GS_LATITUDE);
 }
 
 static void add_origins(gs_batch *events, const gs_origin *origins)
@@ -152,20 +145,6 @@ static void add_origins(gs_batch *events, const gs_origin *origins)
     for (size_t row = 0, rows = events->rows; row < rows; row++) {
         partitions[row] = origins[row].partition;
         offsets[row] = origins[row].offset;
-    }
-}
-
-static void apply_rules(gs_mapping *mapping, gs_batch *rows)
-{
-    for (size_t i = 0; i < mapping->options->rules.count; i++) {
-        const gs_field_rule *rule = &mapping->options->rules.items[i];
-        gs_field field = gs_field_find(&rows->columns, rule->column);
-        if (field.column && (isfinite(rule->lowest) || isfinite(rule->highest))) {
-            size_t cleared = gs_values_clear_outside(field.column, rule->lowest, rule->highest);
-            mapping->out_of_range[i] += mapping->is_rehearsing ? 0 : cleared;
-        }
-        if (field.column && rule->type.kind != GS_NULL)
-            gs_values_declare(field.column, rule->type, field.siblings);
     }
 }
 
@@ -189,13 +168,14 @@ void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch
     gs_faults faults = {.rows = rows.rows};
 
     gs_mapping_expose(mapping, &rows);
+    gs_rules_clear_values(mapping->rules, &rows, !mapping->is_rehearsing);
     faults.kind = GS_REJECT_TIME;
     gs_columns_add(&events.columns, take_time(mapping, &rows, &faults));
     faults.kind = GS_REJECT_POSITION;
     take_position(mapping, &rows, &events, &faults);
     for (size_t i = 0; i < rows.columns.count; i++)
         gs_values_clear_missing(&rows.columns.items[i], &mapping->markers);
-    apply_rules(mapping, &rows);
+    gs_rules_declare_types(mapping->rules, &rows);
     if (options->cell.count > 0)
         gs_columns_add(&events.columns, gs_mapping_take_cell(&rows, &options->cell));
     if (options->height) {

@@ -7,12 +7,21 @@ typedef struct {
     char *column;
     gs_type type;           /* GS_NULL unless declared */
     double lowest, highest; /* a number outside becomes null; infinite unless declared */
+    gs_strings missing;     /* this column's own markers for "no value" */
 } gs_field_rule;
+
+bool gs_field_rule_has_range(const gs_field_rule *rule);
+
+/* As the position's field, says that the events have none. */
+#define GS_NO_POSITION "none"
 
 /* Zeroed, it finds the time and the position by their usual names. */
 typedef struct {
     char *time, *longitude, *latitude, *height;
-    gs_strings cell;     /* one column, or the parts of a composite key */
+    char *position;           /* whole points, in place of `longitude` and `latitude` */
+    bool keeps_zero_position; /* otherwise 0,0 is no position */
+    bool has_cell_sites;      /* enrichment can give an event its cell's position */
+    gs_strings cell;          /* one column, or the parts of a composite key */
     char *time_format;   /* iso, s, ms, us, ns or a strptime pattern; NULL to tell by looking */
     char *time_zone;     /* of times that name none; NULL for UTC */
     char *constant_time; /* for input that has no time */
@@ -44,8 +53,9 @@ uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule);
  * them. gs_mapping_apply does this itself. */
 void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows);
 
-/* GS_BAD_CONFIG if a rule names a column that `schema` lacks. Apart from gs_mapping_check, because
- * a rule need not apply to every file or every version of a schema. */
+/* GS_BAD_CONFIG if a rule names a column that `schema` lacks, or can have no effect on it. Apart
+ * from gs_mapping_check, because a rule need not apply to every file or every version of a schema.
+ */
 gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *schema, gs_error *err);
 
 /* gs_mapping_apply for the survey of a file: it counts nothing, lets a date such as 01/02/2024

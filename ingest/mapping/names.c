@@ -24,7 +24,7 @@ static void enter(gs_field *field, gs_column *parent)
     field->siblings = &parent->children;
 }
 
-gs_field gs_field_find(gs_columns *columns, const char *path)
+static gs_field find(gs_columns *columns, const char *path, bool enters_items)
 {
     gs_field field = {.siblings = columns};
     for (;;) {
@@ -35,6 +35,9 @@ gs_field gs_field_find(gs_columns *columns, const char *path)
         char *name = gs_strndup(path, (size_t)(dot - path));
         gs_column *parent = find_preferring_exact(field.siblings, name);
         free(name);
+        while (enters_items && parent && gs_type_is_nested(parent->type) &&
+               parent->type.kind != GS_STRUCT)
+            parent = &parent->children.items[parent->children.count - 1];
         if (!parent || !can_enter(&field, parent))
             return field;
         enter(&field, parent);
@@ -42,10 +45,35 @@ gs_field gs_field_find(gs_columns *columns, const char *path)
     }
 }
 
-/* `usual` is in lower case, with nothing but letters. */
+gs_field gs_field_find(gs_columns *columns, const char *path)
+{
+    return find(columns, path, false);
+}
+
+gs_field gs_field_find_in_items(gs_columns *columns, const char *path)
+{
+    return find(columns, path, true);
+}
+
+const char *gs_name_shown(const gs_column *column)
+{
+    const char *mark = column->guessed ? strchr(column->name, GS_FOUND_AT) : NULL;
+    return mark ? mark + 1 : column->name;
+}
+
+char *gs_field_path_of(const gs_field *field)
+{
+    gs_buffer path = {0};
+    for (size_t i = 0; i < field->depth; i++)
+        gs_buffer_printf(&path, "%s.", field->parents[i]->name);
+    gs_buffer_printf(&path, "%s", gs_name_shown(field->column));
+    return gs_buffer_text(&path);
+}
+
+/* `usual` is in lower case, with nothing but letters and digits. */
 static bool resembles(const char *name, const char *usual)
 {
-    for (; *name; name++)
+    for (; *name && *name != GS_FOUND_AT; name++)
         if (!strchr(" _-.@#()[]", *name) && tolower((uint8_t)*name) != *usual++)
             return false;
     return *usual == '\0';
@@ -60,8 +88,7 @@ size_t gs_name_rank(const char *name, const char *const *names)
 }
 
 /* Looks at the fields that lie exactly `depth` structs down. Says whether there are any. */
-static bool search(gs_field *at, size_t depth, const char *usual, gs_field *found,
-                   const gs_column **tie)
+static bool search(gs_field *at, size_t depth, const char *usual, gs_field *found, gs_field *tie)
 {
     bool any = at->depth == depth;
     gs_columns *siblings = at->siblings;
@@ -74,21 +101,18 @@ static bool search(gs_field *at, size_t depth, const char *usual, gs_field *foun
             at->siblings = siblings;
         } else if (at->depth == depth && !gs_type_is_nested(column->type) &&
                    resembles(column->name, usual)) {
-            if (found->column) {
-                *tie = column;
-            } else {
-                *found = *at;
-                found->column = column;
-            }
+            gs_field *match = found->column ? tie : found;
+            *match = *at;
+            match->column = column;
         }
     }
     return any;
 }
 
-gs_field gs_field_find_usual(gs_columns *columns, const char *const *names, const gs_column **tie)
+gs_field gs_field_find_usual(gs_columns *columns, const char *const *names, gs_field *tie)
 {
     gs_field top = {.siblings = columns}, found = {0};
-    *tie = NULL;
+    tie->column = NULL;
     for (size_t depth = 0, any = true; any && !found.column; depth++)
         for (const char *const *name = names; *name && any && !found.column; name++)
             any = search(&top, depth, *name, &found, tie);

@@ -12,9 +12,21 @@ typedef struct {
 /* `path` is a name, or names joined by dots that lead into structs. */
 gs_field gs_field_find(gs_columns *columns, const char *path);
 
+/* The same, and the path may also lead into the structs that arrays and maps hold. Such a field has
+ * a row for each item, so it must not be copied or taken. */
+gs_field gs_field_find_in_items(gs_columns *columns, const char *path);
+
+/* A member that was found in JSON text is named as in "longitude=position.lon": by its role, which
+ * searches see, and then by its path. */
+#define GS_FOUND_AT '='
+const char *gs_name_shown(const gs_column *column);
+
+/* The whole path of a field that exists. The caller frees it. */
+char *gs_field_path_of(const gs_field *field);
+
 /* Finds the first of `names`, which ends with NULL, disregarding case, spaces and punctuation: at
  * the top, or else in a struct. If two fields match equally well, `*tie` is the other. */
-gs_field gs_field_find_usual(gs_columns *columns, const char *const *names, const gs_column **tie);
+gs_field gs_field_find_usual(gs_columns *columns, const char *const *names, gs_field *tie);
 
 /* The place of `name` among `names`, compared in that way; SIZE_MAX if it has none. */
 size_t gs_name_rank(const char *name, const char *const *names);

@@ -49,7 +49,7 @@ static void take_row(const synonyms *found, size_t row, const char *setting, gs_
     if (tie && tie->rank == best->rank)
         gs_faults_add(faults, row,
                       "both \"%s\" and \"%s\" could be the %s; set %s to the one that is",
-                      best->column->name, tie->column->name, setting, setting);
+                      gs_name_shown(best->column), gs_name_shown(tie->column), setting, setting);
     gs_value_append_text(&out->values, best->column, row);
     gs_column_end_row(out);
     gs_column_set_null(best->column, row);
@@ -73,7 +73,7 @@ bool gs_synonyms_take(gs_batch *rows, const char *const *names, const char *sett
     bool is_mixed = found.count > 1 && (found.items[0].column->null_count > 0 ||
                                         found.items[0].rank == found.items[1].rank);
     if (is_mixed) {
-        *out = gs_column_new(found.items[0].column->name, gs_type_of(GS_STRING));
+        *out = gs_column_new(gs_name_shown(found.items[0].column), gs_type_of(GS_STRING));
         out->guessed = true;
         for (size_t row = 0; row < rows->rows; row++)
             take_row(&found, row, setting, out, faults);

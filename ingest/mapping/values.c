@@ -88,11 +88,12 @@ void gs_values_clear_missing(gs_column *column, const gs_missing_markers *marker
             gs_column_set_null(column, row);
 }
 
-size_t gs_values_clear_outside(gs_column *column, double lowest, double highest)
+size_t gs_values_clear_outside(gs_column *column, double lowest, double highest,
+                               const gs_missing_markers *markers)
 {
     if (column->type.kind == GS_ARRAY || column->type.kind == GS_MAP)
         return gs_values_clear_outside(&column->children.items[column->children.count - 1], lowest,
-                                       highest);
+                                       highest, markers);
     if (column->type.kind == GS_FLOAT32) {
         lowest = (float)lowest;
         highest = (float)highest;
@@ -101,7 +102,7 @@ size_t gs_values_clear_outside(gs_column *column, double lowest, double highest)
     column->required = false;
     for (size_t row = 0; row < column->rows; row++) {
         double value = number_at(column, row);
-        if (value < lowest || value > highest)
+        if ((value < lowest || value > highest) && !is_marker(markers, column, row))
             gs_column_set_null(column, row);
     }
     return column->null_count - nulls_before;

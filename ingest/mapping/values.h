@@ -15,8 +15,10 @@ gs_missing_markers gs_missing_markers_of(const gs_strings *texts);
 /* Makes null, at every depth, the user's markers, and the usual ones in a guessed column. */
 void gs_values_clear_missing(gs_column *column, const gs_missing_markers *markers);
 
-/* Makes null the numbers outside the range, and says how many they were. */
-size_t gs_values_clear_outside(gs_column *column, double lowest, double highest);
+/* Makes null the numbers outside the range, and says how many they were. Markers are left to
+ * gs_values_clear_missing. */
+size_t gs_values_clear_outside(gs_column *column, double lowest, double highest,
+                               const gs_missing_markers *markers);
 
 /* Gives `column` that type. Values that do not fit it go to a new "<name>_text" among `siblings`,
  * which may move them. */

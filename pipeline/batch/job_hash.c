@@ -55,6 +55,8 @@ static void add_options(XXH3_state_t *hash, const gs_enrich_job *job)
         add_text(hash, texts[i]);
     for (size_t i = 0; i < fields->cell.count; i++)
         add_text(hash, fields->cell.items[i]);
+    if (fields->position)
+        add_text(hash, fields->position);
     free(numbers);
 }
 

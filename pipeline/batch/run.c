@@ -10,6 +10,9 @@ static gs_status make_mapping(gs_enrich_run *run, gs_error *err)
     gs_mapping_options *fields = &run->fields;
     *fields = run->job->fields;
     fields->reserved = (gs_strings){0};
+    fields->has_cell_sites = run->job->enrich.cells;
+    /* The output repeats the input's coordinates, so 0,0 gives way only to a cell's site. */
+    fields->keeps_zero_position = !fields->has_cell_sites || fields->cell.count == 0;
     if (!fields->time && !fields->time_format && !fields->time_zone && !fields->constant_time) {
         run->now = gs_timestamp_format(gs_now_us());
         fields->constant_time = run->now.text;

@@ -114,6 +114,7 @@ void gs_read_enrich_settings(gs_node *root, gs_settings *out)
         enrich->cells = read_cells(cells, out);
     else if (out->mapping.cell.count > 0 && gs_node_get(root, "metadata"))
         enrich->cells = gs_settings_array(out, 1, sizeof *enrich->cells); /* from pushes alone */
+    out->mapping.has_cell_sites = enrich->cells;
 
     gs_error err;
     if (gs_enrich_names(enrich, &out->mapping.reserved, &err) != GS_OK)

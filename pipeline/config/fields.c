@@ -1,4 +1,5 @@
 /* The section "fields": what the input's columns mean. */
+#include "ingest/mapping/roles.h"
 #include "pipeline/config/sections.h"
 
 #include <math.h>
@@ -31,6 +32,39 @@ static void read_range(gs_node *entry, gs_field_rule *rule)
         gs_node_complain(entry, "expected [lowest, highest]");
 }
 
+/* An item is a marker for all columns, or a map from columns to their own markers. */
+static void read_missing(gs_node *list, gs_mapping_options *mapping)
+{
+    for (size_t i = 0; i < gs_node_item_count(list); i++) {
+        gs_node *item = gs_node_item(list, i);
+        if (!gs_node_is_map(item)) {
+            *gs_list_add(&mapping->missing) = gs_node_text(item, "");
+            continue;
+        }
+        for (size_t j = 0; j < gs_node_entry_count(item); j++) {
+            gs_node *entry = gs_node_entry(item, j);
+            gs_field_rule *rule = rule_for(mapping, gs_node_key(entry));
+            if (rule->missing.count > 0)
+                gs_node_complain(entry, "this column has its markers already");
+            rule->missing = gs_node_texts(entry);
+        }
+    }
+}
+
+/* A topic's fields may not be known yet, but a rule's own column shows that it has that one. */
+static gs_status check_rules_by_name(const gs_mapping_options *mapping, gs_error *err)
+{
+    gs_schema named = {0};
+    for (size_t i = 0; i < mapping->rules.count; i++)
+        if (mapping->time || strcasecmp(mapping->rules.items[i].column, "date") != 0)
+            gs_batch_add(&named, mapping->rules.items[i].column, GS_STRING);
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < mapping->rules.count; i++)
+        status = gs_roles_check_rule(mapping, &named.columns, &mapping->rules.items[i], err);
+    gs_batch_free(&named);
+    return status;
+}
+
 void gs_read_field_settings(gs_node *root, gs_settings *out)
 {
     gs_node *fields = gs_node_get(root, "fields");
@@ -38,13 +72,16 @@ void gs_read_field_settings(gs_node *root, gs_settings *out)
     mapping->time = gs_node_text(gs_node_get(fields, "time"), NULL);
     mapping->longitude = gs_node_text(gs_node_get(fields, "longitude"), NULL);
     mapping->latitude = gs_node_text(gs_node_get(fields, "latitude"), NULL);
+    mapping->position = gs_node_text(gs_node_get(fields, "position"), NULL);
+    mapping->keeps_zero_position = gs_node_bool(gs_node_get(fields, "keep_zero_position"), false);
     mapping->height = gs_node_text(gs_node_get(fields, "height"), NULL);
     mapping->cell = gs_node_texts(gs_node_get(fields, "cell"));
     mapping->time_format = gs_node_text(gs_node_get(fields, "time_format"), NULL);
     mapping->time_zone = gs_node_text(gs_node_get(fields, "time_zone"), NULL);
     mapping->constant_time = gs_node_text(gs_node_get(fields, "constant_time"), NULL);
     mapping->scale = gs_node_number(gs_node_get(fields, "scale"), 1e-18, 1e18, 0);
-    mapping->missing = gs_node_texts(gs_node_get(fields, "missing"));
+    read_missing(gs_node_get(fields, "missing"), mapping);
+    gs_config_keep(out->config, mapping->missing.items);
 
     gs_node *types = gs_node_get(fields, "types"), *ranges = gs_node_get(fields, "valid");
     for (size_t i = 0; i < gs_node_entry_count(types); i++)
@@ -56,7 +93,8 @@ void gs_read_field_settings(gs_node *root, gs_settings *out)
 
     gs_error err;
     gs_mapping *trial = NULL;
-    if (fields && gs_mapping_new(mapping, &trial, &err) != GS_OK)
+    if (fields && (gs_mapping_new(mapping, &trial, &err) != GS_OK ||
+                   (out->source.topics.count > 0 && check_rules_by_name(mapping, &err) != GS_OK)))
         gs_node_blame(fields, &err);
     gs_mapping_free(trial);
 }

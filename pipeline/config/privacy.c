@@ -16,9 +16,9 @@ static bool is_same(const char *name, const char *other)
 static bool is_spoken_for(const char *name, const gs_mapping_options *mapping)
 {
     const char *const names[] = {
-        mapping->time, mapping->longitude, mapping->latitude,   mapping->height, GS_EVENT_TIME,
-        GS_LONGITUDE,  GS_LATITUDE,        GS_CELL_ID,          GS_HEIGHT,       GS_SOURCE,
-        GS_GEOID,      GS_SOURCE_OFFSET,   GS_SOURCE_PARTITION,
+        mapping->time, mapping->longitude, mapping->latitude, mapping->position,   mapping->height,
+        GS_EVENT_TIME, GS_LONGITUDE,       GS_LATITUDE,       GS_CELL_ID,          GS_HEIGHT,
+        GS_SOURCE,     GS_GEOID,           GS_SOURCE_OFFSET,  GS_SOURCE_PARTITION,
     };
     bool found = false;
     for (size_t i = 0; i < GS_COUNT(names); i++)

@@ -14,7 +14,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
 #include <strings.h>
 
@@ -69,7 +68,9 @@ static void describe_rule(json_t *settings, const gs_field_rule *rule)
 {
     if (rule->type.kind != GS_NULL)
         put(settings, gs_type_format(rule->type).text, "fields.types.%s", rule->column);
-    if (isfinite(rule->lowest) || isfinite(rule->highest)) {
+    for (size_t i = 0; i < rule->missing.count; i++)
+        put(settings, "", "%s in fields.missing.%s", rule->missing.items[i], rule->column);
+    if (gs_field_rule_has_range(rule)) {
         char *range = gs_format("[%.15g, %.15g]", rule->lowest, rule->highest);
         put(settings, range, "fields.valid.%s", rule->column);
         free(range);
@@ -85,6 +86,8 @@ static void describe_fields(json_t *settings, const gs_mapping_options *fields)
     put(settings, fields->time_zone ? fields->time_zone : "UTC", "fields.time_zone");
     put(settings, or_default(fields->time_format), "fields.time_format");
     put_number(settings, fields->scale, 1, "fields.scale");
+    put(settings, fields->position, "fields.position");
+    put(settings, fields->keeps_zero_position ? "true" : NULL, "fields.keep_zero_position");
     put(settings, fields->height, "fields.height");
     put_joined(settings, (const char *const *)fields->cell.items, fields->cell.count,
                "fields.cell");

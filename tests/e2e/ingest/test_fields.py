@@ -1,5 +1,9 @@
 """What `geosluice run` makes of the names, types and spellings of its input's fields."""
 
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support.events import START_MS, as_json, event, write_csv
 
@@ -50,6 +54,63 @@ def test_json_strings_stay_strings(ingest, tmp_path):
         "rsrp": [None, -95],
         "snr": [3, 4.5],
     }
+
+
+def test_a_version_stays_text_though_every_number_is_quoted(ingest, tmp_path):
+    records = [event(0, os="1.10", rsrp=-95.5), event(1, os="1.1", rsrp="-80.50")]
+    quoted = [{key: str(value) for key, value in record.items()} for record in records]
+    (tmp_path / "a.jsonl").write_bytes(b"\n".join(as_json(quoted)))
+    assert ingest("a.jsonl").select(["os", "rsrp"]).to_pydict() == {
+        "os": ["1.10", "1.1"],
+        "rsrp": [-95.5, -80.5],
+    }
+
+
+def test_markers_for_all_columns_and_for_one(ingest, tmp_path):
+    write_csv(tmp_path / "a.csv", [event(0, sinr=-1, gain=-1, note="void", lon=999, lat=999)])
+    missing = ["void", {"sinr": [-1], "lon": 999, "lat": 999}]
+    (row,) = ingest("a.csv", missing=missing).to_pylist()
+    assert [row[name] for name in ("sinr", "gain", "note", "latitude")] == [None, -1, None, None]
+
+
+def test_rules_reach_members_of_json(geosluice, write_config, read_table, tmp_path):
+    records = [event(0, radio={"rsrp": -95, "imsi": 272}), event(1, radio={"rsrp": 255})]
+    (tmp_path / "a.jsonl").write_bytes(b"\n".join(as_json(records)))
+    types = {"radio.rsrp": "int", "radio.imsi": "string"}
+    settings = {
+        "source": {"files": ["a.jsonl"]},
+        "fields": {"valid": {"radio.rsrp": [-156, -31]}, "types": types},
+        "privacy": {"fields": ["radio.imsi"], "key": "0123456789abcdef"},
+        "table": {"location": "events"},
+    }
+    geosluice("run", write_config(settings))
+    rows = read_table(tmp_path / "events").sort_by("serial")
+    assert rows["radio_rsrp"].to_pylist() == [-95, None]
+    assert rows["radio_rsrp"].type == pa.int32()
+    assert rows["radio_imsi"][0].as_py() == json.loads(rows["radio"][0].as_py())["imsi"] != "272"
+
+
+def test_rules_reach_structs_in_arrays(ingest, tmp_path):
+    near = [{"rsrp": -95, "pci": 7}, {"rsrp": 255, "pci": -1}]
+    pq.write_table(pa.Table.from_pylist([event(0, near=near)]), tmp_path / "a.parquet")
+    rules = {"valid": {"near.rsrp": [-156, -31]}, "missing": {"near.pci": -1}}
+    (row,) = ingest("a.parquet", types={"near.pci": "string"}, **rules).to_pylist()
+    assert row["near"] == [{"rsrp": -95, "pci": "7"}, {"rsrp": None, "pci": None}]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [{"files": ["a.csv"]}, {"kafka": {"brokers": "127.0.0.1:1", "topics": "t"}, "format": "json"}],
+)
+def test_a_rule_that_could_do_nothing_is_refused(geosluice, write_config, tmp_path, source):
+    write_csv(tmp_path / "a.csv", [event(0)])
+    for fields, words in [
+        ({"valid": {"ts": [0, 1]}}, "time_range"),
+        ({"types": {"ts": "string"}}, "time_format"),
+        ({"types": {"lon": "float"}}, "always a double"),
+    ]:
+        config = write_config({"source": source, "fields": fields, "table": {"location": "t"}})
+        assert words in geosluice("validate", config, status=78).stderr
 
 
 def test_the_names_of_icebergs_metadata_columns_are_left_free(ingest, tmp_path):

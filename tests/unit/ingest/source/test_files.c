@@ -209,7 +209,8 @@ TEST(applies_the_settings)
     assert_reject(&got, 0, "{\"a\":null}", "a.b.t: no value");
     gs_decoded_batch_free(&got);
 
-    got = decoded_from("ts,cell\n2024-01-01,12\n", (gs_mapping_options){.cell = STRINGS("cell")});
+    got = decoded_from("ts,cell\n2024-01-01,12\n",
+                       (gs_mapping_options){.cell = STRINGS("cell"), .has_cell_sites = true});
     assert_stored(&got, "cell_id", "long: 12");
     assert_stored(&got, "longitude", "double: null");
     gs_decoded_batch_free(&got);
