@@ -57,7 +57,7 @@ gs_field gs_field_find_in_items(gs_columns *columns, const char *path)
 
 const char *gs_name_shown(const gs_column *column)
 {
-    const char *mark = column->guessed ? strchr(column->name, GS_FOUND_AT) : NULL;
+    const char *mark = strchr(column->name, GS_FOUND_AT);
     return mark ? mark + 1 : column->name;
 }
 

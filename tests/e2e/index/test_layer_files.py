@@ -23,6 +23,7 @@ def located(geosluice, write_config, read_table, tmp_path_factory):
         events = ({"ts": START_MS, "n": n, "lon": x, "lat": y} for n, (x, y) in enumerate(places))
         settings = {
             "source": {"files": [write_csv(folder / "in.csv", events)]},
+            "fields": {"keep_zero_position": True},
             "layers": {"area": layer},
             "table": {"location": folder / "events"},
         }

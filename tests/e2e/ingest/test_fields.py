@@ -80,14 +80,14 @@ def test_rules_reach_members_of_json(geosluice, write_config, read_table, tmp_pa
     settings = {
         "source": {"files": ["a.jsonl"]},
         "fields": {"valid": {"radio.rsrp": [-156, -31]}, "types": types},
-        "privacy": {"fields": ["radio.imsi"], "key": "0123456789abcdef"},
+        "privacy": {"hash": ["radio.imsi"], "key": "0123456789abcdef"},
         "table": {"location": "events"},
     }
     geosluice("run", write_config(settings))
     rows = read_table(tmp_path / "events").sort_by("serial")
-    assert rows["radio_rsrp"].to_pylist() == [-95, None]
-    assert rows["radio_rsrp"].type == pa.int32()
-    assert rows["radio_imsi"][0].as_py() == json.loads(rows["radio"][0].as_py())["imsi"] != "272"
+    assert rows["radio.rsrp"].to_pylist() == [-95, None]
+    assert rows["radio.rsrp"].type == pa.int32()
+    assert rows["radio.imsi"][0].as_py() == json.loads(rows["radio"][0].as_py())["imsi"] != "272"
 
 
 def test_rules_reach_structs_in_arrays(ingest, tmp_path):

@@ -179,7 +179,7 @@ TEST(a_position_is_whole_or_absent)
 TEST(applies_the_settings)
 {
     gs_field_rule rules[] = {{"rsrp", .lowest = -140, .highest = -40},
-                             {"pci", gs_type_of(GS_INT64), -INFINITY, INFINITY}};
+                             {"pci", gs_type_of(GS_INT64), -INFINITY, .highest = INFINITY}};
     gs_decoded_batch got = decoded_from(
         "x,y,alt,net,ci,rsrp,pci,GEOID,Area_ID,a,A,,a_input\n"
         "116285807,40084087,12,3,12.0,-200,091,g,r,1,2,3,4\n"
@@ -187,7 +187,7 @@ TEST(applies_the_settings)
         (gs_mapping_options){TIMELESS, .longitude = "X", .latitude = "y", .height = "alt",
                              .scale = 1e-6, .cell = STRINGS("net", "ci"), .rules = {rules, 2, 2},
                              .reserved = STRINGS("area_id")});
-    assert_stored(&got, "longitude", "double: 116.285807 0");
+    assert_stored(&got, "longitude", "double: 116.285807 null");
     assert_stored(&got, "height", "double: 12 null");
     assert_stored(&got, "height_text", "string: null \"high\"");
     assert_stored(&got, "cell_id", "string: \"3-12\" null");
@@ -203,8 +203,9 @@ TEST(applies_the_settings)
     assert_stored(&got, "A_input_2", "double: 2 2");
     gs_decoded_batch_free(&got);
 
-    got = decoded_from("{\"a\":{\"b\":{\"t\":\"2024-01-01\"},\"ci\":7}}\n{\"a\":null}\n",
-                       (gs_mapping_options){.time = "a.b.t", .cell = STRINGS("a.ci")});
+    got = decoded_from(
+        "{\"a\":{\"b\":{\"t\":\"2024-01-01\"},\"ci\":7}}\n{\"a\":null}\n",
+        (gs_mapping_options){.time = "a.b.t", .cell = STRINGS("a.ci"), .has_cell_sites = true});
     assert_stored(&got, "cell_id", "long: 7");
     assert_reject(&got, 0, "{\"a\":null}", "a.b.t: no value");
     gs_decoded_batch_free(&got);
