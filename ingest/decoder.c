@@ -1,11 +1,11 @@
 #include "ingest/decoder.h"
 
-#include "ingest/avro/registry_cache.h"
 #include "ingest/json/decoder.h"
-#include "io/fs/fs.h"
+#include "ingest/registry/cache.h"
 
 typedef struct {
-    gs_avro_decoder *decoder; /* NULL once the message is done with, or for a reject */
+    gs_schema_decoder decoder;
+    bool is_decoded;
     const char *problem;
     bool lacks_schema; /* the problem is the registry's answer, not the message */
     size_t framing_size;
@@ -13,9 +13,10 @@ typedef struct {
 
 struct gs_decoder {
     gs_mapping *mapping;
+    gs_message_format format;
     /* One of these three. */
     gs_json_decoder *json;
-    gs_avro_decoder *bare;
+    gs_schema_decoder bare;
     gs_registry_cache *registry;
 
     bool retrying; /* the last call failed */
@@ -39,7 +40,7 @@ static bool looks_framed(gs_bytes value)
     return value.size > 5 && starts_with(value, "\0\0", 2);
 }
 
-/* For a message that is not the Avro that was expected. */
+/* For a message that is not the Avro or Protobuf that was expected. */
 static const char *advise(const gs_decoder *decoder, gs_bytes value)
 {
     if (starts_with(value, "{", 1) && value.data[value.size - 1] == '}')
@@ -49,7 +50,7 @@ static const char *advise(const gs_decoder *decoder, gs_bytes value)
     if (starts_with(value, "\xc3\1", 2))
         return "; it looks like Avro's single-object encoding, which is not supported";
     if (decoder->registry)
-        return "; for bare Avro, set \"schema\" instead of \"registry\"";
+        return "; for messages with no framing, set \"schema\" instead of \"registry\"";
     if (looks_framed(value))
         return "; it looks like Confluent's framing, which needs \"registry\" instead of "
                "\"schema\"";
@@ -118,7 +119,9 @@ static void decode_json(gs_decoder *decoder, const gs_message *messages, size_t 
         else
             reject(message, why.message,
                    framed && !starts_with(text, "{", 1)
-                       ? "; if it is Avro, set \"format: avro\" and \"registry\" or \"schema\""
+                       ? "; if it is Avro or Protobuf, set \"format: avro\" or \"format: "
+                         "protobuf\", and "
+                         "\"registry\" or \"schema\""
                        : "",
                    out);
         if (gs_json_decoder_is_full(decoder->json))
@@ -127,19 +130,19 @@ static void decode_json(gs_decoder *decoder, const gs_message *messages, size_t 
     map_rows(decoder, gs_json_decoder_take(decoder->json), out);
 }
 
-/* ---- Avro ---- */
+/* ---- Avro and Protobuf ---- */
 
-static void decode_avro(gs_decoder *decoder, gs_avro_decoder *avro, const gs_message *message,
-                        size_t framing_size, gs_decoded_batch *out)
+static void decode_record(gs_decoder *decoder, gs_schema_decoder schema, const gs_message *message,
+                          size_t framing_size, gs_decoded_batch *out)
 {
     gs_error why;
     gs_bytes record = {message->value.data + framing_size, message->value.size - framing_size};
-    if (gs_avro_decode(avro, record, &why) == GS_OK)
+    if (gs_schema_decode(schema, record, &why) == GS_OK)
         remember(decoder, message);
     else
-        reject(message, why.message, decoder->bare ? advise(decoder, message->value) : "", out);
-    if (gs_avro_decoder_is_full(avro))
-        map_rows(decoder, gs_avro_decoder_take(avro), out);
+        reject(message, why.message, decoder->registry ? "" : advise(decoder, message->value), out);
+    if (gs_schema_decoder_is_full(schema))
+        map_rows(decoder, gs_schema_decoder_take(schema), out);
 }
 
 static void decode_bare(gs_decoder *decoder, const gs_message *messages, size_t count,
@@ -150,24 +153,29 @@ static void decode_bare(gs_decoder *decoder, const gs_message *messages, size_t 
         if (problem)
             reject(message, problem, "", out);
         else
-            decode_avro(decoder, decoder->bare, message, 0, out);
+            decode_record(decoder, decoder->bare, message, 0, out);
     }
-    map_rows(decoder, gs_avro_decoder_take(decoder->bare), out);
+    map_rows(decoder, gs_schema_decoder_take(decoder->bare), out);
 }
 
 static const char not_framed[] = "the message is not in Confluent's framing";
 
 /* Says what is wrong, or NULL. A GUID counts only in the header, where producers put it: stray
  * bytes must not send an older registry a request that it would take for a wrong URL. */
-static const char *read_framing(const gs_message *message, gs_schema_id *id, size_t *framing_size)
+static const char *read_framing(gs_message_format format, const gs_message *message,
+                                gs_schema_key *key, size_t *framing_size)
 {
     gs_bytes header = message->schema_id, rest = message->value;
-    if (header.size > 0)
-        return gs_schema_id_read(&header, id) && header.size == 0
-                   ? NULL
-                   : "the header __value_schema_id is malformed";
-    if (!starts_with(rest, "\0", 1) || !gs_schema_id_read(&rest, id) || id->bytes[1] > INT8_MAX)
+    if (header.size > 0) {
+        bool is_sound = gs_schema_id_read(&header, &key->id) &&
+                        (header.size == 0 || gs_message_indexes_read(&header, &key->indexes));
+        return is_sound && header.size == 0 ? NULL : "the header __value_schema_id is malformed";
+    }
+    if (!starts_with(rest, "\0", 1) || !gs_schema_id_read(&rest, &key->id) ||
+        key->id.bytes[1] > INT8_MAX)
         return not_framed;
+    if (format == GS_MESSAGES_PROTOBUF && !gs_message_indexes_read(&rest, &key->indexes))
+        return "no message indexes follow the schema's id; Avro needs \"format: avro\"";
     *framing_size = message->value.size - rest.size;
     return NULL;
 }
@@ -179,18 +187,19 @@ static gs_status sort_by_schema(gs_decoder *decoder, const gs_message *messages,
     for (size_t i = 0; i < count; i++) {
         sorted_message *sorted = &decoder->sorted[i];
         *sorted = (sorted_message){.problem = problem_of(&messages[i])};
-        gs_schema_id id;
+        gs_schema_key key = {.topic = messages[i].origin.source};
         if (!sorted->problem)
-            sorted->problem = read_framing(&messages[i], &id, &sorted->framing_size);
+            sorted->problem =
+                read_framing(decoder->format, &messages[i], &key, &sorted->framing_size);
         if (sorted->problem)
             continue;
         gs_writer_schema schema;
-        gs_status status = gs_registry_cache_find(decoder->registry, &id, &schema, err);
+        gs_status status = gs_registry_cache_find(decoder->registry, &key, &schema, err);
         if (status != GS_OK)
             return status;
         sorted->decoder = schema.decoder;
         sorted->problem = schema.problem;
-        sorted->lacks_schema = !schema.decoder;
+        sorted->lacks_schema = schema.problem;
     }
     return GS_OK;
 }
@@ -201,22 +210,22 @@ static void decode_framed(gs_decoder *decoder, const gs_message *messages, size_
     sorted_message *sorted = decoder->sorted;
     for (size_t first = 0; first < count; first++) {
         const char *problem = sorted[first].problem;
-        gs_avro_decoder *avro = sorted[first].decoder;
+        gs_schema_decoder schema = sorted[first].decoder;
         if (sorted[first].lacks_schema)
             gs_rejects_add_as(&out->rejects, GS_REJECT_SCHEMA, messages[first].origin,
                               messages[first].value, problem);
         else if (problem)
             reject(&messages[first], problem,
                    problem == not_framed ? advise(decoder, messages[first].value) : "", out);
-        if (!avro)
+        if (problem || sorted[first].is_decoded)
             continue;
         for (size_t i = first; i < count; i++) {
-            if (sorted[i].decoder == avro) {
-                decode_avro(decoder, avro, &messages[i], sorted[i].framing_size, out);
-                sorted[i].decoder = NULL;
+            if (gs_schema_decoder_equal(sorted[i].decoder, schema)) {
+                decode_record(decoder, schema, &messages[i], sorted[i].framing_size, out);
+                sorted[i].is_decoded = true;
             }
         }
-        map_rows(decoder, gs_avro_decoder_take(avro), out);
+        map_rows(decoder, gs_schema_decoder_take(schema), out);
     }
 }
 
@@ -239,7 +248,7 @@ gs_status gs_decoder_decode(gs_decoder *decoder, const gs_message *messages, siz
     }
     if (decoder->json) {
         decode_json(decoder, messages, count, out);
-    } else if (decoder->bare) {
+    } else if (!decoder->registry) {
         decode_bare(decoder, messages, count, out);
     } else {
         if (!decoder->retrying)
@@ -255,24 +264,13 @@ gs_status gs_decoder_decode(gs_decoder *decoder, const gs_message *messages, siz
 
 /* ---- Set-up ---- */
 
-static gs_status load_schema(gs_decoder *decoder, const char *path, gs_error *err)
+static gs_status load_schema(gs_decoder *decoder, const gs_decoder_options *options, gs_error *err)
 {
-    char *absolute = realpath(path, NULL);
-    if (!absolute)
-        return gs_fail(err, GS_BAD_CONFIG, "cannot open the schema file %s: %m", path);
-    gs_fs *fs = NULL;
-    gs_buffer text = {0};
-    gs_status status = gs_fs_open(absolute, NULL, &fs, err);
+    gs_status status = gs_schema_decoder_load(options->format, options->schema_path,
+                                              options->message, &decoder->bare, err);
     if (status == GS_OK)
-        status = gs_fs_read(fs, absolute, &text, err);
-    if (status == GS_OK)
-        status = gs_avro_decoder_new(gs_buffer_bytes(&text), NULL, &decoder->bare, err);
-    if (status == GS_OK)
-        status = gs_mapping_check(decoder->mapping, gs_avro_decoder_rows(decoder->bare), err);
-    gs_buffer_free(&text);
-    gs_fs_close(fs);
-    free(absolute);
-    return status == GS_OK ? GS_OK : gs_fail_in(err, GS_BAD_CONFIG, "%s", path);
+        status = gs_mapping_check(decoder->mapping, gs_schema_decoder_rows(decoder->bare), err);
+    return status == GS_OK ? GS_OK : gs_fail_in(err, GS_BAD_CONFIG, "%s", options->schema_path);
 }
 
 gs_status gs_decoder_new(const gs_decoder_options *options, gs_mapping *mapping, gs_decoder **out,
@@ -280,17 +278,19 @@ gs_status gs_decoder_new(const gs_decoder_options *options, gs_mapping *mapping,
 {
     gs_decoder *decoder = gs_alloc(1, sizeof *decoder);
     decoder->mapping = mapping;
+    decoder->format = options->format;
     gs_status status = GS_OK;
     if (options->format == GS_MESSAGES_JSON)
         decoder->json = gs_json_decoder_new();
     else if (!options->schema_path == !options->registry_url)
         status = gs_fail(err, GS_BAD_CONFIG,
-                         "Avro messages need either \"schema\", a file, if they are bare, or "
+                         "the messages need either \"schema\", a file, if they are bare, or "
                          "\"registry\", a URL, if they are in Confluent's framing");
     else if (options->schema_path)
-        status = load_schema(decoder, options->schema_path, err);
+        status = load_schema(decoder, options, err);
     else
-        status = gs_registry_cache_new(options->registry_url, &decoder->registry, err);
+        status =
+            gs_registry_cache_new(options->registry_url, options->format, &decoder->registry, err);
     if (status != GS_OK)
         gs_decoder_free(decoder);
     *out = status == GS_OK ? decoder : NULL;
@@ -302,7 +302,7 @@ void gs_decoder_free(gs_decoder *decoder)
     if (!decoder)
         return;
     gs_json_decoder_free(decoder->json);
-    gs_avro_decoder_free(decoder->bare);
+    gs_schema_decoder_free(&decoder->bare);
     gs_registry_cache_free(decoder->registry);
     free(decoder->sorted);
     free(decoder->origins);

@@ -1,16 +1,13 @@
-/* Decodes Kafka messages, Avro or JSON, into events. */
+/* Decodes Kafka messages, Avro, JSON or Protobuf, into events. */
 #pragma once
 #include "ingest/mapping/mapping.h"
-
-typedef enum {
-    GS_MESSAGES_AVRO,
-    GS_MESSAGES_JSON,
-} gs_message_format;
+#include "ingest/schema_decoder.h"
 
 typedef struct {
     gs_message_format format;
-    char *schema_path;  /* for bare Avro */
-    char *registry_url; /* for Avro in Confluent's framing */
+    char *schema_path;  /* for messages with no framing */
+    char *message;      /* of a Protobuf schema that has several */
+    char *registry_url; /* for those in Confluent's framing */
 } gs_decoder_options;
 
 typedef struct gs_decoder gs_decoder;

@@ -3,7 +3,6 @@
 #include "core/text.h"
 
 #include <curl/curl.h>
-#include <openssl/evp.h>
 #include <pthread.h>
 #include <strings.h>
 
@@ -269,11 +268,4 @@ void gs_http_append_path(gs_buffer *out, const char *path)
         gs_http_append_escaped(out, name);
         path += name.size;
     } while (*path++);
-}
-
-void gs_http_append_base64(gs_buffer *out, gs_bytes bytes)
-{
-    unsigned char *text = gs_buffer_extend(out, (bytes.size + 2) / 3 * 4 + 1);
-    EVP_EncodeBlock(text, (const unsigned char *)bytes.data, (int)bytes.size);
-    out->size--; /* it ends with a NUL */
 }

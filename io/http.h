@@ -51,7 +51,5 @@ void gs_http_append_escaped(gs_buffer *out, gs_bytes text);
 /* Appends a slash and `path`, escaped likewise but for its slashes. */
 void gs_http_append_path(gs_buffer *out, const char *path);
 
-void gs_http_append_base64(gs_buffer *out, gs_bytes bytes);
-
 /* The scheme, host and port of `url`, which are safe to show. The caller frees `*out`. */
 gs_status gs_http_origin(const char *url, char **out, gs_error *err);

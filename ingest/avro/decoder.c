@@ -4,6 +4,7 @@
 #include "core/timestamp.h"
 #include "ingest/avro/logical.h"
 #include "ingest/avro/program.h"
+#include "ingest/collected_rows.h"
 #include "io/avro/binary.h"
 
 /* Items can take no bytes at all, so what a record's arrays and maps may store is tied to its size.
@@ -392,14 +393,6 @@ bool gs_avro_decoder_is_full(const gs_avro_decoder *decoder)
 
 gs_batch gs_avro_decoder_take(gs_avro_decoder *decoder)
 {
-    gs_batch taken = decoder->rows;
-    decoder->rows = gs_batch_like(&taken);
     decoder->weight = 0;
-    /* The next batch is likely to be much the same. */
-    for (size_t i = 0; i < taken.columns.count; i++) {
-        size_t size = taken.columns.items[i].values.size;
-        gs_buffer_reserve(&decoder->rows.columns.items[i].values,
-                          GS_MIN(size, GS_BATCH_ROWS * sizeof(int64_t)));
-    }
-    return taken;
+    return gs_collected_rows_take(&decoder->rows);
 }

@@ -1,6 +1,7 @@
 #include "io/hdfs/hadoop_tokens.h"
 
 #include "core/text.h"
+#include "io/base64.h"
 #include "io/fs/driver.h"
 #include "io/http.h"
 
@@ -103,7 +104,7 @@ static bool is_for_hdfs(gs_bytes kind)
 static char *encode_for_url(gs_bytes token)
 {
     gs_buffer text = {0};
-    gs_http_append_base64(&text, token);
+    gs_base64_encode(&text, token);
     char *encoded = gs_buffer_text(&text);
     encoded[strcspn(encoded, "=")] = '\0';
     for (char *sign = encoded; (sign = strpbrk(sign, "+/"));)

@@ -2,6 +2,7 @@
 
 #include "io/auth/gss.h"
 #include "io/auth/kerberos.h"
+#include "io/base64.h"
 #include "io/hdfs/hadoop_conf.h"
 
 #include <pthread.h>
@@ -103,7 +104,7 @@ static gs_status make_proof(const char *host, gs_buffer *header, gs_error *err)
     if (status == GS_OK)
         status = gs_gss_step(session, (gs_bytes){0}, &token, &(bool){0}, err);
     gs_buffer_printf(header, "Authorization: Negotiate ");
-    gs_http_append_base64(header, gs_buffer_bytes(&token));
+    gs_base64_encode(header, gs_buffer_bytes(&token));
     gs_buffer_free(&token);
     gs_gss_free(session);
     return status;

@@ -6,7 +6,7 @@
 
 #include <strings.h>
 
-static const char *const message_formats[] = {
+static const char *const feed_formats[] = {
     [GS_MESSAGES_AVRO] = "avro", [GS_MESSAGES_JSON] = "json", NULL};
 
 static gs_kafka_options read_kafka(gs_node *section, gs_node *brokers, gs_settings *settings)
@@ -61,6 +61,39 @@ static gs_kafka_start_point read_start(gs_node *node)
     return (gs_kafka_start_point){0};
 }
 
+static gs_message_format implied_format(const gs_decoder_options *decoder)
+{
+    if (decoder->message)
+        return GS_MESSAGES_PROTOBUF;
+    if (decoder->schema_path)
+        return gs_schema_file_format(decoder->schema_path);
+    return decoder->registry_url ? GS_MESSAGES_AVRO : GS_MESSAGES_JSON;
+}
+
+static gs_decoder_options read_decoder(gs_node *section)
+{
+    gs_node *format = gs_node_get(section, "format"), *schema = gs_node_get(section, "schema"),
+            *registry = gs_node_get(section, "registry"),
+            *message = gs_node_get(section, "message");
+    gs_decoder_options decoder = {
+        .schema_path = gs_node_path(schema),
+        .message = gs_node_text(message, NULL),
+        .registry_url = gs_node_text(registry, NULL),
+    };
+    decoder.format = format ? (gs_message_format)gs_node_choice(format, gs_message_format_names)
+                            : implied_format(&decoder);
+    if (decoder.format == GS_MESSAGES_JSON && schema)
+        gs_node_complain(schema, "JSON messages take no schema; declare types under fields.types");
+    else if (message && (decoder.format != GS_MESSAGES_PROTOBUF || !schema))
+        gs_node_complain(message, "it chooses among the messages of a Protobuf \"schema\" file; "
+                                  "with a registry, each record names its own");
+    else if (decoder.format != GS_MESSAGES_JSON && !schema == !registry)
+        gs_node_complain(schema ? schema : format,
+                         "%s needs either \"schema\", a file, or \"registry\", a URL",
+                         decoder.format == GS_MESSAGES_AVRO ? "Avro" : "Protobuf");
+    return decoder;
+}
+
 static void read_kafka_source(gs_node *section, gs_node *kafka, gs_settings *out)
 {
     gs_source_options *source = &out->source;
@@ -76,21 +109,7 @@ static void read_kafka_source(gs_node *section, gs_node *kafka, gs_settings *out
         gs_node_complain(topics, "name at least one topic");
     source->group = gs_node_text(gs_node_get(kafka, "group"), NULL);
     source->start = read_start(gs_node_get(kafka, "start"));
-
-    gs_node *format = gs_node_get(section, "format"), *schema = gs_node_get(section, "schema"),
-            *registry = gs_node_get(section, "registry");
-    source->decoder = (gs_decoder_options){
-        .format = format || schema || registry
-                      ? (gs_message_format)gs_node_choice(format, message_formats)
-                      : GS_MESSAGES_JSON,
-        .schema_path = gs_node_path(schema),
-        .registry_url = gs_node_text(registry, NULL),
-    };
-    if (source->decoder.format == GS_MESSAGES_JSON && schema)
-        gs_node_complain(schema, "JSON messages take no schema; declare types under fields.types");
-    if (source->decoder.format == GS_MESSAGES_AVRO && !schema == !registry)
-        gs_node_complain(schema ? schema : format,
-                         "Avro needs either \"schema\", a file, or \"registry\", a URL");
+    source->decoder = read_decoder(section);
 }
 
 void gs_read_source_settings(gs_node *root, gs_settings *out)
@@ -157,7 +176,7 @@ void gs_read_topic_settings(gs_node *root, gs_settings *out)
         .topic = to.topic,
         .kafka = to.kafka,
         .format =
-            format ? (gs_message_format)gs_node_choice(format, message_formats) : GS_MESSAGES_JSON,
+            format ? (gs_message_format)gs_node_choice(format, feed_formats) : GS_MESSAGES_JSON,
         .registry_url =
             gs_node_text(gs_node_get(feed, "registry"), out->source.decoder.registry_url),
         .table_location = out->table.location,

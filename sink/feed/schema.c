@@ -1,7 +1,7 @@
 #include "sink/feed/schema.h"
 
 #include "core/backoff.h"
-#include "ingest/avro/registry.h"
+#include "ingest/registry/client.h"
 #include "io/avro/encoder.h"
 
 #include <inttypes.h>

@@ -7,7 +7,7 @@ import struct
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import fastavro
 
@@ -19,8 +19,10 @@ def error(status, code, message):
 class Request(BaseHTTPRequestHandler):
     def respond(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        parts = [unquote(part) for part in urlsplit(self.path).path.split("/")[1:]]
-        status, reply = self.server.answer(self.command, parts, self.headers, body)
+        url = urlsplit(self.path)
+        parts = [unquote(part) for part in url.path.split("/")[1:]]
+        subject = parse_qs(url.query).get("subject", [""])[0]
+        status, reply = self.server.answer(self.command, parts, subject, self.headers, body)
         text = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")
@@ -44,7 +46,8 @@ class Registry(ThreadingHTTPServer):
         self.url = f"http://{credentials + '@' if credentials else ''}127.0.0.1:{self.server_port}"
         self.down = False
         self.requests = []
-        self.schemas = []
+        self.schemas = []  # of the default context
+        self.contexts = {"": self.schemas}
         self.subjects = {}
         self.lock = threading.Lock()
 
@@ -80,18 +83,29 @@ class Registry(ThreadingHTTPServer):
         return fastavro.schemaless_reader(io.BytesIO(message[5:]), self.schema(schema_id), None)
 
     def store(self, subject, posted):
+        """A subject such as ":.lab:events-value" lies in a context, which counts its own ids."""
         guid = str(uuid.uuid5(uuid.NAMESPACE_OID, posted["schema"]))
         with self.lock:
-            entry = next((known for known in self.schemas if known["guid"] == guid), None)
+            schemas = self.contexts.setdefault(subject[: subject.rfind(":") + 1], [])
+            entry = next((known for known in schemas if known["guid"] == guid), None)
             if not entry:
-                entry = {**posted, "id": len(self.schemas) + 1, "guid": guid}
-                self.schemas.append(entry)
+                entry = {**posted, "id": len(schemas) + 1, "guid": guid}
+                schemas.append(entry)
             versions = self.subjects.setdefault(subject, [])
             if entry not in versions:
                 versions.append(entry)
-        return entry
+        return entry | {"subject": subject, "version": versions.index(entry) + 1}
 
-    def answer(self, method, parts, headers, body):
+    def find(self, key, wanted, subject):
+        """Under the subject in any context, or else in the default context."""
+        places = [(name + subject, self.subjects.get(name + subject, [])) for name in self.contexts]
+        for name, entries in [*places, (subject, self.schemas)]:
+            for entry in entries:
+                if str(entry[key]) == wanted:
+                    return 200, entry | {"subject": name}
+        return error(404, 40403, "Schema not found")
+
+    def answer(self, method, parts, subject, headers, body):
         self.requests.append("/" + "/".join(parts))
         if self.down:
             return error(503, 50001, "The store is not ready")
@@ -100,11 +114,12 @@ class Registry(ThreadingHTTPServer):
             return error(401, 401, "Unauthorized")
         match method, parts:
             case "GET", ["schemas", "ids" | "guids" as kind, wanted]:
-                found = [entry for entry in self.schemas if str(entry[kind[:-1]]) == wanted]
-                return (200, found[0]) if found else error(404, 40403, "Schema not found")
+                return self.find(kind[:-1], wanted, subject)
             case "GET", ["subjects", subject, "versions", version]:
                 found = self.subjects.get(subject, [])[int(version) - 1 :]
-                return (200, found[0]) if found else error(404, 40402, "Version not found")
-            case "POST", ["subjects", subject, "versions"]:
+                if not found:
+                    return error(404, 40402, "Version not found")
+                return 200, found[0] | {"subject": subject}
+            case "POST", ["subjects", subject, "versions"] | ["subjects", subject]:
                 return 200, self.store(subject, json.loads(body))
         return error(404, 404, "HTTP 404 Not Found")

@@ -1,5 +1,5 @@
-#include "ingest/avro/registry.h"
 #include "ingest/decoder.h"
+#include "ingest/registry/client.h"
 #include "io/avro/encoder.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/rows_text.h"
@@ -35,9 +35,9 @@ static const struct {
     const char *request, *reply;
     int code;
 } replies[] = {
-    {"GET /schemas/ids/1 ", "{`schema`:`" FIELDS "]}`}", 200},
+    {"GET /schemas/ids/1?subject=events-value ", "{`schema`:`" FIELDS "]}`}", 200},
     {"GET /schemas/guids/30313233-3435-3637-3839-616263646566 ", "{`schema`:`" FIELDS "]}`}", 200},
-    {"GET /schemas/ids/2 ",
+    {"GET /schemas/ids/2?subject=events-value ",
      "{`schema`:`" FIELDS ",{'name':'site','type':'net.Site'}]}`,`references`:["
      "{`subject`:`a/site`,`version`:3},{`subject`:`kind`,`version`:1}]}",
      200},
@@ -47,9 +47,11 @@ static const struct {
      200},
     {"GET /subjects/kind/versions/1?",
      "{`schema`:`{'type':'enum','name':'net.Kind','symbols':['macro']}`}", 200},
-    {"GET /schemas/ids/3 ", "{`schema`:`message E {}`,`schemaType`:`PROTOBUF`}", 200},
-    {"GET /schemas/ids/4 ", "{`schema`:`'T'`,`references`:[{`subject`:`lost`,`version`:1}]}", 200},
-    {"GET /schemas/ids/5 ", "{`schema`:`'int'`}", 200},
+    {"GET /schemas/ids/3?subject=events-value ",
+     "{`schema`:`message E {}`,`schemaType`:`PROTOBUF`}", 200},
+    {"GET /schemas/ids/4?subject=events-value ",
+     "{`schema`:`'T'`,`references`:[{`subject`:`lost`,`version`:1}]}", 200},
+    {"GET /schemas/ids/5?subject=events-value ", "{`schema`:`'int'`}", 200},
     {"GET /schemas/", "{`error_code`:40403,`message`:`Schema not found`}", 404},
     {"GET /subjects/", "{`error_code`:40403,`message`:`Schema not found`}", 404},
     {"POST /subjects/feed-value/versions ", "{`id`:77}", 200},
@@ -279,7 +281,7 @@ TEST(each_writer_schema_gives_a_batch_and_is_fetched_once)
         assert_string_equal(values_of(1, "site"), "[{\"kind\":\"macro\"}]");
         assert_string_equal(values_of(2, GS_LONGITUDE), "[4]");
         assert_int_equal(decoded.rejects.rows, 6);
-        assert_rejected(&messages[4], "for bare Avro, set \"schema\"");
+        assert_rejected(&messages[4], "with no framing, set \"schema\"");
         assert_rejected(&messages[5], "schema 3: its type is PROTOBUF");
         assert_rejected(&messages[6], "site.kind");
         assert_rejected(&messages[7], "__value_schema_id");

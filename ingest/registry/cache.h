@@ -1,23 +1,30 @@
 /* A decoder for each schema that the registry has been asked about. */
 #pragma once
-#include "ingest/avro/decoder.h"
-#include "ingest/avro/registry.h"
+#include "ingest/registry/client.h"
+
+/* What a message's framing says about its schema. */
+typedef struct {
+    const char *topic;
+    gs_schema_id id;
+    gs_bytes indexes; /* of a Protobuf message in its file */
+} gs_schema_key;
 
 typedef struct {
-    gs_avro_decoder *decoder; /* NULL if its records are rejects */
-    char *problem;            /* and then why */
+    gs_schema_decoder decoder;
+    char *problem; /* unless NULL, there is no decoder, and its records are rejects */
 } gs_writer_schema;
 
 typedef struct gs_registry_cache gs_registry_cache;
 
-gs_status gs_registry_cache_new(const char *url, gs_registry_cache **out, gs_error *err);
+gs_status gs_registry_cache_new(const char *url, gs_message_format format, gs_registry_cache **out,
+                                gs_error *err);
 void gs_registry_cache_free(gs_registry_cache *cache);
 
 /* `out` is borrowed until the next eviction. Fails as the registry does, except that a schema which
  * is unknown or unusable is no failure. After a few seconds of asking it gives GS_UNAVAILABLE, so
  * that the caller can keep up its membership of the consumer group; trying again goes on from
  * there. */
-gs_status gs_registry_cache_find(gs_registry_cache *cache, const gs_schema_id *id,
+gs_status gs_registry_cache_find(gs_registry_cache *cache, const gs_schema_key *key,
                                  gs_writer_schema *out, gs_error *err);
 
 /* Call before each batch, unless it is a retry, which would then ask everything again. Bounds the

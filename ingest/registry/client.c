@@ -1,10 +1,12 @@
-#include "ingest/avro/registry.h"
+#include "ingest/registry/client.h"
 
 #include "core/json.h"
+#include "core/text.h"
 #include "io/http.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 enum {
     SCHEMA_NOT_FOUND = 40403,
@@ -148,29 +150,51 @@ static gs_buffer versions_path(const char *subject)
     return path;
 }
 
+void gs_registered_schemas_free(gs_registered_schemas *schemas)
+{
+    for (size_t i = 0; i < schemas->count; i++) {
+        free(schemas->items[i].name);
+        free(schemas->items[i].text);
+    }
+    free(schemas->items);
+    *schemas = (gs_registered_schemas){0};
+}
+
 typedef struct {
     gs_registry *registry;
+    gs_message_format format;
     json_t *visited; /* a set of paths */
-    gs_strings *schemas;
+    gs_registered_schemas *schemas;
     size_t bytes;
 } collection;
 
-static gs_status collect(collection *c, const char *path, gs_error *err);
+static gs_status collect(collection *c, const char *path, const char *name, gs_error *err);
 
-static gs_status collect_reference(collection *c, const json_t *reference, gs_error *err)
+/* A subject in a context is written ":.CONTEXT:SUBJECT". One that names none is in its parent's. */
+static char *qualify(const char *subject, const char *parent)
+{
+    bool inherits = !gs_text_starts_with(subject, ":.") && gs_text_starts_with(parent, ":.");
+    return inherits ? gs_format(":%.*s:%s", (int)strcspn(parent + 1, ":"), parent + 1, subject)
+                    : gs_strdup(subject);
+}
+
+static gs_status collect_reference(collection *c, const json_t *reference, const char *parent,
+                                   gs_error *err)
 {
     const char *subject = gs_json_text_or_null(reference, "subject");
     long long version = gs_json_int(reference, "version");
     if (!subject)
         return not_a_registry(c->registry, 200, err);
-    gs_buffer path = versions_path(subject);
+    char *qualified = qualify(subject, parent);
+    gs_buffer path = versions_path(qualified);
     gs_buffer_printf(&path, "/%lld?deleted=true", version);
     gs_status status = GS_OK;
     if (!json_object_get(c->visited, gs_buffer_text(&path))) {
         json_object_set_new(c->visited, path.data, json_true());
-        status = collect(c, path.data, err);
+        status = collect(c, path.data, gs_json_text(reference, "name"), err);
     }
     gs_buffer_free(&path);
+    free(qualified);
     if (status == GS_OK)
         return GS_OK;
     /* The record's own schema exists, so what is missing is the registry's fault. */
@@ -178,46 +202,57 @@ static gs_status collect_reference(collection *c, const json_t *reference, gs_er
                       "version %lld of subject \"%.100s\"", version, subject);
 }
 
-static gs_status collect_from(collection *c, const json_t *reply, gs_error *err)
+static gs_status check_type(const json_t *reply, gs_message_format wanted, gs_error *err)
+{
+    const char *type = gs_json_text_or_null(reply, "schemaType");
+    for (gs_message_format format = 0; gs_message_format_names[format]; format++) {
+        const char *name = gs_message_format_names[format];
+        if (strcasecmp(type ? type : "AVRO", name) == 0)
+            return format == wanted
+                       ? GS_OK
+                       : gs_fail(err, GS_BAD_INPUT, "its type is %s, which needs \"format: %s\"",
+                                 type ? type : "AVRO", name);
+    }
+    return gs_fail(err, GS_BAD_INPUT, "its type is %.20s, which is not supported", type);
+}
+
+static gs_status collect_from(collection *c, const json_t *reply, const char *name, gs_error *err)
 {
     const char *schema = gs_json_text_or_null(reply, "schema");
-    const char *type = gs_json_text_or_null(reply, "schemaType");
     const json_t *references = json_object_get(reply, "references");
     if (!schema)
         return not_a_registry(c->registry, 200, err);
-    if (type && strcmp(type, "AVRO") != 0)
-        return gs_fail(err, GS_BAD_INPUT, "its type is %.20s, not Avro%s", type,
-                       strcmp(type, "JSON") == 0 ? "; for such messages set \"format: json\"" : "");
     c->bytes += strlen(schema);
     if (c->bytes > MAX_REPLY_BYTES || json_object_size(c->visited) > MAX_REFERENCES)
         return gs_fail(err, GS_BAD_INPUT, "it has over %d references, or over %d MiB with them",
                        MAX_REFERENCES, MAX_REPLY_BYTES >> 20);
-    gs_status status = GS_OK;
+    gs_status status = check_type(reply, c->format, err);
     for (size_t i = 0; status == GS_OK && i < json_array_size(references); i++)
-        status = collect_reference(c, json_array_get(references, i), err);
+        status = collect_reference(c, json_array_get(references, i), gs_json_text(reply, "subject"),
+                                   err);
     if (status == GS_OK)
-        gs_strings_add(c->schemas, schema);
+        *gs_list_add(c->schemas) = (gs_registered_schema){gs_strdup(name), gs_strdup(schema)};
     return status;
 }
 
-static gs_status collect(collection *c, const char *path, gs_error *err)
+static gs_status collect(collection *c, const char *path, const char *name, gs_error *err)
 {
     json_t *reply;
     gs_status status = ask(c->registry, path, NULL, &reply, err);
     if (status == GS_OK)
-        status = collect_from(c, reply, err);
+        status = collect_from(c, reply, name, err);
     json_decref(reply);
     return status;
 }
 
-gs_status gs_registry_fetch(gs_registry *registry, const gs_schema_id *id, gs_strings *out,
-                            gs_error *err)
+gs_status gs_registry_fetch(gs_registry *registry, gs_message_format format, const char *topic,
+                            const gs_schema_id *id, gs_registered_schemas *out, gs_error *err)
 {
     gs_schema_id_text name = gs_schema_id_format(id);
-
-    char *path = gs_format("/schemas/%s/%s", id->bytes[0] == 0 ? "ids" : "guids", name.text);
-    collection c = {.registry = registry, .visited = json_object(), .schemas = out};
-    gs_status status = collect(&c, path, err);
+    char *path = id->bytes[0] == 0 ? gs_format("/schemas/ids/%s?subject=%s-value", name.text, topic)
+                                   : gs_format("/schemas/guids/%s", name.text);
+    collection c = {registry, format, .visited = json_object(), .schemas = out};
+    gs_status status = collect(&c, path, "the schema", err);
     json_decref(c.visited);
     free(path);
     return status;
