@@ -1,9 +1,9 @@
 """How long the map takes to follow a commit, and how the cost of a view grows with the table.
 
 A view is what the page asks for after a move: the squares and the chart. Both tables span the same
-day, are compacted, and have the rollups that docs/guides/dashboard.md advises. The delay is measured in
-headless Chromium on the larger table, from the time in the commit's snapshot until a page that was
-already open counts the event.
+day, are compacted, and have the rollups that docs/guides/dashboard.md advises. The delay is
+measured in headless Chromium on the larger table, from the time in the commit's snapshot until a
+page that was already open counts the event.
 """
 
 import json

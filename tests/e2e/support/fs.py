@@ -24,5 +24,5 @@ def call(verb, path, env, contents="", status=OK, patience_ms=60_000):
 
 def check_contract(folder, env):
     env = os.environ | env | {"GS_TEST_FOLDER": folder}
-    result = subprocess.run([BUILT / "io_fs"], env=env, capture_output=True, text=True)
+    result = subprocess.run([BUILT / "io_fs_fs"], env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
