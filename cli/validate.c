@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "core/log.h"
+#include "ingest/source/kafka/topic_patterns.h"
 #include "pipeline/config/recorded.h"
 
 #include <stdio.h>
@@ -7,9 +8,13 @@
 static gs_status check_topics(const gs_source_options *source, gs_error *err)
 {
     rd_kafka_t *client;
+    gs_strings topics = {0};
     gs_status status = gs_kafka_connect(&source->kafka, &client, err);
-    for (size_t i = 0; status == GS_OK && i < source->topics.count; i++)
-        status = gs_kafka_describe(client, source->topics.items[i], &(gs_kafka_topic){0}, err);
+    if (status == GS_OK)
+        status = gs_topics_find(source, client, &topics, err);
+    for (size_t i = 0; status == GS_OK && i < topics.count; i++)
+        status = gs_kafka_describe(client, topics.items[i], &(gs_kafka_topic){0}, err);
+    gs_strings_free(&topics);
     gs_kafka_close(client);
     return status;
 }

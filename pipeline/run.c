@@ -53,7 +53,7 @@ static gs_status after_seek(void *context, gs_error *err)
 static bool is_running(void *context)
 {
     const gs_run *run = context;
-    return !*run->options.stop && !run->has_failed;
+    return !*run->options.stop && !run->has_failed && !run->has_other_topics;
 }
 
 static bool heartbeat(void *context)
@@ -61,6 +61,8 @@ static bool heartbeat(void *context)
     gs_run *run = context;
     gs_error reported_later;
     show_progress(run);
+    if (!run->options.source.until_end && is_running(run))
+        run->has_other_topics = gs_topic_watch_sees_change(&run->topic_watch, &run->topics);
     return is_running(run) && gs_reference_check(run->stages.reference, &reported_later) == GS_OK;
 }
 
@@ -70,7 +72,7 @@ static gs_kafka_source_options kafka_options(const gs_run *run)
     return (gs_kafka_source_options){
         .kafka = &source->kafka,
         .group = run->group,
-        .topics = &source->topics,
+        .topics = &run->topics,
         .flags = run->options.source,
         .messages_per_read = MESSAGES_PER_READ,
         .wants_schema_ids = source->decoder.registry_url,
@@ -217,8 +219,7 @@ static gs_status read_mode(gs_run *run, gs_exchange **out, gs_error *err)
         status = gs_checkpoint_read(run->events.table, &checkpoint, err);
     if (status != GS_OK)
         return status;
-    run->stages.overlap =
-        gs_overlap_new(run->events.table, &run->settings->source.topics, checkpoint);
+    run->stages.overlap = gs_overlap_new(run->events.table, &run->topics, checkpoint);
     status = gs_exchange_open(run->settings, checkpoint, out, err);
     run->requirements.exchange = *out ? (*out)->record : NULL;
     gs_checkpoint_free(checkpoint);
@@ -246,13 +247,22 @@ static gs_status prepare_topics(gs_run *run, gs_error *err)
     const gs_source_options *source = &run->settings->source;
     const gs_run_options *options = &run->options;
     gs_status status = gs_topic_starts_commit(run->events.table, source, options->source.until_end,
-                                              options->stop, err);
+                                              options->stop, &run->topics, err);
     if (status == GS_OK)
-        status = gs_table_group_claim(&run->group, source, options->source.until_end, options->stop,
-                                      err);
+        status = gs_table_group_claim(&run->group, &source->kafka, &run->topics,
+                                      options->source.until_end, options->stop, err);
     if (status == GS_OK)
         status = record_config(run, err);
     return status == GS_UNAVAILABLE && *options->stop ? GS_OK : status;
+}
+
+static gs_status run_with_present_topics(gs_run *run, gs_error *err)
+{
+    run->has_other_topics = false;
+    gs_status status = run->stages.decoder ? prepare_topics(run, err) : GS_OK;
+    for (bool has_run = false; status == GS_OK && !has_run && is_running(run);)
+        status = run_in_present_mode(run, &has_run, err);
+    return status;
 }
 
 gs_status gs_run_execute(gs_run *run, gs_error *err)
@@ -261,10 +271,8 @@ gs_status gs_run_execute(gs_run *run, gs_error *err)
     gs_upkeep_thread_options upkeep = {&settings->upkeep, gs_maintain_events, settings,
                                        run->options.stop, &run->lag.is_behind};
     gs_status status = gs_upkeep_thread_start(upkeep, &run->upkeep_thread, err);
-    if (status == GS_OK && run->stages.decoder)
-        status = prepare_topics(run, err);
-    for (bool has_run = false; status == GS_OK && !has_run && is_running(run);)
-        status = run_in_present_mode(run, &has_run, err);
+    for (bool is_due = true; status == GS_OK && is_due; is_due = run->has_other_topics)
+        status = run_with_present_topics(run, err);
     gs_reject_watch_finish(&run->reject_watch);
     show_progress(run);
     return status == GS_OK && is_running(run) ? gs_rollups_finish(run->rollups, err) : status;

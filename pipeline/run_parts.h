@@ -1,6 +1,7 @@
 /* What run_setup.c assembles and run.c drives. */
 #pragma once
 #include "ingest/source/kafka/table_group.h"
+#include "ingest/source/kafka/topic_patterns.h"
 #include "pipeline/flow.h"
 #include "pipeline/maintain.h"
 #include "pipeline/run.h"
@@ -11,6 +12,9 @@ struct gs_run {
     gs_run_options options;
     gs_table_context events;
     gs_table_group group; /* empty if the source is files */
+    gs_strings topics;    /* those that are being read */
+    gs_topic_watch topic_watch;
+    atomic_bool has_other_topics; /* so the flows must end, and start again with those */
     bool has_recorded_config;
     gs_commit_requirements requirements;
 

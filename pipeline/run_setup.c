@@ -57,6 +57,7 @@ static gs_status prepare_input(gs_run *run, gs_error *err)
     run->stages.reject_watch = &run->reject_watch;
     if (status != GS_OK || settings->source.topics.count == 0)
         return status;
+    run->topic_watch.source = &settings->source;
     run->group = gs_table_group_of(&settings->source, run->events.table);
     return gs_decoder_new(&settings->source.decoder, run->mapping, &run->stages.decoder, err);
 }
@@ -150,6 +151,8 @@ void gs_run_close(gs_run *run)
     gs_privacy_close(run->stages.privacy);
     gs_balancer_free(run->stages.balancer);
     gs_decoder_free(run->stages.decoder);
+    gs_topic_watch_close(&run->topic_watch);
+    gs_strings_free(&run->topics);
     gs_table_group_free(&run->group);
     gs_first_records_drop(&run->first_records);
     gs_enricher_free(run->stages.enricher);

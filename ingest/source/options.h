@@ -9,12 +9,14 @@
 /* Where a table begins a topic that is new to it. Zeroed, at the earliest offset. */
 typedef struct {
     bool by_time;
-    int64_t value; /* an offset, or milliseconds since 1970 */
+    int64_t value;     /* an offset, or milliseconds since 1970 */
+    const char *group; /* unless NULL, at this consumer group's offsets instead */
 } gs_kafka_start_point;
 
 /* Borrows what it points to. */
 typedef struct {
-    gs_strings topics; /* empty if the source is files */
+    gs_strings topics; /* names and patterns (kafka/topic_patterns.h); empty for other sources */
+    gs_strings never_matched; /* the same, of what only a name may take */
     gs_kafka_options kafka;
     const char *group; /* NULL for one named after the table */
     gs_kafka_start_point start;

@@ -5,6 +5,7 @@
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger.h"
 #include "ingest/source/kafka/topic_extent.h"
+#include "ingest/source/kafka/topic_patterns.h"
 #include "io/fs/find.h"
 #include "io/kafka/reader.h"
 #include "table/checkpoint.h"
@@ -23,27 +24,36 @@ struct gs_source_reader {
     gs_privacy *privacy;
 
     gs_decoder *decoder;
-    topic *topics;
+    gs_strings names;
+    topic *topics;  /* one for each name */
     gs_fs *cluster; /* of the input files; NULL if they are local */
 };
+
+static gs_status open_topics(gs_source_reader *reader, gs_error *err)
+{
+    const gs_source_options *source = reader->source;
+    gs_status status = gs_topics_connect_and_find(source, &reader->names, err);
+    reader->topics = gs_alloc(reader->names.count, sizeof *reader->topics);
+    for (size_t i = 0; status == GS_OK && i < reader->names.count; i++)
+        status = gs_kafka_reader_open(&source->kafka, reader->names.items[i],
+                                      &reader->topics[i].reader, err);
+    return status == GS_OK
+               ? gs_decoder_new(&source->decoder, reader->mapping, &reader->decoder, err)
+               : status;
+}
 
 gs_status gs_source_reader_open(gs_source_reader_options options, gs_table *table,
                                 const atomic_bool *stop, gs_source_reader **out, gs_error *err)
 {
     const gs_source_options *source = options.source;
     gs_source_reader *reader = gs_alloc(1, sizeof *reader);
-    *reader = (gs_source_reader){table, source, stop,
-                                 .topics = gs_alloc(source->topics.count, sizeof(topic))};
+    *reader = (gs_source_reader){.table = table, .source = source, .stop = stop};
     gs_status status = gs_privacy_open(options.privacy, table, &reader->privacy, err);
     if (status == GS_OK)
         status = gs_mapping_new(options.fields, &reader->mapping, err);
     if (status == GS_OK)
-        status = source->topics.count > 0
-                     ? gs_decoder_new(&source->decoder, reader->mapping, &reader->decoder, err)
-                     : gs_source_open_cluster(source, &reader->cluster, err);
-    for (size_t i = 0; status == GS_OK && i < source->topics.count; i++)
-        status = gs_kafka_reader_open(&source->kafka, source->topics.items[i],
-                                      &reader->topics[i].reader, err);
+        status = source->topics.count > 0 ? open_topics(reader, err)
+                                          : gs_source_open_cluster(source, &reader->cluster, err);
     if (status != GS_OK)
         gs_source_reader_close(reader);
     *out = status == GS_OK ? reader : NULL;
@@ -54,7 +64,7 @@ void gs_source_reader_close(gs_source_reader *reader)
 {
     if (!reader)
         return;
-    for (size_t i = 0; i < reader->source->topics.count; i++) {
+    for (size_t i = 0; i < reader->names.count; i++) {
         gs_topic_extent_free(&reader->topics[i].extent);
         gs_kafka_reader_close(reader->topics[i].reader);
     }
@@ -62,6 +72,7 @@ void gs_source_reader_close(gs_source_reader *reader)
     gs_privacy_close(reader->privacy);
     gs_decoder_free(reader->decoder);
     gs_mapping_free(reader->mapping);
+    gs_strings_free(&reader->names);
     free(reader->topics);
     free(reader);
 }
@@ -83,14 +94,14 @@ static gs_status deliver(const gs_source_reader *reader, const gs_source_request
 gs_status gs_source_reader_refresh(gs_source_reader *reader, gs_error *err)
 {
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < reader->source->topics.count; i++) {
+    for (size_t i = 0; status == GS_OK && i < reader->names.count; i++) {
         topic *from = &reader->topics[i];
         gs_backoff backoff = {0};
         do {
             gs_topic_extent_free(&from->extent);
-            status = gs_topic_extent_ask(gs_kafka_reader_client(from->reader),
-                                         reader->source->topics.items[i], (gs_kafka_start_point){0},
-                                         &from->extent, err);
+            status =
+                gs_topic_extent_ask(gs_kafka_reader_client(from->reader), reader->names.items[i],
+                                    (gs_kafka_start_point){0}, &from->extent, err);
         } while (gs_backoff_retry(&backoff, status, err));
     }
     return status;
@@ -98,7 +109,7 @@ gs_status gs_source_reader_refresh(gs_source_reader *reader, gs_error *err)
 
 bool gs_source_reader_has(const gs_source_reader *reader, gs_row_origin origin)
 {
-    for (size_t i = 0; i < reader->source->topics.count; i++) {
+    for (size_t i = 0; i < reader->names.count; i++) {
         const gs_topic_extent *extent = &reader->topics[i].extent;
         if (gs_bytes_equal(origin.source, gs_bytes_of(extent->name)))
             return origin.partition >= 0 && origin.partition < extent->topic.partitions &&
@@ -280,7 +291,7 @@ static gs_status read_files(const gs_source_reader *reader, const gs_source_requ
 gs_status gs_source_reader_read(gs_source_reader *reader, const gs_source_request *request,
                                 gs_error *err)
 {
-    size_t topics = reader->source->topics.count;
+    size_t topics = reader->names.count;
     gs_status status = topics > 0 ? GS_OK : read_files(reader, request, err);
     for (size_t i = 0; status == GS_OK && i < topics; i++)
         status = read_topic(reader, &reader->topics[i], request, err);

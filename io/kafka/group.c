@@ -100,8 +100,7 @@ gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
     gs_kafka_property defaults[] = {
         {"group.id", name},
         {"queued.max.messages.kbytes", queue_kbytes},
-        /* This is how soon the group learns of a partition that is added. */
-        {"topic.metadata.refresh.interval.ms", "10000"},
+        {GS_METADATA_REFRESH_PROPERTY, GS_METADATA_REFRESH_MS},
         /* Under the newer protocol the brokers decide the rest, and librdkafka refuses them. */
         {"partition.assignment.strategy", safe_strategy(is_static)},
         {"session.timeout.ms", "10000"},

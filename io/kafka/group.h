@@ -6,6 +6,10 @@
 #pragma once
 #include "io/kafka/kafka.h"
 
+/* How soon a member learns of a partition or a topic that is added, unless the user says. */
+#define GS_METADATA_REFRESH_PROPERTY "topic.metadata.refresh.interval.ms"
+#define GS_METADATA_REFRESH_MS "10000"
+
 typedef struct gs_kafka_group gs_kafka_group;
 
 gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,

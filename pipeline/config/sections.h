@@ -24,6 +24,9 @@ void gs_read_privacy_settings(gs_node *root, gs_settings *out);
 void gs_read_catalog_settings(gs_node *root, gs_settings *out);
 void gs_read_server_settings(gs_node *root, gs_settings *out);
 
+/* Last, once every topic of the config is known. */
+void gs_keep_patterns_from_own_topics(gs_settings *out);
+
 /* Of the section "table", once the rest of that is read. */
 void gs_read_table_name(gs_node *section, gs_settings *out);
 

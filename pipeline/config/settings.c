@@ -32,6 +32,7 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
         gs_read_privacy_settings(root, settings);
         gs_read_catalog_settings(root, settings);
         gs_read_server_settings(root, settings);
+        gs_keep_patterns_from_own_topics(settings);
         status = to_run && !gs_node_is_sound(root) ? gs_settings_check_inputs(settings, true, err)
                                                    : gs_config_check(settings->config, err);
     }
@@ -56,6 +57,7 @@ void gs_settings_free(gs_settings *settings)
     if (!settings)
         return;
     gs_strings_free(&settings->source.files);
+    gs_strings_free(&settings->source.never_matched);
     gs_strings_free(&settings->mapping.reserved);
     gs_strings_free(&settings->table.sorted_by);
     gs_config_free(settings->config);

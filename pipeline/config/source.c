@@ -1,8 +1,12 @@
 /* The sections that name Kafka topics and input files: source, metadata and feed. */
 #include "core/text.h"
 #include "core/timestamp.h"
+#include "ingest/source/kafka/topic_patterns.h"
 #include "io/fs/find.h"
+#include "pipeline/config/catalog.h"
+#include "pipeline/config/intake.h"
 #include "pipeline/config/sections.h"
+#include "pipeline/exchange/mode.h"
 
 #include <strings.h>
 
@@ -40,12 +44,28 @@ static char *read_topic_name(gs_node *node)
 {
     char *name = gs_node_text(node, NULL);
     if (name && (!*name || name[strspn(name, GS_TOPIC_CHARACTERS)]))
-        gs_node_complain(node, "a topic's name has only letters, digits, \".\", \"_\" and \"-\"");
+        gs_node_complain(node, "a topic's name has only letters, digits, \".\", \"_\" and \"-\"%s",
+                         strpbrk(name, "*+?[")
+                             ? "; a pattern is a regular expression that begins with \"^\""
+                             : "");
     return name;
+}
+
+static char *read_topic_or_pattern(gs_node *node)
+{
+    gs_error err;
+    char *text = gs_node_text(node, "");
+    if (!gs_topic_is_pattern(text))
+        return read_topic_name(node);
+    if (gs_topic_pattern_check(text, &err) != GS_OK)
+        gs_node_complain(node, "%s", err.message);
+    return text;
 }
 
 static gs_kafka_start_point read_start(gs_node *node)
 {
+    if (gs_node_is_map(node))
+        return (gs_kafka_start_point){.group = gs_node_text(gs_node_require(node, "group"), NULL)};
     const char *text = gs_node_text(node, "earliest");
     int64_t time_us;
     if (strcasecmp(text, "earliest") == 0)
@@ -56,8 +76,8 @@ static gs_kafka_start_point read_start(gs_node *node)
         return (gs_kafka_start_point){.value = gs_node_integer(node, 0, INT64_C(1) << 53, 0)};
     if (gs_timestamp_parse(gs_bytes_of(text), &time_us))
         return (gs_kafka_start_point){.by_time = true, .value = GS_MAX(time_us / 1000, 0)};
-    gs_node_complain(
-        node, "expected earliest, latest, an offset, or a time such as 2025-07-18T00:00:00Z");
+    gs_node_complain(node, "expected earliest, latest, an offset, a time such as "
+                           "2025-07-18T00:00:00Z, or {group: NAME}");
     return (gs_kafka_start_point){0};
 }
 
@@ -100,7 +120,7 @@ static void read_kafka_source(gs_node *section, gs_node *kafka, gs_settings *out
     source->kafka = read_kafka(kafka, gs_node_require(kafka, "brokers"), out);
     gs_node *topics = gs_node_require(kafka, "topics");
     for (size_t i = 0; i < gs_node_item_count(topics); i++) {
-        char *name = read_topic_name(gs_node_item(topics, i));
+        char *name = read_topic_or_pattern(gs_node_item(topics, i));
         if (name && !gs_strings_contain(&source->topics, name))
             *gs_list_add(&source->topics) = name;
     }
@@ -164,6 +184,23 @@ static gs_topic_settings read_side_topic(gs_node *section, gs_settings *settings
         gs_strings_contain(&settings->source.topics, side.topic))
         gs_node_complain(name, "must not be one of the source's topics");
     return side;
+}
+
+void gs_keep_patterns_from_own_topics(gs_settings *out)
+{
+    const gs_catalog_settings *catalog = out->catalog;
+    const char *const topics[] = {
+        "^__", /* Kafka's own */
+        "_schemas",
+        GS_EXCHANGE_TOPIC_PATTERN,
+        out->metadata.topic,
+        out->feed.topic,
+        catalog ? catalog->matches_topic : NULL,
+        catalog ? catalog->intake->topic.name : NULL,
+    };
+    for (size_t i = 0; i < GS_COUNT(topics); i++)
+        if (topics[i])
+            gs_strings_add(&out->source.never_matched, topics[i]);
 }
 
 void gs_read_topic_settings(gs_node *root, gs_settings *out)

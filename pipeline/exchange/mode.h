@@ -7,6 +7,9 @@
 /* Whether workers with the exchange's settings, in `group`, can use it as it is. */
 bool gs_mode_suits(const gs_exchange *exchange, const char *group);
 
+/* Matches the topics of every table's exchange: PREFIX-<table's UUID>-<8 digits>-rows or -state. */
+#define GS_EXCHANGE_TOPIC_PATTERN "^.*-[0-9a-f-]{36}-[0-9a-f]{8}-(rows|state)$"
+
 /* Makes the topics of a new exchange, and records them. */
 gs_status gs_mode_begin_exchange(gs_table *table, const gs_settings *settings, const char *group,
                                  gs_error *err);

@@ -2,6 +2,7 @@
 #include "pipeline/exchange/overlap.h"
 
 #include "ingest/source/kafka/topic_extent.h"
+#include "ingest/source/kafka/topic_patterns.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "ingest/source/origin_set.h"
 #include "table/metadata_json.h"
@@ -42,11 +43,12 @@ gs_status gs_overlap_record(gs_checkpoint *checkpoint, rd_kafka_t *client, const
            *ends = gs_metadata_edit_object(recovery, "ends");
     gs_json_set_int(recovery, "losses", gs_overlap_losses(checkpoint) + 1);
 
-    /* A topic that has left the config may come back, and has a start. */
+    /* A topic that has left the config may come back. It has a start, as does each that matched. */
     json_t *names = json_object(), *unused;
     json_object_update(names, (json_t *)gs_checkpoint_get_part(checkpoint, GS_CHECKPOINT_STARTS));
     for (size_t i = 0; i < topics->count; i++)
-        json_object_set_new(names, topics->items[i], json_null());
+        if (!gs_topic_is_pattern(topics->items[i]))
+            json_object_set_new(names, topics->items[i], json_null());
     gs_status status = GS_OK;
     const char *topic;
     json_object_foreach(names, topic, unused)

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/json.h"
 #include "ingest/source/kafka/topic_extent.h"
+#include "ingest/source/kafka/topic_patterns.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "pipeline/exchange/state.h"
 #include "sink/upkeep/staleness.h"
@@ -109,7 +110,7 @@ static json_t *describe_removed_topic(rd_kafka_t *client, const char *topic,
 static bool is_being_read(const char *name, const gs_source_options *source,
                           const gs_exchange *exchange)
 {
-    return gs_strings_contain(&source->topics, name) ||
+    return gs_source_takes_topic(source, name) ||
            (exchange && strcmp(name, exchange->rows.name) == 0);
 }
 
@@ -135,8 +136,12 @@ static gs_status report_source(const gs_source_options *source, const gs_exchang
     rd_kafka_t *client;
     json_t *lags = new_array(report, "lag");
     gs_status status = gs_kafka_connect(&source->kafka, &client, err);
-    for (size_t i = 0; status == GS_OK && i < source->topics.count; i++)
-        status = add_lags(client, source->topics.items[i], source->start, checkpoint, lags, err);
+    gs_strings topics = {0};
+    if (status == GS_OK)
+        status = gs_topics_find(source, client, &topics, err);
+    for (size_t i = 0; status == GS_OK && i < topics.count; i++)
+        status = add_lags(client, topics.items[i], source->start, checkpoint, lags, err);
+    gs_strings_free(&topics);
     if (status == GS_OK)
         add_removed_topics(client, source, exchange, checkpoint,
                            new_array(report, "removed_topics"));

@@ -32,22 +32,23 @@ static gs_status refuse_if_shared(gs_status status, gs_error *err)
                    err->message);
 }
 
-gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_options *source,
-                               bool must_exist, const atomic_bool *stop, gs_error *err)
+gs_status gs_table_group_claim(const gs_table_group *group, const gs_kafka_options *kafka,
+                               const gs_strings *topics, bool must_exist, const atomic_bool *stop,
+                               gs_error *err)
 {
     if (!group->owner)
         return GS_OK;
     const gs_kafka_property defaults[] = {{"group.id", group->name}, {0}};
     rd_kafka_conf_t *conf;
     rd_kafka_t *client;
-    gs_status status = gs_kafka_configure(&source->kafka, RD_KAFKA_CONSUMER, defaults, &conf, err);
+    gs_status status = gs_kafka_configure(kafka, RD_KAFKA_CONSUMER, defaults, &conf, err);
     if (status == GS_OK)
         status = gs_kafka_start(RD_KAFKA_CONSUMER, conf, &client, err);
     if (status != GS_OK)
         return status;
     gs_backoff backoff = {0};
     do {
-        status = gs_kafka_group_set_owner(client, &source->topics, group->owner, err);
+        status = gs_kafka_group_set_owner(client, topics, group->owner, err);
         status = refuse_if_shared(gs_topic_missing_status(status, must_exist), err);
     } while (!*stop && gs_backoff_retry(&backoff, status, err));
     gs_backoff_end(&backoff);

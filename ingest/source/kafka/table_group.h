@@ -17,7 +17,8 @@ void gs_table_group_free(gs_table_group *group);
 /* Both are GS_BAD_CONFIG if another table's workers read these topics in the group. The first comes
  * before a worker joins, and waits as gs_topic_starts_commit does. The second takes the member's
  * client, after each rebalance. */
-gs_status gs_table_group_claim(const gs_table_group *group, const gs_source_options *source,
-                               bool must_exist, const atomic_bool *stop, gs_error *err);
+gs_status gs_table_group_claim(const gs_table_group *group, const gs_kafka_options *kafka,
+                               const gs_strings *topics, bool must_exist, const atomic_bool *stop,
+                               gs_error *err);
 gs_status gs_table_group_check(const gs_table_group *group, rd_kafka_t *client,
                                const gs_strings *topics, gs_error *err);

@@ -7,10 +7,11 @@
 
 #include <stdatomic.h>
 
-/* Commits the start of each of the source's topics that has none. Unless `must_exist`, it waits for
- * a missing topic as for an outage. Gives up with GS_UNAVAILABLE once `stop` is set. */
+/* Replaces `topics` by those that the source has now, and commits the start of each that has none.
+ * Unless `must_exist`, it waits for a missing topic, or for a group to hand over, as for an outage.
+ * Gives up with GS_UNAVAILABLE once `stop` is set. */
 gs_status gs_topic_starts_commit(gs_table *table, const gs_source_options *source, bool must_exist,
-                                 const atomic_bool *stop, gs_error *err);
+                                 const atomic_bool *stop, gs_strings *topics, gs_error *err);
 
 /* Where to read a partition: at the table's position, or else at its start. GS_NO_OFFSET stands for
  * the earliest record, and an empty id for whichever the topic has. */
