@@ -2,6 +2,7 @@
 #include "core/log.h"
 #include "ingest/source/kafka/topic_patterns.h"
 #include "pipeline/config/recorded.h"
+#include "pipeline/sql_session.h"
 
 #include <stdio.h>
 
@@ -19,6 +20,22 @@ static gs_status check_topics(const gs_source_options *source, gs_error *err)
     return status;
 }
 
+/* A view over a table that has not been made yet cannot be checked. */
+static gs_status check_views(const gs_table_context *table_context, gs_error *err)
+{
+    const gs_settings *settings = table_context->settings;
+    gs_session *session = gs_sql_session_open(table_context, (gs_session_options){0});
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < settings->view_count && status == GS_OK; i++) {
+        gs_schema columns;
+        status = gs_query_describe_table(session, settings->views[i].name, NULL, &columns, err);
+        status = status == GS_NOT_FOUND ? GS_OK : status == GS_BAD_INPUT ? GS_BAD_CONFIG : status;
+        gs_batch_free(&columns);
+    }
+    gs_session_free(session);
+    return status;
+}
+
 static gs_status check_servers(const gs_settings *settings, gs_error *err)
 {
     gs_table_context table_context;
@@ -28,6 +45,8 @@ static gs_status check_servers(const gs_settings *settings, gs_error *err)
             gs_settings_blame(settings, gs_table_context_check_table(&table_context, err), err);
     if (status == GS_OK)
         status = gs_settings_blame(settings, gs_table_config_check(&table_context, err), err);
+    if (status == GS_OK)
+        status = check_views(&table_context, err);
     gs_table_context_close(&table_context);
     if (status != GS_OK && status != GS_NOT_FOUND)
         return status;
@@ -58,7 +77,7 @@ const gs_command gs_validate_command = {
     .example = "geosluice validate pipeline.yaml --connect",
     .options =
         (const gs_option[]){
-            {"connect", NULL, "also check the table and the topics", 0},
+            {"connect", NULL, "also check the table, the views and the topics", 0},
             {0},
         },
     .run = validate,

@@ -200,6 +200,14 @@ gs_node *gs_node_get(gs_node *map, const char *key)
     return NULL;
 }
 
+bool gs_node_has_key(const gs_node *map, const char *key)
+{
+    for (size_t i = 0; gs_node_is_map(map) && i < map->children.count; i++)
+        if (strcmp(map->children.items[i]->key, key) == 0)
+            return true;
+    return false;
+}
+
 gs_node *gs_node_require(gs_node *map, const char *key)
 {
     gs_node *entry = gs_node_get(map, key);

@@ -38,6 +38,9 @@ gs_node *gs_node_get(gs_node *map, const char *key);
 /* Notes a problem if `map` is there and lacks the key. */
 gs_node *gs_node_require(gs_node *map, const char *key);
 
+/* Also true of a key with no value, which gs_node_get takes as absent. */
+bool gs_node_has_key(const gs_node *map, const char *key);
+
 bool gs_node_is_map(const gs_node *node);
 
 /* A list's items. Anything else counts as a list of itself. */

@@ -12,6 +12,8 @@ gs_session *gs_sql_session_open(const gs_table_context *table_context, gs_sessio
     options.geoid_level = stored_level > 0 ? stored_level : settings->enrich.geoid_level;
     gs_session *session = gs_session_new(&options);
 
+    for (size_t i = 0; i < settings->view_count; i++)
+        gs_session_add_config_view(session, &settings->views[i]);
     if (settings->catalog)
         gs_sql_add_catalog(session, settings->catalog->opened_fs, settings->catalog->location,
                            options.locked_down);

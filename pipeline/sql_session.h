@@ -1,4 +1,5 @@
-/* The SQL session of a config: `events`, the layers, `cells`, the rollups and the catalog. */
+/* The SQL session of a config: `events`, the layers, `cells`, the rollups, the catalog and the
+ * views. */
 #pragma once
 #include "pipeline/table_context.h"
 #include "query/query.h"

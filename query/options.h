@@ -19,7 +19,20 @@ typedef struct {
     uint64_t max_rows;       /* the result is cut here, and `truncated` says so */
     uint64_t max_bytes;      /* or before the batch that would take it past this */
     const atomic_bool *stop; /* any thread, or a signal handler, sets it to interrupt the query */
+    const gs_strings *grant; /* in a locked-down session, the only tables that it may name */
 } gs_query_limits;
+
+/* A view leaves out each row whose `column` is null or less than `count`. */
+typedef struct {
+    const char *column;
+    int64_t count;
+} gs_min_group;
+
+typedef struct {
+    const char *name, *select;
+    const gs_min_group *min_groups;
+    size_t min_group_count;
+} gs_view_options;
 
 /* Rows that are held in memory. The calls come from one thread at a time. */
 typedef struct {

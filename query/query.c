@@ -147,24 +147,32 @@ static gs_status start_statements(gs_query *query, const char *sql, gs_error *er
     return status;
 }
 
-gs_status gs_query_start(gs_session *session, const char *sql, const gs_query_limits *limits,
-                         gs_query **out, gs_error *err)
+/* The caller closes `*out` whatever the result. */
+static gs_status begin(gs_session *session, const char *sql, const gs_query_limits *limits,
+                       gs_query **out, gs_error *err)
 {
     *out = NULL;
     if (strlen(sql) > GS_MAX_SQL_BYTES)
         return gs_fail(err, GS_BAD_INPUT, "a query may have %d MB of text", GS_MAX_SQL_BYTES >> 20);
     if (!gs_text_is_utf8(gs_bytes_of(sql)))
         return gs_fail(err, GS_BAD_INPUT, "the query is not UTF-8");
-    gs_query *query = gs_alloc(1, sizeof *query);
+    gs_query *query = *out = gs_alloc(1, sizeof *query);
     *query = (gs_query){session, limits ? *limits : (gs_query_limits){0}, .has_more = true};
     gs_status status = gs_session_begin(session, &query->execution, err);
-    if (status == GS_OK)
-        status = start_watchdog(query, err);
+    if (query->limits.grant)
+        gs_execution_restrict(&query->execution, query->limits.grant);
+    return status == GS_OK ? start_watchdog(query, err) : status;
+}
+
+gs_status gs_query_start(gs_session *session, const char *sql, const gs_query_limits *limits,
+                         gs_query **out, gs_error *err)
+{
+    gs_query *query;
+    gs_status status = begin(session, sql, limits, &query, err);
     if (status == GS_OK)
         status = explain_interruption(query, start_statements(query, sql, err), err);
-    if (status == GS_OK)
-        *out = query;
-    else
+    *out = status == GS_OK ? query : NULL;
+    if (status != GS_OK)
         gs_query_close(query);
     return status;
 }
@@ -181,6 +189,51 @@ void gs_query_close(gs_query *query)
         execute(query, "ROLLBACK");
     gs_session_end(query->session, &query->execution);
     free(query);
+}
+
+/* ---- Describing ---- */
+
+static gs_status bind_only(gs_query *query, const char *written, gs_error *err)
+{
+    gs_buffer sql = {0};
+    query->execution.only_binds = true;
+    execute(query, "BEGIN");
+    gs_status status =
+        gs_rewrite_statement(&query->execution, written, NULL, &sql, &(bool){0}, err);
+    if (status == GS_OK)
+        status =
+            gs_statement_prepare(&query->execution, gs_buffer_text(&sql), &query->statement, err);
+    gs_buffer_free(&sql);
+    return explain_interruption(query, status, err);
+}
+
+gs_status gs_query_describe(gs_session *session, const char *sql, const gs_query_limits *limits,
+                            gs_schema *columns, gs_schema *parameters, gs_error *err)
+{
+    *columns = *parameters = (gs_schema){0};
+    gs_query *query;
+    gs_status status = begin(session, sql, limits, &query, err);
+    if (status == GS_OK)
+        status = bind_only(query, sql, err);
+    if (status == GS_OK)
+        status = gs_results_foresee(query->execution.connection, query->statement, columns,
+                                    parameters, err);
+    gs_query_close(query);
+    return status;
+}
+
+gs_status gs_query_describe_table(gs_session *session, const char *name,
+                                  const gs_query_limits *limits, gs_schema *columns, gs_error *err)
+{
+    gs_buffer sql = {0};
+    gs_schema parameters;
+    gs_buffer_printf(&sql, "FROM ");
+    gs_sql_append_name(&sql, name);
+    gs_status status =
+        gs_query_describe(session, gs_buffer_text(&sql), limits, columns, &parameters, err);
+    gs_batch_free(&parameters);
+    gs_buffer_free(&sql);
+    return status;
 }
 
 /* ---- Results ---- */

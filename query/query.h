@@ -39,6 +39,14 @@ typedef struct {
 /* The figures so far. */
 gs_query_statistics gs_query_statistics_of(const gs_query *query);
 
+/* The columns that one SELECT would give, and a column for each of its parameters, such as $name,
+ * in the type that its use implies or else as text. It runs nothing. If a parameter's type is open,
+ * there are no columns. The caller frees both whatever the result. */
+gs_status gs_query_describe(gs_session *session, const char *sql, const gs_query_limits *limits,
+                            gs_schema *columns, gs_schema *parameters, gs_error *err);
+gs_status gs_query_describe_table(gs_session *session, const char *name,
+                                  const gs_query_limits *limits, gs_schema *columns, gs_error *err);
+
 /* The whole result at once. `statistics` may be NULL. The caller owns `out`. */
 gs_status gs_query_all(gs_session *session, const char *sql, const gs_query_limits *limits,
                        gs_batch *out, gs_query_statistics *statistics, gs_error *err);

@@ -2,6 +2,10 @@
 
 #include "core/parallel.h"
 #include "query/engine/execution.h"
+#include "query/rewrite/guard.h"
+#include "query/rewrite/views.h"
+
+#include <strings.h>
 
 struct gs_session {
     gs_session_options options; /* with the defaults filled in */
@@ -49,15 +53,49 @@ void gs_session_add_view(gs_session *session, const char *name, const char *sele
     gs_relations_add(&session->relations, name)->select = gs_strdup(select);
 }
 
+void gs_session_add_config_view(gs_session *session, const gs_view_options *view)
+{
+    gs_relations_add(&session->relations, view->name)->view = view;
+}
+
 void gs_session_add_rows(gs_session *session, const char *name, gs_row_source source)
 {
     gs_relations_add(&session->relations, name)->source = source;
 }
 
+gs_status gs_session_check_view(gs_session *session, const gs_view_options *view, gs_error *err)
+{
+    for (size_t i = 0; i < session->relations.count; i++) {
+        const gs_relation *other = session->relations.items[i];
+        if (other->view != view && strcasecmp(other->name, view->name) == 0)
+            return gs_fail(err, GS_BAD_INPUT,
+                           "queries have a table \"%s\" already; choose another name", view->name);
+    }
+    if (gs_guard_reserves(view->name))
+        return gs_fail(err, GS_BAD_INPUT, "names that start so are the engine's; choose another");
+    gs_execution execution;
+    json_t *query = NULL;
+    gs_status status = gs_session_begin(session, &execution, err);
+    if (status == GS_OK)
+        status = gs_view_parse(&execution, view->select, &query, err);
+    json_decref(query);
+    gs_session_end(session, &execution);
+    return status;
+}
+
+gs_status gs_session_check_name(const gs_session *session, const char *name, gs_error *err)
+{
+    gs_strings names = gs_relations_names(&session->relations);
+    bool is_known = gs_strings_contain_any_case(&names, name);
+    gs_strings_free(&names);
+    return is_known ? GS_OK
+                    : gs_relations_fail_unknown(&session->relations, gs_bytes_of(name), err);
+}
+
 gs_status gs_session_begin(gs_session *session, gs_execution *execution, gs_error *err)
 {
-    *execution =
-        (gs_execution){&session->options, &session->relations, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *execution = (gs_execution){&session->options, &session->relations, &session->relations,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_mutex_lock(&session->lock);
     if (session->idle_engines.count > 0)
         execution->engine = session->idle_engines.items[--session->idle_engines.count];

@@ -20,11 +20,20 @@ void gs_session_free(gs_session *session);
 void gs_session_add_iceberg(gs_session *session, const char *name, gs_fs *fs, const char *location,
                             gs_table_name table_name);
 
-/* `select` is plain SQL over the other tables. Filters prune through it. */
+/* `select` is plain SQL over the other tables, whose names must start with "gs_" or be written by
+ * gs_sql_append_internal_name. Filters prune through it. */
 void gs_session_add_view(gs_session *session, const char *name, const char *select);
+
+/* Borrows `view`, whose SQL is whatever a locked-down session allows. Filters prune through it. */
+void gs_session_add_config_view(gs_session *session, const gs_view_options *view);
 
 /* A column named GS_FEATURE_SHAPE (index/features.h) is seen as WKT, under the name `polygon`. */
 void gs_session_add_rows(gs_session *session, const char *name, gs_row_source source);
+
+/* These read no table. They fail unless the view has a name of its own and SQL of an allowed form,
+ * and unless users can query a table of that name. */
+gs_status gs_session_check_view(gs_session *session, const gs_view_options *view, gs_error *err);
+gs_status gs_session_check_name(const gs_session *session, const char *name, gs_error *err);
 
 /* Within query/: lends `execution` an engine that no other query is using, and takes it back. The
  * caller ends the execution whatever the result. */

@@ -50,7 +50,8 @@ typedef struct gs_service {
 typedef struct {
     const char *name; /* its token's; "local" where none is needed; NULL if anonymous */
     unsigned rights;
-    bool is_provider; /* known through a service's `identify` */
+    bool is_provider;        /* known through a service's `identify` */
+    const gs_strings *grant; /* the only tables that it reaches; NULL for all */
 } gs_caller;
 
 typedef struct {

@@ -33,7 +33,7 @@ static gs_status get_readiness(void *context, gs_request *request, gs_error *err
         const gs_mount *mount = &server->mounts.items[i];
         if (!mount->service->check || mount->service->check(mount->context, err) == GS_OK)
             continue;
-        if (gs_request_caller(request)->rights & GS_READ)
+        if (gs_has_right(gs_request_caller(request)->rights, GS_READ))
             return GS_UNAVAILABLE;
         /* The message may name hosts and paths, which an anonymous caller must not see. */
         return err->outage == GS_OUTAGE_OTHER

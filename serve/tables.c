@@ -17,6 +17,13 @@ gs_status gs_tables_check(const gs_tables *tables, gs_error *err)
                                                                                     : GS_OK;
 }
 
+gs_status gs_tables_check_for(const gs_tables *tables, const gs_strings *grant, gs_error *err)
+{
+    gs_status status = gs_tables_check(tables, err);
+    return status != GS_OK && grant ? gs_fail(err, status, "the tables cannot be read now")
+                                    : status;
+}
+
 bool gs_tables_is_kpi(const gs_settings *settings, const gs_column *column)
 {
     static const char *const own[] = {GS_LONGITUDE, GS_LATITUDE,         GS_CELL_ID,

@@ -15,5 +15,8 @@ typedef struct {
 /* GS_UNAVAILABLE while the events cannot be read, so that a request need not wait to learn it. */
 gs_status gs_tables_check(const gs_tables *tables, gs_error *err);
 
+/* The same, but a caller that has a grant is not told the cause, which names hosts and paths. */
+gs_status gs_tables_check_for(const gs_tables *tables, const gs_strings *grant, gs_error *err);
+
 /* Whether a column of the events is a KPI: numeric, and from the input. */
 bool gs_tables_is_kpi(const gs_settings *settings, const gs_column *column);

@@ -88,6 +88,46 @@ gs_status gs_results_describe(gs_results *results, gs_error *err)
     return status;
 }
 
+/* Takes `name` and `type`. */
+static gs_status add_foreseen(duckdb_arrow_options layout, const char *name,
+                              duckdb_logical_type type, gs_columns *columns, gs_error *err)
+{
+    if (!type || !gs_results_can_hold(type)) {
+        duckdb_destroy_logical_type(&type);
+        type = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
+    }
+    struct ArrowSchema fields = {0};
+    gs_status status = status_of(duckdb_to_arrow_schema(layout, &type, &name, 1, &fields), err);
+    if (status == GS_OK) {
+        gs_column *column = gs_list_add(columns);
+        status = gs_arrow_import_field(fields.children[0], column, err);
+        make_name_unique(columns, column);
+        fields.release(&fields);
+    }
+    duckdb_destroy_logical_type(&type);
+    duckdb_free((void *)name);
+    return status;
+}
+
+gs_status gs_results_foresee(duckdb_connection connection, duckdb_prepared_statement statement,
+                             gs_schema *columns, gs_schema *parameters, gs_error *err)
+{
+    duckdb_arrow_options layout;
+    duckdb_connection_get_arrow_options(connection, &layout);
+    gs_status status = GS_OK;
+    for (idx_t i = 1; i <= duckdb_nparams(statement) && status == GS_OK; i++)
+        status = add_foreseen(layout, duckdb_parameter_name(statement, i),
+                              duckdb_param_logical_type(statement, i), &parameters->columns, err);
+    bool is_typed = duckdb_prepared_statement_column_type(statement, 0) != DUCKDB_TYPE_INVALID;
+    for (idx_t i = 0;
+         is_typed && i < duckdb_prepared_statement_column_count(statement) && status == GS_OK; i++)
+        status = add_foreseen(layout, duckdb_prepared_statement_column_name(statement, i),
+                              duckdb_prepared_statement_column_logical_type(statement, i),
+                              &columns->columns, err);
+    duckdb_destroy_arrow_options(&layout);
+    return status;
+}
+
 gs_status gs_results_append(gs_results *results, gs_batch *out, bool *more, gs_error *err)
 {
     duckdb_data_chunk chunk = duckdb_fetch_chunk(results->result);

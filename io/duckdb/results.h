@@ -19,6 +19,11 @@ bool gs_results_can_hold(duckdb_logical_type type);
 /* Fills in the schema, once there is a result. GS_BAD_USAGE if a column cannot be held. */
 gs_status gs_results_describe(gs_results *results, gs_error *err);
 
+/* Adds the columns that a statement would give, unless their types depend on a parameter's, and a
+ * column for each parameter. What a column cannot hold is text. */
+gs_status gs_results_foresee(duckdb_connection connection, duckdb_prepared_statement statement,
+                             gs_schema *columns, gs_schema *parameters, gs_error *err);
+
 /* Appends the next rows to `out`, which has the schema's columns, or clears `*more`. If the
  * query fails meanwhile, the result is GS_FAILED, with DuckDB's message. */
 gs_status gs_results_append(gs_results *results, gs_batch *out, bool *more, gs_error *err);

@@ -97,6 +97,13 @@ static gs_status check_columns(const gs_rollup_options *options, gs_error *err)
     return status;
 }
 
+void gs_check_table_name(gs_node *entry)
+{
+    const char *name = gs_node_key(entry);
+    if (*name < 'a' || name[strspn(name, NAME_CHARACTERS)])
+        gs_node_complain(entry, "a name is a lower-case letter, and then those, digits or _");
+}
+
 static void check_name(gs_node *entry, const char *name, const gs_settings *settings)
 {
     bool is_taken = strcmp(name, "events") == 0 || strcmp(name, "cells") == 0;
@@ -104,8 +111,8 @@ static void check_name(gs_node *entry, const char *name, const gs_settings *sett
         is_taken |= strcasecmp(name, settings->enrich.layers[i].name) == 0;
     if (is_taken)
         gs_node_complain(entry, "queries have a table \"%s\" already; choose another name", name);
-    else if (*name < 'a' || name[strspn(name, NAME_CHARACTERS)])
-        gs_node_complain(entry, "a name is a lower-case letter, and then those, digits or _");
+    else
+        gs_check_table_name(entry);
 }
 
 static int64_t read_retention_ms(gs_node *node)

@@ -22,10 +22,17 @@ void gs_read_upkeep_settings(gs_node *root, gs_settings *out);
 void gs_read_rollups_settings(gs_node *root, gs_settings *out);
 void gs_read_privacy_settings(gs_node *root, gs_settings *out);
 void gs_read_catalog_settings(gs_node *root, gs_settings *out);
+void gs_read_views_settings(gs_node *root, gs_settings *out);
 void gs_read_server_settings(gs_node *root, gs_settings *out);
 
 /* Last, once every topic of the config is known. */
 void gs_keep_patterns_from_own_topics(gs_settings *out);
+
+/* Checks the views and the tokens' tables against the other tables, if all else is sound. */
+void gs_check_sql_settings(gs_node *root, const gs_settings *settings);
+
+/* Complains unless the entry's key has the form of a rollup's or a view's name. */
+void gs_check_table_name(gs_node *entry);
 
 /* Of the section "table", once the rest of that is read. */
 void gs_read_table_name(gs_node *section, gs_settings *out);

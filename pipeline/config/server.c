@@ -74,6 +74,22 @@ static unsigned read_rights(gs_node *list)
     return rights;
 }
 
+/* "tables" with no value must not open every table. */
+static void read_grant(gs_node *entry, gs_settings *settings, gs_token_settings *token)
+{
+    gs_node *tables = gs_node_get(entry, "tables");
+    if (!gs_node_has_key(entry, "tables"))
+        return;
+    if (gs_node_item_count(tables) == 0)
+        gs_node_complain(entry, "name at least one table in \"tables\"");
+    else if (!gs_has_right(token->rights, GS_READ) || gs_has_right(token->rights, GS_ADMIN))
+        gs_node_complain(tables, "this limits the right read, so it needs that, and not admin");
+    gs_strings *grant = gs_settings_array(settings, 1, sizeof *grant);
+    *grant = gs_node_texts(tables);
+    token->grant = grant;
+    token->rights = GS_QUERY | (token->rights & GS_PUSH);
+}
+
 static void read_tokens(gs_node *map, gs_settings *settings, gs_server_settings *out)
 {
     out->token_count = gs_node_entry_count(map);
@@ -89,7 +105,8 @@ static void read_tokens(gs_node *map, gs_settings *settings, gs_server_settings 
         gs_node *secret = gs_node_require(entry, "token");
         gs_token_settings *token = &out->tokens[i];
         *token = (gs_token_settings){gs_node_key(entry), gs_node_text(secret, NULL),
-                                     read_rights(gs_node_get(entry, "rights"))};
+                                     read_rights(gs_node_get(entry, "rights")), NULL};
+        read_grant(entry, settings, token);
         if (token->secret && strlen(token->secret) < SHORTEST_SECRET)
             gs_node_complain(secret, "needs at least %d characters; try \"openssl rand -hex 24\"",
                              SHORTEST_SECRET);

@@ -8,15 +8,22 @@
 
 typedef enum {
     GS_ANYONE = 0,
-    GS_READ = 1 << 0,
-    GS_PUSH = 1 << 1,
-    GS_ADMIN = 1 << 2, /* whoever has it has the others too */
+    GS_QUERY = 1 << 0, /* SQL, over the tables of the caller's grant */
+    GS_READ = 1 << 1 | GS_QUERY,
+    GS_PUSH = 1 << 2,
+    GS_ADMIN = 1 << 3, /* whoever has it has the others too */
 } gs_right;
 
 typedef struct {
     const char *name, *secret;
     unsigned rights;
+    const gs_strings *grant; /* the only tables that it reaches; NULL for all */
 } gs_token_settings;
+
+static inline bool gs_has_right(unsigned rights, gs_right needed)
+{
+    return (rights & needed) == needed;
+}
 
 typedef struct gs_server_settings {
     const char *listen;

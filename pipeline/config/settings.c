@@ -31,8 +31,10 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
         gs_read_rollups_settings(root, settings);
         gs_read_privacy_settings(root, settings);
         gs_read_catalog_settings(root, settings);
+        gs_read_views_settings(root, settings);
         gs_read_server_settings(root, settings);
         gs_keep_patterns_from_own_topics(settings);
+        gs_check_sql_settings(root, settings);
         status = to_run && !gs_node_is_sound(root) ? gs_settings_check_inputs(settings, true, err)
                                                    : gs_config_check(settings->config, err);
     }

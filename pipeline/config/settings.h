@@ -4,6 +4,7 @@
 #include "enrich/enricher.h"
 #include "enrich/partition/balancer.h"
 #include "ingest/source/source_reader.h"
+#include "query/options.h"
 #include "sink/feed/options.h"
 #include "sink/rollup/options.h"
 #include "sink/upkeep/upkeep.h"
@@ -46,6 +47,8 @@ typedef struct {
     gs_table_settings table;
     gs_feed_options feed;
     gs_rollups_options rollups;
+    const gs_view_options *views;
+    size_t view_count;
     gs_upkeep_options upkeep;
     const char *store;
     size_t threads;

@@ -1,8 +1,36 @@
 #include "query/engine/execution.h"
 
 #include "core/text.h"
+#include "query/sql/tokens.h"
 
 #include <search.h>
+
+void gs_execution_restrict(gs_execution *execution, const gs_strings *grant)
+{
+    const gs_relations *all = execution->all_relations;
+    for (size_t i = 0; i < all->count; i++)
+        if (gs_strings_contain_any_case(grant, all->items[i]->name))
+            *gs_list_add(&execution->granted) = all->items[i];
+    execution->relations = &execution->granted;
+    execution->grant = grant;
+}
+
+gs_relation *gs_execution_find(const gs_execution *execution, const char *name)
+{
+    if (gs_text_starts_with(name, GS_INTERNAL_PREFIX))
+        return gs_relations_find(execution->all_relations, name + strlen(GS_INTERNAL_PREFIX));
+    return gs_relations_find(
+        gs_text_starts_with(name, "gs_") ? execution->all_relations : execution->relations, name);
+}
+
+const gs_expanded_view *gs_execution_view(const gs_execution *execution,
+                                          const gs_relation *relation)
+{
+    for (size_t i = 0; i < execution->views.count; i++)
+        if (execution->views.items[i].relation == relation)
+            return &execution->views.items[i];
+    return NULL;
+}
 
 void gs_execution_clear_table_refs(gs_execution *execution)
 {
@@ -29,6 +57,10 @@ void gs_execution_free(gs_execution *execution)
         gs_relation_version_release(execution->pins.items[i].version);
     for (size_t i = 0; i < execution->id_lists.count; i++)
         gs_id_set_free(&execution->id_lists.items[i]);
+    for (size_t i = 0; i < execution->views.count; i++)
+        free(execution->views.items[i].select);
+    free(execution->views.items);
+    free(execution->granted.items);
     free(execution->id_lists.items);
     free(execution->table_refs.items);
     free(execution->sets.items);
@@ -67,11 +99,8 @@ void gs_execution_note_failure(gs_execution *execution, gs_status status, const 
 static gs_status fail_unknown_table(const gs_execution *execution, const char *name, gs_error *err)
 {
     const char *end = strstr(name, " does not exist");
-    char *tables = gs_relations_describe(execution->relations);
-    gs_error_set(err, "there is no table \"%.*s\"; the tables are %s", end ? (int)(end - name) : 0,
-                 name, tables);
-    free(tables);
-    return GS_BAD_INPUT;
+    return gs_relations_fail_unknown(execution->relations,
+                                     (gs_bytes){name, end ? (size_t)(end - name) : 0}, err);
 }
 
 /* The name in DuckDB's message about a missing ST_ function, or NULL. The message would advise

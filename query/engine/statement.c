@@ -131,7 +131,9 @@ static void derive_conditions(gs_execution *execution, const char *select)
     size_t count = execution->table_refs.count;
     execution->table_refs_bound = 0;
     duckdb_result result;
+    execution->is_planning = true;
     duckdb_state state = duckdb_query(execution->connection, gs_buffer_text(&sql), &result);
+    execution->is_planning = false;
     take_text(execution, state, &result, &text, &(gs_error){0});
     execution->plan =
         execution->table_refs_bound == count ? gs_syntax_load(gs_buffer_bytes(&text)) : NULL;

@@ -33,6 +33,26 @@ static void replace_by_features(duckdb_replacement_scan_info info, const char *n
     gs_buffer_free(&select);
 }
 
+/* DuckDB moves a reader's filter as far down as it can, where it would see, and could quote in an
+ * error, the rows that the view leaves out. It moves none past an OFFSET. The plan that is made
+ * only for pruning never runs, so it needs no such barrier. */
+static void replace_by_view(duckdb_replacement_scan_info info, const gs_execution *execution,
+                            const gs_relation *relation)
+{
+    const gs_expanded_view *expanded = gs_execution_view(execution, relation);
+    const char *select = expanded ? expanded->select : relation->select;
+    bool hides_rows = execution->grant || (relation->view && relation->view->min_group_count > 0);
+    if (!select) {
+        duckdb_replacement_scan_set_error(info, "a view cannot be made from itself");
+    } else if (hides_rows && !execution->is_planning) {
+        char *guarded = gs_format("SELECT * FROM (%s) OFFSET 0", select);
+        replace_by_select(info, guarded);
+        free(guarded);
+    } else {
+        replace_by_select(info, select);
+    }
+}
+
 static int64_t number_table_ref(gs_execution *execution, const gs_relation_version *version)
 {
     if (execution->table_refs_bound == execution->table_refs.count)
@@ -43,11 +63,11 @@ static int64_t number_table_ref(gs_execution *execution, const gs_relation_versi
 static void resolve_name(duckdb_replacement_scan_info info, const char *name, void *context)
 {
     gs_execution *execution = ((gs_engine *)context)->execution;
-    gs_relation *relation = execution ? gs_relations_find(execution->relations, name) : NULL;
+    gs_relation *relation = execution ? gs_execution_find(execution, name) : NULL;
     if (!relation)
         return;
-    if (relation->select) {
-        replace_by_select(info, relation->select);
+    if (relation->select || relation->view) {
+        replace_by_view(info, execution, relation);
         return;
     }
     gs_error err;
@@ -102,7 +122,7 @@ static void bind_scan(duckdb_bind_info info)
     char *name = duckdb_is_null_value(table) ? NULL : duckdb_get_varchar(table);
     bound->execution = ((gs_engine *)duckdb_bind_get_extra_info(info))->execution;
     bound->table_ref = duckdb_is_null_value(table_ref) ? -1 : duckdb_get_int64(table_ref);
-    gs_relation *relation = name ? gs_relations_find(bound->execution->relations, name) : NULL;
+    gs_relation *relation = name ? gs_execution_find(bound->execution, name) : NULL;
     for (size_t i = 0; i < bound->execution->pins.count; i++)
         if (bound->execution->pins.items[i].relation == relation)
             bound->version = bound->execution->pins.items[i].version;

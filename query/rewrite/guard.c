@@ -27,6 +27,11 @@ static bool starts_with_any(const char *name, const char *const *starts, size_t 
     return false;
 }
 
+bool gs_guard_reserves(const char *table)
+{
+    return starts_with_any(table, private_tables, GS_COUNT(private_tables));
+}
+
 typedef struct {
     const gs_relations *relations;
     gs_error *err;
@@ -46,7 +51,7 @@ static gs_syntax_step inspect_table(const inspection *seen, const json_t *table)
     const char *name = gs_json_text(table, "table_name");
     if (*gs_json_text(table, "schema_name") || *gs_json_text(table, "catalog_name"))
         return refuse(seen, gs_json_text(table, "schema_name"));
-    bool is_private = starts_with_any(name, private_tables, GS_COUNT(private_tables)) ||
+    bool is_private = gs_guard_reserves(name) ||
                       (strpbrk(name, "./") && !gs_relations_find(seen->relations, name));
     return is_private ? refuse(seen, name) : GS_WALK_INTO;
 }
@@ -55,6 +60,10 @@ static gs_syntax_step inspect(json_t *node, void *context)
 {
     if (gs_syntax_is(node, "type", "BASE_TABLE"))
         return inspect_table(context, node);
+    /* A CTE of such a name would stand in for a table inside a view. */
+    if (gs_text_starts_with_any_case(gs_json_text(node, "key"), "gs_") &&
+        json_object_get(json_object_get(node, "value"), "query"))
+        return refuse(context, gs_json_text(node, "key"));
     if (gs_syntax_is(node, "type", "SHOW_REF") && !json_is_object(json_object_get(node, "query")) &&
         !gs_syntax_is(node, "table_name", "\"tables\""))
         return refuse(context, "SHOW");

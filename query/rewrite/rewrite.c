@@ -7,6 +7,7 @@
 #include "query/rewrite/id_list.h"
 #include "query/rewrite/join.h"
 #include "query/rewrite/spatial_call.h"
+#include "query/rewrite/views.h"
 #include "query/sql/tokens.h"
 
 #include <math.h>
@@ -17,9 +18,9 @@ static gs_status rewrite_within(const gs_scope *scope, json_t *node);
 static gs_status parse(gs_rewrite *rewrite, const char *sql, json_t **out)
 {
     gs_status status = gs_statement_parse(rewrite->execution, sql, out, rewrite->err);
-    return status == GS_OK && rewrite->execution->options->locked_down
-               ? gs_guard_query(rewrite->execution->relations, *out, rewrite->err)
-               : status;
+    if (status == GS_OK && rewrite->execution->options->locked_down && sql != rewrite->view_sql)
+        status = gs_guard_query(rewrite->execution->relations, *out, rewrite->err);
+    return status == GS_OK ? gs_views_expand_in(rewrite->execution, *out, rewrite->err) : status;
 }
 
 static bool starts_query(gs_token token)
@@ -89,7 +90,8 @@ static gs_status evaluate_shapes(const gs_scope *scope, const gs_spatial_call *c
     if (add_literal(call, shapes))
         return GS_OK;
     gs_batch_free(shapes);
-    if (gs_syntax_names_column(call->shape) || gs_syntax_names_column(call->buffer))
+    if (scope->rewrite->execution->only_binds || gs_syntax_names_column(call->shape) ||
+        gs_syntax_names_column(call->buffer))
         return GS_OK;
     json_t *rows, *terms = gs_spatial_call_terms(call), *table = NULL;
     gs_status status = query_of_shapes(scope, call, &rows);
@@ -265,11 +267,14 @@ static gs_status rewrite_query(const gs_scope *outer, json_t *query)
         gs_syntax_walk(query, rewrite_subquery, &down);
 
     scope.from = json_object_get(query, "from_table");
-    gs_status status = down.status == GS_OK ? gs_rewrite_joins(&scope, query) : down.status;
+    bool may_run = !scope.rewrite->execution->only_binds;
+    gs_status status =
+        down.status == GS_OK && may_run ? gs_rewrite_joins(&scope, query) : down.status;
     if (status == GS_OK)
         status = rewrite_members(&scope, query);
     gs_syntax_nodes conditions = gs_syntax_conjuncts(json_object_get(query, "where_clause"));
-    for (size_t i = 0; i < conditions.count && status == GS_OK && !scope.rewrite->call_sites; i++) {
+    for (size_t i = 0;
+         i < conditions.count && status == GS_OK && may_run && !scope.rewrite->call_sites; i++) {
         status = gs_rewrite_id_subquery(&scope, conditions.items[i]);
         gs_rewrite_id_list(&scope, conditions.items[i]);
     }
@@ -297,6 +302,15 @@ static gs_status rewrite_select(gs_rewrite *rewrite, const char *sql, gs_buffer 
     return status;
 }
 
+static gs_status expand_view_named(gs_rewrite *rewrite, gs_token word)
+{
+    size_t quote = *word.text.data == '"' && word.text.size > 1;
+    char *name = gs_strndup(word.text.data + quote, word.text.size - 2 * quote);
+    gs_status status = gs_view_expand(rewrite->execution, name, rewrite->err);
+    free(name);
+    return status;
+}
+
 /* DuckDB gives no tree for COPY, CREATE TABLE, PIVOT and the like, but does for a query in them. */
 static gs_status rewrite_embedded(gs_rewrite *rewrite, const char *sql, gs_buffer *out)
 {
@@ -312,6 +326,8 @@ static gs_status rewrite_embedded(gs_rewrite *rewrite, const char *sql, gs_buffe
         } else if (gs_is_spatial_filter(next.text)) {
             status = gs_fail(rewrite->err, GS_BAD_INPUT, "%.*s works only inside a SELECT",
                              (int)next.text.size, next.text.data);
+        } else {
+            status = expand_view_named(rewrite, next);
         }
         gs_buffer_append(out, sql, is_select ? 0 : next.text.size);
         sql = is_select ? end : gs_token_end(next);
@@ -325,6 +341,13 @@ gs_status gs_rewrite_statement(gs_execution *execution, const char *sql, gs_call
     gs_rewrite rewrite = {execution, call_sites, .err = err};
     gs_status status = rewrite_select(&rewrite, sql, out, is_select);
     return status == GS_OK && !*is_select ? rewrite_embedded(&rewrite, sql, out) : status;
+}
+
+gs_status gs_rewrite_view(gs_execution *execution, const char *select, gs_buffer *out,
+                          gs_error *err)
+{
+    return rewrite_select(&(gs_rewrite){execution, .view_sql = select, .err = err}, select, out,
+                          &(bool){0});
 }
 
 void gs_call_sites_free(gs_call_sites *call_sites)

@@ -16,6 +16,7 @@ typedef GS_LIST(gs_call_site) gs_call_sites;
 typedef struct {
     gs_execution *execution;
     gs_call_sites *call_sites; /* NULL unless they are wanted */
+    const char *view_sql;      /* the text that is being rewritten, if it is a view's */
     bool has_changed;
     gs_error *err;
 } gs_rewrite;

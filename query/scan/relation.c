@@ -62,6 +62,15 @@ char *gs_relations_describe(const gs_relations *relations)
     return gs_buffer_text(&text);
 }
 
+gs_status gs_relations_fail_unknown(const gs_relations *relations, gs_bytes name, gs_error *err)
+{
+    char *tables = gs_relations_describe(relations);
+    gs_error_set(err, "there is no table \"%.*s\"; the tables are %s", (int)name.size, name.data,
+                 tables);
+    free(tables);
+    return GS_BAD_INPUT;
+}
+
 void gs_relation_version_release(gs_relation_version *version)
 {
     if (!version || --version->references > 0)

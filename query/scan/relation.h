@@ -16,9 +16,11 @@ typedef struct {
     int64_t snapshot_id; /* 0 before the first commit */
 } gs_relation_version;
 
-/* An Iceberg table has a location, a view has a select, and any other has a source. */
+/* An Iceberg table has a location, a built-in view a select, a config's view its options, and any
+ * other a source. */
 typedef struct {
     char *name, *location, *select;
+    const gs_view_options *view;
     gs_fs *fs;
     gs_table_name table_name;
     gs_row_source source;
@@ -40,6 +42,9 @@ gs_relation *gs_relations_find(const gs_relations *relations, const char *name);
 /* The names that users may query, as a list and joined for a message. The caller frees both. */
 gs_strings gs_relations_names(const gs_relations *relations);
 char *gs_relations_describe(const gs_relations *relations);
+
+/* GS_BAD_INPUT, with a message that lists them. */
+gs_status gs_relations_fail_unknown(const gs_relations *relations, gs_bytes name, gs_error *err);
 
 /* What a relation that is no view holds now. Safe on any thread. The caller releases `*out`, before
  * the relation is freed. */

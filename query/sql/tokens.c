@@ -1,5 +1,7 @@
 #include "query/sql/tokens.h"
 
+#include "io/duckdb/quoting.h"
+
 #include <ctype.h>
 
 static bool is_in_word(char next)
@@ -100,4 +102,11 @@ gs_strings gs_sql_statements(const char *sql)
         sql = end + (*end != '\0');
     }
     return statements;
+}
+
+void gs_sql_append_internal_name(gs_buffer *sql, const char *table)
+{
+    char *name = gs_format(GS_INTERNAL_PREFIX "%s", table);
+    gs_sql_append_name(sql, name);
+    free(name);
 }

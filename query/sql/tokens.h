@@ -35,3 +35,8 @@ const char *gs_sql_phrase_end(const char *sql);
 
 /* The statements that are not empty, without their semicolons. The caller frees them. */
 gs_strings gs_sql_statements(const char *sql);
+
+#define GS_INTERNAL_PREFIX "gs_internal_"
+
+/* Appends the name by which a view reaches a table, whatever its reader may name or has defined. */
+void gs_sql_append_internal_name(gs_buffer *sql, const char *table);

@@ -6,7 +6,7 @@
 #include "index/feature_order.h"
 #include "index/geometry/geos.h"
 #include "index/load/cell_columns.h"
-#include "io/duckdb/quoting.h"
+#include "query/sql/tokens.h"
 #include "query/tables/csv.h"
 
 #include <math.h>
@@ -195,7 +195,7 @@ void gs_sql_add_reference(gs_session *session, gs_reference_options options)
 
         gs_buffer select = {0};
         gs_buffer_printf(&select, "SELECT * EXCLUDE (valid_from, valid_until) FROM ");
-        gs_sql_append_name(&select, history);
+        gs_sql_append_internal_name(&select, history);
         gs_buffer_printf(
             &select,
             " WHERE coalesce(valid_from <= now(), true) AND coalesce(now() < valid_until, true)");

@@ -121,15 +121,15 @@ static size_t identify(const gs_auth *auth, gs_request *request)
     const gs_server_settings *settings = auth->settings;
     const char *header = gs_request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
     if (!header && settings->token_count == 0)
-        request->caller = (gs_caller){"local", GS_READ | GS_PUSH | GS_ADMIN, false};
+        request->caller = (gs_caller){"local", GS_READ | GS_PUSH | GS_ADMIN, false, NULL};
     if (!header || !gs_text_starts_with_any_case(header, "Bearer "))
         return address_slot(auth, request);
 
     const char *token = header + 7;
     for (size_t i = 0; i < settings->token_count; i++)
         if (same_secret(token, settings->tokens[i].secret)) {
-            request->caller =
-                (gs_caller){settings->tokens[i].name, settings->tokens[i].rights, false};
+            request->caller = (gs_caller){settings->tokens[i].name, settings->tokens[i].rights,
+                                          false, settings->tokens[i].grant};
             return i;
         }
     for (size_t i = 0; i < auth->mounts->count; i++) {
@@ -137,7 +137,7 @@ static size_t identify(const gs_auth *auth, gs_request *request)
         if (mount->service->identify)
             request->provider_name = mount->service->identify(mount->context, token);
         if (request->provider_name) {
-            request->caller = (gs_caller){request->provider_name, GS_PUSH, true};
+            request->caller = (gs_caller){request->provider_name, GS_PUSH, true, NULL};
             return shared_slot(auth, request->provider_name);
         }
     }
@@ -170,10 +170,14 @@ bool gs_auth_admit(gs_auth *auth, gs_request *request)
 bool gs_auth_authorise(gs_request *request, gs_right needed)
 {
     static const char *const names[] = {
-        [GS_READ] = "read", [GS_PUSH] = "push", [GS_ADMIN] = "admin"};
-    if ((request->caller.rights & needed) == needed)
+        [GS_QUERY] = "read", [GS_READ] = "read", [GS_PUSH] = "push", [GS_ADMIN] = "admin"};
+    if (gs_has_right(request->caller.rights, needed))
         return true;
-    if (request->caller.name)
+    if (request->caller.grant && needed == GS_READ)
+        gs_reply_error(request, MHD_HTTP_FORBIDDEN,
+                       "\"%s\" is limited to its tables, which it can read with POST /api/query",
+                       request->caller.name);
+    else if (request->caller.name)
         gs_reply_error(request, MHD_HTTP_FORBIDDEN, "this needs the %s right, which \"%s\" lacks",
                        names[needed], request->caller.name);
     else

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 typedef struct {
-    uint64_t status, size;
+    uint32_t status, has_more;
+    uint64_t size;
 } header;
 
 static bool transfer(int socket, bool sends, void *data, size_t size)
@@ -20,18 +21,19 @@ static bool transfer(int socket, bool sends, void *data, size_t size)
     return true;
 }
 
-bool gs_channel_send(int socket, gs_status status, gs_bytes body)
+bool gs_channel_send(int socket, gs_channel_head head, gs_bytes body)
 {
-    return transfer(socket, true, &(header){status, body.size}, sizeof(header)) &&
+    return transfer(socket, true, &(header){head.status, head.has_more, body.size},
+                    sizeof(header)) &&
            (body.size == 0 || transfer(socket, true, (char *)body.data, body.size));
 }
 
-bool gs_channel_receive(int socket, gs_status *status, gs_buffer *body)
+bool gs_channel_receive(int socket, gs_channel_head *head, gs_buffer *body)
 {
-    header head;
-    if (!transfer(socket, false, &head, sizeof head))
+    header sent;
+    if (!transfer(socket, false, &sent, sizeof sent))
         return false;
-    *status = (gs_status)head.status;
+    *head = (gs_channel_head){(gs_status)sent.status, sent.has_more};
     body->size = 0;
-    return head.size == 0 || transfer(socket, false, gs_buffer_extend(body, head.size), head.size);
+    return sent.size == 0 || transfer(socket, false, gs_buffer_extend(body, sent.size), sent.size);
 }

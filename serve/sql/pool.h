@@ -3,6 +3,7 @@
 #pragma once
 #include "serve/route.h"
 #include "serve/sql/result.h"
+#include "serve/sql/supervisor.h"
 
 typedef struct gs_sql_pool gs_sql_pool;
 
@@ -15,9 +16,24 @@ void gs_sql_pool_close(gs_sql_pool *pool);
 gs_status gs_sql_pool_run(gs_sql_pool *pool, const gs_request *request, const char *sql,
                           gs_batch *out, gs_error *err);
 
-/* The same for SQL that a user wrote, in a process of its own, as text in the format so named. */
-gs_status gs_sql_pool_run_in_worker(gs_sql_pool *pool, const gs_request *request,
-                                    const char *format, const char *sql, gs_buffer *out,
-                                    gs_error *err);
+/* The same for a job (serve/sql/job.h) of SQL that a user wrote, in a process of its own. */
+gs_status gs_sql_pool_run_in_worker(gs_sql_pool *pool, const gs_request *request, const json_t *job,
+                                    gs_buffer *out, gs_error *err);
+
+/* A job whose answer is read part by part. It keeps its slot until it is closed. */
+typedef struct gs_sql_stream gs_sql_stream;
+
+/* `*out` is NULL on failure. */
+gs_status gs_sql_stream_open(gs_sql_pool *pool, gs_sql_client client, const json_t *job,
+                             gs_sql_stream **out, gs_error *err);
+
+/* Replaces `out` by the next part. After the last, or a failure, it closes and clears `*stream`. */
+gs_status gs_sql_stream_read(gs_sql_stream **stream, gs_buffer *out, gs_error *err);
+
+/* Fails, and closes and clears `*stream`, if it has had its time, read or not. */
+gs_status gs_sql_stream_expire(gs_sql_stream **stream, gs_error *err);
+
+/* Stops the job if it still runs, and clears `*stream`, which may be NULL already. */
+void gs_sql_stream_close(gs_sql_stream **stream);
 
 void gs_sql_pool_append_metrics(gs_sql_pool *pool, gs_buffer *out);

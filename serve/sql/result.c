@@ -20,10 +20,12 @@ gs_session *gs_sql_server_session(const gs_table_context *table_context)
 }
 
 gs_status gs_sql_result_rows(gs_session *session, const gs_settings *settings, const char *sql,
-                             const atomic_bool *stop, gs_batch *out, gs_error *err)
+                             const gs_strings *grant, const atomic_bool *stop, gs_batch *out,
+                             gs_error *err)
 {
     const gs_server_settings *limits = settings->server;
-    gs_query_limits bounds = {limits->query_time_ms, limits->query_rows, MAX_RESULT_BYTES, stop};
+    gs_query_limits bounds = {limits->query_time_ms, limits->query_rows, MAX_RESULT_BYTES, stop,
+                              grant};
     gs_query_statistics result;
     gs_status status = gs_query_all(session, sql, &bounds, out, &result, err);
     if (status == GS_OK && result.truncated && out->rows == limits->query_rows)

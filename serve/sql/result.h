@@ -6,10 +6,11 @@
 /* A locked-down session. Borrows the context's settings and file system. */
 gs_session *gs_sql_server_session(const gs_table_context *table_context);
 
-/* The whole result or a failure, never a part. `stop` may be NULL. The caller frees `out` whatever
- * the result. */
+/* The whole result or a failure, never a part. `grant` and `stop` may be NULL. The caller frees
+ * `out` whatever the result. */
 gs_status gs_sql_result_rows(gs_session *session, const gs_settings *settings, const char *sql,
-                             const atomic_bool *stop, gs_batch *out, gs_error *err);
+                             const gs_strings *grant, const atomic_bool *stop, gs_batch *out,
+                             gs_error *err);
 
 typedef struct {
     const char *name, *media_type;

@@ -38,14 +38,14 @@ static bool has_message(const gs_sql_supervisor *supervisor, int wait_ms)
 
 static gs_status wait_for_readiness(const gs_sql_supervisor *supervisor, gs_error *err)
 {
-    gs_status status = GS_FAILED;
+    gs_channel_head head = {.status = GS_FAILED};
     gs_buffer cause = {0};
-    bool has_spoken = gs_channel_receive(supervisor->socket, &status, &cause);
-    if (status != GS_OK)
+    bool has_spoken = gs_channel_receive(supervisor->socket, &head, &cause);
+    if (head.status != GS_OK)
         gs_log(GS_LOG_ERROR, "an SQL worker cannot start: %s",
                has_spoken ? gs_buffer_text(&cause) : "it ended at once");
     gs_buffer_free(&cause);
-    return status == GS_OK
+    return head.status == GS_OK
                ? GS_OK
                : gs_fail(err, GS_UNAVAILABLE, "cannot start the query; the server's log says why");
 }
@@ -69,7 +69,7 @@ static gs_status start_worker(gs_sql_supervisor *supervisor, const gs_settings *
         close(ends[0]);
         return gs_fail(err, GS_UNAVAILABLE, "cannot start the query: %s", strerror(error));
     }
-    *supervisor = (gs_sql_supervisor){worker, ends[0]};
+    *supervisor = (gs_sql_supervisor){.worker = worker, .socket = ends[0]};
     return wait_for_readiness(supervisor, err);
 }
 
@@ -90,49 +90,63 @@ static size_t resident_bytes(pid_t process)
     return (pages[1] - pages[2]) * (size_t)getpagesize();
 }
 
-static gs_status wait_within_limits(const gs_sql_supervisor *supervisor,
-                                    const gs_server_settings *limits, const gs_request *request,
-                                    size_t bytes_before, gs_error *err)
+gs_status gs_sql_supervisor_start(gs_sql_supervisor *supervisor, const gs_settings *settings,
+                                  const json_t *job, gs_error *err)
 {
-    int64_t deadline_ms = gs_monotonic_ms() + limits->query_time_ms + GRACE_MS;
-    while (!has_message(supervisor, POLL_MS)) {
-        if (resident_bytes(supervisor->worker) >
-            bytes_before + limits->query_memory_bytes + ALLOWANCE_BYTES)
-            return gs_fail(err, GS_BAD_INPUT,
-                           "the query ran out of memory (server.limits.query_memory)");
-        if (gs_monotonic_ms() > deadline_ms)
-            return gs_fail(err, GS_BAD_INPUT, "the query ran past its time limit of %g s",
-                           (double)limits->query_time_ms / 1000);
-        if (gs_request_is_abandoned(request))
-            return gs_fail(err, GS_BAD_INPUT, "the query was interrupted");
-    }
-    return GS_OK;
-}
-
-gs_status gs_sql_supervisor_run(gs_sql_supervisor *supervisor, const gs_settings *settings,
-                                const gs_request *request, const char *format, const char *sql,
-                                gs_buffer *out, gs_error *err)
-{
+    size_t allowed_bytes = settings->server->query_memory_bytes + ALLOWANCE_BYTES;
     /* Replace a worker that has died while idle, or that keeps more than a query may have. */
     if (supervisor->worker &&
-        (has_message(supervisor, 0) || resident_bytes(supervisor->worker) >
-                                           settings->server->query_memory_bytes + ALLOWANCE_BYTES))
+        (has_message(supervisor, 0) || resident_bytes(supervisor->worker) > allowed_bytes))
         gs_sql_supervisor_end_worker(supervisor);
-    gs_status status = supervisor->worker ? GS_OK : start_worker(supervisor, settings, err),
-              answered = GS_OK;
-    if (status == GS_OK) {
-        size_t bytes_before = resident_bytes(supervisor->worker);
-        gs_buffer message = {0};
-        gs_buffer_printf(&message, "%s%c%s", format, '\0', sql);
-        gs_channel_send(supervisor->socket, GS_OK, gs_buffer_bytes(&message));
-        gs_buffer_free(&message);
-        status = wait_within_limits(supervisor, settings->server, request, bytes_before, err);
-    }
-    if (status == GS_OK && !gs_channel_receive(supervisor->socket, &answered, out))
-        status = gs_fail(err, GS_FAILED, "the query's process ended without an answer");
+    gs_status status = supervisor->worker ? GS_OK : start_worker(supervisor, settings, err);
     if (status != GS_OK) {
         gs_sql_supervisor_end_worker(supervisor);
         return status;
     }
-    return answered == GS_OK ? GS_OK : gs_fail(err, answered, "%s", gs_buffer_text(out));
+    supervisor->is_busy = true;
+    supervisor->most_bytes = resident_bytes(supervisor->worker) + allowed_bytes;
+    supervisor->started_ms = gs_monotonic_ms();
+    supervisor->time_limit_ms = settings->server->query_time_ms;
+    gs_buffer message = {0};
+    gs_json_append(&message, job);
+    gs_channel_send(supervisor->socket, (gs_channel_head){0}, gs_buffer_bytes(&message));
+    gs_buffer_free(&message);
+    return GS_OK;
+}
+
+gs_status gs_sql_supervisor_check_time(const gs_sql_supervisor *supervisor, gs_error *err)
+{
+    if (gs_monotonic_ms() - supervisor->started_ms <= supervisor->time_limit_ms + GRACE_MS)
+        return GS_OK;
+    return gs_fail(err, GS_BAD_INPUT, "the query ran past its time limit of %g s",
+                   (double)supervisor->time_limit_ms / 1000);
+}
+
+static gs_status wait_within_limits(const gs_sql_supervisor *supervisor, gs_sql_client client,
+                                    gs_error *err)
+{
+    for (;;) {
+        if (client.has_left(client.context))
+            return gs_fail(err, GS_BAD_INPUT, "the query was interrupted");
+        if (has_message(supervisor, POLL_MS))
+            return GS_OK;
+        if (resident_bytes(supervisor->worker) > supervisor->most_bytes)
+            return gs_fail(err, GS_BAD_INPUT,
+                           "the query ran out of memory (server.limits.query_memory)");
+        if (gs_sql_supervisor_check_time(supervisor, err) != GS_OK)
+            return GS_BAD_INPUT;
+    }
+}
+
+gs_status gs_sql_supervisor_read(gs_sql_supervisor *supervisor, gs_sql_client client,
+                                 gs_buffer *out, gs_error *err)
+{
+    gs_status status = wait_within_limits(supervisor, client, err);
+    if (status != GS_OK)
+        return status;
+    gs_channel_head head;
+    if (!gs_channel_receive(supervisor->socket, &head, out))
+        return gs_fail(err, GS_FAILED, "the query's process ended without an answer");
+    supervisor->is_busy = head.has_more;
+    return head.status == GS_OK ? GS_OK : gs_fail(err, head.status, "%s", gs_buffer_text(out));
 }

@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/thread.h"
 #include "serve/sql/channel.h"
+#include "serve/sql/job.h"
 #include "serve/sql/result.h"
 
 #include <dirent.h>
@@ -19,19 +20,21 @@ static void *end_with_server(void *socket)
     return NULL;
 }
 
-static bool answer(gs_session *session, const gs_settings *settings, const char *message,
-                   int socket)
+static bool answer(gs_session *session, const gs_settings *settings, const json_t *job, int socket)
 {
     gs_batch rows;
     gs_buffer text = {0};
     gs_error err;
-    const char *format = message, *sql = message + strlen(format) + 1;
-    gs_status status = gs_sql_result_rows(session, settings, sql, NULL, &rows, &err);
+    gs_strings names;
+    gs_status status = gs_sql_result_rows(session, settings, gs_json_text(job, "sql"),
+                                          gs_sql_job_grant(job, &names), NULL, &rows, &err);
+    gs_strings_free(&names);
     if (status == GS_OK)
-        status = gs_sql_result_format_named(format)->write(&rows, &text, &err);
+        status = gs_sql_result_format_named(gs_json_text(job, "format"))->write(&rows, &text, &err);
     gs_batch_free(&rows);
-    bool is_sent = gs_channel_send(
-        socket, status, status == GS_OK ? gs_buffer_bytes(&text) : gs_bytes_of(err.message));
+    bool is_sent =
+        gs_channel_send(socket, (gs_channel_head){.status = status},
+                        status == GS_OK ? gs_buffer_bytes(&text) : gs_bytes_of(err.message));
     gs_buffer_free(&text);
     return is_sent;
 }
@@ -43,8 +46,12 @@ static gs_status answer_all(const gs_table_context *table_context, int socket, g
         return GS_FAILED;
     gs_session *session = gs_sql_server_session(table_context);
     gs_buffer message = {0};
-    for (bool goes_on = true; goes_on && gs_channel_receive(socket, &(gs_status){0}, &message);)
-        goes_on = answer(session, table_context->settings, gs_buffer_text(&message), socket);
+    for (bool goes_on = true;
+         goes_on && gs_channel_receive(socket, &(gs_channel_head){0}, &message);) {
+        json_t *job = gs_json_parse(gs_buffer_bytes(&message));
+        goes_on = answer(session, table_context->settings, job, socket);
+        json_decref(job);
+    }
     gs_thread_join(&watcher);
     gs_buffer_free(&message);
     gs_session_free(session);
@@ -75,7 +82,8 @@ gs_status gs_sql_worker_serve(const char *config, int socket, gs_error *err)
     gs_table_context table_context = {.settings = settings};
     if (status == GS_OK && settings->table.location)
         status = gs_fs_open(settings->table.location, &settings->table.fs, &table_context.fs, err);
-    if (gs_channel_send(socket, status, gs_bytes_of(status == GS_OK ? "" : err->message)) &&
+    if (gs_channel_send(socket, (gs_channel_head){.status = status},
+                        gs_bytes_of(status == GS_OK ? "" : err->message)) &&
         status == GS_OK)
         status = answer_all(&table_context, socket, err);
     gs_table_context_close(&table_context);

@@ -3,6 +3,6 @@
 #pragma once
 #include "core/status.h"
 
-/* Says whether it is ready, and then answers each message of a format's name, a zero byte and the
- * SQL, until the server has gone. An answer is the result, or a failure's message. */
+/* Says whether it is ready, and then answers each job (serve/sql/job.h) until the server has gone.
+ */
 gs_status gs_sql_worker_serve(const char *config, int socket, gs_error *err);

@@ -1,6 +1,7 @@
 #include "core/parallel.h"
 #include "core/value_text.h"
 #include "query/query.h"
+#include "query/sql/tokens.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/small_table.h"
 
@@ -12,8 +13,10 @@ static gs_session *locked_session(const gs_table *table)
                            (gs_table_name){0});
     gs_session_add_iceberg(session, "unborn", local_fs(), scratch_path("unborn"),
                            (gs_table_name){0});
-    gs_session_add_view(session, "places",
-                        "SELECT n AS geoid, n / 1000 AS longitude, 0.5 AS latitude FROM events");
+    gs_session_add_view(
+        session, "places",
+        "SELECT n AS geoid, n / 1000 AS longitude, 0.5 AS latitude FROM " GS_INTERNAL_PREFIX
+        "events");
     return session;
 }
 
