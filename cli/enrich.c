@@ -71,6 +71,25 @@ static gs_status read_folder_options(const gs_arguments *arguments, gs_enrich_jo
     return status == GS_OK ? read_shard(shard ? shard : "1/1", job, err) : status;
 }
 
+static gs_status read_transform(const gs_arguments *arguments, gs_transform_options *out,
+                                gs_error *err)
+{
+    const gs_strings *assignments = gs_arguments_all(arguments, "set");
+    for (size_t i = 0; i < assignments->count; i++) {
+        char *field = assignments->items[i], *equals = strchr(field, '=');
+        if (!equals)
+            return gs_fail(err, GS_BAD_USAGE, "--set takes FIELD=EXPRESSION, not \"%s\"", field);
+        gs_bytes name = gs_text_trim((gs_bytes){field, (size_t)(equals - field)});
+        field[name.data + name.size - field] = '\0';
+        *gs_list_add(&out->set) = (gs_assignment){name.data, equals + 1};
+    }
+    if (gs_arguments_all(arguments, "where")->count > 1)
+        return gs_fail(err, GS_BAD_USAGE, "give --where once, and join its conditions with AND");
+    out->where = gs_arguments_text(arguments, "where");
+    out->drop = *gs_arguments_all(arguments, "drop");
+    return GS_OK;
+}
+
 static gs_status enrich(const gs_arguments *arguments, gs_error *err)
 {
     const gs_strings *layer_specs = gs_arguments_all(arguments, "layer"),
@@ -99,6 +118,8 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
         grids[i] = gs_grid_options_of(grid_specs->items[i]);
 
     gs_status status = gs_read_field_options(arguments, &job.fields, err);
+    if (status == GS_OK)
+        status = read_transform(arguments, &job.fields.transform, err);
     if (status == GS_OK && (key->count > 0 || cells.azimuth) && !cells.path)
         status = gs_fail(err, GS_BAD_USAGE, "%s needs --cells",
                          cells.azimuth ? "--cells-azimuth" : "--cells-key");
@@ -116,6 +137,7 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
 
     for (size_t i = 0; i < grid_specs->count; i++)
         gs_grid_options_free(&grids[i]);
+    free(job.fields.transform.set.items);
     free(grids);
     free(layers);
     return status;
@@ -129,6 +151,9 @@ const gs_command gs_enrich_command = {
     .options =
         (const gs_option[]){
             GS_FIELD_OPTIONS,
+            {"set", "FIELD=EXPRESSION", "a field that a DuckDB expression computes; repeatable", 0},
+            {"where", "EXPRESSION", "leave out the rows for which it is not true", 0},
+            {"drop", "FIELD", "leave out this field; repeatable", 0},
             {"grid", "GRID[:LEVEL]", "one more column of grid ids; repeatable", 0},
             {"geoid-level", "LEVEL", "the GeoSOT level of geoid (21)", 0},
             {"output", "OUT", "a .csv, .tsv, .jsonl or .parquet file, or FOLDER/ (CSV on stdout)",

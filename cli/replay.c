@@ -74,6 +74,9 @@ static gs_status replay(const gs_arguments *arguments, gs_table_context *table_c
     gs_replay_progress progress;
     status = gs_replay(table_context, &options, &progress, err);
     gs_terminal_end_progress();
+    if (progress.removed > 0)
+        gs_log(GS_LOG_INFO, "removed %s rows that the config now leaves out",
+               gs_figure_count(progress.removed).text);
     if (status == GS_OK)
         gs_log(GS_LOG_INFO, "replayed %s rows in %s", gs_figure_count(progress.replayed).text,
                gs_figure_duration((double)(gs_monotonic_ms() - started_ms) / 1000).text);

@@ -9,6 +9,7 @@ typedef enum {
     GS_REJECT_MALFORMED, /* the record cannot be decoded, or passes a limit */
     GS_REJECT_TOMBSTONE,
     GS_REJECT_SCHEMA, /* the registry lacks the record's schema, or no table can store it */
+    GS_REJECT_TRANSFORM,
     GS_REJECT_TIME,
     GS_REJECT_POSITION,
     GS_REJECT_UNKNOWN, /* rejected by version 0.1, which had no kinds */

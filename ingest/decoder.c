@@ -270,6 +270,9 @@ static gs_status load_schema(gs_decoder *decoder, const gs_decoder_options *opti
                                               options->message, &decoder->bare, err);
     if (status == GS_OK)
         status = gs_mapping_check(decoder->mapping, gs_schema_decoder_rows(decoder->bare), err);
+    if (status == GS_OK)
+        status = gs_transform_check_names(gs_mapping_transform(decoder->mapping),
+                                          gs_schema_decoder_rows(decoder->bare), err);
     return status == GS_OK ? GS_OK : gs_fail_in(err, GS_BAD_CONFIG, "%s", options->schema_path);
 }
 

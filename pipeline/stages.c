@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "pipeline/exchange/receiver.h"
+#include "table/rejects/redaction.h"
 
 static gs_status decode(gs_decoder *decoder, gs_source_batch *batch, gs_error *err)
 {
@@ -11,6 +12,13 @@ static gs_status decode(gs_decoder *decoder, gs_source_batch *batch, gs_error *e
                                    &batch->decoded, err);
     gs_source_batch_release_messages(batch);
     return status;
+}
+
+static gs_status hide_private(gs_stages *stages, gs_decoded_batch *decoded, gs_error *err)
+{
+    if (gs_transform_drops_fields(&stages->settings->mapping.transform))
+        gs_rejects_redact(&decoded->rejects);
+    return gs_privacy_apply(stages->privacy, decoded, err);
 }
 
 /* Both quote rejects, so this must come after hashing, which takes the ids out of them. */
@@ -71,9 +79,8 @@ gs_status gs_stages_apply(gs_stages *stages, unsigned wanted, gs_stream_batch *b
     gs_status status = GS_OK;
     if (wanted & GS_STAGE_DECODE)
         status = decode(stages->decoder, &batch->source, err);
-    /* A transform of the records belongs here, where their ids are still in the clear. */
     if (status == GS_OK && (wanted & GS_STAGE_HASH))
-        status = gs_privacy_apply(stages->privacy, &batch->source.decoded, err);
+        status = hide_private(stages, &batch->source.decoded, err);
     if (status == GS_OK && (wanted & GS_STAGE_DEDUPLICATE))
         status = gs_overlap_filter(stages->overlap, &batch->source, err);
     if (status == GS_OK && (wanted & GS_STAGE_CHECK_REJECTS))

@@ -11,7 +11,7 @@
 
 /* In their order. A set of stages is these, joined by |. */
 typedef enum {
-    GS_STAGE_DECODE = 1 << 0,
+    GS_STAGE_DECODE = 1 << 0, /* with the transform and the fields' roles */
     GS_STAGE_HASH = 1 << 1,
     GS_STAGE_DEDUPLICATE = 1 << 2, /* only after an exchange was lost */
     GS_STAGE_CHECK_REJECTS = 1 << 3,

@@ -14,6 +14,7 @@
 
 struct gs_mapping {
     const gs_mapping_options *options;
+    gs_transform *transform;
     gs_time_reader *times;
     int64_t constant_time_us;
     gs_missing_markers markers;
@@ -50,6 +51,9 @@ gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs
         status = gs_time_read_constant(mapping->times, options->constant_time,
                                        &mapping->constant_time_us, err);
     if (status == GS_OK)
+        status =
+            gs_transform_new(&options->transform, options->time_zone, &mapping->transform, err);
+    if (status == GS_OK)
         *out = mapping;
     else
         gs_mapping_free(mapping);
@@ -60,6 +64,7 @@ void gs_mapping_free(gs_mapping *mapping)
 {
     if (!mapping)
         return;
+    gs_transform_free(mapping->transform);
     gs_time_reader_free(mapping->times);
     free(mapping->markers.numbers.items);
     gs_strings_free(&mapping->reserved);
@@ -79,12 +84,24 @@ void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows)
 
 gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, gs_error *err)
 {
-    return gs_roles_check(mapping->options, schema, err);
+    gs_schema transformed;
+    gs_status status = gs_transform_schema(mapping->transform, schema, &transformed, err);
+    if (status == GS_OK)
+        status = gs_roles_check(mapping->options, &transformed, err);
+    gs_batch_free(&transformed);
+    return status;
 }
 
 gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *schema, gs_error *err)
 {
-    return gs_rules_check(mapping->options, schema, err);
+    /* The types may be those of several files together, which need not suit an expression. */
+    gs_schema transformed;
+    gs_transform_schema(mapping->transform, schema, &transformed, &(gs_error){0});
+    gs_status status = gs_transform_check_names(mapping->transform, schema, err);
+    if (status == GS_OK)
+        status = gs_rules_check(mapping->options, &transformed, err);
+    gs_batch_free(&transformed);
+    return status;
 }
 
 /* A date alone puts every event at midnight, which is wrong if the hour stands beside it. */
@@ -161,7 +178,12 @@ static void reject(gs_batch *events, const gs_records *records, const gs_faults 
     free(good);
 }
 
-void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out)
+gs_transform *gs_mapping_transform(const gs_mapping *mapping)
+{
+    return mapping->transform;
+}
+
+void gs_mapping_make_events(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out)
 {
     const gs_mapping_options *options = mapping->options;
     gs_batch rows = gs_batch_move(&records->rows), events = {.rows = rows.rows};
@@ -198,6 +220,15 @@ void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch
         *gs_list_add(&out->events) = events;
     else
         gs_batch_free(&events);
+}
+
+void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out)
+{
+    gs_record_subset passed;
+    gs_transform_apply(mapping->transform, records, &passed, out);
+    if (passed.records.rows.rows > 0)
+        gs_mapping_make_events(mapping, &passed.records, out);
+    gs_record_subset_free(&passed);
 }
 
 void gs_mapping_survey(gs_mapping *mapping, gs_records *records, gs_date_evidence *dates,

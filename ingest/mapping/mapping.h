@@ -1,7 +1,7 @@
 /* Maps decoded records, with the user's field names, to events with the table's column names. */
 #pragma once
 #include "ingest/mapping/time.h"
-#include "ingest/records.h"
+#include "ingest/transform/transform.h"
 
 typedef struct {
     char *column;
@@ -17,6 +17,7 @@ bool gs_field_rule_has_range(const gs_field_rule *rule);
 
 /* Zeroed, it finds the time and the position by their usual names. */
 typedef struct {
+    gs_transform_options transform; /* comes first, and the rest is about its result */
     char *time, *longitude, *latitude, *height;
     char *position;           /* whole points, in place of `longitude` and `latitude` */
     bool keeps_zero_position; /* otherwise 0,0 is no position */
@@ -41,10 +42,14 @@ void gs_mapping_free(gs_mapping *mapping);
  * never become events. */
 gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, gs_error *err);
 
-/* Consumes `records->rows` and adds each row to `out`, as an event or as a reject. Events have
- * event_time, longitude, latitude (both null, or both possible), cell_id and height where
+/* Consumes `records->rows` and adds each row to `out`, as an event, a reject or a count. Events
+ * have event_time, longitude, latitude (both null, or both possible), cell_id and height where
  * configured, source, source_partition, source_offset, and then the other fields. */
 void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out);
+
+/* Its two halves, for a caller that needs the rows in between. */
+gs_transform *gs_mapping_transform(const gs_mapping *mapping);
+void gs_mapping_make_events(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out);
 
 /* How many values have become null for lying outside the range of `options->rules.items[rule]`. */
 uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule);
@@ -53,9 +58,9 @@ uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule);
  * them. gs_mapping_apply does this itself. */
 void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows);
 
-/* GS_BAD_CONFIG if a rule names a column that `schema` lacks, or can have no effect on it. Apart
- * from gs_mapping_check, because a rule need not apply to every file or every version of a schema.
- */
+/* GS_BAD_CONFIG if the transform or a rule names a column that `schema` lacks, or a rule can have
+ * no effect on it. Apart from gs_mapping_check, because neither need apply to every file or every
+ * version of a schema. */
 gs_status gs_mapping_check_rules(const gs_mapping *mapping, const gs_schema *schema, gs_error *err);
 
 /* gs_mapping_apply for the survey of a file: it counts nothing, lets a date such as 01/02/2024

@@ -21,6 +21,9 @@ typedef struct {
     int64_t offset, time_us;
 } gs_row_origin;
 
+/* Chooses records before they are mapped, so their time is not known yet. */
+typedef bool gs_origin_test(void *context, gs_row_origin origin);
+
 /* The columns of a batch that hold those. Any may be NULL. */
 typedef struct {
     const gs_column *source, *partition, *offset, *time;

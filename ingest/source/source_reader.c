@@ -10,6 +10,7 @@
 #include "io/kafka/reader.h"
 #include "table/checkpoint.h"
 #include "table/metadata_json.h"
+#include "table/rejects/redaction.h"
 
 typedef struct {
     gs_kafka_reader *reader;
@@ -22,6 +23,7 @@ struct gs_source_reader {
     const atomic_bool *stop;
     gs_mapping *mapping;
     gs_privacy *privacy;
+    bool drops_fields;
 
     gs_decoder *decoder;
     gs_strings names;
@@ -48,6 +50,7 @@ gs_status gs_source_reader_open(gs_source_reader_options options, gs_table *tabl
     const gs_source_options *source = options.source;
     gs_source_reader *reader = gs_alloc(1, sizeof *reader);
     *reader = (gs_source_reader){.table = table, .source = source, .stop = stop};
+    reader->drops_fields = gs_transform_drops_fields(&options.fields->transform);
     gs_status status = gs_privacy_open(options.privacy, table, &reader->privacy, err);
     if (status == GS_OK)
         status = gs_mapping_new(options.fields, &reader->mapping, err);
@@ -85,6 +88,8 @@ static gs_status check_stop(const gs_source_reader *reader, gs_error *err)
 static gs_status deliver(const gs_source_reader *reader, const gs_source_request *request,
                          gs_decoded_batch *records, gs_error *err)
 {
+    if (reader->drops_fields)
+        gs_rejects_redact(&records->rejects);
     gs_status status = gs_privacy_apply(reader->privacy, records, err);
     return status == GS_OK ? request->visit(request->context, records, err) : status;
 }
@@ -232,8 +237,10 @@ static gs_status read_records(const gs_source_reader *reader, const gs_source_re
     gs_status status =
         gs_files_open_growing(reader->cluster, path, &length, reader->source->file_format,
                               reader->mapping, reader->stop, &files, err);
-    if (status == GS_OK)
+    if (status == GS_OK) {
+        gs_files_choose(files, request->wants, request->context);
         status = gs_files_start(files, 0, name, span.first, err);
+    }
     for (size_t count = 1; status == GS_OK && count > 0 && span.first <= span.last;) {
         gs_decoded_batch records = {0};
         status = gs_files_read(files, &records, &count, err);

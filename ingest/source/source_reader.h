@@ -30,8 +30,7 @@ bool gs_source_reader_has(const gs_source_reader *reader, gs_row_origin origin);
 typedef struct {
     /* The offsets to read. A file is the partition 0. */
     gs_offset_span (*span)(void *context, gs_bytes source, int32_t partition);
-    /* Whether to decode a message, whose time is not known yet. A file's records all are. */
-    bool (*wants)(void *context, gs_row_origin origin);
+    gs_origin_test *wants;
     gs_status (*visit)(void *context, gs_decoded_batch *records, gs_error *err);
     void *context;
 } gs_source_request;

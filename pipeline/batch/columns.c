@@ -3,6 +3,23 @@
 #include "ingest/source/files/survey.h"
 #include "pipeline/batch/run.h"
 
+/* Adds the chunk's columns to `fields`, and those that the transform leaves to `out`. */
+static void survey_chunk(gs_enrich_run *run, gs_file_chunk *chunk, gs_schema *fields,
+                         gs_schema *out)
+{
+    gs_records records = gs_file_chunk_records(chunk);
+    gs_faults faults = {.rows = records.rows.rows};
+    uint32_t *passed = gs_alloc(faults.rows, sizeof *passed);
+    gs_survey_add(&fields->columns, &records.rows.columns, false);
+    gs_transform_compute(gs_mapping_transform(run->mapping), &records, &faults, passed);
+    gs_survey_add(&out->columns, &records.rows.columns, true);
+    gs_mapping_expose(run->mapping, &records.rows);
+    gs_survey_add(&fields->columns, &records.rows.columns, false);
+    gs_batch_free(&records.rows);
+    gs_faults_free(&faults);
+    free(passed);
+}
+
 /* JSON names its columns row by row, and a header needs them all. */
 static gs_status survey_columns(gs_enrich_run *run, gs_schema *out, gs_error *err)
 {
@@ -11,9 +28,8 @@ static gs_status survey_columns(gs_enrich_run *run, gs_schema *out, gs_error *er
     gs_status status;
     while ((status = gs_input_reader_read(run->reader, &chunk, err)) == GS_OK &&
            chunk.records > 0) {
-        gs_survey_add(&out->columns, &chunk.rows.columns, true);
-        gs_mapping_expose(run->mapping, &chunk.rows);
-        gs_survey_add(&fields.columns, &chunk.rows.columns, false);
+        gs_survey_add(&run->fields_read.columns, &chunk.rows.columns, false);
+        survey_chunk(run, &chunk, &fields, out);
         if (chunk.rejects.rows > 0)
             status = gs_enrich_fail_on_reject(&chunk.rejects, 0, err);
         else if (out->columns.count > GS_MAX_COLUMNS)
@@ -29,6 +45,23 @@ static gs_status survey_columns(gs_enrich_run *run, gs_schema *out, gs_error *er
         status = gs_mapping_check(run->mapping, &fields, err);
     gs_batch_free(&fields);
     return status == GS_OK ? gs_input_reader_rewind(run->reader, err) : status;
+}
+
+/* What is computed from CSV is written as text, like the rest of it. */
+static gs_status read_header(gs_enrich_run *run, const gs_schema *declared, gs_schema *out,
+                             gs_error *err)
+{
+    gs_survey_add(&run->fields_read.columns, &declared->columns, false);
+    gs_status status = gs_transform_schema(gs_mapping_transform(run->mapping), declared, out, err);
+    for (size_t i = 0; i < out->columns.count; i++) {
+        gs_column *column = &out->columns.items[i];
+        if (column->guessed && column->type.kind == GS_NULL) {
+            gs_column text = gs_column_new(column->name, gs_type_of(GS_STRING));
+            gs_column_free(column);
+            *column = text;
+        }
+    }
+    return status == GS_OK ? gs_mapping_check(run->mapping, declared, err) : status;
 }
 
 /* One file may lack a column of another, or have nulls where that could not. */
@@ -64,9 +97,12 @@ static void merge(gs_columns *known, const gs_columns *more)
 gs_status gs_enrich_learn_columns(gs_enrich_run *run, gs_error *err)
 {
     const gs_schema *declared = gs_input_reader_schema(run->reader);
-    gs_schema own = declared ? gs_batch_like(declared) : (gs_schema){0};
+    gs_schema own = {0};
     gs_status status =
-        declared ? gs_mapping_check(run->mapping, declared, err) : survey_columns(run, &own, err);
+        declared ? read_header(run, declared, &own, err) : survey_columns(run, &own, err);
+    if (status == GS_OK)
+        status =
+            gs_transform_check_names(gs_mapping_transform(run->mapping), &run->fields_read, err);
     if (run->inputs.columns.count == 0) {
         run->inputs = gs_batch_move(&own);
     } else {

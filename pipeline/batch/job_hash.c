@@ -44,6 +44,18 @@ static void add_ids(XXH3_state_t *hash, const gs_layer *layer)
     gs_column_free(&ids);
 }
 
+static void add_transform(XXH3_state_t *hash, const gs_transform_options *transform)
+{
+    for (size_t i = 0; i < transform->set.count; i++) {
+        add_text(hash, transform->set.items[i].field);
+        add_text(hash, transform->set.items[i].sql);
+    }
+    if (transform->where || transform->drop.count > 0)
+        add_text(hash, transform->where);
+    for (size_t i = 0; i < transform->drop.count; i++)
+        add_text(hash, transform->drop.items[i]);
+}
+
 static void add_options(XXH3_state_t *hash, const gs_enrich_job *job)
 {
     const gs_mapping_options *fields = &job->fields;
@@ -66,6 +78,7 @@ uint64_t gs_enrich_job_hash(const gs_enrich_run *run)
     XXH3_state_t *hash = XXH3_createState();
     XXH3_64bits_reset(hash);
     add_options(hash, run->job);
+    add_transform(hash, &run->job->fields.transform);
     for (size_t i = 0; i < run->ids.columns.count; i++)
         add_text(hash, run->ids.columns.items[i].name);
     for (size_t i = 0; i < options->grid_count; i++) {

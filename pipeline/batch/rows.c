@@ -45,61 +45,121 @@ static int64_t offset_of(const gs_batch *rows, size_t row)
     return gs_column_values(gs_batch_find(rows, GS_SOURCE_OFFSET), int64_t)[row];
 }
 
-static void report(gs_enrich_run *run, const gs_batch *rejects, size_t reject, const char *place,
-                   int64_t number)
+/* The reason of the reject at `*next`, which it passes, if that is the record at `offset`. */
+static gs_bytes take_reason(const gs_batch *rejects, size_t *next, int64_t offset)
 {
-    gs_bytes reason = gs_column_bytes(gs_batch_find(rejects, "reason"), reject);
+    if (*next == rejects->rows || offset_of(rejects, *next) != offset)
+        return (gs_bytes){0};
+    return gs_column_bytes(gs_batch_find(rejects, "reason"), (*next)++);
+}
+
+/* The reason of a malformed row says where it is. */
+static void report(gs_enrich_run *run, size_t row, gs_bytes reason, bool is_malformed)
+{
     if (run->bad_rows++ >= ROWS_REPORTED)
         return;
-    if (place)
-        gs_log(GS_LOG_WARNING, "%s: %s %" PRId64 ": %.*s", run->input_name, place, number,
-               (int)reason.size, reason.data);
-    else
+    int64_t line = run->chunk.places.items[row].line;
+    if (is_malformed)
         gs_log(GS_LOG_WARNING, "%s: %.*s", run->input_name, (int)reason.size, reason.data);
+    else
+        gs_log(GS_LOG_WARNING, "%s: %s %" PRId64 ": %.*s", run->input_name, line ? "line" : "row",
+               line ? line : run->chunk.origins.items[row].offset + 1, (int)reason.size,
+               reason.data);
 }
 
-/* For each of the chunk's rows, its row in `events`, or the one past their end if it is bad. */
-static uint32_t *match_rows(gs_enrich_run *run, const gs_file_chunk *chunk, const gs_batch *events,
-                            const gs_batch *rejects)
+/* What became of a chunk's rows. */
+typedef struct {
+    gs_faults faults; /* of the transform */
+    gs_batch events, rejects;
+
+    /* For each row that is written: its number, and its event's or else the one past the last. */
+    uint32_t *written, *matches;
+    size_t count;
+} outcomes;
+
+static void match_rows(gs_enrich_run *run, outcomes *of)
 {
-    uint32_t *matches = gs_alloc(chunk->records, sizeof *matches);
+    const gs_file_chunk *chunk = &run->chunk;
     size_t event = 0, rejected = 0, malformed = 0;
-    for (size_t row = 0; row < chunk->records; row++) {
-        int64_t offset = chunk->origins.items[row].offset, line = chunk->places.items[row].line;
-        bool is_rejected = rejected < rejects->rows && offset_of(rejects, rejected) == offset;
-        bool is_malformed =
-            malformed < chunk->rejects.rows && offset_of(&chunk->rejects, malformed) == offset;
-        if (is_malformed)
-            report(run, &chunk->rejects, malformed++, NULL, 0);
-        else if (is_rejected)
-            report(run, rejects, rejected, line ? "line" : "row", line ? line : offset + 1);
-        matches[row] = (uint32_t)(is_rejected || is_malformed ? events->rows : event);
-        rejected += is_rejected;
-        event += !is_rejected;
+    for (uint32_t row = 0; row < chunk->records; row++) {
+        int64_t offset = chunk->origins.items[row].offset;
+        bool is_event = event < of->events.rows && offset_of(&of->events, event) == offset;
+        gs_bytes flaw = take_reason(&chunk->rejects, &malformed, offset),
+                 reason = take_reason(&of->rejects, &rejected, offset);
+        if (of->faults.reasons && of->faults.reasons[row])
+            reason = gs_bytes_of(of->faults.reasons[row]);
+        bool is_bad = flaw.data || reason.data;
+        if (is_bad)
+            report(run, row, flaw.data ? flaw : reason, flaw.data);
+        if (is_bad || is_event) {
+            of->written[of->count] = row;
+            of->matches[of->count++] = (uint32_t)(is_bad ? of->events.rows : event);
+        }
+        event += is_event;
     }
-    return matches;
 }
 
-static gs_status add_ids(gs_enrich_run *run, gs_file_chunk *chunk, gs_batch *out, gs_error *err)
+/* Takes the chunk's rows, and gives `out` the input's columns as the transform leaves them. */
+static void map_rows(gs_enrich_run *run, outcomes *of)
 {
-    gs_decoded_batch decoded = {0};
-    gs_records records = gs_file_chunk_records(chunk);
-    gs_mapping_apply(run->mapping, &records, &decoded);
-    gs_batch none = {0}, *events = decoded.events.count > 0 ? decoded.events.items : &none;
-    gs_status status = events->rows > 0
-                           ? gs_enricher_apply(run->enricher, run->reference_snapshot, events, err)
-                           : GS_OK;
+    gs_records records = gs_file_chunk_records(&run->chunk);
+    uint32_t *rows = gs_alloc(records.rows.rows, sizeof *rows);
+    size_t count =
+        gs_transform_compute(gs_mapping_transform(run->mapping), &records, &of->faults, rows);
+    copy_inputs(run, &records.rows, &run->out);
 
-    uint32_t *matches = match_rows(run, chunk, events, &decoded.rejects);
-    for (size_t i = run->inputs.columns.count; i < out->columns.count; i++) {
-        gs_column *column = &out->columns.items[i], ids = gs_column_like(column);
-        fill(&ids, gs_batch_find(events, column->name), events->rows);
-        gs_column_add_nulls(&ids, 1);
-        gs_column_gather(column, &ids, matches, out->rows);
-        gs_column_free(&ids);
-    }
-    free(matches);
+    gs_record_subset passed;
+    gs_decoded_batch decoded = {0};
+    gs_record_subset_take(&passed, &records, rows, count);
+    gs_mapping_make_events(run->mapping, &passed.records, &decoded);
+    of->rejects = gs_batch_move(&decoded.rejects);
+    if (decoded.events.count > 0)
+        of->events = gs_batch_move(decoded.events.items);
     gs_decoded_batch_free(&decoded);
+    gs_record_subset_free(&passed);
+    free(rows);
+}
+
+static void finish_rows(gs_enrich_run *run, const outcomes *of)
+{
+    gs_batch *out = &run->out;
+    for (size_t i = 0; i < out->columns.count; i++) {
+        gs_column *column = &out->columns.items[i], all = gs_column_like(column);
+        if (i >= run->inputs.columns.count) {
+            fill(&all, gs_batch_find(&of->events, column->name), of->events.rows);
+            gs_column_add_nulls(&all, 1);
+            gs_column_gather(column, &all, of->matches, of->count);
+        } else if (of->count < column->rows) {
+            gs_column_append(&all, column, 0, column->rows);
+            gs_column_truncate(column, 0);
+            gs_column_gather(column, &all, of->written, of->count);
+        }
+        gs_column_free(&all);
+    }
+    out->rows = of->count;
+}
+
+static gs_status enrich_chunk(gs_enrich_run *run, gs_error *err)
+{
+    size_t records = run->chunk.records;
+    outcomes of = {.faults.rows = records,
+                   .written = gs_alloc(records, sizeof(uint32_t)),
+                   .matches = gs_alloc(records, sizeof(uint32_t))};
+    map_rows(run, &of);
+    gs_status status =
+        of.events.rows > 0
+            ? gs_enricher_apply(run->enricher, run->reference_snapshot, &of.events, err)
+            : GS_OK;
+    match_rows(run, &of);
+    finish_rows(run, &of);
+    run->rows += of.count;
+    run->filtered_rows += records - of.count;
+    run->job->on_progress(run->rows);
+    gs_faults_free(&of.faults);
+    gs_batch_free(&of.events);
+    gs_batch_free(&of.rejects);
+    free(of.written);
+    free(of.matches);
     return status;
 }
 
@@ -120,16 +180,15 @@ gs_status gs_enrich_read(gs_enrich_run *run, gs_error *err)
 {
     gs_file_chunk *chunk = &run->chunk;
     gs_batch_truncate(&run->out, 0);
-    gs_status status = gs_input_reader_read(run->reader, chunk, err);
-    if (status == GS_OK)
-        status = check_every_record_is_a_row(chunk, err);
-    if (gs_enrich_blame_file(run, status, err) != GS_OK || chunk->records == 0)
-        return status;
-    run->out.rows = chunk->records;
-    copy_inputs(run, &chunk->rows, &run->out);
-    status = add_ids(run, chunk, &run->out, err);
-    run->rows += run->out.rows;
-    run->job->on_progress(run->rows);
+    gs_status status = GS_OK;
+    while (status == GS_OK && run->out.rows == 0) {
+        status = gs_input_reader_read(run->reader, chunk, err);
+        if (status == GS_OK)
+            status = check_every_record_is_a_row(chunk, err);
+        if (gs_enrich_blame_file(run, status, err) != GS_OK || chunk->records == 0)
+            break;
+        status = enrich_chunk(run, err);
+    }
     return status;
 }
 
@@ -144,6 +203,8 @@ void gs_enrich_log_totals(const gs_enrich_run *run)
             gs_log(GS_LOG_INFO, "positions in no polygon of \"%s\": %" PRIu64, layer,
                    counts->outside[i]);
     }
+    if (run->job->fields.transform.where)
+        gs_log(GS_LOG_INFO, "rows filtered: %" PRIu64, run->filtered_rows);
     if (run->bad_rows == 0)
         gs_log(GS_LOG_INFO, "rows written: %" PRIu64, run->rows);
     else

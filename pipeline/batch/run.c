@@ -37,6 +37,7 @@ void gs_enrich_close(gs_enrich_run *run)
     gs_batch_free(&run->out);
     gs_batch_free(&run->ids);
     gs_batch_free(&run->inputs);
+    gs_batch_free(&run->fields_read);
     gs_file_chunk_free(&run->chunk);
     gs_input_reader_close(run->reader);
     gs_enricher_free(run->enricher);

@@ -19,9 +19,10 @@ typedef struct {
     gs_input_reader *reader;
     gs_file_chunk chunk;
 
+    gs_schema fields_read; /* of all files so far, before the transform */
     gs_schema inputs, ids; /* the two halves of a row of output */
     gs_batch out;          /* both, under the names that they are written with */
-    uint64_t rows, bad_rows;
+    uint64_t rows, bad_rows, filtered_rows;
 } gs_enrich_run;
 
 /* Close `run` whatever the result. */

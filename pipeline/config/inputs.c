@@ -193,7 +193,8 @@ gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_erro
 {
     gs_node *root = gs_config_root(settings->config);
     gs_node *source = settings->is_for_catalog_alone ? NULL : gs_node_require(root, "source");
-    gs_node *fields = gs_node_get(root, "fields"), *cells = gs_node_get(root, "cells");
+    gs_node *fields = gs_node_get(root, "fields"), *cells = gs_node_get(root, "cells"),
+            *transform = gs_node_get(root, "transform");
     gs_node *patterns = gs_node_is_sound(source) ? gs_node_get(source, "files") : NULL;
     gs_fs *cluster = NULL;
     if (patterns && gs_source_open_cluster(&settings->source, &cluster, err) != GS_OK)
@@ -201,8 +202,11 @@ gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_erro
     else if (patterns)
         find_files(patterns, cluster, settings);
     if (source && gs_node_is_sound(source) && gs_node_is_sound(fields) &&
-        check_columns(settings, cluster, thorough, err) != GS_OK)
-        gs_node_blame(fields ? fields : source, err);
+        gs_node_is_sound(transform) && check_columns(settings, cluster, thorough, err) != GS_OK)
+        gs_node_blame(strstr(err->message, "transform.") && transform ? transform
+                      : fields                                        ? fields
+                                                                      : source,
+                      err);
     gs_fs_close(cluster);
 
     const gs_enrich_options *enrich = &settings->enrich;

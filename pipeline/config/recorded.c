@@ -77,6 +77,18 @@ static void describe_rule(json_t *settings, const gs_field_rule *rule)
     }
 }
 
+static void describe_transform(json_t *settings, const gs_transform_options *transform)
+{
+    for (size_t i = 0; i < transform->set.count; i++)
+        put(settings, transform->set.items[i].sql, "transform.set.%s",
+            transform->set.items[i].field);
+    put(settings, transform->where, "transform.where");
+    for (size_t i = 0; i < transform->drop.count; i++)
+        put(settings, "", "%s in transform.drop", transform->drop.items[i]);
+    for (size_t i = 0; i < transform->keep.count; i++)
+        put(settings, "", "%s in transform.keep", transform->keep.items[i]);
+}
+
 /* `constant_time` is left out, since it belongs to the input of one run. */
 static void describe_fields(json_t *settings, const gs_mapping_options *fields)
 {
@@ -131,6 +143,7 @@ static json_t *describe(const gs_settings *settings)
 {
     const gs_enrich_options *enrich = &settings->enrich;
     json_t *rows = json_object(), *rollups = json_object();
+    describe_transform(rows, &settings->mapping.transform);
     describe_fields(rows, &settings->mapping);
     for (size_t i = 0; i < enrich->layer_count; i++)
         describe_layer(rows, &enrich->layers[i]);
@@ -145,10 +158,11 @@ static json_t *describe(const gs_settings *settings)
 
 /* ---- Comparing it with the record ---- */
 
-/* Values are names, whose case does not matter, except in a pattern: %m is not %M. */
+/* Values are names, whose case does not matter, except in a pattern, where %m is not %M, and in
+ * the strings of an expression. */
 static bool is_same(const char *one, const char *other)
 {
-    return other && (strchr(one, '%') ? strcmp : strcasecmp)(one, other) == 0;
+    return other && (strpbrk(one, "%'") ? strcmp : strcasecmp)(one, other) == 0;
 }
 
 /* Counts the settings of `stored` that `wanted` lacks or changes, and adds the first few to `list`.

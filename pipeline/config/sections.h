@@ -9,6 +9,7 @@ void gs_read_security_settings(gs_node *root);
 
 void gs_read_source_settings(gs_node *root, gs_settings *out);
 void gs_read_field_settings(gs_node *root, gs_settings *out);
+void gs_read_transform_settings(gs_node *root, gs_settings *out);
 void gs_read_enrich_settings(gs_node *root, gs_settings *out);
 
 /* Each of these needs those above it. */

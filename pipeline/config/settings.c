@@ -19,6 +19,7 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
         gs_read_security_settings(root);
         gs_read_source_settings(root, settings);
         gs_read_field_settings(root, settings);
+        gs_read_transform_settings(root, settings);
         gs_read_enrich_settings(root, settings);
         gs_read_table_settings(root, settings);
         gs_read_topic_settings(root, settings);

@@ -8,6 +8,7 @@
 typedef struct {
     uint64_t rows_read, rows_to_read; /* of the files that the range touches */
     uint64_t replayed;                /* rows of the range that have been swapped in */
+    uint64_t removed;                 /* and those that the config now leaves out */
     int64_t reached_us;               /* all before this has been */
 } gs_replay_progress;
 

@@ -19,6 +19,12 @@ gs_status gs_rereader_begin(gs_rereader *rereader, gs_error *err);
 /* Fails if a row's offset is no longer in its topic. */
 gs_status gs_rereader_want(gs_rereader *rereader, const gs_batch *rows, gs_error *err);
 
-/* Fails in the end unless it gave an event for each wanted row, at that row's time. */
+/* Fails in the end unless each wanted row's message gave an event, or was counted in `skipped`. */
 gs_status gs_rereader_fetch(gs_rereader *rereader, gs_batch_visitor *visit, void *context,
-                            gs_error *err);
+                            gs_skip_counts *skipped, gs_error *err);
+
+/* If any was skipped, this must be given the wanted rows again before they can be verified. */
+void gs_rereader_excuse_skipped(gs_rereader *rereader, const gs_batch *rows);
+
+/* Fails unless the events had their rows' times. */
+gs_status gs_rereader_verify(const gs_rereader *rereader, gs_error *err);

@@ -5,6 +5,7 @@
 #include "sink/upkeep/rewriter.h"
 #include "table/evolve.h"
 #include "table/reference_version_range.h"
+#include "table/rejects/counts.h"
 #include "table/scan.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     gs_rewriter *rewriter; /* NULL while only checking */
     gs_reference_version_ranges version_ranges;
     uint64_t replayed;
+    gs_skip_counts skipped; /* rows that the config now leaves out */
 } job;
 
 static gs_status begin(job *work, gs_error *err)
@@ -115,6 +117,30 @@ static gs_status take_files(job *work, gs_error *err)
     return status;
 }
 
+static gs_status excuse_skipped(void *context, gs_batch *rows, gs_error *err)
+{
+    (void)err;
+    const job *work = context;
+    gs_batch outside = split_off_outside(rows, work->window);
+    gs_rereader_excuse_skipped(work->replayer->topics, rows);
+    gs_batch_free(&outside);
+    return GS_OK;
+}
+
+static gs_status reread(job *work, gs_error *err)
+{
+    gs_rereader *topics = work->replayer->topics;
+    gs_status status = gs_rereader_fetch(topics, enrich_events, work, &work->skipped, err);
+    const gs_data_files *files = gs_scan_files(work->scan);
+    gs_schema origins = gs_origin_schema(&work->columns);
+    bool has_skipped = gs_skip_counts_total(work->skipped) > 0;
+    for (size_t i = 0; has_skipped && status == GS_OK && i < files->count; i++)
+        status =
+            gs_scan_visit_file(work->scan, files->items[i], &origins, excuse_skipped, work, err);
+    gs_batch_free(&origins);
+    return status == GS_OK ? gs_rereader_verify(topics, err) : status;
+}
+
 /* ---- The commit ---- */
 
 static gs_status plan_version_ranges(const job *work, const gs_table *table,
@@ -146,7 +172,15 @@ static gs_status plan_swap(void *context, const gs_table *table, gs_table_change
     const job *work = context;
     gs_table_change_swap_files(change, gs_scan_files(work->scan),
                                gs_rewriter_files(work->rewriter));
-    return plan_version_ranges(work, table, change, err);
+    gs_status status = plan_version_ranges(work, table, change, err);
+    if (status != GS_OK || gs_skip_counts_total(work->skipped) == 0)
+        return status;
+    gs_reject_counts counts;
+    status = gs_reject_counts_read(table, &counts, err);
+    if (status != GS_OK)
+        return status;
+    return gs_reject_counts_commit(table, counts, (gs_reject_counts){.skipped = work->skipped},
+                                   change, err);
 }
 
 gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_lease *lease,
@@ -161,13 +195,15 @@ gs_status gs_replay_window(gs_replayer *replayer, gs_period window, gs_lease *le
     if (status == GS_OK)
         status = take_files(&work, err);
     if (status == GS_OK && replayer->topics)
-        status = gs_rereader_fetch(replayer->topics, enrich_events, &work, err);
+        status = reread(&work, err);
     if (status == GS_OK)
         status = gs_rewriter_flush(work.rewriter, err);
     if (status == GS_OK)
         status = gs_table_commit(table_context->table, plan_swap, &work, err);
-    if (status == GS_OK)
+    if (status == GS_OK) {
         replayer->progress.replayed += work.replayed;
+        replayer->progress.removed += (uint64_t)gs_skip_counts_total(work.skipped);
+    }
     end(&work);
     return status;
 }

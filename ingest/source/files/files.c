@@ -26,6 +26,8 @@ struct gs_files {
     gs_file_chunk chunk;
     char *source;
     int64_t skipped;
+    gs_origin_test *wants; /* NULL for all records */
+    void *context;
 };
 
 static gs_status name_file(const input_file *file, gs_status status, gs_error *err)
@@ -187,41 +189,52 @@ gs_status gs_files_start(gs_files *files, size_t index, const char *source, int6
                      err);
 }
 
-static void drop_skipped(gs_batch *rows, int64_t skipped)
+void gs_files_choose(gs_files *files, gs_origin_test *wants, void *context)
 {
-    if (rows->rows == 0)
-        return;
-    const int64_t *offsets = gs_column_values(gs_batch_find(rows, GS_SOURCE_OFFSET), int64_t);
-    uint32_t *kept = gs_alloc(rows->rows, sizeof *kept);
-    size_t count = 0;
-    for (size_t row = 0; row < rows->rows; row++)
-        if (offsets[row] >= skipped)
-            kept[count++] = (uint32_t)row;
-    gs_batch_keep(rows, kept, count);
-    free(kept);
+    files->wants = wants;
+    files->context = context;
 }
 
-static void map_chunk(gs_files *files, bool is_partly_skipped, gs_decoded_batch *out)
+static bool is_wanted(const gs_files *files, int64_t offset)
 {
-    gs_decoded_batch decoded = {.rejects = gs_batch_move(&files->chunk.rejects)};
+    return offset >= files->skipped &&
+           (!files->wants ||
+            files->wants(files->context,
+                         (gs_row_origin){gs_bytes_of(files->source), .offset = offset}));
+}
+
+static void take_wanted_rejects(gs_files *files, gs_batch *out)
+{
+    gs_batch *rejects = &files->chunk.rejects;
+    if (rejects->rows == 0)
+        return;
+    const int64_t *offsets = gs_column_values(gs_batch_find(rejects, GS_SOURCE_OFFSET), int64_t);
+    uint32_t *wanted = gs_alloc(rejects->rows, sizeof *wanted);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rejects->rows; row++)
+        if (is_wanted(files, offsets[row]))
+            wanted[count++] = row;
+    gs_batch_keep(rejects, wanted, count);
+    gs_rejects_take(out, rejects);
+    free(wanted);
+}
+
+static void map_chunk(gs_files *files, gs_decoded_batch *out)
+{
+    take_wanted_rejects(files, &out->rejects);
     gs_records records = gs_file_chunk_records(&files->chunk);
-    gs_mapping_apply(files->mapping, &records, &decoded);
-    for (size_t i = 0; i < decoded.events.count; i++) {
-        gs_batch *events = &decoded.events.items[i];
-        gs_survey_annotate(&files->surveyed, &events->columns);
-        if (is_partly_skipped)
-            drop_skipped(events, files->skipped);
-        if (events->rows > 0)
-            *gs_list_add(&out->events) = gs_batch_move(events);
-    }
-    gs_skip_counts_add(&out->skipped, decoded.skipped);
-    if (is_partly_skipped)
-        drop_skipped(&decoded.rejects, files->skipped);
-    if (out->rejects.columns.count == 0)
-        out->rejects = gs_batch_move(&decoded.rejects);
-    else if (decoded.rejects.rows > 0)
-        gs_batch_append(&out->rejects, &decoded.rejects, 0, decoded.rejects.rows);
-    gs_decoded_batch_free(&decoded);
+    uint32_t *rows = gs_resize(NULL, records.rows.rows, sizeof *rows);
+    size_t count = 0, first = out->events.count;
+    for (uint32_t row = 0; row < records.rows.rows; row++)
+        if (is_wanted(files, records.origins[row].offset))
+            rows[count++] = row;
+    gs_record_subset wanted;
+    gs_record_subset_take(&wanted, &records, rows, count);
+    gs_mapping_apply(files->mapping, &wanted.records, out);
+    for (size_t i = first; i < out->events.count; i++)
+        gs_survey_annotate(&files->surveyed, &out->events.items[i].columns);
+    gs_record_subset_free(&wanted);
+    free(rows);
 }
 
 uint64_t gs_files_fetched(const gs_files *files)
@@ -247,7 +260,7 @@ gs_status gs_files_read(gs_files *files, gs_decoded_batch *out, size_t *records,
 
     if (status == GS_OK && chunk->records > 0) {
         *records = GS_MIN(chunk->records, (size_t)(chunk->next.offset - files->skipped));
-        map_chunk(files, *records < chunk->records, out);
+        map_chunk(files, out);
     }
     return name_file(files->current, excuse_unfinished(files->current, status, err), err);
 }

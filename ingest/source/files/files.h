@@ -1,6 +1,7 @@
 /* Events from files: CSV and its kin, JSON Lines, Parquet, ORC and Avro, gzipped or not. */
 #pragma once
 #include "ingest/source/files/reader.h"
+#include "ingest/source/origin_bitmap.h"
 
 #include <stdatomic.h>
 
@@ -26,6 +27,9 @@ void gs_files_close(gs_files *files);
  * `skipped` records. */
 gs_status gs_files_start(gs_files *files, size_t index, const char *source, int64_t skipped,
                          gs_error *err);
+
+/* Has gs_files_read pass over the records that `wants` refuses. It still counts them. */
+void gs_files_choose(gs_files *files, gs_origin_test *wants, void *context);
 
 /* Grows whenever the current file itself is read from. */
 uint64_t gs_files_fetched(const gs_files *files);

@@ -28,6 +28,7 @@ static void widen(gs_column *known, gs_type type)
     }
     gs_column wider =
         gs_column_new(known->name, known->type.kind == GS_NULL ? type : gs_type_of(GS_STRING));
+    wider.guessed = known->guessed;
     wider.surveyed = known->surveyed;
     gs_column_free(known);
     *known = wider;
@@ -43,6 +44,7 @@ void gs_survey_add(gs_columns *known, const gs_columns *columns, bool with_spell
             continue;
         if (!entry)
             entry = gs_columns_add(known, gs_column_new(column->name, gs_type_of(GS_NULL)));
+        entry->guessed |= column->guessed;
         if (with_spellings && column->guessed && !gs_type_is_nested(column->type) &&
             !(entry->surveyed & GS_INFERRED_STRING))
             entry->surveyed |= gs_infer_column_types(column);
