@@ -21,8 +21,9 @@ gs_status gs_read_field_options(const gs_arguments *arguments, gs_mapping_option
         .position = gs_arguments_text(arguments, "position"),
         .cell = *gs_arguments_all(arguments, "cell"),
         .time = gs_arguments_text(arguments, "time"),
-        .time_format = gs_arguments_text(arguments, "time-format"),
-        .time_zone = gs_arguments_text(arguments, "time-zone"),
+        .times = {.formats = *gs_arguments_all(arguments, "time-format"),
+                  .zone = gs_arguments_text(arguments, "time-zone"),
+                  .date = gs_arguments_text(arguments, "date")},
     };
     const char *scale = gs_arguments_text(arguments, "scale");
     gs_number number;

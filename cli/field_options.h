@@ -12,8 +12,9 @@
     {"position", "COLUMN", "whole points, as WKB, WKT, GeoJSON or GeoArrow", 0},             \
     {"scale", "FACTOR", "what turns the coordinates into degrees (1)", 0},                   \
     {"time", "COLUMN", "if it has no usual name", 0},                                        \
-    {"time-format", "FORMAT", "iso, s, ms, us, ns or a strptime pattern", 0},                \
+    {"time-format", "FORMAT", "such as ms, iso or a strptime pattern; repeatable", 0},       \
     {"time-zone", "ZONE", "of times that name none (UTC)", 0},                               \
+    {"date", "DATE", "of times of day, or the column that has it", 0},                       \
     {"cell", "COLUMN", "the radio cell's id; repeat for a composite key", 0}
 /* clang-format on */
 

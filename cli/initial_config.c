@@ -39,6 +39,18 @@ static void append_line(gs_buffer *out, const char *key, const char *value)
     gs_buffer_printf(out, "\n");
 }
 
+/* The same for any number of values. */
+static void append_list(gs_buffer *out, const char *key, const gs_strings *values)
+{
+    if (values->count < 2) {
+        append_line(out, key, values->count ? values->items[0] : NULL);
+        return;
+    }
+    gs_buffer_printf(out, "%s\n", key);
+    for (size_t i = 0; i < values->count; i++)
+        append_line(out, "    -", values->items[i]);
+}
+
 static void append_path(gs_buffer *out, const gs_initial_config *config, const char *key,
                         const char *path)
 {
@@ -149,7 +161,8 @@ static void append_fields(gs_buffer *out, const gs_mapping_options *fields)
     gs_buffer_printf(out,
                      "fields:    # time, longitude and latitude are found by their usual names\n");
     append_line(out, "  time:", fields->time);
-    append_line(out, "  time_format:", fields->time_format);
+    append_list(out, "  time_format:", &fields->times.formats);
+    append_line(out, "  date:", fields->times.date);
     append_line(out, "  longitude:", fields->longitude);
     append_line(out, "  latitude:", fields->latitude);
     append_line(out, "  position:", fields->position);
@@ -159,10 +172,10 @@ static void append_fields(gs_buffer *out, const gs_mapping_options *fields)
         gs_buffer_printf(out, "\n");
     }
     gs_buffer_printf(out, "  # The zone of times that name none.\n");
-    append_line(out, "  time_zone:", fields->time_zone ? fields->time_zone : "UTC");
-    gs_buffer_printf(out, fields->cell.count ? "  cell:\n" : "  # cell: COLUMN\n");
-    for (size_t i = 0; i < fields->cell.count; i++)
-        append_line(out, "    -", fields->cell.items[i]);
+    append_line(out, "  time_zone:", fields->times.zone ? fields->times.zone : "UTC");
+    append_list(out, "  cell:", &fields->cell);
+    if (fields->cell.count == 0)
+        gs_buffer_printf(out, "  # cell: COLUMN\n");
     gs_buffer_printf(out, "  # valid: {RSRP: [-156, -31]}    # a value outside becomes null\n");
 }
 

@@ -48,6 +48,11 @@ static gs_status prepare_input(gs_run *run, gs_error *err)
 {
     const gs_settings *settings = run->settings;
     gs_status status = gs_mapping_new(&settings->mapping, &run->mapping, err);
+    if (status != GS_OK)
+        return status;
+    run->stages.time_units = gs_mapping_time_units(run->mapping);
+    run->stages.table = run->events.table;
+    status = gs_time_units_load(run->stages.time_units, run->events.table, err);
     run->options.source.until_end |= settings->source.topics.count == 0;
     run->first_records = (gs_first_records){run->options.keep_rejects ? NULL : run->events.table,
                                             settings->table.commit_interval_ms,

@@ -4,13 +4,16 @@
 #include "pipeline/exchange/receiver.h"
 #include "table/rejects/redaction.h"
 
-static gs_status decode(gs_decoder *decoder, gs_source_batch *batch, gs_error *err)
+static gs_status decode(gs_stages *stages, gs_source_batch *batch, gs_error *err)
 {
     gs_status status = GS_OK;
     if (batch->messages.count > 0)
-        status = gs_decoder_decode(decoder, batch->messages.items, batch->messages.count,
+        status = gs_decoder_decode(stages->decoder, batch->messages.items, batch->messages.count,
                                    &batch->decoded, err);
     gs_source_batch_release_messages(batch);
+    /* No row may be stored by a unit that the other workers do not share. */
+    if (status == GS_OK && stages->time_units)
+        status = gs_time_units_commit(stages->time_units, stages->table, err);
     return status;
 }
 
@@ -78,7 +81,7 @@ gs_status gs_stages_apply(gs_stages *stages, unsigned wanted, gs_stream_batch *b
 {
     gs_status status = GS_OK;
     if (wanted & GS_STAGE_DECODE)
-        status = decode(stages->decoder, &batch->source, err);
+        status = decode(stages, &batch->source, err);
     if (status == GS_OK && (wanted & GS_STAGE_HASH))
         status = hide_private(stages, &batch->source.decoded, err);
     if (status == GS_OK && (wanted & GS_STAGE_DEDUPLICATE))

@@ -22,11 +22,13 @@ typedef enum {
 } gs_stage;
 
 /* What the stages work with, all borrowed. A member may be NULL if its stage is never asked for,
- * and `decoder`, `privacy` and `overlap` if there is nothing for them to do. */
+ * and `decoder`, `time_units`, `privacy` and `overlap` if there is nothing for them to do. */
 typedef struct {
     /* Decoding, hashing and enriching take batches in any order. Any number of threads can do them
-     * at once, each with its own decoder, privacy and enricher. */
+     * at once, each with its own of the first five. */
     gs_decoder *decoder;
+    gs_time_units *time_units; /* of the decoder's mapping, or the source's */
+    gs_table *table;           /* which keeps them */
     gs_privacy *privacy;
     gs_enricher *enricher;
     gs_reference *reference;

@@ -29,8 +29,10 @@ gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs
     static const char *const ours[] = {
         GS_GEOID,   GS_CELL_ID, GS_HEIGHT,    "_file",   "_pos",
         "_deleted", "_spec_id", "_partition", "_row_id", "_last_updated_sequence_number"};
-    if (options->time && options->constant_time)
-        return gs_fail(err, GS_BAD_CONFIG, "give a time column or a constant time, not both");
+    if ((options->time || options->times.date) && options->constant_time)
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "give a time column or a constant time, not both; for a column of times of "
+                       "day, set date in place of constant_time");
     if (options->position && (options->longitude || options->latitude))
         return gs_fail(err, GS_BAD_CONFIG, "give position, or longitude and latitude, not both");
     if (!isfinite(options->scale) || options->scale < 0)
@@ -45,14 +47,13 @@ gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs
     for (size_t i = 0; i < options->reserved.count; i++)
         gs_strings_add(&mapping->reserved, options->reserved.items[i]);
 
-    gs_status status =
-        gs_time_reader_new(options->time_format, options->time_zone, &mapping->times, err);
+    gs_status status = gs_time_reader_new(&options->times, &mapping->times, err);
     if (status == GS_OK && options->constant_time)
         status = gs_time_read_constant(mapping->times, options->constant_time,
                                        &mapping->constant_time_us, err);
     if (status == GS_OK)
         status =
-            gs_transform_new(&options->transform, options->time_zone, &mapping->transform, err);
+            gs_transform_new(&options->transform, options->times.zone, &mapping->transform, err);
     if (status == GS_OK)
         *out = mapping;
     else
@@ -70,6 +71,11 @@ void gs_mapping_free(gs_mapping *mapping)
     gs_strings_free(&mapping->reserved);
     gs_rules_free(mapping->rules);
     free(mapping);
+}
+
+gs_time_units *gs_mapping_time_units(gs_mapping *mapping)
+{
+    return gs_time_reader_units(mapping->times);
 }
 
 uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule)
@@ -122,7 +128,8 @@ static void check_date_has_time(const gs_column *dates, const gs_batch *rows)
     }
 }
 
-static gs_column take_time(gs_mapping *mapping, gs_batch *rows, gs_faults *faults)
+static gs_column take_time(gs_mapping *mapping, gs_batch *rows, const gs_message *const *messages,
+                           gs_faults *faults)
 {
     if (mapping->options->constant_time) {
         gs_column times = gs_column_new(GS_EVENT_TIME, gs_type_of(GS_TIMESTAMP_UTC));
@@ -131,10 +138,16 @@ static gs_column take_time(gs_mapping *mapping, gs_batch *rows, gs_faults *fault
             values[row] = mapping->constant_time_us;
         return times;
     }
-    gs_column times = gs_role_take(rows, &gs_time_role, mapping->options->time, faults);
-    if (!mapping->options->time && strcasecmp(times.name, "date") == 0)
+    const gs_mapping_options *options = mapping->options;
+    gs_column fields = gs_column_new("", gs_type_of(GS_STRING));
+    gs_column times = gs_role_take(rows, &gs_time_role, options->time, &fields, faults);
+    if (!options->time && strcasecmp(times.name, "date") == 0)
         check_date_has_time(&times, rows);
-    gs_time_read_column(mapping->times, &times, gs_batch_find(rows, "date"), faults);
+    const char *date = gs_time_date_field(&options->times);
+    gs_time_context context = {date ? gs_field_find(&rows->columns, date).column : NULL,
+                               fields.rows > 0 ? &fields : NULL, messages};
+    gs_time_read_column(mapping->times, &times, context, faults);
+    gs_column_free(&fields);
     gs_column_rename(&times, GS_EVENT_TIME);
     return times;
 }
@@ -192,7 +205,7 @@ void gs_mapping_make_events(gs_mapping *mapping, gs_records *records, gs_decoded
     gs_mapping_expose(mapping, &rows);
     gs_rules_clear_values(mapping->rules, &rows, !mapping->is_rehearsing);
     faults.kind = GS_REJECT_TIME;
-    gs_columns_add(&events.columns, take_time(mapping, &rows, &faults));
+    gs_columns_add(&events.columns, take_time(mapping, &rows, records->messages, &faults));
     faults.kind = GS_REJECT_POSITION;
     take_position(mapping, &rows, &events, &faults);
     for (size_t i = 0; i < rows.columns.count; i++)

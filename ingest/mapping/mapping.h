@@ -23,8 +23,7 @@ typedef struct {
     bool keeps_zero_position; /* otherwise 0,0 is no position */
     bool has_cell_sites;      /* enrichment can give an event its cell's position */
     gs_strings cell;          /* one column, or the parts of a composite key */
-    char *time_format;   /* iso, s, ms, us, ns or a strptime pattern; NULL to tell by looking */
-    char *time_zone;     /* of times that name none; NULL for UTC */
+    gs_time_options times;
     char *constant_time; /* for input that has no time */
     double scale;        /* degrees to a unit, or units to a degree if over 360; 0 for 1 */
     gs_strings missing;  /* what stands for "no value", besides the usual words */
@@ -50,6 +49,9 @@ void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch
 /* Its two halves, for a caller that needs the rows in between. */
 gs_transform *gs_mapping_transform(const gs_mapping *mapping);
 void gs_mapping_make_events(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out);
+
+/* The units of its numeric times, for gs_time_units_load and gs_time_units_commit. */
+gs_time_units *gs_mapping_time_units(gs_mapping *mapping);
 
 /* How many values have become null for lying outside the range of `options->rules.items[rule]`. */
 uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule);

@@ -16,8 +16,8 @@ static gs_coordinates take_axes(const gs_mapping_options *options, gs_batch *row
                                 gs_faults *faults)
 {
     gs_coordinates axes;
-    axes.x = gs_role_take(rows, &gs_longitude_role, options->longitude, faults);
-    axes.y = gs_role_take(rows, &gs_latitude_role, options->latitude, faults);
+    axes.x = gs_role_take(rows, &gs_longitude_role, options->longitude, NULL, faults);
+    axes.y = gs_role_take(rows, &gs_latitude_role, options->latitude, NULL, faults);
     return axes;
 }
 

@@ -96,8 +96,8 @@ gs_field gs_roles_find_points(const gs_mapping_options *options, gs_columns *col
 
 void gs_roles_expose(const gs_mapping_options *options, gs_batch *rows)
 {
-    const char *paths[] = {options->time, options->longitude, options->latitude, options->position,
-                           options->height};
+    const char *paths[] = {options->time,     options->longitude, options->latitude,
+                           options->position, options->height,    options->times.date};
     for (size_t i = 0; i < GS_COUNT(paths); i++)
         gs_json_expose_path(rows, paths[i]);
     for (size_t i = 0; i < options->cell.count; i++)
@@ -201,6 +201,8 @@ gs_status gs_roles_check(const gs_mapping_options *options, const gs_schema *sch
     gs_status status = GS_OK;
     if (!options->constant_time)
         status = check_role(&columns, &gs_time_role, options->time, err);
+    if (status == GS_OK && options->times.date && gs_time_date_field(&options->times))
+        status = check_named(&columns, "date", options->times.date, err);
     if (status == GS_OK)
         status = check_position(options, &columns, err);
     if (status == GS_OK && options->height)
@@ -248,10 +250,11 @@ gs_status gs_roles_check_rule(const gs_mapping_options *options, gs_columns *col
     return GS_OK;
 }
 
-gs_column gs_role_take(gs_batch *rows, const gs_role *wanted, const char *path, gs_faults *faults)
+gs_column gs_role_take(gs_batch *rows, const gs_role *wanted, const char *path, gs_column *fields,
+                       gs_faults *faults)
 {
     gs_column merged;
-    if (!path && gs_synonyms_take(rows, wanted->names, wanted->setting, &merged, faults))
+    if (!path && gs_synonyms_take(rows, wanted->names, wanted->setting, &merged, fields, faults))
         return merged;
     gs_field field;
     gs_error err;

@@ -28,5 +28,7 @@ bool gs_roles_have_axes(const gs_mapping_options *options, gs_columns *columns);
 gs_field gs_roles_find_points(const gs_mapping_options *options, gs_columns *columns);
 
 /* Takes the field at `path` as gs_field_take does, or, if that is NULL, the one with a usual name.
- * A row in which two fields match equally well gets a fault. The column is named by its path. */
-gs_column gs_role_take(gs_batch *rows, const gs_role *wanted, const char *path, gs_faults *faults);
+ * A row in which two fields match equally well gets a fault. The column is named by its path. If
+ * its values come from several fields, `fields` is as for gs_synonyms_take. */
+gs_column gs_role_take(gs_batch *rows, const gs_role *wanted, const char *path, gs_column *fields,
+                       gs_faults *faults);

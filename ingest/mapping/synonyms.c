@@ -36,14 +36,15 @@ static const synonym *next_with_value(const synonym *from, const synonym *end, s
     return from < end ? from : NULL;
 }
 
-static void take_row(const synonyms *found, size_t row, const char *setting, gs_column *out,
-                     gs_faults *faults)
+/* Returns the name of the field that gave the value. */
+static const char *take_row(const synonyms *found, size_t row, const char *setting, gs_column *out,
+                            gs_faults *faults)
 {
     const synonym *end = found->items + found->count,
                   *best = next_with_value(found->items, end, row);
     if (!best) {
         gs_column_add_nulls(out, 1);
-        return;
+        return "";
     }
     const synonym *tie = next_with_value(best + 1, end, row);
     if (tie && tie->rank == best->rank)
@@ -53,6 +54,7 @@ static void take_row(const synonyms *found, size_t row, const char *setting, gs_
     gs_value_append_text(&out->values, best->column, row);
     gs_column_end_row(out);
     gs_column_set_null(best->column, row);
+    return best->column->name;
 }
 
 static void drop_emptied(gs_batch *rows, const char *const *names)
@@ -67,7 +69,7 @@ static void drop_emptied(gs_batch *rows, const char *const *names)
 }
 
 bool gs_synonyms_take(gs_batch *rows, const char *const *names, const char *setting, gs_column *out,
-                      gs_faults *faults)
+                      gs_column *fields, gs_faults *faults)
 {
     synonyms found = find_synonyms(rows, names);
     bool is_mixed = found.count > 1 && (found.items[0].column->null_count > 0 ||
@@ -75,8 +77,11 @@ bool gs_synonyms_take(gs_batch *rows, const char *const *names, const char *sett
     if (is_mixed) {
         *out = gs_column_new(gs_name_shown(found.items[0].column), gs_type_of(GS_STRING));
         out->guessed = true;
-        for (size_t row = 0; row < rows->rows; row++)
-            take_row(&found, row, setting, out, faults);
+        for (size_t row = 0; row < rows->rows; row++) {
+            const char *field = take_row(&found, row, setting, out, faults);
+            if (fields)
+                gs_column_add_bytes(fields, gs_bytes_of(field));
+        }
         drop_emptied(rows, names);
     }
     free(found.items);

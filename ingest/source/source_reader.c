@@ -55,6 +55,8 @@ gs_status gs_source_reader_open(gs_source_reader_options options, gs_table *tabl
     if (status == GS_OK)
         status = gs_mapping_new(options.fields, &reader->mapping, err);
     if (status == GS_OK)
+        status = gs_time_units_load(gs_mapping_time_units(reader->mapping), table, err);
+    if (status == GS_OK)
         status = source->topics.count > 0 ? open_topics(reader, err)
                                           : gs_source_open_cluster(source, &reader->cluster, err);
     if (status != GS_OK)

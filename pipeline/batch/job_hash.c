@@ -59,14 +59,20 @@ static void add_transform(XXH3_state_t *hash, const gs_transform_options *transf
 static void add_options(XXH3_state_t *hash, const gs_enrich_job *job)
 {
     const gs_mapping_options *fields = &job->fields;
+    const gs_strings *formats = &fields->times.formats;
     char *numbers = gs_format("%d %d %a %zu", FORMAT_VERSION, job->enrich.geoid_level,
                               fields->scale, job->sort_bytes);
-    const char *texts[] = {numbers,      fields->longitude, fields->latitude,
-                           fields->time, fields->time_zone, fields->time_format};
+    const char *texts[] = {
+        numbers,      fields->longitude,  fields->latitude,
+        fields->time, fields->times.zone, formats->count > 0 ? formats->items[0] : NULL};
     for (size_t i = 0; i < GS_COUNT(texts); i++)
         add_text(hash, texts[i]);
     for (size_t i = 0; i < fields->cell.count; i++)
         add_text(hash, fields->cell.items[i]);
+    for (size_t i = 1; i < formats->count; i++)
+        add_text(hash, formats->items[i]);
+    if (fields->times.date)
+        add_text(hash, fields->times.date);
     if (fields->position)
         add_text(hash, fields->position);
     free(numbers);

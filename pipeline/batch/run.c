@@ -13,7 +13,11 @@ static gs_status make_mapping(gs_enrich_run *run, gs_error *err)
     fields->has_cell_sites = run->job->enrich.cells;
     /* The output repeats the input's coordinates, so 0,0 gives way only to a cell's site. */
     fields->keeps_zero_position = !fields->has_cell_sites || fields->cell.count == 0;
-    if (!fields->time && !fields->time_format && !fields->time_zone && !fields->constant_time) {
+    /* With no table, a wrong clock does no harm. */
+    static const gs_time_range any_time = {GS_EARLIEST_TIME_US, GS_LATEST_TIME_US};
+    fields->times.range = &any_time;
+    if (!fields->time && fields->times.formats.count == 0 && !fields->times.zone &&
+        !fields->times.date && !fields->constant_time) {
         run->now = gs_timestamp_format(gs_now_us());
         fields->constant_time = run->now.text;
     }

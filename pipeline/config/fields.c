@@ -51,6 +51,29 @@ static void read_missing(gs_node *list, gs_mapping_options *mapping)
     }
 }
 
+static const gs_time_range *read_time_range(gs_node *section, gs_settings *settings)
+{
+    gs_time_range *range = gs_settings_array(settings, 1, sizeof *range);
+    *range = GS_DEFAULT_TIME_RANGE;
+    gs_node *from = gs_node_get(section, "from");
+    const char *text = gs_node_text(from, NULL);
+    if (text && (!gs_timestamp_parse(gs_bytes_of(text), &range->from_us) ||
+                 range->from_us < GS_EARLIEST_TIME_US || range->from_us > GS_LATEST_TIME_US))
+        gs_node_complain(from, "expected a date such as 1981-01-01, in the years 1900 to 2199");
+    range->ahead_us =
+        1000 * gs_node_duration_ms(gs_node_get(section, "ahead"), range->ahead_us / 1000);
+    return range;
+}
+
+static gs_time_options read_times(gs_node *fields, gs_settings *settings)
+{
+    gs_time_options times = {.formats = gs_node_texts(gs_node_get(fields, "time_format"))};
+    times.zone = gs_node_text(gs_node_get(fields, "time_zone"), NULL);
+    times.date = gs_node_text(gs_node_get(fields, "date"), NULL);
+    times.range = read_time_range(gs_node_get(fields, "time_range"), settings);
+    return times;
+}
+
 /* A topic's fields may not be known yet, but a rule's own column shows that it has that one. */
 static gs_status check_rules_by_name(const gs_mapping_options *mapping, gs_error *err)
 {
@@ -76,8 +99,7 @@ void gs_read_field_settings(gs_node *root, gs_settings *out)
     mapping->keeps_zero_position = gs_node_bool(gs_node_get(fields, "keep_zero_position"), false);
     mapping->height = gs_node_text(gs_node_get(fields, "height"), NULL);
     mapping->cell = gs_node_texts(gs_node_get(fields, "cell"));
-    mapping->time_format = gs_node_text(gs_node_get(fields, "time_format"), NULL);
-    mapping->time_zone = gs_node_text(gs_node_get(fields, "time_zone"), NULL);
+    mapping->times = read_times(fields, out);
     mapping->constant_time = gs_node_text(gs_node_get(fields, "constant_time"), NULL);
     mapping->scale = gs_node_number(gs_node_get(fields, "scale"), 1e-18, 1e18, 0);
     read_missing(gs_node_get(fields, "missing"), mapping);

@@ -89,14 +89,19 @@ static void describe_transform(json_t *settings, const gs_transform_options *tra
         put(settings, "", "%s in transform.keep", transform->keep.items[i]);
 }
 
-/* `constant_time` is left out, since it belongs to the input of one run. */
+/* `constant_time` and a constant `date` are left out, since they belong to the input of one run,
+ * and `time_range`, since it changes the meaning of no row. */
 static void describe_fields(json_t *settings, const gs_mapping_options *fields)
 {
     put(settings, or_default(fields->time), "fields.time");
     put(settings, or_default(fields->longitude), "fields.longitude");
     put(settings, or_default(fields->latitude), "fields.latitude");
-    put(settings, fields->time_zone ? fields->time_zone : "UTC", "fields.time_zone");
-    put(settings, or_default(fields->time_format), "fields.time_format");
+    put(settings, fields->times.zone ? fields->times.zone : "UTC", "fields.time_zone");
+    put(settings, DEFAULT, "fields.time_format");
+    put_joined(settings, (const char *const *)fields->times.formats.items,
+               fields->times.formats.count, "fields.time_format");
+    if (gs_time_date_field(&fields->times))
+        put(settings, fields->times.date, "fields.date");
     put_number(settings, fields->scale, 1, "fields.scale");
     put(settings, fields->position, "fields.position");
     put(settings, fields->keeps_zero_position ? "true" : NULL, "fields.keep_zero_position");

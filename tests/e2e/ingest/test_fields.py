@@ -123,7 +123,12 @@ def test_the_names_of_icebergs_metadata_columns_are_left_free(ingest, tmp_path):
 )
 def test_time_formats_by_their_long_names(ingest, tmp_path, time_format, time):
     write_csv(tmp_path / "a.csv", [event(0, ts=time)])
-    assert ingest("a.csv", time_format=time_format)["event_time"][0].value == 1_500_000
+    assert (
+        ingest("a.csv", time_format=time_format, time_range={"from": "1970-01-01"})["event_time"][
+            0
+        ].value
+        == 1_500_000
+    )
 
 
 def test_a_date_with_its_hour_beside_it_is_doubted(geosluice, tmp_path, write_config):
