@@ -138,7 +138,7 @@ static void append_run(gs_words *words, gs_bytes run, const char *prefix, gs_buf
         UChar32 letter;
         U8_NEXT_UNSAFE(bytes, at, letter);
         bool is_ascii = letter < 0x80, alone = !is_ascii && stands_alone(letter);
-        bool counts = is_ascii ? (letter >= 'a' && letter <= 'z') || gs_is_digit(letter)
+        bool counts = is_ascii ? (letter >= 'a' && letter <= 'z') || gs_is_digit((char)letter)
                                : U_GET_GC_MASK(letter) & (U_GC_L_MASK | U_GC_N_MASK | U_GC_M_MASK);
         if (!counts || alone)
             end_word(words, prefix, out);
