@@ -7,6 +7,7 @@
 #include "index/feature_order.h"
 #include "index/geometry/geos.h"
 
+#include <gperftools/malloc_extension_c.h>
 #include <math.h>
 
 enum {
@@ -59,6 +60,16 @@ static double geos_nearest_ns(GEOSSTRtree *tree)
     return (cpu_seconds() - start) / GEOS_EVENTS * 1e9;
 }
 
+/* A sanitized build has no tcmalloc, and gets 0. */
+#pragma weak MallocExtension_GetNumericProperty
+static size_t allocated_bytes(void)
+{
+    size_t bytes = 0;
+    if (MallocExtension_GetNumericProperty)
+        MallocExtension_GetNumericProperty("generic.current_allocated_bytes", &bytes);
+    return bytes;
+}
+
 int main(int argc, char **argv)
 {
     size_t cell_count = argc > 1 && strcmp(argv[1], "--quick") == 0 ? 100000 : 2000000;
@@ -90,13 +101,15 @@ int main(int argc, char **argv)
         ours_ns = fmin(ours_ns, serve_ns(cells, &served));
         geos_ns = fmin(geos_ns, geos_nearest_ns(tree));
     }
+    size_t in_use = allocated_bytes();
+    gs_cells_release(cells);
+    size_t index_bytes = in_use - allocated_bytes();
     report("Cell assignment against a GEOS STRtree nearest query", geos_ns / ours_ns, "at_least", 5,
            "%.0f ns against %.0f ns, with %.0f%% of events served; %zu cells take %zu MB, and "
            "%.1f s to index",
-           ours_ns, geos_ns, 100.0 * (double)served / EVENTS, cell_count,
-           gs_cells_size(cells) >> 20U, build_s);
+           ours_ns, geos_ns, 100.0 * (double)served / EVENTS, cell_count, index_bytes >> 20U,
+           build_s);
 
-    gs_cells_release(cells);
     GEOSSTRtree_destroy_r(gs_geos(), tree);
     gs_geos_free(gs_geos_collect(&sites, GEOS_MULTIPOINT));
     return 0;

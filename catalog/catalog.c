@@ -2,11 +2,9 @@
 
 gs_status gs_catalog_open(const gs_catalog_options *options, gs_catalog **out, gs_error *err)
 {
-    gs_catalog *catalog = gs_alloc(1, sizeof *catalog);
-    *catalog = (gs_catalog){.options = *options,
-                            .write_lock = PTHREAD_MUTEX_INITIALIZER,
-                            .regions_lock = PTHREAD_MUTEX_INITIALIZER,
-                            .readers_lock = PTHREAD_MUTEX_INITIALIZER};
+    gs_catalog *catalog = gs_new(
+        gs_catalog, .options = *options, .write_lock = PTHREAD_MUTEX_INITIALIZER,
+        .regions_lock = PTHREAD_MUTEX_INITIALIZER, .readers_lock = PTHREAD_MUTEX_INITIALIZER);
     gs_status status = gs_fs_open(options->location, &options->fs, &catalog->fs, err);
     if (status == GS_OK)
         status =
@@ -14,19 +12,14 @@ gs_status gs_catalog_open(const gs_catalog_options *options, gs_catalog **out, g
     if (status == GS_OK)
         status = gs_search_index_open(options->index_path, catalog->table, options->reindex,
                                       &catalog->db, err);
-    if (status != GS_OK)
-        gs_catalog_close(catalog);
-    *out = status == GS_OK ? catalog : NULL;
-    return status;
+    return gs_hand_over(status, catalog, gs_catalog_close, out);
 }
 
 void gs_catalog_close(gs_catalog *catalog)
 {
     if (!catalog)
         return;
-    for (size_t i = 0; i < catalog->idle_readers.count; i++)
-        gs_db_close(catalog->idle_readers.items[i]);
-    free(catalog->idle_readers.items);
+    gs_list_free_pointers(&catalog->idle_readers, gs_db_close);
     gs_regions_free(catalog->regions);
     gs_db_close(catalog->db);
     gs_table_close(catalog->table);
@@ -114,10 +107,7 @@ gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_db *db, const 
     gs_status status = gs_catalog_begin_read(catalog, &db, err);
     json_t *found = status == GS_OK ? read(db, context) : NULL;
     status = gs_catalog_end_read(catalog, db, status, err);
-    if (status != GS_OK)
-        json_decref(found);
-    *out = status == GS_OK ? found : NULL;
-    return status;
+    return gs_hand_over(status, found, json_decref, out);
 }
 
 gs_status gs_catalog_get(gs_catalog *catalog, gs_catalog_key key, json_t **out, int64_t *revision,

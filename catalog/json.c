@@ -12,13 +12,6 @@ double gs_json_number(const json_t *value)
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-json_t *gs_json_ensure(json_t *object, const char *key, json_t *(*make)(void))
-{
-    if (!json_object_get(object, key))
-        json_object_set_new(object, key, make());
-    return json_object_get(object, key);
-}
-
 void gs_json_move(json_t *from, const char *key, json_t *to, const char *new_key)
 {
     json_t *value = json_incref(json_object_get(from, key));

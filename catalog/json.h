@@ -5,9 +5,6 @@
 /* A number, or a string that spells one. NaN for anything else. */
 double gs_json_number(const json_t *value);
 
-/* The member, which is made first if it is absent. */
-json_t *gs_json_ensure(json_t *object, const char *key, json_t *(*make)(void));
-
 /* Does nothing if `from` lacks the key. */
 void gs_json_move(json_t *from, const char *key, json_t *to, const char *new_key);
 

@@ -1,5 +1,5 @@
 #include "sink/check/check.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/stopping.h"
 #include "pipeline/config/catalog.h"

@@ -2,6 +2,7 @@
 #pragma once
 #include "cli/arguments.h"
 #include "pipeline/catalog_context.h"
+#include <stdio.h>
 
 typedef gs_status gs_config_action(const gs_arguments *arguments, const gs_settings *settings,
                                    gs_error *err);
@@ -37,3 +38,17 @@ gs_status gs_command_run_on_catalog(const gs_arguments *arguments, gs_catalog_op
 
 /* The last word of a command's name. */
 const char *gs_command_word(const gs_command *command);
+
+/* ---- The text of --help ---- */
+
+/* A command's example and options, or a group's commands. */
+void gs_help_print(const gs_command *command, FILE *out);
+
+/* "-o, --output FILE". The caller frees it. */
+char *gs_help_form_of(const gs_option *option);
+
+/* The top-level commands. Each is defined in the file of its name. */
+extern const gs_command gs_catalog_command, gs_check_command, gs_enrich_command,
+    gs_generate_command, gs_init_command, gs_layers_command, gs_maintain_command, gs_manual_command,
+    gs_query_command, gs_register_command, gs_rejects_command, gs_replay_command, gs_run_command,
+    gs_serve_command, gs_status_command, gs_validate_command;

@@ -1,4 +1,4 @@
-#include "cli/document_file.h"
+#include "cli/catalog/commands.h"
 
 #include "catalog/formats/convert.h"
 

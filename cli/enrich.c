@@ -1,6 +1,6 @@
 #include "pipeline/batch/job.h"
 
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/field_options.h"
 #include "cli/figures.h"
 #include "cli/login_options.h"

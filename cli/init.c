@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/field_options.h"
 #include "cli/initial_config.h"
 #include "cli/login_options.h"

@@ -62,10 +62,7 @@ static void append_path(gs_buffer *out, const gs_initial_config *config, const c
 static bool is_secret(const char *property)
 {
     static const char *const endings[] = {"password", "passphrase", "secret", "key.pem", ".config"};
-    for (size_t i = 0; i < GS_COUNT(endings); i++)
-        if (gs_text_ends_in(property, endings[i]))
-            return true;
-    return false;
+    return gs_text_any(property, gs_text_ends_in, endings, GS_COUNT(endings));
 }
 
 static void append_property(gs_buffer *out, const gs_initial_config *config,

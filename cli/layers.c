@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/text.h"
@@ -233,15 +233,11 @@ static gs_status push_file(const gs_arguments *arguments, gs_reference_view *vie
 
 /* ---- The command ---- */
 
-static gs_status check_options(const gs_arguments *arguments, gs_error *err)
-{
-    static const gs_option_pair pairs[] = {
-        {"id", "layer", true},  {"at", "point", true},     {"push", "layer", true},
-        {"push", "from", true}, {"from", "push", true},    {"dry-run", "push", true},
-        {"push", "id", false},  {"point", "layer", false},
-    };
-    return gs_arguments_check_pairs(arguments, pairs, GS_COUNT(pairs), err);
-}
+static const gs_option_pair option_pairs[] = {
+    {"id", "layer", true},  {"at", "point", true},     {"push", "layer", true},
+    {"push", "from", true}, {"from", "push", true},    {"dry-run", "push", true},
+    {"push", "id", false},  {"point", "layer", false},
+};
 
 static gs_status act(const gs_arguments *arguments, gs_reference_options options, gs_error *err)
 {
@@ -261,7 +257,8 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
 {
     gs_settings *settings = NULL;
     gs_table_context table_context = {0};
-    gs_status status = check_options(arguments, err);
+    gs_status status =
+        gs_arguments_check_pairs(arguments, option_pairs, GS_COUNT(option_pairs), err);
     if (status == GS_OK)
         status = gs_settings_load(arguments->operands.items[0], &settings, err);
     if (status == GS_OK) {

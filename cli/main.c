@@ -1,5 +1,4 @@
-#include "cli/commands.h"
-#include "cli/help.h"
+#include "cli/command.h"
 #include "cli/terminal.h"
 
 #include <stdio.h>

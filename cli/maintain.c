@@ -1,5 +1,5 @@
 #include "pipeline/maintain.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/stopping.h"
 #include "core/backoff.h"

@@ -1,6 +1,5 @@
 /* The man page, made from the tables that --help reads. */
-#include "cli/commands.h"
-#include "cli/help.h"
+#include "cli/command.h"
 
 /* One line of text, with nothing in it that roff would act on or turn into another character. */
 static void print_text(const char *text)

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/figures.h"
 #include "core/clock.h"
 #include "core/log.h"

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "pipeline/config/settings.h"
 #include "table/table.h"
 

@@ -1,5 +1,5 @@
 #include "table/rejects/rejects.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "table/rejects/redaction.h"

@@ -1,5 +1,5 @@
 #include "pipeline/run.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/file_change.h"
 #include "cli/stopping.h"

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/stopping.h"
 #include "core/backoff.h"
 #include "serve/server.h"

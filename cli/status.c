@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/figures.h"
 #include "core/json.h"
 #include "serve/operations/status_report.h"

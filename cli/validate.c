@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "core/log.h"
 #include "ingest/source/kafka/topic_patterns.h"
 #include "pipeline/config/recorded.h"

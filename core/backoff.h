@@ -22,6 +22,17 @@ typedef struct {
  * sleeps for longer each time and returns true. Otherwise the wait is over. */
 bool gs_backoff_retry(gs_backoff *backoff, gs_status status, const gs_error *err);
 
+/* The whole loop for one call: yields the status of `call`, which is repeated while it waits. */
+#define gs_retry(call, err)                                          \
+    __extension__({                                                  \
+        gs_backoff retry_backoff = {0};                              \
+        gs_status retry_status;                                      \
+        do                                                           \
+            retry_status = (call);                                   \
+        while (gs_backoff_retry(&retry_backoff, retry_status, err)); \
+        retry_status;                                                \
+    })
+
 /* Ends the wait and zeroes `backoff`, for a loop that does not pass its success to
  * gs_backoff_retry. */
 void gs_backoff_end(gs_backoff *backoff);

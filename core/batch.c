@@ -77,8 +77,5 @@ void gs_batch_free(gs_batch *batch)
 
 void gs_batches_free(gs_batches *batches)
 {
-    for (size_t i = 0; i < batches->count; i++)
-        gs_batch_free(&batches->items[i]);
-    free(batches->items);
-    *batches = (gs_batches){0};
+    gs_list_free(batches, gs_batch_free);
 }

@@ -67,3 +67,11 @@ void gs_batch_keep(gs_batch *batch, const uint32_t *rows, size_t count);
 
 void gs_batch_free(gs_batch *batch);
 void gs_batches_free(gs_batches *batches);
+
+/* A batch's rows as bytes, for a reader on the same machine that knows the columns: its buffers one
+ * after the other, as they are in memory. Text that is the same in every row is there once, with no
+ * offsets. */
+void gs_batch_encode(const gs_batch *batch, gs_buffer *out);
+
+/* Replaces the rows of `batch`, which has the columns of the one that was encoded. */
+void gs_batch_decode(gs_bytes encoded, gs_batch *batch);

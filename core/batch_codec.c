@@ -1,4 +1,4 @@
-#include "core/batch_codec.h"
+#include "core/batch.h"
 
 #include <assert.h>
 

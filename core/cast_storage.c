@@ -6,31 +6,23 @@
 
 #include <strings.h>
 
-static bool ends_in_any(const char *name, const char *const *endings)
-{
-    for (; *endings; endings++)
-        if (gs_text_ends_in(name, *endings))
-            return true;
-    return false;
-}
-
 static bool names_an_id(const char *name)
 {
-    static const char *const ids[] = {"id",   "imsi", "imei", "imeisv", "msisdn",     "mcc", "mnc",
-                                      "plmn", "eci",  "nci",  "_key",   "subscriber", NULL};
-    static const char *const plain_words[] = {"paid",  "grid",  "humid", "liquid",
-                                              "fluid", "solid", "acid",  "centroid",
-                                              "_bid",  "_mid",  NULL};
-    return ends_in_any(name, ids) && !ends_in_any(name, plain_words) &&
+    static const char *const ids[] = {"id",  "imsi", "imei", "imeisv", "msisdn", "mcc",
+                                      "mnc", "plmn", "eci",  "nci",    "_key",   "subscriber"};
+    static const char *const plain_words[] = {"paid",  "grid", "humid",    "liquid", "fluid",
+                                              "solid", "acid", "centroid", "_bid",   "_mid"};
+    return gs_text_any(name, gs_text_ends_in, ids, GS_COUNT(ids)) &&
+           !gs_text_any(name, gs_text_ends_in, plain_words, GS_COUNT(plain_words)) &&
            strcasecmp(name, "bid") != 0 && strcasecmp(name, "mid") != 0;
 }
 
 /* Such a column may well hold nothing but digits for a whole file. */
 static bool names_a_code(const char *name)
 {
-    static const char *const codes[] = {"hex",      "zip",         "zipcode", "zip_code",
-                                        "postcode", "postal_code", NULL};
-    return ends_in_any(name, codes);
+    static const char *const codes[] = {"hex",      "zip",      "zipcode",
+                                        "zip_code", "postcode", "postal_code"};
+    return gs_text_any(name, gs_text_ends_in, codes, GS_COUNT(codes));
 }
 
 static gs_kind guess_kind(const gs_column *column)

@@ -1,4 +1,4 @@
-#include "core/cgroup.h"
+#include "core/parallel.h"
 
 #include "core/memory.h"
 

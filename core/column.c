@@ -101,10 +101,7 @@ gs_column gs_columns_remove(gs_columns *columns, gs_column *column)
 
 void gs_columns_free(gs_columns *columns)
 {
-    for (size_t i = 0; i < columns->count; i++)
-        gs_column_free(&columns->items[i]);
-    free(columns->items);
-    *columns = (gs_columns){0};
+    gs_list_free(columns, gs_column_free);
 }
 
 size_t gs_column_size(const gs_column *column)

@@ -39,8 +39,7 @@ static char *expand_variables(gs_node *node, const char *text)
 
 static gs_node *add_node(gs_config *config, gs_node *parent, size_t line)
 {
-    gs_node *node = gs_alloc(1, sizeof *node);
-    *node = (gs_node){.config = config, .parent = parent, .line = line};
+    gs_node *node = gs_new(gs_node, .config = config, .parent = parent, .line = line);
     *gs_list_add(&config->nodes) = node;
     if (parent)
         *gs_list_add(&parent->children) = node;
@@ -139,11 +138,7 @@ gs_status gs_config_load(const char *path, gs_config **out, gs_error *err)
                            : gs_fail(err, GS_BAD_CONFIG, "cannot find the folder of %s: %s", path,
                                      strerror(errno));
     fclose(file);
-    if (status == GS_OK)
-        *out = config;
-    else
-        gs_config_free(config);
-    return status;
+    return gs_hand_over(status, config, gs_config_free, out);
 }
 
 void gs_config_free(gs_config *config)

@@ -59,3 +59,6 @@ void gs_json_append(gs_buffer *out, const json_t *value);
 
 /* With sorted keys, so that values that are equal have the same text. */
 void gs_json_append_sorted(gs_buffer *out, const json_t *value);
+
+/* The member, which is made first if it is absent. */
+json_t *gs_json_ensure(json_t *object, const char *key, json_t *(*make)(void));

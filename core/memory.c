@@ -99,10 +99,7 @@ void gs_strings_add(gs_strings *strings, const char *text)
 
 void gs_strings_free(gs_strings *strings)
 {
-    for (size_t i = 0; i < strings->count; i++)
-        free(strings->items[i]);
-    free(strings->items);
-    *strings = (gs_strings){0};
+    gs_list_free_pointers(strings, free);
 }
 
 bool gs_strings_contain(const gs_strings *strings, const char *text)
@@ -121,14 +118,14 @@ bool gs_strings_contain_any_case(const gs_strings *strings, const char *text)
     return false;
 }
 
-static int compare_strings(const void *a, const void *b)
+int gs_compare_strings(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 void gs_strings_sort_unique(gs_strings *strings)
 {
-    gs_list_sort(strings, compare_strings);
+    gs_list_sort(strings, gs_compare_strings);
     size_t kept = 0;
     for (size_t i = 0; i < strings->count; i++) {
         if (kept > 0 && strcmp(strings->items[i], strings->items[kept - 1]) == 0)

@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define GS_ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
 
@@ -13,6 +14,10 @@
 void *gs_alloc(size_t count, size_t item_size) GS_ALLOCATES;
 /* Not zeroed. `items` may be NULL. */
 void *gs_resize(void *items, size_t count, size_t item_size) GS_ALLOCATES;
+
+/* A new struct of that type, with these initialisers. */
+#define gs_new(type, ...) \
+    memcpy(gs_resize(NULL, 1, sizeof(type)), &(type){__VA_ARGS__}, sizeof(type))
 
 /* NULL stays NULL. */
 char *gs_strdup(const char *text);
@@ -47,6 +52,18 @@ static inline void *gs_make_room(void *items, size_t count, size_t *capacity, si
     return gs_resize(items, *capacity, item_size);
 }
 
+/* Both call `release` for each item, and leave the list empty. The first passes the item's address,
+ * and the second the item itself. */
+#define gs_list_free(list, release) GS_LIST_FREE(list, release(&(list)->items[item]))
+#define gs_list_free_pointers(list, release) GS_LIST_FREE(list, release((list)->items[item]))
+#define GS_LIST_FREE(list, release_item)                    \
+    do {                                                    \
+        for (size_t item = 0; item < (list)->count; item++) \
+            (release_item);                                 \
+        free((list)->items);                                \
+        memset(list, 0, sizeof *(list));                    \
+    } while (0)
+
 /* qsort, except that an empty array may be NULL. */
 void gs_sort(void *items, size_t count, size_t item_size,
              int (*compare)(const void *, const void *));
@@ -60,5 +77,7 @@ void gs_strings_add(gs_strings *strings, const char *text);
 void gs_strings_free(gs_strings *strings);
 bool gs_strings_contain(const gs_strings *strings, const char *text);
 bool gs_strings_contain_any_case(const gs_strings *strings, const char *text);
+/* For sorting and searching arrays of strings. */
+int gs_compare_strings(const void *a, const void *b);
 /* Sorts as strcmp does, and drops repeats. */
 void gs_strings_sort_unique(gs_strings *strings);

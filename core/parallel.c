@@ -1,6 +1,5 @@
 #include "core/parallel.h"
 
-#include "core/cgroup.h"
 #include "core/memory.h"
 #include "core/thread.h"
 

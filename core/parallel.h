@@ -17,3 +17,10 @@ typedef gs_status gs_task(void *context, size_t index, gs_error *err);
  * After a failure no more are begun, and the first failure is returned. */
 gs_status gs_parallel_for(size_t count, size_t threads, gs_task *task, void *context,
                           gs_error *err);
+
+/* The limits that Linux's control groups, of either version, put on this process, as in a container
+ * or a systemd unit. Each is the tightest of its own group's and its ancestors'. */
+
+/* `root` is "" except in tests. Both give INFINITY where there is no limit. */
+double gs_cgroup_processors(const char *root);
+double gs_cgroup_memory_bytes(const char *root);

@@ -1,8 +1,8 @@
+/* Random numbers and UUIDs. The generator is SplitMix64: the same seed always gives the same
+ * numbers. */
 #pragma once
 #include <stdint.h>
 
-/* Random numbers and UUIDs. The generator is SplitMix64: the same seed always gives the same
- * numbers. */
 typedef struct {
     uint64_t state;
 } gs_random;

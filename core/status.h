@@ -42,6 +42,11 @@ void gs_error_prefix(gs_error *err, const char *format, ...) GS_PRINTF(2);
 /* Says where a failure happened, by putting "<text>: " before its message. */
 #define gs_fail_in(err, status, ...) (gs_error_prefix(err, __VA_ARGS__), (gs_status)(status))
 
+/* The end of a constructor: yields `status`, and gives `made` to the caller in `*out`. After a
+ * failure it releases `made` instead, and `*out` is NULL. */
+#define gs_hand_over(status, made, release, out) \
+    (*(out) = (status) == GS_OK ? (made) : (release(made), NULL), (status))
+
 /* Yields `status`. If that is an outage whose kind is not known yet, `outage` becomes its kind. */
 gs_status gs_name_outage(gs_error *err, gs_status status, gs_outage outage);
 

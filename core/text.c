@@ -129,3 +129,17 @@ gs_bytes gs_text_trim(gs_bytes text)
         text.size--;
     return text;
 }
+
+bool gs_text_contains(const char *text, const char *part)
+{
+    return strstr(text, part);
+}
+
+bool gs_text_any(const char *text, bool (*test)(const char *text, const char *part),
+                 const char *const *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (test(text, parts[i]))
+            return true;
+    return false;
+}

@@ -17,6 +17,12 @@ size_t gs_text_index(const char *text, const char *const *names, size_t count);
 #define gs_text_is_among(text, names) \
     (gs_text_index(text, names, GS_COUNT(names)) < GS_COUNT(names))
 
+bool gs_text_contains(const char *text, const char *part);
+
+/* Whether `text` passes a test, such as gs_text_ends_in, with any of `parts`. */
+bool gs_text_any(const char *text, bool (*test)(const char *text, const char *part),
+                 const char *const *parts, size_t count);
+
 bool gs_text_is_utf8(gs_bytes text);
 
 /* Appends `text` with control characters and bytes that are not UTF-8 written as \xNN, so that it

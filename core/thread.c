@@ -39,13 +39,10 @@ static void *repeat(void *context)
 gs_status gs_periodic_start(gs_periodic_step *step, void *context, int64_t first_wait_ms,
                             gs_periodic **out, gs_error *err)
 {
-    gs_periodic *periodic = gs_alloc(1, sizeof *periodic);
-    *periodic = (gs_periodic){step, context, first_wait_ms, .stop = gs_queue_new(1)};
+    gs_periodic *periodic =
+        gs_new(gs_periodic, step, context, first_wait_ms, .stop = gs_queue_new(1));
     gs_status status = gs_thread_start(&periodic->thread, repeat, periodic, err);
-    if (status != GS_OK)
-        gs_periodic_stop(periodic);
-    *out = status == GS_OK ? periodic : NULL;
-    return status;
+    return gs_hand_over(status, periodic, gs_periodic_stop, out);
 }
 
 void gs_periodic_stop(gs_periodic *periodic)

@@ -119,9 +119,7 @@ void gs_enrich_columns_free(gs_enrich_columns *output)
     for (size_t i = 0; i < output->columns.count; i++)
         free(output->columns.items[i].name);
     free(output->columns.items);
-    for (size_t i = 0; i < output->grids.count; i++)
-        gs_grid_free(output->grids.items[i]);
-    free(output->grids.items);
+    gs_list_free_pointers(&output->grids, gs_grid_free);
     *output = (gs_enrich_columns){0};
 }
 

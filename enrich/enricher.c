@@ -35,10 +35,7 @@ gs_status gs_enricher_new(const gs_enrich_options *options, gs_enricher **out, g
     enricher->outside = gs_alloc(options->layer_count, sizeof *enricher->outside);
     enricher->counts.outside = enricher->outside;
     gs_status status = gs_enrich_columns_make(options, &enricher->output, err);
-    *out = status == GS_OK ? enricher : NULL;
-    if (status != GS_OK)
-        gs_enricher_free(enricher);
-    return status;
+    return gs_hand_over(status, enricher, gs_enricher_free, out);
 }
 
 void gs_enricher_free(gs_enricher *enricher)

@@ -71,10 +71,7 @@ gs_status gs_reference_snapshot_load(const gs_layer_options *layers, size_t laye
     gs_status status = cells ? load_cells(snapshot, cells, threads, err) : GS_OK;
     for (size_t i = 0; i < layer_count && status == GS_OK; i++)
         status = load_layer(snapshot, &layers[i], threads, err);
-    *out = status == GS_OK ? snapshot : NULL;
-    if (status != GS_OK)
-        gs_reference_snapshot_release(snapshot);
-    return status;
+    return gs_hand_over(status, snapshot, gs_reference_snapshot_release, out);
 }
 
 gs_reference_snapshot *gs_reference_snapshot_with_cells(const gs_reference_snapshot *snapshot,

@@ -58,11 +58,7 @@ gs_status gs_export_open(const char *path, gs_export_format format, const gs_sch
         status = gs_parquet_writer_new(schema, &portable, &writer->pending, &writer->parquet, err);
     if (format == GS_EXPORT_CSV || format == GS_EXPORT_TSV)
         gs_csv_append_header(&writer->pending, schema, separator_of(writer));
-    if (status == GS_OK)
-        *out = writer;
-    else
-        gs_export_close(writer);
-    return status;
+    return gs_hand_over(status, writer, gs_export_close, out);
 }
 
 void gs_export_add_note(gs_export *writer, const char *key, const char *value)

@@ -43,9 +43,7 @@ void gs_http_free(gs_http *http)
 {
     if (!http)
         return;
-    for (size_t i = 0; i < http->idle.count; i++)
-        curl_easy_cleanup(http->idle.items[i]);
-    free(http->idle.items);
+    gs_list_free_pointers(&http->idle, curl_easy_cleanup);
     pthread_mutex_destroy(&http->lock);
     free(http);
     curl_global_cleanup();
@@ -136,15 +134,11 @@ static void set_signer(CURL *curl, const gs_http_request *request)
 
 static gs_status explain(CURLcode result, gs_error *err)
 {
-    switch (result) {
-    case CURLE_PEER_FAILED_VERIFICATION:
-    case CURLE_SSL_CACERT_BADFILE:
-        return gs_fail(err, GS_BAD_CONFIG,
-                       "%s; name the authorities to trust in security.ca_file or SSL_CERT_FILE",
-                       curl_easy_strerror(result));
-    default:
+    if (result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_SSL_CACERT_BADFILE)
         return gs_fail(err, GS_UNAVAILABLE, "%s", curl_easy_strerror(result));
-    }
+    return gs_fail(err, GS_BAD_CONFIG,
+                   "%s; name the authorities to trust in security.ca_file or SSL_CERT_FILE",
+                   curl_easy_strerror(result));
 }
 
 static gs_status perform(CURL *curl, const gs_http_request *request, gs_http_reply *out,

@@ -82,10 +82,7 @@ gs_status gs_output_thread_start(gs_stages *stages, unsigned wanted, const gs_ta
     gs_status status = gs_table_open_again(table, &thread->table, err);
     if (status == GS_OK)
         status = gs_thread_start(&thread->handle, work, thread, err);
-    if (status != GS_OK)
-        free_thread(thread);
-    *out = status == GS_OK ? thread : NULL;
-    return status;
+    return gs_hand_over(status, thread, free_thread, out);
 }
 
 void gs_output_thread_stop(gs_output_thread *thread)

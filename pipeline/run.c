@@ -7,7 +7,7 @@
 #include "pipeline/config/recorded.h"
 #include "pipeline/exchange/mode.h"
 #include "pipeline/exchange/receiver.h"
-#include "pipeline/exchange/source.h"
+#include "pipeline/exchange/sender.h"
 #include "pipeline/run_parts.h"
 
 #include <inttypes.h>

@@ -139,10 +139,7 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
             status = start_threads(run, err);
         status = gs_settings_blame(settings, status, err);
     }
-    if (status != GS_OK)
-        gs_run_close(run);
-    *out = status == GS_OK ? run : NULL;
-    return status;
+    return gs_hand_over(status, run, gs_run_close, out);
 }
 
 void gs_run_close(gs_run *run)

@@ -171,10 +171,7 @@ gs_status gs_query_start(gs_session *session, const char *sql, const gs_query_li
     gs_status status = begin(session, sql, limits, &query, err);
     if (status == GS_OK)
         status = explain_interruption(query, start_statements(query, sql, err), err);
-    *out = status == GS_OK ? query : NULL;
-    if (status != GS_OK)
-        gs_query_close(query);
-    return status;
+    return gs_hand_over(status, query, gs_query_close, out);
 }
 
 void gs_query_close(gs_query *query)

@@ -4,8 +4,8 @@
 #include "core/log.h"
 #include "core/value_text.h"
 #include "table/column_names.h"
+#include "table/entry.h"
 #include "table/evolve.h"
-#include "table/projection.h"
 
 /* ---- Types ---- */
 

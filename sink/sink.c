@@ -292,10 +292,7 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
     gs_status status = open_table(sink, err);
     if (status == GS_OK)
         status = gs_thread_start(&sink->thread, commit_queued, sink, err);
-    if (status != GS_OK)
-        gs_sink_close(sink);
-    *out = status == GS_OK ? sink : NULL;
-    return status;
+    return gs_hand_over(status, sink, gs_sink_close, out);
 }
 
 void gs_sink_close(gs_sink *sink)

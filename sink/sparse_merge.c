@@ -1,7 +1,7 @@
 #include "sink/sparse_merge.h"
 
 #include "sink/sparse.h"
-#include "table/projection.h"
+#include "table/entry.h"
 
 typedef GS_LIST(size_t) column_indexes;
 

@@ -41,9 +41,7 @@ static const struct {
 
 static void free_node(node *type)
 {
-    for (size_t i = 0; i < type->children.count; i++)
-        free_node(&type->children.items[i]);
-    free(type->children.items);
+    gs_list_free(&type->children, free_node);
 }
 
 static int32_t id_in(const json_t *object, const char *key)

@@ -131,16 +131,13 @@ gs_status gs_checkpoint_read(const gs_table *table, gs_checkpoint **out, gs_erro
                        "\"--after-rollback reingest\" to read them again, or \"--after-rollback "
                        "skip\" to go on without them");
     }
-    *out = gs_alloc(1, sizeof **out);
-    (*out)->document = document;
+    *out = gs_new(gs_checkpoint, document);
     return GS_OK;
 }
 
 gs_checkpoint *gs_checkpoint_copy(const gs_checkpoint *checkpoint)
 {
-    gs_checkpoint *copy = gs_alloc(1, sizeof *copy);
-    copy->document = json_deep_copy(checkpoint->document);
-    return copy;
+    return gs_new(gs_checkpoint, json_deep_copy(checkpoint->document));
 }
 
 bool gs_checkpoint_equal(const gs_checkpoint *one, const gs_checkpoint *other)
@@ -194,37 +191,32 @@ gs_source_offset gs_checkpoint_position(const gs_checkpoint *checkpoint, const c
     return position;
 }
 
-static json_t *member_object(json_t *object, const char *key)
-{
-    if (!json_object_get(object, key))
-        json_object_set_new(object, key, json_object());
-    return json_object_get(object, key);
-}
-
 static void set_epoch(json_t *document, const char *source, partition_key key,
                       gs_source_offset position)
 {
     if (position.epoch.next_offset == 0)
         json_object_del(json_object_get(json_object_get(document, "epochs"), source), key.text);
     else
-        json_object_set_new(member_object(member_object(document, "epochs"), source), key.text,
-                            json_pack("[IIi]", (json_int_t)position.offset,
-                                      (json_int_t)position.epoch.next_offset,
-                                      position.epoch.number));
+        json_object_set_new(
+            gs_json_ensure(gs_json_ensure(document, "epochs", json_object), source, json_object),
+            key.text,
+            json_pack("[IIi]", (json_int_t)position.offset, (json_int_t)position.epoch.next_offset,
+                      position.epoch.number));
 }
 
 void gs_checkpoint_set_position(gs_checkpoint *checkpoint, const char *source, int32_t partition,
                                 gs_source_offset position)
 {
     gs_source_offset stored = gs_checkpoint_position(checkpoint, source, partition);
-    json_t *ids = member_object(member_object(checkpoint->document, "positions"), source);
+    json_t *ids = gs_json_ensure(gs_json_ensure(checkpoint->document, "positions", json_object),
+                                 source, json_object);
     partition_key key = key_of(partition);
     if (strcmp(stored.id, position.id) != 0) {
         json_object_del(json_object_get(ids, stored.id), key.text);
         if (json_object_size(json_object_get(ids, stored.id)) == 0)
             json_object_del(ids, stored.id);
     }
-    gs_json_set_int(member_object(ids, position.id), key.text, position.offset);
+    gs_json_set_int(gs_json_ensure(ids, position.id, json_object), key.text, position.offset);
     set_epoch(checkpoint->document, source, key, position);
 }
 
@@ -241,7 +233,7 @@ const json_t *gs_checkpoint_get_part(const gs_checkpoint *checkpoint, gs_checkpo
 
 json_t *gs_checkpoint_edit_part(gs_checkpoint *checkpoint, gs_checkpoint_part part)
 {
-    return member_object(checkpoint->document, part_keys[part]);
+    return gs_json_ensure(checkpoint->document, part_keys[part], json_object);
 }
 
 static gs_status advance_over(gs_checkpoint *checkpoint, const gs_offset_range *range,
@@ -288,7 +280,7 @@ gs_status gs_checkpoint_ledger(const gs_checkpoint *checkpoint, const gs_table *
     if (status == GS_OK)
         status = parse_document(gs_buffer_bytes(&text), "ledger of input files", LEDGER_VERSION,
                                 &document, err);
-    *out = status == GS_OK ? json_incref(member_object(document, "files")) : NULL;
+    *out = status == GS_OK ? json_incref(gs_json_ensure(document, "files", json_object)) : NULL;
     json_decref(document);
     gs_buffer_free(&text);
     free(path);

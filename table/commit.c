@@ -6,8 +6,8 @@
 #include "table/clock.h"
 #include "table/handle.h"
 #include "table/history.h"
+#include "table/manifest.h"
 #include "table/schema.h"
-#include "table/snapshot.h"
 
 #include <inttypes.h>
 

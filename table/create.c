@@ -5,7 +5,6 @@
 #include "table/handle.h"
 #include "table/layout.h"
 #include "table/location.h"
-#include "table/metastore/migration_marker.h"
 #include "table/schema.h"
 
 static gs_status first_metadata(const char *location, const gs_schema *schema,
@@ -80,10 +79,7 @@ gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name n
     if (status == GS_OK && !won)
         status = fail_taken(location, err);
     json_decref(metadata);
-    if (status != GS_OK)
-        gs_table_close(table);
-    *out = status == GS_OK ? table : NULL;
-    return status;
+    return gs_hand_over(status, table, gs_table_close, out);
 }
 
 gs_status gs_table_create(gs_fs *fs, const char *location, const gs_schema *schema,

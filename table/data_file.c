@@ -68,12 +68,10 @@ static void choose_columns(gs_data_file_writer *writer)
 
 gs_data_file_writer *gs_data_file_writer_new(const gs_table_layout *layout, const gs_schema *schema)
 {
-    gs_data_file_writer *writer = gs_alloc(1, sizeof *writer);
-    *writer =
-        (gs_data_file_writer){.layout = layout,
-                              .schema = gs_batch_like(schema),
-                              .columns = gs_alloc(schema->columns.count, sizeof *writer->columns),
-                              .file = gs_data_file_new()};
+    gs_data_file_writer *writer =
+        gs_new(gs_data_file_writer, .layout = layout, .schema = gs_batch_like(schema),
+               .columns = gs_alloc(schema->columns.count, sizeof *writer->columns),
+               .file = gs_data_file_new());
     choose_columns(writer);
     return writer;
 }

@@ -23,15 +23,10 @@ gs_status gs_delete_index_load(gs_fs *fs, const json_t *metadata, const gs_manif
         const gs_manifest *manifest = &manifests->items[i];
         if (manifest->of_deletes &&
             gs_periods_overlap(gs_manifest_period(manifest, metadata), period))
-            status = gs_manifest_read(fs, metadata, manifest, &out->files, err);
+            status = gs_manifest_read(fs, metadata, manifest, out, err);
     }
-    gs_list_sort(&out->files, compare_files);
+    gs_list_sort(out, compare_files);
     return status;
-}
-
-void gs_delete_index_free(gs_delete_index *index)
-{
-    gs_data_files_free(&index->files);
 }
 
 static bool may_name(const gs_data_file *deletes, const char *path)
@@ -75,8 +70,8 @@ static void find_in_partition(const gs_data_files *all, gs_bytes partition,
 gs_data_files gs_delete_index_find(const gs_delete_index *index, const gs_data_file *file)
 {
     gs_data_files found = {0};
-    find_in_partition(&index->files, (gs_bytes){"", 0}, file, &found);
+    find_in_partition(index, (gs_bytes){"", 0}, file, &found);
     if (file->partition.size > 0)
-        find_in_partition(&index->files, gs_buffer_bytes(&file->partition), file, &found);
+        find_in_partition(index, gs_buffer_bytes(&file->partition), file, &found);
     return found;
 }

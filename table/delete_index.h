@@ -3,14 +3,11 @@
 #include "table/entry.h"
 #include "table/manifest_list.h"
 
-typedef struct {
-    gs_data_files files; /* by partition, then by path */
-} gs_delete_index;
+typedef gs_data_files gs_delete_index; /* by partition, then by path */
 
 /* Loads those that may apply to files of `period`. The caller frees `out`, after a failure too. */
 gs_status gs_delete_index_load(gs_fs *fs, const json_t *metadata, const gs_manifests *manifests,
                                gs_period period, gs_delete_index *out, gs_error *err);
-void gs_delete_index_free(gs_delete_index *index);
 
 /* In an order that depends only on the files. The caller frees the array, and not its files. */
 gs_data_files gs_delete_index_find(const gs_delete_index *index, const gs_data_file *file);

@@ -29,10 +29,7 @@ void gs_data_file_free(gs_data_file *file)
 
 void gs_data_files_free(gs_data_files *files)
 {
-    for (size_t i = 0; i < files->count; i++)
-        gs_data_file_free(files->items[i]);
-    free(files->items);
-    *files = (gs_data_files){0};
+    gs_list_free_pointers(files, gs_data_file_free);
 }
 
 void gs_data_file_add_count(gs_data_file *file, gs_stat_kind kind, int32_t field_id, int64_t count)
@@ -139,4 +136,9 @@ bool gs_data_file_real_bounds(const gs_data_file *file, int32_t field_id, double
     for (size_t i = 0; i < 2; i++)
         bounds[i] = found.narrow ? found.as[i].float32 : found.as[i].float64;
     return bounds[0] <= bounds[1]; /* old writers let NaN in */
+}
+
+int gs_data_file_compare_paths(const void *a, const void *b)
+{
+    return strcmp((*(gs_data_file *const *)a)->path, (*(gs_data_file *const *)b)->path);
 }

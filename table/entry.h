@@ -1,4 +1,4 @@
-/* A manifest's entry: one file of rows or of deletes. */
+/* A manifest's entry: one file of rows or of deletes, and how it is opened. */
 #pragma once
 #include "table/layout.h"
 
@@ -66,3 +66,17 @@ static inline gs_bytes gs_stat_bound(const gs_data_file *file, const gs_stat *st
 {
     return (gs_bytes){file->bounds.data + stat->value, stat->size};
 }
+
+/* For sorting and searching lists of pointers to files. */
+int gs_data_file_compare_paths(const void *a, const void *b);
+
+/* ---- Projecting a file's columns onto its table's current schema ---- */
+
+/* Opens a file of rows or of deletes, if it is what its manifest says and has field ids. */
+gs_status gs_data_file_open(gs_fs *fs, const gs_data_file *file, gs_parquet_reader **out,
+                            gs_error *err);
+
+/* Gives the rows of `stored` with the columns of `wanted`, matched by field id at every depth.
+ * Takes their memory from `stored`, which can then only be freed. */
+gs_status gs_projection_apply(gs_batch *stored, const gs_schema *wanted, gs_batch *out,
+                              gs_error *err);

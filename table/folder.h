@@ -3,7 +3,7 @@
 #pragma once
 #include "table/versions.h"
 
-/* A version with this member is not a table's metadata; see table/metastore/migration_marker.h. */
+/* A version with this member is not a table's metadata; see table/handle.h. */
 #define GS_MIGRATION_MARKER_KEY "geosluice-seal"
 
 static inline bool gs_is_migration_marker(const gs_metadata_version *version)

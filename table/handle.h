@@ -25,3 +25,11 @@ gs_status gs_table_reload(gs_table *table, gs_error *err);
 /* Makes `metadata` the table's next version, and moves the handle on, unless another writer got
  * there first. After a failure the outcome is unknown. */
 gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *err);
+
+/* The migration marker closes the folder of a table that is in a metastore. It is a last numbered
+ * version that no engine can read, and that gives the table's name. It is written by the same swap
+ * as a commit, so every commit through the folder either came before it or fails. */
+
+/* Marks the folder of a new table. Fails if the folder has, or has had, another table; GS_CONFLICT
+ * if it now has this one. */
+gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_error *err);

@@ -56,11 +56,10 @@ gs_period gs_partition_spec_period(const gs_partition_spec *spec, int64_t first,
     return period;
 }
 
-static json_t *sort_fields(const json_t *metadata)
+json_t *gs_sort_order_current(const json_t *metadata)
 {
-    const json_t *order = gs_json_find(json_object_get(metadata, "sort-orders"), "order-id",
-                                       gs_json_int(metadata, "default-sort-order-id"));
-    return json_object_get(order, "fields");
+    return gs_json_find(json_object_get(metadata, "sort-orders"), "order-id",
+                        gs_json_int(metadata, "default-sort-order-id"));
 }
 
 static json_t *sort_field(int64_t column_id)
@@ -71,7 +70,7 @@ static json_t *sort_field(int64_t column_id)
 
 gs_field_ids gs_sort_order_columns(const json_t *metadata)
 {
-    const json_t *fields = sort_fields(metadata);
+    const json_t *fields = json_object_get(gs_sort_order_current(metadata), "fields");
     gs_field_ids ids = {0};
     for (size_t i = 0; i < json_array_size(fields) && ids.count == i; i++) {
         int64_t id = gs_json_int(json_array_get(fields, i), "source-id");
@@ -87,7 +86,8 @@ int32_t gs_sort_order_plain_id(const json_t *metadata)
 {
     gs_field_ids ids = gs_sort_order_columns(metadata);
     free(ids.items);
-    bool plain = ids.count == json_array_size(sort_fields(metadata));
+    bool plain =
+        ids.count == json_array_size(json_object_get(gs_sort_order_current(metadata), "fields"));
     return plain ? (int32_t)gs_json_int(metadata, "default-sort-order-id") : -1;
 }
 
@@ -171,7 +171,8 @@ static gs_status follow_specs(json_t *metadata, const gs_schema *before, const g
 /* A column that comes back under a new id keeps its place. The order ends at one that is gone. */
 static void follow_sort_order(json_t *metadata, const gs_schema *before, const gs_schema *after)
 {
-    json_t *old = sort_fields(metadata), *fields = json_array();
+    json_t *old = json_object_get(gs_sort_order_current(metadata), "fields"),
+           *fields = json_array();
     for (size_t i = 0; i < json_array_size(old); i++) {
         int32_t id = (int32_t)gs_json_int(json_array_get(old, i), "source-id");
         const gs_column *source = gs_columns_find_id(&before->columns, id);

@@ -38,3 +38,5 @@ gs_status gs_layout_store(json_t *metadata, const gs_schema *schema, const gs_ta
 /* Keeps the spec and the sort order valid when the schema goes from `before` to `after`. */
 gs_status gs_layout_follow(json_t *metadata, const gs_schema *before, const gs_schema *after,
                            gs_error *err);
+
+json_t *gs_sort_order_current(const json_t *metadata);

@@ -59,10 +59,7 @@ void gs_manifest_free(gs_manifest *manifest)
 
 void gs_manifests_free(gs_manifests *manifests)
 {
-    for (size_t i = 0; i < manifests->count; i++)
-        gs_manifest_free(&manifests->items[i]);
-    free(manifests->items);
-    *manifests = (gs_manifests){0};
+    gs_list_free(manifests, gs_manifest_free);
 }
 
 /* ---- Reading ---- */

@@ -1,4 +1,3 @@
-#include "table/projection.h"
 
 #include "table/entry.h"
 #include "table/schema.h"
@@ -31,11 +30,7 @@ gs_status gs_data_file_open(gs_fs *fs, const gs_data_file *file, gs_parquet_read
     gs_status status = gs_advise_check(gs_parquet_open(fs, file->path, file->size, out, err), err);
     if (status == GS_OK)
         status = check_file(file, *out, err);
-    if (status != GS_OK) {
-        gs_parquet_close(*out);
-        *out = NULL;
-    }
-    return status;
+    return gs_hand_over(status, *out, gs_parquet_close, out);
 }
 
 static void swap_buffers(gs_buffer *a, gs_buffer *b)

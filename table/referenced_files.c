@@ -55,7 +55,7 @@ static void note_versions(const gs_table *table, json_t *found)
         note(found, gs_json_text(json_array_get(log, i), "metadata-file"));
 }
 
-gs_status gs_referenced_files_find(const gs_table *table, gs_referenced_files **out, gs_error *err)
+gs_status gs_referenced_files_find(const gs_table *table, gs_referenced_files *out, gs_error *err)
 {
     json_t *found = json_object();
     if (table->versions.name.text)
@@ -67,23 +67,13 @@ gs_status gs_referenced_files_find(const gs_table *table, gs_referenced_files **
     for (size_t i = 0; i < json_array_size(snapshots) && status == GS_OK; i++)
         status = note_snapshot(table, json_array_get(snapshots, i), found, err);
 
-    *out = NULL;
-    if (status == GS_OK) {
-        *out = gs_alloc(1, sizeof **out);
-        gs_strings *paths = &(*out)->paths;
-        for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
-            gs_strings_add(paths, json_object_iter_key(at));
-        gs_list_sort(paths, compare_names);
-    }
+    *out = (gs_referenced_files){0};
+    for (void *at = json_object_iter(found); at && status == GS_OK;
+         at = json_object_iter_next(found, at))
+        gs_strings_add(out, json_object_iter_key(at));
+    gs_list_sort(out, compare_names);
     json_decref(found);
     return status;
-}
-
-void gs_referenced_files_free(gs_referenced_files *files)
-{
-    if (files)
-        gs_strings_free(&files->paths);
-    free(files);
 }
 
 bool gs_referenced_files_include(const gs_referenced_files *files, const char *path)
@@ -96,8 +86,7 @@ bool gs_referenced_files_include(const gs_referenced_files *files, const char *p
         free(owner);
         return included;
     }
-    const gs_strings *paths = &files->paths;
     return gs_folder_owns(name) ||
-           (paths->count > 0 &&
-            bsearch(&name, paths->items, paths->count, sizeof *paths->items, compare_names));
+           (files->count > 0 &&
+            bsearch(&name, files->items, files->count, sizeof *files->items, compare_names));
 }

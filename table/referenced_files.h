@@ -3,15 +3,12 @@
 #pragma once
 #include "table/table.h"
 
-typedef struct {
-    gs_strings paths; /* in order of file name, as the table spells them */
-} gs_referenced_files;
+typedef gs_strings gs_referenced_files; /* in order of file name, as the table spells them */
 
 /* Finds the manifest lists, manifests, data files, delete files and statistics of every snapshot
  * that is kept, and the versions that a metastore's table remembers. A commit that is under way, or
  * later than the handle's version, is not seen. */
-gs_status gs_referenced_files_find(const gs_table *table, gs_referenced_files **out, gs_error *err);
-void gs_referenced_files_free(gs_referenced_files *files);
+gs_status gs_referenced_files_find(const gs_table *table, gs_referenced_files *out, gs_error *err);
 
 /* Goes by the file's name alone, because engines spell one folder in several ways. It is also true
  * of a folder's versions and hint, which commits look after, and of a used file's checksum. */

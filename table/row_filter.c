@@ -2,7 +2,6 @@
 
 #include "io/avro/binary.h"
 #include "table/entry.h"
-#include "table/projection.h"
 
 typedef struct {
     size_t start, size;
@@ -179,10 +178,7 @@ gs_status gs_row_filter_load(gs_fs *fs, const gs_data_file *file, gs_row_filter 
         key_set *set = &filter->sets.items[i];
         qsort_r(set->keys.items, set->keys.count, sizeof(span), compare_keys, set);
     }
-    if (status != GS_OK)
-        gs_row_filter_free(filter);
-    *out = status == GS_OK ? filter : NULL;
-    return status;
+    return gs_hand_over(status, filter, gs_row_filter_free, out);
 }
 
 void gs_row_filter_free(gs_row_filter *filter)

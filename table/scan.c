@@ -1,9 +1,9 @@
 #include "table/scan.h"
 
 #include "table/delete_index.h"
+#include "table/entry.h"
 #include "table/handle.h"
 #include "table/manifest.h"
-#include "table/projection.h"
 #include "table/row_filter.h"
 
 struct gs_scan {
@@ -78,10 +78,7 @@ gs_status gs_scan_open(const gs_table *table, gs_period period, gs_scan **out, g
     if (status == GS_OK)
         status = find_files(scan, table->metadata, &manifests, period, err);
     gs_manifests_free(&manifests);
-    if (status != GS_OK)
-        gs_scan_close(scan);
-    *out = status == GS_OK ? scan : NULL;
-    return status;
+    return gs_hand_over(status, scan, gs_scan_close, out);
 }
 
 void gs_scan_close(gs_scan *scan)
@@ -90,7 +87,7 @@ void gs_scan_close(gs_scan *scan)
         return;
     gs_batch_free(&scan->schema);
     gs_data_files_free(&scan->files);
-    gs_delete_index_free(&scan->deletes);
+    gs_data_files_free(&scan->deletes);
     free(scan);
 }
 
@@ -123,8 +120,8 @@ gs_status gs_data_file_reader_open(const gs_scan *scan, const gs_data_file *file
                                    const gs_schema *wanted, gs_data_file_reader **out,
                                    gs_error *err)
 {
-    gs_data_file_reader *reader = gs_alloc(1, sizeof *reader);
-    *reader = (gs_data_file_reader){.file = file, .wanted = wanted ? wanted : &scan->schema};
+    gs_data_file_reader *reader =
+        gs_new(gs_data_file_reader, .file = file, .wanted = wanted ? wanted : &scan->schema);
     gs_status status = gs_data_file_open(scan->fs, file, &reader->parquet, err);
     if (status == GS_OK && file->deletes.count > 0)
         status = gs_row_filter_load(scan->fs, file, &reader->filter, err);

@@ -1,4 +1,3 @@
-#include "table/snapshot.h"
 
 #include "core/random.h"
 #include "table/delete_index.h"
@@ -80,16 +79,11 @@ static gs_status add_files(builder *snapshot, gs_error *err)
 
 /* ---- Removing ---- */
 
-static int compare_paths(const void *a, const void *b)
-{
-    const gs_data_file *const *left = a, *const *right = b;
-    return strcmp((*left)->path, (*right)->path);
-}
-
 static bool is_removed(const builder *snapshot, const gs_data_file *file)
 {
     const gs_borrowed_files *removed = &snapshot->changes->removed;
-    return bsearch(&file, removed->items, removed->count, sizeof(void *), compare_paths) != NULL;
+    return bsearch(&file, removed->items, removed->count, sizeof(void *),
+                   gs_data_file_compare_paths) != NULL;
 }
 
 static gs_status remove_from(builder *snapshot, gs_manifest *manifest, size_t *found, gs_error *err)
@@ -149,7 +143,7 @@ static gs_status check_deletes(const builder *snapshot, gs_error *err)
                 gs_fail(err, GS_CONFLICT, "rows of %s were deleted since it was read", file->path);
         free(now.items);
     }
-    gs_delete_index_free(&index);
+    gs_data_files_free(&index);
     return status;
 }
 
@@ -158,7 +152,7 @@ static gs_status remove_files(builder *snapshot, gs_error *err)
     gs_borrowed_files *removed = &snapshot->changes->removed;
     if (removed->count == 0)
         return GS_OK;
-    gs_list_sort(removed, compare_paths);
+    gs_list_sort(removed, gs_data_file_compare_paths);
     gs_status status = check_deletes(snapshot, err);
     size_t found = 0;
     for (size_t i = 0; i < snapshot->manifests.count && status == GS_OK; i++)

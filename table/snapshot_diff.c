@@ -3,11 +3,6 @@
 #include "table/handle.h"
 #include "table/manifest.h"
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp((*(gs_data_file *const *)a)->path, (*(gs_data_file *const *)b)->path);
-}
-
 static bool lists(const gs_manifests *manifests, const gs_manifest *wanted)
 {
     for (size_t i = 0; i < manifests->count; i++)
@@ -25,7 +20,7 @@ static gs_status read_unshared(const gs_table *table, const gs_manifests *own,
         if (!lists(other, &own->items[i]))
             status =
                 gs_manifest_read(table->versions.fs, table->metadata, &own->items[i], out, err);
-    gs_list_sort(out, compare_paths);
+    gs_list_sort(out, gs_data_file_compare_paths);
     return status;
 }
 
@@ -36,7 +31,7 @@ static void drop_common(gs_data_files *a, gs_data_files *b)
     while (i < a->count || j < b->count) {
         int order = i == a->count   ? 1
                     : j == b->count ? -1
-                                    : compare_paths(&a->items[i], &b->items[j]);
+                                    : gs_data_file_compare_paths(&a->items[i], &b->items[j]);
         if (order < 0) {
             a->items[kept_a++] = a->items[i++];
         } else if (order > 0) {

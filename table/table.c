@@ -192,10 +192,7 @@ gs_status gs_table_open_named(gs_fs *fs, const char *location, gs_table_name nam
     gs_status status = name.text ? GS_OK : gs_location_check_unnamed(location, err);
     if (status == GS_OK)
         status = gs_table_reload(table, err);
-    if (status != GS_OK)
-        gs_table_close(table);
-    *out = status == GS_OK ? table : NULL;
-    return status;
+    return gs_hand_over(status, table, gs_table_close, out);
 }
 
 gs_status gs_table_open_again(const gs_table *table, gs_table **out, gs_error *err)

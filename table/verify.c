@@ -40,12 +40,6 @@ void gs_damaged_files_free(gs_damaged_files *damaged)
 
 /* ---- Manifests ---- */
 
-static gs_status read_manifest(const gs_table *table, const gs_manifest *manifest,
-                               gs_data_files *files, gs_error *err)
-{
-    return gs_manifest_read(table->versions.fs, table->metadata, manifest, files, err);
-}
-
 static int64_t total_of(const gs_snapshot *snapshot, const char *key)
 {
     const char *text = gs_snapshot_summary(snapshot, key);
@@ -82,7 +76,7 @@ gs_status gs_verify_snapshot(const gs_table *table, gs_verified_snapshot *out, g
     out->manifests = manifests.count;
     for (size_t i = 0; status == GS_OK && i < manifests.count; i++) {
         const gs_manifest *manifest = &manifests.items[i];
-        status = read_manifest(table, manifest, &out->files, err);
+        status = gs_manifest_read(table->versions.fs, table->metadata, manifest, &out->files, err);
         if (status != GS_OK)
             count_unlisted(out, manifest, table->metadata);
         status = gs_damaged_files_note(&out->damaged, manifest->path, status, err);
@@ -107,8 +101,9 @@ static gs_status verify_unseen(const gs_table *table, const json_t *snapshot, js
         const gs_manifest *manifest = &manifests.items[i];
         gs_data_files files = {0};
         if (out && !json_object_get(seen, manifest->path))
-            status = gs_damaged_files_note(out, manifest->path,
-                                           read_manifest(table, manifest, &files, err), err);
+            status = gs_damaged_files_note(
+                out, manifest->path,
+                gs_manifest_read(table->versions.fs, table->metadata, manifest, &files, err), err);
         json_object_set_new_nocheck(seen, manifest->path, json_true());
         gs_data_files_free(&files);
     }

@@ -1,4 +1,3 @@
-#include "catalog/formats/antimeridian_repair.h"
 
 #include "catalog/formats/footprint.h"
 

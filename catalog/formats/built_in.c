@@ -1,4 +1,4 @@
-#include "catalog/formats/built_in.h"
+#include "catalog/formats/format.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Finds the records in a document, and the format of each. */
-#include "catalog/formats/built_in.h"
 #include "catalog/formats/conversion.h"
+#include "catalog/formats/format.h"
 #include "catalog/formats/stac.h"
 #include "core/text.h"
 #include "core/timestamp.h"

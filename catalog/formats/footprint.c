@@ -1,6 +1,5 @@
 #include "catalog/formats/footprint.h"
 
-#include "catalog/formats/antimeridian_repair.h"
 #include "catalog/geometry.h"
 #include "catalog/json.h"
 #include "index/geometry/shape.h"

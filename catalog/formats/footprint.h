@@ -22,3 +22,8 @@ gs_status gs_footprint_of_box(double west_deg, double south_deg, double east_deg
  * `*normal` is JSON's null and `*box` is NULL. */
 gs_status gs_footprint_normalise(const json_t *geometry, json_t **normal, json_t **box,
                                  gs_error *err);
+
+/* Mends, in a GeoJSON geometry's coordinates, rings that
+ * their publisher cut badly at ±180. Read as they stand, they would stretch a tile around the
+ * globe. */
+void gs_antimeridian_repair(json_t *coordinates);

@@ -85,3 +85,14 @@ void gs_record_builder_set(gs_record_builder *builder, const char *field, char *
 
 /* Gives bands their common names. `names` holds a band's name, then its common one, and so on. */
 void gs_record_builder_name_bands(gs_record_builder *builder, const char *const *names);
+
+/* The metadata formats that are read without a mapping. A new one is added to this table. */
+extern const gs_metadata_format gs_umm_g_format, gs_echo10_format, gs_ecs_format,
+    gs_iso_granule_format, gs_iso_collection_format, gs_landsat_format, gs_sentinel1_format,
+    gs_sentinel2_format;
+
+/* In the order in which they are tried, and then NULL. STAC itself is not among them. */
+extern const gs_metadata_format *const gs_built_in_formats[];
+
+/* Whether one of those, or STAC, has this name. */
+bool gs_is_built_in_format(const char *name);

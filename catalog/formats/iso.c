@@ -1,6 +1,6 @@
 /* ISO 19115-2. NASA's MENDS flavour is one MI_Metadata; its SMAP flavour wraps them in a DS_Series.
  * Each "*" steps over an element that only names its parent's type. */
-#include "catalog/formats/built_in.h"
+#include "catalog/formats/format.h"
 
 #define ABOUT "identificationInfo/*/"
 #define EXTENT ABOUT "extent/*/"

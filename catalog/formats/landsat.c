@@ -1,6 +1,6 @@
 /* Landsat's MTL files, as text, JSON or XML. The two collections name their groups differently and
  * most keys alike. */
-#include "catalog/formats/built_in.h"
+#include "catalog/formats/format.h"
 
 #define PRODUCT "*[self::PRODUCT_CONTENTS or self::PRODUCT_METADATA or self::METADATA_FILE_INFO]/"
 #define CORNERS(axis)                                                           \

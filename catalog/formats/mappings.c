@@ -1,6 +1,6 @@
 /* Reads catalog.mappings, which describe providers' own formats. */
-#include "catalog/formats/built_in.h"
 #include "catalog/formats/conversion.h"
+#include "catalog/formats/format.h"
 
 static const char *read_path(gs_node *node, const char *fallback)
 {

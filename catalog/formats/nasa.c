@@ -1,6 +1,6 @@
 /* The granules of NASA's archives: UMM-G, ECHO 10, and the ECS files beside MODIS and ASTER data.
  * A collection is named "SHORTNAME_VERSION", so the three agree. */
-#include "catalog/formats/built_in.h"
+#include "catalog/formats/format.h"
 
 #define NAME_AND_VERSION(name, version) \
     "substring(concat(" name ", '_', " version "), 1, 999 * boolean(" name "))"

@@ -1,5 +1,5 @@
 /* Sentinel-1's manifest.safe and Sentinel-2's MTD_MSIL*.xml. Both list latitude first. */
-#include "catalog/formats/built_in.h"
+#include "catalog/formats/format.h"
 #include "core/timestamp.h"
 
 #define SAFE "metadataSection/metadataObject/metadataWrap/xmlData/"

@@ -1,4 +1,4 @@
-/* Checksums of documents and files, such as SHA-256 and MD5. */
+/* Checksums of documents and files, such as SHA-256 and MD5, and providers' signatures. */
 #pragma once
 #include "core/buffer.h"
 
@@ -19,3 +19,14 @@ bool gs_digest_file(const char *algorithm, FILE *file, gs_hex_digest *out);
 /* `checksum` is "sha256:HEX", or "sha-256=:BASE64:" as in a Content-Digest header. GS_BAD_INPUT if
  * `data` does not have that checksum. */
 gs_status gs_checksum_verify(const char *checksum, gs_bytes data, gs_error *err);
+
+/* A provider's secret is also an Ed25519 private key. Only the public key is stored. */
+enum {
+    GS_SECRET_BYTES = 32
+};
+
+/* In hexadecimal. The caller frees it. */
+char *gs_public_key_of(const unsigned char secret[GS_SECRET_BYTES]);
+
+/* The key and the signature are in hexadecimal. */
+bool gs_signature_holds(const char *public_key, const char *signature, gs_bytes text);

@@ -1,4 +1,4 @@
-#include "catalog/intake/message.h"
+#include "catalog/intake/topic.h"
 
 #include "catalog/intake/provider.h"
 #include "core/text.h"

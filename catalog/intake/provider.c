@@ -2,7 +2,6 @@
 
 #include "catalog/intake/batch.h"
 #include "catalog/intake/checksum.h"
-#include "catalog/intake/signature.h"
 #include "catalog/json.h"
 
 #include <openssl/crypto.h>

@@ -1,4 +1,4 @@
-#include "catalog/intake/pull_documents.h"
+#include "catalog/intake/pull_source.h"
 
 #include "catalog/json.h"
 

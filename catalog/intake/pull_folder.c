@@ -1,7 +1,7 @@
 /* A local folder that a provider drops files into. A document's address is its path from there. */
 #include "catalog/formats/stac.h"
 #include "catalog/intake/checksum.h"
-#include "catalog/intake/pull_documents.h"
+#include "catalog/intake/pull_source.h"
 #include "catalog/intake/quicklook.h"
 #include "catalog/intake/rules.h"
 #include "core/text.h"

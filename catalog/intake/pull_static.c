@@ -1,6 +1,6 @@
 /* A static STAC catalog, walked depth first. The cursor holds, for each level, the position of the
  * link that is being followed. Documents without such links are asked for only if they changed. */
-#include "catalog/intake/pull_documents.h"
+#include "catalog/intake/pull_source.h"
 #include "catalog/json.h"
 
 enum {

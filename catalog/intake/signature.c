@@ -1,4 +1,3 @@
-#include "catalog/intake/signature.h"
 
 #include "catalog/intake/checksum.h"
 

@@ -1,7 +1,6 @@
 #include "catalog/intake/topic.h"
 
 #include "catalog/intake/batch.h"
-#include "catalog/intake/message.h"
 #include "core/json.h"
 #include "core/log.h"
 #include "io/kafka/group.h"

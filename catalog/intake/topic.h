@@ -1,6 +1,7 @@
 /* The Kafka topic that providers push to. Its consumer group also distributes the pulls: each
  * provider belongs to a partition, and is pulled by the worker that holds it. */
 #pragma once
+#include "catalog/intake/batch.h"
 #include "catalog/intake/intake.h"
 #include "io/kafka/kafka.h"
 
@@ -23,3 +24,8 @@ void gs_intake_topic_close(gs_intake_topic *topic);
 gs_status gs_intake_topic_step(gs_intake_topic *topic, gs_error *err);
 
 bool gs_intake_topic_holds(const gs_intake_topic *topic, const char *provider);
+
+/* A push through Kafka. Others may read the topic, so it carries a signature and never a token.
+ * Adds its records, its deletion or its reject. */
+void gs_intake_batch_add_message(gs_intake_batch *batch, const char *topic,
+                                 const rd_kafka_message_t *message);

@@ -101,11 +101,8 @@ gs_status gs_access_get(gs_catalog *catalog, gs_viewer viewer, gs_catalog_key ke
         status = gs_access_hidden(catalog, viewer, &hidden, err);
     if (status == GS_OK)
         gs_access_redact(hidden, record);
-    else
-        json_decref(record);
-    *out = status == GS_OK ? record : NULL;
     json_decref(hidden);
-    return status;
+    return gs_hand_over(status, record, json_decref, out);
 }
 
 /* ---- Restrictions and grants ---- */
@@ -159,11 +156,8 @@ static gs_status revise_grant(gs_catalog *catalog, const char *user, const char 
         edit.document = grant;
         status = gs_catalog_write(catalog, &edit, 1, err);
     }
-    if (status != GS_OK)
-        json_decref(grant);
-    *out = status == GS_OK ? grant : NULL;
     free(id);
-    return status;
+    return gs_hand_over(status, grant, json_decref, out);
 }
 
 gs_status gs_access_request(gs_catalog *catalog, const char *user, const char *collection,

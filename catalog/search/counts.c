@@ -1,5 +1,5 @@
 #include "catalog/formats/stac.h"
-#include "catalog/search/planner.h"
+#include "catalog/search/plan.h"
 
 static const char *const facets[] = {"source", "collection", "platform", "theme", "month"};
 
@@ -54,8 +54,5 @@ gs_status gs_catalog_count(gs_catalog *catalog, const gs_search *search, json_t 
             add_row(&plan, rows, all);
     }
     status = gs_search_plan_end(&plan, status, err);
-    if (status != GS_OK)
-        json_decref(all);
-    *out = status == GS_OK ? all : NULL;
-    return status;
+    return gs_hand_over(status, all, json_decref, out);
 }

@@ -1,8 +1,6 @@
 #include "catalog/search/cql.h"
 
 #include "catalog/record.h"
-#include "catalog/search/cql_text.h"
-#include "catalog/search/place.h"
 #include "core/number.h"
 #include "core/text.h"
 

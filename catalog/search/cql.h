@@ -12,3 +12,11 @@ gs_status gs_cql_append_property(const gs_search_plan *plan, const char *name, g
 
 /* Without "properties." before it. */
 const char *gs_cql_bare_name(const char *name);
+
+/* ---- The parser of CQL2's text encoding ---- */
+enum {
+    GS_CQL_MAX_DEPTH = 64
+};
+
+/* CQL2 text as CQL2 JSON, in which a geometry is {"wkt": TEXT}. The caller releases `*out`. */
+gs_status gs_cql_from_text(const char *text, json_t **out, gs_error *err);

@@ -1,5 +1,5 @@
 /* Recursive descent. After a fault the readers give NULL, which jansson passes on. */
-#include "catalog/search/cql_text.h"
+#include "catalog/search/cql.h"
 
 #include "core/number.h"
 #include "core/text.h"

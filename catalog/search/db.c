@@ -77,12 +77,9 @@ gs_status gs_db_open(const char *path, gs_db **out, gs_error *err)
         sqlite3_exec(db->sqlite, tuning, NULL, NULL, NULL);
     }
     gs_status status = db->status;
-    if (status != GS_OK) {
+    if (status != GS_OK)
         *err = db->fault;
-        gs_db_close(db);
-    }
-    *out = status == GS_OK ? db : NULL;
-    return status;
+    return gs_hand_over(status, db, gs_db_close, out);
 }
 
 static void forget_statements(gs_db *db)

@@ -2,7 +2,7 @@
  *     conjunction  = {["AND"] ["+" | "-" | "NOT"] (word | '"' phrase '"' | "(" alternatives ")")}
  *
  * It is typed into search boxes, so a missing bracket or quote is taken as read. */
-#include "catalog/search/free_text.h"
+#include "catalog/search/terms.h"
 
 enum {
     MAX_QUERY_BYTES = 2000,
@@ -115,10 +115,7 @@ gs_status gs_free_text_ranks(const char *query, const char *everything, const gs
     for (size_t i = 0; i < GS_COUNT(ranks); i++) {
         self.at = query;
         gs_buffer text = read_alternatives(&self, ranks[i]);
-        bool is_new = text.size > 0;
-        for (size_t earlier = 0; earlier < out->count; earlier++)
-            is_new &= strcmp(out->items[earlier], gs_buffer_text(&text)) != 0;
-        if (is_new)
+        if (text.size > 0 && !gs_strings_contain(out, gs_buffer_text(&text)))
             gs_strings_add(out, gs_buffer_text(&text));
         gs_buffer_free(&text);
     }

@@ -7,7 +7,7 @@ static const char shapes_type[] = "gs_shapes";
 
 size_t gs_shapes_add(gs_shapes *shapes, GEOSGeometry *geometry)
 {
-    *gs_list_add(shapes) = (gs_prepared_shape){geometry, GEOSPrepare_r(gs_geos(), geometry)};
+    *gs_list_add(shapes) = (gs_search_shape){geometry, GEOSPrepare_r(gs_geos(), geometry)};
     return shapes->count - 1;
 }
 

@@ -13,9 +13,9 @@
 typedef struct {
     GEOSGeometry *geometry;
     const GEOSPreparedGeometry *prepared;
-} gs_prepared_shape;
+} gs_search_shape;
 
-typedef GS_LIST(gs_prepared_shape) gs_shapes;
+typedef GS_LIST(gs_search_shape) gs_shapes;
 
 /* Takes `geometry`, and returns its number. */
 size_t gs_shapes_add(gs_shapes *shapes, GEOSGeometry *geometry);

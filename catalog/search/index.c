@@ -1,6 +1,5 @@
 #include "catalog/search/index.h"
 
-#include "catalog/search/indexer.h"
 #include "core/backoff.h"
 #include "core/log.h"
 
@@ -120,17 +119,6 @@ static gs_status build(gs_db *db, gs_table *table, bool anyway, gs_error *err)
     return gs_db_finish(db, status, err);
 }
 
-/* SQLite does not wait for its turn to change a file's journal mode. */
-static gs_status build_in_turn(gs_db *db, gs_table *table, bool anyway, gs_error *err)
-{
-    gs_backoff backoff = {0};
-    gs_status status;
-    do
-        status = build(db, table, anyway, err);
-    while (gs_backoff_retry(&backoff, status, err));
-    return status;
-}
-
 gs_status gs_search_index_open(const char *path, gs_table *table, bool rebuild, gs_db **out,
                                gs_error *err)
 {
@@ -138,8 +126,9 @@ gs_status gs_search_index_open(const char *path, gs_table *table, bool rebuild, 
     gs_status status = gs_db_open(path, out, err);
     if (status == GS_OK && !rebuild)
         status = gs_db_finish(*out, check_fit(*out, table, &fits, err), err);
+    /* SQLite does not wait for its turn to change a file's journal mode. */
     if (status == GS_OK && !fits)
-        status = build_in_turn(*out, table, rebuild, err);
+        status = gs_retry(build(*out, table, rebuild, err), err);
     if (status == GS_BAD_CONFIG && rebuild) {
         gs_db_wipe(*out);
         status = build(*out, table, true, err);

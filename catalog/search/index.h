@@ -41,3 +41,13 @@ gs_indexed_entry gs_search_index_find(gs_db *db, gs_catalog_key key);
 json_t *gs_search_index_list(gs_db *db, const char *kind);
 
 bool gs_search_index_has_items(gs_db *db, const char *collection);
+
+/* ---- Applying the journal ---- */
+typedef struct {
+    gs_db *db;
+    gs_words *words;
+    gs_search_index_state state;
+} gs_indexer;
+
+/* Puts rows of the journal into the index. They may come in any order, and more than once. */
+gs_journal_visitor gs_indexer_add;

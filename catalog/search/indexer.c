@@ -1,4 +1,4 @@
-#include "catalog/search/indexer.h"
+#include "catalog/search/index.h"
 
 #include "core/value_text.h"
 
@@ -141,16 +141,11 @@ static int by_position(const void *a, const void *b)
     return GS_COMPARE(((const placed_row *)a)->position, ((const placed_row *)b)->position);
 }
 
-static void sort_by_position(placed_row *rows, size_t count)
-{
-    gs_sort(rows, count, sizeof *rows, by_position);
-}
-
 static void change_terms(gs_indexer *indexer, const gs_batch *rows, term_changes *changes)
 {
     gs_db *db = indexer->db;
-    sort_by_position(changes->removed.items, changes->removed.count);
-    sort_by_position(changes->added.items, changes->added.count);
+    gs_list_sort(&changes->removed, by_position);
+    gs_list_sort(&changes->added, by_position);
     for (size_t i = 0; i < changes->removed.count; i++)
         gs_db_run(db, "DELETE FROM terms WHERE rowid = ?", "i", changes->removed.items[i].position);
 

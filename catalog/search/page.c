@@ -2,7 +2,7 @@
  * rank, the position, and the value of each key that it is sorted by. */
 #include "catalog/record.h"
 #include "catalog/search/cql.h"
-#include "catalog/search/planner.h"
+#include "catalog/search/plan.h"
 
 enum {
     DEFAULT_ITEMS = 10,

@@ -1,5 +1,5 @@
 /* The names of the parameters of a search, and their spelling in a query string. */
-#include "catalog/search/parameters.h"
+#include "catalog/search/search.h"
 
 #include "catalog/json.h"
 #include "core/text.h"
@@ -16,14 +16,9 @@ static json_t *read_text(gs_bytes text)
     return json_stringn(text.data, text.size);
 }
 
-static json_t *read_json(gs_bytes text)
-{
-    return gs_json_parse(text);
-}
-
 static json_t *read_filter(gs_bytes text)
 {
-    return *text.data == '{' ? read_json(text) : read_text(text);
+    return *text.data == '{' ? gs_json_parse(text) : read_text(text);
 }
 
 /* A "+" that was not escaped arrives as a space, which is trimmed. */
@@ -82,7 +77,7 @@ gs_status gs_search_set(json_t *parameters, const char *name, const char *text, 
         bool is_list;
     } known[] = {
         {"bbox", gs_json_parse_number, true},
-        {"intersects", read_json, false},
+        {"intersects", gs_json_parse, false},
         {"limit", gs_json_parse_number, false},
         {"filter", read_filter, false},
         {"sortby", read_sort_key, true},
@@ -130,10 +125,7 @@ gs_status gs_search_check_parameters(const json_t *parameters, gs_error *err)
                        "fields must be an object with \"include\" or \"exclude\"");
     json_object_foreach((json_t *)parameters, name, value)
     {
-        bool is_known = json_is_null(value);
-        for (size_t i = 0; i < count; i++)
-            is_known |= strcmp(name, known[i]) == 0;
-        if (is_known)
+        if (json_is_null(value) || gs_text_index(name, known, count) < count)
             continue;
         const char *nearest = gs_text_nearest(name, known, count);
         return nearest ? gs_fail(err, GS_BAD_INPUT,

@@ -1,4 +1,4 @@
-#include "catalog/search/place.h"
+#include "catalog/search/plan.h"
 
 #include "catalog/formats/footprint.h"
 #include "catalog/record.h"

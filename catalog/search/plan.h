@@ -55,3 +55,23 @@ void gs_search_plan_require(gs_search_plan *plan, gs_buffer *terms);
 
 /* Every match has one of an array of strings as its value of a facet. */
 void gs_search_plan_require_facet(gs_search_plan *plan, const char *facet, const json_t *values);
+
+/* ---- The spatial conditions of a search ---- */
+
+/* Takes `shape`, and appends the test for it. If it is `required`, it also narrows the scan ranges.
+ */
+void gs_search_plan_touch(gs_search_plan *plan, GEOSGeometry *shape, bool required, gs_buffer *sql);
+
+/* GeoJSON, {"bbox": [...]} or {"wkt": TEXT}, in normal form. */
+gs_status gs_search_plan_read_shape(const json_t *geometry, GEOSGeometry **out, gs_error *err);
+
+/* From "bbox", "intersects" and "regions". */
+gs_status gs_search_plan_add_place(gs_search_plan *plan, gs_error *err);
+
+/* The ranges of the index that a search walks. From "q" and all that has been added before. */
+gs_status gs_search_plan_add_ranges(gs_search_plan *plan, bool ranked, gs_error *err);
+
+/* Turns a search's parameters into a plan. Without `ranked`, every scan range has rank 0. Call
+ * gs_search_plan_end whatever the result. */
+gs_status gs_search_plan_build(gs_catalog *catalog, const gs_search *search, bool ranked,
+                               gs_search_plan *out, gs_error *err);

@@ -1,9 +1,7 @@
-#include "catalog/search/planner.h"
+#include "catalog/search/plan.h"
 
 #include "catalog/search/cql.h"
-#include "catalog/search/parameters.h"
-#include "catalog/search/place.h"
-#include "catalog/search/scan_ranges.h"
+#include "catalog/search/search.h"
 #include "catalog/store/handle.h"
 #include "core/text.h"
 

@@ -1,8 +1,8 @@
 /* Each rank of match has a scan range for the period's own positions, and may have one on either
  * side for records that last into it. */
-#include "catalog/search/scan_ranges.h"
+#include "catalog/search/plan.h"
 
-#include "catalog/search/free_text.h"
+#include "catalog/search/terms.h"
 
 /* The positions of the records whose own time lies between two instants lie between these. */
 

@@ -37,3 +37,7 @@ gs_status gs_catalog_count(gs_catalog *catalog, const gs_search *search, json_t 
 /* An array of the Items most like one, the most alike first. */
 gs_status gs_catalog_similar(gs_catalog *catalog, gs_viewer viewer, gs_catalog_key item,
                              size_t limit, json_t **out, gs_error *err);
+
+/* Fails if a parameter has a name that is not known, or "fields" is
+ * malformed. */
+gs_status gs_search_check_parameters(const json_t *parameters, gs_error *err);

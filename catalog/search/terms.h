@@ -62,3 +62,10 @@ void gs_terms_revised(int64_t after, int64_t last, gs_buffer *out);
 /* For the long records that last through an instant, and whose own time is well before it or,
  * with `timed_later`, well after. False if there are none. */
 bool gs_terms_lasting(int64_t time_us, bool timed_later, gs_scales scales, gs_buffer *out);
+
+/* ---- The free-text parameter "q", as FTS5 expressions ---- */
+
+/* Adds an FTS5 expression for each rank of match, the best first; the last takes in all the others.
+ * Records that a query of exclusions alone starts from have the term `everything`. */
+gs_status gs_free_text_ranks(const char *query, const char *everything, const gs_areas *areas,
+                             gs_strings *out, gs_error *err);

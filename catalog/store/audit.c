@@ -1,4 +1,4 @@
-#include "catalog/store/audit.h"
+#include "catalog/store/journal.h"
 
 #include <inttypes.h>
 

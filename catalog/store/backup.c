@@ -4,8 +4,8 @@
 #include "catalog/store/backup.h"
 
 #include "catalog/record.h"
-#include "catalog/store/audit.h"
 #include "catalog/store/handle.h"
+#include "catalog/store/journal.h"
 #include "core/random.h"
 
 #define RESTORED_KEY "geosluice.catalog.restored-from"

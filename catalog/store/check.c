@@ -1,6 +1,6 @@
-#include "catalog/store/audit.h"
 #include "catalog/store/backup.h"
 #include "catalog/store/handle.h"
+#include "catalog/store/journal.h"
 
 #include <inttypes.h>
 

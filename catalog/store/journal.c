@@ -91,10 +91,7 @@ gs_status gs_journal_open(gs_fs *fs, const char *location, bool create, gs_table
                      location);
     if (status == GS_OK)
         status = check_format(table, err);
-    if (status != GS_OK)
-        gs_table_close(table);
-    *out = status == GS_OK ? table : NULL;
-    return status;
+    return gs_hand_over(status, table, gs_table_close, out);
 }
 
 int64_t gs_journal_revision(const gs_table *table)

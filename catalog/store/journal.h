@@ -80,3 +80,17 @@ typedef struct {
 gs_journal_list gs_journal_items(const gs_batch *rows, gs_journal_column column, size_t row);
 
 int64_t gs_journal_checksum(gs_bytes document, gs_bytes original);
+
+/* Whether rows of the journal are the revisions that they should be: each once, and unchanged. */
+typedef struct {
+    int64_t after, last, rows;
+    uint8_t *seen; /* a bit for each revision */
+} gs_audit;
+
+gs_audit gs_audit_begin(int64_t after, int64_t last);
+
+/* The rows have their originals. */
+gs_status gs_audit_add(gs_audit *audit, const gs_batch *rows, gs_error *err);
+
+/* Frees the audit's memory. Yields `status`, unless that is GS_OK and revisions are missing. */
+gs_status gs_audit_end(gs_audit *audit, gs_status status, gs_error *err);

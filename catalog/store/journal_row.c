@@ -1,4 +1,4 @@
-#include "catalog/store/journal_row.h"
+#include "catalog/store/handle.h"
 
 #include "catalog/cover.h"
 #include "catalog/record.h"

@@ -45,8 +45,7 @@ static void add_layer(gs_regions *regions, const char *name)
 
 gs_regions *gs_regions_new(gs_reference_snapshot *snapshot)
 {
-    gs_regions *regions = gs_alloc(1, sizeof *regions);
-    *regions = (gs_regions){.snapshot = snapshot, .latest = json_object()};
+    gs_regions *regions = gs_new(gs_regions, .snapshot = snapshot, .latest = json_object());
     for (size_t i = 0; i < gs_reference_snapshot_layer_count(snapshot); i++)
         add_layer(regions, gs_reference_snapshot_layer_name(snapshot, i));
     return regions;

@@ -4,7 +4,6 @@
 #include "catalog/record.h"
 #include "catalog/store/handle.h"
 #include "catalog/store/implied_collection.h"
-#include "catalog/store/journal_row.h"
 #include "core/clock.h"
 
 typedef struct {

@@ -1,6 +1,5 @@
 /* catalog add and catalog delete. */
 #include "cli/catalog/commands.h"
-#include "cli/document_file.h"
 #include "core/log.h"
 #include "core/text.h"
 

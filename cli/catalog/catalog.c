@@ -1,5 +1,5 @@
 #include "cli/catalog/commands.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 
 const gs_command gs_catalog_command = {
     .name = "catalog",

@@ -11,3 +11,7 @@ extern const gs_command gs_catalog_backup_command, gs_catalog_restore_command,
 extern const gs_command gs_catalog_convert_command;
 extern const gs_command gs_catalog_provider_command, gs_catalog_pull_command,
     gs_catalog_rejects_command;
+
+/* Appends the file of metadata that a command line names, or for "-"
+ * standard input. Stops once it is past the converter's limit, which the converter then reports. */
+gs_status gs_read_document(const char *path, gs_buffer *out, gs_error *err);

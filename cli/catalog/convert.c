@@ -1,6 +1,5 @@
 #include "catalog/formats/stac.h"
 #include "cli/catalog/commands.h"
-#include "cli/document_file.h"
 #include "core/log.h"
 #include "io/fs/output_file.h"
 #include "pipeline/config/catalog.h"

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/generate/generator.h"
 #include "cli/generate/standard_layers.h"
@@ -65,17 +65,12 @@ static gs_status read_counts(const gs_arguments *arguments, request *out, gs_err
     return gs_arguments_time(arguments, "start", &out->start_us, err);
 }
 
-static gs_status check_combination(const gs_arguments *arguments, gs_error *err)
-{
-    static const gs_option_pair pairs[] = {
-        {"brokers", "topic", true},       {"topic", "brokers", true},
-        {"format", "brokers", true},      {"rate", "output", false},
-        {"districts", "reference", true}, {"districts", "inside", false},
-        {"output", "brokers", false},     {"sublayer", "inside", true},
-        {"start", "rate", false},         {"per-second", "rate", false},
-    };
-    return gs_arguments_check_pairs(arguments, pairs, GS_COUNT(pairs), err);
-}
+static const gs_option_pair option_pairs[] = {
+    {"brokers", "topic", true},    {"topic", "brokers", true},       {"format", "brokers", true},
+    {"rate", "output", false},     {"districts", "reference", true}, {"districts", "inside", false},
+    {"output", "brokers", false},  {"sublayer", "inside", true},     {"start", "rate", false},
+    {"per-second", "rate", false},
+};
 
 static gs_status read_request(const gs_arguments *arguments, request *out, gs_error *err)
 {
@@ -102,7 +97,7 @@ static gs_status read_request(const gs_arguments *arguments, request *out, gs_er
         return gs_fail(err, GS_BAD_USAGE, "say what to make: -o, --brokers, --rows or --reference");
     if (format && !out->json && strcmp(format, "avro") != 0)
         return gs_fail(err, GS_BAD_USAGE, "--format is avro or json, not \"%s\"", format);
-    status = check_combination(arguments, err);
+    status = gs_arguments_check_pairs(arguments, option_pairs, GS_COUNT(option_pairs), err);
     return status == GS_OK ? read_counts(arguments, out, err) : status;
 }
 

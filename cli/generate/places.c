@@ -102,10 +102,7 @@ gs_status gs_places_new(uint64_t seed, const gs_feature_file *inside, gs_places 
     gs_places *places = gs_alloc(1, sizeof *places);
     places->country = gs_standard_country_of(seed);
     gs_status status = inside ? move_inside(places, inside, err) : GS_OK;
-    if (status != GS_OK)
-        gs_places_free(places);
-    *out = status == GS_OK ? places : NULL;
-    return status;
+    return gs_hand_over(status, places, gs_places_free, out);
 }
 
 void gs_places_free(gs_places *places)

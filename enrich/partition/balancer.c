@@ -3,7 +3,6 @@
 #include "core/clock.h"
 #include "core/json.h"
 #include "core/timestamp.h"
-#include "enrich/partition/load_report.h"
 #include "enrich/partition/plan.h"
 
 #include <math.h>
@@ -51,7 +50,7 @@ void gs_balancer_free(gs_balancer *balancer)
     if (!balancer)
         return;
     json_decref(balancer->loads);
-    gs_load_meter_free(&balancer->meter);
+    free(balancer->meter.sample.items);
     free(balancer);
 }
 

@@ -113,8 +113,3 @@ gs_load gs_load_meter_take(gs_load_meter *meter, double total)
     *meter = (gs_load_meter){.size = meter->size, .random = meter->random};
     return load;
 }
-
-void gs_load_meter_free(gs_load_meter *meter)
-{
-    free(meter->sample.items);
-}

@@ -43,4 +43,11 @@ void gs_load_meter_see(gs_load_meter *meter, const int64_t *places, size_t count
 
 /* What the meter has seen, in order and weighing `total` in all. The meter starts again. */
 gs_load gs_load_meter_take(gs_load_meter *meter, double total);
-void gs_load_meter_free(gs_load_meter *meter);
+
+/* A worker's load, as it reports it to the others. Each reads every other's, so it is binary. */
+
+/* The load holds until `until_ms`, since 1970. */
+gs_buffer gs_load_report_write(const gs_load *load, int64_t until_ms);
+
+/* Appends the report's points to `load`, unless it is outdated or in another format. */
+void gs_load_report_read(gs_bytes report, int64_t now_ms, gs_load *load);

@@ -1,10 +1,9 @@
-#include "enrich/reference/file_check.h"
+#include "enrich/reference/view.h"
 
 #include "core/log.h"
 #include "core/timestamp.h"
 #include "enrich/reference/compare.h"
 #include "enrich/reference/log_rows.h"
-#include "enrich/reference/store.h"
 
 #include <inttypes.h>
 #include <stdio.h>

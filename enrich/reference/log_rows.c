@@ -15,18 +15,13 @@ static char *rows_path(gs_reference_log log, const char *name)
     return path;
 }
 
-static gs_status encode(const gs_batch *rows, gs_buffer *out, gs_error *err)
-{
-    size_t group_rows = 1 + rows->rows / (1 + gs_batch_size(rows) / ROW_GROUP_BYTES);
-    return gs_parquet_encode(rows, NULL, group_rows, NULL, out, err);
-}
-
 gs_status gs_reference_log_write_rows(gs_reference_log log, const char *name, const gs_batch *rows,
                                       gs_error *err)
 {
     gs_buffer file = {0};
     char *path = rows_path(log, name);
-    gs_status status = encode(rows, &file, err);
+    size_t group_rows = 1 + rows->rows / (1 + gs_batch_size(rows) / ROW_GROUP_BYTES);
+    gs_status status = gs_parquet_encode(rows, NULL, group_rows, NULL, &file, err);
     if (status == GS_OK)
         status = gs_fs_publish(log.fs, path, gs_buffer_bytes(&file), err);
     free(path);

@@ -1,4 +1,3 @@
-#include "enrich/reference/push_commit.h"
 
 #include "core/log.h"
 #include "core/timestamp.h"

@@ -1,9 +1,8 @@
-#include "enrich/reference/push_intake.h"
 
 #include "core/clock.h"
 #include "core/log.h"
 #include "enrich/reference/log_rows.h"
-#include "enrich/reference/push_commit.h"
+#include "enrich/reference/push.h"
 #include "ingest/decoded_batch.h"
 #include "ingest/source/kafka/topic_gaps.h"
 #include "io/kafka/loss.h"
@@ -37,14 +36,10 @@ struct gs_push_intake {
 gs_status gs_push_intake_open(gs_reference_view *view, gs_push_intake **out, gs_error *err)
 {
     const gs_reference_options *options = view->options;
-    gs_push_intake *intake = gs_alloc(1, sizeof *intake);
-    *intake = (gs_push_intake){
-        .view = view, .name = options->topic, .may_skip = options->skip_lost_pushes};
+    gs_push_intake *intake = gs_new(gs_push_intake, .view = view, .name = options->topic,
+                                    .may_skip = options->skip_lost_pushes);
     gs_status status = gs_kafka_reader_open(options->kafka, options->topic, &intake->reader, err);
-    if (status != GS_OK)
-        free(intake);
-    *out = status == GS_OK ? intake : NULL;
-    return status;
+    return gs_hand_over(status, intake, free, out);
 }
 
 void gs_push_intake_close(gs_push_intake *intake)

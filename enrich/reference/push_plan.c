@@ -43,10 +43,7 @@ static gs_status find_limit(const gs_kafka_options *kafka, const char *topic, in
         status = gs_kafka_start(RD_KAFKA_PRODUCER, conf, &client, err);
     if (status != GS_OK)
         return status;
-    gs_backoff backoff = {0};
-    do
-        status = gs_kafka_describe(client, topic, &(gs_kafka_topic){0}, err);
-    while (gs_backoff_retry(&backoff, status, err));
+    status = gs_retry(gs_kafka_describe(client, topic, &(gs_kafka_topic){0}, err), err);
     if (status == GS_OK)
         status = gs_kafka_message_limit(client, topic, limit_bytes, err);
     gs_kafka_close(client);

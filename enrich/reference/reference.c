@@ -2,9 +2,9 @@
 
 #include "core/backoff.h"
 #include "core/thread.h"
-#include "enrich/reference/file_check.h"
 #include "enrich/reference/log_rows.h"
-#include "enrich/reference/push_intake.h"
+#include "enrich/reference/push.h"
+#include "enrich/reference/view.h"
 
 #include <pthread.h>
 
@@ -52,10 +52,7 @@ static gs_status open_reference(const gs_reference_options *options, bool is_wor
         status = gs_reference_catch_up(reference, err);
     if (status == GS_OK)
         gs_reference_view_save(&reference->view);
-    else
-        gs_reference_close(reference);
-    *out = status == GS_OK ? reference : NULL;
-    return status;
+    return gs_hand_over(status, reference, gs_reference_close, out);
 }
 
 gs_status gs_reference_open(const gs_reference_options *options, gs_reference **out, gs_error *err)
@@ -84,12 +81,10 @@ void gs_reference_close(gs_reference *reference)
 
 gs_status gs_reference_catch_up(gs_reference *reference, gs_error *err)
 {
-    gs_status status;
-    gs_backoff backoff = {0};
-    do
-        status = reference->intake ? gs_push_intake_catch_up(reference->intake, err)
-                                   : gs_reference_view_catch_up(&reference->view, err);
-    while (gs_backoff_retry(&backoff, status, err));
+    gs_status status =
+        gs_retry(reference->intake ? gs_push_intake_catch_up(reference->intake, err)
+                                   : gs_reference_view_catch_up(&reference->view, err),
+                 err);
     publish_view(reference);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "enrich/reference/store.h"
+#include "enrich/reference/view.h"
 
 #include "core/text.h"
 #include "io/fs/fs.h"

@@ -3,7 +3,6 @@
 #include "core/log.h"
 #include "core/parallel.h"
 #include "enrich/reference/log_rows.h"
-#include "enrich/reference/store.h"
 
 enum {
     NOT_LOADED = -1,

@@ -2,6 +2,7 @@
  * configured datasets as of that entry. */
 #pragma once
 #include "enrich/reference/feature_change.h"
+#include "index/store/store.h"
 
 typedef struct {
     gs_file_digest file;
@@ -51,3 +52,22 @@ gs_status gs_reference_view_apply(gs_reference_view *view, const gs_reference_da
                                   const gs_batch *changes, int64_t since,
                                   gs_refusal_handler refusals, gs_reference_snapshot **snapshot,
                                   gs_error *err);
+
+/* Checks a worker's layer and cell files against those in the reference log. Adds one log entry for
+ * the files that are new, and for changed ones if the options say what the change means. Any other
+ * change is GS_BAD_CONFIG and leaves the log as it was. The view does not move. */
+gs_status gs_reference_view_check_files(gs_reference_view *view, gs_error *err);
+
+/* Built layers in the local store (index/store/store.h), so that the next start need not build them
+ * again. */
+gs_store *gs_reference_store_open(const gs_reference_options *options);
+
+/* The layer as it was at `*version`, which is `entry`'s or an earlier one. NULL if the store has no
+ * usable copy. */
+gs_layer *gs_reference_store_restore(const gs_reference_options *options,
+                                     const gs_reference_entry *entry,
+                                     const gs_reference_dataset *dataset, int64_t *version);
+
+/* `layer` is the dataset as it is at `entry`. */
+void gs_reference_store_save(const gs_reference_options *options, const gs_reference_entry *entry,
+                             const gs_reference_dataset *dataset, const gs_layer *layer);

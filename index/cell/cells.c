@@ -6,7 +6,7 @@
 
 #include "core/value_text.h"
 #include "index/cell/coverage.h"
-#include "index/cell/nearest.h"
+#include "index/cell/segment.h"
 
 enum {
     TIER_RATIO = 16,
@@ -69,10 +69,7 @@ static gs_status index_table(gs_cells *cells, gs_batch *table, size_t first_new_
 
 static gs_status hand_over(gs_cells *cells, gs_status status, gs_cells **out)
 {
-    *out = status == GS_OK ? cells : NULL;
-    if (status != GS_OK)
-        gs_cells_release(cells);
-    return status;
+    return gs_hand_over(status, cells, gs_cells_release, out);
 }
 
 gs_status gs_cells_build(const gs_cell_options *options, gs_batch *features, size_t threads,
@@ -193,9 +190,7 @@ void gs_cells_release(gs_cells *cells)
 {
     if (!cells || atomic_fetch_sub(&cells->references, 1) > 1)
         return;
-    for (size_t i = 0; i < cells->tiers.count; i++)
-        free_tier(&cells->tiers.items[i]);
-    free(cells->tiers.items);
+    gs_list_free(&cells->tiers, free_tier);
     gs_coverage_free(&cells->coverage);
     gs_batch_free(&cells->schema);
     free(cells);
@@ -311,16 +306,4 @@ gs_position gs_cells_site(const gs_cells *cells, uint32_t version)
     const gs_cell_tier *tier = tier_of(cells, version);
     return tier ? gs_cell_site_at(&tier->segment->table, version - tier->first_version)
                 : (gs_position){NAN, NAN};
-}
-
-size_t gs_cells_size(const gs_cells *cells)
-{
-    size_t size = 0;
-    for (size_t i = 0; i < cells->tiers.count; i++) {
-        const gs_cell_segment *segment = cells->tiers.items[i].segment;
-        size += gs_cell_segment_size(segment) + bitmap_size(segment);
-    }
-    for (size_t i = 0; i < cells->coverage.count; i++)
-        size += gs_layer_size(cells->coverage.items[i].layer);
-    return size;
 }

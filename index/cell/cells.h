@@ -47,6 +47,3 @@ bool gs_cells_agree(const gs_cells *a, const gs_cells *b, gs_bytes key, int64_t 
 
 /* NaN for GS_NO_VERSION. */
 gs_position gs_cells_site(const gs_cells *cells, uint32_t version);
-
-/* Bytes of memory that the snapshot keeps alive. */
-size_t gs_cells_size(const gs_cells *cells);

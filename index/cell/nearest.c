@@ -1,7 +1,7 @@
 /* The straight line between two places brackets their distance on the ellipsoid within about a
  * centimetre at radio ranges, and gives the bearing as closely. It decides nearly every comparison;
  * the geodesic, at twenty times the cost, decides those that are too close to call. */
-#include "index/cell/nearest.h"
+#include "index/cell/segment.h"
 
 #include <geodesic.h>
 

@@ -107,23 +107,11 @@ void gs_cell_segment_release(gs_cell_segment *segment)
 {
     if (atomic_fetch_sub(&segment->references, 1) > 1)
         return;
-    for (size_t i = 0; i < segment->trees.count; i++)
-        gs_site_tree_free(&segment->trees.items[i]);
-    free(segment->trees.items);
+    gs_list_free(&segment->trees, gs_site_tree_free);
     gs_digest_map_free(&segment->groups);
     gs_digest_map_free(&segment->latest);
     free(segment->earlier);
     free(segment->until_us);
     gs_batch_free(&segment->table);
     free(segment);
-}
-
-size_t gs_cell_segment_size(const gs_cell_segment *segment)
-{
-    size_t size = gs_batch_size(&segment->table) +
-                  segment->table.rows * (sizeof *segment->earlier + sizeof *segment->until_us) +
-                  (segment->latest.size + segment->groups.size) * sizeof(gs_digest_slot);
-    for (size_t i = 0; i < segment->trees.count; i++)
-        size += gs_site_tree_size(&segment->trees.items[i]);
-    return size;
 }

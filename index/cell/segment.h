@@ -27,8 +27,6 @@ gs_cell_segment *gs_cell_segment_new(gs_batch *table, const gs_cell_options *opt
 gs_cell_segment *gs_cell_segment_retain(gs_cell_segment *segment);
 void gs_cell_segment_release(gs_cell_segment *segment);
 
-size_t gs_cell_segment_size(const gs_cell_segment *segment);
-
 /* A digest for each row of a table. The caller frees them. */
 gs_digest *gs_cell_keys(const gs_batch *table);
 gs_digest *gs_cell_groups(const gs_batch *table, const gs_cell_options *options);
@@ -59,3 +57,9 @@ static inline bool gs_cell_has_moved(const gs_cell_tier *tier, uint32_t row)
 {
     return tier->moved[row / 8] >> row % 8 & 1;
 }
+
+/* Gives each point whose version
+ * is still GS_NO_VERSION the nearest sector of its group that is within `max_distance_m` and faces
+ * it. */
+void gs_cell_nearest(const gs_cell_tier *tiers, size_t tier_count, double max_distance_m,
+                     const gs_points *points, const gs_digest *groups, uint32_t *versions);

@@ -113,11 +113,6 @@ void gs_site_tree_finish(gs_site_tree *tree)
     divide(tree->splits, 0, tree->sectors.items, tree->sectors.count, &random);
 }
 
-size_t gs_site_tree_size(const gs_site_tree *tree)
-{
-    return tree->sectors.count * sizeof(gs_sector) + split_count(tree) * sizeof(gs_split);
-}
-
 void gs_site_tree_free(gs_site_tree *tree)
 {
     free(tree->sectors.items);

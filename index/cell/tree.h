@@ -32,6 +32,4 @@ void gs_earth_centred(gs_position position, double at[3]);
 void gs_site_tree_add(gs_site_tree *tree, gs_position site, float azimuth_deg, float width_deg,
                       uint32_t row);
 void gs_site_tree_finish(gs_site_tree *tree);
-
-size_t gs_site_tree_size(const gs_site_tree *tree);
 void gs_site_tree_free(gs_site_tree *tree);

@@ -123,10 +123,7 @@ GEOSGeometry *gs_geos_repair(GEOSGeometry *area)
 
 void gs_geometries_free(gs_geometries *shapes)
 {
-    for (size_t i = 0; i < shapes->count; i++)
-        gs_geos_free(shapes->items[i]);
-    free(shapes->items);
-    *shapes = (gs_geometries){0};
+    gs_list_free_pointers(shapes, gs_geos_free);
 }
 
 GEOSGeometry *gs_geos_collect(gs_geometries *parts, int type)

@@ -97,8 +97,7 @@ static void *open_square(const char *parameter, gs_grid_opening *opening)
 {
     const char *colon = strchrnul(parameter, ':');
     char *size = gs_strndup(parameter, (size_t)(colon - parameter));
-    square_grid *grid = gs_alloc(1, sizeof *grid);
-    *grid = (square_grid){.unit_m = 1, .context = proj_context_create()};
+    square_grid *grid = gs_new(square_grid, .unit_m = 1, .context = proj_context_create());
     proj_log_level(grid->context, PJ_LOG_NONE);
     proj_context_set_enable_network(grid->context, 0);
 

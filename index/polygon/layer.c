@@ -4,9 +4,7 @@
 
 gs_layer *gs_layer_assemble(gs_polygon_versions versions, gs_tile_directory directory)
 {
-    gs_layer *layer = gs_alloc(1, sizeof *layer);
-    *layer = (gs_layer){1, versions, directory, gs_batch_like(versions.baseline)};
-    return layer;
+    return gs_new(gs_layer, 1, versions, directory, gs_batch_like(versions.baseline));
 }
 
 static gs_status extend(const gs_layer *layer, gs_batch *features, size_t threads, gs_layer **out,

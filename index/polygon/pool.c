@@ -1,4 +1,4 @@
-#include "index/polygon/pool.h"
+#include "index/polygon/tile.h"
 
 #include "core/memory.h"
 

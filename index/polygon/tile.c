@@ -1,7 +1,5 @@
 #include "index/polygon/tile.h"
 
-#include "index/polygon/pool.h"
-
 #include <math.h>
 
 enum {

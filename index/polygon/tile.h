@@ -85,3 +85,12 @@ void gs_tile_release(gs_tile *tile);
 
 /* Negative if version `a` beats `b` where both cover a point. */
 int gs_polygon_versions_rank(const gs_polygon_versions *versions, uint32_t a, uint32_t b);
+
+/* Memory for tiles, on huge pages where the kernel offers them: look-ups land all over the index,
+ * and with small pages most of them would miss the TLB as well as the cache. */
+
+/* Aligned to a cache line. */
+void *gs_pool_take(size_t size);
+
+/* The memory is kept for later tiles, not returned to the system. */
+void gs_pool_give_back(void *block, size_t size);

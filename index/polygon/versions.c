@@ -124,8 +124,8 @@ gs_status gs_polygon_versions_extend(const gs_polygon_versions *versions, gs_bat
                                      gs_polygon_versions *out, gs_version_list *changed,
                                      gs_error *err)
 {
-    gs_version_batch *added = gs_alloc(1, sizeof *added);
-    *added = (gs_version_batch){1, versions->newest, gs_batch_move(features), NULL, 0};
+    gs_version_batch *added =
+        gs_new(gs_version_batch, 1, versions->newest, gs_batch_move(features), NULL, 0);
     if (added->earlier)
         added->earlier->references++;
     *out = (gs_polygon_versions){.newest = added};

@@ -156,14 +156,10 @@ static gs_status read_header(gs_avro_reader *reader, gs_error *err)
 
 static gs_status open_reader(gs_avro_reader start, gs_avro_reader **out, gs_error *err)
 {
-    *out = gs_alloc(1, sizeof **out);
-    **out = start;
-    gs_status status = read_header(*out, err);
-    if (status != GS_OK) {
-        gs_avro_reader_close(*out);
-        *out = NULL;
-    }
-    return status;
+    gs_avro_reader *reader = gs_alloc(1, sizeof *reader);
+    *reader = start;
+    gs_status status = read_header(reader, err);
+    return gs_hand_over(status, reader, gs_avro_reader_close, out);
 }
 
 gs_status gs_avro_reader_open(gs_avro_source *source, void *context, gs_avro_reader **out,

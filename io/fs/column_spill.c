@@ -20,9 +20,7 @@ gs_status gs_column_spill_open(gs_column_spill **out, gs_error *err)
 {
     gs_spill *file;
     gs_status status = gs_spill_open(&file, err);
-    *out = status == GS_OK ? gs_alloc(1, sizeof **out) : NULL;
-    if (*out)
-        (*out)->file = file;
+    *out = status == GS_OK ? gs_new(gs_column_spill, .file = file) : NULL;
     return status;
 }
 

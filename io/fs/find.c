@@ -311,23 +311,18 @@ bool gs_fs_glob_reaches(const char *folder, const char *pattern, const char *tar
     return is_reached;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 void gs_fs_drop_links(gs_listing *files)
 {
     gs_strings names = {0};
     for (size_t i = 0; i < files->count; i++)
         gs_strings_add(&names, files->items[i].name);
-    gs_list_sort(&names, by_name);
+    gs_list_sort(&names, gs_compare_strings);
     files->count = 0;
     for (size_t i = 0; i < names.count; i++) {
         gs_file_info file = files->items[i];
         char *target = gs_fs_resolve(file.name);
         if (strcmp(target, file.name) != 0 &&
-            bsearch(&target, names.items, names.count, sizeof *names.items, by_name))
+            bsearch(&target, names.items, names.count, sizeof *names.items, gs_compare_strings))
             free(file.name);
         else
             files->items[files->count++] = file;

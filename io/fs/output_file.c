@@ -52,13 +52,8 @@ gs_status gs_output_file_open(const char *path, gs_output_file **out, gs_error *
         if (exists && file->descriptor >= 0)
             fchmod(file->descriptor, old.st_mode & 0777);
     }
-    if (file->descriptor < 0) {
-        gs_status status = fail(file, err);
-        gs_output_file_close(file);
-        return status;
-    }
-    *out = file;
-    return GS_OK;
+    gs_status status = file->descriptor < 0 ? fail(file, err) : GS_OK;
+    return gs_hand_over(status, file, gs_output_file_close, out);
 }
 
 gs_status gs_output_file_drain(gs_output_file *file, gs_buffer *pending, gs_error *err)

@@ -1,7 +1,6 @@
 #include "io/fs/spill.h"
 
 #include "core/backoff.h"
-#include "core/batch_codec.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,11 +32,7 @@ gs_status gs_spill_open(gs_spill **out, gs_error *err)
     int file = mkostemp(path, O_CLOEXEC);
     gs_status status = file >= 0 && unlink(path) == 0 ? GS_OK : failure(errno, err);
     free(path);
-    *out = NULL;
-    if (status == GS_OK) {
-        *out = gs_alloc(1, sizeof **out);
-        (*out)->file = file;
-    }
+    *out = status == GS_OK ? gs_new(gs_spill, .file = file) : NULL;
     return status;
 }
 

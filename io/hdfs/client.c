@@ -2,9 +2,8 @@
 
 #include "core/text.h"
 #include "io/auth/kerberos.h"
-#include "io/hdfs/error.h"
+#include "io/fs/driver.h"
 #include "io/hdfs/hadoop_conf.h"
-#include "io/hdfs/hadoop_tokens.h"
 #include "io/hdfs/login.h"
 
 #include <stdatomic.h>
@@ -136,10 +135,7 @@ gs_status gs_webhdfs_new(gs_bytes scheme, gs_bytes cluster, const gs_fs_options 
         status = add_server(client, urls.items[i], options->user, &names, err);
     gs_strings_free(&names);
     gs_strings_free(&urls);
-    if (status != GS_OK)
-        gs_webhdfs_free(client);
-    *out = status == GS_OK ? client : NULL;
-    return status;
+    return gs_hand_over(status, client, gs_webhdfs_free, out);
 }
 
 void gs_webhdfs_free(gs_webhdfs *client)
@@ -250,7 +246,6 @@ static gs_status ask(gs_webhdfs *client, const server *to, const gs_webhdfs_requ
 gs_status gs_webhdfs_call(gs_webhdfs *client, const gs_webhdfs_request *request, gs_buffer *reply,
                           gs_error *err)
 {
-    *reply = (gs_buffer){0};
     gs_status status = GS_UNAVAILABLE;
     size_t first = client->active, count = client->servers.count;
     for (size_t i = 0; i < count && status == GS_UNAVAILABLE; i++) {
@@ -261,8 +256,8 @@ gs_status gs_webhdfs_call(gs_webhdfs *client, const gs_webhdfs_request *request,
         if (status != GS_UNAVAILABLE)
             client->active = index;
         if (status == GS_OK) {
-            *reply = answer.body;
-            answer.body = (gs_buffer){0};
+            if (reply)
+                gs_fs_move_buffer(&answer.body, reply);
         } else if (i > 0 && (status == GS_UNAVAILABLE || request->upload)) {
             /* The last server may be a mere standby, and the first the one in trouble. */
             bool is_telling = err->outage != GS_OUTAGE_OTHER && err->outage != GS_OUTAGE_STORAGE;

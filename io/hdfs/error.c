@@ -1,4 +1,4 @@
-#include "io/hdfs/error.h"
+#include "io/hdfs/client.h"
 
 #include "core/json.h"
 #include "core/text.h"
@@ -69,21 +69,14 @@ static gs_outage outage_of(const char *exception, const char *message)
     return GS_OUTAGE_STORAGE;
 }
 
-static bool repeats_any(const char *message, const gs_strings *secrets)
-{
-    for (size_t i = 0; i < secrets->count; i++)
-        if (strstr(message, secrets->items[i]))
-            return true;
-    return false;
-}
-
 static gs_status explain_exception(const char *exception, const char *message,
                                    const gs_strings *secrets, gs_error *err)
 {
     meaning found = look_up(exception, message);
     gs_buffer text = {0};
     gs_text_append_printable(&text, gs_bytes_of(exception));
-    if (*message && !repeats_any(message, secrets)) {
+    if (*message && !gs_text_any(message, gs_text_contains, (const char *const *)secrets->items,
+                                 secrets->count)) {
         /* A stack trace follows the first line. */
         size_t size = GS_MIN(strcspn(message, "\n"), (size_t)QUOTED_BYTES);
         gs_buffer_printf(&text, ": ");

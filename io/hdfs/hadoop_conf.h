@@ -23,3 +23,9 @@ char *gs_hadoop_served_property(gs_bytes page, const char *name);
 /* The user name to give Hadoop without Kerberos: `configured`, which may be NULL, or else
  * HADOOP_USER_NAME, or else the login name. The caller frees it. */
 char *gs_hadoop_user(const char *configured);
+
+/* The delegation tokens that YARN gives a container, in the file HADOOP_TOKEN_FILE_LOCATION. */
+
+/* Finds a token for HDFS that was issued for one of `services`, each a nameservice or a HOST:PORT.
+ * `*out` is as a URL takes it, or NULL if there is none; the caller frees it. */
+gs_status gs_hadoop_find_token(const gs_strings *services, char **out, gs_error *err);

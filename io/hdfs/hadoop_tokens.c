@@ -1,4 +1,4 @@
-#include "io/hdfs/hadoop_tokens.h"
+#include "io/hdfs/hadoop_conf.h"
 
 #include "core/text.h"
 #include "io/base64.h"

@@ -1,4 +1,4 @@
-#include "io/hdfs/permissions.h"
+#include "io/hdfs/client.h"
 
 #include "core/log.h"
 #include "io/fs/driver.h"
@@ -108,18 +108,11 @@ static gs_status append_mode(gs_webhdfs *client, unsigned mode, gs_buffer *query
 
 /* ---- Folders ---- */
 
-static gs_status call(gs_webhdfs *client, gs_webhdfs_request request, gs_error *err)
-{
-    gs_buffer reply;
-    gs_status status = gs_webhdfs_call(client, &request, &reply, err);
-    gs_buffer_free(&reply);
-    return status;
-}
-
 /* One level at a time: the folders that MKDIRS makes on its way lose the unmasked mode. */
 gs_status gs_webhdfs_make_folder(gs_webhdfs *client, const char *folder, gs_error *err)
 {
-    gs_status status = call(client, (gs_webhdfs_request){NULL, folder, "op=GETFILESTATUS", 0}, err);
+    gs_status status = gs_webhdfs_call(
+        client, &(gs_webhdfs_request){NULL, folder, "op=GETFILESTATUS", 0}, NULL, err);
     if (status != GS_NOT_FOUND)
         return status;
     char *parent = gs_fs_parent(folder);
@@ -130,7 +123,8 @@ gs_status gs_webhdfs_make_folder(gs_webhdfs *client, const char *folder, gs_erro
     if (status == GS_OK)
         status = append_mode(client, FOLDER_MODE, &query, err);
     if (status == GS_OK)
-        status = call(client, (gs_webhdfs_request){"PUT", folder, gs_buffer_text(&query), 0}, err);
+        status = gs_webhdfs_call(
+            client, &(gs_webhdfs_request){"PUT", folder, gs_buffer_text(&query), 0}, NULL, err);
     gs_buffer_free(&query);
     free(parent);
     return status == GS_CONFLICT ? GS_FAILED : status;

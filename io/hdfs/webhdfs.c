@@ -2,7 +2,7 @@
  * ignores `renameoptions` and overwrites unless told not to. */
 #include "core/json.h"
 #include "io/fs/driver.h"
-#include "io/hdfs/permissions.h"
+#include "io/hdfs/client.h"
 #include "io/http.h"
 
 #include <inttypes.h>
@@ -22,7 +22,7 @@ static gs_status fail_not_webhdfs(gs_error *err)
 static gs_status call_for_json(gs_webhdfs *client, const char *method, const char *path,
                                const char *query, json_t **out, gs_error *err)
 {
-    gs_buffer reply;
+    gs_buffer reply = {0};
     gs_status status =
         gs_webhdfs_call(client, &(gs_webhdfs_request){method, path, query, NULL}, &reply, err);
     *out = reply.size > 0 ? gs_json_parse(gs_buffer_bytes(&reply)) : NULL;
@@ -152,11 +152,7 @@ static gs_status webhdfs_list(void *self, const char *folder, gs_listing *out, g
 
 static gs_status webhdfs_read(void *self, const char *path, gs_buffer *out, gs_error *err)
 {
-    gs_buffer reply;
-    gs_webhdfs_request request = {.path = path, .query = "op=OPEN"};
-    gs_status status = gs_webhdfs_call(self, &request, &reply, err);
-    gs_fs_move_buffer(&reply, out);
-    return status;
+    return gs_webhdfs_call(self, &(gs_webhdfs_request){.path = path, .query = "op=OPEN"}, out, err);
 }
 
 /* Servers report a read past the end as they report an outage. */
@@ -170,7 +166,7 @@ static bool ends_before(gs_webhdfs *client, const char *path, int64_t end)
 static gs_status webhdfs_read_range(void *self, const char *path, int64_t offset, size_t size,
                                     void *out, gs_error *err)
 {
-    gs_buffer reply;
+    gs_buffer reply = {0};
     char *query = gs_format("op=OPEN&offset=%" PRId64 "&length=%zu", offset, size);
     gs_webhdfs_request request = {.path = path, .query = query};
     gs_status status = gs_webhdfs_call(self, &request, &reply, err);
@@ -191,14 +187,13 @@ static gs_status webhdfs_read_range(void *self, const char *path, int64_t offset
 static gs_status create_with(gs_webhdfs *client, const char *path, const char *more,
                              gs_bytes contents, gs_error *err)
 {
-    gs_buffer query = {0}, reply = {0};
+    gs_buffer query = {0};
     /* Without sync_block, a closed file may still be only in the DataNodes' memory. */
     gs_buffer_printf(&query, "op=CREATE&overwrite=false&createflag=create,sync_block%s", more);
     gs_status status = gs_webhdfs_prepare_file(client, path, &query, err);
     gs_webhdfs_request request = {"PUT", path, gs_buffer_text(&query), &contents};
     if (status == GS_OK)
-        status = gs_webhdfs_call(client, &request, &reply, err);
-    gs_buffer_free(&reply);
+        status = gs_webhdfs_call(client, &request, NULL, err);
     gs_buffer_free(&query);
     return status;
 }

@@ -4,39 +4,6 @@ enum {
     TIMEOUT_MS = 5000
 };
 
-typedef struct {
-    rd_kafka_AdminOptions_t *options;
-    rd_kafka_queue_t *replies;
-    rd_kafka_event_t *reply;
-} request;
-
-static request begin_request(rd_kafka_t *client)
-{
-    request asked = {rd_kafka_AdminOptions_new(client, RD_KAFKA_ADMIN_OP_ANY),
-                     rd_kafka_queue_new(client), NULL};
-    rd_kafka_AdminOptions_set_request_timeout(asked.options, TIMEOUT_MS, NULL, 0);
-    rd_kafka_AdminOptions_set_operation_timeout(asked.options, TIMEOUT_MS, NULL, 0);
-    return asked;
-}
-
-static gs_status await_reply(request *asked, gs_error *err)
-{
-    asked->reply = rd_kafka_queue_poll(asked->replies, 2 * TIMEOUT_MS);
-    if (!asked->reply)
-        return gs_fail(err, GS_UNAVAILABLE, "no broker answers");
-    rd_kafka_resp_err_t code = rd_kafka_event_error(asked->reply);
-    return code ? gs_fail(err, gs_kafka_status(code), "%s",
-                          rd_kafka_event_error_string(asked->reply))
-                : GS_OK;
-}
-
-static void end_request(request *asked)
-{
-    rd_kafka_event_destroy(asked->reply);
-    rd_kafka_queue_destroy(asked->replies);
-    rd_kafka_AdminOptions_destroy(asked->options);
-}
-
 static gs_status status_of(const rd_kafka_topic_result_t *result, rd_kafka_resp_err_t harmless,
                            gs_error *err)
 {
@@ -53,15 +20,15 @@ gs_status gs_kafka_create_topic(rd_kafka_t *client, const char *topic, int32_t p
     rd_kafka_NewTopic_t *wanted = rd_kafka_NewTopic_new(topic, partitions, -1, NULL, 0);
     for (; settings->name; settings++)
         rd_kafka_NewTopic_set_config(wanted, settings->name, settings->value);
-    request asked = begin_request(client);
+    gs_kafka_request asked = gs_kafka_request_begin(client, TIMEOUT_MS);
     rd_kafka_CreateTopics(client, &wanted, 1, asked.options, asked.replies);
     size_t count;
-    gs_status status = await_reply(&asked, err);
+    gs_status status = gs_kafka_request_await(&asked, err);
     if (status == GS_OK)
         status = status_of(*rd_kafka_CreateTopics_result_topics(
                                rd_kafka_event_CreateTopics_result(asked.reply), &count),
                            RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS, err);
-    end_request(&asked);
+    gs_kafka_request_end(&asked);
     rd_kafka_NewTopic_destroy(wanted);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "cannot make Kafka topic %s", topic);
 }
@@ -69,15 +36,15 @@ gs_status gs_kafka_create_topic(rd_kafka_t *client, const char *topic, int32_t p
 gs_status gs_kafka_delete_topic(rd_kafka_t *client, const char *topic, gs_error *err)
 {
     rd_kafka_DeleteTopic_t *unwanted = rd_kafka_DeleteTopic_new(topic);
-    request asked = begin_request(client);
+    gs_kafka_request asked = gs_kafka_request_begin(client, TIMEOUT_MS);
     rd_kafka_DeleteTopics(client, &unwanted, 1, asked.options, asked.replies);
     size_t count;
-    gs_status status = await_reply(&asked, err);
+    gs_status status = gs_kafka_request_await(&asked, err);
     if (status == GS_OK)
         status = status_of(*rd_kafka_DeleteTopics_result_topics(
                                rd_kafka_event_DeleteTopics_result(asked.reply), &count),
                            RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, err);
-    end_request(&asked);
+    gs_kafka_request_end(&asked);
     rd_kafka_DeleteTopic_destroy(unwanted);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "cannot delete Kafka topic %s", topic);
 }
@@ -86,9 +53,9 @@ gs_status gs_kafka_trim(rd_kafka_t *client, const rd_kafka_topic_partition_list_
                         gs_error *err)
 {
     rd_kafka_DeleteRecords_t *unwanted = rd_kafka_DeleteRecords_new(offsets);
-    request asked = begin_request(client);
+    gs_kafka_request asked = gs_kafka_request_begin(client, TIMEOUT_MS);
     rd_kafka_DeleteRecords(client, &unwanted, 1, asked.options, asked.replies);
-    gs_status status = await_reply(&asked, err);
+    gs_status status = gs_kafka_request_await(&asked, err);
     if (status == GS_OK) {
         const rd_kafka_topic_partition_list_t *results =
             rd_kafka_DeleteRecords_result_offsets(rd_kafka_event_DeleteRecords_result(asked.reply));
@@ -97,7 +64,7 @@ gs_status gs_kafka_trim(rd_kafka_t *client, const rd_kafka_topic_partition_list_
                 status = gs_fail(err, gs_kafka_status(results->elems[i].err), "%s",
                                  rd_kafka_err2str(results->elems[i].err));
     }
-    end_request(&asked);
+    gs_kafka_request_end(&asked);
     rd_kafka_DeleteRecords_destroy(unwanted);
     return status == GS_OK
                ? GS_OK
@@ -147,9 +114,9 @@ static bool may_read(const rd_kafka_ConsumerGroupDescription_t *group, const cha
 gs_status gs_kafka_group_reads(rd_kafka_t *client, const char *group, const char *topic, bool *out,
                                gs_error *err)
 {
-    request asked = begin_request(client);
+    gs_kafka_request asked = gs_kafka_request_begin(client, TIMEOUT_MS);
     rd_kafka_DescribeConsumerGroups(client, &group, 1, asked.options, asked.replies);
-    gs_status status = await_reply(&asked, err);
+    gs_status status = gs_kafka_request_await(&asked, err);
     if (status == GS_OK) {
         const rd_kafka_ConsumerGroupDescription_t *described =
             *rd_kafka_DescribeConsumerGroups_result_groups(
@@ -157,7 +124,7 @@ gs_status gs_kafka_group_reads(rd_kafka_t *client, const char *group, const char
         status = status_of_group(rd_kafka_ConsumerGroupDescription_error(described), err);
         *out = may_read(described, topic);
     }
-    end_request(&asked);
+    gs_kafka_request_end(&asked);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "Kafka group \"%s\"", group);
 }
 
@@ -184,17 +151,17 @@ gs_status gs_kafka_group_offsets(rd_kafka_t *client, const char *group, const ch
     rd_kafka_topic_partition_list_add_range(list, topic, 0, partitions - 1);
     rd_kafka_ListConsumerGroupOffsets_t *wanted =
         rd_kafka_ListConsumerGroupOffsets_new(group, list);
-    request asked = begin_request(client);
+    gs_kafka_request asked = gs_kafka_request_begin(client, TIMEOUT_MS);
     /* An open transaction may yet move them. */
     rd_kafka_AdminOptions_set_require_stable_offsets(asked.options, true);
     rd_kafka_ListConsumerGroupOffsets(client, &wanted, 1, asked.options, asked.replies);
-    gs_status status = await_reply(&asked, err);
+    gs_status status = gs_kafka_request_await(&asked, err);
     if (status == GS_OK)
         status = read_offsets(
             *rd_kafka_ListConsumerGroupOffsets_result_groups(
                 rd_kafka_event_ListConsumerGroupOffsets_result(asked.reply), &(size_t){0}),
             offsets, err);
-    end_request(&asked);
+    gs_kafka_request_end(&asked);
     rd_kafka_ListConsumerGroupOffsets_destroy(wanted);
     rd_kafka_topic_partition_list_destroy(list);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "Kafka group \"%s\"", group);

@@ -1,4 +1,4 @@
-#include "io/kafka/fetch_limit.h"
+#include "io/kafka/kafka.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -2,7 +2,6 @@
 
 #include "core/clock.h"
 #include "core/parallel.h"
-#include "io/kafka/fetch_limit.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -124,10 +123,7 @@ gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
     }
     if (status == GS_OK)
         status = subscribe(group, topics, err);
-    if (status != GS_OK)
-        gs_kafka_group_leave(group);
-    *out = status == GS_OK ? group : NULL;
-    return status;
+    return gs_hand_over(status, group, gs_kafka_group_leave, out);
 }
 
 static void serve_membership(gs_kafka_group *group, int timeout_ms)

@@ -5,7 +5,6 @@
 #include "core/text.h"
 #include "core/thread.h"
 #include "io/auth/kerberos.h"
-#include "io/kafka/reconnect.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -200,10 +199,7 @@ gs_status gs_kafka_configure(const gs_kafka_options *options, rd_kafka_type_t ty
         status = set_property(conf, options->properties.items[i], err);
     if (status == GS_OK)
         status = prepare_kerberos(conf, err);
-    if (status != GS_OK)
-        rd_kafka_conf_destroy(conf);
-    *out = status == GS_OK ? conf : NULL;
-    return status;
+    return gs_hand_over(status, conf, rd_kafka_conf_destroy, out);
 }
 
 gs_status gs_kafka_start(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out,
@@ -287,11 +283,35 @@ gs_bytes gs_kafka_schema_id(const rd_kafka_message_t *message)
     return (gs_bytes){data, size};
 }
 
+gs_kafka_request gs_kafka_request_begin(rd_kafka_t *client, int timeout_ms)
+{
+    gs_kafka_request asked = {rd_kafka_AdminOptions_new(client, RD_KAFKA_ADMIN_OP_ANY),
+                              rd_kafka_queue_new(client), NULL, timeout_ms};
+    rd_kafka_AdminOptions_set_request_timeout(asked.options, timeout_ms, NULL, 0);
+    rd_kafka_AdminOptions_set_operation_timeout(asked.options, timeout_ms, NULL, 0);
+    return asked;
+}
+
+gs_status gs_kafka_request_await(gs_kafka_request *asked, gs_error *err)
+{
+    asked->reply = rd_kafka_queue_poll(asked->replies, 2 * asked->timeout_ms);
+    if (!asked->reply)
+        return gs_fail(err, GS_UNAVAILABLE, "no broker answers");
+    rd_kafka_resp_err_t code = rd_kafka_event_error(asked->reply);
+    return code ? gs_fail(err, gs_kafka_status(code), "%s",
+                          rd_kafka_event_error_string(asked->reply))
+                : GS_OK;
+}
+
+void gs_kafka_request_end(gs_kafka_request *asked)
+{
+    rd_kafka_event_destroy(asked->reply);
+    rd_kafka_queue_destroy(asked->replies);
+    rd_kafka_AdminOptions_destroy(asked->options);
+}
+
 static gs_status read_description(rd_kafka_event_t *reply, gs_kafka_topic *out, gs_error *err)
 {
-    if (rd_kafka_event_error(reply))
-        return gs_fail(err, gs_kafka_status(rd_kafka_event_error(reply)), "%s",
-                       rd_kafka_event_error_string(reply));
     size_t count;
     const rd_kafka_TopicDescription_t *description =
         *rd_kafka_DescribeTopics_result_topics(rd_kafka_event_DescribeTopics_result(reply), &count);
@@ -312,18 +332,12 @@ gs_status gs_kafka_describe(rd_kafka_t *client, const char *topic, gs_kafka_topi
                             gs_error *err)
 {
     rd_kafka_TopicCollection_t *names = rd_kafka_TopicCollection_of_topic_names(&topic, 1);
-    rd_kafka_AdminOptions_t *request =
-        rd_kafka_AdminOptions_new(client, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS);
-    rd_kafka_AdminOptions_set_request_timeout(request, REQUEST_TIMEOUT_MS, NULL, 0);
-    rd_kafka_queue_t *replies = rd_kafka_queue_new(client);
-    rd_kafka_DescribeTopics(client, names, request, replies);
-
-    rd_kafka_event_t *reply = rd_kafka_queue_poll(replies, 2 * REQUEST_TIMEOUT_MS);
-    gs_status status = reply ? read_description(reply, out, err)
-                             : gs_fail(err, GS_UNAVAILABLE, "no broker answers");
-    rd_kafka_event_destroy(reply);
-    rd_kafka_queue_destroy(replies);
-    rd_kafka_AdminOptions_destroy(request);
+    gs_kafka_request asked = gs_kafka_request_begin(client, REQUEST_TIMEOUT_MS);
+    rd_kafka_DescribeTopics(client, names, asked.options, asked.replies);
+    gs_status status = gs_kafka_request_await(&asked, err);
+    if (status == GS_OK)
+        status = read_description(asked.reply, out, err);
+    gs_kafka_request_end(&asked);
     rd_kafka_TopicCollection_destroy(names);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "Kafka topic \"%s\"", topic);
 }

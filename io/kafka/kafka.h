@@ -1,4 +1,4 @@
-/* What every Kafka client of ours shares: its settings, and questions about topics. */
+/* What every Kafka client of ours shares: its settings, fetch limit, and questions about topics. */
 #pragma once
 #include "core/buffer.h"
 
@@ -70,3 +70,36 @@ gs_status gs_kafka_describe(rd_kafka_t *client, const char *topic, gs_kafka_topi
  * none. `time_ms` may be RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END. */
 gs_status gs_kafka_offsets_at(rd_kafka_t *client, const char *topic, int32_t partitions,
                               int64_t time_ms, int64_t *offsets, gs_error *err);
+
+/* One call of librdkafka's admin API, which takes `options` and `replies`. */
+typedef struct {
+    rd_kafka_AdminOptions_t *options;
+    rd_kafka_queue_t *replies;
+    rd_kafka_event_t *reply; /* NULL until it has come */
+    int timeout_ms;
+} gs_kafka_request;
+
+gs_kafka_request gs_kafka_request_begin(rd_kafka_t *client, int timeout_ms);
+gs_status gs_kafka_request_await(gs_kafka_request *asked, gs_error *err);
+void gs_kafka_request_end(gs_kafka_request *asked);
+
+/* A broker that is shutting down says for a moment that the cluster has no brokers, and librdkafka
+ * forgets all that it knew. If the connection closes just then, version 2.14 also calls off its
+ * return to the bootstrap servers, and the client never connects again. Gives the client that is
+ * made from `conf` those servers again while it reaches no broker. */
+void gs_kafka_keep_reconnecting(rd_kafka_conf_t *conf);
+
+/* Keeps what a consumer's fetch holds after decompression near 16 MB.
+ *
+ * librdkafka limits a fetch by its compressed size and decompresses it whole, so a megabyte of
+ * repetitive messages becomes gigabytes. A fixed limit that is safe for those would throttle all
+ * others. So the limit starts small, and follows the compression ratio of what has arrived. */
+typedef struct gs_fetch_limit gs_fetch_limit;
+
+/* The limit lasts as long as `conf`, or the client that is made from it. NULL if `options` set
+ * fetch.max.bytes themselves. */
+gs_fetch_limit *gs_fetch_limit_attach(const gs_kafka_options *options, rd_kafka_conf_t *conf);
+
+/* Tells `limit`, which may be NULL, that `count` messages of `bytes` were taken from `queue`. */
+void gs_fetch_limit_observe(gs_fetch_limit *limit, rd_kafka_queue_t *queue, size_t count,
+                            size_t bytes);

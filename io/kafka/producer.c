@@ -38,18 +38,13 @@ static gs_status ask_limit(rd_kafka_t *client, const char *topic, int64_t *out_b
 {
     rd_kafka_ConfigResource_t *subject =
         rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
-    rd_kafka_AdminOptions_t *request =
-        rd_kafka_AdminOptions_new(client, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
-    rd_kafka_AdminOptions_set_request_timeout(request, REQUEST_TIMEOUT_MS, NULL, 0);
-    rd_kafka_queue_t *replies = rd_kafka_queue_new(client);
-    rd_kafka_DescribeConfigs(client, &subject, 1, request, replies);
-
-    rd_kafka_event_t *reply = rd_kafka_queue_poll(replies, 2 * REQUEST_TIMEOUT_MS);
-    rd_kafka_resp_err_t code = reply ? rd_kafka_event_error(reply) : RD_KAFKA_RESP_ERR__TIMED_OUT;
-    *out_bytes = limit_in(reply);
-    rd_kafka_event_destroy(reply);
-    rd_kafka_queue_destroy(replies);
-    rd_kafka_AdminOptions_destroy(request);
+    gs_kafka_request asked = gs_kafka_request_begin(client, REQUEST_TIMEOUT_MS);
+    rd_kafka_DescribeConfigs(client, &subject, 1, asked.options, asked.replies);
+    gs_kafka_request_await(&asked, err);
+    rd_kafka_resp_err_t code =
+        asked.reply ? rd_kafka_event_error(asked.reply) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    *out_bytes = limit_in(asked.reply);
+    gs_kafka_request_end(&asked);
     rd_kafka_ConfigResource_destroy(subject);
     if (code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE || gs_kafka_status(code) != GS_UNAVAILABLE)
         return GS_OK;
@@ -60,12 +55,7 @@ static gs_status ask_limit(rd_kafka_t *client, const char *topic, int64_t *out_b
 gs_status gs_kafka_message_limit(rd_kafka_t *client, const char *topic, int64_t *out_bytes,
                                  gs_error *err)
 {
-    gs_status status;
-    gs_backoff backoff = {0};
-    do
-        status = ask_limit(client, topic, out_bytes, err);
-    while (gs_backoff_retry(&backoff, status, err));
-    return status;
+    return gs_retry(ask_limit(client, topic, out_bytes, err), err);
 }
 
 struct gs_kafka_producer {
@@ -108,10 +98,7 @@ gs_status gs_kafka_producer_open(const gs_kafka_options *options, const char *to
             status =
                 gs_fail(err, GS_BAD_CONFIG, "\"%s\" cannot be the name of a Kafka topic", topic);
     }
-    if (status != GS_OK)
-        gs_kafka_producer_close(producer);
-    *out = status == GS_OK ? producer : NULL;
-    return status;
+    return gs_hand_over(status, producer, gs_kafka_producer_close, out);
 }
 
 /* librdkafka's own limit also bounds its batches, so it must be the topic's. */

@@ -1,7 +1,6 @@
 #include "io/kafka/reader.h"
 
 #include "core/clock.h"
-#include "io/kafka/fetch_limit.h"
 
 enum {
     WAIT_MS = 100,
@@ -22,10 +21,7 @@ struct gs_kafka_reader {
 
 void gs_kafka_messages_free(gs_kafka_messages *messages)
 {
-    for (size_t i = 0; i < messages->count; i++)
-        rd_kafka_message_destroy(messages->items[i]);
-    free(messages->items);
-    *messages = (gs_kafka_messages){0};
+    gs_list_free_pointers(messages, rd_kafka_message_destroy);
 }
 
 gs_status gs_kafka_reader_open(const gs_kafka_options *options, const char *topic,
@@ -44,10 +40,7 @@ gs_status gs_kafka_reader_open(const gs_kafka_options *options, const char *topi
         reader->topic = rd_kafka_topic_new(reader->client, topic, NULL);
     if (status == GS_OK && !reader->topic)
         status = gs_fail(err, GS_BAD_CONFIG, "\"%s\" cannot be the name of a Kafka topic", topic);
-    if (status != GS_OK)
-        gs_kafka_reader_close(reader);
-    *out = status == GS_OK ? reader : NULL;
-    return status;
+    return gs_hand_over(status, reader, gs_kafka_reader_close, out);
 }
 
 static void stop(gs_kafka_reader *reader)

@@ -1,4 +1,4 @@
-#include "io/kafka/reconnect.h"
+#include "io/kafka/kafka.h"
 
 #include "core/memory.h"
 #include "core/queue.h"

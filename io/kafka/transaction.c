@@ -18,10 +18,7 @@ struct gs_kafka_transactor {
 
 gs_kafka_transactor *gs_kafka_transactor_new(const gs_kafka_options *options, const char *id)
 {
-    gs_kafka_transactor *transactor = gs_alloc(1, sizeof *transactor);
-    transactor->options = options;
-    transactor->id = gs_strdup(id);
-    return transactor;
+    return gs_new(gs_kafka_transactor, .options = options, .id = gs_strdup(id));
 }
 
 static void disconnect(gs_kafka_transactor *transactor)

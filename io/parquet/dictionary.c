@@ -1,4 +1,4 @@
-#include "io/parquet/dictionary.h"
+#include "io/parquet/pages.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

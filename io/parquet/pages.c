@@ -1,7 +1,6 @@
 #include "io/parquet/pages.h"
 
 #include "core/number_bounds.h"
-#include "io/parquet/dictionary.h"
 #include "io/parquet/snappy.h"
 
 enum {

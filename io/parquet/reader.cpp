@@ -4,8 +4,7 @@ extern "C" {
 
 #include "io/arrow/columnar_reader.h"
 #include "io/parquet/numbers.h"
-#include "io/parquet/sizes.h"
-#include "io/parquet/streaming.h"
+#include "io/parquet/spans.h"
 
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>

@@ -1,4 +1,3 @@
-#include "io/parquet/sizes.h"
 
 #include "io/parquet/spans.h"
 

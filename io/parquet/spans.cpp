@@ -2,7 +2,7 @@
 
 extern "C" {
 #include "core/text.h"
-#include "io/parquet/unsnappy.h"
+#include "io/parquet/snappy.h"
 }
 
 namespace parquet_spans

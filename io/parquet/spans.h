@@ -1,4 +1,5 @@
-/* Chosen rows of pages that have been fetched, as a column. C++; a fault in the pages is thrown. */
+/* Reading column chunks in bounded memory: chosen rows of fetched pages, estimates of size, and
+ * streaming. C++; a fault in the pages is thrown. */
 #pragma once
 extern "C" {
 #include "io/parquet/footer.h"
@@ -7,6 +8,7 @@ extern "C" {
 
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
 namespace parquet_spans
@@ -74,3 +76,31 @@ class NumberPages
 bool read_numbers(NumberPages &&pages, const std::vector<gs_row_span> &spans, gs_column *out);
 
 } // namespace parquet_spans
+
+/* C++: how much memory reading a column chunk takes, as far as can be told beforehand. */
+namespace parquet_sizes
+{
+
+/* About what a reader holds all the while: the dictionary and a page, stored and decoded. */
+double resident_bytes(const parquet::ColumnChunkMetaData &chunk);
+
+double values_per_page(const parquet::ColumnChunkMetaData &chunk);
+
+/* Any n rows decode to at most `fixed` + n * `per_row` bytes. `fixed` may be infinite. */
+struct Bound {
+    double fixed = 0, per_row = 0;
+};
+
+/* Adds a leaf's share to `sum`. Reads the dictionary of a leaf that holds text or bytes. */
+void add_bound(parquet::RowGroupReader &group, int leaf, Bound *sum);
+
+} // namespace parquet_sizes
+
+/* C++: a reader for row groups that are too large to fetch whole. libparquet's own buffered stream
+ * never drops what it has read while pages are smaller than the 16 kB that it peeks at for each
+ * header, and so comes to hold whole column chunks. Each column fetches `window_bytes` at a time,
+ * or a page if that is more. It cannot PreBuffer. */
+std::unique_ptr<parquet::ParquetFileReader>
+open_streaming_parquet(std::shared_ptr<arrow::io::RandomAccessFile> source,
+                       std::shared_ptr<parquet::FileMetaData> footer,
+                       const parquet::ReaderProperties &properties, int64_t window_bytes);

@@ -1,4 +1,3 @@
-#include "io/parquet/streaming.h"
 
 #include "io/parquet/spans.h"
 

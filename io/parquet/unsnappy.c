@@ -1,4 +1,4 @@
-#include "io/parquet/unsnappy.h"
+#include "io/parquet/snappy.h"
 
 #include <snappy-c.h>
 

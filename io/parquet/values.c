@@ -1,6 +1,6 @@
 #include "io/parquet/values.h"
 
-#include "io/parquet/unsnappy.h"
+#include "io/parquet/snappy.h"
 
 enum {
     GROUP = 8, /* bit-packed values come in eights */

@@ -85,22 +85,17 @@ gs_status gs_s3_new(gs_bytes bucket, const gs_s3_options *options, gs_s3 **out, 
 {
     gs_s3_options chosen = complete(*options);
     char *name = gs_strndup(bucket.data, bucket.size);
-    gs_s3 *client = gs_alloc(1, sizeof *client);
-    *client = (gs_s3){.http = gs_http_new(),
-                      .base = bucket_url(name, &chosen),
-                      .region = gs_strdup(chosen.region),
-                      .access_key = gs_strdup(chosen.access_key),
-                      .secret_key = gs_strdup(chosen.secret_key)};
+    gs_s3 *client =
+        gs_new(gs_s3, .http = gs_http_new(), .base = bucket_url(name, &chosen),
+               .region = gs_strdup(chosen.region), .access_key = gs_strdup(chosen.access_key),
+               .secret_key = gs_strdup(chosen.secret_key));
     if (chosen.session_token)
         client->token_header = gs_format("x-amz-security-token: %s", chosen.session_token);
     gs_status status = check(name, &chosen, err);
     if (status == GS_OK && gs_http_origin(client->base, &client->origin, err) != GS_OK)
         status = gs_fail(err, GS_BAD_CONFIG, "the endpoint of S3 is written http[s]://HOST[:PORT]");
-    if (status != GS_OK)
-        gs_s3_free(client);
-    *out = status == GS_OK ? client : NULL;
     free(name);
-    return status;
+    return gs_hand_over(status, client, gs_s3_free, out);
 }
 
 void gs_s3_free(gs_s3 *client)

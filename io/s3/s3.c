@@ -285,10 +285,7 @@ gs_status gs_s3_open(gs_bytes name, const gs_s3_options *options, void **out, gs
 {
     gs_s3 *client;
     gs_status status = gs_s3_new(name, options, &client, err);
-    bucket *self = status == GS_OK ? gs_alloc(1, sizeof *self) : NULL;
-    if (self)
-        self->client = client;
-    *out = self;
+    *out = status == GS_OK ? gs_new(bucket, .client = client) : NULL;
     return status;
 }
 

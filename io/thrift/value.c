@@ -2,23 +2,18 @@
 
 gs_thrift *gs_thrift_new(gs_thrift_type type)
 {
-    gs_thrift *value = gs_alloc(1, sizeof *value);
-    value->type = type;
-    return value;
+    return gs_new(gs_thrift, .type = type);
 }
 
 gs_thrift *gs_thrift_new_list(gs_thrift_type item_type)
 {
-    gs_thrift *list = gs_thrift_new(GS_THRIFT_LIST);
-    list->item_type = item_type;
-    return list;
+    return gs_new(gs_thrift, .type = GS_THRIFT_LIST, .item_type = item_type);
 }
 
 gs_thrift *gs_thrift_new_text_map(void)
 {
-    gs_thrift *map = gs_thrift_new(GS_THRIFT_MAP);
-    map->key_type = map->item_type = GS_THRIFT_STRING;
-    return map;
+    return gs_new(gs_thrift, .type = GS_THRIFT_MAP, .key_type = GS_THRIFT_STRING,
+                  .item_type = GS_THRIFT_STRING);
 }
 
 static gs_thrift *new_text(const char *text)
@@ -32,9 +27,7 @@ void gs_thrift_free(gs_thrift *value)
 {
     if (!value)
         return;
-    for (size_t i = 0; i < value->items.count; i++)
-        gs_thrift_free(value->items.items[i]);
-    free(value->items.items);
+    gs_list_free_pointers(&value->items, gs_thrift_free);
     gs_buffer_free(&value->text);
     free(value);
 }

@@ -1,4 +1,4 @@
-#include "pipeline/batch/job_hash.h"
+#include "pipeline/batch/mirror.h"
 
 #include "core/value_text.h"
 

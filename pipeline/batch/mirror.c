@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "ingest/source/files/partition.h"
 #include "io/fs/find.h"
-#include "pipeline/batch/job_hash.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -36,3 +36,8 @@ gs_status gs_mirror_add(gs_mirror *mirror, const char *stem, size_t number, gs_b
 
 /* Makes _SUCCESS say whether anything was missing at the last look. */
 gs_status gs_mirror_declare(gs_mirror *mirror, gs_error *err);
+
+/* Tells one `enrich` job from another, so that a folder never mixes the output of two. A hash of
+ * all but the input that decides what is written: the options, and the contents of the layers and
+ * cells, which are loaded. It is the same wherever their files lie. */
+uint64_t gs_enrich_job_hash(const gs_enrich_run *run);

@@ -99,10 +99,7 @@ gs_status gs_enrich_start_file(gs_enrich_run *run, const char *path, gs_error *e
 
 bool gs_enrich_adds(const gs_enrich_run *run, const char *name)
 {
-    for (size_t i = 0; i < run->fields.reserved.count; i++)
-        if (gs_text_is_word(gs_bytes_of(name), run->fields.reserved.items[i]))
-            return true;
-    return false;
+    return gs_strings_contain_any_case(&run->fields.reserved, name);
 }
 
 gs_status gs_enrich_load_references(gs_enrich_run *run, gs_error *err)

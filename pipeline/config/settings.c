@@ -39,10 +39,7 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
         status = to_run && !gs_node_is_sound(root) ? gs_settings_check_inputs(settings, true, err)
                                                    : gs_config_check(settings->config, err);
     }
-    if (status != GS_OK)
-        gs_settings_free(settings);
-    *out = status == GS_OK ? settings : NULL;
-    return status;
+    return gs_hand_over(status, settings, gs_settings_free, out);
 }
 
 gs_status gs_settings_load(const char *path, gs_settings **out, gs_error *err)

@@ -25,9 +25,7 @@ struct gs_dispatch {
 gs_dispatch *gs_dispatch_new(const gs_exchange *exchange, const gs_balancer *balancer,
                              gs_kafka_transactor *transactor)
 {
-    gs_dispatch *dispatch = gs_alloc(1, sizeof *dispatch);
-    *dispatch = (gs_dispatch){exchange, balancer, .transactor = transactor};
-    return dispatch;
+    return gs_new(gs_dispatch, exchange, balancer, .transactor = transactor);
 }
 
 void gs_dispatch_clear(gs_dispatch *dispatch)

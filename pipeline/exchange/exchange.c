@@ -54,10 +54,7 @@ gs_status gs_exchange_open(const gs_settings *settings, const gs_checkpoint *che
     gs_status status = read_record(exchange, err);
     if (status == GS_OK)
         status = gs_exchange_connect(settings, &exchange->admin, err);
-    if (status != GS_OK)
-        gs_exchange_close(exchange);
-    *out = status == GS_OK ? exchange : NULL;
-    return status;
+    return gs_hand_over(status, exchange, gs_exchange_close, out);
 }
 
 void gs_exchange_close(gs_exchange *exchange)

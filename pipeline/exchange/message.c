@@ -1,7 +1,5 @@
 #include "pipeline/exchange/message.h"
 
-#include "core/batch_codec.h"
-
 #include <assert.h>
 #include <xxhash.h>
 

@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "enrich/partition/plan.h"
 #include "io/kafka/admin.h"
+#include "io/kafka/kafka.h"
 #include "pipeline/exchange/overlap.h"
 #include "pipeline/exchange/state.h"
 
@@ -62,11 +63,8 @@ static gs_status plan_step(void *context, const gs_table *table, gs_table_change
 
 static gs_status take_step(gs_table *table, step *wanted, gs_error *err)
 {
-    gs_backoff backoff = {0};
-    gs_status status;
-    do
-        status = gs_table_commit(table, plan_step, wanted, err);
-    while (gs_backoff_retry(&backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA), err));
+    gs_status status = gs_retry(
+        gs_name_outage(err, gs_table_commit(table, plan_step, wanted, err), GS_OUTAGE_KAFKA), err);
     json_decref(wanted->to);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "enrich/partition/plan.h"
 #include "ingest/source/kafka/source.h"
 #include "io/kafka/admin.h"
+#include "io/kafka/kafka.h"
 #include "pipeline/exchange/message.h"
 
 #include <inttypes.h>

@@ -34,8 +34,8 @@ static void schedule(gs_saved_offsets *saved)
 gs_saved_offsets *gs_saved_offsets_new(const gs_table *table, const gs_exchange *exchange,
                                        int64_t config_revision)
 {
-    gs_saved_offsets *saved = gs_alloc(1, sizeof *saved);
-    *saved = (gs_saved_offsets){table, exchange, .config_revision = config_revision};
+    gs_saved_offsets *saved =
+        gs_new(gs_saved_offsets, table, exchange, .config_revision = config_revision);
     schedule(saved);
     return saved;
 }

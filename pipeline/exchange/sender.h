@@ -2,6 +2,7 @@
  * positions that it covers, and shares the plan with the other workers. */
 #pragma once
 #include "enrich/partition/balancer.h"
+#include "ingest/source/kafka/source.h"
 #include "pipeline/exchange/saved_offsets.h"
 #include "sink/output.h"
 
@@ -22,3 +23,10 @@ gs_status gs_sender_take_over(gs_sender *sender, gs_checkpoint *checkpoint, gs_e
 
 /* A copy of the exchange's state, as far as it is known without waiting. The caller frees it. */
 gs_exchange_state *gs_sender_state(gs_sender *sender);
+
+/* The run's Kafka source while there is an exchange. It reads on from where the exchange stands,
+ * and pauses while this worker's share of the exchange is piling up. Borrows `exchange`, `balancer`
+ * and `saved`. The output for the source's batches lasts as long as the source does. */
+gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_options options,
+                                  gs_balancer *balancer, gs_saved_offsets *saved, gs_source **out,
+                                  gs_output **output, gs_error *err);

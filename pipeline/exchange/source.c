@@ -1,4 +1,4 @@
-#include "pipeline/exchange/source.h"
+#include "pipeline/exchange/sender.h"
 
 #include "core/clock.h"
 
@@ -102,13 +102,10 @@ gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_o
     if (status != GS_OK)
         return status;
 
-    exchange_source *source = gs_alloc(1, sizeof *source);
-    *source = (exchange_source){
-        {seek, read_unless_congested, is_finished, close_source, .pause = pause_source},
-        exchange,
-        kafka,
-        .sender = gs_sender_new(exchange, kafka, balancer, saved),
-        .saved = saved};
+    exchange_source *source = gs_new(
+        exchange_source,
+        {seek, read_unless_congested, is_finished, close_source, .pause = pause_source}, exchange,
+        kafka, .sender = gs_sender_new(exchange, kafka, balancer, saved), .saved = saved);
     *out = &source->base;
     *output = gs_sender_output(source->sender);
     return GS_OK;

@@ -42,10 +42,7 @@ gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_
         &engine->database, err);
     if (status == GS_OK)
         status = set_up(engine, options->locked_down, err);
-    if (status != GS_OK)
-        gs_engine_close(engine);
-    *out = status == GS_OK ? engine : NULL;
-    return status;
+    return gs_hand_over(status, engine, gs_engine_close, out);
 }
 
 void gs_engine_close(gs_engine *engine)

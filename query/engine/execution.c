@@ -55,13 +55,11 @@ void gs_execution_free(gs_execution *execution)
         gs_shape_set_free(execution->sets.items[i].set);
     for (size_t i = 0; i < execution->pins.count; i++)
         gs_relation_version_release(execution->pins.items[i].version);
-    for (size_t i = 0; i < execution->id_lists.count; i++)
-        gs_id_set_free(&execution->id_lists.items[i]);
+    gs_list_free(&execution->id_lists, gs_id_set_free);
     for (size_t i = 0; i < execution->views.count; i++)
         free(execution->views.items[i].select);
     free(execution->views.items);
     free(execution->granted.items);
-    free(execution->id_lists.items);
     free(execution->table_refs.items);
     free(execution->sets.items);
     free(execution->pins.items);

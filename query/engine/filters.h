@@ -4,7 +4,7 @@
  *     gs_in(set, PLACE)                     whether one of the query's sets holds it; this prunes
  *     gs_members(set, PLACE)                the numbers of the members that do
  *     gs_holds(text, rules, buffer, PLACE)  for shapes that differ from row to row
- *     gs_among(list, id)                    for a long IN list (query/rewrite/id_list.h); this
+ *     gs_among(list, id)                    for a long IN list (query/rewrite/scope.h); this
  * prunes
  */
 #pragma once

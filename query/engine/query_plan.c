@@ -1,4 +1,4 @@
-#include "query/engine/query_plan.h"
+#include "query/engine/statement.h"
 
 #include "core/json.h"
 #include "query/sql/syntax.h"

@@ -98,8 +98,7 @@ static duckdb_scalar_function declare(const gs_engine *engine, const gs_scalar_f
             duckdb_scalar_function_add_parameter(function, type);
         duckdb_destroy_logical_type(&type);
     }
-    registration *registered = gs_alloc(1, sizeof *registered);
-    *registered = (registration){engine, scalar};
+    registration *registered = gs_new(registration, engine, scalar);
     duckdb_scalar_function_set_extra_info(function, registered, free);
     duckdb_scalar_function_set_function(function, compute_chunk);
     return function;

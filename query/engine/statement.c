@@ -2,7 +2,6 @@
 
 #include "io/duckdb/quoting.h"
 #include "io/duckdb/results.h"
-#include "query/engine/query_plan.h"
 
 #include <time.h>
 

@@ -25,3 +25,10 @@ gs_status gs_statement_start(gs_execution *execution, duckdb_prepared_statement 
  * may be NULL; the caller frees it whatever the result. */
 gs_status gs_statement_run(gs_execution *execution, const char *head, const char *select,
                            size_t max_rows, gs_batch *out, gs_error *err);
+
+/* Pruning conditions, derived from DuckDB's query plan. Its C API pushes no filter into a table
+ * function. But its optimised plan has each filter right above its table, carried through views,
+ * CTEs and joins as far as is sound, with names resolved and constants worked out. So the
+ * conditions for pruning are read from there. Gives each table reference the condition that the
+ * filters of `execution->plan` imply. A filter that is not understood prunes nothing. */
+void gs_query_plan_derive_conditions(gs_execution *execution);

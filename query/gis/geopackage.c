@@ -108,10 +108,7 @@ gs_status gs_geopackage_open(const char *path, const gs_schema *schema, const ch
     gs_status status = gs_gis_file_open(path, "gpkg", &writer->file, err);
     if (status == GS_OK && !create_layer(writer, schema))
         status = gs_gis_fail(err);
-    if (status != GS_OK)
-        gs_geopackage_close(writer);
-    *out = status == GS_OK ? writer : NULL;
-    return status;
+    return gs_hand_over(status, writer, gs_geopackage_close, out);
 }
 
 /* ---- Rows ---- */

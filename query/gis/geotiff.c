@@ -57,10 +57,7 @@ gs_status gs_geotiff_open(const char *path, const gs_schema *schema, const gs_gr
          writer->values.columns.count == FIRST_BAND))
         status = gs_fail(err, GS_BAD_INPUT,
                          "for a GeoTIFF, select longitude, latitude and at least one number");
-    if (status != GS_OK)
-        gs_geotiff_close(writer);
-    *out = status == GS_OK ? writer : NULL;
-    return status;
+    return gs_hand_over(status, writer, gs_geotiff_close, out);
 }
 
 void gs_geotiff_write(gs_geotiff *writer, const gs_batch *rows)

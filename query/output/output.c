@@ -6,7 +6,6 @@
 #include "io/fs/output_file.h"
 #include "query/gis/geopackage.h"
 #include "query/output/geometry.h"
-#include "query/output/text_table.h"
 
 gs_status gs_output_format_of(const char *name, const char *path, gs_output_format *out,
                               gs_error *err)

@@ -22,3 +22,14 @@ gs_status gs_output_format_of(const char *name, const char *path, gs_output_form
 /* Writes all that is left of the query. `grids` are those that a GeoTIFF may be of. */
 gs_status gs_output_write(gs_query *query, gs_output_format format, const char *path,
                           const gs_grid_choices *grids, gs_error *err);
+
+/* ---- Rows as a table for people to read ---- */
+
+/* Empty when zeroed. The first rows decide how wide the columns are. */
+typedef struct {
+    size_t *widths;
+} gs_text_table;
+
+/* The first call appends the heading too. */
+void gs_text_table_append(gs_text_table *table, const gs_batch *rows, gs_buffer *out);
+void gs_text_table_free(gs_text_table *table);

@@ -1,4 +1,4 @@
-#include "query/output/text_table.h"
+#include "query/output/output.h"
 
 #include "core/text.h"
 #include "core/value_text.h"

@@ -19,17 +19,10 @@ static const char *const private_functions[] = {"duckdb_",         "pg_",
                                                 "get_block_size",  "format_type",
                                                 "nextval",         "currval"};
 
-static bool starts_with_any(const char *name, const char *const *starts, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (gs_text_starts_with_any_case(name, starts[i]))
-            return true;
-    return false;
-}
-
 bool gs_guard_reserves(const char *table)
 {
-    return starts_with_any(table, private_tables, GS_COUNT(private_tables));
+    return gs_text_any(table, gs_text_starts_with_any_case, private_tables,
+                       GS_COUNT(private_tables));
 }
 
 typedef struct {
@@ -75,7 +68,8 @@ static gs_syntax_step inspect(json_t *node, void *context)
         return refuse(context, gs_json_text(function, "function_name"));
     }
     const char *name = gs_json_text(node, "function_name");
-    return starts_with_any(name, private_functions, GS_COUNT(private_functions))
+    return gs_text_any(name, gs_text_starts_with_any_case, private_functions,
+                       GS_COUNT(private_functions))
                ? refuse(context, name)
                : GS_WALK_INTO;
 }

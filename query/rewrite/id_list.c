@@ -1,4 +1,4 @@
-#include "query/rewrite/id_list.h"
+#include "query/rewrite/scope.h"
 
 enum {
     MIN_IDS = 5, /* DuckDB compares fewer one by one */

@@ -1,4 +1,4 @@
-#include "query/rewrite/join.h"
+#include "query/rewrite/scope.h"
 
 #include "query/rewrite/spatial_call.h"
 

@@ -4,8 +4,6 @@
 #include "core/text.h"
 #include "query/engine/filters.h"
 #include "query/rewrite/guard.h"
-#include "query/rewrite/id_list.h"
-#include "query/rewrite/join.h"
 #include "query/rewrite/spatial_call.h"
 #include "query/rewrite/views.h"
 #include "query/sql/tokens.h"

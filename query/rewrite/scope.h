@@ -1,4 +1,5 @@
-/* A place in a parse tree, from which parts of the query can be tried or run on their own. */
+/* A place in a parse tree, from which parts of the query can be tried or run on their own, and
+ * the rewrites that need one. */
 #pragma once
 #include "query/engine/statement.h"
 
@@ -43,3 +44,23 @@ bool gs_scope_table_has(const gs_scope *scope, json_t *table, json_t *expression
 
 /* What its columns are qualified by. A table without a name is given one. */
 const char *gs_scope_name_table(const gs_scope *scope, json_t *table);
+
+/* Conditions that pick rows by their ids, rewritten so that they prune and are quick to test. Each
+ * function leaves any other condition alone. */
+
+/* "cell_id IN (SELECT id FROM cells ...)" prunes only once it is a list. So a subquery that reads
+ * no Iceberg table is run, and its values take its place. */
+gs_status gs_rewrite_id_subquery(const gs_scope *scope, json_t *condition);
+
+/* DuckDB answers a long IN list by a hash join, which costs more than finding and reading the rows.
+ * So a list of whole numbers, on an integer column of a table in `scope->from`, is kept by the
+ * query and named by its number. */
+void gs_rewrite_id_list(const gs_scope *scope, json_t *condition);
+
+/* Joins of rows with shapes, turned into joins on equal numbers.
+ *
+ * The table of shapes is run first, into a temporary table whose rows are numbered, and they become
+ * the members of a set. Each row of the other table is then repeated for each member that holds it.
+ * A join that cannot be turned so stays as it is, and is tested pair by pair. `scope->from` is the
+ * select's. */
+gs_status gs_rewrite_joins(const gs_scope *scope, json_t *select);

@@ -40,9 +40,7 @@ gs_condition gs_condition_join(gs_condition_kind kind, gs_condition first, gs_co
 
 void gs_condition_free(gs_condition *condition)
 {
-    for (size_t i = 0; i < condition->parts.count; i++)
-        gs_condition_free(&condition->parts.items[i]);
-    free(condition->parts.items);
+    gs_list_free(&condition->parts, gs_condition_free);
     free(condition->intervals.items);
     *condition = (gs_condition){0};
 }

@@ -1,6 +1,5 @@
 #include "query/scan/parallel_scan.h"
 
-#include "query/scan/selection.h"
 #include "table/entry.h"
 
 enum {

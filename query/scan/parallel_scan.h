@@ -44,3 +44,10 @@ typedef struct {
 gs_status gs_parallel_scan_next(gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
                                 gs_error *err);
 void gs_parallel_scan_cursor_free(gs_parallel_scan_cursor *cursor);
+
+/* Finds the rows of a row group that may pass a condition: by its statistics, then by its
+ * pages', then by the values of narrow columns. The caller frees `out`'s items whatever the result.
+ */
+gs_status gs_condition_select_rows(gs_parquet_file *file, size_t row_group,
+                                   const gs_condition *condition, gs_row_spans *out,
+                                   uint64_t *fetched, gs_error *err);

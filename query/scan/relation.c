@@ -6,8 +6,7 @@
 
 gs_relation *gs_relations_add(gs_relations *relations, const char *name)
 {
-    gs_relation *relation = gs_alloc(1, sizeof *relation);
-    *relation = (gs_relation){gs_strdup(name), .lock = PTHREAD_MUTEX_INITIALIZER};
+    gs_relation *relation = gs_new(gs_relation, gs_strdup(name), .lock = PTHREAD_MUTEX_INITIALIZER);
     return *gs_list_add(relations) = relation;
 }
 
@@ -27,9 +26,7 @@ static void free_relation(gs_relation *relation)
 
 void gs_relations_free(gs_relations *relations)
 {
-    for (size_t i = 0; i < relations->count; i++)
-        free_relation(relations->items[i]);
-    free(relations->items);
+    gs_list_free_pointers(relations, free_relation);
 }
 
 gs_relation *gs_relations_find(const gs_relations *relations, const char *name)

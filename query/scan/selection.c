@@ -1,4 +1,4 @@
-#include "query/scan/selection.h"
+#include "query/scan/parallel_scan.h"
 
 #include <math.h>
 

@@ -29,18 +29,14 @@ struct gs_shape_set {
 
 gs_shape_set *gs_shape_set_new(gs_set_rules rules, int level)
 {
-    gs_shape_set *set = gs_alloc(1, sizeof *set);
-    *set = (gs_shape_set){.rules = rules, .level = level, .size = sizeof *set};
-    return set;
+    return gs_new(gs_shape_set, .rules = rules, .level = level, .size = sizeof(gs_shape_set));
 }
 
 void gs_shape_set_free(gs_shape_set *set)
 {
     if (!set)
         return;
-    for (size_t i = 0; i < set->shapes.count; i++)
-        gs_prepared_shape_free(&set->shapes.items[i]);
-    free(set->shapes.items);
+    gs_list_free(&set->shapes, gs_prepared_shape_free);
     free(set->members.items);
     free(set->cells.items);
     free(set);

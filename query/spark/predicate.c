@@ -1,4 +1,4 @@
-#include "query/spark/predicate.h"
+#include "query/spark/spark.h"
 
 #include "core/number.h"
 #include "core/value_text.h"

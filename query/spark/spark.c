@@ -5,7 +5,6 @@
 #include "io/duckdb/quoting.h"
 #include "query/rewrite/rewrite.h"
 #include "query/rewrite/spatial_call.h"
-#include "query/spark/predicate.h"
 #include "query/sql/tokens.h"
 
 #include <strings.h>

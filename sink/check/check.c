@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "enrich/reference/log.h"
-#include "sink/check/table_check.h"
+#include "sink/check/repair.h"
 #include "sink/rollup/rollup.h"
 #include "table/commit.h"
 #include "table/rejects/rejects.h"

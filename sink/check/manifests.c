@@ -1,7 +1,7 @@
 /* Beside the files that the damaged manifests listed, the folder may hold ones that were replaced
  * or never committed. Those share events with a listed or a newer file, or hold only events past
  * the checkpoint. What is left must come to the very number of files and rows that are missing. */
-#include "sink/check/manifests.h"
+#include "sink/check/repair.h"
 
 #include "core/clock.h"
 #include "core/text.h"

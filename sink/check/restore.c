@@ -26,8 +26,7 @@ struct gs_restorer {
 gs_status gs_restorer_open(gs_table *table, const gs_restore_options *restore,
                            const gs_check_options *options, gs_restorer **out, gs_error *err)
 {
-    gs_restorer *restorer = gs_alloc(1, sizeof *restorer);
-    *restorer = (gs_restorer){table, restore, .options = options};
+    gs_restorer *restorer = gs_new(gs_restorer, table, restore, .options = options);
     gs_reference *reference = NULL;
     gs_status status = restore->check_rewritable(restore->context, err);
     if (status == GS_OK)
@@ -39,11 +38,8 @@ gs_status gs_restorer_open(gs_table *table, const gs_restore_options *restore,
         status = gs_reference_open(&restore->reference, &reference, err);
     if (status == GS_OK)
         restorer->reference_snapshot = gs_reference_current(reference, &(int64_t){0});
-    else
-        gs_restorer_close(restorer);
     gs_reference_close(reference);
-    *out = status == GS_OK ? restorer : NULL;
-    return status;
+    return gs_hand_over(status, restorer, gs_restorer_close, out);
 }
 
 void gs_restorer_close(gs_restorer *restorer)

@@ -1,9 +1,8 @@
 /* A table is checked from the top down: its manifests, its history, and then its data files, since
  * the repair of each needs what lies above it to be whole. */
-#include "sink/check/table_check.h"
+#include "sink/check/repair.h"
 
 #include "core/parallel.h"
-#include "sink/check/manifests.h"
 #include "table/entry.h"
 
 #include <pthread.h>

@@ -21,10 +21,7 @@ gs_status gs_feed_open(const gs_feed_options *options, gs_feed **out, gs_error *
     gs_feed *feed = gs_alloc(1, sizeof *feed);
     feed->options = feed->whole.options = feed->shortened.options = options;
     gs_status status = gs_feed_topic_open(options, &feed->topic, err);
-    if (status != GS_OK)
-        gs_feed_close(feed);
-    *out = status == GS_OK ? feed : NULL;
-    return status;
+    return gs_hand_over(status, feed, gs_feed_close, out);
 }
 
 void gs_feed_close(gs_feed *feed)

@@ -2,7 +2,6 @@
 
 #include "core/value_text.h"
 #include "io/avro/encoder.h"
-#include "sink/feed/schema.h"
 
 void gs_feed_encoder_free(gs_feed_encoder *encoder)
 {

@@ -25,3 +25,10 @@ void gs_feed_encode(gs_feed_encoder *encoder, const gs_batch *rows, size_t row);
  * `room` bytes. Required columns always stay, so the result may still be larger. */
 gs_status gs_feed_encode_shortened(gs_feed_encoder *encoder, const gs_batch *rows, size_t row,
                                    size_t room, gs_error *err);
+
+/* Makes an Avro feed's schemas known to its consumers: through the Schema Registry or, without one,
+ * as <table>/_geosluice/feed/<fingerprint>.avsc. Appends to `prefix` what each record with these
+ * columns must begin with: Confluent's framing, or the header of Avro's single-object encoding.
+ * Waits out an outage. */
+gs_status gs_feed_register_schema(const gs_feed_options *options, const gs_schema *columns,
+                                  gs_buffer *prefix, gs_error *err);

@@ -1,4 +1,4 @@
-#include "sink/feed/schema.h"
+#include "sink/feed/message.h"
 
 #include "core/backoff.h"
 #include "ingest/registry/client.h"

@@ -32,10 +32,7 @@ gs_status gs_feed_topic_open(const gs_feed_options *options, gs_feed_topic **out
     pthread_mutex_init(&topic->lock, NULL);
     gs_status status =
         gs_kafka_producer_open(&options->kafka, options->topic, &topic->producer, err);
-    if (status != GS_OK)
-        gs_feed_topic_close(topic);
-    *out = status == GS_OK ? topic : NULL;
-    return status;
+    return gs_hand_over(status, topic, gs_feed_topic_close, out);
 }
 
 void gs_feed_topic_close(gs_feed_topic *topic)

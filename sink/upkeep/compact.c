@@ -1,7 +1,7 @@
 /* Compaction: chooses each partition's files, merges them, and commits the result. */
 #include "sink/sparse_merge.h"
 #include "sink/upkeep/rewriter.h"
-#include "sink/upkeep/selection.h"
+#include "sink/upkeep/upkeep.h"
 #include "table/commit.h"
 #include "table/scan.h"
 

@@ -28,10 +28,7 @@ static bool in_table(const char *name, gs_inventory_kind *kind)
                    is_uuid_between(name, "snap-", ".avro") ||
                    is_uuid_between(name, "files-", ".avro");
     *kind = is_ours ? GS_INVENTORY_OURS : GS_INVENTORY_FOREIGN;
-    for (size_t i = 0; i < GS_COUNT(endings); i++)
-        if (gs_text_ends_in(name, endings[i]))
-            return true;
-    return false;
+    return gs_text_any(name, gs_text_ends_in, endings, GS_COUNT(endings));
 }
 
 /* A version that the metastore does not point to, nor its table remember, never will be current. */
@@ -123,7 +120,7 @@ static bool is_used(const gs_inventory_file *file, const gs_table *table,
 
 gs_status gs_inventory_drop_used(gs_inventory *inventory, gs_table *table, gs_error *err)
 {
-    gs_referenced_files *references = NULL;
+    gs_referenced_files references;
     gs_status status = gs_table_refresh(table, err);
     if (status == GS_OK)
         status = gs_referenced_files_find(table, &references, err);
@@ -131,12 +128,12 @@ gs_status gs_inventory_drop_used(gs_inventory *inventory, gs_table *table, gs_er
         return status;
     size_t kept = 0;
     for (size_t i = 0; i < inventory->count; i++) {
-        if (is_used(&inventory->items[i], table, references))
+        if (is_used(&inventory->items[i], table, &references))
             free(inventory->items[i].path);
         else
             inventory->items[kept++] = inventory->items[i];
     }
     inventory->count = kept;
-    gs_referenced_files_free(references);
+    gs_strings_free(&references);
     return GS_OK;
 }

@@ -90,18 +90,14 @@ gs_status gs_lease_take(const gs_table *table, gs_lease_kind kind, gs_period per
     gs_status status = gs_table_measure_clock(table, err);
     if (status != GS_OK)
         return status;
-    gs_lease *lease = gs_alloc(1, sizeof *lease);
-    *lease = (gs_lease){.fs = gs_table_fs(table),
-                        .folder = gs_format(LEASES_FOLDER, gs_table_location(table)),
-                        .terms = {kind, period, gs_fs_now_us(gs_table_fs(table))},
-                        .stop = stop};
+    gs_lease *lease =
+        gs_new(gs_lease, .fs = gs_table_fs(table),
+               .folder = gs_format(LEASES_FOLDER, gs_table_location(table)),
+               .terms = {kind, period, gs_fs_now_us(gs_table_fs(table))}, .stop = stop);
     lease->path = gs_format("%s/" NAME_PREFIX "_%d_%" PRId64 "_%" PRId64 "_%" PRId64, lease->folder,
                             (int)kind, period.from_us, period.until_us, lease->terms.taken_us);
     status = renew(lease, err);
-    if (status != GS_OK)
-        gs_lease_release(lease);
-    *out = status == GS_OK ? lease : NULL;
-    return status;
+    return gs_hand_over(status, lease, gs_lease_release, out);
 }
 
 void gs_lease_release(gs_lease *lease)

@@ -43,13 +43,10 @@ gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *option
     gs_status status = gs_table_stored_layout(table, &stored, err);
     if (status != GS_OK)
         return status;
-    gs_rewriter *rewriter = *out = gs_alloc(1, sizeof *rewriter);
-    *rewriter = (gs_rewriter){.fs = gs_table_fs(table),
-                              .location = gs_strdup(gs_table_location(table)),
-                              .time_column = gs_strdup(stored.time_column),
-                              .file_bytes = options->file_bytes,
-                              .memory_bytes = options->memory_bytes,
-                              .lease = lease};
+    gs_rewriter *rewriter = *out = gs_new(
+        gs_rewriter, .fs = gs_table_fs(table), .location = gs_strdup(gs_table_location(table)),
+        .time_column = gs_strdup(stored.time_column), .file_bytes = options->file_bytes,
+        .memory_bytes = options->memory_bytes, .lease = lease);
     const gs_strings *order =
         options->parquet.sorted_by ? options->parquet.sorted_by : stored.parquet.sorted_by;
     gs_strings_add(&rewriter->keys, PARTITION_COLUMN);

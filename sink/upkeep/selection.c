@@ -1,4 +1,4 @@
-#include "sink/upkeep/selection.h"
+#include "sink/upkeep/upkeep.h"
 
 enum {
     LARGEST_MERGE_IN_FILES = 16,

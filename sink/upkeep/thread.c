@@ -62,15 +62,11 @@ gs_status gs_upkeep_thread_start(gs_upkeep_thread_options options, gs_upkeep_thr
     *out = NULL;
     if (!options.upkeep->is_enabled)
         return GS_OK;
-    gs_upkeep_thread *thread = gs_alloc(1, sizeof *thread);
-    *thread = (gs_upkeep_thread){options, .rounds_put_off = MAX_ROUNDS_PUT_OFF};
+    gs_upkeep_thread *thread =
+        gs_new(gs_upkeep_thread, options, .rounds_put_off = MAX_ROUNDS_PUT_OFF);
     gs_status status =
         gs_periodic_start(run_round_unless_behind, thread, 0, &thread->periodic, err);
-    if (status == GS_OK)
-        *out = thread;
-    else
-        free(thread);
-    return status;
+    return gs_hand_over(status, thread, free, out);
 }
 
 void gs_upkeep_thread_close(gs_upkeep_thread *thread)

@@ -59,25 +59,18 @@ static gs_status read_current(const gs_metadata_versions *versions,
 
 static gs_status find_database(const gs_metadata_versions *versions, gs_error *err)
 {
-    gs_backoff backoff = {0};
-    gs_status status;
-    do
-        status = gs_hive_find_database(versions, err);
-    while (gs_backoff_retry(&backoff, status, err));
-    return status;
+    return gs_retry(gs_hive_find_database(versions, err), err);
 }
 
 static gs_status register_table(const gs_metadata_versions *versions,
                                 const gs_metadata_version *version, gs_error *err)
 {
-    gs_hive *hive = versions->name.metastore->hive;
-    gs_backoff backoff = {0};
-    gs_status status;
-    do {
-        gs_thrift *record = gs_hive_record_new(versions->name.text, gs_hive_user(hive), version);
-        status = gs_hive_call(versions, &CREATE, gs_hive_request(record), NULL, err);
-    } while (gs_backoff_retry(&backoff, status, err));
-    return status;
+    const char *owner = gs_hive_user(versions->name.metastore->hive);
+    return gs_retry(
+        gs_hive_call(versions, &CREATE,
+                     gs_hive_request(gs_hive_record_new(versions->name.text, owner, version)), NULL,
+                     err),
+        err);
 }
 
 /* ---- The swap ---- */

@@ -17,10 +17,7 @@ gs_status gs_metastore_open(const gs_metastore_options *options, gs_metastore **
     metastore->driver = is_hive ? &gs_hive_driver : &gs_rest_driver;
     gs_status status = is_hive ? gs_hive_open(options, &metastore->hive, err)
                                : gs_rest_open(options, &metastore->rest, err);
-    if (status != GS_OK)
-        gs_metastore_close(metastore);
-    *out = status == GS_OK ? metastore : NULL;
-    return status;
+    return gs_hand_over(status, metastore, gs_metastore_close, out);
 }
 
 void gs_metastore_close(gs_metastore *metastore)

@@ -3,7 +3,6 @@
  *     {"format-version": "<advice>", "geosluice-seal": 1, "name": "db.events",
  *      "last-version": "<path>", "properties": {...}}
  */
-#include "table/metastore/migration_marker.h"
 
 #include "table/folder.h"
 #include "table/handle.h"

@@ -27,12 +27,9 @@ static gs_status call(const gs_metadata_versions *versions, char *path, json_t *
                       gs_buffer *out, gs_error *err)
 {
     gs_buffer unwanted = {0};
-    gs_backoff backoff = {0};
-    gs_status status;
-    do
-        status =
-            gs_rest_call(versions->name.metastore->rest, path, request, out ? out : &unwanted, err);
-    while (gs_backoff_retry(&backoff, status, err));
+    gs_status status = gs_retry(
+        gs_rest_call(versions->name.metastore->rest, path, request, out ? out : &unwanted, err),
+        err);
     gs_buffer_free(&unwanted);
     json_decref(request);
     free(path);
@@ -157,11 +154,7 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
     const json_t *id = json_object_get(gs_metadata_current_snapshot(next->metadata), "snapshot-id");
     commit job = {versions, base->metadata, request,
                   .snapshot_id = gs_metadata_snapshot(base->metadata, id) ? NULL : id};
-    gs_backoff backoff = {0};
-    gs_status status;
-    do
-        status = send_commit(&job, outcome, err);
-    while (gs_backoff_retry(&backoff, status, err));
+    gs_status status = gs_retry(send_commit(&job, outcome, err), err);
     json_decref(request);
     return status == GS_NOT_FOUND ? GS_FAILED : status;
 }

@@ -1,3 +1,4 @@
+#include "table/layout.h"
 #include "table/metadata_json.h"
 #include "table/metastore/rest.h"
 #include "table/schema.h"
@@ -5,12 +6,6 @@
 enum {
     LAST_ADDED = -1
 };
-
-static json_t *default_sort_order(const json_t *metadata)
-{
-    return gs_json_find(json_object_get(metadata, "sort-orders"), "order-id",
-                        gs_json_int(metadata, "default-sort-order-id"));
-}
 
 json_t *gs_rest_creation(const char *table, const json_t *metadata)
 {
@@ -20,7 +15,7 @@ json_t *gs_rest_creation(const char *table, const json_t *metadata)
                      json_object_get(metadata, "location"), "schema", gs_schema_current(metadata),
                      "partition-spec",
                      json_array_get(json_object_get(metadata, "partition-specs"), 0), "write-order",
-                     default_sort_order(metadata), "properties", properties);
+                     gs_sort_order_current(metadata), "properties", properties);
 }
 
 json_t *gs_rest_requirements(const json_t *metadata)
@@ -65,7 +60,7 @@ static void update_schema(json_t *updates, const json_t *base, const json_t *nex
         add(updates, "set-current-schema", "schema-id", json_integer(LAST_ADDED));
     }
     if (differ(base, next, "default-sort-order-id")) {
-        add(updates, "add-sort-order", "sort-order", json_incref(default_sort_order(next)));
+        add(updates, "add-sort-order", "sort-order", json_incref(gs_sort_order_current(next)));
         add(updates, "set-default-sort-order", "sort-order-id", json_integer(LAST_ADDED));
     }
 }

@@ -63,10 +63,7 @@ static const char *const OUTAGE_PHRASES[] = {
 
 bool gs_server_error_is_outage(const char *report)
 {
-    for (size_t i = 0; i < GS_COUNT(OUTAGE_PHRASES); i++)
-        if (strstr(report, OUTAGE_PHRASES[i]))
-            return true;
-    return false;
+    return gs_text_any(report, gs_text_contains, OUTAGE_PHRASES, GS_COUNT(OUTAGE_PHRASES));
 }
 
 static void append_line(gs_buffer *out, const char *line)

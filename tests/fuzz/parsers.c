@@ -1,6 +1,6 @@
 /* libFuzzer's way into the parsers that are ours. GEOSLUICE_PARSER says which; see scripts/fuzz. */
 #include "catalog/formats/convert.h"
-#include "catalog/search/cql_text.h"
+#include "catalog/search/cql.h"
 #include "core/text.h"
 #include "ingest/avro/decoder.h"
 #include "ingest/decoder.h"

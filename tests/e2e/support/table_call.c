@@ -140,11 +140,11 @@ static void dump(const gs_scan *scan, const char *path)
 
 static void print_references(const gs_table *table)
 {
-    gs_referenced_files *references;
+    gs_referenced_files references;
     must(gs_referenced_files_find(table, &references, &err));
-    for (size_t i = 0; i < references->paths.count; i++)
-        puts(references->paths.items[i]);
-    gs_referenced_files_free(references);
+    for (size_t i = 0; i < references.count; i++)
+        puts(references.items[i]);
+    gs_strings_free(&references);
 }
 
 static gs_table *create(const char *location, gs_partitioning partitioning, const char *model)

@@ -1,4 +1,4 @@
-#include "core/cgroup.h"
+#include "core/parallel.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/small_table.h"
 

@@ -1,4 +1,4 @@
-#include "core/batch_codec.h"
+#include "core/batch.h"
 #include "tests/unit/support/check.h"
 
 /* Row i is null if i % 7 == 3, and otherwise holds i % 4 structs of {i, i % 40 letters}. */

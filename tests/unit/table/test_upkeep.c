@@ -95,29 +95,29 @@ TEST(expiry_keeps_the_newest_and_what_refs_name)
     assert_int_equal(count_files(path_in(table, "metadata")), 4);
     assert_numbers_below(table, 16);
 
-    gs_referenced_files *references;
+    gs_referenced_files references;
     assert_ok(gs_referenced_files_find(table, &references, &err));
-    assert_true(gs_referenced_files_include(references, "file:///t/kept.stats"));
-    assert_true(gs_referenced_files_include(references, "/t/.kept.stats.crc"));
-    assert_true(gs_referenced_files_include(references, "/t/metadata/version-hint.text"));
-    assert_false(gs_referenced_files_include(references, "file:/t/freed.stats"));
-    gs_referenced_files_free(references);
+    assert_true(gs_referenced_files_include(&references, "file:///t/kept.stats"));
+    assert_true(gs_referenced_files_include(&references, "/t/.kept.stats.crc"));
+    assert_true(gs_referenced_files_include(&references, "/t/metadata/version-hint.text"));
+    assert_false(gs_referenced_files_include(&references, "file:/t/freed.stats"));
+    gs_strings_free(&references);
     gs_table_close(table);
 }
 
 static size_t remove_orphans(const gs_table *table, const char *folder)
 {
-    gs_referenced_files *references;
+    gs_referenced_files references;
     gs_listing listing;
     assert_ok(gs_referenced_files_find(table, &references, &err));
     assert_ok(gs_fs_list(local_fs(), path_in(table, "%s", folder), &listing, &err));
     size_t swept = 0;
     for (size_t i = 0; i < listing.count; i++) {
         const char *path = path_in(table, "%s/%s", folder, listing.items[i].name);
-        swept += !gs_referenced_files_include(references, path) && unlink(path) == 0;
+        swept += !gs_referenced_files_include(&references, path) && unlink(path) == 0;
     }
     gs_listing_free(&listing);
-    gs_referenced_files_free(references);
+    gs_strings_free(&references);
     return swept;
 }
 

@@ -1,4 +1,4 @@
-#include "enrich/partition/load_report.h"
+#include "enrich/partition/load.h"
 #include "tests/unit/support/check.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
 #include "io/fs/driver.h"
 #include "io/hdfs/hadoop_conf.h"
-#include "io/hdfs/hadoop_tokens.h"
 #include "tests/unit/support/check.h"
 
 #include <openssl/evp.h>

@@ -1,6 +1,5 @@
 #include "io/parquet/file.h"
 #include "io/parquet/snappy.h"
-#include "io/parquet/unsnappy.h"
 #include "tests/unit/support/check.h"
 
 #include <snappy-c.h>

@@ -1,6 +1,6 @@
 #include "core/clock.h"
 #include "sink/upkeep/rewriter.h"
-#include "sink/upkeep/selection.h"
+#include "sink/upkeep/upkeep.h"
 #include "table/entry.h"
 #include "table/rejects/rejects.h"
 #include "tests/unit/support/check.h"
