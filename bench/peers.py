@@ -6,8 +6,9 @@ process, with default settings, adding to a table that has been made before; it 
 waits for the disk. Its time is the median of three runs, and a peer's is one run.
 
 DuckDB and Spark take many minutes a case, so they run on the standard case alone, and the large
-case has only the fastest peer. PEERS_CASES chooses cases, as in "standard,kafka"; PEERS_ALL=1 gives
-every case every peer. The chart goes to build/peers.svg.
+case has only Shapely, the fastest of the four peers. Other engines, such as ClickHouse, are not
+compared. PEERS_CASES chooses cases, as in "standard,kafka"; PEERS_ALL=1 gives every case every
+peer. The chart goes to build/peers.svg.
 """
 
 import os
@@ -105,7 +106,7 @@ def compare_files(case: Case, job: Job, table: Table) -> dict[str, float]:
         seconds[FLOOR] = peer_seconds("libparquet", job, None)
     rates = {name: case.rows / s for name, s in ({"geosluice": ours.wall_s} | seconds).items()}
     Result(
-        f"File to table against the fastest peer: {case.title}",
+        f"File to table against the fastest of the peers compared: {case.title}",
         ratio,
         at_least=5 if case in (CASES["standard"], CASES["large"]) else None,
         detail=f"{in_words(rates)}, over {case.rows:,}. geosluice took {ours.wall_s:.2f} s, with "

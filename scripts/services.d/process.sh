@@ -39,7 +39,7 @@ fill() {
 java_options=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xms32m
     -Djava.net.preferIPv4Stack=true)
 
-# The mark on the command line tells our process from a stranger that was given its id later.
+# The mark on the command line tells our process from another that was given its id later.
 is_running() {
     [[ -s $state/$1.pid ]] &&
         grep -qszxF -- "-Dgeosluice.process=$state/$1" "/proc/$(<"$state/$1.pid")/cmdline"

@@ -1,4 +1,4 @@
-"""Crashes, rivals and other engines: afterwards, each event is there once."""
+"""Crashes, competing workers and other engines: afterwards, each event is there once."""
 
 import random
 import signal

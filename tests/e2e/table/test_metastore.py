@@ -154,7 +154,7 @@ def test_a_stalled_commit_adds_no_row_twice(table, metastore, relay):
 
 
 def test_a_stalled_commit_adds_no_file_that_was_swept(table, metastore, relay, tmp_path):
-    """The sweep's fence is a property alone, which no requirement of REST can name."""
+    """Orphan cleanup's fence is a property alone, which no requirement of REST can name."""
     table.add(events(0, 10))
     stalled = table.start_held(events(10, 20), relay, hold := Hold(), **metastore.commit)
     assert len(list(tmp_path.glob("events/data/*/*.parquet"))) == 2

@@ -1,4 +1,4 @@
-"""`history.expire.max-snapshot-age-ms` holds in commits, in upkeep and in the sweep."""
+"""`history.expire.max-snapshot-age-ms` holds in commits, in upkeep and in orphan cleanup."""
 
 import json
 from pathlib import Path

@@ -111,14 +111,14 @@ static size_t remove_orphans(const gs_table *table, const char *folder)
     gs_listing listing;
     assert_ok(gs_referenced_files_find(table, &references, &err));
     assert_ok(gs_fs_list(local_fs(), path_in(table, "%s", folder), &listing, &err));
-    size_t swept = 0;
+    size_t removed = 0;
     for (size_t i = 0; i < listing.count; i++) {
         const char *path = path_in(table, "%s/%s", folder, listing.items[i].name);
-        swept += !gs_referenced_files_include(&references, path) && unlink(path) == 0;
+        removed += !gs_referenced_files_include(&references, path) && unlink(path) == 0;
     }
     gs_listing_free(&listing);
     gs_strings_free(&references);
-    return swept;
+    return removed;
 }
 
 TEST(a_removed_file_is_in_use_until_its_snapshots_expire)
