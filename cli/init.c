@@ -15,20 +15,24 @@ static gs_status read_source(const gs_arguments *arguments, gs_source_options *o
         .files = arguments->operands,
         .topics = *gs_arguments_all(arguments, "topic"),
         .decoder = {.schema_path = gs_arguments_text(arguments, "schema"),
+                    .message = gs_arguments_text(arguments, "message"),
                     .registry_url = gs_arguments_text(arguments, "registry")},
     };
     gs_status status = gs_read_kafka_login(arguments, &out->kafka, err);
     if (status != GS_OK)
         return status;
-    int avro_options = !!out->decoder.schema_path + !!out->decoder.registry_url;
-    out->decoder.format = avro_options ? GS_MESSAGES_AVRO : GS_MESSAGES_JSON;
-    bool is_topic = out->topics.count == 1 && out->kafka.brokers && avro_options < 2;
-    bool is_clean = out->topics.count == 0 && !out->kafka.brokers && !avro_options;
+    const gs_decoder_options *decoder = &out->decoder;
+    int schemas = !!decoder->schema_path + !!decoder->registry_url;
+    out->decoder.format = gs_decoder_implied_format(decoder);
+    if (decoder->message && !decoder->schema_path)
+        return gs_fail(err, GS_BAD_USAGE, "--message needs --schema");
+    bool is_topic = out->topics.count == 1 && out->kafka.brokers && schemas < 2;
+    bool is_clean = out->topics.count == 0 && !out->kafka.brokers && schemas == 0;
     if (out->files.count > 0 ? is_clean : is_topic)
         return GS_OK;
-    return gs_fail(
-        err, GS_BAD_USAGE,
-        "name files, or --brokers and one --topic, with --schema or --registry for Avro");
+    return gs_fail(err, GS_BAD_USAGE,
+                   "name files, or --brokers and one --topic, with --schema or --registry for Avro "
+                   "or Protobuf");
 }
 
 static gs_status read_layers(const gs_arguments *arguments, gs_initial_config *config,
@@ -96,8 +100,9 @@ const gs_command gs_init_command = {
             {"webhdfs", "URL", "for hdfs://; repeat for a pair (from HADOOP_CONF_DIR)", 0},
             {"brokers", "HOST:PORT", "look at a topic instead of files", 0},
             {"topic", "NAME", "that topic; its messages are JSON unless one of these is given:", 0},
-            {"schema", "FILE", "the schema of bare Avro messages", 0},
-            {"registry", "URL", "the Schema Registry of framed Avro messages", 0},
+            {"schema", "FILE", "the schema of bare Avro or Protobuf messages", 0},
+            {"message", "NAME", "which message of a Protobuf schema that has several", 0},
+            {"registry", "URL", "the Schema Registry of framed Avro or Protobuf messages", 0},
             GS_KAFKA_LOGIN_OPTIONS,
             GS_FIELD_OPTIONS,
             {0},

@@ -106,6 +106,8 @@ static void append_source(gs_buffer *out, const gs_initial_config *config)
 {
     const gs_source_options *source = &config->source;
     gs_buffer_printf(out, "source:\n");
+    if (config->fields.envelope != GS_ENVELOPE_NONE)
+        gs_buffer_printf(out, "  envelope: %s\n", gs_envelope_names[config->fields.envelope]);
     if (source->topics.count == 0) {
         gs_buffer_printf(out,
                          "  files:    # folders and patterns too; a rerun reads what is new\n");
@@ -122,9 +124,9 @@ static void append_source(gs_buffer *out, const gs_initial_config *config)
                               : "    # properties: {security.protocol: ssl}\n");
     for (size_t i = 0; i < source->kafka.properties.count; i++)
         append_property(out, config, source->kafka.properties.items[i]);
-    gs_buffer_printf(out, "  format: %s\n",
-                     source->decoder.format == GS_MESSAGES_AVRO ? "avro" : "json");
+    gs_buffer_printf(out, "  format: %s\n", gs_message_format_names[source->decoder.format]);
     append_path(out, config, "  schema:", source->decoder.schema_path);
+    append_line(out, "  message:", source->decoder.message);
     append_url(out, "  registry:", source->decoder.registry_url, "REGISTRY_URL");
 }
 

@@ -259,17 +259,28 @@ gs_status gs_decoder_decode(gs_decoder *decoder, const gs_message *messages, siz
             return status;
         decode_framed(decoder, messages, count, out);
     }
+    gs_envelope_count_tombstones(gs_mapping_envelope(decoder->mapping), out);
     return GS_OK;
 }
 
 /* ---- Set-up ---- */
+
+gs_message_format gs_decoder_implied_format(const gs_decoder_options *options)
+{
+    if (options->message)
+        return GS_MESSAGES_PROTOBUF;
+    if (options->schema_path)
+        return gs_schema_file_format(options->schema_path);
+    return options->registry_url ? GS_MESSAGES_AVRO : GS_MESSAGES_JSON;
+}
 
 static gs_status load_schema(gs_decoder *decoder, const gs_decoder_options *options, gs_error *err)
 {
     gs_status status = gs_schema_decoder_load(options->format, options->schema_path,
                                               options->message, &decoder->bare, err);
     if (status == GS_OK)
-        status = gs_mapping_check(decoder->mapping, gs_schema_decoder_rows(decoder->bare), err);
+        status =
+            gs_mapping_check_records(decoder->mapping, gs_schema_decoder_rows(decoder->bare), err);
     if (status == GS_OK)
         status = gs_transform_check_names(gs_mapping_transform(decoder->mapping),
                                           gs_schema_decoder_rows(decoder->bare), err);

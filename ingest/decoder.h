@@ -10,6 +10,9 @@ typedef struct {
     char *registry_url; /* for those in Confluent's framing */
 } gs_decoder_options;
 
+/* The format that the other options suggest, for a user who names none. */
+gs_message_format gs_decoder_implied_format(const gs_decoder_options *options);
+
 typedef struct gs_decoder gs_decoder;
 
 /* Borrows `mapping`, and checks it against a schema file. Contacts no server. */

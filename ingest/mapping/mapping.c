@@ -14,6 +14,8 @@
 
 struct gs_mapping {
     const gs_mapping_options *options;
+    gs_envelope envelope;
+    bool awaits_first_records; /* to detect the envelope */
     gs_transform *transform;
     gs_time_reader *times;
     int64_t constant_time_us;
@@ -40,6 +42,8 @@ gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs
 
     gs_mapping *mapping = gs_alloc(1, sizeof *mapping);
     mapping->options = options;
+    mapping->envelope = options->envelope;
+    mapping->awaits_first_records = options->detects_envelope;
     mapping->markers = gs_missing_markers_of(&options->missing);
     mapping->rules = gs_rules_new(options, &mapping->markers);
     for (size_t i = 0; i < GS_COUNT(ours); i++)
@@ -88,6 +92,42 @@ void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows)
     gs_roles_expose(mapping->options, rows);
 }
 
+gs_envelope gs_mapping_envelope(const gs_mapping *mapping)
+{
+    return mapping->envelope;
+}
+
+static gs_envelope envelope_for(gs_mapping *mapping, const gs_batch *rows, const gs_message *first)
+{
+    if (mapping->awaits_first_records)
+        mapping->envelope = gs_envelope_recognise(rows, first);
+    mapping->awaits_first_records &= rows->rows == 0;
+    return mapping->envelope;
+}
+
+void gs_mapping_open_envelopes(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out,
+                               gs_payload_visitor *visit, void *context)
+{
+    const gs_message *first = records->messages && records->rows.rows ? *records->messages : NULL;
+    gs_envelope_open(envelope_for(mapping, &records->rows, first), records, out, visit, context);
+}
+
+gs_status gs_mapping_payload_schema(gs_mapping *mapping, const gs_schema *records, gs_schema *out,
+                                    gs_error *err)
+{
+    return gs_envelope_payload_schema(envelope_for(mapping, records, NULL), records, out, err);
+}
+
+gs_status gs_mapping_check_records(gs_mapping *mapping, const gs_schema *records, gs_error *err)
+{
+    gs_schema payloads;
+    gs_status status = gs_mapping_payload_schema(mapping, records, &payloads, err);
+    if (status == GS_OK)
+        status = gs_mapping_check(mapping, &payloads, err);
+    gs_batch_free(&payloads);
+    return status;
+}
+
 gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, gs_error *err)
 {
     gs_schema transformed;
@@ -95,6 +135,12 @@ gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, g
     if (status == GS_OK)
         status = gs_roles_check(mapping->options, &transformed, err);
     gs_batch_free(&transformed);
+    gs_envelope likely = status == GS_OK ? GS_ENVELOPE_NONE : gs_envelope_recognise(schema, NULL);
+    if (likely != GS_ENVELOPE_NONE)
+        gs_error_set(err,
+                     "%.800s. The records seem to be in an envelope, which \"envelope: %s\" "
+                     "under \"source\" opens",
+                     err->message, gs_envelope_names[likely]);
     return status;
 }
 
@@ -235,7 +281,7 @@ void gs_mapping_make_events(gs_mapping *mapping, gs_records *records, gs_decoded
         gs_batch_free(&events);
 }
 
-void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out)
+static void map_payloads(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out)
 {
     gs_record_subset passed;
     gs_transform_apply(mapping->transform, records, &passed, out);
@@ -244,12 +290,28 @@ void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch
     gs_record_subset_free(&passed);
 }
 
+typedef struct {
+    gs_mapping *mapping;
+    gs_decoded_batch *out;
+} destination;
+
+static void visit_payloads(void *context, gs_records *payloads)
+{
+    const destination *to = context;
+    map_payloads(to->mapping, payloads, to->out);
+}
+
+void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out)
+{
+    gs_mapping_open_envelopes(mapping, records, out, visit_payloads, &(destination){mapping, out});
+}
+
 void gs_mapping_survey(gs_mapping *mapping, gs_records *records, gs_date_evidence *dates,
                        gs_decoded_batch *out)
 {
     gs_time_reader_set_order(mapping->times, GS_ORDER_UNKNOWN, dates);
     mapping->is_rehearsing = true;
-    gs_mapping_apply(mapping, records, out);
+    map_payloads(mapping, records, out);
     mapping->is_rehearsing = false;
     gs_mapping_set_date_order(mapping, GS_ORDER_UNKNOWN);
 }

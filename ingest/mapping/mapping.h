@@ -1,5 +1,6 @@
 /* Maps decoded records, with the user's field names, to events with the table's column names. */
 #pragma once
+#include "ingest/envelope/envelope.h"
 #include "ingest/mapping/time.h"
 #include "ingest/transform/transform.h"
 
@@ -17,7 +18,9 @@ bool gs_field_rule_has_range(const gs_field_rule *rule);
 
 /* Zeroed, it finds the time and the position by their usual names. */
 typedef struct {
-    gs_transform_options transform; /* comes first, and the rest is about its result */
+    gs_envelope envelope;           /* is opened first */
+    bool detects_envelope;          /* from the first records, in its place */
+    gs_transform_options transform; /* comes next, and the rest is about its result */
     char *time, *longitude, *latitude, *height;
     char *position;           /* whole points, in place of `longitude` and `latitude` */
     bool keeps_zero_position; /* otherwise 0,0 is no position */
@@ -37,6 +40,18 @@ typedef struct gs_mapping gs_mapping;
 gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs_error *err);
 void gs_mapping_free(gs_mapping *mapping);
 
+gs_envelope gs_mapping_envelope(const gs_mapping *mapping);
+
+/* gs_envelope_open and gs_envelope_payload_schema, for the mapping's envelope. The checks and the
+ * survey below take what these give. */
+void gs_mapping_open_envelopes(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out,
+                               gs_payload_visitor *visit, void *context);
+gs_status gs_mapping_payload_schema(gs_mapping *mapping, const gs_schema *records, gs_schema *out,
+                                    gs_error *err);
+
+/* gs_mapping_check of the payloads of records that declare their columns. */
+gs_status gs_mapping_check_records(gs_mapping *mapping, const gs_schema *records, gs_error *err);
+
 /* GS_BAD_CONFIG, naming the setting and the columns there are, if records with these columns could
  * never become events. */
 gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, gs_error *err);
@@ -46,7 +61,7 @@ gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, g
  * configured, source, source_partition, source_offset, and then the other fields. */
 void gs_mapping_apply(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out);
 
-/* Its two halves, for a caller that needs the rows in between. */
+/* Its two halves after the envelope, for a caller that needs the rows in between. */
 gs_transform *gs_mapping_transform(const gs_mapping *mapping);
 void gs_mapping_make_events(gs_mapping *mapping, gs_records *records, gs_decoded_batch *out);
 

@@ -7,11 +7,11 @@
 
 const gs_role gs_time_role = {
     "time",
-    (const char *const[]){"eventtime",   "eventtimestamp", "timestamp",   "datetime",   "ts",
-                          "time",        "timestamputc",   "datetimeutc", "timeutc",    "utctime",
-                          "timestampms", "tsms",           "timems",      "timevalue",  "unixtime",
-                          "epoch",       "recordedat",     "measuredat",  "observedat", "date",
-                          NULL}};
+    (const char *const[]){
+        "eventtime",    "eventtimestamp", "timestamp", "datetime", "ts",          "time",
+        "timestamputc", "datetimeutc",    "timeutc",   "utctime",  "timestampms", "tsms",
+        "timems",       "timevalue",      "unixtime",  "epoch",    "recordedat",  "measuredat",
+        "observedat",   "cetime",         "date",      NULL}};
 const gs_role gs_longitude_role = {
     "longitude", (const char *const[]){"longitude", "lon", "lng", "long", "longitudedeg", "londeg",
                                        "gpslongitude", "gpslon", "decimallongitude",

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "ingest/source/files/files.h"
+#include "ingest/source/kafka/topic_patterns.h"
 #include "io/fs/find.h"
 #include "io/kafka/reader.h"
 
@@ -108,11 +109,14 @@ static gs_status decode_burst(gs_kafka_reader *reader, gs_decoder *decoder, cons
 static gs_status sample_topic(const gs_source_options *source, gs_mapping *mapping,
                               gs_decoded_batch *out, gs_error *err)
 {
-    const char *topic = source->topics.items[0];
+    gs_strings topics = {0};
     gs_decoder *decoder = NULL;
     gs_kafka_reader *reader = NULL;
     int32_t unfinished = 0;
     gs_status status = gs_decoder_new(&source->decoder, mapping, &decoder, err);
+    if (status == GS_OK)
+        status = gs_topics_connect_and_find(source, &topics, err);
+    const char *topic = status == GS_OK ? topics.items[0] : NULL;
     if (status == GS_OK)
         status = gs_kafka_reader_open(&source->kafka, topic, &reader, err);
     if (status == GS_OK)
@@ -123,18 +127,49 @@ static gs_status sample_topic(const gs_source_options *source, gs_mapping *mappi
         status = decode_burst(reader, decoder, topic, &unfinished, out, err);
     gs_kafka_reader_close(reader);
     gs_decoder_free(decoder);
+    gs_strings_free(&topics);
     return status;
 }
 
-gs_status gs_sample_take(const gs_source_options *source, const gs_mapping_options *fields,
+/* Whether there are only rejects, the first of which never became a record. */
+static bool is_undecoded(const gs_decoded_batch *sample)
+{
+    if (sample->events.count > 0 || sample->rejects.rows == 0)
+        return false;
+    gs_reject_kind kind = gs_reject_kind_named(
+        gs_column_bytes(gs_batch_find(&sample->rejects, GS_REJECT_KIND_COLUMN), 0));
+    return kind == GS_REJECT_SCHEMA || kind == GS_REJECT_MALFORMED;
+}
+
+/* A registry serves both Avro and Protobuf, so if one fails the other is tried. */
+static gs_status sample_messages(gs_source_options *source, gs_mapping *mapping,
+                                 gs_decoded_batch *out, gs_error *err)
+{
+    gs_status status = sample_topic(source, mapping, out, err);
+    if (status != GS_OK || !source->decoder.registry_url || !is_undecoded(out))
+        return status;
+    gs_decoded_batch second = {0};
+    source->decoder.format = GS_MESSAGES_PROTOBUF;
+    status = sample_topic(source, mapping, &second, err);
+    gs_decoded_batch *worse = is_undecoded(&second) ? &second : out;
+    gs_decoded_batch_free(worse);
+    if (worse == out)
+        *out = second;
+    return status;
+}
+
+gs_status gs_sample_take(gs_source_options *source, gs_mapping_options *fields,
                          gs_decoded_batch *out, gs_error *err)
 {
     gs_mapping *mapping = NULL;
+    fields->detects_envelope = true;
     gs_status status = gs_mapping_new(fields, &mapping, err);
     if (status == GS_OK)
         status = source->topics.count
-                     ? sample_topic(source, mapping, out, err)
+                     ? sample_messages(source, mapping, out, err)
                      : sample_files(&source->files, &source->fs, mapping, out, err);
+    if (status == GS_OK)
+        fields->envelope = gs_mapping_envelope(mapping);
     gs_mapping_free(mapping);
     if (status != GS_OK || (out->events.count > 0 && out->events.items[0].rows > 0))
         return status;

@@ -81,15 +81,6 @@ static gs_kafka_start_point read_start(gs_node *node)
     return (gs_kafka_start_point){0};
 }
 
-static gs_message_format implied_format(const gs_decoder_options *decoder)
-{
-    if (decoder->message)
-        return GS_MESSAGES_PROTOBUF;
-    if (decoder->schema_path)
-        return gs_schema_file_format(decoder->schema_path);
-    return decoder->registry_url ? GS_MESSAGES_AVRO : GS_MESSAGES_JSON;
-}
-
 static gs_decoder_options read_decoder(gs_node *section)
 {
     gs_node *format = gs_node_get(section, "format"), *schema = gs_node_get(section, "schema"),
@@ -101,7 +92,7 @@ static gs_decoder_options read_decoder(gs_node *section)
         .registry_url = gs_node_text(registry, NULL),
     };
     decoder.format = format ? (gs_message_format)gs_node_choice(format, gs_message_format_names)
-                            : implied_format(&decoder);
+                            : gs_decoder_implied_format(&decoder);
     if (decoder.format == GS_MESSAGES_JSON && schema)
         gs_node_complain(schema, "JSON messages take no schema; declare types under fields.types");
     else if (message && (decoder.format != GS_MESSAGES_PROTOBUF || !schema))
@@ -130,6 +121,8 @@ static void read_kafka_source(gs_node *section, gs_node *kafka, gs_settings *out
     source->group = gs_node_text(gs_node_get(kafka, "group"), NULL);
     source->start = read_start(gs_node_get(kafka, "start"));
     source->decoder = read_decoder(section);
+    if (out->mapping.envelope == GS_ENVELOPE_CONNECT && source->decoder.format != GS_MESSAGES_JSON)
+        gs_node_complain(gs_node_get(section, "envelope"), GS_CONNECT_IS_FOR_JSON);
 }
 
 void gs_read_source_settings(gs_node *root, gs_settings *out)
@@ -138,6 +131,8 @@ void gs_read_source_settings(gs_node *root, gs_settings *out)
     gs_node *kafka = gs_node_get(section, "kafka"), *files = gs_node_get(section, "files");
     if (section && !kafka == !files)
         gs_node_complain(section, "needs either \"kafka\" or \"files\"");
+    out->mapping.envelope =
+        (gs_envelope)gs_node_choice(gs_node_get(section, "envelope"), gs_envelope_names);
     if (kafka)
         read_kafka_source(section, kafka, out);
     else

@@ -46,29 +46,45 @@ static gs_status excuse_unfinished(input_file *file, gs_status status, const gs_
     return GS_OK;
 }
 
+typedef struct {
+    gs_files *files;
+    gs_schema *fields;
+    gs_date_evidence dates;
+} file_survey;
+
 /* Only rows that become events count: a row of units or of totals must not make a column text. */
+static void survey_payloads(void *context, gs_records *payloads)
+{
+    file_survey *survey = context;
+    gs_files *files = survey->files;
+    gs_mapping_expose(files->mapping, &payloads->rows);
+    gs_survey_add(&survey->fields->columns, &payloads->rows.columns, false);
+    gs_decoded_batch decoded = {0};
+    gs_mapping_survey(files->mapping, payloads, &survey->dates, &decoded);
+    for (size_t i = 0; i < decoded.events.count; i++)
+        gs_survey_add(&files->surveyed, &decoded.events.items[i].columns, true);
+    gs_decoded_batch_free(&decoded);
+}
+
 static gs_status survey_rows(gs_files *files, gs_input_reader *reader, input_file *file,
                              gs_schema *fields, gs_error *err)
 {
     gs_file_chunk chunk = {.next.source = ""};
-    gs_date_evidence dates = {0};
+    file_survey survey = {.files = files, .fields = fields};
     gs_status status;
     while ((status = gs_input_reader_read(reader, &chunk, err)) == GS_OK && chunk.records > 0) {
         if (files->stop && *files->stop) {
             status = gs_fail(err, GS_UNAVAILABLE, "the run is stopping");
             break;
         }
-        gs_mapping_expose(files->mapping, &chunk.rows);
-        gs_survey_add(&fields->columns, &chunk.rows.columns, false);
-        gs_decoded_batch decoded = {0};
+        gs_decoded_batch without_payloads = {0};
         gs_records records = gs_file_chunk_records(&chunk);
-        gs_mapping_survey(files->mapping, &records, &dates, &decoded);
-        for (size_t i = 0; i < decoded.events.count; i++)
-            gs_survey_add(&files->surveyed, &decoded.events.items[i].columns, true);
-        gs_decoded_batch_free(&decoded);
+        gs_mapping_open_envelopes(files->mapping, &records, &without_payloads, survey_payloads,
+                                  &survey);
+        gs_decoded_batch_free(&without_payloads);
     }
     gs_file_chunk_free(&chunk);
-    return status == GS_OK ? gs_time_resolve_order(&dates, &file->date_order, err) : status;
+    return status == GS_OK ? gs_time_resolve_order(&survey.dates, &file->date_order, err) : status;
 }
 
 static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_fields,
@@ -83,8 +99,12 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
     const gs_schema *declared = gs_input_reader_schema(reader);
     gs_schema fields = {0};
     if (declared) {
-        status = gs_mapping_check(files->mapping, declared, err);
-        gs_survey_add(&fields.columns, &declared->columns, false);
+        gs_schema payloads;
+        status = gs_mapping_payload_schema(files->mapping, declared, &payloads, err);
+        if (status == GS_OK)
+            status = gs_mapping_check(files->mapping, &payloads, err);
+        gs_survey_add(&fields.columns, &payloads.columns, false);
+        gs_batch_free(&payloads);
     }
     if (status == GS_OK && gs_input_reader_is_text(reader) && !gs_input_reader_is_pipe(reader))
         status = excuse_unfinished(file, survey_rows(files, reader, file, &fields, err), err);
@@ -233,6 +253,7 @@ static void map_chunk(gs_files *files, gs_decoded_batch *out)
     gs_mapping_apply(files->mapping, &wanted.records, out);
     for (size_t i = first; i < out->events.count; i++)
         gs_survey_annotate(&files->surveyed, &out->events.items[i].columns);
+    gs_envelope_count_tombstones(gs_mapping_envelope(files->mapping), out);
     gs_record_subset_free(&wanted);
     free(rows);
 }

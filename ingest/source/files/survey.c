@@ -49,6 +49,7 @@ void gs_survey_add(gs_columns *known, const gs_columns *columns, bool with_spell
             !(entry->surveyed & GS_INFERRED_STRING))
             entry->surveyed |= gs_infer_column_types(column);
         widen(entry, column->type);
+        entry->is_json_key = column->is_json_key;
         if (entry->type.kind == column->type.kind)
             gs_survey_add(&entry->children, &column->children, with_spellings);
     }

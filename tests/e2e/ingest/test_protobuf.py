@@ -178,3 +178,10 @@ def test_validate_names_what_is_wrong(geosluice, tmp_path, write_config, text, m
     source = {"kafka": {"brokers": "unused:9092", "topics": ["t"]}, "schema": "event.proto"}
     config = write_config({"source": source | more, "table": {"location": "events"}})
     assert words in geosluice("validate", config, status=78).stderr
+
+
+def test_init_finds_that_a_registrys_topic_is_protobuf(geosluice, stream, reports):
+    with Registry() as registry:
+        stream.kafka.produce(stream.topic, serialize(registry, stream.topic, reports))
+        source = ("--brokers", stream.kafka.brokers, "--topic", f"^{stream.topic}")
+        assert "format: protobuf" in geosluice("init", *source, "--registry", registry.url).stdout
