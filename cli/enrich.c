@@ -93,15 +93,10 @@ static gs_status read_transform(const gs_arguments *arguments, gs_transform_opti
 static gs_status enrich(const gs_arguments *arguments, gs_error *err)
 {
     const gs_strings *layer_specs = gs_arguments_all(arguments, "layer"),
-                     *grid_specs = gs_arguments_all(arguments, "grid"),
-                     *key = gs_arguments_all(arguments, "cells-key");
+                     *grid_specs = gs_arguments_all(arguments, "grid");
     gs_layer_options *layers = gs_alloc(layer_specs->count, sizeof *layers);
     gs_grid_options *grids = gs_alloc(grid_specs->count, sizeof *grids);
-    gs_cell_options cells = {.path = gs_arguments_text(arguments, "cells"),
-                             .key = (const char *const *)key->items,
-                             .key_count = key->count,
-                             .azimuth = gs_arguments_text(arguments, "cells-azimuth"),
-                             .serves_all_events = !gs_arguments_text(arguments, "cell")};
+    gs_cell_options cells;
     gs_enrich_job job = {
         .input = arguments->operands.items[0],
         .input_format = gs_arguments_text(arguments, "format"),
@@ -111,7 +106,7 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
                    .grid_count = grid_specs->count,
                    .layers = layers,
                    .layer_count = layer_specs->count,
-                   .cells = cells.path ? &cells : NULL},
+                   .cells = gs_arguments_text(arguments, "cells") ? &cells : NULL},
         .on_progress = show_progress,
     };
     for (size_t i = 0; i < grid_specs->count; i++)
@@ -120,9 +115,8 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
     gs_status status = gs_read_field_options(arguments, &job.fields, err);
     if (status == GS_OK)
         status = read_transform(arguments, &job.fields.transform, err);
-    if (status == GS_OK && (key->count > 0 || cells.azimuth) && !cells.path)
-        status = gs_fail(err, GS_BAD_USAGE, "%s needs --cells",
-                         cells.azimuth ? "--cells-azimuth" : "--cells-key");
+    if (status == GS_OK)
+        status = gs_read_cell_options(arguments, &cells, err);
     if (status == GS_OK)
         status = gs_read_kerberos_options(arguments, err);
     if (status == GS_OK)
@@ -163,9 +157,7 @@ const gs_command gs_enrich_command = {
             {"webhdfs", "URL", "for hdfs://; repeat for a pair (from HADOOP_CONF_DIR)", 0},
             GS_KERBEROS_OPTIONS,
             {"format", "FORMAT", "the input's, where its name and first bytes do not tell", 0},
-            {"cells", "FILE", "a list of radio cells, which gives cell_id", 0},
-            {"cells-key", "COLUMN", "the cell id in that list; repeat for a composite key", 0},
-            {"cells-azimuth", "COLUMN", "in that list, if it has no usual name; or none", 0},
+            GS_CELL_OPTIONS,
             {0},
         },
     .run = enrich,

@@ -33,3 +33,17 @@ gs_status gs_read_field_options(const gs_arguments *arguments, gs_mapping_option
         return gs_fail(err, GS_BAD_USAGE, "--scale takes a number above 0, not \"%s\"", scale);
     return GS_OK;
 }
+
+gs_status gs_read_cell_options(const gs_arguments *arguments, gs_cell_options *out, gs_error *err)
+{
+    const gs_strings *key = gs_arguments_all(arguments, "cells-key");
+    *out = (gs_cell_options){.path = gs_arguments_text(arguments, "cells"),
+                             .key = (const char *const *)key->items,
+                             .key_count = key->count,
+                             .azimuth = gs_arguments_text(arguments, "cells-azimuth"),
+                             .serves_all_events = !gs_arguments_text(arguments, "cell")};
+    if (!out->path && (key->count > 0 || out->azimuth))
+        return gs_fail(err, GS_BAD_USAGE, "%s needs --cells",
+                       out->azimuth ? "--cells-azimuth" : "--cells-key");
+    return GS_OK;
+}

@@ -1,6 +1,7 @@
-/* The options with which `enrich` and `init` say what a config's fields and layers would. */
+/* The options with which `enrich` and `init` say what a config's fields, layers and cells would. */
 #pragma once
 #include "cli/arguments.h"
+#include "index/load/cell_file.h"
 #include "index/load/layer_file.h"
 #include "ingest/mapping/mapping.h"
 
@@ -16,11 +17,19 @@
     {"time-zone", "ZONE", "of times that name none (UTC)", 0},                               \
     {"date", "DATE", "of times of day, or the column that has it", 0},                       \
     {"cell", "COLUMN", "the radio cell's id; repeat for a composite key", 0}
+
+#define GS_CELL_OPTIONS                                                                     \
+    {"cells", "FILE", "a list of radio cells, which gives cell_id", 0},                     \
+    {"cells-key", "COLUMN", "the cell id in that list; repeat for a composite key", 0},     \
+    {"cells-azimuth", "COLUMN", "in that list, if it has no usual name; or none", 0}
 /* clang-format on */
 
 /* `out` borrows from `arguments`. */
 gs_status gs_read_field_options(const gs_arguments *arguments, gs_mapping_options *out,
                                 gs_error *err);
+
+/* The same. `out->path` is NULL without --cells. */
+gs_status gs_read_cell_options(const gs_arguments *arguments, gs_cell_options *out, gs_error *err);
 
 /* Cuts a value of --layer into the strings that `out` borrows. The last colon counts, since a path
  * may hold one. */

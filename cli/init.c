@@ -1,9 +1,10 @@
 #include "cli/command.h"
+#include "cli/description.h"
 #include "cli/field_options.h"
+#include "cli/folders.h"
 #include "cli/initial_config.h"
 #include "cli/login_options.h"
 #include "core/log.h"
-#include "ingest/source/sample.h"
 #include "io/fs/output_file.h"
 
 #include <unistd.h>
@@ -35,20 +36,65 @@ static gs_status read_source(const gs_arguments *arguments, gs_source_options *o
                    "or Protobuf");
 }
 
-static gs_status read_layers(const gs_arguments *arguments, gs_initial_config *config,
-                             gs_error *err)
+/* `names` owns the name field that is proposed. */
+static gs_status read_layer(char *spec, gs_layer_options *layer, gs_strings *names, gs_error *err)
+{
+    gs_schema features = {0};
+    gs_status status = gs_split_layer_option(spec, layer, err);
+    if (status == GS_OK)
+        status = gs_layer_file_check(layer, &features, err);
+    const char *name = status == GS_OK ? gs_propose_name_field(layer, &features) : NULL;
+    if (name) {
+        gs_strings_add(names, name);
+        layer->name_field = names->items[names->count - 1];
+    }
+    gs_batch_free(&features);
+    return status;
+}
+
+static gs_enrich_options enrich_options_of(const gs_initial_config *config)
+{
+    return (gs_enrich_options){.layers = config->layers.items,
+                               .layer_count = config->layers.count,
+                               .cells = config->cells.path ? &config->cells : NULL};
+}
+
+static gs_status read_reference_data(const gs_arguments *arguments, gs_initial_config *config,
+                                     gs_strings *names, gs_error *err)
 {
     const gs_strings *specs = gs_arguments_all(arguments, "layer");
-    gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < specs->count; i++) {
-        gs_layer_options *layer = gs_list_add(&config->layers);
-        status = gs_split_layer_option(specs->items[i], layer, err);
-        if (status == GS_OK)
-            status = gs_layer_file_check(layer, NULL, err);
-    }
-    gs_enrich_options enrich = {.layers = config->layers.items,
-                                .layer_count = config->layers.count};
+    gs_status status = gs_read_cell_options(arguments, &config->cells, err);
+    if (status == GS_OK)
+        status = gs_cell_file_check(&config->cells, err);
+    for (size_t i = 0; status == GS_OK && i < specs->count; i++)
+        status = read_layer(specs->items[i], gs_list_add(&config->layers), names, err);
+    /* The cell list may be added to the config later. */
+    config->fields.has_cell_sites = true;
+    gs_enrich_options enrich = enrich_options_of(config);
     return status == GS_OK ? gs_enrich_names(&enrich, &config->fields.reserved, err) : status;
+}
+
+/* Describes the input in `out`, and gives the config what it learns from it. */
+static gs_status study_input(gs_initial_config *config, gs_buffer *out, gs_error *err)
+{
+    gs_strings named = config->source.files;
+    config->source.files = (gs_strings){0};
+    config->fields.detects_envelope = true;
+    gs_sample sample = {0};
+    gs_enrich_options enrich = enrich_options_of(config);
+    gs_status status = gs_expand_folders(&named, &config->source.files, err);
+    if (status == GS_OK)
+        status = gs_sample_take(&config->source, &config->fields, &sample, err);
+    if (status == GS_OK) {
+        gs_describe_events(out, &sample, &config->fields, NULL);
+        status = gs_describe_reference_data(out, &enrich, err);
+    }
+    config->time_unit = sample.roles.time_unit;
+    config->description = gs_buffer_text(out);
+    gs_decoded_batch_free(&sample.decoded);
+    gs_strings_free(&config->source.files);
+    config->source.files = named;
+    return status;
 }
 
 static gs_status write_config(const gs_initial_config *config, const char *path, gs_error *err)
@@ -70,19 +116,19 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
     gs_initial_config config = {.keytab = gs_arguments_text(arguments, "keytab"),
                                 .principal = gs_arguments_text(arguments, "principal"),
                                 .keeps_paths = path && !strchr(path, '/')};
-    gs_decoded_batch sample = {0};
+    gs_strings name_fields = {0};
+    gs_buffer description = {0};
     gs_status status = read_source(arguments, &config.source, err);
     if (status == GS_OK)
         status = gs_read_field_options(arguments, &config.fields, err);
-    config.fields.has_cell_sites = true;
     if (status == GS_OK)
-        status = read_layers(arguments, &config, err);
+        status = read_reference_data(arguments, &config, &name_fields, err);
     if (status == GS_OK)
-        status = gs_sample_take(&config.source, &config.fields, &sample, err);
-    config.sample = sample.events.items;
+        status = study_input(&config, &description, err);
     if (status == GS_OK)
         status = write_config(&config, path, err);
-    gs_decoded_batch_free(&sample);
+    gs_buffer_free(&description);
+    gs_strings_free(&name_fields);
     gs_kafka_login_free(&config.source.kafka);
     gs_strings_free(&config.fields.reserved);
     free(config.layers.items);
@@ -105,6 +151,7 @@ const gs_command gs_init_command = {
             {"registry", "URL", "the Schema Registry of framed Avro or Protobuf messages", 0},
             GS_KAFKA_LOGIN_OPTIONS,
             GS_FIELD_OPTIONS,
+            GS_CELL_OPTIONS,
             {0},
         },
     .run = init,

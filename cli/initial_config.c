@@ -1,33 +1,10 @@
 #include "cli/initial_config.h"
 
+#include "cli/quoting.h"
 #include "core/number.h"
 #include "core/text.h"
-#include "core/timestamp.h"
 
 #include <ctype.h>
-
-/* Safe in a value and in a comment. YAML also breaks lines at three characters beyond ASCII. */
-static void append_quoted(gs_buffer *out, const char *text)
-{
-    static const char *const escapes[][2] = {
-        {"\"", "\\\""},      {"\\", "\\\\"},    {"${", "$${"},
-        {"\xC2\x85", "\\N"}, {"\u2028", "\\L"}, {"\u2029", "\\P"},
-    };
-    gs_buffer_printf(out, "\"");
-    while (*text) {
-        size_t i = 0;
-        while (i < GS_COUNT(escapes) && !gs_text_starts_with(text, escapes[i][0]))
-            i++;
-        if (i < GS_COUNT(escapes)) {
-            gs_buffer_printf(out, "%s", escapes[i][1]);
-            text += strlen(escapes[i][0]);
-        } else {
-            uint8_t byte = (uint8_t)*text++;
-            gs_buffer_printf(out, byte < ' ' || byte == 0x7F ? "\\x%02X" : "%c", byte);
-        }
-    }
-    gs_buffer_printf(out, "\"");
-}
 
 /* A line with `value` after `key`, or nothing if `value` is NULL. */
 static void append_line(gs_buffer *out, const char *key, const char *value)
@@ -35,7 +12,7 @@ static void append_line(gs_buffer *out, const char *key, const char *value)
     if (!value)
         return;
     gs_buffer_printf(out, "%s ", key);
-    append_quoted(out, value);
+    gs_append_quoted(out, value);
     gs_buffer_printf(out, "\n");
 }
 
@@ -69,7 +46,7 @@ static void append_property(gs_buffer *out, const gs_initial_config *config,
                             gs_kafka_property property)
 {
     gs_buffer_printf(out, "      ");
-    append_quoted(out, property.name);
+    gs_append_quoted(out, property.name);
     if (is_secret(property.name)) {
         gs_buffer_printf(out, ": \"${KAFKA_");
         for (const char *c = property.name; *c; c++)
@@ -130,37 +107,21 @@ static void append_source(gs_buffer *out, const gs_initial_config *config)
     append_url(out, "  registry:", source->decoder.registry_url, "REGISTRY_URL");
 }
 
-/* Shows how the sample was understood, so that a wrong guess is seen before it is stored. */
-static void describe_sample(gs_buffer *out, const gs_batch *events)
+static void append_as_comment(gs_buffer *out, const char *lines)
 {
-    const gs_column *times = gs_batch_find(events, GS_EVENT_TIME),
-                    *longitudes = gs_batch_find(events, GS_LONGITUDE),
-                    *latitudes = gs_batch_find(events, GS_LATITUDE);
-    size_t row = 0;
-    while (row + 1 < events->rows && gs_column_is_null(longitudes, row))
-        row++;
-    gs_buffer_printf(out, "\n# An event of the sample was read as %s",
-                     gs_timestamp_format(gs_column_values(times, int64_t)[row]).text);
-    if (!gs_column_is_null(longitudes, row))
-        gs_buffer_printf(out, " at longitude %.10g, latitude %.10g",
-                         gs_column_values(longitudes, double)[row],
-                         gs_column_values(latitudes, double)[row]);
-    gs_buffer_printf(out, ".\n# Its other fields:\n");
-    const gs_column *end = events->columns.items + events->columns.count;
-    for (const gs_column *field = gs_batch_find(events, GS_SOURCE_OFFSET) + 1; field < end;
-         field++) {
-        gs_buffer_printf(out, "#   %-12s",
-                         field->type.kind == GS_NULL ? "empty" : gs_type_format(field->type).text);
-        append_line(out, "", field->name);
-    }
+    gs_buffer_printf(out, "\n");
+    for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
+        gs_buffer_printf(out, "# %.*s\n", (int)(end - lines), lines);
 }
 
-static void append_fields(gs_buffer *out, const gs_mapping_options *fields)
+static void append_fields(gs_buffer *out, const gs_initial_config *config)
 {
+    const gs_mapping_options *fields = &config->fields;
     gs_buffer_printf(out,
                      "fields:    # time, longitude and latitude are found by their usual names\n");
     append_line(out, "  time:", fields->time);
     append_list(out, "  time_format:", &fields->times.formats);
+    append_line(out, "  time_format:", config->time_unit);
     append_line(out, "  date:", fields->times.date);
     append_line(out, "  longitude:", fields->longitude);
     append_line(out, "  latitude:", fields->latitude);
@@ -187,10 +148,11 @@ static void append_layers(gs_buffer *out, const gs_initial_config *config)
     for (size_t i = 0; i < config->layers.count; i++) {
         const gs_layer_options *layer = &config->layers.items[i];
         gs_buffer_printf(out, "  ");
-        append_quoted(out, layer->name);
+        gs_append_quoted(out, layer->name);
         gs_buffer_printf(out, ":\n");
         append_path(out, config, "    file:", layer->path);
         append_line(out, "    id:", layer->id_field);
+        append_line(out, "    name:", layer->name_field);
     }
 }
 
@@ -203,9 +165,15 @@ void gs_initial_config_write(const gs_initial_config *config, gs_buffer *out)
     append_path(out, config, "  keytab:", config->keytab);
     append_line(out, "  principal:", config->principal);
     append_source(out, config);
-    describe_sample(out, config->sample);
-    append_fields(out, &config->fields);
+    append_as_comment(out, config->description);
+    append_fields(out, config);
     append_layers(out, config);
+    if (config->cells.path)
+        gs_buffer_printf(out, "\ncells:\n");
+    append_path(out, config, "  file:", config->cells.path);
+    append_list(
+        out, "  key:", &(gs_strings){(char **)config->cells.key, .count = config->cells.key_count});
+    append_line(out, "  azimuth:", config->cells.azimuth);
     gs_buffer_printf(out, "\ntable:\n"
                           "  location: warehouse/events    # or hdfs://..., with webhdfs: [URL]\n"
                           "  commit_interval: 5s\n"

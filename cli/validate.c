@@ -1,10 +1,13 @@
 #include "cli/command.h"
+#include "cli/description.h"
 #include "core/log.h"
 #include "ingest/source/kafka/topic_patterns.h"
+#include "io/fs/find.h"
 #include "pipeline/config/recorded.h"
 #include "pipeline/sql_session.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 static gs_status check_topics(const gs_source_options *source, gs_error *err)
 {
@@ -53,6 +56,46 @@ static gs_status check_servers(const gs_settings *settings, gs_error *err)
     return settings->source.topics.count > 0 ? check_topics(&settings->source, err) : GS_OK;
 }
 
+/* A pipe cannot be read a second time. */
+static bool has_only_plain_files(const gs_strings *paths)
+{
+    struct stat info;
+    for (size_t i = 0; i < paths->count; i++)
+        if (!gs_fs_is_remote(paths->items[i]) &&
+            (stat(paths->items[i], &info) != 0 || !S_ISREG(info.st_mode)))
+            return false;
+    return paths->count > 0;
+}
+
+/* A source that has no event yet does not make the config wrong. */
+static void describe_events(gs_buffer *out, gs_settings *settings)
+{
+    gs_sample sample = {0};
+    gs_error why;
+    if (gs_sample_take(&settings->source, &settings->mapping, &sample, &why) == GS_OK)
+        gs_describe_events(out, &sample, &settings->mapping, settings->privacy);
+    else
+        gs_log(GS_LOG_WARNING, "the events cannot be described: %s",
+               settings->privacy && sample.decoded.rejects.rows > 0 ? "the first are all rejects"
+                                                                    : why.message);
+    gs_decoded_batch_free(&sample.decoded);
+}
+
+static gs_status describe(gs_settings *settings, bool connects, gs_error *err)
+{
+    gs_buffer text = {0};
+    bool has_topics = settings->source.topics.count > 0;
+    if (has_topics ? connects : has_only_plain_files(&settings->source.files))
+        describe_events(&text, settings);
+    else if (has_topics)
+        gs_buffer_printf(&text, "With --connect, the topic's first events are described too.\n");
+    gs_status status = gs_describe_reference_data(&text, &settings->enrich, err);
+    if (status == GS_OK)
+        fputs(gs_buffer_text(&text), stdout);
+    gs_buffer_free(&text);
+    return status;
+}
+
 static gs_status validate(const gs_arguments *arguments, gs_error *err)
 {
     const char *path = arguments->operands.items[0];
@@ -64,6 +107,8 @@ static gs_status validate(const gs_arguments *arguments, gs_error *err)
         status = check_servers(settings, err);
     if (status == GS_OK && gs_privacy_require_key(settings->privacy, err) != GS_OK)
         gs_log(GS_LOG_WARNING, "%s", err->message);
+    if (status == GS_OK)
+        status = describe(settings, gs_arguments_text(arguments, "connect"), err);
     if (status == GS_OK)
         printf("%s is valid\n", path);
     gs_settings_free(settings);

@@ -1,5 +1,6 @@
 /* catalog add and catalog delete. */
 #include "cli/catalog/commands.h"
+#include "cli/folders.h"
 #include "core/log.h"
 #include "core/text.h"
 
@@ -70,13 +71,16 @@ static gs_status add(const gs_arguments *arguments, gs_catalog_context *context,
                      .source = source ? source : "local"};
     if (!gs_text_is_utf8(gs_bytes_of(self.source)))
         return gs_fail(err, GS_BAD_USAGE, "--source must be UTF-8");
-    gs_status status = GS_OK;
-    for (size_t i = 1; status == GS_OK && i < arguments->operands.count; i++) {
-        read_records(&self, arguments->operands.items[i]);
+    gs_strings named = {arguments->operands.items + 1, .count = arguments->operands.count - 1},
+               files = {0};
+    gs_status status = gs_expand_folders(&named, &files, err);
+    for (size_t i = 0; status == GS_OK && i < files.count; i++) {
+        read_records(&self, files.items[i]);
         if (self.records.count >= COMMIT_RECORDS || self.bytes >= COMMIT_BYTES ||
-            i + 1 == arguments->operands.count)
+            i + 1 == files.count)
             status = commit(&self, err);
     }
+    gs_strings_free(&files);
     if (status == GS_OK)
         status = gs_catalog_merge_index(context->catalog, err);
     gs_log(GS_LOG_INFO, "%zu added, %zu replaced, %zu there already, %zu older than the stored one",

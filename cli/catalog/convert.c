@@ -1,5 +1,6 @@
 #include "catalog/formats/stac.h"
 #include "cli/catalog/commands.h"
+#include "cli/folders.h"
 #include "core/log.h"
 #include "io/fs/output_file.h"
 #include "pipeline/config/catalog.h"
@@ -55,10 +56,14 @@ static gs_status run(const gs_arguments *arguments, gs_error *err)
     gs_status status = config ? gs_settings_load(config, &settings, err) : GS_OK;
     if (status == GS_OK && settings && settings->catalog)
         work.conversion = settings->catalog->conversion;
+    gs_strings files = {0};
+    if (status == GS_OK)
+        status = gs_expand_folders(&arguments->operands, &files, err);
     if (status == GS_OK)
         status = gs_output_file_open(gs_arguments_text(arguments, "output"), &work.out, err);
-    for (size_t i = 0; i < arguments->operands.count && status == GS_OK; i++)
-        status = convert_file(&work, arguments->operands.items[i], err);
+    for (size_t i = 0; i < files.count && status == GS_OK; i++)
+        status = convert_file(&work, files.items[i], err);
+    gs_strings_free(&files);
     if (status == GS_OK)
         status = gs_output_file_finish(work.out, err);
     if (status == GS_OK && work.faults > 0)

@@ -11,17 +11,14 @@
 #include "index/load/gdal.h"
 
 #include <math.h>
-
-enum {
-    MAX_KEY_PARTS = 8
-};
+#include <stdio.h>
 
 typedef struct {
     const gs_cell_options *options;
     bool is_text;
     gs_batch list;    /* the file's own columns */
     gs_column shapes; /* those of a GDAL format; no rows for text */
-    const gs_column *key[MAX_KEY_PARTS];
+    const gs_column *key[GS_MAX_CELL_KEY_PARTS];
     size_t key_count;
 } loader;
 
@@ -32,8 +29,9 @@ static gs_status check_settings(const gs_cell_options *options, gs_error *err)
                        GS_CELL_MAX_DISTANCE_M);
     if (!(options->default_beam_width_deg >= 0 && options->default_beam_width_deg <= 360))
         return gs_fail(err, GS_BAD_CONFIG, "cells.default_beam_width must be degrees, up to 360");
-    if (options->key_count > MAX_KEY_PARTS)
-        return gs_fail(err, GS_BAD_CONFIG, "cells.key may have up to %d parts", MAX_KEY_PARTS);
+    if (options->key_count > GS_MAX_CELL_KEY_PARTS)
+        return gs_fail(err, GS_BAD_CONFIG, "cells.key may have up to %d parts",
+                       GS_MAX_CELL_KEY_PARTS);
     if (gs_cell_csv_recognise(options->path) && (options->crs || options->sublayer))
         return gs_fail(err, GS_BAD_CONFIG,
                        "a cell list in CSV holds degrees of WGS 84, and takes no crs or sublayer");
@@ -148,6 +146,27 @@ gs_status gs_cell_file_check(const gs_cell_options *options, gs_error *err)
     if (status == GS_OK && gs_cell_list_lacks_azimuth(options, &in.list))
         status = gs_cell_file_load(options, &features, err);
     gs_batch_free(&features);
+    close_list(&in);
+    return status;
+}
+
+static void copy_name(char (*out)[64], const gs_column *column)
+{
+    snprintf(*out, sizeof *out, "%s", column ? column->name : "");
+}
+
+gs_status gs_cell_file_roles(const gs_cell_options *options, gs_cell_role_columns *out,
+                             gs_error *err)
+{
+    loader in = {.options = options};
+    gs_status status = open_list(&in, true, err);
+    gs_cell_columns columns = gs_cell_columns_find(options, &in.list);
+    for (size_t i = 0; i < GS_COUNT(out->key); i++)
+        copy_name(&out->key[i], in.key[i]);
+    copy_name(&out->longitude, columns.longitude);
+    copy_name(&out->latitude, columns.latitude);
+    copy_name(&out->azimuth, columns.azimuth);
+    copy_name(&out->beam_width, columns.beam_width);
     close_list(&in);
     return status;
 }

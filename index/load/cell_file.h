@@ -10,6 +10,7 @@ enum {
     GS_CELL_DEFAULT_BEAM_WIDTH_DEG = 120,
     GS_CELL_DEFAULT_DISTANCE_M = 10 * 1000,
     GS_CELL_MAX_DISTANCE_M = 500 * 1000,
+    GS_MAX_CELL_KEY_PARTS = 8,
     GS_MAX_CELLS = 50 * 1000 * 1000,
 };
 
@@ -38,6 +39,14 @@ typedef struct {
 /* Verifies the settings, and the file's columns from its first rows. Reads it all only if it
  * may need azimuths and has none. */
 gs_status gs_cell_file_check(const gs_cell_options *options, gs_error *err);
+
+/* The columns that play each role, or "". */
+typedef struct {
+    char key[GS_MAX_CELL_KEY_PARTS][64], longitude[64], latitude[64], azimuth[64], beam_width[64];
+} gs_cell_role_columns;
+
+gs_status gs_cell_file_roles(const gs_cell_options *options, gs_cell_role_columns *out,
+                             gs_error *err);
 
 /* A features batch with a row for each key and every column of the file as an attribute. The id is
  * a long or a string; a composite key is its parts joined with "-". The shape is the site or a

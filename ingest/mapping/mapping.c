@@ -10,6 +10,7 @@
 
 #include <math.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <strings.h>
 
 struct gs_mapping {
@@ -23,6 +24,7 @@ struct gs_mapping {
     gs_strings reserved;
     bool is_rehearsing;
     gs_rules *rules;
+    gs_role_fields roles;
 };
 
 gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs_error *err)
@@ -80,6 +82,13 @@ void gs_mapping_free(gs_mapping *mapping)
 gs_time_units *gs_mapping_time_units(gs_mapping *mapping)
 {
     return gs_time_reader_units(mapping->times);
+}
+
+gs_role_fields gs_mapping_role_fields(const gs_mapping *mapping)
+{
+    gs_role_fields roles = mapping->roles;
+    roles.time_unit = gs_time_reader_sole_unit(mapping->times);
+    return roles;
 }
 
 uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule)
@@ -194,14 +203,20 @@ static gs_column take_time(gs_mapping *mapping, gs_batch *rows, const gs_message
                                fields.rows > 0 ? &fields : NULL, messages};
     gs_time_read_column(mapping->times, &times, context, faults);
     gs_column_free(&fields);
+    if (!*mapping->roles.time)
+        snprintf(mapping->roles.time, sizeof mapping->roles.time, "%s", times.name);
     gs_column_rename(&times, GS_EVENT_TIME);
     return times;
 }
 
-static void take_position(const gs_mapping *mapping, gs_batch *rows, gs_batch *events,
-                          gs_faults *faults)
+static void take_position(gs_mapping *mapping, gs_batch *rows, gs_batch *events, gs_faults *faults)
 {
     gs_coordinates position = gs_position_take(mapping->options, &mapping->markers, rows, faults);
+    gs_role_fields *roles = &mapping->roles;
+    if (!*roles->longitude) {
+        snprintf(roles->longitude, sizeof roles->longitude, "%s", position.x.name);
+        snprintf(roles->latitude, sizeof roles->latitude, "%s", position.y.name);
+    }
     gs_column_rename(gs_columns_add(&events->columns, position.x), GS_LONGITUDE);
     gs_column_rename(gs_columns_add(&events->columns, position.y), GS_LATITUDE);
 }

@@ -68,6 +68,14 @@ void gs_mapping_make_events(gs_mapping *mapping, gs_records *records, gs_decoded
 /* The units of its numeric times, for gs_time_units_load and gs_time_units_commit. */
 gs_time_units *gs_mapping_time_units(gs_mapping *mapping);
 
+/* The fields that played each role in the first rows that had them, or "". */
+typedef struct {
+    char time[128], longitude[128], latitude[128]; /* the last two are the same for whole points */
+    const char *time_unit;                         /* as gs_time_reader_sole_unit gives it */
+} gs_role_fields;
+
+gs_role_fields gs_mapping_role_fields(const gs_mapping *mapping);
+
 /* How many values have become null for lying outside the range of `options->rules.items[rule]`. */
 uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule);
 

@@ -112,6 +112,19 @@ static json_t *describe(gs_privacy *privacy)
                      gs_pseudonym_of(privacy->pseudonyms, gs_bytes_of(KEY_CHECK_TEXT)).text);
 }
 
+bool gs_privacy_hashes(const gs_privacy_options *options, const char *name)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < options->fields.count; i++) {
+        char *folded = gs_field_path_fold(gs_bytes_of(options->fields.items[i]));
+        gs_field_paths paths = {.items = &(gs_field_path){folded, &found}, .count = 1}, inner = {0};
+        gs_field_paths_follow(&paths, name, false, &inner);
+        free(inner.items);
+        free(folded);
+    }
+    return found;
+}
+
 gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *err)
 {
     if (!options || options->key)

@@ -10,6 +10,9 @@ typedef struct {
     const char *unset_variable; /* the one that would have held the key, or NULL */
 } gs_privacy_options;
 
+/* Whether a field of that name, at the top of a record, is hashed. */
+bool gs_privacy_hashes(const gs_privacy_options *options, const char *name);
+
 /* GS_BAD_CONFIG if there are options, and they lack the key. */
 gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *err);
 

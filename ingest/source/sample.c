@@ -158,18 +158,21 @@ static gs_status sample_messages(gs_source_options *source, gs_mapping *mapping,
     return status;
 }
 
-gs_status gs_sample_take(gs_source_options *source, gs_mapping_options *fields,
-                         gs_decoded_batch *out, gs_error *err)
+gs_status gs_sample_take(gs_source_options *source, gs_mapping_options *fields, gs_sample *sample,
+                         gs_error *err)
 {
+    gs_decoded_batch *out = &sample->decoded;
     gs_mapping *mapping = NULL;
-    fields->detects_envelope = true;
     gs_status status = gs_mapping_new(fields, &mapping, err);
-    if (status == GS_OK)
-        status = source->topics.count
-                     ? sample_messages(source, mapping, out, err)
-                     : sample_files(&source->files, &source->fs, mapping, out, err);
-    if (status == GS_OK)
+    if (status == GS_OK && source->topics.count == 0)
+        status = sample_files(&source->files, &source->fs, mapping, out, err);
+    else if (status == GS_OK)
+        status = fields->detects_envelope ? sample_messages(source, mapping, out, err)
+                                          : sample_topic(source, mapping, out, err);
+    if (status == GS_OK) {
         fields->envelope = gs_mapping_envelope(mapping);
+        sample->roles = gs_mapping_role_fields(mapping);
+    }
     gs_mapping_free(mapping);
     if (status != GS_OK || (out->events.count > 0 && out->events.items[0].rows > 0))
         return status;

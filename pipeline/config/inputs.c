@@ -1,6 +1,5 @@
 /* Checking a config against the files that it names. */
 #include "core/text.h"
-#include "ingest/privacy/field_paths.h"
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger_entry.h"
 #include "ingest/source/files/partition.h"
@@ -61,19 +60,6 @@ static gs_status match_remote(search wanted, const char *first, gs_fs *cluster, 
     return status;
 }
 
-static bool is_hashed(const gs_privacy_options *privacy, const char *name)
-{
-    bool found = false;
-    for (size_t i = 0; !found && i < privacy->fields.count; i++) {
-        char *folded = gs_field_path_fold(gs_bytes_of(privacy->fields.items[i]));
-        gs_field_paths paths = {.items = &(gs_field_path){folded, &found}, .count = 1}, inner = {0};
-        gs_field_paths_follow(&paths, name, false, &inner);
-        free(inner.items);
-        free(folded);
-    }
-    return found;
-}
-
 /* The rows, the ledger and the log all hold a file's path, so the message must not. */
 static gs_status check_no_id_in_path(const gs_privacy_options *privacy, const char *path,
                                      gs_error *err)
@@ -81,7 +67,7 @@ static gs_status check_no_id_in_path(const gs_privacy_options *privacy, const ch
     gs_columns folders;
     gs_status status = gs_folder_columns(path, &folders, err);
     for (size_t i = 0; status == GS_OK && i < folders.count; i++)
-        if (is_hashed(privacy, folders.items[i].name))
+        if (gs_privacy_hashes(privacy, folders.items[i].name))
             status = gs_fail(err, GS_BAD_CONFIG,
                              "an input lies in a folder named \"%s=...\", which is a hashed field, "
                              "and the table would store its path with the id in the clear; put "

@@ -391,3 +391,14 @@ def test_an_iso_identifier_may_be_plain_text(convert, identifier):
     (item,) = convert(MENDS_GRANULE.replace("</i:MI_Metadata>", acquisition + "</i:MI_Metadata>"))
     assert item["properties"]["platform"] == "sentinel-2a"
     assert item["properties"]["instruments"] == ["msi"]
+
+
+def test_a_folder_stands_for_its_files(geosluice, write_config, tmp_path):
+    (tmp_path / "scenes/2020").mkdir(parents=True)
+    (tmp_path / "scenes/_SUCCESS").write_text("done")
+    for path in ("a", "2020/b"):
+        (tmp_path / f"scenes/{path}.xml").write_text(ECHO10.format(path[-1]))
+    lines = geosluice("catalog", "convert", "scenes").stdout.splitlines()
+    assert sorted(json.loads(line)["id"] for line in lines) == ["a", "b"]
+    config = write_config({"catalog": {"location": "catalog"}})
+    assert "2 added" in geosluice("catalog", "add", config, "scenes").stderr

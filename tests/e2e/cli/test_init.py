@@ -1,6 +1,7 @@
 """`init` writes a config that runs."""
 
 import json
+import re
 
 import pytest
 from support.events import as_avro, as_json, assert_each_once, event, schema, write_csv, write_zones
@@ -78,3 +79,36 @@ def test_a_sample_with_no_event_says_why(geosluice, tmp_path):
     write_csv(tmp_path / "a.csv", [event(0, lat=95)])
     assert '"95"' in geosluice("init", "a.csv", "-o", "p.yaml", status=1).stderr
     assert not (tmp_path / "p.yaml").exists()
+
+
+def test_init_and_validate_say_what_a_run_stores(geosluice, tmp_path, read_table):
+    (tmp_path / "logs/day").mkdir(parents=True)
+    common = {"ci": 3, "site_id": 8, "code": "1", "count": 65535}
+    write_csv(
+        tmp_path / "logs/a.csv",
+        [event(0, rsrp=2**31 - 1, **common), event(1, rsrp=-95, **common | {"count": 60000})],
+    )
+    write_csv(tmp_path / "logs/day/b.csv", [event(2, rsrp=-90, **common | {"code": "007"})])
+    write_csv(tmp_path / "c.csv", [{"eci": 3, "lng": 10, "lat": 50, "bearing": 90}])
+    zones = json.loads((tmp_path / "zones.geojson").read_text())
+    for feature in zones["features"]:
+        feature["properties"] |= {"filename": "z.shp", "NAME_EN": "Somewhere"}
+    (tmp_path / "zones.geojson").write_text(json.dumps(zones))
+
+    geosluice("init", "logs", *LAYER, "--cells", "c.csv", "--cell", "ci", "-o", "p.yaml")
+    config = (tmp_path / "p.yaml").read_text()
+    assert 'time_format: "ms"' in config
+    geosluice("run", "p.yaml")
+    rows = read_table(tmp_path / "warehouse/events")
+    assert_each_once(rows, range(3))
+    assert rows["zone_name"].to_pylist() == ["Somewhere"] * 3
+    assert [str(rows[name].type) for name in ("rsrp", "site_id")] == ["double", "int64"]
+    assert "007" in rows["code"].to_pylist()
+
+    for said in (config, geosluice("validate", "p.yaml").stdout):
+        entries = set(re.findall(r'^#? +(\w+) +"(\w+)"', said, re.MULTILINE))
+        assert entries >= {("time", "ts"), ("longitude", "lon"), ("cell", "ci")}
+        assert entries >= {("double", "rsrp"), ("long", "site_id"), ("string", "code")}
+        assert entries >= {("id", "code"), ("name", "NAME_EN")}
+        assert entries >= {("key", "eci"), ("longitude", "lng"), ("azimuth", "bearing")}
+        assert re.findall(r'"(\w+)"; if (\d+) means no value', said) == [("rsrp", "2147483647")]

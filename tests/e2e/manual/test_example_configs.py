@@ -56,7 +56,8 @@ def test_is_valid_with_the_variables_that_it_explains(geosluice, folder, variabl
     explained = {name: variables[name] for name in variables if name in opening_comment}
     assert set(re.findall(r"\$\{(\w+)\}", example.read_text())) == set(explained)
     result = geosluice("validate", folder / example.name, env=explained)
-    assert (result.stdout, result.stderr) == (f"{folder / example.name} is valid\n", "")
+    assert result.stdout.endswith(f"{folder / example.name} is valid\n")
+    assert result.stderr == ""
 
 
 def test_the_csv_example_runs(geosluice, folder):

@@ -116,7 +116,7 @@ def test_late_events_join_their_groups(site, request, on_hdfs):
 )
 def test_hours_and_days_are_those_of_the_zone(site, zone, start, partition):
     site.settings["table"]["partition"] = partition
-    site.settings["fields"] = {"time_format": "ms"}
+    site.settings["fields"] = {"time_format": "ms", "time_range": {"from": "1900-01-01"}}
     site.rollups.clear()
     site.rollups |= {every: {"every": every, "time_zone": zone} for every in ["hour", "day"]}
     for _ in range(2):

@@ -78,7 +78,7 @@ class World:
         fields = {"time": "ts", "longitude": "lon", "latitude": "lat", "cell": "cell"}
         self.settings = {
             "source": {"files": ["events.parquet"]},
-            "fields": fields | {"height": "height"},
+            "fields": fields | {"height": "height", "keep_zero_position": True},
             "layers": {"district": {"file": "districts.geojson", "id": "code"}},
             "table": table or {"location": "events"},
         }
