@@ -26,7 +26,7 @@ static gs_status move_all(const gs_arguments *arguments, const gs_settings *sett
         status = move(fs, table->location, table->name, err);
     for (size_t i = 0; status == GS_OK && i < settings->rollups.count; i++) {
         const gs_rollup_options *rollup = &settings->rollups.items[i];
-        status = move(fs, rollup->location, rollup->table_name, err);
+        status = move(fs, rollup->nested_location, rollup->table_name, err);
         if (status == GS_NOT_FOUND) /* the next run makes it */
             status = GS_OK;
     }

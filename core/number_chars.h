@@ -1,6 +1,7 @@
-/* C++'s <charconv>: exact, fast and independent of the locale. For core/number.c. */
+/* C++'s <charconv>: exact, fast and independent of the locale. */
 #pragma once
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     GS_NUMBER_CHARS = 48 /* the room that `out` must have */
@@ -10,6 +11,7 @@ enum {
 double gs_chars_to_double(const char *text, size_t size);
 
 /* These return the size of the text. Values are finite. */
+size_t gs_chars_from_int64(char *out, int64_t value); /* needs room only for its digits */
 size_t gs_chars_from_double(char *out, double value);
 size_t gs_chars_from_float(char *out, float value);
 size_t gs_chars_rounded(char *out, double value, int significant_digits);

@@ -1,5 +1,6 @@
 #include "core/parallel.h"
 
+#include "core/backoff.h"
 #include "core/memory.h"
 #include "core/thread.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     atomic_size_t next;
     _Atomic gs_status status;
     gs_error *err;
+    bool frees_space; /* as the caller does (core/backoff.h) */
 } shared_work;
 
 static double cgroup_processors, cgroup_memory_bytes;
@@ -45,6 +47,7 @@ size_t gs_memory_limit_bytes(void)
 static void *take_tasks(void *argument)
 {
     shared_work *work = argument;
+    gs_backoff_set_frees_space(work->frees_space);
     for (size_t i = work->next++; i < work->count && work->status == GS_OK; i = work->next++) {
         gs_error err;
         gs_status status = work->task(work->context, i, &err), none_yet = GS_OK;
@@ -56,7 +59,7 @@ static void *take_tasks(void *argument)
 
 gs_status gs_parallel_for(size_t count, size_t threads, gs_task *task, void *context, gs_error *err)
 {
-    shared_work work = {.task = task, .context = context, .count = count, .err = err};
+    shared_work work = {.task = task, .context = context, .count = count, .err = err, .frees_space = gs_backoff_frees_space()};
     size_t wanted = GS_MIN(count, threads);
     gs_thread *others = gs_alloc(wanted, sizeof *others);
     /* The tasks of a thread that cannot start fall to the rest. */

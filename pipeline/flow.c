@@ -83,6 +83,7 @@ static gs_status read_batch(reader *at, gs_error *err)
     gs_source_state state = batch->source.state;
     if (status == GS_OK) {
         flow->lag->backlog = batch->source.backlog;
+        flow->lag->peer_count = batch->source.peer_count;
         flow->lag->is_behind = batch->source.is_behind;
         status = gs_stages_apply(flow->stages, flow->on_source_thread, batch, err);
     }

@@ -6,7 +6,7 @@
 
 /* How far a flow lags its source, as of the last read. Any thread may read these. */
 typedef struct {
-    _Atomic int64_t backlog;
+    _Atomic int64_t backlog, peer_count;
     atomic_bool is_behind;
 } gs_source_lag;
 

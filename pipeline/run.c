@@ -275,7 +275,8 @@ gs_status gs_run_execute(gs_run *run, gs_error *err)
         status = run_with_present_topics(run, err);
     gs_reject_watch_finish(&run->reject_watch);
     show_progress(run);
-    return status == GS_OK && is_running(run) ? gs_rollups_finish(run->rollups, err) : status;
+    bool finishes = status == GS_OK && (is_running(run) || gs_rollups_are_refused(run->rollups));
+    return finishes ? gs_rollups_finish(run->rollups, err) : status;
 }
 
 void gs_run_log_findings(const gs_run *run)

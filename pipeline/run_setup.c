@@ -77,6 +77,14 @@ static gs_balancer *resume_plan(const gs_table_context *events)
     return balancer;
 }
 
+/* A name with a dot may be that of a column, or lead into one. */
+static void declare_field(gs_strings *columns, const char *name)
+{
+    gs_strings_add(columns, name);
+    if (strchr(name, '.'))
+        *gs_list_add(columns) = gs_strndup(name, strcspn(name, "."));
+}
+
 static void declare_columns(const gs_settings *settings, gs_strings *columns)
 {
     for (size_t i = 0; i < settings->table.sorted_by.count; i++)
@@ -84,9 +92,9 @@ static void declare_columns(const gs_settings *settings, gs_strings *columns)
     for (size_t i = 0; i < settings->rollups.count; i++) {
         const gs_rollup_options *rollup = &settings->rollups.items[i];
         for (size_t key = 0; key < rollup->by.count; key++)
-            gs_strings_add(columns, rollup->by.items[key]);
+            declare_field(columns, rollup->by.items[key]);
         for (size_t kpi = 0; kpi < rollup->kpi_count; kpi++)
-            gs_strings_add(columns, rollup->kpis[kpi].column);
+            declare_field(columns, rollup->kpis[kpi].column);
     }
 }
 
@@ -110,8 +118,10 @@ static gs_status start_threads(gs_run *run, gs_error *err)
 {
     run->stages.balancer = resume_plan(&run->events);
     gs_status status = open_sink(run, err);
+    gs_rollups_run followed = {run->options.stop, &run->lag.is_behind, &run->lag.peer_count,
+                               run->options.source.until_end};
     if (status == GS_OK)
-        status = gs_rollups_start(&run->settings->rollups, run->events.table, run->options.stop,
+        status = gs_rollups_start(&run->settings->rollups, run->events.table, followed,
                                   &run->rollups, err);
     if (status == GS_OK)
         gs_reference_follow(run->stages.reference);

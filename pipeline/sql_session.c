@@ -20,10 +20,8 @@ gs_session *gs_sql_session_open(const gs_table_context *table_context, gs_sessio
     if (!settings->table.location)
         return session;
     gs_sql_add_reference(session, gs_table_context_reference_options(table_context));
-    for (size_t i = 0; i < settings->rollups.count; i++)
-        gs_session_add_iceberg(session, settings->rollups.items[i].name, table_context->fs,
-                               settings->rollups.items[i].location,
-                               settings->rollups.items[i].table_name);
+    gs_session_add_rollups(session, &settings->rollups, table_context->fs, settings->table.location,
+                           settings->table.name);
     gs_session_add_iceberg(session, "events", table_context->fs, settings->table.location,
                            settings->table.name);
     return session;

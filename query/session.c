@@ -48,6 +48,17 @@ void gs_session_add_iceberg(gs_session *session, const char *name, gs_fs *fs, co
     relation->footers = gs_footer_cache_new(fs);
 }
 
+void gs_session_add_rollups(gs_session *session, const gs_rollups_options *rollups, gs_fs *fs,
+                            const char *location, gs_table_name table_name)
+{
+    for (size_t i = 0; i < rollups->count; i++) {
+        gs_session_add_iceberg(session, rollups->items[i].name, fs, location, table_name);
+        gs_relation *relation = session->relations.items[session->relations.count - 1];
+        relation->rollups = rollups;
+        relation->rollup = &rollups->items[i];
+    }
+}
+
 void gs_session_add_view(gs_session *session, const char *name, const char *select)
 {
     gs_relations_add(&session->relations, name)->select = gs_strdup(select);

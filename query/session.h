@@ -4,7 +4,7 @@
 #pragma once
 #include "io/fs/fs.h"
 #include "query/options.h"
-#include "table/metastore/metastore.h"
+#include "sink/rollup/options.h"
 
 typedef struct gs_session gs_session;
 
@@ -19,6 +19,10 @@ void gs_session_free(gs_session *session);
  * filters prune it, so `geoid` must be the code of that very position at the session's level. */
 void gs_session_add_iceberg(gs_session *session, const char *name, gs_fs *fs, const char *location,
                             gs_table_name table_name);
+
+/* Adds each of `rollups`, which are borrowed, given the events' location and name. */
+void gs_session_add_rollups(gs_session *session, const gs_rollups_options *rollups, gs_fs *fs,
+                            const char *location, gs_table_name table_name);
 
 /* `select` is plain SQL over the other tables, whose names must start with "gs_" or be written by
  * gs_sql_append_internal_name. Filters prune through it. */

@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "core/thread.h"
-#include "sink/rollup/watermark.h"
+#include "sink/rollup/definition.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/scan.h"
 
@@ -66,14 +66,13 @@ static json_t *recent_commits(const gs_table *table)
 static gs_rollup_state describe_rollup(const gs_table *table, const gs_rollup_options *options,
                                        const gs_snapshot *events)
 {
-    gs_watermark stored, wanted = gs_watermark_new(options);
+    gs_watermark stored;
     bool is_built = gs_watermark_read(table, &stored, &(gs_error){0}) == GS_OK &&
-                    stored.snapshot_id != 0 && json_equal(stored.definition, wanted.definition);
+                    stored.snapshot_id != 0 && gs_watermark_has_definition(&stored, options);
     gs_rollup_state state = {is_built, is_built && stored.snapshot_id == gs_snapshot_id(events),
                              gs_snapshot_count(snapshot_of(table), "total-records"),
-                             stored.kept_from_us};
+                             stored.kept_from_us, stored.snapshot_time_us};
     gs_watermark_free(&stored);
-    gs_watermark_free(&wanted);
     return state;
 }
 
@@ -132,11 +131,13 @@ static gs_status read_bounds(const gs_table *table, gs_table_state *out, gs_erro
 }
 
 /* A table that fails is opened afresh next time, since another may have taken its place. */
-static gs_status refresh(gs_fs *fs, const char *location, gs_table_name name, gs_table **table,
-                         uint64_t *sum, gs_error *err)
+static gs_status refresh(const gs_table_watcher *watcher, const gs_rollup_options *rollup,
+                         gs_table **table, uint64_t *sum, gs_error *err)
 {
-    gs_status status = *table ? gs_table_refresh(*table, err)
-                              : gs_table_open_named(fs, location, name, table, err);
+    const gs_table_settings *events = &watcher->settings->table;
+    gs_status status = *table   ? gs_table_refresh(*table, err)
+                       : rollup ? gs_rollup_table_open(watcher->fs, rollup, table, err)
+                                : gs_table_open_named(watcher->fs, events->location, events->name, table, err);
     if (status != GS_OK) {
         gs_table_close(*table);
         *table = NULL;
@@ -150,8 +151,7 @@ static gs_status poll_tables(gs_table_watcher *watcher, gs_error *err)
 {
     const gs_rollups_options *rollups = &watcher->settings->rollups;
     uint64_t sum = 1;
-    gs_status status = refresh(watcher->fs, watcher->settings->table.location,
-                               watcher->settings->table.name, &watcher->events, &sum, err);
+    gs_status status = refresh(watcher, NULL, &watcher->events, &sum, err);
     if (status == GS_OK && !watcher->events && watcher->has_found_events)
         return gs_fail(err, GS_FAILED, "the table at %s has vanished",
                        watcher->settings->table.location);
@@ -160,7 +160,7 @@ static gs_status poll_tables(gs_table_watcher *watcher, gs_error *err)
         status = gs_table_context_check_table(
             &(gs_table_context){watcher->settings, watcher->fs, watcher->events}, err);
     for (size_t i = 0; status == GS_OK && i < rollups->count; i++)
-        status = refresh(watcher->fs, rollups->items[i].location, rollups->items[i].table_name,
+        status = refresh(watcher, &rollups->items[i],
                          &watcher->rollups[i], &sum, err);
     if (status != GS_OK)
         return status;

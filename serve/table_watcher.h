@@ -9,6 +9,7 @@
 typedef struct {
     bool is_built, is_current;
     int64_t rows, kept_from_us;
+    int64_t published_us; /* the time of the events' snapshot that its table equals */
 } gs_rollup_state;
 
 /* Zeroed while there is no table. */

@@ -11,7 +11,7 @@ enum {
 void gs_pending_commit_init(gs_pending_commit *pending, gs_destination destination)
 {
     *pending = (gs_pending_commit){.destination = destination, .sparse_destination = destination};
-    pending->sparse_destination.layout.is_sparse = true;
+    pending->sparse_destination.layout.name_tag = GS_SPARSE_TAG;
     pending->sparse_destination.batch_bytes /= 2;
     pending->dense = gs_microbatch_new(&pending->destination);
     pending->sparse = gs_microbatch_new(&pending->sparse_destination);

@@ -6,8 +6,6 @@
 
 #include <assert.h>
 
-#define SPARSE_ENDING "-sparse.parquet"
-
 enum {
     GROUP_ROWS = 128 << 10,
     GROUP_BYTES = 32 << 20,
@@ -175,16 +173,17 @@ static char *new_path(const char *location, const gs_table_layout *layout, gs_pe
     *end_of_date = '-';
     end_of_date[layout->partitioning == GS_BY_HOUR ? strlen("-09") : 0] = '\0';
     char *uri = gs_location_uri(location);
-    char *path = gs_format("%s/data/%s_%s=%s/%s%s", uri, layout->time_column,
+    char *path = gs_format("%s/data/%s_%s=%s/%s%s%s.parquet", uri, layout->time_column,
                            gs_partitioning_name(layout->partitioning), start.text,
-                           gs_uuid_new().text, layout->is_sparse ? SPARSE_ENDING : ".parquet");
+                           gs_uuid_new().text, layout->name_tag ? "-" : "",
+ layout->name_tag ? layout->name_tag : "");
     free(uri);
     return path;
 }
 
 bool gs_data_file_is_sparse(const gs_data_file *file)
 {
-    return gs_text_ends_in(file->path, SPARSE_ENDING);
+    return gs_text_ends_in(file->path, "-" GS_SPARSE_TAG ".parquet");
 }
 
 gs_status gs_data_file_writer_finish(gs_data_file_writer *writer, gs_fs *fs, const char *location,

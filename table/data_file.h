@@ -24,8 +24,11 @@ typedef struct {
     gs_parquet_options parquet; /* its `sorted_by` is the table's sort order */
     gs_strings properties;      /* for a new table: names and values in turn */
     bool is_uncached;           /* files are written past the page cache */
-    bool is_sparse;             /* files are marked as holding rows with sparse columns */
+    const char *name_tag;       /* if set, files are named UUID-TAG.parquet */
 } gs_table_layout;
+
+/* The tag of a file that holds rows with sparse columns. */
+#define GS_SPARSE_TAG "sparse"
 
 /* Whether a failure to read one of a table's files is the file's fault, and not an outage. */
 static inline bool gs_is_damage(gs_status status)
@@ -45,7 +48,7 @@ const char *gs_data_file_path(const gs_data_file *file);
 int64_t gs_data_file_rows(const gs_data_file *file); /* deleted ones included */
 int64_t gs_data_file_size(const gs_data_file *file);
 
-/* Whether its name has the mark that the layout's `is_sparse` gives. */
+/* Whether its name has GS_SPARSE_TAG. */
 bool gs_data_file_is_sparse(const gs_data_file *file);
 
 /* Its hour or day; all time if another engine did not partition it so. */
@@ -53,11 +56,17 @@ gs_period gs_data_file_partition(const gs_data_file *file);
 
 static inline bool gs_data_files_share_partition(const gs_data_file *a, const gs_data_file *b)
 {
-    return gs_data_file_partition(a).from_us == gs_data_file_partition(b).from_us;
+    gs_period of_a = gs_data_file_partition(a), of_b = gs_data_file_partition(b);
+    return of_a.from_us == of_b.from_us && of_a.until_us == of_b.until_us;
 }
 
-/* Of a file from a scan. */
+/* Of a file from a scan: the sequence number of the commit that added its newest rows, and of the
+ * one that added the file itself. They differ after a compaction. */
 int64_t gs_data_file_sequence_number(const gs_data_file *file);
+int64_t gs_data_file_commit_number(const gs_data_file *file);
+
+/* Gives a new file the highest sequence number of the files in its partition that it replaces. */
+void gs_data_file_inherit_sequence_number(gs_data_file *file, const gs_data_files *replaced);
 
 /* -1 if the manifest does not say, as for a column that the file lacks. */
 int64_t gs_data_file_null_count(const gs_data_file *file, int32_t field_id);

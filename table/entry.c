@@ -69,6 +69,20 @@ int64_t gs_data_file_sequence_number(const gs_data_file *file)
     return file->sequence_number;
 }
 
+int64_t gs_data_file_commit_number(const gs_data_file *file)
+{
+    return file->file_sequence_number;
+}
+
+void gs_data_file_inherit_sequence_number(gs_data_file *file, const gs_data_files *replaced)
+{
+    for (size_t i = 0; i < replaced->count; i++)
+        if (gs_data_files_share_partition(file, replaced->items[i]))
+            file->sequence_number =
+                GS_MAX(file->sequence_number, replaced->items[i]->sequence_number);
+    file->is_rewritten = true;
+}
+
 static const gs_stat *find_stat(const gs_data_file *file, gs_stat_kind kind, int32_t field_id)
 {
     const gs_stats *stats = &file->stats[kind];

@@ -50,6 +50,7 @@ struct gs_data_file {
     int32_t sort_order_id;  /* -1 if unknown */
     gs_field_ids sorted_by; /* of a file that is not committed yet, and so has no order id */
     int64_t written_us;     /* likewise */
+    bool is_rewritten;      /* likewise: it has its sequence number already */
 
     gs_field_ids equality_ids;
     char *referenced_path; /* the only file that these position deletes apply to, or NULL */

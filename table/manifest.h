@@ -3,6 +3,9 @@
 #include "table/entry.h"
 #include "table/manifest_list.h"
 
+/* For a new manifest ("files") or manifest list ("snap"). The caller frees it. */
+char *gs_manifest_new_path(const json_t *metadata, const char *kind);
+
 /* Appends the manifest's live files to `out`, and after a failure none. */
 gs_status gs_manifest_read(gs_fs *fs, const json_t *metadata, const gs_manifest *manifest,
                            gs_data_files *out, gs_error *err);

@@ -1,3 +1,4 @@
+#include "core/random.h"
 #include "io/avro/container.h"
 #include "table/avro_fields.h"
 #include "table/manifest.h"
@@ -39,6 +40,12 @@ enum {
         GS_AVSC_OPTIONAL(132, "split_offsets", GS_AVSC_LIST(133, GS_AVSC_LONG)) "," \
         GS_AVSC_OPTIONAL(140, "sort_order_id", GS_AVSC_INT))))
 /* clang-format on */
+
+char *gs_manifest_new_path(const json_t *metadata, const char *kind)
+{
+    return gs_format("%s/metadata/manifests/%s-%s.avro", gs_json_text(metadata, "location"), kind,
+                     gs_uuid_new().text);
+}
 
 static char *entry_schema(const gs_partition_spec *spec)
 {
@@ -150,7 +157,7 @@ static void write_entry(manifest_writer *writer, gs_manifest_entry entry)
 
     gs_avro_write_long(out, entry.state);
     write_optional(out, true, existing ? file->snapshot_id : manifest->snapshot_id);
-    write_optional(out, !added, file->sequence_number);
+    write_optional(out, !added || file->is_rewritten, file->sequence_number);
     write_optional(out, !added, file->file_sequence_number);
     gs_avro_write_long(out, file->content);
     gs_avro_write_bytes(out, gs_bytes_of(file->path));
@@ -166,7 +173,7 @@ static void write_entry(manifest_writer *writer, gs_manifest_entry entry)
 
     manifest->files[entry.state]++;
     manifest->rows[entry.state] += file->rows;
-    if (existing && file->sequence_number < manifest->least_sequence_number)
+    if ((existing || file->is_rewritten) && file->sequence_number < manifest->least_sequence_number)
         manifest->least_sequence_number = file->sequence_number;
 }
 

@@ -41,8 +41,10 @@ static int compare_files(const void *a, const void *b)
     const gs_data_file *left = *(gs_data_file *const *)a, *right = *(gs_data_file *const *)b;
     if (left->period.from_us != right->period.from_us)
         return left->period.from_us < right->period.from_us ? -1 : 1;
-    if (left->sequence_number != right->sequence_number)
-        return left->sequence_number < right->sequence_number ? -1 : 1;
+    if (left->period.until_us != right->period.until_us)
+        return left->period.until_us < right->period.until_us ? -1 : 1;
+    if (left->file_sequence_number != right->file_sequence_number)
+        return left->file_sequence_number < right->file_sequence_number ? -1 : 1;
     return strcmp(left->path, right->path);
 }
 
@@ -69,12 +71,18 @@ static gs_status find_files(gs_scan *scan, const json_t *metadata, const gs_mani
 
 gs_status gs_scan_open(const gs_table *table, gs_period period, gs_scan **out, gs_error *err)
 {
+    return gs_scan_open_at(table, gs_table_current_snapshot(table), period, out, err);
+}
+
+gs_status gs_scan_open_at(const gs_table *table, const gs_snapshot *snapshot, gs_period period,
+                          gs_scan **out, gs_error *err)
+{
     gs_scan *scan = gs_alloc(1, sizeof *scan);
     scan->fs = table->versions.fs;
     scan->schema = gs_batch_like(&table->schema);
     gs_manifests manifests;
     gs_status status = gs_manifest_list_read(
-        scan->fs, gs_metadata_current_snapshot(table->metadata), &manifests, err);
+        scan->fs, (const json_t *)snapshot, &manifests, err);
     if (status == GS_OK)
         status = find_files(scan, table->metadata, &manifests, period, err);
     gs_manifests_free(&manifests);

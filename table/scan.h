@@ -8,6 +8,10 @@ typedef struct gs_scan gs_scan;
 
 /* Finds the live files that may hold rows of `period`, which may be GS_ALL_TIME. */
 gs_status gs_scan_open(const gs_table *table, gs_period period, gs_scan **out, gs_error *err);
+
+/* The same for any snapshot that the table has. */
+gs_status gs_scan_open_at(const gs_table *table, const gs_snapshot *snapshot, gs_period period,
+                          gs_scan **out, gs_error *err);
 void gs_scan_close(gs_scan *scan);
 
 const gs_schema *gs_scan_schema(const gs_scan *scan);

@@ -29,8 +29,7 @@ typedef struct {
 
 static char *new_path(builder *snapshot, const char *kind)
 {
-    char *path = gs_format("%s/metadata/manifests/%s-%s.avro",
-                           gs_json_text(snapshot->metadata, "location"), kind, gs_uuid_new().text);
+    char *path = gs_manifest_new_path(snapshot->metadata, kind);
     gs_strings_add(snapshot->written, path);
     return path;
 }

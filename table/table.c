@@ -280,6 +280,12 @@ const gs_snapshot *gs_table_parent_snapshot(const gs_table *table, const gs_snap
     return (const gs_snapshot *)gs_metadata_snapshot(table->metadata, id);
 }
 
+const gs_snapshot *gs_table_find_snapshot(const gs_table *table, int64_t id)
+{
+    return (const gs_snapshot *)gs_json_find(json_object_get(table->metadata, "snapshots"),
+                                             "snapshot-id", id);
+}
+
 int64_t gs_snapshot_id(const gs_snapshot *snapshot)
 {
     return gs_json_int((const json_t *)snapshot, "snapshot-id");

@@ -57,6 +57,7 @@ typedef struct gs_snapshot gs_snapshot;
 /* NULL if the table has no snapshot, or the parent has expired or never was. */
 const gs_snapshot *gs_table_current_snapshot(const gs_table *table);
 const gs_snapshot *gs_table_parent_snapshot(const gs_table *table, const gs_snapshot *snapshot);
+const gs_snapshot *gs_table_find_snapshot(const gs_table *table, int64_t id);
 
 int64_t gs_snapshot_id(const gs_snapshot *snapshot);
 int64_t gs_snapshot_sequence_number(const gs_snapshot *snapshot);

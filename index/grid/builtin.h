@@ -9,6 +9,9 @@
 
 extern const gs_grid_plugin gs_grid_geosot, gs_grid_geohash, gs_grid_s2, gs_grid_h3, gs_grid_square;
 
+/* The middle of a square in its own plane; NaN if that has no position. */
+gs_grid_corner gs_grid_square_centre(void *state, uint64_t id);
+
 /* The levels that a grid accepts, its word for them, and the default. */
 typedef struct {
     const char *noun;

@@ -64,6 +64,21 @@ GS_VECTORISED void gs_geosot_locate(const double *lon_deg, const double *lat_deg
         ids[i] = code_of(lon_deg[i], lat_deg[i]) >> shift;
 }
 
+/* Within a quadrant, ids grow with the distance from either axis. */
+void gs_geosot_id_bounds(gs_box box, int level, uint64_t bounds[2])
+{
+    bounds[0] = 0;
+    bounds[1] = UINT64_MAX >> unused_bits(level);
+    if (box.west_deg * box.east_deg <= 0 || box.south_deg * box.north_deg <= 0 ||
+        box.west_deg == -180)
+        return;
+    bool is_west = box.east_deg < 0, is_south = box.north_deg < 0;
+    bounds[0] = gs_geosot_id(is_west ? box.east_deg : box.west_deg,
+                             is_south ? box.north_deg : box.south_deg, level);
+    bounds[1] = gs_geosot_id(is_west ? box.west_deg : box.east_deg,
+                             is_south ? box.south_deg : box.north_deg, level);
+}
+
 /* The last tick that exists at or before `word`. */
 static uint32_t ticks_at(uint32_t word)
 {

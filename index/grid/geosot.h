@@ -24,6 +24,9 @@ uint64_t gs_geosot_id(double lon_deg, double lat_deg, int level);
 void gs_geosot_locate(const double *lon_deg, const double *lat_deg, size_t count, int level,
                       uint64_t *ids);
 
+/* The least and the greatest id of any position in `box`, which does not cross 180. */
+void gs_geosot_id_bounds(gs_box box, int level, uint64_t bounds[2]);
+
 /* The part of a cell that exists. False if none does. The cells of the line at 180 and of the poles
  * may have no width or no height. */
 bool gs_geosot_bounds(uint64_t id, int level, gs_box *out);

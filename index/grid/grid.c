@@ -1,5 +1,6 @@
 #include "index/grid/grid.h"
 
+#include "index/geometry/wgs84.h"
 #include "index/grid/builtin.h"
 
 #include <dlfcn.h>
@@ -7,7 +8,11 @@
 #include <strings.h>
 
 enum {
-    CHUNK_ROWS = 256
+    CHUNK_ROWS = 256,
+    /* Within these limits, no cell in a box is several times as wide as those at its corners. */
+    EVEN_BOX_DEG = 10,
+    EVEN_LATITUDE_DEG = 75,
+    CELL_WIDTHS_OF_MARGIN = 4,
 };
 
 static const gs_grid_plugin *const builtins[] = {
@@ -209,16 +214,22 @@ static void append_numbers(const uint64_t *ids, size_t count, gs_column *out)
     }
 }
 
+void gs_grid_append_ids(gs_grid *grid, const uint64_t *ids, size_t count, gs_column *out)
+{
+    if (grid->type.kind != GS_STRING)
+        append_numbers(ids, count, out);
+    else
+        for (size_t first = 0; first < count; first += CHUNK_ROWS)
+            append_texts(grid, ids + first, GS_MIN(count - first, CHUNK_ROWS), out);
+}
+
 void gs_grid_append(gs_grid *grid, const gs_points *points, gs_column *out)
 {
     for (size_t first = 0; first < points->rows; first += CHUNK_ROWS) {
         uint64_t ids[CHUNK_ROWS];
         size_t count = GS_MIN(points->rows - first, CHUNK_ROWS);
         locate_chunk(grid, points, first, count, ids);
-        if (grid->type.kind == GS_STRING)
-            append_texts(grid, ids, count, out);
-        else
-            append_numbers(ids, count, out);
+        gs_grid_append_ids(grid, ids, count, out);
     }
 }
 
@@ -233,4 +244,64 @@ gs_grid_text gs_grid_format(gs_grid *grid, uint64_t id)
 size_t gs_grid_outline(gs_grid *grid, uint64_t id, gs_grid_corner corners[GS_GRID_MAX_CORNERS])
 {
     return id == GS_GRID_NO_CELL ? 0 : grid->plugin->outline(grid->state, id, corners);
+}
+
+/* Corners are averaged as directions from the Earth's centre, which holds at ±180 and the poles. */
+static gs_grid_corner mean_of_corners(gs_grid *grid, uint64_t id)
+{
+    gs_grid_corner corners[GS_GRID_MAX_CORNERS];
+    size_t count = gs_grid_outline(grid, id, corners);
+    double x = 0, y = 0, z = 0;
+    for (size_t i = 0; i < count; i++) {
+        double lon = corners[i].lon_deg * GS_RADIANS_PER_DEG,
+               lat = corners[i].lat_deg * GS_RADIANS_PER_DEG;
+        x += cos(lat) * cos(lon);
+        y += cos(lat) * sin(lon);
+        z += sin(lat);
+    }
+    if (count == 0)
+        return (gs_grid_corner){NAN, NAN};
+    return (gs_grid_corner){atan2(y, x) / GS_RADIANS_PER_DEG,
+                            atan2(z, hypot(x, y)) / GS_RADIANS_PER_DEG};
+}
+
+void gs_grid_centres(gs_grid *grid, const uint64_t *ids, size_t count, double *lon_deg,
+                     double *lat_deg)
+{
+    gs_grid_corner centre = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || ids[i] != ids[i - 1])
+            centre = grid->plugin == &gs_grid_square ? gs_grid_square_centre(grid->state, ids[i])
+                                                     : mean_of_corners(grid, ids[i]);
+        lon_deg[i] = centre.lon_deg;
+        lat_deg[i] = centre.lat_deg;
+    }
+}
+
+/* How far the cell at a point reaches from it along either axis; infinite if there is none. */
+static double reach_deg(gs_grid *grid, gs_grid_corner at)
+{
+    uint64_t id;
+    gs_grid_locate(grid, &(gs_points){.rows = 1, &at.lon_deg, &at.lat_deg}, &id);
+    gs_grid_corner corners[GS_GRID_MAX_CORNERS];
+    size_t count = gs_grid_outline(grid, id, corners);
+    double reach = count > 0 ? 0 : INFINITY;
+    for (size_t i = 0; i < count; i++)
+        reach = fmax(reach, fmax(fabs(corners[i].lon_deg - at.lon_deg),
+                                 fabs(corners[i].lat_deg - at.lat_deg)));
+    return reach;
+}
+
+gs_box gs_grid_bound_centres(gs_grid *grid, gs_box points)
+{
+    gs_grid_corner corners[4];
+    double margin_deg = 0;
+    for (size_t i = 0, count = gs_grid_box(points, corners); i < count; i++)
+        margin_deg = fmax(margin_deg, CELL_WIDTHS_OF_MARGIN * reach_deg(grid, corners[i]));
+    gs_box box = {points.west_deg - margin_deg, points.south_deg - margin_deg,
+                  points.east_deg + margin_deg, points.north_deg + margin_deg};
+    bool is_sure = !grid->library && box.west_deg > -180 && box.east_deg < 180 &&
+                   fmax(box.north_deg, -box.south_deg) < EVEN_LATITUDE_DEG &&
+                   fmax(box.east_deg - box.west_deg, box.north_deg - box.south_deg) < EVEN_BOX_DEG;
+    return is_sure ? box : (gs_box){-180, -90, 180, 90};
 }

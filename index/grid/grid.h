@@ -3,6 +3,7 @@
 #pragma once
 #include "core/column.h"
 #include "index/features.h"
+#include "index/geometry/box.h"
 #include "index/grid_plugin.h"
 
 /* Owns its strings. Either `type` or `library` is set. */
@@ -31,6 +32,17 @@ void gs_grid_locate(gs_grid *grid, const gs_points *points, uint64_t *ids);
 
 /* Adds a row for each point to `out`, which has the grid's type. */
 void gs_grid_append(gs_grid *grid, const gs_points *points, gs_column *out);
+
+/* The same for ids that gs_grid_locate gave. */
+void gs_grid_append_ids(gs_grid *grid, const uint64_t *ids, size_t count, gs_column *out);
+
+/* The centres of cells; NaN for one that has no outline. */
+void gs_grid_centres(gs_grid *grid, const uint64_t *ids, size_t count, double *lon_deg,
+                     double *lat_deg);
+
+/* A box that holds the centre of every cell that has a point in `points`. It is the whole world
+ * for a plug-in, and wherever the size of the cells is in doubt. */
+gs_box gs_grid_bound_centres(gs_grid *grid, gs_box points);
 
 /* As index/grid_plugin.h describes them. */
 gs_grid_text gs_grid_format(gs_grid *grid, uint64_t id);

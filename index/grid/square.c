@@ -1,7 +1,9 @@
 /* Squares of so many metres, counted from the origin of a projected CRS or of the point's UTM zone.
  * The parameter is SIZE or SIZE:CRS. An id is the plane, the column and the row. */
 #include "core/memory.h"
+#include "core/number_chars.h"
 #include "index/grid/builtin.h"
+#include "index/grid/utm.h"
 
 #include <math.h>
 #include <proj.h>
@@ -22,6 +24,7 @@ typedef struct {
     double unit_m;
     PJ_CONTEXT *context;
     PJ *planes[PLANES]; /* from degrees; a zone's is made when it is first needed */
+    gs_utm *zones[PLANES];
 } square_grid;
 
 typedef struct {
@@ -47,8 +50,10 @@ static square unpack(uint64_t id)
 static void close_square(void *state)
 {
     square_grid *grid = state;
-    for (size_t i = 0; i < PLANES; i++)
+    for (size_t i = 0; i < PLANES; i++) {
+        gs_utm_free(grid->zones[i]);
         proj_destroy(grid->planes[i]);
+    }
     proj_context_destroy(grid->context);
     free(grid);
 }
@@ -134,6 +139,13 @@ static PJ *projection_of(square_grid *grid, unsigned plane)
     return grid->planes[plane];
 }
 
+static gs_utm *utm_of(square_grid *grid, unsigned plane)
+{
+    if (!grid->zones[plane])
+        grid->zones[plane] = gs_utm_new(projection_of(grid, plane), zone_of(plane), plane > ZONES);
+    return grid->zones[plane];
+}
+
 static unsigned plane_at(const square_grid *grid, double lon_deg, double lat_deg)
 {
     if (grid->planes[CHOSEN_PLANE])
@@ -142,19 +154,37 @@ static unsigned plane_at(const square_grid *grid, double lon_deg, double lat_deg
     return GS_MIN(zone, ZONES) + (lat_deg < 0 ? ZONES : 0);
 }
 
+static uint64_t locate_exactly(square_grid *grid, unsigned plane, double lon_deg, double lat_deg)
+{
+    PJ_XY at =
+        proj_trans(projection_of(grid, plane), PJ_FWD, proj_coord(lon_deg, lat_deg, 0, HUGE_VAL)).xy;
+    double column = floor(at.x * grid->unit_m / grid->size_m);
+    double row = floor(at.y * grid->unit_m / grid->size_m);
+    bool projected = fabs(column) < INDEX_BIAS && fabs(row) < INDEX_BIAS;
+    return projected ? pack((square){plane, (int64_t)column, (int64_t)row}) : GS_GRID_NO_CELL;
+}
+
+/* Only a point so near an edge that the approximation might cross it needs PROJ. Within a zone,
+ * coordinates are not negative, so a cast rounds down. */
+static uint64_t locate_in_zone(square_grid *grid, unsigned plane, double lon_deg, double lat_deg)
+{
+    gs_xy at = gs_utm_project(utm_of(grid, plane), lon_deg, lat_deg);
+    square cell = {plane, (int64_t)(at.x / grid->size_m), (int64_t)(at.y / grid->size_m)};
+    double east_m = at.x - (double)(cell.column * grid->size_m),
+           north_m = at.y - (double)(cell.row * grid->size_m);
+    bool is_clear = GS_MIN(east_m, north_m) > GS_UTM_ERROR_M &&
+                    GS_MAX(east_m, north_m) < grid->size_m - GS_UTM_ERROR_M;
+    return is_clear ? pack(cell) : locate_exactly(grid, plane, lon_deg, lat_deg);
+}
+
 static void locate(void *state, const double *lon_deg, const double *lat_deg, size_t count,
                    uint64_t *ids)
 {
     square_grid *grid = state;
     for (size_t i = 0; i < count; i++) {
         unsigned plane = plane_at(grid, lon_deg[i], lat_deg[i]);
-        PJ_XY at = proj_trans(projection_of(grid, plane), PJ_FWD,
-                              proj_coord(lon_deg[i], lat_deg[i], 0, HUGE_VAL))
-                       .xy;
-        double column = floor(at.x * grid->unit_m / grid->size_m);
-        double row = floor(at.y * grid->unit_m / grid->size_m);
-        bool projected = fabs(column) < INDEX_BIAS && fabs(row) < INDEX_BIAS;
-        ids[i] = projected ? pack((square){plane, (int64_t)column, (int64_t)row}) : GS_GRID_NO_CELL;
+        ids[i] = plane == CHOSEN_PLANE ? locate_exactly(grid, plane, lon_deg[i], lat_deg[i])
+                                       : locate_in_zone(grid, plane, lon_deg[i], lat_deg[i]);
     }
 }
 
@@ -164,13 +194,16 @@ static void format(void *state, const uint64_t *ids, size_t count, gs_grid_text 
     const square_grid *grid = state;
     for (size_t i = 0; i < count; i++) {
         square cell = unpack(ids[i]);
-        char *text = texts[i].text;
-        int used = cell.plane == CHOSEN_PLANE
-                       ? 0
-                       : snprintf(text, GS_GRID_TEXT_SIZE, "%02u%c_", zone_of(cell.plane),
-                                  cell.plane > ZONES ? 'S' : 'N');
-        snprintf(text + used, GS_GRID_TEXT_SIZE - (size_t)used, "E%lld_N%lld",
-                 (long long)cell.column * grid->size_m, (long long)cell.row * grid->size_m);
+        char *end = texts[i].text;
+        if (cell.plane != CHOSEN_PLANE) {
+            *end++ = (char)('0' + zone_of(cell.plane) / 10);
+            *end++ = (char)('0' + zone_of(cell.plane) % 10);
+            end = stpcpy(end, cell.plane > ZONES ? "S_" : "N_");
+        }
+        *end++ = 'E';
+        end += gs_chars_from_int64(end, cell.column * grid->size_m);
+        end = stpcpy(end, "_N");
+        end[gs_chars_from_int64(end, cell.row * grid->size_m)] = '\0';
     }
 }
 
@@ -191,6 +224,21 @@ static size_t outline(void *state, uint64_t id, gs_grid_corner *corners)
         corners[k] = (gs_grid_corner){at.xy.x, at.xy.y};
     }
     return 4;
+}
+
+gs_grid_corner gs_grid_square_centre(void *state, uint64_t id)
+{
+    square_grid *grid = state;
+    square cell = unpack(id);
+    PJ *projection = cell.plane < PLANES ? projection_of(grid, cell.plane) : NULL;
+    if (!projection)
+        return (gs_grid_corner){NAN, NAN};
+    double side = grid->size_m / grid->unit_m;
+    gs_xy centre = {((double)cell.column + 0.5) * side, ((double)cell.row + 0.5) * side}, degrees;
+    if (cell.plane != CHOSEN_PLANE && gs_utm_unproject(utm_of(grid, cell.plane), centre, &degrees))
+        return (gs_grid_corner){degrees.x, degrees.y};
+    PJ_XY at = proj_trans(projection, PJ_INV, proj_coord(centre.x, centre.y, 0, HUGE_VAL)).xy;
+    return isfinite(at.x) ? (gs_grid_corner){at.x, at.y} : (gs_grid_corner){NAN, NAN};
 }
 
 /* In the grid of twice the size. */

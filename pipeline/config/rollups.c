@@ -1,4 +1,5 @@
 /* The section "rollups". docs/reference/config.md describes its keys. */
+#include "index/grid/geosot.h"
 #include "ingest/mapping/time_zone.h"
 #include "pipeline/config/sections.h"
 #include "sink/rollup/aggregates.h"
@@ -11,7 +12,16 @@
 enum {
     DEFAULT_FLOOR_HEIGHT_M = 3,
     DEFAULT_INTERVAL_MS = 500,
+    /* An hour is then written four times at most, unless its events call for more. */
+    DEFAULT_MAX_LAG_MS = 20 * 60 * 1000,
 };
+
+/* Whether the config gives the column a type or a value. */
+static bool is_declared(const char *column, const gs_settings *settings)
+{
+    gs_node *root = gs_config_root(settings->config);
+    return gs_node_get(gs_node_get(gs_node_get(root, "fields"), "types"), column);
+}
 
 static gs_kpi_options read_kpi(const char *column, gs_node *node, gs_settings *settings)
 {
@@ -26,6 +36,7 @@ static gs_kpi_options read_kpi(const char *column, gs_node *node, gs_settings *s
         gs_node_complain(bin, "a histogram is kept only with percentiles; name some");
     return (gs_kpi_options){
         .column = column,
+        .is_declared = is_declared(column, settings),
         .by_power = gs_node_choice(gs_node_get(node, "mean"), means) == 1,
         .has_threshold = above != NULL,
         .threshold = gs_node_number(above, -DBL_MAX, DBL_MAX, 0),
@@ -76,24 +87,17 @@ static void read_keys(gs_node *entry, gs_rollup_options *out, gs_settings *setti
 /* Makes the columns of events that have all that the rollup names. */
 static gs_status check_columns(const gs_rollup_options *options, gs_error *err)
 {
-    gs_bound_spec spec = {.options = options};
-    gs_status status = options->grid ? gs_grid_open(options->grid, &spec.grid, err) : GS_OK;
-    if (status != GS_OK)
-        return status;
-    gs_schema events = {0};
+    gs_schema events = {0}, columns = {0};
     gs_batch_add(&events, GS_HEIGHT, GS_FLOAT64);
     for (size_t i = 0; i < options->by.count; i++)
         gs_batch_add(&events, options->by.items[i], GS_FLOAT64);
-    status = gs_bound_spec_bind(&events, &spec, err);
-    gs_schema schema = gs_aggregates_schema(&spec);
-    for (size_t i = 0; i < schema.columns.count && status == GS_OK; i++)
-        if (gs_batch_find(&schema, schema.columns.items[i].name) != &schema.columns.items[i])
-            status = gs_fail(err, GS_BAD_CONFIG, "two of its columns would be named \"%s\"",
-                             schema.columns.items[i].name);
-    gs_batch_free(&schema);
+    gs_bound_spec spec = {options, GS_GEOSOT_DEFAULT_LEVEL};
+    gs_status status = gs_bound_spec_bind(&events, &spec, err);
+    if (status == GS_OK)
+        status = gs_aggregates_schema(&spec, &columns, err);
+    gs_batch_free(&columns);
     gs_batch_free(&events);
     gs_bound_spec_clear(&spec);
-    gs_grid_free(spec.grid);
     return status;
 }
 
@@ -123,24 +127,49 @@ static int64_t read_retention_ms(gs_node *node)
     return retention_ms;
 }
 
+static int64_t read_period_us(gs_node *node)
+{
+    static const int64_t minutes[] = {1, 5, 15, 30, 60, 1440};
+    const char *text = gs_node_text(node, "hour");
+    int64_t period_ms = 0;
+    gs_duration_parse(strcasecmp(text, "hour") == 0 ? "1h" : strcasecmp(text, "day") == 0 ? "1d" : text,
+                      &period_ms);
+    for (size_t i = 0; i < GS_COUNT(minutes); i++)
+        if (period_ms == minutes[i] * 60 * 1000 && !gs_lacks_unit(node))
+            return period_ms * 1000;
+    gs_node_complain(node, "expected 1m, 5m, 15m, 30m, hour or day");
+    return GS_HOUR_US;
+}
+
+/* REST catalogs such as Polaris and Lakekeeper refuse a table that lies inside another. */
+static void place_table(gs_rollup_options *rollup, gs_settings *settings)
+{
+    const char *events = settings->table.location ? settings->table.location : "",
+               *authority = strstr(events, "://");
+    gs_table_name name = settings->table.name;
+    rollup->location = rollup->nested_location =
+        gs_config_keep(settings->config, gs_format("%s/_geosluice/rollups/%s", events, rollup->name));
+    if (!name.text)
+        return;
+    rollup->table_name = (gs_table_name){
+        name.metastore, gs_config_keep(settings->config, gs_format("%s_%s", name.text, rollup->name))};
+    bool has_siblings = !authority || strchr(authority + strlen("://"), '/');
+    if (name.metastore && gs_metastore_is_rest(name.metastore) && has_siblings)
+        rollup->location = gs_config_keep(settings->config, gs_format("%s_%s", events, rollup->name));
+}
+
 static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
 {
-    const char *name = gs_node_key(entry), *table = settings->table.location;
     gs_rollup_options options = {
-        .name = name,
-        .location = gs_config_keep(settings->config,
-                                   gs_format("%s/_geosluice/rollups/%s", table ? table : "", name)),
-        .every = gs_read_partitioning(gs_node_get(entry, "every")),
+        .name = gs_node_key(entry),
+        .every_us = read_period_us(gs_node_get(entry, "every")),
         .time_zone = gs_node_text(gs_node_get(entry, "time_zone"), "UTC"),
         .retention_ms = read_retention_ms(gs_node_get(entry, "retention")),
         .interval_ms = gs_node_duration_ms(gs_node_get(entry, "interval"), DEFAULT_INTERVAL_MS),
+        .max_lag_ms = gs_node_duration_ms(gs_node_get(entry, "max_lag"), DEFAULT_MAX_LAG_MS),
     };
-    check_name(entry, name, settings);
-    gs_table_name events = settings->table.name;
-    if (events.text)
-        options.table_name = (gs_table_name){
-            events.metastore,
-            gs_config_keep(settings->config, gs_format("%s_%s", events.text, name))};
+    check_name(entry, options.name, settings);
+    place_table(&options, settings);
     read_keys(entry, &options, settings);
     read_kpis(gs_node_get(entry, "kpis"), &options, settings);
     gs_error err;
@@ -167,5 +196,6 @@ void gs_read_rollups_settings(gs_node *root, gs_settings *out)
         .commit_interval_ms = out->table.commit_interval_ms,
         .encoding = out->table.layout.parquet.encoding,
         .threads = out->threads,
+        .memory_bytes = out->table.batch_bytes,
     };
 }

@@ -39,7 +39,6 @@ void gs_check_table_name(gs_node *entry);
 void gs_read_table_name(gs_node *section, gs_settings *out);
 
 /* "hour", which is the default, or "day". */
-gs_partitioning gs_read_partitioning(gs_node *node);
 
 /* A bare number is seconds. As a retention it is refused: "30", meant as days, would empty a table.
  */

@@ -33,7 +33,7 @@ const char *gs_read_location(gs_node *node, const gs_fs_options *options)
     return location;
 }
 
-gs_partitioning gs_read_partitioning(gs_node *node)
+static gs_partitioning read_partitioning(gs_node *node)
 {
     static const char *const names[] = {[GS_BY_HOUR] = "hour", [GS_BY_DAY] = "day", NULL};
     return (gs_partitioning)gs_node_choice(node, names);
@@ -74,7 +74,7 @@ void gs_read_table_settings(gs_node *root, gs_settings *out)
     read_sort_order(gs_node_get(section, "sort"), out);
     table->layout = (gs_table_layout){
         .time_column = GS_EVENT_TIME,
-        .partitioning = gs_read_partitioning(gs_node_get(section, "partition")),
+        .partitioning = read_partitioning(gs_node_get(section, "partition")),
         .parquet = {(gs_parquet_encoding)gs_node_choice(gs_node_get(section, "encoding"),
                                                         encodings),
                     &table->sorted_by},

@@ -160,6 +160,26 @@ static const gs_condition *condition_of(const binding *bound)
     return is_known ? &execution->table_refs.items[bound->table_ref].condition : &always;
 }
 
+/* A damaged table is no fault of the SQL, so it is never GS_BAD_INPUT. */
+static void note_scan_failure(const binding *bound, gs_status status, const gs_error *err)
+{
+    gs_execution_note_failure(bound->execution, status == GS_UNAVAILABLE ? status : GS_FAILED, err);
+}
+
+static void open_scan(duckdb_init_info info, const binding *bound, scan_state *state)
+{
+    gs_execution *execution = bound->execution;
+    gs_parallel_scan_options options = {bound->version,        &state->wanted,
+                                        condition_of(bound),   &execution->cancelled,
+                                        &execution->counts,    execution->options->threads};
+    gs_error err;
+    gs_status status = gs_parallel_scan_open(options, &state->scan, &err);
+    if (status != GS_OK) {
+        note_scan_failure(bound, status, &err);
+        duckdb_init_set_error(info, err.message);
+    }
+}
+
 static void start_scan(duckdb_init_info info)
 {
     const binding *bound = duckdb_init_get_bind_data(info);
@@ -179,9 +199,7 @@ static void start_scan(duckdb_init_info info)
         state->places[i] = (size_t)(wanted - state->wanted.columns.items);
     }
     if (bound->version->scan)
-        state->scan = gs_parallel_scan_new(
-            (gs_parallel_scan_options){bound->version, &state->wanted, condition_of(bound),
-                                       &bound->execution->cancelled, &bound->execution->counts});
+        open_scan(info, bound, state);
     duckdb_init_set_max_threads(info, state->scan ? gs_parallel_scan_max_threads(state->scan) : 1);
     duckdb_init_set_init_data(info, state, free_scan);
 }
@@ -208,9 +226,7 @@ static void scan_rows(duckdb_function_info info, duckdb_data_chunk out)
         gs_status status = gs_parallel_scan_next(state->scan, &thread->cursor, &err);
         thread->next_row = 0;
         if (status != GS_OK) {
-            /* A damaged table is no fault of the SQL, so it is never GS_BAD_INPUT. */
-            gs_execution_note_failure(bound->execution,
-                                      status == GS_UNAVAILABLE ? status : GS_FAILED, &err);
+            note_scan_failure(bound, status, &err);
             duckdb_function_set_error(info, err.message);
             return;
         }

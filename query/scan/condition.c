@@ -98,7 +98,7 @@ gs_condition_result gs_condition_evaluate(const gs_condition *among, gs_key_inte
                : GS_SOME_PASS;
 }
 
-static gs_key_interval values_in(const gs_data_file *file, const gs_column *column)
+gs_key_interval gs_file_values(const gs_data_file *file, const gs_column *column)
 {
     int64_t integers[2];
     double reals[2];
@@ -116,15 +116,25 @@ static gs_key_interval values_in(const gs_data_file *file, const gs_column *colu
     return (gs_key_interval){GS_LOWEST_KEY, GS_HIGHEST_KEY};
 }
 
-bool gs_condition_may_match(const gs_condition *condition, const gs_data_file *file)
+bool gs_condition_may_hold(const gs_condition *condition, gs_condition_test *test,
+                           const void *context)
 {
     if (condition->kind == GS_CONDITION_IN)
-        return gs_data_file_null_count(file, condition->column->field_id) <
-                   gs_data_file_rows(file) &&
-               gs_condition_evaluate(condition, values_in(file, condition->column)) != GS_NONE_PASS;
+        return test(context, condition);
     bool needs_all = condition->kind != GS_CONDITION_OR;
     for (size_t i = 0; i < condition->parts.count; i++)
-        if (gs_condition_may_match(&condition->parts.items[i], file) != needs_all)
+        if (gs_condition_may_hold(&condition->parts.items[i], test, context) != needs_all)
             return !needs_all;
     return needs_all;
+}
+
+static bool file_may_pass(const void *file, const gs_condition *among)
+{
+    return gs_data_file_null_count(file, among->column->field_id) < gs_data_file_rows(file) &&
+           gs_condition_evaluate(among, gs_file_values(file, among->column)) != GS_NONE_PASS;
+}
+
+bool gs_condition_may_match(const gs_condition *condition, const gs_data_file *file)
+{
+    return gs_condition_may_hold(condition, file_may_pass, file);
 }

@@ -55,5 +55,13 @@ gs_condition_result gs_condition_evaluate(const gs_condition *among, gs_key_inte
 /* The number of the first interval that does not end before `key`. */
 size_t gs_condition_seek(const gs_condition *among, gs_sort_key key);
 
+/* Whether a condition may hold, given a test of whether each GS_CONDITION_IN in it may. */
+typedef bool gs_condition_test(const void *context, const gs_condition *among);
+bool gs_condition_may_hold(const gs_condition *condition, gs_condition_test *test,
+                           const void *context);
+
+/* The interval of a column's values in a file, by its statistics. */
+gs_key_interval gs_file_values(const gs_data_file *file, const gs_column *column);
+
 /* False if the file's statistics show that none of its rows passes. */
 bool gs_condition_may_match(const gs_condition *condition, const gs_data_file *file);

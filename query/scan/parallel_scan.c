@@ -15,14 +15,14 @@ typedef struct {
 struct gs_parallel_scan {
     gs_parallel_scan_options options;
     GS_LIST(file_split) splits;
+    gs_rollup_scan *rollup; /* NULL unless it is of a rollup with a backlog */
+    size_t range_count;     /* of that, which come after the splits */
     atomic_size_t next_split;
 };
 
-gs_parallel_scan *gs_parallel_scan_new(gs_parallel_scan_options options)
+static void split_files(gs_parallel_scan *scan, const gs_data_files *files)
 {
-    gs_parallel_scan *scan = gs_alloc(1, sizeof *scan);
-    scan->options = options;
-    const gs_data_files *files = gs_scan_files(options.version->scan);
+    gs_parallel_scan_options options = scan->options;
     uint64_t row_groups = 0, rows = 0, bytes = 0;
     for (size_t i = 0; i < files->count; i++) {
         const gs_data_file *file = files->items[i];
@@ -39,19 +39,39 @@ gs_parallel_scan *gs_parallel_scan_new(gs_parallel_scan_options options)
     options.counts->row_groups.total += row_groups;
     options.counts->rows.total += rows;
     options.counts->bytes.total += bytes;
-    return scan;
+}
+
+gs_status gs_parallel_scan_open(gs_parallel_scan_options options, gs_parallel_scan **out,
+                                gs_error *err)
+{
+    gs_parallel_scan *scan = *out = gs_alloc(1, sizeof *scan);
+    scan->options = options;
+    if (!options.version->unpublished) {
+        split_files(scan, gs_scan_files(options.version->scan));
+        return GS_OK;
+    }
+    gs_status status = gs_rollup_scan_open(options.version->unpublished, options.wanted, options.condition,
+                                           options.threads, options.cancelled, &scan->rollup, err);
+    if (status == GS_OK) {
+        split_files(scan, gs_rollup_scan_files(scan->rollup));
+        scan->range_count = gs_rollup_scan_range_count(scan->rollup);
+    }
+    return status;
 }
 
 void gs_parallel_scan_free(gs_parallel_scan *scan)
 {
-    if (scan)
-        free(scan->splits.items);
+    if (!scan)
+        return;
+    gs_rollup_scan_close(scan->rollup);
+    free(scan->splits.items);
     free(scan);
 }
 
 size_t gs_parallel_scan_max_threads(const gs_parallel_scan *scan)
 {
-    return GS_MAX(scan->splits.count, 1);
+    size_t tasks = GS_MAX(scan->splits.count + scan->range_count, 1);
+    return scan->rollup ? GS_MIN(tasks, gs_rollup_scan_max_threads(scan->rollup)) : tasks;
 }
 
 static void leave_file(gs_parallel_scan_cursor *cursor)
@@ -187,6 +207,15 @@ static gs_status read_pages(const gs_parallel_scan *scan, gs_parallel_scan_curso
     return status;
 }
 
+static gs_status merge_range(gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor, size_t range,
+                             gs_error *err)
+{
+    gs_batch_free(&cursor->rows);
+    gs_status status = gs_rollup_scan_range(scan->rollup, range, &cursor->rows, err);
+    scan->options.counts->rows.total += cursor->rows.rows;
+    return status;
+}
+
 gs_status gs_parallel_scan_next(gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
                                 gs_error *err)
 {
@@ -205,9 +234,11 @@ gs_status gs_parallel_scan_next(gs_parallel_scan *scan, gs_parallel_scan_cursor 
             cursor->next_group += cursor->unread.count == 0;
         } else {
             size_t split = scan->next_split++;
-            if (split >= scan->splits.count)
+            if (split >= scan->splits.count + scan->range_count)
                 break;
-            status = enter_file(scan, cursor, scan->splits.items[split], &fetched, err);
+            status = split < scan->splits.count
+                         ? enter_file(scan, cursor, scan->splits.items[split], &fetched, err)
+                         : merge_range(scan, cursor, split - scan->splits.count, err);
         }
     }
     scan->options.counts->bytes.read += fetched;

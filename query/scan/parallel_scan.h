@@ -19,11 +19,14 @@ typedef struct {
     const gs_condition *condition;
     const atomic_bool *cancelled; /* ends the scan early */
     gs_scan_counters *counts;
+    size_t threads; /* for the backlog of a rollup */
 } gs_parallel_scan_options;
 
 typedef struct gs_parallel_scan gs_parallel_scan;
 
-gs_parallel_scan *gs_parallel_scan_new(gs_parallel_scan_options options);
+/* The caller frees `out`, after a failure too. */
+gs_status gs_parallel_scan_open(gs_parallel_scan_options options, gs_parallel_scan **out,
+                                gs_error *err);
 void gs_parallel_scan_free(gs_parallel_scan *scan);
 
 /* How many threads it has work for. */

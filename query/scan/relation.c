@@ -1,6 +1,7 @@
 #include "query/scan/relation.h"
 
 #include "core/text.h"
+#include "sink/rollup/definition.h"
 
 #include <strings.h>
 
@@ -15,6 +16,7 @@ static void free_relation(gs_relation *relation)
     gs_relation_version_release(relation->latest);
     gs_footer_cache_free(relation->footers);
     gs_table_close(relation->table);
+    gs_table_close(relation->rollup_table);
     if (relation->source.close)
         relation->source.close(relation->source.context);
     pthread_mutex_destroy(&relation->lock);
@@ -72,6 +74,7 @@ void gs_relation_version_release(gs_relation_version *version)
 {
     if (!version || --version->references > 0)
         return;
+    gs_unpublished_free(version->unpublished);
     gs_scan_close(version->scan);
     gs_batch_free(&version->rows);
     free(version);
@@ -98,38 +101,71 @@ static gs_status refresh_rows(gs_relation *relation, gs_error *err)
     return status;
 }
 
-static gs_status refresh_table(gs_relation *relation, gs_error *err)
+static gs_status refresh_handle(const gs_relation *relation, const gs_rollup_options *rollup,
+                                gs_table **table, gs_error *err)
 {
-    gs_status status = relation->table ? gs_table_refresh(relation->table, err) : GS_NOT_FOUND;
+    gs_status status = *table ? gs_table_refresh(*table, err) : GS_NOT_FOUND;
     /* Another table may have taken its place. */
     if (status == GS_NOT_FOUND || status == GS_FAILED) {
-        gs_table_close(relation->table);
-        relation->table = NULL;
-        status = gs_table_open_named(relation->fs, relation->location, relation->table_name,
-                                     &relation->table, err);
+        gs_table_close(*table);
+        *table = NULL;
+        status = rollup ? gs_rollup_table_open(relation->fs, rollup, table, err)
+                        : gs_table_open_named(relation->fs, relation->location,
+                                              relation->table_name, table, err);
     }
     if (status == GS_NOT_FOUND)
         return gs_fail(err, status, "there is no table \"%s\" at %s yet", relation->name,
-                       relation->location);
-    if (status != GS_OK)
-        return status;
+                       rollup ? rollup->location : relation->location);
+    return status;
+}
 
-    const gs_snapshot *snapshot = gs_table_current_snapshot(relation->table);
-    int64_t snapshot_id = snapshot ? gs_snapshot_id(snapshot) : 0;
+static int64_t current_snapshot_id(const gs_table *table)
+{
+    const gs_snapshot *snapshot = table ? gs_table_current_snapshot(table) : NULL;
+    return snapshot ? gs_snapshot_id(snapshot) : 0;
+}
+
+/* `events` is NULL unless `table` is a rollup's. */
+static gs_status scan_table(gs_relation *relation, const gs_table *table, const gs_table *events,
+                            gs_error *err)
+{
     const gs_relation_version *latest = relation->latest;
-    if (latest && latest->snapshot_id == snapshot_id &&
-        gs_batch_same_columns(latest->schema, gs_table_schema(relation->table)))
+    if (latest && latest->snapshot_id == current_snapshot_id(table) &&
+        latest->events_snapshot_id == current_snapshot_id(events) &&
+        gs_batch_same_columns(gs_scan_schema(latest->scan), gs_table_schema(table)))
         return GS_OK;
     gs_scan *scan;
-    status = gs_scan_open(relation->table, GS_ALL_TIME, &scan, err);
-    if (status != GS_OK)
+    gs_unpublished *unpublished = NULL;
+    gs_status status = gs_scan_open(table, GS_ALL_TIME, &scan, err);
+    if (status == GS_OK && events)
+        status = gs_unpublished_find(relation->rollups, relation->rollup, table, scan, events,
+                                     &unpublished, err);
+    if (status != GS_OK) {
+        gs_scan_close(scan);
         return status;
+    }
     gs_relation_version *version = begin_version(relation);
-    version->schema = gs_scan_schema(scan);
+    version->schema = unpublished ? gs_unpublished_schema(unpublished) : gs_scan_schema(scan);
     version->scan = scan;
     version->footers = relation->footers;
-    version->snapshot_id = snapshot_id;
+    version->snapshot_id = current_snapshot_id(table);
+    version->events_snapshot_id = current_snapshot_id(events);
+    version->unpublished = unpublished;
     return GS_OK;
+}
+
+/* A rollup is read before the events, which are then never older than its watermark. */
+static gs_status refresh_table(gs_relation *relation, gs_error *err)
+{
+    gs_status status = relation->rollup
+                           ? refresh_handle(relation, relation->rollup, &relation->rollup_table, err)
+                           : GS_OK;
+    if (status == GS_OK)
+        status = refresh_handle(relation, NULL, &relation->table, err);
+    if (status != GS_OK)
+        return status;
+    return relation->rollup ? scan_table(relation, relation->rollup_table, relation->table, err)
+                            : scan_table(relation, relation->table, NULL, err);
 }
 
 gs_status gs_relation_current(gs_relation *relation, gs_relation_version **out, gs_error *err)

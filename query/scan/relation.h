@@ -2,7 +2,7 @@
 #pragma once
 #include "query/options.h"
 #include "query/scan/footer_cache.h"
-#include "table/scan.h"
+#include "query/scan/rollup_scan.h"
 
 #include <pthread.h>
 
@@ -14,6 +14,10 @@ typedef struct {
     gs_scan *scan;
     gs_footer_cache *footers;
     int64_t snapshot_id; /* 0 before the first commit */
+
+    /* A rollup's. */
+    int64_t events_snapshot_id;
+    gs_unpublished *unpublished; /* NULL if its table has all that the events have */
 } gs_relation_version;
 
 /* An Iceberg table has a location, a built-in view a select, a config's view its options, and any
@@ -24,9 +28,12 @@ typedef struct {
     gs_fs *fs;
     gs_table_name table_name;
     gs_row_source source;
+    /* Set for a rollup, whose location and name are those of the events. */
+    const gs_rollups_options *rollups;
+    const gs_rollup_options *rollup;
 
     pthread_mutex_t lock;
-    gs_table *table;
+    gs_table *table, *rollup_table;
     gs_footer_cache *footers;
     gs_relation_version *latest;
 } gs_relation;

@@ -1,5 +1,4 @@
 /* The routes that give the dashboard's Coverage view its map, series and summary. */
-#include "core/column_number.h"
 #include "core/value_text.h"
 #include "index/grid/geosot.h"
 #include "io/csv/text_writer.h"
@@ -35,9 +34,9 @@ static void reply(gs_request *request, const gs_coverage_view *view, const gs_vi
 {
     gs_coverage_source source = plan->source;
     gs_buffer body = {0};
-    gs_buffer_printf(&body, "{\"table\":\"%s\",\"is_behind\":%s,\"by_centres\":%s",
+    gs_buffer_printf(&body, "{\"table\":\"%s\",\"is_behind\":false,\"by_centres\":%s",
                      source.rollup ? source.rollup->name : "events",
-                     source.is_behind ? "true" : "false", source.by_centres ? "true" : "false");
+                     source.by_centres ? "true" : "false");
     if (plan->step_s)
         gs_buffer_printf(&body, ",\"step\":%" PRId64, plan->step_s);
     if (plan->by) {
@@ -59,18 +58,10 @@ static void reply(gs_request *request, const gs_coverage_view *view, const gs_vi
 /* Changes `view` if the answer shows that another plan would serve it better. */
 static bool needs_replanning(gs_coverage_view *view, const gs_view_plan *plan, const gs_batch *rows)
 {
-    if (is_by(plan, "cell") && rows->rows > GS_MAX_MAP_FEATURES) {
-        view->by = "grid";
-        return true;
-    }
-    if (!is_by(plan, "grid") || !plan->source.is_behind)
+    if (!is_by(plan, "cell") || rows->rows <= GS_MAX_MAP_FEATURES)
         return false;
-    /* A large rollup can be a minute behind, but it tells how many events the map shows. */
-    const gs_column *samples = gs_batch_find(rows, "samples");
-    view->event_count = 0;
-    for (size_t row = 0; row < rows->rows; row++)
-        view->event_count += gs_column_number(samples, row);
-    return gs_coverage_can_scan_events(view);
+    view->by = "grid";
+    return true;
 }
 
 static gs_status answer_view(const gs_tables *tables, gs_request *request, gs_coverage_view *view,

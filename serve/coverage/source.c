@@ -29,7 +29,7 @@ static bool has_period(const gs_rollup_options *rollup, const gs_rollup_state *s
                        const gs_coverage_view *view)
 {
     gs_period period = view->period;
-    gs_calendar calendar = {.every = rollup->every};
+    gs_calendar calendar = {.every_us = rollup->every_us};
     if (GS_MAX(period.from_us, view->table.span.from_us) < state->kept_from_us ||
         gs_time_zone_open(rollup->time_zone, &calendar.zone, &(gs_error){0}) != GS_OK)
         return false;
@@ -66,26 +66,20 @@ static bool has_groups(const gs_rollup_options *rollup, const gs_coverage_view *
            (!view->by_floor || rollup->floor_height_m == STOREY_M);
 }
 
-bool gs_coverage_can_scan_events(const gs_coverage_view *view)
-{
-    return view->event_count <= QUICK_TO_SCAN_ROWS && !view->table.has_lost_history;
-}
-
 gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const char *group,
                                              int64_t longest_period_us)
 {
     const gs_table_state *table = &view->table;
-    bool can_scan_events = gs_coverage_can_scan_events(view);
+    bool can_scan_events = table->rows <= QUICK_TO_SCAN_ROWS && !table->has_lost_history;
     gs_coverage_source best = {0};
     int64_t fewest_rows = INT64_MAX;
     for (size_t i = 0; !view->area && i < view->settings->rollups.count; i++) {
         const gs_rollup_options *rollup = &view->settings->rollups.items[i];
         const gs_rollup_state *state = &table->rollups[i];
-        gs_coverage_source source = {rollup, !state->is_current,
-                                     !group && is_grid(rollup, "square")};
-        if (!state->is_built || state->rows >= fewest_rows ||
-            (can_scan_events && (source.is_behind || source.by_centres)) ||
-            gs_partitioning_unit_us(rollup->every) > longest_period_us ||
+        gs_coverage_source source = {rollup, !group && is_grid(rollup, "square")};
+        if (!state->is_built || rollup->where || state->rows >= fewest_rows ||
+            (can_scan_events && source.by_centres) ||
+            rollup->every_us > longest_period_us ||
             !has_groups(rollup, view, group) || !has_measure(rollup, view) ||
             !has_period(rollup, state, view))
             continue;

@@ -4,13 +4,8 @@
 
 typedef struct {
     const gs_rollup_options *rollup; /* NULL for the events */
-    bool is_behind;                  /* it lacks the latest commits */
     bool by_centres; /* its squares do not nest in the map's, so each counts where its centre is */
 } gs_coverage_source;
-
-/* Whether the events are few enough, at most 2 million, to be read in place of a rollup that is
- * behind or inexact. */
-bool gs_coverage_can_scan_events(const gs_coverage_view *view);
 
 /* The smallest table that can answer. `group` is the id column to group by, or NULL to go by
  * position. `longest_period_us` is the coarsest step in time that will do. */

@@ -153,7 +153,6 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
         return GS_UNAVAILABLE;
     if (tables->watcher)
         out->table = gs_table_watcher_state(tables->watcher);
-    out->event_count = (double)out->table.rows;
     if (out->table.committed_us == 0)
         return gs_fail(err, GS_NOT_FOUND, "no events have been committed yet");
 

@@ -16,7 +16,6 @@ typedef enum {
 typedef struct {
     const gs_settings *settings;
     gs_table_state table;
-    double event_count; /* about how many events a scan would read */
 
     const char *kpi; /* NULL to count samples */
     gs_view_statistic statistic;

@@ -126,7 +126,7 @@ gs_status gs_view_plan_series(const gs_tables *tables, const gs_coverage_view *v
     out->source = gs_coverage_source_choose(view, NULL, length_us / FEWEST_STEPS);
 
     const gs_rollup_options *rollup = out->source.rollup;
-    int64_t own_step_s = rollup ? gs_partitioning_unit_us(rollup->every) / GS_SECOND_US : 0;
+    int64_t own_step_s = rollup ? rollup->every_us / GS_SECOND_US : 0;
     /* Another zone's periods do not nest in steps that are counted from 1970. */
     if (rollup && (own_step_s >= out->step_s || strcmp(rollup->time_zone, "UTC") != 0)) {
         out->step_s = own_step_s;

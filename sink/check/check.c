@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "enrich/reference/log.h"
 #include "sink/check/repair.h"
+#include "sink/rollup/definition.h"
 #include "sink/rollup/rollup.h"
 #include "table/commit.h"
 #include "table/rejects/rejects.h"
@@ -113,8 +114,7 @@ static gs_status repair_rollup(const void *context, gs_table *table, const gs_da
 static gs_status check_rollup(events_check *check, gs_error *err)
 {
     gs_table *table;
-    gs_status status = gs_table_open_named(gs_table_fs(check->events), check->rollup->location,
-                                           check->rollup->table_name, &table, err);
+    gs_status status = gs_rollup_table_open(gs_table_fs(check->events), check->rollup, &table, err);
     if (status == GS_NOT_FOUND)
         return GS_OK;
     if (status == GS_OK)

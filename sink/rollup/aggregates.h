@@ -1,7 +1,7 @@
-/* The rows of a rollup for one hour or day, while they are aggregated in memory. */
+/* Some groups of one period of a rollup, while they are aggregated in memory. */
 #pragma once
-#include "sink/rollup/bound_spec.h"
-#include "sink/rollup/calendar.h"
+#include "sink/rollup/mapper.h"
+#include "sink/rollup/range_key.h"
 
 typedef struct gs_aggregates gs_aggregates;
 
@@ -9,14 +9,24 @@ typedef struct gs_aggregates gs_aggregates;
 gs_aggregates *gs_aggregates_new(const gs_bound_spec *spec);
 void gs_aggregates_free(gs_aggregates *aggregates);
 
-/* Events that have been through gs_bound_spec_prepare. */
-void gs_aggregates_add_events(gs_aggregates *aggregates, const gs_batch *events);
+/* Events that gs_mapper_apply gave. */
+void gs_aggregates_add_events(gs_aggregates *aggregates, const gs_batch *mapped);
 
-/* Rows that gs_aggregates_rows gave earlier. */
-void gs_aggregates_add_rows(gs_aggregates *aggregates, const gs_batch *rows);
+/* Those of `state`, which has the columns of gs_aggregates_state, that lie in `range`. */
+void gs_aggregates_add_state(gs_aggregates *aggregates, gs_batch *state, gs_key_range range,
+                             gs_mapper *mapper);
 
-/* A row for each group. The caller frees them. */
-gs_batch gs_aggregates_rows(const gs_aggregates *aggregates, gs_calendar_slot slot);
+/* For each group, in order of first appearance. */
+const int64_t *gs_aggregates_range_keys(const gs_aggregates *aggregates);
 
-/* The columns of those rows. */
-gs_schema gs_aggregates_schema(const gs_bound_spec *spec);
+/* Both give a row for each group, in that order, for the caller to free. The state has the keys
+ * and then what merging needs. The rows have all of the rollup's columns. */
+gs_batch gs_aggregates_state(gs_aggregates *aggregates);
+gs_batch gs_aggregates_rows(gs_aggregates *aggregates, gs_calendar_slot slot, gs_grid *grid);
+
+/* The columns of those two. */
+gs_schema gs_aggregates_state_schema(const gs_bound_spec *spec);
+gs_status gs_aggregates_schema(const gs_bound_spec *spec, gs_schema *out, gs_error *err);
+
+/* About how much memory a group takes until it has been written, if it has so many events. */
+size_t gs_aggregates_group_bytes(const gs_bound_spec *spec, int64_t events);

@@ -1,10 +1,10 @@
 #include "sink/rollup/definition.h"
 
 #include "core/log.h"
-#include "sink/rollup/refresh.h"
-#include "table/handle.h"
+#include "sink/rollup/backlog.h"
+#include "table/versions.h"
 
-/* Each update writes its periods anew, so every snapshot that is kept holds a copy of them. */
+/* Each publication writes its ranges anew, so every snapshot that is kept holds a copy of them. */
 #define KEPT_SNAPSHOTS "10"
 
 typedef struct {
@@ -13,11 +13,15 @@ typedef struct {
     gs_scan *scan; /* NULL unless the table is to be emptied */
 } rebuild;
 
-static gs_status open_table(const gs_rollup_definition *definition, gs_fs *fs, gs_table **out,
-                            gs_error *err)
+gs_status gs_rollup_table_open(gs_fs *fs, const gs_rollup_options *options, gs_table **out,
+                               gs_error *err)
 {
-    const gs_rollup_options *options = definition->options;
-    return gs_table_open_named(fs, options->location, options->table_name, out, err);
+    gs_status status = gs_table_open_named(fs, options->location, options->table_name, out, err);
+    /* That is what the catalog's table lying elsewhere gives. */
+    if (status == GS_BAD_CONFIG &&
+        gs_table_open_named(fs, options->nested_location, options->table_name, out, &(gs_error){0}) == GS_OK)
+        return GS_OK;
+    return status;
 }
 
 static gs_status create(const rebuild *job, gs_fs *fs, gs_table **out, gs_error *err)
@@ -31,19 +35,19 @@ static gs_status create(const rebuild *job, gs_fs *fs, gs_table **out, gs_error 
     gs_status status = gs_table_create_named(fs, options->location, options->table_name,
                                              definition->columns, &layout, out, err);
     gs_strings_free(&layout.properties);
-    return status == GS_CONFLICT ? open_table(definition, fs, out, err) : status;
+    return status == GS_CONFLICT ? gs_rollup_table_open(fs, options, out, err) : status;
 }
 
-static gs_status remove_all(const rebuild *job, gs_table_change *change, gs_error *err)
+static gs_status remove_all(const rebuild *job, const gs_table *table, gs_table_change *change, gs_error *err)
 {
     const gs_data_files *files = gs_scan_files(job->scan);
     for (size_t i = 0; i < files->count; i++) {
-        int64_t time_us = gs_refresh_file_time_us(job->scan, files->items[i]);
+        int64_t time_us = gs_file_time_span(job->scan, files->items[i]).from_us;
         if (time_us < job->definition->retained_from_us)
             return gs_fail(err, GS_BAD_CONFIG,
                            "it has changed, and its rows from %s have outlived their events; put "
                            "it back and add the new form under another name, or delete %s",
-                           gs_timestamp_format(time_us).text, job->definition->options->location);
+                           gs_timestamp_format(time_us).text, gs_table_location(table));
         gs_table_change_remove_file(change, files->items[i]);
     }
     return GS_OK;
@@ -70,14 +74,14 @@ static gs_status plan_rebuild(void *context, const gs_table *table, gs_table_cha
     gs_batch_free(&columns);
     gs_watermark_store(&job->watermark, change);
     status = gs_scan_open(table, GS_ALL_TIME, &job->scan, err);
-    return status == GS_OK ? remove_all(job, change, err) : status;
+    return status == GS_OK ? remove_all(job, table, change, err) : status;
 }
 
 gs_status gs_rollup_definition_open(const gs_rollup_definition *definition, gs_fs *fs,
                                     gs_table **out, gs_error *err)
 {
     rebuild job = {.definition = definition, .watermark = gs_watermark_new(definition->options)};
-    gs_status status = open_table(definition, fs, out, err);
+    gs_status status = gs_rollup_table_open(fs, definition->options, out, err);
     if (status == GS_NOT_FOUND)
         status = create(&job, fs, out, err);
     if (status == GS_OK)

@@ -1,6 +1,10 @@
-/* Creates a rollup's table, and empties it for a rebuild when its options have changed. */
+/* Opens or creates a rollup's table, and empties it for a rebuild when its options have changed. */
 #pragma once
 #include "sink/rollup/watermark.h"
+
+/* Changes nothing. GS_NOT_FOUND if the rollup has no table yet. */
+gs_status gs_rollup_table_open(gs_fs *fs, const gs_rollup_options *options, gs_table **out,
+                               gs_error *err);
 
 typedef struct {
     const gs_rollup_options *options;

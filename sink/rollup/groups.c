@@ -1,38 +1,27 @@
-/* A row's keys are encoded as bytes, and looked up in a hash table with open addressing. */
+/* Open addressing with linear probing. The keys of new groups are copied a batch at a time. */
 #include "sink/rollup/groups.h"
 
-#include <xxhash.h>
+#include "sink/rollup/range_key.h"
 
 enum {
-    FIRST_CAPACITY = 64
+    FIRST_BITS = 10,
+    ROWS_AHEAD = 16,
 };
-
-typedef struct {
-    uint32_t hash;
-    uint32_t end; /* the group's number plus one; 0 in a free slot */
-} slot;
-
-typedef struct {
-    const gs_column *column;
-    size_t width;
-} key_source;
 
 struct gs_groups {
     gs_batch keys;
-    gs_buffer encoded;
-    GS_LIST(size_t) bounds; /* of each group's key in `encoded` */
-    slot *slots;
-    size_t capacity;
+    GS_LIST(int64_t) range_keys;
+    GS_LIST(uint32_t) new_rows; /* where the groups that `keys` lacks first appear in this batch */
+    uint32_t *slots;            /* a group's number plus one; 0 in a free slot */
+    unsigned bits;
 };
 
 gs_groups *gs_groups_new(const gs_schema *keys)
 {
     gs_groups *groups = gs_alloc(1, sizeof *groups);
     groups->keys = gs_batch_like(keys);
-    gs_buffer_reserve(&groups->encoded, 0);
-    *gs_list_add(&groups->bounds) = 0;
-    groups->capacity = FIRST_CAPACITY;
-    groups->slots = gs_alloc(groups->capacity, sizeof *groups->slots);
+    groups->bits = FIRST_BITS;
+    groups->slots = gs_alloc((size_t)1 << FIRST_BITS, sizeof *groups->slots);
     return groups;
 }
 
@@ -41,8 +30,8 @@ void gs_groups_free(gs_groups *groups)
     if (!groups)
         return;
     gs_batch_free(&groups->keys);
-    gs_buffer_free(&groups->encoded);
-    free(groups->bounds.items);
+    free(groups->range_keys.items);
+    free(groups->new_rows.items);
     free(groups->slots);
     free(groups);
 }
@@ -52,83 +41,74 @@ const gs_batch *gs_groups_keys(const gs_groups *groups)
     return &groups->keys;
 }
 
-static void encode_value(gs_buffer *out, key_source key, size_t row)
+const int64_t *gs_groups_range_keys(const gs_groups *groups)
 {
-    const gs_column *column = key.column;
-    bool is_null = gs_column_is_null(column, row);
-    gs_buffer_append(out, &is_null, sizeof is_null);
-    if (is_null)
+    return groups->range_keys.items;
+}
+
+static size_t first_slot(const gs_groups *groups, int64_t range_key)
+{
+    return (uint64_t)range_key * 0x9e3779b97f4a7c15U >> (64 - groups->bits);
+}
+
+static size_t next_slot(const gs_groups *groups, size_t slot)
+{
+    return (slot + 1) & (((size_t)1 << groups->bits) - 1);
+}
+
+static void make_room(gs_groups *groups, size_t count)
+{
+    if (2 * count <= (size_t)1 << groups->bits)
         return;
-    if (gs_type_is_bytes(column->type)) {
-        gs_bytes value = gs_column_bytes(column, row);
-        gs_buffer_append(out, &(uint32_t){(uint32_t)value.size}, sizeof(uint32_t));
-        gs_buffer_append(out, value.data, value.size);
-    } else if (column->type.kind == GS_FLOAT64 || column->type.kind == GS_FLOAT32) {
-        double value = column->type.kind == GS_FLOAT64 ? gs_column_values(column, double)[row]
-                                                       : gs_column_values(column, float)[row];
-        gs_buffer_append(out, &(double){value + 0.0}, sizeof value); /* -0 is 0 */
-    } else {
-        gs_buffer_append(out, column->values.data + row * key.width, key.width);
-    }
-}
-
-static gs_bytes encoded_key(const gs_groups *groups, size_t number)
-{
-    const size_t *bounds = &groups->bounds.items[number];
-    return (gs_bytes){groups->encoded.data + bounds[0], bounds[1] - bounds[0]};
-}
-
-static void grow(gs_groups *groups)
-{
-    size_t mask = 2 * groups->capacity - 1;
-    slot *slots = gs_alloc(mask + 1, sizeof *slots);
-    for (size_t i = 0; i < groups->capacity; i++) {
-        size_t at = groups->slots[i].hash & mask;
-        if (!groups->slots[i].end)
-            continue;
-        while (slots[at].end)
-            at = (at + 1) & mask;
-        slots[at] = groups->slots[i];
-    }
+    while (4 * count > (size_t)1 << groups->bits)
+        groups->bits += 2;
     free(groups->slots);
-    groups->slots = slots;
-    groups->capacity = mask + 1;
-}
-
-static uint32_t find(gs_groups *groups, const key_source *keys, size_t row)
-{
-    gs_columns *known = &groups->keys.columns;
-    size_t start = groups->encoded.size, mask = groups->capacity - 1;
-    for (size_t i = 0; i < known->count; i++)
-        encode_value(&groups->encoded, keys[i], row);
-    gs_bytes key = {groups->encoded.data + start, groups->encoded.size - start};
-    uint32_t hash = (uint32_t)XXH3_64bits(key.data, key.size);
-
-    size_t at = hash & mask;
-    for (; groups->slots[at].end; at = (at + 1) & mask) {
-        uint32_t number = groups->slots[at].end - 1;
-        if (groups->slots[at].hash == hash && gs_bytes_equal(encoded_key(groups, number), key)) {
-            groups->encoded.size = start;
-            return number;
-        }
+    groups->slots = gs_alloc((size_t)1 << groups->bits, sizeof *groups->slots);
+    for (uint32_t number = 0; number < groups->range_keys.count; number++) {
+        size_t slot = first_slot(groups, groups->range_keys.items[number]);
+        while (groups->slots[slot])
+            slot = next_slot(groups, slot);
+        groups->slots[slot] = number + 1;
     }
-    for (size_t i = 0; i < known->count; i++)
-        gs_column_append(&known->items[i], keys[i].column, row, 1);
-    *gs_list_add(&groups->bounds) = groups->encoded.size;
-    groups->slots[at] = (slot){hash, (uint32_t)++groups->keys.rows};
-    if (2 * groups->keys.rows > groups->capacity)
-        grow(groups);
-    return (uint32_t)groups->keys.rows - 1;
 }
 
-void gs_groups_find(gs_groups *groups, const gs_batch *rows, uint32_t *numbers)
+static bool has_keys(const gs_groups *groups, size_t number, const gs_column *keys, size_t row)
 {
-    const gs_columns *known = &groups->keys.columns;
-    key_source *keys = gs_alloc(known->count, sizeof *keys);
-    for (size_t i = 0; i < known->count; i++)
-        keys[i] = (key_source){gs_batch_find(rows, known->items[i].name),
-                               gs_type_width(known->items[i].type)};
-    for (size_t row = 0; row < rows->rows; row++)
-        numbers[row] = find(groups, keys, row);
-    free(keys);
+    bool is_new = number >= groups->keys.rows;
+    const gs_column *own = is_new ? keys : groups->keys.columns.items;
+    size_t own_row = is_new ? groups->new_rows.items[number - groups->keys.rows] : number;
+    for (size_t i = 0; i < groups->keys.columns.count; i++)
+        if (!gs_keys_equal(&own[i], own_row, &keys[i], row))
+            return false;
+    return true;
+}
+
+static uint32_t find(gs_groups *groups, const gs_column *keys, int64_t range_key, uint32_t row)
+{
+    size_t slot = first_slot(groups, range_key);
+    for (; groups->slots[slot]; slot = next_slot(groups, slot)) {
+        uint32_t number = groups->slots[slot] - 1;
+        if (groups->range_keys.items[number] == range_key && has_keys(groups, number, keys, row))
+            return number;
+    }
+    *gs_list_add(&groups->new_rows) = row;
+    *gs_list_add(&groups->range_keys) = range_key;
+    groups->slots[slot] = (uint32_t)groups->range_keys.count;
+    return groups->slots[slot] - 1;
+}
+
+void gs_groups_find(gs_groups *groups, const gs_column *keys, const int64_t *range_keys, size_t rows,
+                    uint32_t *numbers)
+{
+    make_room(groups, groups->keys.rows + rows);
+    for (uint32_t row = 0; row < rows; row++) {
+        if (row + ROWS_AHEAD < rows)
+            __builtin_prefetch(&groups->slots[first_slot(groups, range_keys[row + ROWS_AHEAD])]);
+        numbers[row] = find(groups, keys, range_keys[row], row);
+    }
+    for (size_t i = 0; i < groups->keys.columns.count; i++)
+        gs_column_gather(&groups->keys.columns.items[i], &keys[i], groups->new_rows.items,
+                         groups->new_rows.count);
+    groups->keys.rows += groups->new_rows.count;
+    groups->new_rows.count = 0;
 }

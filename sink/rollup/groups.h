@@ -8,8 +8,11 @@ typedef struct gs_groups gs_groups;
 gs_groups *gs_groups_new(const gs_schema *keys);
 void gs_groups_free(gs_groups *groups);
 
-/* Gives each row its group's number. `rows` has the keys among its columns, by name and type. */
-void gs_groups_find(gs_groups *groups, const gs_batch *rows, uint32_t *numbers);
+/* Gives each row its group's number. `keys` is an array of the columns, in their order, and
+ * `range_keys` serve as their hashes (sink/rollup/range_key.h). */
+void gs_groups_find(gs_groups *groups, const gs_column *keys, const int64_t *range_keys, size_t rows,
+                    uint32_t *numbers);
 
-/* A row for each group. */
+/* Both have a row for each group. */
 const gs_batch *gs_groups_keys(const gs_groups *groups);
+const int64_t *gs_groups_range_keys(const gs_groups *groups);

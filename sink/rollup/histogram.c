@@ -1,7 +1,6 @@
+/* Values are appended as bins of their own. Whenever the list has doubled, it is sorted by group
+ * and edge, and equal bins are joined. That costs less than looking each value's bin up. */
 #include "sink/rollup/histogram.h"
-
-#include "sink/rollup/groups.h"
-#include "sink/sort.h"
 
 #include <math.h>
 
@@ -9,62 +8,106 @@
 #define EDGE_TOLERANCE 1e-9
 
 enum {
-    GROUP,
-    EDGE,
+    FEWEST_TO_JOIN = 1 << 18,
+    INSERTION_LIMIT = 64,
 };
+
+typedef struct __attribute__((packed, aligned(4))) {
+    double edge;
+    int64_t count;
+    uint32_t group;
+} bin;
 
 struct gs_histograms {
     double bin_width;
-    gs_groups *bins;
-    GS_LIST(int64_t) counts; /* one a bin */
-    gs_batch pending;        /* the group and the edge of what is being added */
+    GS_LIST(bin) bins;
+    size_t joined; /* so many of the bins are in order, and distinct */
 };
 
 gs_histograms *gs_histograms_new(double bin_width)
 {
     gs_histograms *histograms = gs_alloc(1, sizeof *histograms);
     histograms->bin_width = bin_width;
-    gs_batch_add(&histograms->pending, "group", GS_INT32);
-    gs_batch_add(&histograms->pending, "edge", GS_FLOAT64);
-    histograms->bins = gs_groups_new(&histograms->pending);
     return histograms;
 }
 
 void gs_histograms_free(gs_histograms *histograms)
 {
-    if (!histograms)
-        return;
-    gs_groups_free(histograms->bins);
-    free(histograms->counts.items);
-    gs_batch_free(&histograms->pending);
+    if (histograms)
+        free(histograms->bins.items);
     free(histograms);
 }
 
-static void add_pending(gs_batch *pending, uint32_t group, double edge)
+/* ---- Joining equal bins ---- */
+
+static int compare_edges(const void *a, const void *b)
 {
-    gs_column_add_int32(&pending->columns.items[GROUP], (int32_t)group);
-    gs_column_add_double(&pending->columns.items[EDGE], edge);
-    pending->rows++;
+    return GS_COMPARE(((const bin *)a)->edge, ((const bin *)b)->edge);
 }
 
-/* With NULL `counts`, each counts once. */
-static void count_pending(gs_histograms *histograms, const int64_t *counts)
+/* Puts `next` among the `count` ordered bins of its group, and returns their new number. */
+static size_t insert(bin *ordered, size_t count, bin next)
 {
-    uint32_t *bins = gs_resize(NULL, histograms->pending.rows, sizeof *bins);
-    gs_groups_find(histograms->bins, &histograms->pending, bins);
-    for (size_t i = 0; i < histograms->pending.rows; i++) {
-        if (bins[i] == histograms->counts.count)
-            *gs_list_add(&histograms->counts) = 0;
-        histograms->counts.items[bins[i]] += counts ? counts[i] : 1;
+    size_t place = 0;
+    for (size_t left = count; left > 0; left /= 2)
+        place += ordered[place + (left - 1) / 2].edge < next.edge ? (left + 1) / 2 : 0;
+    if (place < count && ordered[place].edge == next.edge) {
+        ordered[place].count += next.count;
+        return count;
     }
-    free(bins);
-    gs_batch_truncate(&histograms->pending, 0);
+    for (size_t i = count; i > place; i--)
+        ordered[i] = ordered[i - 1];
+    ordered[place] = next;
+    return count + 1;
 }
+
+/* Most KPIs have few distinct bins. With more, sorting first keeps each insertion at the end. */
+static size_t join_group(bin *from, size_t count, bin *to)
+{
+    size_t distinct = 0, i = 0;
+    for (; i < count && distinct < INSERTION_LIMIT; i++)
+        distinct = insert(to, distinct, from[i]);
+    gs_sort(from + i, count - i, sizeof *from, compare_edges);
+    for (; i < count; i++)
+        distinct = insert(to, distinct, from[i]);
+    return distinct;
+}
+
+static void join(gs_histograms *histograms)
+{
+    bin *bins = histograms->bins.items;
+    size_t count = histograms->bins.count, group_count = 0;
+    for (size_t i = 0; i < count; i++)
+        group_count = GS_MAX(group_count, (size_t)bins[i].group + 1);
+    uint32_t *ends = gs_alloc(group_count + 1, sizeof *ends);
+    for (size_t i = 0; i < count; i++)
+        ends[bins[i].group + 1]++;
+    for (size_t group = 1; group < group_count; group++)
+        ends[group] += ends[group - 1];
+    bin *by_group = gs_resize(NULL, count, sizeof *by_group);
+    for (size_t i = 0; i < count; i++)
+        by_group[ends[bins[i].group]++] = bins[i];
+
+    size_t kept = 0;
+    for (size_t group = 0, start = 0; group < group_count; start = ends[group++])
+        kept += join_group(by_group + start, ends[group] - start, bins + kept);
+    histograms->joined = histograms->bins.count = kept;
+    free(by_group);
+    free(ends);
+}
+
+static void join_if_doubled(gs_histograms *histograms)
+{
+    if (histograms->bins.count >= GS_MAX(2 * histograms->joined, (size_t)FEWEST_TO_JOIN))
+        join(histograms);
+}
+
+/* ---- Values and maps ---- */
 
 static double lower_edge(double value, double width)
 {
-    double bin = floor(value / width + EDGE_TOLERANCE);
-    return width < 1 ? bin / (1 / width) : bin * width;
+    double number = floor(value / width + EDGE_TOLERANCE);
+    return width < 1 ? number / (1 / width) : number * width;
 }
 
 void gs_histograms_add_values(gs_histograms *histograms, const double *values,
@@ -72,9 +115,9 @@ void gs_histograms_add_values(gs_histograms *histograms, const double *values,
 {
     for (size_t i = 0; i < count; i++)
         if (!isnan(values[i]))
-            add_pending(&histograms->pending, groups[i],
-                        lower_edge(values[i], histograms->bin_width));
-    count_pending(histograms, NULL);
+            *gs_list_add(&histograms->bins) =
+                (bin){lower_edge(values[i], histograms->bin_width), 1, groups[i]};
+    join_if_doubled(histograms);
 }
 
 static const double *edges_of(const gs_column *maps)
@@ -93,32 +136,30 @@ void gs_histograms_add_maps(gs_histograms *histograms, const gs_column *maps,
     const int32_t *offsets = gs_column_offsets(maps);
     for (size_t row = 0; row < maps->rows; row++)
         for (int32_t i = offsets[row]; i < offsets[row + 1]; i++)
-            add_pending(&histograms->pending, groups[row], edges_of(maps)[i]);
-    count_pending(histograms, counts_of(maps) + offsets[0]);
+            *gs_list_add(&histograms->bins) =
+                (bin){edges_of(maps)[i], counts_of(maps)[i], groups[row]};
+    join_if_doubled(histograms);
 }
 
-gs_column gs_histograms_as_maps(const gs_histograms *histograms, const char *name,
-                                size_t group_count)
+gs_column gs_histograms_as_maps(gs_histograms *histograms, const char *name, size_t group_count)
 {
-    const gs_batch *bins = gs_groups_keys(histograms->bins);
-    const gs_column *keys = bins->columns.items;
-    char *names[] = {keys[GROUP].name, keys[EDGE].name};
-    uint32_t *order =
-        gs_sorted_order(bins, &(gs_strings){.items = names, .count = GS_COUNT(names)});
-
+    join(histograms);
+    const bin *bins = histograms->bins.items;
+    size_t count = histograms->bins.count;
     gs_column maps = gs_column_new(name, gs_type_of(GS_MAP));
     gs_columns_add(&maps.children, gs_column_new("key", gs_type_of(GS_FLOAT64)))->required = true;
     gs_columns_add(&maps.children, gs_column_new("value", gs_type_of(GS_INT64)));
-    const uint32_t *groups = gs_column_values(&keys[GROUP], uint32_t);
+    double *edges = gs_column_extend(&maps.children.items[0], count);
+    int64_t *counts = gs_column_extend(&maps.children.items[1], count);
+    int32_t *ends = gs_buffer_extend(&maps.offsets, group_count * sizeof *ends);
     for (size_t group = 0, i = 0; group < group_count; group++) {
-        for (; i < bins->rows && groups[order[i]] == group; i++) {
-            gs_column_add_double(&maps.children.items[0],
-                                 gs_column_values(&keys[EDGE], double)[order[i]]);
-            gs_column_add_int64(&maps.children.items[1], histograms->counts.items[order[i]]);
+        for (; i < count && bins[i].group == group; i++) {
+            edges[i] = bins[i].edge;
+            counts[i] = bins[i].count;
         }
-        gs_column_end_row(&maps);
+        ends[group] = (int32_t)i;
     }
-    free(order);
+    maps.rows = group_count;
     return maps;
 }
 

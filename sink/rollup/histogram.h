@@ -15,8 +15,7 @@ void gs_histograms_add_maps(gs_histograms *histograms, const gs_column *maps,
                             const uint32_t *groups);
 
 /* A row for each group: a map from bins' lower edges, in ascending order, to their counts. */
-gs_column gs_histograms_as_maps(const gs_histograms *histograms, const char *name,
-                                size_t group_count);
+gs_column gs_histograms_as_maps(gs_histograms *histograms, const char *name, size_t group_count);
 
 /* The lower edge of the bin that holds a percentile, by nearest rank. NaN for an empty row. */
 double gs_histogram_percentile(const gs_column *maps, size_t row, int percentile);

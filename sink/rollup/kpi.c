@@ -11,14 +11,17 @@ typedef struct {
 } statistics;
 
 struct gs_kpi {
+    const char *name;
     const gs_kpi_options *options;
     GS_LIST(statistics) by_group;
     gs_histograms *histograms; /* NULL without percentiles */
 };
 
-gs_kpi *gs_kpi_new(const gs_kpi_options *options)
+gs_kpi *gs_kpi_new(const gs_bound_kpi *bound)
 {
+    const gs_kpi_options *options = bound->options;
     gs_kpi *kpi = gs_alloc(1, sizeof *kpi);
+    kpi->name = bound->name;
     kpi->options = options;
     if (options->percentile_count > 0)
         kpi->histograms = gs_histograms_new(options->bin_width);
@@ -34,7 +37,7 @@ void gs_kpi_free(gs_kpi *kpi)
     free(kpi);
 }
 
-static void merge(gs_kpi *kpi, uint32_t group, statistics more)
+static inline void merge(gs_kpi *kpi, uint32_t group, statistics more)
 {
     if (group == kpi->by_group.count)
         *gs_list_add(&kpi->by_group) = (statistics){.min = INFINITY, .max = -INFINITY};
@@ -54,29 +57,26 @@ static double number_at(const gs_column *column, size_t row)
     return column ? gs_column_number(column, row) : NAN;
 }
 
-void gs_kpi_add_events(gs_kpi *kpi, const gs_batch *events, const uint32_t *groups)
+void gs_kpi_add_values(gs_kpi *kpi, const double *values, const uint32_t *groups, size_t count)
 {
     const gs_kpi_options *options = kpi->options;
-    const gs_column *column = gs_batch_find(events, options->column);
-    double *values = gs_resize(NULL, events->rows, sizeof *values);
-    for (size_t row = 0; row < events->rows; row++) {
-        double value = values[row] = number_at(column, row);
+    for (size_t row = 0; row < count; row++) {
+        double value = values[row];
         merge(kpi, groups[row],
               (statistics){.count = !isnan(value),
                            .above = value > options->threshold,
                            .sum = value,
                            .min = value,
                            .max = value,
-                           .power_sum = options->by_power ? exp10(value / 10) : 0});
+                           .power_sum = options->by_power ? exp(value * (M_LN10 / 10)) : 0});
     }
     if (kpi->histograms)
-        gs_histograms_add_values(kpi->histograms, values, groups, events->rows);
-    free(values);
+        gs_histograms_add_values(kpi->histograms, values, groups, count);
 }
 
 static const gs_column *find_column(const gs_kpi *kpi, const gs_batch *rows, const char *suffix)
 {
-    char *name = gs_format("%s_%s", kpi->options->column, suffix);
+    char *name = gs_format("%s_%s", kpi->name, suffix);
     const gs_column *column = gs_batch_find(rows, name);
     free(name);
     return column;
@@ -102,40 +102,40 @@ void gs_kpi_add_statistics(gs_kpi *kpi, const gs_batch *rows, const uint32_t *gr
 
 static gs_column *add_column(const gs_kpi *kpi, gs_batch *out, const char *suffix, gs_kind kind)
 {
-    char *name = gs_format("%s_%s", kpi->options->column, suffix);
+    char *name = gs_format("%s_%s", kpi->name, suffix);
     gs_column *column = gs_batch_add(out, name, kind);
     free(name);
     return column;
 }
 
 /* Both add a column of `expression`, in which `t` has the statistics of the group `row`. */
-#define ADD_COUNTS(suffix, expression)                              \
-    do {                                                            \
-        gs_column *column = add_column(kpi, out, suffix, GS_INT64); \
-        for (size_t row = 0; row < kpi->by_group.count; row++) {    \
-            const statistics *t = &kpi->by_group.items[row];        \
-            gs_column_add_int64(column, expression);                \
-        }                                                           \
+#define ADD_COUNTS(suffix, expression)                                                         \
+    do {                                                                                       \
+        int64_t *values = gs_column_extend(add_column(kpi, out, suffix, GS_INT64), out->rows); \
+        for (size_t row = 0; row < out->rows; row++) {                                         \
+            const statistics *t = &kpi->by_group.items[row];                                   \
+            values[row] = (expression);                                                        \
+        }                                                                                      \
     } while (0)
 
 #define ADD_REALS(suffix, expression)                                 \
     do {                                                              \
         gs_column *column = add_column(kpi, out, suffix, GS_FLOAT64); \
-        for (size_t row = 0; row < kpi->by_group.count; row++) {      \
+        double *values = gs_column_extend(column, out->rows);         \
+        for (size_t row = 0; row < out->rows; row++) {                \
             const statistics *t = &kpi->by_group.items[row];          \
-            if (t->count > 0)                                         \
-                gs_column_add_double(column, expression);             \
-            else                                                      \
-                gs_column_add_nulls(column, 1);                       \
+            values[row] = t->count > 0 ? (expression) : 0;            \
+            if (t->count == 0)                                        \
+                gs_column_set_null(column, row);                      \
         }                                                             \
     } while (0)
 
-static void add_percentiles(const gs_kpi *kpi, gs_batch *out)
+static void add_histogram(gs_kpi *kpi, bool with_percentiles, gs_batch *out)
 {
-    char *name = gs_format("%s_histogram", kpi->options->column);
+    char *name = gs_format("%s_histogram", kpi->name);
     gs_column maps = gs_histograms_as_maps(kpi->histograms, name, out->rows);
     free(name);
-    for (size_t i = 0; i < kpi->options->percentile_count; i++) {
+    for (size_t i = 0; with_percentiles && i < kpi->options->percentile_count; i++) {
         int percentile = kpi->options->percentiles[i];
         char *suffix = gs_format("p%d", percentile);
         ADD_REALS(suffix, gs_histogram_percentile(&maps, row, percentile));
@@ -144,21 +144,23 @@ static void add_percentiles(const gs_kpi *kpi, gs_batch *out)
     gs_columns_add(&out->columns, maps);
 }
 
-void gs_kpi_add_columns(const gs_kpi *kpi, gs_batch *out)
+void gs_kpi_add_columns(gs_kpi *kpi, bool with_derived, gs_batch *out)
 {
+    const gs_kpi_options *options = kpi->options;
     ADD_COUNTS("count", t->count);
     ADD_REALS("sum", t->sum);
     ADD_REALS("min", t->min);
     ADD_REALS("max", t->max);
-    ADD_REALS("mean", t->sum / (double)t->count);
-    if (kpi->options->by_power) {
+    if (with_derived)
+        ADD_REALS("mean", t->sum / (double)t->count);
+    if (options->by_power)
         ADD_REALS("power_sum", t->power_sum);
-        ADD_REALS("power_mean", 10 * log10(t->power_sum / (double)t->count));
-    }
-    if (kpi->options->has_threshold) {
+    if (options->by_power && with_derived)
+        ADD_REALS("power_mean", log(t->power_sum / (double)t->count) * (10 / M_LN10));
+    if (options->has_threshold)
         ADD_COUNTS("above", t->above);
+    if (options->has_threshold && with_derived)
         ADD_REALS("share_above", (double)t->above / (double)t->count);
-    }
     if (kpi->histograms)
-        add_percentiles(kpi, out);
+        add_histogram(kpi, with_derived, out);
 }

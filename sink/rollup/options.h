@@ -8,6 +8,7 @@
 
 typedef struct {
     const char *column;
+    bool is_declared; /* the config makes this column, so it need not exist yet */
     bool by_power;
     bool has_threshold;
     double threshold;
@@ -18,10 +19,13 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *location; /* of its table, on the events' file system */
+    /* Both are on the events' file system. A new table is made at `location`, which is beside the
+     * events for a REST catalog. One that began as a folder lies inside them. */
+    const char *location, *nested_location;
     gs_table_name table_name;
-    gs_partitioning every;
+    int64_t every_us; /* a day, or a whole part of an hour */
     const char *time_zone;
+    const char *where; /* NULL for all events */
     const gs_grid_options *grid; /* NULL if there is none */
     bool site_positions;
     gs_strings by;
@@ -29,7 +33,7 @@ typedef struct {
     const gs_kpi_options *kpis;
     size_t kpi_count;
     int64_t retention_ms; /* 0 for ever */
-    int64_t interval_ms;
+    int64_t interval_ms, max_lag_ms;
 } gs_rollup_options;
 
 typedef struct {
@@ -40,4 +44,5 @@ typedef struct {
     int64_t commit_interval_ms; /* the events' */
     gs_parquet_encoding encoding;
     size_t threads;
+    size_t memory_bytes; /* for each thread */
 } gs_rollups_options;

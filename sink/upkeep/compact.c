@@ -82,8 +82,10 @@ static bool is_candidate(const compaction *job, const gs_data_file *file)
     if (gs_strings_contain(&job->damaged, gs_data_file_path(file)))
         return false;
     gs_period period = gs_data_file_partition(file);
+    /* A file that mixed rows that a rollup has counted with others would make it count them all. */
     return period.until_us == period.from_us + job->unit_us &&
-           gs_data_file_sequence_number(file) <= job->last_sequence_number;
+           gs_data_file_commit_number(file) <= job->last_sequence_number &&
+           gs_data_file_sequence_number(file) <= job->options->rolled_up_to;
 }
 
 /* A view of the first partitions of `files`, as many as make up `bytes`, and at least one. */
@@ -213,6 +215,8 @@ static gs_status merge(compaction *job, const gs_scan *scan, const gs_data_files
     status = rewrite(job, scan, chosen, rewriter, err);
     bool is_unused = status != GS_OK;
     if (status == GS_OK) {
+        for (size_t i = 0; i < written->count; i++)
+            gs_data_file_inherit_sequence_number(written->items[i], chosen);
         int64_t base_id = gs_snapshot_id(gs_table_current_snapshot(job->table));
         status = gs_table_commit(job->table, plan_swap, &(swap){chosen, written}, err);
         is_unused = was_refused(job->table, base_id, status, err);

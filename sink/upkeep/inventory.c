@@ -1,30 +1,35 @@
 #include "sink/upkeep/inventory.h"
 
 #include "core/text.h"
+#include "sink/rollup/range_key.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/checkpoint.h"
 #include "table/rejects/rejects.h"
 #include "table/versions.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #define UUID_SIZE (sizeof "00000000-0000-0000-0000-000000000000" - 1)
 
 /* False for a file that is to be left alone. */
 typedef bool classifier(const char *name, gs_inventory_kind *kind);
 
+/* `after` is a pattern, as for a shell. */
 static bool is_uuid_between(const char *name, const char *before, const char *after)
 {
     size_t size = strlen(before);
     return strncmp(name, before, size) == 0 &&
-           strspn(name + size, "0123456789abcdef-") == UUID_SIZE &&
-           strcmp(name + size + UUID_SIZE, after) == 0;
+           strspn(name + size, "0123456789abcdef-") >= UUID_SIZE &&
+           fnmatch(after, name + size + UUID_SIZE, 0) == 0;
 }
 
 static bool in_table(const char *name, gs_inventory_kind *kind)
 {
     static const char *const endings[] = {".parquet", ".avro", ".orc", ".puffin", ".stats", ".crc"};
     bool is_ours = is_uuid_between(name, "", ".parquet") ||
+                   is_uuid_between(name, "", "-" GS_SPARSE_TAG ".parquet") ||
+                   is_uuid_between(name, "", "-" GS_KEY_RANGE_TAG "*.parquet") ||
                    is_uuid_between(name, "snap-", ".avro") ||
                    is_uuid_between(name, "files-", ".avro");
     *kind = is_ours ? GS_INVENTORY_OURS : GS_INVENTORY_FOREIGN;

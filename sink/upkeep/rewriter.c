@@ -91,7 +91,7 @@ const gs_data_files *gs_rewriter_files(const gs_rewriter *rewriter)
 
 void gs_rewriter_mark_sparse(gs_rewriter *rewriter, bool is_sparse)
 {
-    rewriter->layout.is_sparse = is_sparse;
+    rewriter->layout.name_tag = is_sparse ? GS_SPARSE_TAG : NULL;
 }
 
 /* A view of the rows without their partition. */

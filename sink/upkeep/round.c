@@ -1,5 +1,6 @@
 #include "sink/upkeep/round.h"
 
+#include "sink/rollup/definition.h"
 #include "sink/rollup/rollups.h"
 #include "sink/upkeep/lease.h"
 #include "sink/upkeep/staleness.h"
@@ -92,7 +93,7 @@ static void wait_for_rollups(round_state *work, const gs_table *events)
     read_watermarks(work, gs_table_fs(events));
 }
 
-/* A rollup writes each period whole and drops its own old rows. */
+/* A rollup sizes its own files and drops its own old rows. */
 static void maintain_rollups(round_state *work, gs_fs *fs)
 {
     const gs_rollups_options *rollups = work->rollups;
@@ -100,8 +101,7 @@ static void maintain_rollups(round_state *work, gs_fs *fs)
     for (size_t i = 0; i < rollups->count; i++) {
         gs_error cause;
         gs_table *table;
-        gs_status status = gs_table_open_named(fs, rollups->items[i].location,
-                                               rollups->items[i].table_name, &table, &cause);
+        gs_status status = gs_rollup_table_open(fs, &rollups->items[i], &table, &cause);
         if (status != GS_NOT_FOUND && succeeds(work, status, &cause))
             expire_and_clean(work, table);
         gs_table_close(table);

@@ -21,9 +21,9 @@ typedef GS_LIST(run) runs;
 static run commit_at(gs_data_files files, size_t first)
 {
     run commit = {.first = first};
-    int64_t sequence_number = gs_data_file_sequence_number(files.items[first]);
+    int64_t number = gs_data_file_commit_number(files.items[first]);
     for (size_t i = first;
-         i < files.count && gs_data_file_sequence_number(files.items[i]) == sequence_number; i++) {
+         i < files.count && gs_data_file_commit_number(files.items[i]) == number; i++) {
         commit.count++;
         commit.bytes += gs_data_file_size(files.items[i]);
     }

@@ -28,3 +28,8 @@ void gs_metastore_close(gs_metastore *metastore)
     gs_rest_close(metastore->rest);
     free(metastore);
 }
+
+bool gs_metastore_is_rest(const gs_metastore *metastore)
+{
+    return metastore->rest;
+}

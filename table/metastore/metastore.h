@@ -24,6 +24,8 @@ bool gs_metastore_is_hive(const gs_metastore_options *options);
 gs_status gs_metastore_open(const gs_metastore_options *options, gs_metastore **out, gs_error *err);
 void gs_metastore_close(gs_metastore *metastore);
 
+bool gs_metastore_is_rest(const gs_metastore *metastore);
+
 /* Zeroed, it is that of a table which is known by its folder alone. */
 typedef struct {
     const gs_metastore *metastore;

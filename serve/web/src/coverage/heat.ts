@@ -31,13 +31,12 @@ function viewport(stage: Stage): { bbox: Box; across: number } {
   return { bbox: stage.box(), across: Math.min(Math.max(across, 16), 256) };
 }
 
-function footnote({ by, rows, table, by_centres, is_behind }: MapAnswer, asked: string): string {
+function footnote({ by, rows, table, by_centres }: MapAnswer, asked: string): string {
   const side = rows.reduce((most, { north, south }) => Math.max(most, north - south), 0);
   const parts = [
     by === "grid" && `Squares ${formatDistance(side * METRES_PER_DEGREE)} tall`,
     by !== asked && `zoom in to see each ${layerOf(asked) ?? asked}`,
     table !== "events" && `from ${table}${by_centres ? ", by its squares' centres" : ""}`,
-    is_behind && "catching up",
   ];
   return parts.filter(Boolean).join(" · ");
 }

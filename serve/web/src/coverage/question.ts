@@ -36,7 +36,6 @@ export interface Measured {
 
 export interface Answer<Row> {
   table: string;
-  is_behind: boolean;
   by_centres: boolean;
   sql: string;
   rows: (Measured & Row)[];
