@@ -59,7 +59,11 @@ static void *take_tasks(void *argument)
 
 gs_status gs_parallel_for(size_t count, size_t threads, gs_task *task, void *context, gs_error *err)
 {
-    shared_work work = {.task = task, .context = context, .count = count, .err = err, .frees_space = gs_backoff_frees_space()};
+    shared_work work = {.task = task,
+                        .context = context,
+                        .count = count,
+                        .err = err,
+                        .frees_space = gs_backoff_frees_space()};
     size_t wanted = GS_MIN(count, threads);
     gs_thread *others = gs_alloc(wanted, sizeof *others);
     /* The tasks of a thread that cannot start fall to the rest. */

@@ -53,7 +53,8 @@ static gs_status after_seek(void *context, gs_error *err)
 static bool is_running(void *context)
 {
     const gs_run *run = context;
-    return !*run->options.stop && !run->has_failed && !run->has_other_topics;
+    return !*run->options.stop && !run->has_failed && !run->has_other_topics &&
+           !gs_rollups_are_refused(run->rollups);
 }
 
 static bool heartbeat(void *context)

@@ -93,6 +93,8 @@ static void declare_columns(const gs_settings *settings, gs_strings *columns)
         const gs_rollup_options *rollup = &settings->rollups.items[i];
         for (size_t key = 0; key < rollup->by.count; key++)
             declare_field(columns, rollup->by.items[key]);
+        for (size_t read = 0; read < rollup->where_reads.count; read++)
+            gs_strings_add(columns, rollup->where_reads.items[read]);
         for (size_t kpi = 0; kpi < rollup->kpi_count; kpi++)
             declare_field(columns, rollup->kpis[kpi].column);
     }

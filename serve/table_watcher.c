@@ -135,9 +135,10 @@ static gs_status refresh(const gs_table_watcher *watcher, const gs_rollup_option
                          gs_table **table, uint64_t *sum, gs_error *err)
 {
     const gs_table_settings *events = &watcher->settings->table;
-    gs_status status = *table   ? gs_table_refresh(*table, err)
-                       : rollup ? gs_rollup_table_open(watcher->fs, rollup, table, err)
-                                : gs_table_open_named(watcher->fs, events->location, events->name, table, err);
+    gs_status status =
+        *table   ? gs_table_refresh(*table, err)
+        : rollup ? gs_rollup_table_open(watcher->fs, rollup, table, err)
+                 : gs_table_open_named(watcher->fs, events->location, events->name, table, err);
     if (status != GS_OK) {
         gs_table_close(*table);
         *table = NULL;
@@ -160,8 +161,7 @@ static gs_status poll_tables(gs_table_watcher *watcher, gs_error *err)
         status = gs_table_context_check_table(
             &(gs_table_context){watcher->settings, watcher->fs, watcher->events}, err);
     for (size_t i = 0; status == GS_OK && i < rollups->count; i++)
-        status = refresh(watcher, &rollups->items[i],
-                         &watcher->rollups[i], &sum, err);
+        status = refresh(watcher, &rollups->items[i], &watcher->rollups[i], &sum, err);
     if (status != GS_OK)
         return status;
     bool has_changed = sum != watcher->seen;

@@ -173,10 +173,10 @@ static char *new_path(const char *location, const gs_table_layout *layout, gs_pe
     *end_of_date = '-';
     end_of_date[layout->partitioning == GS_BY_HOUR ? strlen("-09") : 0] = '\0';
     char *uri = gs_location_uri(location);
-    char *path = gs_format("%s/data/%s_%s=%s/%s%s%s.parquet", uri, layout->time_column,
-                           gs_partitioning_name(layout->partitioning), start.text,
-                           gs_uuid_new().text, layout->name_tag ? "-" : "",
- layout->name_tag ? layout->name_tag : "");
+    char *path =
+        gs_format("%s/data/%s_%s=%s/%s%s%s.parquet", uri, layout->time_column,
+                  gs_partitioning_name(layout->partitioning), start.text, gs_uuid_new().text,
+                  layout->name_tag ? "-" : "", layout->name_tag ? layout->name_tag : "");
     free(uri);
     return path;
 }

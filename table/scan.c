@@ -81,8 +81,7 @@ gs_status gs_scan_open_at(const gs_table *table, const gs_snapshot *snapshot, gs
     scan->fs = table->versions.fs;
     scan->schema = gs_batch_like(&table->schema);
     gs_manifests manifests;
-    gs_status status = gs_manifest_list_read(
-        scan->fs, (const json_t *)snapshot, &manifests, err);
+    gs_status status = gs_manifest_list_read(scan->fs, (const json_t *)snapshot, &manifests, err);
     if (status == GS_OK)
         status = find_files(scan, table->metadata, &manifests, period, err);
     gs_manifests_free(&manifests);

@@ -28,9 +28,10 @@ gs_status gs_staged_files_read(const gs_table *table, const json_t *staged, int6
                             .spec_id = (int32_t)gs_json_int(staged, "spec-id"),
                             .files[GS_ENTRY_ADDED] = gs_json_int(staged, "count")};
     size_t first = out->count;
-    gs_status status = gs_manifest_live_files(&manifest) > 0
-                           ? gs_manifest_read(table->versions.fs, table->metadata, &manifest, out, err)
-                           : GS_OK;
+    gs_status status =
+        gs_manifest_live_files(&manifest) > 0
+            ? gs_manifest_read(table->versions.fs, table->metadata, &manifest, out, err)
+            : GS_OK;
     for (size_t i = first; i < out->count; i++)
         out->items[i]->written_us = since_us;
     gs_manifest_free(&manifest);

@@ -10,8 +10,10 @@ static const double nodes[] = {-OUTER, -INNER, INNER, OUTER};
 /* The nodes are symmetric, so the even and the odd powers are each two equations. */
 static void solve(const double values[4], double terms[4])
 {
-    double even_outer = (values[3] + values[0]) / 2, odd_outer = (values[3] - values[0]) / 2 / OUTER,
-           even_inner = (values[2] + values[1]) / 2, odd_inner = (values[2] - values[1]) / 2 / INNER;
+    double even_outer = (values[3] + values[0]) / 2,
+           odd_outer = (values[3] - values[0]) / 2 / OUTER,
+           even_inner = (values[2] + values[1]) / 2,
+           odd_inner = (values[2] - values[1]) / 2 / INNER;
     terms[2] = (even_outer - even_inner) / (OUTER * OUTER - INNER * INNER);
     terms[3] = (odd_outer - odd_inner) / (OUTER * OUTER - INNER * INNER);
     terms[0] = even_inner - terms[2] * INNER * INNER;

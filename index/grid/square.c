@@ -157,7 +157,8 @@ static unsigned plane_at(const square_grid *grid, double lon_deg, double lat_deg
 static uint64_t locate_exactly(square_grid *grid, unsigned plane, double lon_deg, double lat_deg)
 {
     PJ_XY at =
-        proj_trans(projection_of(grid, plane), PJ_FWD, proj_coord(lon_deg, lat_deg, 0, HUGE_VAL)).xy;
+        proj_trans(projection_of(grid, plane), PJ_FWD, proj_coord(lon_deg, lat_deg, 0, HUGE_VAL))
+            .xy;
     double column = floor(at.x * grid->unit_m / grid->size_m);
     double row = floor(at.y * grid->unit_m / grid->size_m);
     bool projected = fabs(column) < INDEX_BIAS && fabs(row) < INDEX_BIAS;

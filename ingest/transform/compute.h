@@ -12,3 +12,10 @@ gs_columns gs_compute(gs_evaluator *evaluator, const gs_expression *expressions,
 /* The same for no rows. Fails if the expression could work on no record with these columns. */
 gs_status gs_compute_type(gs_evaluator *evaluator, const gs_expression *expression,
                           gs_schema *inputs, gs_column *out, gs_error *err);
+
+/* Whether the column that a `where` gave is true for a row. */
+static inline bool gs_condition_column_holds(const gs_column *condition, size_t row)
+{
+    return condition->type.kind == GS_BOOL && !gs_column_is_null(condition, row) &&
+           condition->values.data[row];
+}

@@ -206,8 +206,9 @@ static gs_status parse_select(gs_evaluator *evaluator, char *select, json_t **ou
 static char *label_of(const gs_expression *expression)
 {
     char *label =
-        gs_format("transform.%s%s (%.*s%s)", expression->field ? "set." : "where",
-                  expression->field ? expression->field : "", LABELLED_SQL_BYTES, expression->sql,
+        gs_format("%s.%s%s (%.*s%s)", expression->section ? expression->section : "transform",
+                  expression->field ? "set." : "where", expression->field ? expression->field : "",
+                  LABELLED_SQL_BYTES, expression->sql,
                   strlen(expression->sql) > LABELLED_SQL_BYTES ? "..." : "");
     for (char *at = label; *at; at++)
         *at = (char)(*at == '"' ? '`' : *at == '\n' ? ' ' : *at);

@@ -3,7 +3,8 @@
 #include "ingest/transform/evaluator.h"
 
 typedef struct {
-    const char *field; /* the one that it sets; NULL for `where` */
+    const char *section; /* of the config; NULL for "transform" */
+    const char *field;   /* the one that it sets; NULL for `where` */
     const char *sql;
     char *label; /* its setting and its text, to begin a message with */
 
@@ -14,8 +15,9 @@ typedef struct {
     bool calls_error;       /* so its failures are in the user's own words */
 } gs_expression;
 
-/* Fills in all but `field` and `sql`. GS_BAD_CONFIG unless the text is one expression that depends
- * on no other row, table, file or setting, nor on the clock or on chance. Free it either way. */
+/* Fills in all but the first three members. GS_BAD_CONFIG unless the text is one expression that
+ * depends on no other row, table, file or setting, nor on the clock or on chance. Free it either
+ * way. */
 gs_status gs_expression_parse(gs_expression *expression, gs_evaluator *evaluator, bool has_kafka,
                               gs_error *err);
 void gs_expression_free(gs_expression *expression);

@@ -107,12 +107,6 @@ static void check_first_messages(gs_transform *transform, const gs_records *reco
     transform->has_seen_records = true;
 }
 
-static bool holds(const gs_column *condition, size_t row)
-{
-    return condition->type.kind == GS_BOOL && !gs_column_is_null(condition, row) &&
-           condition->values.data[row];
-}
-
 size_t gs_transform_compute(gs_transform *transform, gs_records *records, gs_faults *faults,
                             uint32_t *passed)
 {
@@ -126,7 +120,8 @@ size_t gs_transform_compute(gs_transform *transform, gs_records *records, gs_fau
     size_t count = 0;
     bool filters = transform->options->where;
     for (uint32_t row = 0; row < records->rows.rows; row++)
-        if ((!faults->reasons || !faults->reasons[row]) && (!filters || holds(&condition, row)))
+        if ((!faults->reasons || !faults->reasons[row]) &&
+            (!filters || gs_condition_column_holds(&condition, row)))
             passed[count++] = row;
     gs_column_free(&condition);
     return count;

@@ -1,6 +1,7 @@
 /* The section "rollups". docs/reference/config.md describes its keys. */
 #include "index/grid/geosot.h"
 #include "ingest/mapping/time_zone.h"
+#include "ingest/transform/filter.h"
 #include "pipeline/config/sections.h"
 #include "sink/rollup/aggregates.h"
 
@@ -16,13 +17,6 @@ enum {
     DEFAULT_MAX_LAG_MS = 20 * 60 * 1000,
 };
 
-/* Whether the config gives the column a type or a value. */
-static bool is_declared(const char *column, const gs_settings *settings)
-{
-    gs_node *root = gs_config_root(settings->config);
-    return gs_node_get(gs_node_get(gs_node_get(root, "fields"), "types"), column);
-}
-
 static gs_kpi_options read_kpi(const char *column, gs_node *node, gs_settings *settings)
 {
     static const char *const means[] = {"arithmetic", "power", NULL};
@@ -36,7 +30,6 @@ static gs_kpi_options read_kpi(const char *column, gs_node *node, gs_settings *s
         gs_node_complain(bin, "a histogram is kept only with percentiles; name some");
     return (gs_kpi_options){
         .column = column,
-        .is_declared = is_declared(column, settings),
         .by_power = gs_node_choice(gs_node_get(node, "mean"), means) == 1,
         .has_threshold = above != NULL,
         .threshold = gs_node_number(above, -DBL_MAX, DBL_MAX, 0),
@@ -91,7 +84,7 @@ static gs_status check_columns(const gs_rollup_options *options, gs_error *err)
     gs_batch_add(&events, GS_HEIGHT, GS_FLOAT64);
     for (size_t i = 0; i < options->by.count; i++)
         gs_batch_add(&events, options->by.items[i], GS_FLOAT64);
-    gs_bound_spec spec = {options, GS_GEOSOT_DEFAULT_LEVEL};
+    gs_bound_spec spec = {.options = options, GS_GEOSOT_DEFAULT_LEVEL};
     gs_status status = gs_bound_spec_bind(&events, &spec, err);
     if (status == GS_OK)
         status = gs_aggregates_schema(&spec, &columns, err);
@@ -132,7 +125,9 @@ static int64_t read_period_us(gs_node *node)
     static const int64_t minutes[] = {1, 5, 15, 30, 60, 1440};
     const char *text = gs_node_text(node, "hour");
     int64_t period_ms = 0;
-    gs_duration_parse(strcasecmp(text, "hour") == 0 ? "1h" : strcasecmp(text, "day") == 0 ? "1d" : text,
+    gs_duration_parse(strcasecmp(text, "hour") == 0  ? "1h"
+                      : strcasecmp(text, "day") == 0 ? "1d"
+                                                     : text,
                       &period_ms);
     for (size_t i = 0; i < GS_COUNT(minutes); i++)
         if (period_ms == minutes[i] * 60 * 1000 && !gs_lacks_unit(node))
@@ -147,21 +142,61 @@ static void place_table(gs_rollup_options *rollup, gs_settings *settings)
     const char *events = settings->table.location ? settings->table.location : "",
                *authority = strstr(events, "://");
     gs_table_name name = settings->table.name;
-    rollup->location = rollup->nested_location =
-        gs_config_keep(settings->config, gs_format("%s/_geosluice/rollups/%s", events, rollup->name));
+    rollup->location = rollup->nested_location = gs_config_keep(
+        settings->config, gs_format("%s/_geosluice/rollups/%s", events, rollup->name));
     if (!name.text)
         return;
     rollup->table_name = (gs_table_name){
-        name.metastore, gs_config_keep(settings->config, gs_format("%s_%s", name.text, rollup->name))};
+        name.metastore,
+        gs_config_keep(settings->config, gs_format("%s_%s", name.text, rollup->name))};
     bool has_siblings = !authority || strchr(authority + strlen("://"), '/');
     if (name.metastore && gs_metastore_is_rest(name.metastore) && has_siblings)
-        rollup->location = gs_config_keep(settings->config, gs_format("%s_%s", events, rollup->name));
+        rollup->location =
+            gs_config_keep(settings->config, gs_format("%s_%s", events, rollup->name));
+}
+
+static void keep_name(gs_strings *names, const char *name, gs_settings *settings)
+{
+    names->items[names->count++] = gs_config_keep(settings->config, gs_strdup(name));
+}
+
+static gs_strings declared_columns(gs_settings *settings)
+{
+    const gs_mapping_options *mapping = &settings->mapping;
+    gs_strings names = {
+        .items = gs_settings_array(settings, mapping->rules.count + mapping->transform.set.count,
+                                   sizeof(char *))};
+    for (size_t i = 0; i < mapping->rules.count; i++)
+        if (mapping->rules.items[i].type.kind != GS_NULL)
+            keep_name(&names, mapping->rules.items[i].column, settings);
+    for (size_t i = 0; i < mapping->transform.set.count; i++)
+        keep_name(&names, mapping->transform.set.items[i].field, settings);
+    return names;
+}
+
+static void read_where(gs_node *node, gs_rollup_options *out, gs_settings *settings)
+{
+    out->where = gs_node_text(node, NULL);
+    gs_filter *filter = NULL;
+    gs_error err;
+    if (out->where && gs_filter_open(out->section, out->where, NULL, &filter, &err) != GS_OK)
+        gs_node_complain(node, "%s",
+                         strchr(err.message, '(') ? strchr(err.message, '(') : err.message);
+    if (!filter)
+        return;
+    const gs_strings *reads = gs_filter_reads(filter);
+    out->where_reads.items = gs_settings_array(settings, reads->count, sizeof(char *));
+    for (size_t i = 0; i < reads->count; i++)
+        keep_name(&out->where_reads, reads->items[i], settings);
+    gs_filter_close(filter);
 }
 
 static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
 {
     gs_rollup_options options = {
         .name = gs_node_key(entry),
+        .section = gs_config_keep(settings->config, gs_format("rollups.%s", gs_node_key(entry))),
+        .declared = declared_columns(settings),
         .every_us = read_period_us(gs_node_get(entry, "every")),
         .time_zone = gs_node_text(gs_node_get(entry, "time_zone"), "UTC"),
         .retention_ms = read_retention_ms(gs_node_get(entry, "retention")),
@@ -170,6 +205,7 @@ static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
     };
     check_name(entry, options.name, settings);
     place_table(&options, settings);
+    read_where(gs_node_get(entry, "where"), &options, settings);
     read_keys(entry, &options, settings);
     read_kpis(gs_node_get(entry, "kpis"), &options, settings);
     gs_error err;

@@ -169,9 +169,9 @@ static void note_scan_failure(const binding *bound, gs_status status, const gs_e
 static void open_scan(duckdb_init_info info, const binding *bound, scan_state *state)
 {
     gs_execution *execution = bound->execution;
-    gs_parallel_scan_options options = {bound->version,        &state->wanted,
-                                        condition_of(bound),   &execution->cancelled,
-                                        &execution->counts,    execution->options->threads};
+    gs_parallel_scan_options options = {bound->version,      &state->wanted,
+                                        condition_of(bound), &execution->cancelled,
+                                        &execution->counts,  execution->options->threads};
     gs_error err;
     gs_status status = gs_parallel_scan_open(options, &state->scan, &err);
     if (status != GS_OK) {

@@ -50,8 +50,9 @@ gs_status gs_parallel_scan_open(gs_parallel_scan_options options, gs_parallel_sc
         split_files(scan, gs_scan_files(options.version->scan));
         return GS_OK;
     }
-    gs_status status = gs_rollup_scan_open(options.version->unpublished, options.wanted, options.condition,
-                                           options.threads, options.cancelled, &scan->rollup, err);
+    gs_status status =
+        gs_rollup_scan_open(options.version->unpublished, options.wanted, options.condition,
+                            options.threads, options.cancelled, &scan->rollup, err);
     if (status == GS_OK) {
         split_files(scan, gs_rollup_scan_files(scan->rollup));
         scan->range_count = gs_rollup_scan_range_count(scan->rollup);

@@ -157,9 +157,9 @@ static gs_status scan_table(gs_relation *relation, const gs_table *table, const 
 /* A rollup is read before the events, which are then never older than its watermark. */
 static gs_status refresh_table(gs_relation *relation, gs_error *err)
 {
-    gs_status status = relation->rollup
-                           ? refresh_handle(relation, relation->rollup, &relation->rollup_table, err)
-                           : GS_OK;
+    gs_status status =
+        relation->rollup ? refresh_handle(relation, relation->rollup, &relation->rollup_table, err)
+                         : GS_OK;
     if (status == GS_OK)
         status = refresh_handle(relation, NULL, &relation->table, err);
     if (status != GS_OK)

@@ -20,7 +20,8 @@ struct gs_unpublished {
 
 static gs_status bind(const gs_unpublished *unpublished, gs_bound_spec *out, gs_error *err)
 {
-    *out = (gs_bound_spec){unpublished->options, unpublished->common->geoid_level};
+    *out = (gs_bound_spec){.options = unpublished->options,
+                           .geoid_level = unpublished->common->geoid_level};
     return gs_bound_spec_bind(&unpublished->events, out, err);
 }
 
@@ -52,14 +53,18 @@ static gs_status find_schema(gs_unpublished *unpublished, gs_error *err)
 static gs_status find_backlog(gs_unpublished *unpublished, const gs_watermark *from,
                               const gs_table *events, gs_error *err)
 {
-    gs_backlog_options goal = {events, gs_table_current_snapshot(events), from,
-                               {.every_us = unpublished->options->every_us}, from->kept_from_us};
+    gs_backlog_options goal = {events,
+                               gs_table_current_snapshot(events),
+                               from,
+                               {.every_us = unpublished->options->every_us},
+                               .kept_from_us = from->kept_from_us};
     gs_status status = gs_time_zone_open(unpublished->options->time_zone, &goal.calendar.zone, err);
     if (status == GS_OK)
         status = gs_backlog_find(&goal, &unpublished->backlog, err);
     gs_time_zone_close(goal.calendar.zone);
     if (status == GS_OK)
-        status = gs_stored_files_list(unpublished->scan, &unpublished->backlog, &unpublished->stored, err);
+        status = gs_stored_files_list(unpublished->scan, &unpublished->backlog,
+                                      &unpublished->stored, err);
     return status == GS_OK ? find_schema(unpublished, err) : status;
 }
 
@@ -74,7 +79,7 @@ gs_status gs_unpublished_find(const gs_rollups_options *common, const gs_rollup_
     if (status == GS_OK && current && from.snapshot_id != gs_snapshot_id(current) &&
         gs_watermark_has_definition(&from, options)) {
         *out = gs_alloc(1, sizeof **out);
-        **out = (gs_unpublished){common, options, scan, gs_evolve_stored_columns(events)};
+        **out = (gs_unpublished){common, options, scan, .events = gs_evolve_stored_columns(events)};
         status = find_backlog(*out, &from, events, err);
     }
     gs_watermark_free(&from);
@@ -101,7 +106,8 @@ const gs_schema *gs_unpublished_schema(const gs_unpublished *unpublished)
     return &unpublished->schema;
 }
 
-/* ---- Pruning. Only a group's keys say whether its events matter; its figures may yet change. ---- */
+/* ---- Pruning. Only a group's keys say whether its events matter; its figures may yet change. ----
+ */
 
 struct gs_rollup_scan {
     const gs_unpublished *unpublished;
@@ -129,8 +135,8 @@ static bool is_named(const gs_column *column, const char *name)
 
 static bool is_place(const gs_bound_spec *spec, const gs_column *column)
 {
-    return spec->options->grid && (is_named(column, GS_LONGITUDE) || is_named(column, GS_LATITUDE) ||
-                                   is_named(column, GS_GEOID));
+    return spec->options->grid && (is_named(column, GS_LONGITUDE) ||
+                                   is_named(column, GS_LATITUDE) || is_named(column, GS_GEOID));
 }
 
 static gs_key_interval bound_place(const gs_bound_spec *spec, const gs_column *column, gs_box box)
@@ -190,7 +196,8 @@ static void list_untouched(gs_rollup_scan *scan)
     const gs_merge_ranges *ranges = gs_merge_list_ranges(scan->merge);
     for (size_t i = 0, next = 0; i < stored->valid.count; i++) {
         const gs_stored_file *file = &stored->valid.items[i];
-        while (next < ranges->count && (!ranges->items[next].stored || ranges->items[next].stored < file))
+        while (next < ranges->count &&
+               (!ranges->items[next].stored || ranges->items[next].stored < file))
             next++;
         if (next == ranges->count || ranges->items[next].stored != file)
             *gs_list_add(&scan->files) = (gs_data_file *)file->file;
@@ -202,7 +209,7 @@ gs_status gs_rollup_scan_open(const gs_unpublished *unpublished, const gs_schema
                               const atomic_bool *cancelled, gs_rollup_scan **out, gs_error *err)
 {
     gs_rollup_scan *scan = gs_alloc(1, sizeof *scan);
-    *scan = (gs_rollup_scan){unpublished, wanted, condition};
+    *scan = (gs_rollup_scan){unpublished, wanted, .condition = condition};
     gs_status status = bind(unpublished, &scan->spec, err);
     gs_bound_spec_narrow(&scan->spec, wanted);
     gs_merge_options options = {

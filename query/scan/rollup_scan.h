@@ -7,8 +7,8 @@
 /* What a rollup's table lacks of one snapshot of the events. Threads may share it. */
 typedef struct gs_unpublished gs_unpublished;
 
-/* `scan` is of all of `table`, and is borrowed, as the options are. `out` is NULL if the table lacks
- * nothing, or was made for other options. `events` has been refreshed since `table`. */
+/* `scan` is of all of `table`, and is borrowed, as the options are. `out` is NULL if the table
+ * lacks nothing, or was made for other options. `events` has been refreshed since `table`. */
 gs_status gs_unpublished_find(const gs_rollups_options *common, const gs_rollup_options *options,
                               const gs_table *table, const gs_scan *scan, const gs_table *events,
                               gs_unpublished **out, gs_error *err);

@@ -78,8 +78,7 @@ gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const
         const gs_rollup_state *state = &table->rollups[i];
         gs_coverage_source source = {rollup, !group && is_grid(rollup, "square")};
         if (!state->is_built || rollup->where || state->rows >= fewest_rows ||
-            (can_scan_events && source.by_centres) ||
-            rollup->every_us > longest_period_us ||
+            (can_scan_events && source.by_centres) || rollup->every_us > longest_period_us ||
             !has_groups(rollup, view, group) || !has_measure(rollup, view) ||
             !has_period(rollup, state, view))
             continue;

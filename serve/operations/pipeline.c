@@ -129,10 +129,12 @@ static void append_table_metrics(const gs_tables *tables, gs_buffer *out)
     for (size_t i = 0; state.committed_us != 0 && i < rollups->count; i++)
         gs_buffer_printf(out, "gs_rollup_behind{rollup=\"%s\"} %d\n", rollups->items[i].name,
                          !state.rollups[i].is_current);
-    gs_metric_describe(out, "gs_rollup_watermark_timestamp_seconds", "When the commit was made that a rollup's table has reached.");
+    gs_metric_describe(out, "gs_rollup_watermark_timestamp_seconds",
+                       "When the commit was made that a rollup's table has reached.");
     for (size_t i = 0; state.committed_us != 0 && i < rollups->count; i++)
         gs_buffer_printf(out, "gs_rollup_watermark_timestamp_seconds{rollup=\"%s\"} %.3f\n",
-                         rollups->items[i].name, (double)state.rollups[i].published_us / GS_SECOND_US);
+                         rollups->items[i].name,
+                         (double)state.rollups[i].published_us / GS_SECOND_US);
     gs_table_state_free(&state);
 }
 

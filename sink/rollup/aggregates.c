@@ -72,7 +72,8 @@ static inline void count_events(gs_aggregates *aggregates, uint32_t group, event
     if (group == aggregates->tallies.count)
         *gs_list_add(&aggregates->tallies) = (event_tally){0, GS_NO_TIME};
     event_tally *tally = &aggregates->tallies.items[group];
-    *tally = (event_tally){tally->samples + more.samples, gs_periods_span(tally->times, more.times)};
+    *tally =
+        (event_tally){tally->samples + more.samples, gs_periods_span(tally->times, more.times)};
 }
 
 void gs_aggregates_add_events(gs_aggregates *aggregates, const gs_batch *mapped)

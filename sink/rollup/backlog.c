@@ -52,8 +52,8 @@ static int64_t checksum_of(gs_data_files files, const gs_watermark *watermark)
         counted.newest = GS_MAX(counted.newest, file->sequence_number);
         for (size_t j = 0; j < file->deletes.count; j++)
             counted.newest = GS_MAX(counted.newest, file->deletes.items[j]->sequence_number);
-        of_names += XXH3_64bits(basename(file->path), strlen(basename(file->path))) +
-                    file->deletes.count;
+        of_names +=
+            XXH3_64bits(basename(file->path), strlen(basename(file->path))) + file->deletes.count;
     }
     if (watermark->version == GS_WATERMARK_OF_NAMES)
         return (int64_t)of_names;
@@ -81,12 +81,14 @@ static gs_period whole_periods(gs_calendar calendar, gs_period span)
 static gs_status find_changed_span(search *work, gs_error *err)
 {
     const gs_backlog_options *options = work->options;
-    const gs_snapshot *counted = gs_table_find_snapshot(options->events, options->from->snapshot_id);
+    const gs_snapshot *counted =
+        gs_table_find_snapshot(options->events, options->from->snapshot_id);
     work->changed = GS_ALL_TIME;
     if (!counted || options->from->version == GS_WATERMARK_OF_NAMES)
         return GS_OK;
     gs_snapshot_diff diff;
-    gs_status status = gs_snapshot_diff_find(options->events, counted, options->snapshot, &diff, err);
+    gs_status status =
+        gs_snapshot_diff_find(options->events, counted, options->snapshot, &diff, err);
     work->changed = GS_NO_TIME;
     for (size_t i = 0; i < diff.added.count; i++)
         work->changed = gs_periods_span(work->changed, diff.added.items[i]->period);
@@ -133,10 +135,13 @@ static void compare_partitions(search *work)
     const gs_data_files *live = gs_scan_files(work->out->scan);
     json_t *unmatched = json_copy(work->options->from->checksums);
     for (size_t first = 0, end = 0; first < live->count; first = end) {
-        while (end < live->count && gs_data_files_share_partition(live->items[end], live->items[first]))
+        while (end < live->count &&
+               gs_data_files_share_partition(live->items[end], live->items[first]))
             end++;
         if (gs_period_covers(work->changed, live->items[first]->period))
-            compare_partition(work, (gs_data_files){live->items + first, end - first}, unmatched);
+            compare_partition(work,
+                              (gs_data_files){.items = live->items + first, .count = end - first},
+                              unmatched);
     }
     for (void *at = json_object_iter(unmatched); at; at = json_object_iter_next(unmatched, at)) {
         gs_period emptied = partition_of(json_object_iter_key(at));
@@ -156,14 +161,16 @@ static void add_forced(search *work)
         *gs_list_add(&work->altered) = options->forced.items[i];
     /* The rollup's own retention may have been lengthened. */
     if (options->kept_from_us < options->from->kept_from_us)
-        *gs_list_add(&work->altered) = (gs_period){options->kept_from_us, options->from->kept_from_us};
+        *gs_list_add(&work->altered) =
+            (gs_period){options->kept_from_us, options->from->kept_from_us};
     if (options->from->snapshot_id == 0)
         *gs_list_add(&work->altered) = GS_ALL_TIME;
 }
 
 static void choose_redone(search *work)
 {
-    gs_period possible = {GS_MAX(work->options->kept_from_us, work->intact_from_us), GS_END_OF_TIME};
+    gs_period possible = {GS_MAX(work->options->kept_from_us, work->intact_from_us),
+                          GS_END_OF_TIME};
     for (size_t i = 0; i < work->altered.count; i++) {
         gs_period span = gs_periods_common(
             whole_periods(work->options->calendar, work->altered.items[i]), possible);
@@ -200,7 +207,8 @@ gs_status gs_backlog_find(const gs_backlog_options *options, gs_backlog *out, gs
 {
     *out = (gs_backlog){gs_watermark_at(options->from, options->snapshot, options->kept_from_us),
                         .ignored_until_us = GS_START_OF_TIME};
-    search work = {options, out, .retained_from_us = gs_table_instant(options->events, GS_RETAINED_FROM_KEY)};
+    search work = {options, out,
+                   .retained_from_us = gs_table_instant(options->events, GS_RETAINED_FROM_KEY)};
     /* A first build counts whatever events are left. */
     work.intact_from_us = options->from->snapshot_id == 0
                               ? GS_START_OF_TIME

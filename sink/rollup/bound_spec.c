@@ -63,8 +63,8 @@ static gs_status add_key(gs_bound_spec *spec, const gs_schema *events, const cha
     return GS_OK;
 }
 
-static gs_status add_kpi(gs_bound_spec *spec, const gs_schema *events, const gs_kpi_options *options,
-                         gs_error *err)
+static gs_status add_kpi(gs_bound_spec *spec, const gs_schema *events,
+                         const gs_kpi_options *options, gs_error *err)
 {
     const char *name = options->column;
     gs_member member = add_member(spec, events, name);
@@ -92,6 +92,8 @@ gs_status gs_bound_spec_bind(const gs_schema *events, gs_bound_spec *out, gs_err
             add_input(out, events, GS_INFERRED);
         add_computed_key(out, GS_GRID_CODE, GS_INT64);
     }
+    for (size_t i = 0; i < options->where_reads.count; i++)
+        add_input(out, events, options->where_reads.items[i]);
     gs_status status = GS_OK;
     for (size_t i = 0; i < options->by.count && status == GS_OK; i++)
         status = add_key(out, events, options->by.items[i], err);
@@ -117,7 +119,7 @@ void gs_bound_spec_clear(gs_bound_spec *spec)
     free(spec->members.items);
     free(spec->kpis.items);
     gs_strings_free(&spec->missing);
-    *spec = (gs_bound_spec){spec->options, spec->geoid_level};
+    *spec = (gs_bound_spec){.options = spec->options, .geoid_level = spec->geoid_level};
 }
 
 void gs_bound_spec_narrow(gs_bound_spec *spec, const gs_schema *wanted)
@@ -136,31 +138,39 @@ void gs_bound_spec_narrow(gs_bound_spec *spec, const gs_schema *wanted)
     spec->kpis.count = kept;
 }
 
-gs_status gs_fail_unknown_kpi(const char *name, const gs_schema *events, gs_error *err)
+gs_status gs_rollup_fail_unknown(const char *role, const char *name, const gs_schema *events,
+                                 gs_error *err)
 {
     const char **names = gs_alloc(events->columns.count, sizeof *names);
     for (size_t i = 0; i < events->columns.count; i++)
         names[i] = events->columns.items[i].name;
     const char *nearest = gs_text_nearest(name, names, events->columns.count);
+    char *guess = nearest ? gs_format(" (did you mean \"%s\"?)", nearest) : gs_strdup("");
+    gs_error_set(err,
+                 "no event has the %s \"%s\"%s; correct the name or, if only later events will "
+                 "have it, give its type in fields.types",
+                 role, name, guess);
+    free(guess);
     free(names);
-    if (nearest)
-        return gs_fail(err, GS_BAD_CONFIG, "no event has the KPI \"%s\"; did you mean \"%s\"?", name,
-                       nearest);
-    return gs_fail(err, GS_BAD_CONFIG,
-                   "no event has the KPI \"%s\"; correct the name or, if only later events will "
-                   "have it, give its type in fields.types",
-                   name);
+    return GS_BAD_CONFIG;
 }
 
-gs_status gs_rollup_check_kpis(const gs_rollup_options *options, const gs_schema *events,
-                               gs_error *err)
+static gs_status check_name(const gs_rollup_options *options, const char *role, const char *name,
+                            const gs_schema *events, gs_error *err)
 {
-    for (size_t i = 0; i < options->kpi_count; i++) {
-        gs_member member = gs_member_find(events, options->kpis[i].column);
-        bool is_known = member.path.count > 0 || options->kpis[i].is_declared;
-        gs_member_free(&member);
-        if (!is_known)
-            return gs_fail_unknown_kpi(options->kpis[i].column, events, err);
-    }
-    return GS_OK;
+    gs_member member = gs_member_find(events, name);
+    bool is_known = member.path.count > 0 || gs_strings_contain_any_case(&options->declared, name);
+    gs_member_free(&member);
+    return is_known ? GS_OK : gs_rollup_fail_unknown(role, name, events, err);
+}
+
+gs_status gs_rollup_check_names(const gs_rollup_options *options, const gs_schema *events,
+                                gs_error *err)
+{
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < options->kpi_count && status == GS_OK; i++)
+        status = check_name(options, "KPI", options->kpis[i].column, events, err);
+    for (size_t i = 0; i < options->where_reads.count && status == GS_OK; i++)
+        status = check_name(options, "column", options->where_reads.items[i], events, err);
+    return status;
 }

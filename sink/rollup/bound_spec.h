@@ -19,8 +19,8 @@ typedef struct {
     const gs_rollup_options *options;
     int geoid_level;
 
-    gs_schema inputs;           /* the events' columns to read */
-    gs_schema keys;             /* the GROUP BY columns without the period; the grid's comes first */
+    gs_schema inputs; /* the events' columns to read */
+    gs_schema keys;   /* the GROUP BY columns without the period; the grid's comes first */
     GS_LIST(gs_member) members; /* of each key; zeroed for those that are computed */
     GS_LIST(gs_bound_kpi) kpis;
     gs_strings missing; /* named by the options, and without a value in any event so far */
@@ -35,9 +35,11 @@ void gs_bound_spec_clear(gs_bound_spec *spec);
 /* Leaves out the KPIs that `wanted`, some of the rollup's columns, has no use for. */
 void gs_bound_spec_narrow(gs_bound_spec *spec, const gs_schema *wanted);
 
-/* Fails if a KPI is none of `events`, which are all the columns that have come, null or not. */
-gs_status gs_rollup_check_kpis(const gs_rollup_options *options, const gs_schema *events,
-                               gs_error *err);
+/* Fails if a KPI, or a column in `where`, is none of `events`, which are all the columns that have
+ * come, null or not. */
+gs_status gs_rollup_check_names(const gs_rollup_options *options, const gs_schema *events,
+                                gs_error *err);
 
-/* The failure for one such KPI. */
-gs_status gs_fail_unknown_kpi(const char *name, const gs_schema *events, gs_error *err);
+/* The failure for one such name. `role` is a noun for it. */
+gs_status gs_rollup_fail_unknown(const char *role, const char *name, const gs_schema *events,
+                                 gs_error *err);

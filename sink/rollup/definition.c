@@ -19,7 +19,8 @@ gs_status gs_rollup_table_open(gs_fs *fs, const gs_rollup_options *options, gs_t
     gs_status status = gs_table_open_named(fs, options->location, options->table_name, out, err);
     /* That is what the catalog's table lying elsewhere gives. */
     if (status == GS_BAD_CONFIG &&
-        gs_table_open_named(fs, options->nested_location, options->table_name, out, &(gs_error){0}) == GS_OK)
+        gs_table_open_named(fs, options->nested_location, options->table_name, out,
+                            &(gs_error){0}) == GS_OK)
         return GS_OK;
     return status;
 }
@@ -38,7 +39,8 @@ static gs_status create(const rebuild *job, gs_fs *fs, gs_table **out, gs_error 
     return status == GS_CONFLICT ? gs_rollup_table_open(fs, options, out, err) : status;
 }
 
-static gs_status remove_all(const rebuild *job, const gs_table *table, gs_table_change *change, gs_error *err)
+static gs_status remove_all(const rebuild *job, const gs_table *table, gs_table_change *change,
+                            gs_error *err)
 {
     const gs_data_files *files = gs_scan_files(job->scan);
     for (size_t i = 0; i < files->count; i++) {

@@ -97,8 +97,8 @@ static uint32_t find(gs_groups *groups, const gs_column *keys, int64_t range_key
     return groups->slots[slot] - 1;
 }
 
-void gs_groups_find(gs_groups *groups, const gs_column *keys, const int64_t *range_keys, size_t rows,
-                    uint32_t *numbers)
+void gs_groups_find(gs_groups *groups, const gs_column *keys, const int64_t *range_keys,
+                    size_t rows, uint32_t *numbers)
 {
     make_room(groups, groups->keys.rows + rows);
     for (uint32_t row = 0; row < rows; row++) {

@@ -10,8 +10,8 @@ void gs_groups_free(gs_groups *groups);
 
 /* Gives each row its group's number. `keys` is an array of the columns, in their order, and
  * `range_keys` serve as their hashes (sink/rollup/range_key.h). */
-void gs_groups_find(gs_groups *groups, const gs_column *keys, const int64_t *range_keys, size_t rows,
-                    uint32_t *numbers);
+void gs_groups_find(gs_groups *groups, const gs_column *keys, const int64_t *range_keys,
+                    size_t rows, uint32_t *numbers);
 
 /* Both have a row for each group. */
 const gs_batch *gs_groups_keys(const gs_groups *groups);

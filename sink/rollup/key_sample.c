@@ -44,7 +44,8 @@ static size_t count_up_to(const gs_key_sample *sample, gs_sampled_key last)
 gs_key_sample gs_key_sample_within(const gs_key_sample *sample, int64_t period_us,
                                    gs_key_range range)
 {
-    size_t first = count_up_to(sample, (gs_sampled_key){period_us, range.first - 1}),
-           end = count_up_to(sample, (gs_sampled_key){period_us, range.last});
-    return (gs_key_sample){first < end ? sample->items + first : NULL, end - first};
+    size_t first = count_up_to(sample, (gs_sampled_key){period_us, range.first - 1, 0}),
+           end = count_up_to(sample, (gs_sampled_key){period_us, range.last, 0});
+    return (gs_key_sample){.items = first < end ? sample->items + first : NULL,
+                           .count = end - first};
 }

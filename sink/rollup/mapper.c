@@ -1,6 +1,7 @@
 #include "sink/rollup/mapper.h"
 
 #include "enrich/enricher.h"
+#include "ingest/transform/filter.h"
 #include "sink/rollup/range_key.h"
 
 #include <math.h>
@@ -9,6 +10,7 @@ struct gs_mapper {
     const gs_bound_spec *spec;
     gs_calendar calendar;
     gs_grid *grid;
+    gs_filter *filter;
     gs_json_parser *json;
     bool *has_seen_kpi;
 };
@@ -23,6 +25,11 @@ gs_status gs_mapper_open(const gs_bound_spec *spec, gs_mapper **out, gs_error *e
     gs_status status = gs_time_zone_open(options->time_zone, &mapper->calendar.zone, err);
     if (status == GS_OK && options->grid)
         status = gs_grid_open(options->grid, &mapper->grid, err);
+    if (status == GS_OK && options->where)
+        status = gs_filter_open(options->section, options->where, options->time_zone,
+                                &mapper->filter, err);
+    if (status == GS_OK && options->where)
+        status = gs_filter_check(mapper->filter, &spec->inputs, err);
     if (status != GS_OK)
         gs_mapper_close(mapper);
     *out = status == GS_OK ? mapper : NULL;
@@ -35,6 +42,7 @@ void gs_mapper_close(gs_mapper *mapper)
         return;
     gs_time_zone_close(mapper->calendar.zone);
     gs_grid_free(mapper->grid);
+    gs_filter_close(mapper->filter);
     gs_json_parser_free(mapper->json);
     free(mapper->has_seen_kpi);
     free(mapper);
@@ -149,16 +157,17 @@ static void read_kpis(gs_mapper *mapper, const gs_batch *events, gs_column *kpis
     }
 }
 
-gs_status gs_mapper_apply(gs_mapper *mapper, gs_batch *events, gs_batch *out, gs_error *err)
+gs_batch gs_mapper_apply(gs_mapper *mapper, gs_batch *events)
 {
-    (void)err;
-    *out = gs_mapped_schema(mapper->spec);
-    gs_column *columns = out->columns.items, *keys = &columns[GS_MAPPED_KEYS];
+    gs_batch mapped = gs_mapped_schema(mapper->spec);
+    gs_column *columns = mapped.columns.items, *keys = &columns[GS_MAPPED_KEYS];
+    if (mapper->filter)
+        gs_filter_apply(mapper->filter, events);
     if (mapper->grid)
         place_in_grid(mapper, events, &keys[0]);
-    size_t rows = out->rows = events->rows;
+    size_t rows = mapped.rows = events->rows;
     if (rows == 0)
-        return GS_OK;
+        return mapped;
     read_keys(mapper, events, keys);
     read_kpis(mapper, events, keys + mapper->spec->keys.columns.count);
     const gs_column *times = gs_batch_find(events, GS_EVENT_TIME);
@@ -166,5 +175,5 @@ gs_status gs_mapper_apply(gs_mapper *mapper, gs_batch *events, gs_batch *out, gs
     gs_calendar_round_all_down(mapper->calendar, gs_column_values(times, int64_t), rows,
                                gs_column_extend(&columns[GS_MAPPED_PERIOD], rows));
     gs_mapper_range_keys(mapper, keys, rows, gs_column_extend(&columns[GS_MAPPED_RANGE_KEY], rows));
-    return GS_OK;
+    return mapped;
 }

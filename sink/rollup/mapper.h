@@ -24,8 +24,8 @@ gs_grid *gs_mapper_grid(const gs_mapper *mapper); /* NULL if the rollup has none
 gs_schema gs_mapped_schema(const gs_bound_spec *spec);
 
 /* `events` has the spec's inputs, and loses the rows that the rollup leaves out. The caller frees
- * `out`, after a failure too. */
-gs_status gs_mapper_apply(gs_mapper *mapper, gs_batch *events, gs_batch *out, gs_error *err);
+ * the result. */
+gs_batch gs_mapper_apply(gs_mapper *mapper, gs_batch *events);
 
 /* Whether any event that it has mapped had the spec's KPI of this number. */
 bool gs_mapper_has_seen_kpi(const gs_mapper *mapper, size_t kpi);

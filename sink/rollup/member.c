@@ -49,7 +49,8 @@ void gs_member_free(gs_member *member)
 
 /* The column at the end of the path. A member of a null struct may hold anything, so a nested one
  * is made null there, in `copy`, which the caller frees. */
-static const gs_column *follow_path(const gs_member *member, const gs_batch *events, gs_column *copy)
+static const gs_column *follow_path(const gs_member *member, const gs_batch *events,
+                                    gs_column *copy)
 {
     const gs_column *top = gs_batch_find(events, member->path.items[0]), *leaf = top;
     for (size_t i = 1; i < member->path.count; i++)
@@ -90,7 +91,8 @@ static const gs_json_member *find_in_json(const gs_member *member, const gs_colu
     const gs_json_member *found = NULL;
     for (size_t i = 0; i < member->in_json.count; i++) {
         memmove(padded->data, text.data, text.size);
-        found = find_in_object(parser, (gs_bytes){padded->data, text.size}, member->in_json.items[i]);
+        found =
+            find_in_object(parser, (gs_bytes){padded->data, text.size}, member->in_json.items[i]);
         if (!found)
             break;
         text = (gs_bytes){found->text, found->text_size};

@@ -5,9 +5,9 @@
 
 /* Zeroed, it is a field that the events lack. */
 typedef struct {
-    gs_strings path;     /* the column, and then the members of structs */
-    gs_strings in_json;  /* the members within the text that `path` ends at, if any */
-    gs_type type;        /* a string for a member of JSON text */
+    gs_strings path;    /* the column, and then the members of structs */
+    gs_strings in_json; /* the members within the text that `path` ends at, if any */
+    gs_type type;       /* a string for a member of JSON text */
 } gs_member;
 
 /* A dot in `name` leads to a member, unless a column has the dot in its own name. */

@@ -86,9 +86,9 @@ static void choose_files(gs_merge *merge, gs_mapper *mapper)
         const gs_backlog_file *events = &backlog->files.items[i];
         if (!gs_periods_overlap(events->span, merge->options.window))
             continue;
-        gs_group_bounds bounds = {
-            events->file, .starts = {gs_calendar_round_down(calendar, events->span.from_us),
-                                     events->span.until_us}};
+        gs_group_bounds bounds = {events->file,
+                                  .starts = {gs_calendar_round_down(calendar, events->span.from_us),
+                                             events->span.until_us}};
         if (grid)
             bounds.centres = gs_grid_bound_centres(grid, gs_file_box(backlog->scan, events->file));
         if (is_wanted(merge, bounds) &&
@@ -148,12 +148,9 @@ static void keep_counted(const map_task *task, gs_batch *mapped)
 static gs_status map_batch(void *context, gs_batch *events, gs_error *err)
 {
     map_task *task = context;
-    gs_batch mapped;
-    gs_status status = gs_mapper_apply(task->mapper, events, &mapped, err);
-    if (status == GS_OK) {
-        keep_counted(task, &mapped);
-        status = gs_shuffle_add(task->shuffle, &mapped, err);
-    }
+    gs_batch mapped = gs_mapper_apply(task->mapper, events);
+    keep_counted(task, &mapped);
+    gs_status status = gs_shuffle_add(task->shuffle, &mapped, err);
     gs_batch_free(&mapped);
     return status == GS_OK ? check_stop(task->merge, err) : status;
 }
@@ -162,7 +159,8 @@ static gs_status map_files(void *context, size_t thread, gs_error *err)
 {
     gs_merge *merge = context;
     const gs_merge_options *options = &merge->options;
-    map_task task = {merge, NULL, merge->shuffles.items[thread], reach_of_share(options)};
+    map_task task = {merge, .shuffle = merge->shuffles.items[thread],
+                     .reach = reach_of_share(options)};
     gs_status status = borrow_mapper(merge, &task.mapper, err);
     for (size_t i; status == GS_OK && (i = merge->next_file++) < merge->files.count;) {
         task.events = merge->files.items[i];
@@ -221,14 +219,16 @@ static gs_status cut_ranges(gs_merge *merge, gs_error *err)
         gs_shuffle_report(merge->shuffles.items[i], &sample, &touched);
     gs_touched_ranges_normalise(&touched);
 
-    gs_schema keys = {.columns = {merge->state.columns.items, merge->options.spec->keys.columns.count}};
+    gs_schema keys = {.columns = {.items = merge->state.columns.items,
+                                  .count = merge->options.spec->keys.columns.count}};
     sampling work = {merge, .sample = &sample};
     gs_status status = borrow_mapper(merge, &work.mapper, err);
     for (size_t i = 0; i < touched.count && status == GS_OK; i++) {
         const gs_stored_file *stored = touched.items[i].stored;
         work.period_us = touched.items[i].period_us;
         if (stored && gs_stored_file_is_full(merge->budget, stored))
-            status = gs_scan_visit_file(merge->options.scan, stored->file, &keys, sample_rows, &work, err);
+            status = gs_scan_visit_file(merge->options.scan, stored->file, &keys, sample_rows,
+                                        &work, err);
     }
     return_mapper(merge, work.mapper);
     gs_key_sample_normalise(&sample);
@@ -253,10 +253,11 @@ void gs_columns_copy_field_ids(gs_columns *columns, const gs_columns *table)
 gs_status gs_merge_open(const gs_merge_options *options, gs_merge **out, gs_error *err)
 {
     gs_merge *merge = gs_alloc(1, sizeof *merge);
-    *merge = (gs_merge){*options,
-                        {options->spec, options->memory_bytes, GS_MIN(options->threads, MAX_THREADS)},
-                        gs_aggregates_state_schema(options->spec),
-                        .lock = PTHREAD_MUTEX_INITIALIZER};
+    *merge =
+        (gs_merge){*options,
+                   {options->spec, options->memory_bytes, GS_MIN(options->threads, MAX_THREADS)},
+                   gs_aggregates_state_schema(options->spec),
+                   .lock = PTHREAD_MUTEX_INITIALIZER};
     gs_columns_copy_field_ids(&merge->state.columns, &gs_scan_schema(options->scan)->columns);
     gs_mapper *mapper;
     gs_status status = borrow_mapper(merge, &mapper, err);
@@ -348,9 +349,9 @@ gs_status gs_merge_rows(gs_merge *merge, const gs_merge_range *range, gs_batch *
     if (status == GS_OK)
         status = reduce(&task, err);
     if (status == GS_OK)
-        *out = gs_aggregates_rows(task.aggregates,
-                                  gs_calendar_slot_at(gs_mapper_calendar(task.mapper), range->period_us),
-                                  gs_mapper_grid(task.mapper));
+        *out = gs_aggregates_rows(
+            task.aggregates, gs_calendar_slot_at(gs_mapper_calendar(task.mapper), range->period_us),
+            gs_mapper_grid(task.mapper));
     const int64_t *keys = gs_aggregates_range_keys(task.aggregates);
     *held = (gs_key_range){INT64_MAX, 0};
     for (size_t row = 0; row < out->rows; row++)

@@ -8,7 +8,6 @@
 
 typedef struct {
     const char *column;
-    bool is_declared; /* the config makes this column, so it need not exist yet */
     bool by_power;
     bool has_threshold;
     double threshold;
@@ -25,13 +24,16 @@ typedef struct {
     gs_table_name table_name;
     int64_t every_us; /* a day, or a whole part of an hour */
     const char *time_zone;
-    const char *where; /* NULL for all events */
+    const char *section;         /* "rollups.NAME" */
+    const char *where;           /* NULL for all events */
+    gs_strings where_reads;      /* the columns in that */
     const gs_grid_options *grid; /* NULL if there is none */
     bool site_positions;
     gs_strings by;
     double floor_height_m; /* 0 unless `by` has a floor that is worked out from the height */
     const gs_kpi_options *kpis;
     size_t kpi_count;
+    gs_strings declared;  /* columns that the config types or sets, which need not exist yet */
     int64_t retention_ms; /* 0 for ever */
     int64_t interval_ms, max_lag_ms;
 } gs_rollup_options;

@@ -21,8 +21,9 @@ gs_status gs_publisher_bind(gs_publisher *publisher, gs_error *err)
     gs_batch_free(&publisher->columns);
     gs_status status = gs_bound_spec_bind(&stored, &publisher->spec, err);
     gs_batch_free(&stored);
-    if (status == GS_OK && gs_snapshot_count(gs_table_current_snapshot(publisher->events), "total-records") > 0)
-        status = gs_rollup_check_kpis(publisher->options, gs_table_schema(publisher->events), err);
+    if (status == GS_OK &&
+        gs_snapshot_count(gs_table_current_snapshot(publisher->events), "total-records") > 0)
+        status = gs_rollup_check_names(publisher->options, gs_table_schema(publisher->events), err);
     return status == GS_OK ? gs_aggregates_schema(&publisher->spec, &publisher->columns, err)
                            : status;
 }
@@ -39,7 +40,8 @@ static gs_status fit_table(gs_publisher *publisher, gs_error *err)
                            column->name, gs_type_format(stored->type).text,
                            gs_type_format(column->type).text);
     }
-    gs_columns_copy_field_ids(&publisher->columns.columns, &gs_table_schema(publisher->table)->columns);
+    gs_columns_copy_field_ids(&publisher->columns.columns,
+                              &gs_table_schema(publisher->table)->columns);
     return status;
 }
 
@@ -57,7 +59,7 @@ static void warn_of_missing(gs_publisher *publisher)
 gs_status gs_publication_plan(gs_publisher *publisher, gs_backlog_options goal, gs_publication *out,
                               gs_error *err)
 {
-    *out = (gs_publication){publisher, goal.from};
+    *out = (gs_publication){.publisher = publisher, .from = goal.from};
     goal.events = publisher->events;
     goal.calendar = publisher->calendar;
     gs_status status = gs_backlog_find(&goal, &out->backlog, err);
@@ -85,8 +87,11 @@ int64_t gs_publication_stored_rows(const gs_publication *publication)
     int64_t rows = 0, reached_us = GS_START_OF_TIME;
     for (size_t i = 0, next = 0; i < publication->stored.valid.count; i++) {
         const gs_stored_file *stored = &publication->stored.valid.items[i];
-        gs_period period = gs_calendar_slot_at(publication->publisher->calendar, stored->period_us).period;
-        for (; next < backlog->files.count && backlog->files.items[next].span.from_us < period.until_us; next++)
+        gs_period period =
+            gs_calendar_slot_at(publication->publisher->calendar, stored->period_us).period;
+        for (; next < backlog->files.count &&
+               backlog->files.items[next].span.from_us < period.until_us;
+             next++)
             reached_us = GS_MAX(reached_us, backlog->files.items[next].span.until_us);
         rows += reached_us > period.from_us ? gs_data_file_rows(stored->file) : 0;
     }
@@ -115,8 +120,9 @@ static gs_status write_range(void *context, size_t index, gs_error *err)
         layout.name_tag = tag.text;
         gs_columns_copy_field_ids(&rows.columns, &publisher->columns.columns);
         uint32_t *order = gs_sorted_order(&rows, layout.parquet.sorted_by);
-        status = gs_data_file_write(gs_table_fs(publisher->table), gs_table_location(publisher->table),
-                                    &layout, &rows, order, rows.rows, &job->files[index], err);
+        status =
+            gs_data_file_write(gs_table_fs(publisher->table), gs_table_location(publisher->table),
+                               &layout, &rows, order, rows.rows, &job->files[index], err);
         free(order);
     }
     gs_batch_free(&rows);
@@ -126,7 +132,7 @@ static gs_status write_range(void *context, size_t index, gs_error *err)
 static gs_status write_window(gs_publication *publication, const gs_merge_options *options,
                               bool *has_seen_kpi, gs_error *err)
 {
-    writing job = {publication->publisher};
+    writing job = {.publisher = publication->publisher};
     gs_status status = gs_merge_open(options, &job.merge, err);
     if (status != GS_OK)
         return status;
@@ -152,7 +158,8 @@ static int64_t end_of_window_us(const gs_publication *publication, int64_t from_
         if (next->span.from_us < from_us)
             continue;
         if (events >= WINDOW_EVENTS) {
-            int64_t start_us = gs_calendar_round_down(publication->publisher->calendar, next->span.from_us);
+            int64_t start_us =
+                gs_calendar_round_down(publication->publisher->calendar, next->span.from_us);
             if (start_us > from_us && start_us > backlog->files.items[0].span.from_us)
                 return start_us;
         }
@@ -167,12 +174,14 @@ static gs_status check_json_kpis(const gs_publication *publication, const bool *
 {
     const gs_bound_spec *spec = &publication->publisher->spec;
     if (publication->added.count == 0 ||
-        gs_snapshot_count(gs_table_current_snapshot(publication->publisher->table), "total-records") > 0)
+        gs_snapshot_count(gs_table_current_snapshot(publication->publisher->table),
+                          "total-records") > 0)
         return GS_OK;
     for (size_t i = 0; i < spec->kpis.count; i++) {
         const gs_bound_kpi *kpi = &spec->kpis.items[i];
-        if (kpi->member.in_json.count > 0 && !has_seen_kpi[i] && !kpi->options->is_declared)
-            return gs_fail_unknown_kpi(kpi->options->column, &(gs_schema){0}, err);
+        if (kpi->member.in_json.count > 0 && !has_seen_kpi[i] &&
+            !gs_strings_contain_any_case(&spec->options->declared, kpi->options->column))
+            return gs_rollup_fail_unknown("KPI", kpi->options->column, &(gs_schema){0}, err);
     }
     return GS_OK;
 }
@@ -214,7 +223,8 @@ void gs_publication_discard(const gs_publication *publication)
 {
     gs_fs *fs = gs_table_fs(publication->publisher->table);
     for (size_t i = 0; i < publication->added.count; i++)
-        if (gs_fs_remove(fs, gs_data_file_path(publication->added.items[i]), &(gs_error){0}) != GS_OK)
+        if (gs_fs_remove(fs, gs_data_file_path(publication->added.items[i]), &(gs_error){0}) !=
+            GS_OK)
             return;
 }
 
@@ -254,7 +264,8 @@ gs_status gs_publication_commit(gs_publication *publication, gs_error *err)
 {
     const gs_backlog *backlog = &publication->backlog;
     const char *name = publication->publisher->options->name;
-    gs_status status = gs_table_commit(publication->publisher->table, plan_commit, publication, err);
+    gs_status status =
+        gs_table_commit(publication->publisher->table, plan_commit, publication, err);
     if (status == GS_OK && publication->stored.expired_rows > 0)
         gs_log(GS_LOG_INFO, "rollup %s: retention dropped %" PRId64 " rows from before %s", name,
                publication->stored.expired_rows,

@@ -27,7 +27,8 @@ typedef struct {
     gs_data_files added;
 } gs_publication;
 
-/* Only reads. It fills in the `events` and the `calendar` of `goal`. The caller frees `out`, after a failure too. */
+/* Only reads. It fills in the `events` and the `calendar` of `goal`. The caller frees `out`, after
+ * a failure too. */
 gs_status gs_publication_plan(gs_publisher *publisher, gs_backlog_options goal, gs_publication *out,
                               gs_error *err);
 void gs_publication_free(gs_publication *publication);

@@ -56,7 +56,7 @@ static weighed_range weigh(gs_range_budget budget, gs_touched_range touched,
 {
     gs_key_range keys = touched.stored ? touched.stored->owned : GS_ALL_KEYS;
     weighed_range range = {{touched.period_us, keys, touched.stored},
-                           gs_key_sample_within(sample, touched.period_us, keys)};
+                           .sample = gs_key_sample_within(sample, touched.period_us, keys)};
     for (size_t i = 0; i < range.sample.count; i++)
         range.sampled_bytes += gs_aggregates_group_bytes(budget.spec, range.sample.items[i].events);
     range.bytes = range.sampled_bytes * gs_ranges_sample_every(budget);
@@ -93,7 +93,8 @@ gs_merge_ranges gs_ranges_cut(gs_range_budget budget, const gs_touched_ranges *t
     size_t total_bytes = 0;
     for (size_t i = 0; i < touched->count; i++)
         total_bytes += weigh(budget, touched->items[i], sample).bytes;
-    size_t thread_bytes = GS_MAX(total_bytes / budget.threads + 1, budget.memory_bytes / SMALLEST_SHARE);
+    size_t thread_bytes =
+        GS_MAX(total_bytes / budget.threads + 1, budget.memory_bytes / SMALLEST_SHARE);
     gs_merge_ranges ranges = {0};
     for (size_t i = 0; i < touched->count; i++)
         cut(budget.spec, weigh(budget, touched->items[i], sample),

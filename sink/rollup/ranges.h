@@ -19,7 +19,8 @@ typedef struct {
 /* One key in so many is to be sampled. */
 uint64_t gs_ranges_sample_every(gs_range_budget budget);
 
-/* Whether a stored file takes well over a range's memory by itself, so that its own keys must be sampled. */
+/* Whether a stored file takes well over a range's memory by itself, so that its own keys must be
+ * sampled. */
 bool gs_stored_file_is_full(gs_range_budget budget, const gs_stored_file *stored);
 
 /* Sorts them by period and key, and drops repeats. */

@@ -61,7 +61,8 @@ static int64_t next_kept_from_us(gs_rollup *rollup, int64_t kept_from_us)
 {
     const gs_publisher *publisher = &rollup->publisher;
     int64_t now_us = gs_now_us();
-    if (publisher->options->retention_ms == 0 || retained_from_us(publisher, now_us) == kept_from_us)
+    if (publisher->options->retention_ms == 0 ||
+        retained_from_us(publisher, now_us) == kept_from_us)
         return retained_from_us(publisher, now_us);
     gs_error err;
     bool is_checked = gs_table_checked_now(publisher->table, &now_us, &err) == GS_OK;
@@ -77,7 +78,8 @@ static gs_backlog_options next_goal(gs_rollup *rollup, const gs_watermark *from)
     return (gs_backlog_options){
         .snapshot = current,
         .from = from,
-        .kept_from_us = current ? next_kept_from_us(rollup, from->kept_from_us) : from->kept_from_us,
+        .kept_from_us =
+            current ? next_kept_from_us(rollup, from->kept_from_us) : from->kept_from_us,
     };
 }
 
@@ -184,7 +186,8 @@ static bool is_still_postponed(gs_rollup *rollup, gs_backlog_options goal)
     return true;
 }
 
-/* Small publications are not announced, so a worker that sees another make one leaves it the next. */
+/* Small publications are not announced, so a worker that sees another make one leaves it the next.
+ */
 static bool stands_by(gs_rollup *rollup, const gs_watermark *from)
 {
     const gs_publisher *publisher = &rollup->publisher;
@@ -218,10 +221,12 @@ static gs_status publish_if_due(gs_rollup *rollup, const gs_watermark *from, gs_
         return GS_OK;
     gs_publication publication;
     gs_status status = gs_publication_plan(&rollup->publisher, goal, &publication, err);
-    int64_t wanted = status != GS_OK || is_due ? 0 : gs_publication_events_to_wait_for(&publication);
+    int64_t wanted =
+        status != GS_OK || is_due ? 0 : gs_publication_events_to_wait_for(&publication);
     if (wanted > 0)
-        rollup->postponed = (postponement){from->snapshot_id, gs_snapshot_id(goal.snapshot),
-                                           gs_snapshot_count(goal.snapshot, "total-records") + wanted};
+        rollup->postponed =
+            (postponement){from->snapshot_id, gs_snapshot_id(goal.snapshot),
+                           gs_snapshot_count(goal.snapshot, "total-records") + wanted};
     else if (status == GS_OK)
         status = publish(rollup, &publication, pace.workers, stop, err);
     gs_publication_free(&publication);
@@ -252,9 +257,10 @@ static void choose_layout(gs_rollup *rollup)
     for (size_t i = 0; i < keys->count; i++)
         gs_strings_add(&rollup->sorted_by, keys->items[i].name);
     /* By the hour even for days, two of which can begin on one day of UTC. */
-    publisher->layout = (gs_table_layout){.time_column = GS_EVENT_TIME,
-                                          .partitioning = GS_BY_HOUR,
-                                          .parquet = {publisher->common->encoding, &rollup->sorted_by}};
+    publisher->layout =
+        (gs_table_layout){.time_column = GS_EVENT_TIME,
+                          .partitioning = GS_BY_HOUR,
+                          .parquet = {publisher->common->encoding, &rollup->sorted_by}};
 }
 
 gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_options *options,
@@ -263,7 +269,7 @@ gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_optio
     gs_rollup *rollup = gs_alloc(1, sizeof *rollup);
     *rollup = (gs_rollup){
         .publisher = {common, options, .calendar.every_us = options->every_us,
-                      .spec = {options, common->geoid_level}},
+                      .spec = {.options = options, .geoid_level = common->geoid_level}},
         .definition = gs_rollup_describe(options),
         .opened_us = gs_now_us(),
     };
@@ -275,9 +281,11 @@ gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_optio
         status = gs_publisher_bind(publisher, err);
     if (status == GS_OK) {
         choose_layout(rollup);
-        gs_rollup_definition definition = {options, &publisher->columns, publisher->layout,
-                                           gs_table_instant(publisher->events, GS_RETAINED_FROM_KEY)};
-        status = gs_rollup_definition_open(&definition, gs_table_fs(events), &publisher->table, err);
+        gs_rollup_definition definition = {
+            options, &publisher->columns, publisher->layout,
+            gs_table_instant(publisher->events, GS_RETAINED_FROM_KEY)};
+        status =
+            gs_rollup_definition_open(&definition, gs_table_fs(events), &publisher->table, err);
     }
     if (status != GS_OK)
         gs_rollup_close(rollup);

@@ -16,7 +16,7 @@ gs_status gs_rollup_open(const gs_rollups_options *common, const gs_rollup_optio
 void gs_rollup_close(gs_rollup *rollup);
 
 typedef struct {
-    size_t workers;     /* that run on the table, this one included */
+    size_t workers;      /* that run on the table, this one included */
     bool is_backfilling; /* more events are about to come, so only `max_lag` makes it due */
 } gs_rollup_pace;
 

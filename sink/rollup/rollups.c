@@ -24,18 +24,20 @@ struct gs_rollups {
     gs_rollups_run run;
     GS_LIST(follower) followers;
     atomic_bool is_closing, is_refused;
+    gs_error refusal;
 };
 
 static int64_t follow_in_background(void *context)
 {
     follower *self = context;
     gs_rollups *all = self->all;
-    gs_rollup_pace pace = {(size_t)*all->run.peer_count + 1, all->run.until_end || *all->run.is_behind};
+    gs_rollup_pace pace = {(size_t)*all->run.peer_count + 1,
+                           all->run.until_end || *all->run.is_behind};
     int64_t started_ms = gs_monotonic_ms();
     gs_error err = {0};
     gs_status status = gs_rollup_follow(self->rollup, pace, &all->is_closing, &err);
-    if (status == GS_BAD_CONFIG)
-        all->is_refused = true;
+    if (status == GS_BAD_CONFIG && !atomic_exchange(&all->is_refused, true))
+        all->refusal = err;
     if (all->is_closing || all->is_refused)
         return GS_FOREVER_MS;
     if (status != GS_OK && strcmp(err.message, self->last_failure.message) != 0)
@@ -70,7 +72,8 @@ static gs_status open_all(const gs_rollups_options *options, const gs_table *eve
     gs_status status = GS_OK;
     for (size_t i = 0; i < options->count && status == GS_OK; i++) {
         follower *self = gs_list_add(&rollups->followers);
-        *self = (follower){rollups, .pause_ms = GS_MAX(options->items[i].interval_ms, MIN_PAUSE_MS)};
+        *self =
+            (follower){rollups, .pause_ms = GS_MAX(options->items[i].interval_ms, MIN_PAUSE_MS)};
         status = gs_rollup_open(options, &options->items[i], events, &self->rollup, err);
     }
     return status;
@@ -97,7 +100,8 @@ static gs_status catch_up_all(gs_rollups *rollups, gs_error *err)
     gs_status status = GS_OK;
     for (size_t i = 0; i < rollups->followers.count; i++) {
         gs_error cause;
-        gs_status own = gs_rollup_catch_up(rollups->followers.items[i].rollup, rollups->run.stop, &cause);
+        gs_status own =
+            gs_rollup_catch_up(rollups->followers.items[i].rollup, rollups->run.stop, &cause);
         if (own != GS_OK && status == GS_OK)
             status = gs_fail(err, own, "%s", cause.message);
     }
@@ -108,6 +112,8 @@ gs_status gs_rollups_finish(gs_rollups *rollups, gs_error *err)
 {
     /* This abandons the threads' publications, which do not watch `stop`. */
     end_threads(rollups);
+    if (rollups->is_refused)
+        return gs_fail(err, GS_BAD_CONFIG, "%s", rollups->refusal.message);
     gs_status status = catch_up_all(rollups, err);
     return *rollups->run.stop ? GS_OK : status;
 }
@@ -127,7 +133,7 @@ gs_status gs_rollups_catch_up(const gs_rollups_options *options, const gs_table 
                               const atomic_bool *stop, gs_error *err)
 {
     gs_rollups *rollups;
-    gs_status status = open_all(options, events, (gs_rollups_run){stop}, &rollups, err);
+    gs_status status = open_all(options, events, (gs_rollups_run){.stop = stop}, &rollups, err);
     if (status == GS_OK)
         status = catch_up_all(rollups, err);
     gs_rollups_close(rollups);

@@ -10,7 +10,8 @@ enum {
 static int64_t events_a_row(const gs_publication *publication)
 {
     const gs_publisher *publisher = publication->publisher;
-    int64_t events = gs_snapshot_count(gs_table_current_snapshot(publisher->events), "total-records"),
+    int64_t events =
+                gs_snapshot_count(gs_table_current_snapshot(publisher->events), "total-records"),
             rows = gs_snapshot_count(gs_table_current_snapshot(publisher->table), "total-records");
     return rows > 0 ? GS_MAX((events - publication->backlog.rows) / rows, 1) : 1;
 }

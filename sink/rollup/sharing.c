@@ -105,8 +105,9 @@ gs_status gs_sharing_announce(const gs_publication *publication, size_t share_co
                   (json_int_t)to->kept_from_us, "patience-ms",
                   (json_int_t)(LEAST_PATIENCE_MS + rows / (int64_t)share_count / SLOWEST_ROWS_A_MS),
                   "shares", cut_shares(publication, (int64_t)share_count));
-    gs_status status = gs_table_commit(publication->publisher->table, plan_swap,
-                                       &(announcement_swap){publication->from, announcement}, err);
+    gs_status status =
+        gs_table_commit(publication->publisher->table, plan_swap,
+                        &(announcement_swap){publication->from, announcement, NULL}, err);
     json_decref(announcement);
     return status;
 }
@@ -153,8 +154,9 @@ static gs_status set_in_share(helper *self, size_t share, const char *key, json_
 {
     json_t *changed = json_deep_copy(self->announcement);
     json_object_set_new(json_array_get(shares_of(changed), share), key, value);
-    gs_status status = gs_table_commit(self->publisher->table, plan_swap,
-                                       &(announcement_swap){self->from, changed, self->announcement}, err);
+    gs_status status =
+        gs_table_commit(self->publisher->table, plan_swap,
+                        &(announcement_swap){self->from, changed, self->announcement}, err);
     json_decref(changed);
     return status;
 }
@@ -257,11 +259,12 @@ static void withdraw(helper *self)
                               &(announcement_swap){self->from, NULL, self->announcement}, &ignored);
 }
 
-gs_status gs_sharing_help(gs_publisher *publisher, const gs_watermark *from, const atomic_bool *stop,
-                          gs_error *err)
+gs_status gs_sharing_help(gs_publisher *publisher, const gs_watermark *from,
+                          const atomic_bool *stop, gs_error *err)
 {
-    helper self = {publisher, from, stop, gs_table_json_property(publisher->table, GS_ANNOUNCEMENT_KEY),
-                   gs_monotonic_ms()};
+    helper self = {publisher, from, stop,
+                   gs_table_json_property(publisher->table, GS_ANNOUNCEMENT_KEY),
+                   .changed_ms = gs_monotonic_ms()};
     gs_status status = GS_OK;
     size_t share = 0;
     for (int64_t claims; status == GS_OK && choose_share(&self, &share, &claims);) {

@@ -13,5 +13,5 @@ bool gs_sharing_is_announced(const gs_table *table);
 
 /* Works on the announced publication, which starts at `from`, until it has been committed.
  * GS_CONFLICT if another worker ended it, or it could not be completed and has been withdrawn. */
-gs_status gs_sharing_help(gs_publisher *publisher, const gs_watermark *from, const atomic_bool *stop,
-                          gs_error *err);
+gs_status gs_sharing_help(gs_publisher *publisher, const gs_watermark *from,
+                          const atomic_bool *stop, gs_error *err);

@@ -13,7 +13,7 @@ enum {
 typedef struct {
     int64_t period_us;
     gs_key_range keys;
-    bool is_state; /* it holds combined groups, and not events */
+    bool is_state;  /* it holds combined groups, and not events */
     gs_batch *rows; /* NULL once it is spilled */
     gs_spill_extent extent;
 } block;
@@ -106,12 +106,13 @@ static void note_touched(gs_shuffle *shuffle, sorted_run run)
     }
 }
 
-static gs_batch *add_block(gs_shuffle *shuffle, int64_t period_us, const int64_t *keys, size_t count,
-                           bool is_state)
+static gs_batch *add_block(gs_shuffle *shuffle, int64_t period_us, const int64_t *keys,
+                           size_t count, bool is_state)
 {
     gs_batch *rows = gs_alloc(1, sizeof *rows);
     *rows = gs_batch_like(is_state ? &shuffle->state : &shuffle->buffer);
-    *gs_list_add(&shuffle->blocks) = (block){period_us, {keys[0], keys[count - 1]}, is_state, rows};
+    *gs_list_add(&shuffle->blocks) =
+        (block){period_us, {keys[0], keys[count - 1]}, is_state, .rows = rows};
     return rows;
 }
 
@@ -169,7 +170,8 @@ static gs_status empty_buffer(gs_shuffle *shuffle, bool spills, gs_error *err)
     gs_batch *buffer = &shuffle->buffer;
     char *names[] = {buffer->columns.items[GS_MAPPED_PERIOD].name,
                      buffer->columns.items[GS_MAPPED_RANGE_KEY].name};
-    uint32_t *order = gs_sorted_order(buffer, &(gs_strings){names, GS_COUNT(names)});
+    uint32_t *order =
+        gs_sorted_order(buffer, &(gs_strings){.items = names, .count = GS_COUNT(names)});
     gs_batch sorted = {0};
     for (size_t i = GS_MAPPED_PERIOD; i <= GS_MAPPED_RANGE_KEY; i++)
         gs_column_gather(gs_columns_add(&sorted.columns, gs_column_like(&buffer->columns.items[i])),
@@ -274,8 +276,8 @@ gs_status gs_shuffle_read(const gs_shuffle *shuffle, int64_t period_us, gs_key_r
                           gs_mapper *mapper, gs_aggregates *into, gs_error *err)
 {
     gs_status status = GS_OK;
-    for (size_t i = first_block_of(shuffle, period_us); i < shuffle->blocks.count && status == GS_OK;
-         i++) {
+    for (size_t i = first_block_of(shuffle, period_us);
+         i < shuffle->blocks.count && status == GS_OK; i++) {
         const block *held = &shuffle->blocks.items[i];
         if (held->period_us != period_us)
             break;

@@ -57,7 +57,7 @@ bool gs_watermark_has_definition(const gs_watermark *watermark, const gs_rollup_
 gs_watermark gs_watermark_new(const gs_rollup_options *options)
 {
     return (gs_watermark){.version = GS_WATERMARK_VERSION,
-.definition = gs_rollup_describe(options),
+                          .definition = gs_rollup_describe(options),
                           .checksums = json_object(),
                           .kept_from_us = GS_START_OF_TIME};
 }

@@ -31,7 +31,8 @@ bool gs_watermark_has_definition(const gs_watermark *watermark, const gs_rollup_
 /* Of a rollup that is yet to be built. */
 gs_watermark gs_watermark_new(const gs_rollup_options *options);
 
-/* A copy of `from` that names a later snapshot. Its checksums are still to be brought up to date. */
+/* A copy of `from` that names a later snapshot. Its checksums are still to be brought up to date.
+ */
 gs_watermark gs_watermark_at(const gs_watermark *from, const gs_snapshot *snapshot,
                              int64_t kept_from_us);
 

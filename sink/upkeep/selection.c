@@ -22,8 +22,8 @@ static run commit_at(gs_data_files files, size_t first)
 {
     run commit = {.first = first};
     int64_t number = gs_data_file_commit_number(files.items[first]);
-    for (size_t i = first;
-         i < files.count && gs_data_file_commit_number(files.items[i]) == number; i++) {
+    for (size_t i = first; i < files.count && gs_data_file_commit_number(files.items[i]) == number;
+         i++) {
         commit.count++;
         commit.bytes += gs_data_file_size(files.items[i]);
     }
