@@ -147,8 +147,7 @@ gs_status gs_rollup_fail_unknown(const char *role, const char *name, const gs_sc
     const char *nearest = gs_text_nearest(name, names, events->columns.count);
     char *guess = nearest ? gs_format(" (did you mean \"%s\"?)", nearest) : gs_strdup("");
     gs_error_set(err,
-                 "no event has the %s \"%s\"%s; correct the name or, if only later events will "
-                 "have it, give its type in fields.types",
+                 "no event has the %s \"%s\"%s; correct the name, or add it once events have it",
                  role, name, guess);
     free(guess);
     free(names);

@@ -259,7 +259,9 @@ def test_a_wrong_view_is_named(start):
         assert cause in ask(server, "summary", region=region, status=404)["description"]
 
 
-def test_a_map_of_few_events_does_not_wait_for_a_rollup(tmp_path, write_config, geosluice, serve):
+def test_a_map_has_the_events_that_a_rollup_has_yet_to_publish(
+    tmp_path, write_config, geosluice, serve
+):
     rows = 2_000_001
     geosluice("generate", "--rows", rows, "--per-second", "10k", "-o", "0.parquet")
     settings = {"source": {"files": "*.parquet"}, "table": {"location": "events"}}
@@ -272,7 +274,7 @@ def test_a_map_of_few_events_does_not_wait_for_a_rollup(tmp_path, write_config, 
 
     def mapped(bbox):
         answer = server.post("/api/coverage/map", {"bbox": bbox, "across": 4}).json()
-        return answer["table"], answer["is_behind"], sum(row["samples"] for row in answer["rows"])
+        return answer["table"], sum(row["samples"] for row in answer["rows"])
 
-    assert mapped([0, 0, 170, 80]) == ("far", True, rows)
-    assert mapped([5, 45, 15, 55]) == ("events", False, 1)
+    assert mapped([0, 0, 170, 80]) == ("far", rows + 1)
+    assert mapped([5, 45, 15, 55]) == ("far", 1)

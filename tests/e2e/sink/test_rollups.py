@@ -1,86 +1,16 @@
 """Whatever happens to the events, a rollup is their GROUP BY, as PyIceberg reads both."""
 
-import datetime as dt
-import json
 import random
 import time
-from itertools import count
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyproj
 import pytest
-from support.events import HOUR_MS, as_json, write_zones
+from support.events import HOUR_MS, as_json
+from support.rollup_site import CLOCKS_GO_BACK, HOURS, RSRP, SQUARES, Site, ms
 from support.rollups import assert_is_group_by, measurement
 from support.tables import spark_name
-
-RSRP = {"rsrp": {"mean": "power", "above": -105, "percentiles": [0, 5, 50, 100], "bin": 2}}
-SQUARES = {"every": "day", "time_zone": "Europe/Dublin", "grid": "square:50", "kpis": RSRP}
-HOURS = {"time_zone": "Asia/Kolkata", "by": ["zone_id", "tech"], "kpis": RSRP}
-
-
-def ms(text):
-    return int(dt.datetime.fromisoformat(text).timestamp() * 1000)
-
-
-CLOCKS_GO_BACK = ms("2025-10-25T18:00Z")
-
-
-class Site:
-    """A table that is fed with files, and its rollups."""
-
-    def __init__(self, folder, geosluice, write_config, load_table):
-        self.folder, self.geosluice, self.load_table = folder, geosluice, load_table
-        self._write_config = write_config
-        self._files, self._serials = count(), count()
-        self.rollups = {"squares": dict(SQUARES), "hours": dict(HOURS)}
-        self.settings = {
-            "source": {"files": ["*.jsonl"]},
-            "layers": write_zones(folder),
-            "grids": ["square:50"],
-            "table": {"location": str(folder / "events")},
-            "upkeep": {"enabled": False},
-            "rollups": self.rollups,
-        }
-
-    @property
-    def config(self):
-        return self._write_config(self.settings)
-
-    @property
-    def location(self):
-        return self.settings["table"]["location"]
-
-    def write(self, records):
-        path = self.folder / f"{next(self._files)}.jsonl"
-        path.write_text("".join(json.dumps(record) + "\n" for record in records))
-
-    def add(self, rows=600, start_ms=CLOCKS_GO_BACK, span_ms=9 * HOUR_MS):
-        self.write(measurement(next(self._serials), start_ms, span_ms) for _ in range(rows))
-
-    def run(self, **options):
-        return self.geosluice("run", self.config, **options)
-
-    def without_rollups(self, command, *options):
-        settings = {key: value for key, value in self.settings.items() if key != "rollups"}
-        if command == "run":
-            options += ("--confirm-changes",)
-        return self.geosluice(command, self._write_config(settings, "bare.yaml"), *options)
-
-    def table(self, rollup=None):
-        return self.load_table(self.location + (f"/_geosluice/rollups/{rollup}" if rollup else ""))
-
-    def rows(self, rollup=None):
-        return self.table(rollup).scan().to_arrow().to_pylist()
-
-    def files(self, rollup=None):
-        return {task.file.file_path for task in self.table(rollup).scan().plan_files()}
-
-    def check(self, events=None):
-        events = self.rows() if events is None else events
-        snapshot = str(self.table().current_snapshot().snapshot_id)
-        for name, rollup in self.rollups.items():
-            assert_is_group_by(self.rows(name), events, rollup)
-            summary = self.table(name).current_snapshot().summary
-            assert summary["geosluice.events-snapshot"] == snapshot
 
 
 @pytest.fixture
@@ -114,11 +44,11 @@ def test_late_events_join_their_groups(site, request, on_hdfs):
         ("Asia/Kathmandu", "1969-12-31T10:00Z", "day"),
     ],
 )
-def test_hours_and_days_are_those_of_the_zone(site, zone, start, partition):
+def test_periods_are_those_of_the_zone(site, zone, start, partition):
     site.settings["table"]["partition"] = partition
     site.settings["fields"] = {"time_format": "ms", "time_range": {"from": "1900-01-01"}}
     site.rollups.clear()
-    site.rollups |= {every: {"every": every, "time_zone": zone} for every in ["hour", "day"]}
+    site.rollups |= {f"every_{e}": {"every": e, "time_zone": zone} for e in ["30m", "hour", "day"]}
     for _ in range(2):
         site.add(rows=400, start_ms=ms(start), span_ms=30 * HOUR_MS)
         site.run()
@@ -154,9 +84,73 @@ def test_a_square_has_its_centre_and_leaves_sites_out(site):
         assert to_metres(row["longitude"], row["latitude"]) == pytest.approx(centre, abs=0.001)
 
 
+def test_minutes_and_a_where(site):
+    site.rollups.clear()
+    site.rollups |= {f"every_{e}": HOURS | {"every": e} for e in ["1m", "5m"]}
+    site.rollups["nr"] = SQUARES | {"every": "15m", "where": "tech = '5G' and serial % 2 = 0"}
+    for _ in range(2):
+        site.add(span_ms=HOUR_MS // 3)
+        site.run()
+    events = site.rows()
+    chosen = [row for row in events if row["tech"] == "5G" and row["serial"] % 2 == 0]
+    for name, rollup in site.rollups.items():
+        assert_is_group_by(site.rows(name), chosen if name == "nr" else events, rollup)
+
+
+@pytest.mark.parametrize("as_parquet", [False, True])
+def test_keys_and_kpis_in_nested_records(site, as_parquet):
+    def nested(serial):
+        flat = measurement(serial, CLOCKS_GO_BACK, HOUR_MS)
+        radio = {"tech": flat.pop("tech"), "serving": {"rsrp": flat.pop("rsrp")}}
+        return flat | {"radio": radio if serial % 11 else None}
+
+    records = [nested(serial) for serial in range(300)]
+    if as_parquet:
+        site.settings["source"]["files"] = ["*.parquet"]
+        pq.write_table(pa.Table.from_pylist(records), site.folder / "0.parquet")
+    else:
+        site.write(records)
+    site.rollups.clear()
+    site.rollups["radio"] = {"by": ["radio.tech"], "kpis": {"radio.serving.rsrp": RSRP["rsrp"]}}
+    site.run()
+
+    def flat(row):
+        radio = records[int(row["serial"])]["radio"] or {"tech": None, "serving": {"rsrp": None}}
+        return row | {"radio_tech": radio["tech"], "radio_serving_rsrp": radio["serving"]["rsrp"]}
+
+    flattened = {"by": ["radio_tech"], "kpis": {"radio_serving_rsrp": RSRP["rsrp"]}}
+    assert_is_group_by(site.rows("radio"), map(flat, site.rows()), flattened)
+    site.rollups["radio"]["kpis"] = ["radio.serving.rspr"]
+    assert 'no event has the KPI "radio.serving.rspr"' in site.run(status=78).stderr
+
+
+@pytest.mark.parametrize(
+    ("mistake", "problem"),
+    [
+        ({"kpis": ["rsrq"]}, 'no event has the KPI "rsrq" (did you mean "rsrp"?)'),
+        ({"where": "technology = '5G'"}, 'no event has the column "technology"'),
+        ({"where": "tech + 1 > 2"}, "rollups.hours.where"),
+    ],
+)
+def test_a_name_that_no_event_has_is_refused(site, mistake, problem):
+    site.rollups["hours"] |= mistake
+    site.add()
+    assert problem in site.run(status=78).stderr
+    site.rollups["hours"] = dict(HOURS)
+    site.run()
+    site.check()
+
+
+def test_a_running_worker_stops_at_a_kpi_that_no_event_has(geosluice, stream):
+    stream.settings["rollups"] = {"zones": {"by": ["zone_id"], "kpis": ["seriel"]}}
+    stream.send(range(10))
+    assert 'did you mean "serial"' in geosluice("run", stream.config, status=78).stderr
+    stream.assert_holds(range(10))
+
+
 def test_a_column_may_come_later(site):
-    site.write([{"ts": CLOCKS_GO_BACK, "lon": 10.5, "lat": 50.5, "tech": None}])
-    assert 'no event has had a value in "rsrp"' in site.run().stderr
+    site.write([{"ts": CLOCKS_GO_BACK, "lon": 10.5, "lat": 50.5, "rsrp": None}])
+    assert 'no event has had a value in "tech"' in site.run().stderr
     site.check()
     site.add()
     site.run()
@@ -359,6 +353,8 @@ def test_the_cork_logs(site, shared_data):
         ({"a": {"by": ["rsrp_min"], "kpis": ["rsrp"]}}, "two of its columns"),
         ({"a": {"kpis": {"rsrp": {"percentiles": [101]}}}}, "100"),
         ({"a": {"kpis": {"rsrp": {"abvoe": 1}}}}, 'did you mean "above"'),
+        ({"a": {"every": "7m"}}, "expected 1m, 5m, 15m, 30m, hour or day"),
+        ({"a": {"where": "event_time > now()"}}, "now"),
         ({"a": {"retention": 400}}, "an hour or more"),
         ({"a": {"retention": "59m"}}, "an hour or more"),
         ({"a": {"retention": 3650}}, "with its unit"),

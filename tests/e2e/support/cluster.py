@@ -26,6 +26,12 @@ BURST_EVENTS = 60
 BURST_EVERY_S = 1
 EVENTS_AN_HOUR = 3000
 SESSION_MS = 1500
+# In so little memory, the workers share each publication of the rollup with a row for each event.
+BATCH_SIZE = "64kB"
+ROLLUPS = {
+    "zones": {"by": ["zone_id"], "kpis": ["serial"], "interval": "20s"},
+    "serials": {"by": ["serial"], "interval": "10s"},
+}
 
 
 class Worker:
@@ -93,9 +99,9 @@ class Cluster:
         self.settings = {
             "source": {"kafka": source, "format": "json"},
             "layers": write_zones(geosluice.folder),
-            "table": self.hdfs.new_table(commit_interval="100ms") | table,
+            "table": self.hdfs.new_table(commit_interval="100ms", batch_size=BATCH_SIZE) | table,
             "upkeep": {"interval": "30s", "grace": "3m"},
-            "rollups": {"zones": {"by": ["zone_id"], "kpis": ["serial"], "interval": "20s"}},
+            "rollups": ROLLUPS,
         } | (settings or {})
         self.location = self.settings["table"]["location"]
         self.workers = [Worker(self, f"worker{number}") for number in range(WORKERS)]
@@ -206,6 +212,9 @@ class Cluster:
         serials = [serial for serial in range(self.sent) if not is_rejected(serial)]
         assert sum(rollup["samples"].to_pylist()) == len(serials)
         assert sum(rollup["serial_sum"].to_pylist()) == sum(serials)
+        by_serial = self.load("serials").scan().to_arrow()
+        assert sorted(by_serial["serial"].to_pylist()) == sorted(serials)
+        assert set(by_serial["samples"].to_pylist()) == {1}
 
 
 def time_ms(serial):

@@ -25,6 +25,8 @@ def measurement(serial, start_ms, span_ms):
 def period_start(time, rollup):
     local = time.astimezone(ZoneInfo(rollup.get("time_zone", "UTC")))
     start = local.replace(minute=0, second=0, microsecond=0)
+    if rollup.get("every", "").endswith("m"):
+        start = start.replace(minute=local.minute - local.minute % int(rollup["every"][:-1]))
     if rollup.get("every") == "day":
         start = start.replace(hour=0, fold=0)
     return start.astimezone(dt.UTC), local.date()
@@ -74,7 +76,14 @@ def group_by(events, rollup):
         if "grid" not in rollup or (row["longitude"] is not None and not at_site):
             keys = (row.get(name) for name in key_columns(rollup))
             groups[*period_start(row["event_time"], rollup), *keys].append(row)
-    wanted = {key: {"samples": len(rows)} for key, rows in groups.items()}
+    wanted = {
+        key: {
+            "samples": len(rows),
+            "first_event_time": min(row["event_time"] for row in rows),
+            "last_event_time": max(row["event_time"] for row in rows),
+        }
+        for key, rows in groups.items()
+    }
     for name, options in rollup.get("kpis", {}).items():
         for key, rows in groups.items():
             values = [row[name] for row in rows if row.get(name) is not None]
@@ -82,12 +91,14 @@ def group_by(events, rollup):
     return wanted
 
 
-def assert_is_group_by(rows, events, rollup):
-    """`rows` and `events` are lists of dicts."""
+def assert_is_group_by(rows, events, rollup, began_in_release=False):
+    """`rows` and `events` are lists of dicts. Groups that 0.1.0 stored have no event times."""
     wanted = group_by(events, rollup)
     names = ["event_time", "local_date", *key_columns(rollup)]
     found = {tuple(row.get(name) for name in names): row for row in rows}
     assert len(found) == len(rows), "a group has two rows"
     assert found.keys() == wanted.keys()
     for key, figures in wanted.items():
+        if began_in_release and found[key].get("first_event_time") is None:
+            del figures["first_event_time"], figures["last_event_time"]
         assert {name: found[key][name] for name in figures} == figures, key

@@ -74,6 +74,10 @@ def test_every_command_finds_the_table_by_name(table, metastore, serve, tmp_path
     assert_each_once(table.rows(), range(200))
     assert sum(metastore.rows(f"{table.name}_zones")["samples"].to_pylist()) == 200
 
+    # Polaris and Lakekeeper refuse a table inside another.
+    place = "/events_zones" if metastore.kind == "rest" else "/events/_geosluice/rollups/zones"
+    assert metastore.load(f"{table.name}_zones").location().endswith(place)
+
     assert table.name in table("status").stdout
     assert len(table("rejects", "--json").stdout.splitlines()) == 1
     counts = "select (select count(*) from events) a, (select sum(samples)::int from zones) b"

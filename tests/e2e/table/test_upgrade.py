@@ -21,6 +21,7 @@ from support.history import instant, west_up_to
 from support.program import Geosluice
 from support.publisher import Intake
 from support.records import stac_item
+from support.rollup_site import Site
 from support.rollups import assert_is_group_by
 from support.scenes import Catalog, ids, scene
 
@@ -49,7 +50,7 @@ def assert_rollup_is_right(load_table, location):
         load_table(place).scan().to_arrow().to_pylist()
         for place in (location, f"{location}/_geosluice/rollups/zones")
     )
-    assert_is_group_by(groups, events, ZONES)
+    assert_is_group_by(groups, events, ZONES, began_in_release=True)
 
 
 def count_rows(geosluice, config):
@@ -76,6 +77,26 @@ def test_events_rejects_and_rollups_on_hdfs(released, geosluice, stream, hdfs, l
     assert rejected == ["not json 0", "not json 100"]
 
 
+def test_a_released_period_is_counted_on_and_cut_into_ranges(
+    released, geosluice, tmp_path, write_config, load_table
+):
+    site = Site(tmp_path, released, write_config, load_table)
+    site.rollups["hours"] = {"every": "day", "by": ["serial"]}
+    site.add(rows=1500, span_ms=HOUR_MS)
+    site.run()
+    site.geosluice = geosluice
+    site.settings["table"]["batch_size"] = "64kB"
+    site.add(rows=50, span_ms=HOUR_MS)
+    site.without_rollups("run")
+    sql = "select count(*), count(first_event_time) from hours"
+    assert geosluice("query", site.config, sql, "--format", "csv").stdout.split()[-1] == "1550,50"
+    site.run()
+    assert len(site.files("hours")) > 2
+    assert sum(row["first_event_time"] is None for row in site.rows("hours")) == 1500
+    for name, rollup in site.rollups.items():
+        assert_is_group_by(site.rows(name), site.rows(), rollup, began_in_release=True)
+
+
 def test_a_table_in_a_metastore(released, geosluice, stream, metastore):
     stream.settings["table"] |= metastore.new_table()
     stream.settings["rollups"] = {"zones": ZONES}
@@ -86,7 +107,12 @@ def test_a_table_in_a_metastore(released, geosluice, stream, metastore):
     name = stream.settings["table"]["name"]
     events = metastore.rows(name)
     assert_each_once(events, range(200))
-    assert_is_group_by(metastore.rows(f"{name}_zones").to_pylist(), events.to_pylist(), ZONES)
+    assert_is_group_by(
+        metastore.rows(f"{name}_zones").to_pylist(),
+        events.to_pylist(),
+        ZONES,
+        began_in_release=True,
+    )
 
 
 def test_the_ledger_of_input_files(released, geosluice, write_config, load_table, tmp_path):

@@ -1,6 +1,7 @@
 /* Ids are held against other implementations in tests/e2e/index/test_grids.py. */
 #include "tests/unit/support/check.h"
 
+#include "core/random.h"
 #include "index/grid/builtin.h"
 #include "index/grid/geosot.h"
 #include "index/grid/grid.h"
@@ -149,6 +150,37 @@ TEST(wrong_settings_are_explained)
     assert_fails(open_grid("./absent.so", &grid), GS_BAD_CONFIG, "cannot load");
 }
 
+TEST(a_box_of_centres_holds_those_of_all_its_points)
+{
+    static const char *const specs[] = {
+        "square:50", "square:5000:EPSG:3857", "h3:7", "s2:12", "geohash:5", "geosot:15"};
+    gs_random random = {1};
+    for (size_t i = 0; i < GS_COUNT(specs); i++) {
+        gs_grid *grid;
+        assert_ok(open_grid(specs[i], &grid));
+        size_t narrow = 0;
+        for (int trial = 0; trial < 500; trial++) {
+            double west = gs_random_between(&random, -180, 179),
+                   south = gs_random_between(&random, -84, 83);
+            gs_box points = {west, south, west + gs_random_between(&random, 0, 1), south + 0.3},
+                   box = gs_grid_bound_centres(grid, points);
+            uint64_t id = id_at(grid, trial % 2 ? west : points.east_deg,
+                                gs_random_between(&random, south, points.north_deg)),
+                     ids[2];
+            double lon_deg, lat_deg;
+            gs_grid_centres(grid, &id, 1, &lon_deg, &lat_deg);
+            assert_true(lon_deg >= box.west_deg && lon_deg <= box.east_deg);
+            assert_true(lat_deg >= box.south_deg && lat_deg <= box.north_deg);
+            gs_geosot_id_bounds(box, 21, ids);
+            assert_true(ids[0] <= gs_geosot_id(lon_deg, lat_deg, 21));
+            assert_true(ids[1] >= gs_geosot_id(lon_deg, lat_deg, 21));
+            narrow += box.east_deg - box.west_deg < 5;
+        }
+        assert_true(narrow > 400);
+        gs_grid_free(grid);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +189,7 @@ int main(void)
         cmocka_unit_test(the_coarsest_cells_have_no_parent),
         cmocka_unit_test(an_id_has_a_text_form_even_where_its_column_holds_numbers),
         cmocka_unit_test(wrong_settings_are_explained),
+        cmocka_unit_test(a_box_of_centres_holds_those_of_all_its_points),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

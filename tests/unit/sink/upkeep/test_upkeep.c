@@ -128,7 +128,7 @@ static int64_t merge_on_paper(gs_data_files *files, int64_t file_bytes, bool is_
     for (int64_t left = bytes; left > 0; left -= file_bytes) {
         gs_data_file *file = *gs_list_add(files) = gs_data_file_new();
         file->size = GS_MIN(left, file_bytes);
-        file->sequence_number = sequence_number;
+        file->file_sequence_number = sequence_number;
     }
     return bytes;
 }
@@ -142,7 +142,7 @@ TEST(an_hour_of_commits_is_rewritten_a_few_times_whatever_its_size)
         for (int64_t i = 1; i <= commits; i++) {
             gs_data_file *file = *gs_list_add(&files) = gs_data_file_new();
             file->size = size;
-            file->sequence_number = ++sequence_number;
+            file->file_sequence_number = ++sequence_number;
             if (i % 12 == 0)
                 written += merge_on_paper(&files, file_bytes, false, ++sequence_number);
         }
