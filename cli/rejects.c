@@ -1,7 +1,11 @@
 #include "table/rejects/rejects.h"
 #include "cli/command.h"
+#include "cli/figures.h"
+#include "cli/stopping.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "core/value_text.h"
+#include "pipeline/retry/retry.h"
 #include "table/rejects/redaction.h"
 
 #include <stdio.h>
@@ -55,7 +59,7 @@ static gs_status list_rejects(const gs_arguments *arguments, gs_table_context *c
                               gs_error *err)
 {
     print_options options = {gs_arguments_text(arguments, "json"),
-                             gs_table_context_hashes_ids(context)};
+                             gs_table_context_redacts_rejects(context)};
     gs_batch pushes = {0};
     gs_status status = gs_rejects_visit(context->table, print_rejects, &options, err);
     if (status == GS_OK)
@@ -66,15 +70,43 @@ static gs_status list_rejects(const gs_arguments *arguments, gs_table_context *c
     return status;
 }
 
+static gs_status retry_rejects(gs_table_context *context, gs_error *err)
+{
+    gs_retry_totals totals;
+    gs_status status = gs_retry_rejects(context, gs_stop_on_signal(), &totals, err);
+    if (status == GS_OK && totals.unreadable > 0)
+        gs_log(
+            GS_LOG_WARNING,
+            "%s rejects stay as they were, since they need their source, which no longer has them",
+            gs_figure_count(totals.unreadable).text);
+    if (status == GS_OK || totals.written + totals.skipped > 0)
+        gs_log(GS_LOG_INFO, "written %s, skipped %s, still rejected %s",
+               gs_figure_count(totals.written).text, gs_figure_count(totals.skipped).text,
+               gs_figure_count(totals.rejected + totals.unreadable).text);
+    return gs_settings_blame(context->settings, status, err);
+}
+
+static gs_status list_or_retry(const gs_arguments *arguments, gs_table_context *context,
+                               gs_error *err)
+{
+    gs_status status =
+        gs_arguments_check_pairs(arguments, &(gs_option_pair){"retry", "json", false}, 1, err);
+    if (status != GS_OK)
+        return status;
+    return gs_arguments_text(arguments, "retry") ? retry_rejects(context, err)
+                                                 : list_rejects(arguments, context, err);
+}
+
 const gs_command gs_rejects_command = {
     .name = "rejects",
     .operands = "CONFIG",
-    .summary = "List the rejected records, each with its origin and reason",
+    .summary = "List the rejected records, each with its origin and reason, or retry them",
     .example = "geosluice rejects pipeline.yaml --json",
     .options =
         (const gs_option[]){
             {"json", NULL, "one JSON object a line, with the whole record in hexadecimal", 0},
+            {"retry", NULL, "run them through this config, and store those that now pass", 0},
             {0},
         },
-    .run_on_table = list_rejects,
+    .run_on_table = list_or_retry,
 };

@@ -115,9 +115,15 @@ gs_excerpt gs_value_excerpt(const gs_column *column, size_t row)
     gs_excerpt excerpt;
     gs_buffer scratch = {0};
     gs_bytes text = gs_value_text(column, row, &scratch);
-    size_t shown = GS_MIN(text.size, sizeof excerpt.text - sizeof "\"...\"");
-    snprintf(excerpt.text, sizeof excerpt.text, "\"%.*s%s\"", (int)shown, text.data,
-             shown < text.size ? "..." : "");
+    char *at = excerpt.text, *end = excerpt.text + sizeof excerpt.text - sizeof "...\"";
+    size_t shown = 0;
+    *at++ = '"';
+    for (; shown < text.size && text.data[shown] && at + (text.data[shown] == '"') < end; shown++) {
+        if (text.data[shown] == '"')
+            *at++ = '\\';
+        *at++ = text.data[shown];
+    }
+    snprintf(at, sizeof "...\"", "%s\"", shown < text.size ? "..." : "");
     gs_buffer_free(&scratch);
     return excerpt;
 }

@@ -49,12 +49,19 @@ void gs_rejects_add(gs_batch *rejects, gs_origin origin, gs_bytes record, const 
     gs_rejects_add_as(rejects, GS_REJECT_MALFORMED, origin, record, reason);
 }
 
-void gs_rejects_take(gs_batch *rejects, gs_batch *from)
+void gs_rejects_append(gs_batch *rejects, const gs_batch *from)
 {
-    fill_kinds(from, GS_REJECT_UNKNOWN);
     if (rejects->columns.count == 0)
         *rejects = gs_batch_like(from);
-    gs_batch_append(rejects, from, 0, from->rows);
+    for (size_t i = 0; i < from->columns.count; i++)
+        gs_column_append(&rejects->columns.items[i], &from->columns.items[i], 0, from->rows);
+    rejects->rows += from->rows;
+    fill_kinds(rejects, GS_REJECT_UNKNOWN);
+}
+
+void gs_rejects_take(gs_batch *rejects, gs_batch *from)
+{
+    gs_rejects_append(rejects, from);
     gs_batch_free(from);
 }
 

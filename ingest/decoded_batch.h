@@ -29,7 +29,9 @@ void gs_rejects_add(gs_batch *rejects, gs_origin origin, gs_bytes record, const 
 void gs_rejects_add_without_kind(gs_batch *rejects, gs_origin origin, gs_bytes record,
                                  const char *reason);
 
-/* Moves the rows of `from` to `rejects`. Rows that have no kind get GS_REJECT_UNKNOWN. */
+/* These add the rows of `from` to `rejects`, and the second frees it. Rows that have no kind get
+ * GS_REJECT_UNKNOWN. */
+void gs_rejects_append(gs_batch *rejects, const gs_batch *from);
 void gs_rejects_take(gs_batch *rejects, gs_batch *from);
 
 /* A reject's origin and reason, in one line. */

@@ -77,35 +77,12 @@ static gs_balancer *resume_plan(const gs_table_context *events)
     return balancer;
 }
 
-/* A name with a dot may be that of a column, or lead into one. */
-static void declare_field(gs_strings *columns, const char *name)
-{
-    gs_strings_add(columns, name);
-    if (strchr(name, '.'))
-        *gs_list_add(columns) = gs_strndup(name, strcspn(name, "."));
-}
-
-static void declare_columns(const gs_settings *settings, gs_strings *columns)
-{
-    for (size_t i = 0; i < settings->table.sorted_by.count; i++)
-        gs_strings_add(columns, settings->table.sorted_by.items[i]);
-    for (size_t i = 0; i < settings->rollups.count; i++) {
-        const gs_rollup_options *rollup = &settings->rollups.items[i];
-        for (size_t key = 0; key < rollup->by.count; key++)
-            declare_field(columns, rollup->by.items[key]);
-        for (size_t read = 0; read < rollup->where_reads.count; read++)
-            gs_strings_add(columns, rollup->where_reads.items[read]);
-        for (size_t kpi = 0; kpi < rollup->kpi_count; kpi++)
-            declare_field(columns, rollup->kpis[kpi].column);
-    }
-}
-
 static gs_status open_sink(gs_run *run, gs_error *err)
 {
     const gs_settings *settings = run->settings;
     gs_status status =
         settings->feed.topic ? gs_feed_open(&settings->feed, &run->feed, err) : GS_OK;
-    declare_columns(settings, &run->declared_columns);
+    run->declared_columns = gs_settings_declared_columns(settings);
     gs_sink_options options = {
         .destination = gs_table_context_destination(&run->events),
         .commit_interval_ms = settings->table.commit_interval_ms,

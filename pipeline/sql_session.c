@@ -1,6 +1,7 @@
 #include "pipeline/sql_session.h"
 
 #include "pipeline/config/catalog.h"
+#include "pipeline/sql_rejects.h"
 #include "query/tables/catalog.h"
 #include "query/tables/features.h"
 
@@ -19,6 +20,7 @@ gs_session *gs_sql_session_open(const gs_table_context *table_context, gs_sessio
                            options.locked_down);
     if (!settings->table.location)
         return session;
+    gs_sql_add_rejects(session, table_context);
     gs_sql_add_reference(session, gs_table_context_reference_options(table_context));
     gs_session_add_rollups(session, &settings->rollups, table_context->fs, settings->table.location,
                            settings->table.name);

@@ -107,9 +107,10 @@ gs_status gs_table_context_check_table(const gs_table_context *context, gs_error
     return status;
 }
 
-bool gs_table_context_hashes_ids(const gs_table_context *context)
+bool gs_table_context_redacts_rejects(const gs_table_context *context)
 {
-    return context->settings->privacy || gs_table_property(context->table, GS_PRIVACY_PROPERTY);
+    return gs_transform_drops_fields(&context->settings->mapping.transform) ||
+           context->settings->privacy || gs_table_property(context->table, GS_PRIVACY_PROPERTY);
 }
 
 gs_destination gs_table_context_destination(const gs_table_context *context)

@@ -23,9 +23,9 @@ gs_status gs_table_context_create_table(gs_table_context *context, const gs_sche
 /* Fails if the config would write rows that do not belong with the table's. */
 gs_status gs_table_context_check_table(const gs_table_context *context, gs_error *err);
 
-/* Whether the config or the table hashes ids. Rejects are then redacted before they are shown,
- * since no run may have rewritten their files yet. Needs no key. */
-bool gs_table_context_hashes_ids(const gs_table_context *context);
+/* Whether the config or the table hashes ids, or the config drops fields. Rejects are then redacted
+ * before they are shown, since no run may have rewritten their files yet. Needs no key. */
+bool gs_table_context_redacts_rejects(const gs_table_context *context);
 
 /* The level of the table's `geoid`. */
 int gs_table_context_geoid_level(const gs_table_context *context);

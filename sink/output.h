@@ -3,11 +3,13 @@
 #include "enrich/partition/balancer.h"
 #include "ingest/source/source.h"
 #include "table/reference_version_range.h"
+#include "table/rejects/counts.h"
 
 /* A batch on its way from a source to an output. It holds all that one stage hands to the next, so
  * that any thread can take it further. Empty when zeroed. */
 typedef struct {
     gs_source_batch source;
+    const gs_reject_files *replaces; /* for a retry, where its records were listed; borrowed */
 
     /* Once it is enriched. */
     int64_t reference_version;

@@ -30,6 +30,7 @@ void gs_pending_commit_clear(gs_pending_commit *pending)
     pending->partition_plan = NULL;
     pending->version_ranges.count = 0;
     pending->skipped = (gs_skip_counts){0};
+    pending->replaces = NULL;
     pending->opened_ms = 0;
 }
 
@@ -84,6 +85,7 @@ void gs_pending_commit_end_batch(gs_pending_commit *pending, const gs_stream_bat
         pending->rejects = gs_batch_like(rejects);
     if (rejects->rows > 0)
         gs_batch_append(&pending->rejects, rejects, 0, rejects->rows);
+    pending->replaces = batch->replaces;
     gs_skip_counts_add(&pending->skipped, batch->source.decoded.skipped);
     gs_source_progress_extend(&pending->progress, &batch->source.progress);
     for (size_t i = 0; i < batch->version_ranges.count; i++)
@@ -135,6 +137,7 @@ gs_status gs_pending_commit_plan(const gs_pending_commit *pending, const gs_tabl
         status = gs_reference_version_ranges_commit(table, &pending->version_ranges, change, err);
     if (status != GS_OK)
         return status;
-    return gs_rejects_commit(table, pending->rejects.rows ? &pending->rejects_id : NULL, change,
-                             err);
+    const gs_uuid *id = pending->rejects.rows ? &pending->rejects_id : NULL;
+    return pending->replaces ? gs_rejects_replace(table, &pending->replaces->paths, id, change, err)
+                             : gs_rejects_commit(table, id, change, err);
 }

@@ -9,6 +9,7 @@ typedef struct {
     gs_microbatch *dense, *sparse;
     GS_LIST(gs_microbatch *) closed; /* those that rows with other columns could not join */
     gs_batch rejects;
+    const gs_reject_files *replaces; /* as in gs_stream_batch */
     gs_skip_counts skipped;
     gs_source_progress progress;
     gs_reference_version_ranges version_ranges;

@@ -80,6 +80,8 @@ static gs_status plan_commit(void *context, const gs_table *table, gs_table_chan
         return status;
     gs_reject_counts added = {.skipped = pending->skipped};
     gs_reject_counts_add_rows(&added, &pending->rejects);
+    if (pending->replaces)
+        gs_reject_counts_replace(&added, &pending->replaces->counts);
     return gs_reject_counts_commit(table, sink->rejects_at_open, added, change, err);
 }
 

@@ -134,7 +134,8 @@ gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *er
     else
         gs_error_set(err, "it is missing or empty");
     return gs_fail_in(err, GS_BAD_CONFIG,
-                      "\"run\" and \"replay --source topic\" hash ids, and need privacy.key");
+                      "\"run\", \"rejects --retry\" and \"replay --source topic\" hash ids, and "
+                      "need privacy.key");
 }
 
 gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs_privacy **out,

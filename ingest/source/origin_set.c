@@ -1,7 +1,6 @@
 #include "ingest/source/origin_set.h"
 
 #include "table/rejects/rejects.h"
-#include "table/scan.h"
 
 #include <xxhash.h>
 
@@ -128,7 +127,8 @@ static gs_status choose_columns(const gs_schema *schema, gs_schema *out, gs_erro
     return GS_OK;
 }
 
-static gs_status add_rows(loading *job, const gs_table *table, gs_error *err)
+gs_status gs_origin_ranges_visit_rows(const gs_table *table, const gs_origin_ranges *ranges,
+                                      gs_batch_visitor *visit, void *context, gs_error *err)
 {
     gs_scan *scan;
     gs_status status = gs_scan_open(table, GS_ALL_TIME, &scan, err);
@@ -138,8 +138,8 @@ static gs_status add_rows(loading *job, const gs_table *table, gs_error *err)
     status = choose_columns(gs_scan_schema(scan), &wanted, err);
     const gs_data_files *files = gs_scan_files(scan);
     for (size_t i = 0; status == GS_OK && i < files->count; i++)
-        if (may_hold(files->items[i], wanted.columns.items[0].field_id, job->ranges))
-            status = gs_scan_visit_file(scan, files->items[i], &wanted, add_events, job, err);
+        if (may_hold(files->items[i], wanted.columns.items[0].field_id, ranges))
+            status = gs_scan_visit_file(scan, files->items[i], &wanted, visit, context, err);
     gs_batch_free(&wanted);
     gs_scan_close(scan);
     return status;
@@ -152,7 +152,7 @@ gs_status gs_origin_set_load(gs_table *table, const gs_origin_ranges *ranges, gs
     *out = (gs_origin_set){0};
     gs_status status = gs_table_refresh(table, err);
     if (status == GS_OK)
-        status = add_rows(&job, table, err);
+        status = gs_origin_ranges_visit_rows(table, ranges, add_events, &job, err);
     if (status == GS_OK)
         status = gs_rejects_visit(table, add_records, &job, err);
     return status;

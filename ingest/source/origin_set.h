@@ -2,7 +2,7 @@
  * since offsets repeat in a rotated file, or in a topic that was truncated or created again. */
 #pragma once
 #include "ingest/source/origin_bitmap.h"
-#include "table/table.h"
+#include "table/scan.h"
 
 /* Open addressing over 64-bit hashes. Empty when zeroed. */
 typedef struct {
@@ -24,6 +24,10 @@ typedef struct {
 } gs_origin_range;
 
 typedef GS_LIST(gs_origin_range) gs_origin_ranges;
+
+/* Shows `visit` the origins and times in each data file that may have offsets within `ranges`. */
+gs_status gs_origin_ranges_visit_rows(const gs_table *table, const gs_origin_ranges *ranges,
+                                      gs_batch_visitor *visit, void *context, gs_error *err);
 
 /* Reads the rows and rejects within `ranges` from the table as it is now. Free `out` whatever the
  * result. */

@@ -44,6 +44,14 @@ static gs_status open_topics(gs_source_reader *reader, gs_error *err)
                : status;
 }
 
+static gs_status open_files(gs_source_reader *reader, gs_error *err)
+{
+    gs_decoder_options lines = reader->source->decoder;
+    lines.format = GS_MESSAGES_JSON;
+    gs_status status = gs_decoder_new(&lines, reader->mapping, &reader->decoder, err);
+    return status == GS_OK ? gs_source_open_cluster(reader->source, &reader->cluster, err) : status;
+}
+
 gs_status gs_source_reader_open(gs_source_reader_options options, gs_table *table,
                                 const atomic_bool *stop, gs_source_reader **out, gs_error *err)
 {
@@ -57,8 +65,7 @@ gs_status gs_source_reader_open(gs_source_reader_options options, gs_table *tabl
     if (status == GS_OK)
         status = gs_time_units_load(gs_mapping_time_units(reader->mapping), table, err);
     if (status == GS_OK)
-        status = source->topics.count > 0 ? open_topics(reader, err)
-                                          : gs_source_open_cluster(source, &reader->cluster, err);
+        status = source->topics.count > 0 ? open_topics(reader, err) : open_files(reader, err);
     if (status != GS_OK)
         gs_source_reader_close(reader);
     *out = status == GS_OK ? reader : NULL;
@@ -94,6 +101,43 @@ static gs_status deliver(const gs_source_reader *reader, const gs_source_request
         gs_rejects_redact(&records->rejects);
     gs_status status = gs_privacy_apply(reader->privacy, records, err);
     return status == GS_OK ? request->visit(request->context, records, err) : status;
+}
+
+gs_status gs_source_reader_decode(const gs_source_reader *reader, const gs_source_request *request,
+                                  const gs_message *messages, size_t count, gs_error *err)
+{
+    gs_decoded_batch records = {0};
+    gs_status status;
+    gs_backoff backoff = {0};
+    do
+        status = gs_decoder_decode(reader->decoder, messages, count, &records, err);
+    while (gs_backoff_retry(&backoff, status, err));
+    if (status == GS_OK)
+        status = deliver(reader, request, &records, err);
+    gs_decoded_batch_free(&records);
+    return status;
+}
+
+/* A line of JSON is whole without its file, unless NAME=VALUE folders add to it. */
+static bool is_json_line(gs_bytes path, gs_bytes record)
+{
+    return gs_input_starts_with(record, "{") && !memchr(path.data, '=', path.size) &&
+           (memmem(path.data, path.size, "json", 4) || gs_bytes_equal(path, gs_bytes_of("-")));
+}
+
+gs_reread_ways gs_source_reader_ways(const gs_source_reader *reader, gs_bytes source,
+                                     const gs_bytes *record)
+{
+    if (reader->source->topics.count == 0)
+        return (gs_reread_ways){true, record && is_json_line(source, *record)};
+    bool is_ours = false;
+    for (size_t i = 0; i < reader->names.count; i++)
+        is_ours |= gs_bytes_equal(source, gs_bytes_of(reader->names.items[i]));
+    bool is_whole = record && !gs_transform_reads_kafka(gs_mapping_transform(reader->mapping));
+    /* Without Confluent's framing, the schema's id may have been in a header. */
+    bool may_lack_id = is_whole && reader->source->decoder.registry_url &&
+                       (record->size < 2 || record->data[0] || record->data[1]);
+    return (gs_reread_ways){is_ours && (!is_whole || may_lack_id), is_ours && is_whole};
 }
 
 /* ---- Topics ---- */
@@ -170,20 +214,6 @@ static void sift(fetch *job, const rd_kafka_message_t *message)
     }
 }
 
-static gs_status decode(const fetch *job, const gs_message *messages, size_t count, gs_error *err)
-{
-    gs_decoded_batch records = {0};
-    gs_status status;
-    gs_backoff backoff = {0};
-    do
-        status = gs_decoder_decode(job->reader->decoder, messages, count, &records, err);
-    while (gs_backoff_retry(&backoff, status, err));
-    if (status == GS_OK)
-        status = deliver(job->reader, job->request, &records, err);
-    gs_decoded_batch_free(&records);
-    return status;
-}
-
 static gs_status read_burst(fetch *job, gs_error *err)
 {
     gs_kafka_messages burst = {0};
@@ -192,8 +222,9 @@ static gs_status read_burst(fetch *job, gs_error *err)
     for (size_t i = 0; status == GS_OK && i < burst.count; i++)
         sift(job, burst.items[i]);
     for (size_t i = 0; status == GS_OK && i < job->messages.count; i += GS_BATCH_ROWS)
-        status = decode(job, job->messages.items + i,
-                        GS_MIN(job->messages.count - i, (size_t)GS_BATCH_ROWS), err);
+        status =
+            gs_source_reader_decode(job->reader, job->request, job->messages.items + i,
+                                    GS_MIN(job->messages.count - i, (size_t)GS_BATCH_ROWS), err);
     gs_kafka_messages_free(&burst);
     return status == GS_OK ? check_stop(job->reader, err) : status;
 }

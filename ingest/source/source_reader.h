@@ -38,3 +38,16 @@ typedef struct {
 /* Passes over what the source no longer holds, and logs an input file that is gone or changed. */
 gs_status gs_source_reader_read(gs_source_reader *reader, const gs_source_request *request,
                                 gs_error *err);
+
+/* How a rejected record can be read again. If both ways are open, the source's is the better. */
+typedef struct {
+    bool from_source, from_bytes;
+} gs_reread_ways;
+
+/* `record` is NULL if its bytes were not kept. */
+gs_reread_ways gs_source_reader_ways(const gs_source_reader *reader, gs_bytes source,
+                                     const gs_bytes *record);
+
+/* Gives `request->visit` the records that it has the bytes of, as if they had been read. */
+gs_status gs_source_reader_decode(const gs_source_reader *reader, const gs_source_request *request,
+                                  const gs_message *messages, size_t count, gs_error *err);

@@ -221,15 +221,39 @@ static gs_status read_stored(const gs_table *table, json_t **out, gs_error *err)
     return GS_OK;
 }
 
-gs_status gs_table_config_check(const gs_table_context *table_context, gs_error *err)
+static void forget_reading(json_t *stored)
+{
+    const char *key;
+    json_t *rows = json_object_get(stored, "rows"), *value;
+    void *next;
+    json_object_foreach_safe(rows, next, key, value)
+    {
+        if (strstr(key, "fields.") || strstr(key, "transform."))
+            json_object_del(rows, key);
+    }
+}
+
+static gs_status check(const gs_table_context *table_context, bool with_reading, gs_error *err)
 {
     json_t *stored, *wanted = describe(table_context->settings);
     gs_status status = read_stored(table_context->table, &stored, err);
+    if (!with_reading)
+        forget_reading(stored);
     if (status == GS_OK)
         status = compare(table_context->table, stored, wanted, err);
     json_decref(stored);
     json_decref(wanted);
     return status;
+}
+
+gs_status gs_table_config_check(const gs_table_context *table_context, gs_error *err)
+{
+    return check(table_context, true, err);
+}
+
+gs_status gs_table_config_check_enrichment(const gs_table_context *table_context, gs_error *err)
+{
+    return check(table_context, false, err);
 }
 
 /* ---- Recording it ---- */

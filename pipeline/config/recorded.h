@@ -8,5 +8,8 @@
  * record. A table that has never had a row or a reject accepts any config. */
 gs_status gs_table_config_check(const gs_table_context *context, gs_error *err);
 
+/* The same, whatever `fields` and `transform` say. */
+gs_status gs_table_config_check_enrichment(const gs_table_context *context, gs_error *err);
+
 /* Puts the config's settings on record. Unless `is_confirmed`, it checks them first. */
 gs_status gs_table_config_commit(const gs_table_context *context, bool is_confirmed, gs_error *err);

@@ -65,6 +65,31 @@ void gs_settings_free(gs_settings *settings)
     free(settings);
 }
 
+/* A name with a dot may be that of a column, or lead into one. */
+static void declare_field(gs_strings *columns, const char *name)
+{
+    gs_strings_add(columns, name);
+    if (strchr(name, '.'))
+        *gs_list_add(columns) = gs_strndup(name, strcspn(name, "."));
+}
+
+gs_strings gs_settings_declared_columns(const gs_settings *settings)
+{
+    gs_strings columns = {0};
+    for (size_t i = 0; i < settings->table.sorted_by.count; i++)
+        gs_strings_add(&columns, settings->table.sorted_by.items[i]);
+    for (size_t i = 0; i < settings->rollups.count; i++) {
+        const gs_rollup_options *rollup = &settings->rollups.items[i];
+        for (size_t key = 0; key < rollup->by.count; key++)
+            declare_field(&columns, rollup->by.items[key]);
+        for (size_t read = 0; read < rollup->where_reads.count; read++)
+            gs_strings_add(&columns, rollup->where_reads.items[read]);
+        for (size_t kpi = 0; kpi < rollup->kpi_count; kpi++)
+            declare_field(&columns, rollup->kpis[kpi].column);
+    }
+    return columns;
+}
+
 gs_status gs_settings_blame(const gs_settings *settings, gs_status status, gs_error *err)
 {
     if (status != GS_BAD_CONFIG)

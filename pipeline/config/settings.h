@@ -75,5 +75,8 @@ static inline gs_source_reader_options gs_settings_source_reader(const gs_settin
     return (gs_source_reader_options){&settings->source, &settings->mapping, settings->privacy};
 }
 
+/* The columns that the config relies on, for gs_sink_options. The caller frees the list. */
+gs_strings gs_settings_declared_columns(const gs_settings *settings);
+
 /* If `status` is GS_BAD_CONFIG, puts the line of the setting at fault before the message. */
 gs_status gs_settings_blame(const gs_settings *settings, gs_status status, gs_error *err);

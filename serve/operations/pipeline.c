@@ -154,12 +154,15 @@ static void append_by_partition(gs_buffer *out, const char *name, const char *he
     }
 }
 
-static void append_by_kind(gs_buffer *out, const char *name, const char *help, json_t *kinds)
+/* `more`, which may be NULL, is added to `kinds`. */
+static void append_by_kind(gs_buffer *out, const char *name, const char *help, json_t *kinds,
+                           const json_t *more)
 {
     gs_metric_describe(out, name, help);
     for (void *at = json_object_iter(kinds); at; at = json_object_iter_next(kinds, at))
         gs_buffer_printf(out, "%s{kind=\"%s\"} %lld\n", name, json_object_iter_key(at),
-                         json_integer_value(json_object_iter_value(at)));
+                         json_integer_value(json_object_iter_value(at)) +
+                             gs_json_int(more, json_object_iter_key(at)));
 }
 
 static void append_trouble(gs_buffer *out, const json_t *report, const gs_settings *settings)
@@ -191,9 +194,11 @@ static void append_metrics(void *context, gs_buffer *out)
     append_by_partition(out, "gs_exchange_lag_messages", "Batches that wait in the exchange topic.",
                         json_object_get(report, "exchange_lag"), "lag");
     append_by_kind(out, "gs_table_rejects_total", "Records that any worker has rejected.",
-                   json_object_get(report, "rejects"));
+                   json_object_get(report, "rejects"), json_object_get(report, "mended"));
+    append_by_kind(out, "gs_table_rejects_mended_total", "Those that a retry has taken away.",
+                   json_object_get(report, "mended"), NULL);
     append_by_kind(out, "gs_table_skipped_total", "Records that any worker has only counted.",
-                   json_object_get(report, "skipped"));
+                   json_object_get(report, "skipped"), NULL);
     append_trouble(out, report, self->tables->table_context.settings);
     if (busiest)
         gs_metric_append(out, "gs_plan_busiest_ratio",

@@ -19,7 +19,7 @@ static json_t *printable(const gs_batch *rejects, const char *column, size_t row
 static void add_rejects(json_t *list, const gs_table_context *table_context, gs_batch *rejects,
                         size_t most)
 {
-    if (gs_table_context_hashes_ids(table_context))
+    if (gs_table_context_redacts_rejects(table_context))
         gs_rejects_redact(rejects);
     for (size_t row = rejects->rows; row-- > 0 && json_array_size(list) < most;) {
         int64_t time_us = gs_column_values(gs_batch_find(rejects, "rejected_at"), int64_t)[row];

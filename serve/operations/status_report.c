@@ -164,12 +164,16 @@ static void add_counts(json_t *report, const gs_table *table)
     gs_reject_counts counts;
     if (gs_reject_counts_read(table, &counts, &(gs_error){0}) != GS_OK)
         return;
-    json_t *rejects = json_object(), *skipped = json_object();
-    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
-        gs_json_set_int(rejects, gs_reject_kind_name(kind), counts.of_kind[kind]);
+    json_t *rejects = json_object(), *mended = json_object(), *skipped = json_object();
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++) {
+        gs_json_set_int(rejects, gs_reject_kind_name(kind),
+                        counts.of_kind[kind] - counts.mended[kind]);
+        gs_json_set_int(mended, gs_reject_kind_name(kind), counts.mended[kind]);
+    }
     for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
         gs_json_set_int(skipped, gs_skip_kind_names[kind], counts.skipped.of_kind[kind]);
     json_object_set_new(report, "rejects", rejects);
+    json_object_set_new(report, "mended", mended);
     json_object_set_new(report, "skipped", skipped);
 }
 

@@ -1,6 +1,7 @@
 /* The stored form, in a property and, for the sake of rollbacks, in each snapshot's summary:
  *
- *     {"version": 1, "counts": {"malformed": 3, "time": 12}, "skipped": {"filtered": 7}}
+ *     {"version": 1, "counts": {"malformed": 3, "time": 12}, "mended": {"time": 4},
+ *      "skipped": {"filtered": 7}}
  */
 #include "table/rejects/counts.h"
 
@@ -22,6 +23,9 @@ static gs_status parse(const char *text, gs_reject_counts *out, gs_error *err)
     for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
         out->of_kind[kind] =
             gs_json_int(json_object_get(document, "counts"), gs_reject_kind_name(kind));
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
+        out->mended[kind] =
+            gs_json_int(json_object_get(document, "mended"), gs_reject_kind_name(kind));
     for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
         out->skipped.of_kind[kind] =
             gs_json_int(json_object_get(document, "skipped"), gs_skip_kind_names[kind]);
@@ -43,8 +47,10 @@ static void put(json_t *document, const char *group, const char *name, int64_t c
 static void store(const gs_reject_counts *counts, gs_table_change *change)
 {
     json_t *document = json_pack("{sis{}}", "version", FORMAT_VERSION, "counts");
-    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++) {
         put(document, "counts", gs_reject_kind_name(kind), counts->of_kind[kind]);
+        put(document, "mended", gs_reject_kind_name(kind), counts->mended[kind]);
+    }
     for (gs_skip_kind kind = 0; kind < GS_SKIP_KINDS; kind++)
         put(document, "skipped", gs_skip_kind_names[kind], counts->skipped.of_kind[kind]);
     char *text = json_dumps(document, JSON_COMPACT);
@@ -60,6 +66,15 @@ void gs_reject_counts_add_rows(gs_reject_counts *counts, const gs_batch *rejects
     for (size_t row = 0; row < rejects->rows; row++)
         counts->of_kind[kinds ? gs_reject_kind_named(gs_column_bytes(kinds, row))
                               : GS_REJECT_UNKNOWN]++;
+}
+
+void gs_reject_counts_replace(gs_reject_counts *added, const gs_reject_counts *replaced)
+{
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++) {
+        int64_t growth = added->of_kind[kind] - replaced->of_kind[kind];
+        added->of_kind[kind] = GS_MAX(growth, 0);
+        added->mended[kind] = GS_MAX(-growth, 0);
+    }
 }
 
 static void select_kinds(gs_parquet_reader *reader)
@@ -112,8 +127,10 @@ gs_status gs_reject_counts_commit(const gs_table *table, gs_reject_counts initia
     gs_reject_counts counts = initial;
     const char *text = gs_table_property(table, COUNTS_KEY);
     gs_status status = text ? parse(text, &counts, err) : GS_OK;
-    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++)
+    for (gs_reject_kind kind = 0; kind < GS_REJECT_KINDS; kind++) {
         counts.of_kind[kind] += added.of_kind[kind];
+        counts.mended[kind] += added.mended[kind];
+    }
     gs_skip_counts_add(&counts.skipped, added.skipped);
     store(&counts, change);
     return status;

@@ -7,10 +7,20 @@
 
 typedef struct {
     int64_t of_kind[GS_REJECT_KINDS];
+    int64_t mended[GS_REJECT_KINDS]; /* those of them that a retry has taken away */
     gs_skip_counts skipped;
 } gs_reject_counts;
 
+/* Some listed files, oldest first, and the rejects in them. */
+typedef struct {
+    gs_strings paths;
+    gs_reject_counts counts;
+} gs_reject_files;
+
 void gs_reject_counts_add_rows(gs_reject_counts *counts, const gs_batch *rejects);
+
+/* Makes `added` the change that it is if its rejects take the place of `replaced`. */
+void gs_reject_counts_replace(gs_reject_counts *added, const gs_reject_counts *replaced);
 
 /* Reads a property of the table. Until the first commit stores that, counts the files' rows. */
 gs_status gs_reject_counts_read(const gs_table *table, gs_reject_counts *out, gs_error *err);

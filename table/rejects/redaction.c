@@ -1,6 +1,7 @@
 #include "table/rejects/redaction.h"
 
 #include "core/log.h"
+#include "core/reject_kind.h"
 #include "core/text.h"
 #include "table/rejects/rejects.h"
 
@@ -10,15 +11,61 @@
 
 /* ---- Rows ---- */
 
-/* Everything from the first quotation mark to the last goes, since a value may hold some too. */
-static void add_unquoted(gs_column *reasons, gs_bytes reason)
+static bool ends_in_any(gs_bytes text, const char *const *endings)
 {
-    const char *open = memchr(reason.data, '"', reason.size), *end = reason.data + reason.size;
-    if (open) {
-        const char *close = memrchr(open + 1, '"', (size_t)(end - open - 1));
-        gs_buffer_printf(&reasons->values, "%.*s(withheld)", (int)(open - reason.data),
-                         reason.data);
-        reason = close ? (gs_bytes){close + 1, (size_t)(end - close - 1)} : (gs_bytes){0};
+    for (; *endings; endings++) {
+        size_t size = strlen(*endings);
+        if (text.size >= size && memcmp(text.data + text.size - size, *endings, size) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether what is quoted after the words `before` is a setting or a schema's field, and no value.
+ */
+static bool quotes_a_name(gs_bytes before, bool follows_a_name)
+{
+    static const char *const leads[] = {"field ",  "both ",        " set ",
+                                        " needs ", " instead of ", " pattern such as ",
+                                        " as in ", " begin with ", NULL};
+    static const char *const links[] = {" and ", " or ", ", not "};
+    for (size_t i = 0; follows_a_name && i < GS_COUNT(links); i++)
+        if (gs_bytes_equal(before, gs_bytes_of(links[i])))
+            return true;
+    return ends_in_any(before, leads);
+}
+
+/* Whether the quotation marks pair off between words, as they do unless a value holds some. */
+static bool has_plain_quotes(gs_bytes reason)
+{
+    bool is_inside = false;
+    for (size_t i = 0; i < reason.size; i++) {
+        if (reason.data[i] != '"')
+            continue;
+        char before = i > 0 ? reason.data[i - 1] : ' ',
+             after = i + 1 < reason.size ? reason.data[i + 1] : ' ';
+        if (is_inside ? before == '\\' || !strchr(" :;,.)", after) : !strchr(" (", before))
+            return false;
+        is_inside = !is_inside;
+    }
+    return !is_inside;
+}
+
+/* Withholds each quoted value. In doubt, that is all from the first quotation mark to the last. */
+static void add_redacted(gs_column *reasons, gs_bytes reason, gs_reject_kind kind)
+{
+    bool is_plain = kind != GS_REJECT_UNKNOWN && has_plain_quotes(reason), is_name = false;
+    for (const char *open; (open = memchr(reason.data, '"', reason.size));) {
+        const char *end = reason.data + reason.size;
+        size_t rest = (size_t)(end - open - 1);
+        const char *close = is_plain ? memchr(open + 1, '"', rest) : memrchr(open + 1, '"', rest),
+                   *after = close ? close + 1 : end;
+        gs_bytes before = {reason.data, (size_t)(open - reason.data)};
+        /* In a transform's reason, the words are DuckDB's. */
+        is_name = is_plain && kind != GS_REJECT_TRANSFORM && quotes_a_name(before, is_name);
+        gs_buffer_printf(&reasons->values, "%.*s%s", (int)((is_name ? after : open) - reason.data),
+                         reason.data, is_name ? "" : "(withheld)");
+        reason = (gs_bytes){after, (size_t)(end - after)};
     }
     gs_column_add_bytes(reasons, reason);
 }
@@ -29,8 +76,10 @@ void gs_rejects_redact(gs_batch *rejects)
         return;
     gs_column *reasons = gs_batch_find(rejects, "reason"), *bytes = gs_batch_find(rejects, "bytes"),
               clean = gs_column_like(reasons);
+    const gs_column *kinds = gs_batch_find(rejects, GS_REJECT_KIND_COLUMN);
     for (size_t row = 0; row < rejects->rows; row++)
-        add_unquoted(&clean, gs_column_bytes(reasons, row));
+        add_redacted(&clean, gs_column_bytes(reasons, row),
+                     kinds ? gs_reject_kind_named(gs_column_bytes(kinds, row)) : GS_REJECT_UNKNOWN);
     gs_column_free(reasons);
     *reasons = clean;
     gs_column_truncate(bytes, 0);

@@ -1,5 +1,6 @@
-/* The rejects of a table that hashes ids hold neither their records nor the values that their
- * reasons quote: a record that could not be decoded may have an id anywhere. */
+/* The rejects of a table that hashes ids, or drops fields, hold neither their records nor the
+ * values that their reasons quote: a record that could not be decoded may have an id anywhere. So a
+ * reason puts whatever comes from the record in double quotes. */
 #pragma once
 #include "table/commit.h"
 

@@ -9,6 +9,8 @@
 /* Holds the name that the last commit's file will have: "<sequence number>-<uuid>.parquet". Until
  * then it is "_<uuid>.parquet", which Spark and Hive pass over. */
 #define LAST_FILE_KEY "geosluice.rejects"
+/* Holds {"version": 1, "files": {"<name>": true, ...}}, the files that the last commit replaced. */
+#define REPLACED_KEY "geosluice.rejects-replaced"
 #define FOLDER "%s/" GS_REJECTS_FOLDER
 
 static char *hidden_path(const char *location, const char *name)
@@ -48,7 +50,23 @@ gs_status gs_rejects_write(gs_fs *fs, const char *location, const gs_batch *reje
     return status;
 }
 
-gs_status gs_rejects_reveal(const gs_table *table, gs_error *err)
+static gs_status delete_replaced(const gs_table *table, gs_error *err)
+{
+    json_t *replaced = gs_table_json_property(table, REPLACED_KEY),
+           *files = json_object_get(replaced, "files");
+    gs_status status = GS_OK;
+    for (void *at = json_object_iter(files); at && status == GS_OK;
+         at = json_object_iter_next(files, at)) {
+        char *path =
+            gs_format(FOLDER "/%s", gs_table_location(table), basename(json_object_iter_key(at)));
+        status = gs_fs_remove(gs_table_fs(table), path, err);
+        free(path);
+    }
+    json_decref(replaced);
+    return status;
+}
+
+static gs_status rename_last(const gs_table *table, gs_error *err)
 {
     const char *name = gs_table_property(table, LAST_FILE_KEY),
                *location = gs_table_location(table);
@@ -62,16 +80,50 @@ gs_status gs_rejects_reveal(const gs_table *table, gs_error *err)
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-gs_status gs_rejects_commit(const gs_table *table, const gs_uuid *id, gs_table_change *change,
-                            gs_error *err)
+gs_status gs_rejects_reveal(const gs_table *table, gs_error *err)
 {
-    char *name = id ? gs_format("%012" PRId64 "-%s.parquet",
-                                gs_table_change_sequence_number(change), id->text)
-                    : NULL;
+    gs_status status = delete_replaced(table, err);
+    return status == GS_OK ? rename_last(table, err) : status;
+}
+
+static gs_status name_file(const gs_table *table, const gs_uuid *id, int64_t sequence_number,
+                           gs_table_change *change, gs_error *err)
+{
+    char *name = id ? gs_format("%012" PRId64 "-%s.parquet", sequence_number, id->text) : NULL;
     gs_table_change_set_property(change, LAST_FILE_KEY, name);
     free(name);
     gs_status status = id ? gs_table_check_fence(table, date_us(id), err) : GS_OK;
     return status == GS_OK ? gs_rejects_reveal(table, err) : status;
+}
+
+gs_status gs_rejects_commit(const gs_table *table, const gs_uuid *id, gs_table_change *change,
+                            gs_error *err)
+{
+    if (gs_table_property(table, REPLACED_KEY))
+        gs_table_change_set_property(change, REPLACED_KEY, NULL);
+    return name_file(table, id, gs_table_change_sequence_number(change), change, err);
+}
+
+gs_status gs_rejects_replace(const gs_table *table, const gs_strings *replaced, const gs_uuid *id,
+                             gs_table_change *change, gs_error *err)
+{
+    /* With the oldest one's number, a rollback forgets none whose records are not read again. */
+    gs_status status =
+        name_file(table, id, gs_rejects_sequence_number(replaced->items[0]), change, err);
+    gs_strings listed = {0};
+    if (status == GS_OK)
+        status = gs_rejects_list(table, gs_table_location(table), &listed, err);
+    json_t *files = json_object(), *document = json_pack("{siso}", "version", 1, "files", files);
+    for (size_t i = 0; status == GS_OK && i < replaced->count; i++) {
+        json_object_set_new(files, basename(replaced->items[i]), json_true());
+        if (!gs_strings_contain(&listed, replaced->items[i]))
+            status = gs_fail(err, GS_CONFLICT, "%s was retried or deleted meanwhile",
+                             replaced->items[i]);
+    }
+    gs_table_change_set_json(change, REPLACED_KEY, document);
+    json_decref(document);
+    gs_strings_free(&listed);
+    return status;
 }
 
 gs_status gs_rejects_list(const gs_table *table, const char *location, gs_strings *out,
@@ -84,14 +136,18 @@ gs_status gs_rejects_list(const gs_table *table, const char *location, gs_string
     gs_status status = gs_fs_list(gs_table_fs(table), folder, &listing, err);
     /* An object store shows both names for a moment, and digits are listed before "_". */
     bool is_revealed = false;
+    json_t *replaced = gs_table_json_property(table, REPLACED_KEY);
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.items[i].name;
         is_revealed |= last && strcmp(name, last) == 0;
+        if (json_object_get(json_object_get(replaced, "files"), name))
+            continue;
         char *path = gs_format("%s/%s", folder, name);
         if (gs_is_digit(*name) || (unrevealed && !is_revealed && strcmp(path, unrevealed) == 0))
             gs_strings_add(out, path);
         free(path);
     }
+    json_decref(replaced);
     gs_listing_free(&listing);
     free(unrevealed);
     free(folder);
@@ -103,11 +159,11 @@ int64_t gs_rejects_sequence_number(const char *path)
     return strtoll(strrchr(path, '/') + 1, NULL, 10);
 }
 
-static gs_status visit_file(gs_fs *fs, const char *path, gs_rejects_visitor *visit, void *context,
-                            gs_error *err)
+gs_status gs_rejects_visit_file(const gs_table *table, const char *path, gs_rejects_visitor *visit,
+                                void *context, gs_error *err)
 {
     gs_parquet_reader *reader = NULL;
-    gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
+    gs_status status = gs_parquet_open(gs_table_fs(table), path, -1, &reader, err);
     for (gs_batch rejects = {0}; gs_parquet_next(reader, &rejects, &status, err);)
         visit(context, &rejects);
     gs_parquet_close(reader);
@@ -120,7 +176,7 @@ gs_status gs_rejects_visit(const gs_table *table, gs_rejects_visitor *visit, voi
     gs_strings paths = {0};
     gs_status status = gs_rejects_list(table, gs_table_location(table), &paths, err);
     for (size_t i = 0; status == GS_OK && i < paths.count; i++)
-        status = visit_file(gs_table_fs(table), paths.items[i], visit, context, err);
+        status = gs_rejects_visit_file(table, paths.items[i], visit, context, err);
     gs_strings_free(&paths);
     return status;
 }
