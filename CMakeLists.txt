@@ -7,13 +7,14 @@ include(cmake/modules.cmake)
 # Each folder sees its own headers and those of the folders after USES, and no others.
 gs_module(core LINKS jansson yaml m icuuc)
 gs_module(io USES core
-    LINKS curl crypto krb5 gssapi_krb5 rdkafka thrift parquet arrow snappy z deflate zstd xxhash xml2 duckdb)
-gs_module(index USES core io LINKS gdal geos_c proj rocksdb h3 xxhash dl)
+    LINKS curl crypto krb5 gssapi_krb5 rdkafka thrift parquet arrow snappy z deflate zstd xxhash xml2 duckdb
+    archive iconv gdal freexl)
 gs_module(table USES core io)
 gs_module(ingest USES core io table LINKS icui18n icuuc simdjson xxhash crypto
     protobuf upb utf8_range absl_log_internal_check_op absl_log_internal_message)
 # libprotobuf's inline code must be compiled as the library was.
 set_source_files_properties(ingest/protobuf/compiler.cpp PROPERTIES COMPILE_DEFINITIONS NDEBUG)
+gs_module(index USES core io table ingest LINKS gdal geos_c proj rocksdb h3 xxhash dl)
 gs_module(enrich USES core io index ingest)
 gs_module(sink USES core io index table ingest enrich)
 gs_module(catalog USES core io index table LINKS xml2 sqlite3 crypto icuuc stemmer xxhash curl)

@@ -99,7 +99,7 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
     gs_cell_options cells;
     gs_enrich_job job = {
         .input = arguments->operands.items[0],
-        .input_format = gs_arguments_text(arguments, "format"),
+        .file = gs_read_file_options(arguments),
         .output = gs_arguments_text(arguments, "output"),
         .fs = {.webhdfs = *gs_arguments_all(arguments, "webhdfs")},
         .enrich = {.grids = grids,
@@ -109,6 +109,7 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
                    .cells = gs_arguments_text(arguments, "cells") ? &cells : NULL},
         .on_progress = show_progress,
     };
+    job.file.format = gs_arguments_text(arguments, "format");
     for (size_t i = 0; i < grid_specs->count; i++)
         grids[i] = gs_grid_options_of(grid_specs->items[i]);
 

@@ -14,6 +14,7 @@ static gs_status read_source(const gs_arguments *arguments, gs_source_options *o
     *out = (gs_source_options){
         .fs.webhdfs = *gs_arguments_all(arguments, "webhdfs"),
         .files = arguments->operands,
+        .file = gs_read_file_options(arguments),
         .topics = *gs_arguments_all(arguments, "topic"),
         .decoder = {.schema_path = gs_arguments_text(arguments, "schema"),
                     .message = gs_arguments_text(arguments, "message"),
@@ -27,7 +28,8 @@ static gs_status read_source(const gs_arguments *arguments, gs_source_options *o
     out->decoder.format = gs_decoder_implied_format(decoder);
     if (decoder->message && !decoder->schema_path)
         return gs_fail(err, GS_BAD_USAGE, "--message needs --schema");
-    bool is_topic = out->topics.count == 1 && out->kafka.brokers && schemas < 2;
+    bool is_topic = out->topics.count == 1 && out->kafka.brokers && schemas < 2 &&
+                    !out->file.sublayer && !out->file.encoding && !out->file.crs;
     bool is_clean = out->topics.count == 0 && !out->kafka.brokers && schemas == 0;
     if (out->files.count > 0 ? is_clean : is_topic)
         return GS_OK;

@@ -90,6 +90,9 @@ static void append_source(gs_buffer *out, const gs_initial_config *config)
                          "  files:    # folders and patterns too; a rerun reads what is new\n");
         for (size_t i = 0; i < source->files.count; i++)
             append_path(out, config, "    -", source->files.items[i]);
+        append_line(out, "  sheet:", source->file.sublayer);
+        append_line(out, "  encoding:", source->file.encoding);
+        append_line(out, "  crs:", source->file.crs);
         append_webhdfs(out, &source->fs.webhdfs);
         return;
     }
@@ -153,6 +156,9 @@ static void append_layers(gs_buffer *out, const gs_initial_config *config)
         append_path(out, config, "    file:", layer->path);
         append_line(out, "    id:", layer->id_field);
         append_line(out, "    name:", layer->name_field);
+        append_line(out, "    sublayer:", layer->sublayer);
+        append_line(out, "    encoding:", layer->encoding);
+        append_line(out, "    crs:", layer->crs);
     }
 }
 
@@ -174,6 +180,9 @@ void gs_initial_config_write(const gs_initial_config *config, gs_buffer *out)
     append_list(
         out, "  key:", &(gs_strings){(char **)config->cells.key, .count = config->cells.key_count});
     append_line(out, "  azimuth:", config->cells.azimuth);
+    append_line(out, "  sublayer:", config->cells.sublayer);
+    append_line(out, "  encoding:", config->cells.encoding);
+    append_line(out, "  crs:", config->cells.crs);
     gs_buffer_printf(out, "\ntable:\n"
                           "  location: warehouse/events    # or hdfs://..., with webhdfs: [URL]\n"
                           "  commit_interval: 5s\n"

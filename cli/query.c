@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/field_options.h"
 #include "cli/figures.h"
 #include "core/clock.h"
 #include "core/log.h"
@@ -62,12 +63,16 @@ static gs_status read_request(const gs_arguments *arguments, request *out, gs_er
 static gs_status add_files(gs_session *session, const gs_strings *files, gs_error *err)
 {
     for (size_t i = 0; i < files->count; i++) {
-        const char *given = files->items[i], *equals = strchr(given, '=');
-        if (!equals || equals == given || !equals[1])
-            return gs_fail(err, GS_BAD_USAGE, "--with is NAME=FILE, not \"%s\"", given);
-        char *name = gs_strndup(given, (size_t)(equals - given));
-        gs_sql_add_file(session, name, equals + 1);
-        free(name);
+        char *name = files->items[i], *equals = strchr(name, '=');
+        if (!equals || equals == name || !equals[1])
+            return gs_fail(err, GS_BAD_USAGE, "--with is NAME=FILE, not \"%s\"", name);
+        *equals = '\0';
+        gs_file_options file = gs_split_file_options(equals + 1);
+        gs_sql_add_file(session, (gs_feature_file){.path = equals + 1,
+                                                   .sublayer = file.sublayer,
+                                                   .name = name,
+                                                   .crs = file.crs,
+                                                   .encoding = file.encoding});
     }
     return GS_OK;
 }

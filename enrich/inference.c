@@ -1,7 +1,7 @@
 #include "enrich/inference.h"
 
 #include "index/cell/key.h"
-#include "index/load/cell_csv.h"
+#include "index/load/cell_columns.h"
 
 #include <math.h>
 
@@ -100,7 +100,7 @@ static gs_column merge_pushed_ids(gs_column *given, gs_column *found)
         gs_column_free(found);
         return *given;
     }
-    gs_cell_csv_narrow(found, false);
+    gs_cell_ids_narrow(found);
     return merge_ids(given, found);
 }
 

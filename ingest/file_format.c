@@ -1,26 +1,25 @@
 #include "ingest/file_format.h"
 
 #include "core/text.h"
+#include "io/gdal/dataset.h"
+
+enum {
+    GEOJSON_DETECT_BYTES = 1024
+};
 
 /* A file that none of these detects is read as CSV. */
 static const gs_file_format *const formats[] = {
-    &gs_csv_format, &gs_json_format, &gs_parquet_format, &gs_orc_format, &gs_avro_format,
+    &gs_csv_format,  &gs_json_format,     &gs_parquet_format, &gs_orc_format,
+    &gs_avro_format, &gs_workbook_format, &gs_vector_format,
 };
 
-static const gs_file_format *format_named(gs_bytes name)
+static const gs_file_format *format_named(const char *name)
 {
     for (size_t i = 0; i < GS_COUNT(formats); i++)
         for (const char *const *known = formats[i]->names; *known; known++)
-            if (gs_text_is_word(name, *known))
+            if (gs_text_is_word(gs_bytes_of(name), *known))
                 return formats[i];
     return NULL;
-}
-
-static gs_bytes extension_of(const char *path)
-{
-    size_t end = strlen(path) - (gs_text_ends_in(path, ".gz") ? 3 : 0);
-    const char *dot = memrchr(path, '.', end);
-    return dot ? (gs_bytes){dot + 1, (size_t)(path + end - dot - 1)} : gs_bytes_of("");
 }
 
 static const gs_file_format *format_by_contents(gs_bytes start)
@@ -31,26 +30,47 @@ static const gs_file_format *format_by_contents(gs_bytes start)
     return &gs_csv_format;
 }
 
-static gs_status check_is_text(gs_bytes start, gs_error *err)
+/* JSON, and a name that says nothing, may hide a vector format. Events are spared GDAL's start. */
+static bool is_vector_in_disguise(const gs_input *input, bool is_json)
 {
-    if (gs_input_starts_with(start, "\xff\xfe") || gs_input_starts_with(start, "\xfe\xff"))
-        return gs_fail(err, GS_BAD_INPUT,
-                       "the text is UTF-16; save it as UTF-8, or convert it with iconv");
-    if (gs_input_starts_with(start, "PK\x03\x04"))
-        return gs_fail(err, GS_BAD_INPUT,
-                       "this is a zip archive or a workbook; unpack it, or save it as CSV");
-    return GS_OK;
+    static const char collection[] = "\"FeatureCollection\"";
+    gs_bytes start = input->stream.unread;
+    if (!input->options->mapping)
+        return gs_gdal_recognises(input->name, start);
+    return is_json && gs_input_starts_with(start, "{") &&
+           memmem(start.data, GS_MIN(start.size, (size_t)GEOJSON_DETECT_BYTES), collection,
+                  strlen(collection));
+}
+
+static const gs_file_format *detect_format(const gs_input *input)
+{
+    gs_bytes start = input->stream.unread;
+    if (input->is_folder || input->stream.zip == GS_ZIP_DATASET)
+        return &gs_vector_format;
+    const char *dot = strrchr(basename(input->name), '.');
+    const gs_file_format *named = dot ? format_named(dot + 1) : NULL;
+    /* Many systems export text under the name of a workbook, and the reverse happens too. */
+    if (named == &gs_workbook_format || gs_workbook_format.detect(start))
+        named = NULL;
+    const gs_file_format *format = named ? named : format_by_contents(start);
+    bool is_json = format == &gs_json_format, is_unknown = !named && format == &gs_csv_format;
+    return (is_json || is_unknown) && is_vector_in_disguise(input, is_json) ? &gs_vector_format
+                                                                            : format;
 }
 
 gs_status gs_file_format_choose(const gs_input *input, const gs_file_format **out, gs_error *err)
 {
-    const char *name = input->options->format;
-    *out = format_named(name ? gs_bytes_of(name) : extension_of(input->path));
-    if (!*out && name)
-        return gs_fail(err, GS_BAD_CONFIG,
-                       "unknown format \"%s\"; files can be csv, tsv, json, parquet, orc or avro",
-                       name);
+    const gs_file_options *file = &input->options->file;
+    *out = file->format ? format_named(file->format) : detect_format(input);
     if (!*out)
-        *out = format_by_contents(input->stream.unread);
-    return (*out)->is_text ? check_is_text(input->stream.unread, err) : GS_OK;
+        return gs_fail(err, GS_BAD_CONFIG,
+                       "unknown format \"%s\"; files can be csv, tsv, json, parquet, orc, avro, "
+                       "xlsx, xls, ods, geojson or gpx",
+                       file->format);
+    if (file->sublayer && !(*out)->has_sublayers && input->stream.zip == GS_ZIP_NONE)
+        return gs_fail(err, GS_BAD_CONFIG, "it has no sheets or sub-layers, so none named \"%s\"",
+                       file->sublayer);
+    if (file->encoding && !(*out)->is_text)
+        return gs_fail(err, GS_BAD_CONFIG, "this format has its own encoding, and takes no other");
+    return file->encoding ? gs_encoding_check(file->encoding, err) : GS_OK;
 }

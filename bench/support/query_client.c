@@ -54,7 +54,7 @@ int main(int count, char **words)
     or_exit(gs_table_context_open(settings, &table_context, &err), &err);
     or_exit(gs_fs_read(table_context.fs, words[3], &sql, &err), &err);
     gs_session *session = gs_sql_session_open(&table_context, (gs_session_options){0});
-    gs_sql_add_file(session, "buildings", words[2]);
+    gs_sql_add_file(session, (gs_feature_file){.name = "buildings", .path = words[2]});
 
     size_t users = strtoul(words[4], NULL, 10);
     workload work = {session, gs_buffer_text(&sql), 1, true};

@@ -4,6 +4,7 @@
 #include "core/timestamp.h"
 #include "enrich/reference/compare.h"
 #include "enrich/reference/log_rows.h"
+#include "index/load/attribute_types.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -33,6 +34,8 @@ static void hash_settings(XXH3_state_t *state, const gs_reference_options *optio
         const char *settings[] = {layer->id_field, layer->sublayer, layer->crs};
         for (size_t i = 0; i < GS_COUNT(settings); i++)
             hash_setting(state, settings[i]);
+        if (layer->encoding)
+            hash_setting(state, layer->encoding);
         return;
     }
     const gs_cell_options *cells = options->cells;
@@ -42,6 +45,8 @@ static void hash_settings(XXH3_state_t *state, const gs_reference_options *optio
         hash_setting(state, settings[i]);
     for (size_t i = 0; i < cells->key_count; i++)
         hash_setting(state, cells->key[i]);
+    if (cells->encoding)
+        hash_setting(state, cells->encoding);
 }
 
 static bool hash_contents(XXH3_state_t *state, const char *path)
@@ -122,6 +127,25 @@ static gs_status add_differences(const dataset_file *file, const gs_reference_da
         gs_reference_log_read_rows(file->view->log, dataset->file.text, &recorded, err);
     if (status == GS_OK)
         gs_features_differences(&recorded, &file->features, model, changes);
+    gs_batch_free(&recorded);
+    return status;
+}
+
+/* A file saved again in another format may have 7 where the recorded one has "7" or 7.0. That is
+ * no change, so it takes the recorded digest, and the table keeps the recorded types. */
+static gs_status overlook_types(dataset_file *file, const gs_reference_dataset *dataset,
+                                gs_error *err)
+{
+    gs_batch recorded = {0};
+    gs_status status =
+        gs_reference_log_read_rows(file->view->log, dataset->file.text, &recorded, err);
+    if (status == GS_OK && recorded.columns.count == file->features.columns.count) {
+        for (size_t i = GS_FIRST_ATTRIBUTE_COLUMN; i < recorded.columns.count; i++)
+            gs_attribute_clear_missing(&recorded.columns.items[i]);
+        if (gs_features_conform(&recorded, &file->features) == 0 &&
+            strcmp(gs_features_digest(&recorded).text, file->digest.text) == 0)
+            file->digest = dataset->file;
+    }
     gs_batch_free(&recorded);
     return status;
 }
@@ -238,8 +262,11 @@ static gs_status read_and_compare(dataset_file *file, pending_entry *pending, gs
         return status;
     file->digest = gs_features_digest(&file->features);
     gs_reference_dataset *dataset = gs_reference_entry_dataset(&pending->entry, file->name);
-    if (dataset && strcmp(dataset->file.text, file->digest.text) == 0)
-        return GS_OK;
+    if (dataset && strcmp(dataset->file.text, file->digest.text) != 0 &&
+        file->view->options->change == GS_CHANGED_UNSAID)
+        status = overlook_types(file, dataset, err);
+    if (status != GS_OK || (dataset && strcmp(dataset->file.text, file->digest.text) == 0))
+        return status;
     pending->needed = true;
     return dataset ? record_change(file, &pending->entry, dataset, &pending->changes, err)
                    : record_new(file, &pending->entry, err);

@@ -2,7 +2,7 @@
 #include "index/geometry/shape.h"
 
 #include "index/geometry/antimeridian.h"
-#include "index/load/gdal.h"
+#include "index/geometry/gdal_shape.h"
 
 #include <math.h>
 #include <stdio.h>

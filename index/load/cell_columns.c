@@ -1,11 +1,18 @@
 #include "index/load/cell_columns.h"
 
+#include "core/cast.h"
+#include "core/number.h"
 #include "core/text.h"
 #include "core/value_text.h"
+#include "ingest/mapping/degrees.h"
 
 #include <cpl_conv.h>
 #include <ctype.h>
 #include <math.h>
+
+enum {
+    MAX_LONG_DIGITS = 18
+};
 
 static bool reads_as(const char *text, const char *word, size_t size)
 {
@@ -52,11 +59,6 @@ gs_cell_columns gs_cell_columns_find(const gs_cell_options *options, const gs_ba
     };
 }
 
-gs_column *gs_cell_wkt_column(const gs_batch *list)
-{
-    return gs_cell_usual_column(list, "wkt geometry geom thegeom");
-}
-
 static bool means_no_value(const char *text)
 {
     static const char *const words[] = {"", "na", "nan", "null", "none", "omni"};
@@ -67,14 +69,16 @@ static bool means_no_value(const char *text)
 }
 
 /* Infinite if the text is no number. */
-static double number_in_text(const gs_column *column, size_t row)
+static double number_in_text(const gs_column *column, size_t row, const char *hemispheres)
 {
     gs_buffer buffer = {0};
     gs_value_append_text(&buffer, column, row);
     char *text = gs_buffer_text(&buffer), *end;
     double number = CPLStrtodDelim(text, &end, strchr(text, ',') ? ',' : '.');
     if (end == text || *end)
-        number = means_no_value(text) ? NAN : INFINITY;
+        number = gs_degrees_parse(gs_bytes_of(text), hemispheres);
+    if (isnan(number) && !means_no_value(text))
+        number = INFINITY;
     gs_buffer_free(&buffer);
     return number;
 }
@@ -88,17 +92,21 @@ static char *printable(const gs_column *column, size_t row, gs_buffer *out)
     return gs_buffer_text(out);
 }
 
-gs_status gs_cell_number(const gs_column *column, size_t row, double lowest, double highest,
-                         double *out, gs_error *err)
+double gs_cell_coordinate(const gs_column *column, size_t row, const char *hemispheres)
 {
     if (!column || column->type.kind == GS_NULL || gs_column_is_null(column, row))
-        *out = NAN;
-    else if (column->type.kind == GS_FLOAT64)
-        *out = gs_column_values(column, double)[row];
-    else if (column->type.kind == GS_INT64)
-        *out = (double)gs_column_values(column, int64_t)[row];
-    else
-        *out = number_in_text(column, row);
+        return NAN;
+    if (column->type.kind == GS_FLOAT64)
+        return gs_column_values(column, double)[row];
+    if (column->type.kind == GS_INT64)
+        return (double)gs_column_values(column, int64_t)[row];
+    return number_in_text(column, row, hemispheres);
+}
+
+static gs_status read_angle(const gs_column *column, size_t row, const char *hemispheres,
+                            double lowest, double highest, double *out, gs_error *err)
+{
+    *out = gs_cell_coordinate(column, row, hemispheres);
     if (!column || isnan(*out) || (*out >= lowest && *out <= highest))
         return GS_OK;
 
@@ -109,15 +117,42 @@ gs_status gs_cell_number(const gs_column *column, size_t row, double lowest, dou
     return GS_BAD_INPUT;
 }
 
+gs_status gs_cell_number(const gs_column *column, size_t row, double lowest, double highest,
+                         double *out, gs_error *err)
+{
+    return read_angle(column, row, "", lowest, highest, out, err);
+}
+
 gs_status gs_cell_position(const gs_cell_columns *columns, size_t row, gs_position *out,
                            gs_error *err)
 {
-    gs_status status = gs_cell_number(columns->longitude, row, -180, 180, &out->lon_deg, err);
+    gs_status status =
+        read_angle(columns->longitude, row, GS_EAST_WEST, -180, 180, &out->lon_deg, err);
     if (status == GS_OK)
-        status = gs_cell_number(columns->latitude, row, -90, 90, &out->lat_deg, err);
+        status = read_angle(columns->latitude, row, GS_NORTH_SOUTH, -90, 90, &out->lat_deg, err);
     if (status != GS_OK || isnan(out->lon_deg) || isnan(out->lat_deg))
         *out = (gs_position){NAN, NAN};
     return status;
+}
+
+static bool is_plain_long(gs_bytes text)
+{
+    gs_number number;
+    return gs_number_scan(text, &number) && number.is_integer && !number.is_code_like &&
+           text.data[0] != '+' && text.size - (text.data[0] == '-') <= MAX_LONG_DIGITS;
+}
+
+void gs_cell_ids_narrow(gs_column *ids)
+{
+    bool are_longs = ids->null_count < ids->rows;
+    for (size_t row = 0; are_longs && row < ids->rows; row++)
+        are_longs = gs_column_is_null(ids, row) || is_plain_long(gs_column_bytes(ids, row));
+    if (!are_longs)
+        return;
+    gs_column longs = gs_column_new(ids->name, gs_type_of(GS_INT64));
+    gs_cast_append(&longs, ids, NULL);
+    gs_column_free(ids);
+    *ids = longs;
 }
 
 void gs_cell_prefix_error(const gs_column *ids, size_t row, gs_error *err)

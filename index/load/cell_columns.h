@@ -13,17 +13,21 @@ gs_cell_columns gs_cell_columns_find(const gs_cell_options *options, const gs_ba
  * punctuation and a unit in brackets do not count: "Beam_Width (deg)" is "beamwidth". */
 gs_column *gs_cell_usual_column(const gs_batch *list, const char *names);
 
-/* The column that holds shapes as WKT in a text file. */
-gs_column *gs_cell_wkt_column(const gs_batch *list);
-
 /* Reads a number from a column of any type. It is NaN if the column is NULL or the value missing.
  */
 gs_status gs_cell_number(const gs_column *column, size_t row, double lowest, double highest,
                          double *out, gs_error *err);
 
+/* The same with no bounds, and infinite if it is no number. `hemispheres` are as for
+ * gs_degrees_parse. */
+double gs_cell_coordinate(const gs_column *column, size_t row, const char *hemispheres);
+
 /* The site that the row's attributes give, or NaN for both. */
 gs_status gs_cell_position(const gs_cell_columns *columns, size_t row, gs_position *out,
                            gs_error *err);
+
+/* Makes a string column a long one, if every value is plainly such a number. "091" is not. */
+void gs_cell_ids_narrow(gs_column *ids);
 
 /* Puts the key in row `row` of `ids` before the message. */
 void gs_cell_prefix_error(const gs_column *ids, size_t row, gs_error *err);

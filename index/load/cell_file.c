@@ -4,20 +4,18 @@
 #include "core/log.h"
 #include "core/timestamp.h"
 #include "index/cell/key.h"
-#include "index/load/cell_columns.h"
-#include "index/load/cell_csv.h"
+#include "index/load/attribute_types.h"
+#include "index/load/cell_shapes.h"
 #include "index/load/cell_sites.h"
 #include "index/load/feature_file.h"
-#include "index/load/gdal.h"
 
-#include <math.h>
 #include <stdio.h>
 
 typedef struct {
     const gs_cell_options *options;
-    bool is_text;
     gs_batch list;    /* the file's own columns */
-    gs_column shapes; /* those of a GDAL format; no rows for text */
+    gs_column shapes; /* the file's own; null where it has none */
+    bool has_shapes;
     const gs_column *key[GS_MAX_CELL_KEY_PARTS];
     size_t key_count;
 } loader;
@@ -32,17 +30,35 @@ static gs_status check_settings(const gs_cell_options *options, gs_error *err)
     if (options->key_count > GS_MAX_CELL_KEY_PARTS)
         return gs_fail(err, GS_BAD_CONFIG, "cells.key may have up to %d parts",
                        GS_MAX_CELL_KEY_PARTS);
-    if (gs_cell_csv_recognise(options->path) && (options->crs || options->sublayer))
-        return gs_fail(err, GS_BAD_CONFIG,
-                       "a cell list in CSV holds degrees of WGS 84, and takes no crs or sublayer");
     return GS_OK;
 }
 
-static gs_status read_vector_file(loader *in, bool header_only, gs_error *err)
+static const gs_implied_header opencellid = {
+    (const char *const[]){"radio", "mcc", "net", "area", "cell", "unit", "lon", "lat", "range",
+                          "samples", "changeable", "created", "updated", "averageSignal", NULL},
+    (const char *const[]){"GSM", "UMTS", "LTE", "NR", "CDMA", "NBIOT", NULL},
+};
+
+/* A misspelt setting should be reported against the right row, so usual names count too. */
+static bool has_position_columns(const gs_schema *row, const void *options)
+{
+    gs_cell_columns named = gs_cell_columns_find(options, row);
+    gs_cell_columns usual = gs_cell_columns_find(&(gs_cell_options){0}, row);
+    return (named.longitude || usual.longitude) && (named.latitude || usual.latitude);
+}
+
+static gs_status read_file(loader *in, bool header_only, gs_error *err)
 {
     const gs_cell_options *options = in->options;
-    gs_feature_file file = {
-        .path = options->path, .sublayer = options->sublayer, .crs = options->crs};
+    gs_feature_file file = {.path = options->path,
+                            .sublayer = options->sublayer,
+                            .name = "cells",
+                            .crs = options->crs,
+                            .encoding = options->encoding,
+                            .is_header = has_position_columns,
+                            .context = options,
+                            .implied_header = &opencellid,
+                            .has_shapes = &in->has_shapes};
     gs_status status = header_only ? gs_feature_file_schema(&file, &in->list, err)
                                    : gs_feature_file_read(&file, &in->list, err);
     for (int i = 0; i < GS_FIRST_ATTRIBUTE_COLUMN && status == GS_OK; i++) {
@@ -104,6 +120,11 @@ static gs_status find_columns(loader *in, gs_error *err)
 {
     if (lacks_any(in, err))
         return fail_listing_columns(in, err);
+    if (!in->has_shapes && !has_position_columns(&in->list, in->options)) {
+        gs_error_set(err, "it has no shapes, and no columns with the usual names of a position; "
+                          "name the columns in cells.longitude and cells.latitude");
+        return fail_listing_columns(in, err);
+    }
     for (; in->key_count < in->options->key_count; in->key_count++)
         in->key[in->key_count] = gs_batch_find(&in->list, in->options->key[in->key_count]);
     if (in->key_count == 0 && find_global_key(&in->list, in->key))
@@ -120,15 +141,11 @@ static gs_status find_columns(loader *in, gs_error *err)
 static gs_status open_list(loader *in, bool header_only, gs_error *err)
 {
     gs_status status = check_settings(in->options, err);
+    if (status == GS_OK)
+        status = read_file(in, header_only, err);
     if (status != GS_OK)
         return status;
-    in->is_text = gs_cell_csv_recognise(in->options->path);
-    status = in->is_text ? gs_cell_csv_read(in->options, header_only, &in->list, err)
-                         : read_vector_file(in, header_only, err);
-    if (status != GS_OK && !in->is_text)
-        return status; /* which names the file already */
-    if (status == GS_OK)
-        status = find_columns(in, err);
+    status = find_columns(in, err);
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "%s", in->options->path);
 }
 
@@ -195,60 +212,6 @@ static gs_status add_key(const loader *in, size_t row, gs_column *ids, gs_error 
     return GS_OK;
 }
 
-static gs_status append_wkt_shape(gs_bytes wkt, gs_buffer *out, size_t *repairs, gs_error *err)
-{
-    char *text = gs_strndup(wkt.data, wkt.size);
-    gs_shape_report report;
-    gs_status status = gs_shape_from_wkt(text, out, &report, err);
-    *repairs += report.repair[0] != '\0';
-    free(text);
-    return status;
-}
-
-static gs_status append_site(const gs_cell_columns *columns, size_t row, gs_buffer *out,
-                             gs_error *err)
-{
-    static const char little_endian_point[] = {wkbNDR, wkbPoint, 0, 0, 0};
-    gs_position site;
-    gs_status status = gs_cell_position(columns, row, &site, err);
-    if (!isnan(site.lon_deg)) {
-        gs_buffer_append(out, little_endian_point, sizeof little_endian_point);
-        gs_buffer_append(out, &site, sizeof site);
-    }
-    return status;
-}
-
-/* The file's shape if there is one, else the site that the attributes give, else null. */
-static gs_status make_shapes(const loader *in, const gs_column *ids, gs_column *shapes,
-                             gs_error *err)
-{
-    gs_cell_columns columns = gs_cell_columns_find(in->options, &in->list);
-    const gs_column *given = in->is_text ? gs_cell_wkt_column(&in->list) : &in->shapes;
-    size_t repairs = 0;
-    for (size_t row = 0; row < in->list.rows; row++) {
-        size_t start = shapes->values.size;
-        gs_bytes shape =
-            given && !gs_column_is_null(given, row) ? gs_column_bytes(given, row) : (gs_bytes){0};
-        gs_status status = GS_OK;
-        if (shape.size == 0)
-            status = append_site(&columns, row, &shapes->values, err);
-        else if (in->is_text)
-            status = append_wkt_shape(shape, &shapes->values, &repairs, err);
-        else
-            gs_buffer_append(&shapes->values, shape.data, shape.size);
-        if (status != GS_OK) {
-            gs_cell_prefix_error(ids, row, err);
-            return status;
-        }
-        gs_column_end_row(shapes);
-        if (shapes->values.size == start)
-            gs_column_set_null(shapes, row);
-    }
-    if (repairs > 0)
-        gs_log(GS_LOG_WARNING, "%s: repaired %zu invalid polygons", in->options->path, repairs);
-    return GS_OK;
-}
-
 /* A list's degrees may all happen to be whole, and a later push's not. */
 static void allow_fractions(const gs_cell_columns *columns, gs_column *column)
 {
@@ -275,23 +238,19 @@ static gs_status make_features(loader *in, gs_batch *features, gs_error *err)
     }
     if (status != GS_OK)
         return status;
-    gs_cell_csv_narrow(&own[GS_ID_COLUMN], false);
-
-    const gs_column *wkt = in->is_text ? gs_cell_wkt_column(&in->list) : NULL;
-    for (size_t i = 0; i < in->list.columns.count && in->is_text; i++)
-        if (&in->list.columns.items[i] != wkt)
-            gs_cell_csv_narrow(&in->list.columns.items[i], true);
-    status = make_shapes(in, &own[GS_ID_COLUMN], &own[GS_SHAPE_COLUMN], err);
-    gs_cell_columns columns = gs_cell_columns_find(in->options, &in->list);
-    for (size_t i = 0; i < in->list.columns.count; i++) {
-        gs_column *column = &in->list.columns.items[i];
-        allow_fractions(&columns, column);
-        if (column != wkt) {
-            gs_columns_add(&features->columns, *column);
-            *column = (gs_column){0};
-        }
-    }
-    return status;
+    gs_cell_ids_narrow(&own[GS_ID_COLUMN]);
+    status = gs_cell_shapes_make(in->options, &in->list, &own[GS_ID_COLUMN], &in->shapes,
+                                 &own[GS_SHAPE_COLUMN], err);
+    if (status != GS_OK)
+        return status;
+    while (in->list.columns.count > 0)
+        gs_columns_add(&features->columns,
+                       gs_columns_remove(&in->list.columns, in->list.columns.items));
+    gs_features_infer_types(features, in->options->path);
+    gs_cell_columns columns = gs_cell_columns_find(in->options, features);
+    for (size_t i = GS_FIRST_ATTRIBUTE_COLUMN; i < features->columns.count; i++)
+        allow_fractions(&columns, &features->columns.items[i]);
+    return GS_OK;
 }
 
 /* OpenCelliD now and then lists one cell under two radios. If two rows agree in the global key,

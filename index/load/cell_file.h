@@ -23,7 +23,7 @@ typedef struct {
  * default. With no `path`, the list starts empty. */
 typedef struct {
     const char *path;
-    const char *sublayer, *crs; /* as for a feature file; not for CSV */
+    const char *sublayer, *crs, *encoding; /* as for a feature file */
     const char *const *key;
     size_t key_count;
     const char *longitude, *latitude, *azimuth, *beam_width;

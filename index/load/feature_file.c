@@ -1,21 +1,21 @@
 #include "index/load/feature_file.h"
 
+#include "core/cast.h"
 #include "core/log.h"
 #include "core/parallel.h"
 #include "core/timestamp.h"
-#include "index/load/feature_source.h"
-#include "index/load/gdal_fields.h"
+#include "index/geometry/gdal_shape.h"
+#include "index/load/feature_table.h"
 
 #include <cpl_string.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 enum {
-    /* Shapes are read this many at a time, and then checked on all processors. */
-    ROUND_SHAPES = 4096,
-    ROUND_BYTES = 32 << 20,
     REPAIRS_LOGGED = 3,
 };
 
+/* A chunk's shapes are parsed in turn, and then checked on all processors. */
 typedef struct {
     OGRGeometryH geometry;
     gs_buffer wkb;
@@ -24,11 +24,10 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    gs_feature_source source;
+    gs_feature_table table;
     gs_batch *features;
     GS_LIST(pending_shape) pending;
-    size_t pending_bytes, repairs;
-    bool warned_of_encoding;
+    size_t repairs;
 } reading;
 
 static gs_column *shapes_of(const reading *r)
@@ -80,67 +79,81 @@ static gs_status finish_round(reading *r, gs_status status, gs_error *err)
         OGR_G_DestroyGeometry(r->pending.items[i].geometry);
         gs_buffer_free(&r->pending.items[i].wkb);
     }
-    r->pending.count = r->pending_bytes = 0;
+    r->pending.count = 0;
     return status;
 }
 
-static gs_status add_attributes(reading *r, OGRFeatureH feature, gs_error *err)
+static gs_status add_values(gs_column *column, const gs_column *values, gs_error *err)
 {
-    static const char advice[] = "is not UTF-8 text; save the file in UTF-8 or, for a Shapefile, "
-                                 "name its encoding in a .cpg file beside it";
-    gs_column *columns = r->features->columns.items;
-    gs_feature_source_add_id(&r->source, feature, &columns[GS_ID_COLUMN]);
-    gs_column_add_int64(&columns[GS_VALID_FROM_COLUMN], GS_START_OF_TIME);
-    for (size_t i = GS_FIRST_ATTRIBUTE_COLUMN; i < r->features->columns.count; i++) {
-        size_t field = i - GS_FIRST_ATTRIBUTE_COLUMN;
-        bool is_utf8 = gs_field_append(&columns[i], feature, (int)field);
-        if (columns[i].values.size > GS_MAX_LAYER_SHAPE_BYTES)
-            return gs_fail(err, GS_BAD_INPUT, "the field \"%s\" holds too much text",
-                           columns[i].name);
-        if (!is_utf8 && r->source.needed[field])
-            return gs_fail(err, GS_BAD_INPUT, "the field \"%s\" %s", columns[i].name, advice);
-        if (!is_utf8 && !r->warned_of_encoding)
-            gs_log(GS_LOG_WARNING, "%s: the field \"%s\" %s", r->path, columns[i].name, advice);
-        r->warned_of_encoding |= !is_utf8;
-    }
-    r->features->rows++;
+    if (gs_column_size(column) + gs_column_size(values) > GS_MAX_LAYER_SHAPE_BYTES)
+        return gs_fail(err, GS_BAD_INPUT, "the field \"%s\" holds more than %d MB", values->name,
+                       GS_MAX_LAYER_SHAPE_BYTES / 1000000);
+    size_t first = column->rows;
+    gs_cast_append(column, values, NULL);
+    column->surveyed |= values->surveyed;
+    for (size_t row = first;
+         values->guessed && column->type.kind == GS_STRING && row < column->rows; row++)
+        if (gs_column_bytes(column, row).size == 0)
+            gs_column_set_null(column, row);
     return GS_OK;
 }
 
-static gs_status add_feature(reading *r, OGRFeatureH feature, gs_error *err)
+static gs_status add_attributes(reading *r, const gs_batch *rows, gs_error *err)
 {
-    OGRGeometryH geometry = OGR_F_StealGeometry(feature);
-    *gs_list_add(&r->pending) = (pending_shape){.geometry = geometry};
-    r->pending_bytes += geometry ? OGR_G_WkbSizeEx(geometry) : 0;
-    /* A shape that GDAL cannot parse comes back as none, with a complaint. */
-    if (CPLGetLastErrorType() >= (geometry ? CE_Failure : CE_Warning))
-        return gs_fail(err, GS_BAD_INPUT, "%.300s", CPLGetLastErrorMsg());
-    if (geometry && r->source.to_degrees && !OGR_G_IsEmpty(geometry) &&
-        OGR_G_Transform(geometry, r->source.to_degrees) != OGRERR_NONE)
-        return gs_fail(err, GS_BAD_INPUT, "its coordinates do not fit the CRS; give the right one");
-    if (r->features->rows == GS_MAX_LAYER_VERSIONS)
-        return gs_fail(err, GS_BAD_INPUT, "that is one more than a file may hold");
-    return add_attributes(r, feature, err);
+    gs_batch *features = r->features;
+    gs_column *columns = features->columns.items;
+    if (features->rows + rows->rows > GS_MAX_LAYER_VERSIONS)
+        return gs_fail(err, GS_BAD_INPUT, "it has more than %d million features",
+                       GS_MAX_LAYER_VERSIONS / 1000000);
+    bool is_counted = r->table.id == GS_NO_COLUMN;
+    for (size_t row = 0; row < rows->rows; row++) {
+        features->rows++;
+        gs_column_add_int64(&columns[GS_VALID_FROM_COLUMN], GS_START_OF_TIME);
+        if (is_counted)
+            gs_column_add_int64(&columns[GS_ID_COLUMN], (int64_t)features->rows);
+    }
+    gs_status status =
+        is_counted ? GS_OK
+                   : add_values(&columns[GS_ID_COLUMN], &rows->columns.items[r->table.id], err);
+    const size_t *source = r->table.attributes;
+    for (size_t i = GS_FIRST_ATTRIBUTE_COLUMN; status == GS_OK && i < features->columns.count; i++)
+        status = add_values(&columns[i], &rows->columns.items[*source++], err);
+    return status;
+}
+
+static gs_status add_shapes(reading *r, const gs_file_chunk *chunk, gs_error *err)
+{
+    if (r->table.shape == GS_NO_COLUMN) {
+        gs_column_add_nulls(shapes_of(r), chunk->rows.rows);
+        return GS_OK;
+    }
+    const gs_column *given = &chunk->rows.columns.items[r->table.shape];
+    gs_status status = GS_OK;
+    for (size_t row = 0; status == GS_OK && row < chunk->rows.rows; row++) {
+        pending_shape *shape = gs_list_add(&r->pending);
+        *shape = (pending_shape){0};
+        status = gs_shape_parse(&r->table.parser, given, row, &shape->geometry, err);
+        int64_t line = chunk->places.items[row].line;
+        if (status != GS_OK && line > 0)
+            gs_error_prefix(err, "line %" PRId64 ": \"%s\"", line, given->name);
+        else if (status != GS_OK)
+            gs_error_prefix(err, "feature %zu", shapes_of(r)->rows + row + 1);
+    }
+    return finish_round(r, status, err);
 }
 
 static gs_status read_features(reading *r, gs_error *err)
 {
-    gs_status status = GS_OK;
-    for (bool more = true; more && status == GS_OK;) {
-        CPLErrorReset();
-        OGRFeatureH feature = OGR_L_GetNextFeature(r->source.layer);
-        more = feature != NULL;
-        if (more)
-            status = add_feature(r, feature, err);
-        else if (CPLGetLastErrorType() == CE_Failure)
-            status = gs_fail(err, GS_BAD_INPUT, "%.300s", CPLGetLastErrorMsg());
-        OGR_F_Destroy(feature);
-        if (status != GS_OK)
-            gs_error_prefix(err, "feature %zu", r->features->rows + 1);
-        if (status != GS_OK || !more || r->pending.count == ROUND_SHAPES ||
-            r->pending_bytes > ROUND_BYTES)
-            status = finish_round(r, status, err);
+    gs_file_chunk chunk = {.next.source = r->path};
+    gs_status status = gs_feature_table_read(&r->table, &chunk, err);
+    while (status == GS_OK && chunk.records > 0) {
+        status = add_attributes(r, &chunk.rows, err);
+        if (status == GS_OK)
+            status = add_shapes(r, &chunk, err);
+        if (status == GS_OK)
+            status = gs_feature_table_read(&r->table, &chunk, err);
     }
+    gs_file_chunk_free(&chunk);
     if (status == GS_OK && r->repairs > REPAIRS_LOGGED)
         gs_log(GS_LOG_WARNING, "%s: repaired %zu more shapes", r->path,
                r->repairs - REPAIRS_LOGGED);
@@ -150,11 +163,12 @@ static gs_status read_features(reading *r, gs_error *err)
 static gs_status load(const gs_feature_file *file, bool with_rows, gs_batch *out, gs_error *err)
 {
     reading r = {.path = file->path, .features = out};
-    gs_status status = gs_feature_source_open(file, &r.source, err);
-    *out = gs_batch_move(&r.source.schema);
+    gs_status status = gs_feature_table_open(file, &r.table, out, err);
+    if (status == GS_OK && file->has_shapes)
+        *file->has_shapes = r.table.shape != GS_NO_COLUMN;
     if (status == GS_OK && with_rows)
         status = read_features(&r, err);
-    gs_feature_source_close(&r.source);
+    gs_feature_table_close(&r.table);
     free(r.pending.items);
     if (status == GS_OK)
         return GS_OK;
@@ -185,11 +199,16 @@ static bool is_file(const char *path)
 
 gs_status gs_feature_file_parts(const char *path, gs_strings *paths, gs_error *err)
 {
-    /* These have no companions, and to open some of them is to parse them from end to end. */
-    static char *whole[] = {".zip", ".gz", ".geojson", ".topojson", ".json", NULL};
+    /* GDAL knows no companions of these, and to open some of them is to parse them whole. */
+    static char *whole[] = {".zip",      ".gz",   ".zst",     ".bz2", ".xz",  ".geojson",
+                            ".topojson", ".json", ".csv",     ".tsv", ".txt", ".xlsx",
+                            ".xls",      ".ods",  ".parquet", NULL};
     const char *extension = strrchr(path, '.');
     if (extension && CSLFindString(whole, extension) >= 0 && is_file(path)) {
+        char *prj = gs_feature_table_prj(path);
         gs_strings_add(paths, path);
+        if (prj)
+            *gs_list_add(paths) = prj;
         return GS_OK;
     }
     GDALDatasetH dataset;

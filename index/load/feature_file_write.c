@@ -1,7 +1,7 @@
 #include "index/load/feature_file.h"
 
 #include "core/value_text.h"
-#include "index/load/gdal.h"
+#include "io/gdal/dataset.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>

@@ -2,7 +2,9 @@
 
 #include "core/log.h"
 #include "index/feature_order.h"
+#include "index/geometry/geos.h"
 #include "index/geometry/shape.h"
+#include "index/load/attribute_types.h"
 
 #include <math.h>
 
@@ -15,6 +17,7 @@ static gs_status read_file(const gs_layer_options *options, bool with_rows, gs_b
                             .sublayer = options->sublayer,
                             .name = options->name,
                             .crs = options->crs,
+                            .encoding = options->encoding,
                             .fields = fields,
                             .needs_shapes = true};
     if (options->name_field)
@@ -33,14 +36,27 @@ static gs_status in_layer(const gs_layer_options *options, gs_status status, gs_
                                              : gs_fail_in(err, status, "layer %s", options->name);
 }
 
+static bool has_guessed_types(const gs_schema *schema)
+{
+    bool found = false;
+    for (size_t i = 0; i < schema->columns.count; i++)
+        found |= schema->columns.items[i].guessed;
+    return found;
+}
+
 gs_status gs_layer_file_check(const gs_layer_options *options, gs_schema *schema, gs_error *err)
 {
     gs_schema found;
     gs_status status = read_file(options, false, &found, err);
+    status = in_layer(options, status, err);
+    if (schema && has_guessed_types(&found)) {
+        gs_batch_free(&found);
+        status = gs_layer_file_load(options, &found, err);
+    }
     if (schema)
-        *schema = gs_batch_move(&found);
+        *schema = gs_batch_like(&found);
     gs_batch_free(&found);
-    return in_layer(options, status, err);
+    return status;
 }
 
 static bool has_id(const gs_column *ids, size_t row)
@@ -139,9 +155,57 @@ static gs_status make_one_polygon_each(gs_batch *features, gs_error *err)
     return status;
 }
 
+static bool has_no_area(const gs_column *shapes, size_t row)
+{
+    if (is_polygonal(shapes, row))
+        return false;
+    GEOSGeometry *shape = gs_geos_read(gs_column_bytes(shapes, row));
+    bool is_flat = shape && GEOSGeom_getDimensions_r(gs_geos(), shape) < 2;
+    gs_geos_free(shape);
+    return is_flat;
+}
+
+/* A map drawn by hand has placemarks and paths among its areas. */
+static gs_status drop_points_and_lines(const char *path, gs_batch *features, gs_error *err)
+{
+    const gs_column *shapes = &features->columns.items[GS_SHAPE_COLUMN];
+    uint32_t *kept = gs_alloc(features->rows, sizeof *kept), count = 0, first = 0;
+    for (uint32_t row = 0; row < features->rows; row++)
+        if (!has_no_area(shapes, row))
+            kept[count++] = row;
+        else if (count == row)
+            first = row;
+    size_t dropped = features->rows - count;
+    gs_status status = GS_OK;
+    if (dropped > 0 && count == shapes->null_count) {
+        status = gs_fail(err, GS_BAD_INPUT, "it holds points or lines, and a layer needs polygons");
+    } else if (dropped > 0) {
+        gs_log(GS_LOG_WARNING,
+               "%s: a layer needs polygons, so points and lines are left out: %zu, the first of "
+               "them %s",
+               path, dropped, gs_features_label(features, first).text);
+        gs_batch_keep(features, kept, count);
+    }
+    free(kept);
+    return status;
+}
+
+/* An id or a name is a label, however much it looks like a number. */
+static void infer_types(const gs_layer_options *options, gs_batch *features)
+{
+    const char *labels[] = {options->id_field, options->name_field};
+    for (size_t i = 0; i < GS_COUNT(labels); i++)
+        if (labels[i] && gs_batch_find(features, labels[i]))
+            gs_batch_find(features, labels[i])->guessed = false;
+    gs_features_infer_types(features, options->path);
+}
+
 static gs_status make_layer(const gs_layer_options *options, gs_batch *features, gs_error *err)
 {
-    gs_status status = check_ids(options, features, err);
+    infer_types(options, features);
+    gs_status status = drop_points_and_lines(options->path, features, err);
+    if (status == GS_OK)
+        status = check_ids(options, features, err);
     if (status == GS_OK)
         status = make_one_polygon_each(features, err);
     if (status != GS_OK)

@@ -11,11 +11,13 @@ typedef struct {
     const char *const *attributes; /* further fields that must exist, to be copied into rows */
     size_t attribute_count;
     const char *sublayer; /* needed where the file holds several */
+    const char *encoding; /* optional */
     const char *crs;      /* optional; overrules the file's */
 } gs_layer_options;
 
 /* Opens the file and verifies the sub-layer, the CRS and the fields without loading the shapes.
- * `schema`, unless NULL, gets the columns that loading would give; the caller frees it. */
+ * `schema`, unless NULL, gets the columns that loading would give, for which a text file is loaded
+ * after all. The caller frees it. */
 gs_status gs_layer_file_check(const gs_layer_options *options, gs_schema *schema, gs_error *err);
 
 /* A features batch with a row for each id and every field of the file, the id's included, as an

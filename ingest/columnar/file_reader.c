@@ -1,4 +1,5 @@
 /* Parquet and ORC, which are read by byte range and not through the stream. */
+#include "ingest/columnar/geoparquet.h"
 #include "ingest/file_format.h"
 #include "io/orc/orc.h"
 #include "io/parquet/parquet.h"
@@ -27,8 +28,12 @@ static gs_status open_parquet(void *state, gs_input *input, gs_error *err)
     gs_status status = gs_parquet_open(fs_of(file, input, err), input->path, input->stream.size,
                                        &file->parquet, err);
     if (status == GS_OK)
-        input->schema = gs_batch_like(gs_parquet_schema(file->parquet));
-    return status;
+        status = gs_parquet_keep_nanoseconds(file->parquet, err);
+    if (status != GS_OK)
+        return status;
+    input->schema = gs_batch_like(gs_parquet_schema(file->parquet));
+    input->geometry = gs_geoparquet_geometry(file->parquet);
+    return GS_OK;
 }
 
 static gs_status open_orc(void *state, gs_input *input, gs_error *err)
@@ -36,6 +41,8 @@ static gs_status open_orc(void *state, gs_input *input, gs_error *err)
     columnar_file *file = state;
     gs_status status =
         gs_orc_open(fs_of(file, input, err), input->path, input->stream.size, &file->orc, err);
+    if (status == GS_OK)
+        status = gs_orc_keep_nanoseconds(file->orc, err);
     if (status == GS_OK)
         input->schema = gs_batch_like(gs_orc_schema(file->orc));
     return status;
@@ -76,7 +83,7 @@ static bool is_orc(gs_bytes start)
 }
 
 const gs_file_format gs_parquet_format = {
-    .names = (const char *const[]){"parquet", NULL},
+    .names = (const char *const[]){"parquet", "geoparquet", NULL},
     .detect = is_parquet,
     .has_random_access = true,
     .state_size = sizeof(columnar_file),

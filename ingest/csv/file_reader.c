@@ -18,7 +18,8 @@ typedef struct {
     gs_buffer header;
     gs_csv_record record;
     int64_t line;
-    bool has_warned;
+    int64_t foreign_line; /* the first that is not UTF-8, or 0 */
+    bool has_warned, has_padded;
 } csv_file;
 
 /* A slow pipe is not waited for once it has given a header that suits. */
@@ -61,7 +62,9 @@ static gs_status open_csv(void *state, gs_input *input, gs_error *err)
 {
     csv_file *file = state;
     gs_file_stream *stream = &input->stream;
-    gs_status status = find_layout(file, input, err);
+    gs_status status = gs_input_begin_text(input, err);
+    if (status == GS_OK)
+        status = find_layout(file, input, err);
     if (status == GS_OK)
         status = judge_header(file, input, err);
     if (status != GS_OK)
@@ -73,7 +76,8 @@ static gs_status open_csv(void *state, gs_input *input, gs_error *err)
         return GS_OK;
     }
     /* The header stays unread, to be passed over like any repetition of it. */
-    gs_buffer_append(&file->header, file->layout.header.data, file->layout.header.size);
+    if (!file->layout.is_headerless)
+        gs_buffer_append(&file->header, file->layout.header.data, file->layout.header.size);
     gs_file_stream_consume(stream, (size_t)(file->layout.header.data - stream->unread.data));
     file->line = file->layout.header_line;
     return GS_OK;
@@ -134,7 +138,7 @@ static void reject_line(csv_file *file, const gs_input *input, bool has_bad_quot
                      record->filled > width ? record->filled : record->fields.count, width,
                      record->filled > width ? "; a value with a separator in it needs quotes" : "");
     gs_file_chunk_reject(chunk, record->text, file->line, reason.message);
-    if (input->options->as_written && width > 0 && gs_text_is_utf8(record->text)) {
+    if (input->options->as_written && width > 0) {
         /* The same record once more, as a row. */
         chunk->next.offset--;
         chunk->records--;
@@ -165,16 +169,24 @@ static void warn_if_rows_are_quoted(csv_file *file, const gs_input *input, size_
 static void add_record(csv_file *file, const gs_input *input, gs_file_chunk *chunk)
 {
     const gs_csv_record *record = &file->record;
-    if (!record->is_ascii && !gs_text_is_utf8(record->text)) {
-        gs_file_chunk_reject(
-            chunk, record->text, file->line,
-            "the text is not UTF-8; save the file as UTF-8, or convert it with iconv");
-        return;
-    }
     if (record->lines > 1 && !file->has_warned)
         warn_if_rows_are_quoted(file, input, chunk->rows.columns.count);
     add_row(record, &chunk->rows);
     gs_file_chunk_accept(chunk, record->text, file->line);
+}
+
+/* Some exports leave out the empty fields that end a row. */
+static void pad_reference_row(csv_file *file, const gs_input *input, size_t width)
+{
+    gs_csv_record *record = &file->record;
+    if (record->fields.count >= width || record->filled == 0 || record->lines > 1)
+        return;
+    if (!file->has_padded)
+        gs_log(GS_LOG_WARNING,
+               "%s: line %" PRId64 ": %zu fields where the header has %zu; the rest are empty",
+               gs_input_name(input->path), file->line, record->fields.count, width);
+    file->has_padded = true;
+    force_to_width(record, width);
 }
 
 /* Returns false if the record does not end within the unread text. */
@@ -184,22 +196,26 @@ static bool read_record(csv_file *file, gs_input *input, unsigned flags, gs_file
     gs_csv_record *record = &file->record;
     char separator = file->layout.separator;
     gs_csv_outcome outcome = gs_csv_split(stream->unread, separator, flags, record);
-    if (outcome == GS_CSV_UNFINISHED && stream->unread.size <= GS_MAX_RECORD_BYTES)
+    if (outcome == GS_CSV_UNFINISHED && stream->unread.size <= gs_input_max_record_bytes(input))
         return false;
 
+    size_t width = chunk->rows.columns.count;
     bool whole = outcome == GS_CSV_WHOLE;
-    if (whole && (record->filled == 0 || is_header(file, record->text))) {
-        /* Not a record. */
-    } else if (whole && has_width(record, chunk->rows.columns.count)) {
+    if (whole && !input->options->mapping)
+        pad_reference_row(file, input, width);
+    bool is_record = !whole || (record->filled > 0 && !is_header(file, record->text));
+    bool is_row = whole && has_width(record, width);
+    /* A stray quote must cost its own line, and not the rows after it. */
+    bool has_bad_quote = is_record && !is_row && (!whole || record->lines > 1);
+    if (has_bad_quote && gs_csv_split(stream->unread, separator, flags | GS_CSV_PLAIN_QUOTES,
+                                      record) != GS_CSV_WHOLE)
+        return false;
+    if (!record->is_ascii && !gs_text_is_utf8(record->text))
+        file->foreign_line = file->line;
+    else if (is_record && is_row)
         add_record(file, input, chunk);
-    } else {
-        /* A stray quote must cost its own line, and not the rows after it. */
-        bool has_bad_quote = !whole || record->lines > 1;
-        if (has_bad_quote && gs_csv_split(stream->unread, separator, flags | GS_CSV_PLAIN_QUOTES,
-                                          record) != GS_CSV_WHOLE)
-            return false;
+    else if (is_record)
         reject_line(file, input, has_bad_quote, chunk);
-    }
     file->line += record->lines;
     gs_file_stream_consume(stream, record->size);
     return true;
@@ -241,7 +257,7 @@ static gs_status read_csv(void *state, gs_input *input, gs_file_chunk *chunk, gs
     gs_file_stream *stream = &input->stream;
     gs_status status = GS_OK;
     chunk->rows = gs_batch_like(&input->schema);
-    while (status == GS_OK && !gs_file_chunk_is_full(chunk) &&
+    while (status == GS_OK && !file->foreign_line && !gs_file_chunk_is_full(chunk) &&
            (stream->unread.size > 0 || !stream->at_end)) {
         if (read_record(file, input, 0, chunk))
             continue;
@@ -252,11 +268,10 @@ static gs_status read_csv(void *state, gs_input *input, gs_file_chunk *chunk, gs
         else
             status = gs_input_extend_record(input, file->line, err);
     }
-    for (size_t i = 0; !input->options->as_written && i < chunk->rows.columns.count; i++) {
-        gs_minus_signs_to_hyphens(&chunk->rows.columns.items[i]);
-        if (file->layout.has_decimal_commas)
-            gs_decimal_commas_to_points(&chunk->rows.columns.items[i]);
-    }
+    if (file->foreign_line)
+        return gs_input_fail_encoding(file->foreign_line, err);
+    for (size_t i = 0; !input->options->as_written && i < chunk->rows.columns.count; i++)
+        gs_numerals_normalise(&chunk->rows.columns.items[i], file->layout.decimal_mark);
     return status;
 }
 

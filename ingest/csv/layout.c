@@ -42,30 +42,43 @@ typedef struct {
 
 typedef bool header_test(const gs_input_reader_options *options, const candidate *row);
 
-static bool suits_mapping(const gs_input_reader_options *options, const candidate *row)
+static size_t count_fields(const gs_csv_record *record, unsigned types)
 {
-    gs_error ignored;
-    gs_schema schema = schema_of(row->record, row->record->filled);
-    bool suitable = gs_mapping_check(options->mapping, &schema, &ignored) == GS_OK;
-    gs_batch_free(&schema);
-    return suitable;
-}
-
-static bool has_known_name(const gs_input_reader_options *options, const candidate *row)
-{
-    for (size_t i = 0; i < row->record->fields.count; i++)
-        for (const char *const *name = options->header_names; name && *name; name++)
-            if (gs_text_is_word(gs_text_trim(row->record->fields.items[i].text), *name))
-                return true;
-    return false;
+    size_t count = 0;
+    for (size_t i = 0; i < record->fields.count; i++)
+        count += (gs_infer_type(record->fields.items[i].text) & types) != 0;
+    return count;
 }
 
 static size_t count_words(const gs_csv_record *record)
 {
-    size_t words = 0;
-    for (size_t i = 0; i < record->fields.count; i++)
-        words += gs_infer_type(record->fields.items[i].text) == GS_INFERRED_STRING;
-    return words;
+    return count_fields(record, GS_INFERRED_STRING);
+}
+
+static bool has_implied_header(const gs_input_reader_options *options, const gs_csv_record *record)
+{
+    const gs_implied_header *implied = options->reference.implied_header;
+    size_t width = 0;
+    while (implied && implied->columns[width])
+        width++;
+    for (size_t i = 0; implied && record->fields.count >= width && implied->first_values[i]; i++)
+        if (gs_text_is_word(record->fields.items[0].text, implied->first_values[i]))
+            return true;
+    return false;
+}
+
+static bool has_wanted_columns(const gs_input_reader_options *options, const candidate *row)
+{
+    const gs_reference_hints *hints = &options->reference;
+    gs_schema schema = schema_of(row->record, row->record->filled);
+    /* One name is enough for reference data, and a row of values could hold it too. */
+    bool suitable =
+        options->mapping
+            ? gs_mapping_check(options->mapping, &schema, &(gs_error){0}) == GS_OK
+            : hints->is_header && hints->is_header(&schema, hints->context) &&
+                  count_fields(row->record, GS_INFERRED_INTEGER | GS_INFERRED_DOUBLE) == 0;
+    gs_batch_free(&schema);
+    return suitable || has_implied_header(options, row->record);
 }
 
 /* It has several fields, not all numbers, and most of the rows after it have as many. A spreadsheet
@@ -123,7 +136,8 @@ static bool find_header(gs_bytes sample, unsigned flags, const gs_input_reader_o
                 options, &(candidate){record, after(sample, record->size), *separator, flags});
             if (suitable || record->filled > fullest) {
                 fullest = record->filled;
-                *out = (gs_csv_layout){*separator, false, record->text, line};
+                *out = (gs_csv_layout){
+                    .separator = *separator, .header = record->text, .header_line = line};
             }
             if (suitable)
                 return true;
@@ -136,12 +150,12 @@ static bool find_header(gs_bytes sample, unsigned flags, const gs_input_reader_o
     return false;
 }
 
-/* Sets `has_decimal_commas`, and returns the width of the fullest row up to `widest`. */
+/* Sets `decimal_mark`, and returns the width of the fullest row up to `widest`. */
 static size_t study_rows(gs_bytes rows, unsigned flags, size_t widest, gs_csv_record *record,
                          gs_csv_layout *layout)
 {
     size_t width = 0, comma_column = SIZE_MAX;
-    bool has_points = false;
+    bool has_points = false, has_commas = false;
     while (rows.size > 0 && gs_csv_split(rows, layout->separator, flags, record) == GS_CSV_WHOLE) {
         rows = after(rows, record->size);
         if (record->filled > widest)
@@ -154,24 +168,23 @@ static size_t study_rows(gs_bytes rows, unsigned flags, size_t widest, gs_csv_re
                 continue;
             /* One column of "3,4" may be lists, unless the separator was chosen to free the comma.
              */
-            layout->has_decimal_commas |=
+            has_commas |=
                 layout->separator == ';' || (comma_column != SIZE_MAX && comma_column != i);
             comma_column = i;
         }
     }
-    layout->has_decimal_commas &= !has_points;
+    layout->decimal_mark = (char)(has_points ? '.' : has_commas ? ',' : 0);
     return width;
 }
 
-static gs_status read_header(gs_bytes sample, unsigned flags, gs_csv_record *header,
+static gs_status read_header(gs_bytes sample, unsigned flags,
+                             const gs_input_reader_options *options, gs_csv_record *header,
                              gs_csv_layout *layout, gs_schema *schema, gs_error *err)
 {
     sample = after(sample, (size_t)(layout->header.data - sample.data));
     gs_csv_split(sample, layout->separator, flags, header);
     if (!gs_text_is_utf8(header->text) || memchr(header->text.data, '\0', header->text.size))
-        return gs_fail(err, GS_BAD_INPUT,
-                       "line %" PRId64 ": the header is not UTF-8 text; save the file as UTF-8",
-                       layout->header_line);
+        return gs_input_fail_encoding(layout->header_line, err);
     if (header->filled > GS_MAX_COLUMNS)
         return gs_fail(err, GS_BAD_INPUT, "line %" PRId64 ": %zu columns; the limit is %d",
                        layout->header_line, header->filled, GS_MAX_COLUMNS);
@@ -181,8 +194,22 @@ static gs_status read_header(gs_bytes sample, unsigned flags, gs_csv_record *hea
     size_t widest = GS_MIN(header->fields.count, (size_t)GS_MAX_COLUMNS);
     size_t width = study_rows(after(sample, header->size), flags, widest, &row, layout);
     free(row.fields.items);
-    *schema = schema_of(header, GS_MAX(width, header->filled));
+    layout->is_headerless = has_implied_header(options, header);
+    if (!layout->is_headerless)
+        *schema = schema_of(header, GS_MAX(width, header->filled));
+    for (size_t i = 0; layout->is_headerless && options->reference.implied_header->columns[i]; i++)
+        gs_batch_add(schema, options->reference.implied_header->columns[i], GS_STRING)->guessed =
+            true;
     return GS_OK;
+}
+
+bool gs_csv_has_header(gs_bytes text, const gs_input_reader_options *options)
+{
+    gs_csv_record record = {0};
+    bool found =
+        find_header(text, GS_CSV_AT_END, options, has_wanted_columns, &record, &(gs_csv_layout){0});
+    free(record.fields.items);
+    return found;
 }
 
 gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_input_reader_options *options,
@@ -191,13 +218,11 @@ gs_status gs_csv_find_layout(gs_bytes sample, bool at_end, const gs_input_reader
     unsigned flags = at_end ? GS_CSV_AT_END : 0;
     gs_csv_record record = {0};
     *out = (gs_csv_layout){0};
-    if (options->mapping)
-        find_header(sample, flags, options, suits_mapping, &record, out);
-    else if (!find_header(sample, flags, options, has_known_name, &record, out) &&
-             !find_header(sample, flags, options, fits_rows, &record, out))
+    if (!find_header(sample, flags, options, has_wanted_columns, &record, out) &&
+        !options->mapping && !find_header(sample, flags, options, fits_rows, &record, out))
         find_header(sample, flags, options, is_any_row, &record, out);
     gs_status status =
-        out->separator ? read_header(sample, flags, &record, out, schema, err) : GS_OK;
+        out->separator ? read_header(sample, flags, options, &record, out, schema, err) : GS_OK;
     free(record.fields.items);
     return status;
 }

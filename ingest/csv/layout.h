@@ -4,10 +4,14 @@
 
 typedef struct {
     char separator;
-    bool has_decimal_commas;
-    gs_bytes header; /* within the sample, without its line ending */
+    char decimal_mark;  /* '.', ',', or 0 if the sample does not show it */
+    bool is_headerless; /* `header` is then the first row, and the columns are implied */
+    gs_bytes header;    /* within the sample, without its line ending */
     int64_t header_line;
 } gs_csv_layout;
+
+/* Whether the whole of `text` has a row with the columns that `options` ask for. */
+bool gs_csv_has_header(gs_bytes text, const gs_input_reader_options *options);
 
 /* The header is the first row, by any usual separator, that has the columns that `options` ask for;
  * failing that, the first of the fullest. `schema` gets its columns: none if there are no rows. */

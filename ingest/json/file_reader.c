@@ -1,4 +1,5 @@
 /* JSON Lines; also an array of objects, and objects that each spread over several lines. */
+#include "core/text.h"
 #include "ingest/file_format.h"
 #include "ingest/json/decoder.h"
 
@@ -17,7 +18,8 @@ static gs_status open_json(void *state, gs_input *input, gs_error *err)
     json_file *file = state;
     file->decoder = gs_json_decoder_new();
     file->line = 1;
-    return gs_file_stream_want(&input->stream, 1, err);
+    gs_status status = gs_input_begin_text(input, err);
+    return status == GS_OK ? gs_file_stream_want(&input->stream, 1, err) : status;
 }
 
 static bool opens_indented_object(gs_bytes text)
@@ -72,15 +74,18 @@ static size_t size_by_brackets(gs_bytes text)
     return 0;
 }
 
-static void add_record(json_file *file, gs_bytes record, gs_file_chunk *chunk)
+static gs_status add_record(json_file *file, gs_bytes record, gs_file_chunk *chunk, gs_error *err)
 {
     gs_error reason;
     if (gs_json_decode(file->decoder, record, &reason) == GS_OK)
         gs_file_chunk_accept(chunk, record, file->line);
-    else
+    else if (gs_text_is_utf8(record))
         gs_file_chunk_reject(chunk, record, file->line, reason.message);
+    else
+        return gs_input_fail_encoding(file->line, err);
     for (size_t i = 0; file->by_brackets && i < record.size; i++)
         file->line += record.data[i] == '\n';
+    return GS_OK;
 }
 
 /* An object whose brackets close is whole, whatever its writer does next. */
@@ -113,7 +118,7 @@ static gs_status read_json(void *state, gs_input *input, gs_file_chunk *chunk, g
             size = text.size;
         }
         if (size > 0) {
-            add_record(file, (gs_bytes){text.data, size}, chunk);
+            status = add_record(file, (gs_bytes){text.data, size}, chunk, err);
             gs_file_stream_consume(stream, size);
         } else if (gs_input_should_deliver(input, chunk)) {
             break;

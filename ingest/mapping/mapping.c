@@ -14,7 +14,11 @@
 #include <strings.h>
 
 struct gs_mapping {
-    const gs_mapping_options *options;
+    const gs_mapping_options *options; /* `given`, or `for_file` */
+    const gs_mapping_options *given;
+    gs_mapping_options for_file; /* owns only its position */
+    char *crs_definition;
+    gs_crs crs;
     gs_envelope envelope;
     bool awaits_first_records; /* to detect the envelope */
     gs_transform *transform;
@@ -43,7 +47,7 @@ gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs
         return gs_fail(err, GS_BAD_CONFIG, "scale must be a positive number, such as 0.000001");
 
     gs_mapping *mapping = gs_alloc(1, sizeof *mapping);
-    mapping->options = options;
+    mapping->options = mapping->given = options;
     mapping->envelope = options->envelope;
     mapping->awaits_first_records = options->detects_envelope;
     mapping->markers = gs_missing_markers_of(&options->missing);
@@ -72,6 +76,9 @@ void gs_mapping_free(gs_mapping *mapping)
     if (!mapping)
         return;
     gs_transform_free(mapping->transform);
+    free(mapping->for_file.position);
+    free(mapping->crs_definition);
+    gs_crs_close(mapping->crs);
     gs_time_reader_free(mapping->times);
     free(mapping->markers.numbers.items);
     gs_strings_free(&mapping->reserved);
@@ -94,6 +101,34 @@ gs_role_fields gs_mapping_role_fields(const gs_mapping *mapping)
 uint64_t gs_mapping_out_of_range(const gs_mapping *mapping, size_t rule)
 {
     return gs_rules_out_of_range(mapping->rules, rule);
+}
+
+/* Opening a CRS takes milliseconds, and the files of a source mostly share one. */
+static gs_status set_crs(gs_mapping *mapping, const char *definition, gs_error *err)
+{
+    const char *known = mapping->crs_definition;
+    if (known && definition && strcmp(known, definition) == 0)
+        return GS_OK;
+    gs_crs_close(mapping->crs);
+    free(mapping->crs_definition);
+    gs_status status = gs_crs_open(definition, &mapping->crs, err);
+    mapping->crs_definition = status == GS_OK ? gs_strdup(definition) : NULL;
+    return status;
+}
+
+gs_status gs_mapping_set_geometry(gs_mapping *mapping, const gs_schema *schema,
+                                  const char *geometry, const char *geometry_crs, const char *crs,
+                                  gs_error *err)
+{
+    const gs_mapping_options *given = mapping->given;
+    gs_columns columns = geometry ? schema->columns : (gs_columns){0};
+    bool is_position = geometry && (given->position ? strcasecmp(given->position, geometry) == 0
+                                                    : !gs_roles_have_axes(given, &columns));
+    free(mapping->for_file.position);
+    mapping->for_file = *given;
+    mapping->for_file.position = gs_strdup(geometry);
+    mapping->options = is_position ? &mapping->for_file : given;
+    return set_crs(mapping, !crs && is_position ? geometry_crs : crs, err);
 }
 
 void gs_mapping_expose(const gs_mapping *mapping, gs_batch *rows)
@@ -211,7 +246,8 @@ static gs_column take_time(gs_mapping *mapping, gs_batch *rows, const gs_message
 
 static void take_position(gs_mapping *mapping, gs_batch *rows, gs_batch *events, gs_faults *faults)
 {
-    gs_coordinates position = gs_position_take(mapping->options, &mapping->markers, rows, faults);
+    gs_coordinates position =
+        gs_position_take(mapping->options, mapping->crs, &mapping->markers, rows, faults);
     gs_role_fields *roles = &mapping->roles;
     if (!*roles->longitude) {
         snprintf(roles->longitude, sizeof roles->longitude, "%s", position.x.name);

@@ -52,6 +52,13 @@ gs_status gs_mapping_payload_schema(gs_mapping *mapping, const gs_schema *record
 /* gs_mapping_check of the payloads of records that declare their columns. */
 gs_status gs_mapping_check_records(gs_mapping *mapping, const gs_schema *records, gs_error *err);
 
+/* For the rows of one file, which has `schema` and may declare its `geometry` column and that
+ * column's CRS. The column gives the position unless the settings or the usual names give another.
+ * `crs` overrules `geometry_crs`, and holds for any position. All may be NULL. */
+gs_status gs_mapping_set_geometry(gs_mapping *mapping, const gs_schema *schema,
+                                  const char *geometry, const char *geometry_crs, const char *crs,
+                                  gs_error *err);
+
 /* GS_BAD_CONFIG, naming the setting and the columns there are, if records with these columns could
  * never become events. */
 gs_status gs_mapping_check(const gs_mapping *mapping, const gs_schema *schema, gs_error *err);

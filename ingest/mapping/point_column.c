@@ -257,7 +257,7 @@ static bool read_point(const point_reader *reader, size_t row, point *out)
     }
 }
 
-static point take_point(const point_reader *reader, gs_column *points, size_t row,
+static point take_point(const point_reader *reader, gs_column *points, size_t row, bool has_crs,
                         gs_faults *faults)
 {
     point none = {NAN, .y = NAN}, found = none;
@@ -266,7 +266,7 @@ static point take_point(const point_reader *reader, gs_column *points, size_t ro
                       points->name, gs_value_excerpt(points, row).text);
         return none;
     }
-    if (found.srid != 0 && found.srid != WGS84_SRID) {
+    if (!has_crs && found.srid != 0 && found.srid != WGS84_SRID) {
         gs_faults_add(faults, row, "%s: the point's SRID is %lld, and that of WGS 84 is %d",
                       points->name, (long long)found.srid, WGS84_SRID);
         return none;
@@ -276,7 +276,8 @@ static point take_point(const point_reader *reader, gs_column *points, size_t ro
     return found;
 }
 
-gs_coordinates gs_point_column_split(gs_column *points, const gs_column *taken, gs_faults *faults)
+gs_coordinates gs_point_column_split(gs_column *points, const gs_column *taken, bool has_crs,
+                                     gs_faults *faults)
 {
     gs_coordinates out = {gs_column_new(points->name, gs_type_of(GS_FLOAT64)),
                           gs_column_new(points->name, gs_type_of(GS_FLOAT64))};
@@ -287,7 +288,7 @@ gs_coordinates gs_point_column_split(gs_column *points, const gs_column *taken, 
     for (size_t row = 0; row < points->rows; row++) {
         point found = {NAN, .y = NAN};
         if (!gs_column_is_null(points, row) && !(taken && !gs_column_is_null(taken, row)))
-            found = take_point(&reader, points, row, faults);
+            found = take_point(&reader, points, row, has_crs, faults);
         x[row] = found.x;
         y[row] = found.y;
         if (isnan(found.x) && isnan(found.y)) {

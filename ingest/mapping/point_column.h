@@ -10,5 +10,6 @@ typedef struct {
 
 /* A null or an empty point gives two nulls, and any other shape a fault too. Rows in which `taken`,
  * unless NULL, has a value are left alone. A point that was read becomes null in `points`, unless
- * it holds more than x and y. */
-gs_coordinates gs_point_column_split(gs_column *points, const gs_column *taken, gs_faults *faults);
+ * it holds more than x and y. Unless the caller `has_crs`, an SRID must be that of WGS 84. */
+gs_coordinates gs_point_column_split(gs_column *points, const gs_column *taken, bool has_crs,
+                                     gs_faults *faults);

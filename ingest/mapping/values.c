@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "core/type_inference.h"
 #include "core/value_text.h"
+#include "ingest/mapping/degrees.h"
 #include "ingest/mapping/numerals.h"
 
 #include <math.h>
@@ -148,21 +149,23 @@ static scaling scaling_of(double scale)
 }
 
 /* No coordinate in degrees has thousands, so a comma in one is its decimal mark. */
-static double localised_number(gs_bytes text, bool in_degrees)
+static double localised_number(gs_bytes text, bool in_degrees, const char *hemispheres)
 {
     char copy[64];
     text = gs_text_trim(text);
-    if (text.size > sizeof copy)
+    if (text.size > sizeof copy || (!in_degrees && gs_numeral_is_ambiguous(text)))
         return NAN;
-    text.size = gs_numerals_to_ascii(text, copy);
-    char *comma = memchr(copy, ',', text.size);
-    if (comma && in_degrees)
+    size_t size = gs_numerals_to_ascii(text, copy);
+    char *comma = memchr(copy, ',', size);
+    if (comma)
         *comma = '.';
-    return number_in((gs_bytes){copy, text.size});
+    double number = number_in((gs_bytes){copy, size});
+    return isnan(number) && hemispheres ? gs_degrees_parse(text, hemispheres) : number;
 }
 
 /* Values that are null or no number become NaN. */
-static gs_column in_degrees(const gs_column *column, scaling scale)
+static gs_column as_numbers(const gs_column *column, scaling scale, gs_crs crs,
+                            const char *hemispheres)
 {
     bool unscaled = scale.factor == 1 && scale.divisor == 1;
     gs_column degrees = gs_column_new(column->name, gs_type_of(GS_FLOAT64));
@@ -172,7 +175,8 @@ static gs_column in_degrees(const gs_column *column, scaling scale)
         if (!gs_column_is_null(column, row)) {
             value = number_at(column, row);
             if (isnan(value) && column->type.kind == GS_STRING)
-                value = localised_number(gs_column_bytes(column, row), unscaled);
+                value = localised_number(gs_column_bytes(column, row), unscaled && !crs,
+                                         unscaled ? hemispheres : NULL);
         }
         out[row] = unscaled ? value : value * scale.factor / scale.divisor;
     }
@@ -203,7 +207,8 @@ static void blame(const gs_column *column, const gs_column *other, size_t row, d
         gs_faults_add(faults, row, "%s: %s is not between -%d and %d degrees%s", column->name,
                       gs_value_excerpt(column, row).text, limit, limit,
                       isfinite(degrees) && fabs(degrees) > 1000
-                          ? "; if the unit is a fraction of a degree, set scale"
+                          ? "; if the unit is a fraction of a degree, set scale, and if it is "
+                            "metres, the source's crs"
                           : "");
 }
 
@@ -216,16 +221,18 @@ static void replace_by_degrees(gs_column *column, gs_column *degrees)
     column->guessed = column->required = false;
 }
 
-void gs_values_read_position(gs_column *longitude, gs_column *latitude, double scale,
+void gs_values_read_position(gs_column *longitude, gs_column *latitude, double scale, gs_crs crs,
                              const gs_missing_markers *markers, gs_faults *faults)
 {
     gs_column lon_copy = {0}, lat_copy = {0}, *lon = longitude, *lat = latitude;
     if (lon->type.kind != GS_FLOAT64 || lat->type.kind != GS_FLOAT64 ||
-        (scale != 0 && scale != 1)) {
-        lon_copy = in_degrees(longitude, scaling_of(scale));
-        lat_copy = in_degrees(latitude, scaling_of(scale));
+        (scale != 0 && scale != 1) || crs) {
+        lon_copy = as_numbers(longitude, scaling_of(scale), crs, GS_EAST_WEST);
+        lat_copy = as_numbers(latitude, scaling_of(scale), crs, GS_NORTH_SOUTH);
         lon = &lon_copy;
         lat = &lat_copy;
+        gs_crs_convert_points(crs, lon->rows, gs_column_values(lon, double),
+                              gs_column_values(lat, double));
     }
     const double *lon_deg = gs_column_values(lon, double), *lat_deg = gs_column_values(lat, double);
     bool has_nulls = lon->null_count > 0 || lat->null_count > 0;

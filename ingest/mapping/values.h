@@ -2,6 +2,7 @@
 #pragma once
 #include "core/column.h"
 #include "ingest/mapping/faults.h"
+#include "io/gdal/crs.h"
 
 /* The user's markers for "no value". */
 typedef struct {
@@ -25,5 +26,5 @@ size_t gs_values_clear_outside(gs_column *column, double lowest, double highest,
 void gs_values_declare(gs_column *column, gs_type type, gs_columns *siblings);
 
 /* Turns both columns into degrees, in place where it can: both null, both possible, or a fault. */
-void gs_values_read_position(gs_column *longitude, gs_column *latitude, double scale,
+void gs_values_read_position(gs_column *longitude, gs_column *latitude, double scale, gs_crs crs,
                              const gs_missing_markers *markers, gs_faults *faults);

@@ -1,6 +1,7 @@
 /* The section "source" of a config: Kafka topics, or files. */
 #pragma once
 #include "ingest/decoder.h"
+#include "ingest/file_options.h"
 #include "io/fs/fs.h"
 #include "io/kafka/kafka.h"
 
@@ -22,11 +23,11 @@ typedef struct {
     gs_kafka_start_point start;
     gs_decoder_options decoder;
 
-    gs_strings files;        /* paths and URIs, not patterns; "-" is standard input */
-    const char *file_format; /* NULL to go by each file's name */
-    const char *folder;      /* the ledger names the files below it by their relative paths */
-    const char *cluster;     /* as in hdfs://nn, on which the URIs lie; NULL if there are none */
-    gs_fs_options fs;        /* how to reach that cluster */
+    gs_strings files; /* paths and URIs, not patterns; "-" is standard input */
+    gs_file_options file;
+    const char *folder;  /* the ledger names the files below it by their relative paths */
+    const char *cluster; /* as in hdfs://nn, on which the URIs lie; NULL if there are none */
+    gs_fs_options fs;    /* how to reach that cluster */
 } gs_source_options;
 
 /* `out` is NULL if the files are all local. */

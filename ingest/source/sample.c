@@ -10,11 +10,11 @@ enum {
     RETRY_TIMEOUT_MS = 10000
 };
 
-static gs_status read_start(gs_fs *cluster, const gs_strings *paths, gs_mapping *mapping,
-                            gs_decoded_batch *out, gs_error *err)
+static gs_status read_start(gs_fs *cluster, const gs_strings *paths, const gs_file_options *file,
+                            gs_mapping *mapping, gs_decoded_batch *out, gs_error *err)
 {
     gs_files *files = NULL;
-    gs_status status = gs_files_open(cluster, paths, NULL, mapping, &files, err);
+    gs_status status = gs_files_open(cluster, paths, file, mapping, &files, err);
     if (status == GS_OK)
         status = gs_files_start(files, 0, paths->items[0], 0, err);
     if (status == GS_OK)
@@ -24,20 +24,20 @@ static gs_status read_start(gs_fs *cluster, const gs_strings *paths, gs_mapping 
 }
 
 /* A folder on a cluster may be a table of billions of rows, so one file stands for it. */
-static gs_status sample_cluster(const char *pattern, const gs_fs_options *options,
+static gs_status sample_cluster(const char *pattern, const gs_source_options *source,
                                 gs_mapping *mapping, gs_decoded_batch *out, gs_error *err)
 {
     char *name = gs_fs_cluster_of(pattern), *root = gs_format("%s/", name);
     gs_fs *cluster = NULL;
     gs_listing matches = {0};
-    gs_status status = gs_fs_open(name, options, &cluster, err);
+    gs_status status = gs_fs_open(name, &source->fs, &cluster, err);
     if (status == GS_OK)
         status = gs_fs_glob(cluster, root, gs_fs_plain_path(pattern), &matches, err);
     if (status == GS_OK && matches.count == 0)
         status = gs_fail(err, GS_BAD_INPUT, "no file matches %s", pattern);
     if (status == GS_OK)
         status = read_start(cluster, &(gs_strings){.items = &matches.items[0].name, .count = 1},
-                            mapping, out, err);
+                            &source->file, mapping, out, err);
     gs_listing_free(&matches);
     gs_fs_close(cluster);
     free(root);
@@ -46,9 +46,10 @@ static gs_status sample_cluster(const char *pattern, const gs_fs_options *option
 }
 
 /* The search is only for its refusal of a table's files, which `run` would refuse later. */
-static gs_status sample_disk(const gs_strings *paths, gs_mapping *mapping, gs_decoded_batch *out,
-                             gs_error *err)
+static gs_status sample_disk(const gs_source_options *source, gs_mapping *mapping,
+                             gs_decoded_batch *out, gs_error *err)
 {
+    const gs_strings *paths = &source->files;
     gs_fs *disk = NULL;
     gs_listing matches = {0};
     gs_status status = gs_fs_open("/", NULL, &disk, err);
@@ -57,16 +58,16 @@ static gs_status sample_disk(const gs_strings *paths, gs_mapping *mapping, gs_de
         gs_listing_free(&matches);
     }
     gs_fs_close(disk);
-    return status == GS_OK ? read_start(NULL, paths, mapping, out, err) : status;
+    return status == GS_OK ? read_start(NULL, paths, &source->file, mapping, out, err) : status;
 }
 
-static gs_status sample_files(const gs_strings *paths, const gs_fs_options *options,
-                              gs_mapping *mapping, gs_decoded_batch *out, gs_error *err)
+static gs_status sample_files(const gs_source_options *source, gs_mapping *mapping,
+                              gs_decoded_batch *out, gs_error *err)
 {
-    for (size_t i = 0; i < paths->count; i++)
-        if (gs_fs_is_remote(paths->items[i]))
-            return sample_cluster(paths->items[i], options, mapping, out, err);
-    return sample_disk(paths, mapping, out, err);
+    for (size_t i = 0; i < source->files.count; i++)
+        if (gs_fs_is_remote(source->files.items[i]))
+            return sample_cluster(source->files.items[i], source, mapping, out, err);
+    return sample_disk(source, mapping, out, err);
 }
 
 static gs_status rewind_topic(gs_kafka_reader *reader, const char *name, int32_t *partitions,
@@ -165,7 +166,7 @@ gs_status gs_sample_take(gs_source_options *source, gs_mapping_options *fields, 
     gs_mapping *mapping = NULL;
     gs_status status = gs_mapping_new(fields, &mapping, err);
     if (status == GS_OK && source->topics.count == 0)
-        status = sample_files(&source->files, &source->fs, mapping, out, err);
+        status = sample_files(source, mapping, out, err);
     else if (status == GS_OK)
         status = fields->detects_envelope ? sample_messages(source, mapping, out, err)
                                           : sample_topic(source, mapping, out, err);

@@ -29,6 +29,32 @@ void ColumnarReader::select(const bool *column_flags, const bool *row_group_flag
             unread_groups_.push_back(int(i));
 }
 
+/* Reads a column whose nanoseconds are typed as longs for the while. */
+bool ColumnarReader::has_finer_times(size_t column)
+{
+    auto flags = std::make_unique<bool[]>(schema.columns.count);
+    flags[column] = true;
+    select(flags.get(), nullptr);
+    gs_batch rows = {};
+    std::unique_ptr<gs_batch, decltype(&gs_batch_free)> owner(&rows, gs_batch_free);
+    do {
+        gs_batch_free(&rows);
+        read(&rows);
+    } while (rows.rows > 0 && !gs_arrow_has_finer_times(&fields[column], rows.columns.items));
+    return rows.rows > 0;
+}
+
+void ColumnarReader::keep_nanoseconds()
+{
+    for (size_t i = 0; i < schema.columns.count; i++) {
+        gs_column *column = &schema.columns.items[i];
+        if (gs_arrow_retype_nanoseconds(&fields[i], GS_INT64, column))
+            gs_arrow_retype_nanoseconds(&fields[i], has_finer_times(i) ? GS_STRING : GS_TIMESTAMP,
+                                        column);
+    }
+    select(nullptr, nullptr);
+}
+
 /* Makes `out` an empty batch of those columns. */
 void ColumnarReader::shape(const Columns &chosen, gs_batch *out) const
 {

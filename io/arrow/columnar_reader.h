@@ -27,6 +27,9 @@ struct ColumnarReader : Reader {
     /* Starts again. The flags are as for gs_parquet_select. */
     void select(const bool *column_flags, const bool *row_group_flags);
 
+    /* As gs_parquet_keep_nanoseconds. */
+    void keep_nanoseconds();
+
     /* `out` is empty, and stays so at the end. */
     void read(gs_batch *out);
 
@@ -51,6 +54,7 @@ struct ColumnarReader : Reader {
     std::unique_ptr<gs_column_spill, decltype(&gs_column_spill_close)> spill_{
         nullptr, gs_column_spill_close};
 
+    bool has_finer_times(size_t column);
     void shape(const Columns &chosen, gs_batch *out) const;
     void start_columns(int row_group, const Columns &chosen);
     void fill(size_t max_bytes, bool from_spill, gs_batch *out);

@@ -2,6 +2,7 @@
 
 #include "core/batch.h"
 #include "core/text.h"
+#include "core/timestamp.h"
 
 #include <math.h>
 
@@ -110,6 +111,46 @@ gs_status gs_arrow_import_field(const struct ArrowSchema *field, gs_column *out,
     return status == GS_OK ? GS_OK : gs_fail_in(err, status, "column \"%s\"", field->name);
 }
 
+static bool is_nanoseconds(const struct ArrowSchema *field)
+{
+    return gs_text_starts_with(field->format, "tsn") || gs_text_starts_with(field->format, "ttn");
+}
+
+static const struct ArrowSchema *field_of_child(const struct ArrowSchema *field, size_t child)
+{
+    return (field->format[1] == 'm' ? field->children[0] : field)->children[child];
+}
+
+bool gs_arrow_retype_nanoseconds(const struct ArrowSchema *field, gs_kind kind, gs_column *column)
+{
+    bool found = is_nanoseconds(field);
+    if (found) {
+        gs_type type = gs_type_of(kind);
+        if (kind == GS_TIMESTAMP)
+            type_of(field, &type, &(gs_error){0});
+        gs_column retyped = gs_column_new(column->name, type);
+        retyped.field_id = column->field_id;
+        retyped.required = column->required;
+        gs_column_free(column);
+        *column = retyped;
+    }
+    for (size_t i = 0; i < column->children.count; i++)
+        found |=
+            gs_arrow_retype_nanoseconds(field_of_child(field, i), kind, &column->children.items[i]);
+    return found;
+}
+
+bool gs_arrow_has_finer_times(const struct ArrowSchema *field, const gs_column *column)
+{
+    bool found = false;
+    for (size_t row = 0, rows = is_nanoseconds(field) ? column->rows : 0; row < rows; row++)
+        found |=
+            gs_column_values(column, int64_t)[row] % 1000 != 0 && !gs_column_is_null(column, row);
+    for (size_t i = 0; i < column->children.count; i++)
+        found |= gs_arrow_has_finer_times(field_of_child(field, i), &column->children.items[i]);
+    return found;
+}
+
 /* A run of an array's rows. `first` counts from the start of its buffers. */
 typedef struct {
     const struct ArrowSchema *field;
@@ -163,6 +204,27 @@ static gs_status import_times(slice from, int64_t *out_us, gs_error *err)
     return GS_OK;
 }
 
+/* Always with nine decimals, so that the text sorts as the times do. */
+static void import_times_as_text(slice from, gs_column *column)
+{
+    const int64_t second_ns = 1000 * GS_SECOND_US, *values = from.array->buffers[1];
+    const char *format = from.field->format;
+    bool has_date = format[1] == 's', has_zone = has_date && format[strlen("tsn:")];
+    for (size_t i = 0; i < from.count; i++) {
+        if (is_null(from, i)) {
+            gs_column_add_nulls(column, 1);
+            continue;
+        }
+        int64_t time_ns = values[from.first + i];
+        gs_timestamp_text whole =
+            gs_timestamp_format(gs_floor_divide(time_ns, second_ns) * GS_SECOND_US);
+        const char *start = has_date ? whole.text : strchr(whole.text, 'T') + 1;
+        gs_buffer_printf(&column->values, "%.*s.%09d%s", (int)strcspn(start, "Z"), start,
+                         (int)((time_ns % second_ns + second_ns) % second_ns), has_zone ? "Z" : "");
+        gs_column_end_row(column);
+    }
+}
+
 #define WIDEN(from_type, to_type)           \
     for (size_t i = 0; i < from.count; i++) \
     ((to_type *)out)[i] = (to_type)((const from_type *)values)[from.first + i]
@@ -173,7 +235,8 @@ static gs_status import_values(slice from, gs_column *column, gs_error *err)
     const void *values = from.array->buffers[1];
     void *out = gs_column_extend(column, from.count);
     const char *format = from.field->format;
-    if (*format == 't' && column->type.kind != GS_DATE && format[2] != 'u')
+    if (*format == 't' && column->type.kind != GS_DATE && column->type.kind != GS_INT64 &&
+        format[2] != 'u')
         return import_times(from, out, err);
     switch (*format) {
     case 'c':
@@ -224,6 +287,10 @@ static gs_status import_slice(slice from, gs_column *column, gs_error *err)
 {
     if (from.count == 0 || column->type.kind == GS_NULL) {
         gs_column_add_nulls(column, from.count);
+        return GS_OK;
+    }
+    if (column->type.kind == GS_STRING && is_nanoseconds(from.field)) {
+        import_times_as_text(from, column);
         return GS_OK;
     }
     gs_status status = GS_OK;

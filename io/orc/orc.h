@@ -12,6 +12,9 @@ void gs_orc_close(gs_orc_reader *reader);
 
 const gs_schema *gs_orc_schema(const gs_orc_reader *reader);
 
+/* As gs_parquet_keep_nanoseconds. */
+gs_status gs_orc_keep_nanoseconds(gs_orc_reader *reader, gs_error *err);
+
 /* Bytes read from the file so far. */
 uint64_t gs_orc_fetched(const gs_orc_reader *reader);
 

@@ -175,6 +175,11 @@ const gs_schema *gs_orc_schema(const gs_orc_reader *reader)
     return &reader->schema;
 }
 
+gs_status gs_orc_keep_nanoseconds(gs_orc_reader *reader, gs_error *err)
+{
+    return reader->guarded(err, [&] { reader->keep_nanoseconds(); });
+}
+
 uint64_t gs_orc_fetched(const gs_orc_reader *reader)
 {
     return reader->source->fetched;

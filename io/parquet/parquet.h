@@ -48,6 +48,16 @@ void gs_parquet_close(gs_parquet_reader *reader);
 const gs_schema *gs_parquet_schema(const gs_parquet_reader *reader);
 int64_t gs_parquet_row_count(const gs_parquet_reader *reader);
 
+/* A value of the footer's key-value metadata, or NULL. */
+const char *gs_parquet_note(const gs_parquet_reader *reader, const char *key);
+
+/* The first column of type GEOMETRY or GEOGRAPHY, or NULL. `crs` gets its CRS, which may be "". */
+const char *gs_parquet_geometry_column(const gs_parquet_reader *reader, const char **crs);
+
+/* Makes text, in ISO 8601, of each column of times that has digits past the microsecond, which
+ * would otherwise be refused. It reads the columns of nanoseconds, and starts again. */
+gs_status gs_parquet_keep_nanoseconds(gs_parquet_reader *reader, gs_error *err);
+
 /* Bytes read from the file so far. */
 uint64_t gs_parquet_fetched(const gs_parquet_reader *reader);
 

@@ -294,6 +294,34 @@ int64_t gs_parquet_row_count(const gs_parquet_reader *reader)
     return reader->footer->num_rows();
 }
 
+const char *gs_parquet_note(const gs_parquet_reader *reader, const char *key)
+{
+    const auto &notes = reader->footer->key_value_metadata();
+    int index = notes ? notes->FindKey(key) : -1;
+    return index < 0 ? nullptr : notes->value(index).c_str();
+}
+
+const char *gs_parquet_geometry_column(const gs_parquet_reader *reader, const char **crs)
+{
+    const auto *root = reader->footer->schema()->group_node();
+    for (int i = 0; i < root->field_count(); i++) {
+        const auto *type = root->field(i)->logical_type().get();
+        if (type->is_geometry())
+            *crs = static_cast<const parquet::GeometryLogicalType *>(type)->crs().c_str();
+        else if (type->is_geography())
+            *crs = static_cast<const parquet::GeographyLogicalType *>(type)->crs().c_str();
+        else
+            continue;
+        return root->field(i)->name().c_str();
+    }
+    return nullptr;
+}
+
+gs_status gs_parquet_keep_nanoseconds(gs_parquet_reader *reader, gs_error *err)
+{
+    return reader->guarded(err, [&] { reader->keep_nanoseconds(); });
+}
+
 uint64_t gs_parquet_fetched(const gs_parquet_reader *reader)
 {
     return reader->source->fetched;

@@ -1,14 +1,15 @@
 /* Enrichment without a table: files in, the same rows out with their ids after them. */
 #pragma once
 #include "enrich/enricher.h"
+#include "ingest/file_options.h"
 #include "ingest/mapping/mapping.h"
 #include "io/fs/fs.h"
 
 /* Borrows what it points to. */
 typedef struct {
-    const char *input;        /* a file, a folder, or "-" for standard input */
-    const char *input_format; /* as for gs_files_open */
-    const char *output;       /* NULL for CSV on standard output */
+    const char *input; /* a file, a folder, or "-" for standard input */
+    gs_file_options file;
+    const char *output; /* NULL for CSV on standard output */
     gs_fs_options fs;
     gs_mapping_options fields; /* with no setting about time, none is read */
     gs_enrich_options enrich;

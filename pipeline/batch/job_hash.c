@@ -12,6 +12,18 @@ static void add_text(XXH3_state_t *hash, const char *text)
     XXH3_64bits_update(hash, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
+/* Only those that are set, with their places. */
+static void add_file_options(XXH3_state_t *hash, gs_file_options file)
+{
+    const char *texts[] = {file.sublayer, file.encoding, file.crs};
+    for (size_t i = 0; i < GS_COUNT(texts); i++) {
+        if (texts[i]) {
+            XXH3_64bits_update(hash, &i, sizeof i);
+            add_text(hash, texts[i]);
+        }
+    }
+}
+
 /* A source that is no plain file, such as a geodatabase, adds nothing. */
 static void add_contents(XXH3_state_t *hash, const char *path)
 {
@@ -75,6 +87,7 @@ static void add_options(XXH3_state_t *hash, const gs_enrich_job *job)
         add_text(hash, fields->times.date);
     if (fields->position)
         add_text(hash, fields->position);
+    add_file_options(hash, job->file);
     free(numbers);
 }
 
@@ -92,12 +105,19 @@ uint64_t gs_enrich_job_hash(const gs_enrich_run *run)
         add_text(hash, options->grids[i].crs);
     }
     for (size_t i = 0; i < options->layer_count; i++) {
-        add_contents(hash, options->layers[i].path);
-        add_ids(hash,
-                gs_reference_snapshot_layer(run->reference_snapshot, options->layers[i].name));
+        const gs_layer_options *layer = &options->layers[i];
+        add_contents(hash, layer->path);
+        add_file_options(hash, (gs_file_options){.sublayer = layer->sublayer,
+                                                 .encoding = layer->encoding,
+                                                 .crs = layer->crs});
+        add_ids(hash, gs_reference_snapshot_layer(run->reference_snapshot, layer->name));
     }
     if (options->cells) {
-        add_contents(hash, options->cells->path);
+        const gs_cell_options *cells = options->cells;
+        add_contents(hash, cells->path);
+        add_file_options(hash, (gs_file_options){.sublayer = cells->sublayer,
+                                                 .encoding = cells->encoding,
+                                                 .crs = cells->crs});
         if (options->cells->azimuth)
             add_text(hash, options->cells->azimuth);
         for (size_t i = 0; i < options->cells->key_count; i++)

@@ -29,8 +29,8 @@ gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error 
 {
     *run = (gs_enrich_run){.job = job};
     gs_status status = make_mapping(run, err);
-    run->reading = (gs_input_reader_options){job->input_format, run->mapping, .as_written = true,
-                                             .rewinds = true};
+    run->reading = (gs_input_reader_options){
+        .file = job->file, .mapping = run->mapping, .as_written = true, .rewinds = true};
     if (status == GS_OK)
         status = gs_fs_open(job->input, &job->fs, &run->reading.cluster, err);
     return status == GS_OK ? gs_enrich_list_files(run, err) : status;

@@ -13,6 +13,7 @@ static gs_layer_options read_layer(gs_node *entry)
         gs_node_complain(entry, "pushes know the cell list by this name; choose another, or move "
                                 "the file to the section \"cells\"");
     gs_strings copied = gs_node_texts(gs_node_get(entry, "copy"));
+    gs_file_options file = gs_read_file_settings(entry);
     return (gs_layer_options){
         .name = gs_node_key(entry),
         .path = gs_node_path(gs_node_require(entry, "file")),
@@ -20,8 +21,9 @@ static gs_layer_options read_layer(gs_node *entry)
         .name_field = gs_node_text(gs_node_get(entry, "name"), NULL),
         .attributes = (const char *const *)copied.items,
         .attribute_count = copied.count,
-        .sublayer = gs_node_text(gs_node_get(entry, "sublayer"), NULL),
-        .crs = gs_node_text(gs_node_get(entry, "crs"), NULL),
+        .sublayer = file.sublayer,
+        .encoding = file.encoding,
+        .crs = file.crs,
     };
 }
 
@@ -36,11 +38,13 @@ static gs_cell_options *read_cells(gs_node *section, gs_settings *settings)
 
     gs_strings key = gs_node_texts(gs_node_get(section, "key")),
                copied = gs_node_texts(gs_node_get(section, "copy"));
+    gs_file_options file = gs_read_file_settings(section);
     gs_cell_options *cells = gs_settings_array(settings, 1, sizeof *cells);
     *cells = (gs_cell_options){
         .path = gs_node_path(gs_node_require(section, "file")),
-        .sublayer = gs_node_text(gs_node_get(section, "sublayer"), NULL),
-        .crs = gs_node_text(gs_node_get(section, "crs"), NULL),
+        .sublayer = file.sublayer,
+        .encoding = file.encoding,
+        .crs = file.crs,
         .key = (const char *const *)key.items,
         .key_count = key.count,
         .longitude = gs_node_text(gs_node_get(section, "longitude"), NULL),

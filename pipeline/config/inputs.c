@@ -151,8 +151,8 @@ static gs_status check_files(const gs_source_options *source, gs_fs *cluster, gs
     }
     gs_files *files = NULL;
     if (status == GS_OK)
-        status = gs_files_open_growing(cluster, &source->files, lengths, source->file_format,
-                                       mapping, NULL, &files, err);
+        status = gs_files_open_growing(cluster, &source->files, lengths, &source->file, mapping,
+                                       NULL, &files, err);
     gs_files_close(files);
     free(lengths);
     return status;

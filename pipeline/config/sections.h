@@ -60,3 +60,6 @@ static inline void *gs_settings_array(gs_settings *settings, size_t count, size_
 {
     return gs_config_keep(settings->config, gs_alloc(count, item_size));
 }
+
+/* The keys "sheet" or "sublayer", "encoding" and "crs", of the source, a layer or the cells. */
+gs_file_options gs_read_file_settings(gs_node *section);

@@ -3,6 +3,7 @@
 #include "core/timestamp.h"
 #include "ingest/source/kafka/topic_patterns.h"
 #include "io/fs/find.h"
+#include "io/transcoder.h"
 #include "pipeline/config/catalog.h"
 #include "pipeline/config/intake.h"
 #include "pipeline/config/sections.h"
@@ -125,6 +126,21 @@ static void read_kafka_source(gs_node *section, gs_node *kafka, gs_settings *out
         gs_node_complain(gs_node_get(section, "envelope"), GS_CONNECT_IS_FOR_JSON);
 }
 
+gs_file_options gs_read_file_settings(gs_node *section)
+{
+    gs_node *sheet = gs_node_get(section, "sheet"), *sublayer = gs_node_get(section, "sublayer"),
+            *encoding = gs_node_get(section, "encoding");
+    gs_file_options file = {.sublayer = gs_node_text(sheet ? sheet : sublayer, NULL),
+                            .encoding = gs_node_text(encoding, NULL),
+                            .crs = gs_node_text(gs_node_get(section, "crs"), NULL)};
+    gs_error err;
+    if (sheet && sublayer)
+        gs_node_complain(sheet, "is another name for \"sublayer\"; give only one of them");
+    if (file.encoding && gs_encoding_check(file.encoding, &err) != GS_OK)
+        gs_node_complain(encoding, "%s", err.message);
+    return file;
+}
+
 void gs_read_source_settings(gs_node *root, gs_settings *out)
 {
     gs_node *section = gs_node_get(root, "source");
@@ -133,10 +149,12 @@ void gs_read_source_settings(gs_node *root, gs_settings *out)
         gs_node_complain(section, "needs either \"kafka\" or \"files\"");
     out->mapping.envelope =
         (gs_envelope)gs_node_choice(gs_node_get(section, "envelope"), gs_envelope_names);
-    if (kafka)
+    if (kafka) {
         read_kafka_source(section, kafka, out);
-    else
-        out->source.file_format = gs_node_text(gs_node_get(section, "format"), NULL);
+    } else {
+        out->source.file = gs_read_file_settings(section);
+        out->source.file.format = gs_node_text(gs_node_get(section, "format"), NULL);
+    }
 }
 
 /* What `source` does not say about reaching its files is taken from `table`. */

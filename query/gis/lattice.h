@@ -1,6 +1,6 @@
 /* Finds the grid of squares whose centres some positions are, and each one's place in it. */
 #pragma once
-#include "index/load/gdal.h"
+#include "index/geometry/gdal_shape.h"
 #include "query/gis/geotiff.h"
 
 /* Counted eastwards and southwards from the north-west corner of all. */

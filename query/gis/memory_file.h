@@ -1,7 +1,7 @@
 /* A dataset that GDAL builds in memory, and that then goes out as io/fs/output_file.h describes.
  * GDAL never sees the user's path, which it might take for one of its own file systems. */
 #pragma once
-#include "index/load/gdal.h"
+#include "index/geometry/gdal_shape.h"
 #include "io/fs/output_file.h"
 
 typedef struct {

@@ -5,9 +5,9 @@
 #include "enrich/reference/view.h"
 #include "index/feature_order.h"
 #include "index/geometry/geos.h"
+#include "index/load/attribute_types.h"
 #include "index/load/cell_columns.h"
 #include "query/sql/tokens.h"
-#include "query/tables/csv.h"
 
 #include <math.h>
 #include <strings.h>
@@ -208,7 +208,7 @@ void gs_sql_add_reference(gs_session *session, gs_reference_options options)
 /* ---- Files ---- */
 
 typedef struct {
-    char *path;
+    gs_feature_file features;
     bool is_loaded;
 } file_source;
 
@@ -218,12 +218,10 @@ static gs_status load_file(void *context, gs_batch *rows, gs_error *err)
     if (file->is_loaded)
         return GS_OK;
     gs_batch features, later = {0};
-    gs_status status =
-        gs_is_csv_name(file->path)
-            ? gs_csv_features_read(file->path, &features, err)
-            : gs_feature_file_read(&(gs_feature_file){.path = file->path}, &features, err);
+    gs_status status = gs_feature_file_read(&file->features, &features, err);
     file->is_loaded = status == GS_OK;
     if (file->is_loaded) {
+        gs_features_infer_types(&features, file->features.path);
         /* A plain table may have its WKT in a column of that name already. */
         if (features.columns.items[GS_SHAPE_COLUMN].null_count < features.rows ||
             !gs_batch_find(&features, "polygon"))
@@ -234,15 +232,9 @@ static gs_status load_file(void *context, gs_batch *rows, gs_error *err)
     return status;
 }
 
-static void close_file(void *context)
-{
-    free(((file_source *)context)->path);
-    free(context);
-}
-
-void gs_sql_add_file(gs_session *session, const char *name, const char *path)
+void gs_sql_add_file(gs_session *session, gs_feature_file features)
 {
     file_source *file = gs_alloc(1, sizeof *file);
-    file->path = gs_strdup(path);
-    gs_session_add_rows(session, name, (gs_row_source){load_file, close_file, file});
+    file->features = features;
+    gs_session_add_rows(session, features.name, (gs_row_source){load_file, free, file});
 }

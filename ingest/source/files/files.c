@@ -1,8 +1,12 @@
 #include "ingest/source/files/files.h"
 
 #include "core/log.h"
+#include "core/type_inference.h"
+#include "ingest/mapping/numerals.h"
 #include "ingest/source/files/survey.h"
 #include "io/fs/find.h"
+
+#include <inttypes.h>
 
 typedef struct {
     char *path;
@@ -16,10 +20,11 @@ typedef struct {
 struct gs_files {
     gs_mapping *mapping;
     const atomic_bool *stop;
-    char *format;
+    gs_file_options options;
     input_file *inputs;
     size_t count;
     gs_columns surveyed; /* of the events */
+    gs_strings doubtful; /* those that have had a warning */
 
     input_file *current;
     gs_input_reader *reader;
@@ -48,9 +53,32 @@ static gs_status excuse_unfinished(input_file *file, gs_status status, const gs_
 
 typedef struct {
     gs_files *files;
+    const char *path;
     gs_schema *fields;
     gs_date_evidence dates;
 } file_survey;
+
+/* Once for a column, and without the value, which may be an id that is yet to be hashed. */
+static void warn_of_doubtful_numbers(gs_files *files, const char *path, const gs_batch *events)
+{
+    const int64_t *offsets = gs_column_values(gs_batch_find(events, GS_SOURCE_OFFSET), int64_t);
+    for (size_t i = 0, next = 0; i < events->columns.count; i++) {
+        const gs_column *column = &events->columns.items[i],
+                        *known = gs_columns_find_next(&files->surveyed, column->name, &next);
+        if (!column->guessed || column->type.kind != GS_STRING || !known ||
+            !(known->surveyed & GS_INFERRED_STRING) ||
+            gs_strings_contain(&files->doubtful, column->name))
+            continue;
+        size_t row = gs_numerals_find_doubtful(column);
+        if (row == column->rows)
+            continue;
+        gs_log(GS_LOG_WARNING,
+               "%s: \"%s\" is read as text, since record %" PRId64
+               " has a number that is ambiguous or oddly written; write it as -1234.5 is",
+               gs_input_name(path), column->name, offsets[row] + 1);
+        gs_strings_add(&files->doubtful, column->name);
+    }
+}
 
 /* Only rows that become events count: a row of units or of totals must not make a column text. */
 static void survey_payloads(void *context, gs_records *payloads)
@@ -61,8 +89,10 @@ static void survey_payloads(void *context, gs_records *payloads)
     gs_survey_add(&survey->fields->columns, &payloads->rows.columns, false);
     gs_decoded_batch decoded = {0};
     gs_mapping_survey(files->mapping, payloads, &survey->dates, &decoded);
-    for (size_t i = 0; i < decoded.events.count; i++)
+    for (size_t i = 0; i < decoded.events.count; i++) {
         gs_survey_add(&files->surveyed, &decoded.events.items[i].columns, true);
+        warn_of_doubtful_numbers(files, survey->path, &decoded.events.items[i]);
+    }
     gs_decoded_batch_free(&decoded);
 }
 
@@ -70,7 +100,7 @@ static gs_status survey_rows(gs_files *files, gs_input_reader *reader, input_fil
                              gs_schema *fields, gs_error *err)
 {
     gs_file_chunk chunk = {.next.source = ""};
-    file_survey survey = {.files = files, .fields = fields};
+    file_survey survey = {.files = files, .path = file->path, .fields = fields};
     gs_status status;
     while ((status = gs_input_reader_read(reader, &chunk, err)) == GS_OK && chunk.records > 0) {
         if (files->stop && *files->stop) {
@@ -122,10 +152,10 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
     return status;
 }
 
-gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const char *format,
+gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const gs_file_options *options,
                         gs_mapping *mapping, gs_files **out, gs_error *err)
 {
-    return gs_files_open_growing(cluster, paths, NULL, format, mapping, NULL, out, err);
+    return gs_files_open_growing(cluster, paths, NULL, options, mapping, NULL, out, err);
 }
 
 static input_file *add_input(gs_files *files, gs_fs *cluster, const char *path,
@@ -134,7 +164,7 @@ static input_file *add_input(gs_files *files, gs_fs *cluster, const char *path,
     input_file *file = &files->inputs[files->count++];
     file->path = gs_strdup(path);
     file->length = length ? *length : (gs_file_length){0};
-    file->options = (gs_input_reader_options){.format = files->format,
+    file->options = (gs_input_reader_options){.file = files->options,
                                               .mapping = files->mapping,
                                               .cluster = gs_fs_is_remote(path) ? cluster : NULL,
                                               .length = length ? &file->length : NULL};
@@ -142,14 +172,14 @@ static input_file *add_input(gs_files *files, gs_fs *cluster, const char *path,
 }
 
 gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
-                                const gs_file_length *lengths, const char *format,
+                                const gs_file_length *lengths, const gs_file_options *options,
                                 gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
                                 gs_error *err)
 {
     gs_files *files = gs_alloc(1, sizeof *files);
     files->mapping = mapping;
     files->stop = stop;
-    files->format = gs_strdup(format);
+    files->options = options ? *options : (gs_file_options){0};
     files->inputs = gs_alloc(paths->count, sizeof *files->inputs);
 
     gs_status status = GS_OK;
@@ -187,8 +217,8 @@ void gs_files_close(gs_files *files)
         free(files->inputs[i].path);
     }
     gs_columns_free(&files->surveyed);
+    gs_strings_free(&files->doubtful);
     free(files->inputs);
-    free(files->format);
     free(files);
 }
 

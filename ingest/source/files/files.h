@@ -1,4 +1,4 @@
-/* Events from files: CSV and its kin, JSON Lines, Parquet, ORC and Avro, gzipped or not. */
+/* Events from files: any format of ingest/file_format.h, packed or not. */
 #pragma once
 #include "ingest/source/files/reader.h"
 #include "ingest/source/origin_bitmap.h"
@@ -7,18 +7,19 @@
 
 typedef struct gs_files gs_files;
 
-/* Prepares to read `paths` ("-" is standard input) in the format that `format` names, or, if that
- * is NULL, that each name implies. Text is surveyed first, so that a column has one type whichever
+/* Prepares to read `paths` ("-" is standard input) as `options`, which may be NULL, say.
+ * Text is surveyed first, so that a column has one type whichever
  * file comes first. Fails, before any row is given, if a file lacks a column that `mapping` needs.
- * Borrows `mapping` and `cluster`, on which the paths that are URIs lie. */
-gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const char *format,
+ * Borrows the strings of `options`, `mapping`, and `cluster`, on which the paths that are URIs lie.
+ */
+gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const gs_file_options *options,
                         gs_mapping *mapping, gs_files **out, gs_error *err);
 
 /* The same for files that may still be growing. Each is read up to its item of `lengths`, and what
  * its writer has not finished is left. Once `stop` is set, the result is GS_UNAVAILABLE. Either may
  * be NULL. */
 gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
-                                const gs_file_length *lengths, const char *format,
+                                const gs_file_length *lengths, const gs_file_options *options,
                                 gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
                                 gs_error *err);
 void gs_files_close(gs_files *files);

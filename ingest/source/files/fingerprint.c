@@ -3,6 +3,7 @@
 #include "ingest/source/files/stream.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <xxhash.h>
 
 /* A head must reach past a CSV file's titles and header to tell files apart, and a short file must
@@ -186,7 +187,7 @@ static void compare_here(hasher *scan, cursor *group)
 static gs_status hash_file(const gs_fingerprint_request *request, hasher *scan, gs_error *err)
 {
     gs_status status = gs_file_stream_open_start(request->cluster, request->path,
-                                                 request->length.bytes, &scan->stream, err);
+                                                 request->length.bytes, NULL, &scan->stream, err);
     while (status == GS_OK && (status = gs_file_stream_want(&scan->stream, 1, err)) == GS_OK) {
         if (request->stop && *request->stop)
             return gs_fail(err, GS_UNAVAILABLE, "the run is stopping");
@@ -210,7 +211,7 @@ gs_status gs_fingerprint_file(const gs_fingerprint_request *request, gs_fingerpr
     open_group(&scan, UNKNOWN_HEAD);
     open_group(&scan, NO_HEAD);
     gs_status status = hash_file(request, &scan, err);
-    /* Unfinished gzip is known by as much of it as can be unpacked. */
+    /* An unfinished packed file is known by as much of it as can be unpacked. */
     if (gs_file_fails_as_unfinished(request->cluster, request->path, request->length, status)) {
         status = GS_OK;
         for (size_t i = 0; i < scan.cursor_count; i++)

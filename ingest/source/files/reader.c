@@ -1,8 +1,11 @@
 #include "ingest/source/files/reader.h"
 
 #include "core/clock.h"
+#include "core/text.h"
 #include "ingest/file_format.h"
 #include "ingest/source/files/partition.h"
+
+#include <sys/stat.h>
 
 struct gs_input_reader {
     gs_input input;
@@ -21,11 +24,44 @@ static gs_status open_stream(gs_input_reader *reader, const char *path, gs_error
     reader->input.path = path;
     const gs_input_reader_options *options = reader->input.options;
     int64_t size = options->length && !reader->spool.file ? options->length->bytes : INT64_MAX;
-    gs_status status = gs_file_stream_open_start(options->cluster, path, size, stream, err);
-    if (status == GS_OK)
-        status = gs_file_stream_want(stream, 8, err);
-    if (gs_input_starts_with(stream->unread, "\xef\xbb\xbf"))
-        gs_file_stream_consume(stream, 3);
+    gs_status status = gs_file_stream_open_start(options->cluster, path, size,
+                                                 gs_input_sublayer(options), stream, err);
+    return status == GS_OK ? gs_input_skip_mark(&reader->input, err) : status;
+}
+
+static gs_status reopen_from_spool(gs_input_reader *reader, gs_error *err)
+{
+    gs_spool spool = {0};
+    gs_status status = gs_spool_stream(&reader->input.stream, NULL, &spool, err);
+    gs_spool_close(&reader->spool);
+    reader->spool = spool;
+    return status == GS_OK ? open_stream(reader, spool.path, err) : status;
+}
+
+static char *name_of_contents(const gs_file_stream *stream, const char *path)
+{
+    static const char *const endings[] = {".gz", ".zst", ".zstd", ".bz2", ".xz"};
+    if (stream->zip == GS_ZIP_TABLES && stream->members.count > 0)
+        return gs_strdup(stream->members.items[0]);
+    for (size_t i = 0; i < GS_COUNT(endings); i++)
+        if (gs_text_ends_in(path, endings[i]))
+            return gs_strndup(path, strlen(path) - strlen(endings[i]));
+    return gs_strdup(path);
+}
+
+static gs_status open_input(gs_input_reader *reader, const char *path, gs_error *err)
+{
+    gs_input *input = &reader->input;
+    struct stat about;
+    input->path = path;
+    input->is_folder =
+        !input->options->mapping && stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+    gs_status status = input->is_folder ? GS_OK : open_stream(reader, path, err);
+    reader->is_pipe = input->stream.is_pipe;
+    /* A zip archive's index is at its end. */
+    if (status == GS_OK && input->stream.zip == GS_ZIP_NONE && gs_is_zip(input->stream.unread))
+        status = reopen_from_spool(reader, err);
+    input->name = name_of_contents(&input->stream, path);
     return status;
 }
 
@@ -33,7 +69,7 @@ static bool needs_spool(const gs_input_reader *reader)
 {
     const gs_file_stream *stream = &reader->input.stream;
     if (reader->format->has_random_access)
-        return stream->is_pipe || stream->gunzip;
+        return stream->is_pipe || gs_file_stream_is_packed(stream);
     return reader->format->is_schemaless && stream->is_pipe && reader->input.options->rewinds;
 }
 
@@ -51,13 +87,25 @@ static void add_folder_columns(const gs_input_reader *reader, gs_batch *rows)
     }
 }
 
+/* Other files may have been opened with the same mapping since the last call. */
+static gs_status describe_geometry(const gs_input *input, gs_error *err)
+{
+    const gs_input_geometry *geometry = &input->geometry;
+    const gs_input_reader_options *options = input->options;
+    return options->mapping
+               ? gs_mapping_set_geometry(options->mapping, &input->schema, geometry->column,
+                                         geometry->crs,
+                                         geometry->is_converted ? NULL : options->file.crs, err)
+               : GS_OK;
+}
+
 static gs_status open_format(gs_input_reader *reader, gs_error *err)
 {
     reader->state = gs_alloc(1, reader->format->state_size);
     gs_status status = reader->format->open(reader->state, &reader->input, err);
     reader->schema = gs_batch_like(&reader->input.schema);
     add_folder_columns(reader, &reader->schema);
-    return status;
+    return status == GS_OK ? describe_geometry(&reader->input, err) : status;
 }
 
 static void close_format(gs_input_reader *reader)
@@ -68,6 +116,12 @@ static void close_format(gs_input_reader *reader)
     reader->state = NULL;
     gs_batch_free(&reader->input.schema);
     gs_batch_free(&reader->schema);
+    gs_input_geometry *geometry = &reader->input.geometry;
+    free(geometry->column);
+    free(geometry->encoding);
+    free(geometry->crs);
+    *geometry = (gs_input_geometry){0};
+    gs_spool_close(&reader->input.copy);
 }
 
 gs_status gs_input_reader_open(const char *path, const gs_input_reader_options *options,
@@ -75,17 +129,18 @@ gs_status gs_input_reader_open(const char *path, const gs_input_reader_options *
 {
     gs_input_reader *reader = gs_alloc(1, sizeof *reader);
     reader->input.options = options;
-    gs_status status = open_stream(reader, path, err);
-    reader->is_pipe = reader->input.stream.is_pipe;
+    /* The search for a header must not go by the geometry of the file before. */
+    gs_status status = describe_geometry(&reader->input, err);
     if (status == GS_OK)
+        status = open_input(reader, path, err);
+    if (status == GS_OK && options->mapping)
         status = gs_folder_columns(path, &reader->folders, err);
     if (status == GS_OK)
         status = gs_file_format_choose(&reader->input, &reader->format, err);
-    if (status == GS_OK && needs_spool(reader)) {
-        status = gs_file_stream_spool(&reader->input.stream, &reader->spool, err);
-        if (status == GS_OK)
-            status = open_stream(reader, reader->spool.path, err);
-    }
+    if (status == GS_OK && needs_spool(reader))
+        status = reopen_from_spool(reader, err);
+    if (status == GS_OK && reader->format->convert)
+        status = reader->format->convert(&reader->input, &reader->format, err);
     if (status == GS_OK)
         status = open_format(reader, err);
     if (status == GS_OK)
@@ -103,12 +158,18 @@ void gs_input_reader_close(gs_input_reader *reader)
     gs_file_stream_close(&reader->input.stream);
     gs_spool_close(&reader->spool);
     gs_columns_free(&reader->folders);
+    free(reader->input.name);
     free(reader);
 }
 
 const gs_schema *gs_input_reader_schema(const gs_input_reader *reader)
 {
     return reader->schema.columns.count > 0 ? &reader->schema : NULL;
+}
+
+const gs_input_geometry *gs_input_reader_geometry(const gs_input_reader *reader)
+{
+    return &reader->input.geometry;
 }
 
 bool gs_input_reader_declares(const gs_input_reader *reader, const char *name)
@@ -139,15 +200,17 @@ bool gs_input_reader_is_pipe(const gs_input_reader *reader)
 bool gs_input_reader_is_idle(const gs_input_reader *reader)
 {
     const gs_file_stream *stream = &reader->input.stream;
-    return reader->format->is_text && !stream->gunzip && stream->unread.size == 0 &&
-           gs_file_stream_would_wait(stream);
+    return reader->format->is_text && !gs_file_stream_is_packed(stream) &&
+           stream->unread.size == 0 && gs_file_stream_would_wait(stream);
 }
 
 gs_status gs_input_reader_read(gs_input_reader *reader, gs_file_chunk *chunk, gs_error *err)
 {
     gs_file_chunk_clear(chunk);
     reader->input.chunk_began_ms = gs_monotonic_ms();
-    gs_status status = reader->format->read(reader->state, &reader->input, chunk, err);
+    gs_status status = describe_geometry(&reader->input, err);
+    if (status == GS_OK)
+        status = reader->format->read(reader->state, &reader->input, chunk, err);
     add_folder_columns(reader, &chunk->rows);
     return status;
 }

@@ -74,7 +74,7 @@ static gs_status open_pending(file_source *source, gs_error *err)
             gs_strings_add(&paths, file->path);
     }
     gs_status status = gs_files_open_growing(
-        source->cluster, &paths, source->from_stdin ? NULL : lengths, source->options->file_format,
+        source->cluster, &paths, source->from_stdin ? NULL : lengths, &source->options->file,
         source->mapping, source->flags.stop, &source->files, err);
     gs_strings_free(&paths);
     free(lengths);

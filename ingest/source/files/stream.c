@@ -53,21 +53,40 @@ static gs_status read_some(gs_file_stream *stream, void *out, size_t capacity, s
     return got < 0 ? gs_fail(err, GS_FAILED, "cannot be read: %s", strerror(errno)) : GS_OK;
 }
 
-/* Adds from 1 to `room` bytes to the window, or none at the end. */
-static gs_status unpack_some(gs_file_stream *stream, size_t room, gs_error *err)
+static gs_status move_to(gs_file_stream *stream, int64_t offset, gs_error *err)
+{
+    if (offset == stream->position - (int64_t)(stream->range.size - stream->range_taken))
+        return GS_OK;
+    stream->position = offset;
+    stream->range.size = stream->range_taken = 0;
+    if (!stream->cluster && lseek(stream->descriptor, offset, SEEK_SET) < 0)
+        return gs_fail(err, GS_FAILED, "cannot be read: %s", strerror(errno));
+    return GS_OK;
+}
+
+static gs_status read_at(void *context, int64_t offset, void *out, size_t capacity, size_t *size,
+                         gs_error *err)
+{
+    gs_status status = move_to(context, offset, err);
+    return status == GS_OK ? read_some(context, out, capacity, size, err) : status;
+}
+
+/* Each of the next three adds at least one byte to `out`, or none at the end. */
+
+static gs_status gunzip_some(gs_file_stream *stream, size_t room, gs_buffer *out, gs_error *err)
 {
     gs_gunzip *gunzip = stream->gunzip;
     gs_bytes *in = &gunzip->unread;
-    for (size_t before = stream->window.size;;) {
+    for (size_t before = out->size;;) {
         /* Tapes and some archivers pad the end with zeros. */
         for (; !gunzip->inside_member && in->size > 0 && !*in->data; in->data++)
             in->size--;
         gunzip->inside_member |= in->size > 0;
         bool ended;
-        if (gs_inflater_step(gunzip->inflater, in, room, &stream->window, &ended, err) != GS_OK)
+        if (gs_inflater_step(gunzip->inflater, in, room, out, &ended, err) != GS_OK)
             return gs_fail_in(err, GS_BAD_INPUT, "the gzip data is damaged");
         gunzip->inside_member &= !ended;
-        if (stream->window.size > before)
+        if (out->size > before)
             return GS_OK;
         if (in->size > 0)
             continue;
@@ -81,6 +100,34 @@ static gs_status unpack_some(gs_file_stream *stream, size_t room, gs_error *err)
     }
 }
 
+static gs_status unpack_some(gs_file_stream *stream, size_t room, gs_buffer *out, gs_error *err)
+{
+    gs_buffer_reserve(out, room);
+    if (stream->gunzip)
+        return gunzip_some(stream, room, out, err);
+    if (stream->archive)
+        return gs_archive_read(stream->archive, room, out, err);
+    size_t size = 0;
+    gs_status status = read_some(stream, out->data + out->size, room, &size, err);
+    out->size += size;
+    return status;
+}
+
+static gs_status transcode_some(gs_file_stream *stream, size_t room, gs_buffer *out, gs_error *err)
+{
+    gs_buffer *in = &stream->untranscoded;
+    size_t before = out->size;
+    gs_status status = gs_transcode(stream->transcoder, in, false, out, err);
+    for (bool at_end = false; status == GS_OK && out->size == before && !at_end;) {
+        size_t held = in->size;
+        status = unpack_some(stream, room, in, err);
+        at_end = in->size == held;
+        if (status == GS_OK)
+            status = gs_transcode(stream->transcoder, in, at_end, out, err);
+    }
+    return status;
+}
+
 gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err)
 {
     gs_buffer *window = &stream->window;
@@ -88,12 +135,9 @@ gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err)
         memmove(window->data, stream->unread.data, stream->unread.size);
     window->size = stream->unread.size;
     /* Doubling keeps the rescanning of a long record in proportion to its size. */
-    size_t room = GS_MAX((size_t)READ_BYTES, window->size), size = 0;
-    gs_buffer_reserve(window, room);
-    gs_status status = stream->gunzip
-                           ? unpack_some(stream, room, err)
-                           : read_some(stream, window->data + window->size, room, &size, err);
-    window->size += size;
+    size_t room = GS_MAX((size_t)READ_BYTES, window->size);
+    gs_status status = stream->transcoder ? transcode_some(stream, room, window, err)
+                                          : unpack_some(stream, room, window, err);
     stream->at_end = window->size == stream->unread.size;
     stream->unread = gs_buffer_bytes(window);
     return status;
@@ -116,7 +160,48 @@ bool gs_file_stream_would_wait(const gs_file_stream *stream)
     return stream->is_pipe && poll(&input, 1, POLL_TIMEOUT_MS) <= 0;
 }
 
-static gs_status begin_unpacking(gs_file_stream *stream, gs_error *err)
+gs_status gs_file_stream_transcode(gs_file_stream *stream, const char *encoding, gs_error *err)
+{
+    gs_status status = gs_transcoder_new(encoding, &stream->transcoder, err);
+    if (status != GS_OK)
+        return status;
+    gs_buffer_append(&stream->untranscoded, stream->unread.data, stream->unread.size);
+    stream->unread.size = 0;
+    return gs_file_stream_fill(stream, err);
+}
+
+void gs_file_stream_replace(gs_file_stream *stream, gs_buffer *text)
+{
+    gs_buffer_free(&stream->window);
+    stream->window = *text;
+    *text = (gs_buffer){0};
+    stream->unread = gs_buffer_bytes(&stream->window);
+    stream->at_end = true;
+}
+
+static gs_archive_source source_of(gs_file_stream *stream)
+{
+    return (gs_archive_source){read_at, stream, stream->unread, stream->size};
+}
+
+static gs_status begin_archive(gs_file_stream *stream, gs_error *err)
+{
+    gs_status status = gs_archive_open(source_of(stream), &stream->members, &stream->archive, err);
+    stream->unread.size = 0;
+    return status == GS_OK ? gs_file_stream_fill(stream, err) : status;
+}
+
+static gs_status begin_zip(gs_file_stream *stream, const char *member, gs_error *err)
+{
+    gs_status status = gs_zip_list(source_of(stream), &stream->members, err);
+    if (status != GS_OK)
+        return status;
+    stream->zip = gs_zip_classify(&stream->members, member);
+    return stream->zip == GS_ZIP_TABLES ? begin_archive(stream, err)
+                                        : move_to(stream, (int64_t)stream->unread.size, err);
+}
+
+static gs_status begin_gunzip(gs_file_stream *stream, gs_error *err)
 {
     stream->gunzip = gs_alloc(1, sizeof *stream->gunzip);
     *stream->gunzip = (gs_gunzip){.inflater = gs_inflater_new(GS_DEFLATE_GZIP),
@@ -151,21 +236,25 @@ static gs_status open_local(const char *path, gs_file_stream *out, gs_error *err
 
 gs_status gs_file_stream_open(gs_fs *cluster, const char *path, gs_file_stream *out, gs_error *err)
 {
-    return gs_file_stream_open_start(cluster, path, INT64_MAX, out, err);
+    return gs_file_stream_open_start(cluster, path, INT64_MAX, NULL, out, err);
 }
 
 gs_status gs_file_stream_open_start(gs_fs *cluster, const char *path, int64_t size,
-                                    gs_file_stream *out, gs_error *err)
+                                    const char *member, gs_file_stream *out, gs_error *err)
 {
     gs_status status = cluster && gs_fs_is_remote(path) ? open_remote(cluster, path, out, err)
                                                         : open_local(path, out, err);
     out->limit = size;
     out->size = GS_MIN(out->size, size);
     if (status == GS_OK)
-        status = gs_file_stream_want(out, 2, err);
-    if (status == GS_OK && out->unread.size >= 2 && memcmp(out->unread.data, "\x1f\x8b", 2) == 0)
-        status = begin_unpacking(out, err);
-    return status;
+        status = gs_file_stream_want(out, GS_ARCHIVE_MAGIC_BYTES, err);
+    if (status != GS_OK)
+        return status;
+    if (out->unread.size >= 2 && memcmp(out->unread.data, "\x1f\x8b", 2) == 0)
+        return begin_gunzip(out, err);
+    if (gs_is_compressed(out->unread))
+        return begin_archive(out, err);
+    return gs_is_zip(out->unread) && !out->is_pipe ? begin_zip(out, member, err) : GS_OK;
 }
 
 void gs_file_stream_close(gs_file_stream *stream)
@@ -175,32 +264,13 @@ void gs_file_stream_close(gs_file_stream *stream)
         gs_buffer_free(&stream->gunzip->packed);
         free(stream->gunzip);
     }
+    gs_archive_close(stream->archive);
+    gs_strings_free(&stream->members);
+    gs_transcoder_free(stream->transcoder);
+    gs_buffer_free(&stream->untranscoded);
     if (stream->descriptor > 0)
         close(stream->descriptor);
     gs_buffer_free(&stream->range);
     gs_buffer_free(&stream->window);
     *stream = (gs_file_stream){0};
-}
-
-gs_status gs_file_stream_spool(gs_file_stream *stream, gs_spool *out, gs_error *err)
-{
-    gs_status status = GS_OK;
-    out->file = tmpfile();
-    bool written = out->file != NULL;
-    while (written && status == GS_OK && stream->unread.size > 0) {
-        written = fwrite(stream->unread.data, stream->unread.size, 1, out->file) == 1;
-        gs_file_stream_consume(stream, stream->unread.size);
-        status = gs_file_stream_want(stream, 1, err);
-    }
-    if (!written || fflush(out->file) != 0)
-        return gs_fail(err, GS_FAILED, "cannot be copied to a temporary file: %s", strerror(errno));
-    snprintf(out->path, sizeof out->path, "/proc/self/fd/%d", fileno(out->file));
-    return status;
-}
-
-void gs_spool_close(gs_spool *spool)
-{
-    if (spool->file)
-        fclose(spool->file);
-    spool->file = NULL;
 }

@@ -1,12 +1,14 @@
-/* A window that slides over a file or a pipe, unpacking gzip on the way. */
+/* A window that slides over a file or a pipe, unpacking it and converting its text on the way. */
 #pragma once
+#include "ingest/source/files/zip.h"
+#include "io/archive.h"
 #include "io/fs/fs.h"
-
-#include <stdio.h>
+#include "io/transcoder.h"
 
 typedef struct gs_gunzip gs_gunzip;
 
-/* Closed when zeroed. Its messages leave it to the caller to name the file. */
+/* Closed when zeroed, and not to be moved while it is open. Its messages leave it to the caller to
+ * name the file. */
 typedef struct {
     gs_bytes unread; /* filling moves these bytes */
     bool at_end;     /* nothing follows `unread` */
@@ -22,17 +24,34 @@ typedef struct {
     gs_buffer range; /* the last one fetched from the cluster */
     size_t range_taken;
     gs_buffer window;
-    gs_gunzip *gunzip; /* NULL unless the input is packed */
+    gs_gunzip *gunzip; /* NULL unless the input is packed; one of the two at most */
+    gs_archive *archive;
+    gs_zip_kind zip; /* only tables are unpacked, and a pipe is not looked into */
+    gs_strings members;
+    gs_transcoder *transcoder; /* NULL unless the text is converted */
+    gs_buffer untranscoded;
 } gs_file_stream;
 
 /* "-" is standard input, and a URI lies on `cluster`, which may be NULL. Borrows both. Close `out`
  * whatever the result. */
 gs_status gs_file_stream_open(gs_fs *cluster, const char *path, gs_file_stream *out, gs_error *err);
 
-/* The same for a file's first `size` bytes, as stored. */
+/* The same for a file's first `size` bytes, as stored. `member`, which may be NULL, is the file to
+ * read if this is a zip archive that has one of that name. */
 gs_status gs_file_stream_open_start(gs_fs *cluster, const char *path, int64_t size,
-                                    gs_file_stream *out, gs_error *err);
+                                    const char *member, gs_file_stream *out, gs_error *err);
 void gs_file_stream_close(gs_file_stream *stream);
+
+static inline bool gs_file_stream_is_packed(const gs_file_stream *stream)
+{
+    return stream->gunzip || stream->archive;
+}
+
+/* From `unread` on, the text is in `encoding`, and is given as UTF-8. Borrows `encoding`. */
+gs_status gs_file_stream_transcode(gs_file_stream *stream, const char *encoding, gs_error *err);
+
+/* Takes `text` in place of all that is left. */
+void gs_file_stream_replace(gs_file_stream *stream, gs_buffer *text);
 
 /* Adds at least one byte to `unread`, or sets `at_end`. */
 gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err);
@@ -47,14 +66,3 @@ static inline void gs_file_stream_consume(gs_file_stream *stream, size_t size)
 {
     stream->unread = (gs_bytes){stream->unread.data + size, stream->unread.size - size};
 }
-
-/* A temporary file, which is gone once `file` is closed. */
-typedef struct {
-    FILE *file;
-    char path[32];
-} gs_spool;
-
-/* Copies the rest of the stream, for a reader that must go back. Close `out` whatever the result.
- */
-gs_status gs_file_stream_spool(gs_file_stream *stream, gs_spool *out, gs_error *err);
-void gs_spool_close(gs_spool *spool);

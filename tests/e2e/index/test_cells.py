@@ -109,7 +109,7 @@ def test_a_list_as_people_save_it(geosluice, tmp_path, name, contents):
         (CELLS + "8,Lost,LTE,12,500,0\n", 'cell 8: lat is "500'),
         (CELLS + "8,Bent,LTE,12,50,NNE\n", 'cell 8: azimuth is "NNE"'),
         (CELLS + "8,Owed,LTE,(12),50,0\n", 'cell 8: lon is "(12)"'),
-        (CELLS + "8,Cut,LTE,12,50\0,90\n", "zero byte"),
+        (CELLS + "8,Cut,LTE,12,50\0,90\n", "line 5: it holds a NUL byte"),
         (CELLS.replace("lon,lat", "a,b"), "name the columns in cells.longitude"),
     ],
     ids=["key", "position", "azimuth", "brackets", "zero-byte", "header"],

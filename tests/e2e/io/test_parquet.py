@@ -115,6 +115,13 @@ def test_numbers_in_large_row_groups_come_through_any_pages(pass_through, versio
         assert table[name].combine_chunks().equals(column.cast(table[name].type)), name
 
 
+def test_nanoseconds_keep_their_digits(pass_through):
+    stamps = pa.array([[-1, None], None], pa.list_(pa.timestamp("ns")))
+    table = pass_through({"stamps": stamps, "clock": pa.array([1, None], pa.time64("ns"))})
+    assert table["stamps"].to_pylist() == [["1969-12-31T23:59:59.999999999", None], None]
+    assert table["clock"].to_pylist() == ["00:00:00.000000001", None]
+
+
 def test_int96_reaches_every_year(pass_through):
     times = [dt.datetime(year, 2, 3, 4, 5, 6, 7, dt.UTC) for year in (1, 2025, 9999)]
     table = pass_through({"seen": pa.array(times)}, use_deprecated_int96_timestamps=True)
@@ -124,7 +131,6 @@ def test_int96_reaches_every_year(pass_through):
 @pytest.mark.parametrize(
     ("column", "int96", "cause"),
     [
-        (pa.array([1001], pa.timestamp("ns")), False, "past the microsecond"),
         (pa.array([1001], pa.timestamp("ns")), True, "past the microsecond"),
         (pa.array([1], pa.decimal256(50, 0)), False, "50 digits"),
         (pa.array([b"\xff"]).view(pa.string()), False, "UTF8"),

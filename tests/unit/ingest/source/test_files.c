@@ -146,7 +146,7 @@ TEST(a_malformed_row_costs_only_itself)
                                         "2,2,\"two\nlines, \"\"quoted\"\"\"\n"
                                         "3,3\n"
                                         "4,4,a,b\n"
-                                        "5,5,caf\xe9\n"
+                                        "5,5,caf\u00e9,\"\n"
                                         "6,6,5\" disk\n"
                                         "7,7,\"cut",
                                         (gs_mapping_options){TIMELESS});
@@ -155,7 +155,7 @@ TEST(a_malformed_row_costs_only_itself)
     assert_reject(&got, 0, "1,1,\"never closed", "line 2: a field starts with a quote");
     assert_reject(&got, 1, "3,3", "line 5: 2 fields where the header has 3");
     assert_reject(&got, 2, "4,4,a,b", "line 6: 4 fields");
-    assert_reject(&got, 3, "5,5,caf\xe9", "line 7: the text is not UTF-8");
+    assert_reject(&got, 3, "5,5,caf\u00e9,\"", "line 7: a field starts with a quote");
     assert_reject(&got, 4, "7,7,\"cut", "line 9");
     gs_decoded_batch_free(&got);
 }

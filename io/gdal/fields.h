@@ -1,7 +1,7 @@
 /* GDAL's fields as columns. */
 #pragma once
 #include "core/column.h"
-#include "index/load/gdal.h"
+#include "io/gdal/dataset.h"
 
 gs_column gs_field_column(const char *name, OGRFieldDefnH field);
 

@@ -1,4 +1,4 @@
-#include "index/load/gdal.h"
+#include "io/gdal/dataset.h"
 
 #include "core/text.h"
 
@@ -42,6 +42,9 @@ static void set_up(void)
     /* Megabytes of parsed JSON in one feature: enough for GS_MAX_SHAPE_VERTICES. */
     CPLSetConfigOption("OGR_GEOJSON_MAX_OBJ_SIZE", "8000");
     CPLSetConfigOption("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO");
+    /* A sheet's header and types are found as those of CSV are. */
+    CPLSetConfigOption("OGR_ODS_HEADERS", "DISABLE");
+    CPLSetConfigOption("OGR_ODS_FIELD_TYPES", "STRING");
     GDALAllRegister();
     close_network();
 }
@@ -65,14 +68,37 @@ static gs_status refuse_sublayer(const char *sublayer, gs_buffer *names, gs_erro
     if (sublayer)
         return gs_fail(err, GS_BAD_CONFIG, "it has no sub-layer \"%s\"; it has: %s", sublayer,
                        gs_buffer_text(names));
-    return gs_fail(err, GS_BAD_CONFIG, "it holds several layers; name one as the sub-layer: %s",
+    return gs_fail(err, GS_BAD_CONFIG, "it holds several layers; name one as the \"sublayer\": %s",
                    gs_buffer_text(names));
 }
 
-static bool is_dataset(const char *member)
+bool gs_gdal_recognises(const char *name, gs_bytes start)
 {
-    static char *extensions[] = {".shp", ".gpkg", ".geojson", ".json", ".topojson", ".fgb",
-                                 ".kml", ".gml",  ".tab",     ".mif",  ".gdb/",     NULL};
+    gs_gdal_start();
+    char *path = gs_format("/vsimem/%p/%s", (const void *)&start, CPLGetFilename(name));
+    VSILFILE *file = VSIFileFromMemBuffer(path, (GByte *)start.data, start.size, false);
+    GDALDriverH driver = GDALIdentifyDriverEx(path, GDAL_OF_VECTOR, NULL, NULL);
+    if (file)
+        VSIFCloseL(file);
+    VSIUnlink(path);
+    free(path);
+    return driver && strcmp(GDALGetDriverShortName(driver), "CSV") != 0;
+}
+
+bool gs_gdal_is_format(GDALDatasetH dataset, const char *driver)
+{
+    return strcmp(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), driver) == 0;
+}
+
+bool gs_gdal_failed_to_recode(void)
+{
+    return strstr(CPLGetLastErrorMsg(), "couldn't be converted");
+}
+
+bool gs_gdal_is_dataset(const char *member)
+{
+    static char *extensions[] = {".shp", ".gpkg", ".geojson", ".json", ".topojson", ".fgb", ".kml",
+                                 ".gml", ".tab",  ".mif",     ".gdb/", ".gpx",      NULL};
     const char *extension = strrchr(member, '.');
     return extension && CSLFindString(extensions, extension) >= 0 && !strstr(member, "__MACOSX/");
 }
@@ -85,7 +111,7 @@ static gs_status find_in_archive(const char *path, const char *sublayer, char **
     size_t count = 0;
     gs_buffer names = {0};
     for (char **member = members; member && *member; member++) {
-        if (!is_dataset(*member))
+        if (!gs_gdal_is_dataset(*member))
             continue;
         count++;
         last = *member;
@@ -109,9 +135,8 @@ static gs_status name_for_gdal(const char *path, const char *sublayer, char **ou
                        strerror(errno));
     if (gs_text_ends_in(path, ".zip"))
         return find_in_archive(path, sublayer, out, err);
-    bool gzipped = gs_text_ends_in(path, ".gz");
     /* Without a folder in front, a name such as "CSV:x" would be read as an instruction. */
-    *out = gs_format("%s%s%s", gzipped ? "/vsigzip/" : "", path[0] == '/' ? "" : "./", path);
+    *out = gs_format("%s%s", path[0] == '/' ? "" : "./", path);
     return GS_OK;
 }
 
@@ -119,21 +144,13 @@ gs_status gs_gdal_open(const char *path, const char *sublayer, const char *optio
                        GDALDatasetH *out, gs_error *err)
 {
     /* With "@", a driver that does not know an option ignores it. */
-    const char *const options[] = {
-        "@GEOM_POSSIBLE_NAMES=wkt,geometry,geom,the_geom,wkt_geom,geometry_wkt,shape,polygon",
-        "@KEEP_GEOM_COLUMNS=NO",
-        "@EMPTY_STRING_AS_NULL=YES",
-        "@MAX_LINE_SIZE=500000000",
-        "@DATE_AS_STRING=YES",
-        "@WRITE_GFS=NO",
-        option,
-        NULL,
-    };
+    const char *const options[] = {"@DATE_AS_STRING=YES", "@WRITE_GFS=NO", option, NULL};
     gs_gdal_start();
     char *name = NULL;
     gs_status status = name_for_gdal(path, sublayer, &name, err);
     *out = status == GS_OK ? GDALOpenEx(name, GDAL_OF_VECTOR, NULL, options, NULL) : NULL;
     free(name);
+    CPLClearRecodeWarningFlags(); /* or that warning is given only once in a process */
     if (status == GS_OK && !*out)
         return gs_fail(err, GS_BAD_INPUT, "cannot read it as a vector file: %s",
                        CPLGetLastErrorType() == CE_Failure

@@ -1,4 +1,4 @@
-#include "index/load/gdal_fields.h"
+#include "io/gdal/fields.h"
 
 #include "core/text.h"
 #include "core/timestamp.h"
