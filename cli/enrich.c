@@ -90,6 +90,16 @@ static gs_status read_transform(const gs_arguments *arguments, gs_transform_opti
     return GS_OK;
 }
 
+static gs_status open_metastore(const gs_metastore_options *options, const char *name,
+                                gs_metastore **out, gs_error *err)
+{
+    if (options->uris.count == 0)
+        return GS_OK;
+    if (!gs_is_table_name(name, gs_metastore_is_hive(options)))
+        return gs_fail(err, GS_BAD_USAGE, "with --metastore, the input is DATABASE.TABLE");
+    return gs_metastore_open(options, out, err);
+}
+
 static gs_status enrich(const gs_arguments *arguments, gs_error *err)
 {
     const gs_strings *layer_specs = gs_arguments_all(arguments, "layer"),
@@ -126,6 +136,11 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
         status = gs_split_layer_option(layer_specs->items[i], &layers[i], err);
     if (status == GS_OK)
         status = read_folder_options(arguments, &job, err);
+    gs_metastore_options server = {.uris = *gs_arguments_all(arguments, "metastore")};
+    gs_metastore *metastore = NULL;
+    if (status == GS_OK)
+        status = open_metastore(&server, job.input, &metastore, err);
+    job.metastore = metastore;
     if (status == GS_OK)
         status =
             is_folder(job.output) ? gs_enrich_to_folder(&job, err) : gs_enrich_to_file(&job, err);
@@ -133,6 +148,7 @@ static gs_status enrich(const gs_arguments *arguments, gs_error *err)
     for (size_t i = 0; i < grid_specs->count; i++)
         gs_grid_options_free(&grids[i]);
     free(job.fields.transform.set.items);
+    gs_metastore_close(metastore);
     free(grids);
     free(layers);
     return status;
@@ -156,6 +172,7 @@ const gs_command gs_enrich_command = {
             {"shard", "I/N", "for FOLDER/: take share I of N of the files, from 1 (1/1)", 0},
             {"sort-memory", "MB", "for FOLDER/: the rows that are sorted into one file (256)", 0},
             {"webhdfs", "URL", "for hdfs://; repeat for a pair (from HADOOP_CONF_DIR)", 0},
+            {"metastore", "URI", "INPUT is the name of an Iceberg table there", 0},
             GS_KERBEROS_OPTIONS,
             {"format", "FORMAT", "the input's, where its name and first bytes do not tell", 0},
             GS_CELL_OPTIONS,

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/description.h"
 #include "core/log.h"
+#include "ingest/source/iceberg/source.h"
 #include "ingest/source/kafka/topic_patterns.h"
 #include "io/fs/find.h"
 #include "pipeline/config/recorded.h"
@@ -39,6 +40,16 @@ static gs_status check_views(const gs_table_context *table_context, gs_error *er
     return status;
 }
 
+static gs_status check_named_source(const gs_settings *settings, gs_error *err)
+{
+    gs_mapping *mapping = NULL;
+    gs_status status = gs_mapping_new(&settings->mapping, &mapping, err);
+    if (status == GS_OK)
+        status = gs_iceberg_source_check(&settings->source, mapping, err);
+    gs_mapping_free(mapping);
+    return status;
+}
+
 static gs_status check_servers(const gs_settings *settings, gs_error *err)
 {
     gs_table_context table_context;
@@ -53,6 +64,8 @@ static gs_status check_servers(const gs_settings *settings, gs_error *err)
     gs_table_context_close(&table_context);
     if (status != GS_OK && status != GS_NOT_FOUND)
         return status;
+    if (settings->source.iceberg.name.text)
+        return check_named_source(settings, err);
     return settings->source.topics.count > 0 ? check_topics(&settings->source, err) : GS_OK;
 }
 

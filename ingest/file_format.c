@@ -61,7 +61,10 @@ static const gs_file_format *detect_format(const gs_input *input)
 gs_status gs_file_format_choose(const gs_input *input, const gs_file_format **out, gs_error *err)
 {
     const gs_file_options *file = &input->options->file;
-    *out = file->format ? format_named(file->format) : detect_format(input);
+    if (input->options->table)
+        *out = &gs_table_file_format;
+    else
+        *out = file->format ? format_named(file->format) : detect_format(input);
     if (!*out)
         return gs_fail(err, GS_BAD_CONFIG,
                        "unknown format \"%s\"; files can be csv, tsv, json, parquet, orc, avro, "

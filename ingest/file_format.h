@@ -31,5 +31,8 @@ struct gs_file_format {
 extern const gs_file_format gs_csv_format, gs_json_format, gs_avro_format, gs_parquet_format,
     gs_orc_format, gs_workbook_format, gs_vector_format;
 
+/* The data files of the options' `table`, which no name or contents choose. */
+extern const gs_file_format gs_table_file_format;
+
 /* By the options, or else the file's extension, or else its first bytes. */
 gs_status gs_file_format_choose(const gs_input *input, const gs_file_format **out, gs_error *err);

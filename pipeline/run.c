@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/thread.h"
 #include "ingest/source/files/source.h"
+#include "ingest/source/iceberg/source.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "pipeline/config/recorded.h"
 #include "pipeline/exchange/mode.h"
@@ -111,6 +112,9 @@ static gs_status run_directly(gs_run *run, gs_error *err)
         gs_status status = gs_kafka_source_open(&options, &source, err);
         if (status != GS_OK)
             return status;
+    } else if (gs_table_address_is_set(run->settings->source.iceberg)) {
+        source = gs_iceberg_source_new(&run->settings->source, run->events.table, run->mapping,
+                                       run->options.source);
     } else {
         source = gs_file_source_new(&run->settings->source, run->events.table, run->mapping,
                                     run->options.source);

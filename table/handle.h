@@ -19,6 +19,10 @@ struct gs_table {
 /* It has no version until a reload or a swap. */
 gs_table *gs_table_new_handle(gs_fs *fs, const char *location, gs_table_name name);
 
+/* A handle for reading one version, which it takes on success. Format version 1 is accepted too. */
+gs_status gs_table_open_version(gs_fs *fs, gs_metadata_version *version, gs_table **out,
+                                gs_error *err);
+
 /* As gs_table_refresh, leaving the hint alone. */
 gs_status gs_table_reload(gs_table *table, gs_error *err);
 

@@ -8,10 +8,10 @@
 
 /* ---- Loading ---- */
 
-static gs_status check_metadata(const gs_table *table, const json_t *metadata, gs_error *err)
+static gs_status check_readable(const json_t *metadata, int oldest_version, gs_error *err)
 {
     int64_t version = gs_json_int(metadata, "format-version");
-    if (version != GS_ICEBERG_FORMAT_VERSION)
+    if (version < oldest_version || version > GS_ICEBERG_FORMAT_VERSION)
         return gs_fail(err, GS_BAD_INPUT,
                        "the table has Iceberg's format version %" PRId64
                        ", and geosluice knows only version %d",
@@ -20,6 +20,14 @@ static gs_status check_metadata(const gs_table *table, const json_t *metadata, g
     if (json_is_integer(current) && json_integer_value(current) != -1 &&
         !gs_metadata_snapshot(metadata, current))
         return gs_fail(err, GS_BAD_INPUT, "the current snapshot is missing");
+    return GS_OK;
+}
+
+static gs_status check_metadata(const gs_table *table, const json_t *metadata, gs_error *err)
+{
+    gs_status status = check_readable(metadata, GS_ICEBERG_FORMAT_VERSION, err);
+    if (status != GS_OK)
+        return status;
     /* A copy's manifests name the original's files, so upkeep would delete the wrong ones. */
     const char *location = gs_json_text(metadata, "location");
     if (gs_location_same(location, table->versions.location))
@@ -193,6 +201,20 @@ gs_status gs_table_open_named(gs_fs *fs, const char *location, gs_table_name nam
     if (status == GS_OK)
         status = gs_table_reload(table, err);
     return gs_hand_over(status, table, gs_table_close, out);
+}
+
+gs_status gs_table_open_version(gs_fs *fs, gs_metadata_version *version, gs_table **out,
+                                gs_error *err)
+{
+    const char *location = gs_json_text(version->metadata, "location");
+    gs_table *table = gs_table_new_handle(fs, location, (gs_table_name){0});
+    gs_status status = check_readable(version->metadata, 1, err);
+    if (status == GS_OK)
+        status = adopt(table, version, err);
+    if (status != GS_OK)
+        gs_table_close(table);
+    *out = status == GS_OK ? table : NULL;
+    return status;
 }
 
 gs_status gs_table_open_again(const gs_table *table, gs_table **out, gs_error *err)

@@ -97,6 +97,10 @@ struct gs_metadata_driver {
     /* Such a swap cannot see that a property has changed, unless the current snapshot has too. */
     bool is_blind_to_properties;
 
+    /* A metastore's alone. The path of the current version, for the caller to free. Of `versions`
+     * it needs only the name. */
+    gs_status (*find_current)(const gs_metadata_versions *versions, char **out, gs_error *err);
+
     /* A metastore's alone. GS_NOT_FOUND if the name's database is not there. */
     gs_status (*find_database)(const gs_metadata_versions *versions, gs_error *err);
 

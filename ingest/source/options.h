@@ -1,9 +1,10 @@
-/* The section "source" of a config: Kafka topics, or files. */
+/* The section "source" of a config: Kafka topics, files, or an Iceberg table. */
 #pragma once
 #include "ingest/decoder.h"
 #include "ingest/file_options.h"
 #include "io/fs/fs.h"
 #include "io/kafka/kafka.h"
+#include "table/address.h"
 
 #define GS_START_LATEST INT64_MAX
 
@@ -28,6 +29,8 @@ typedef struct {
     const char *folder;  /* the ledger names the files below it by their relative paths */
     const char *cluster; /* as in hdfs://nn, on which the URIs lie; NULL if there are none */
     gs_fs_options fs;    /* how to reach that cluster */
+
+    gs_table_address iceberg; /* also reached with `fs` */
 } gs_source_options;
 
 /* `out` is NULL if the files are all local. */

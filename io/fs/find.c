@@ -70,13 +70,15 @@ static bool is_hidden(const char *name)
     return *name == '.' || (*name == '_' && !strchr(name, '=')) || matches("*._COPYING_", name);
 }
 
+#define ICEBERG "an Iceberg"
+
 /* Such tables keep the files of rows that were since changed or deleted. */
 static gs_status refuse_table(const char *folder, const char *kind, gs_error *err)
 {
-    return gs_fail(err, GS_BAD_INPUT,
-                   "%s is %s table, whose files may hold deleted rows; save it as plain Parquet "
-                   "first",
-                   folder, kind);
+    return gs_fail(
+        err, GS_BAD_INPUT, "%s is %s table, whose files may hold deleted rows; %s", folder, kind,
+        strcmp(kind, ICEBERG) == 0 ? "give its own folder to \"source.iceberg\" or to enrich"
+                                   : "save it as plain Parquet first");
 }
 
 /* The subfolders that show a folder to be a table. */
@@ -105,7 +107,7 @@ static gs_status check_is_not_iceberg(gs_fs *fs, const char *folder, gs_error *e
         status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < entries.count; i++)
         if (matches("*.metadata.json*", entries.items[i].name))
-            status = refuse_table(folder, "an Iceberg", err);
+            status = refuse_table(folder, ICEBERG, err);
     gs_listing_free(&entries);
     free(metadata);
     return status;

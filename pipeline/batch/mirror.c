@@ -60,12 +60,16 @@ void gs_mirror_close(gs_mirror *mirror)
     gs_fs_close(mirror->fs);
 }
 
-static char *stem_for(const gs_mirror *mirror, const char *input, const gs_file_info *file)
+/* A table's files go side by side, since its partitions' folders are not Hive's. */
+static char *stem_for(const gs_mirror *mirror, const gs_enrich_run *run, const gs_file_info *file)
 {
+    const char *input = run->input;
     const char *name = basename(file->name);
-    const char *below = strcmp(file->name, input) == 0 ? name : file->name + strlen(input);
+    const char *below =
+        run->table || strcmp(file->name, input) == 0 ? name : file->name + strlen(input);
     below += *below == '/';
-    char *identity = gs_format("%s %" PRId64 " %" PRId64, below, file->size, file->modified_us);
+    char *identity = gs_format("%s %" PRId64 " %" PRId64, run->table ? file->name : below,
+                               file->size, file->modified_us);
     uint64_t hash = XXH3_64bits_withSeed(identity, strlen(identity), mirror->job_hash);
     free(identity);
     /* A file that was named outright can have a name that would hide its output. */
@@ -114,7 +118,7 @@ gs_status gs_mirror_compare(gs_mirror *mirror, const gs_enrich_run *run, gs_erro
     json_t *numbers = json_object();
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < run->files.count; i++) {
-        char *stem = stem_for(mirror, run->input, &run->files.items[i]);
+        char *stem = stem_for(mirror, run, &run->files.items[i]);
         *gs_list_add(&mirror->entries) = (gs_mirror_entry){.stem = stem};
         json_object_set_new_nocheck(numbers, stem, json_integer((json_int_t)i));
         status = check_partitions(run, stem, err);

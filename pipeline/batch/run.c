@@ -25,6 +25,44 @@ static gs_status make_mapping(gs_enrich_run *run, gs_error *err)
     return status == GS_OK ? gs_mapping_new(fields, &run->mapping, err) : status;
 }
 
+static gs_status open_table(gs_enrich_run *run, gs_table_address address, gs_error *err)
+{
+    gs_status status = gs_table_files_open(address, &run->job->fs, &run->table, err);
+    if (status != GS_OK)
+        return status;
+    if (run->job->file.format)
+        return gs_fail(err, GS_BAD_USAGE, "%s is an Iceberg table, and takes no --format", run->job->input);
+    run->reading.table = run->table;
+    run->input = gs_fs_resolve(gs_table_files_location(run->table));
+    gs_table_files_list(run->table, &run->files);
+    return run->files.count > 0
+               ? GS_OK
+               : gs_fail(err, GS_BAD_INPUT, "the table %s is empty", run->job->input);
+}
+
+static gs_status open_named_table(gs_enrich_run *run, gs_error *err)
+{
+    const gs_enrich_job *job = run->job;
+    gs_status status =
+        open_table(run, (gs_table_address){.name = {job->metastore, job->input}}, err);
+    return status == GS_OK ? gs_fs_open(run->input, &job->fs, &run->reading.cluster, err) : status;
+}
+
+/* A folder may be a table's. */
+static gs_status open_path(gs_enrich_run *run, gs_error *err)
+{
+    const char *input = run->job->input;
+    gs_file_info info;
+    gs_status status = gs_fs_open(input, &run->job->fs, &run->reading.cluster, err);
+    if (status != GS_OK || strcmp(input, "-") == 0 ||
+        gs_fs_stat(run->reading.cluster, input, &info, err) != GS_OK || !info.is_folder)
+        return status;
+    char *folder = gs_fs_resolve(input);
+    status = open_table(run, (gs_table_address){.location = folder}, err);
+    free(folder);
+    return status == GS_NOT_FOUND ? GS_OK : status;
+}
+
 gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error *err)
 {
     *run = (gs_enrich_run){.job = job};
@@ -32,7 +70,7 @@ gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error 
     run->reading = (gs_input_reader_options){
         .file = job->file, .mapping = run->mapping, .as_written = true, .rewinds = true};
     if (status == GS_OK)
-        status = gs_fs_open(job->input, &job->fs, &run->reading.cluster, err);
+        status = job->metastore ? open_named_table(run, err) : open_path(run, err);
     return status == GS_OK ? gs_enrich_list_files(run, err) : status;
 }
 
@@ -50,11 +88,14 @@ void gs_enrich_close(gs_enrich_run *run)
     gs_mapping_free(run->mapping);
     gs_strings_free(&run->fields.reserved);
     gs_listing_free(&run->files);
+    gs_table_files_close(run->table);
     free(run->input);
 }
 
 gs_status gs_enrich_list_files(gs_enrich_run *run, gs_error *err)
 {
+    if (run->table)
+        return GS_OK;
     const char *input = run->job->input;
     gs_fs *fs = run->reading.cluster;
     gs_listing_free(&run->files);

@@ -7,6 +7,7 @@ typedef struct {
     const gs_enrich_job *job;
     char *input; /* the job's, in the spelling that `files` start with */
     gs_listing files;
+    gs_table_files *table; /* NULL unless the input is an Iceberg table */
 
     gs_timestamp_text now;
     gs_mapping_options fields;
@@ -29,7 +30,7 @@ typedef struct {
 gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error *err);
 void gs_enrich_close(gs_enrich_run *run);
 
-/* Fills `files` afresh. */
+/* Fills `files` afresh, unless they are a snapshot's. */
 gs_status gs_enrich_list_files(gs_enrich_run *run, gs_error *err);
 
 /* Turns to the start of a file. Borrows `path`. */

@@ -3,6 +3,7 @@
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger_entry.h"
 #include "ingest/source/files/partition.h"
+#include "ingest/source/iceberg/source.h"
 #include "io/fs/find.h"
 #include "pipeline/config/sections.h"
 
@@ -170,6 +171,8 @@ static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, bool
     if (status == GS_OK && thorough && source->files.count > 0 &&
         strcmp(source->files.items[0], "-") != 0)
         status = check_files(source, cluster, mapping, err);
+    if (status == GS_OK && thorough && source->iceberg.location)
+        status = gs_iceberg_source_check(source, mapping, err);
     gs_decoder_free(decoder);
     gs_mapping_free(mapping);
     return status;

@@ -1,10 +1,9 @@
-/* The keys "name" and "metastore" of the section "table". */
+/* The keys "name" and "metastore" of a section that names a table. */
 #include "pipeline/config/sections.h"
 #include "table/location.h"
+#include "table/versions.h"
 
 #include <ctype.h>
-
-#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 static const char *read_own(gs_node *section, const char *key, bool applies, const char *kind)
 {
@@ -34,22 +33,10 @@ static gs_metastore_options read_options(gs_node *node, const char *user)
     return options;
 }
 
-/* A REST catalog's databases may nest. */
-static bool is_name(const char *name, bool is_hive)
-{
-    size_t dots = 0;
-    for (size_t size; (size = strspn(name, is_hive ? WORD : WORD "-")) > 0; dots++) {
-        if (name[size] != '.')
-            return name[size] == '\0' && dots >= 1 && (dots == 1 || !is_hive);
-        name += size + 1;
-    }
-    return false;
-}
-
 static const char *read_name(gs_node *node, bool is_hive)
 {
     char *name = gs_node_text(node, NULL);
-    if (name && !is_name(name, is_hive))
+    if (name && !gs_is_table_name(name, is_hive))
         gs_node_complain(node, "expected DATABASE.TABLE, in letters, digits and _");
     for (char *at = name; is_hive && at && *at; at++)
         *at = (char)tolower((unsigned char)*at);
@@ -61,30 +48,36 @@ static void close_metastore(void *metastore)
     gs_metastore_close(metastore);
 }
 
-void gs_read_table_name(gs_node *section, gs_settings *out)
+gs_table_name gs_read_name_in_metastore(gs_node *section, const char *user, gs_config *config)
 {
-    gs_table_settings *table = &out->table;
     gs_node *node = gs_node_get(section, "metastore"), *name = gs_node_get(section, "name");
-    gs_error err;
     if (!node) {
         if (name)
             gs_node_complain(name, "a name needs \"metastore\", the server that keeps it");
-        else if (table->location && gs_location_check_unnamed(table->location, &err) != GS_OK)
-            gs_node_complain(gs_node_get(section, "location"), "%s", err.message);
-        return;
+        return (gs_table_name){0};
     }
-    gs_metastore_options options = read_options(node, table->fs.user);
-    bool is_hive = gs_metastore_is_hive(&options);
-    table->name.text = read_name(gs_node_require(section, "name"), is_hive);
+    gs_metastore_options options = read_options(node, user);
+    const char *text = read_name(gs_node_require(section, "name"), gs_metastore_is_hive(&options));
 
+    gs_error err;
     gs_metastore *metastore = NULL;
     if (gs_node_is_sound(node) && gs_metastore_open(&options, &metastore, &err) != GS_OK)
         gs_node_complain(node, "%s", err.message);
-    gs_config_on_free(out->config, close_metastore, metastore);
-    table->name.metastore = metastore;
+    gs_config_on_free(config, close_metastore, metastore);
+    return (gs_table_name){metastore, text};
+}
+
+void gs_read_table_name(gs_node *section, gs_settings *out)
+{
+    gs_table_settings *table = &out->table;
+    table->name = gs_read_name_in_metastore(section, table->fs.user, out->config);
+    gs_error err;
+    bool is_named = gs_node_get(section, "metastore") || gs_node_get(section, "name");
+    if (!is_named && table->location && gs_location_check_unnamed(table->location, &err) != GS_OK)
+        gs_node_complain(gs_node_get(section, "location"), "%s", err.message);
 
     /* A column may not share the partition field's name, and REST has no way to rename that. */
-    if (!is_hive)
+    if (table->name.metastore && table->name.metastore->rest)
         *gs_list_add(&out->mapping.reserved) =
             gs_format(GS_EVENT_TIME "_%s", gs_partitioning_name(table->layout.partitioning));
 }

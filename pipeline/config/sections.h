@@ -38,6 +38,9 @@ void gs_check_table_name(gs_node *entry);
 /* Of the section "table", once the rest of that is read. */
 void gs_read_table_name(gs_node *section, gs_settings *out);
 
+/* The keys "name" and "metastore" of `section`; zeroed if it has neither. */
+gs_table_name gs_read_name_in_metastore(gs_node *section, const char *user, gs_config *config);
+
 /* "hour", which is the default, or "day". */
 
 /* A bare number is seconds. As a retention it is refused: "30", meant as days, would empty a table.

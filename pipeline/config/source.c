@@ -145,16 +145,29 @@ void gs_read_source_settings(gs_node *root, gs_settings *out)
 {
     gs_node *section = gs_node_get(root, "source");
     gs_node *kafka = gs_node_get(section, "kafka"), *files = gs_node_get(section, "files");
-    if (section && !kafka == !files)
-        gs_node_complain(section, "needs either \"kafka\" or \"files\"");
+    gs_node *iceberg = gs_node_get(section, "iceberg");
+    if (section && !!kafka + !!files + !!iceberg != 1)
+        gs_node_complain(section, "needs either \"kafka\" or \"files\", or else \"iceberg\"");
     out->mapping.envelope =
         (gs_envelope)gs_node_choice(gs_node_get(section, "envelope"), gs_envelope_names);
     if (kafka) {
         read_kafka_source(section, kafka, out);
-    } else {
+    } else if (!iceberg) {
         out->source.file = gs_read_file_settings(section);
         out->source.file.format = gs_node_text(gs_node_get(section, "format"), NULL);
     }
+}
+
+static gs_table_address read_iceberg(gs_node *node, const gs_fs_options *fs, gs_config *config)
+{
+    gs_node *section = gs_node_is_map(node) ? node : NULL;
+    gs_table_address address = {
+        gs_read_location(section ? gs_node_get(section, "location") : node, fs),
+        gs_read_name_in_metastore(section, fs->user, config),
+    };
+    if (section && !address.location == !gs_node_get(section, "name"))
+        gs_node_complain(section, "needs either \"location\", or \"name\" and \"metastore\"");
+    return address;
 }
 
 /* What `source` does not say about reaching its files is taken from `table`. */
@@ -165,7 +178,11 @@ void gs_read_input_cluster(gs_node *root, gs_settings *out)
         return;
     gs_source_options *source = &out->source;
     const gs_table_settings *table = &out->table;
-    gs_strings patterns = gs_node_texts(gs_node_get(section, "files"));
+    gs_node *iceberg = gs_node_get(section, "iceberg");
+    bool is_map = gs_node_is_map(iceberg), is_named = is_map && gs_node_get(iceberg, "name");
+    gs_strings patterns = gs_node_texts(is_map    ? gs_node_get(iceberg, "location")
+                                        : iceberg ? iceberg
+                                                  : gs_node_get(section, "files"));
     for (size_t i = 0; i < patterns.count && !source->cluster; i++)
         if (gs_fs_is_remote(patterns.items[i]))
             source->cluster = gs_config_keep(out->config, gs_fs_cluster_of(patterns.items[i]));
@@ -176,10 +193,12 @@ void gs_read_input_cluster(gs_node *root, gs_settings *out)
                                  gs_node_text(gs_node_get(section, "user"), table->fs.user),
                                  s3 ? gs_read_s3(s3) : table->fs.s3};
     char *tables = gs_fs_cluster_of(table->location ? table->location : "");
-    if (source->cluster && source->fs.webhdfs.count == 0 &&
-        (!*tables || strcmp(source->cluster, tables) == 0))
+    bool shares_cluster =
+        source->cluster ? !*tables || strcmp(source->cluster, tables) == 0 : is_named;
+    if (shares_cluster && source->fs.webhdfs.count == 0)
         source->fs.webhdfs = table->fs.webhdfs;
     free(tables);
+    source->iceberg = read_iceberg(iceberg, &source->fs, out->config);
 }
 
 gs_kafka_options gs_read_side_kafka(gs_node *section, gs_settings *settings)

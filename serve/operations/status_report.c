@@ -120,9 +120,8 @@ static void add_removed_topics(rd_kafka_t *client, const gs_source_options *sour
 {
     gs_strings names = gs_checkpoint_sources(checkpoint);
     for (size_t i = 0; i < names.count; i++) {
-        /* The position in input files has no topic id. */
-        gs_source_offset first = gs_checkpoint_position(checkpoint, names.items[i], 0);
-        bool is_topic = first.offset == GS_NO_OFFSET || *first.id;
+        /* The positions in files and in an Iceberg table have their names in brackets. */
+        bool is_topic = *names.items[i] != '(';
         if (is_topic && !is_being_read(names.items[i], source, exchange))
             json_array_append_new(topics,
                                   describe_removed_topic(client, names.items[i], checkpoint));

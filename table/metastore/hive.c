@@ -196,6 +196,7 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
 const gs_metadata_driver gs_hive_driver = {
     .read = read_current,
     .swap = swap,
+    .find_current = read_pointer,
     .find_database = find_database,
     .register_table = register_table,
 };

@@ -4,6 +4,20 @@
 
 #include <strings.h>
 
+#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+/* A REST catalog's databases may nest. */
+bool gs_is_table_name(const char *name, bool is_hive)
+{
+    size_t dots = 0;
+    for (size_t size; (size = strspn(name, is_hive ? WORD : WORD "-")) > 0; dots++) {
+        if (name[size] != '.')
+            return name[size] == '\0' && dots >= 1 && (dots == 1 || !is_hive);
+        name += size + 1;
+    }
+    return false;
+}
+
 bool gs_metastore_is_hive(const gs_metastore_options *options)
 {
     return options->uris.count > 0 &&

@@ -31,3 +31,5 @@ typedef struct {
     const gs_metastore *metastore;
     const char *text; /* DATABASE.TABLE, in letters, digits, "_" and "-" */
 } gs_table_name;
+
+bool gs_is_table_name(const char *name, bool is_hive);

@@ -65,6 +65,15 @@ static gs_status read_current(const gs_metadata_versions *versions,
     return status;
 }
 
+static gs_status find_current(const gs_metadata_versions *versions, char **out, gs_error *err)
+{
+    gs_metadata_version current;
+    gs_status status = read_current(versions, &(gs_metadata_version){0}, &current, err);
+    *out = gs_strdup(current.path);
+    gs_metadata_version_free(&current);
+    return status;
+}
+
 static gs_status find_database(const gs_metadata_versions *versions, gs_error *err)
 {
     return call(versions, path_to(versions, "", ""), NULL, NULL, err);
@@ -163,6 +172,7 @@ const gs_metadata_driver gs_rest_driver = {
     .read = read_current,
     .swap = swap,
     .is_blind_to_properties = true,
+    .find_current = find_current,
     .find_database = find_database,
     .register_table = register_table,
 };

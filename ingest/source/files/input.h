@@ -5,6 +5,7 @@
 #include "ingest/source/files/chunk.h"
 #include "ingest/source/files/growth.h"
 #include "ingest/source/files/spool.h"
+#include "ingest/source/iceberg/table_files.h"
 #include "io/csv/implied_header.h"
 
 /* The column that holds `id_field` where that is a key of the format, and no field. No field has
@@ -36,6 +37,7 @@ typedef struct {
     gs_fs *cluster; /* of paths that are URIs; may be NULL */
     /* If set, no more is read, and a last record that its writer may not have finished is left. */
     const gs_file_length *length;
+    const gs_table_files *table; /* if set, the file is one of these */
 } gs_input_reader_options;
 
 /* What became of a last record that had no line break after it. */

@@ -133,7 +133,7 @@ gs_status gs_input_reader_open(const char *path, const gs_input_reader_options *
     gs_status status = describe_geometry(&reader->input, err);
     if (status == GS_OK)
         status = open_input(reader, path, err);
-    if (status == GS_OK && options->mapping)
+    if (status == GS_OK && options->mapping && !options->table)
         status = gs_folder_columns(path, &reader->folders, err);
     if (status == GS_OK)
         status = gs_file_format_choose(&reader->input, &reader->format, err);

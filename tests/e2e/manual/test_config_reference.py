@@ -15,8 +15,14 @@ UNKNOWN = "zzzzzzzzzzzzzzzzzzzz"
 # Some keys are looked for only beside certain others. Each variant sets these keys, or with None
 # leaves them out, in every section whose path ends so.
 VARIANTS = [
+    {"source.kafka": None, "source.files": None},
     {"source.files": None, "grids.library": None, "grid.library": None},
-    {"source.kafka": None, "grids.library": "absent.so", "grid.library": "missing.so"},
+    {
+        "source.kafka": None,
+        "source.iceberg": None,
+        "grids.library": "absent.so",
+        "grid.library": "missing.so",
+    },
     {"grids.library": None, "grid.library": None, "grids.type": "square", "grid.type": "square"},
 ]
 

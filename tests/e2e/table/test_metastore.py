@@ -464,3 +464,17 @@ def test_spark_reads_by_name_and_compacts_beside_two_workers(
     assert geosluice(
         "query", stream.config, "select count(*) n from events", "--format", "csv"
     ).stdout.split() == ["n", str(sent[0])]
+
+
+def test_a_table_is_a_source_by_its_name(geosluice, metastore, tmp_path, write_config, read_table):
+    named = metastore.new_table()
+    rows = pa.Table.from_pylist([event(serial) for serial in range(4)])
+    table = metastore.catalog.create_table(named["name"], rows.schema, f"file://{tmp_path}/raw")
+    config = write_config({"source": {"iceberg": named}, "table": {"location": "t"}})
+    geosluice("validate", config, "--connect")
+    for first in (0, 2):
+        table.append(rows[first : first + 2])
+        geosluice("run", config)
+    assert sorted(read_table(tmp_path / "t")["serial"].to_pylist()) == [0, 1, 2, 3]
+    enriched = geosluice("enrich", named["name"], "--metastore", named["metastore"]).stdout
+    assert len(enriched.splitlines()) == 1 + 4
