@@ -128,12 +128,16 @@ static bool is_json_line(gs_bytes path, gs_bytes record)
 gs_reread_ways gs_source_reader_ways(const gs_source_reader *reader, gs_bytes source,
                                      const gs_bytes *record)
 {
+    /* A table's row is kept as JSON, and its number says nothing about where it lies now. */
+    if (gs_table_address_is_set(reader->source->iceberg))
+        return (gs_reread_ways){false, record && gs_input_starts_with(*record, "{")};
     if (reader->source->topics.count == 0)
         return (gs_reread_ways){true, record && is_json_line(source, *record)};
     bool is_ours = false;
     for (size_t i = 0; i < reader->names.count; i++)
         is_ours |= gs_bytes_equal(source, gs_bytes_of(reader->names.items[i]));
-    bool is_whole = record && !gs_transform_reads_kafka(gs_mapping_transform(reader->mapping));
+    bool is_whole = record && !gs_transform_reads_kafka(gs_mapping_transform(reader->mapping)) &&
+                    gs_mapping_envelope(reader->mapping) != GS_ENVELOPE_CLOUDEVENTS;
     /* Without Confluent's framing, the schema's id may have been in a header. */
     bool may_lack_id = is_whole && reader->source->decoder.registry_url &&
                        (record->size < 2 || record->data[0] || record->data[1]);

@@ -8,7 +8,7 @@
 
 /* Borrows what it points to. */
 typedef struct {
-    const char *input; /* a file, a folder, a table, or "-" for standard input */
+    const char *input;             /* a file, a folder, a table, or "-" for standard input */
     const gs_metastore *metastore; /* if set, `input` is a table's name there */
     gs_file_options file;
     const char *output; /* NULL for CSV on standard output */

@@ -31,7 +31,8 @@ static gs_status open_table(gs_enrich_run *run, gs_table_address address, gs_err
     if (status != GS_OK)
         return status;
     if (run->job->file.format)
-        return gs_fail(err, GS_BAD_USAGE, "%s is an Iceberg table, and takes no --format", run->job->input);
+        return gs_fail(err, GS_BAD_USAGE, "%s is an Iceberg table, and takes no --format",
+                       run->job->input);
     run->reading.table = run->table;
     run->input = gs_fs_resolve(gs_table_files_location(run->table));
     gs_table_files_list(run->table, &run->files);

@@ -123,6 +123,19 @@ def test_a_run_goes_on_from_the_middle_of_a_snapshot(
     assert sorted(rows["source_offset"].to_pylist()) == list(range(8))
 
 
+def test_a_rejected_row_can_be_retried(catalog, geosluice, write_config, tmp_path, read_table):
+    rows = pa.Table.from_pylist([event(0), event(1, lat=150.5)])
+    table = catalog.create_table("db.raw", rows.schema)
+    table.append(rows)
+    settings = {"source": {"iceberg": table.location()}, "table": {"location": "t"}}
+    geosluice("run", write_config(settings))
+    geosluice(
+        "rejects", write_config(settings | {"transform": {"set": {"lat": "lat - 100"}}}), "--retry"
+    )
+    stored = read_table(tmp_path / "t").sort_by("serial")
+    assert stored["latitude"].to_pylist() == [event(0)["lat"], 50.5]
+
+
 def load_ours(geosluice, tmp_path, write_config, serials, **more):
     lines = [json.dumps(event(serial)) + "\n" for serial in serials]
     (tmp_path / f"{serials[0]}.jsonl").write_text("".join(lines))

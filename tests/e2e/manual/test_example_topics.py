@@ -3,16 +3,21 @@
 Each runs as it is written, except that it gets a topic of its own and commits very often.
 """
 
+import functools
 import json
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 import yaml
 from confluent_kafka import Producer
 from support.checkout import ROOT
+from support.debezium import change, field, unscaled
 from support.program import Geosluice
+from support.protos import compile_proto, serializer
 from support.registry import Registry
 
 ROUNDS, PER_ROUND = 4, 500
@@ -63,7 +68,83 @@ def signalling_outcome(serial):
     }
 
 
-EXAMPLES = [Example("signalling-keyed-by-imsi", signalling_message, signalling_outcome)]
+REPORT = """syntax = "proto3";
+import "google/protobuf/timestamp.proto";
+import "google/type/latlng.proto";
+message MeasurementReport {
+  google.protobuf.Timestamp time = 1;
+  string imsi = 2;
+  google.type.LatLng position = 3;
+  Measurement serving = 4;
+  repeated Measurement neighbours = 5;
+}
+message Measurement { uint32 eci = 1; int32 pci = 2; optional int32 rsrp_index = 3; }
+"""
+
+
+@functools.cache
+def report_writer(registry):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "report.proto").write_text(REPORT)
+        report = compile_proto(folder, "report.proto", folder / "desc")("MeasurementReport")
+    frame = serializer(registry, "mr-lte", report)
+    return lambda **fields: frame(report(**fields))
+
+
+def report_message(serial, registry):
+    value = report_writer(registry)(
+        time={"seconds": SENT_MS // 1000 - serial},
+        imsi=f"26201{serial:010}",
+        position={"longitude": 11.5, "latitude": 48.1},
+        serving={"eci": 256 * serial + 7, "rsrp_index": serial % 97},
+        neighbours=[{"rsrp_index": 20}, {"rsrp_index": 31}][: serial % 3],
+    )
+    return {"value": value[:-1] if serial % 50 == 1 else value}
+
+
+def report_outcome(serial):
+    if serial % 50 == 1:
+        return "malformed"
+    return {
+        "event_time": datetime.fromtimestamp(SENT_MS // 1000 - serial, UTC),
+        "longitude": 11.5,
+        "enodeb": serial,
+        "rsrp": serial % 97 - 141,
+        "best_neighbour_rsrp": [None, -121, -110][serial % 3],
+    }
+
+
+SPEED_TEST = [
+    field("id", "int64"),
+    field("tested_at", "int64", "io.debezium.time.MicroTimestamp"),
+    field("lon", "bytes", "org.apache.kafka.connect.data.Decimal", scale="6"),
+    field("lat", "bytes", "org.apache.kafka.connect.data.Decimal", scale="6"),
+    field("kbps", "int32"),
+]
+TESTED = datetime(2025, 7, 14, 9, 16, 30, tzinfo=UTC)
+
+
+def change_message(serial, _registry):
+    """Debezium follows each delete with a tombstone."""
+    if serial % 10 == 9:
+        return {"value": None}
+    berlin_clock_s = int(TESTED.timestamp()) + 2 * 3600
+    row = {"id": serial, "tested_at": berlin_clock_s * 10**6, "kbps": 3 * serial}
+    row |= {"lon": unscaled(11_500_001), "lat": unscaled(48_100_000)}
+    return {"value": json.dumps(change("rcccuuccd"[serial % 10], row, SPEED_TEST))}
+
+
+def change_outcome(serial):
+    row = {"event_time": TESTED, "longitude": 11.500001, "id": serial, "kbps": 3 * serial}
+    return {8: "delete", 9: "tombstone"}.get(serial % 10, row)
+
+
+EXAMPLES = [
+    Example("signalling-keyed-by-imsi", signalling_message, signalling_outcome),
+    Example("measurement-reports-protobuf", report_message, report_outcome),
+    Example("debezium", change_message, change_outcome),
+]
 
 
 @pytest.fixture(scope="module")

@@ -30,9 +30,13 @@ def compile_proto(root, name, output):
     return lambda message: message_factory.GetMessageClass(pool.FindMessageTypeByName(message))
 
 
-def serialize(registry, topic, messages, headers=None, **settings):
-    """Registers the schema of `messages`, which have one class, and frames them."""
+def serializer(registry, topic, message_class, headers=None, **settings):
+    """A function that frames a message, and registers its schema on the first call."""
     client = SchemaRegistryClient({"url": registry.url})
-    serializer = ProtobufSerializer(type(messages[0]), client, settings)
-    context = SerializationContext(topic, MessageField.VALUE, headers)
-    return [serializer(message, context) for message in messages]
+    frame = ProtobufSerializer(message_class, client, settings)
+    return lambda message: frame(message, SerializationContext(topic, MessageField.VALUE, headers))
+
+
+def serialize(registry, topic, messages, headers=None, **settings):
+    """The same for a list of messages of one class."""
+    return list(map(serializer(registry, topic, type(messages[0]), headers, **settings), messages))
