@@ -9,13 +9,10 @@ page that was already open counts the event.
 import json
 import re
 import shutil
-import signal
 import statistics
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -34,6 +31,7 @@ from support.harness import (
     say,
     scratch_folder,
 )
+from support.live import serving
 
 FEW, MANY = (300_000, 3_000_000) if QUICK else (10_000_000, 100_000_000)
 SECONDS_SPANNED = 86_400
@@ -83,24 +81,6 @@ def table_of(rows: int) -> Path:
     config = write_config(folder, rollups=ROLLUPS)
     run(GEOSLUICE, "maintain", config, "--reclaim-now")
     return config
-
-
-@contextmanager
-def serving(command: str, config: Path) -> Iterator[str]:
-    log = config.with_suffix(".log")
-    with log.open("w") as messages:
-        process = subprocess.Popen(
-            [GEOSLUICE, command, config, "--listen", "127.0.0.1:0"], stderr=messages
-        )
-    try:
-        while not (found := re.search(r"listening on (\S+)\n", log.read_text())):
-            if process.poll() is not None:
-                sys.exit(log.read_text())
-            time.sleep(0.05)
-        yield found[1]
-    finally:
-        process.send_signal(signal.SIGTERM)
-        process.wait()
 
 
 def ask(url: str, body: object = None) -> Any:

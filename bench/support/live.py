@@ -2,6 +2,8 @@
 
 import getpass
 import json
+import re
+import signal
 import subprocess
 import sys
 import time
@@ -28,6 +30,24 @@ def worker(config: Path) -> Iterator[subprocess.Popen]:
             yield process
         finally:
             process.kill()
+
+
+@contextmanager
+def serving(command: str, config: Path) -> Iterator[str]:
+    log = config.with_suffix(".log")
+    with log.open("w") as messages:
+        process = subprocess.Popen(
+            [GEOSLUICE, command, config, "--listen", "127.0.0.1:0"], stderr=messages
+        )
+    try:
+        while not (found := re.search(r"listening on (\S+)\n", log.read_text())):
+            if process.poll() is not None:
+                sys.exit(log.read_text())
+            time.sleep(0.05)
+        yield found[1]
+    finally:
+        process.send_signal(signal.SIGTERM)
+        process.wait()
 
 
 def await_members(brokers: str, group: str, count: int) -> None:

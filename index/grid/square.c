@@ -21,6 +21,7 @@ enum {
 
 typedef struct {
     int size_m;
+    double per_m; /* squares in a metre */
     double unit_m;
     PJ_CONTEXT *context;
     PJ *planes[PLANES]; /* from degrees; a zone's is made when it is first needed */
@@ -109,6 +110,7 @@ static void *open_square(const char *parameter, gs_grid_opening *opening)
     gs_grid_levels sizes = {"size in metres", 1, 1000000, 50};
     bool opened = gs_grid_read_level(size, sizes, &grid->size_m, opening);
     free(size);
+    grid->per_m = opened ? 1.0 / grid->size_m : 0;
     if (opened && *colon && !choose_plane(grid, colon + 1)) {
         snprintf(opening->problem, sizeof opening->problem,
                  "\"%.100s\" is not a known projected CRS; name one such as EPSG:2157, or none to "
@@ -170,11 +172,13 @@ static uint64_t locate_exactly(square_grid *grid, unsigned plane, double lon_deg
 static uint64_t locate_in_zone(square_grid *grid, unsigned plane, double lon_deg, double lat_deg)
 {
     gs_xy at = gs_utm_project(utm_of(grid, plane), lon_deg, lat_deg);
-    square cell = {plane, (int64_t)(at.x / grid->size_m), (int64_t)(at.y / grid->size_m)};
+    square cell = {plane, (int64_t)(at.x * grid->per_m), (int64_t)(at.y * grid->per_m)};
     double east_m = at.x - (double)(cell.column * grid->size_m),
            north_m = at.y - (double)(cell.row * grid->size_m);
-    bool is_clear = GS_MIN(east_m, north_m) > GS_UTM_ERROR_M &&
-                    GS_MAX(east_m, north_m) < grid->size_m - GS_UTM_ERROR_M;
+    double half_m = grid->size_m / 2.0;
+    /* With & and not &&, which would branch at random. */
+    bool is_clear = (fabs(east_m - half_m) < half_m - GS_UTM_ERROR_M) &
+                    (fabs(north_m - half_m) < half_m - GS_UTM_ERROR_M);
     return is_clear ? pack(cell) : locate_exactly(grid, plane, lon_deg, lat_deg);
 }
 

@@ -232,6 +232,6 @@ void gs_read_rollups_settings(gs_node *root, gs_settings *out)
         .commit_interval_ms = out->table.commit_interval_ms,
         .encoding = out->table.layout.parquet.encoding,
         .threads = out->threads,
-        .memory_bytes = out->table.batch_bytes,
+        .memory_bytes = out->table.batch_bytes / 2,
     };
 }

@@ -6,10 +6,12 @@
 
 /* Lets 0.3 begin a bin of width 0.1, though neither is a double. */
 #define EDGE_TOLERANCE 1e-9
+/* Up to so many widths from zero, a bin's number can be told from its edge. */
+#define FURTHEST_COUNTED_BIN 1e12
 
 enum {
     FEWEST_TO_JOIN = 1 << 18,
-    INSERTION_LIMIT = 64,
+    MOST_COUNTED_BINS = 256,
 };
 
 typedef struct __attribute__((packed, aligned(4))) {
@@ -45,31 +47,48 @@ static int compare_edges(const void *a, const void *b)
     return GS_COMPARE(((const bin *)a)->edge, ((const bin *)b)->edge);
 }
 
-/* Puts `next` among the `count` ordered bins of its group, and returns their new number. */
-static size_t insert(bin *ordered, size_t count, bin next)
+/* Both write one group's distinct bins to `to`, in order, and return their number. */
+static size_t join_by_sorting(bin *from, size_t count, bin *to)
 {
-    size_t place = 0;
-    for (size_t left = count; left > 0; left /= 2)
-        place += ordered[place + (left - 1) / 2].edge < next.edge ? (left + 1) / 2 : 0;
-    if (place < count && ordered[place].edge == next.edge) {
-        ordered[place].count += next.count;
-        return count;
+    gs_sort(from, count, sizeof *from, compare_edges);
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (distinct > 0 && to[distinct - 1].edge == from[i].edge)
+            to[distinct - 1].count += from[i].count;
+        else
+            to[distinct++] = from[i];
     }
-    for (size_t i = count; i > place; i--)
-        ordered[i] = ordered[i - 1];
-    ordered[place] = next;
-    return count + 1;
+    return distinct;
 }
 
-/* Most KPIs have few distinct bins. With more, sorting first keeps each insertion at the end. */
-static size_t join_group(bin *from, size_t count, bin *to)
+/* Most KPIs span few bins, which can then be counted in an array. */
+static size_t join_group(bin *from, size_t count, double bins_a_unit, bin *to)
 {
-    size_t distinct = 0, i = 0;
-    for (; i < count && distinct < INSERTION_LIMIT; i++)
-        distinct = insert(to, distinct, from[i]);
-    gs_sort(from + i, count - i, sizeof *from, compare_edges);
-    for (; i < count; i++)
-        distinct = insert(to, distinct, from[i]);
+    if (count < 2) {
+        memcpy(to, from, count * sizeof *to);
+        return count;
+    }
+    double least = from[0].edge, most = least;
+    for (size_t i = 1; i < count; i++) {
+        least = GS_MIN(least, from[i].edge);
+        most = GS_MAX(most, from[i].edge);
+    }
+    double span = (most - least) * bins_a_unit + 1.5;
+    if (!(span < MOST_COUNTED_BINS && fabs(least) * bins_a_unit < FURTHEST_COUNTED_BIN))
+        return join_by_sorting(from, count, to);
+
+    int64_t counts[MOST_COUNTED_BINS];
+    double edges[MOST_COUNTED_BINS];
+    memset(counts, 0, (size_t)span * sizeof *counts);
+    for (size_t i = 0; i < count; i++) {
+        int place = (int)floor((from[i].edge - least) * bins_a_unit + 0.5);
+        counts[place] += from[i].count;
+        edges[place] = from[i].edge;
+    }
+    size_t distinct = 0;
+    for (size_t place = 0; place < (size_t)span; place++)
+        if (counts[place] > 0)
+            to[distinct++] = (bin){edges[place], counts[place], from->group};
     return distinct;
 }
 
@@ -90,7 +109,8 @@ static void join(gs_histograms *histograms)
 
     size_t kept = 0;
     for (size_t group = 0, start = 0; group < group_count; start = ends[group++])
-        kept += join_group(by_group + start, ends[group] - start, bins + kept);
+        kept += join_group(by_group + start, ends[group] - start, 1 / histograms->bin_width,
+                           bins + kept);
     histograms->joined = histograms->bins.count = kept;
     free(by_group);
     free(ends);

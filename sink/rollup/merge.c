@@ -178,7 +178,7 @@ static gs_status map_files(void *context, size_t thread, gs_error *err)
 static gs_status map_all(gs_merge *merge, gs_error *err)
 {
     const gs_merge_options *options = &merge->options;
-    gs_shuffle_options shuffle = {options->spec, options->stored, options->memory_bytes / 2,
+    gs_shuffle_options shuffle = {options->spec, options->stored, options->memory_bytes,
                                   gs_ranges_sample_every(merge->budget)};
     int64_t events = 0;
     for (size_t i = 0; i < merge->files.count; i++)

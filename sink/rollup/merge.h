@@ -31,7 +31,7 @@ typedef struct {
     bool (*is_wanted)(void *context, const gs_group_bounds *bounds);
     void *context;
 
-    size_t threads, memory_bytes; /* the latter for each thread */
+    size_t threads, memory_bytes; /* the latter for each thread's buffer, and its range */
     const atomic_bool *stop;      /* once it is set, the work fails */
 } gs_merge_options;
 

@@ -46,5 +46,5 @@ typedef struct {
     int64_t commit_interval_ms; /* the events' */
     gs_parquet_encoding encoding;
     size_t threads;
-    size_t memory_bytes; /* for each thread */
+    size_t memory_bytes; /* as in sink/rollup/merge.h */
 } gs_rollups_options;

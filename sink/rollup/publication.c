@@ -9,7 +9,9 @@
 
 enum {
     /* A long backlog is merged in windows of time of about this size, which limits its spill. */
-    WINDOW_EVENTS = 32 * 1000 * 1000
+    WINDOW_EVENTS = 32 * 1000 * 1000,
+    /* More files than this would push what queries are reading out of the page cache. */
+    CACHED_RANGES = 16,
 };
 
 /* ---- Columns ---- */
@@ -118,6 +120,7 @@ static gs_status write_range(void *context, size_t index, gs_error *err)
         gs_key_range_tag tag = gs_key_range_format(held);
         gs_table_layout layout = publisher->layout;
         layout.name_tag = tag.text;
+        layout.is_uncached = gs_merge_list_ranges(job->merge)->count > CACHED_RANGES;
         gs_columns_copy_field_ids(&rows.columns, &publisher->columns.columns);
         uint32_t *order = gs_sorted_order(&rows, layout.parquet.sorted_by);
         status =
