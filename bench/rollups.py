@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 from support.harness import GEOSLUICE, QUICK, STANDARD_CONFIG, Result, Usage, run, scratch_folder
 from support.peers.job import LAYERS
 from support.rollup_data import COVERAGE, KINDS, generator_options, parquet_bytes
@@ -39,10 +39,14 @@ def settings_of(rollup: Settings | None) -> Settings:
 
 
 def count_groups(table: Table, events: int) -> int:
-    rows = ds.dataset(table.location / "_geosluice/rollups/coverage/data").to_table(["samples"])
-    if pc.sum(rows["samples"]).as_py() != events:
-        sys.exit(f"the rollup's files do not count {events} events once")
-    return int(rows.num_rows)
+    """A file at a time, since a child's peak memory starts from its parent's."""
+    groups = 0
+    for path in (table.location / "_geosluice/rollups/coverage").rglob("*.parquet"):
+        samples = pq.ParquetFile(path).read(["samples"])[0]
+        groups, events = groups + len(samples), events - pc.sum(samples).as_py()
+    if events != 0:
+        sys.exit("the rollup's files do not count each event once")
+    return groups
 
 
 def bytes_written_against_kept(table: Table) -> float:
@@ -55,7 +59,7 @@ def bytes_written_against_kept(table: Table) -> float:
 
 def clickhouse_seconds(table: Table) -> float:
     for name in LAYERS:
-        layer = table.folder / f"{name}.parquet"
+        layer = table.folder / f"{name}.csv"
         config = table.config(settings_of(None))
         run(GEOSLUICE, "query", config, f"select id, polygon from {name}", "-o", layer)
     peer = ["-m", "support.peers.with_clickhouse", table.folder, table.folder / "events.parquet"]

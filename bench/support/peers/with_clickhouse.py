@@ -33,13 +33,11 @@ GROUP = """insert into function file('{rollup}', Parquet)
 
 
 def load_layer(session: Session, name: str, path: Path) -> None:
-    """`path` is Parquet with the columns `id` and `polygon`, which is WKT."""
+    """`path` is CSV with the columns `id` and `polygon`, which is WKT."""
     session.query(
-        f"""create table {name}_shapes engine = Memory as select assumeNotNull(id) as id,
-            CAST(if(startsWith(wkt, 'MULTI'), readWKTMultiPolygon(if(startsWith(wkt, 'MULTI'), wkt,
-                'MULTIPOLYGON EMPTY')), [readWKTPolygon(if(startsWith(wkt, 'MULTI'),
-                'POLYGON EMPTY', wkt))]) as Array(Array(Array(Tuple(Float64, Float64))))) as shape
-        from (select id, assumeNotNull(polygon) as wkt from file('{path}', Parquet))"""
+        f"""create table {name}_shapes engine = Memory as select id, readWKTMultiPolygon(
+            replaceRegexpOne(polygon, '^POLYGON ?(.*)', 'MULTIPOLYGON(\\\\1)')) as shape
+        from file('{path}', CSVWithNames, 'id String, polygon String')"""
     )
     session.query(
         f"""create dictionary {name} (shape Array(Array(Array(Tuple(Float64, Float64)))), id String)
@@ -55,7 +53,7 @@ def main() -> None:
         session.query("set engine_file_truncate_on_insert = 1")
         session.query("set output_format_parquet_compression_method = 'snappy'")
         for name in LAYERS:
-            load_layer(session, name, folder / f"{name}.parquet")
+            load_layer(session, name, folder / f"{name}.csv")
         session.query(TAG.format(events=events, limit="where rand() % 100 = 0", **paths))
         for _ in range(trials):
             start = time.monotonic()
