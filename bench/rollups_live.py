@@ -41,6 +41,7 @@ SQL = "select epoch(max(last_event_time)) as newest, sum(samples)::bigint as eve
 @dataclass
 class Sample:
     at_s: float
+    query_s: float
     cpu_s: float  # the worker's so far
     memory_bytes: int  # its peak since the sample before
     newest_s: float
@@ -48,6 +49,7 @@ class Sample:
 
 
 def take_sample(url: str, pid: int) -> Sample:
+    asked_s = time.time()
     body = json.dumps({"sql": SQL, "format": "json"}).encode()
     with urlopen(Request(f"{url}/api/query", body, {"Content-Type": "application/json"})) as reply:
         (row,) = json.load(reply)
@@ -56,7 +58,8 @@ def take_sample(url: str, pid: int) -> Sample:
     peak_kb = int((process / "status").read_text().split("VmHWM:")[1].split()[0])
     (process / "clear_refs").write_text("5")  # resets that peak
     cpu_s = ticks / os.sysconf("SC_CLK_TCK")
-    return Sample(time.time(), cpu_s, peak_kb * 1024, row["newest"], row["events"])
+    now_s = time.time()
+    return Sample(now_s, now_s - asked_s, cpu_s, peak_kb * 1024, row["newest"], row["events"])
 
 
 def follow_stream(table: Table, config: Path, brokers: str, kind: str) -> list[Sample]:
@@ -119,6 +122,7 @@ def measure(folder: Path, brokers: str, kind: str) -> list[Result]:
         quarter(samples, 2),
         quarter(samples, 4),
     )
+    queries_s = [sample.query_s for sample in samples]
     median_s, p99_s = np.percentile(delays_s(samples), [50, 99])
     return [
         Result(
@@ -143,7 +147,8 @@ def measure(folder: Path, brokers: str, kind: str) -> list[Result]:
             f"Event to a query of the rollup, p99, seconds, {kind}",
             float(p99_s),
             at_most=2 * COMMIT_INTERVAL_S + 1,
-            detail=f"the median was {median_s:.1f} s",
+            detail=f"the median was {median_s:.1f} s; a query took {np.median(queries_s):.2f} s at "
+            f"the median and {max(queries_s):.2f} s at most",
         ),
     ]
 
