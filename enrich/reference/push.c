@@ -111,15 +111,35 @@ static gs_status check_properties(const gs_schema *schema, json_t *properties, g
     return status;
 }
 
-static gs_status add_change(const json_t *push, const gs_reference_dataset *dataset,
-                            const gs_schema *schema, gs_feature_change change, gs_batch *changes,
-                            gs_error *err)
+/* "262-01" and "262-1" are one cell, whose rows must keep one id. */
+static void respell_cell_id(const gs_cells *cells, gs_buffer *id)
+{
+    gs_column given = gs_column_new("", gs_type_of(GS_STRING)),
+              known = gs_column_like(&gs_cells_schema(cells)->columns.items[GS_ID_COLUMN]);
+    gs_column_add_bytes(&given, gs_buffer_bytes(id));
+    uint32_t version;
+    gs_cells_find(cells, &given, &(int64_t){GS_END_OF_TIME - 1}, &version);
+    gs_cells_gather(cells, GS_ID_COLUMN, &version, 1, &known);
+    if (known.null_count == 0) {
+        id->size = 0;
+        gs_value_append_text(id, &known, 0);
+    }
+    gs_column_free(&given);
+    gs_column_free(&known);
+}
+
+/* `cells` are those known so far, if the push is for one; or else NULL. */
+static gs_status add_change(const json_t *push, const gs_cells *cells,
+                            const gs_reference_dataset *dataset, const gs_schema *schema,
+                            gs_feature_change change, gs_batch *changes, gs_error *err)
 {
     gs_buffer id = {0}, shape = {0};
     gs_shape_report report = {0};
     json_t *properties = json_object_get(push, "properties");
     gs_type id_type = schema->columns.items[GS_ID_COLUMN].type;
     gs_status status = read_id(json_object_get(push, "id"), dataset, id_type, &id, err);
+    if (status == GS_OK && cells)
+        respell_cell_id(cells, &id);
     if (status == GS_OK)
         status = read_start(json_object_get(push, "valid_from"), &change.valid_from_us, err);
     if (status == GS_OK)
@@ -169,7 +189,10 @@ gs_status gs_push_parse(gs_reference_view *view, gs_bytes push, gs_batch *change
     if (status == GS_OK) {
         gs_feature_change change = {
             .entry = view->entry.version + 1, .layer = gs_bytes_of(dataset->name), .pushed = true};
-        status = add_change(json, dataset, &schema, change, changes, err);
+        const gs_cells *cells = is_cells(dataset) && view->snapshot
+                                    ? gs_reference_snapshot_cells(view->snapshot)
+                                    : NULL;
+        status = add_change(json, cells, dataset, &schema, change, changes, err);
     }
     json_decref(json);
     return status;

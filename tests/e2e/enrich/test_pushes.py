@@ -191,6 +191,17 @@ def test_cells_open_move_and_close(network, stream, geosluice, tmp_path):
     assert network.layers(*options).stdout == ""
 
 
+def test_a_push_keeps_the_spelling_of_a_known_cell(network, stream, tmp_path):
+    (tmp_path / "cells.csv").write_text("id,lon,lat\n272-1,10.5,50.5\n")
+    stream.settings |= {"cells": {"file": "cells.csv"}, "fields": {"cell": "cell"}}
+    network.push([push("272-01", {"type": "Point", "coordinates": [11.5, 50.5]}, layer="cells")])
+    unplaced = {"cell": "272-001", "lon": None, "lat": None}
+    sent = network.send([unplaced | {"ts": ts} for ts in (MOVE_MS - 1, MOVE_MS)])
+    network.run()
+    assert network.column("longitude", sent) == [10.5, 11.5]
+    assert network.column("cell_id", sent) == ["272-1", "272-1"]
+
+
 @pytest.mark.parametrize("ids", [(7, 8), ("A7", "B8")])
 def test_cells_may_come_from_pushes_alone(network, stream, geosluice, ids):
     def cell(id, lon, **properties):
