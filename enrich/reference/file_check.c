@@ -22,6 +22,11 @@ typedef struct {
 
 /* ---- Recognising a file without reading its features ---- */
 
+enum {
+    /* Raise it when the same bytes and settings come to give other features. */
+    READING_VERSION = 2
+};
+
 static void hash_setting(XXH3_state_t *state, const char *text)
 {
     XXH3_64bits_update(state, text ? text : "", (text ? strlen(text) : 0) + 1);
@@ -67,7 +72,7 @@ static bool hash_contents(XXH3_state_t *state, const char *path)
 static char *fingerprint_of(const dataset_file *file)
 {
     XXH3_state_t state = {0};
-    XXH3_64bits_reset(&state);
+    XXH3_64bits_reset_withSeed(&state, READING_VERSION);
     hash_settings(&state, file->view->options, file->number);
     gs_strings parts = {0};
     gs_error ignored;

@@ -74,10 +74,17 @@ static bool read_hexadecimal_wkb(gs_bytes text, point *out)
 
 /* ---- WKT, and JSON's arrays ---- */
 
+static size_t size_of_space(gs_bytes text, size_t at)
+{
+    if (at < text.size && isspace((uint8_t)text.data[at]))
+        return 1;
+    return at + 1 < text.size && memcmp(text.data + at, "\u00a0", 2) == 0 ? 2 : 0;
+}
+
 static void advance(gs_bytes *text, size_t size)
 {
-    while (size < text->size && isspace((uint8_t)text->data[size]))
-        size++;
+    for (size_t space; (space = size_of_space(*text, size)) > 0;)
+        size += space;
     *text = (gs_bytes){text->data + size, text->size - size};
 }
 

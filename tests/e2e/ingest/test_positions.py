@@ -31,6 +31,7 @@ def test_every_text_form_of_a_point_on_a_topic(geosluice, stream):
     flat = [
         POINT.wkt,
         f" srid=4326;point({POINT.x} {POINT.y}) ",
+        POINT.wkt.replace(" ", "\u00a0"),
         POINT.wkb_hex,
         "\\x" + shapely.to_wkb(POINT, hex=True, byte_order=0).lower(),
         shapely.to_wkb(shapely.set_srid(POINT, 4326), hex=True, include_srid=True),

@@ -53,7 +53,10 @@ def test_a_worker_yields_to_the_unit_that_another_settled(geosluice, stream, tmp
     geosluice("run", "other.yaml")
 
     stream.kafka.produce(stream.topic, as_json([event(1, ts=STUCK_MS)]), partition=0)
-    worker.wait_until(lambda: "rejected" in worker.stderr or stream.row_count() > 1)
+    counts = "geosluice.reject-counts"
+    worker.wait_until(
+        lambda: "time" in stream.properties().get(counts, "") or stream.row_count() > 1
+    )
     worker.stop()
     stream.assert_holds([0])
     assert len(stream.rejects(geosluice)) == 1
