@@ -20,7 +20,8 @@ gs_module(sink USES core io index table ingest enrich)
 gs_module(catalog USES core io index table LINKS xml2 sqlite3 crypto icuuc stemmer xxhash curl)
 gs_module(query USES core io index table ingest enrich sink catalog)
 gs_module(pipeline USES core io index table ingest enrich sink catalog query)
-gs_module(serve USES core io index table ingest enrich sink catalog query pipeline LINKS microhttpd)
+gs_module(serve USES core io index table ingest enrich sink catalog query pipeline
+    LINKS microhttpd ssl crypto)
 gs_module(cli USES core io index table ingest enrich sink catalog query pipeline serve)
 
 include(cmake/page.cmake)

@@ -11,6 +11,7 @@ typedef struct {
     /* For SQL from other people: exactly one SELECT over the session's tables, which can reach no
      * file, setting, secret, extension or environment variable, and never spills to disk. */
     bool locked_down;
+    const char *macros; /* borrowed statements that define more functions and types; may be NULL */
 } gs_session_options;
 
 /* Zeroed, it sets no limit. */

@@ -1,4 +1,4 @@
-/* The HTTP API and the dashboard, on threads of their own. */
+/* The HTTP API, the dashboard and PostgreSQL's protocol, on threads of their own. */
 #pragma once
 #include "pipeline/run.h"
 

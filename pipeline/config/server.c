@@ -153,11 +153,21 @@ static const char *read_tiles(gs_node *node)
     return url;
 }
 
+static const char *read_address(gs_node *node, const gs_server_settings *server,
+                                const char *fallback)
+{
+    gs_error err;
+    const char *address = gs_node_text(node, fallback);
+    if (address && gs_listen_address_parse(server, address, &(gs_listen_address){0}, &err) != GS_OK)
+        gs_node_complain(node, "%s", err.message);
+    return address;
+}
+
 void gs_read_server_settings(gs_node *root, gs_settings *out)
 {
     gs_server_settings *server = gs_settings_array(out, 1, sizeof *server);
     gs_node *section = gs_node_get(root, "server"), *tls = gs_node_get(section, "tls"),
-            *tiles = gs_node_get(section, "tiles"), *listen = gs_node_get(section, "listen");
+            *tiles = gs_node_get(section, "tiles");
     server->url = read_url(gs_node_get(section, "url"));
     server->certificate_path = gs_node_path(gs_node_require(tls, "certificate"));
     server->key_path = gs_node_path(gs_node_require(tls, "key"));
@@ -169,9 +179,7 @@ void gs_read_server_settings(gs_node *root, gs_settings *out)
         gs_node_complain(gs_node_get(section, "url"),
                          "a proxy lets other machines in, so it needs server.tokens");
 
-    gs_error err;
-    server->listen = gs_node_text(listen, "127.0.0.1:8470");
-    if (gs_listen_address_parse(server, server->listen, &(gs_listen_address){0}, &err) != GS_OK)
-        gs_node_complain(listen, "%s", err.message);
+    server->listen = read_address(gs_node_get(section, "listen"), server, "127.0.0.1:8470");
+    server->postgres = read_address(gs_node_get(section, "postgres"), server, NULL);
     out->server = server;
 }

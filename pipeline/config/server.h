@@ -27,7 +27,8 @@ static inline bool gs_has_right(unsigned rights, gs_right needed)
 
 typedef struct gs_server_settings {
     const char *listen;
-    const char *url; /* scheme and host as users see them through a proxy; may be NULL */
+    const char *postgres; /* the address for PostgreSQL's protocol; may be NULL */
+    const char *url;      /* scheme and host as users see them through a proxy; may be NULL */
     const char *certificate_path, *key_path; /* NULL without TLS */
     gs_token_settings *tokens;
     size_t token_count;

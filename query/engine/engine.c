@@ -14,7 +14,7 @@ static gs_status prepare_conversion(duckdb_connection connection, const char *fu
                : gs_fail(err, GS_FAILED, "cannot set DuckDB up: %s", duckdb_prepare_error(*out));
 }
 
-static gs_status set_up(gs_engine *engine, bool locked_down, gs_error *err)
+static gs_status set_up(gs_engine *engine, const gs_session_options *options, gs_error *err)
 {
     duckdb_connection connection;
     if (duckdb_connect(engine->database, &connection) != DuckDBSuccess)
@@ -22,8 +22,8 @@ static gs_status set_up(gs_engine *engine, bool locked_down, gs_error *err)
     gs_engine_add_tables(engine, connection);
     gs_engine_add_filters(engine, connection);
     gs_engine_add_functions(engine, connection);
-    char *sql =
-        gs_format("%s %s", gs_engine_macros, locked_down ? "SET lock_configuration = true" : "");
+    char *sql = gs_format("%s %s %s", gs_engine_macros, options->macros ? options->macros : "",
+                          options->locked_down ? "SET lock_configuration = true" : "");
     gs_status status = gs_duckdb_set_up(engine->database, sql, err);
     if (status == GS_OK)
         status = prepare_conversion(connection, "json_serialize_sql", &engine->sql_to_tree, err);
@@ -41,7 +41,7 @@ gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_
         (gs_duckdb_options){options->threads, options->memory_bytes, options->locked_down},
         &engine->database, err);
     if (status == GS_OK)
-        status = set_up(engine, options->locked_down, err);
+        status = set_up(engine, options, err);
     return gs_hand_over(status, engine, gs_engine_close, out);
 }
 

@@ -84,12 +84,14 @@ static gs_status query_of_shapes(const gs_scope *scope, const gs_spatial_call *c
 static gs_status evaluate_shapes(const gs_scope *scope, const gs_spatial_call *call,
                                  gs_batch *shapes)
 {
+    *shapes = (gs_batch){0};
+    if (scope->rewrite->execution->only_binds)
+        return GS_OK;
     *shapes = no_shapes();
     if (add_literal(call, shapes))
         return GS_OK;
     gs_batch_free(shapes);
-    if (scope->rewrite->execution->only_binds || gs_syntax_names_column(call->shape) ||
-        gs_syntax_names_column(call->buffer))
+    if (gs_syntax_names_column(call->shape) || gs_syntax_names_column(call->buffer))
         return GS_OK;
     json_t *rows, *terms = gs_spatial_call_terms(call), *table = NULL;
     gs_status status = query_of_shapes(scope, call, &rows);
@@ -222,7 +224,8 @@ static gs_status rewrite_within(const gs_scope *scope, json_t *node)
         return list_tables(scope, node);
     gs_scope within = *scope;
     within.from = gs_syntax_is(node, "type", "JOIN") ? node : scope->from;
-    gs_status status = gs_syntax_is(node, "type", "CONJUNCTION_OR") && !scope->rewrite->call_sites
+    gs_status status = gs_syntax_is(node, "type", "CONJUNCTION_OR") &&
+                               !scope->rewrite->call_sites && !scope->rewrite->execution->only_binds
                            ? merge_alternatives(scope, node)
                            : GS_OK;
     if (status == GS_OK)

@@ -1,42 +1,31 @@
 #include "serve/http/auth.h"
 
-#include "core/clock.h"
 #include "core/text.h"
+#include "serve/listen.h"
+#include "serve/rate_limit.h"
 
 #include <arpa/inet.h>
-#include <netdb.h>
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
-#include <pthread.h>
 #include <strings.h>
-#include <xxhash.h>
-
-enum {
-    BURST_SECONDS = 5,
-    SHARED_SLOTS = 1024,
-};
 
 struct gs_auth {
     const gs_server_settings *settings;
     const gs_mounts *mounts;
-    pthread_mutex_t lock;
-    /* A leaky bucket for each caller, as the time at which it will be empty. The config's tokens
-     * have a slot each, so that nobody else can use up theirs; the rest share slots by hash. */
-    double *free_at_ms;
+    gs_rate_limit *rates;
 };
 
 gs_auth *gs_auth_new(const gs_server_settings *settings, const gs_mounts *mounts)
 {
     gs_auth *auth = gs_alloc(1, sizeof *auth);
-    *auth = (gs_auth){settings, mounts, PTHREAD_MUTEX_INITIALIZER,
-                      gs_alloc(settings->token_count + SHARED_SLOTS, sizeof(double))};
+    *auth = (gs_auth){settings, mounts, gs_rate_limit_new(settings)};
     return auth;
 }
 
 void gs_auth_free(gs_auth *auth)
 {
     if (auth)
-        free(auth->free_at_ms);
+        gs_rate_limit_free(auth->rates);
     free(auth);
 }
 
@@ -101,18 +90,11 @@ static bool same_secret(const char *a, const char *b)
     return CRYPTO_memcmp(digests[0], digests[1], SHA256_DIGEST_LENGTH) == 0;
 }
 
-static size_t shared_slot(const gs_auth *auth, const char *name)
-{
-    return auth->settings->token_count + XXH3_64bits(name, strlen(name)) % SHARED_SLOTS;
-}
-
 static size_t address_slot(const gs_auth *auth, const gs_request *request)
 {
-    char host[NI_MAXHOST] = "";
-    getnameinfo(MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-                    ->client_addr,
-                sizeof(struct sockaddr_in6), host, sizeof host, NULL, 0, NI_NUMERICHOST);
-    return shared_slot(auth, host);
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+    return gs_rate_limit_slot(auth->rates, gs_host_of(info->client_addr).text);
 }
 
 /* Returns the caller's slot. */
@@ -138,7 +120,7 @@ static size_t identify(const gs_auth *auth, gs_request *request)
             request->provider_name = mount->service->identify(mount->context, token);
         if (request->provider_name) {
             request->caller = (gs_caller){request->provider_name, GS_PUSH, true, NULL};
-            return shared_slot(auth, request->provider_name);
+            return gs_rate_limit_slot(auth->rates, request->provider_name);
         }
     }
     return address_slot(auth, request);
@@ -146,18 +128,11 @@ static size_t identify(const gs_auth *auth, gs_request *request)
 
 static bool check_rate(gs_auth *auth, size_t slot, gs_request *request)
 {
-    unsigned per_second = auth->settings->requests_per_second;
-    double now_ms = (double)gs_monotonic_ms();
-    pthread_mutex_lock(&auth->lock);
-    double free_at_ms = GS_MAX(auth->free_at_ms[slot], now_ms) + 1000.0 / per_second;
-    bool is_within = free_at_ms <= now_ms + BURST_SECONDS * 1000;
-    if (is_within)
-        auth->free_at_ms[slot] = free_at_ms;
-    pthread_mutex_unlock(&auth->lock);
+    bool is_within = gs_rate_limit_take(auth->rates, slot);
     if (!is_within)
         gs_reply_error(request, MHD_HTTP_TOO_MANY_REQUESTS,
                        "more than %u requests a second (server.limits.requests_per_second)",
-                       per_second);
+                       auth->settings->requests_per_second);
     return is_within;
 }
 

@@ -2,10 +2,9 @@
 
 #include "core/log.h"
 #include "io/fs/fs.h"
+#include "serve/listen.h"
 
 #include <assert.h>
-#include <netdb.h>
-#include <unistd.h>
 
 enum {
     IDLE_SECONDS = 30,
@@ -14,9 +13,7 @@ enum {
 
 struct gs_listener {
     const gs_server_settings *settings;
-    gs_listen_address address;
-    int socket;
-    char *url;
+    gs_listen_socket socket;
     gs_buffer certificate, key;
     const gs_mounts *mounts;
     gs_auth *auth;
@@ -120,25 +117,6 @@ static size_t leave_encoded(void *context, struct MHD_Connection *connection, ch
     return strlen(text);
 }
 
-static gs_status bind_socket(gs_listener *listener, const char *text, gs_error *err)
-{
-    struct sockaddr *address = (struct sockaddr *)&listener->address.socket;
-    socklen_t size = listener->address.size;
-    int fd = listener->socket = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(fd, address, size) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, address, &size) != 0)
-        return gs_fail(err, GS_FAILED, "cannot listen on %s: %m; choose another with --listen",
-                       text);
-
-    char host[NI_MAXHOST], port[NI_MAXSERV];
-    getnameinfo(address, size, host, sizeof host, port, sizeof port,
-                NI_NUMERICHOST | NI_NUMERICSERV);
-    listener->url = gs_format(address->sa_family == AF_INET6 ? "%s://[%s]:%s" : "%s://%s:%s",
-                              listener->settings->key_path ? "https" : "http", host, port);
-    return GS_OK;
-}
-
 static gs_status read_certificate(gs_listener *listener, gs_error *err)
 {
     const gs_server_settings *settings = listener->settings;
@@ -157,27 +135,19 @@ gs_status gs_listener_open(const gs_server_settings *settings, const char *addre
 {
     gs_listener *listener = *out = gs_alloc(1, sizeof *listener);
     listener->settings = settings;
-    listener->socket = -1;
-    gs_status status = gs_listen_address_parse(settings, address, &listener->address, err);
-    if (status == GS_OK && settings->key_path)
-        status = read_certificate(listener, err);
-    if (status == GS_OK)
-        status = bind_socket(listener, address, err);
-    if (status == GS_OK && !listener->address.is_loopback && !settings->key_path)
-        gs_log(GS_LOG_WARNING,
-               "tokens and positions cross the network unencrypted; set server.tls");
-    return status;
+    gs_status status = gs_listen(settings, address, "with --listen", &listener->socket, err);
+    return status == GS_OK && settings->key_path ? read_certificate(listener, err) : status;
 }
 
 gs_status gs_listener_start(gs_listener *listener, const gs_mounts *mounts, gs_error *err)
 {
     const gs_server_settings *settings = listener->settings;
     bool has_tls = settings->key_path,
-         has_one_client = listener->address.is_loopback || settings->url;
+         has_one_client = listener->socket.is_loopback || settings->url;
     listener->mounts = mounts;
     listener->auth = gs_auth_new(settings, mounts);
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, listener->socket, NULL},
+        {MHD_OPTION_LISTEN_SOCKET, listener->socket.descriptor, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, settings->connections, NULL},
         {MHD_OPTION_PER_IP_CONNECTION_LIMIT, has_one_client ? 0 : settings->connections / 4, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
@@ -195,13 +165,12 @@ gs_status gs_listener_start(gs_listener *listener, const gs_mounts *mounts, gs_e
     listener->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, listener,
                                         MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     /* The library closes the socket, whether or not it has started. */
-    listener->socket = -1;
+    listener->socket.descriptor = -1;
     if (!listener->daemon && has_tls)
-        return gs_fail(err, GS_BAD_CONFIG,
-                       "server.tls needs a certificate and its unencrypted key, both as PEM");
+        return gs_fail(err, GS_BAD_CONFIG, GS_BAD_TLS_FILES);
     if (!listener->daemon)
         return gs_fail(err, GS_FAILED, "cannot start the HTTP server");
-    gs_log(GS_LOG_INFO, "listening on %s", listener->url);
+    gs_log(GS_LOG_INFO, "listening on %s://%s", has_tls ? "https" : "http", listener->socket.text);
     return GS_OK;
 }
 
@@ -212,12 +181,10 @@ void gs_listener_close(gs_listener *listener)
     listener->stopping = true;
     if (listener->daemon)
         MHD_stop_daemon(listener->daemon);
-    if (listener->socket >= 0)
-        close(listener->socket);
+    gs_listen_socket_close(&listener->socket);
     gs_auth_free(listener->auth);
     gs_buffer_free(&listener->certificate);
     gs_buffer_free(&listener->key);
-    free(listener->url);
     free(listener);
 }
 

@@ -28,6 +28,12 @@ bool gs_channel_send(int socket, gs_channel_head head, gs_bytes body)
            (body.size == 0 || transfer(socket, true, (char *)body.data, body.size));
 }
 
+bool gs_channel_send_last(int socket, gs_status status, gs_bytes body, const gs_error *err)
+{
+    return gs_channel_send(socket, (gs_channel_head){.status = status},
+                           status == GS_OK ? body : gs_bytes_of(err->message));
+}
+
 bool gs_channel_receive(int socket, gs_channel_head *head, gs_buffer *body)
 {
     header sent;

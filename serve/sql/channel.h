@@ -11,4 +11,6 @@ typedef struct {
 
 /* Each is false once the other end has gone. */
 bool gs_channel_send(int socket, gs_channel_head head, gs_bytes body);
+/* Ends an answer with `body`, or after a failure with the message of `err`. */
+bool gs_channel_send_last(int socket, gs_status status, gs_bytes body, const gs_error *err);
 bool gs_channel_receive(int socket, gs_channel_head *head, gs_buffer *body);

@@ -2,6 +2,8 @@
 
 #include "core/log.h"
 #include "core/thread.h"
+#include "pipeline/config/server.h"
+#include "serve/postgres/answer.h"
 #include "serve/sql/channel.h"
 #include "serve/sql/job.h"
 #include "serve/sql/result.h"
@@ -20,23 +22,35 @@ static void *end_with_server(void *socket)
     return NULL;
 }
 
-static bool answer(gs_session *session, const gs_settings *settings, const json_t *job, int socket)
+static void answer_whole(const json_t *job, gs_session *session, const gs_settings *settings,
+                         const gs_strings *grant, int socket)
 {
     gs_batch rows;
     gs_buffer text = {0};
     gs_error err;
-    gs_strings names;
-    gs_status status = gs_sql_result_rows(session, settings, gs_json_text(job, "sql"),
-                                          gs_sql_job_grant(job, &names), NULL, &rows, &err);
-    gs_strings_free(&names);
+    gs_status status =
+        gs_sql_result_rows(session, settings, gs_json_text(job, "sql"), grant, NULL, &rows, &err);
     if (status == GS_OK)
         status = gs_sql_result_format_named(gs_json_text(job, "format"))->write(&rows, &text, &err);
     gs_batch_free(&rows);
-    bool is_sent =
-        gs_channel_send(socket, (gs_channel_head){.status = status},
-                        status == GS_OK ? gs_buffer_bytes(&text) : gs_bytes_of(err.message));
+    gs_channel_send_last(socket, status, gs_buffer_bytes(&text), &err);
     gs_buffer_free(&text);
-    return is_sent;
+}
+
+static void answer(gs_bytes message, gs_session *session, gs_pg_catalog *catalog,
+                   const gs_settings *settings, int socket)
+{
+    json_t *job = gs_json_parse(message);
+    gs_strings names;
+    const gs_strings *grant = gs_sql_job_grant(job, &names);
+    if (strcmp(gs_json_text(job, "format"), GS_PG_JOB_FORMAT) == 0)
+        gs_pg_job_answer(job, session, catalog,
+                         &(gs_query_limits){settings->server->query_time_ms, .grant = grant},
+                         socket);
+    else
+        answer_whole(job, session, settings, grant, socket);
+    gs_strings_free(&names);
+    json_decref(job);
 }
 
 static gs_status answer_all(const gs_table_context *table_context, int socket, gs_error *err)
@@ -45,15 +59,13 @@ static gs_status answer_all(const gs_table_context *table_context, int socket, g
     if (gs_thread_start(&watcher, end_with_server, &socket, err) != GS_OK)
         return GS_FAILED;
     gs_session *session = gs_sql_server_session(table_context);
+    gs_pg_catalog *catalog = gs_pg_catalog_new(session);
     gs_buffer message = {0};
-    for (bool goes_on = true;
-         goes_on && gs_channel_receive(socket, &(gs_channel_head){0}, &message);) {
-        json_t *job = gs_json_parse(gs_buffer_bytes(&message));
-        goes_on = answer(session, table_context->settings, job, socket);
-        json_decref(job);
-    }
+    while (gs_channel_receive(socket, &(gs_channel_head){0}, &message))
+        answer(gs_buffer_bytes(&message), session, catalog, table_context->settings, socket);
     gs_thread_join(&watcher);
     gs_buffer_free(&message);
+    gs_pg_catalog_free(catalog);
     gs_session_free(session);
     return GS_OK;
 }
@@ -82,9 +94,7 @@ gs_status gs_sql_worker_serve(const char *config, int socket, gs_error *err)
     gs_table_context table_context = {.settings = settings};
     if (status == GS_OK && settings->table.location)
         status = gs_fs_open(settings->table.location, &settings->table.fs, &table_context.fs, err);
-    if (gs_channel_send(socket, (gs_channel_head){.status = status},
-                        gs_bytes_of(status == GS_OK ? "" : err->message)) &&
-        status == GS_OK)
+    if (gs_channel_send_last(socket, status, (gs_bytes){0}, err) && status == GS_OK)
         status = answer_all(&table_context, socket, err);
     gs_table_context_close(&table_context);
     gs_settings_free(settings);

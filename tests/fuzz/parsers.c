@@ -9,6 +9,9 @@
 #include "io/csv/text_writer.h"
 #include "query/shape/wkt.h"
 #include "query/sql/tokens.h"
+#include "serve/postgres/commands.h"
+#include "serve/postgres/parameters.h"
+#include "serve/postgres/statement.h"
 
 #include <assert.h>
 #include <sys/mman.h>
@@ -131,6 +134,74 @@ static void parse_text(gs_bytes input)
     free(text);
 }
 
+/* All that the server does with a client's SQL before a worker gets it. */
+static void parse_postgres_sql(gs_pg_connection *connection, const char *sql)
+{
+    gs_pg_error err;
+    gs_buffer translated = {0};
+    gs_pg_translate(&connection->identity, sql, &translated);
+    assert(!gs_text_is_utf8(gs_bytes_of(sql)) || gs_text_is_utf8(gs_buffer_bytes(&translated)));
+    gs_buffer_free(&translated);
+    gs_pg_fetch_parse(connection, sql, &(gs_pg_fetch){0}, &err);
+    if (gs_pg_is_command(sql))
+        gs_pg_command_run(connection, sql, &err);
+}
+
+static void parse_postgres_message(gs_pg_connection *connection, const gs_pg_message *message)
+{
+    gs_pg_error err;
+    gs_pg_statement *statement;
+    gs_buffer sql = {0};
+    if (message->type == 'Q')
+        parse_postgres_sql(connection, message->sql);
+    if (message->type == 'P')
+        gs_pg_statement_prepare(connection, message, &err);
+    if (message->statement &&
+        gs_pg_statement_find(connection, message->statement, &statement, &err) == GS_OK) {
+        if (message->type == 'B')
+            gs_pg_bind_parameters(statement->sql, &statement->parameter_types, message, 1 << 16,
+                                  &sql, &err);
+        else
+            gs_pg_sample_parameters(statement->sql, &statement->parameter_types, &sql);
+        parse_postgres_sql(connection, gs_buffer_text(&sql));
+    }
+    gs_buffer_free(&sql);
+}
+
+static void parse_scram(gs_scram *scram, gs_bytes body)
+{
+    char *text = gs_strndup(body.data, body.size);
+    gs_buffer answer = {0};
+    if (scram->transcript.size == 0)
+        gs_scram_challenge(scram, text, &answer);
+    else if (gs_scram_verify(scram, text, &answer))
+        abort();
+    gs_buffer_free(&answer);
+    free(text);
+}
+
+/* What a client of PostgreSQL's protocol sends after its startup message. */
+static void parse_postgres(gs_bytes input)
+{
+    gs_pg_connection connection = {.identity = {.user = "me", .database = "mine"}};
+    gs_scram scram = {0};
+    gs_pg_reader reader = {.rest = input};
+    for (gs_bytes whole; (whole = gs_pg_take_message(&reader)).size >= 5;) {
+        gs_bytes body = {whole.data + 5, whole.size - 5};
+        gs_pg_message message;
+        if (gs_pg_message_parse(*whole.data, body, &message))
+            parse_postgres_message(&connection, &message);
+        else if (*whole.data == 'p')
+            parse_scram(&scram, body);
+        gs_pg_message_free(&message);
+    }
+    gs_pg_command_run(&connection, "discard all", &(gs_pg_error){0});
+    free(connection.statements.items);
+    free(connection.portals.items);
+    gs_buffer_free(&connection.wire.out);
+    gs_scram_free(&scram);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -138,11 +209,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct {
         const char *name;
         void (*parse)(gs_bytes input);
-    } parsers[] = {{"file", parse_file},
-                   {"json", parse_json},
-                   {"avro", parse_avro},
-                   {"scene", parse_scene},
-                   {"text", parse_text}};
+    } parsers[] = {{"file", parse_file},   {"json", parse_json}, {"avro", parse_avro},
+                   {"scene", parse_scene}, {"text", parse_text}, {"postgres", parse_postgres}};
     const char *wanted = getenv("GEOSLUICE_PARSER");
     for (size_t i = 0; wanted && i < GS_COUNT(parsers); i++) {
         if (strcmp(parsers[i].name, wanted) == 0) {

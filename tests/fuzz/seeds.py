@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import struct
 import sys
 from decimal import Decimal
 from pathlib import Path
@@ -54,6 +55,41 @@ def avro(write, *arguments, **options):
     return out.getvalue()
 
 
+def message(kind, *parts):
+    body = b"".join(parts)
+    return kind + struct.pack("!i", len(body) + 4) + body
+
+
+def bound(oid, is_binary, value):
+    """A Parse and a Bind of one parameter."""
+    parse = message(b"P", b"s\0select $1, 1 = any($1)\0", struct.pack("!hi", 1, oid))
+    head = struct.pack("!3hi", 1, is_binary, 1, len(value))
+    return parse + message(b"B", b"p\0s\0", head, value, b"\0\0") + message(b"E", b"p", bytes(5))
+
+
+POSTGRES = [
+    bound(1700, True, struct.pack("!6h", 2, 0, 0, 2, 12, 5000)),
+    bound(1016, True, struct.pack("!6iq", 1, 0, 20, 1, 1, 8, 7)),
+    bound(0, False, b'{"a \\"b",NULL, c}'),
+    bound(17, False, b"\\x00ff"),
+    *(bound(oid, True, bytes(8)) for oid in (701, 1083, 1184)),
+    bound(1186, True, bytes(16)),
+    message(b"p", b"n,,n=,r=abc") + message(b"p", b"c=biws,r=abc,p=AAAA"),
+    *(
+        message(b"Q", sql, b"\0") + message(b"D", b"P\0") + message(b"S")
+        for sql in [
+            b"begin isolation level serializable",
+            b"set local statement_timeout to '5s'",
+            b'declare "c" no scroll cursor with hold for select 1',
+            b"fetch forward 5 from c",
+            b"show time zone",
+            b"select version(), current_setting('jit') from public.events",
+            b"select 'a'::regclass from pg_catalog.pg_class, f(1) g where a ~ 'b' collate c"
+            b" and d = any(e.f)",
+        ]
+    ),
+]
+
 samples = Path(__file__).resolve().parents[3] / "shared/data/catalog"
 small_samples = [p for p in samples.rglob("*") if p.is_file() and p.stat().st_size < 30_000]
 containers = [avro(fastavro.writer, [RECORD] * 2, codec=codec) for codec in ("null", "deflate")]
@@ -63,6 +99,7 @@ SEEDS = {
     "avro": [json.dumps(SCHEMA).encode() + b"\0" + avro(fastavro.schemaless_writer, RECORD)],
     "scene": [json.dumps(STAC).encode(), MTL, *(path.read_bytes() for path in small_samples)],
     "text": TEXTS,
+    "postgres": POSTGRES,
 }
 for parser, seeds in SEEDS.items():
     folder = Path(sys.argv[1], parser)
