@@ -3,18 +3,24 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - aws-c-auth=0.10
+  - aws-c-s3=0.12
   - cmocka=2.0
+  - freexl=2.0
   - geos=3.14
   - gperftools=2.18
   - h3=4.4
   - icu=78
   - jansson=2.15
+  - libarchive=3.8
   - libcurl=8
   - libdeflate=1
   - libduckdb=1.4.3
   - libgdal-core=3.13
+  - libiconv=1.18
   - libmicrohttpd=1.0
   - libparquet=25.0
+  - libprotobuf=7.35
   - librdkafka=2.14
   - libthrift=0.22
   - libxml2-devel=2.15
