@@ -103,6 +103,14 @@ static int64_t sequence_number_of(const json_t *document)
     return gs_json_int(document, "sequence-number");
 }
 
+int64_t gs_checkpoint_sequence_number(const gs_table *table)
+{
+    json_t *document = gs_table_json_property(table, GS_CHECKPOINT_KEY);
+    int64_t sequence_number = sequence_number_of(document);
+    json_decref(document);
+    return sequence_number;
+}
+
 /* A rollback moves the current snapshot and leaves the properties. It shows as an ancestry that
  * steps over the checkpoint's snapshot. An ancestry that ends above it has merely expired. */
 static bool was_rolled_back(const gs_table *table, const json_t *document)

@@ -38,6 +38,9 @@ gs_checkpoint *gs_checkpoint_copy(const gs_checkpoint *checkpoint);
 bool gs_checkpoint_equal(const gs_checkpoint *one, const gs_checkpoint *other);
 void gs_checkpoint_free(gs_checkpoint *checkpoint);
 
+/* Of the commit that last stored the checkpoint; 0 if there is none. */
+int64_t gs_checkpoint_sequence_number(const gs_table *table);
+
 /* The sources that have a position. The caller frees the list. */
 gs_strings gs_checkpoint_sources(const gs_checkpoint *checkpoint);
 

@@ -109,7 +109,7 @@ gs_status gs_rejects_replace(const gs_table *table, const gs_strings *replaced, 
 {
     /* With the oldest one's number, a rollback forgets none whose records are not read again. */
     gs_status status =
-        name_file(table, id, gs_rejects_sequence_number(replaced->items[0]), change, err);
+        name_file(table, id, gs_rejects_sequence_number(table, replaced->items[0]), change, err);
     gs_strings listed = {0};
     if (status == GS_OK)
         status = gs_rejects_list(table, gs_table_location(table), &listed, err);
@@ -154,9 +154,12 @@ gs_status gs_rejects_list(const gs_table *table, const char *location, gs_string
     return status;
 }
 
-int64_t gs_rejects_sequence_number(const char *path)
+int64_t gs_rejects_sequence_number(const gs_table *table, const char *path)
 {
-    return strtoll(strrchr(path, '/') + 1, NULL, 10);
+    const char *name = strrchr(path, '/') + 1;
+    if (!gs_is_digit(*name))
+ name = gs_table_property(table, LAST_FILE_KEY);
+return name ? strtoll(name, NULL, 10) : 0;
 }
 
 gs_status gs_rejects_visit_file(const gs_table *table, const char *path, gs_rejects_visitor *visit,

@@ -33,5 +33,5 @@ gs_status gs_rejects_visit(const gs_table *table, gs_rejects_visitor *visit, voi
 gs_status gs_rejects_visit_file(const gs_table *table, const char *path, gs_rejects_visitor *visit,
                                 void *context, gs_error *err);
 
-/* Of the commit that named a listed file; 0 if the file is not yet revealed. */
-int64_t gs_rejects_sequence_number(const char *path);
+/* Of the commit that named a listed file. */
+int64_t gs_rejects_sequence_number(const gs_table *table, const char *path);

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from ingest.test_privacy import FIRST_ID, KEY, assert_no_id_in, hashed
@@ -95,6 +96,33 @@ def test_a_released_period_is_counted_on_and_cut_into_ranges(
     assert sum(row["first_event_time"] is None for row in site.rows("hours")) == 1500
     for name, rollup in site.rollups.items():
         assert_is_group_by(site.rows(name), site.rows(), rollup, began_in_release=True)
+
+
+def test_reject_counts_when_the_versions_take_turns(released, geosluice, stream, load_table):
+    def reject_one(program):
+        stream.send([0])
+        stream.kafka.produce(stream.topic, [b"not json"])
+        program("run", stream.config, "--until-end")
+
+    def reported():
+        kinds = status_of(geosluice, stream.config)["rejects"]
+        return {kind: count for kind, count in kinds.items() if count}
+
+    def stored():
+        properties = load_table(stream.location).properties
+        return json.loads(properties["geosluice.reject-counts"])["counts"]
+
+    for program in (geosluice, released, released):
+        reject_one(program)
+    assert stored() == {"malformed": 1}
+    # As if the release had been killed after its commit, before it revealed the file.
+    last = max(Path(stream.location, "_geosluice/rejects").iterdir())
+    last.rename(last.with_name("_" + last.name.split("-", 1)[1]))
+    assert reported() == {"malformed": 1, "unknown": 2}
+
+    reject_one(geosluice)
+    assert stored() == reported() == {"malformed": 2, "unknown": 2}
+    assert len(stream.rejects(geosluice)) == 4
 
 
 def test_a_table_in_a_metastore(released, geosluice, stream, metastore):
