@@ -2,12 +2,16 @@
 
 gs_thrift *gs_thrift_new(gs_thrift_type type)
 {
-    return gs_new(gs_thrift, .type = type);
+    gs_thrift *value = gs_alloc(1, sizeof *value);
+    value->type = type;
+    return value;
 }
 
 gs_thrift *gs_thrift_new_list(gs_thrift_type item_type)
 {
-    return gs_new(gs_thrift, .type = GS_THRIFT_LIST, .item_type = item_type);
+    gs_thrift *list = gs_thrift_new(GS_THRIFT_LIST);
+    list->item_type = item_type;
+    return list;
 }
 
 gs_thrift *gs_thrift_new_text_map(void)
