@@ -75,10 +75,9 @@ static gs_status retry_rejects(gs_table_context *context, gs_error *err)
     gs_retry_totals totals;
     gs_status status = gs_retry_rejects(context, gs_stop_on_signal(), &totals, err);
     if (status == GS_OK && totals.unreadable > 0)
-        gs_log(
-            GS_LOG_WARNING,
-            "%s rejects stay as they were, since they need their source, which no longer has them",
-            gs_figure_count(totals.unreadable).text);
+        gs_log(GS_LOG_WARNING,
+               "rejects that cannot be retried, since the source no longer has their records: %s",
+               gs_figure_count(totals.unreadable).text);
     if (status == GS_OK || totals.written + totals.skipped > 0)
         gs_log(GS_LOG_INFO, "written %s, skipped %s, still rejected %s",
                gs_figure_count(totals.written).text, gs_figure_count(totals.skipped).text,

@@ -95,25 +95,36 @@ static gs_status run(const computation *job, attempt tried, size_t expression_co
 
 /* ---- Failures ---- */
 
-/* Puts in double quotes all that follows the plain words, since it may be a record's values. */
-static void describe(const gs_expression *culprit, gs_status status, gs_error *err)
+/* How much of DuckDB's message is sure to hold nothing of a record. A mismatch of types can quote
+ * only the keys of JSON, and a failure on a value quotes that after its first words. */
+static size_t plain_size(const char *message, gs_status status, bool is_users_own)
 {
     static const char words[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ ";
+    size_t size = strspn(message, words);
+    size += strspn(message + size, ": ");
+    if (status == GS_BAD_CONFIG) {
+        const char *keys = strstr(message, "STRUCT(");
+        size = GS_MIN(keys ? (size_t)(keys - message) : SIZE_MAX, strcspn(message, "{"));
+    } else if (!is_users_own) {
+        size += strspn(message + size, words);
+    }
+    while (size > 0 && message[size] && message[size - 1] != ' ')
+        size--;
+    return size;
+}
+
+/* Puts the rest in double quotes, which mark what a redacted reason loses. */
+static void describe(const gs_expression *culprit, gs_status status, gs_error *err)
+{
     gs_error cause = *err;
     for (char *quote = cause.message; (quote = strchr(quote, '"'));)
         *quote = '\'';
-    size_t plain = strspn(cause.message, words);
-    plain += strspn(cause.message + plain, ": ");
-    if (!culprit->calls_error)
-        plain += strspn(cause.message + plain, words);
-    /* The cut may have fallen within a word such as INT32. */
-    while (plain > 0 && cause.message[plain] && cause.message[plain - 1] != ' ')
-        plain--;
-    if (status == GS_BAD_CONFIG || !cause.message[plain])
-        gs_error_set(err, "%s: %s", culprit->label, cause.message);
-    else
+    size_t plain = plain_size(cause.message, status, culprit->calls_error);
+    if (cause.message[plain])
         gs_error_set(err, "%s: %.*s\"%.400s\"", culprit->label, (int)plain, cause.message,
                      cause.message + plain);
+    else
+        gs_error_set(err, "%s: %s", culprit->label, cause.message);
 }
 
 /* Finds which expression made the query of them all fail on `row`, and words `err` as a reason. */

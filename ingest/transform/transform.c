@@ -287,11 +287,6 @@ void gs_transform_free(gs_transform *transform)
     free(transform);
 }
 
-const gs_strings *gs_transform_reads(const gs_transform *transform)
-{
-    return &transform->reads;
-}
-
 bool gs_transform_reads_kafka(const gs_transform *transform)
 {
     return transform->kafka_members != 0;

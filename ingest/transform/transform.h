@@ -13,9 +13,6 @@ gs_status gs_transform_new(const gs_transform_options *options, const char *time
                            gs_transform **out, gs_error *err);
 void gs_transform_free(gs_transform *transform);
 
-/* The fields at the top of a record that the expressions read. */
-const gs_strings *gs_transform_reads(const gs_transform *transform);
-
 /* Whether an expression needs more of a message than its value. */
 bool gs_transform_reads_kafka(const gs_transform *transform);
 

@@ -131,7 +131,7 @@ def test_files_that_are_gone_or_rotated(geosluice, settings, write_config, read_
     geosluice("run", config)
 
     result = geosluice("rejects", write_config(settings | {"transform": MENDING}), "--retry")
-    assert "1 rejects stay as they were" in result.stderr
+    assert "no longer has their records: 1" in result.stderr
     assert_each_once(read_table(tmp_path / "events"), [0, 1, 2, 4, 5])
 
     del settings["layers"]

@@ -144,6 +144,11 @@ TEST(a_failing_row_is_rejected_alone_and_names_its_expression)
     compute("error('no \"' || name)", RECORDS("{'name':'alice and bob'}"));
     gs_rejects_redact(&others.rejects);
     assert_null(strstr(rejected("reason"), "alice"));
+
+    compute("calls + 1", RECORDS("{'calls':{'alice':1}}"));
+    assert_non_null(strstr(rejected("reason"), "alice"));
+    gs_rejects_redact(&others.rejects);
+    assert_null(strstr(rejected("reason"), "alice"));
 }
 
 TEST(fields_are_dropped_at_any_depth)
