@@ -1,6 +1,6 @@
 """What a transform adds to the CPU time of the job from Avro messages to a committed table.
 
-The job is that of `main_job`. Both configs read the same topic, in turns, each time into a new
+The job is that of `main_job`. Both configs read the same topic, in turns, each time into an empty
 table. The transform sets three fields and has a `where` that reads one of them and leaves out one
 record in a hundred, so that every batch is copied and almost no later work is saved. CPU time is
 the whole process's, start-up included.

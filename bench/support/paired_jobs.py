@@ -14,6 +14,7 @@ from support.harness import GEOSLUICE, QUICK, STANDARD_CONFIG, Result, create_to
 EVENTS = 3_000_000 if QUICK else 10_000_000
 ROUNDS = 3 if QUICK else 5
 PARTITIONS = 4
+EMPTY_TOPIC = "empty"
 
 
 @dataclass
@@ -24,12 +25,18 @@ class Job:
     schema: str
     more: dict[str, Any] = field(default_factory=dict)  # sections of the config
 
-    def measure(self) -> float:
-        """The CPU seconds that it takes to fill a new table."""
-        source = {"kafka": {"brokers": self.brokers, "topics": [self.topic]}, "schema": self.schema}
+    def write_config(self, topic: str) -> Path:
+        source = {"kafka": {"brokers": self.brokers, "topics": [topic]}, "schema": self.schema}
         config = self.folder / "pipeline.yaml"
         settings = STANDARD_CONFIG | {"source": source, "table": {"location": "table"}}
         config.write_text(json.dumps(settings | self.more))
+        return config
+
+    def measure(self) -> float:
+        """The CPU seconds that it takes to fill an empty table."""
+        # A table's first run indexes the layers, which would swell both sides of the ratio.
+        run(GEOSLUICE, "run", self.write_config(EMPTY_TOPIC), "--until-end")
+        config = self.write_config(self.topic)
         usage = run(GEOSLUICE, "run", config, "--until-end")
         status = json.loads(run(GEOSLUICE, "status", config, "--json").output)
         rows, filtered = status["table"]["rows"], status["skipped"]["filtered"]
@@ -47,7 +54,7 @@ def write_standard_topic(folder: Path, brokers: str) -> Job:
     run(GEOSLUICE, "generate", "--reference", folder)
     create_topic(brokers, job.topic, PARTITIONS)
     run(GEOSLUICE, "generate", "--rows", EVENTS, "--brokers", brokers, "--topic", job.topic)
-    job.measure()  # fills the index store
+    create_topic(brokers, EMPTY_TOPIC, 1)
     return job
 
 
