@@ -30,16 +30,24 @@ static const gs_file_format *format_by_contents(gs_bytes start)
     return &gs_csv_format;
 }
 
+/* One that is a member of a record does not count. */
+static bool starts_feature_collection(gs_bytes start)
+{
+    static const char type[] = "\"FeatureCollection\"";
+    const char *found =
+        memmem(start.data, GS_MIN(start.size, (size_t)GEOJSON_DETECT_BYTES), type, strlen(type));
+    int depth = 0;
+    for (const char *at = start.data; found && at < found; at++)
+        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+    return depth == 1;
+}
+
 /* JSON, and a name that says nothing, may hide a vector format. Events are spared GDAL's start. */
 static bool is_vector_in_disguise(const gs_input *input, bool is_json)
 {
-    static const char collection[] = "\"FeatureCollection\"";
     gs_bytes start = input->stream.unread;
-    if (!input->options->mapping)
-        return gs_gdal_recognises(input->name, start);
-    return is_json && gs_input_starts_with(start, "{") &&
-           memmem(start.data, GS_MIN(start.size, (size_t)GEOJSON_DETECT_BYTES), collection,
-                  strlen(collection));
+    return input->options->mapping ? is_json && starts_feature_collection(start)
+                                   : gs_gdal_recognises(input->name, start);
 }
 
 static const gs_file_format *detect_format(const gs_input *input)
@@ -70,8 +78,10 @@ gs_status gs_file_format_choose(const gs_input *input, const gs_file_format **ou
                        "unknown format \"%s\"; files can be csv, tsv, json, parquet, orc, avro, "
                        "xlsx, xls, ods, geojson or gpx",
                        file->format);
-    if (file->sublayer && !(*out)->has_sublayers && input->stream.zip == GS_ZIP_NONE)
-        return gs_fail(err, GS_BAD_CONFIG, "it has no sheets or sub-layers, so none named \"%s\"",
+    bool names_member =
+        input->stream.zip == GS_ZIP_TABLES && gs_zip_is_named(input->name, file->sublayer);
+    if (file->sublayer && !(*out)->has_sublayers && !names_member)
+        return gs_fail(err, GS_BAD_CONFIG, "it has no sheet, sub-layer or zipped file named \"%s\"",
                        file->sublayer);
     if (file->encoding && !(*out)->is_text)
         return gs_fail(err, GS_BAD_CONFIG, "this format has its own encoding, and takes no other");

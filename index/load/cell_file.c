@@ -33,12 +33,6 @@ static gs_status check_settings(const gs_cell_options *options, gs_error *err)
     return GS_OK;
 }
 
-static const gs_implied_header opencellid = {
-    (const char *const[]){"radio", "mcc", "net", "area", "cell", "unit", "lon", "lat", "range",
-                          "samples", "changeable", "created", "updated", "averageSignal", NULL},
-    (const char *const[]){"GSM", "UMTS", "LTE", "NR", "CDMA", "NBIOT", NULL},
-};
-
 /* A misspelt setting should be reported against the right row, so usual names count too. */
 static bool has_position_columns(const gs_schema *row, const void *options)
 {
@@ -57,7 +51,6 @@ static gs_status read_file(loader *in, bool header_only, gs_error *err)
                             .encoding = options->encoding,
                             .is_header = has_position_columns,
                             .context = options,
-                            .implied_header = &opencellid,
                             .has_shapes = &in->has_shapes};
     gs_status status = header_only ? gs_feature_file_schema(&file, &in->list, err)
                                    : gs_feature_file_read(&file, &in->list, err);
@@ -179,7 +172,7 @@ gs_status gs_cell_file_roles(const gs_cell_options *options, gs_cell_role_column
     gs_status status = open_list(&in, true, err);
     gs_cell_columns columns = gs_cell_columns_find(options, &in.list);
     for (size_t i = 0; i < GS_COUNT(out->key); i++)
-        copy_name(&out->key[i], in.key[i]);
+        copy_name(&out->key[i], i < in.key_count ? in.key[i] : NULL);
     copy_name(&out->longitude, columns.longitude);
     copy_name(&out->latitude, columns.latitude);
     copy_name(&out->azimuth, columns.azimuth);

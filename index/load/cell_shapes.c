@@ -93,9 +93,11 @@ gs_status gs_cell_shapes_make(const gs_cell_options *options, gs_batch *list, co
                            ? project(options->crs, site, given->null_count < given->rows, ids, err)
                            : GS_OK;
     for (size_t row = 0; status == GS_OK && row < list->rows; row++) {
-        if (!gs_column_is_null(given, row))
+        if (gs_column_is_null(given, row))
+            status = add_site(&site.columns, row, out, err);
+        else
             gs_column_append(out, given, row, 1);
-        else if ((status = add_site(&site.columns, row, out, err)) != GS_OK)
+        if (status != GS_OK)
             gs_cell_prefix_error(ids, row, err);
     }
     return status;

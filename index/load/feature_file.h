@@ -1,7 +1,6 @@
 /* Features of any geometry type, from any table or vector file, and to GDAL's formats. */
 #pragma once
 #include "index/features.h"
-#include "io/csv/implied_header.h"
 
 /* Borrows its strings. */
 typedef struct {
@@ -19,7 +18,6 @@ typedef struct {
     /* Optional, and as in gs_reference_hints. A column of shapes marks a header in any case. */
     bool (*is_header)(const gs_schema *row, const void *context);
     const void *context;
-    const gs_implied_header *implied_header;
 } gs_feature_file;
 
 /* A features batch with a row for each feature, in the file's order, and every field as an

@@ -73,7 +73,8 @@ gs_status gs_feature_table_read(gs_feature_table *table, gs_file_chunk *chunk, g
 
 static size_t index_of(const gs_feature_table *table, const gs_column *column)
 {
-    return column ? (size_t)(column - table->columns.columns.items) : GS_NO_COLUMN;
+    const gs_column *first = table->columns.columns.items;
+    return column && first ? (size_t)(column - first) : GS_NO_COLUMN;
 }
 
 static bool is_attribute(const gs_feature_table *table, size_t index)
@@ -194,7 +195,7 @@ gs_status gs_feature_table_open(const gs_feature_file *file, gs_feature_table *t
         .options = {
             .file = {.sublayer = file->sublayer, .encoding = file->encoding, .crs = file->crs},
             .reference = {file->name, file->id_field, file->fields, file->field_count, is_header,
-                          file, file->implied_header},
+                          file},
             .rewinds = true,
         }};
     gs_status status = gs_input_reader_open(file->path, &table->options, &table->reader, err);

@@ -38,6 +38,7 @@ typedef struct {
     gs_bytes rest;
     char separator;
     unsigned flags;
+    bool is_first;
 } candidate;
 
 typedef bool header_test(const gs_input_reader_options *options, const candidate *row);
@@ -55,16 +56,19 @@ static size_t count_words(const gs_csv_record *record)
     return count_fields(record, GS_INFERRED_STRING);
 }
 
-static bool has_implied_header(const gs_input_reader_options *options, const gs_csv_record *record)
+/* OpenCelliD publishes its cell lists without their header. */
+static const char *const opencellid_columns[] = {
+    "radio", "mcc",   "net",     "area",       "cell",    "unit",    "lon",
+    "lat",   "range", "samples", "changeable", "created", "updated", "averageSignal",
+};
+
+static bool is_opencellid_row(const gs_input_reader_options *options, const gs_csv_record *record)
 {
-    const gs_implied_header *implied = options->reference.implied_header;
-    size_t width = 0;
-    while (implied && implied->columns[width])
-        width++;
-    for (size_t i = 0; implied && record->fields.count >= width && implied->first_values[i]; i++)
-        if (gs_text_is_word(record->fields.items[0].text, implied->first_values[i]))
-            return true;
-    return false;
+    static const char *const radios[] = {"GSM", "UMTS", "LTE", "NR", "CDMA", "NBIOT"};
+    bool has_radio = false;
+    for (size_t i = 0; i < GS_COUNT(radios); i++)
+        has_radio |= gs_text_is_word(record->fields.items[0].text, radios[i]);
+    return has_radio && !options->mapping && record->fields.count >= GS_COUNT(opencellid_columns);
 }
 
 static bool has_wanted_columns(const gs_input_reader_options *options, const candidate *row)
@@ -78,7 +82,7 @@ static bool has_wanted_columns(const gs_input_reader_options *options, const can
             : hints->is_header && hints->is_header(&schema, hints->context) &&
                   count_fields(row->record, GS_INFERRED_INTEGER | GS_INFERRED_DOUBLE) == 0;
     gs_batch_free(&schema);
-    return suitable || has_implied_header(options, row->record);
+    return suitable || (row->is_first && is_opencellid_row(options, row->record));
 }
 
 /* It has several fields, not all numbers, and most of the rows after it have as many. A spreadsheet
@@ -132,8 +136,8 @@ static bool find_header(gs_bytes sample, unsigned flags, const gs_input_reader_o
         for (const char *separator = separators; *separator && line > declared; separator++) {
             if (gs_csv_split(sample, *separator, flags, record) != GS_CSV_WHOLE || !record->filled)
                 continue;
-            bool suitable = suits(
-                options, &(candidate){record, after(sample, record->size), *separator, flags});
+            bool suitable = suits(options, &(candidate){record, after(sample, record->size),
+                                                        *separator, flags, titles == 0});
             if (suitable || record->filled > fullest) {
                 fullest = record->filled;
                 *out = (gs_csv_layout){
@@ -194,12 +198,11 @@ static gs_status read_header(gs_bytes sample, unsigned flags,
     size_t widest = GS_MIN(header->fields.count, (size_t)GS_MAX_COLUMNS);
     size_t width = study_rows(after(sample, header->size), flags, widest, &row, layout);
     free(row.fields.items);
-    layout->is_headerless = has_implied_header(options, header);
+    layout->is_headerless = is_opencellid_row(options, header);
     if (!layout->is_headerless)
         *schema = schema_of(header, GS_MAX(width, header->filled));
-    for (size_t i = 0; layout->is_headerless && options->reference.implied_header->columns[i]; i++)
-        gs_batch_add(schema, options->reference.implied_header->columns[i], GS_STRING)->guessed =
-            true;
+    for (size_t i = 0; layout->is_headerless && i < GS_COUNT(opencellid_columns); i++)
+        gs_batch_add(schema, opencellid_columns[i], GS_STRING)->guessed = true;
     return GS_OK;
 }
 

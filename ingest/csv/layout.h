@@ -5,7 +5,7 @@
 typedef struct {
     char separator;
     char decimal_mark;  /* '.', ',', or 0 if the sample does not show it */
-    bool is_headerless; /* `header` is then the first row, and the columns are implied */
+    bool is_headerless; /* `header` is then the first row, and the columns are OpenCelliD's */
     gs_bytes header;    /* within the sample, without its line ending */
     int64_t header_line;
 } gs_csv_layout;

@@ -144,8 +144,12 @@ static bool looks_like_number(gs_bytes text)
 
 size_t gs_numerals_find_doubtful(const gs_column *column)
 {
+    /* A column of codes such as 091 is all numbers, and would be scanned to its end. */
+    bool has_marks = false;
+    for (const char *mark = ",.(-"; *mark; mark++)
+        has_marks |= contains(column, *mark);
     size_t first = column->rows;
-    for (size_t row = 0; row < column->rows; row++) {
+    for (size_t row = 0; has_marks && row < column->rows; row++) {
         gs_bytes text = gs_column_bytes(column, row);
         if (gs_column_is_null(column, row) || gs_text_means_no_number(text))
             continue;

@@ -74,7 +74,7 @@ static void warn_of_doubtful_numbers(gs_files *files, const char *path, const gs
             continue;
         gs_log(GS_LOG_WARNING,
                "%s: \"%s\" is read as text, since record %" PRId64
-               " has a number that is ambiguous or oddly written; write it as -1234.5 is",
+               " has a number that is ambiguous or oddly written; write it plainly, like -1234.5",
                gs_input_name(path), column->name, offsets[row] + 1);
         gs_strings_add(&files->doubtful, column->name);
     }

@@ -6,7 +6,6 @@
 #include "ingest/source/files/growth.h"
 #include "ingest/source/files/spool.h"
 #include "ingest/source/iceberg/table_files.h"
-#include "io/csv/implied_header.h"
 
 /* The column that holds `id_field` where that is a key of the format, and no field. No field has
  * this name, since a vector file's names lose their control characters. */
@@ -21,7 +20,6 @@ typedef struct {
     /* Tells a header from the titles above it. Failing that, its fit to the rows does. */
     bool (*is_header)(const gs_schema *row, const void *context);
     const void *context;
-    const gs_implied_header *implied_header;
 } gs_reference_hints;
 
 typedef struct {

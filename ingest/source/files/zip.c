@@ -28,7 +28,7 @@ static bool is_dataset(const char *member, const char *wanted)
     return !is_table(member, wanted) && (gs_gdal_is_dataset(member) || strstr(member, ".gdb/"));
 }
 
-static bool is_named(const char *member, const char *wanted)
+bool gs_zip_is_named(const char *member, const char *wanted)
 {
     const char *name = basename(member), *dot = strrchr(name, '.');
     return wanted && (is_table(member, wanted) || gs_text_ends_in(name, ".txt")) &&
@@ -56,7 +56,7 @@ gs_zip_kind gs_zip_classify(gs_strings *members, const char *wanted)
         return GS_ZIP_XLSX;
     if (gs_strings_contain(members, "mimetype") && gs_strings_contain(members, "content.xml"))
         return GS_ZIP_ODS;
-    if (keep_if_any(members, is_named, wanted))
+    if (keep_if_any(members, gs_zip_is_named, wanted))
         return GS_ZIP_TABLES;
     if (keep_if_any(members, is_dataset, wanted))
         return GS_ZIP_DATASET;

@@ -10,7 +10,9 @@ typedef enum {
     GS_ZIP_ODS,
 } gs_zip_kind;
 
-/* For tables, leaves in `members` those to read: the one that `wanted`, which may be NULL, names
- * with or without its extension; else those with the extension of a table; else all but the hidden.
- */
+/* Whether `wanted`, which may be NULL, names that table, with or without its extension. */
+bool gs_zip_is_named(const char *member, const char *wanted);
+
+/* For tables, leaves in `members` those to read: the one that is `wanted`; else those with the
+ * extension of a table; else all but the hidden. */
 gs_zip_kind gs_zip_classify(gs_strings *members, const char *wanted);

@@ -7,6 +7,7 @@ import gzip
 import io
 import json
 import lzma
+import random
 import struct
 import zipfile
 
@@ -188,6 +189,17 @@ def test_every_file_as_events(save, load):
         assert [[r[c] for c in columns] for r in rows if r["source"] == name] == wanted, name
 
 
+def test_archives_on_hdfs_are_read_once(hdfs, load):
+    folder, files = hdfs.new_location("in"), saved_files()
+    # Text that does not shrink takes the archive past the first ranges that are fetched.
+    padded = {"notes.md": random.Random(1).randbytes(100_000), "a.csv": as_csv()}
+    for name, contents in {"a.zip": as_zip(padded), "a.xlsx": files["a.xlsx"]}.items():
+        hdfs.write(f"{folder}/{name}", contents)
+    assert [row["id"] for row in load([folder], webhdfs=hdfs.webhdfs)] == [7, 8, 7, 8]
+    hdfs.write(f"{folder}/copy.csv.zst", files["a.csv.zst"])
+    assert len(load([folder], webhdfs=hdfs.webhdfs)) == 4
+
+
 def test_every_file_in_sql(save, select):
     names = save(saved_files())
     # Arithmetic fails on text, which a union would hide.
@@ -213,8 +225,28 @@ def test_a_file_as_cells(save, load, name):
     assert found == [(2.5, 48.1, -25.5), (3.25, 48.5, None)]
 
 
+def test_only_a_first_row_is_taken_for_one_of_opencellid(save, select):
+    row = "LTE,262,1,5,77,0,2.5,48.1,1000,3,1,0,0,0\n"
+    save({"bare.csv": row, "own.csv": "tech,cell," + ",".join("abcdefghijkl") + "\n" + row})
+    assert select("cell", ["bare.csv", "own.csv"]) == {"bare.csv": [[77]], "own.csv": [[262]]}
+
+
 def projected(shape):
     return shapely.transform(shape, LAMBERT, interleaved=False)
+
+
+class GeoArrowWkb(pa.ExtensionType):
+    """In Lambert-93. pyarrow writes it as Parquet's own GEOMETRY, with no "geo" metadata."""
+
+    def __init__(self):
+        super().__init__(pa.binary(), "geoarrow.wkb")
+
+    def __arrow_ext_serialize__(self):
+        return json.dumps({"crs": pyproj.CRS(2154).to_json_dict()}).encode()
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls, storage_type, serialized):
+        return cls()
 
 
 def test_shapes_in_every_form(geosluice, save):
@@ -225,8 +257,7 @@ def test_shapes_in_every_form(geosluice, save):
         return as_parquet(pa.table({"id": ["a", "b"], "zone": shapes}), "zone", **geo)
 
     lambert = [projected(box) for box in BOXES]
-    with_srid = shapely.force_3d(shapely.set_srid(lambert, 2154))
-    with_srid = shapely.set_srid(with_srid, 2154)
+    with_srid = shapely.set_srid(shapely.force_3d(lambert), 2154)
     vertices = [[[[{"x": x, "y": y} for x, y in box.exterior.coords]]] for box in BOXES]
     files = {
         "ewkt.csv": table(f"SRID=2154;{shape.wkt}" for shape in lambert),
@@ -241,6 +272,9 @@ def test_shapes_in_every_form(geosluice, save):
         "told.csv": table(shape.wkt for shape in lambert),
         "wkb.parquet": geoparquet(
             shapely.to_wkb(lambert), encoding="WKB", crs=pyproj.CRS(2154).to_json_dict()
+        ),
+        "native.parquet": as_parquet(
+            pa.table({"id": ["a", "b"], "zone": pa.array(shapely.to_wkb(lambert), GeoArrowWkb())})
         ),
         "arrow.parquet": geoparquet(vertices, encoding="multipolygon"),
         "a.geojson.xz": lzma.compress(as_geojson(BOXES, [{"id": "a"}, {"id": "b"}]).encode()),
@@ -426,7 +460,8 @@ ONE_BOX = as_geojson(BOXES[:1], [{"id": "a", "type": "Feature"}])
         ),
         ("a.xlsx:id,sheet=C", as_xlsx({"A": [HEADER]}), 'no sheet "C"'),
         ("a.xls:id", as_xls({"A": [HEADER, *ROWS]})[:1500], "damaged"),
-        ("a.csv:id,sheet=C", as_csv(), "no sheets"),
+        ("a.csv:id,sheet=C", as_csv(), 'file named "C"'),
+        ("a.zip:id,sublayer=C", as_zip({"a.csv": as_csv()}), 'file named "C"'),
         ("a.csv:id,encoding=Klingon", as_csv(), 'unknown encoding "Klingon"'),
         ("a.csv:id,encoding=latin1", as_csv().encode("utf-8-sig"), "marked as UTF-8"),
         ("a.parquet:id,encoding=GBK", as_parquet(as_arrow()), "its own encoding"),
@@ -435,7 +470,7 @@ ONE_BOX = as_geojson(BOXES[:1], [{"id": "a", "type": "Feature"}])
         ("a.geojson:id", ONE_BOX.replace('"Feature"', '"feature"', 1), "feature 1 lacks"),
         ("a.json:id", ONE_BOX.replace('"type": "Feature", ', "", 1), "feature 1 lacks"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_file_is_refused_with_the_cause(geosluice, save, spec, contents, words):
     save({spec.split(":")[0]: contents})
@@ -444,8 +479,7 @@ def test_a_file_is_refused_with_the_cause(geosluice, save, spec, contents, words
 
 
 def test_a_layer_does_without_its_points_and_lines(geosluice, save):
-    shapes = [BOXES[0], shapely.Point(2.5, 48.1), BOXES[1].exterior]
-    shapes[2] = shapely.LineString(shapes[2])
+    shapes = [BOXES[0], shapely.Point(2.5, 48.1), shapely.LineString(BOXES[1].exterior)]
     save({"a.geojson": as_geojson(shapes, [{"id": "a"}, {"id": "label"}, {}])})
     result = geosluice("enrich", "-", "--layer=zone=a.geojson:id", input=PLACES)
     assert [row["zone_id"] for row in csv.DictReader(result.stdout.splitlines())] == ["a", ""]
