@@ -2,7 +2,7 @@
 
 #include "core/cast.h"
 #include "core/log.h"
-#include "core/number.h"
+#include "core/text.h"
 #include "core/type_inference.h"
 #include "core/value_text.h"
 #include "ingest/mapping/degrees.h"
@@ -50,23 +50,9 @@ static bool read_angles(const gs_column *text, gs_column *out)
     return true;
 }
 
-/* The first word among more numbers, or the number of rows. A code such as 007 is no word. */
-static size_t find_stray_word(const gs_column *text)
-{
-    size_t numbers = 0, words = 0, first = text->rows;
-    for (size_t row = 0; row < text->rows; row++) {
-        gs_bytes value = gs_column_bytes(text, row);
-        if (gs_number_scan(value, &(gs_number){0}))
-            numbers++;
-        else if (!gs_text_means_no_number(value) && words++ == 0)
-            first = row;
-    }
-    return words < numbers ? first : text->rows;
-}
-
 static void warn_if_nearly_numbers(const char *path, const gs_column *text)
 {
-    size_t row = GS_MIN(gs_numerals_find_doubtful(text), find_stray_word(text));
+    size_t row = gs_numerals_find_doubtful(text);
     if (row < text->rows)
         gs_log(GS_LOG_WARNING, "%s: \"%s\" is read as text, since %s is no plain number", path,
                text->name, gs_value_excerpt(text, row).text);
@@ -96,11 +82,26 @@ static void infer_type(const char *path, gs_column *text)
     *text = typed;
 }
 
+static bool ends_in_total(const gs_column *text)
+{
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
+    bool found = false;
+    for (size_t i = 0; text->rows > 1 && i < GS_COUNT(labels); i++)
+        found |= gs_text_is_word(gs_column_bytes(text, text->rows - 1), labels[i]);
+    return found;
+}
+
 void gs_features_infer_types(gs_batch *features, const char *path)
 {
     for (size_t i = GS_FIRST_ATTRIBUTE_COLUMN; i < features->columns.count; i++) {
         gs_column *column = &features->columns.items[i];
-        if (column->guessed && column->type.kind == GS_STRING)
+        bool is_text = column->guessed && column->type.kind == GS_STRING;
+        if (is_text && ends_in_total(column))
+            gs_log(GS_LOG_WARNING,
+                   "%s: the last row, %s, looks like totals and is read as data; if it is totals, "
+                   "remove it",
+                   path, gs_value_excerpt(column, column->rows - 1).text);
+        if (is_text)
             infer_type(path, column);
         column->guessed = false;
     }

@@ -6,5 +6,5 @@
 void gs_attribute_clear_missing(gs_column *column);
 
 /* Each guessed column of text gets those nulls, and becomes boolean, long or double if all its
- * values are. `path` is for a warning about one that nearly is. */
+ * values are. `path` is for warnings: of one that nearly is, and of a row of totals. */
 void gs_features_infer_types(gs_batch *features, const char *path);

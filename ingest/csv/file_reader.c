@@ -1,6 +1,7 @@
 /* Delimited text. Every column is a guessed string, to be typed by whoever stores it. */
 #include "core/log.h"
 #include "core/text.h"
+#include "core/type_inference.h"
 #include "ingest/csv/layout.h"
 #include "ingest/file_format.h"
 #include "ingest/mapping/numerals.h"
@@ -175,10 +176,15 @@ static void add_record(csv_file *file, const gs_input *input, gs_file_chunk *chu
     gs_file_chunk_accept(chunk, record->text, file->line);
 }
 
-/* Some exports leave out the empty fields that end a row. */
-static void pad_reference_row(csv_file *file, const gs_input *input, size_t width)
+/* In reference data, a row of "-" is an empty one, and a row may leave out its last fields. */
+static void mend_reference_row(csv_file *file, const gs_input *input, size_t width)
 {
     gs_csv_record *record = &file->record;
+    size_t nulls = 0;
+    while (nulls < record->fields.count && gs_text_means_null(record->fields.items[nulls].text))
+        nulls++;
+    if (nulls == record->fields.count)
+        record->filled = 0;
     if (record->fields.count >= width || record->filled == 0 || record->lines > 1)
         return;
     if (!file->has_padded)
@@ -202,7 +208,7 @@ static bool read_record(csv_file *file, gs_input *input, unsigned flags, gs_file
     size_t width = chunk->rows.columns.count;
     bool whole = outcome == GS_CSV_WHOLE;
     if (whole && !input->options->mapping)
-        pad_reference_row(file, input, width);
+        mend_reference_row(file, input, width);
     bool is_record = !whole || (record->filled > 0 && !is_header(file, record->text));
     bool is_row = whole && has_width(record, width);
     /* A stray quote must cost its own line, and not the rows after it. */

@@ -4,6 +4,8 @@
 #include "core/text.h"
 #include "core/type_inference.h"
 
+#include <ctype.h>
+
 #define MINUS_SIGN "\u2212" /* the narrow spaces start with the same byte */
 #define NO_BREAK_SPACE "\u00a0"
 
@@ -142,22 +144,30 @@ static bool looks_like_number(gs_bytes text)
     return to_plain(text, '.', plain) || to_plain(text, ',', plain);
 }
 
+/* Identifiers in hexadecimal are often mostly digits. */
+static bool is_hexadecimal(gs_bytes text)
+{
+    size_t digits = 0;
+    while (digits < text.size && isxdigit((uint8_t)text.data[digits]))
+        digits++;
+    return digits == text.size;
+}
+
 size_t gs_numerals_find_doubtful(const gs_column *column)
 {
-    /* A column of codes such as 091 is all numbers, and would be scanned to its end. */
-    bool has_marks = false;
-    for (const char *mark = ",.(-"; *mark; mark++)
-        has_marks |= contains(column, *mark);
-    size_t first = column->rows;
-    for (size_t row = 0; has_marks && row < column->rows; row++) {
+    size_t first = column->rows, numbers = 0, words = 0;
+    for (size_t row = 0; row < column->rows; row++) {
         gs_bytes text = gs_column_bytes(column, row);
         if (gs_column_is_null(column, row) || gs_text_means_no_number(text))
             continue;
-        if (!looks_like_number(text))
-            return column->rows;
-        if (!gs_number_scan(text, &(gs_number){0}) ||
-            (column->surveyed & GS_INFERRED_STRING && grouped_size(text, '.') > 0))
+        bool is_plain = gs_number_scan(text, &(gs_number){0}) &&
+                        !(column->surveyed & GS_INFERRED_STRING && grouped_size(text, '.') > 0);
+        if (is_plain || looks_like_number(text))
+            numbers++;
+        else
+            words++;
+        if (!is_plain && !is_hexadecimal(text))
             first = GS_MIN(first, row);
     }
-    return first;
+    return words < numbers ? first : column->rows;
 }

@@ -13,8 +13,8 @@ bool gs_numeral_is_ambiguous(gs_bytes text);
  * or are missing. If the mark is 0, for unknown, a comma is part of no number. */
 void gs_numerals_normalise(gs_column *column, char decimal_mark);
 
-/* For a string column that stays text although every value looks like a number or is missing: the
- * first row that is to blame, such as "1,234" or "(95)". Otherwise the number of rows. */
+/* For a string column that stays text although most of its values look like numbers: the first row
+ * that is to blame, such as "1,234", "(95)" or "#DIV/0!". Otherwise the number of rows. */
 size_t gs_numerals_find_doubtful(const gs_column *column);
 
 /* Copies `text` with "-" for a minus sign and " " for a no-break space. Returns the new size. */

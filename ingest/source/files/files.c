@@ -24,7 +24,7 @@ struct gs_files {
     input_file *inputs;
     size_t count;
     gs_columns surveyed; /* of the events */
-    gs_strings doubtful; /* those that have had a warning */
+    gs_strings texts;    /* those that are known to be text */
 
     input_file *current;
     gs_input_reader *reader;
@@ -58,7 +58,8 @@ typedef struct {
     gs_date_evidence dates;
 } file_survey;
 
-/* Once for a column, and without the value, which may be an id that is yet to be hashed. */
+/* Looks at the batch in which a column turns out to be text. It does not show the value, which may
+ * be an id that is yet to be hashed. */
 static void warn_of_doubtful_numbers(gs_files *files, const char *path, const gs_batch *events)
 {
     const int64_t *offsets = gs_column_values(gs_batch_find(events, GS_SOURCE_OFFSET), int64_t);
@@ -67,16 +68,16 @@ static void warn_of_doubtful_numbers(gs_files *files, const char *path, const gs
                         *known = gs_columns_find_next(&files->surveyed, column->name, &next);
         if (!column->guessed || column->type.kind != GS_STRING || !known ||
             !(known->surveyed & GS_INFERRED_STRING) ||
-            gs_strings_contain(&files->doubtful, column->name))
+            gs_strings_contain(&files->texts, column->name))
             continue;
+        gs_strings_add(&files->texts, column->name);
         size_t row = gs_numerals_find_doubtful(column);
         if (row == column->rows)
             continue;
         gs_log(GS_LOG_WARNING,
                "%s: \"%s\" is read as text, since record %" PRId64
-               " has a number that is ambiguous or oddly written; write it plainly, like -1234.5",
+               " has no plain number in it; mend that, or declare its type in fields.types",
                gs_input_name(path), column->name, offsets[row] + 1);
-        gs_strings_add(&files->doubtful, column->name);
     }
 }
 
@@ -217,7 +218,7 @@ void gs_files_close(gs_files *files)
         free(files->inputs[i].path);
     }
     gs_columns_free(&files->surveyed);
-    gs_strings_free(&files->doubtful);
+    gs_strings_free(&files->texts);
     free(files->inputs);
     free(files);
 }

@@ -8,6 +8,7 @@ import io
 import json
 import lzma
 import random
+import re
 import struct
 import zipfile
 
@@ -502,6 +503,8 @@ def test_a_layer_whose_values_only_gain_types_is_unchanged(geosluice, save, load
 
 
 def test_numbers_that_stay_text_are_reported(save, load):
-    save({"in.csv": 'time,lon,lat,bytes,rsrp\n2024-03-13,1,1,"1,234",(95)\n2024-03-13,1,1,5,3\n'})
-    assert [row["bytes"] for row in load(["in.csv"])] == ["1,234", "5"]
-    assert '"bytes" is read as text' in load.log and '"rsrp" is read as text' in load.log
+    values = [["1,234", "(95)", "#DIV/0!", "1F"], [5, 3, 3, 12], [6, 3, 3, 13]]
+    header = ["time", "lon", "lat", "bytes", "rsrp", "sinr", "node"]
+    save({"in.csv": as_csv([["2024-03-13", 1, 1, *row] for row in values], header=header)})
+    assert [row["bytes"] for row in load(["in.csv"])] == ["1,234", "5", "6"]
+    assert re.findall(r'"(\w+)" is read as text', load.log) == ["bytes", "rsrp", "sinr"]

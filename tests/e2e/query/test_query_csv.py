@@ -29,7 +29,7 @@ TRIANGLE_JSON = shapely.to_geojson(shapely.from_wkt(TRIANGLE))
 @pytest.mark.parametrize(
     "text",
     [
-        f'code,levels,height,WKT\n007, 9, 9.5,"{TRIANGLE}"\n,,,\n8,10,,\n  ',
+        f'code,levels,height,WKT\n007, 9, 9.5,"{TRIANGLE}"\n,,,\n,-,-,\n8,10,,\n  ',
         f'Schools, tall, 2025, Cork\n\ncode,levels,height,WKT\n007,9,9.5,"{TRIANGLE}"\n8,10,NA,',
         f"\ufeffsep=;\r\ncode;levels;height;WKT\r\n007;9;9,5;{TRIANGLE}\r\n8;10;n/a;n/a\r\n",
         f"code\tlevels\theight\tgeom\n007\t9\t9.5\t{TRIANGLE_HEX}\n8\t10\t-\t\n",
@@ -64,6 +64,8 @@ def test_the_header_of_a_csv_file_without_shapes_is_found(over_csv, text):
         ("b\0,3,POINT (1 2)", 1, "line 4: it holds a NUL byte"),
         ("b,3,4,POINT (1 2)", 1, "line 4: 4 fields where the header has 3"),
         ("b,3,POINT (1", 1, 'line 4: "WKT": it is not well-formed WKT'),
+        ("Total,3,", 0, 'the last row, "Total", looks like totals'),
+        ("b,3", 0, "line 4: 2 fields where the header has 3; the rest are empty"),
         ("b,about 3,", 0, '"levels" is read as text, since "about 3" is no plain number'),
     ],
 )
