@@ -147,7 +147,7 @@ static bool names_catalog(const char *at)
 {
     for (gs_token next; (next = gs_token_after_space(at)).kind != GS_TOKEN_END;
          at = gs_token_end(next))
-        if (gs_pg_catalog_defines(next.text) || comes_next(at, "information_schema ."))
+        if (gs_pg_catalog_defines(next) || comes_next(at, "information_schema ."))
             return true;
     return false;
 }
@@ -223,7 +223,7 @@ static bool open_table_call(translation *t, gs_token name)
     bool gives_rows =
         gs_text_is_word(name.text, "unnest") || gs_text_is_word(name.text, "generate_series");
     gs_buffer_printf(t->out, "%s%s%.*s(", gives_rows ? "" : "unnest([",
-                     gs_pg_catalog_defines(name.text) ? GS_PG_CATALOG_PREFIX : "",
+                     gs_pg_catalog_defines(name) ? GS_PG_CATALOG_PREFIX : "",
                      (int)name.text.size, name.text.data);
     t->at = at;
     t->depth++;
@@ -258,7 +258,7 @@ static bool rename_definition(translation *t, gs_token name)
         gs_buffer_printf(t->out, "json_object");
         return true;
     }
-    if (!gs_pg_catalog_defines(name.text))
+    if (!gs_pg_catalog_defines(name))
         return false;
     char *plain = gs_sql_take_name(&t->at);
     gs_buffer_printf(t->out, GS_PG_CATALOG_PREFIX "%s", plain);

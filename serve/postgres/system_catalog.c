@@ -24,11 +24,13 @@ static bool is_among(gs_bytes name, const gs_pg_definition *definitions)
     return false;
 }
 
-bool gs_pg_catalog_defines(gs_bytes word)
+bool gs_pg_catalog_defines(gs_token word)
 {
-    if (word.size > 2 && *word.data == '"')
-        word = (gs_bytes){word.data + 1, word.size - 2};
-    return is_among(word, gs_pg_system_tables) || is_among(word, gs_pg_system_functions);
+    gs_bytes name = word.text;
+    if (name.size > 2 && *name.data == '"')
+        name = (gs_bytes){name.data + 1, name.size - 2};
+    bool is_call = gs_token_is_symbol(gs_token_after_space(gs_token_end(word)), '(');
+    return is_among(name, is_call ? gs_pg_system_functions : gs_pg_system_tables);
 }
 
 /* ---- What the definitions are made from ---- */

@@ -3,12 +3,13 @@
  * and none of ours, which it does not know until a query names them. */
 #pragma once
 #include "query/query.h"
+#include "query/sql/tokens.h"
 
 /* The guard refuses DuckDB's pg_ names, so ours have this before them. */
 #define GS_PG_CATALOG_PREFIX "_"
 
-/* Whether a word of SQL, quoted or not, is one of the names that need the prefix. */
-bool gs_pg_catalog_defines(gs_bytes word);
+/* Whether a word of SQL, quoted or not, is a table or a call that needs the prefix. */
+bool gs_pg_catalog_defines(gs_token word);
 
 typedef struct gs_pg_catalog gs_pg_catalog;
 

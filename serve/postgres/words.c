@@ -31,8 +31,12 @@ char *gs_sql_take_name(const char **at)
     if (!quote && token.kind != GS_TOKEN_WORD)
         return NULL;
     char *name = gs_alloc(token.text.size + 1, 1), *to = name;
-    for (from += quote != 0; from < end - (quote != 0); from += 1 + (*from == quote))
-        *to++ = quote ? *from : (char)tolower((uint8_t)*from);
+    for (from += quote != 0; from < end; from++) {
+        /* Within quotes, a quote is doubled. */
+        if (*from == quote && ++from == end)
+            break;
+        *to++ = (char)(quote ? *from : tolower((uint8_t)*from));
+    }
     *at = end;
     return name;
 }

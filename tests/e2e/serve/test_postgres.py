@@ -111,7 +111,7 @@ def test_spatial_filters_take_parameters(world, db):
     for prepare in (False, True, True):
         found = db.execute(sql, [CORK, 0, 100, 50], prepare=prepare)
         assert [n for (n,) in found] == expected
-    assert one(db, "select count(*) from public.events") == 3000
+    assert one(db, "select count(*) as format_type from public.events") == 3000
 
 
 def test_a_statement_is_described_without_being_run(db):

@@ -27,20 +27,22 @@ VIEWS = {
             from events e join district d on in_polygon_join(e.geoid, d.polygon) group by all
         ) from by_district"""
     },
+    "hourly": {"sql": "select sum(samples)::int as samples from hours"},
     "broken": {"sql": "select secret_column from events"},
     "loop": {"sql": "from pool"},
     "pool": {"sql": "from loop"},
 }
 CITY, PLANNER = "city-0123456789abcdef", "planner-0123456789abcdef"
-GRANT = ["per_cell", "FIFTHS", "by_district", "broken", "district"]
+GRANT = ["per_cell", "FIFTHS", "by_district", "hourly", "broken", "district"]
 TOKENS = {"city": {"token": CITY, "tables": GRANT}, "planner": {"token": PLANNER}}
 
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     world = World(tmp_path_factory.mktemp("views"), 12_000)
-    more = {"views": VIEWS, "server": {"tokens": TOKENS}}
+    more = {"rollups": {"hours": {"by": ["cell_id"]}}, "views": VIEWS, "server": {"tokens": TOKENS}}
     world.config.write_text(json.dumps(world.settings | more))
+    world.geosluice("run", world.config)
     return world
 
 
@@ -73,6 +75,10 @@ def test_a_view_may_hold_spatial_joins_and_ctes(world, server):
     expected = np.sum(world.inside(CORK) & ~np.isnan(world.kpi))
     sql = "select a.samples from by_district a join by_district b using (id) where id = 'IE-01'"
     assert rows(server, sql) == [(expected,)]
+
+
+def test_a_view_reads_a_rollup_on_its_readers_behalf(server):
+    assert rows(server, "with hours as (select 1 as samples) from hourly") == [(12_000,)]
 
 
 def test_spatial_filters_prune_through_views(world, server):
@@ -128,7 +134,7 @@ def test_a_limited_token_reaches_no_other_table_by_sql(server):
         "from gs_scan(0, '{}'), fifths",
     ]:
         absent = refusal(server, sql.format("absent"))
-        for table in ("events", "spots", "district_history"):
+        for table in ("events", "spots", "district_history", "rejects", "hours"):
             assert refusal(server, sql.format(table)) == absent.replace("absent", table)
         assert "events" not in absent
     assert "not allowed" in refusal(server, "from gs_internal_events")
