@@ -11,6 +11,9 @@ gs_session *gs_sql_session_open(const gs_table_context *table_context, gs_sessio
     /* Pruning by another level than the table's would lose rows, whatever the config says now. */
     int stored_level = table_context->table ? gs_table_context_geoid_level(table_context) : 0;
     options.geoid_level = stored_level > 0 ? stored_level : settings->enrich.geoid_level;
+    /* Through a server, a reader could hash any number and so find its owner's trail. */
+    if (table_context->table && !options.locked_down)
+        options.hash_key = gs_privacy_table_key(settings->privacy, table_context->table);
     gs_session *session = gs_session_new(&options);
 
     for (size_t i = 0; i < settings->view_count; i++)

@@ -12,6 +12,7 @@ typedef struct {
      * file, setting, secret, extension or environment variable, and never spills to disk. */
     bool locked_down;
     const char *macros; /* borrowed statements that define more functions and types; may be NULL */
+    const char *hash_key; /* borrowed, for hash_id; NULL if its caller may not hash */
 } gs_session_options;
 
 /* Zeroed, it sets no limit. */

@@ -21,6 +21,7 @@
 enum {
     PACED_BATCHES_A_SECOND = 100,
     MAX_EVENTS_A_SECOND = 1000 * 1000 * 1000,
+    MAX_EVENTS_A_DAY = 100 * 1000, /* of one subscriber */
 };
 
 #define DEFAULT_START_US INT64_C(1735689600000000) /* 2025-01-01 */
@@ -30,7 +31,8 @@ typedef struct {
     const char *output, *topic, *reference, *inside;
     gs_kafka_options kafka;
     bool json, paced, wants_events;
-    int64_t rows, seed, kpis, districts, per_second, start_us;
+    bool is_by_day; /* `per_day` spaces the events, and not `per_second` */
+    int64_t rows, seed, kpis, districts, subscribers, per_second, per_day, start_us;
 } request;
 
 /* A file, or else a topic. */
@@ -51,6 +53,8 @@ static gs_status read_counts(const gs_arguments *arguments, request *out, gs_err
         {"seed", &out->seed, 0, INT64_MAX},
         {"kpis", &out->kpis, 0, GS_GENERATOR_MAX_KPIS},
         {"districts", &out->districts, 2, GS_STANDARD_MAX_DISTRICTS},
+        {"subscribers", &out->subscribers, 0, GS_GENERATOR_MAX_SUBSCRIBERS},
+        {"per-day", &out->per_day, 1, MAX_EVENTS_A_DAY},
         {"per-second", &out->per_second, 1, MAX_EVENTS_A_SECOND},
         {"rate", &out->per_second, 1, MAX_EVENTS_A_SECOND},
     };
@@ -62,6 +66,9 @@ static gs_status read_counts(const gs_arguments *arguments, request *out, gs_err
             return gs_fail(err, GS_BAD_USAGE, "--%s must be from %" PRId64 " to %" PRId64,
                            counts[i].option, counts[i].least, counts[i].most);
     }
+    if (out->subscribers == 0 && gs_arguments_text(arguments, "per-day"))
+        return gs_fail(err, GS_BAD_USAGE, "--per-day needs --subscribers");
+    out->is_by_day = out->subscribers > 0 && !out->paced && !gs_arguments_text(arguments, "per-second");
     return gs_arguments_time(arguments, "start", &out->start_us, err);
 }
 
@@ -70,6 +77,7 @@ static const gs_option_pair option_pairs[] = {
     {"rate", "output", false},     {"districts", "reference", true}, {"districts", "inside", false},
     {"output", "brokers", false},  {"sublayer", "inside", true},     {"start", "rate", false},
     {"per-second", "rate", false},
+        {"per-day", "rate", false}, {"per-day", "per-second", false},
 };
 
 static gs_status read_request(const gs_arguments *arguments, request *out, gs_error *err)
@@ -87,6 +95,7 @@ static gs_status read_request(const gs_arguments *arguments, request *out, gs_er
                      .kpis = GS_STANDARD_KPIS,
                      .districts = GS_STANDARD_DISTRICTS,
                      .per_second = 100000,
+                     .per_day = 30,
                      .start_us = DEFAULT_START_US};
     gs_status status = gs_read_kafka_login(arguments, &out->kafka, err);
     if (status != GS_OK)
@@ -108,6 +117,18 @@ static gs_status write_file(const char *folder, const char *name, gs_buffer *con
     char *path = gs_format("%s/%s", folder, name);
     gs_status status = gs_output_file_write(path, contents, err);
     free(path);
+    return status;
+}
+
+/* Takes `rows`. */
+static gs_status write_csv(const char *folder, const char *name, gs_batch rows, gs_error *err)
+{
+    gs_buffer text = {0};
+    gs_csv_append_header(&text, &rows, ',');
+    gs_csv_append_rows(&text, &rows, ',');
+    gs_status status = write_file(folder, name, &text, err);
+    gs_buffer_free(&text);
+    gs_batch_free(&rows);
     return status;
 }
 
@@ -139,14 +160,11 @@ static gs_status write_reference(const gs_generator *generator, const request *w
     gs_buffer_printf(&text, "%s\n", schema);
     free(schema);
     gs_status status = write_file(wanted->reference, "event.avsc", &text, err);
-
-    gs_batch cells = gs_generator_cells(generator);
-    gs_csv_append_header(&text, &cells, ',');
-    gs_csv_append_rows(&text, &cells, ',');
-    gs_batch_free(&cells);
-    if (status == GS_OK)
-        status = write_file(wanted->reference, "cells.csv", &text, err);
     gs_buffer_free(&text);
+    if (status == GS_OK)
+        status = write_csv(wanted->reference, "cells.csv", gs_generator_cells(generator), err);
+    if (status == GS_OK && wanted->subscribers > 0)
+        status = write_csv(wanted->reference, "weak_spots.csv", gs_generator_weak_spots(generator), err);
     return status == GS_OK && !wanted->inside ? write_layers(wanted, err) : status;
 }
 
@@ -176,6 +194,14 @@ static gs_status deliver(destination *to, const gs_batch *events, gs_error *err)
     return status;
 }
 
+/* The event time that so many events span. */
+static int64_t span_us(const request *wanted, int64_t events)
+{
+    if (!wanted->is_by_day)
+        return events * GS_SECOND_US / wanted->per_second;
+    return (int64_t)((__int128_t)events * GS_DAY_US / wanted->subscribers / wanted->per_day);
+}
+
 static gs_status deliver_all(gs_generator *generator, const request *wanted, destination *to,
                              gs_error *err)
 {
@@ -186,8 +212,8 @@ static gs_status deliver_all(gs_generator *generator, const request *wanted, des
     gs_status status = GS_OK;
     while (done < wanted->rows && status == GS_OK && !*stop) {
         int64_t rows = GS_MIN(GS_MIN(step, GS_BATCH_ROWS), wanted->rows - done);
-        gs_generator_period period = {start_us + done * GS_SECOND_US / wanted->per_second,
-                                      rows * GS_SECOND_US / wanted->per_second,
+        gs_generator_period period = {start_us + span_us(wanted, done),
+                                      span_us(wanted, rows),
                                       wanted->paced ? 0 : GS_SECOND_US};
         gs_batch events = gs_generator_next(generator, (size_t)rows, period);
         if (wanted->paced)
@@ -219,7 +245,7 @@ static gs_status generate(const gs_arguments *arguments, gs_error *err)
     if (status == GS_OK)
         status = gs_generator_new(
             &(gs_generator_options){
-                (uint64_t)wanted.seed, (size_t)wanted.kpis,
+                (uint64_t)wanted.seed, (size_t)wanted.kpis, (size_t)wanted.subscribers,
                 wanted.inside
                     ? &(gs_feature_file){.path = wanted.inside,
                                          .sublayer = gs_arguments_text(arguments, "sublayer")}
@@ -256,6 +282,8 @@ const gs_command gs_generate_command = {
             {"rate", "N", "send N events a second, timed by the clock", 0},
             {"start", "TIME", "the time of the first events (2025-01-01)", 0},
             {"per-second", "N", "events in each second of event time (100k)", 0},
+            {"subscribers", "N", "make the events of N people who commute and travel", 0},
+            {"per-day", "N", "events of each of them in a day of event time (30)", 0},
             {"kpis", "N", "how many measurements each event has (3)", 0},
             {"inside", "FILE", "put the events inside this file's polygons", 0},
             {"sublayer", "NAME", "which of that file's layers, if it has several", 0},

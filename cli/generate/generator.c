@@ -1,12 +1,12 @@
 #include "cli/generate/generator.h"
 
-#include "cli/generate/places.h"
+#include "cli/generate/radio.h"
+#include "cli/generate/subscribers.h"
 
 #include <math.h>
 
 enum {
-    CELLS = 1 << 14,
-    SUBSCRIBERS = 10 * 1000 * 1000,
+    CELLS = 1 << 14
 };
 
 enum {
@@ -42,6 +42,9 @@ struct gs_generator {
     gs_random random;
     gs_places *places;
     gs_schema schema;
+    size_t subscriber_count; /* if 0, the next two are unset */
+    gs_subscribers subscribers;
+    gs_radio radio;
     /* Sites are drawn as events are, so cells are small where events are dense. A k-d tree, whose
      * node n has the children 2n and 2n + 1, gives each site a box, and that box is its cell. */
     site sites[CELLS];
@@ -104,9 +107,16 @@ gs_status gs_generator_new(const gs_generator_options *options, gs_generator **o
     generator->random = (gs_random){~options->seed};
     generator->places = places;
     generator->schema = schema_with(options->kpis);
-    for (site *at = generator->sites; at < generator->sites + CELLS; at++)
-        gs_places_draw(places, &generator->random, 1, &at->degrees[0], &at->degrees[1]);
+    for (size_t i = 0; i < CELLS; i++) {
+        gs_position place = gs_places_draw(places, &generator->random);
+        generator->sites[i] = (site){{place.lon_deg, place.lat_deg}};
+    }
     split_sites(generator, 1, generator->sites, CELLS, 0);
+    generator->subscriber_count = options->subscribers;
+    if (options->subscribers > 0) {
+        generator->subscribers = gs_subscribers_of(places, options->seed);
+        generator->radio = gs_radio_of(places, &generator->random);
+    }
     return GS_OK;
 }
 
@@ -124,36 +134,92 @@ const gs_schema *gs_generator_schema(const gs_generator *generator)
     return &generator->schema;
 }
 
-static void add_readings(gs_random *random, kpi model, gs_column *column, size_t rows)
+static void add_reading(gs_column *column, double reading)
 {
-    for (size_t i = 0; i < rows; i++) {
+    gs_column_add_double(column, rint(1e3 * reading) / 1e3);
+}
+
+static void add_random_readings(gs_random *random, kpi model, gs_column *column, size_t rows)
+{
+    while (column->rows < rows) {
         double reading = model.mean + model.deviation * gs_random_normal(random);
-        gs_column_add_double(column,
-                             rint(1e3 * (model.logarithmic ? exp(reading) : reading)) / 1e3);
+        add_reading(column, model.logarithmic ? exp(reading) : reading);
+    }
+}
+
+static int64_t add_time(gs_random *random, gs_batch *events, gs_generator_period period, size_t row)
+{
+    int64_t time_us = period.from_us + period.duration_us * (int64_t)row / (int64_t)events->rows +
+                      (int64_t)gs_random_below(random, (uint64_t)period.jitter_us + 1);
+    gs_column_add_int64(&events->columns.items[TIME], time_us);
+    return time_us;
+}
+
+static uint64_t add_subscriber(gs_random *random, gs_column *columns, size_t choices)
+{
+    uint64_t number = gs_random_below(random, choices);
+    gs_column_add_int64(&columns[SUBSCRIBER], FIRST_SUBSCRIBER + (int64_t)number);
+    return number;
+}
+
+/* Returns the position of the cell's mast. */
+static gs_position add_place(const gs_generator *generator, gs_column *columns, gs_position place)
+{
+    int64_t cell = cell_at(generator, (site){{place.lon_deg, place.lat_deg}});
+    gs_column_add_double(&columns[LON], place.lon_deg);
+    gs_column_add_double(&columns[LAT], place.lat_deg);
+    gs_column_add_int64(&columns[CELL], cell);
+    const double *mast_deg = generator->sites[cell - 1].degrees;
+    return (gs_position){mast_deg[0], mast_deg[1]};
+}
+
+/* The benchmarks' figures rest on these events, and so on the order in which numbers are drawn. */
+static void add_independent_events(gs_generator *generator, gs_batch *events,
+                                   gs_generator_period period)
+{
+    gs_random *random = &generator->random;
+    for (size_t row = 0; row < events->rows; row++)
+        add_place(generator, events->columns.items, gs_places_draw(generator->places, random));
+    for (size_t row = 0; row < events->rows; row++) {
+        add_time(random, events, period, row);
+        add_subscriber(random, events->columns.items, GS_GENERATOR_MAX_SUBSCRIBERS);
+    }
+}
+
+static void add_subscribers_events(gs_generator *generator, gs_batch *events,
+                                   gs_generator_period period)
+{
+    gs_random *random = &generator->random;
+    gs_column *columns = events->columns.items;
+    for (size_t row = 0; row < events->rows; row++) {
+        int64_t time_us = add_time(random, events, period, row);
+        uint64_t number = add_subscriber(random, columns, generator->subscriber_count);
+        gs_position phone = gs_subscriber_position(&generator->subscribers, number, time_us, random);
+        gs_position mast = add_place(generator, columns, phone);
+        gs_signal signal = gs_radio_measure(&generator->radio, phone, mast, random);
+        double readings[GS_STANDARD_KPIS] = {signal.rsrp_dbm, signal.sinr_db, signal.throughput_mbps};
+        for (size_t i = 0; i < GS_STANDARD_KPIS && FIRST_KPI + i < events->columns.count; i++)
+            add_reading(&columns[FIRST_KPI + i], readings[i]);
     }
 }
 
 gs_batch gs_generator_next(gs_generator *generator, size_t rows, gs_generator_period period)
 {
-    gs_random *random = &generator->random;
     gs_batch events = gs_batch_like(&generator->schema);
     events.rows = rows;
-    gs_column *columns = events.columns.items;
-    double *lon_deg = gs_column_extend(&columns[LON], rows);
-    double *lat_deg = gs_column_extend(&columns[LAT], rows);
-    gs_places_draw(generator->places, random, rows, lon_deg, lat_deg);
-    for (size_t i = 0; i < rows; i++) {
-        int64_t due_us = period.from_us + period.duration_us * (int64_t)i / (int64_t)rows;
-        gs_column_add_int64(&columns[TIME], due_us + (int64_t)gs_random_below(
-                                                         random, (uint64_t)period.jitter_us + 1));
-        gs_column_add_int64(&columns[SUBSCRIBER],
-                            FIRST_SUBSCRIBER + (int64_t)gs_random_below(random, SUBSCRIBERS));
-        gs_column_add_int64(&columns[CELL], cell_at(generator, (site){{lon_deg[i], lat_deg[i]}}));
-    }
+    if (generator->subscriber_count > 0)
+        add_subscribers_events(generator, &events, period);
+    else
+        add_independent_events(generator, &events, period);
     for (size_t i = 0; FIRST_KPI + i < events.columns.count; i++)
-        add_readings(random, i < GS_STANDARD_KPIS ? standard_kpis[i] : further_kpi,
-                     &columns[FIRST_KPI + i], rows);
+        add_random_readings(&generator->random, i < GS_STANDARD_KPIS ? standard_kpis[i] : further_kpi,
+                            &events.columns.items[FIRST_KPI + i], rows);
     return events;
+}
+
+gs_batch gs_generator_weak_spots(const gs_generator *generator)
+{
+    return gs_radio_weak_spots(&generator->radio);
 }
 
 gs_batch gs_generator_cells(const gs_generator *generator)

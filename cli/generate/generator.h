@@ -7,11 +7,13 @@
 enum {
     GS_STANDARD_KPIS = 3,
     GS_GENERATOR_MAX_KPIS = 1000,
+    GS_GENERATOR_MAX_SUBSCRIBERS = 10 * 1000 * 1000,
 };
 
 typedef struct {
     uint64_t seed;
     size_t kpis;
+    size_t subscribers; /* with habits and a signal; 0 for events that are all independent */
     const gs_feature_file
         *inside; /* a file of polygons to hold the events; NULL for the standard country */
 } gs_generator_options;
@@ -34,3 +36,6 @@ gs_batch gs_generator_next(gs_generator *generator, size_t rows, gs_generator_pe
 
 /* The cells that events name, as cell, longitude, latitude. The caller owns the batch. */
 gs_batch gs_generator_cells(const gs_generator *generator);
+
+/* As gs_radio_weak_spots. Only a generator with subscribers has them. */
+gs_batch gs_generator_weak_spots(const gs_generator *generator);

@@ -19,10 +19,12 @@ struct gs_places {
     GS_LIST(gs_box) boxes; /* of the layer's features */
 };
 
-static bool is_inside(const gs_layer *layer, double lon_deg, double lat_deg)
+static bool is_inside(const gs_places *places, double lon_deg, double lat_deg)
 {
+    if (!places->layer)
+        return gs_standard_country_holds(lon_deg, lat_deg);
     uint32_t version;
-    gs_layer_locate(layer, &(gs_points){1, &lon_deg, &lat_deg, &(int64_t){0}}, &version);
+    gs_layer_locate(places->layer, &(gs_points){1, &lon_deg, &lat_deg, &(int64_t){0}}, &version);
     return version != GS_NO_VERSION;
 }
 
@@ -41,25 +43,31 @@ static gs_hot_spot draw_anywhere(const gs_places *places, gs_random *random)
         spot.lat_deg = to_six_decimals(gs_random_between(random, area.south_deg, area.north_deg));
         spot.spread_deg = fmin(area.east_deg - area.west_deg, area.north_deg - area.south_deg) *
                           gs_random_between(random, 0.02, 0.3);
-        if (is_inside(places->layer, spot.lon_deg, spot.lat_deg))
+        if (is_inside(places, spot.lon_deg, spot.lat_deg))
             break;
     }
     return spot;
 }
 
-static gs_hot_spot draw_near_hot_spot(const gs_places *places, gs_random *random)
+gs_position gs_places_draw_near(const gs_places *places, gs_random *random, gs_position centre,
+                                double spread_deg)
+{
+    for (int draw = 0; draw < MAX_DRAWS; draw++) {
+        double lon_deg = to_six_decimals(centre.lon_deg + spread_deg * gs_random_normal(random));
+        double lat_deg = to_six_decimals(centre.lat_deg + spread_deg * gs_random_normal(random));
+        if (fabs(lon_deg) <= 180 && is_inside(places, lon_deg, lat_deg))
+            return (gs_position){lon_deg, lat_deg};
+    }
+    return centre;
+}
+
+static gs_position draw_near_hot_spot(const gs_places *places, gs_random *random)
 {
     /* Squaring makes the first hot spots the busiest. */
     double rank = pow(gs_random_between(random, 0, 1), 2) * GS_STANDARD_HOT_SPOTS;
     gs_hot_spot spot = places->country.hot_spots[(size_t)rank];
-    for (int draw = 0; draw < MAX_DRAWS; draw++) {
-        gs_hot_spot near = spot;
-        near.lon_deg = to_six_decimals(spot.lon_deg + spot.spread_deg * gs_random_normal(random));
-        near.lat_deg = to_six_decimals(spot.lat_deg + spot.spread_deg * gs_random_normal(random));
-        if (fabs(near.lon_deg) <= 180 && is_inside(places->layer, near.lon_deg, near.lat_deg))
-            return near;
-    }
-    return spot;
+    return gs_places_draw_near(places, random, (gs_position){spot.lon_deg, spot.lat_deg},
+                               spot.spread_deg);
 }
 
 /* Drops the features that are no polygons. */
@@ -115,18 +123,14 @@ void gs_places_free(gs_places *places)
     free(places);
 }
 
-void gs_places_draw(const gs_places *places, gs_random *random, size_t count, double *lon_deg,
-                    double *lat_deg)
+gs_position gs_places_draw(const gs_places *places, gs_random *random)
 {
-    for (size_t i = 0; i < count; i++) {
-        gs_hot_spot at;
-        if (!places->layer)
-            gs_standard_position(&places->country, random, &at.lon_deg, &at.lat_deg);
-        else if (gs_random_below(random, 5) > 0)
-            at = draw_near_hot_spot(places, random);
-        else
-            at = draw_anywhere(places, random);
-        lon_deg[i] = to_six_decimals(at.lon_deg);
-        lat_deg[i] = to_six_decimals(at.lat_deg);
-    }
+    gs_hot_spot at;
+    if (!places->layer)
+        gs_standard_position(&places->country, random, &at.lon_deg, &at.lat_deg);
+    else if (gs_random_below(random, 5) > 0)
+        return draw_near_hot_spot(places, random);
+    else
+        at = draw_anywhere(places, random);
+    return (gs_position){to_six_decimals(at.lon_deg), to_six_decimals(at.lat_deg)};
 }

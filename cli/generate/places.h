@@ -2,9 +2,8 @@
 #pragma once
 #include "core/random.h"
 #include "core/status.h"
+#include "index/geometry/box.h"
 #include "index/load/feature_file.h"
-
-#include <stddef.h>
 
 typedef struct gs_places gs_places;
 
@@ -13,6 +12,8 @@ gs_status gs_places_new(uint64_t seed, const gs_feature_file *inside, gs_places 
                         gs_error *err);
 void gs_places_free(gs_places *places);
 
-/* Positions have six decimals, as a receiver reports them. */
-void gs_places_draw(const gs_places *places, gs_random *random, size_t count, double *lon_deg,
-                    double *lat_deg);
+/* Positions have six decimals, as a receiver reports them. The second scatters them normally around
+ * `centre`, and keeps them inside the country or the polygons. */
+gs_position gs_places_draw(const gs_places *places, gs_random *random);
+gs_position gs_places_draw_near(const gs_places *places, gs_random *random, gs_position centre,
+                                double spread_deg);

@@ -51,6 +51,11 @@ gs_standard_country gs_standard_country_of(uint64_t seed)
     return country;
 }
 
+bool gs_standard_country_holds(double lon_deg, double lat_deg)
+{
+    return lon_deg >= WEST_DEG && lon_deg <= EAST_DEG && lat_deg >= SOUTH_DEG && lat_deg <= NORTH_DEG;
+}
+
 void gs_standard_position(const gs_standard_country *country, gs_random *random, double *lon_deg,
                           double *lat_deg)
 {
@@ -63,8 +68,7 @@ void gs_standard_position(const gs_standard_country *country, gs_random *random,
     do {
         *lon_deg = spot->lon_deg + spot->spread_deg * gs_random_normal(random);
         *lat_deg = spot->lat_deg + spot->spread_deg * gs_random_normal(random);
-    } while (*lon_deg < WEST_DEG || *lon_deg > EAST_DEG || *lat_deg < SOUTH_DEG ||
-             *lat_deg > NORTH_DEG);
+    } while (!gs_standard_country_holds(*lon_deg, *lat_deg));
 }
 
 static size_t region_of(const map *m, point centre)

@@ -23,6 +23,8 @@ typedef struct {
 
 gs_standard_country gs_standard_country_of(uint64_t seed);
 
+bool gs_standard_country_holds(double lon_deg, double lat_deg);
+
 /* A position inside the country: four in five lie around a hot spot, the others anywhere. */
 void gs_standard_position(const gs_standard_country *country, gs_random *random, double *lon_deg,
                           double *lat_deg);

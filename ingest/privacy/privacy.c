@@ -103,13 +103,18 @@ static gs_status plan_record(void *context, const gs_table *table, gs_table_chan
     return status;
 }
 
+static gs_pseudonym key_check(gs_pseudonyms *pseudonyms)
+{
+    return gs_pseudonym_of(pseudonyms, gs_bytes_of(KEY_CHECK_TEXT));
+}
+
 static json_t *describe(gs_privacy *privacy)
 {
     json_t *fields = json_array();
     for (size_t i = 0; i < privacy->options->fields.count; i++)
         json_array_append_new(fields, json_string(privacy->options->fields.items[i]));
     return json_pack("{s:i, s:o, s:s}", "version", FORMAT_VERSION, "fields", fields, "key-check",
-                     gs_pseudonym_of(privacy->pseudonyms, gs_bytes_of(KEY_CHECK_TEXT)).text);
+                     key_check(privacy->pseudonyms).text);
 }
 
 bool gs_privacy_hashes(const gs_privacy_options *options, const char *name)
@@ -136,6 +141,18 @@ gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *er
     return gs_fail_in(err, GS_BAD_CONFIG,
                       "\"run\", \"rejects --retry\" and \"replay --source topic\" hash ids, and "
                       "need privacy.key");
+}
+
+const char *gs_privacy_table_key(const gs_privacy_options *options, const gs_table *table)
+{
+    gs_pseudonyms *pseudonyms;
+    if (!options || !options->key || gs_pseudonyms_new(options->key, &pseudonyms, &(gs_error){0}) != GS_OK)
+        return NULL;
+    json_t *stored = gs_table_json_property(table, GS_PRIVACY_PROPERTY);
+    bool fits = strcmp(gs_json_text(stored, "key-check"), key_check(pseudonyms).text) == 0;
+    json_decref(stored);
+    gs_pseudonyms_free(pseudonyms);
+    return fits ? options->key : NULL;
 }
 
 gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs_privacy **out,

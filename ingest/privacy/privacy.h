@@ -16,6 +16,9 @@ bool gs_privacy_hashes(const gs_privacy_options *options, const char *name);
 /* GS_BAD_CONFIG if there are options, and they lack the key. */
 gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *err);
 
+/* The key in `options`, which may be NULL, if the table's hashes were made with it; else NULL. */
+const char *gs_privacy_table_key(const gs_privacy_options *options, const gs_table *table);
+
 /* Belongs to one thread at a time. */
 typedef struct gs_privacy gs_privacy;
 

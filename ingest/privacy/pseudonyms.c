@@ -58,7 +58,7 @@ gs_pseudonym gs_pseudonym_of(gs_pseudonyms *pseudonyms, gs_bytes id)
 }
 
 /* Tools that keep a column with gaps as floating point write 123 as 123.0. */
-static gs_bytes plain_id(gs_bytes text)
+gs_bytes gs_id_plain(gs_bytes text)
 {
     text = gs_text_trim(text);
     size_t digits = 0;
@@ -71,12 +71,11 @@ static gs_bytes plain_id(gs_bytes text)
 
 /* ---- A whole column ---- */
 
-/* An id is the same whether it comes as text or as any kind of number. */
-static gs_bytes id_at(const gs_column *column, size_t row, gs_buffer *scratch)
+gs_bytes gs_id_at(const gs_column *column, size_t row, gs_buffer *scratch)
 {
     double real = column->type.kind == GS_FLOAT64 ? gs_column_values(column, double)[row] : NAN;
     if (real != trunc(real) || fabs(real) > (double)GS_EXACT_IN_DOUBLE)
-        return plain_id(gs_value_text(column, row, scratch));
+        return gs_id_plain(gs_value_text(column, row, scratch));
     scratch->size = 0;
     gs_number_append_int64(scratch, (int64_t)real);
     return gs_buffer_bytes(scratch);
@@ -88,7 +87,7 @@ static void replace_column(gs_pseudonyms *pseudonyms, gs_column *column)
     hashes.is_json_key = column->is_json_key;
     for (size_t row = 0; row < column->rows; row++) {
         gs_bytes id = gs_column_is_null(column, row) ? (gs_bytes){0}
-                                                     : id_at(column, row, &pseudonyms->scratch);
+                                                     : gs_id_at(column, row, &pseudonyms->scratch);
         if (id.size > 0)
             gs_column_add_bytes(&hashes, gs_bytes_of(gs_pseudonym_of(pseudonyms, id).text));
         else
@@ -104,7 +103,7 @@ static json_t *hash_json(gs_pseudonyms *pseudonyms, const json_t *value)
 {
     char *text = json_is_string(value) ? gs_strdup(json_string_value(value))
                                        : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-    gs_bytes id = plain_id(gs_bytes_of(text));
+    gs_bytes id = gs_id_plain(gs_bytes_of(text));
     json_t *hash = json_is_null(value) || id.size == 0
                        ? json_null()
                        : json_string(gs_pseudonym_of(pseudonyms, id).text);

@@ -8,6 +8,11 @@ typedef struct gs_pseudonyms gs_pseudonyms;
 gs_status gs_pseudonyms_new(const char *key, gs_pseudonyms **out, gs_error *err);
 void gs_pseudonyms_free(gs_pseudonyms *pseudonyms);
 
+/* An id in the form that is hashed, which is the same whether it comes as text or as any kind of
+ * number. It is empty if there is none. The second is for a row that is not null. */
+gs_bytes gs_id_plain(gs_bytes text);
+gs_bytes gs_id_at(const gs_column *column, size_t row, gs_buffer *scratch);
+
 typedef struct {
     char text[33];
 } gs_pseudonym;

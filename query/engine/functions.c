@@ -23,6 +23,7 @@ const char gs_engine_macros[] =
     "CREATE MACRO ToUpperLayerGeoId(id) AS id::BIGINT >> 2;"
     "CREATE MACRO ToRangeList(shape) AS gs_ranges(shape), (shape, origin, size) AS "
     "gs_ranges(shape);"
+    "CREATE MACRO hash_id(id) AS gs_hash_id(id::VARCHAR);"
     "CREATE MACRO gs_or_null(list) AS CASE WHEN len(list) > 0 THEN list ELSE [NULL] END;"
     "CREATE MACRO to_floor(height) AS floor(height / 3)::INTEGER,"
     "  (height, storey) AS floor(height / storey)::INTEGER;";

@@ -65,6 +65,7 @@ static void compute_chunk(duckdb_function_info info, duckdb_data_chunk in, duckd
     }
     free(call.search.members.items);
     gs_buffer_free(&call.text);
+    gs_pseudonyms_free(call.pseudonyms);
     for (size_t i = 0; i < GS_COUNT(call.read); i++)
         gs_geos_free(call.read[i].shape);
 }

@@ -1,5 +1,6 @@
 /* Scalar functions, declared by a table and written a row at a time. */
 #pragma once
+#include "ingest/privacy/pseudonyms.h"
 #include "query/engine/execution.h"
 
 enum {
@@ -17,6 +18,7 @@ typedef struct {
     /* Kept from row to row, and freed afterwards. */
     gs_set_search search;
     gs_buffer text;
+    gs_pseudonyms *pseudonyms;
     struct {
         gs_bytes text;
         GEOSGeometry *shape;

@@ -6,8 +6,10 @@ import json
 
 import fastavro
 import numpy as np
+import pandas as pd
 import pyarrow.csv
 import pyarrow.parquet as pq
+import pyproj
 import pytest
 import shapely
 
@@ -78,6 +80,38 @@ def test_inside_keeps_events_in_the_polygons(geosluice, tmp_path):
     assert sum(counts) == 5000 and min(counts) > 500
 
 
+def distance_m(lon, lat, other_lon, other_lat):
+    ends = np.broadcast_arrays(lon, lat, other_lon, other_lat)
+    return pyproj.Geod(ellps="WGS84").inv(*(np.array(end) for end in ends))[2]
+
+
+def test_subscribers_commute_and_travel(geosluice):
+    week = ["--subscribers", 500, "--per-day", 12, "--rows", "42k", "--start", "2025-01-06"]
+    rows = events(geosluice, *week).to_pandas()
+    assert rows.subscriber.nunique() == 500 and rows.ts.max().day_name() in ("Sunday", "Monday")
+    nights = rows[rows.ts.dt.hour < 8]
+    homes = nights.groupby("subscriber")[["lon", "lat"]].median()
+    rows = rows.join(homes.add_suffix("_home"), "subscriber")
+    away_m = distance_m(rows.lon, rows.lat, rows.lon_home, rows.lat_home)
+    is_office_time = rows.ts.dt.hour.between(8, 16) & (rows.ts.dt.day_of_week < 5)
+    is_at_work = (away_m > 500) & (away_m < 50_000)
+    assert 0.55 < is_at_work[is_office_time].mean() < 0.75
+    assert is_at_work[~is_office_time].mean() < 0.01
+    assert 0.12 < rows.subscriber[away_m > 50_000].nunique() / 500 < 0.35
+
+
+def test_the_signal_fades_with_distance_and_in_weak_spots(geosluice, tmp_path):
+    people = ["--subscribers", "20k", "--rows", "20k", "--reference", ".", "--districts", 2]
+    rows = events(geosluice, *people).to_pandas().merge(pd.read_csv(tmp_path / "cells.csv"))
+    spots = pd.read_csv(tmp_path / "weak_spots.csv").itertuples()
+    gap_m = np.min([distance_m(rows.lon, rows.lat, s[1], s[2]) - s.radius_m for s in spots], axis=0)
+    decades = np.log10(distance_m(rows.lon, rows.lat, rows.longitude, rows.latitude) + 1)
+    is_clear = gap_m > 20
+    assert np.corrcoef(decades[is_clear], rows.rsrp[is_clear])[0, 1] < -0.9
+    expected = np.polyval(np.polyfit(decades[is_clear], rows.rsrp[is_clear], 1), decades)
+    assert (rows.rsrp - expected)[gap_m < -20].mean() == pytest.approx(-25, abs=2)
+
+
 def test_messages_hold_the_same_events(geosluice, kafka, tmp_path):
     expected = events(geosluice, "--rows", 500, "--reference", ".", "--districts", 10).to_pylist()
     schema = fastavro.parse_schema(json.loads((tmp_path / "event.avsc").read_text()))
@@ -110,6 +144,7 @@ def test_a_rate_follows_the_clock(geosluice, kafka):
         (["--rows", 1, "--topic", "events"], "--topic needs --brokers"),
         (["--rows", 1, "--kpis", "2k"], "--kpis must be from 0 to 1000"),
         (["--reference", "ref", "--districts", 0], "--districts must be from 2 to"),
+        (["--rows", 1, "--per-day", 5], "--per-day needs --subscribers"),
         (["-o", "events.xls"], "events.xls"),
     ],
 )

@@ -2,14 +2,12 @@
 
 import hmac
 import json
-import re
 
 import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support.checkout import ROOT
-from support.events import HOUR_MS, as_json, event, schema, write_csv, write_zones
+from support.events import as_json, event, schema, write_csv
 
 KEY = "not much of a secret"
 PREFIX = "2720112345"
@@ -153,42 +151,3 @@ def test_a_config_must_agree_with_the_table(geosluice, settings, write_config, t
         assert problem in log
         assert KEY not in log
         assert "hunter2" not in log
-
-
-def test_the_manuals_visitor_query(geosluice, settings, write_config, tmp_path):
-    first_midnight_ms = 1_748_732_400_000  # 1 June 2025 in Dublin, which is 23:00 in UTC
-    west, east = 0, 1
-    sightings = []
-
-    def see(people, zone, day, *hours):
-        for person in people:
-            for hour in hours:
-                time_ms = first_midnight_ms + int((24 * (day - 1) + hour) * HOUR_MS)
-                sightings.append(event(zone, ts=time_ms, imsi=FIRST_ID + person))
-
-    westerners, easterners, tourists = range(20), range(20, 32), range(40, 50)
-    for day in [1, 2, 3]:
-        see(westerners, west, day, 0.5, 15)
-    see(easterners, east, 1, 5.9)
-    see(westerners[:10], east, 1, 12, 13)
-    see(easterners, east, 2, 2)
-    # One busy night away does not move a home.
-    see(westerners[:3], east, 2, 1, 2, 3, 4, 5)
-    see(tourists, west, 3, 6, 23.9)
-    see(easterners[:9], east, 3, 12)
-    see(tourists, west, 0, 3, 23.9)
-    write_json(tmp_path / "in/a.jsonl", sightings)
-    config = write_config(settings | {"layers": {"district": write_zones(tmp_path)["zone"]}})
-    geosluice("run", config)
-
-    (sql,) = re.findall(
-        r"```sql\n(.*?)```", (ROOT / "docs/guides/privacy.md").read_text(), re.DOTALL
-    )
-    assert geosluice("query", config, sql, "--format", "csv").stdout.splitlines() == [
-        "district_id,day,subscribers,residents,visitors",
-        "east,2025-06-01,22,12,10",
-        "east,2025-06-02,15,,",
-        "west,2025-06-01,20,20,0",
-        "west,2025-06-02,20,20,0",
-        "west,2025-06-03,30,20,10",
-    ]

@@ -22,7 +22,8 @@ LOG = """Timestamp,Longitude,Latitude,RSRP
 def folder(tmp_path_factory):
     """Holds the examples, and the files that their comments ask for."""
     folder = tmp_path_factory.mktemp("examples")
-    Geosluice(folder, folder)("generate", "--reference", ".", "--districts", 200)
+    country = ["--reference", ".", "--districts", 200]
+    Geosluice(folder, folder)("generate", *country, "--rows", 10, "-o", "events.parquet")
     (folder / "areas.geojson").write_text(AREAS)
     (folder / "logs").mkdir()
     (folder / "logs/drive.csv").write_text(LOG)
@@ -37,7 +38,7 @@ def variables(folder):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
-        secrets = ("GEOSLUICE_HASH_KEY", "METRICS_TOKEN", "ANALYST_TOKEN", "ADMIN_TOKEN")
+        secrets = ("GEOSLUICE_HASH_KEY", "METRICS_TOKEN", "ANALYST_TOKEN", "CITY_TOKEN", "ADMIN_TOKEN")
         yield {name: f"the-secret-in-{name}" for name in secrets} | {
             "KAFKA_BROKERS": address,
             "KAFKA_SASL_BROKERS": address,
