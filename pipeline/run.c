@@ -172,7 +172,7 @@ static gs_status run_with_exchange(gs_run *run, gs_exchange *exchange, gs_error 
     gs_saved_offsets *saved =
         gs_saved_offsets_new(run->events.table, exchange, run->requirements.config_revision);
     gs_status status = gs_exchange_source_open(exchange, kafka_options(run), run->stages.balancer,
-                                               saved, &source, &output, err);
+                                               saved, run->feed_conformer, &source, &output, err);
     if (status == GS_OK)
         status = read_source(run, source, output, err);
     if (status == GS_OK)

@@ -24,6 +24,7 @@ struct gs_run {
     gs_reject_watch reject_watch;
     gs_strings declared_columns;
     gs_feed *feed;
+    gs_conformer *feed_conformer; /* NULL unless the feed comes before the exchange */
     gs_sink *sink;
 
     gs_rollups *rollups;

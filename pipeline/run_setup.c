@@ -83,14 +83,20 @@ static gs_status open_sink(gs_run *run, gs_error *err)
     gs_status status =
         settings->feed.topic ? gs_feed_open(&settings->feed, &run->feed, err) : GS_OK;
     run->declared_columns = gs_settings_declared_columns(settings);
+    /* The exchange deals rows out by place, which takes a key's events out of order. */
+    bool is_feed_ahead = settings->feed.key && settings->exchange.is_enabled;
     gs_sink_options options = {
         .destination = gs_table_context_destination(&run->events),
         .commit_interval_ms = settings->table.commit_interval_ms,
-        .feed = run->feed,
-        .declared_columns = run->declared_columns,
+        .conformer = {is_feed_ahead ? NULL : run->feed, run->declared_columns},
         .is_behind = &run->lag.is_behind,
     };
-    return status == GS_OK ? gs_sink_open(&options, &run->sink, err) : status;
+    if (status == GS_OK)
+        status = gs_sink_open(&options, &run->sink, err);
+    if (status != GS_OK || !is_feed_ahead)
+        return status;
+    options.conformer.feed = run->feed;
+    return gs_conformer_open(run->events.table, options.conformer, &run->feed_conformer, err);
 }
 
 static gs_status start_threads(gs_run *run, gs_error *err)
@@ -136,6 +142,7 @@ void gs_run_close(gs_run *run)
     if (!run)
         return;
     gs_rollups_close(run->rollups);
+    gs_conformer_close(run->feed_conformer);
     gs_sink_close(run->sink);
     gs_feed_close(run->feed);
     gs_strings_free(&run->declared_columns);

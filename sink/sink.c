@@ -2,7 +2,6 @@
 
 #include "core/clock.h"
 #include "core/thread.h"
-#include "sink/conform.h"
 #include "sink/pending_commit.h"
 #include "table/rejects/counts.h"
 #include "table/rejects/redaction.h"
@@ -35,8 +34,7 @@ struct gs_sink {
 
     /* The feeding thread's. */
     gs_pending_commit *filling;
-    gs_table *schema_table;
-    gs_key_counts *key_counts;
+    gs_conformer *conformer;
     bool last_batch_was_behind; /* the source may have ended while batches are queued */
     bool is_behind;             /* at the last tick */
 
@@ -112,8 +110,8 @@ static gs_status commit(gs_sink *sink, gs_pending_commit *pending, gs_error *err
     if (sink->privacy_at_open)
         gs_rejects_redact(&pending->rejects);
     gs_status status = gs_pending_commit_write(pending, err);
-    if (status == GS_OK && sink->options.feed)
-        status = gs_feed_flush(sink->options.feed, err);
+    if (status == GS_OK)
+        status = gs_conformer_flush_feed(sink->conformer, err);
     if (status == GS_OK)
         status = gs_source_verify_topic_id(sink->source, &pending->progress, err);
     int64_t began_ms = gs_monotonic_ms();
@@ -168,26 +166,18 @@ static bool queue_commit(gs_sink *sink, int64_t timeout_ms)
     return true;
 }
 
-static gs_status add_events(gs_sink *sink, gs_batch *rows, const uint8_t *partition_ids,
-                            gs_error *err)
+static gs_status add_events(gs_sink *sink, gs_stream_batch *batch, gs_error *err)
 {
-    const gs_sink_options *options = &sink->options;
-    for (size_t i = 0; i < options->declared_columns.count; i++) {
-        gs_column *column = gs_batch_find(rows, options->declared_columns.items[i]);
-        if (column)
-            column->is_json_key = false;
+    gs_status status = gs_conformer_apply(sink->conformer, &batch->source.decoded, err);
+    gs_batches *events = &batch->source.decoded.events;
+    const uint8_t *partition_ids = (const uint8_t *)batch->partition_ids.data;
+    for (size_t i = 0, first = 0; status == GS_OK && i < events->count; i++) {
+        size_t count = events->items[i].rows;
+        if (count > 0)
+            status = gs_pending_commit_add_rows(sink->filling, &events->items[i], partition_ids + first, err);
+        first += count;
     }
-    gs_status status = gs_conform_present(sink->schema_table, sink->key_counts, rows, err);
-    /* A change of schema may have refreshed the table, and no file holds these rows yet. */
-    if (status == GS_OK)
-        status = gs_table_check_privacy(sink->schema_table, sink->privacy_at_open, err);
-    if (status == GS_OK && options->feed)
-        status = gs_conform_pad(sink->schema_table, rows, err);
-    if (status == GS_OK && options->feed)
-        status = gs_feed_publish(options->feed, rows, err);
-    if (status != GS_OK)
-        return status;
-    return gs_pending_commit_add_rows(sink->filling, rows, partition_ids, err);
+    return status;
 }
 
 static void add(gs_output *base, gs_stream_batch *batch)
@@ -195,16 +185,9 @@ static void add(gs_output *base, gs_stream_batch *batch)
     gs_sink *sink = (gs_sink *)base;
     sink->peer_count = batch->source.peer_count;
     sink->last_batch_was_behind = batch->source.is_behind;
-    gs_batches *events = &batch->source.decoded.events;
-    const uint8_t *partition_ids = (const uint8_t *)batch->partition_ids.data;
     gs_error err;
-    for (size_t i = 0, first = 0; sink->status == GS_OK && i < events->count; i++) {
-        size_t count = events->items[i].rows;
-        if (count > 0)
-            note_failure(sink, add_events(sink, &events->items[i], partition_ids + first, &err),
-                         &err);
-        first += count;
-    }
+    if (sink->status == GS_OK)
+        note_failure(sink, add_events(sink, batch, &err), &err);
     if (sink->status != GS_OK)
         return;
 
@@ -266,9 +249,9 @@ static gs_status open_table(gs_sink *sink, gs_error *err)
 {
     const gs_destination *to = &sink->options.destination;
     gs_status status =
-        gs_table_open_named(to->fs, to->location, to->name, &sink->schema_table, err);
+        gs_table_open_named(to->fs, to->location, to->name, &sink->commit_table, err);
     if (status == GS_OK)
-        status = gs_table_open_named(to->fs, to->location, to->name, &sink->commit_table, err);
+        status = gs_conformer_open(sink->commit_table, sink->options.conformer, &sink->conformer, err);
     if (status == GS_OK)
         status = gs_rejects_reveal(sink->commit_table, err);
     if (status != GS_OK)
@@ -285,7 +268,6 @@ gs_status gs_sink_open(const gs_sink_options *options, gs_sink **out, gs_error *
     pthread_mutex_init(&sink->failure_lock, NULL);
     sink->full_queue = gs_queue_new(1);
     sink->empty_queue = gs_queue_new(1);
-    sink->key_counts = gs_key_counts_new();
     for (size_t i = 0; i < GS_COUNT(sink->pending); i++)
         gs_pending_commit_init(&sink->pending[i], options->destination);
     sink->filling = &sink->pending[0];
@@ -305,8 +287,7 @@ void gs_sink_close(gs_sink *sink)
     gs_thread_join(&sink->thread);
     for (size_t i = 0; i < GS_COUNT(sink->pending); i++)
         gs_pending_commit_free(&sink->pending[i]);
-    gs_key_counts_free(sink->key_counts);
-    gs_table_close(sink->schema_table);
+    gs_conformer_close(sink->conformer);
     gs_table_close(sink->commit_table);
     gs_queue_free(sink->full_queue);
     gs_queue_free(sink->empty_queue);

@@ -1,7 +1,7 @@
 /* The output to the table. It commits micro-batches, each with the source offsets that it spans. A
  * thread of its own sorts, writes and commits one micro-batch while the next fills. */
 #pragma once
-#include "sink/feed/feed.h"
+#include "sink/conformer.h"
 #include "sink/microbatch.h"
 #include "sink/output.h"
 
@@ -9,10 +9,7 @@
 typedef struct {
     gs_destination destination;
     int64_t commit_interval_ms;
-    gs_feed *feed; /* gets each row before it is committed; may be NULL */
-
-    /* The config relies on these, so they become columns even as rare JSON keys (rare_keys.h). */
-    gs_strings declared_columns;
+    gs_conformer_options conformer; /* its feed gets each row before that is committed */
 
     /* Follows the run's source. While it is behind, a micro-batch that is scattered over many hours
      * is left to fill. */

@@ -68,16 +68,18 @@ static gs_status read_counts(const gs_arguments *arguments, request *out, gs_err
     }
     if (out->subscribers == 0 && gs_arguments_text(arguments, "per-day"))
         return gs_fail(err, GS_BAD_USAGE, "--per-day needs --subscribers");
-    out->is_by_day = out->subscribers > 0 && !out->paced && !gs_arguments_text(arguments, "per-second");
+    out->is_by_day =
+        out->subscribers > 0 && !out->paced && !gs_arguments_text(arguments, "per-second");
     return gs_arguments_time(arguments, "start", &out->start_us, err);
 }
 
 static const gs_option_pair option_pairs[] = {
-    {"brokers", "topic", true},    {"topic", "brokers", true},       {"format", "brokers", true},
-    {"rate", "output", false},     {"districts", "reference", true}, {"districts", "inside", false},
-    {"output", "brokers", false},  {"sublayer", "inside", true},     {"start", "rate", false},
-    {"per-second", "rate", false},
-        {"per-day", "rate", false}, {"per-day", "per-second", false},
+    {"brokers", "topic", true},       {"topic", "brokers", true},
+    {"format", "brokers", true},      {"rate", "output", false},
+    {"districts", "reference", true}, {"districts", "inside", false},
+    {"output", "brokers", false},     {"sublayer", "inside", true},
+    {"start", "rate", false},         {"per-second", "rate", false},
+    {"per-day", "rate", false},       {"per-day", "per-second", false},
 };
 
 static gs_status read_request(const gs_arguments *arguments, request *out, gs_error *err)
@@ -164,7 +166,8 @@ static gs_status write_reference(const gs_generator *generator, const request *w
     if (status == GS_OK)
         status = write_csv(wanted->reference, "cells.csv", gs_generator_cells(generator), err);
     if (status == GS_OK && wanted->subscribers > 0)
-        status = write_csv(wanted->reference, "weak_spots.csv", gs_generator_weak_spots(generator), err);
+        status =
+            write_csv(wanted->reference, "weak_spots.csv", gs_generator_weak_spots(generator), err);
     return status == GS_OK && !wanted->inside ? write_layers(wanted, err) : status;
 }
 
@@ -212,8 +215,7 @@ static gs_status deliver_all(gs_generator *generator, const request *wanted, des
     gs_status status = GS_OK;
     while (done < wanted->rows && status == GS_OK && !*stop) {
         int64_t rows = GS_MIN(GS_MIN(step, GS_BATCH_ROWS), wanted->rows - done);
-        gs_generator_period period = {start_us + span_us(wanted, done),
-                                      span_us(wanted, rows),
+        gs_generator_period period = {start_us + span_us(wanted, done), span_us(wanted, rows),
                                       wanted->paced ? 0 : GS_SECOND_US};
         gs_batch events = gs_generator_next(generator, (size_t)rows, period);
         if (wanted->paced)

@@ -194,10 +194,12 @@ static void add_subscribers_events(gs_generator *generator, gs_batch *events,
     for (size_t row = 0; row < events->rows; row++) {
         int64_t time_us = add_time(random, events, period, row);
         uint64_t number = add_subscriber(random, columns, generator->subscriber_count);
-        gs_position phone = gs_subscriber_position(&generator->subscribers, number, time_us, random);
+        gs_position phone =
+            gs_subscriber_position(&generator->subscribers, number, time_us, random);
         gs_position mast = add_place(generator, columns, phone);
         gs_signal signal = gs_radio_measure(&generator->radio, phone, mast, random);
-        double readings[GS_STANDARD_KPIS] = {signal.rsrp_dbm, signal.sinr_db, signal.throughput_mbps};
+        double readings[GS_STANDARD_KPIS] = {signal.rsrp_dbm, signal.sinr_db,
+                                             signal.throughput_mbps};
         for (size_t i = 0; i < GS_STANDARD_KPIS && FIRST_KPI + i < events->columns.count; i++)
             add_reading(&columns[FIRST_KPI + i], readings[i]);
     }
@@ -212,7 +214,8 @@ gs_batch gs_generator_next(gs_generator *generator, size_t rows, gs_generator_pe
     else
         add_independent_events(generator, &events, period);
     for (size_t i = 0; FIRST_KPI + i < events.columns.count; i++)
-        add_random_readings(&generator->random, i < GS_STANDARD_KPIS ? standard_kpis[i] : further_kpi,
+        add_random_readings(&generator->random,
+                            i < GS_STANDARD_KPIS ? standard_kpis[i] : further_kpi,
                             &events.columns.items[FIRST_KPI + i], rows);
     return events;
 }

@@ -53,7 +53,8 @@ gs_standard_country gs_standard_country_of(uint64_t seed)
 
 bool gs_standard_country_holds(double lon_deg, double lat_deg)
 {
-    return lon_deg >= WEST_DEG && lon_deg <= EAST_DEG && lat_deg >= SOUTH_DEG && lat_deg <= NORTH_DEG;
+    return lon_deg >= WEST_DEG && lon_deg <= EAST_DEG && lat_deg >= SOUTH_DEG &&
+           lat_deg <= NORTH_DEG;
 }
 
 void gs_standard_position(const gs_standard_country *country, gs_random *random, double *lon_deg,

@@ -146,7 +146,8 @@ gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *er
 const char *gs_privacy_table_key(const gs_privacy_options *options, const gs_table *table)
 {
     gs_pseudonyms *pseudonyms;
-    if (!options || !options->key || gs_pseudonyms_new(options->key, &pseudonyms, &(gs_error){0}) != GS_OK)
+    if (!options || !options->key ||
+        gs_pseudonyms_new(options->key, &pseudonyms, &(gs_error){0}) != GS_OK)
         return NULL;
     json_t *stored = gs_table_json_property(table, GS_PRIVACY_PROPERTY);
     bool fits = strcmp(gs_json_text(stored, "key-check"), key_check(pseudonyms).text) == 0;

@@ -60,20 +60,26 @@ gs_status gs_filter_check(gs_filter *filter, const gs_schema *schema, gs_error *
     return status;
 }
 
-void gs_filter_apply(gs_filter *filter, gs_batch *rows)
+size_t gs_filter_select(gs_filter *filter, const gs_batch *rows, uint32_t *kept)
 {
     gs_batch inputs = copy_inputs(filter, rows);
     gs_faults faults = {.rows = rows->rows};
     gs_columns results = gs_compute(filter->evaluator, &filter->condition, 1, &inputs, &faults);
-    uint32_t *kept = gs_resize(NULL, rows->rows, sizeof *kept);
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++)
         if (gs_condition_column_holds(&results.items[0], row))
             kept[count++] = row;
-    if (count < rows->rows)
-        gs_batch_keep(rows, kept, count);
-    free(kept);
     gs_columns_free(&results);
     gs_faults_free(&faults);
     gs_batch_free(&inputs);
+    return count;
+}
+
+void gs_filter_apply(gs_filter *filter, gs_batch *rows)
+{
+    uint32_t *kept = gs_resize(NULL, rows->rows, sizeof *kept);
+    size_t count = gs_filter_select(filter, rows, kept);
+    if (count < rows->rows)
+        gs_batch_keep(rows, kept, count);
+    free(kept);
 }

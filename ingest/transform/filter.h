@@ -1,4 +1,4 @@
-/* A `where` over events that have the table's types, as a rollup's has. */
+/* A `where` over events that have the table's types, as a rollup and the feed have. */
 #pragma once
 #include "core/batch.h"
 
@@ -20,3 +20,6 @@ gs_status gs_filter_check(gs_filter *filter, const gs_schema *schema, gs_error *
 
 /* Keeps the rows for which it is true, and so none on which it fails. */
 void gs_filter_apply(gs_filter *filter, gs_batch *rows);
+
+/* Lists those rows in `kept`, which has room for all, and says how many there are. */
+size_t gs_filter_select(gs_filter *filter, const gs_batch *rows, uint32_t *kept);

@@ -155,18 +155,39 @@ static gs_status wait_for_brokers(gs_kafka_producer *producer, int64_t since_ms,
     return gs_backoff_retry(backoff, status, err) ? GS_OK : status;
 }
 
+static rd_kafka_resp_err_t enqueue(const gs_kafka_producer *producer, gs_bytes key, gs_bytes value,
+                                   gs_kafka_header header, atomic_size_t *tally)
+{
+    const rd_kafka_vu_t parts[] = {
+        {RD_KAFKA_VTYPE_RKT, {.rkt = producer->topic}},
+        {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+        {RD_KAFKA_VTYPE_KEY, {.mem = {(void *)key.data, key.size}}},
+        {RD_KAFKA_VTYPE_VALUE, {.mem = {(void *)value.data, value.size}}},
+        {RD_KAFKA_VTYPE_OPAQUE, {.ptr = tally}},
+        {RD_KAFKA_VTYPE_HEADER, {.header = {header.name, header.value.data, (ssize_t)header.value.size}}},
+    };
+    rd_kafka_error_t *failure = rd_kafka_produceva(producer->client, parts, GS_COUNT(parts) - !header.name);
+    rd_kafka_resp_err_t code = rd_kafka_error_code(failure);
+    rd_kafka_error_destroy(failure);
+    return code;
+}
+
 gs_status gs_kafka_producer_send(gs_kafka_producer *producer, gs_bytes key, gs_bytes value,
                                  gs_error *err)
+{
+    return gs_kafka_producer_send_with_header(producer, key, value, (gs_kafka_header){0}, err);
+}
+
+gs_status gs_kafka_producer_send_with_header(gs_kafka_producer *producer, gs_bytes key,
+                                             gs_bytes value, gs_kafka_header header, gs_error *err)
 {
     atomic_size_t *tally = &producer->unconfirmed[producer->flushes % 2];
     ++*tally;
     gs_status status = GS_OK;
     gs_backoff backoff = {0};
     int64_t since_ms = 0;
-    while (status == GS_OK &&
-           rd_kafka_produce(producer->topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
-                            (void *)value.data, value.size, key.data, key.size, tally) != 0) {
-        rd_kafka_resp_err_t code = rd_kafka_last_error();
+    rd_kafka_resp_err_t code;
+    while (status == GS_OK && (code = enqueue(producer, key, value, header, tally))) {
         since_ms = since_ms ? since_ms : gs_monotonic_ms();
         status = code == RD_KAFKA_RESP_ERR__QUEUE_FULL
                      ? wait_for_brokers(producer, since_ms, &backoff, err)

@@ -32,6 +32,14 @@ void gs_kafka_producer_close(gs_kafka_producer *producer);
 gs_status gs_kafka_producer_send(gs_kafka_producer *producer, gs_bytes key, gs_bytes value,
                                  gs_error *err);
 
+typedef struct {
+    const char *name; /* NULL for no header */
+    gs_bytes value;
+} gs_kafka_header;
+
+gs_status gs_kafka_producer_send_with_header(gs_kafka_producer *producer, gs_bytes key,
+                                             gs_bytes value, gs_kafka_header header, gs_error *err);
+
 /* Returns once the brokers hold everything that was sent before the call. GS_BAD_INPUT, from then
  * on, if they refused some for its size. */
 gs_status gs_kafka_producer_flush(gs_kafka_producer *producer, gs_error *err);

@@ -1,7 +1,6 @@
 /* The section "rollups". docs/reference/config.md describes its keys. */
 #include "index/grid/geosot.h"
 #include "ingest/mapping/time_zone.h"
-#include "ingest/transform/filter.h"
 #include "pipeline/config/sections.h"
 #include "sink/rollup/aggregates.h"
 
@@ -174,23 +173,6 @@ static gs_strings declared_columns(gs_settings *settings)
     return names;
 }
 
-static void read_where(gs_node *node, gs_rollup_options *out, gs_settings *settings)
-{
-    out->where = gs_node_text(node, NULL);
-    gs_filter *filter = NULL;
-    gs_error err;
-    if (out->where && gs_filter_open(out->section, out->where, NULL, &filter, &err) != GS_OK)
-        gs_node_complain(node, "%s",
-                         strchr(err.message, '(') ? strchr(err.message, '(') : err.message);
-    if (!filter)
-        return;
-    const gs_strings *reads = gs_filter_reads(filter);
-    out->where_reads.items = gs_settings_array(settings, reads->count, sizeof(char *));
-    for (size_t i = 0; i < reads->count; i++)
-        keep_name(&out->where_reads, reads->items[i], settings);
-    gs_filter_close(filter);
-}
-
 static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
 {
     gs_rollup_options options = {
@@ -205,7 +187,7 @@ static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
     };
     check_name(entry, options.name, settings);
     place_table(&options, settings);
-    read_where(gs_node_get(entry, "where"), &options, settings);
+    options.where = gs_read_where(gs_node_get(entry, "where"), options.section, &options.where_reads, settings);
     read_keys(entry, &options, settings);
     read_kpis(gs_node_get(entry, "kpis"), &options, settings);
     gs_error err;

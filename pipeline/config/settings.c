@@ -87,6 +87,13 @@ gs_strings gs_settings_declared_columns(const gs_settings *settings)
         for (size_t kpi = 0; kpi < rollup->kpi_count; kpi++)
             declare_field(&columns, rollup->kpis[kpi].column);
     }
+    const gs_feed_options *feed = &settings->feed;
+    if (feed->key)
+        gs_strings_add(&columns, feed->key);
+    for (size_t i = 0; i < feed->columns.count; i++)
+        gs_strings_add(&columns, feed->columns.items[i]);
+    for (size_t i = 0; i < feed->where_reads.count; i++)
+        gs_strings_add(&columns, feed->where_reads.items[i]);
     return columns;
 }
 

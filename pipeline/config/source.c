@@ -235,6 +235,17 @@ void gs_keep_patterns_from_own_topics(gs_settings *out)
             gs_strings_add(&out->source.never_matched, topics[i]);
 }
 
+static gs_strings read_feed_columns(gs_node *list)
+{
+    gs_strings names = gs_node_texts(list);
+    if (list && names.count == 0)
+        gs_node_complain(list, "name at least one column, or leave this out for all");
+    for (size_t i = 0; i < names.count; i++)
+        if (gs_strings_contain_any_case(&(gs_strings){.items = names.items, .count = i}, names.items[i]))
+            gs_node_complain(list, "\"%s\" is named twice", names.items[i]);
+    return names;
+}
+
 void gs_read_topic_settings(gs_node *root, gs_settings *out)
 {
     out->metadata = read_side_topic(gs_node_get(root, "metadata"), out);
@@ -246,9 +257,12 @@ void gs_read_topic_settings(gs_node *root, gs_settings *out)
         .kafka = to.kafka,
         .format =
             format ? (gs_message_format)gs_node_choice(format, feed_formats) : GS_MESSAGES_JSON,
+        .key = gs_node_text(gs_node_get(feed, "key"), NULL),
+        .columns = read_feed_columns(gs_node_get(feed, "columns")),
         .registry_url =
             gs_node_text(gs_node_get(feed, "registry"), out->source.decoder.registry_url),
         .table_location = out->table.location,
         .table_fs = &out->table.fs,
     };
+    out->feed.where = gs_read_where(gs_node_get(feed, "where"), "feed", &out->feed.where_reads, out);
 }

@@ -1,5 +1,6 @@
-/* The section "transform". */
+/* The section "transform", and the `where` of other sections. */
 #include "ingest/transform/transform.h"
+#include "ingest/transform/filter.h"
 #include "pipeline/config/sections.h"
 
 /* Notes a problem at `node` unless the options can work. */
@@ -52,4 +53,21 @@ void gs_read_transform_settings(gs_node *root, gs_settings *out)
     else if (keep && transform->keep.count == 0)
         gs_node_complain(keep, "name the fields to keep, with the time and the position");
     check_expressions(section, transform);
+}
+
+const char *gs_read_where(gs_node *node, const char *section, gs_strings *reads, gs_settings *settings)
+{
+    const char *where = gs_node_text(node, NULL);
+    gs_filter *filter = NULL;
+    gs_error err;
+    if (where && gs_filter_open(section, where, NULL, &filter, &err) != GS_OK)
+        gs_node_complain(node, "%s", strchr(err.message, '(') ? strchr(err.message, '(') : err.message);
+    if (!filter)
+        return where;
+    const gs_strings *names = gs_filter_reads(filter);
+    reads->items = gs_settings_array(settings, names->count, sizeof(char *));
+    for (size_t i = 0; i < names->count; i++)
+        reads->items[reads->count++] = gs_config_keep(settings->config, gs_strdup(names->items[i]));
+    gs_filter_close(filter);
+    return where;
 }

@@ -24,6 +24,7 @@ struct gs_sender {
     pthread_mutex_t
         state_lock; /* the output thread ticks on while the source's thread takes over */
     gs_saved_offsets *saved;
+    gs_conformer *feed;
 
     /* One for each of the source's partitions. A worker's load goes by the first of its own, so the
      * keys stay few however many workers come and go. */
@@ -77,6 +78,8 @@ static void forget_transaction(gs_sender *sender)
 static gs_status commit(gs_sender *sender, gs_error *err)
 {
     gs_status status = gs_dispatch_flush(sender->dispatch, err);
+    if (status == GS_OK && sender->feed)
+        status = gs_conformer_flush_feed(sender->feed, err);
     if (status == GS_OK)
         status = gs_source_verify_topic_id(sender->source, &sender->progress, err);
     if (status == GS_OK)
@@ -106,7 +109,9 @@ static void add(gs_output *base, gs_stream_batch *batch)
         sender->revision = batch->revision;
         batch->revision = (gs_plan_revision){0};
     }
-    sender->status = gs_dispatch_add(sender->dispatch, batch, &sender->failure);
+    gs_error *err = &sender->failure;
+    gs_status status = sender->feed ? gs_conformer_publish(sender->feed, &batch->source.decoded.events, err) : GS_OK;
+    sender->status = status == GS_OK ? gs_dispatch_add(sender->dispatch, batch, err) : status;
 }
 
 static int64_t tick(gs_output *base)
@@ -148,7 +153,7 @@ static gs_status flush(gs_output *base, gs_error *err)
 }
 
 gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_balancer *balancer,
-                         gs_saved_offsets *saved)
+                         gs_saved_offsets *saved, gs_conformer *feed)
 {
     gs_sender *sender = gs_alloc(1, sizeof *sender);
     sender->base = (gs_output){add, tick, sender_status, flush};
@@ -156,6 +161,7 @@ gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_bala
     sender->source = source;
     sender->balancer = balancer;
     sender->saved = saved;
+    sender->feed = feed;
     pthread_mutex_init(&sender->state_lock, NULL);
     char *id = gs_format("%s-%s", exchange->rows.name, gs_uuid_new().text);
     sender->transactor = gs_kafka_transactor_new(&exchange->settings->source.kafka, id);

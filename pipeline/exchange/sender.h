@@ -4,13 +4,15 @@
 #include "enrich/partition/balancer.h"
 #include "ingest/source/kafka/source.h"
 #include "pipeline/exchange/saved_offsets.h"
+#include "sink/conformer.h"
 #include "sink/output.h"
 
 typedef struct gs_sender gs_sender;
 
-/* Borrows all four. `source` is a Kafka source in the exchange's group. */
+/* Borrows all five. `source` is a Kafka source in the exchange's group. `feed`, which may be NULL,
+ * publishes each row before its transaction is committed. */
 gs_sender *gs_sender_new(const gs_exchange *exchange, gs_source *source, gs_balancer *balancer,
-                         gs_saved_offsets *saved);
+                         gs_saved_offsets *saved, gs_conformer *feed);
 void gs_sender_free(gs_sender *sender);
 
 gs_output *gs_sender_output(gs_sender *sender);
@@ -28,5 +30,5 @@ gs_exchange_state *gs_sender_state(gs_sender *sender);
  * and pauses while this worker's share of the exchange is piling up. Borrows `exchange`, `balancer`
  * and `saved`. The output for the source's batches lasts as long as the source does. */
 gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_options options,
-                                  gs_balancer *balancer, gs_saved_offsets *saved, gs_source **out,
+                                  gs_balancer *balancer, gs_saved_offsets *saved, gs_conformer *feed, gs_source **out,
                                   gs_output **output, gs_error *err);

@@ -87,7 +87,7 @@ static void prefer_large_fetches(gs_kafka_options *client)
 }
 
 gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_options options,
-                                  gs_balancer *balancer, gs_saved_offsets *saved, gs_source **out,
+                                  gs_balancer *balancer, gs_saved_offsets *saved, gs_conformer *feed, gs_source **out,
                                   gs_output **output, gs_error *err)
 {
     /* Only such a consumer is made to wait for the transactions of a partition's last owner. */
@@ -105,7 +105,7 @@ gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_o
     exchange_source *source = gs_new(
         exchange_source,
         {seek, read_unless_congested, is_finished, close_source, .pause = pause_source}, exchange,
-        kafka, .sender = gs_sender_new(exchange, kafka, balancer, saved), .saved = saved);
+        kafka, .sender = gs_sender_new(exchange, kafka, balancer, saved, feed), .saved = saved);
     *out = &source->base;
     *output = gs_sender_output(source->sender);
     return GS_OK;

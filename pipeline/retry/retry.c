@@ -53,8 +53,7 @@ static gs_status open_sink(retry_job *job, gs_error *err)
     gs_sink_options options = {
         .destination = gs_table_context_destination(job->events),
         .commit_interval_ms = settings->table.commit_interval_ms,
-        .feed = job->feed,
-        .declared_columns = job->declared_columns,
+        .conformer = {job->feed, job->declared_columns},
         .is_behind = &job->is_behind,
     };
     if (status == GS_OK)

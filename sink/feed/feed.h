@@ -1,5 +1,5 @@
-/* Publishes enriched events to a Kafka topic as they pass, each under the key
- * "<source>:<partition>:<offset>". */
+/* Publishes enriched events to a Kafka topic as they pass. Each has its origin,
+ * "<source>:<partition>:<offset>", in a header. */
 #pragma once
 #include "sink/feed/options.h"
 
@@ -9,8 +9,10 @@ typedef struct gs_feed gs_feed;
 gs_status gs_feed_open(const gs_feed_options *options, gs_feed **out, gs_error *err);
 void gs_feed_close(gs_feed *feed);
 
-/* One thread at a time. A row that is too large for the topic goes without its largest values. */
-gs_status gs_feed_publish(gs_feed *feed, const gs_batch *rows, gs_error *err);
+/* One thread at a time. Those of `events` that have rows have the same columns, which are some of
+ * `table_schema`. A row that is too large for the topic goes without its largest values. */
+gs_status gs_feed_publish(gs_feed *feed, const gs_schema *table_schema, const gs_batches *events,
+                          gs_error *err);
 
 /* Returns once the brokers hold all that was published. Doing this before each commit is what makes
  * delivery at-least-once. GS_CONFLICT if the topic refused messages because its limit has shrunk:
