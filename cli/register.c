@@ -17,9 +17,11 @@ static gs_status move_all(const gs_arguments *arguments, const gs_settings *sett
 {
     (void)arguments;
     const gs_table_settings *table = &settings->table;
-    if (!table->name.text)
-        return gs_fail(err, GS_BAD_CONFIG, "this needs table.name and table.metastore in %s",
-                       settings->path);
+    if (!table->name.text || !table->has_own_location)
+        return gs_fail(
+            err, GS_BAD_CONFIG,
+            "this needs table.name and table.metastore in %s, and the folder as table.location",
+            settings->path);
     gs_fs *fs;
     gs_status status = gs_fs_open(table->location, &table->fs, &fs, err);
     if (status == GS_OK)

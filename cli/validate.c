@@ -50,10 +50,12 @@ static gs_status check_named_source(const gs_settings *settings, gs_error *err)
     return status;
 }
 
-static gs_status check_servers(const gs_settings *settings, gs_error *err)
+static gs_status check_servers(gs_settings *settings, gs_error *err)
 {
-    gs_table_context table_context;
-    gs_status status = gs_table_context_open(settings, &table_context, err);
+    gs_table_context table_context = {0};
+    gs_status status = gs_settings_find_table(settings, err);
+    if (status == GS_OK)
+        status = gs_table_context_open(settings, &table_context, err);
     if (status == GS_OK)
         status =
             gs_settings_blame(settings, gs_table_context_check_table(&table_context, err), err);

@@ -121,17 +121,6 @@ static struct curl_slist *set_message(CURL *curl, const gs_http_request *request
     return headers;
 }
 
-static void set_signer(CURL *curl, const gs_http_request *request)
-{
-    if (!request->s3_signer.access_key)
-        return;
-    char *scope = gs_format("aws:amz:%s:s3", request->s3_signer.region);
-    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, scope);
-    curl_easy_setopt(curl, CURLOPT_USERNAME, request->s3_signer.access_key);
-    curl_easy_setopt(curl, CURLOPT_PASSWORD, request->s3_signer.secret_key);
-    free(scope);
-}
-
 static gs_status explain(CURLcode result, gs_error *err)
 {
     if (result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_SSL_CACERT_BADFILE)
@@ -149,7 +138,6 @@ static gs_status perform(CURL *curl, const gs_http_request *request, gs_http_rep
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &to);
     set_limits(curl, request);
-    set_signer(curl, request);
     struct curl_slist *headers = set_message(curl, request);
     CURLcode result = curl_easy_perform(curl);
     curl_slist_free_all(headers);

@@ -15,9 +15,6 @@ typedef struct {
     int silence_limit_s;     /* how long to wait while nothing moves; 0 for 30 */
     int time_limit_s;        /* for the whole exchange; 0 for none */
     const atomic_bool *stop; /* gives up within a second of its being set; may be NULL */
-    struct {
-        const char *region, *access_key, *secret_key;
-    } s3_signer; /* unsigned without an access key */
 } gs_http_request;
 
 typedef struct {

@@ -7,14 +7,13 @@ static gs_status open_reference(gs_run *run, gs_error *err)
     options.change = run->options.changed_layers;
     options.changed_from_us = run->options.changed_from_us;
     options.skip_lost_pushes = run->options.source.skip_gaps;
-    gs_status status = gs_enricher_new(&run->settings->enrich, &run->stages.enricher, err);
-    return status == GS_OK ? gs_reference_open(&options, &run->stages.reference, err) : status;
+    return gs_reference_open(&options, &run->stages.reference, err);
 }
 
-static gs_status create_table(gs_run *run, gs_error *err)
+static gs_status create_table(gs_run *run, gs_reference *reference, gs_error *err)
 {
     gs_schema enriched = {0};
-    gs_reference_snapshot *snapshot = gs_reference_current(run->stages.reference, NULL);
+    gs_reference_snapshot *snapshot = gs_reference_current(reference, NULL);
     gs_status status = gs_enricher_schema(run->stages.enricher, snapshot, &enriched, err);
     if (status == GS_OK)
         status = gs_table_context_create_table(&run->events, &enriched, err);
@@ -23,16 +22,51 @@ static gs_status create_table(gs_run *run, gs_error *err)
     return status;
 }
 
-static gs_status prepare_table(gs_run *run, gs_error *err)
+/* The table's columns depend on the layers, which cannot be put on record beside it yet. */
+static gs_status create_table_in_empty_folder(gs_run *run, gs_error *err)
+{
+    gs_reference_options options = gs_table_context_reference_options(&run->events);
+    options.fs = NULL;
+    gs_reference *reference = NULL;
+    gs_status status = gs_reference_open_to_read(&options, &reference, err);
+    if (status == GS_OK)
+        status = create_table(run, reference, err);
+    gs_reference_close(reference);
+    return status;
+}
+
+/* Opens the table, or else as much of its context as there is (GS_NOT_FOUND). */
+static gs_status open_events(gs_settings *settings, gs_table_context *out, gs_error *err)
+{
+    gs_status status = gs_settings_find_table(settings, err);
+    if (status == GS_OK && settings->table.name.placement == GS_PLACED_BY_METASTORE) {
+        char *location;
+        status = gs_table_locate_new(settings->table.name, &location, err);
+        if (status == GS_OK)
+            gs_settings_place_table(settings, location);
+        else if (status == GS_CONFLICT)
+            status = gs_settings_find_table(settings, err);
+        free(location);
+    }
+    return status == GS_OK ? gs_table_context_open(settings, out, err) : status;
+}
+
+static gs_status prepare_table(gs_run *run, gs_settings *settings, gs_error *err)
 {
     gs_table_context *events = &run->events;
     /* First, since opening the reference data puts a new layer on record. */
     gs_status status =
         events->table && !run->options.confirm_changes ? gs_table_config_check(events, err) : GS_OK;
     if (status == GS_OK)
+        status = gs_enricher_new(&settings->enrich, &run->stages.enricher, err);
+    if (status == GS_OK && !events->table && gs_table_is_made_by_metastore(settings->table.name))
+        status = create_table_in_empty_folder(run, err);
+    if (status == GS_OK && events->table)
+        status = gs_settings_find_table(settings, err);
+    if (status == GS_OK)
         status = open_reference(run, err);
     if (status == GS_OK && !events->table)
-        status = create_table(run, err);
+        status = create_table(run, run->stages.reference, err);
     if (status == GS_OK)
         status = gs_table_context_check_table(events, err);
     if (status == GS_OK)
@@ -122,12 +156,12 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
     run->options.source.stop = options->stop;
     gs_status status = gs_privacy_require_key(settings->privacy, err);
     if (status == GS_OK)
-        status = gs_table_context_open(settings, &run->events, err);
+        status = open_events(settings, &run->events, err);
     /* Opening every file is slow, and a restart opens only those that it needs. */
     if (status == GS_OK || status == GS_NOT_FOUND)
         status = gs_settings_check_inputs(settings, !run->events.table, err);
     if (status == GS_OK) {
-        status = prepare_table(run, err);
+        status = prepare_table(run, settings, err);
         if (status == GS_OK)
             status = prepare_input(run, err);
         if (status == GS_OK)

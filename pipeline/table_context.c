@@ -125,7 +125,7 @@ gs_reference_options gs_table_context_reference_options(const gs_table_context *
 {
     const gs_settings *settings = context->settings;
     return (gs_reference_options){
-        .fs = context->fs,
+        .fs = settings->table.location && *settings->table.location ? context->fs : NULL,
         .location = settings->table.location,
         .layers = settings->enrich.layers,
         .layer_count = settings->enrich.layer_count,

@@ -59,25 +59,101 @@ static gs_status check_folder_for_new_table(const gs_metadata_versions *versions
     return reading == GS_NOT_FOUND ? status : reading;
 }
 
+/* ---- In a metastore ---- */
+
+gs_status gs_table_check_database(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_status status = named->driver->find_database(named, err);
+    if (status != GS_NOT_FOUND)
+        return status;
+    const char *name = named->name.text;
+    return gs_fail(err, GS_BAD_CONFIG, "the metastore has no database %.*s for \"%s\"; create it",
+                   (int)(strrchr(name, '.') - name), name, name);
+}
+
+/* `*out` is NULL on failure. */
+static gs_status locate_new(const gs_metadata_versions *named, char **out, gs_error *err)
+{
+    char *found = NULL;
+    gs_status status = gs_table_check_database(named, err);
+    if (status == GS_OK)
+        status = named->driver->locate_new(named, &found, err);
+    *out = found ? gs_location_uri(found) : NULL;
+    free(found);
+    return status;
+}
+
+gs_status gs_table_locate_new(gs_table_name name, char **out, gs_error *err)
+{
+    return locate_new(&(gs_metadata_versions){name.metastore->driver, .name = name}, out, err);
+}
+
+bool gs_table_is_made_by_metastore(gs_table_name name)
+{
+    return name.text && name.metastore->driver->creates_tables;
+}
+
+static gs_status reserve_folder(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_status status = gs_table_check_database(named, err);
+    return status == GS_OK ? gs_migration_marker_reserve(named, err) : status;
+}
+
+/* Checks the folder that the metastore says it would use. */
+static gs_status check_proposal(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_metadata_versions proposed = *named;
+    gs_status status = locate_new(named, &proposed.location, err);
+    if (status == GS_OK && named->name.placement == GS_PLACED_EXACTLY &&
+        !gs_location_same(proposed.location, named->location))
+        status = gs_fail(err, GS_BAD_CONFIG,
+                         "the metastore chooses where %s lies; leave table.location out",
+                         named->name.text);
+    if (status == GS_OK)
+        status = gs_migration_marker_check(&proposed, err);
+    free(proposed.location);
+    return status;
+}
+
+/* ---- The first version ---- */
+
+static gs_status swap_in(gs_table *table, json_t *metadata, gs_error *err)
+{
+    bool won;
+    gs_json_set_int(metadata, "last-updated-ms", gs_fs_now_us(table->versions.fs) / 1000);
+    gs_status status = gs_table_swap(table, metadata, &won, err);
+    return status == GS_OK && !won ? fail_taken(table->versions.location, err) : status;
+}
+
+static gs_status write_first_version(gs_table *table, json_t *metadata, gs_error *err)
+{
+    gs_status status = table->versions.name.text
+                           ? reserve_folder(&table->versions, err)
+                           : check_folder_for_new_table(&table->versions, err);
+    if (status == GS_OK)
+        status = gs_table_measure_clock(table, err);
+    return status == GS_OK ? swap_in(table, metadata, err) : status;
+}
+
+/* Nothing is written to the folder until the metastore has taken it. */
+static gs_status request_first_version(gs_table *table, json_t *metadata, gs_error *err)
+{
+    gs_status status = check_proposal(&table->versions, err);
+    if (status == GS_OK)
+        status = swap_in(table, metadata, err);
+    return status == GS_OK ? gs_migration_marker_add(&table->versions, err) : status;
+}
+
 gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name name,
                                 const gs_schema *schema, const gs_table_layout *layout,
                                 gs_table **out, gs_error *err)
 {
     gs_table *table = gs_table_new_handle(fs, location, name);
     json_t *metadata;
-    bool won = false;
     gs_status status = first_metadata(table->versions.location, schema, layout, &metadata, err);
     if (status == GS_OK)
-        status = name.text ? gs_migration_marker_reserve(&table->versions, err)
-                           : check_folder_for_new_table(&table->versions, err);
-    if (status == GS_OK)
-        status = gs_table_measure_clock(table, err);
-    if (status == GS_OK) {
-        gs_json_set_int(metadata, "last-updated-ms", gs_fs_now_us(fs) / 1000);
-        status = gs_table_swap(table, metadata, &won, err);
-    }
-    if (status == GS_OK && !won)
-        status = fail_taken(location, err);
+        status = gs_table_is_made_by_metastore(name) ? request_first_version(table, metadata, err)
+                                                     : write_first_version(table, metadata, err);
     json_decref(metadata);
     return gs_hand_over(status, table, gs_table_close, out);
 }

@@ -30,10 +30,19 @@ gs_status gs_table_reload(gs_table *table, gs_error *err);
  * there first. After a failure the outcome is unknown. */
 gs_status gs_table_swap(gs_table *table, json_t *metadata, bool *won, gs_error *err);
 
+/* GS_BAD_CONFIG if the metastore lacks the name's database. */
+gs_status gs_table_check_database(const gs_metadata_versions *named, gs_error *err);
+
 /* The migration marker closes the folder of a table that is in a metastore. It is a last numbered
  * version that no engine can read, and that gives the table's name. It is written by the same swap
  * as a commit, so every commit through the folder either came before it or fails. */
 
-/* Marks the folder of a new table. Fails if the folder has, or has had, another table; GS_CONFLICT
- * if it now has this one. */
+/* Fails if the folder of a new table has, or has had, another table; GS_CONFLICT if it now has this
+ * one. Writes nothing. */
+gs_status gs_migration_marker_check(const gs_metadata_versions *named, gs_error *err);
+
+/* The same, and marks the folder. */
 gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_error *err);
+
+/* Marks the folder of a table that the metastore has just made. */
+gs_status gs_migration_marker_add(const gs_metadata_versions *named, gs_error *err);

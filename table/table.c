@@ -33,10 +33,11 @@ static gs_status check_metadata(const gs_table *table, const json_t *metadata, g
     if (gs_location_same(location, table->versions.location))
         return GS_OK;
     if (table->versions.name.text)
-        return gs_fail(err, GS_BAD_CONFIG,
-                       "the metastore's %s lies at %s; make that table.location, or choose another "
-                       "table.name",
-                       table->versions.name.text, location);
+        return gs_fail(
+            err, GS_BAD_CONFIG,
+            "the metastore's %s lies at %s; make that table.location or leave it out, or "
+            "choose another table.name",
+            table->versions.name.text, location);
     return gs_fail(err, GS_BAD_CONFIG,
                    "the table was made at %s and Iceberg's paths are absolute; put it back there, "
                    "or link that path to it",
@@ -88,6 +89,11 @@ static gs_status move_to(gs_table *table, gs_metadata_version *version, gs_error
                        "the table at %s is in a metastore; give the config table.metastore, and %s "
                        "as table.name",
                        table->versions.location, gs_json_text(version->metadata, "name"));
+    const char *location = gs_json_text(version->metadata, "location");
+    if (!table->metadata && table->versions.name.placement != GS_PLACED_EXACTLY && *location) {
+        free(table->versions.location);
+        table->versions.location = gs_location_uri(location);
+    }
     gs_status status = check_metadata(table, version->metadata, err);
     if (status != GS_OK)
         return gs_fail_in(err, status, "%s", version->path);
@@ -214,6 +220,16 @@ gs_status gs_table_open_version(gs_fs *fs, gs_metadata_version *version, gs_tabl
     if (status != GS_OK)
         gs_table_close(table);
     *out = status == GS_OK ? table : NULL;
+    return status;
+}
+
+gs_status gs_table_locate(gs_table_name name, char **out, gs_error *err)
+{
+    const gs_metadata_driver *driver = name.metastore->driver;
+    char *found = NULL;
+    gs_status status = driver->locate(&(gs_metadata_versions){driver, .name = name}, &found, err);
+    *out = found ? gs_location_uri(found) : NULL;
+    free(found);
     return status;
 }
 

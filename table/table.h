@@ -20,6 +20,15 @@ gs_status gs_table_create_named(gs_fs *fs, const char *location, gs_table_name n
                                 const gs_schema *schema, const gs_table_layout *layout,
                                 gs_table **out, gs_error *err);
 
+/* Ask the metastore where a table lies (GS_NOT_FOUND if there is none), and where a new one would
+ * (GS_CONFLICT, perhaps, if there is one). The second may not be where it is then made, but is on
+ * that file system. The caller frees `*out`. */
+gs_status gs_table_locate(gs_table_name name, char **out, gs_error *err);
+gs_status gs_table_locate_new(gs_table_name name, char **out, gs_error *err);
+
+/* If so, nothing may be written to the folder of a new table before it is made. */
+bool gs_table_is_made_by_metastore(gs_table_name name);
+
 /* Another handle on the same table, as for another thread. Safe beside any use of `table`. */
 gs_status gs_table_open_again(const gs_table *table, gs_table **out, gs_error *err);
 

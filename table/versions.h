@@ -74,6 +74,7 @@ struct gs_metastore {
     const gs_metadata_driver *driver;
     struct gs_hive *hive; /* one of these is NULL */
     struct gs_rest *rest;
+    struct gs_rest_grants *grants; /* NULL with `rest` */
 };
 
 typedef enum {
@@ -100,6 +101,14 @@ struct gs_metadata_driver {
     /* A metastore's alone. The path of the current version, for the caller to free. Of `versions`
      * it needs only the name. */
     gs_status (*find_current)(const gs_metadata_versions *versions, char **out, gs_error *err);
+    /* A metastore's alone, and they touch no file. The location of the table, and that which a new
+     * one would get. GS_NOT_FOUND if there is no such table, or database. The caller frees `*out`,
+     * which is set on success. */
+    gs_status (*locate)(const gs_metadata_versions *versions, char **out, gs_error *err);
+    gs_status (*locate_new)(const gs_metadata_versions *versions, char **out, gs_error *err);
+
+    /* The metastore writes a table's first version, and may insist on an empty folder. */
+    bool creates_tables;
 
     /* A metastore's alone. GS_NOT_FOUND if the name's database is not there. */
     gs_status (*find_database)(const gs_metadata_versions *versions, gs_error *err);

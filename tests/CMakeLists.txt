@@ -14,6 +14,7 @@ foreach(source ${unit_tests})
     target_link_libraries(${name} PRIVATE test_support)
     add_dependencies(unit_tests ${name})
     add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT AWS_EC2_METADATA_DISABLED=true)
 endforeach()
 
 gs_program(fs_call e2e/support/fs_call.c)

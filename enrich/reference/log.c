@@ -234,7 +234,7 @@ static gs_status entry_exists(gs_reference_log log, int64_t version, bool *exist
 {
     gs_file_info info;
     char *path = entry_path(log, version);
-    gs_status status = gs_fs_stat(log.fs, path, &info, err);
+    gs_status status = log.fs ? gs_fs_stat(log.fs, path, &info, err) : GS_NOT_FOUND;
     free(path);
     *exists = status == GS_OK;
     return status == GS_NOT_FOUND ? GS_OK : status;

@@ -17,7 +17,7 @@ typedef enum {
 
 /* Borrows what it points to, which must outlast the reference and every snapshot taken from it. */
 typedef struct {
-    gs_fs *fs;
+    gs_fs *fs;            /* NULL stands for an empty log, to a reader */
     const char *location; /* the table's; the table itself need not exist yet */
     const gs_layer_options *layers;
     size_t layer_count;

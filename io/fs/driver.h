@@ -40,7 +40,7 @@ extern const gs_fs_driver gs_fs_local_driver;
 extern const gs_fs_driver gs_webhdfs_driver;
 
 extern const gs_fs_driver gs_s3_driver;
-gs_status gs_s3_open(gs_bytes name, const gs_s3_options *options, void **out, gs_error *err);
+gs_status gs_s3_open(gs_bytes name, const gs_fs_options *options, void **out, gs_error *err);
 
 /* Appends `from` to `to`, without a copy if that is new, and leaves `from` empty. */
 void gs_fs_move_buffer(gs_buffer *from, gs_buffer *to);

@@ -88,7 +88,7 @@ static gs_status open_remote(location_parts parts, const gs_fs_options *options,
 {
     if (is_s3(parts.scheme)) {
         out->driver = &gs_s3_driver;
-        return gs_s3_open(parts.host, &options->s3, &out->self, err);
+        return gs_s3_open(parts.host, options, &out->self, err);
     }
     if (!is_hdfs(parts.scheme))
         return gs_fail(err, GS_BAD_CONFIG,

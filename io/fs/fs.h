@@ -16,6 +16,7 @@ typedef struct {
     gs_strings webhdfs; /* the URL of each NameNode or gateway */
     const char *user;   /* NULL for HADOOP_USER_NAME, or else the login name */
     gs_s3_options s3;
+    const struct gs_s3_vendor *s3_vendor; /* io/s3/vendor.h; may be NULL */
 } gs_fs_options;
 
 typedef struct {
@@ -26,7 +27,8 @@ typedef struct {
 
 typedef GS_LIST(gs_file_info) gs_listing;
 
-/* Opens the file system that `location` lies on, without contacting it. `options` may be NULL. */
+/* Opens the file system that `location` lies on, without contacting it. `options` may be NULL; what
+ * it points to is borrowed. */
 gs_status gs_fs_open(const char *location, const gs_fs_options *options, gs_fs **out,
                      gs_error *err);
 void gs_fs_close(gs_fs *fs);

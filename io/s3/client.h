@@ -1,22 +1,15 @@
 /* One signed request to a bucket of Amazon's S3, or of a store that speaks its protocol. */
 #pragma once
 #include "io/fs/fs.h"
-#include "io/http.h"
+#include "io/s3/transfer.h"
 
 #include <libxml/tree.h>
 
 typedef struct gs_s3 gs_s3;
 
-typedef struct {
-    const char *method;     /* NULL for GET */
-    const char *key;        /* empty for the bucket itself */
-    const char *query;      /* escaped; may be NULL */
-    const char *headers[2]; /* either may be NULL */
-    gs_bytes body;
-} gs_s3_request;
-
-/* What `options` leaves out is taken from the AWS_ variables, and from nowhere else. */
-gs_status gs_s3_new(gs_bytes bucket, const gs_s3_options *options, gs_s3 **out, gs_error *err);
+/* Borrows what `options` points to. What it leaves out comes from its vendor, or as it does for
+ * AWS's own tools. */
+gs_status gs_s3_new(gs_bytes bucket, const gs_fs_options *options, gs_s3 **out, gs_error *err);
 void gs_s3_free(gs_s3 *client);
 
 /* Tries once, follows no redirect, and turns a refusal into a status: GS_CONFLICT for a condition

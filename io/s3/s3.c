@@ -11,6 +11,8 @@
 
 #define IDEMPOTENCY_HEADER "x-amz-meta-geosluice-claim"
 
+static const gs_s3_header IF_ABSENT = {"If-None-Match", "*"};
+
 typedef struct {
     gs_s3 *client;
     atomic_bool heeds_conditions; /* once that has been seen */
@@ -98,7 +100,7 @@ static gs_status list_page(bucket *self, const char *prefix, int limit, char **c
                      "delimiter=%%2F&encoding-type=url&list-type=2&max-keys=%d&prefix=", limit);
     gs_http_append_escaped(&query, gs_bytes_of(prefix));
     gs_http_reply reply;
-    gs_s3_request request = {.key = "", .query = gs_buffer_text(&query)};
+    gs_s3_request request = {.key = prefix, .query = gs_buffer_text(&query)};
     gs_status status = gs_s3_call(self->client, &request, &reply, err);
     if (status == GS_OK) {
         xmlDoc *page = gs_s3_parse(&reply, "ListBucketResult");
@@ -199,9 +201,8 @@ static gs_status s3_read_range(void *self, const char *path, int64_t offset, siz
                                gs_error *err)
 {
     gs_http_reply reply;
-    char *range =
-        gs_format("Range: bytes=%" PRId64 "-%" PRId64, offset, offset + (int64_t)size - 1);
-    gs_s3_request request = {.key = path + 1, .headers = {range}};
+    char *range = gs_format("bytes=%" PRId64 "-%" PRId64, offset, offset + (int64_t)size - 1);
+    gs_s3_request request = {.key = path + 1, .headers = {{"Range", range}}};
     gs_status status = gs_s3_call(((bucket *)self)->client, &request, &reply, err);
     if (status == GS_BAD_INPUT || (status == GS_OK && reply.body.size < size))
         status = gs_fs_fail_short(offset, size, err);
@@ -234,7 +235,7 @@ static gs_status check_conditions(bucket *self, const char *beside, gs_error *er
     gs_s3_request request = {.method = "PUT", .key = path + 1};
     gs_status status = call(self, &request, err);
     if (status == GS_OK) {
-        request.headers[0] = "If-None-Match: *";
+        request.headers[0] = IF_ABSENT;
         status = call(self, &request, err);
         if (status == GS_OK)
             status = gs_fail(err, GS_FAILED,
@@ -271,17 +272,15 @@ static gs_status s3_put(void *self, const char *path, gs_bytes contents,
     gs_s3_request request = {.method = "PUT", .key = path + 1, .body = contents};
     if (!idempotency_key)
         return call(self, &request, err);
-    char *key_header = gs_format(IDEMPOTENCY_HEADER ": %s", idempotency_key);
-    request.headers[0] = "If-None-Match: *";
-    request.headers[1] = key_header;
+    request.headers[0] = IF_ABSENT;
+    request.headers[1] = (gs_s3_header){IDEMPOTENCY_HEADER, idempotency_key};
     gs_status status = check_conditions(self, path, err);
     if (status == GS_OK)
         status = call(self, &request, err);
-    free(key_header);
     return status == GS_CONFLICT ? check_idempotency_key(self, path, idempotency_key, err) : status;
 }
 
-gs_status gs_s3_open(gs_bytes name, const gs_s3_options *options, void **out, gs_error *err)
+gs_status gs_s3_open(gs_bytes name, const gs_fs_options *options, void **out, gs_error *err)
 {
     gs_s3 *client;
     gs_status status = gs_s3_new(name, options, &client, err);

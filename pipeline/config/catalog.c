@@ -27,7 +27,7 @@ static void read_place(gs_node *section, gs_settings *settings, gs_catalog_setti
     catalog->fs.webhdfs = webhdfs ? gs_node_texts(webhdfs) : settings->table.fs.webhdfs;
     catalog->fs.user = gs_node_text(gs_node_get(section, "user"), settings->table.fs.user);
     catalog->location = gs_read_location(location, &catalog->fs);
-    if (catalog->location && settings->table.location &&
+    if (catalog->location && settings->table.location && *settings->table.location &&
         gs_location_same(catalog->location, settings->table.location))
         gs_node_complain(location, "must not be the location of the table of events");
     if (catalog->location &&

@@ -100,7 +100,7 @@ static void add_matches(gs_node *item, gs_fs *cluster, gs_settings *settings)
     gs_listing matches = {0};
     gs_error err;
     gs_status status;
-    if (table && gs_fs_glob_reaches(wanted.folder, wanted.pattern, table))
+    if (table && *table && gs_fs_glob_reaches(wanted.folder, wanted.pattern, table))
         status = gs_fail(&err, GS_BAD_CONFIG,
                          "the table %s lies inside this input, and would be fed its own rows; "
                          "narrow the pattern, or put the table elsewhere",

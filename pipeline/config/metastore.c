@@ -64,7 +64,7 @@ gs_table_name gs_read_name_in_metastore(gs_node *section, const char *user, gs_c
     if (gs_node_is_sound(node) && gs_metastore_open(&options, &metastore, &err) != GS_OK)
         gs_node_complain(node, "%s", err.message);
     gs_config_on_free(config, close_metastore, metastore);
-    return (gs_table_name){metastore, text};
+    return (gs_table_name){metastore, .text = text};
 }
 
 void gs_read_table_name(gs_node *section, gs_settings *out)
@@ -75,6 +75,9 @@ void gs_read_table_name(gs_node *section, gs_settings *out)
     bool is_named = gs_node_get(section, "metastore") || gs_node_get(section, "name");
     if (!is_named && table->location && gs_location_check_unnamed(table->location, &err) != GS_OK)
         gs_node_complain(gs_node_get(section, "location"), "%s", err.message);
+    table->name.placement = table->has_own_location ? GS_PLACED_EXACTLY : GS_PLACED_BY_METASTORE;
+    if (table->name.metastore)
+        table->fs.s3_vendor = gs_config_keep(out->config, gs_metastore_vendor(&table->name));
 
     /* A column may not share the partition field's name, and REST has no way to rename that. */
     if (table->name.metastore && table->name.metastore->rest)

@@ -3,6 +3,7 @@
 #include "ingest/mapping/time_zone.h"
 #include "pipeline/config/sections.h"
 #include "sink/rollup/aggregates.h"
+#include "table/table.h"
 
 #include <float.h>
 #include <strings.h>
@@ -146,12 +147,23 @@ static void place_table(gs_rollup_options *rollup, gs_settings *settings)
     if (!name.text)
         return;
     rollup->table_name = (gs_table_name){
-        name.metastore,
-        gs_config_keep(settings->config, gs_format("%s_%s", name.text, rollup->name))};
+        .metastore = name.metastore,
+        .text = gs_config_keep(settings->config, gs_format("%s_%s", name.text, rollup->name))};
+    if (!name.metastore || !gs_table_is_made_by_metastore(name))
+        return;
+    rollup->table_name.placement =
+        settings->table.has_own_location ? GS_PLACED_IF_POSSIBLE : GS_PLACED_BY_METASTORE;
     bool has_siblings = !authority || strchr(authority + strlen("://"), '/');
-    if (name.metastore && gs_metastore_is_rest(name.metastore) && has_siblings)
+    if (has_siblings)
         rollup->location =
             gs_config_keep(settings->config, gs_format("%s_%s", events, rollup->name));
+}
+
+void gs_place_rollups(gs_settings *settings)
+{
+    gs_rollup_options *items = (gs_rollup_options *)settings->rollups.items;
+    for (size_t i = 0; i < settings->rollups.count; i++)
+        place_table(&items[i], settings);
 }
 
 static void keep_name(gs_strings *names, const char *name, gs_settings *settings)

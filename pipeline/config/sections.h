@@ -35,6 +35,9 @@ void gs_check_sql_settings(gs_node *root, const gs_settings *settings);
 /* Complains unless the entry's key has the form of a rollup's or a view's name. */
 void gs_check_table_name(gs_node *entry);
 
+/* Puts the rollups' tables by the table of events, wherever that is now said to lie. */
+void gs_place_rollups(gs_settings *settings);
+
 /* Of the section "table", once the rest of that is read. */
 void gs_read_table_name(gs_node *section, gs_settings *out);
 

@@ -39,6 +39,8 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
         status = to_run && !gs_node_is_sound(root) ? gs_settings_check_inputs(settings, true, err)
                                                    : gs_config_check(settings->config, err);
     }
+    if (status == GS_OK && !to_run)
+        status = gs_settings_find_table(settings, err);
     return gs_hand_over(status, settings, gs_settings_free, out);
 }
 

@@ -12,7 +12,8 @@
 #include "table/metastore/metastore.h"
 
 typedef struct {
-    const char *location;
+    const char *location;  /* empty while it is left to a metastore that has no such table */
+    bool has_own_location; /* the config gives it */
     gs_table_name name;
     gs_fs_options fs;
     gs_table_layout layout;
@@ -59,11 +60,17 @@ typedef struct {
 } gs_settings;
 
 /* Checks the config by itself, touching no file that it names. Logs every problem but the last,
- * which is the failure's message. */
+ * which is the failure's message. Then does gs_settings_find_table. */
 gs_status gs_settings_load(const char *path, gs_settings **out, gs_error *err);
-/* The same, but a config that has problems gets those of its files listed with them. */
+/* The same, but a config that has problems gets those of its files listed with them, and no
+ * metastore is asked. */
 gs_status gs_settings_load_to_run(const char *path, gs_settings **out, gs_error *err);
 void gs_settings_free(gs_settings *settings);
+
+/* Asks the metastore for the table's location, unless that is known. It is no failure if there is
+ * no such table. These two change `settings`, so they come before any thread. */
+gs_status gs_settings_find_table(gs_settings *settings, gs_error *err);
+void gs_settings_place_table(gs_settings *settings, const char *location);
 
 /* Finds the input files and checks the schema file against the fields. With `thorough`, also opens
  * every layer, cell list and input file to check its columns. Contacts no server, but HDFS for

@@ -189,9 +189,9 @@ void gs_read_input_cluster(gs_node *root, gs_settings *out)
     source->folder = gs_config_folder(out->config);
 
     gs_node *s3 = gs_node_get(section, "s3");
-    source->fs = (gs_fs_options){gs_node_texts(gs_node_get(section, "webhdfs")),
-                                 gs_node_text(gs_node_get(section, "user"), table->fs.user),
-                                 s3 ? gs_read_s3(s3) : table->fs.s3};
+    source->fs = (gs_fs_options){.webhdfs = gs_node_texts(gs_node_get(section, "webhdfs")),
+                                 .user = gs_node_text(gs_node_get(section, "user"), table->fs.user),
+                                 .s3 = s3 ? gs_read_s3(s3) : table->fs.s3};
     char *tables = gs_fs_cluster_of(table->location ? table->location : "");
     bool shares_cluster =
         source->cluster ? !*tables || strcmp(source->cluster, tables) == 0 : is_named;

@@ -64,7 +64,11 @@ void gs_read_table_settings(gs_node *root, gs_settings *out)
     table->fs.webhdfs = gs_node_texts(gs_node_get(section, "webhdfs"));
     table->fs.user = gs_node_text(gs_node_get(section, "user"), NULL);
     table->fs.s3 = gs_read_s3(gs_node_get(section, "s3"));
-    table->location = gs_read_location(gs_node_require(section, "location"), &table->fs);
+    table->has_own_location =
+        gs_node_get(section, "location") || !gs_node_get(section, "metastore");
+    table->location = table->has_own_location
+                          ? gs_read_location(gs_node_require(section, "location"), &table->fs)
+                          : "";
     table->commit_interval_ms =
         gs_node_duration_ms(gs_node_get(section, "commit_interval"), DEFAULT_COMMIT_INTERVAL_MS);
     int64_t fitting_bytes = (int64_t)gs_memory_limit_bytes() / BATCHES_IN_MEMORY_LIMIT;

@@ -52,7 +52,8 @@ static gs_status restore_events(const void *context, gs_table *table, const gs_d
 /* ---- Rollups ---- */
 
 /* All at once, since each update may add to any period, and would read that period's file. */
-static gs_status recompute(const events_check *check, const gs_periods *periods, gs_error *err)
+static gs_status recompute(const events_check *check, const gs_table *table,
+                           const gs_periods *periods, gs_error *err)
 {
     gs_rollup *rollup;
     gs_status status = gs_rollup_open(check->rollups, check->rollup, check->events, &rollup, err);
@@ -62,7 +63,7 @@ static gs_status recompute(const events_check *check, const gs_periods *periods,
     gs_repair_outcome outcome;
     gs_repair_outcome_set(&outcome, GS_FINDING_REPAIRED,
                           "computed %zu periods from the events again", periods->count);
-    return gs_checker_report_repair(check->checker, check->rollup->location, periods->count,
+    return gs_checker_report_repair(check->checker, gs_table_location(table), periods->count,
                                     &outcome, status, err);
 }
 
@@ -82,8 +83,8 @@ static gs_status drop_or_refuse_periods(const events_check *check, gs_table *tab
     gs_repair_outcome_set(&outcome, drops ? GS_FINDING_DROPPED : GS_FINDING_UNRESTORABLE,
                           "retention has dropped the events of %zu periods", files->count);
     gs_status status = drops ? gs_table_commit(table, plan_removal, files, err) : GS_OK;
-    return gs_checker_report_repair(check->checker, check->rollup->location, files->count, &outcome,
-                                    status, err);
+    return gs_checker_report_repair(check->checker, gs_table_location(table), files->count,
+                                    &outcome, status, err);
 }
 
 static gs_status repair_rollup(const void *context, gs_table *table, const gs_data_files *damaged,
@@ -105,7 +106,7 @@ static gs_status repair_rollup(const void *context, gs_table *table, const gs_da
     gs_status status =
         too_old.count > 0 ? drop_or_refuse_periods(check, table, &too_old, err) : GS_OK;
     if (status == GS_OK && periods.count > 0)
-        status = recompute(check, &periods, err);
+        status = recompute(check, table, &periods, err);
     free(periods.items);
     free(too_old.items);
     return status;

@@ -17,12 +17,13 @@ gs_status gs_rollup_table_open(gs_fs *fs, const gs_rollup_options *options, gs_t
                                gs_error *err)
 {
     gs_status status = gs_table_open_named(fs, options->location, options->table_name, out, err);
-    /* That is what the catalog's table lying elsewhere gives. */
-    if (status == GS_BAD_CONFIG &&
-        gs_table_open_named(fs, options->nested_location, options->table_name, out,
-                            &(gs_error){0}) == GS_OK)
-        return GS_OK;
-    return status;
+    /* Such a table may lie anywhere, so its folder does not show it to be ours. */
+    if (status == GS_OK && options->table_name.placement != GS_PLACED_EXACTLY &&
+        !gs_table_property(*out, GS_WATERMARK_KEY))
+        status = gs_fail(err, GS_BAD_CONFIG,
+                         "the metastore's %s is not a rollup; drop it, or rename the rollup \"%s\"",
+                         options->table_name.text, options->name);
+    return gs_hand_over(status, *out, gs_table_close, out);
 }
 
 static gs_status create(const rebuild *job, gs_fs *fs, gs_table **out, gs_error *err)

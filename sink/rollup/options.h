@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     const char *name;
     /* Both are on the events' file system. A new table is made at `location`, which is beside the
-     * events for a REST catalog. One that began as a folder lies inside them. */
+     * events for a REST catalog, unless that chooses another. One that began as a folder lies
+     * inside them. */
     const char *location, *nested_location;
     gs_table_name table_name;
     int64_t every_us; /* a day, or a whole part of an hour */

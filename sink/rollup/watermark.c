@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#define WATERMARK_KEY "geosluice.rollup"
 #define SNAPSHOT_KEY "geosluice.events-snapshot"
 
 static json_t *describe_kpi(const gs_kpi_options *kpi)
@@ -76,7 +75,7 @@ gs_watermark gs_watermark_at(const gs_watermark *from, const gs_snapshot *snapsh
 
 gs_status gs_watermark_read(const gs_table *table, gs_watermark *out, gs_error *err)
 {
-    json_t *json = gs_table_json_property(table, WATERMARK_KEY);
+    json_t *json = gs_table_json_property(table, GS_WATERMARK_KEY);
     *out = (gs_watermark){
         .version = gs_json_int(json, "version"),
         .definition = json_incref(json_object_get(json, "definition")),
@@ -93,7 +92,7 @@ gs_status gs_watermark_read(const gs_table *table, gs_watermark *out, gs_error *
                        gs_table_location(table), out->version);
     if (!out->definition || !json_is_object(out->checksums))
         return gs_fail(err, GS_BAD_INPUT,
-                       "%s has lost its property " WATERMARK_KEY
+                       "%s has lost its property " GS_WATERMARK_KEY
                        "; delete the folder to build it again",
                        gs_table_location(table));
     return GS_OK;
@@ -135,7 +134,7 @@ static char *format(const gs_watermark *watermark)
 void gs_watermark_store(const gs_watermark *watermark, gs_table_change *change)
 {
     char *text = format(watermark), *id = gs_format("%" PRId64, watermark->snapshot_id);
-    gs_table_change_set_property(change, WATERMARK_KEY, text);
+    gs_table_change_set_property(change, GS_WATERMARK_KEY, text);
     gs_table_change_set_property(change, GS_ANNOUNCEMENT_KEY, NULL);
     if (watermark->snapshot_id != 0)
         gs_table_change_set_summary(change, SNAPSHOT_KEY, id);
@@ -145,6 +144,6 @@ void gs_watermark_store(const gs_watermark *watermark, gs_table_change *change)
 
 void gs_watermark_add_property(const gs_watermark *watermark, gs_strings *properties)
 {
-    gs_strings_add(properties, WATERMARK_KEY);
+    gs_strings_add(properties, GS_WATERMARK_KEY);
     *gs_list_add(properties) = format(watermark);
 }

@@ -6,6 +6,8 @@
 
 #include <jansson.h>
 
+#define GS_WATERMARK_KEY "geosluice.rollup"
+
 /* The property that sink/rollup/sharing.c uses. Storing a watermark removes it. */
 #define GS_ANNOUNCEMENT_KEY "geosluice.rollup-publication"
 

@@ -5,6 +5,7 @@
 #include "core/backoff.h"
 #include "core/json.h"
 #include "core/random.h"
+#include "core/text.h"
 
 #include <inttypes.h>
 
@@ -13,14 +14,21 @@
 static const gs_hive_method CREATE = {"create_table",
                                       {GS_CONFLICT, GS_FAILED, GS_UNAVAILABLE, GS_FAILED}};
 
-static gs_status read_pointer(const gs_metadata_versions *versions, char **out, gs_error *err)
+enum {
+    DATABASE_LOCATION = 3
+};
+
+/* Sets `*out` to a copy of that part of the table's record, or to NULL. */
+static gs_status read_record(const gs_metadata_versions *versions,
+                             const char *(*part)(const gs_thrift *record), char **out,
+                             gs_error *err)
 {
     gs_backoff backoff = {0};
     gs_status status;
     do {
         gs_thrift *record;
         status = gs_hive_record_get(versions, &record, err);
-        *out = status == GS_OK ? gs_strdup(gs_hive_record_pointer(record)) : NULL;
+        *out = status == GS_OK ? gs_strdup(part(record)) : NULL;
         gs_thrift_free(record);
     } while (gs_backoff_retry(&backoff, status, err));
     return status;
@@ -34,7 +42,7 @@ static gs_status read_current(const gs_metadata_versions *versions,
     /* On a busy table, a version may be deleted before it is read. */
     for (;;) {
         char *path;
-        gs_status status = read_pointer(versions, &path, err);
+        gs_status status = read_record(versions, gs_hive_record_pointer, &path, err);
         if (status != GS_OK)
             return status;
         bool is_lost = out->path && strcmp(path, out->path) == 0;
@@ -59,7 +67,28 @@ static gs_status read_current(const gs_metadata_versions *versions,
 
 static gs_status find_database(const gs_metadata_versions *versions, gs_error *err)
 {
-    return gs_retry(gs_hive_find_database(versions, err), err);
+    return gs_retry(gs_hive_find_database(versions, NULL, err), err);
+}
+
+static gs_status locate(const gs_metadata_versions *versions, char **out, gs_error *err)
+{
+    return read_record(versions, gs_hive_record_location, out, err);
+}
+
+/* In the database's folder, where Iceberg's other writers put it. */
+static gs_status locate_new(const gs_metadata_versions *versions, char **out, gs_error *err)
+{
+    gs_thrift *database = NULL;
+    gs_status status = gs_retry(gs_hive_find_database(versions, &database, err), err);
+    const char *folder = gs_thrift_text(database, DATABASE_LOCATION);
+    if (status == GS_OK && !*folder)
+        status = gs_fail(err, GS_BAD_CONFIG, "the database of %s has no folder; set table.location",
+                         versions->name.text);
+    if (status == GS_OK)
+        *out = gs_format("%s%s%s", folder, gs_text_ends_in(folder, "/") ? "" : "/",
+                         strchr(versions->name.text, '.') + 1);
+    gs_thrift_free(database);
+    return status;
 }
 
 static gs_status register_table(const gs_metadata_versions *versions,
@@ -197,6 +226,8 @@ const gs_metadata_driver gs_hive_driver = {
     .read = read_current,
     .swap = swap,
     .find_current = read_pointer,
+    .locate = locate,
+    .locate_new = locate_new,
     .find_database = find_database,
     .register_table = register_table,
 };

@@ -32,8 +32,9 @@ typedef struct {
 gs_status gs_hive_call(const gs_metadata_versions *versions, const gs_hive_method *method,
                        gs_thrift *arguments, gs_thrift **out, gs_error *err);
 
-/* One attempt. GS_NOT_FOUND if the table's database does not exist. */
-gs_status gs_hive_find_database(const gs_metadata_versions *versions, gs_error *err);
+/* One attempt. GS_NOT_FOUND if the table's database does not exist. `out` may be NULL. */
+gs_status gs_hive_find_database(const gs_metadata_versions *versions, gs_thrift **out,
+                                gs_error *err);
 
 /* The arguments of a method that takes one struct. Takes `request`. */
 gs_thrift *gs_hive_request(gs_thrift *request);
@@ -51,6 +52,8 @@ void gs_hive_record_update(gs_thrift *record, const gs_metadata_version *version
 
 /* The path of the current version; "" if it is not an Iceberg table. */
 const char *gs_hive_record_pointer(const gs_thrift *record);
+
+const char *gs_hive_record_location(const gs_thrift *record);
 
 /* These try once. */
 gs_status gs_hive_record_get(const gs_metadata_versions *versions, gs_thrift **out, gs_error *err);

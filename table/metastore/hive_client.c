@@ -183,19 +183,20 @@ static gs_status attempt(gs_hive *hive, const gs_hive_method *method, gs_thrift 
                                         server->port, method->name);
 }
 
-gs_status gs_hive_find_database(const gs_metadata_versions *versions, gs_error *err)
+gs_status gs_hive_find_database(const gs_metadata_versions *versions, gs_thrift **out,
+                                gs_error *err)
 {
     static const gs_hive_method GET_DATABASE = {"get_database", {GS_NOT_FOUND, GS_UNAVAILABLE}};
     gs_thrift *arguments = gs_thrift_new(GS_THRIFT_STRUCT);
     gs_hive_put_name(arguments, versions->name.text, 1, 0);
     gs_status status =
-        attempt(versions->name.metastore->hive, &GET_DATABASE, arguments, NULL, &(bool){0}, err);
+        attempt(versions->name.metastore->hive, &GET_DATABASE, arguments, out, &(bool){0}, err);
     return gs_name_outage(err, status, GS_OUTAGE_METASTORE);
 }
 
 static bool reads_its_database(const gs_metadata_versions *versions)
 {
-    gs_status status = gs_hive_find_database(versions, &(gs_error){0});
+    gs_status status = gs_hive_find_database(versions, NULL, &(gs_error){0});
     return status != GS_UNAVAILABLE && status != GS_NOT_FOUND;
 }
 

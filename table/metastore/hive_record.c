@@ -144,6 +144,11 @@ const char *gs_hive_record_pointer(const gs_thrift *record)
     return is_iceberg ? gs_thrift_lookup(parameters, GS_HIVE_POINTER) : "";
 }
 
+const char *gs_hive_record_location(const gs_thrift *record)
+{
+    return gs_thrift_text(gs_thrift_field(record, TABLE_STORAGE), STORAGE_LOCATION);
+}
+
 void gs_hive_record_update(gs_thrift *record, const gs_metadata_version *version)
 {
     gs_thrift *parameters = gs_thrift_field(record, TABLE_PARAMETERS);

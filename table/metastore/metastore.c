@@ -29,6 +29,7 @@ gs_status gs_metastore_open(const gs_metastore_options *options, gs_metastore **
     gs_metastore *metastore = gs_alloc(1, sizeof *metastore);
     bool is_hive = gs_metastore_is_hive(options);
     metastore->driver = is_hive ? &gs_hive_driver : &gs_rest_driver;
+    metastore->grants = is_hive ? NULL : gs_rest_grants_new();
     gs_status status = is_hive ? gs_hive_open(options, &metastore->hive, err)
                                : gs_rest_open(options, &metastore->rest, err);
     return gs_hand_over(status, metastore, gs_metastore_close, out);
@@ -40,10 +41,15 @@ void gs_metastore_close(gs_metastore *metastore)
         return;
     gs_hive_close(metastore->hive);
     gs_rest_close(metastore->rest);
+    gs_rest_grants_free(metastore->grants);
     free(metastore);
 }
 
-bool gs_metastore_is_rest(const gs_metastore *metastore)
+gs_s3_vendor *gs_metastore_vendor(gs_table_name *name)
 {
-    return metastore->rest;
+    if (!name->metastore || !name->metastore->grants)
+        return NULL;
+    gs_s3_vendor *vendor = gs_alloc(1, sizeof *vendor);
+    *vendor = (gs_s3_vendor){gs_rest_grant, name};
+    return vendor;
 }

@@ -4,6 +4,7 @@
  *      "last-version": "<path>", "properties": {...}}
  */
 
+#include "core/text.h"
 #include "table/folder.h"
 #include "table/handle.h"
 #include "table/location.h"
@@ -19,9 +20,8 @@ static gs_status read_folder(const gs_metadata_versions *named, gs_metadata_vers
     return gs_folder_driver.read(named, &(gs_metadata_version){0}, out, err);
 }
 
-/* The caller reads the folder again to see whether the marker won the swap. */
-static gs_status try_to_mark(const gs_metadata_versions *named, const gs_metadata_version *last,
-                             gs_error *err)
+static gs_metadata_version marker_after(const gs_metadata_versions *named,
+                                        const gs_metadata_version *last)
 {
     /* The swap reads these two. */
     json_t *properties = json_pack(
@@ -33,20 +33,18 @@ static gs_status try_to_mark(const gs_metadata_versions *named, const gs_metadat
                   GS_MIGRATION_MARKER_KEY, FORMAT_VERSION, "name", named->name.text, "last-version",
                   last->path, "properties", properties);
     gs_metadata_version marker = gs_metadata_version_of(document);
-    gs_status status = gs_folder_driver.swap(named, last, &marker, &(gs_swap_outcome){0}, err);
-    gs_metadata_version_free(&marker);
     json_decref(document);
-    return status;
+    return marker;
 }
 
-static gs_status find_database(const gs_metadata_versions *named, gs_error *err)
+/* The caller reads the folder again to see whether the marker won the swap. */
+static gs_status try_to_mark(const gs_metadata_versions *named, const gs_metadata_version *last,
+                             gs_error *err)
 {
-    gs_status status = named->driver->find_database(named, err);
-    if (status != GS_NOT_FOUND)
-        return status;
-    const char *name = named->name.text;
-    return gs_fail(err, GS_BAD_CONFIG, "the metastore has no database %.*s for \"%s\"; create it",
-                   (int)(strrchr(name, '.') - name), name, name);
+    gs_metadata_version marker = marker_after(named, last);
+    gs_status status = gs_folder_driver.swap(named, last, &marker, &(gs_swap_outcome){0}, err);
+    gs_metadata_version_free(&marker);
+    return status;
 }
 
 /* Whether the name may be given to what `marker` closed. It may not if a table has lived on there,
@@ -99,15 +97,38 @@ static gs_status unless_registered(const gs_metadata_versions *named, gs_status 
     return gs_fail(err, GS_CONFLICT, "the metastore has %s already", named->name.text);
 }
 
-gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_error *err)
+static bool is_anothers_first_version(gs_fs *fs, const char *folder, const char *name)
+{
+    gs_metadata_version version = {.path = gs_format("%s/%s", folder, name)};
+    bool is_anothers = gs_metadata_version_read(fs, &version, &(gs_error){0}) == GS_OK &&
+                       !strstr(gs_buffer_text(&version.json), "\"geosluice.");
+    gs_metadata_version_free(&version);
+    return is_anothers;
+}
+
+/* A catalog writes a table's first version before it enters the table, so a creation of ours that
+ * is under way, or that failed, leaves one in a folder that has no marker yet. */
+static bool holds_only_attempts(const gs_metadata_versions *named)
+{
+    char *folder = gs_format("%s/metadata", named->location);
+    gs_listing files;
+    bool are_attempts = gs_fs_list(named->fs, folder, &files, &(gs_error){0}) == GS_OK;
+    for (size_t i = 0; are_attempts && i < files.count; i++) {
+        const char *name = files.items[i].name;
+        are_attempts = *name == '.' || (gs_text_starts_with(name, "00000-") &&
+                                        !is_anothers_first_version(named->fs, folder, name));
+    }
+    gs_listing_free(&files);
+    free(folder);
+    return are_attempts;
+}
+
+gs_status gs_migration_marker_check(const gs_metadata_versions *named, gs_error *err)
 {
     gs_metadata_version last = {0};
-    gs_status status = find_database(named, err);
-    while (status == GS_OK && (status = read_folder(named, &last, err)) == GS_NOT_FOUND) {
-        status = gs_folder_check_vacant(named, err);
-        if (status == GS_OK)
-            status = try_to_mark(named, &last, err);
-    }
+    gs_status status = read_folder(named, &last, err);
+    if (status == GS_BAD_CONFIG && named->driver->creates_tables && holds_only_attempts(named))
+        status = GS_NOT_FOUND;
     if (status == GS_OK && gs_is_migration_marker(&last))
         status = check_marker(named, &last, err);
     if (status == GS_OK &&
@@ -116,10 +137,31 @@ gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_erro
                          "%s holds a table that is not in the metastore; \"geosluice register\" "
                          "moves it there",
                          named->location);
-    if (status == GS_OK)
+    if (status == GS_OK || status == GS_NOT_FOUND)
         status = gs_folder_check_vacant(named, err);
     gs_metadata_version_free(&last);
     return unless_registered(named, status, err);
+}
+
+/* The second check sees whose marker won. */
+gs_status gs_migration_marker_reserve(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_status status = gs_migration_marker_check(named, err);
+    if (status == GS_OK)
+        status = unless_registered(named, try_to_mark(named, &(gs_metadata_version){0}, err), err);
+    return status == GS_OK ? gs_migration_marker_check(named, err) : status;
+}
+
+/* The folder's own swap refuses a folder that holds a metastore's versions. */
+gs_status gs_migration_marker_add(const gs_metadata_versions *named, gs_error *err)
+{
+    gs_metadata_version marker = marker_after(named, &(gs_metadata_version){0});
+    marker.path = gs_format("%s/metadata/v1.metadata.json", named->location);
+    gs_status status = gs_metadata_version_write(named->fs, &marker, gs_fs_publish, err);
+    if (status == GS_OK)
+        gs_folder_mend_hint(named, 1);
+    gs_metadata_version_free(&marker);
+    return status == GS_CONFLICT ? GS_OK : status;
 }
 
 /* ---- Moving a table ---- */
@@ -133,7 +175,7 @@ static gs_status mark_folder(const gs_metadata_versions *named, gs_metadata_vers
         gs_table *table;
         status = gs_table_open(named->fs, named->location, &table, err);
         if (status == GS_OK)
-            status = find_database(named, err);
+            status = gs_table_check_database(named, err);
         if (status == GS_OK)
             status = gs_table_reload(table, err);
         if (status == GS_OK)

@@ -36,18 +36,36 @@ static gs_status call(const gs_metadata_versions *versions, char *path, json_t *
     return status;
 }
 
+const char *gs_rest_location(const json_t *answer)
+{
+    return gs_json_text(json_object_get(answer, "metadata"), "location");
+}
+
+/* Sets `*out` on success. */
+static gs_status parse_answer(gs_table_name name, gs_buffer *text, json_t **out, gs_error *err)
+{
+    json_t *answer = json_loadb(gs_buffer_text(text), text->size, JSON_ALLOW_NUL, NULL);
+    if (!*gs_rest_location(answer)) {
+        json_decref(answer);
+        return gs_fail(err, GS_FAILED, "the REST catalog's answer about %s holds no table",
+                       name.text);
+    }
+    *out = answer;
+    return GS_OK;
+}
+
 static gs_status unwrap(const gs_metadata_versions *versions, gs_metadata_version *version,
                         gs_error *err)
 {
-    json_t *answer =
-        json_loadb(gs_buffer_text(&version->json), version->json.size, JSON_ALLOW_NUL, NULL);
+    json_t *answer;
+    gs_status status = parse_answer(versions->name, &version->json, &answer, err);
+    if (status != GS_OK)
+        return status;
+    gs_rest_note_location(versions->name, answer);
     version->metadata = json_incref(json_object_get(answer, "metadata"));
     version->path = gs_strdup(gs_json_text(answer, "metadata-location"));
     json_decref(answer);
-    if (version->metadata)
-        return GS_OK;
-    return gs_fail(err, GS_FAILED, "the REST catalog's answer about %s holds no table",
-                   versions->name.text);
+    return GS_OK;
 }
 
 static gs_status read_current(const gs_metadata_versions *versions,
@@ -87,15 +105,85 @@ static gs_status register_table(const gs_metadata_versions *versions,
     return call(versions, path_to(versions, "/register", ""), request, NULL, err);
 }
 
+/* ---- Locations and their keys ---- */
+
+/* One attempt. Takes `path`. */
+static gs_status ask_for_keys(gs_table_name name, char *path, const json_t *request, json_t **out,
+                              gs_error *err)
+{
+    *out = NULL;
+    gs_buffer text = {0};
+    gs_status status = gs_rest_call_for_keys(name.metastore->rest, path, request, &text, err);
+    if (status == GS_OK)
+        status = parse_answer(name, &text, out, err);
+    gs_buffer_free(&text);
+    free(path);
+    return status;
+}
+
+gs_status gs_rest_load_with_keys(gs_table_name name, json_t **out, gs_error *err)
+{
+    gs_metadata_versions versions = {.name = name};
+    return ask_for_keys(name, path_to(&versions, "/tables/", table_of(&versions)), NULL, out, err);
+}
+
+static gs_status locate(const gs_metadata_versions *versions, char **out, gs_error *err)
+{
+    gs_metadata_version current;
+    gs_status status = read_current(versions, &(gs_metadata_version){0}, &current, err);
+    if (status == GS_OK)
+        *out = gs_strdup(gs_json_text(current.metadata, "location"));
+    gs_metadata_version_free(&current);
+    return status;
+}
+
+static const char *asked_location(const gs_metadata_versions *versions)
+{
+    return versions->name.placement == GS_PLACED_BY_METASTORE ? NULL : versions->location;
+}
+
+/* A refusal to make a table is a conflict if, and only if, the table is there. Lakekeeper also
+ * answers 409 if another table has the folder, and 400 if the folder holds this one's files. */
+static gs_status weigh_creation(const gs_metadata_versions *versions, gs_status status)
+{
+    if (status != GS_CONFLICT && status != GS_FAILED)
+        return status;
+    gs_status loading = call(versions, path_to(versions, "/tables/", table_of(versions)), NULL,
+                             NULL, &(gs_error){0});
+    return loading == GS_OK ? GS_CONFLICT : loading == GS_NOT_FOUND ? GS_FAILED : status;
+}
+
+/* Staging also brings the keys with which the folder can be inspected. */
+static gs_status locate_new(const gs_metadata_versions *versions, char **out, gs_error *err)
+{
+    const char *location = asked_location(versions);
+    if (location && !gs_fs_is_object_store(location)) {
+        *out = gs_strdup(location);
+        return GS_OK;
+    }
+    json_t *request = gs_rest_staging(table_of(versions), location), *answer;
+    gs_status status = gs_retry(
+        ask_for_keys(versions->name, path_to(versions, "/tables", ""), request, &answer, err), err);
+    if (status == GS_OK) {
+        gs_rest_note_grant(versions->name, answer);
+        *out = gs_strdup(gs_rest_location(answer));
+    }
+    json_decref(answer);
+    json_decref(request);
+    return weigh_creation(versions, status);
+}
+
 /* ---- The swap ---- */
 
 /* The catalog chooses the UUID. If a reply is lost, our own table passes for another's. */
 static gs_status create(const gs_metadata_versions *versions, gs_metadata_version *first,
                         gs_swap_outcome *outcome, gs_error *err)
 {
-    json_t *request = gs_rest_creation(table_of(versions), first->metadata);
+    json_t *request =
+        gs_rest_creation(table_of(versions), asked_location(versions), first->metadata);
     gs_metadata_version_free(first);
     gs_status status = call(versions, path_to(versions, "/tables", ""), request, &first->json, err);
+    status = weigh_creation(versions, status);
     *outcome = status == GS_OK ? GS_SWAP_WON : GS_SWAP_LOST;
     if (status == GS_OK)
         return unwrap(versions, first, err);
@@ -173,6 +261,9 @@ const gs_metadata_driver gs_rest_driver = {
     .swap = swap,
     .is_blind_to_properties = true,
     .find_current = find_current,
+    .locate = locate,
+    .locate_new = locate_new,
+    .creates_tables = true,
     .find_database = find_database,
     .register_table = register_table,
 };

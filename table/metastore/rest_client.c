@@ -100,7 +100,7 @@ static void append_parameter(gs_buffer *form, const char *name, gs_bytes value)
     gs_http_append_escaped(form, value);
 }
 
-static gs_buffer token_request(const gs_metastore_options *options)
+static gs_buffer token_request(const gs_metastore_options *options, const char *scope)
 {
     gs_buffer form = {0};
     const char *credential = options->credential, *colon = strchr(credential, ':');
@@ -108,23 +108,25 @@ static gs_buffer token_request(const gs_metastore_options *options)
     if (colon)
         append_parameter(&form, "client_id", (gs_bytes){credential, (size_t)(colon - credential)});
     append_parameter(&form, "client_secret", gs_bytes_of(colon ? colon + 1 : credential));
-    append_parameter(&form, "scope", gs_bytes_of(options->scope ? options->scope : "catalog"));
+    append_parameter(&form, "scope", gs_bytes_of(scope));
     return form;
 }
 
 /* What such a server says is not quoted, since it may repeat the secret. */
-static gs_status fetch_token(gs_rest *rest, gs_error *err)
+static gs_status fetch_token_for(gs_rest *rest, const char *scope, bool *is_scope_refused,
+                                 gs_error *err)
 {
     static const char *const headers[] = {"Content-Type: application/x-www-form-urlencoded", NULL};
     char *url = rest->options.token_url ? gs_strdup(rest->options.token_url)
                                         : gs_format("%s/v1/oauth/tokens", rest->url);
-    gs_buffer form = token_request(&rest->options);
+    gs_buffer form = token_request(&rest->options, scope);
     gs_http_request request = {"POST", url, headers, gs_buffer_bytes(&form),
                                .max_reply_bytes = MAX_REPLY_BYTES};
     gs_http_reply reply = {0};
     gs_status status = gs_http_send(rest->http, &request, &reply, err);
     json_t *answer = json_loads(gs_buffer_text(&reply.body), 0, NULL);
     const char *token = gs_json_text(answer, "access_token");
+    *is_scope_refused = strcmp(gs_json_text(answer, "error"), "invalid_scope") == 0;
     if (status == GS_OK && reply.code == 200 && is_token(token))
         set_shared(rest, &rest->token, gs_strdup(token));
     else if (status == GS_OK)
@@ -138,15 +140,33 @@ static gs_status fetch_token(gs_rest *rest, gs_error *err)
     return status;
 }
 
+/* The default scope is Iceberg's, or else that of Polaris, which refuses Iceberg's. */
+static gs_status fetch_token(gs_rest *rest, gs_error *err)
+{
+    const char *scope = rest->options.scope;
+    bool is_refused;
+    gs_status status = fetch_token_for(rest, scope ? scope : "catalog", &is_refused, err);
+    if (status != GS_OK && is_refused && !scope)
+        status = fetch_token_for(rest, "PRINCIPAL_ROLE:ALL", &is_refused, err);
+    return status;
+}
+
 /* ---- Requests ---- */
 
-static gs_status send_once(gs_rest *rest, const char *url, const char *body, gs_http_reply *out,
-                           gs_error *err)
+typedef struct {
+    const char *url, *body; /* a GET has no body */
+    bool asks_for_keys;
+} message;
+
+static gs_status send_once(gs_rest *rest, message sent, gs_http_reply *out, gs_error *err)
 {
     char *token = copy_shared(rest, &rest->token);
     char *bearer = token ? gs_format("Authorization: Bearer %s", token) : NULL;
-    const char *const headers[] = {"Content-Type: application/json", bearer, NULL};
-    gs_http_request request = {body ? "POST" : NULL, url, headers, gs_bytes_of(body ? body : ""),
+    const char *headers[4] = {"Content-Type: application/json", bearer};
+    if (sent.asks_for_keys)
+        headers[bearer ? 2 : 1] = "X-Iceberg-Access-Delegation: vended-credentials";
+    gs_http_request request = {sent.body ? "POST" : NULL, sent.url, headers,
+                               gs_bytes_of(sent.body ? sent.body : ""),
                                .max_reply_bytes = MAX_REPLY_BYTES};
     gs_http_reply_free(out);
     gs_status status = gs_http_send(rest->http, &request, out, err);
@@ -190,15 +210,15 @@ static gs_status status_of(gs_http_reply *reply, bool *is_unexplained, gs_error 
 }
 
 /* A token is fetched when the last is refused, which needs no trust in its stated lifetime. */
-static gs_status exchange(gs_rest *rest, const char *url, const char *body, gs_buffer *out,
-                          bool *is_unexplained, gs_error *err)
+static gs_status exchange(gs_rest *rest, message sent, gs_buffer *out, bool *is_unexplained,
+                          gs_error *err)
 {
     gs_http_reply reply = {0};
-    gs_status status = send_once(rest, url, body, &reply, err);
+    gs_status status = send_once(rest, sent, &reply, err);
     if (status == GS_OK && is_unauthorised(reply.code) && rest->options.credential) {
         status = fetch_token(rest, err);
         if (status == GS_OK)
-            status = send_once(rest, url, body, &reply, err);
+            status = send_once(rest, sent, &reply, err);
     }
     if (status == GS_OK)
         status = status_of(&reply, is_unexplained, err);
@@ -219,7 +239,7 @@ static gs_status find_root(gs_rest *rest, gs_error *err)
         gs_http_append_escaped(&url, gs_bytes_of(rest->options.warehouse));
     }
     if (status == GS_OK)
-        status = exchange(rest, gs_buffer_text(&url), NULL, &text, &(bool){0}, err);
+        status = exchange(rest, (message){.url = gs_buffer_text(&url)}, &text, &(bool){0}, err);
     json_t *config = json_loads(gs_buffer_text(&text), 0, NULL);
     const char *prefix = gs_json_text(json_object_get(config, "overrides"), "prefix");
     if (!*prefix)
@@ -244,20 +264,21 @@ static bool reads_its_database(gs_rest *rest, const char *root, const char *path
     const char *database = strchr(path, '/') + 1;
     char *url = gs_format("%s/namespaces/%.*s", root, (int)strcspn(database, "/"), database);
     gs_buffer answer = {0};
-    gs_status status = exchange(rest, url, NULL, &answer, &(bool){0}, &(gs_error){0});
+    gs_status status = exchange(rest, (message){.url = url}, &answer, &(bool){0}, &(gs_error){0});
     gs_buffer_free(&answer);
     free(url);
     return status != GS_UNAVAILABLE;
 }
 
 static gs_status attempt(gs_rest *rest, const char *root, const char *path, const json_t *request,
-                         gs_buffer *out, gs_error *err)
+                         bool asks_for_keys, gs_buffer *out, gs_error *err)
 {
     char *url = gs_format("%s/%s", root, path),
          *name = gs_format("%s %s", request ? "POST" : "GET", path),
          *body = request ? json_dumps(request, JSON_COMPACT) : NULL;
     bool is_unexplained = false;
-    gs_status status = exchange(rest, url, body, out, &is_unexplained, err);
+    gs_status status =
+        exchange(rest, (message){url, body, asks_for_keys}, out, &is_unexplained, err);
     if (is_unexplained && reads_its_database(rest, root, path))
         status = gs_server_errors_add(rest->errors, name, err);
     else if (status == GS_OK || status == GS_UNAVAILABLE)
@@ -268,17 +289,30 @@ static gs_status attempt(gs_rest *rest, const char *root, const char *path, cons
     return status;
 }
 
-gs_status gs_rest_call(gs_rest *rest, const char *path, const json_t *request, gs_buffer *out,
-                       gs_error *err)
+static gs_status call(gs_rest *rest, const char *path, const json_t *request, bool asks_for_keys,
+                      gs_buffer *out, gs_error *err)
 {
     gs_status status = GS_OK;
     char *root;
     while (!(root = copy_shared(rest, &rest->root)) && status == GS_OK)
         status = find_root(rest, err);
     if (status == GS_OK)
-        status = attempt(rest, root, path, request, out, err);
+        status = attempt(rest, root, path, request, asks_for_keys, out, err);
     free(root);
     if (status != GS_OK)
         gs_error_prefix(err, "the REST catalog at %s", rest->origin);
     return gs_name_outage(err, status, GS_OUTAGE_METASTORE);
+}
+
+gs_status gs_rest_call(gs_rest *rest, const char *path, const json_t *request, gs_buffer *out,
+                       gs_error *err)
+{
+    return call(rest, path, request, false, out, err);
+}
+
+gs_status gs_rest_call_for_keys(gs_rest *rest, const char *path, const json_t *request,
+                                gs_buffer *out, gs_error *err)
+{
+    gs_status status = call(rest, path, request, true, out, err);
+    return status == GS_FAILED ? call(rest, path, request, false, out, err) : status;
 }

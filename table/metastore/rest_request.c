@@ -7,15 +7,23 @@ enum {
     LAST_ADDED = -1
 };
 
-json_t *gs_rest_creation(const char *table, const json_t *metadata)
+json_t *gs_rest_creation(const char *table, const char *location, const json_t *metadata)
 {
     json_t *properties = json_copy(json_object_get(metadata, "properties"));
     gs_json_set_text(properties, "format-version", "2");
-    return json_pack("{s:s, s:O, s:O, s:O, s:O, s:o}", "name", table, "location",
-                     json_object_get(metadata, "location"), "schema", gs_schema_current(metadata),
-                     "partition-spec",
+    return json_pack("{s:s, s:b, s:s*, s:O, s:O, s:O, s:o}", "name", table, "stage-create", false,
+                     "location", location, "schema", gs_schema_current(metadata), "partition-spec",
                      json_array_get(json_object_get(metadata, "partition-specs"), 0), "write-order",
                      gs_sort_order_current(metadata), "properties", properties);
+}
+
+json_t *gs_rest_staging(const char *table, const char *location)
+{
+    json_t *column =
+        json_pack("{s:i, s:s, s:s, s:b}", "id", 1, "name", "id", "type", "long", "required", false);
+    return json_pack("{s:s, s:s*, s:b, s:{s:s, s:i, s:[o]}}", "name", table, "location", location,
+                     "stage-create", true, "schema", "type", "struct", "schema-id", 0, "fields",
+                     column);
 }
 
 json_t *gs_rest_requirements(const json_t *metadata)

@@ -1,6 +1,7 @@
 """The fixtures of the end-to-end tests. docs/internals/services.md shows them in use."""
 
 import json
+import os
 
 import pytest
 from support import tables
@@ -10,6 +11,7 @@ from support.kafka import Kafka
 from support.metastores import Metastore
 from support.program import Geosluice
 from support.proxy import FaultProxy
+from support.s3 import Store
 from support.scenes import make_catalog  # noqa: F401
 from support.server import serve  # noqa: F401
 from support.services import Services
@@ -43,6 +45,18 @@ def private_cache(tmp_path_factory):
     """Keeps the workers' index stores out of the user's home."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_aws_identity():
+    """Keeps AWS's credential chain from this machine's keys and from its metadata services."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_CONFIG_FILE", os.devnull)
+        patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
         yield
 
 
@@ -106,6 +120,13 @@ def metastores(services):
 @pytest.fixture(params=Metastore.SERVICES)
 def metastore(request, metastores):
     return metastores[request.param]
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    """MinIO, in a set of servers of its own."""
+    with Services(tmp_path_factory.mktemp("services")).running("s3") as services:
+        yield Store(services)
 
 
 @pytest.fixture

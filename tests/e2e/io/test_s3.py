@@ -1,97 +1,23 @@
 """Files and tables on S3, as MinIO serves it and as Arrow's own client sees it."""
 
-import contextlib
-import http.client
+import base64
+import hashlib
 import io
+import json
 import os
-import threading
-import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import ssl
+import subprocess
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pyarrow.fs import FileSelector, S3FileSystem
 from support import fs
 from support.events import assert_each_once, event, write_csv, write_zones
 from support.fs import BAD_CONFIG, CONFLICT, FAILED
-from support.metastores import Metastore
-from support.services import Services
+from support.s3 import before, serving
 
-
-class Store:
-    def __init__(self, services):
-        self.services = services
-        self.endpoint, self.secret = services["S3_ENDPOINT"], services["S3_SECRET_KEY"]
-        keys = {"access_key": services["S3_ACCESS_KEY"], "secret_key": self.secret}
-        self.settings = {"endpoint": self.endpoint} | keys
-        self.env = {
-            "AWS_ENDPOINT_URL_S3": self.endpoint,
-            "AWS_ACCESS_KEY_ID": keys["access_key"],
-            "AWS_SECRET_ACCESS_KEY": self.secret,
-            "AWS_SESSION_TOKEN": "",
-        }
-        self.arrow = S3FileSystem(
-            endpoint_override=self.endpoint, region="us-east-1", allow_delayed_open=True, **keys
-        )
-
-    def new_location(self, scheme="s3"):
-        return f"{scheme}://warehouse/{uuid.uuid4().hex[:8]}"
-
-    def write(self, location, contents):
-        with self.arrow.open_output_stream(location.split("://")[1]) as file:
-            file.write(contents)
-
-    def read(self, location):
-        return self.arrow.open_input_stream(location.split("://")[1]).read()
-
-    def list(self, location):
-        found = self.arrow.get_file_info(FileSelector(location.split("://")[1]))
-        return sorted(entry.base_name for entry in found)
-
-
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        with Services(tmp_path_factory.mktemp("services")).running("s3") as services:
-            yield Store(services)
-
-
-class Exchange(BaseHTTPRequestHandler):
-    def handle_request(self):
-        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.behave(self)
-
-    do_GET = do_HEAD = do_PUT = do_DELETE = handle_request
-
-    def log_message(self, *_):
-        pass
-
-    def forward(self):
-        with contextlib.closing(http.client.HTTPConnection(self.server.upstream)) as server:
-            server.request(self.command, self.path, self.body, dict(self.headers))
-            reply = server.getresponse()
-            return reply.status, reply.getheaders(), reply.read()
-
-    def answer(self, code, headers=(), body=b""):
-        self.send_response_only(code)
-        for name, value in headers:
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-
-@contextlib.contextmanager
-def before(store, behave):
-    """Gives the environment that leads through a proxy, which calls `behave` for each request."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Exchange) as server:
-        server.behave, server.upstream = behave, store.endpoint.removeprefix("http://")
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield store.env | {"AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{server.server_port}"}
-        finally:
-            server.shutdown()
+long = pytest.mark.skipif("GS_TEST_LONG" not in os.environ, reason="slow; set GS_TEST_LONG=1")
+LARGE = "".join(f"{n:07}\n" for n in range(1000)) * 2200  # three parts, of which no two are equal
 
 
 def test_the_contract_holds(store):
@@ -177,6 +103,144 @@ def test_a_redirect_is_not_followed(store):
     assert not heard
 
 
+def test_a_large_file_goes_in_parts_and_still_has_one_publisher(store):
+    path, heard = store.new_location(), []
+
+    def lose_first_completion(exchange):
+        heard.append((exchange.command, exchange.path.partition("?")[2]))
+        reply = exchange.forward()
+        completions = [query for method, query in heard if method == "POST" and "uploadId" in query]
+        if exchange.command != "POST" or len(completions) != 1:
+            exchange.answer(*reply)
+
+    with before(store, lose_first_completion) as env:
+        fs.call("publish", path, env, LARGE)
+    assert {query[:12] for _, query in heard} >= {f"partNumber={n}" for n in (1, 2, 3)}
+    fs.call("publish", path, store.env, LARGE[::-1], CONFLICT)
+    assert store.read(path) == LARGE.encode()
+
+
+def test_a_bucket_with_object_lock_takes_uploads(store):
+    rule = b"<DefaultRetention><Mode>GOVERNANCE</Mode><Days>1</Days></DefaultRetention>"
+    lock = b"<ObjectLockEnabled>Enabled</ObjectLockEnabled><Rule>%s</Rule>" % rule
+    bucket = store.new_location().split("/")[-1]
+    store.request("PUT", f"/{bucket}", headers={"x-amz-bucket-object-lock-enabled": "true"})
+    body = b"<ObjectLockConfiguration>%s</ObjectLockConfiguration>" % lock
+    store.request("PUT", f"/{bucket}", "object-lock=", body)
+
+    def demand_checksum(exchange):
+        """As Amazon does for such a bucket, and MinIO does not."""
+        digest = base64.b64encode(hashlib.md5(exchange.body).digest()).decode()
+        if exchange.command == "PUT" and exchange.headers["Content-MD5"] != digest:
+            exchange.answer(400, (), b"<Error><Code>InvalidRequest</Code></Error>")
+        else:
+            exchange.answer(*exchange.forward())
+
+    with before(store, demand_checksum) as env:
+        for name, contents in {"empty": "", "small": "text", "large": LARGE}.items():
+            fs.call("publish", f"s3://{bucket}/{name}", env, contents)
+            assert store.read(f"s3://{bucket}/{name}") == contents.encode()
+    assert b"GOVERNANCE" in store.request("GET", f"/{bucket}/large", "retention=")
+
+
+@pytest.fixture
+def secured(store, tmp_path):
+    """The environment that leads to the store by TLS, with the certificate `authority`."""
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=store -keyout key -out authority"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command.split() + names, cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "authority", tmp_path / "key")
+    with before(store, lambda exchange: exchange.answer(*exchange.forward()), tls) as env:
+        yield env
+
+
+def test_a_private_authority_is_trusted_if_it_is_named(store, secured, tmp_path):
+    path = store.new_location()
+    fs.call("write", path, secured | {"SSL_CERT_FILE": str(tmp_path / "authority")}, "text")
+    assert store.read(path) == b"text"
+
+
+@long
+def test_an_unknown_authority_is_refused(store, secured):
+    """AWS's TLS library pauses for up to 30 seconds after a handshake fails."""
+    assert "security.ca_file" in fs.call("write", store.new_location(), secured, "", BAD_CONFIG)
+
+
+# ---- AWS's credential chain. Its services are mocks on loopback, and the keys are MinIO's. ----
+
+
+@pytest.fixture
+def role(store):
+    """A file, and temporary keys that can read it."""
+    folder = store.new_location()
+    store.write(f"{folder}/file", b"text")
+    return f"{folder}/file", store.temporary_keys(folder)
+
+
+def as_served(keys):
+    return json.dumps(keys | {"Token": keys["SessionToken"], "Code": "Success"}).encode()
+
+
+def test_a_profile_gives_keys_and_a_region(store, role, tmp_path):
+    (path, keys), heard = role, []
+    (tmp_path / "config").write_text("[profile work]\nregion = eu-north-1\n")
+    (tmp_path / "credentials").write_text(
+        f"[work]\naws_access_key_id = {keys['AccessKeyId']}\n"
+        f"aws_secret_access_key = {keys['SecretAccessKey']}\n"
+        f"aws_session_token = {keys['SessionToken']}\n"
+    )
+
+    def listen(exchange):
+        heard.append(exchange.headers["Authorization"])
+        exchange.answer(*exchange.forward())
+
+    with serving(listen, store.host) as url:
+        env = {
+            "AWS_ENDPOINT_URL": url,
+            "AWS_PROFILE": "work",
+            "AWS_CONFIG_FILE": str(tmp_path / "config"),
+            "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "credentials"),
+        }
+        assert fs.call("read", path, env) == "text"
+    assert "/eu-north-1/s3/" in heard[0]
+
+
+def test_a_container_gives_keys(store, role):
+    path, keys = role
+
+    def serve_keys(exchange):
+        is_known = exchange.headers["Authorization"] == "pod"
+        exchange.answer(200 if is_known else 403, (), as_served(keys) if is_known else b"")
+
+    with serving(serve_keys) as url:
+        env = {
+            "AWS_ENDPOINT_URL": store.endpoint,
+            "AWS_CONTAINER_CREDENTIALS_FULL_URI": f"{url}/keys",
+            "AWS_CONTAINER_AUTHORIZATION_TOKEN": "pod",
+        }
+        assert fs.call("read", path, env) == "text"
+
+
+def test_an_instance_gives_keys_unless_that_is_disabled(store, role):
+    (path, keys), heard = role, []
+    roles = "/latest/meta-data/iam/security-credentials/"
+    answers = {"/latest/api/token": b"session", roles: b"role", f"{roles}role": as_served(keys)}
+
+    def serve_metadata(exchange):
+        heard.append(exchange.path)
+        exchange.answer(200, (), answers[exchange.path])
+
+    with serving(serve_metadata) as url:
+        env = {"AWS_ENDPOINT_URL": store.endpoint, "AWS_EC2_METADATA_SERVICE_ENDPOINT": url}
+        assert "AccessDenied" in fs.call("read", path, env, status=FAILED)
+        assert not heard
+        assert fs.call("read", path, env | {"AWS_EC2_METADATA_DISABLED": "false"}) == "text"
+
+
+# ---- Commands ----
+
+
 def put_days(store, folder):
     for day in range(2):
         file = io.BytesIO()
@@ -214,40 +278,7 @@ def test_a_table_needs_a_catalog(store, geosluice, write_config, tmp_path):
     assert "metastore" in geosluice("run", config, status=78).stderr
 
 
-def test_a_table_in_a_catalog_is_written_kept_up_and_read(store, geosluice, write_config, tmp_path):
-    inputs, location = store.new_location(), store.new_location()
-    with store.services.running("rest"):
-        rest = Metastore("rest", store.services)
-        rest.catalog.properties |= {
-            "s3.endpoint": store.endpoint,
-            "s3.access-key-id": store.settings["access_key"],
-            "s3.secret-access-key": store.secret,
-            "s3.region": "us-east-1",
-        }
-        table = rest.new_table() | {"location": location, "s3": store.settings}
-        settings = {
-            "source": {"files": [inputs]},
-            "layers": write_zones(tmp_path),
-            "table": table,
-            "rollups": {"zones": {"by": ["zone_id"], "kpis": ["serial"]}},
-        }
-        config = write_config(settings)
-        for first in (0, 20, 40):
-            records = [*map(event, range(first, first + 20)), event(-1, lat=99)]
-            store.write(f"{inputs}/{first}.csv", write_csv(tmp_path / "in", records).read_bytes())
-            geosluice("run", config)
-        assert len(rest.load(table["name"]).scan().plan_files()) == 3
-        geosluice("maintain", config)
-        assert len(rest.load(table["name"]).scan().plan_files()) == 1
-        assert_each_once(rest.rows(table["name"]), range(60))
-
-        sql = "select sum(serial) as total from events where zone_id = 'west'"
-        assert geosluice("query", config, sql, "--format", "csv").stdout.split() == ["total", "870"]
-        assert len(geosluice("rejects", config, "--json").stdout.splitlines()) == 3
-        assert store.secret not in rest.load(table["name"]).metadata.model_dump_json()
-
-
-@pytest.mark.skipif("GS_TEST_LONG" not in os.environ, reason="slow; set GS_TEST_LONG=1")
+@long
 def test_a_file_as_large_as_compaction_can_make_is_taken(store):
     path = store.new_location()
     fs.call("write", path, store.env, "x" * (1 << 30) + "end")

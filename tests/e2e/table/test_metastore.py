@@ -93,6 +93,18 @@ def test_every_command_finds_the_table_by_name(table, metastore, serve, tmp_path
     assert table.rows()["zone_id"] == table.clean_rows()["zone_id"]
 
 
+def test_the_metastore_gives_the_location(table, metastore):
+    del table.settings["table"]["location"]
+    table.settings["rollups"] = ROLLUPS
+    assert "geosluice run" in table("status", status=1).stderr
+    table.add(events(0, 10))
+    table.add(events(10, 20))
+    assert_each_once(table.rows(), range(20))
+    assert "/warehouse/" in table.load().location()
+    assert sum(metastore.rows(f"{table.name}_zones")["samples"].to_pylist()) == 20
+    assert "table.location" in table("register", status=78).stderr
+
+
 def test_history_stays_short_and_strays_are_swept(table):
     table.add(events(0, 1))
     kept = {
