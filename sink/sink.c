@@ -174,7 +174,8 @@ static gs_status add_events(gs_sink *sink, gs_stream_batch *batch, gs_error *err
     for (size_t i = 0, first = 0; status == GS_OK && i < events->count; i++) {
         size_t count = events->items[i].rows;
         if (count > 0)
-            status = gs_pending_commit_add_rows(sink->filling, &events->items[i], partition_ids + first, err);
+            status = gs_pending_commit_add_rows(sink->filling, &events->items[i],
+                                                partition_ids + first, err);
         first += count;
     }
     return status;
@@ -251,7 +252,8 @@ static gs_status open_table(gs_sink *sink, gs_error *err)
     gs_status status =
         gs_table_open_named(to->fs, to->location, to->name, &sink->commit_table, err);
     if (status == GS_OK)
-        status = gs_conformer_open(sink->commit_table, sink->options.conformer, &sink->conformer, err);
+        status =
+            gs_conformer_open(sink->commit_table, sink->options.conformer, &sink->conformer, err);
     if (status == GS_OK)
         status = gs_rejects_reveal(sink->commit_table, err);
     if (status != GS_OK)

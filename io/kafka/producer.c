@@ -164,9 +164,11 @@ static rd_kafka_resp_err_t enqueue(const gs_kafka_producer *producer, gs_bytes k
         {RD_KAFKA_VTYPE_KEY, {.mem = {(void *)key.data, key.size}}},
         {RD_KAFKA_VTYPE_VALUE, {.mem = {(void *)value.data, value.size}}},
         {RD_KAFKA_VTYPE_OPAQUE, {.ptr = tally}},
-        {RD_KAFKA_VTYPE_HEADER, {.header = {header.name, header.value.data, (ssize_t)header.value.size}}},
+        {RD_KAFKA_VTYPE_HEADER,
+         {.header = {header.name, header.value.data, (ssize_t)header.value.size}}},
     };
-    rd_kafka_error_t *failure = rd_kafka_produceva(producer->client, parts, GS_COUNT(parts) - !header.name);
+    rd_kafka_error_t *failure =
+        rd_kafka_produceva(producer->client, parts, GS_COUNT(parts) - !header.name);
     rd_kafka_resp_err_t code = rd_kafka_error_code(failure);
     rd_kafka_error_destroy(failure);
     return code;

@@ -199,7 +199,8 @@ static gs_rollup_options read_rollup(gs_node *entry, gs_settings *settings)
     };
     check_name(entry, options.name, settings);
     place_table(&options, settings);
-    options.where = gs_read_where(gs_node_get(entry, "where"), options.section, &options.where_reads, settings);
+    options.where =
+        gs_read_where(gs_node_get(entry, "where"), options.section, &options.where_reads, settings);
     read_keys(entry, &options, settings);
     read_kpis(gs_node_get(entry, "kpis"), &options, settings);
     gs_error err;

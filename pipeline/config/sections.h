@@ -51,7 +51,8 @@ gs_table_name gs_read_name_in_metastore(gs_node *section, const char *user, gs_c
 bool gs_lacks_unit(gs_node *duration);
 
 /* A condition on the table's columns, or NULL. `reads` gets their names, which the config owns. */
-const char *gs_read_where(gs_node *node, const char *section, gs_strings *reads, gs_settings *settings);
+const char *gs_read_where(gs_node *node, const char *section, gs_strings *reads,
+                          gs_settings *settings);
 
 /* An item of "grids". */
 gs_grid_options gs_read_grid(gs_node *node, gs_config *config);

@@ -241,7 +241,8 @@ static gs_strings read_feed_columns(gs_node *list)
     if (list && names.count == 0)
         gs_node_complain(list, "name at least one column, or leave this out for all");
     for (size_t i = 0; i < names.count; i++)
-        if (gs_strings_contain_any_case(&(gs_strings){.items = names.items, .count = i}, names.items[i]))
+        if (gs_strings_contain_any_case(&(gs_strings){.items = names.items, .count = i},
+                                        names.items[i]))
             gs_node_complain(list, "\"%s\" is named twice", names.items[i]);
     return names;
 }
@@ -264,5 +265,6 @@ void gs_read_topic_settings(gs_node *root, gs_settings *out)
         .table_location = out->table.location,
         .table_fs = &out->table.fs,
     };
-    out->feed.where = gs_read_where(gs_node_get(feed, "where"), "feed", &out->feed.where_reads, out);
+    out->feed.where =
+        gs_read_where(gs_node_get(feed, "where"), "feed", &out->feed.where_reads, out);
 }

@@ -55,13 +55,15 @@ void gs_read_transform_settings(gs_node *root, gs_settings *out)
     check_expressions(section, transform);
 }
 
-const char *gs_read_where(gs_node *node, const char *section, gs_strings *reads, gs_settings *settings)
+const char *gs_read_where(gs_node *node, const char *section, gs_strings *reads,
+                          gs_settings *settings)
 {
     const char *where = gs_node_text(node, NULL);
     gs_filter *filter = NULL;
     gs_error err;
     if (where && gs_filter_open(section, where, NULL, &filter, &err) != GS_OK)
-        gs_node_complain(node, "%s", strchr(err.message, '(') ? strchr(err.message, '(') : err.message);
+        gs_node_complain(node, "%s",
+                         strchr(err.message, '(') ? strchr(err.message, '(') : err.message);
     if (!filter)
         return where;
     const gs_strings *names = gs_filter_reads(filter);

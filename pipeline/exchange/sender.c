@@ -110,7 +110,9 @@ static void add(gs_output *base, gs_stream_batch *batch)
         batch->revision = (gs_plan_revision){0};
     }
     gs_error *err = &sender->failure;
-    gs_status status = sender->feed ? gs_conformer_publish(sender->feed, &batch->source.decoded.events, err) : GS_OK;
+    gs_status status = sender->feed
+                           ? gs_conformer_publish(sender->feed, &batch->source.decoded.events, err)
+                           : GS_OK;
     sender->status = status == GS_OK ? gs_dispatch_add(sender->dispatch, batch, err) : status;
 }
 

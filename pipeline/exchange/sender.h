@@ -30,5 +30,6 @@ gs_exchange_state *gs_sender_state(gs_sender *sender);
  * and pauses while this worker's share of the exchange is piling up. Borrows `exchange`, `balancer`
  * and `saved`. The output for the source's batches lasts as long as the source does. */
 gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_options options,
-                                  gs_balancer *balancer, gs_saved_offsets *saved, gs_conformer *feed, gs_source **out,
-                                  gs_output **output, gs_error *err);
+                                  gs_balancer *balancer, gs_saved_offsets *saved,
+                                  gs_conformer *feed, gs_source **out, gs_output **output,
+                                  gs_error *err);

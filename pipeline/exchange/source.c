@@ -87,8 +87,9 @@ static void prefer_large_fetches(gs_kafka_options *client)
 }
 
 gs_status gs_exchange_source_open(const gs_exchange *exchange, gs_kafka_source_options options,
-                                  gs_balancer *balancer, gs_saved_offsets *saved, gs_conformer *feed, gs_source **out,
-                                  gs_output **output, gs_error *err)
+                                  gs_balancer *balancer, gs_saved_offsets *saved,
+                                  gs_conformer *feed, gs_source **out, gs_output **output,
+                                  gs_error *err)
 {
     /* Only such a consumer is made to wait for the transactions of a partition's last owner. */
     const gs_kafka_property invariants[] = {

@@ -16,7 +16,8 @@ typedef struct {
 gs_status gs_engine_open(const gs_session_options *options, gs_engine **out, gs_error *err);
 void gs_engine_close(gs_engine *engine);
 
-/* These register functions with DuckDB, in table_function.c, filters.c, functions.c and hash_id.c. */
+/* These register functions with DuckDB, in table_function.c, filters.c, functions.c and hash_id.c.
+ */
 void gs_engine_add_tables(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_functions(gs_engine *engine, duckdb_connection connection);

@@ -223,8 +223,8 @@ static bool open_table_call(translation *t, gs_token name)
     bool gives_rows =
         gs_text_is_word(name.text, "unnest") || gs_text_is_word(name.text, "generate_series");
     gs_buffer_printf(t->out, "%s%s%.*s(", gives_rows ? "" : "unnest([",
-                     gs_pg_catalog_defines(name) ? GS_PG_CATALOG_PREFIX : "",
-                     (int)name.text.size, name.text.data);
+                     gs_pg_catalog_defines(name) ? GS_PG_CATALOG_PREFIX : "", (int)name.text.size,
+                     name.text.data);
     t->at = at;
     t->depth++;
     *current(t) = (level){.call = gives_rows ? TABLE_CALL : SCALAR_CALL};

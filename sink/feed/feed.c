@@ -139,8 +139,8 @@ static gs_batch chosen_columns(const gs_strings *names, const gs_batch *rows)
     return view;
 }
 
-static gs_status send_rows(gs_feed *feed, const gs_batch *rows, const uint32_t *listed, size_t count,
-                           gs_error *err)
+static gs_status send_rows(gs_feed *feed, const gs_batch *rows, const uint32_t *listed,
+                           size_t count, gs_error *err)
 {
     gs_origin_columns origins = gs_origin_columns_of(rows);
     const gs_column *keys = feed->options->key ? gs_batch_find(rows, feed->options->key) : NULL;
@@ -198,10 +198,11 @@ static gs_status check_name(const gs_schema *schema, const char *setting, const 
         return GS_OK;
     gs_buffer names = {0};
     gs_names_append(&names, &schema->columns);
-    gs_error_set(err,
-                 "feed.%s: the table has no column \"%s\"; it has %s. If only later events have it, "
-                 "name it in fields.types",
-                 setting, name, gs_buffer_text(&names));
+    gs_error_set(
+        err,
+        "feed.%s: the table has no column \"%s\"; it has %s. If only later events have it, "
+        "name it in fields.types",
+        setting, name, gs_buffer_text(&names));
     gs_buffer_free(&names);
     return GS_BAD_CONFIG;
 }

@@ -9,8 +9,8 @@ typedef struct {
     gs_kafka_options kafka;
     gs_message_format format;
 
-    const char *key;   /* the column of the messages' keys; NULL for the events' origins */
-    const char *where; /* NULL for all events */
+    const char *key;        /* the column of the messages' keys; NULL for the events' origins */
+    const char *where;      /* NULL for all events */
     gs_strings where_reads; /* the columns that it names */
     gs_strings columns;     /* of a message; with none, all */
 

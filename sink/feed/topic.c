@@ -117,7 +117,8 @@ gs_status gs_feed_topic_room(gs_feed_topic *topic, size_t wanted, size_t *out, g
     return status;
 }
 
-gs_status gs_feed_topic_send(gs_feed_topic *topic, gs_bytes key, gs_bytes value, gs_kafka_header header, gs_error *err)
+gs_status gs_feed_topic_send(gs_feed_topic *topic, gs_bytes key, gs_bytes value,
+                             gs_kafka_header header, gs_error *err)
 {
     return gs_kafka_producer_send_with_header(topic->producer, key, value, header, err);
 }

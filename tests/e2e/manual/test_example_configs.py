@@ -38,7 +38,13 @@ def variables(folder):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
-        secrets = ("GEOSLUICE_HASH_KEY", "METRICS_TOKEN", "ANALYST_TOKEN", "CITY_TOKEN", "ADMIN_TOKEN")
+        secrets = (
+            "GEOSLUICE_HASH_KEY",
+            "METRICS_TOKEN",
+            "ANALYST_TOKEN",
+            "CITY_TOKEN",
+            "ADMIN_TOKEN",
+        )
         yield {name: f"the-secret-in-{name}" for name in secrets} | {
             "KAFKA_BROKERS": address,
             "KAFKA_SASL_BROKERS": address,
