@@ -10,23 +10,12 @@ enum {
 };
 
 static const gs_command *const commands[] = {
-    &gs_init_command,
-    &gs_run_command,
-    &gs_enrich_command,
-    &gs_query_command,
-    &gs_replay_command,
-    &gs_serve_command,
-    &gs_catalog_command,
-    &gs_validate_command,
-    &gs_status_command,
-    &gs_layers_command,
-    &gs_rejects_command,
-    &gs_maintain_command,
-    &gs_check_command,
-    &gs_register_command,
-    &gs_generate_command,
-    &gs_manual_command,
-    NULL,
+    &gs_init_command,     &gs_run_command,      &gs_enrich_command,
+    &gs_query_command,    &gs_replay_command,   &gs_serve_command,
+    &gs_catalog_command,  &gs_validate_command, &gs_status_command,
+    &gs_layers_command,   &gs_rejects_command,  &gs_maintain_command,
+    &gs_check_command,    &gs_erase_command,    &gs_register_command,
+    &gs_generate_command, &gs_manual_command,   NULL,
 };
 
 static const gs_command program = {

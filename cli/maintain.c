@@ -21,6 +21,9 @@ static void print_report(const gs_upkeep_report *report, const gs_upkeep_options
     print_files(would ? "would compact" : "compacted", report->compacted, "");
     if (report->written.files > 0)
         print_files("into", report->written, "");
+    if (report->purged.files > 0)
+        print_files(would ? "would rewrite" : "rewrote", report->purged,
+                    ", without their deleted rows");
     if (report->busy.files > 0)
         print_files("left", report->busy, ", where someone else was at work");
     if (report->no_room.files > 0) {

@@ -4,6 +4,7 @@ const char *const gs_skip_kind_names[GS_SKIP_KINDS] = {
     [GS_SKIP_FILTERED] = "filtered",
     [GS_SKIP_DELETE] = "delete",
     [GS_SKIP_TOMBSTONE] = "tombstone",
+    [GS_SKIP_ERASED] = "erased",
 };
 
 void gs_skip_counts_add(gs_skip_counts *counts, gs_skip_counts more)

@@ -7,6 +7,7 @@ typedef enum {
     GS_SKIP_FILTERED, /* by the transform's `where` */
     GS_SKIP_DELETE,   /* this and the next are of a change log */
     GS_SKIP_TOMBSTONE,
+    GS_SKIP_ERASED, /* it came after its subscriber was erased */
     GS_SKIP_KINDS,
 } gs_skip_kind;
 

@@ -8,7 +8,8 @@ It expects a layer named `airport`, and this section in the pipeline's config:
 
 The feed has no `where`, because the events outside the airport show that a subscriber has left it.
 Alerts go to the table `alerts` of an SQLite file, in one transaction with the subscribers' places
-and the position in the feed. So each is recorded once, whatever is killed. It needs confluent-kafka.
+and the position in the feed. So each is recorded once, whatever is killed.
+It needs the package confluent-kafka.
 """
 
 import json

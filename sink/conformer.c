@@ -1,13 +1,21 @@
 #include "sink/conformer.h"
 
+#include "core/clock.h"
+#include "ingest/privacy/erased_rows.h"
 #include "sink/conform.h"
 #include "table/rejects/redaction.h"
+
+enum {
+    REFRESH_EVERY_MS = 5000
+};
 
 struct gs_conformer {
     gs_conformer_options options;
     gs_table *table;
     gs_key_counts *key_counts;
     char *privacy_at_open; /* the table's property; NULL if it hashes no ids */
+    gs_erasure_list erased;
+    int64_t refreshed_ms;
 };
 
 gs_status gs_conformer_open(const gs_table *table, gs_conformer_options options, gs_conformer **out,
@@ -17,6 +25,8 @@ gs_status gs_conformer_open(const gs_table *table, gs_conformer_options options,
         gs_new(gs_conformer, options, .key_counts = gs_key_counts_new(),
                .privacy_at_open = gs_strdup(gs_table_property(table, GS_PRIVACY_PROPERTY)));
     gs_status status = gs_table_open_again(table, &conformer->table, err);
+    if (status == GS_OK)
+        status = gs_erasure_list_load(&conformer->erased, conformer->table, err);
     return gs_hand_over(status, conformer, gs_conformer_close, out);
 }
 
@@ -27,7 +37,21 @@ void gs_conformer_close(gs_conformer *conformer)
     gs_table_close(conformer->table);
     gs_key_counts_free(conformer->key_counts);
     free(conformer->privacy_at_open);
+    gs_erasure_list_free(&conformer->erased);
     free(conformer);
+}
+
+const gs_erasure_list *gs_conformer_erased(const gs_conformer *conformer)
+{
+    return &conformer->erased;
+}
+
+gs_status gs_conformer_refresh(gs_conformer *conformer, gs_error *err)
+{
+    conformer->refreshed_ms = gs_monotonic_ms();
+    gs_status status = gs_table_refresh(conformer->table, err);
+    return status == GS_OK ? gs_erasure_list_load(&conformer->erased, conformer->table, err)
+                           : status;
 }
 
 static gs_status conform(gs_conformer *conformer, gs_batch *rows, gs_error *err)
@@ -52,8 +76,10 @@ static gs_status publish(gs_conformer *conformer, gs_batches *events, gs_error *
     return gs_feed_publish(conformer->options.feed, gs_table_schema(conformer->table), events, err);
 }
 
-gs_status gs_conformer_apply(gs_conformer *conformer, gs_decoded_batch *decoded, gs_error *err)
+gs_status gs_conformer_apply(gs_conformer *conformer, gs_decoded_batch *decoded,
+                             uint8_t *partition_ids, gs_error *err)
 {
+    gs_erasure_apply(&conformer->erased, decoded, partition_ids);
     if (gs_decoded_batch_events(decoded) == 0)
         return GS_OK;
     gs_batches *events = &decoded->events;
@@ -75,7 +101,10 @@ gs_status gs_conformer_publish(gs_conformer *conformer, const gs_batches *events
         *rows = gs_batch_like(&events->items[i]);
         gs_batch_append(rows, &events->items[i], 0, events->items[i].rows);
     }
-    gs_status status = gs_conformer_apply(conformer, &copy, err);
+    bool is_due = gs_monotonic_ms() - conformer->refreshed_ms >= REFRESH_EVERY_MS;
+    gs_status status = is_due ? gs_conformer_refresh(conformer, err) : GS_OK;
+    if (status == GS_OK)
+        status = gs_conformer_apply(conformer, &copy, NULL, err);
     gs_decoded_batch_free(&copy);
     return status;
 }

@@ -120,6 +120,14 @@ gs_status gs_pending_commit_write(gs_pending_commit *pending, gs_error *err)
     return gs_rejects_write(to->fs, to->location, &pending->rejects, &pending->rejects_id, err);
 }
 
+void gs_pending_commit_discard(const gs_pending_commit *pending)
+{
+    const gs_destination *to = &pending->destination;
+    gs_data_files_discard(to->fs, &pending->files);
+    if (pending->rejects.rows > 0)
+        gs_rejects_discard(to->fs, to->location, &pending->rejects_id);
+}
+
 gs_status gs_pending_commit_plan(const gs_pending_commit *pending, const gs_table *table,
                                  gs_commit_requirements requirements, gs_table_change *change,
                                  gs_error *err)

@@ -38,6 +38,9 @@ bool gs_pending_commit_is_full(const gs_pending_commit *pending);
 /* Writes its files. Should the commit fail, they are in no snapshot, and upkeep deletes them. */
 gs_status gs_pending_commit_write(gs_pending_commit *pending, gs_error *err);
 
+/* Deletes them, which only a commit that was surely refused may do. */
+void gs_pending_commit_discard(const gs_pending_commit *pending);
+
 /* Puts the written files and all that goes with them in `change`, as gs_checkpoint_advance does. */
 gs_status gs_pending_commit_plan(const gs_pending_commit *pending, const gs_table *table,
                                  gs_commit_requirements requirements, gs_table_change *change,

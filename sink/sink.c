@@ -73,6 +73,8 @@ static gs_status plan_commit(void *context, const gs_table *table, gs_table_chan
     const gs_pending_commit *pending = sink->committing;
     gs_status status = gs_table_check_privacy(table, sink->privacy_at_open, err);
     if (status == GS_OK)
+        status = gs_erasure_list_check(gs_conformer_erased(sink->conformer), table, err);
+    if (status == GS_OK)
         status = gs_pending_commit_plan(pending, table, *sink->requirements, change, err);
     if (status != GS_OK)
         return status;
@@ -104,6 +106,12 @@ static void yield_to_peers(gs_sink *sink, int64_t commit_ms)
     sink->yield_until_ms = gs_monotonic_ms() + GS_MIN(yield_ms, LONGEST_YIELD_MS);
 }
 
+static bool has_missed_erasure(const gs_sink *sink)
+{
+    return gs_erasure_list_check(gs_conformer_erased(sink->conformer), sink->commit_table,
+                                 &(gs_error){0}) != GS_OK;
+}
+
 static gs_status commit(gs_sink *sink, gs_pending_commit *pending, gs_error *err)
 {
     /* The exchange may hold rejects from before the table hashed ids. */
@@ -118,6 +126,9 @@ static gs_status commit(gs_sink *sink, gs_pending_commit *pending, gs_error *err
     sink->committing = pending;
     if (status == GS_OK)
         status = gs_table_commit(sink->commit_table, plan_commit, sink, err);
+    /* The files may hold erased ids, and so must not wait for orphan cleanup. */
+    if (status == GS_CONFLICT && has_missed_erasure(sink))
+        gs_pending_commit_discard(pending);
     if (status != GS_OK)
         return status;
 
@@ -168,9 +179,10 @@ static bool queue_commit(gs_sink *sink, int64_t timeout_ms)
 
 static gs_status add_events(gs_sink *sink, gs_stream_batch *batch, gs_error *err)
 {
-    gs_status status = gs_conformer_apply(sink->conformer, &batch->source.decoded, err);
+    uint8_t *partition_ids = (uint8_t *)batch->partition_ids.data;
+    gs_status status =
+        gs_conformer_apply(sink->conformer, &batch->source.decoded, partition_ids, err);
     gs_batches *events = &batch->source.decoded.events;
-    const uint8_t *partition_ids = (const uint8_t *)batch->partition_ids.data;
     for (size_t i = 0, first = 0; status == GS_OK && i < events->count; i++) {
         size_t count = events->items[i].rows;
         if (count > 0)
@@ -241,7 +253,10 @@ static gs_status flush(gs_output *base, gs_error *err)
     if (status == GS_CONFLICT)
         sink->status = GS_OK;
     pthread_mutex_unlock(&sink->failure_lock);
-    return status;
+    gs_error cause;
+    gs_status refreshed =
+        status == GS_CONFLICT ? gs_conformer_refresh(sink->conformer, &cause) : GS_OK;
+    return refreshed == GS_OK ? status : gs_fail(err, refreshed, "%s", cause.message);
 }
 
 /* ---- Opening and closing ---- */

@@ -58,6 +58,11 @@ void gs_table_change_mark_rewrite(gs_table_change *change)
     change->files.is_rewrite = true;
 }
 
+void gs_table_change_scrub_manifests(gs_table_change *change)
+{
+    change->files.scrubs_manifests = true;
+}
+
 void gs_table_change_set_summary(gs_table_change *change, const char *key, const char *value)
 {
     change->has_bad_text |=
@@ -164,7 +169,8 @@ static void free_change(gs_table_change *change)
 static bool makes_snapshot(const gs_table_change *change)
 {
     return change->files.added.count > 0 || change->files.removed.count > 0 ||
-           change->files.dropped_manifests.count > 0 || json_object_size(change->files.summary) > 0;
+           change->files.dropped_manifests.count > 0 || change->files.scrubs_manifests ||
+           json_object_size(change->files.summary) > 0;
 }
 
 /* Other writers' changes depend on the properties, as the fences do. Where a swap cannot see those

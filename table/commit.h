@@ -37,6 +37,10 @@ void gs_table_change_drop_manifest(gs_table_change *change, const char *path);
  * snapshot's operation is then "replace", which incremental readers skip, and not "overwrite". */
 void gs_table_change_mark_rewrite(gs_table_change *change);
 
+/* Takes out of the manifests what they still say of files that were removed earlier, such as their
+ * columns' bounds, and drops the delete files that apply to nothing. It makes a snapshot. */
+void gs_table_change_scrub_manifests(gs_table_change *change);
+
 /* A NULL value removes the property. */
 void gs_table_change_set_property(gs_table_change *change, const char *key, const char *value);
 

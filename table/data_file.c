@@ -227,6 +227,13 @@ gs_status gs_data_file_write(gs_fs *fs, const char *location, const gs_table_lay
     return status;
 }
 
+void gs_data_files_discard(gs_fs *fs, const gs_data_files *files)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (gs_fs_remove(fs, files->items[i]->path, &(gs_error){0}) != GS_OK)
+            return;
+}
+
 static gs_status measure_rows(gs_data_file_writer *writer, gs_parquet_reader *reader, gs_error *err)
 {
     gs_status status = GS_OK;

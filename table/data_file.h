@@ -48,6 +48,9 @@ const char *gs_data_file_path(const gs_data_file *file);
 int64_t gs_data_file_rows(const gs_data_file *file); /* deleted ones included */
 int64_t gs_data_file_size(const gs_data_file *file);
 
+/* Whether another engine's delete files applied to it when it was scanned. */
+bool gs_data_file_has_deletes(const gs_data_file *file);
+
 /* Whether its name has GS_SPARSE_TAG. */
 bool gs_data_file_is_sparse(const gs_data_file *file);
 
@@ -79,6 +82,9 @@ bool gs_data_file_bytes_bounds(const gs_data_file *file, int32_t field_id, gs_by
 
 void gs_data_file_free(gs_data_file *file);
 void gs_data_files_free(gs_data_files *files);
+
+/* Deletes files that no commit has used. After a failure the rest are left to orphan cleanup. */
+void gs_data_files_discard(gs_fs *fs, const gs_data_files *files);
 
 /* Writes the `count` rows of `rows` that `order` lists, in that order, as one new file under
  * `location`. They lie in one partition, and the columns carry their field ids. Needs no table

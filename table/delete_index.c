@@ -75,3 +75,59 @@ gs_data_files gs_delete_index_find(const gs_delete_index *index, const gs_data_f
         find_in_partition(index, gs_buffer_bytes(&file->partition), file, &found);
     return found;
 }
+
+/* ---- Delete files that no longer apply ---- */
+
+/* `used` is an object used as a set of paths. */
+static gs_status note_used(gs_fs *fs, const json_t *metadata, const gs_manifest *manifest,
+                           const gs_delete_index *index, json_t *used, gs_error *err)
+{
+    gs_data_files files = {0};
+    gs_status status = gs_manifest_read(fs, metadata, manifest, &files, err);
+    for (size_t i = 0; i < files.count; i++) {
+        gs_data_files deletes = gs_delete_index_find(index, files.items[i]);
+        for (size_t j = 0; j < deletes.count; j++)
+            json_object_set_new_nocheck(used, deletes.items[j]->path, json_null());
+        free(deletes.items);
+    }
+    gs_data_files_free(&files);
+    return status;
+}
+
+static gs_status drop_if_unused(gs_fs *fs, const json_t *metadata, gs_manifest *manifest,
+                                const json_t *used, gs_data_files *dropped, gs_error *err)
+{
+    size_t first = dropped->count;
+    gs_status status = gs_manifest_read(fs, metadata, manifest, dropped, err);
+    bool is_used = status != GS_OK;
+    for (size_t i = first; i < dropped->count; i++)
+        is_used |= json_object_get(used, dropped->items[i]->path) != NULL;
+    while (is_used && dropped->count > first)
+        gs_data_file_free(dropped->items[--dropped->count]);
+    if (!is_used)
+        gs_manifest_free(manifest);
+    return status;
+}
+
+gs_status gs_drop_unused_deletes(gs_fs *fs, const json_t *metadata, gs_manifests *manifests,
+                                 gs_data_files *dropped, gs_error *err)
+{
+    gs_delete_index index;
+    gs_status status = gs_delete_index_load(fs, metadata, manifests, GS_ALL_TIME, &index, err);
+    gs_period reach = GS_NO_TIME;
+    for (size_t i = 0; i < index.count; i++)
+        reach = gs_periods_span(reach, index.items[i]->period);
+    json_t *used = json_object();
+    for (size_t i = 0; status == GS_OK && i < manifests->count; i++) {
+        const gs_manifest *manifest = &manifests->items[i];
+        if (manifest->path && !manifest->of_deletes &&
+            gs_periods_overlap(gs_manifest_period(manifest, metadata), reach))
+            status = note_used(fs, metadata, manifest, &index, used, err);
+    }
+    for (size_t i = 0; status == GS_OK && i < manifests->count; i++)
+        if (manifests->items[i].of_deletes)
+            status = drop_if_unused(fs, metadata, &manifests->items[i], used, dropped, err);
+    json_decref(used);
+    gs_data_files_free(&index);
+    return status;
+}

@@ -11,3 +11,8 @@ gs_status gs_delete_index_load(gs_fs *fs, const json_t *metadata, const gs_manif
 
 /* In an order that depends only on the files. The caller frees the array, and not its files. */
 gs_data_files gs_delete_index_find(const gs_delete_index *index, const gs_data_file *file);
+
+/* Frees, in their places, the manifests whose delete files apply to no live file, and appends those
+ * delete files to `dropped`. */
+gs_status gs_drop_unused_deletes(gs_fs *fs, const json_t *metadata, gs_manifests *manifests,
+                                 gs_data_files *dropped, gs_error *err);

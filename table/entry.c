@@ -74,6 +74,11 @@ int64_t gs_data_file_commit_number(const gs_data_file *file)
     return file->file_sequence_number;
 }
 
+bool gs_data_file_has_deletes(const gs_data_file *file)
+{
+    return file->deletes.count > 0;
+}
+
 void gs_data_file_inherit_sequence_number(gs_data_file *file, const gs_data_files *replaced)
 {
     for (size_t i = 0; i < replaced->count; i++)

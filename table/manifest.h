@@ -28,7 +28,7 @@ typedef GS_LIST(const gs_data_file *) gs_borrowed_files;
 typedef struct {
     gs_borrowed_files added, removed;
     gs_strings dropped_manifests; /* or the manifest list */
-    bool is_rewrite;
+    bool is_rewrite, scrubs_manifests;
     json_t *summary;
 } gs_file_changes;
 

@@ -24,6 +24,7 @@ typedef struct {
     int64_t id, sequence_number;
     gs_manifests manifests; /* one that is dropped is freed in its place */
     tally dropped;          /* what the damaged manifests listed; its bytes are not known */
+    gs_data_files unused_deletes;
     gs_strings *written;
 } builder;
 
@@ -81,8 +82,14 @@ static gs_status add_files(builder *snapshot, gs_error *err)
 static bool is_removed(const builder *snapshot, const gs_data_file *file)
 {
     const gs_borrowed_files *removed = &snapshot->changes->removed;
-    return bsearch(&file, removed->items, removed->count, sizeof(void *),
-                   gs_data_file_compare_paths) != NULL;
+    return removed->count > 0 && bsearch(&file, removed->items, removed->count, sizeof(void *),
+                                         gs_data_file_compare_paths) != NULL;
+}
+
+static bool needs_scrubbing(const builder *snapshot, const gs_manifest *manifest)
+{
+    return snapshot->changes->scrubs_manifests && !manifest->of_deletes &&
+           manifest->files[GS_ENTRY_DELETED] > 0;
 }
 
 static gs_status remove_from(builder *snapshot, gs_manifest *manifest, size_t *found, gs_error *err)
@@ -97,7 +104,7 @@ static gs_status remove_from(builder *snapshot, gs_manifest *manifest, size_t *f
             ++*found;
         }
     }
-    if (status == GS_OK && *found > before) {
+    if (status == GS_OK && (*found > before || needs_scrubbing(snapshot, manifest))) {
         gs_partition_spec spec = gs_partition_spec_find(snapshot->metadata, manifest->spec_id);
         if (gs_partition_spec_is_writable(&spec))
             status = write_manifest(snapshot, spec.id, &entries, manifest, err);
@@ -149,18 +156,26 @@ static gs_status check_deletes(const builder *snapshot, gs_error *err)
 static gs_status remove_files(builder *snapshot, gs_error *err)
 {
     gs_borrowed_files *removed = &snapshot->changes->removed;
-    if (removed->count == 0)
-        return GS_OK;
     gs_list_sort(removed, gs_data_file_compare_paths);
-    gs_status status = check_deletes(snapshot, err);
+    gs_status status = removed->count > 0 ? check_deletes(snapshot, err) : GS_OK;
     size_t found = 0;
-    for (size_t i = 0; i < snapshot->manifests.count && status == GS_OK; i++)
-        if (may_list_removed(snapshot, &snapshot->manifests.items[i]))
-            status = remove_from(snapshot, &snapshot->manifests.items[i], &found, err);
+    for (size_t i = 0; i < snapshot->manifests.count && status == GS_OK; i++) {
+        gs_manifest *manifest = &snapshot->manifests.items[i];
+        if (may_list_removed(snapshot, manifest) || needs_scrubbing(snapshot, manifest))
+            status = remove_from(snapshot, manifest, &found, err);
+    }
     if (status == GS_OK && found != removed->count)
         return gs_fail(err, GS_CONFLICT, "only %zu of the %zu files to remove are still live",
                        found, removed->count);
     return status;
+}
+
+static bool may_free_deletes(const gs_file_changes *changes)
+{
+    for (size_t i = 0; i < changes->removed.count; i++)
+        if (changes->removed.items[i]->deletes.count > 0)
+            return true;
+    return changes->scrubs_manifests;
 }
 
 /* ---- Starting from the parent's manifests ---- */
@@ -252,10 +267,20 @@ static tally tally_of(const gs_borrowed_files *files)
     return sum;
 }
 
+static tally tally_of_deletes(const gs_data_files *files, gs_file_content content)
+{
+    tally sum = {0};
+    for (size_t i = 0; i < files->count; i++)
+        if (files->items[i]->content == content)
+            sum = (tally){sum.files + 1, sum.rows + files->items[i]->rows,
+                          sum.bytes + files->items[i]->size};
+    return sum;
+}
+
 static const char *operation_of(const gs_file_changes *changes)
 {
     if (changes->removed.count == 0 && changes->dropped_manifests.count == 0)
-        return "append";
+        return changes->scrubs_manifests ? "replace" : "append";
     if (changes->is_rewrite)
         return "replace";
     return changes->added.count > 0 ? "overwrite" : "delete";
@@ -273,6 +298,9 @@ static json_t *summarise(const builder *snapshot, const json_t *parent)
     /* The files that damaged manifests listed come back as the added ones. */
     if (changes->dropped_manifests.count > 0)
         out = (tally){snapshot->dropped.files, snapshot->dropped.rows, in.bytes};
+    tally positions = tally_of_deletes(&snapshot->unused_deletes, GS_CONTENT_POSITION_DELETES),
+          equalities = tally_of_deletes(&snapshot->unused_deletes, GS_CONTENT_EQUALITY_DELETES);
+    out.bytes += positions.bytes + equalities.bytes;
     const struct {
         const char *total, *added, *removed;
         int64_t in, out;
@@ -280,9 +308,9 @@ static json_t *summarise(const builder *snapshot, const json_t *parent)
         {"total-data-files", "added-data-files", "deleted-data-files", in.files, out.files},
         {"total-records", "added-records", "deleted-records", in.rows, out.rows},
         {"total-files-size", "added-files-size", "removed-files-size", in.bytes, out.bytes},
-        {.total = "total-delete-files"},
-        {.total = "total-position-deletes"},
-        {.total = "total-equality-deletes"},
+        {"total-delete-files", NULL, "removed-delete-files", 0, positions.files + equalities.files},
+        {"total-position-deletes", NULL, "removed-position-deletes", 0, positions.rows},
+        {"total-equality-deletes", NULL, "removed-equality-deletes", 0, equalities.rows},
     };
     json_t *summary = json_pack("{s:s}", "operation", operation_of(changes));
     for (size_t i = 0; i < GS_COUNT(counts); i++) {
@@ -327,6 +355,9 @@ gs_status gs_snapshot_write(gs_fs *fs, const json_t *metadata, gs_file_changes *
     gs_status status = inherit_manifests(&snapshot, parent, err);
     if (status == GS_OK)
         status = remove_files(&snapshot, err);
+    if (status == GS_OK && may_free_deletes(changes))
+        status = gs_drop_unused_deletes(fs, metadata, &snapshot.manifests, &snapshot.unused_deletes,
+                                        err);
     if (status == GS_OK)
         status = merge_small_manifests(&snapshot, err);
     if (status == GS_OK)
@@ -335,5 +366,6 @@ gs_status gs_snapshot_write(gs_fs *fs, const json_t *metadata, gs_file_changes *
     if (status == GS_OK)
         status = gs_manifest_list_write(fs, *out, &snapshot.manifests, err);
     gs_manifests_free(&snapshot.manifests);
+    gs_data_files_free(&snapshot.unused_deletes);
     return status;
 }

@@ -24,19 +24,12 @@ struct gs_privacy {
 
 /* ---- Agreeing with the table ---- */
 
-/* Whether `field` leads to or into a column of the input's, as loosely as when ids are hashed. */
 static bool has_column_for(const gs_schema *schema, const char *field)
 {
-    char *folded = gs_field_path_fold(gs_bytes_of(field));
-    bool found = false;
-    gs_field_paths paths = {&(gs_field_path){folded, &found}, 1, 1}, inner = {0};
     for (size_t i = 0; i < schema->columns.count; i++)
-        if (!gs_pseudonyms_skip(&schema->columns.items[i]))
-            gs_field_paths_follow(&paths, schema->columns.items[i].name, false, &inner);
-    found |= inner.count > 0;
-    free(inner.items);
-    free(folded);
-    return found;
+        if (gs_pseudonyms_reach(&schema->columns.items[i], field))
+            return true;
+    return false;
 }
 
 static bool lists(const json_t *record, const char *field)
@@ -138,9 +131,10 @@ gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *er
         gs_error_set(err, "the environment variable %s is not set", options->unset_variable);
     else
         gs_error_set(err, "it is missing or empty");
-    return gs_fail_in(err, GS_BAD_CONFIG,
-                      "\"run\", \"rejects --retry\" and \"replay --source topic\" hash ids, and "
-                      "need privacy.key");
+    return gs_fail_in(
+        err, GS_BAD_CONFIG,
+        "\"run\", \"erase\", \"rejects --retry\" and \"replay --source topic\" hash ids, and "
+        "need privacy.key");
 }
 
 const char *gs_privacy_table_key(const gs_privacy_options *options, const gs_table *table)
@@ -193,6 +187,17 @@ void gs_privacy_close(gs_privacy *privacy)
     gs_pseudonyms_free(privacy->pseudonyms);
     free(privacy->is_confirmed);
     free(privacy);
+}
+
+void gs_privacy_to_stored_form(gs_privacy *privacy, const char *field, gs_strings *ids)
+{
+    if (!privacy || !gs_privacy_hashes(privacy->options, field))
+        return;
+    for (size_t i = 0; i < ids->count; i++) {
+        gs_pseudonym hash = gs_pseudonym_of(privacy->pseudonyms, gs_bytes_of(ids->items[i]));
+        free(ids->items[i]);
+        ids->items[i] = gs_strdup(hash.text);
+    }
 }
 
 /* ---- Hashing a batch ---- */

@@ -29,6 +29,9 @@ gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs
                           gs_error *err);
 void gs_privacy_close(gs_privacy *privacy);
 
+/* Replaces clear ids by their hashes if the field is hashed. `privacy` may be NULL. */
+void gs_privacy_to_stored_form(gs_privacy *privacy, const char *field, gs_strings *ids);
+
 /* Hashes the events' ids, and drops the rejects' bytes and what their reasons quote. `privacy` may
  * be NULL. After a failure, the batch must be thrown away. */
 gs_status gs_privacy_apply(gs_privacy *privacy, gs_decoded_batch *decoded, gs_error *err);

@@ -202,6 +202,17 @@ bool gs_pseudonyms_skip(const gs_column *column)
     return gs_text_is_among(column->name, ours);
 }
 
+bool gs_pseudonyms_reach(const gs_column *column, const char *field)
+{
+    char *folded = gs_field_path_fold(gs_bytes_of(field));
+    gs_field_paths paths = {.items = &(gs_field_path){folded, &(bool){false}}, .count = 1},
+                   inner = {0};
+    bool reaches = gs_field_paths_follow(&paths, column->name, false, &inner) || inner.count > 0;
+    free(inner.items);
+    free(folded);
+    return reaches && !gs_pseudonyms_skip(column);
+}
+
 gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns,
                                 const gs_strings *fields, bool *found, gs_error *err)
 {

@@ -28,3 +28,6 @@ gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns,
 
 /* Whether it is a column of ours, which a private field such as "eventTime" only resembles. */
 bool gs_pseudonyms_skip(const gs_column *column);
+
+/* Whether `field` leads to or into a column that is not ours. */
+bool gs_pseudonyms_reach(const gs_column *column, const char *field);

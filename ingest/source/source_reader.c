@@ -2,6 +2,7 @@
 
 #include "core/backoff.h"
 #include "core/log.h"
+#include "ingest/privacy/erased_rows.h"
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger.h"
 #include "ingest/source/kafka/topic_extent.h"
@@ -23,6 +24,7 @@ struct gs_source_reader {
     const atomic_bool *stop;
     gs_mapping *mapping;
     gs_privacy *privacy;
+    gs_erasure_list erased;
     bool drops_fields;
 
     gs_decoder *decoder;
@@ -61,6 +63,8 @@ gs_status gs_source_reader_open(gs_source_reader_options options, gs_table *tabl
     reader->drops_fields = gs_transform_drops_fields(&options.fields->transform);
     gs_status status = gs_privacy_open(options.privacy, table, &reader->privacy, err);
     if (status == GS_OK)
+        status = gs_erasure_list_load(&reader->erased, table, err);
+    if (status == GS_OK)
         status = gs_mapping_new(options.fields, &reader->mapping, err);
     if (status == GS_OK)
         status = gs_time_units_load(gs_mapping_time_units(reader->mapping), table, err);
@@ -82,6 +86,7 @@ void gs_source_reader_close(gs_source_reader *reader)
     }
     gs_fs_close(reader->cluster);
     gs_privacy_close(reader->privacy);
+    gs_erasure_list_free(&reader->erased);
     gs_decoder_free(reader->decoder);
     gs_mapping_free(reader->mapping);
     gs_strings_free(&reader->names);
@@ -100,7 +105,10 @@ static gs_status deliver(const gs_source_reader *reader, const gs_source_request
     if (reader->drops_fields)
         gs_rejects_redact(&records->rejects);
     gs_status status = gs_privacy_apply(reader->privacy, records, err);
-    return status == GS_OK ? request->visit(request->context, records, err) : status;
+    if (status != GS_OK)
+        return status;
+    gs_erasure_apply(&reader->erased, records, NULL);
+    return request->visit(request->context, records, err);
 }
 
 gs_status gs_source_reader_decode(const gs_source_reader *reader, const gs_source_request *request,

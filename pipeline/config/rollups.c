@@ -143,7 +143,7 @@ static void place_table(gs_rollup_options *rollup, gs_settings *settings)
                *authority = strstr(events, "://");
     gs_table_name name = settings->table.name;
     rollup->location = rollup->nested_location = gs_config_keep(
-        settings->config, gs_format("%s/_geosluice/rollups/%s", events, rollup->name));
+        settings->config, gs_format("%s/" GS_ROLLUPS_FOLDER "/%s", events, rollup->name));
     if (!name.text)
         return;
     rollup->table_name = (gs_table_name){

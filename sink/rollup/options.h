@@ -5,6 +5,7 @@
 #include "table/metastore/metastore.h"
 
 #define GS_FLOOR "floor"
+#define GS_ROLLUPS_FOLDER "_geosluice/rollups"
 
 typedef struct {
     const char *column;

@@ -224,11 +224,7 @@ gs_status gs_publication_write(gs_publication *publication, gs_key_range share,
 
 void gs_publication_discard(const gs_publication *publication)
 {
-    gs_fs *fs = gs_table_fs(publication->publisher->table);
-    for (size_t i = 0; i < publication->added.count; i++)
-        if (gs_fs_remove(fs, gs_data_file_path(publication->added.items[i]), &(gs_error){0}) !=
-            GS_OK)
-            return;
+    gs_data_files_discard(gs_table_fs(publication->publisher->table), &publication->added);
 }
 
 /* ---- Committing ---- */

@@ -151,7 +151,7 @@ static gs_status copy_rows(void *context, gs_batch *rows, gs_error *err)
 static gs_status make_pass(compaction *job, pass at, bool is_sparse, gs_error *err)
 {
     at.is_sparse = is_sparse;
-    gs_rewriter_mark_sparse(at.rewriter, is_sparse);
+    gs_rewriter_set_tag(at.rewriter, is_sparse ? GS_SPARSE_TAG : NULL);
     gs_status status = GS_OK;
     for (; status == GS_OK && at.index < at.files.count; at.index++) {
         const gs_data_file *file = at.files.items[at.index];
@@ -226,9 +226,8 @@ static gs_status merge(compaction *job, const gs_scan *scan, const gs_data_files
         gs_tally_add(&job->report->written, tally_of(written));
     }
     /* Left to orphan cleanup, they would keep a disk full for the whole grace period. */
-    for (size_t i = 0; is_unused && i < written->count; i++)
-        is_unused = gs_fs_remove(gs_table_fs(job->table), gs_data_file_path(written->items[i]),
-                                 &(gs_error){0}) == GS_OK;
+    if (is_unused)
+        gs_data_files_discard(gs_table_fs(job->table), written);
     gs_rewriter_free(rewriter);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "sink/upkeep/inventory.h"
 
 #include "core/text.h"
+#include "ingest/privacy/erasure_list.h"
 #include "sink/rollup/range_key.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/checkpoint.h"
@@ -43,7 +44,7 @@ static bool in_metadata(const char *name, gs_inventory_kind *kind)
     return gs_is_metastore_version_name(name) || in_table(name, kind);
 }
 
-static bool in_ledgers(const char *name, gs_inventory_kind *kind)
+static bool in_side_files(const char *name, gs_inventory_kind *kind)
 {
     *kind = GS_INVENTORY_SIDE_FILE;
     return is_uuid_between(name, "", ".json");
@@ -95,7 +96,8 @@ gs_status gs_inventory_take(const gs_table *table, gs_inventory *out, gs_error *
         {"data", in_table},
         {"metadata", in_metadata},
         {"metadata/manifests", in_table},
-        {GS_LEDGER_FOLDER, in_ledgers},
+        {GS_LEDGER_FOLDER, in_side_files},
+        {GS_ERASURE_FOLDER, in_side_files},
         {GS_REJECTS_FOLDER, in_rejects},
         {GS_LEASES_FOLDER, in_leases},
     };

@@ -62,15 +62,22 @@ static bool is_due(cleanup *job, const gs_inventory_file *file, int64_t now_us,
     if (file->kind == GS_INVENTORY_REJECTS)
         return file->modified_us < gs_upkeep_cutoff_us(job->options, now_us);
 
+    const gs_referenced_files *forgotten = job->options->forgotten;
+    /* With no grace period, these would include the ones that workers are writing. */
+    if (forgotten && file->kind == GS_INVENTORY_TEMPORARY)
+        return false;
+    bool is_foreign = file->kind == GS_INVENTORY_FOREIGN &&
+                      !(forgotten && gs_referenced_files_include(forgotten, file->path));
+
     const json_t *noted = json_object_get(job->before, file->path);
     /* A date in the future was noted by a fast clock. */
     int64_t since_us = json_is_integer(noted) ? GS_MIN(json_integer_value(noted), now_us) : now_us;
     int64_t grace_us = job->options->grace_ms * 1000;
     /* A young file is likely on its way to a commit, and its grace period is yet to come. */
-    int64_t least_age_us = file->kind == GS_INVENTORY_FOREIGN ? FOREIGN_GRACE_US : grace_us / 2;
+    int64_t least_age_us = is_foreign ? FOREIGN_GRACE_US : grace_us / 2;
     bool is_old = now_us - file->modified_us >= least_age_us;
     /* The fence would stop a rewrite that began before it. */
-    if (is_old && now_us - since_us >= grace_us && since_us < oldest_lease_us) {
+    if (is_old && now_us - since_us >= grace_us && (forgotten || since_us < oldest_lease_us)) {
         job->fence_us = GS_MAX(job->fence_us, GS_MAX(since_us, file->modified_us));
         return true;
     }
@@ -142,12 +149,16 @@ static gs_status delete_file(const cleanup *job, size_t index, gs_error *err)
     return status == GS_CONFLICT ? GS_OK : status;
 }
 
+bool gs_upkeep_may_delete_files(const gs_table *table)
+{
+    const char *collects = gs_table_property(table, "gc.enabled");
+    return !collects || !gs_text_is_word(gs_bytes_of(collects), "false");
+}
+
 gs_status gs_upkeep_remove_orphans(gs_table *table, const gs_upkeep_options *options,
                                    gs_upkeep_report *report, gs_error *err)
 {
-    /* Iceberg's way to say that another table shares these files. */
-    const char *collects = gs_table_property(table, "gc.enabled");
-    if (collects && gs_text_is_word(gs_bytes_of(collects), "false"))
+    if (!gs_upkeep_may_delete_files(table))
         return GS_OK;
 
     cleanup job = {

@@ -89,9 +89,9 @@ const gs_data_files *gs_rewriter_files(const gs_rewriter *rewriter)
     return &rewriter->files;
 }
 
-void gs_rewriter_mark_sparse(gs_rewriter *rewriter, bool is_sparse)
+void gs_rewriter_set_tag(gs_rewriter *rewriter, const char *tag)
 {
-    rewriter->layout.name_tag = is_sparse ? GS_SPARSE_TAG : NULL;
+    rewriter->layout.name_tag = tag;
 }
 
 /* A view of the rows without their partition. */

@@ -21,8 +21,9 @@ void gs_rewriter_free(gs_rewriter *rewriter);
 /* Copies `rows`, whose columns are the table's, with their field ids. */
 gs_status gs_rewriter_add(gs_rewriter *rewriter, const gs_batch *rows, gs_error *err);
 
-/* Whether the files to come are marked as sparse (sink/sparse.h). Call it when nothing is held. */
-void gs_rewriter_mark_sparse(gs_rewriter *rewriter, bool is_sparse);
+/* The name tag (gs_table_layout) of the files to come, which is borrowed. Call it when nothing is
+ * held. */
+void gs_rewriter_set_tag(gs_rewriter *rewriter, const char *tag);
 
 /* Writes all that it holds. Doing so after each partition saves spilling. */
 gs_status gs_rewriter_flush(gs_rewriter *rewriter, gs_error *err);

@@ -156,6 +156,7 @@ gs_status gs_upkeep_events(gs_table *events, const gs_rollups_options *rollups,
         reclaim(&work, events);
     while (compact(&work, events))
         reclaim(&work, events);
+    take_step(&work, gs_upkeep_apply_deletes, events);
     gs_error cause;
     if (!work.options.dry_run)
         succeeds(&work, gs_staleness_condense(events, &cause), &cause);

@@ -1,7 +1,7 @@
 /* Keeps any of our Iceberg tables quick to read and no larger than it need be. It is safe beside
  * readers, writers and other workers' upkeep, and safe to kill. */
 #pragma once
-#include "table/table.h"
+#include "table/referenced_files.h"
 
 #include <stdatomic.h>
 
@@ -26,6 +26,10 @@ typedef struct {
     /* If set, it must hold of the table as it is at the moment that retention drops rows. */
     gs_status (*check_before_drop)(const void *context, gs_error *err);
     const void *context;
+
+    /* An erasure sets this to the files of the history that it has just forgotten. Orphan cleanup
+     * then deletes those at once, whoever wrote them, and waits for no lease. */
+    const gs_referenced_files *forgotten;
 
     bool dry_run;
     const atomic_bool *stop; /* once it is set, the running step fails */
@@ -59,6 +63,7 @@ typedef struct {
     gs_file_tally busy;               /* left uncompacted, since someone else was at work there */
     gs_file_tally no_room;            /* left uncompacted, since the disk or $TMPDIR is too full */
     gs_error no_room_cause;
+    gs_file_tally purged; /* rewritten without their deleted rows */
     uint64_t expired_snapshots;
     gs_file_tally deleted, waiting; /* unused files past their grace period, and within it */
 } gs_upkeep_report;
@@ -73,12 +78,18 @@ gs_upkeep_step gs_upkeep_drop_old_rows;
  * space, on a thread that does not wait for it (core/backoff.h), is undone and skipped. */
 gs_upkeep_step gs_upkeep_compact;
 
+/* Rewrites the files that another engine's delete files apply to, which lets both go. */
+gs_upkeep_step gs_upkeep_apply_deletes;
+
 /* Commits forget snapshots by their number; this does so by their age. */
 gs_upkeep_step gs_upkeep_expire_snapshots;
 
 /* Deletes the files that nothing uses; no other step deletes any but its own. It lists every
  * partition. */
 gs_upkeep_step gs_upkeep_remove_orphans;
+
+/* False if gc.enabled is, which is Iceberg's way to say that another table shares the files. */
+bool gs_upkeep_may_delete_files(const gs_table *table);
 
 /* Which files of a partition are worth merging. A merge must be at least 1.5 times as large as
  * its largest input, so a row's rewrites grow only with the logarithm of the partition's size.

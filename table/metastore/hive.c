@@ -70,6 +70,11 @@ static gs_status find_database(const gs_metadata_versions *versions, gs_error *e
     return gs_retry(gs_hive_find_database(versions, NULL, err), err);
 }
 
+static gs_status find_current(const gs_metadata_versions *versions, char **out, gs_error *err)
+{
+    return read_record(versions, gs_hive_record_pointer, out, err);
+}
+
 static gs_status locate(const gs_metadata_versions *versions, char **out, gs_error *err)
 {
     return read_record(versions, gs_hive_record_location, out, err);
@@ -225,7 +230,7 @@ static gs_status swap(const gs_metadata_versions *versions, const gs_metadata_ve
 const gs_metadata_driver gs_hive_driver = {
     .read = read_current,
     .swap = swap,
-    .find_current = read_pointer,
+    .find_current = find_current,
     .locate = locate,
     .locate_new = locate_new,
     .find_database = find_database,

@@ -8,6 +8,7 @@
 /* Set, to the version of the redaction, once no committed file of rejects needs it. */
 #define REDACTED_KEY "geosluice.rejects-redacted"
 #define REDACTED_VERSION "1"
+#define WITHHELD "(withheld)"
 
 /* ---- Rows ---- */
 
@@ -64,41 +65,75 @@ static void add_redacted(gs_column *reasons, gs_bytes reason, gs_reject_kind kin
         /* In a transform's reason, the words are DuckDB's. */
         is_name = is_plain && kind != GS_REJECT_TRANSFORM && quotes_a_name(before, is_name);
         gs_buffer_printf(&reasons->values, "%.*s%s", (int)((is_name ? after : open) - reason.data),
-                         reason.data, is_name ? "" : "(withheld)");
+                         reason.data, is_name ? "" : WITHHELD);
         reason = (gs_bytes){after, (size_t)(end - after)};
     }
     gs_column_add_bytes(reasons, reason);
 }
 
-void gs_rejects_redact(gs_batch *rejects)
+static void add_found(gs_column *reasons, gs_bytes reason, gs_reject_kind kind,
+                      const gs_reject_search *search)
+{
+    size_t row = reasons->rows;
+    add_redacted(reasons, reason, kind);
+    if (search && search->matches(search->context, gs_column_bytes(reasons, row))) {
+        gs_column_truncate(reasons, row);
+        gs_column_add_bytes(reasons, gs_bytes_of(WITHHELD));
+    }
+}
+
+static bool is_found(const gs_reject_search *search, gs_bytes reason, gs_bytes record)
+{
+    return !search || search->matches(search->context, record) ||
+           (!gs_bytes_equal(reason, gs_bytes_of(WITHHELD)) &&
+            search->matches(search->context, reason));
+}
+
+size_t gs_rejects_redact_found(gs_batch *rejects, const gs_reject_search *search)
 {
     if (rejects->rows == 0)
-        return;
-    gs_column *reasons = gs_batch_find(rejects, "reason"), *bytes = gs_batch_find(rejects, "bytes"),
-              clean = gs_column_like(reasons);
+        return 0;
+    gs_column *reasons = gs_batch_find(rejects, "reason"),
+              *records = gs_batch_find(rejects, "bytes"), clean_reasons = gs_column_like(reasons),
+              clean_records = gs_column_like(records);
     const gs_column *kinds = gs_batch_find(rejects, GS_REJECT_KIND_COLUMN);
-    for (size_t row = 0; row < rejects->rows; row++)
-        add_redacted(&clean, gs_column_bytes(reasons, row),
-                     kinds ? gs_reject_kind_named(gs_column_bytes(kinds, row)) : GS_REJECT_UNKNOWN);
+    size_t changed = 0;
+    for (size_t row = 0; row < rejects->rows; row++) {
+        gs_bytes reason = gs_column_bytes(reasons, row);
+        if (!is_found(search, reason, gs_column_bytes(records, row))) {
+            gs_column_append(&clean_reasons, reasons, row, 1);
+            gs_column_append(&clean_records, records, row, 1);
+            continue;
+        }
+        add_found(&clean_reasons, reason,
+                  kinds ? gs_reject_kind_named(gs_column_bytes(kinds, row)) : GS_REJECT_UNKNOWN,
+                  search);
+        gs_column_add_nulls(&clean_records, 1);
+        changed += search || !gs_column_is_null(records, row);
+    }
     gs_column_free(reasons);
-    *reasons = clean;
-    gs_column_truncate(bytes, 0);
-    gs_column_add_nulls(bytes, rejects->rows);
+    gs_column_free(records);
+    *reasons = clean_reasons;
+    *records = clean_records;
+    return changed;
+}
+
+void gs_rejects_redact(gs_batch *rejects)
+{
+    gs_rejects_redact_found(rejects, NULL);
 }
 
 /* ---- Files ---- */
 
-static bool has_records(const gs_batch *rejects)
-{
-    const gs_column *bytes = gs_batch_find(rejects, "bytes");
-    for (size_t row = 0; row < rejects->rows; row++)
-        if (!gs_column_is_null(bytes, row))
-            return true;
-    return false;
-}
+typedef struct {
+    gs_fs *fs;
+    const gs_reject_search *search;
+    bool only_hidden;
+    size_t files, rejects; /* that were changed */
+} redaction;
 
-static gs_status copy_redacted(gs_parquet_reader *reader, gs_buffer *out, bool *differs,
-                               gs_error *err)
+static gs_status copy_redacted(const redaction *job, gs_parquet_reader *reader, gs_buffer *out,
+                               size_t *changed, gs_error *err)
 {
     const gs_schema *schema = gs_parquet_schema(reader);
     if (!gs_batch_find(schema, "reason") || !gs_batch_find(schema, "bytes"))
@@ -106,8 +141,7 @@ static gs_status copy_redacted(gs_parquet_reader *reader, gs_buffer *out, bool *
     gs_parquet_writer *writer = NULL;
     gs_status status = gs_parquet_writer_new(schema, &(gs_parquet_options){0}, out, &writer, err);
     for (gs_batch rejects = {0}; gs_parquet_next(reader, &rejects, &status, err);) {
-        *differs |= has_records(&rejects);
-        gs_rejects_redact(&rejects);
+        *changed += gs_rejects_redact_found(&rejects, job->search);
         status = gs_parquet_write(writer, &rejects, err);
     }
     if (status == GS_OK)
@@ -116,29 +150,31 @@ static gs_status copy_redacted(gs_parquet_reader *reader, gs_buffer *out, bool *
     return status;
 }
 
-static gs_status redact_file(gs_fs *fs, const char *path, size_t *rewritten, gs_error *err)
+static gs_status redact_file(redaction *job, const char *path, gs_error *err)
 {
     gs_parquet_reader *reader = NULL;
     gs_buffer redacted = {0};
-    bool differs = false;
-    gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
+    size_t changed = 0;
+    gs_status status = gs_parquet_open(job->fs, path, -1, &reader, err);
     if (status == GS_OK)
-        status = copy_redacted(reader, &redacted, &differs, err);
+        status = copy_redacted(job, reader, &redacted, &changed, err);
     gs_parquet_close(reader);
-    if (status == GS_OK && differs)
-        status = gs_fs_replace(fs, path, gs_buffer_bytes(&redacted), err);
-    *rewritten += status == GS_OK && differs;
+    if (status == GS_OK && changed > 0)
+        status = gs_fs_replace(job->fs, path, gs_buffer_bytes(&redacted), err);
+    if (status == GS_OK && changed > 0) {
+        job->files++;
+        job->rejects += changed;
+    }
     gs_buffer_free(&redacted);
     return status == GS_NOT_FOUND ? GS_OK : status;
 }
 
-static gs_status redact_committed_file(gs_fs *fs, const char *path, size_t *rewritten,
-                                       gs_error *err)
+static gs_status redact_committed_file(redaction *job, const char *path, gs_error *err)
 {
-    gs_status status = redact_file(fs, path, rewritten, err);
+    gs_status status = redact_file(job, path, err);
     /* Another worker may have replaced the file between two of our reads. */
     if (status == GS_BAD_INPUT)
-        status = redact_file(fs, path, rewritten, err);
+        status = redact_file(job, path, err);
     if (status != GS_BAD_INPUT)
         return status;
     return gs_fail_in(err, GS_FAILED,
@@ -147,36 +183,44 @@ static gs_status redact_committed_file(gs_fs *fs, const char *path, size_t *rewr
 }
 
 /* A file that cannot be read is being uploaded, or was cut short and is left to upkeep. */
-static gs_status redact_hidden_file(gs_fs *fs, const char *path, size_t *rewritten, gs_error *err)
+static gs_status redact_hidden_file(redaction *job, const char *path, gs_error *err)
 {
-    gs_status status = redact_file(fs, path, rewritten, err);
+    gs_status status = redact_file(job, path, err);
     return status == GS_BAD_INPUT ? GS_OK : status;
 }
 
 /* Hidden files are always looked at: a worker whose commit was refused has left one. */
-static gs_status redact_folder(const gs_table *table, bool only_hidden, gs_error *err)
+static gs_status redact_folder(const gs_table *table, redaction *job, gs_error *err)
 {
-    gs_fs *fs = gs_table_fs(table);
     char *folder = gs_format("%s/" GS_REJECTS_FOLDER, gs_table_location(table));
     gs_listing listing = {0};
-    size_t rewritten = 0;
-    gs_status status = gs_fs_list(fs, folder, &listing, err);
+    /* Otherwise another worker could reveal the last file after we have read it and before we
+     * replace it. */
+    gs_status status = gs_rejects_reveal(table, err);
+    if (status == GS_OK)
+        status = gs_fs_list(job->fs, folder, &listing, err);
     for (size_t i = 0; status == GS_OK && i < listing.count; i++) {
         const char *name = listing.items[i].name;
         if (!gs_text_ends_in(name, ".parquet"))
             continue;
         char *path = gs_format("%s/%s", folder, name);
         if (*name == '_')
-            status = redact_hidden_file(fs, path, &rewritten, err);
-        else if (!only_hidden)
-            status = redact_committed_file(fs, path, &rewritten, err);
+            status = redact_hidden_file(job, path, err);
+        else if (!job->only_hidden)
+            status = redact_committed_file(job, path, err);
         free(path);
     }
-    if (rewritten > 0)
-        gs_log(GS_LOG_INFO, "removed the records from %zu %s of earlier rejects, for privacy",
-               rewritten, rewritten == 1 ? "file" : "files");
     gs_listing_free(&listing);
     free(folder);
+    return status;
+}
+
+gs_status gs_rejects_redact_found_in_files(const gs_table *table, const gs_reject_search *search,
+                                           uint64_t *count, gs_error *err)
+{
+    redaction job = {gs_table_fs(table), .search = search};
+    gs_status status = redact_folder(table, &job, err);
+    *count += job.rejects;
     return status;
 }
 
@@ -191,11 +235,11 @@ static gs_status mark_redacted(void *context, const gs_table *table, gs_table_ch
 
 gs_status gs_rejects_redact_files(gs_table *table, gs_error *err)
 {
-    /* Otherwise another worker could reveal the last file after we have read it and before we
-     * replace it. */
-    gs_status status = gs_rejects_reveal(table, err);
-    if (status == GS_OK)
-        status = redact_folder(table, gs_table_property(table, REDACTED_KEY), err);
+    redaction job = {gs_table_fs(table), .only_hidden = gs_table_property(table, REDACTED_KEY)};
+    gs_status status = redact_folder(table, &job, err);
+    if (job.files > 0)
+        gs_log(GS_LOG_INFO, "removed the records from %zu %s of earlier rejects, for privacy",
+               job.files, job.files == 1 ? "file" : "files");
     return status == GS_OK ? gs_table_commit(table, mark_redacted, NULL, err) : status;
 }
 

@@ -10,6 +10,18 @@
 /* Changes nothing in an empty batch, or in one that is redacted already. */
 void gs_rejects_redact(gs_batch *rejects);
 
+/* Picks rejects by their record and by their reason. */
+typedef struct {
+    bool (*matches)(const void *context, gs_bytes text);
+    const void *context;
+} gs_reject_search;
+
+/* Both redact only the rejects that `search` finds, or all if it is NULL, and count those that had
+ * something to lose. The second adds to `*count`. */
+size_t gs_rejects_redact_found(gs_batch *rejects, const gs_reject_search *search);
+gs_status gs_rejects_redact_found_in_files(const gs_table *table, const gs_reject_search *search,
+                                           uint64_t *count, gs_error *err);
+
 /* Rewrites the files of rejects from before the table had GS_PRIVACY_PROPERTY. The table records
  * when that is done, so the committed files are read only once. It can be repeated after a failure.
  */

@@ -12,6 +12,7 @@
 /* Holds {"version": 1, "files": {"<name>": true, ...}}, the files that the last commit replaced. */
 #define REPLACED_KEY "geosluice.rejects-replaced"
 #define FOLDER "%s/" GS_REJECTS_FOLDER
+#define UNCOMMITTED_FILE FOLDER "/_%s.parquet"
 
 static char *hidden_path(const char *location, const char *name)
 {
@@ -40,7 +41,7 @@ gs_status gs_rejects_write(gs_fs *fs, const char *location, const gs_batch *reje
                            gs_error *err)
 {
     *out = dated_id();
-    char *path = gs_format(FOLDER "/_%s.parquet", location, out->text);
+    char *path = gs_format(UNCOMMITTED_FILE, location, out->text);
     gs_buffer file = {0};
     gs_status status = gs_parquet_encode(rejects, NULL, rejects->rows, NULL, &file, err);
     if (status == GS_OK)
@@ -48,6 +49,13 @@ gs_status gs_rejects_write(gs_fs *fs, const char *location, const gs_batch *reje
     gs_buffer_free(&file);
     free(path);
     return status;
+}
+
+void gs_rejects_discard(gs_fs *fs, const char *location, const gs_uuid *id)
+{
+    char *path = gs_format(UNCOMMITTED_FILE, location, id->text);
+    (void)gs_fs_remove(fs, path, &(gs_error){0});
+    free(path);
 }
 
 static gs_status delete_replaced(const gs_table *table, gs_error *err)
@@ -158,8 +166,8 @@ int64_t gs_rejects_sequence_number(const gs_table *table, const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
     if (!gs_is_digit(*name))
- name = gs_table_property(table, LAST_FILE_KEY);
-return name ? strtoll(name, NULL, 10) : 0;
+        name = gs_table_property(table, LAST_FILE_KEY);
+    return name ? strtoll(name, NULL, 10) : 0;
 }
 
 gs_status gs_rejects_visit_file(const gs_table *table, const char *path, gs_rejects_visitor *visit,

@@ -11,6 +11,9 @@
 gs_status gs_rejects_write(gs_fs *fs, const char *location, const gs_batch *rejects, gs_uuid *out,
                            gs_error *err);
 
+/* Deletes a file that no commit has named. One that stays is left to orphan cleanup. */
+void gs_rejects_discard(gs_fs *fs, const char *location, const gs_uuid *id);
+
 /* Makes `change` name the file that was written as `id`, or none if that is NULL. */
 gs_status gs_rejects_commit(const gs_table *table, const gs_uuid *id, gs_table_change *change,
                             gs_error *err);

@@ -33,7 +33,7 @@ def write_strips(path, count):
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    """The example, run on eight days around the end of a month, in four regions of two districts."""
+    """The example, on eight days around the end of a month, in four regions of two districts."""
     folder = tmp_path_factory.mktemp("visitors")
     program = Geosluice(folder, folder)
     write_strips(folder / "regions.geojson", 4)

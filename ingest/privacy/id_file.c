@@ -1,0 +1,103 @@
+#include "ingest/privacy/id_file.h"
+
+#include "ingest/mapping/names.h"
+#include "ingest/privacy/pseudonyms.h"
+#include "ingest/source/files/reader.h"
+
+static const gs_column *find_named(const gs_schema *schema, const char *field)
+{
+    for (size_t i = 0; i < schema->columns.count; i++)
+        if (gs_pseudonyms_reach(&schema->columns.items[i], field) &&
+            !gs_type_is_nested(schema->columns.items[i].type))
+            return &schema->columns.items[i];
+    return NULL;
+}
+
+static bool is_header(const gs_schema *row, const void *field)
+{
+    return find_named(row, field) != NULL;
+}
+
+/* A spreadsheet that takes a long id for a number saves it as 2.72011E+14. */
+static bool is_rounded(gs_bytes id)
+{
+    size_t digits = 0;
+    while (digits < id.size && strchr("0123456789.,", id.data[digits]))
+        digits++;
+    return digits > 0 && id.size > digits + 2 && strchr("Ee", id.data[digits]) &&
+           id.data[digits + 1] == '+';
+}
+
+static gs_status add_id(gs_bytes id, gs_strings *out, gs_error *err)
+{
+    if (is_rounded(id))
+        return gs_fail(err, GS_BAD_INPUT,
+                       "%.*s has lost digits; format the column as text, and save the file again",
+                       (int)id.size, id.data);
+    if (id.size > 0)
+        *gs_list_add(out) = gs_strndup(id.data, id.size);
+    return GS_OK;
+}
+
+static gs_status fail_no_column(const gs_schema *schema, const char *field, gs_error *err)
+{
+    gs_buffer names = {0};
+    gs_names_append(&names, &schema->columns);
+    gs_error_set(err, "it has no column \"%s\", but %s", field, gs_buffer_text(&names));
+    gs_buffer_free(&names);
+    return GS_BAD_INPUT;
+}
+
+static gs_status add_chunk(const gs_file_chunk *chunk, const char *field, gs_strings *out,
+                           gs_error *err)
+{
+    const gs_batch *rows = &chunk->rows;
+    if (chunk->rejects.rows > 0) {
+        gs_bytes reason = gs_column_bytes(gs_batch_find(&chunk->rejects, "reason"), 0);
+        return gs_fail(err, GS_BAD_INPUT, "%.*s", (int)reason.size, reason.data);
+    }
+    const gs_column *column =
+        rows->columns.count == 1 ? rows->columns.items : find_named(rows, field);
+    if (!column)
+        return fail_no_column(rows, field, err);
+    gs_buffer scratch = {0};
+    gs_status status = GS_OK;
+    for (size_t row = 0; status == GS_OK && row < rows->rows; row++)
+        if (!gs_column_is_null(column, row))
+            status = add_id(gs_id_at(column, row, &scratch), out, err);
+    gs_buffer_free(&scratch);
+    return status;
+}
+
+/* The reader takes the first line of a bare list for the name of its column. It is one, unless it
+ * has a digit. */
+static gs_status add_first_line(const gs_input_reader *reader, const char *field, gs_strings *out,
+                                gs_error *err)
+{
+    const gs_schema *schema = gs_input_reader_schema(reader);
+    if (!gs_input_reader_is_text(reader) || !schema || schema->columns.count != 1 ||
+        find_named(schema, field))
+        return GS_OK;
+    const char *line = schema->columns.items[0].name;
+    return strpbrk(line, "0123456789") ? add_id(gs_id_plain(gs_bytes_of(line)), out, err) : GS_OK;
+}
+
+gs_status gs_id_file_read(const char *path, const char *field, gs_strings *out, gs_error *err)
+{
+    gs_input_reader_options options = {.reference = {.is_header = is_header, .context = field},
+                                       .as_written = true};
+    gs_input_reader *reader = NULL;
+    gs_file_chunk chunk = {.next.source = ""};
+    size_t before = out->count;
+    gs_status status = gs_input_reader_open(path, &options, &reader, err);
+    if (status == GS_OK)
+        status = add_first_line(reader, field, out, err);
+    while (status == GS_OK && (status = gs_input_reader_read(reader, &chunk, err)) == GS_OK &&
+           chunk.records > 0)
+        status = add_chunk(&chunk, field, out, err);
+    if (status == GS_OK && out->count == before)
+        status = gs_fail(err, GS_BAD_INPUT, "it has no ids");
+    gs_file_chunk_free(&chunk);
+    gs_input_reader_close(reader);
+    return status == GS_OK ? GS_OK : gs_fail_in(err, status, "%s", gs_input_name(path));
+}
