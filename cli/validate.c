@@ -117,7 +117,7 @@ static gs_status validate(const gs_arguments *arguments, gs_error *err)
     gs_settings *settings;
     gs_status status = gs_settings_load_to_run(path, &settings, err);
     if (status == GS_OK)
-        status = gs_settings_check_inputs(settings, true, err);
+        status = gs_settings_check_inputs(settings, GS_CHECK_WHOLE, err);
     if (status == GS_OK && settings->table.location && gs_arguments_text(arguments, "connect"))
         status = check_servers(settings, err);
     if (status == GS_OK && gs_privacy_require_key(settings->privacy, err) != GS_OK)

@@ -159,7 +159,8 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
         status = open_events(settings, &run->events, err);
     /* Opening every file is slow, and a restart opens only those that it needs. */
     if (status == GS_OK || status == GS_NOT_FOUND)
-        status = gs_settings_check_inputs(settings, !run->events.table, err);
+        status = gs_settings_check_inputs(
+            settings, run->events.table ? GS_CHECK_NAMES : GS_CHECK_STARTS, err);
     if (status == GS_OK) {
         status = prepare_table(run, settings, err);
         if (status == GS_OK)

@@ -58,8 +58,11 @@ static gs_status open_path(gs_enrich_run *run, gs_error *err)
     if (status != GS_OK || strcmp(input, "-") == 0 ||
         gs_fs_stat(run->reading.cluster, input, &info, err) != GS_OK || !info.is_folder)
         return status;
-    char *folder = gs_fs_resolve(input);
-    status = open_table(run, (gs_table_address){.location = folder}, err);
+    char *folder = gs_fs_resolve(input), *metadata = gs_format("%s/metadata", folder);
+    status = gs_fs_stat(run->reading.cluster, metadata, &info, err);
+    if (status == GS_OK)
+        status = open_table(run, (gs_table_address){.location = folder}, err);
+    free(metadata);
     free(folder);
     return status == GS_NOT_FOUND ? GS_OK : status;
 }

@@ -140,7 +140,7 @@ static void find_files(gs_node *patterns, gs_fs *cluster, gs_settings *settings)
 
 /* A file that is open for writing may be incomplete. Nothing here waits to see if one grows. */
 static gs_status check_files(const gs_source_options *source, gs_fs *cluster, gs_mapping *mapping,
-                             gs_error *err)
+                             gs_check_depth depth, gs_error *err)
 {
     gs_file_length *lengths = gs_alloc(source->files.count, sizeof *lengths);
     gs_status status = GS_OK;
@@ -150,16 +150,14 @@ static gs_status check_files(const gs_source_options *source, gs_fs *cluster, gs
         status = gs_input_file_stamp(&file, err);
         lengths[i].bytes = file.length.bytes;
     }
-    gs_files *files = NULL;
     if (status == GS_OK)
-        status = gs_files_open_growing(cluster, &source->files, lengths, &source->file, mapping,
-                                       NULL, &files, err);
-    gs_files_close(files);
+        status = gs_files_check(cluster, &source->files, lengths, &source->file, mapping,
+                                depth == GS_CHECK_STARTS, err);
     free(lengths);
     return status;
 }
 
-static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, bool thorough,
+static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, gs_check_depth depth,
                                gs_error *err)
 {
     const gs_source_options *source = &settings->source;
@@ -168,17 +166,17 @@ static gs_status check_columns(const gs_settings *settings, gs_fs *cluster, bool
     gs_status status = gs_mapping_new(&settings->mapping, &mapping, err);
     if (status == GS_OK && source->topics.count > 0)
         status = gs_decoder_new(&source->decoder, mapping, &decoder, err);
-    if (status == GS_OK && thorough && source->files.count > 0 &&
+    if (status == GS_OK && depth != GS_CHECK_NAMES && source->files.count > 0 &&
         strcmp(source->files.items[0], "-") != 0)
-        status = check_files(source, cluster, mapping, err);
-    if (status == GS_OK && thorough && source->iceberg.location)
+        status = check_files(source, cluster, mapping, depth, err);
+    if (status == GS_OK && depth != GS_CHECK_NAMES && source->iceberg.location)
         status = gs_iceberg_source_check(source, mapping, err);
     gs_decoder_free(decoder);
     gs_mapping_free(mapping);
     return status;
 }
 
-gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_error *err)
+gs_status gs_settings_check_inputs(gs_settings *settings, gs_check_depth depth, gs_error *err)
 {
     gs_node *root = gs_config_root(settings->config);
     gs_node *source = settings->is_for_catalog_alone ? NULL : gs_node_require(root, "source");
@@ -191,7 +189,7 @@ gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_erro
     else if (patterns)
         find_files(patterns, cluster, settings);
     if (source && gs_node_is_sound(source) && gs_node_is_sound(fields) &&
-        gs_node_is_sound(transform) && check_columns(settings, cluster, thorough, err) != GS_OK)
+        gs_node_is_sound(transform) && check_columns(settings, cluster, depth, err) != GS_OK)
         gs_node_blame(strstr(err->message, "transform.") && transform ? transform
                       : fields                                        ? fields
                                                                       : source,
@@ -199,12 +197,12 @@ gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_erro
     gs_fs_close(cluster);
 
     const gs_enrich_options *enrich = &settings->enrich;
-    for (size_t i = 0; thorough && i < enrich->layer_count; i++) {
+    for (size_t i = 0; depth != GS_CHECK_NAMES && i < enrich->layer_count; i++) {
         gs_node *layer = gs_node_entry(gs_node_get(root, "layers"), i);
         if (gs_node_is_sound(layer) && gs_layer_file_check(&enrich->layers[i], NULL, err) != GS_OK)
             gs_node_blame(layer, err);
     }
-    if (thorough && enrich->cells && gs_node_is_sound(cells) &&
+    if (depth != GS_CHECK_NAMES && enrich->cells && gs_node_is_sound(cells) &&
         gs_cell_file_check(enrich->cells, err) != GS_OK)
         gs_node_blame(cells, err);
     return gs_config_check(settings->config, err);

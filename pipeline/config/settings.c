@@ -36,8 +36,9 @@ static gs_status load(const char *path, bool to_run, gs_settings **out, gs_error
         gs_read_server_settings(root, settings);
         gs_keep_patterns_from_own_topics(settings);
         gs_check_sql_settings(root, settings);
-        status = to_run && !gs_node_is_sound(root) ? gs_settings_check_inputs(settings, true, err)
-                                                   : gs_config_check(settings->config, err);
+        status = to_run && !gs_node_is_sound(root)
+                     ? gs_settings_check_inputs(settings, GS_CHECK_WHOLE, err)
+                     : gs_config_check(settings->config, err);
     }
     if (status == GS_OK && !to_run)
         status = gs_settings_find_table(settings, err);

@@ -72,10 +72,15 @@ void gs_settings_free(gs_settings *settings);
 gs_status gs_settings_find_table(gs_settings *settings, gs_error *err);
 void gs_settings_place_table(gs_settings *settings, const char *location);
 
-/* Finds the input files and checks the schema file against the fields. With `thorough`, also opens
- * every layer, cell list and input file to check its columns. Contacts no server, but HDFS for
+typedef enum {
+    GS_CHECK_NAMES,  /* opens no file */
+    GS_CHECK_STARTS, /* checks the columns of every layer, cell list and input file */
+    GS_CHECK_WHOLE,  /* and reads input files of text to their ends */
+} gs_check_depth;
+
+/* Finds the input files, and checks what the config says of them. Contacts no server, but HDFS for
  * inputs that lie there. */
-gs_status gs_settings_check_inputs(gs_settings *settings, bool thorough, gs_error *err);
+gs_status gs_settings_check_inputs(gs_settings *settings, gs_check_depth depth, gs_error *err);
 
 static inline gs_source_reader_options gs_settings_source_reader(const gs_settings *settings)
 {

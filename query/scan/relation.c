@@ -48,6 +48,7 @@ gs_strings gs_relations_names(const gs_relations *relations)
             !gs_text_starts_with(relation->name, "gs_"))
             gs_strings_add(&names, relation->name);
     }
+    gs_strings_sort_unique(&names);
     return names;
 }
 

@@ -17,9 +17,14 @@ typedef struct {
     gs_date_order date_order;
 } input_file;
 
+enum {
+    PREVIEW_CHUNKS = 4
+};
+
 struct gs_files {
     gs_mapping *mapping;
     const atomic_bool *stop;
+    bool is_preview, is_cut_short;
     gs_file_options options;
     input_file *inputs;
     size_t count;
@@ -92,7 +97,8 @@ static void survey_payloads(void *context, gs_records *payloads)
     gs_mapping_survey(files->mapping, payloads, &survey->dates, &decoded);
     for (size_t i = 0; i < decoded.events.count; i++) {
         gs_survey_add(&files->surveyed, &decoded.events.items[i].columns, true);
-        warn_of_doubtful_numbers(files, survey->path, &decoded.events.items[i]);
+        if (!files->is_preview)
+            warn_of_doubtful_numbers(files, survey->path, &decoded.events.items[i]);
     }
     gs_decoded_batch_free(&decoded);
 }
@@ -103,7 +109,13 @@ static gs_status survey_rows(gs_files *files, gs_input_reader *reader, input_fil
     gs_file_chunk chunk = {.next.source = ""};
     file_survey survey = {.files = files, .path = file->path, .fields = fields};
     gs_status status;
-    while ((status = gs_input_reader_read(reader, &chunk, err)) == GS_OK && chunk.records > 0) {
+    for (size_t count = 0;
+         (status = gs_input_reader_read(reader, &chunk, err)) == GS_OK && chunk.records > 0;
+         count++) {
+        if (files->is_preview && count == PREVIEW_CHUNKS) {
+            files->is_cut_short = true;
+            break;
+        }
         if (files->stop && *files->stop) {
             status = gs_fail(err, GS_UNAVAILABLE, "the run is stopping");
             break;
@@ -115,7 +127,9 @@ static gs_status survey_rows(gs_files *files, gs_input_reader *reader, input_fil
         gs_decoded_batch_free(&without_payloads);
     }
     gs_file_chunk_free(&chunk);
-    return status == GS_OK ? gs_time_resolve_order(&survey.dates, &file->date_order, err) : status;
+    if (status != GS_OK || files->is_cut_short)
+        return status;
+    return gs_time_resolve_order(&survey.dates, &file->date_order, err);
 }
 
 static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_fields,
@@ -139,7 +153,8 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
     }
     if (status == GS_OK && gs_input_reader_is_text(reader) && !gs_input_reader_is_pipe(reader))
         status = excuse_unfinished(file, survey_rows(files, reader, file, &fields, err), err);
-    bool has_all_fields = fields.columns.count > 0 && fields.columns.count <= GS_MAX_COLUMNS;
+    bool has_all_fields = fields.columns.count > 0 && fields.columns.count <= GS_MAX_COLUMNS &&
+                          (declared || !files->is_cut_short);
     if (status == GS_OK && !declared && has_all_fields)
         status = gs_mapping_check(files->mapping, &fields, err);
     *knows_all_fields &= has_all_fields;
@@ -172,14 +187,10 @@ static input_file *add_input(gs_files *files, gs_fs *cluster, const char *path,
     return file;
 }
 
-gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
-                                const gs_file_length *lengths, const gs_file_options *options,
-                                gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
-                                gs_error *err)
+static gs_status survey_all(gs_files *files, gs_fs *cluster, const gs_strings *paths,
+                            const gs_file_length *lengths, const gs_file_options *options,
+                            gs_error *err)
 {
-    gs_files *files = gs_alloc(1, sizeof *files);
-    files->mapping = mapping;
-    files->stop = stop;
     files->options = options ? *options : (gs_file_options){0};
     files->inputs = gs_alloc(paths->count, sizeof *files->inputs);
 
@@ -191,12 +202,28 @@ gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
         status = name_file(file, survey_file(files, file, &fields, &knows_all_fields, err), err);
     }
     if (status == GS_OK && knows_all_fields)
-        status = gs_mapping_check_rules(mapping, &fields, err);
+        status = gs_mapping_check_rules(files->mapping, &fields, err);
     gs_batch_free(&fields);
-    if (status == GS_OK)
-        *out = files;
-    else
-        gs_files_close(files);
+    return status;
+}
+
+gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
+                                const gs_file_length *lengths, const gs_file_options *options,
+                                gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
+                                gs_error *err)
+{
+    gs_files *files = gs_new(gs_files, .mapping = mapping, .stop = stop);
+    gs_status status = survey_all(files, cluster, paths, lengths, options, err);
+    return gs_hand_over(status, files, gs_files_close, out);
+}
+
+gs_status gs_files_check(gs_fs *cluster, const gs_strings *paths, const gs_file_length *lengths,
+                         const gs_file_options *options, gs_mapping *mapping, bool is_preview,
+                         gs_error *err)
+{
+    gs_files *files = gs_new(gs_files, .mapping = mapping, .is_preview = is_preview);
+    gs_status status = survey_all(files, cluster, paths, lengths, options, err);
+    gs_files_close(files);
     return status;
 }
 

@@ -22,6 +22,12 @@ gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
                                 const gs_file_length *lengths, const gs_file_options *options,
                                 gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
                                 gs_error *err);
+
+/* Fails as opening them would. A preview reads only the start of each file and warns of nothing,
+ * for a caller that will go on to open them. */
+gs_status gs_files_check(gs_fs *cluster, const gs_strings *paths, const gs_file_length *lengths,
+                         const gs_file_options *options, gs_mapping *mapping, bool is_preview,
+                         gs_error *err);
 void gs_files_close(gs_files *files);
 
 /* Turns to `paths->items[index]`, whose rows will carry `source`, and passes over its first

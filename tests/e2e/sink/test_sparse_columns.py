@@ -148,8 +148,7 @@ def test_a_rare_key_that_a_rollup_names_gets_its_column(geosluice, write_config,
     (tmp_path / "a.csv").write_text("\n".join(lines) + "\n")
     (tmp_path / "b.jsonl").write_bytes(b"\n".join(as_json(event(i, sinr=5) for i in range(1, 4))))
     settings = {"table": {"location": "t"}, "rollups": {"radio": {"kpis": ["sinr"]}}}
-    for file in ("a.csv", "b.jsonl"):
-        config = write_config(settings | {"source": {"files": [file]}})
-        geosluice("run", config)
+    config = write_config(settings | {"source": {"files": ["a.csv", "b.jsonl"]}})
+    geosluice("run", config)
     result = geosluice("query", config, "select sum(sinr_count) from radio", "--format", "csv")
     assert result.stdout.split()[-1] == "3"
