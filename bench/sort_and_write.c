@@ -52,9 +52,9 @@ static void add_origin(gs_batch *rows)
 static gs_batch standard_rows(size_t district_count)
 {
     gs_generator *generator;
-    or_exit(
-        gs_generator_new(&(gs_generator_options){SEED, GS_STANDARD_KPIS, NULL}, &generator, &err),
-        &err);
+    or_exit(gs_generator_new(&(gs_generator_options){.seed = SEED, .kpis = GS_STANDARD_KPIS},
+                             &generator, &err),
+            &err);
     gs_generator_period period = {INT64_C(1735689600000000), 10 * ROWS, 1000000};
     gs_batch rows = gs_generator_next(generator, ROWS, period), districts, regions;
     gs_generator_free(generator);

@@ -20,7 +20,7 @@ static gs_status read_option(const gs_arguments *arguments, const char *option, 
     for (size_t i = 0; status == GS_OK && i < given->count; i++) {
         char *field = given->items[i], *value = strchr(field, '=');
         gs_bytes id = gs_id_plain(gs_bytes_of(value ? value + 1 : ""));
-        if (value == field || id.size == 0)
+        if (!value || value == field || id.size == 0)
             return gs_fail(err, GS_BAD_USAGE, "--%s is FIELD=%s", option,
                            names_files ? "FILE" : "VALUE");
         *value++ = '\0';

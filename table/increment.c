@@ -141,7 +141,7 @@ static void resume(gs_increment *increment)
     while (*current < added->count &&
            increment->file_start + added->items[*current]->rows <= increment->position.passed)
         increment->file_start += added->items[(*current)++]->rows;
-    if (*current == added->count || !replaces_any(increment, added->items[*current]))
+    if (*current >= added->count || !replaces_any(increment, added->items[*current]))
         return;
     while (continues_group(increment, *current))
         increment->file_start -= added->items[--*current]->rows;

@@ -232,8 +232,11 @@ static gs_status advise(gs_status status, gs_error *err)
 gs_status gs_erasure_list_load(gs_erasure_list *list, gs_table *table, gs_error *err)
 {
     gs_status status = is_current(list, table) ? GS_OK : read_list(table, list, err);
-    if (status == GS_NOT_FOUND && (status = gs_table_refresh(table, err)) == GS_OK)
-        status = read_list(table, list, err);
+    if (status == GS_NOT_FOUND) {
+        status = gs_table_refresh(table, err);
+        if (status == GS_OK)
+            status = read_list(table, list, err);
+    }
     return advise(status, err);
 }
 

@@ -1,7 +1,7 @@
 #include "ingest/protobuf/known_files.h"
 
 #define PACKAGE(name) "syntax = 'proto3'; package " name "; "
-#define GOOGLE(name, types) {"google/type/" name ".proto", PACKAGE("google.type") types}
+#define GOOGLE(name, ...) {"google/type/" name ".proto", PACKAGE("google.type") __VA_ARGS__}
 
 static const struct {
     const char *name, *text;

@@ -32,7 +32,7 @@ static const struct {
 /* A schema may bring its own copy of these, so their fields are checked too. */
 typedef struct {
     const char *name;
-    upb_CType fields[MAX_VALUE_FIELDS + 1]; /* ends with 0 */
+    uint8_t fields[MAX_VALUE_FIELDS + 1]; /* each a upb_CType, and then 0 */
     gs_protobuf_operation operation;
     gs_kind kind; /* GS_NULL for that of the first field */
 } value_message;
@@ -61,7 +61,7 @@ static const value_message value_messages[] = {
      GS_STRING},
 };
 
-static bool has_fields(const upb_MessageDef *message, const upb_CType *types)
+static bool has_fields(const upb_MessageDef *message, const uint8_t *types)
 {
     int count = upb_MessageDef_FieldCount(message);
     for (int i = 0; i < count; i++) {

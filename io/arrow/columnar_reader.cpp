@@ -32,9 +32,8 @@ void ColumnarReader::select(const bool *column_flags, const bool *row_group_flag
 /* Reads a column whose nanoseconds are typed as longs for the while. */
 bool ColumnarReader::has_finer_times(size_t column)
 {
-    auto flags = std::make_unique<bool[]>(schema.columns.count);
-    flags[column] = true;
-    select(flags.get(), nullptr);
+    select(nullptr, nullptr);
+    selected_ = {column};
     gs_batch rows = {};
     std::unique_ptr<gs_batch, decltype(&gs_batch_free)> owner(&rows, gs_batch_free);
     do {

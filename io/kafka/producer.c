@@ -188,8 +188,10 @@ gs_status gs_kafka_producer_send_with_header(gs_kafka_producer *producer, gs_byt
     gs_status status = GS_OK;
     gs_backoff backoff = {0};
     int64_t since_ms = 0;
-    rd_kafka_resp_err_t code;
-    while (status == GS_OK && (code = enqueue(producer, key, value, header, tally))) {
+    while (status == GS_OK) {
+        rd_kafka_resp_err_t code = enqueue(producer, key, value, header, tally);
+        if (!code)
+            break;
         since_ms = since_ms ? since_ms : gs_monotonic_ms();
         status = code == RD_KAFKA_RESP_ERR__QUEUE_FULL
                      ? wait_for_brokers(producer, since_ms, &backoff, err)

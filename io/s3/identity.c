@@ -56,7 +56,8 @@ static struct aws_credentials *ask_chain(const gs_aws_runtime *runtime)
 static gs_status chain_credentials(const gs_aws_runtime *runtime, struct aws_credentials **out,
                                    gs_error *err)
 {
-    if (!chain.is_empty && (*out = ask_chain(runtime))) {
+    *out = chain.is_empty ? NULL : ask_chain(runtime);
+    if (*out) {
         chain.has_had_keys = true;
         return GS_OK;
     }

@@ -36,9 +36,9 @@ typedef struct {
     gs_pg_identity identity;
     const gs_strings *grant;
     enum {
-        GS_PG_IDLE = 'I',
-        GS_PG_IN_TRANSACTION = 'T',
-        GS_PG_IN_FAILED_TRANSACTION = 'E',
+        GS_PG_IDLE,
+        GS_PG_IN_TRANSACTION,
+        GS_PG_IN_FAILED_TRANSACTION
     } transaction;
     GS_LIST(gs_pg_statement *) statements;
     uint64_t statements_made;

@@ -230,7 +230,7 @@ static bool read_message(gs_pg_connection *connection, gs_buffer *body, gs_pg_me
 static bool answer(gs_pg_connection *connection, const gs_pg_message *message)
 {
     start_timeout(connection);
-    gs_pg_error err;
+    gs_pg_error err = {0};
     if (handle(connection, message, &err) == GS_OK)
         return true;
     gs_pg_put_error(&connection->wire.out, "ERROR", err.sqlstate, err.cause.message);
@@ -264,14 +264,15 @@ static bool answer_batch(gs_pg_connection *connection)
 
 void gs_pg_converse(gs_pg_connection *connection)
 {
-    connection->transaction = GS_PG_IDLE;
+    static const char transaction_codes[] = {
+        [GS_PG_IDLE] = 'I', [GS_PG_IN_TRANSACTION] = 'T', [GS_PG_IN_FAILED_TRANSACTION] = 'E'};
     connection->wire.on_wait = expire_portals;
     connection->wire.context = connection;
     do {
         if (connection->transaction == GS_PG_IDLE)
             gs_pg_end_transaction(connection);
         gs_pg_put_message(&connection->wire.out, 'Z',
-                          (gs_bytes){&(char){(char)connection->transaction}, 1});
+                          (gs_bytes){&transaction_codes[connection->transaction], 1});
     } while (gs_pg_wire_flush(&connection->wire) && answer_batch(connection));
     gs_pg_portals_close(connection, NULL);
     gs_pg_statements_close(connection, NULL);

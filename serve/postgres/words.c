@@ -33,7 +33,8 @@ char *gs_sql_take_name(const char **at)
     char *name = gs_alloc(token.text.size + 1, 1), *to = name;
     for (from += quote != 0; from < end; from++) {
         /* Within quotes, a quote is doubled. */
-        if (*from == quote && ++from == end)
+        from += *from == quote;
+        if (from == end)
             break;
         *to++ = (char)(quote ? *from : tolower((uint8_t)*from));
     }

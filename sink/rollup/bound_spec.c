@@ -29,8 +29,9 @@ static gs_member add_member(gs_bound_spec *spec, const gs_schema *events, const 
 static char *column_name(const gs_member *member, const char *name)
 {
     char *column = gs_strdup(name);
-    for (char *dot = column; gs_member_is_nested(member) && (dot = strchr(dot, '.'));)
-        *dot = '_';
+    if (gs_member_is_nested(member))
+        for (char *dot = strchr(column, '.'); dot; dot = strchr(dot, '.'))
+            *dot = '_';
     return column;
 }
 

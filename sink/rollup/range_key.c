@@ -56,7 +56,7 @@ bool gs_keys_equal(const gs_column *a, size_t a_row, const gs_column *b, size_t 
         return gs_column_is_null(a, a_row) == gs_column_is_null(b, b_row);
     if (a->type.kind == GS_INT64)
         return gs_column_values(a, int64_t)[a_row] == gs_column_values(b, int64_t)[b_row];
-    int64_t words[2];
+    int64_t words[2] = {0};
     return gs_bytes_equal(widest_form(a, a_row, &words[0]), widest_form(b, b_row, &words[1]));
 }
 

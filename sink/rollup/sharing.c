@@ -99,12 +99,11 @@ gs_status gs_sharing_announce(const gs_publication *publication, size_t share_co
 {
     const gs_watermark *to = &publication->backlog.watermark;
     int64_t rows = publication->backlog.rows + gs_publication_stored_rows(publication);
-    json_t *announcement =
-        json_pack("{si sI sI sI sI so}", "version", FORMAT_VERSION, "announced",
-                  (json_int_t)gs_now_us(), "snapshot-id", (json_int_t)to->snapshot_id, "kept-from",
-                  (json_int_t)to->kept_from_us, "patience-ms",
-                  (json_int_t)(LEAST_PATIENCE_MS + rows / (int64_t)share_count / SLOWEST_ROWS_A_MS),
-                  "shares", cut_shares(publication, (int64_t)share_count));
+    json_t *announcement = json_pack(
+        "{si sI sI sI sI so}", "version", FORMAT_VERSION, "announced", (json_int_t)gs_now_us(),
+        "snapshot-id", (json_int_t)to->snapshot_id, "kept-from", (json_int_t)to->kept_from_us,
+        "patience-ms", LEAST_PATIENCE_MS + rows / (json_int_t)share_count / SLOWEST_ROWS_A_MS,
+        "shares", cut_shares(publication, (int64_t)share_count));
     gs_status status =
         gs_table_commit(publication->publisher->table, plan_swap,
                         &(announcement_swap){publication->from, announcement, NULL}, err);
