@@ -4,6 +4,11 @@
 #include "ingest/privacy/pseudonyms.h"
 #include "ingest/source/files/reader.h"
 
+#include <arpa/inet.h>
+
+#define DIGITS "0123456789"
+#define SEPARATORS ",.' \u00A0\u202F"
+
 static const gs_column *find_named(const gs_schema *schema, const char *field)
 {
     for (size_t i = 0; i < schema->columns.count; i++)
@@ -22,10 +27,29 @@ static bool is_header(const gs_schema *row, const void *field)
 static bool is_rounded(gs_bytes id)
 {
     size_t digits = 0;
-    while (digits < id.size && strchr("0123456789.,", id.data[digits]))
+    while (digits < id.size && strchr(DIGITS ".,", id.data[digits]))
         digits++;
     return digits > 0 && id.size > digits + 2 && strchr("Ee", id.data[digits]) &&
            id.data[digits + 1] == '+';
+}
+
+/* A spreadsheet may also show a number as 272,011,234,567,890. Its digits alone could be another
+ * person's id, and as it stands it would erase nobody. Only an IPv4 address is meant that way. */
+static bool is_grouped(const char *id)
+{
+    size_t first = strspn(id, DIGITS), groups = 0;
+    const char *at = id + first;
+    while (*at && strchr(SEPARATORS, *at) && strspn(at + strspn(at, SEPARATORS), DIGITS) == 3) {
+        at += strspn(at, SEPARATORS) + 3;
+        groups++;
+    }
+    return first >= 1 && first <= 3 && groups >= 2 && !*at &&
+           inet_pton(AF_INET, id, &(struct in_addr){0}) != 1;
+}
+
+static bool starts_with_fullwidth_digit(const char *id)
+{
+    return strncmp(id, "０", 3) >= 0 && strncmp(id, "９", 3) <= 0;
 }
 
 static gs_status add_id(gs_bytes id, gs_strings *out, gs_error *err)
@@ -34,8 +58,14 @@ static gs_status add_id(gs_bytes id, gs_strings *out, gs_error *err)
         return gs_fail(err, GS_BAD_INPUT,
                        "%.*s has lost digits; format the column as text, and save the file again",
                        (int)id.size, id.data);
-    if (id.size > 0)
-        *gs_list_add(out) = gs_strndup(id.data, id.size);
+    if (id.size == 0)
+        return GS_OK;
+    char *text = gs_strndup(id.data, id.size);
+    *gs_list_add(out) = text;
+    if (is_grouped(text) || starts_with_fullwidth_digit(text))
+        return gs_fail(err, GS_BAD_INPUT,
+                       "an id has thousands separators or full-width digits; save the file with "
+                       "plain digits, or use --id if the events have it in that form");
     return GS_OK;
 }
 
@@ -79,7 +109,7 @@ static gs_status add_first_line(const gs_input_reader *reader, const char *field
         find_named(schema, field))
         return GS_OK;
     const char *line = schema->columns.items[0].name;
-    return strpbrk(line, "0123456789") ? add_id(gs_id_plain(gs_bytes_of(line)), out, err) : GS_OK;
+    return strpbrk(line, DIGITS) ? add_id(gs_id_plain(gs_bytes_of(line)), out, err) : GS_OK;
 }
 
 gs_status gs_id_file_read(const char *path, const char *field, gs_strings *out, gs_error *err)

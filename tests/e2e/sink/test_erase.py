@@ -240,12 +240,18 @@ def test_mistakes_change_nothing(table, tmp_path):
     table.settings["privacy"] = {"hash": ["imsi"], "key": KEY}
     table.add(map(of_person, range(20)))
     (tmp_path / "rounded.txt").write_text("imsi\n2.7201E+14\n")
+    (tmp_path / "commas.txt").write_text(f'imsi\n"{FIRST:,}"\n')
+    (tmp_path / "spaces.txt").write_text(f"imsi\n{FIRST:,}\n".replace(",", "\u202f"))
+    (tmp_path / "wide.txt").write_text("imsi\n\uff12\uff17\uff12\n")
     (tmp_path / "other.txt").write_text("name,number\nAna,5\n")
     for arguments, status, message in [
         ([], 2, "name the subscribers"),
         (["--id", FIRST], 2, "--id is FIELD=VALUE"),
         (["--id", f"imsy={FIRST}"], 2, 'no field "imsy"'),
         (["--ids", "imsi=rounded.txt"], 1, "has lost digits"),
+        (["--ids", "imsi=commas.txt"], 1, "thousands separators"),
+        (["--ids", "imsi=spaces.txt"], 1, "thousands separators"),
+        (["--ids", "imsi=wide.txt"], 1, "full-width digits"),
         (["--ids", "imsi=other.txt"], 1, 'no column "imsi"'),
     ]:
         stderr = table("erase", *arguments, status=status).stderr
