@@ -1,8 +1,7 @@
 /* The formats of input files.
  *
- * To add one, define a gs_file_format in ingest/NAME/file_reader.c (ingest/avro/file_reader.c is a
- * short example), declare it below, and add it to the table in ingest/file_format.c. The formats of
- * Kafka messages are in ingest/decoder.h. */
+ * docs/internals/development.md has the steps for adding one. The formats of Kafka messages are in
+ * ingest/decoder.h. */
 #pragma once
 #include "ingest/source/files/input.h"
 
