@@ -45,6 +45,9 @@ is_running() {
         grep -qszxF -- "-Dgeosluice.process=$state/$1" "/proc/$(<"$state/$1.pid")/cmdline"
 }
 
+# A process that is starting cannot be told by its mark, since each exec blanks its command line.
+is_alive() { grep -qsE '^State:\s+[RSDT]' "/proc/$(<"$state/$1.pid")/status"; }
+
 # spawn PROCESS COMMAND...: does nothing if it runs already.
 spawn() {
     local process=$1 file
@@ -82,7 +85,7 @@ await() {
     local deadline=$((SECONDS + 240)) process
     while true; do
         for process in $("$1_processes"); do
-            is_running "$1/$process" ||
+            is_alive "$1/$process" ||
                 die "$1/$process ended:"$'\n'"$(tail -n 20 "$state/$1/$process.log")"
         done
         "${@:2}" && return
