@@ -2,7 +2,7 @@
 
 ClickHouse tags the same file with the same layers, writes it sorted, and groups it with the same
 statistics. Both have built their indexes before the clock starts. DuckDB, as geosluice links it,
-groups the stored events, which already have their square, under the memory that the rollup takes.
+groups the stored events, which already have their square, under the memory limit that the rollup has.
 """
 
 import os
@@ -13,7 +13,16 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from support.harness import GEOSLUICE, QUICK, STANDARD_CONFIG, Result, Usage, run, scratch_folder
+from support.harness import (
+    GEOSLUICE,
+    QUICK,
+    ROOT,
+    STANDARD_CONFIG,
+    Result,
+    Usage,
+    run,
+    scratch_folder,
+)
 from support.peers.job import LAYERS
 from support.rollup_data import COVERAGE, KINDS, generator_options, parquet_bytes
 from support.table import Settings, Table
@@ -63,7 +72,8 @@ def clickhouse_seconds(table: Table) -> float:
         config = table.config(settings_of(None))
         run(GEOSLUICE, "query", config, f"select id, polygon from {name}", "-o", layer)
     peer = ["-m", "support.peers.with_clickhouse", table.folder, table.folder / "events.parquet"]
-    return statistics.median(map(float, run(sys.executable, *peer, TRIALS).output.split()))
+    seconds = run("env", "-C", ROOT / "bench", sys.executable, *peer, TRIALS).output.split()
+    return statistics.median(map(float, seconds))
 
 
 def compare_with_duckdb(table: Table, kind: str) -> None:
@@ -74,7 +84,7 @@ def compare_with_duckdb(table: Table, kind: str) -> None:
     config = table.config(settings_of(plain) | squares)
     ours = run(GEOSLUICE, "run", config)
     result = table.folder / "duckdb.parquet"
-    theirs = run(GEOSLUICE, "query", config, DUCKDB_GROUP_BY, "--memory", "512MB", "-o", result)
+    theirs = run(GEOSLUICE, "query", config, DUCKDB_GROUP_BY, "--memory", "1500MB", "-o", result)
     Result(
         f"The rollup alone against DuckDB's GROUP BY, CPU, {kind}",
         theirs.cpu_s / ours.cpu_s,
