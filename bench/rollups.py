@@ -2,7 +2,7 @@
 
 ClickHouse tags the same file with the same layers, writes it sorted, and groups it with the same
 statistics. Both have built their indexes before the clock starts. DuckDB, as geosluice links it,
-groups the stored events, which already have their square, under the memory limit that the rollup has.
+groups the stored events, which already have their square, under the rollup's memory target.
 """
 
 import os
