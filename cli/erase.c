@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/stopping.h"
+#include "core/log.h"
 #include "core/parallel.h"
 #include "ingest/privacy/id_file.h"
 #include "ingest/privacy/pseudonyms.h"
@@ -73,6 +74,9 @@ static gs_status erase_requested(gs_table_context *context, request_list *reques
         return gs_settings_blame(settings, status, err);
     print_report(requests, &report);
     print_unreached(settings);
+    if (report.events + report.rollup_rows + report.rejects == 0)
+        gs_log(GS_LOG_WARNING,
+               "nothing had these ids; unless they were erased before, check their spelling");
     return GS_OK;
 }
 

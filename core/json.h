@@ -54,6 +54,10 @@ static inline json_t *gs_json_parse(gs_bytes text)
     return json_loadb(text.data, text.size, 0, NULL);
 }
 
+/* The same for a user's JSON, whose integers may pass 64 bits, as an ICCID does. Jansson refuses
+ * those, so they become strings of their digits. */
+json_t *gs_json_parse_any_integers(gs_bytes text);
+
 /* Without spaces. */
 void gs_json_append(gs_buffer *out, const json_t *value);
 

@@ -14,6 +14,27 @@ enum {
     MOST_VARINT_BYTES = 10,
 };
 
+static bool continues_word(gs_bytes text, size_t at)
+{
+    return at < text.size && isalnum((uint8_t)text.data[at]);
+}
+
+/* In a binary record, the bytes around a string may look like more of it. */
+static bool holds_as_text(const gs_erased_ids *ids, gs_bytes record, bool is_text)
+{
+    for (size_t at = 0; at < record.size; at++) {
+        if (is_text && at > 0 && continues_word(record, at - 1))
+            continue;
+        for (size_t i = 0; i < ids->sizes.count; i++) {
+            size_t size = ids->sizes.items[i];
+            if (size <= record.size - at && !(is_text && continues_word(record, at + size)) &&
+                gs_erased_ids_have(ids, (gs_bytes){record.data + at, size}))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* ---- Rows ---- */
 
 typedef struct {
@@ -55,9 +76,11 @@ static bool row_holds(search *job, const gs_column *column, size_t row, const gs
     if (column->type.kind != GS_STRING && !gs_type_is_nested(column->type))
         return false;
     gs_bytes text = gs_text_trim(gs_value_text(column, row, &job->scratch));
-    json_t *json =
-        text.size > 0 && (*text.data == '{' || *text.data == '[') ? gs_json_parse(text) : NULL;
-    bool holds = json && json_holds(job, json, paths);
+    if (text.size == 0 || (*text.data != '{' && *text.data != '['))
+        return false;
+    /* Where the members cannot be told apart, any of them may be the field. */
+    json_t *json = gs_json_parse_any_integers(text);
+    bool holds = json ? json_holds(job, json, paths) : holds_as_text(job->ids, text, true);
     json_decref(json);
     return holds;
 }
@@ -93,24 +116,42 @@ static void search_field(search *job, const gs_column *column, const gs_field_pa
     free(inner.items);
 }
 
-static void search_rows(const gs_erased_ids *ids, const gs_batch *rows, bool *is_erased)
+/* Returns whether the rows have the field at all. */
+static bool search_rows(const gs_erased_ids *ids, const gs_batch *rows, bool *is_erased)
 {
+    bool has_field = false;
     char *folded = gs_field_path_fold(gs_bytes_of(ids->field));
-    gs_field_paths paths = {.items = &(gs_field_path){folded, &(bool){false}}, .count = 1};
+    gs_field_paths paths = {.items = &(gs_field_path){folded, &has_field}, .count = 1};
     search job = {ids, .is_erased = is_erased};
     for (size_t i = 0; i < rows->columns.count; i++)
         if (!gs_pseudonyms_skip(&rows->columns.items[i]))
             search_field(&job, &rows->columns.items[i], &paths, false);
     gs_buffer_free(&job.scratch);
     free(folded);
+    return has_field;
+}
+
+bool gs_rows_have_field(const gs_batch *rows, const char *field)
+{
+    gs_erased_ids none = {.field = gs_strdup(field)};
+    bool *is_erased = gs_alloc(rows->rows, sizeof *is_erased);
+    bool has_field = search_rows(&none, rows, is_erased);
+    free(is_erased);
+    free(none.field);
+    return has_field;
+}
+
+bool gs_column_may_hold_field(const gs_column *column, const char *field)
+{
+    return gs_pseudonyms_reach(column, field) || strcmp(column->name, GS_OTHER_FIELDS) == 0;
 }
 
 bool gs_erased_rows_need(const gs_erasure_list *list, const gs_column *column)
 {
     for (size_t i = 0; i < list->fields.count; i++)
-        if (gs_pseudonyms_reach(column, list->fields.items[i].field))
+        if (gs_column_may_hold_field(column, list->fields.items[i].field))
             return true;
-    return strcmp(column->name, GS_OTHER_FIELDS) == 0;
+    return false;
 }
 
 size_t gs_erased_rows_drop(const gs_erasure_list *list, gs_batch *rows, uint8_t *labels)
@@ -141,27 +182,6 @@ static bool is_plain_text(gs_bytes record)
         if (iscntrl((uint8_t)record.data[i]) && !isspace((uint8_t)record.data[i]))
             return false;
     return gs_text_is_utf8(record);
-}
-
-static bool continues_word(gs_bytes text, size_t at)
-{
-    return at < text.size && isalnum((uint8_t)text.data[at]);
-}
-
-/* In a binary record, the bytes around a string may look like more of it. */
-static bool holds_as_text(const gs_erased_ids *ids, gs_bytes record, bool is_text)
-{
-    for (size_t at = 0; at < record.size; at++) {
-        if (is_text && at > 0 && continues_word(record, at - 1))
-            continue;
-        for (size_t i = 0; i < ids->sizes.count; i++) {
-            size_t size = ids->sizes.items[i];
-            if (size <= record.size - at && !(is_text && continues_word(record, at + size)) &&
-                gs_erased_ids_have(ids, (gs_bytes){record.data + at, size}))
-                return true;
-        }
-    }
-    return false;
 }
 
 static bool is_erased_number(const gs_erased_ids *ids, uint64_t number, gs_buffer *scratch)

@@ -5,6 +5,11 @@
 #include "ingest/privacy/erasure_list.h"
 #include "table/rejects/redaction.h"
 
+bool gs_column_may_hold_field(const gs_column *column, const char *field);
+
+/* Whether `field` names a column, or a member in the JSON of any of the rows. */
+bool gs_rows_have_field(const gs_batch *rows, const char *field);
+
 /* Whether gs_erased_rows_drop looks at such a column. */
 bool gs_erased_rows_need(const gs_erasure_list *list, const gs_column *column);
 

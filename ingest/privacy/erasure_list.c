@@ -72,6 +72,8 @@ static void make_searchable(gs_erased_ids *ids)
 
 bool gs_erased_ids_have(const gs_erased_ids *ids, gs_bytes id)
 {
+    if (ids->fingerprints.count == 0)
+        return false;
     uint32_t hash = quick_hash(ids, id);
     if (!(*filter_byte(ids, hash) & 1U << hash % 8))
         return false;

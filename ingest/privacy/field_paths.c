@@ -74,3 +74,16 @@ bool gs_field_paths_follow(const gs_field_paths *paths, const char *name, bool i
     } while (strip_suffix(&stem, is_numbered));
     return ends_here;
 }
+
+gs_field_match gs_field_path_match(const char *path, const char *name)
+{
+    char *folded = gs_field_path_fold(gs_bytes_of(path));
+    gs_field_paths paths = {.items = &(gs_field_path){folded, &(bool){false}}, .count = 1},
+                   inner = {0};
+    bool ends_there = gs_field_paths_follow(&paths, name, false, &inner);
+    free(inner.items);
+    free(folded);
+    return ends_there        ? GS_PATH_ENDS_THERE
+           : inner.count > 0 ? GS_PATH_LEADS_INTO
+                             : GS_PATH_LEADS_ELSEWHERE;
+}

@@ -18,3 +18,12 @@ char *gs_field_path_fold(gs_bytes path);
  * `is_numbered` is as in gs_column. */
 bool gs_field_paths_follow(const gs_field_paths *paths, const char *name, bool is_numbered,
                            gs_field_paths *inner);
+
+typedef enum {
+    GS_PATH_LEADS_ELSEWHERE,
+    GS_PATH_LEADS_INTO,
+    GS_PATH_ENDS_THERE
+} gs_field_match;
+
+/* The same for one path that is not folded. */
+gs_field_match gs_field_path_match(const char *path, const char *name);

@@ -78,8 +78,8 @@ static gs_status fail_no_column(const gs_schema *schema, const char *field, gs_e
     return GS_BAD_INPUT;
 }
 
-static gs_status add_chunk(const gs_file_chunk *chunk, const char *field, gs_strings *out,
-                           gs_error *err)
+static gs_status add_chunk(const gs_file_chunk *chunk, const char *field, bool is_bare_list,
+                           gs_strings *out, gs_error *err)
 {
     const gs_batch *rows = &chunk->rows;
     if (chunk->rejects.rows > 0) {
@@ -87,7 +87,7 @@ static gs_status add_chunk(const gs_file_chunk *chunk, const char *field, gs_str
         return gs_fail(err, GS_BAD_INPUT, "%.*s", (int)reason.size, reason.data);
     }
     const gs_column *column =
-        rows->columns.count == 1 ? rows->columns.items : find_named(rows, field);
+        is_bare_list && rows->columns.count == 1 ? rows->columns.items : find_named(rows, field);
     if (!column)
         return fail_no_column(rows, field, err);
     gs_buffer scratch = {0};
@@ -99,17 +99,23 @@ static gs_status add_chunk(const gs_file_chunk *chunk, const char *field, gs_str
     return status;
 }
 
-/* The reader takes the first line of a bare list for the name of its column. It is one, unless it
- * has a digit. */
-static gs_status add_first_line(const gs_input_reader *reader, const char *field, gs_strings *out,
-                                gs_error *err)
+/* The reader takes the first line of a bare list for the name of its column. NULL for a table. */
+static const char *first_line_of_bare_list(const gs_input_reader *reader, const char *field)
 {
     const gs_schema *schema = gs_input_reader_schema(reader);
-    if (!gs_input_reader_is_text(reader) || !schema || schema->columns.count != 1 ||
-        find_named(schema, field))
-        return GS_OK;
-    const char *line = schema->columns.items[0].name;
-    return strpbrk(line, DIGITS) ? add_id(gs_id_plain(gs_bytes_of(line)), out, err) : GS_OK;
+    bool is_bare = gs_input_reader_is_text(reader) && schema && schema->columns.count == 1 &&
+                   !find_named(schema, field);
+    return is_bare ? schema->columns.items[0].name : NULL;
+}
+
+/* Without a digit it may be an id, or the heading of another field's ids. */
+static gs_status add_first_line(const char *line, const char *field, gs_strings *out, gs_error *err)
+{
+    if (!strpbrk(line, DIGITS))
+        return gs_fail(err, GS_BAD_INPUT,
+                       "its first line may be a heading or an id; head the list with \"%s\"",
+                       field);
+    return add_id(gs_id_plain(gs_bytes_of(line)), out, err);
 }
 
 gs_status gs_id_file_read(const char *path, const char *field, gs_strings *out, gs_error *err)
@@ -120,11 +126,12 @@ gs_status gs_id_file_read(const char *path, const char *field, gs_strings *out, 
     gs_file_chunk chunk = {.next.source = ""};
     size_t before = out->count;
     gs_status status = gs_input_reader_open(path, &options, &reader, err);
-    if (status == GS_OK)
-        status = add_first_line(reader, field, out, err);
+    const char *first_line = status == GS_OK ? first_line_of_bare_list(reader, field) : NULL;
+    if (first_line)
+        status = add_first_line(first_line, field, out, err);
     while (status == GS_OK && (status = gs_input_reader_read(reader, &chunk, err)) == GS_OK &&
            chunk.records > 0)
-        status = add_chunk(&chunk, field, out, err);
+        status = add_chunk(&chunk, field, first_line != NULL, out, err);
     if (status == GS_OK && out->count == before)
         status = gs_fail(err, GS_BAD_INPUT, "it has no ids");
     gs_file_chunk_free(&chunk);

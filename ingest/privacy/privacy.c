@@ -110,17 +110,18 @@ static json_t *describe(gs_privacy *privacy)
                      key_check(privacy->pseudonyms).text);
 }
 
+const char *gs_privacy_find_field(const gs_privacy_options *options, const char *name,
+                                  gs_field_match match)
+{
+    for (size_t i = 0; i < options->fields.count; i++)
+        if (gs_field_path_match(options->fields.items[i], name) == match)
+            return options->fields.items[i];
+    return NULL;
+}
+
 bool gs_privacy_hashes(const gs_privacy_options *options, const char *name)
 {
-    bool found = false;
-    for (size_t i = 0; !found && i < options->fields.count; i++) {
-        char *folded = gs_field_path_fold(gs_bytes_of(options->fields.items[i]));
-        gs_field_paths paths = {.items = &(gs_field_path){folded, &found}, .count = 1}, inner = {0};
-        gs_field_paths_follow(&paths, name, false, &inner);
-        free(inner.items);
-        free(folded);
-    }
-    return found;
+    return gs_privacy_find_field(options, name, GS_PATH_ENDS_THERE) != NULL;
 }
 
 gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *err)

@@ -1,6 +1,7 @@
 /* Hashes subscribers' ids in decoded records, before anything stores, sends or logs them. */
 #pragma once
 #include "ingest/decoded_batch.h"
+#include "ingest/privacy/field_paths.h"
 #include "table/table.h"
 
 typedef struct {
@@ -9,6 +10,10 @@ typedef struct {
     const char *key;            /* NULL if the user lacks it: only commands that hash need it */
     const char *unset_variable; /* the one that would have held the key, or NULL */
 } gs_privacy_options;
+
+/* The first hashed field whose path matches `name` in that way, or NULL. */
+const char *gs_privacy_find_field(const gs_privacy_options *options, const char *name,
+                                  gs_field_match match);
 
 /* Whether a field of that name, at the top of a record, is hashed. */
 bool gs_privacy_hashes(const gs_privacy_options *options, const char *name);

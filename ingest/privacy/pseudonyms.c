@@ -135,7 +135,7 @@ static void replace_in_json(gs_pseudonyms *pseudonyms, gs_column *column,
     clean.required = false;
     for (size_t row = 0; row < column->rows; row++) {
         gs_bytes text = gs_column_bytes(column, row);
-        json_t *json = gs_column_is_null(column, row) ? NULL : gs_json_parse(text);
+        json_t *json = gs_column_is_null(column, row) ? NULL : gs_json_parse_any_integers(text);
         if (json) {
             replace_members(pseudonyms, json, paths, column->is_numbered);
             char *rewritten = json_dumps(json, JSON_COMPACT);
@@ -204,13 +204,8 @@ bool gs_pseudonyms_skip(const gs_column *column)
 
 bool gs_pseudonyms_reach(const gs_column *column, const char *field)
 {
-    char *folded = gs_field_path_fold(gs_bytes_of(field));
-    gs_field_paths paths = {.items = &(gs_field_path){folded, &(bool){false}}, .count = 1},
-                   inner = {0};
-    bool reaches = gs_field_paths_follow(&paths, column->name, false, &inner) || inner.count > 0;
-    free(inner.items);
-    free(folded);
-    return reaches && !gs_pseudonyms_skip(column);
+    return gs_field_path_match(field, column->name) != GS_PATH_LEADS_ELSEWHERE &&
+           !gs_pseudonyms_skip(column);
 }
 
 gs_status gs_pseudonyms_replace(gs_pseudonyms *pseudonyms, gs_columns *columns,

@@ -73,7 +73,7 @@ static void add_selected_text(const selection *wanted, gs_bytes text, gs_column 
         gs_column_add_bytes(out, text);
         return;
     }
-    json_t *value = gs_json_parse(text);
+    json_t *value = gs_json_parse_any_integers(text);
     if (value) {
         select_in_json(wanted, value);
         gs_json_append(&out->values, value);

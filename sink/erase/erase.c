@@ -6,9 +6,8 @@
 
 #include "core/clock.h"
 #include "core/text.h"
-#include "ingest/mapping/names.h"
 #include "ingest/privacy/erased_rows.h"
-#include "ingest/privacy/pseudonyms.h"
+#include "sink/erase/id_field.h"
 #include "sink/erase/table_erasure.h"
 #include "sink/rollup/definition.h"
 #include "sink/rollup/rollups.h"
@@ -34,31 +33,14 @@ static void add_table(erasure *job, gs_table *table)
 
 /* ---- The ids ---- */
 
-static gs_status check_field(const gs_table *events, const gs_privacy_options *privacy,
-                             const char *field, gs_error *err)
-{
-    const gs_columns *columns = &gs_table_schema(events)->columns;
-    bool is_known = privacy && gs_privacy_hashes(privacy, field);
-    for (size_t i = 0; i < columns->count; i++)
-        is_known |= gs_pseudonyms_reach(&columns->items[i], field);
-    if (is_known)
-        return GS_OK;
-    gs_buffer names = {0};
-    gs_names_append(&names, columns);
-    gs_error_set(err,
-                 "the events have no field \"%s\" that could hold a subscriber's id; they have %s",
-                 field, gs_buffer_text(&names));
-    gs_buffer_free(&names);
-    return GS_BAD_USAGE;
-}
-
 static gs_status record_ids(erasure *job, gs_table *events, gs_error *err)
 {
     const gs_erase_options *options = job->options;
     gs_privacy *privacy = NULL;
-    gs_status status = GS_OK;
+    gs_status status = gs_erasure_list_load(&job->erased, events, err);
     for (size_t i = 0; status == GS_OK && i < options->request_count; i++)
-        status = check_field(events, options->privacy, options->requests[i].field, err);
+        status = gs_id_field_resolve(events, options->privacy, &job->erased,
+                                     &options->requests[i].field, err);
     if (status == GS_OK)
         status = gs_privacy_open(options->privacy, events, &privacy, err);
     for (size_t i = 0; status == GS_OK && i < options->request_count; i++)

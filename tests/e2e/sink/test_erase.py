@@ -148,6 +148,72 @@ def test_members_of_nested_records_are_found(geosluice, write_config, tmp_path, 
     assert files_with(tmp_path / "events", LAST) == []
 
 
+@pytest.fixture
+def load_json(geosluice, write_config, tmp_path):
+    def load(events, **settings):
+        (tmp_path / "a.jsonl").write_bytes(b"\n".join(as_json(events)))
+        basics = {"source": {"files": ["a.jsonl"]}, "table": {"location": "events"}}
+        config = write_config(basics | settings)
+        geosluice("run", config)
+        return config
+
+    return load
+
+
+def with_device(serial, **more):
+    return event(serial, device={"imei": str(FIRST + serial % PEOPLE)} | more)
+
+
+def test_a_hashed_member_is_found_by_its_flat_name(geosluice, load_json, tmp_path, read_table):
+    privacy = {"hash": ["device.imei"], "key": KEY}
+    rollups = {"devices": {"by": ["device.imei"]}}
+    config = load_json(map(with_device, range(20)), privacy=privacy, rollups=rollups)
+    geosluice("erase", config, f"--id=device_imei={LAST}")
+    assert sorted(read_table(tmp_path / "events")["serial"].to_pylist()) == others(range(20), LAST)
+    assert files_with(tmp_path / "events", LAST) == []
+
+
+@pytest.mark.parametrize(
+    "hashed_field, field, message",
+    [
+        (None, "device.imie", 'no field "device.imie"'),
+        (None, "device_imei", 'no field "device_imei"'),
+        ("device.imei", "device", 'holds the hashed field "device.imei"'),
+        ("device", "device.imei", '"device" is hashed whole'),
+    ],
+)
+def test_a_field_that_leads_to_no_id_is_refused(geosluice, load_json, hashed_field, field, message):
+    privacy = {"privacy": {"hash": [hashed_field], "key": KEY}} if hashed_field else {}
+    config = load_json(map(with_device, range(20)), **privacy)
+    assert message in geosluice("erase", config, f"--id={field}={LAST}", status=2).stderr
+
+
+@pytest.mark.parametrize("is_hashed", [False, True])
+def test_an_integer_beyond_64_bits_hides_no_id(
+    geosluice, load_json, tmp_path, read_table, is_hashed
+):
+    iccid, note = 89353012345678901234, 'a "99999999999999999999" \\'
+    privacy = {"privacy": {"hash": ["device.imei"], "key": KEY}} if is_hashed else {}
+    config = load_json((with_device(n, note=note, iccid=iccid + n) for n in range(20)), **privacy)
+    geosluice("erase", config, f"--id=device.imei={LAST}", f"--id=device.iccid={iccid}")
+    rows = read_table(tmp_path / "events").to_pylist()
+    devices = {row["serial"]: json.loads(row["device"]) for row in rows}
+    assert {n: (int(each["iccid"]), each["note"]) for n, each in devices.items()} == {
+        n: (iccid + n, note) for n in others(range(1, 20), LAST)
+    }
+
+
+def test_a_rare_key_is_found_and_a_second_run_warns(geosluice, load_json, tmp_path, read_table):
+    events = [event(n, **{f"key_{n}": n}) for n in range(3000)]
+    events[2900]["msisdn"] = str(LAST)
+    config = load_json(events)
+    assert "msisdn" not in read_table(tmp_path / "events").column_names
+    assert "nothing had" not in geosluice("erase", config, f"--id=msisdn={LAST}").stderr
+    assert read_table(tmp_path / "events").num_rows == 2999
+    assert files_with(tmp_path / "events", LAST) == []
+    assert "nothing had these ids" in geosluice("erase", config, f"--id=msisdn={LAST}").stderr
+
+
 def test_a_binary_reject_is_redacted(stream, kafka, geosluice, tmp_path):
     writer = schema({"name": "imsi", "type": "long"})
     (tmp_path / "event.avsc").write_text(json.dumps(writer))
@@ -211,7 +277,7 @@ def test_events_that_a_worker_holds_are_not_committed(stream, kafka, geosluice):
 LISTS = {
     "bare.txt": f"{FIRST}\n{LAST}",
     "windows.txt": f"\ufeff{FIRST}\r\n\r\n {LAST} \r\n",
-    "named.csv": f"subscriber\n{FIRST}\n{LAST}.0\n",
+    "named.csv": f"IMSI\n{FIRST}\n{LAST}.0\n",
     "titled.csv": f"Requests of May;\n\nName;IMSI\nAna;{FIRST}\nBo;\nCy;{LAST}\n",
     "lines.jsonl": f'{{"imsi": {FIRST}, "name": "Ana"}}\n{{"imsi": "{LAST}"}}\n',
 }
@@ -243,6 +309,8 @@ def test_mistakes_change_nothing(table, tmp_path):
     (tmp_path / "commas.txt").write_text(f'imsi\n"{FIRST:,}"\n')
     (tmp_path / "spaces.txt").write_text(f"imsi\n{FIRST:,}\n".replace(",", "\u202f"))
     (tmp_path / "wide.txt").write_text("imsi\n\uff12\uff17\uff12\n")
+    (tmp_path / "names.txt").write_text("ana@example.org\nbo@example.org\n")
+    (tmp_path / "phones.txt").write_text(f"msisdn\n{FIRST}\n")
     (tmp_path / "other.txt").write_text("name,number\nAna,5\n")
     for arguments, status, message in [
         ([], 2, "name the subscribers"),
@@ -252,6 +320,8 @@ def test_mistakes_change_nothing(table, tmp_path):
         (["--ids", "imsi=commas.txt"], 1, "thousands separators"),
         (["--ids", "imsi=spaces.txt"], 1, "thousands separators"),
         (["--ids", "imsi=wide.txt"], 1, "full-width digits"),
+        (["--ids", "imsi=names.txt"], 1, 'head the list with "imsi"'),
+        (["--ids", "imsi=phones.txt"], 1, 'head the list with "imsi"'),
         (["--ids", "imsi=other.txt"], 1, 'no column "imsi"'),
     ]:
         stderr = table("erase", *arguments, status=status).stderr
