@@ -33,7 +33,7 @@ void ColumnarReader::select(const bool *column_flags, const bool *row_group_flag
 bool ColumnarReader::has_finer_times(size_t column)
 {
     select(nullptr, nullptr);
-    selected_ = {column};
+    selected_.assign(1, column);
     gs_batch rows = {};
     std::unique_ptr<gs_batch, decltype(&gs_batch_free)> owner(&rows, gs_batch_free);
     do {

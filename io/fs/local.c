@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -96,10 +95,11 @@ static gs_status local_stat(void *self, const char *path, gs_file_info *out, gs_
 /* Their writers may be on other machines, and they refuse leases for reasons of their own. */
 static bool is_network_mount(int file)
 {
+    /* From statfs(2). The kernel headers that packages are built with lack the last three. */
+    const long nfs = 0x6969, cifs = 0xFF534D42, smb2 = 0xFE534D42, fuse = 0x65735546;
     struct statfs mount;
-    return fstatfs(file, &mount) != 0 || mount.f_type == NFS_SUPER_MAGIC ||
-           mount.f_type == CIFS_SUPER_MAGIC || mount.f_type == SMB2_SUPER_MAGIC ||
-           mount.f_type == FUSE_SUPER_MAGIC;
+    return fstatfs(file, &mount) != 0 || mount.f_type == nfs || mount.f_type == cifs ||
+           mount.f_type == smb2 || mount.f_type == fuse;
 }
 
 /* Linux refuses a read lease with EAGAIN while the file is open for writing. Only the file's owner
