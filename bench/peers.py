@@ -26,6 +26,7 @@ from support.harness import (
     create_topic,
     kafka,
     run,
+    run_peer,
     say,
     scratch_folder,
 )
@@ -60,8 +61,7 @@ def take_hashes(table: Table) -> np.ndarray:
 def peer_seconds(program: str, job: Job, ours: np.ndarray | None, *arguments: str) -> float:
     say(f"    {program}")
     os.sync()
-    module = f"support.peers.with_{program}"
-    done = run("env", "-C", ROOT / "bench", sys.executable, "-m", module, job.folder, *arguments)
+    done = run_peer(program, job.folder, *arguments)
     if ours is not None:
         answers.check_agreement(program, ours, job.output / "events" if arguments else job.output)
     shutil.rmtree(job.output)

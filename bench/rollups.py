@@ -16,11 +16,11 @@ import pyarrow.parquet as pq
 from support.harness import (
     GEOSLUICE,
     QUICK,
-    ROOT,
     STANDARD_CONFIG,
     Result,
     Usage,
     run,
+    run_peer,
     scratch_folder,
 )
 from support.peers.job import LAYERS
@@ -71,9 +71,8 @@ def clickhouse_seconds(table: Table) -> float:
         layer = table.folder / f"{name}.csv"
         config = table.config(settings_of(None))
         run(GEOSLUICE, "query", config, f"select id, polygon from {name}", "-o", layer)
-    peer = ["-m", "support.peers.with_clickhouse", table.folder, table.folder / "events.parquet"]
-    seconds = run("env", "-C", ROOT / "bench", sys.executable, *peer, TRIALS).output.split()
-    return statistics.median(map(float, seconds))
+    done = run_peer("clickhouse", table.folder, table.folder / "events.parquet", TRIALS)
+    return statistics.median(map(float, done.output.split()))
 
 
 def compare_with_duckdb(table: Table, kind: str) -> None:
@@ -84,7 +83,8 @@ def compare_with_duckdb(table: Table, kind: str) -> None:
     config = table.config(settings_of(plain) | squares)
     ours = run(GEOSLUICE, "run", config)
     result = table.folder / "duckdb.parquet"
-    theirs = run(GEOSLUICE, "query", config, DUCKDB_GROUP_BY, "--memory", "1500MB", "-o", result)
+    memory = f"{MOST_MEMORY_GB * 1000:.0f}MB"
+    theirs = run(GEOSLUICE, "query", config, DUCKDB_GROUP_BY, "--memory", memory, "-o", result)
     Result(
         f"The rollup alone against DuckDB's GROUP BY, CPU, {kind}",
         theirs.cpu_s / ours.cpu_s,

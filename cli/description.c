@@ -66,7 +66,7 @@ static void append_markers(gs_buffer *out, const gs_column *field)
 
 static void append_field(gs_buffer *out, const gs_column *field, const gs_privacy_options *privacy)
 {
-    bool is_hashed = privacy && gs_privacy_hashes(privacy, field->name);
+    bool is_hashed = gs_privacy_hashes(privacy, field->name);
     gs_type type = is_hashed ? gs_type_of(GS_STRING) : gs_cast_storage_type(field);
     append_entry(out, type.kind == GS_NULL ? "empty" : gs_type_format(type).text, field->name);
     if (is_hashed)

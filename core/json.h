@@ -48,6 +48,11 @@ static inline json_t *gs_json_find(const json_t *array, const char *key, int64_t
     return NULL;
 }
 
+static inline bool gs_json_starts_object_or_array(gs_bytes text)
+{
+    return text.size > 0 && (text.data[0] == '{' || text.data[0] == '[');
+}
+
 /* NULL unless `text` is a JSON object or array. */
 static inline json_t *gs_json_parse(gs_bytes text)
 {

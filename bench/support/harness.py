@@ -69,6 +69,11 @@ def run(*command: object) -> Usage:
         return Usage(usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss * 1024, output.read())
 
 
+def run_peer(program: str, *arguments: object) -> Usage:
+    module = f"support.peers.with_{program}"
+    return run("env", "-C", ROOT / "bench", sys.executable, "-m", module, *arguments)
+
+
 @contextmanager
 def scratch_folder(needs_bytes: float) -> Iterator[Path]:
     """A folder under build/, since /tmp may be held in memory."""

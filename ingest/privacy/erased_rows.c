@@ -76,7 +76,7 @@ static bool row_holds(search *job, const gs_column *column, size_t row, const gs
     if (column->type.kind != GS_STRING && !gs_type_is_nested(column->type))
         return false;
     gs_bytes text = gs_text_trim(gs_value_text(column, row, &job->scratch));
-    if (text.size == 0 || (*text.data != '{' && *text.data != '['))
+    if (!gs_json_starts_object_or_array(text))
         return false;
     /* Where the members cannot be told apart, any of them may be the field. */
     json_t *json = gs_json_parse_any_integers(text);

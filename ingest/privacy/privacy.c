@@ -113,7 +113,7 @@ static json_t *describe(gs_privacy *privacy)
 const char *gs_privacy_find_field(const gs_privacy_options *options, const char *name,
                                   gs_field_match match)
 {
-    for (size_t i = 0; i < options->fields.count; i++)
+    for (size_t i = 0; options && i < options->fields.count; i++)
         if (gs_field_path_match(options->fields.items[i], name) == match)
             return options->fields.items[i];
     return NULL;

@@ -11,7 +11,7 @@ typedef struct {
     const char *unset_variable; /* the one that would have held the key, or NULL */
 } gs_privacy_options;
 
-/* The first hashed field whose path matches `name` in that way, or NULL. */
+/* The first hashed field whose path matches `name` in that way, or NULL. `options` may be NULL. */
 const char *gs_privacy_find_field(const gs_privacy_options *options, const char *name,
                                   gs_field_match match);
 

@@ -69,7 +69,7 @@ bool gs_inputs_are_typed(const gs_batch *inputs)
 static value_form form_of_text(gs_bytes text)
 {
     gs_number number;
-    if (text.size > 0 && (text.data[0] == '{' || text.data[0] == '['))
+    if (gs_json_starts_object_or_array(text))
         return FORM_JSON;
     if (gs_number_scan(text, &number))
         return number.is_integer ? FORM_DIGITS : FORM_TEXT;

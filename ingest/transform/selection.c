@@ -68,8 +68,7 @@ static void select_in_json(const selection *wanted, json_t *value)
 /* JSON that cannot be parsed may hold a dropped member, and becomes null. */
 static void add_selected_text(const selection *wanted, gs_bytes text, gs_column *out)
 {
-    gs_bytes trimmed = gs_text_trim(text);
-    if (trimmed.size == 0 || (trimmed.data[0] != '{' && trimmed.data[0] != '[')) {
+    if (!gs_json_starts_object_or_array(gs_text_trim(text))) {
         gs_column_add_bytes(out, text);
         return;
     }

@@ -61,10 +61,8 @@ static bool was_erased_from(const gs_erasure_list *erased, const char *field)
 gs_status gs_id_field_resolve(const gs_table *events, const gs_privacy_options *privacy,
                               const gs_erasure_list *erased, const char **field, gs_error *err)
 {
-    const char *hashed =
-                   privacy ? gs_privacy_find_field(privacy, *field, GS_PATH_ENDS_THERE) : NULL,
-               *member =
-                   privacy ? gs_privacy_find_field(privacy, *field, GS_PATH_LEADS_INTO) : NULL;
+    const char *hashed = gs_privacy_find_field(privacy, *field, GS_PATH_ENDS_THERE);
+    const char *member = gs_privacy_find_field(privacy, *field, GS_PATH_LEADS_INTO);
     if (member && !hashed)
         return gs_fail(err, GS_BAD_USAGE, "\"%s\" holds the hashed field \"%s\"; name that instead",
                        *field, member);
