@@ -2,7 +2,7 @@
 #include "cli/description.h"
 #include "cli/field_options.h"
 #include "cli/folders.h"
-#include "cli/initial_config.h"
+#include "cli/initial_rollups.h"
 #include "cli/login_options.h"
 #include "core/log.h"
 #include "io/fs/output_file.h"
@@ -89,6 +89,7 @@ static gs_status study_input(gs_initial_config *config, gs_buffer *out, gs_error
         status = gs_sample_take(&config->source, &config->fields, &sample, err);
     if (status == GS_OK) {
         gs_describe_events(out, &sample, &config->fields, NULL);
+        gs_propose_kpis(sample.decoded.events.items, &config->kpis);
         status = gs_describe_reference_data(out, &enrich, err);
     }
     config->time_unit = sample.roles.time_unit;
@@ -131,6 +132,7 @@ static gs_status init(const gs_arguments *arguments, gs_error *err)
         status = write_config(&config, path, err);
     gs_buffer_free(&description);
     gs_strings_free(&name_fields);
+    gs_strings_free(&config.kpis);
     gs_kafka_login_free(&config.source.kafka);
     gs_strings_free(&config.fields.reserved);
     free(config.layers.items);

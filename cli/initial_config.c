@@ -1,5 +1,6 @@
 #include "cli/initial_config.h"
 
+#include "cli/initial_rollups.h"
 #include "cli/quoting.h"
 #include "core/number.h"
 #include "core/text.h"
@@ -185,8 +186,6 @@ void gs_initial_config_write(const gs_initial_config *config, gs_buffer *out)
     append_line(out, "  crs:", config->cells.crs);
     gs_buffer_printf(out, "\ntable:\n"
                           "  location: warehouse/events    # or hdfs://..., with webhdfs: [URL]\n"
-                          "  commit_interval: 5s\n"
-                          "\n# A rollup keeps maps quick however many events there are.\n"
-                          "# rollups:\n"
-                          "#   coverage: {every: day, grid: \"square:50\", kpis: [RSRP]}\n");
+                          "  commit_interval: 5s\n");
+    gs_initial_rollups_write(config, out);
 }

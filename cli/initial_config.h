@@ -11,7 +11,8 @@ typedef struct {
     const char *keytab, *principal;
     const char *time_unit;   /* of the sample, where `fields` has no format; or NULL */
     const char *description; /* lines that say how the input was understood */
-    bool keeps_paths;        /* the config will lie in the working folder */
+    gs_strings kpis;
+    bool keeps_paths; /* the config will lie in the working folder */
 } gs_initial_config;
 
 void gs_initial_config_write(const gs_initial_config *config, gs_buffer *out);

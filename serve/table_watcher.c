@@ -4,7 +4,6 @@
 #include "core/thread.h"
 #include "sink/rollup/definition.h"
 #include "sink/upkeep/upkeep.h"
-#include "table/scan.h"
 
 #include <pthread.h>
 
@@ -89,45 +88,12 @@ static void describe(const gs_table_watcher *watcher, gs_table_state *out)
     out->files = gs_snapshot_count(snapshot, "total-data-files");
     out->bytes = gs_snapshot_count(snapshot, "total-files-size");
     out->committed_us = gs_snapshot_time_us(snapshot);
-    out->has_lost_history = gs_table_property(watcher->events, GS_RETAINED_FROM_KEY);
+    out->retained_from_us = gs_table_instant(watcher->events, GS_RETAINED_FROM_KEY);
     for (size_t i = 0; i < rollup_count; i++) {
         if (watcher->rollups[i])
             out->rollups[i] = describe_rollup(watcher->rollups[i],
                                               &watcher->settings->rollups.items[i], snapshot);
     }
-}
-
-static int32_t field_id(const gs_scan *scan, const char *name)
-{
-    const gs_column *column = gs_batch_find(gs_scan_schema(scan), name);
-    return column ? column->field_id : 0;
-}
-
-static gs_status read_bounds(const gs_table *table, gs_table_state *out, gs_error *err)
-{
-    gs_scan *scan;
-    gs_status status = gs_scan_open(table, GS_ALL_TIME, &scan, err);
-    if (status != GS_OK)
-        return status;
-    int32_t time_id = field_id(scan, GS_EVENT_TIME), lon_id = field_id(scan, GS_LONGITUDE),
-            lat_id = field_id(scan, GS_LATITUDE);
-    gs_box box = {180, 90, -180, -90};
-    out->span = GS_NO_TIME;
-    const gs_data_files *files = gs_scan_files(scan);
-    for (size_t i = 0; i < files->count; i++) {
-        int64_t time[2];
-        double lon[2], lat[2];
-        if (gs_data_file_integer_bounds(files->items[i], time_id, time))
-            out->span = gs_periods_span(out->span, (gs_period){time[0], time[1] + 1});
-        if (gs_data_file_real_bounds(files->items[i], lon_id, lon) &&
-            gs_data_file_real_bounds(files->items[i], lat_id, lat))
-            box = (gs_box){GS_MIN(box.west_deg, lon[0]), GS_MIN(box.south_deg, lat[0]),
-                           GS_MAX(box.east_deg, lon[1]), GS_MAX(box.north_deg, lat[1])};
-    }
-    out->extent = box;
-    out->has_extent = box.west_deg <= box.east_deg;
-    gs_scan_close(scan);
-    return GS_OK;
 }
 
 /* A table that fails is opened afresh next time, since another may have taken its place. */
@@ -173,11 +139,10 @@ static gs_status poll_tables(gs_table_watcher *watcher, gs_error *err)
     if (!has_changed && !reads_bounds)
         return GS_OK;
 
-    gs_table_state old = watcher->state,
-                   fresh = {gs_now_us(), .span = old.span, old.has_extent, old.extent};
+    gs_table_state old = watcher->state, fresh = {gs_now_us(), .bounds = old.bounds};
     describe(watcher, &fresh);
     if (reads_bounds) {
-        status = read_bounds(watcher->events, &fresh, err);
+        status = gs_table_bounds_read(watcher->events, &fresh.bounds, err);
         watcher->bounds_are_stale = status != GS_OK;
         watcher->next_bounds_ms = start_ms + BOUNDS_PAUSE_RATIO * (gs_monotonic_ms() - start_ms);
     }

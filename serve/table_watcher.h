@@ -1,8 +1,8 @@
 /* The table watcher: a thread that follows the commits of the events and of their rollups, so that
  * no request has to wait on the file system to learn where they stand. */
 #pragma once
-#include "index/grid/geosot.h"
 #include "pipeline/table_context.h"
+#include "serve/table_bounds.h"
 
 #include <jansson.h>
 
@@ -17,14 +17,12 @@ typedef struct {
     int64_t version; /* changes whenever anything below does */
     gs_schema schema;
     int64_t rows, files, bytes, committed_us;
-    bool has_lost_history;    /* to retention, so that rollups know more than the events */
+    int64_t retained_from_us; /* before this, rollups know more than the events */
     json_t *commits;          /* the latest, newest first; not to be changed */
     gs_rollup_state *rollups; /* for each of the config's */
 
-    /* Of the rows, by the manifests. On a large table they are some seconds old. */
-    gs_period span;
-    bool has_extent;
-    gs_box extent;
+    /* On a large table they are some seconds old. */
+    gs_table_bounds bounds;
 } gs_table_state;
 
 void gs_table_state_free(gs_table_state *state);

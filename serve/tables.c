@@ -2,6 +2,8 @@
 #include "serve/tables.h"
 
 #include "core/clock.h"
+#include "core/column_number.h"
+#include "core/json.h"
 #include "serve/services.h"
 
 #include <strings.h>
@@ -36,6 +38,45 @@ bool gs_tables_is_kpi(const gs_settings *settings, const gs_column *column)
     return column->type.kind >= GS_INT32 && column->type.kind <= GS_DECIMAL;
 }
 
+/* Those that a view can be filtered by. */
+static json_t *describe_columns(const gs_schema *schema)
+{
+    json_t *columns = json_array();
+    for (size_t i = 0; i < schema->columns.count; i++) {
+        const gs_column *column = &schema->columns.items[i];
+        if (!gs_type_is_nested(column->type) && column->type.kind != GS_BINARY)
+            json_array_append_new(columns, json_pack("{ss sb}", "name", column->name, "is_number",
+                                                     gs_type_is_number(column->type)));
+    }
+    return columns;
+}
+
+static json_t *describe_bulk(const gs_table_state *state)
+{
+    if (gs_period_covers(state->bounds.bulk, state->bounds.span) ||
+        gs_period_is_empty(state->bounds.span))
+        return NULL;
+    return json_pack("{ss ss}", "from", gs_timestamp_format(state->bounds.bulk.from_us).text, "to",
+                     gs_timestamp_format(state->bounds.bulk.until_us).text);
+}
+
+static json_t *describe_grids(const gs_rollups_options *rollups)
+{
+    json_t *grids = json_array();
+    for (const gs_rollup_options *rollup = rollups->items; rollup < rollups->items + rollups->count;
+         rollup++) {
+        if (!rollup->grid)
+            continue;
+        json_t *kpis = json_object();
+        for (size_t i = 0; i < rollup->kpi_count; i++)
+            gs_json_set_text(kpis, rollup->kpis[i].column,
+                             rollup->kpis[i].by_power ? "power_mean" : "mean");
+        json_array_append_new(grids, json_pack("{ss ss? so}", "rollup", rollup->name, "grid",
+                                               rollup->grid->type, "kpis", kpis));
+    }
+    return grids;
+}
+
 static json_t *describe_events(const gs_tables *tables)
 {
     const gs_settings *settings = tables->table_context.settings;
@@ -44,18 +85,20 @@ static json_t *describe_events(const gs_tables *tables)
     for (size_t i = 0; i < state.schema.columns.count; i++)
         if (gs_tables_is_kpi(settings, &state.schema.columns.items[i]))
             json_array_append_new(kpis, json_string(state.schema.columns.items[i].name));
-    gs_box box = state.extent;
-    json_t *bbox = state.has_extent ? json_pack("[ffff]", box.west_deg, box.south_deg, box.east_deg,
-                                                box.north_deg)
-                                    : NULL;
-    bool has_span = !gs_period_is_empty(state.span);
+    gs_box box = state.bounds.extent;
+    json_t *bbox = state.bounds.has_extent ? json_pack("[ffff]", box.west_deg, box.south_deg,
+                                                       box.east_deg, box.north_deg)
+                                           : NULL;
+    bool has_span = !gs_period_is_empty(state.bounds.span);
     json_t *events = json_pack(
         "{sI sI so sb sb ss? ss? so?}", "version", (json_int_t)state.version, "rows",
         (json_int_t)state.rows, "kpis", kpis, "has_cells",
         gs_batch_find(&state.schema, GS_CELL_ID) != NULL, "has_height",
         gs_batch_find(&state.schema, GS_HEIGHT) != NULL, "first",
-        has_span ? gs_timestamp_format(state.span.from_us).text : NULL, "last",
-        has_span ? gs_timestamp_format(state.span.until_us - 1).text : NULL, "bbox", bbox);
+        has_span ? gs_timestamp_format(state.bounds.span.from_us).text : NULL, "last",
+        has_span ? gs_timestamp_format(state.bounds.span.until_us - 1).text : NULL, "bbox", bbox);
+    json_object_update_new(events, json_pack("{so so?}", "columns", describe_columns(&state.schema),
+                                             "bulk", describe_bulk(&state)));
     gs_table_state_free(&state);
     return events;
 }
@@ -70,10 +113,12 @@ static gs_status get_overview(void *context, gs_request *request, gs_error *err)
         json_array_append_new(layers, json_string(settings->enrich.layers[i].name));
     const gs_caller *caller = gs_request_caller(request);
     return gs_reply_json(request, 200, NULL,
-                         json_pack("{ss sb so? sb so ss? ss?}", "user", caller->name, "is_admin",
-                                   (caller->rights & GS_ADMIN) != 0, "events",
+                         json_pack("{ss sb so? sb so so sf ss? ss?}", "user", caller->name,
+                                   "is_admin", (caller->rights & GS_ADMIN) != 0, "events",
                                    tables->watcher ? describe_events(tables) : NULL, "has_catalog",
-                                   settings->catalog != NULL, "layers", layers, "tiles",
+                                   settings->catalog != NULL, "layers", layers, "grids",
+                                   describe_grids(&settings->rollups), "query_seconds",
+                                   (double)settings->server->query_time_ms / 1000, "tiles",
                                    settings->server->tiles, "tiles_credit",
                                    settings->server->tiles_credit));
 }
@@ -105,12 +150,16 @@ static gs_status open_tables(const gs_settings *settings, void *base, void **con
         status = gs_fs_open(settings->table.location, &settings->table.fs, &table_context->fs, err);
     if (status == GS_OK && table_context->fs)
         status = gs_table_watcher_start(table_context, &tables->watcher, err);
-    return status == GS_OK ? gs_sql_pool_open(table_context, &tables->sql, err) : status;
+    if (status == GS_OK)
+        status = gs_sql_pool_open(table_context, &tables->sql, err);
+    tables->answers = gs_answer_cache_new(tables->sql);
+    return status;
 }
 
 static void close_tables(void *context)
 {
     gs_tables *tables = context;
+    gs_answer_cache_free(tables->answers);
     gs_sql_pool_close(tables->sql);
     gs_table_watcher_stop(tables->watcher);
     gs_layer_cache_free(tables->layers);

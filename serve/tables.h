@@ -1,13 +1,14 @@
 /* What the services that read a config's tables share. It is gs_tables_service's context. */
 #pragma once
+#include "serve/coverage/answer_cache.h"
 #include "serve/layers/layer_cache.h"
-#include "serve/sql/pool.h"
 #include "serve/table_watcher.h"
 
 typedef struct {
     /* Its table is never open. It has a file system only if the config has a table. */
     gs_table_context table_context;
     gs_sql_pool *sql;
+    gs_answer_cache *answers;
     gs_layer_cache *layers;
     gs_table_watcher *watcher; /* NULL if the config has no table */
 } gs_tables;

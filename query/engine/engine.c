@@ -23,6 +23,7 @@ static gs_status set_up(gs_engine *engine, const gs_session_options *options, gs
     gs_engine_add_filters(engine, connection);
     gs_engine_add_functions(engine, connection);
     gs_engine_add_hash_id(engine, connection);
+    gs_engine_add_cell_areas(engine, connection);
     char *sql = gs_format("%s %s %s", gs_engine_macros, options->macros ? options->macros : "",
                           options->locked_down ? "SET lock_configuration = true" : "");
     gs_status status = gs_duckdb_set_up(engine->database, sql, err);

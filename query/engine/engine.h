@@ -22,6 +22,7 @@ void gs_engine_add_tables(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_functions(gs_engine *engine, duckdb_connection connection);
 void gs_engine_add_hash_id(gs_engine *engine, duckdb_connection connection);
+void gs_engine_add_cell_areas(gs_engine *engine, duckdb_connection connection);
 
 /* Appends the names of the functions that begin with ST_. */
 void gs_engine_list_shape_functions(gs_buffer *out);

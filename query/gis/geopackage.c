@@ -99,16 +99,22 @@ static bool has_numbers(const gs_schema *schema, const char *name)
     return column && gs_type_is_number(column->type);
 }
 
-gs_status gs_geopackage_open(const char *path, const gs_schema *schema, const char *shape_column,
-                             gs_geopackage **out, gs_error *err)
+static gs_status open_writer(gs_gis_destination to, const gs_schema *schema,
+                             const char *shape_column, gs_geopackage **out, gs_error *err)
 {
     gs_geopackage *writer = gs_alloc(1, sizeof *writer);
     writer->shape_column = gs_strdup(shape_column);
     writer->has_points = has_numbers(schema, GS_LONGITUDE) && has_numbers(schema, GS_LATITUDE);
-    gs_status status = gs_gis_file_open(path, "gpkg", &writer->file, err);
+    gs_status status = gs_gis_file_open(to, "gpkg", &writer->file, err);
     if (status == GS_OK && !create_layer(writer, schema))
         status = gs_gis_fail(err);
     return gs_hand_over(status, writer, gs_geopackage_close, out);
+}
+
+gs_status gs_geopackage_open(const char *path, const gs_schema *schema, const char *shape_column,
+                             gs_geopackage **out, gs_error *err)
+{
+    return open_writer((gs_gis_destination){.path = path}, schema, shape_column, out, err);
 }
 
 /* ---- Rows ---- */
@@ -205,4 +211,18 @@ void gs_geopackage_close(gs_geopackage *writer)
     gs_buffer_free(&writer->text);
     free(writer->shape_column);
     free(writer);
+}
+
+gs_status gs_geopackage_encode(const gs_batch *rows, const char *shape_column, gs_buffer *out,
+                               gs_error *err)
+{
+    gs_geopackage *writer = NULL;
+    gs_status status =
+        open_writer((gs_gis_destination){.buffer = out}, rows, shape_column, &writer, err);
+    if (status == GS_OK)
+        status = gs_geopackage_write(writer, rows, err);
+    if (status == GS_OK)
+        status = gs_geopackage_finish(writer, err);
+    gs_geopackage_close(writer);
+    return status;
 }

@@ -11,3 +11,7 @@ gs_status gs_geopackage_open(const char *path, const gs_schema *schema, const ch
 gs_status gs_geopackage_write(gs_geopackage *writer, const gs_batch *rows, gs_error *err);
 gs_status gs_geopackage_finish(gs_geopackage *writer, gs_error *err);
 void gs_geopackage_close(gs_geopackage *writer);
+
+/* Appends a whole file of `rows` to `out`. */
+gs_status gs_geopackage_encode(const gs_batch *rows, const char *shape_column, gs_buffer *out,
+                               gs_error *err);

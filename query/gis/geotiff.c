@@ -51,7 +51,8 @@ gs_status gs_geotiff_open(const char *path, const gs_schema *schema, const gs_gr
         if (is_band(&schema->columns.items[i]))
             gs_batch_add(&writer->values, schema->columns.items[i].name, GS_FLOAT64);
 
-    gs_status status = gs_gis_file_open(path, "tif", &writer->file, err);
+    gs_status status =
+        gs_gis_file_open((gs_gis_destination){.path = path}, "tif", &writer->file, err);
     if (status == GS_OK &&
         (!gs_batch_find(schema, GS_LONGITUDE) || !gs_batch_find(schema, GS_LATITUDE) ||
          writer->values.columns.count == FIRST_BAND))

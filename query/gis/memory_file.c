@@ -5,11 +5,13 @@
 #include <cpl_vsi.h>
 #include <ogr_srs_api.h>
 
-gs_status gs_gis_file_open(const char *path, const char *extension, gs_gis_file *out, gs_error *err)
+gs_status gs_gis_file_open(gs_gis_destination to, const char *extension, gs_gis_file *out,
+                           gs_error *err)
 {
     gs_gdal_start();
-    *out = (gs_gis_file){.memory_path = gs_format("/vsimem/%s.%s", gs_uuid_new().text, extension)};
-    return gs_output_file_open(path, &out->output, err);
+    *out = (gs_gis_file){.copy = to.buffer,
+                         .memory_path = gs_format("/vsimem/%s.%s", gs_uuid_new().text, extension)};
+    return out->copy ? GS_OK : gs_output_file_open(to.path, &out->output, err);
 }
 
 gs_status gs_gis_file_finish(gs_gis_file *file, gs_error *err)
@@ -20,6 +22,10 @@ gs_status gs_gis_file_finish(gs_gis_file *file, gs_error *err)
     char *bytes = (char *)VSIGetMemFileBuffer(file->memory_path, &size, false);
     if (result != CE_None || !bytes)
         return gs_gis_fail(err);
+    if (file->copy) {
+        gs_buffer_append(file->copy, bytes, size);
+        return GS_OK;
+    }
     gs_status status = gs_output_file_drain(file->output, &(gs_buffer){bytes, size, size}, err);
     return status == GS_OK ? gs_output_file_finish(file->output, err) : status;
 }

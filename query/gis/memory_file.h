@@ -4,14 +4,21 @@
 #include "index/geometry/gdal_shape.h"
 #include "io/fs/output_file.h"
 
+/* The file is appended to `buffer` or, if that is NULL, goes to `path`. */
+typedef struct {
+    const char *path;
+    gs_buffer *buffer;
+} gs_gis_destination;
+
 typedef struct {
     gs_output_file *output;
+    gs_buffer *copy;
     char *memory_path;
     GDALDatasetH dataset; /* the caller creates it, at `memory_path` */
 } gs_gis_file;
 
 /* Close `out` after a failure too. */
-gs_status gs_gis_file_open(const char *path, const char *extension, gs_gis_file *out,
+gs_status gs_gis_file_open(gs_gis_destination to, const char *extension, gs_gis_file *out,
                            gs_error *err);
 gs_status gs_gis_file_finish(gs_gis_file *file, gs_error *err);
 void gs_gis_file_close(gs_gis_file *file);

@@ -1,12 +1,14 @@
 #include "query/rewrite/guard.h"
 
 #include "core/text.h"
+#include "query/rewrite/problem_areas.h"
 
 #include <strings.h>
 
-/* The table functions that are allowed, since they make rows from their arguments alone. */
-static const char *const table_functions[] = {"range", "generate_series", "unnest", "json_each",
-                                              "json_tree"};
+/* The table functions that are allowed, since they make rows from their arguments alone, or read a
+ * table by its name. */
+static const char *const table_functions[] = {"range",     "generate_series", "unnest",
+                                              "json_each", "json_tree",       GS_PROBLEM_AREAS};
 
 /* Prefixes of the names that expose the engine, or that only rewritten SQL may use. */
 static const char *const private_tables[] = {"duckdb_", "pg_", "pragma_", "sqlite_", "gs_"};

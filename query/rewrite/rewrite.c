@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "query/engine/filters.h"
 #include "query/rewrite/guard.h"
+#include "query/rewrite/problem_areas.h"
 #include "query/rewrite/spatial_call.h"
 #include "query/rewrite/views.h"
 #include "query/sql/tokens.h"
@@ -18,6 +19,9 @@ static gs_status parse(gs_rewrite *rewrite, const char *sql, json_t **out)
     gs_status status = gs_statement_parse(rewrite->execution, sql, out, rewrite->err);
     if (status == GS_OK && rewrite->execution->options->locked_down && sql != rewrite->view_sql)
         status = gs_guard_query(rewrite->execution->relations, *out, rewrite->err);
+    if (status == GS_OK && *out)
+        status = gs_problem_areas_expand(rewrite->execution, rewrite->execution->relations, *out,
+                                         &rewrite->has_changed, rewrite->err);
     return status == GS_OK ? gs_views_expand_in(rewrite->execution, *out, rewrite->err) : status;
 }
 
@@ -290,9 +294,9 @@ static gs_status rewrite_select(gs_rewrite *rewrite, const char *sql, gs_buffer 
                                 bool *is_select)
 {
     json_t *query;
+    rewrite->has_changed = false;
     gs_status status = parse(rewrite, sql, &query);
     *is_select = query != NULL;
-    rewrite->has_changed = false;
     if (status == GS_OK && query)
         status = rewrite_query(&(gs_scope){.rewrite = rewrite}, query);
     if (status == GS_OK && rewrite->has_changed)
@@ -324,7 +328,8 @@ static gs_status rewrite_embedded(gs_rewrite *rewrite, const char *sql, gs_buffe
             status = rewrite_select(rewrite, phrase, out, &is_select);
             status = is_select ? status : GS_OK;
             free(phrase);
-        } else if (gs_is_spatial_filter(next.text)) {
+        } else if (gs_is_spatial_filter(next.text) ||
+                   gs_text_is_word(next.text, GS_PROBLEM_AREAS)) {
             status = gs_fail(rewrite->err, GS_BAD_INPUT, "%.*s works only inside a SELECT",
                              (int)next.text.size, next.text.data);
         } else {

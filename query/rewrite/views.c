@@ -2,6 +2,7 @@
 
 #include "io/duckdb/quoting.h"
 #include "query/rewrite/guard.h"
+#include "query/rewrite/problem_areas.h"
 #include "query/rewrite/rewrite.h"
 #include "query/sql/tokens.h"
 
@@ -45,6 +46,9 @@ static gs_status compose(gs_execution *execution, const gs_view_options *view, g
 {
     json_t *query;
     gs_status status = gs_view_parse(execution, view->select, &query, err);
+    if (status == GS_OK)
+        status =
+            gs_problem_areas_expand(execution, execution->all_relations, query, &(bool){0}, err);
     if (status == GS_OK) {
         append_bindings(execution, query, sql);
         gs_buffer_printf(sql, "SELECT * FROM (");

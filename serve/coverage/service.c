@@ -1,4 +1,4 @@
-/* The routes that give the dashboard's Coverage view its map, series and summary. */
+/* The routes that give the dashboard's Coverage view its figures. */
 #include "core/value_text.h"
 #include "index/grid/geosot.h"
 #include "io/csv/text_writer.h"
@@ -58,10 +58,26 @@ static void reply(gs_request *request, const gs_coverage_view *view, const gs_vi
 /* Changes `view` if the answer shows that another plan would serve it better. */
 static bool needs_replanning(gs_coverage_view *view, const gs_view_plan *plan, const gs_batch *rows)
 {
-    if (!is_by(plan, "cell") || rows->rows <= GS_MAX_MAP_FEATURES)
+    if (!is_by(plan, "cell"))
         return false;
-    view->by = "grid";
+    if (gs_batch_find(rows, GS_LONGITUDE)->null_count > 0)
+        view->has_unlisted_cells = true;
+    else if (rows->rows > GS_MAX_MAP_FEATURES)
+        view->by = "grid";
+    else
+        return false;
     return true;
+}
+
+static gs_status reply_with_file(gs_request *request, const gs_sql_result_format *format,
+                                 const gs_batch *rows, gs_error *err)
+{
+    gs_buffer file = {0};
+    gs_status status = format->write(rows, &file, err);
+    if (status == GS_OK)
+        gs_reply_bytes(request, 200, format->media_type, &file);
+    gs_buffer_free(&file);
+    return status;
 }
 
 static gs_status answer_view(const gs_tables *tables, gs_request *request, gs_coverage_view *view,
@@ -71,9 +87,12 @@ static gs_status answer_view(const gs_tables *tables, gs_request *request, gs_co
     gs_batch rows = {0};
     gs_status status = planner(tables, view, &plan, err);
     if (status == GS_OK)
-        status = gs_sql_pool_run(tables->sql, request, gs_buffer_text(&plan.sql), &rows, err);
+        status = gs_answer_cache_run(tables->answers, request, gs_buffer_text(&plan.sql),
+                                     view->table.version, &rows, err);
     if (status == GS_OK && needs_replanning(view, &plan, &rows))
         status = answer_view(tables, request, view, planner, err);
+    else if (status == GS_OK && plan.format)
+        status = reply_with_file(request, plan.format, &rows, err);
     else if (status == GS_OK)
         reply(request, view, &plan, &rows);
     gs_batch_free(&rows);
@@ -107,13 +126,31 @@ static gs_status post_summary(void *tables, gs_request *request, gs_error *err)
     return answer(tables, request, gs_view_plan_summary, err);
 }
 
+static gs_status post_values(void *tables, gs_request *request, gs_error *err)
+{
+    return answer(tables, request, gs_view_plan_values, err);
+}
+
+static gs_status post_problems(void *tables, gs_request *request, gs_error *err)
+{
+    return answer(tables, request, gs_view_plan_problems, err);
+}
+
+static void append_metrics(void *tables, gs_buffer *out)
+{
+    gs_answer_cache_append_metrics(((gs_tables *)tables)->answers, out);
+}
+
 const gs_service gs_coverage_service = {
     .routes =
         (const gs_route[]){
             {"POST", "/api/coverage/map", GS_READ, post_map},
             {"POST", "/api/coverage/series", GS_READ, post_series},
             {"POST", "/api/coverage/summary", GS_READ, post_summary},
+            {"POST", "/api/coverage/values", GS_READ, post_values},
+            {"POST", "/api/coverage/problems", GS_READ, post_problems},
             {0},
         },
     .base = &gs_tables_service,
+    .append_metrics = append_metrics,
 };

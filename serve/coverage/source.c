@@ -6,7 +6,6 @@
 #include <strings.h>
 
 enum {
-    QUICK_TO_SCAN_ROWS = 2000000,
     SQUARES_PER_SIDE = 4, /* at least, of a rollup's in one of the map's */
     METRES_PER_DEGREE = 111320,
     STOREY_M = 3,
@@ -30,7 +29,7 @@ static bool has_period(const gs_rollup_options *rollup, const gs_rollup_state *s
 {
     gs_period period = view->period;
     gs_calendar calendar = {.every_us = rollup->every_us};
-    if (GS_MAX(period.from_us, view->table.span.from_us) < state->kept_from_us ||
+    if (GS_MAX(period.from_us, view->table.bounds.span.from_us) < state->kept_from_us ||
         gs_time_zone_open(rollup->time_zone, &calendar.zone, &(gs_error){0}) != GS_OK)
         return false;
     bool is_whole = gs_calendar_round_down(calendar, period.from_us) == period.from_us &&
@@ -56,9 +55,25 @@ static bool has_positions(const gs_rollup_options *rollup, const gs_coverage_vie
                gs_coverage_level_size_deg(view->level) * METRES_PER_DEGREE;
 }
 
+bool gs_coverage_can_filter(const gs_rollup_options *rollup, const gs_coverage_view *view,
+                            const char **lacking)
+{
+    for (size_t i = 0; i < view->filters.columns.count; i++) {
+        const char *column = view->filters.columns.items[i];
+        if (gs_strings_contain_any_case(&rollup->by, column))
+            continue;
+        if (lacking)
+            *lacking = column;
+        return false;
+    }
+    return true;
+}
+
 static bool has_groups(const gs_rollup_options *rollup, const gs_coverage_view *view,
                        const char *group)
 {
+    if (!gs_coverage_can_filter(rollup, view, NULL))
+        return false;
     if (!group)
         return has_positions(rollup, view);
     /* A grid leaves out the events that have no position of their own. */
@@ -66,11 +81,18 @@ static bool has_groups(const gs_rollup_options *rollup, const gs_coverage_view *
            (!view->by_floor || rollup->floor_height_m == STOREY_M);
 }
 
+bool gs_coverage_fills_steps(const gs_rollup_options *rollup, int64_t step_us)
+{
+    /* Another zone's periods need not nest in steps that are counted from 1970. */
+    return step_us % rollup->every_us == 0 &&
+           (step_us == 0 || strcmp(rollup->time_zone, "UTC") == 0);
+}
+
 gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const char *group,
-                                             int64_t longest_period_us)
+                                             int64_t step_us)
 {
     const gs_table_state *table = &view->table;
-    bool can_scan_events = table->rows <= QUICK_TO_SCAN_ROWS && !table->has_lost_history;
+    bool must_be_exact = view->period.from_us >= table->retained_from_us;
     gs_coverage_source best = {0};
     int64_t fewest_rows = INT64_MAX;
     for (size_t i = 0; !view->area && i < view->settings->rollups.count; i++) {
@@ -78,7 +100,7 @@ gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const
         const gs_rollup_state *state = &table->rollups[i];
         gs_coverage_source source = {rollup, !group && is_grid(rollup, "square")};
         if (!state->is_built || rollup->where || state->rows >= fewest_rows ||
-            (can_scan_events && source.by_centres) || rollup->every_us > longest_period_us ||
+            (must_be_exact && (source.by_centres || !gs_coverage_fills_steps(rollup, step_us))) ||
             !has_groups(rollup, view, group) || !has_measure(rollup, view) ||
             !has_period(rollup, state, view))
             continue;
@@ -172,6 +194,12 @@ void gs_coverage_append_rows(gs_buffer *sql, const gs_coverage_view *view,
     /* Events whose position was inferred would all pile up at their cell's site. */
     if (by_position && !source.rollup && gs_batch_find(&view->table.schema, GS_INFERRED))
         gs_buffer_printf(sql, " AND " GS_INFERRED " IS DISTINCT FROM '" GS_INFERRED_POSITION "'");
+    gs_coverage_append_conditions(sql, view);
+}
+
+void gs_coverage_append_conditions(gs_buffer *sql, const gs_coverage_view *view)
+{
+    gs_buffer_append(sql, view->filters.sql.data, view->filters.sql.size);
     if (view->period.from_us != GS_START_OF_TIME)
         gs_buffer_printf(sql, " AND event_time >= TIMESTAMPTZ '%s'",
                          gs_timestamp_format(view->period.from_us).text);

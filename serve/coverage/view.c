@@ -119,6 +119,16 @@ static gs_status read_region(gs_layer_cache *layers, const char *region, double 
     return status;
 }
 
+/* A cell counts all of its events, as it does on the map, with or without a position. */
+static gs_status read_cell(const char *id, gs_coverage_view *out, gs_error *err)
+{
+    json_t *filters = json_pack("[{ss s[s]}]", "column", GS_CELL_ID, "values", id);
+    gs_status status = gs_view_filters_add(&out->filters, filters, &out->table.schema, err);
+    json_decref(filters);
+    out->is_anywhere = true;
+    return status;
+}
+
 static gs_status read_measure(const char *statistic, gs_coverage_view *out, gs_error *err)
 {
     static const char *const names[] = {"samples", "mean", "power_mean",
@@ -128,8 +138,8 @@ static gs_status read_measure(const char *statistic, gs_coverage_view *out, gs_e
         return gs_fail(err, GS_BAD_INPUT, "the events have no numeric column \"%s\"", out->kpi);
     for (size_t i = 0; i < GS_COUNT(names); i++)
         if (strcmp(statistic, names[i]) == 0) {
-            out->statistic = kpi ? (gs_view_statistic)i : GS_SAMPLES;
-            if (out->statistic == GS_SAMPLES)
+            out->statistic = kpi ? (gs_view_statistic)i : GS_SAMPLE_COUNT;
+            if (out->statistic == GS_SAMPLE_COUNT)
                 out->kpi = NULL;
             return GS_OK;
         }
@@ -156,8 +166,8 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
     if (out->table.committed_us == 0)
         return gs_fail(err, GS_NOT_FOUND, "no events have been committed yet");
 
-    json_t *body, *bbox = NULL, *area = NULL;
-    const char *statistic = "mean", *from = NULL, *to = NULL, *region = NULL;
+    json_t *body, *bbox = NULL, *area = NULL, *filters = NULL;
+    const char *statistic = "mean", *from = NULL, *to = NULL, *region = NULL, *cell = NULL;
     json_int_t across = DEFAULT_ACROSS;
     double buffer_m = 0;
     int by_floor = 0;
@@ -165,10 +175,12 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
     gs_status status = gs_request_json(request, &body, err);
     if (status == GS_OK &&
         json_unpack_ex(body, &fault, JSON_STRICT,
-                       "{s?s s?s s?F s?s s?s s?s s?b s?o s?I s?o s?s s?F}", "kpi", &out->kpi,
-                       "statistic", &statistic, "threshold", &out->threshold, "from", &from, "to",
-                       &to, "by", &out->by, "floors", &by_floor, "bbox", &bbox, "across", &across,
-                       "area", &area, "region", &region, "buffer", &buffer_m) != 0)
+                       "{s?s s?s s?F s?s s?s s?s s?b s?o s?I s?o s?s s?F s?o s?s s?s s?o s?s}",
+                       "kpi", &out->kpi, "statistic", &statistic, "threshold", &out->threshold,
+                       "from", &from, "to", &to, "by", &out->by, "floors", &by_floor, "bbox", &bbox,
+                       "across", &across, "area", &area, "region", &region, "buffer", &buffer_m,
+                       "filters", &filters, "column", &out->column, "search", &out->search,
+                       "problems", &out->problems, "cell", &cell) != 0)
         status = gs_fail(err, GS_BAD_INPUT, "the body is not a view: %s", fault.text);
     out->by_floor = by_floor;
     if (status == GS_OK && by_floor && !gs_batch_find(&out->table.schema, GS_HEIGHT))
@@ -176,13 +188,17 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
     if (status == GS_OK)
         status = read_measure(statistic, out, err);
     if (status == GS_OK)
+        status = gs_view_filters_add(&out->filters, filters, &out->table.schema, err);
+    if (status == GS_OK)
         status = read_time(from, &out->period.from_us, err);
     if (status == GS_OK)
         status = read_time(to, &out->period.until_us, err);
     if (status == GS_OK)
         status = read_grid(bbox, across, out, err);
-    if (status == GS_OK && area && region)
-        status = gs_fail(err, GS_BAD_INPUT, "give an area or a region, not both");
+    if (status == GS_OK && (area != NULL) + (region != NULL) + (cell != NULL) > 1)
+        status = gs_fail(err, GS_BAD_INPUT, "give only one of area, region and cell");
+    if (status == GS_OK && cell)
+        status = read_cell(cell, out, err);
     if (status == GS_OK && (area || region) && (buffer_m < 0 || buffer_m > MAX_BUFFER_M))
         status = gs_fail(err, GS_BAD_INPUT, "buffer is from 0 to %d metres", MAX_BUFFER_M);
     if (status == GS_OK && area)
@@ -195,5 +211,6 @@ gs_status gs_coverage_view_read(const gs_tables *tables, gs_request *request, gs
 void gs_coverage_view_free(gs_coverage_view *view)
 {
     gs_table_state_free(&view->table);
+    gs_view_filters_free(&view->filters);
     free(view->area);
 }

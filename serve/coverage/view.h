@@ -1,10 +1,11 @@
 /* A view, which is what a request for coverage asks to see: a statistic of a KPI, over a time and a
  * place. */
 #pragma once
+#include "serve/coverage/filters.h"
 #include "serve/tables.h"
 
 typedef enum {
-    GS_SAMPLES,
+    GS_SAMPLE_COUNT,
     GS_MEAN,
     GS_POWER_MEAN,
     GS_MINIMUM,
@@ -21,12 +22,19 @@ typedef struct {
     gs_view_statistic statistic;
     double threshold;
     gs_period period;
+    gs_view_filters filters;
 
     const char *by; /* "grid", "cell" or a layer */
     bool by_floor;
-    int level;  /* of the grid's squares */
-    gs_box box; /* widened to whole squares */
-    char *area; /* a condition in SQL, which takes the box's place; may be NULL */
+    int level;        /* of the grid's squares */
+    gs_box box;       /* widened to whole squares */
+    char *area;       /* a condition in SQL, which takes the box's place; may be NULL */
+    bool is_anywhere; /* the series and the summary take no notice of positions */
+
+    const char *column;      /* whose values are asked for; may be NULL */
+    const char *search;      /* a part of those values; may be NULL */
+    json_t *problems;        /* what makes a problem area; may be NULL */
+    bool has_unlisted_cells; /* a first answer has shown that the cell list lacks some */
 } gs_coverage_view;
 
 /* GS_NOT_FOUND if nothing has been committed yet. Free `out` whatever the result. */

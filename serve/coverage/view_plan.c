@@ -10,17 +10,35 @@
 enum {
     MOST_STEPS = 150,
     FEWEST_STEPS = 6,
+    QUICK_TO_SCAN_ROWS = 2000000,
+    MOST_VALUES = 50,
 };
 
 static void plan_squares(const gs_coverage_view *view, gs_view_plan *out)
 {
     out->by = "grid";
-    out->source = gs_coverage_source_choose(view, NULL, GS_DAY_US);
+    out->source = gs_coverage_source_choose(view, NULL, 0);
     gs_buffer_printf(&out->sql, "SELECT geoid >> %d AS id, ",
                      2 * (view->settings->enrich.geoid_level - view->level));
     gs_coverage_append_measures(&out->sql, view, out->source);
     gs_coverage_append_rows(&out->sql, view, out->source, true);
     gs_buffer_printf(&out->sql, " GROUP BY 1 ORDER BY 1");
+}
+
+/* A rollup does not know where the events of a cell lie that the list lacks. */
+static void append_middles(gs_buffer *sql, const gs_coverage_view *view, gs_coverage_source source)
+{
+    if (!source.rollup) {
+        gs_buffer_printf(sql, "SELECT * FROM heard");
+    } else if (!view->has_unlisted_cells) {
+        gs_buffer_printf(sql, "SELECT *, NULL::DOUBLE AS x, NULL::DOUBLE AS y FROM heard");
+    } else {
+        gs_buffer_printf(
+            sql,
+            "FROM heard LEFT JOIN (SELECT cell_id AS id, avg(longitude) AS x, avg(latitude) AS y");
+        gs_coverage_append_rows(sql, view, (gs_coverage_source){0}, false);
+        gs_buffer_printf(sql, " GROUP BY 1) USING (id)");
+    }
 }
 
 /* A cell is drawn at its site or, if that is not known, in the middle of its events. */
@@ -29,22 +47,24 @@ static void plan_cells(const gs_coverage_view *view, gs_view_plan *out)
     gs_buffer *sql = &out->sql;
     bool has_sites = view->settings->enrich.cells;
     if (has_sites)
-        out->source = gs_coverage_source_choose(view, GS_CELL_ID, GS_DAY_US);
-    gs_buffer_printf(sql, "WITH heard AS (SELECT cell_id AS id, %s, ",
-                     out->source.rollup ? "NULL::DOUBLE AS x, NULL::DOUBLE AS y"
-                                        : "avg(longitude) AS x, avg(latitude) AS y");
+        out->source = gs_coverage_source_choose(view, GS_CELL_ID, 0);
+    gs_buffer_printf(sql, "WITH heard AS (SELECT cell_id AS id, %s",
+                     out->source.rollup ? "" : "avg(longitude) AS x, avg(latitude) AS y, ");
     gs_coverage_append_measures(sql, view, out->source);
     gs_coverage_append_rows(sql, view, out->source, false);
-    gs_buffer_printf(
-        sql,
-        " AND cell_id IS NOT NULL GROUP BY 1) SELECT * FROM (SELECT heard.id, samples, "
-        "count, value, %s) WHERE ",
-        has_sites ? "coalesce(longitude, x) AS longitude, coalesce(latitude, y) AS "
-                    "latitude FROM heard LEFT JOIN (SELECT id, longitude, latitude "
-                    "FROM cells) AS site ON site.id::VARCHAR = heard.id::VARCHAR"
-                  : "x AS longitude, y AS latitude FROM heard");
+    gs_buffer_printf(sql, " AND cell_id IS NOT NULL GROUP BY 1), placed AS (");
+    append_middles(sql, view, out->source);
+    gs_buffer_printf(sql, ") SELECT * FROM (SELECT placed.id, samples, count, value, %s) WHERE (",
+                     has_sites ? "coalesce(longitude, x) AS longitude, coalesce(latitude, y) AS "
+                                 "latitude, azimuth, beam_width"
+                                 " FROM placed LEFT JOIN (SELECT id, longitude, latitude, azimuth, "
+                                 "beam_width FROM cells) AS site"
+                                 " ON site.id::VARCHAR = placed.id::VARCHAR"
+                               : "x AS longitude, y AS latitude FROM placed");
     gs_coverage_append_box(sql, view->box);
-    gs_buffer_printf(sql, " LIMIT %d", GS_MAX_MAP_FEATURES + 1);
+    gs_buffer_printf(sql, ")%s ORDER BY 1 LIMIT %d",
+                     out->source.rollup && !view->has_unlisted_cells ? " OR longitude IS NULL" : "",
+                     GS_MAX_MAP_FEATURES + 1);
 }
 
 /* The prefix tells a layer named "grid" from the squares. */
@@ -59,7 +79,7 @@ static void plan_features(const gs_coverage_view *view, const gs_column *ids, gs
 {
     gs_buffer *sql = &out->sql, scratch = {0};
     char *column = gs_format("%s_id", layer_of(view));
-    out->source = gs_coverage_source_choose(view, column, GS_DAY_US);
+    out->source = gs_coverage_source_choose(view, column, 0);
     gs_buffer_printf(sql, "SELECT ");
     gs_sql_append_name(sql, column);
     gs_buffer_printf(sql, " AS id, ");
@@ -77,7 +97,7 @@ static void plan_features(const gs_coverage_view *view, const gs_column *ids, gs
         else
             gs_sql_append_string(sql, gs_value_text(ids, i, &scratch));
     }
-    gs_buffer_printf(sql, ") GROUP BY %s", view->by_floor ? "1, 2" : "1");
+    gs_buffer_printf(sql, ") GROUP BY %s", view->by_floor ? "1, 2 ORDER BY 1, 2" : "1 ORDER BY 1");
     gs_buffer_free(&scratch);
     free(column);
 }
@@ -114,22 +134,33 @@ static int64_t round_step_s(int64_t length_us)
     return (shortest_s / 86400 + 1) * 86400;
 }
 
+/* It does not depend on the rollups, but on a large table it is one that they may have. */
+static int64_t choose_step_s(const gs_table_state *table, int64_t length_us)
+{
+    static const int64_t usual_periods_s[] = {60, 3600};
+    int64_t step_s = round_step_s(length_us);
+    for (size_t i = 0; table->rows > QUICK_TO_SCAN_ROWS && i < GS_COUNT(usual_periods_s); i++)
+        if (length_us / GS_SECOND_US >= FEWEST_STEPS * usual_periods_s[i])
+            step_s = GS_MAX(step_s, usual_periods_s[i]);
+    return step_s;
+}
+
 gs_status gs_view_plan_series(const gs_tables *tables, const gs_coverage_view *view,
                               gs_view_plan *out, gs_error *err)
 {
     (void)tables, (void)err;
-    gs_period period = gs_periods_common(view->period, view->table.span);
-    if (view->table.has_lost_history && view->period.from_us != GS_START_OF_TIME)
+    gs_period period = gs_periods_common(view->period, view->table.bounds.span);
+    if (view->period.from_us < view->table.retained_from_us &&
+        view->period.from_us != GS_START_OF_TIME)
         period.from_us = view->period.from_us;
     int64_t length_us = gs_period_is_empty(period) ? 0 : period.until_us - period.from_us;
-    out->step_s = round_step_s(length_us);
-    out->source = gs_coverage_source_choose(view, NULL, length_us / FEWEST_STEPS);
+    out->step_s = choose_step_s(&view->table, length_us);
+    out->source = gs_coverage_source_choose(view, view->is_anywhere ? GS_CELL_ID : NULL,
+                                            out->step_s * GS_SECOND_US);
 
     const gs_rollup_options *rollup = out->source.rollup;
-    int64_t own_step_s = rollup ? rollup->every_us / GS_SECOND_US : 0;
-    /* Another zone's periods do not nest in steps that are counted from 1970. */
-    if (rollup && (own_step_s >= out->step_s || strcmp(rollup->time_zone, "UTC") != 0)) {
-        out->step_s = own_step_s;
+    if (rollup && !gs_coverage_fills_steps(rollup, out->step_s * GS_SECOND_US)) {
+        out->step_s = rollup->every_us / GS_SECOND_US;
         gs_buffer_printf(&out->sql, "SELECT epoch_us(event_time) // 1000000 AS time, ");
     } else {
         gs_buffer_printf(&out->sql,
@@ -138,7 +169,7 @@ gs_status gs_view_plan_series(const gs_tables *tables, const gs_coverage_view *v
                          out->step_s, out->step_s);
     }
     gs_coverage_append_measures(&out->sql, view, out->source);
-    gs_coverage_append_rows(&out->sql, view, out->source, true);
+    gs_coverage_append_rows(&out->sql, view, out->source, !view->is_anywhere);
     gs_buffer_printf(&out->sql, " GROUP BY 1 ORDER BY 1");
     return GS_OK;
 }
@@ -165,6 +196,32 @@ gs_status gs_view_plan_summary(const gs_tables *tables, const gs_coverage_view *
         free(values);
     }
     gs_buffer_printf(sql, "] AS kpis");
-    gs_coverage_append_rows(sql, view, out->source, true);
+    gs_coverage_append_rows(sql, view, out->source, !view->is_anywhere);
+    return GS_OK;
+}
+
+gs_status gs_view_plan_values(const gs_tables *tables, const gs_coverage_view *view,
+                              gs_view_plan *out, gs_error *err)
+{
+    (void)tables;
+    if (gs_view_check_column(&view->table.schema, view->column ? view->column : "", err) != GS_OK)
+        return GS_BAD_INPUT;
+    gs_buffer *sql = &out->sql;
+    gs_coverage_view counting = *view;
+    counting.kpi = NULL;
+    out->source = gs_coverage_source_choose(&counting, view->column, 0);
+    gs_buffer_printf(sql, "SELECT id, samples, count(*) OVER () AS distinct_values, min(id) OVER "
+                          "() AS min, max(id) OVER () AS max FROM (SELECT ");
+    gs_sql_append_name(sql, view->column);
+    gs_buffer_printf(sql, " AS id, ");
+    gs_coverage_append_measures(sql, &counting, out->source);
+    gs_coverage_append_rows(sql, &counting, out->source, false);
+    gs_buffer_printf(sql, " GROUP BY 1)");
+    if (view->search) {
+        gs_buffer_printf(sql, " WHERE contains(lower(id::VARCHAR), lower(");
+        gs_sql_append_string(sql, gs_bytes_of(view->search));
+        gs_buffer_printf(sql, "))");
+    }
+    gs_buffer_printf(sql, " ORDER BY samples DESC, id LIMIT %d", MOST_VALUES);
     return GS_OK;
 }

@@ -49,7 +49,7 @@ static bool has_lag(const json_t *report)
     for (size_t i = 0; i < json_array_size(lags); i++)
         if (gs_json_int(json_array_get(lags, i), "lag") > 0)
             return true;
-    return false;
+    return gs_json_int(report, "exchange_records") > 0;
 }
 
 /* Adds how long records have been seen to wait with no commit. The age of the last commit cannot
@@ -103,8 +103,11 @@ static gs_status get_pipeline(void *context, gs_request *request, gs_error *err)
     gs_json_set_text(report, "now", gs_timestamp_format(gs_now_us()).text);
     json_object_set(report, "commits", state.commits);
     add_own_wait(report);
-    if (!gs_period_is_empty(state.span))
-        gs_json_set_text(report, "newest_event", gs_timestamp_format(state.span.until_us - 1).text);
+    if (state.bounds.newest_us != 0)
+        gs_json_set_text(report, "newest_event", gs_timestamp_format(state.bounds.newest_us).text);
+    json_object_set_new(
+        report, "commit_interval_seconds",
+        json_real((double)self->tables->table_context.settings->table.commit_interval_ms / 1000));
     gs_table_state_free(&state);
     return gs_reply_json(request, 200, NULL, report);
 }
@@ -120,9 +123,10 @@ static void append_table_metrics(const gs_tables *tables, gs_buffer *out)
     if (state.committed_us != 0)
         gs_metric_append(out, "gs_last_commit_timestamp_seconds", "When the table last changed.",
                          (double)state.committed_us / GS_SECOND_US);
-    if (!gs_period_is_empty(state.span))
-        gs_metric_append(out, "gs_newest_event_timestamp_seconds", "The latest event_time.",
-                         (double)(state.span.until_us - 1) / GS_SECOND_US);
+    if (state.bounds.newest_us != 0)
+        gs_metric_append(out, "gs_newest_event_timestamp_seconds",
+                         "The latest event_time that is not in the future.",
+                         (double)state.bounds.newest_us / GS_SECOND_US);
 
     const gs_rollups_options *rollups = &tables->table_context.settings->rollups;
     gs_metric_describe(out, "gs_rollup_behind", "Whether a rollup's table lacks the last commit.");
@@ -193,6 +197,9 @@ static void append_metrics(void *context, gs_buffer *out)
                         "gap");
     append_by_partition(out, "gs_exchange_lag_messages", "Batches that wait in the exchange topic.",
                         json_object_get(report, "exchange_lag"), "lag");
+    if (json_object_get(report, "exchange_records"))
+        gs_metric_append(out, "gs_exchange_lag_records", "Records in those batches.",
+                         (double)gs_json_int(report, "exchange_records"));
     append_by_kind(out, "gs_table_rejects_total", "Records that any worker has rejected.",
                    json_object_get(report, "rejects"), json_object_get(report, "mended"));
     append_by_kind(out, "gs_table_rejects_mended_total", "Those that a retry has taken away.",

@@ -3,10 +3,12 @@
 #include "core/backoff.h"
 #include "core/clock.h"
 #include "core/json.h"
+#include "enrich/partition/plan.h"
 #include "ingest/source/kafka/topic_extent.h"
 #include "ingest/source/kafka/topic_patterns.h"
 #include "ingest/source/kafka/topic_start.h"
 #include "pipeline/exchange/state.h"
+#include "pipeline/exchange/waiting.h"
 #include "sink/upkeep/staleness.h"
 #include "table/rejects/counts.h"
 
@@ -64,6 +66,25 @@ static json_t *new_array(json_t *report, const char *key)
     return json_object_get(report, key);
 }
 
+static gs_status add_waiting_records(const gs_exchange *exchange, const json_t *lags,
+                                     json_t *report, gs_error *err)
+{
+    int64_t next[GS_MAX_PARTITIONS] = {0}, end[GS_MAX_PARTITIONS] = {0};
+    for (size_t i = 0; i < GS_MIN(json_array_size(lags), GS_MAX_PARTITIONS); i++) {
+        if (json_object_get(json_array_get(lags, i), "gap"))
+            return GS_OK;
+        next[i] = gs_json_int(json_array_get(lags, i), "offset");
+        end[i] = next[i] + gs_json_int(json_array_get(lags, i), "lag");
+    }
+    gs_exchange_waiting waiting;
+    gs_status status = gs_exchange_count_waiting(exchange, next, end, &waiting, err);
+    if (status == GS_OK)
+        json_object_update_new(report,
+                               json_pack("{sI sb}", "exchange_records", (json_int_t)waiting.records,
+                                         "exchange_records_estimated", waiting.is_estimate));
+    return status;
+}
+
 /* Also moves the source's positions in `checkpoint` on to how far the exchange has read. */
 static gs_status report_exchange(const gs_exchange *exchange, gs_checkpoint *checkpoint,
                                  json_t *report, gs_error *err)
@@ -76,8 +97,10 @@ static gs_status report_exchange(const gs_exchange *exchange, gs_checkpoint *che
     gs_exchange_state_free(state);
     if (status != GS_OK)
         return status;
-    return add_lags(exchange->admin, exchange->rows.name, (gs_kafka_start_point){0}, checkpoint,
-                    new_array(report, "exchange_lag"), err);
+    json_t *lags = new_array(report, "exchange_lag");
+    status = add_lags(exchange->admin, exchange->rows.name, (gs_kafka_start_point){0}, checkpoint,
+                      lags, err);
+    return status == GS_OK ? add_waiting_records(exchange, lags, report, err) : status;
 }
 
 /* What the table has yet to read of a topic. One that was created again is not the table's. */
@@ -152,9 +175,16 @@ static void report_kafka(const gs_source_options *source, const gs_exchange *exc
                          gs_checkpoint *checkpoint, json_t *report)
 {
     gs_error err;
-    if ((exchange && report_exchange(exchange, checkpoint, report, &err) != GS_OK) ||
-        report_source(source, exchange, checkpoint, report, &err) != GS_OK)
-        gs_json_set_text(report, "kafka_error", err.message);
+    gs_status status = exchange ? report_exchange(exchange, checkpoint, report, &err) : GS_OK;
+    if (status == GS_OK)
+        status = report_source(source, exchange, checkpoint, report, &err);
+    if (status == GS_OK)
+        return;
+    /* The lags of some partitions would pass for the whole. */
+    json_object_del(report, "lag");
+    if (status == GS_UNAVAILABLE)
+        gs_error_set(&err, "Kafka cannot be reached at %s", source->kafka.brokers);
+    gs_json_set_text(report, "kafka_error", err.message);
 }
 
 /* Adds none if they cannot be read, as by a user who has no access to an older table's rejects. */

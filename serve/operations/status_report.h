@@ -9,6 +9,7 @@
  *               "ranges": [{"partition", "load", "from", "from_share", "bbox": [w, s, e, n]}]},
  *      "lag": [{"topic", "partition", "offset", "lag"} or {"topic", "partition", "gap"}],
  *      "exchange_lag": the same, in messages,
+ *      "exchange_records": in those messages, and "exchange_records_estimated",
  *      "removed_topics": [{"topic", "unread"} or {"topic", "error"}], which left the config,
  *      "rejects": {"<kind>": how many the table has had},
  *      "outage": {"cause", "message"}, if the table's folder cannot be written just now,

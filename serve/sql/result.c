@@ -1,9 +1,11 @@
 #include "serve/sql/result.h"
 
 #include "core/parallel.h"
+#include "core/value_text.h"
 #include "io/csv/text_writer.h"
 #include "pipeline/config/server.h"
 #include "pipeline/sql_session.h"
+#include "query/gis/geopackage.h"
 #include "query/output/geometry.h"
 
 enum {
@@ -48,6 +50,29 @@ static gs_status write_json(const gs_batch *rows, gs_buffer *out, gs_error *err)
     return GS_OK;
 }
 
+/* Unlike objects, it keeps the order of the columns, and has them when there are no rows. */
+static gs_status write_table(const gs_batch *rows, gs_buffer *out, gs_error *err)
+{
+    (void)err;
+    const gs_columns *columns = &rows->columns;
+    gs_buffer_printf(out, "{\"columns\":[");
+    for (size_t i = 0; i < columns->count; i++) {
+        gs_buffer_append(out, ",", i > 0);
+        gs_value_append_json_string(out, gs_bytes_of(columns->items[i].name));
+    }
+    gs_buffer_printf(out, "],\"rows\":[");
+    for (size_t row = 0; row < rows->rows; row++) {
+        gs_buffer_printf(out, row > 0 ? ",[" : "[");
+        for (size_t i = 0; i < columns->count; i++) {
+            gs_buffer_append(out, ",", i > 0);
+            gs_value_append_json(out, &columns->items[i], row);
+        }
+        gs_buffer_printf(out, "]");
+    }
+    gs_buffer_printf(out, "]}");
+    return GS_OK;
+}
+
 static gs_status write_csv(const gs_batch *rows, gs_buffer *out, gs_error *err)
 {
     (void)err;
@@ -72,12 +97,20 @@ static gs_status write_geojson(const gs_batch *rows, gs_buffer *out, gs_error *e
     return status;
 }
 
+static gs_status write_geopackage(const gs_batch *rows, gs_buffer *out, gs_error *err)
+{
+    const gs_column *shapes = gs_shape_column_of(rows);
+    return gs_geopackage_encode(rows, shapes ? shapes->name : NULL, out, err);
+}
+
 const gs_sql_result_format *gs_sql_result_format_named(const char *name)
 {
     static const gs_sql_result_format formats[] = {
         {"json", "application/json", write_json},
+        {"table", "application/json", write_table},
         {"csv", "text/csv; charset=utf-8", write_csv},
         {"geojson", "application/geo+json", write_geojson},
+        {"gpkg", "application/geopackage+sqlite3", write_geopackage},
     };
     for (size_t i = 0; i < GS_COUNT(formats); i++)
         if (strcmp(formats[i].name, name) == 0)

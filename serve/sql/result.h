@@ -19,3 +19,5 @@ typedef struct {
 
 /* NULL if there is none. */
 const gs_sql_result_format *gs_sql_result_format_named(const char *name);
+
+#define GS_SQL_RESULT_FORMATS "json, table, csv, geojson or gpkg"

@@ -19,7 +19,7 @@ static gs_status post_query(void *context, gs_request *request, gs_error *err)
                        "send {\"sql\": \"select ...\"}, with \"format\" at most");
     const gs_sql_result_format *chosen = gs_sql_result_format_named(format_name);
     if (!chosen)
-        return gs_fail(err, GS_BAD_INPUT, "format is json, csv or geojson");
+        return gs_fail(err, GS_BAD_INPUT, "format is " GS_SQL_RESULT_FORMATS);
 
     gs_buffer text = {0};
     json_t *job = gs_sql_job_new(chosen->name, sql, grant);
