@@ -6,7 +6,7 @@ file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS "${web}/src/*")
 file(GLOB esbuild "${web}/node_modules/@esbuild/*/bin/esbuild")
 
 add_custom_command(OUTPUT ${bundles}
-    COMMAND ${esbuild} app=src/main.ts worker=maplibre-gl/dist/maplibre-gl-worker.mjs
+    COMMAND ${esbuild} app=src/main.tsx worker=maplibre-gl/dist/maplibre-gl-worker.mjs
         --bundle --external:/assets/* --minify --format=esm --target=es2022 --log-level=warning "--outdir=${page}"
     WORKING_DIRECTORY "${web}"
     DEPENDS ${web_sources} "${web}/package-lock.json"

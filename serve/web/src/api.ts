@@ -1,4 +1,4 @@
-/** Talking to the server. */
+/** Requests to the server. */
 
 export type Box = [west: number, south: number, east: number, north: number];
 export type Id = string | number;
@@ -7,11 +7,20 @@ export interface Events {
   version: number;
   rows: number;
   kpis: string[];
+  columns: { name: string; is_number: boolean }[];
   has_cells: boolean;
   has_height: boolean;
   first: string | null;
   last: string | null;
+  /** Set if a few events lie far in time from all the others. */
+  bulk: { from: string; to: string } | null;
   bbox: Box | null;
+}
+
+export interface GridRollup {
+  rollup: string;
+  grid: string | null;
+  kpis: Record<string, "mean" | "power_mean">;
 }
 
 export interface Overview {
@@ -20,17 +29,31 @@ export interface Overview {
   events: Events | null;
   has_catalog: boolean;
   layers: string[];
+  grids: GridRollup[];
+  query_seconds: number;
   tiles: string | null;
   tiles_credit: string | null;
 }
 
+/** An error whose message is written for the user. `status` is HTTP's, or 0 for no answer. */
 export class Refusal extends Error {
   constructor(
     message: string,
-    readonly status: number,
+    readonly status = 400,
   ) {
     super(message);
   }
+
+  get isTransient(): boolean {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+}
+
+/** Any other error is a fault in the page, and its message would mean nothing to the user. */
+export function asRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  console.error(error);
+  return new Refusal("The page has a fault and cannot show this. The browser's console has more.");
 }
 
 /** It lasts as long as the tab, and being no cookie, goes nowhere by itself. */
@@ -40,24 +63,71 @@ export const token = {
   forget: () => sessionStorage.removeItem("token"),
 };
 
-interface Options {
+/** The window gets this event when the server refuses the token. */
+export const UNAUTHORIZED = "unauthorized";
+
+export interface Options {
   body?: unknown;
   method?: string;
   signal?: AbortSignal;
+  /** How long to wait for the reply to begin. */
+  timeoutSeconds?: number;
 }
 
-export async function send(path: string, options: Options = {}): Promise<Response> {
-  const { body, signal, method = body === undefined ? "GET" : "POST" } = options;
-  const headers = new Headers(body === undefined ? {} : { "Content-Type": "application/json" });
-  if (token.get()) headers.set("Authorization", `Bearer ${token.get()}`);
-  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(
-    (error) => {
-      throw signal?.aborted ? error : new Refusal("The server does not answer.", 0);
-    },
+const USUAL_TIMEOUT_SECONDS = 30;
+
+/** A query may wait ten seconds for its turn before its own time starts. */
+export const queryTimeoutSeconds = (overview: Overview): number => overview.query_seconds + 15;
+
+/** A header holds bytes, and the browser throws on any letter past Latin-1. */
+const asBytes = (text: string): string => String.fromCharCode(...new TextEncoder().encode(text));
+
+async function refusalOf(response: Response): Promise<Refusal> {
+  const { description } = (await response.json().catch(() => undefined)) ?? {};
+  return new Refusal(
+    description ?? `The server answered HTTP ${response.status}.`,
+    response.status,
   );
-  if (response.ok) return response;
-  const { description } = await response.json().catch(() => ({ description: response.statusText }));
-  throw new Refusal(description, response.status);
+}
+
+/** A large reply on a slow line may take any time, as long as it never stalls for a time-out. */
+export async function send(path: string, options: Options = {}): Promise<Blob> {
+  const { body, signal, method = body === undefined ? "GET" : "POST" } = options;
+  const { timeoutSeconds = USUAL_TIMEOUT_SECONDS } = options;
+  const headers = new Headers(body === undefined ? {} : { "Content-Type": "application/json" });
+  const secret = token.get();
+  if (secret) headers.set("Authorization", `Bearer ${asBytes(secret)}`);
+
+  const timeout = new AbortController();
+  let timer: number | undefined;
+  const restartTimer = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => timeout.abort(), 1000 * timeoutSeconds);
+  };
+  const watch = new TransformStream({
+    transform: (chunk, output) => {
+      restartTimer();
+      output.enqueue(chunk);
+    },
+  });
+  try {
+    restartTimer();
+    const response = await fetch(path, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      signal: AbortSignal.any([timeout.signal, ...(signal ? [signal] : [])]),
+    });
+    if (response.status === 401) dispatchEvent(new Event(UNAUTHORIZED));
+    if (!response.ok) throw await refusalOf(response);
+    return await new Response(response.body?.pipeThrough(watch), {
+      headers: response.headers,
+    }).blob();
+  } catch (error) {
+    throw error instanceof Refusal ? error : new Refusal("The server does not answer.", 0);
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 /** An id of more than 53 bits would lose digits as a number. */
@@ -68,7 +138,6 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
 
 export async function ask<Reply>(path: string, options: Options = {}): Promise<Reply> {
   const text = await (await send(path, options)).text();
-  options.signal?.throwIfAborted();
   return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? keepDigits : undefined);
 }
 

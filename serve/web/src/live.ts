@@ -1,27 +1,31 @@
-import { ask, type Events, withQuery } from "./api";
-import { pause } from "./task";
+import { useEffect, useState } from "preact/hooks";
+import { ask, asRefusal, type Events, type Refusal, withQuery } from "./api";
+import { pause } from "./hooks";
 
-/** Follows the table's commits. Sends "change" for each, and "state" when contact is lost or made. */
-export class Live extends EventTarget {
-  trouble?: string;
+/** The server holds the request for 20 seconds if nothing is committed. */
+const TIMEOUT_SECONDS = 25;
 
-  constructor(public events: Events) {
-    super();
-    void this.follow();
-  }
-
-  private async follow(): Promise<never> {
-    for (;;) {
-      const version = this.trouble ? undefined : this.events.version;
-      try {
-        this.events = await ask<Events>(withQuery("/api/events", { version }));
-        this.trouble = undefined;
-        if (this.events.version !== version) this.dispatchEvent(new Event("change"));
-      } catch (error) {
-        this.trouble = (error as Error).message;
+/** Follows the table's commits. `error` is set while it cannot. */
+export function useCommits(first: Events | null): { events: Events | null; error?: Refusal } {
+  const [state, setState] = useState<{ events: Events | null; error?: Refusal }>({ events: first });
+  useEffect(() => {
+    const life = new AbortController();
+    const options = { signal: life.signal, timeoutSeconds: TIMEOUT_SECONDS };
+    const follow = async (version?: number) => {
+      while (!life.signal.aborted) {
+        try {
+          const events = await ask<Events>(withQuery("/api/events", { version }), options);
+          version = events.version;
+          setState({ events });
+        } catch (error) {
+          version = undefined;
+          setState(({ events }) => ({ events, error: asRefusal(error) }));
+        }
+        await pause(version === undefined ? 2000 : 100);
       }
-      this.dispatchEvent(new Event("state"));
-      await pause(this.trouble ? 2000 : 100);
-    }
-  }
+    };
+    if (first) void follow(first.version);
+    return () => life.abort();
+  }, [first]);
+  return state;
 }

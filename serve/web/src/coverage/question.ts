@@ -1,107 +1,124 @@
-/** What the user asks of the events, kept in the address and put to the server. */
-import type { Address } from "../address";
-import { ask, type Events } from "../api";
-import { formatShare, formatValue } from "../ui/format";
+/** What the user asks of the events, as the address holds it, and the asking. */
+import { ask, type Events, type Overview, queryTimeoutSeconds } from "../api";
+import { type Answer, useAnswer } from "../hooks";
+import { useView, type View } from "../view";
+import { isId, type Measure, type Measured, STATISTICS } from "./measure";
+import { Side } from "./slice";
 
-export const STATISTICS: Record<string, string> = {
-  mean: "Arithmetic mean",
-  power_mean: "Power mean (dB)",
-  min: "Minimum",
-  max: "Maximum",
-  share_above: "Share above…",
-  samples: "Number of events",
+export const COMPARISONS = {
+  "": "Nothing",
+  side: "A and B, side by side",
+  difference: "B minus A",
 };
 
-const HOUR = 3_600_000;
-const DAY = 24 * HOUR;
+export interface Question {
+  events: Events;
+  measure: Measure;
+  /** The values that `by` can have. */
+  groupings: string[];
+  by: string;
+  canHaveFloors: boolean;
+  floors: boolean;
+  comparison: keyof typeof COMPARISONS;
+  sides: [Side] | [Side, Side];
+}
 
-/** Each starts on a round time, so that a rollup can answer. */
-export const RECENT: Record<string, [label: string, length: number, unit: number]> = {
-  "15m": ["Last 15 minutes", HOUR / 4, 60_000],
-  "1h": ["Last hour", HOUR, 60_000],
-  "24h": ["Last 24 hours", DAY, HOUR],
-  "7d": ["Last 7 days", 7 * DAY, DAY],
-  "30d": ["Last 30 days", 30 * DAY, DAY],
-};
+const keysOf = <Table extends object>(table: Table) =>
+  Object.keys(table) as (keyof Table & string)[];
 
 /** The layer that a grouping stands for, if any. */
 export const layerOf = (by: string): string | undefined =>
   by === "grid" || by === "cell" ? undefined : by.replace(/^layer:/, "");
 
-export interface Measured {
-  samples: number;
-  count: number;
-  value: number | null;
+export const groupingOf = (layer: string): string => (layer === "grid" ? "layer:grid" : layer);
+
+function measureOf({ address }: View, { kpis }: Events): Measure {
+  const likely = kpis.filter((name) => /^(rsrp|level|rssi|kpi)$/i.test(name));
+  const kpi = address.choice("kpi", [...likely, ...kpis.filter((name) => !isId(name)), ...kpis]);
+  return {
+    kpi: kpi || undefined,
+    statistic: kpi ? address.choice("statistic", keysOf(STATISTICS)) : "samples",
+    threshold: address.number("threshold") ?? -105,
+  };
 }
 
-export interface Answer<Row> {
+/** For the parts of the Coverage view, which are shown only if there are events. */
+export function useQuestion(): Question {
+  const view = useView();
+  const { address, overview, now } = view;
+  const events = view.events as Events;
+  const groupings = [
+    "grid",
+    ...(events.has_cells ? ["cell"] : []),
+    ...overview.layers.map(groupingOf),
+  ];
+  const by = address.choice("by", groupings);
+  const canHaveFloors = events.has_height && layerOf(by) !== undefined;
+  const comparison = address.choice("compare", keysOf(COMPARISONS));
+  return {
+    events,
+    measure: measureOf(view, events),
+    groupings,
+    by,
+    canHaveFloors,
+    floors: canHaveFloors && address.get("floors") !== undefined,
+    comparison,
+    sides: comparison
+      ? [new Side("A", address, now), new Side("B", address, now)]
+      : [new Side("", address, now)],
+  };
+}
+
+export interface Reply<Row> {
   table: string;
   by_centres: boolean;
-  sql: string;
   rows: (Measured & Row)[];
 }
 
-export class Question {
-  constructor(
-    readonly address: Address,
-    readonly events: Events,
-    readonly layers: string[],
-  ) {}
+type Route = "map" | "series" | "summary" | "values" | "problems";
 
-  get kpi(): string {
-    const likely = this.events.kpis.filter((name) => /^(rsrp|level|rssi|kpi)$/i.test(name));
-    return this.address.choice("kpi", [...likely, ...this.events.kpis]);
-  }
+export const askCoverage = <Result>(
+  overview: Overview,
+  route: Route,
+  body: object,
+  signal: AbortSignal,
+): Promise<Result> =>
+  ask(`/api/coverage/${route}`, { body, signal, timeoutSeconds: queryTimeoutSeconds(overview) });
 
-  get statistic(): string {
-    return this.kpi ? this.address.choice("statistic", Object.keys(STATISTICS)) : "samples";
-  }
+/** Where a request looks. `key` stands for the body in comparisons, since an area can be large. */
+export interface Scope {
+  key: unknown;
+  body: object;
+}
 
-  get threshold(): number {
-    return this.address.number("threshold", -105);
-  }
+export const scopeOf = (body: object): Scope => ({ key: body, body });
 
-  get groupings(): string[] {
-    const layers = this.layers.map((name) => (name === "grid" ? "layer:grid" : name));
-    return ["grid", ...(this.events.has_cells ? ["cell"] : []), ...layers];
-  }
+/** A reply for each side. `measure` is the one that they answer, which a new question outdates. */
+export interface Replies<Result> {
+  measure: Measure;
+  sides: Result[];
+}
 
-  get by(): string {
-    return this.address.choice("by", this.groupings);
-  }
-
-  get canHaveFloors(): boolean {
-    return this.events.has_height && layerOf(this.by) !== undefined;
-  }
-
-  get floors(): boolean {
-    return this.canHaveFloors && this.address.get("floors") !== undefined;
-  }
-
-  get period(): { from?: string; to?: string } {
-    const recent = RECENT[this.address.choice("last", ["", ...Object.keys(RECENT)])];
-    if (!recent) return { from: this.address.get("from"), to: this.address.get("to") };
-    const [, length, unit] = recent;
-    return { from: new Date(Math.floor((Date.now() - length) / unit) * unit).toISOString() };
-  }
-
-  get title(): string {
-    const { kpi, statistic } = this;
-    if (statistic === "samples") return "Events";
-    if (statistic === "share_above") return `${kpi} above ${this.threshold}`;
-    return `${kpi}, ${STATISTICS[statistic]?.toLowerCase().replace(" (db)", "")}`;
-  }
-
-  format = (value: number | null): string =>
-    this.statistic === "share_above" ? formatShare(value) : formatValue(value);
-
-  put<Reply>(
-    what: "map" | "series" | "summary",
-    place: object,
-    signal: AbortSignal,
-  ): Promise<Reply> {
-    const { statistic, threshold } = this;
-    const body = { kpi: this.kpi || undefined, statistic, threshold, ...this.period, ...place };
-    return ask(`/api/coverage/${what}`, { body, signal });
-  }
+/** Asks about `scope`, if there is one, for each side, and again after each commit. */
+export function useCoverage<Result>(
+  route: Route,
+  scope: Scope | undefined | false,
+): Answer<Replies<Result>> {
+  const { overview } = useView();
+  const { events, measure, sides } = useQuestion();
+  const slices = sides.map(({ slice }) => slice);
+  const load = async (signal: AbortSignal) => {
+    const place = scope ? scope.body : {};
+    const askFor = ({ filters, ...period }: Side["slice"]) => {
+      const body = {
+        ...measure,
+        ...period,
+        ...place,
+        filters: [...filters, ...(Object(place).filters ?? [])],
+      };
+      return askCoverage<Result>(overview, route, body, signal);
+    };
+    return { measure, sides: await Promise.all(slices.map(askFor)) };
+  };
+  return useAnswer(scope && [measure, slices, scope.key], load, events.version);
 }

@@ -1,4 +1,4 @@
-import type { Box } from "../api";
+import { type Box, Refusal } from "../api";
 
 export type Feature = GeoJSON.Feature<GeoJSON.Geometry, Record<string, unknown>>;
 
@@ -58,15 +58,46 @@ export function boundsOf(geometries: GeoJSON.Geometry[]): Box | undefined {
   return plain[2] - plain[0] > 180 && across[2] - across[0] < 90 ? across : plain;
 }
 
-/** All the shapes of a GeoJSON file, as one. */
-export function geometryOf(json: GeoJSON.GeoJSON): GeoJSON.Geometry {
-  const parts = (item: GeoJSON.GeoJSON | null): GeoJSON.Geometry[] => {
-    if (item?.type === "FeatureCollection") return item.features.flatMap(parts);
-    if (item?.type === "Feature") return parts(item.geometry);
-    if (item?.type === "GeometryCollection") return item.geometries.flatMap(parts);
-    return item && Array.isArray(item.coordinates) ? [item] : [];
-  };
-  const [first, ...others] = parts(json);
-  if (!first) throw new Error("it holds no shapes");
+/** How many arrays enclose a position, by the type of its geometry. */
+const NESTING = new Map([
+  ["Point", 0],
+  ["MultiPoint", 1],
+  ["LineString", 1],
+  ["MultiLineString", 2],
+  ["Polygon", 2],
+  ["MultiPolygon", 3],
+]);
+
+function isNested(coordinates: unknown, depth: number): boolean {
+  if (!Array.isArray(coordinates)) return false;
+  if (depth === 0) return coordinates.length >= 2 && coordinates.every(Number.isFinite);
+  return coordinates.every((each) => isNested(each, depth - 1));
+}
+
+function partsOf(json: unknown): GeoJSON.Geometry[] {
+  const { type, features, geometry, geometries, coordinates } = Object(json);
+  const members = type === "Feature" ? [geometry] : (features ?? geometries);
+  if (Array.isArray(members)) return members.filter(Boolean).flatMap(partsOf);
+  const depth = NESTING.get(type);
+  if (depth === undefined || !isNested(coordinates, depth)) throw new Refusal("it is not GeoJSON");
+  return [{ type, coordinates }];
+}
+
+/** All the shapes of a GeoJSON document, as one. Anything else is a Refusal. */
+export function geometryOf(json: unknown): GeoJSON.Geometry {
+  const [first, ...others] = partsOf(json);
+  if (!first) throw new Refusal("it holds no shapes");
   return others.length ? { type: "GeometryCollection", geometries: [first, ...others] } : first;
 }
+
+/** The shape in a link's parameter, if it holds one. */
+export function linkedShape(json: unknown): GeoJSON.Geometry | undefined {
+  try {
+    return geometryOf(json);
+  } catch {
+    return undefined;
+  }
+}
+
+export const hasPolygon = (shape: GeoJSON.Geometry): boolean =>
+  partsOf(shape).some(({ type }) => type.endsWith("Polygon"));

@@ -1,108 +1,122 @@
-/** The map, with what floats over it. */
+/** One MapLibre map, and its overlays. */
 import {
   type GeoJSONSource,
   type LayerSpecification,
   MapLibreMap,
-  type MapMouseEvent,
   NavigationControl,
+  type Point,
   ScaleControl,
+  type Subscription,
   setWorkerUrl,
 } from "maplibre-gl";
-import type { Box } from "../api";
-import { type Child, fill, h } from "../ui/dom";
-import type { Context } from "../view";
-import { baseStyle, drawLayers } from "./backdrop";
+import type { ComponentChildren } from "preact";
+import type { Box, Overview } from "../api";
+import { baseStyle } from "./base-style";
 import { type Feature, wrapLongitude } from "./shapes";
 
 setWorkerUrl("/assets/worker.js");
 
-type Look = LayerSpecification extends infer Each
+export type Look = LayerSpecification extends infer Each
   ? Each extends LayerSpecification
     ? Omit<Each, "id" | "source">
     : never
   : never;
-type Properties = Feature["properties"];
 
-interface Reactions {
-  describe?: (properties: Properties) => Child[];
-  choose?: (properties: Properties) => void;
+export type Properties = Feature["properties"];
+
+export interface Reactions {
+  describe?(properties: Properties): ComponentChildren;
+  onChoose?(properties: Properties): void;
 }
 
-export interface Overlay {
-  show(features: Feature[]): void;
-}
-
-const WORLD: Box = [-170, -55, 170, 72];
+export const unsubscriber =
+  (...subscriptions: Subscription[]) =>
+  (): void => {
+    for (const subscription of subscriptions) subscription.unsubscribe();
+  };
 
 export class Stage {
-  readonly legend = h("div", { class: "legend", role: "group", "aria-label": "Legend" });
+  readonly map: MapLibreMap;
   /** While set, clicks are for drawing. */
   isDrawing = false;
-  private readonly notice = h("div", { class: "notice", role: "status" });
-  private readonly tip = h("div", { class: "tip", role: "tooltip" });
-  private readonly reactions = new Map<string, Reactions>();
+  private readonly reactions = new Map<string, { readonly current: Reactions }>();
   private firstOutline?: string;
   private firstLabels?: string;
 
-  private constructor(
-    readonly map: MapLibreMap,
-    readonly element: HTMLElement,
-  ) {
-    element.append(this.legend, this.notice, this.tip);
-    map.on("mousemove", (event) => this.point(event));
-    map.on("mouseout", () => fill(this.tip));
-    map.on("click", (event) => {
-      const found = this.find(event);
-      found?.reactions.choose?.(found.properties);
-    });
-  }
-
-  /** Starts where the address says, or else at `home`. */
-  static async open(element: HTMLElement, context: Context, home?: Box | null): Promise<Stage> {
-    const { address, overview, life } = context;
-    const container = element.appendChild(h("div", { class: "map" }));
-    const map = new MapLibreMap({
+  /** Throws if the browser has no WebGL. */
+  constructor(container: HTMLElement, overview: Overview) {
+    this.map = new MapLibreMap({
       container,
       style: baseStyle(overview),
       attributionControl: false,
-      canvasContextAttributes: { antialias: context.live?.events.has_height },
+      canvasContextAttributes: { antialias: overview.events?.has_height },
       fadeDuration: 0,
       maxZoom: 20,
     });
-    life.addEventListener("abort", () => map.remove());
-    map.addControl(new NavigationControl({ visualizePitch: true }));
-    map.addControl(new ScaleControl(), "bottom-right");
-    if (overview.tiles_credit)
-      element.append(h("small", { class: "credit" }, overview.tiles_credit));
-
-    const stage = new Stage(map, element);
-    const [x = NaN, y = NaN, zoom = NaN, pitch = 0, bearing = 0] =
-      address.get("at")?.split(",").map(Number) ?? [];
-    if (Math.abs(y) <= 90 && Number.isFinite(x + zoom + pitch + bearing))
-      map.jumpTo({ center: [x, y], zoom, pitch, bearing });
-    else stage.fit(home ?? WORLD, false);
-    map.on("moveend", () => {
-      const { lng, lat } = map.getCenter();
-      const angles = [map.getZoom(), map.getPitch(), map.getBearing()].map((each) =>
-        Number(each.toFixed(2)),
-      );
-      if (!life.aborted) address.set({ at: [lng.toFixed(6), lat.toFixed(6), ...angles].join() });
+    this.map.addControl(new NavigationControl({ visualizePitch: true }));
+    this.map.addControl(new ScaleControl(), "bottom-right");
+    this.map.on("click", ({ point }) => {
+      const found = this.find(point, "onChoose");
+      found?.reactions.onChoose?.(found.properties);
     });
-    await map.once("style.load");
-    life.throwIfAborted();
-    drawLayers(stage, overview, life);
-    return stage;
+  }
+
+  /** Longitude, latitude, zoom, pitch and bearing, as an address holds them. */
+  get camera(): string {
+    const { map } = this;
+    const { lng, lat } = map.getCenter();
+    const angles = [map.getZoom(), map.getPitch(), map.getBearing()];
+    return [
+      lng.toFixed(6),
+      lat.toFixed(6),
+      ...angles.map((each) => Number(each.toFixed(2))),
+    ].join();
+  }
+
+  /** False if `camera` is none. */
+  jumpTo(camera = ""): boolean {
+    const [x = NaN, y = NaN, zoom = NaN, pitch = 0, bearing = 0] = camera.split(",").map(Number);
+    const isValid = Math.abs(y) <= 90 && Number.isFinite(x + zoom + pitch + bearing);
+    if (isValid && camera !== this.camera)
+      this.map.jumpTo({ center: [x, y], zoom, pitch, bearing });
+    return isValid;
   }
 
   fit([west, south, east, north]: Box, animate = true): void {
-    const bounds: Box = [
-      west,
-      Math.max(south, -84),
-      east < west ? east + 360 : east,
-      Math.min(north, 84),
-    ];
-    const padding = Math.min(40, this.element.clientHeight / 8);
+    const clamp = (latitude: number) => Math.min(Math.max(latitude, -84), 84);
+    const bounds: Box = [west, clamp(south), east < west ? east + 360 : east, clamp(north)];
+    const padding = Math.min(40, this.map.getContainer().clientHeight / 8);
     this.map.fitBounds(bounds, { padding, maxZoom: 17, animate, duration: 500 });
+  }
+
+  /** Calls `listener` at the end of each move. Returns a function that ends this. */
+  onRest(listener: () => void): () => void {
+    return unsubscriber(this.map.on("moveend", (event) => "isPassing" in event || listener()));
+  }
+
+  /** Moves each of two maps whenever the other is moved. Returns a function that ends this. */
+  follow(leader: Stage): () => void {
+    let isCopying = false;
+    const copy = (from: MapLibreMap, to: MapLibreMap, marks = {}) => {
+      if (isCopying) return;
+      isCopying = true;
+      to.jumpTo(
+        {
+          center: from.getCenter(),
+          zoom: from.getZoom(),
+          pitch: from.getPitch(),
+          bearing: from.getBearing(),
+        },
+        marks,
+      );
+      isCopying = false;
+    };
+    const link = (from: MapLibreMap, to: MapLibreMap) => [
+      from.on("move", () => copy(from, to, { isPassing: true })),
+      from.on("moveend", () => copy(from, to)),
+    ];
+    copy(leader.map, this.map);
+    return unsubscriber(...link(leader.map, this.map), ...link(this.map, leader.map));
   }
 
   /** What shows, with a margin of that share on every side. */
@@ -115,56 +129,34 @@ export class Stage {
   }
 
   /** Later overlays lie over earlier ones, but borders show through fills, and names through all. */
-  overlay(id: string, looks: Look[], reactions?: Reactions): Overlay {
-    this.map.addSource(id, {
-      type: "geojson",
-      data: { type: "FeatureCollection", features: [] },
-      tolerance: 0.2,
-    });
+  addOverlay(id: string, looks: Look[], reactions: { readonly current: Reactions }): void {
+    const data: GeoJSON.FeatureCollection = { type: "FeatureCollection", features: [] };
+    this.map.addSource(id, { type: "geojson", data, tolerance: 0.2 });
     looks.forEach((look, index) => {
       const layer = { ...look, id: `${id}-${index}`, source: id } as LayerSpecification;
       const under = look.type === "fill" ? this.firstOutline : this.firstLabels;
       this.map.addLayer(layer, look.type === "symbol" ? undefined : under);
       if (look.type === "symbol") this.firstLabels ??= layer.id;
       if (look.type === "line") this.firstOutline ??= layer.id;
-      if (reactions) this.reactions.set(layer.id, reactions);
+      this.reactions.set(layer.id, reactions);
     });
-    const source = this.map.getSource(id) as GeoJSONSource;
-    return { show: (features) => void source.setData({ type: "FeatureCollection", features }) };
   }
 
-  say(...message: Child[]): void {
-    this.notice.classList.remove("error");
-    fill(this.notice, ...message);
+  show(id: string, features: Feature[]): void {
+    void this.map.getSource<GeoJSONSource>(id)?.setData({ type: "FeatureCollection", features });
   }
 
-  complain(error: Error): void {
-    this.say(error.message);
-    this.notice.classList.add("error");
-  }
-
-  private find({ point }: MapMouseEvent) {
-    const layers = [...this.reactions.keys()];
-    const [top] =
-      this.isDrawing || !layers.length ? [] : this.map.queryRenderedFeatures(point, { layers });
-    const reactions = top && this.reactions.get(top.layer.id);
+  /** The topmost feature at `point` whose overlay has that reaction. */
+  find(
+    point: Point,
+    reaction: keyof Reactions,
+  ): { reactions: Reactions; properties: Properties } | undefined {
+    const layers = [...this.reactions].flatMap(([id, { current }]) =>
+      current[reaction] ? id : [],
+    );
+    if (this.isDrawing || layers.length === 0) return undefined;
+    const [top] = this.map.queryRenderedFeatures(point, { layers });
+    const reactions = top && this.reactions.get(top.layer.id)?.current;
     return reactions && { reactions, properties: top.properties };
-  }
-
-  private point(event: MapMouseEvent): void {
-    const found = this.find(event);
-    const { x, y } = event.point;
-    this.map.getCanvas().style.cursor = this.isDrawing
-      ? "crosshair"
-      : found?.reactions.choose
-        ? "pointer"
-        : "";
-    fill(this.tip, ...(found?.reactions.describe?.(found.properties) ?? []));
-    const left = Math.min(x + 14, this.element.clientWidth - this.tip.offsetWidth - 4);
-    const top =
-      y + 18 + this.tip.offsetHeight > this.element.clientHeight
-        ? y - 8 - this.tip.offsetHeight
-        : y + 14;
-    this.tip.style.translate = `${left}px ${top}px`;
   }
 }

@@ -47,3 +47,9 @@ export const formatDistance = (metres: number) =>
     ["m", 1],
     ["km", 1000],
   ]);
+
+export const capitalised = (name: string) => name.charAt(0).toUpperCase() + name.slice(1);
+
+/** As in "1 row" and "1,200 rows". */
+export const counted = (count: number, noun: string) =>
+  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

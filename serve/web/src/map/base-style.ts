@@ -1,21 +1,13 @@
-/** What lies under a view's own data: land, the config's tiles, and its layers. */
+/** The base map: the config's tiles, or else land and water. */
 import type { StyleSpecification } from "maplibre-gl";
 import { feature as decode } from "topojson-client";
 import world from "world-atlas/land-110m.json";
-import { ask, type Box, type Id, type Overview, withQuery } from "../api";
-import { Task } from "../task";
-import type { Stage } from "./stage";
+import type { Overview } from "../api";
 
 const WATER = "#dde6ea";
 const LAND = "#f4f5f2";
-const MOST_LABELS = 60;
 
 type Coasts = GeoJSON.FeatureCollection<GeoJSON.MultiPolygon>;
-
-export type Places = GeoJSON.FeatureCollection<GeoJSON.Geometry, { id: Id; name: Id | null }>;
-
-export const askForLayer = (layer: string, filter: object, signal: AbortSignal) =>
-  ask<Places>(withQuery(`/api/layers/${encodeURIComponent(layer)}`, { ...filter }), { signal });
 
 /** The outlines are drawn on a sphere, so those that cross the antimeridian jump a whole turn. */
 function flatten(ring: GeoJSON.Position[]): GeoJSON.Position[] {
@@ -77,54 +69,4 @@ export function baseStyle({ tiles }: Overview): StyleSpecification {
       },
     ],
   };
-}
-
-/** Keeps the layers' outlines and names loaded for the part of the world that shows. */
-export function drawLayers(stage: Stage, { layers, tiles }: Overview, life: AbortSignal): void {
-  const overlay = stage.overlay("layers", [
-    { type: "fill", paint: { "fill-color": "#fbfbf9", "fill-opacity": tiles ? 0 : 1 } },
-    {
-      type: "line",
-      paint: {
-        "line-color": ["case", ["get", "isFirst"], "#33475460", "#33475430"],
-        "line-width": 1,
-        // From afar, many small outlines would make a blot.
-        "line-opacity": ["interpolate", ["linear"], ["zoom"], 1, 0.08, 3, 1],
-      },
-      layout: { "line-sort-key": ["to-number", ["get", "isFirst"]] },
-    },
-    {
-      type: "symbol",
-      filter: ["has", "label"],
-      layout: {
-        "text-field": ["get", "label"],
-        "text-font": ["sans-serif"],
-        "text-size": 11,
-        "text-padding": 30,
-      },
-      paint: { "text-color": "#2c3b45", "text-halo-color": "#ffffff", "text-halo-width": 1.4 },
-    },
-  ]);
-  const load = async (signal: AbortSignal) => {
-    const bbox: Box = stage.box(0.25);
-    const replies = await Promise.all(layers.map((layer) => askForLayer(layer, { bbox }, signal)));
-    overlay.show(
-      replies.flatMap(({ features }, index) =>
-        features.map(({ geometry, properties: { id, name } }) => ({
-          type: "Feature" as const,
-          geometry,
-          properties: {
-            isFirst: index === 0,
-            ...(name &&
-              name !== id &&
-              !tiles &&
-              features.length <= MOST_LABELS && { label: String(name) }),
-          },
-        })),
-      ),
-    );
-  };
-  const task = new Task(life, load, (error) => stage.complain(error));
-  stage.map.on("moveend", task.restart);
-  void task.restart();
 }
