@@ -138,31 +138,21 @@ gs_status gs_catalog_list(gs_catalog *catalog, const char *kind, json_t **out, g
     return gs_catalog_read(catalog, list_kind, kind, out, err);
 }
 
-static gs_status append_original(void *out, const gs_batch *rows, gs_error *err)
+static json_t *list_kinds(gs_db *db, const void *context)
 {
-    (void)err;
-    gs_bytes original = gs_journal_bytes(rows, GS_JOURNAL_ORIGINAL, 0);
-    gs_buffer_append(out, original.data, original.size);
-    return GS_OK;
+    (void)context;
+    return gs_search_index_kinds(db);
 }
 
-gs_status gs_catalog_original(gs_catalog *catalog, gs_catalog_key key, gs_buffer *out,
-                              gs_error *err)
+gs_status gs_catalog_kinds(gs_catalog *catalog, json_t **out, gs_error *err)
 {
-    json_t *record;
-    gs_table *table = NULL;
-    int64_t revision;
-    size_t size = out->size;
-    gs_status status = gs_catalog_get(catalog, key, &record, &revision, err);
-    if (status == GS_OK)
-        status = gs_catalog_open_table(catalog, &table, err);
-    if (status == GS_OK)
-        status = gs_journal_read(table,
-                                 (gs_journal_range){revision - 1, revision, GS_START_OF_TIME, true},
-                                 append_original, out, err);
-    if (status == GS_OK && out->size == size)
-        status = gs_fail(err, GS_NOT_FOUND, "\"%s\" has no original", key.id);
-    gs_table_close(table);
-    json_decref(record);
-    return status;
+    return gs_catalog_read(catalog, list_kinds, NULL, out, err);
+}
+
+gs_status gs_catalog_revision(gs_catalog *catalog, int64_t *out, gs_error *err)
+{
+    gs_db *db;
+    gs_status status = gs_catalog_begin_read(catalog, &db, err);
+    *out = status == GS_OK ? gs_search_index_progress(db).revision : 0;
+    return gs_catalog_end_read(catalog, db, status, err);
 }

@@ -54,7 +54,7 @@ typedef enum {
     GS_REPLACED,
     GS_DELETED,
     GS_UNCHANGED, /* the same document is there already */
-    GS_OUTDATED,  /* a later revision is there already */
+    GS_OUTDATED,  /* a later revision has been stored, even if it was deleted since */
     GS_ABSENT,    /* there was nothing to delete */
     GS_UNMET,     /* `if_revision` did not hold, or a Collection to delete still has Items */
     GS_OUTCOMES,
@@ -73,6 +73,7 @@ typedef struct {
     gs_bytes original;
     const char *format, *provider;
     int64_t revised_us; /* as its publisher dates it */
+    bool may_be_older;  /* than the stored revision, whose date is then forgotten */
 
     /* Set by the write. */
     gs_edit_outcome outcome;
@@ -105,6 +106,8 @@ gs_status gs_catalog_get(gs_catalog *catalog, gs_catalog_key key, json_t **out, 
 /* All the state of one kind, as an object from id to document, in order of id. */
 gs_status gs_catalog_list(gs_catalog *catalog, const char *kind, json_t **out, gs_error *err);
 
-/* Appends the bytes that a record was converted from. GS_NOT_FOUND if there are none. */
-gs_status gs_catalog_original(gs_catalog *catalog, gs_catalog_key key, gs_buffer *out,
-                              gs_error *err);
+/* An array of every kind that an entry has ever had, in order. */
+gs_status gs_catalog_kinds(gs_catalog *catalog, json_t **out, gs_error *err);
+
+/* The number of the last revision that reads can see. */
+gs_status gs_catalog_revision(gs_catalog *catalog, int64_t *out, gs_error *err);

@@ -3,7 +3,6 @@
 #include "catalog/formats/format.h"
 #include "catalog/formats/stac.h"
 #include "core/text.h"
-#include "core/timestamp.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -96,8 +95,7 @@ static void complete(reader *from, gs_converted *record, json_t *stac)
         if (json_is_string(cover))
             json_object_set_new(gs_stac_fields(stac), "eo:cloud_cover",
                                 json_real(gs_json_number(cover)));
-        gs_timestamp_parse(gs_bytes_of(gs_json_text(gs_stac_fields(stac), "updated")),
-                           &record->revised_us);
+        record->revised_us = gs_stac_updated_us(stac);
         return;
     }
     if (*gs_json_text(stac, "id"))

@@ -1,6 +1,7 @@
 /* The granules of NASA's archives: UMM-G, ECHO 10, and the ECS files beside MODIS and ASTER data.
  * A collection is named "SHORTNAME_VERSION", so the three agree. */
 #include "catalog/formats/format.h"
+#include "catalog/formats/stac.h"
 
 #define NAME_AND_VERSION(name, version) \
     "substring(concat(" name ", '_', " version "), 1, 999 * boolean(" name "))"
@@ -53,6 +54,7 @@ const gs_metadata_format gs_umm_g_format = {
             {"keywords", "MeasuredParameters/ParameterName"},
             {"keywords", "Projects/Campaigns"},
             {"derived_from", "InputGranules"},
+            {GS_RESTRICTED, "AdditionalAttributes" ATTRIBUTE(GS_RESTRICTED)},
             {0},
         },
     .footprints =

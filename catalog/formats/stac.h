@@ -5,6 +5,9 @@
 #define GS_STAC_VERSION "1.0.0"
 #define GS_THEMES "geosluice:themes"
 
+/* Set on a record that has been redacted: among an Item's properties, or on a Collection. */
+#define GS_RESTRICTED "geosluice:restricted"
+
 enum {
     GS_MAX_ID_BYTES = 1024
 };
@@ -29,6 +32,10 @@ char *gs_stac_platform(const char *written);
 
 /* An Item's properties, or a Collection itself. */
 json_t *gs_stac_fields(const json_t *stac);
+
+/* Its "updated"; 0 if it has none. */
+int64_t gs_stac_updated_us(const json_t *stac);
+
 bool gs_stac_is_collection(const json_t *stac);
 bool gs_asset_has_role(const json_t *asset, const char *role);
 

@@ -1,6 +1,7 @@
 #include "catalog/formats/stac.h"
 
 #include "core/text.h"
+#include "core/timestamp.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -102,4 +103,11 @@ char *gs_href_file_name(const char *href)
     while (start > 0 && href[start - 1] != '/')
         start--;
     return gs_strndup(href + start, end - start);
+}
+
+int64_t gs_stac_updated_us(const json_t *stac)
+{
+    int64_t time_us;
+    const char *text = gs_json_text(gs_stac_fields(stac), "updated");
+    return gs_timestamp_parse(gs_bytes_of(text), &time_us) ? time_us : 0;
 }

@@ -187,6 +187,9 @@ json_t *gs_item_to_umm_g(const json_t *item)
     json_object_set_new(granule, "AdditionalAttributes",
                         json_pack("[{ss s[O]}]", "Name", "PROCESSING_LEVEL", "Values",
                                   json_object_get(properties, "processing:level")));
+    if (json_object_get(properties, GS_RESTRICTED))
+        json_array_append_new(gs_json_ensure(granule, "AdditionalAttributes", json_array),
+                              json_pack("{ss s[s]}", "Name", GS_RESTRICTED, "Values", "true"));
     json_object_set_new(granule, "CloudCover",
                         json_real(gs_json_number(json_object_get(properties, "eo:cloud_cover"))));
 

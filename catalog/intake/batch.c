@@ -1,5 +1,6 @@
 #include "catalog/intake/batch.h"
 
+#include "catalog/intake/admission.h"
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/rules.h"
 #include "catalog/json.h"
@@ -79,22 +80,21 @@ void gs_intake_batch_reject(gs_intake_batch *batch, gs_submitter sender, gs_byte
 static void add_record(gs_intake_batch *batch, gs_submitter sender, const gs_converted *record)
 {
     gs_error err;
-    gs_bytes original = gs_buffer_bytes(&record->original);
-    if (!record->stac) {
-        gs_intake_batch_reject(batch, sender, original, record->fault);
-    } else if (gs_catalog_check_record(record->stac, &err) != GS_OK ||
-               gs_provider_check_record(sender.provider, record->stac, record->format, &err) !=
-                   GS_OK) {
-        gs_error_prefix(&err, "%.200s", gs_json_text(record->stac, "id"));
-        gs_intake_batch_reject(batch, sender, original, err.message);
-    } else {
-        gs_catalog_edit *edit =
-            add_edit(batch, gs_record_key(record->stac), json_incref(record->stac));
-        edit->original = keep_bytes(batch, original);
-        edit->format = record->format;
-        edit->provider = keep_text(batch, gs_json_text(sender.provider, "name"));
-        edit->revised_us = record->revised_us;
+    gs_catalog_edit admitted;
+    gs_status status =
+        gs_admit_record(record, gs_json_text(sender.provider, "name"), &admitted, &err);
+    if (status == GS_OK &&
+        gs_provider_check_record(sender.provider, record->stac, record->format, &err) != GS_OK)
+        status = gs_fail_in(&err, GS_BAD_INPUT, "%.200s", admitted.key.id);
+    if (status != GS_OK) {
+        gs_intake_batch_reject(batch, sender, gs_buffer_bytes(&record->original), err.message);
+        return;
     }
+    gs_catalog_edit *edit = add_edit(batch, admitted.key, json_incref(record->stac));
+    edit->original = keep_bytes(batch, admitted.original);
+    edit->format = admitted.format;
+    edit->provider = keep_text(batch, admitted.provider);
+    edit->revised_us = admitted.revised_us;
 }
 
 void gs_intake_batch_add(gs_intake_batch *batch, gs_submitter sender,

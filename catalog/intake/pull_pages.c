@@ -143,8 +143,9 @@ static gs_status read_cmr(gs_pull *pull, const json_t *request, const gs_fetched
         return gs_fail(err, GS_UNAVAILABLE,
                        "the reply is not UMM JSON; a CMR address is such as "
                        "/search/granules.umm_json?short_name=NAME");
-    /* CMR answers a search that took too long with a part of it. */
-    const char *timed_out = gs_http_header(&fetched->reply, "CMR-Time-Out");
+    /* CMR answers a search that took too long with a part of it. Its API page misspells
+     * the header that says so. */
+    const char *timed_out = gs_http_header(&fetched->reply, "CMR-Timed-Out");
     if (timed_out && strcasecmp(timed_out, "true") == 0)
         return gs_fail(err, GS_UNAVAILABLE, "CMR timed out");
     const char *after = gs_http_header(&fetched->reply, "CMR-Search-After");

@@ -5,28 +5,10 @@
 #include "catalog/intake/fetch.h"
 #include "catalog/intake/rules.h"
 
-#define CACHED "cached"
-#define KEPT "kept"
-
 enum {
     MAX_CANDIDATES = 4,
-    FOLDERS = 16, /* one for each hexadecimal digit */
+    EDITION_DIGITS = 16,
 };
-
-const json_t *gs_quicklook_asset(const json_t *item, size_t index)
-{
-    static const char *const roles[] = {"thumbnail", "overview"};
-    for (size_t i = 0; i < GS_COUNT(roles); i++) {
-        const char *key;
-        json_t *asset;
-        json_object_foreach(json_object_get(item, "assets"), key, asset)
-        {
-            if ((gs_asset_has_role(asset, roles[i]) || strcmp(key, roles[i]) == 0) && index-- == 0)
-                return asset;
-        }
-    }
-    return NULL;
-}
 
 const char *gs_quicklook_type(gs_bytes image)
 {
@@ -48,23 +30,10 @@ const char *gs_quicklook_type(gs_bytes image)
     return NULL;
 }
 
-/* In one of the FOLDERS under `kind`. Another `edition` gets another file. */
-static char *path_of(const gs_catalog_intake *intake, const char *kind, const json_t *item,
-                     const char *edition)
-{
-    char *identity =
-        gs_format("%s\n%s\n%s\n%s", gs_json_text(item, "collection"), gs_json_text(item, "id"),
-                  edition, gs_json_text(gs_quicklook_asset(item, 0), "href"));
-    gs_hex_digest name = gs_sha256(gs_bytes_of(identity));
-    free(identity);
-    return gs_format("%s/_geosluice/quicklooks/%s/%.1s/%s", intake->location, kind, name.hex,
-                     name.hex + 1);
-}
-
 gs_status gs_quicklook_keep(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
                             gs_error *err)
 {
-    char *path = path_of(intake, KEPT, item, "");
+    char *path = gs_quicklook_kept_path(intake->location, item);
     gs_status status = gs_fs_replace(intake->fs, path, image, err);
     free(path);
     return status;
@@ -80,7 +49,7 @@ static int newest_first(const void *a, const void *b)
 static gs_status cache(const gs_catalog_intake *intake, const char *path, gs_bytes image,
                        gs_error *err)
 {
-    int64_t room = intake->quicklook_cache_bytes / FOLDERS - (int64_t)image.size;
+    int64_t room = intake->quicklook_cache_bytes / GS_QUICKLOOK_FOLDERS - (int64_t)image.size;
     if (room < 0)
         return GS_OK;
     char *folder = gs_strndup(path, (size_t)(strrchr(path, '/') - path));
@@ -162,20 +131,55 @@ static gs_status download_any(const gs_catalog_intake *intake, const json_t *ite
     return status;
 }
 
+/* A cached file starts with this digest, so that a revised Item's picture is fetched again. */
+static gs_hex_digest edition_of(const json_t *item)
+{
+    char *identity = gs_format("%s\n%s", gs_json_text(gs_stac_fields(item), "updated"),
+                               gs_json_text(gs_quicklook_asset(item, 0), "href"));
+    gs_hex_digest edition = gs_sha256(gs_bytes_of(identity));
+    free(identity);
+    return edition;
+}
+
+static gs_status read_stored(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
+                             gs_error *err)
+{
+    char *cached = gs_quicklook_cached_path(intake->location, item),
+         *kept = gs_quicklook_kept_path(intake->location, item);
+    gs_buffer file = {0};
+    gs_status status = gs_fs_read(intake->fs, cached, &file, err);
+    if (status == GS_OK && file.size > EDITION_DIGITS &&
+        memcmp(file.data, edition_of(item).hex, EDITION_DIGITS) == 0)
+        gs_buffer_append(image, file.data + EDITION_DIGITS, file.size - EDITION_DIGITS);
+    else if (status == GS_OK || status == GS_NOT_FOUND)
+        status = gs_fs_read(intake->fs, kept, image, err);
+    gs_buffer_free(&file);
+    free(kept);
+    free(cached);
+    return status;
+}
+
+static gs_status store(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
+                       gs_error *err)
+{
+    char *path = gs_quicklook_cached_path(intake->location, item);
+    gs_buffer file = {0};
+    gs_buffer_append(&file, edition_of(item).hex, EDITION_DIGITS);
+    gs_buffer_append(&file, image.data, image.size);
+    gs_status status = cache(intake, path, gs_buffer_bytes(&file), err);
+    gs_buffer_free(&file);
+    free(path);
+    return status;
+}
+
 gs_status gs_quicklook_get(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
                            gs_error *err)
 {
-    char *kept = path_of(intake, KEPT, item, ""),
-         *cached = path_of(intake, CACHED, item, gs_json_text(gs_stac_fields(item), "updated"));
-    gs_status status = gs_fs_read(intake->fs, cached, image, err);
-    if (status == GS_NOT_FOUND)
-        status = gs_fs_read(intake->fs, kept, image, err);
+    gs_status status = read_stored(intake, item, image, err);
     if (status == GS_NOT_FOUND) {
         status = download_any(intake, item, image, err);
         if (status == GS_OK)
-            status = cache(intake, cached, gs_buffer_bytes(image), err);
+            status = store(intake, item, gs_buffer_bytes(image), err);
     }
-    free(cached);
-    free(kept);
     return status;
 }

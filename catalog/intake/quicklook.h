@@ -3,13 +3,11 @@
  * new ones. */
 #pragma once
 #include "catalog/intake/intake.h"
+#include "catalog/store/quicklook_files.h"
 
 enum {
     GS_MAX_QUICKLOOK_BYTES = 8 << 20
 };
-
-/* Thumbnails come first, then overviews. NULL past the last. */
-const json_t *gs_quicklook_asset(const json_t *item, size_t index);
 
 /* NULL unless it is a JPEG, PNG, GIF or WebP, which can hold no script, within the limit. */
 const char *gs_quicklook_type(gs_bytes image);

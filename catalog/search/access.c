@@ -107,24 +107,52 @@ gs_status gs_access_get(gs_catalog *catalog, gs_viewer viewer, gs_catalog_key ke
 
 /* ---- Restrictions and grants ---- */
 
+/* GS_NOT_FOUND unless the entry exists, as of all that any process has written. */
+static gs_status check_exists(gs_catalog *catalog, const char *kind, const char *id, gs_error *err)
+{
+    json_t *entry = NULL;
+    gs_status status = gs_catalog_refresh(catalog, err);
+    if (status == GS_OK)
+        status = gs_catalog_get(catalog, (gs_catalog_key){kind, NULL, id}, &entry, NULL, err);
+    json_decref(entry);
+    return status;
+}
+
 gs_status gs_access_restrict(gs_catalog *catalog, const char *collection, bool restricted,
                              gs_error *err)
 {
+    gs_status status = check_exists(catalog, RESTRICTION, collection, err);
+    if (status == GS_NOT_FOUND)
+        status = check_exists(catalog, GS_COLLECTION, collection, err);
+    if (status == GS_NOT_FOUND && restricted)
+        return gs_fail(err, status,
+                       "there is no collection \"%s\"; to restrict it before its Items arrive, "
+                       "first add its Collection",
+                       collection);
+    if (status != GS_OK)
+        return status;
     json_t *restriction = restricted ? json_object() : NULL;
     gs_catalog_edit edit = {.key = {RESTRICTION, NULL, collection}, .document = restriction};
-    gs_status status = gs_catalog_write(catalog, &edit, 1, err);
+    status = gs_catalog_write(catalog, &edit, 1, err);
     json_decref(restriction);
+    return status;
+}
+
+gs_status gs_access_restrictions(gs_catalog *catalog, json_t **out, gs_error *err)
+{
+    json_t *all, *restriction;
+    const char *collection;
+    gs_status status = gs_catalog_list(catalog, RESTRICTION, &all, err);
+    *out = status == GS_OK ? json_array() : NULL;
+    json_object_foreach(all, collection, restriction)
+        json_array_append_new(*out, json_pack("{s:s}", "collection", collection));
+    json_decref(all);
     return status;
 }
 
 static gs_status check_restricted(gs_catalog *catalog, const char *collection, gs_error *err)
 {
-    json_t *restriction = NULL;
-    gs_status status = gs_catalog_refresh(catalog, err);
-    if (status == GS_OK)
-        status = gs_catalog_get(catalog, (gs_catalog_key){RESTRICTION, NULL, collection},
-                                &restriction, NULL, err);
-    json_decref(restriction);
+    gs_status status = check_exists(catalog, RESTRICTION, collection, err);
     if (status == GS_NOT_FOUND)
         return gs_fail(err, status, "there is no restricted collection \"%s\"", collection);
     return status;
@@ -171,14 +199,31 @@ gs_status gs_access_request(gs_catalog *catalog, const char *user, const char *c
                            : status;
 }
 
-gs_status gs_access_decide(gs_catalog *catalog, const char *user, const char *collection,
-                           bool granted, json_t **out, gs_error *err)
+/* A grant can still be withdrawn after its user's token is gone. */
+static gs_status check_user(gs_catalog *catalog, gs_access_decision decision, gs_error *err)
+{
+    if (decision.user_has_token)
+        return GS_OK;
+    char *id = grant_id(decision.user, decision.collection);
+    gs_status status = decision.is_granted ? GS_NOT_FOUND : check_exists(catalog, GRANT, id, err);
+    free(id);
+    if (status == GS_NOT_FOUND)
+        return gs_fail(err, status, "server.tokens has no user \"%s\" who may read the catalog",
+                       decision.user);
+    return status;
+}
+
+gs_status gs_access_decide(gs_catalog *catalog, gs_access_decision decision, json_t **out,
+                           gs_error *err)
 {
     *out = NULL;
-    gs_status status = check_restricted(catalog, collection, err);
-    return status == GS_OK ? revise_grant(catalog, user, collection, granted ? "granted" : "denied",
-                                          NULL, out, err)
-                           : status;
+    gs_status status = check_restricted(catalog, decision.collection, err);
+    if (status == GS_OK)
+        status = check_user(catalog, decision, err);
+    return status == GS_OK
+               ? revise_grant(catalog, decision.user, decision.collection,
+                              decision.is_granted ? "granted" : "denied", NULL, out, err)
+               : status;
 }
 
 gs_status gs_access_grants(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err)

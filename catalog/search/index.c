@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 enum {
-    FORMAT = 3,
+    FORMAT = 4,
     WORTH_SAYING_ROWS = 100 * 1000,
 };
 
@@ -18,9 +18,9 @@ static const char schema[] =
     "DROP TABLE IF EXISTS documents; DROP TABLE IF EXISTS terms; DROP TABLE IF EXISTS tallies;"
     "CREATE TABLE progress (table_uuid, revision, stored_us, scales, tidy_revision, "
     "whole_revision);"
-    "CREATE TABLE keys (kind, collection, id, revision, position,"
+    "CREATE TABLE keys (kind, collection, id, revision, position, revised_us,"
     "    PRIMARY KEY (kind, collection, id)) WITHOUT ROWID;"
-    "CREATE TABLE documents (revision INTEGER PRIMARY KEY, revised_us, document);"
+    "CREATE TABLE documents (revision INTEGER PRIMARY KEY, document);"
     "CREATE TABLE entries (position INTEGER PRIMARY KEY, kind, time_us, start_us, end_us, geometry,"
     "    revision, collection, id, cloud_cover, source, platform, themes, month);"
     "CREATE TABLE tallies (source, collection, platform, themes, month, count,"
@@ -29,7 +29,7 @@ static const char schema[] =
     "    contentless_delete = 1);"
     "INSERT INTO terms (terms, rank) VALUES ('usermerge', 2), ('automerge', 32),"
     "    ('crisismerge', 64), ('pgsz', 1000), ('hashsize', 67108864);"
-    "PRAGMA user_version = 3";
+    "PRAGMA user_version = 4";
 
 gs_search_index_state gs_search_index_progress(gs_db *db)
 {
@@ -162,11 +162,13 @@ gs_indexed_entry gs_search_index_find(gs_db *db, gs_catalog_key key)
 {
     sqlite3_stmt *row = gs_db_query(
         db,
-        "SELECT revision, revised_us, document FROM keys k JOIN documents USING (revision)"
+        "SELECT revision, revised_us, document FROM keys k LEFT JOIN documents USING (revision)"
         "    WHERE k.kind = ? AND k.collection = ? AND k.id = ?",
         "sss", key.kind, key.collection ? key.collection : "", key.id);
     if (!gs_db_next(db, row))
         return (gs_indexed_entry){0};
+    if (sqlite3_column_type(row, 2) == SQLITE_NULL)
+        return (gs_indexed_entry){.revised_us = sqlite3_column_int64(row, 1)};
     return (gs_indexed_entry){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                               gs_db_bytes(row, 2)};
 }
@@ -183,6 +185,21 @@ json_t *gs_search_index_list(gs_db *db, const char *kind)
         json_object_set_new(list, gs_db_text(row, 0),
                             json_loads(gs_db_text(row, 1), JSON_DECODE_ANY, NULL));
     return list;
+}
+
+/* Each step seeks the next kind, so the keys of one kind are not read. */
+json_t *gs_search_index_kinds(gs_db *db)
+{
+    json_t *kinds = json_array();
+    sqlite3_stmt *row = gs_db_query(
+        db,
+        "WITH RECURSIVE used (name) AS (SELECT min(kind) FROM keys UNION ALL"
+        "    SELECT (SELECT min(kind) FROM keys WHERE kind > name) FROM used WHERE name NOTNULL)"
+        "SELECT name FROM used WHERE name NOTNULL",
+        "");
+    while (gs_db_next(db, row))
+        json_array_append_new(kinds, json_string(gs_db_text(row, 0)));
+    return kinds;
 }
 
 bool gs_search_index_has_items(gs_db *db, const char *collection)

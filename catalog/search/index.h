@@ -1,6 +1,6 @@
 /* The local index: the latest revision of every entry in the table. It can always be rebuilt.
  *
- *     keys        every key that has been used: its last revision, and a record's position
+ *     keys        every key that has been used: its last revision, and a record's position and date
  *     documents   by revision, for the entries that are not deleted
  *     entries     by position (catalog/search/terms.h), what searches test of each record
  *     terms       FTS5, by position
@@ -29,7 +29,8 @@ typedef struct {
 
 gs_search_index_state gs_search_index_progress(gs_db *db);
 
-/* Zeroed if it is absent or deleted. The document lasts until the next look-up. */
+/* Zeroed if it is absent. Of a deleted entry, only `revised_us` remains. The document lasts until
+ * the next look-up. */
 typedef struct {
     int64_t revision, revised_us;
     gs_bytes document;
@@ -39,6 +40,9 @@ gs_indexed_entry gs_search_index_find(gs_db *db, gs_catalog_key key);
 
 /* As gs_catalog_list. */
 json_t *gs_search_index_list(gs_db *db, const char *kind);
+
+/* As gs_catalog_kinds. */
+json_t *gs_search_index_kinds(gs_db *db);
 
 bool gs_search_index_has_items(gs_db *db, const char *collection);
 

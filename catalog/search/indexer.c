@@ -122,8 +122,7 @@ static void apply_row(gs_db *db, const gs_batch *rows, size_t row, term_changes 
     }
     bool is_deleted = gs_journal_is_deleted(rows, row);
     if (!is_deleted)
-        gs_db_run(db, "INSERT INTO documents VALUES (?, ?, ?)", "iit", revision,
-                  gs_journal_long(rows, GS_JOURNAL_REVISED_AT, row),
+        gs_db_run(db, "INSERT INTO documents VALUES (?, ?)", "it", revision,
                   gs_journal_bytes(rows, GS_JOURNAL_DOCUMENT, row));
     if (is_deleted || !is_record) {
         position = 0;
@@ -132,8 +131,9 @@ static void apply_row(gs_db *db, const gs_batch *rows, size_t row, term_changes 
         insert_entry(db, rows, row, key, position);
         *gs_list_add(&changes->added) = (placed_row){position, revision, row};
     }
-    gs_db_run(db, "REPLACE INTO keys VALUES (?, ?, ?, ?, nullif(?, 0))", "tttii", key.kind,
-              key.collection, key.id, revision, position);
+    gs_db_run(db, "REPLACE INTO keys VALUES (?, ?, ?, ?, nullif(?, 0), ?)", "tttiii", key.kind,
+              key.collection, key.id, revision, position,
+              gs_journal_long(rows, GS_JOURNAL_REVISED_AT, row));
 }
 
 static int by_position(const void *a, const void *b)

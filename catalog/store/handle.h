@@ -37,8 +37,8 @@ gs_status gs_catalog_regions(gs_catalog *catalog, gs_regions **out, gs_error *er
 /* A handle of the caller's own, for reading at length without holding up writers. */
 gs_status gs_catalog_open_table(gs_catalog *catalog, gs_table **out, gs_error *err);
 
-/* Adds an edit to the journal's `rows`, with its revision
- * and the time of storing left at zero. `regions` may be NULL. After a failure the batch is fit
- * only to be freed. */
+/* Adds an edit to the journal's `rows`, with its revision, its date
+ * and the time of storing left for the commit to set. `regions` may be NULL. After a failure the
+ * batch is fit only to be freed. */
 gs_status gs_journal_add_edit(gs_batch *rows, const gs_catalog_edit *edit, gs_regions *regions,
                               gs_error *err);

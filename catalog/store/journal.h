@@ -16,8 +16,11 @@ typedef enum {
     GS_JOURNAL_DOCUMENT,
     GS_JOURNAL_CHECKSUM, /* of the document and the original */
 
-    /* The rest are null unless the row holds a record. */
+    /* The latest date that a publisher has given the record. An undated revision and a deletion
+     * repeat the one before, so the last row alone decides what is outdated. */
     GS_JOURNAL_REVISED_AT,
+
+    /* The rest are null unless the row holds a record. */
     GS_JOURNAL_PROVIDER,
     GS_JOURNAL_FORMAT,
     GS_JOURNAL_DATETIME,

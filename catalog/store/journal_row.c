@@ -106,8 +106,6 @@ gs_status gs_journal_add_edit(gs_batch *rows, const gs_catalog_edit *edit, gs_re
     gs_column_add_value(&columns[GS_JOURNAL_DELETED], &(bool){!edit->document}, sizeof(bool));
     add_text(&columns[GS_JOURNAL_PROVIDER], edit->provider);
     add_text(&columns[GS_JOURNAL_FORMAT], edit->format);
-    if (edit->revised_us)
-        add_time(&columns[GS_JOURNAL_REVISED_AT], edit->revised_us);
     if (edit->original.size > 0)
         gs_column_add_bytes(&columns[GS_JOURNAL_ORIGINAL], edit->original);
 

@@ -4,6 +4,7 @@
 #include "catalog/record.h"
 #include "catalog/store/handle.h"
 #include "catalog/store/implied_collection.h"
+#include "catalog/store/quicklook_files.h"
 #include "core/clock.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     json_t *pending; /* from a key to the last row that was accepted for it */
     int64_t revision, stored_us;
     gs_data_file *file;
+    gs_strings unused_quicklooks;
 } commit;
 
 static char *key_text(gs_catalog_key key)
@@ -33,11 +35,17 @@ static gs_indexed_entry current_state(commit *self, gs_catalog_key key)
     if (!pending)
         return gs_search_index_find(self->catalog->db, key);
     size_t row = (size_t)json_integer_value(pending);
+    int64_t revised_us = gs_journal_long(&self->rows, GS_JOURNAL_REVISED_AT, row);
     if (gs_journal_is_deleted(&self->rows, row))
-        return (gs_indexed_entry){0};
-    return (gs_indexed_entry){gs_journal_long(&self->rows, GS_JOURNAL_REVISION, row),
-                              gs_journal_long(&self->rows, GS_JOURNAL_REVISED_AT, row),
+        return (gs_indexed_entry){.revised_us = revised_us};
+    return (gs_indexed_entry){gs_journal_long(&self->rows, GS_JOURNAL_REVISION, row), revised_us,
                               gs_journal_bytes(&self->rows, GS_JOURNAL_DOCUMENT, row)};
+}
+
+/* The date that the record has after the edit; 0 for none. */
+static int64_t revised_us_after(const gs_catalog_edit *edit, gs_indexed_entry current)
+{
+    return edit->revised_us || edit->may_be_older ? edit->revised_us : current.revised_us;
 }
 
 static gs_edit_outcome outcome_of(const gs_catalog_edit *edit, gs_bytes document,
@@ -46,34 +54,49 @@ static gs_edit_outcome outcome_of(const gs_catalog_edit *edit, gs_bytes document
     if (edit->if_revision != 0 &&
         edit->if_revision != (current.revision ? current.revision : GS_IF_ABSENT))
         return GS_UNMET;
-    if (!current.revision)
-        return edit->document ? GS_ADDED : GS_ABSENT;
-    if (edit->document && gs_bytes_equal(document, current.document) &&
-        edit->revised_us <= current.revised_us)
+    if (!edit->document)
+        return current.revision ? GS_DELETED : GS_ABSENT;
+    int64_t revised_us = revised_us_after(edit, current);
+    bool is_same = current.revision && gs_bytes_equal(document, current.document);
+    if (!edit->may_be_older && current.revised_us && revised_us < current.revised_us)
+        return is_same ? GS_UNCHANGED : GS_OUTDATED;
+    if (is_same && revised_us == current.revised_us)
         return GS_UNCHANGED;
-    if (edit->revised_us && edit->revised_us < current.revised_us)
-        return GS_OUTDATED;
-    return edit->document ? GS_REPLACED : GS_DELETED;
+    return current.revision ? GS_REPLACED : GS_ADDED;
+}
+
+static void stamp_row(commit *self, size_t row, int64_t revision, int64_t revised_us)
+{
+    gs_column *columns = self->rows.columns.items, *revised_at = &columns[GS_JOURNAL_REVISED_AT];
+    gs_column_values(&columns[GS_JOURNAL_REVISION], int64_t)[row] = revision;
+    gs_column_values(&columns[GS_JOURNAL_STORED_AT], int64_t)[row] = self->stored_us;
+    gs_column_values(revised_at, int64_t)[row] = revised_us;
+    if (revised_us)
+        gs_column_set_valid(revised_at, row);
+    else
+        gs_column_set_null(revised_at, row);
 }
 
 static void consider(commit *self, gs_catalog_edit *edit, size_t row)
 {
+    gs_indexed_entry current = current_state(self, edit->key);
     edit->revision = 0;
-    edit->outcome = outcome_of(edit, gs_journal_bytes(&self->rows, GS_JOURNAL_DOCUMENT, row),
-                               current_state(self, edit->key));
+    edit->outcome =
+        outcome_of(edit, gs_journal_bytes(&self->rows, GS_JOURNAL_DOCUMENT, row), current);
     if (edit->outcome == GS_DELETED && strcmp(edit->key.kind, GS_COLLECTION) == 0 &&
         gs_search_index_has_items(self->catalog->db, edit->key.id))
         edit->outcome = GS_UNMET;
-    if (edit->outcome == GS_ADDED || edit->outcome == GS_REPLACED || edit->outcome == GS_DELETED) {
-        edit->revision = ++self->revision;
-        gs_column *columns = self->rows.columns.items;
-        gs_column_values(&columns[GS_JOURNAL_REVISION], int64_t)[row] = edit->revision;
-        gs_column_values(&columns[GS_JOURNAL_STORED_AT], int64_t)[row] = self->stored_us;
-        *gs_list_add(&self->accepted) = (uint32_t)row;
-        char *name = key_text(edit->key);
-        json_object_set_new_nocheck(self->pending, name, json_integer((json_int_t)row));
-        free(name);
-    }
+    if (edit->outcome != GS_ADDED && edit->outcome != GS_REPLACED && edit->outcome != GS_DELETED)
+        return;
+    edit->revision = ++self->revision;
+    stamp_row(self, row, edit->revision, revised_us_after(edit, current));
+    *gs_list_add(&self->accepted) = (uint32_t)row;
+    char *name = key_text(edit->key);
+    json_object_set_new_nocheck(self->pending, name, json_integer((json_int_t)row));
+    free(name);
+    if (strcmp(edit->key.kind, GS_ITEM) == 0)
+        gs_quicklook_files_note_change(self->catalog->options.location, current.document,
+                                       edit->document, &self->unused_quicklooks);
 }
 
 static gs_status imply_collection(commit *self, const char *id, const json_t *items, gs_error *err)
@@ -122,6 +145,7 @@ static gs_status decide_outcomes(commit *self, const gs_table *table, gs_error *
     gs_batch_truncate(&self->rows, self->count);
     json_object_clear(self->pending);
     self->accepted.count = 0;
+    gs_strings_free(&self->unused_quicklooks);
     self->revision = gs_journal_revision(table);
 
     gs_db_run(db, "BEGIN", "");
@@ -188,6 +212,9 @@ gs_status gs_catalog_write(gs_catalog *catalog, gs_catalog_edit *edits, size_t c
     if (status == GS_OK)
         status = gs_search_index_refresh(catalog->db, catalog->table, err);
     pthread_mutex_unlock(&catalog->write_lock);
+    if (status == GS_OK)
+        gs_quicklook_files_remove(catalog->fs, &self.unused_quicklooks);
+    gs_strings_free(&self.unused_quicklooks);
     gs_data_file_free(self.file);
     json_decref(self.pending);
     free(self.accepted.items);

@@ -1,20 +1,15 @@
 /* catalog restrict, grants and grant. */
 #include "catalog/search/access.h"
 #include "cli/catalog/commands.h"
-#include "core/log.h"
+#include "pipeline/config/server.h"
 
 #include <stdio.h>
 
 static gs_status set_restriction(const gs_arguments *arguments, gs_catalog_context *context,
                                  gs_error *err)
 {
-    const char *id = arguments->operands.items[1];
-    json_t *collection;
-    if (gs_catalog_get(context->catalog, (gs_catalog_key){GS_COLLECTION, NULL, id}, &collection,
-                       NULL, err) == GS_NOT_FOUND)
-        gs_log(GS_LOG_WARNING, "%s yet", err->message);
-    json_decref(collection);
-    return gs_access_restrict(context->catalog, id, !gs_arguments_text(arguments, "lift"), err);
+    return gs_access_restrict(context->catalog, arguments->operands.items[1],
+                              !gs_arguments_text(arguments, "lift"), err);
 }
 
 const gs_command gs_catalog_restrict_command = {
@@ -24,7 +19,6 @@ const gs_command gs_catalog_restrict_command = {
     .example = "geosluice catalog restrict pipeline.yaml commercial-imagery",
     .options = (const gs_option[]){{"lift", NULL, "show them to everyone again", 0}, {0}},
     .run_on_catalog = set_restriction,
-    .opening = GS_CATALOG_OR_NEW,
 };
 
 static gs_status list_grants(const gs_arguments *arguments, gs_catalog_context *context,
@@ -54,8 +48,13 @@ static gs_status decide(const gs_arguments *arguments, gs_catalog_context *conte
 {
     char *const *operands = arguments->operands.items;
     json_t *grant;
-    gs_status status = gs_access_decide(context->catalog, operands[2], operands[1],
-                                        !gs_arguments_text(arguments, "deny"), &grant, err);
+    gs_access_decision decision = {
+        .user = operands[2],
+        .collection = operands[1],
+        .is_granted = !gs_arguments_text(arguments, "deny"),
+        .user_has_token = gs_token_has_right(context->settings->server, operands[2], GS_READ),
+    };
+    gs_status status = gs_access_decide(context->catalog, decision, &grant, err);
     json_decref(grant);
     return status;
 }

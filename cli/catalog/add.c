@@ -1,4 +1,5 @@
 /* catalog add and catalog delete. */
+#include "catalog/intake/admission.h"
 #include "cli/catalog/commands.h"
 #include "cli/folders.h"
 #include "core/log.h"
@@ -13,28 +14,18 @@ typedef struct {
     gs_catalog *catalog;
     const gs_conversion *conversion;
     const char *source;
+    bool may_be_older;
     gs_converted_list records;
+    GS_LIST(gs_catalog_edit) edits; /* which borrow from the records */
     size_t bytes, faults, outcomes[GS_OUTCOMES];
 } addition;
 
 static gs_status commit(addition *self, gs_error *err)
 {
-    gs_catalog_edit *edits = gs_alloc(self->records.count, sizeof *edits);
-    size_t count = 0;
-    for (size_t i = 0; i < self->records.count; i++) {
-        const gs_converted *record = &self->records.items[i];
-        if (!record->fault)
-            edits[count++] = (gs_catalog_edit){.key = gs_record_key(record->stac),
-                                               .document = record->stac,
-                                               .original = gs_buffer_bytes(&record->original),
-                                               .format = record->format,
-                                               .provider = self->source,
-                                               .revised_us = record->revised_us};
-    }
-    gs_status status = gs_catalog_write(self->catalog, edits, count, err);
-    for (size_t i = 0; status == GS_OK && i < count; i++)
-        self->outcomes[edits[i].outcome]++;
-    free(edits);
+    gs_status status = gs_catalog_write(self->catalog, self->edits.items, self->edits.count, err);
+    for (size_t i = 0; status == GS_OK && i < self->edits.count; i++)
+        self->outcomes[self->edits.items[i].outcome]++;
+    self->edits.count = 0;
     gs_converted_list_free(&self->records);
     self->bytes = 0;
     return status;
@@ -52,12 +43,14 @@ static void read_records(addition *self, const char *path)
         self->faults++;
     }
     for (size_t i = first; i < self->records.count; i++) {
-        gs_converted *record = &self->records.items[i];
-        if (!record->fault && gs_catalog_check_record(record->stac, &err) != GS_OK)
-            record->fault = gs_strdup(err.message);
-        if (record->fault)
-            gs_log(GS_LOG_ERROR, "%s, record %zu: %s", path, i - first + 1, record->fault);
-        self->faults += record->fault != NULL;
+        gs_catalog_edit edit;
+        if (gs_admit_record(&self->records.items[i], self->source, &edit, &err) == GS_OK) {
+            edit.may_be_older = self->may_be_older;
+            *gs_list_add(&self->edits) = edit;
+        } else {
+            gs_log(GS_LOG_ERROR, "%s, record %zu: %s", path, i - first + 1, err.message);
+            self->faults++;
+        }
     }
     self->bytes += document.size;
     gs_buffer_free(&document);
@@ -68,7 +61,8 @@ static gs_status add(const gs_arguments *arguments, gs_catalog_context *context,
     const char *source = gs_arguments_text(arguments, "source");
     addition self = {.catalog = context->catalog,
                      .conversion = context->settings->catalog->conversion,
-                     .source = source ? source : "local"};
+                     .source = source ? source : "local",
+                     .may_be_older = gs_arguments_text(arguments, "allow-older")};
     if (!gs_text_is_utf8(gs_bytes_of(self.source)))
         return gs_fail(err, GS_BAD_USAGE, "--source must be UTF-8");
     gs_strings named = {arguments->operands.items + 1, .count = arguments->operands.count - 1},
@@ -81,6 +75,7 @@ static gs_status add(const gs_arguments *arguments, gs_catalog_context *context,
             status = commit(&self, err);
     }
     gs_strings_free(&files);
+    free(self.edits.items);
     if (status == GS_OK)
         status = gs_catalog_merge_index(context->catalog, err);
     gs_log(GS_LOG_INFO, "%zu added, %zu replaced, %zu there already, %zu older than the stored one",
@@ -99,6 +94,7 @@ const gs_command gs_catalog_add_command = {
     .options =
         (const gs_option[]){
             {"source", "NAME", "where they come from, for searches and counts (default: local)", 0},
+            {"allow-older", NULL, "store them even if a later revision was stored or deleted", 0},
             {0},
         },
     .run_on_catalog = add,

@@ -1,5 +1,6 @@
 #include "catalog/intake/provider.h"
 #include "catalog/json.h"
+#include "catalog/store/provenance.h"
 #include "cli/catalog/commands.h"
 
 #include <stdio.h>

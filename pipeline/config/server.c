@@ -64,6 +64,14 @@ gs_status gs_listen_address_parse(const gs_server_settings *settings, const char
     return GS_OK;
 }
 
+bool gs_token_has_right(const gs_server_settings *settings, const char *name, gs_right needed)
+{
+    for (size_t i = 0; i < settings->token_count; i++)
+        if (strcmp(settings->tokens[i].name, name) == 0)
+            return gs_has_right(settings->tokens[i].rights, needed);
+    return false;
+}
+
 static unsigned read_rights(gs_node *list)
 {
     static const char *const names[] = {"read", "push", "admin", NULL};

@@ -40,6 +40,9 @@ typedef struct gs_server_settings {
     int64_t query_time_ms;
 } gs_server_settings;
 
+/* Whether there is a token of that name, and it has the right. */
+bool gs_token_has_right(const gs_server_settings *settings, const char *name, gs_right needed);
+
 typedef struct {
     struct sockaddr_storage socket;
     socklen_t size;

@@ -5,6 +5,7 @@
 #include "catalog/intake/quicklook.h"
 #include "catalog/intake/worker.h"
 #include "catalog/search/access.h"
+#include "catalog/store/provenance.h"
 #include "pipeline/catalog_context.h"
 #include "serve/services.h"
 #include "serve/stac/stac.h"

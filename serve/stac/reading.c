@@ -1,4 +1,5 @@
 #include "catalog/record.h"
+#include "catalog/store/provenance.h"
 #include "io/http.h"
 #include "serve/stac/stac.h"
 
@@ -173,4 +174,13 @@ gs_status gs_stac_original(void *context, gs_request *request, gs_error *err)
     json_decref(hidden);
     gs_buffer_free(&original);
     return status;
+}
+
+gs_status gs_stac_revision(void *context, gs_request *request, gs_error *err)
+{
+    int64_t revision;
+    gs_status status = gs_catalog_revision(gs_stac_catalog(context), &revision, err);
+    if (status != GS_OK)
+        return status;
+    return gs_reply_json(request, 200, NULL, json_pack("{s:I}", "revision", (json_int_t)revision));
 }

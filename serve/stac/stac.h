@@ -12,9 +12,10 @@
 
 gs_route_handler gs_stac_landing, gs_stac_conformance, gs_stac_queryables;
 gs_route_handler gs_stac_items, gs_stac_collections, gs_stac_counts, gs_stac_similar,
-    gs_stac_record, gs_stac_original;
+    gs_stac_record, gs_stac_original, gs_stac_revision;
 gs_route_handler gs_stac_create, gs_stac_update, gs_stac_delete;
-gs_route_handler gs_stac_restrict, gs_stac_grants, gs_stac_request_grant, gs_stac_decide_grant;
+gs_route_handler gs_stac_restrict, gs_stac_restrictions, gs_stac_grants, gs_stac_request_grant,
+    gs_stac_decide_grant;
 gs_route_handler gs_stac_searches, gs_stac_save_search;
 
 static inline gs_catalog *gs_stac_catalog(void *context)

@@ -1,9 +1,10 @@
 #include "catalog/formats/stac.h"
+#include "catalog/intake/admission.h"
 #include "catalog/intake/provider.h"
 #include "catalog/intake/rules.h"
 #include "catalog/record.h"
 #include "catalog/store/implied_collection.h"
-#include "core/timestamp.h"
+#include "catalog/store/provenance.h"
 #include "serve/stac/stac.h"
 
 #include <fnmatch.h>
@@ -49,7 +50,8 @@ static gs_status convert(const gs_catalog_context *catalog_context, json_t *reco
     return status;
 }
 
-/* Makes `record` fit to be stored at `key`, whose id may be NULL. */
+/* Makes the edit that stores `record` at `key`, whose id may be NULL. The caller adds the original.
+ */
 static gs_status prepare(const gs_catalog_context *catalog_context, const gs_request *request,
                          gs_catalog_key key, json_t *record, gs_catalog_edit *out, gs_error *err)
 {
@@ -59,21 +61,13 @@ static gs_status prepare(const gs_catalog_context *catalog_context, const gs_req
         status = fill_or_check(record, "id", key.id, err);
     if (status == GS_OK)
         status = fill_or_check(record, "collection", key.collection, err);
-    if (status == GS_OK && json_object_get(gs_stac_fields(record), GS_RESTRICTED))
-        status = gs_fail(err, GS_BAD_INPUT, "it is a copy from which the links have been taken");
     if (status == GS_OK)
         status = convert(catalog_context, record, err);
-    if (status == GS_OK)
-        status = gs_catalog_check_record(record, err);
     if (status != GS_OK)
         return status;
-    *out = (gs_catalog_edit){.key = gs_record_key(record),
-                             .document = record,
-                             .format = "stac",
-                             .provider = gs_request_caller(request)->name};
-    gs_timestamp_parse(gs_bytes_of(gs_json_text(gs_stac_fields(record), "updated")),
-                       &out->revised_us);
-    return GS_OK;
+    gs_converted converted = {
+        .stac = record, .format = "stac", .revised_us = gs_stac_updated_us(record)};
+    return gs_admit_record(&converted, gs_request_caller(request)->name, out, err);
 }
 
 /* As gs_catalog_get, and as of all that any server has written. */
@@ -89,9 +83,12 @@ static gs_status reply_created(gs_request *request, json_t *body, const gs_catal
                                size_t count, gs_error *err)
 {
     for (size_t i = 0; i < count; i++)
-        if (edits[i].outcome == GS_UNMET)
-            return gs_fail(err, GS_CONFLICT, "the %s \"%s\" is there already; PUT replaces it%s",
-                           edits[i].key.kind, edits[i].key.id,
+        if (edits[i].outcome == GS_UNMET || edits[i].outcome == GS_OUTDATED)
+            return gs_fail(err, GS_CONFLICT, "the %s \"%s\" %s%s", edits[i].key.kind,
+                           edits[i].key.id,
+                           edits[i].outcome == GS_UNMET
+                               ? "is there already; PUT replaces it"
+                               : "was updated later than this revision, and then deleted",
                            count > 1 ? ". Those that were new have been added" : "");
     if (edits->document == body) {
         char *url = gs_stac_url(request, edits->key);
@@ -127,22 +124,27 @@ gs_status gs_stac_create(void *context, gs_request *request, gs_error *err)
     const json_t *many = collection ? json_object_get(body, "features") : NULL;
     size_t count = GS_MAX(json_array_size(many), 1);
     gs_catalog_edit *edits = gs_alloc(count, sizeof *edits);
+    gs_buffer *originals = gs_alloc(count, sizeof *originals);
     bool is_allowed = true;
     for (size_t i = 0; status == GS_OK && is_allowed && i < count; i++) {
         json_t *record = many ? json_array_get(many, i) : body;
+        if (many && record)
+            gs_json_append(&originals[i], record);
         status = prepare(context, request, (gs_catalog_key){.collection = collection}, record,
                          &edits[i], err);
         is_allowed = status != GS_OK || may_write(context, request, edits[i].key, record);
         edits[i].if_revision = GS_IF_ABSENT;
+        edits[i].original = many ? gs_buffer_bytes(&originals[i]) : gs_request_body(request);
     }
-    if (!many)
-        edits->original = gs_request_body(request);
     if (status == GS_OK && is_allowed)
         status = look_before_creating(gs_stac_catalog(context), edits, err);
     if (status == GS_OK && is_allowed)
         status = gs_catalog_write(gs_stac_catalog(context), edits, count, err);
     if (status == GS_OK && is_allowed)
         status = reply_created(request, body, edits, count, err);
+    for (size_t i = 0; i < count; i++)
+        gs_buffer_free(&originals[i]);
+    free(originals);
     free(edits);
     return status;
 }
@@ -165,6 +167,24 @@ static void merge(json_t *target, json_t *patch)
     }
 }
 
+/* A patched record keeps the original, the format and the source of the revision that it amends. */
+static gs_status write_patched(gs_catalog *catalog, gs_catalog_edit *edit, gs_error *err)
+{
+    gs_provenance provenance;
+    gs_catalog_edit patched = *edit;
+    gs_status status = gs_catalog_provenance(catalog, edit->if_revision, &provenance, err);
+    if (provenance.format) {
+        patched.format = provenance.format;
+        patched.provider = provenance.provider;
+    }
+    patched.original = gs_buffer_bytes(&provenance.original);
+    if (status == GS_OK)
+        status = gs_catalog_write(catalog, &patched, 1, err);
+    edit->outcome = patched.outcome;
+    gs_provenance_free(&provenance);
+    return status;
+}
+
 /* PUT and PATCH. Starts again if another writer changes the record meanwhile. */
 gs_status gs_stac_update(void *context, gs_request *request, gs_error *err)
 {
@@ -182,15 +202,14 @@ gs_status gs_stac_update(void *context, gs_request *request, gs_error *err)
         if (status == GS_OK && is_patch)
             merge(stored, body);
         json_t *record = is_patch ? stored : body;
-        /* It has been described now. */
-        json_object_del(record, GS_IMPLIED);
         if (status == GS_OK)
             status = prepare(catalog_context, request, key, record, &edit, err);
         edit.if_revision = revision;
-        edit.original = is_patch ? (gs_bytes){0} : gs_request_body(request);
+        edit.original = gs_request_body(request);
         is_allowed = status == GS_OK && may_write(catalog_context, request, key, record);
         if (is_allowed)
-            status = gs_catalog_write(catalog_context->catalog, &edit, 1, err);
+            status = is_patch ? write_patched(catalog_context->catalog, &edit, err)
+                              : gs_catalog_write(catalog_context->catalog, &edit, 1, err);
         json_decref(stored);
     }
     if (status == GS_OK && edit.outcome == GS_OUTDATED)

@@ -10,6 +10,13 @@ gs_status gs_stac_restrict(void *context, gs_request *request, gs_error *err)
     return status == GS_OK ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }
 
+gs_status gs_stac_restrictions(void *context, gs_request *request, gs_error *err)
+{
+    json_t *restrictions;
+    gs_status status = gs_access_restrictions(gs_stac_catalog(context), &restrictions, err);
+    return gs_stac_reply_list(request, status, "restrictions", restrictions);
+}
+
 gs_status gs_stac_grants(void *context, gs_request *request, gs_error *err)
 {
     json_t *grants;
@@ -38,8 +45,15 @@ gs_status gs_stac_decide_grant(void *context, gs_request *request, gs_error *err
     bool granted = strcmp(gs_json_text(body, "status"), "granted") == 0;
     if (!granted && strcmp(gs_json_text(body, "status"), "denied") != 0)
         return gs_fail(err, GS_BAD_INPUT, "status must be \"granted\" or \"denied\"");
-    status = gs_access_decide(gs_stac_catalog(context), gs_request_segment(request, "user"),
-                              gs_stac_key(request).id, granted, &grant, err);
+    const gs_catalog_context *catalog_context = context;
+    const char *user = gs_request_segment(request, "user");
+    gs_access_decision decision = {
+        .user = user,
+        .collection = gs_stac_key(request).id,
+        .is_granted = granted,
+        .user_has_token = gs_token_has_right(catalog_context->settings->server, user, GS_READ),
+    };
+    status = gs_access_decide(catalog_context->catalog, decision, &grant, err);
     return status == GS_OK ? gs_reply_json(request, 200, NULL, grant) : status;
 }
 

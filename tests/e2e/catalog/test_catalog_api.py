@@ -8,14 +8,9 @@ import pystac
 import pytest
 from pystac_client import Client
 from stac_api_validator import validations
-from support.scenes import UNLIMITED, box, ids, instant, scene, walk
+from support.scenes import GUARDED, TOKENS, box, ids, instant, scene, walk
 from support.waiting import wait_until
 
-TOKENS = {name: name * 12 for name in ("root", "ana", "bob")}
-RIGHTS = {"root": "admin", "ana": "read", "bob": "read"}
-GUARDED = UNLIMITED | {
-    "tokens": {name: {"token": TOKENS[name], "rights": RIGHTS[name]} for name in TOKENS}
-}
 ITEMS = "/stac/collections/optical/items"
 
 

@@ -181,6 +181,18 @@ def test_cmr_is_paged_by_its_header_and_asked_for_revisions(intake, publisher):
     assert "0 added, 1 replaced, 1 unchanged" in intake("pull").stderr
 
 
+def test_a_page_that_cmr_cut_short_is_asked_for_again(intake, publisher):
+    def page(*names, **headers):
+        return 200, headers, {"items": [{"umm": umm_granule(name)} for name in names]}
+
+    partial_page = page("g2", **{"CMR-Timed-Out": "true"})
+    publisher.pages["/granules.umm_json"] = in_turn(partial_page, page("g1", "g2"))
+    intake.register("cmr", "--cmr", f"{publisher.url}/granules.umm_json?short_name=RAIN")
+    assert "CMR timed out" in intake("pull", status=1).stderr
+    assert "2 added" in intake("pull").stderr
+    assert publisher.requests[0].query == publisher.requests[1].query
+
+
 def test_retry_after_is_honoured_within_a_run_and_across_runs(intake, publisher):
     busy, closed = (429, {"Retry-After": 1}, b""), (429, {"Retry-After": 3600}, b"")
     publisher.pages["/search"] = in_turn(busy, page_of([stac_item("a")]), closed)

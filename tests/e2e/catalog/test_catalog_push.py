@@ -159,6 +159,12 @@ def test_a_push_through_kafka(make_intake, geosluice, kafka, tmp_path):
     assert changes == [("a", False), ("b", False), ("a", True), ("c", False)]
     assert "offsets 9 to 9 of partition 0 expired" in intake("rejects").stdout
 
+    copy = json.dumps(stac_item("b", **{"geosluice:restricted": True}))
+    kafka.produce(topic, [copy], headers=signed("put", topic, "", copy))
+    work_until(12)
+    assert "the links have been taken" in intake("rejects", "acme").stdout
+    assert len(intake.journal()) == len(changes)
+
 
 def test_quicklooks_come_once_and_only_from_a_registered_origin(intake, serve, tmp_path):
     def item(name, href):

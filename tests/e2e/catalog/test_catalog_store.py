@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 
-from support.scenes import ids, instant, scene, walk
+from support.scenes import GUARDED, ids, instant, scene, walk
 from support.waiting import wait_until
 
 
@@ -89,7 +89,7 @@ def test_the_index_is_rebuilt_from_the_table(make_catalog, geosluice, tmp_path):
 
 
 def test_a_lost_catalog_is_restored(make_catalog, tmp_path, read_table):
-    catalog = make_catalog({"index": "index"})
+    catalog = make_catalog({"index": "index"}, server=GUARDED)
     catalog.add(scene(f"n{n}") for n in range(20))
     catalog("backup", "backup")
     catalog("restrict", "optical")

@@ -8,6 +8,11 @@ import shapely
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 UNLIMITED = {"limits": {"requests_per_second": 100000}}
+TOKENS = {name: name * 12 for name in ("root", "ana", "bob")}
+RIGHTS = {"root": "admin", "ana": "read", "bob": "read"}
+GUARDED = UNLIMITED | {
+    "tokens": {name: {"token": TOKENS[name], "rights": RIGHTS[name]} for name in TOKENS}
+}
 
 
 def instant(**after_start):
