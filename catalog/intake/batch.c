@@ -2,6 +2,7 @@
 
 #include "catalog/intake/admission.h"
 #include "catalog/intake/checksum.h"
+#include "catalog/intake/rejects.h"
 #include "catalog/intake/rules.h"
 #include "catalog/json.h"
 #include "catalog/record.h"
@@ -52,6 +53,16 @@ void gs_intake_batch_set(gs_intake_batch *batch, const char *kind, const char *i
     add_edit(batch, (gs_catalog_key){kind, NULL, id}, state);
 }
 
+gs_status gs_intake_batch_clear(gs_intake_batch *batch, const char *kind, gs_error *err)
+{
+    json_t *all = NULL, *state;
+    const char *id;
+    gs_status status = gs_catalog_list(batch->intake->catalog, kind, &all, err);
+    json_object_foreach(all, id, state) gs_intake_batch_set(batch, kind, id, NULL);
+    json_decref(all);
+    return status;
+}
+
 void gs_intake_batch_reject(gs_intake_batch *batch, gs_submitter sender, gs_bytes original,
                             const char *reason)
 {
@@ -66,10 +77,9 @@ void gs_intake_batch_reject(gs_intake_batch *batch, gs_submitter sender, gs_byte
                                gs_state_text(reason), "bytes", (json_int_t)original.size);
     gs_state_set_time(reject, "time", gs_now_us());
     batch->rejects = batch->rejects ? batch->rejects : json_array();
-    json_array_append_new(batch->rejects, json_copy(reject));
-    gs_intake_batch_set(batch,
-                        gs_state_kind_of(GS_REJECT, gs_json_text(sender.provider, "name")).text,
-                        id.hex, reject);
+    const char *name = gs_json_text(sender.provider, "name");
+    json_array_append_new(batch->rejects, gs_intake_reject_describe(reject, name));
+    gs_intake_batch_set(batch, gs_state_kind_of(GS_REJECT, name).text, id.hex, reject);
     original.size = GS_MIN(original.size, GS_MAX_RECORD_BYTES);
     batch->edits.items[batch->edits.count - 1].original = keep_bytes(batch, original);
     batch->counts.rejected++;

@@ -13,7 +13,7 @@ typedef struct {
     gs_intake_counts counts;
 
     /* Until the next commit. */
-    json_t *rejects; /* as gs_provider_rejects gives them; NULL if there are none */
+    json_t *rejects; /* as gs_intake_rejects gives them; NULL if there are none */
     GS_LIST(gs_catalog_edit) edits;
     json_t *kept; /* what the edits point to */
     size_t bytes;
@@ -42,6 +42,9 @@ gs_status gs_intake_batch_delete(gs_intake_batch *batch, const json_t *provider,
 
 /* Takes `state`; NULL deletes. */
 void gs_intake_batch_set(gs_intake_batch *batch, const char *kind, const char *id, json_t *state);
+
+/* Adds the deletion of all the state of one kind. */
+gs_status gs_intake_batch_clear(gs_intake_batch *batch, const char *kind, gs_error *err);
 
 bool gs_intake_batch_is_full(const gs_intake_batch *batch);
 

@@ -9,7 +9,7 @@ typedef struct {
     const json_t *headers; /* by name; may be NULL */
     const json_t *body;    /* to POST; NULL to GET */
     size_t max_bytes;
-    bool is_interactive; /* a user is waiting: no retries, and a 15 s time limit */
+    bool is_interactive; /* a user wants it soon: no retries, and a 15 s time limit */
 } gs_fetch_request;
 
 typedef struct {

@@ -135,18 +135,6 @@ gs_status gs_provider_save(const gs_catalog_intake *intake, json_t *provider, bo
     return status;
 }
 
-static gs_status delete_all(gs_intake_batch *batch, const char *prefix, const char *provider,
-                            gs_error *err)
-{
-    json_t *all = NULL, *state;
-    const char *id;
-    gs_state_kind kind = gs_state_kind_of(prefix, provider);
-    gs_status status = gs_catalog_list(batch->intake->catalog, kind.text, &all, err);
-    json_object_foreach(all, id, state) gs_intake_batch_set(batch, kind.text, id, NULL);
-    json_decref(all);
-    return status;
-}
-
 gs_status gs_provider_remove(const gs_catalog_intake *intake, const char *name, gs_error *err)
 {
     static const char *const owned[] = {GS_PULLED, GS_RETRY, GS_REJECT};
@@ -156,7 +144,7 @@ gs_status gs_provider_remove(const gs_catalog_intake *intake, const char *name, 
     gs_intake_batch_set(&batch, GS_PROVIDER, name, NULL);
     gs_intake_batch_set(&batch, GS_PULL, name, NULL);
     for (size_t i = 0; i < GS_COUNT(owned) && status == GS_OK; i++)
-        status = delete_all(&batch, owned[i], name, err);
+        status = gs_intake_batch_clear(&batch, gs_state_kind_of(owned[i], name).text, err);
     if (status == GS_OK)
         status = gs_intake_batch_commit(&batch, err);
     gs_intake_batch_free(&batch);
@@ -197,48 +185,5 @@ gs_status gs_providers_describe(gs_catalog *catalog, json_t **out, gs_error *err
     }
     *out = status == GS_OK ? gs_json_values(providers) : NULL;
     json_decref(providers);
-    return status;
-}
-
-static int by_time(const void *a, const void *b)
-{
-    int64_t first_us = gs_state_time(*(json_t *const *)a, "time");
-    int64_t second_us = gs_state_time(*(json_t *const *)b, "time");
-    return GS_COMPARE(first_us, second_us);
-}
-
-gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t **out,
-                              gs_error *err)
-{
-    json_t *all = NULL, *reject;
-    const char *id;
-    gs_status status =
-        gs_catalog_list(catalog, gs_state_kind_of(GS_REJECT, provider).text, &all, err);
-    json_t **sorted = gs_alloc(json_object_size(all), sizeof(json_t *));
-    size_t count = 0;
-    json_object_foreach(all, id, reject)
-    {
-        json_object_del(reject, "version");
-        sorted[count++] = reject;
-    }
-    qsort(sorted, count, sizeof(json_t *), by_time);
-    *out = status == GS_OK ? json_array() : NULL;
-    for (size_t i = 0; i < count; i++)
-        json_array_append(*out, sorted[i]);
-    free(sorted);
-    json_decref(all);
-    return status;
-}
-
-gs_status gs_provider_clear_rejects(gs_catalog *catalog, const char *const *providers, size_t count,
-                                    gs_error *err)
-{
-    gs_intake_batch batch = {.intake = &(gs_catalog_intake){.catalog = catalog}};
-    gs_status status = GS_OK;
-    for (size_t i = 0; i < count && status == GS_OK; i++)
-        status = delete_all(&batch, GS_REJECT, providers[i], err);
-    if (status == GS_OK)
-        status = gs_intake_batch_commit(&batch, err);
-    gs_intake_batch_free(&batch);
     return status;
 }

@@ -33,12 +33,3 @@ gs_status gs_provider_remove(const gs_catalog_intake *intake, const char *name, 
 /* Every provider, less its token's hash, with "status": that of its pull, and its counts of retries
  * and rejects. */
 gs_status gs_providers_describe(gs_catalog *catalog, json_t **out, gs_error *err);
-
-/* A provider's rejects, oldest first: {"id", "time", "from", "reason", "bytes"}. Those of senders
- * who are not known are under the name "". The bytes are the entry's original. */
-gs_status gs_provider_rejects(gs_catalog *catalog, const char *provider, json_t **out,
-                              gs_error *err);
-
-/* Deletes them, in one commit for all of `providers`. */
-gs_status gs_provider_clear_rejects(gs_catalog *catalog, const char *const *providers, size_t count,
-                                    gs_error *err);

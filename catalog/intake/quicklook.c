@@ -4,6 +4,7 @@
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/fetch.h"
 #include "catalog/intake/rules.h"
+#include "core/log.h"
 
 enum {
     MAX_CANDIDATES = 4,
@@ -115,19 +116,19 @@ static gs_status download(const gs_catalog_intake *intake, const char *url, gs_b
     return status;
 }
 
-static gs_status download_any(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
-                              gs_error *err)
+gs_status gs_quicklook_urls(const gs_catalog_intake *intake, const json_t *item, gs_strings *out,
+                            gs_error *err)
 {
     json_t *providers = NULL;
     gs_status status = gs_catalog_list(intake->catalog, GS_PROVIDER, &providers, err);
-    if (status == GS_OK)
-        status = gs_fail(err, GS_NOT_FOUND, "the Item has no quick-look on a provider's origin");
-    for (size_t i = 0; i < MAX_CANDIDATES && status == GS_NOT_FOUND; i++) {
+    for (size_t i = 0; i < MAX_CANDIDATES; i++) {
         const char *url = gs_json_text(gs_quicklook_asset(item, i), "href");
         if (is_registered(providers, gs_json_text(item, "collection"), url))
-            status = download(intake, url, image, err);
+            gs_strings_add(out, url);
     }
     json_decref(providers);
+    if (status == GS_OK && out->count == 0)
+        return gs_fail(err, GS_NOT_FOUND, "the Item has no quick-look on a provider's origin");
     return status;
 }
 
@@ -141,8 +142,8 @@ static gs_hex_digest edition_of(const json_t *item)
     return edition;
 }
 
-static gs_status read_stored(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
-                             gs_error *err)
+gs_status gs_quicklook_read(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
+                            gs_error *err)
 {
     char *cached = gs_quicklook_cached_path(intake->location, item),
          *kept = gs_quicklook_kept_path(intake->location, item);
@@ -172,14 +173,20 @@ static gs_status store(const gs_catalog_intake *intake, const json_t *item, gs_b
     return status;
 }
 
-gs_status gs_quicklook_get(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
-                           gs_error *err)
+gs_status gs_quicklook_fetch(const gs_catalog_intake *intake, const json_t *item,
+                             const gs_strings *urls, gs_buffer *image, gs_error *err)
 {
-    gs_status status = read_stored(intake, item, image, err);
-    if (status == GS_NOT_FOUND) {
-        status = download_any(intake, item, image, err);
-        if (status == GS_OK)
-            status = store(intake, item, gs_buffer_bytes(image), err);
-    }
+    gs_status status = GS_NOT_FOUND;
+    for (size_t i = 0; i < urls->count && status == GS_NOT_FOUND; i++)
+        status = download(intake, urls->items[i], image, err);
+
+    /* An Item that was deleted during the download must leave no file. */
+    json_t *stored = NULL;
+    gs_error fault;
+    if (status == GS_OK &&
+        gs_catalog_get(intake->catalog, gs_record_key(item), &stored, NULL, &fault) == GS_OK &&
+        store(intake, item, gs_buffer_bytes(image), &fault) != GS_OK)
+        gs_log(GS_LOG_WARNING, "a quick-look was not cached: %s", fault.message);
+    json_decref(stored);
     return status;
 }

@@ -16,6 +16,14 @@ const char *gs_quicklook_type(gs_bytes image);
 gs_status gs_quicklook_keep(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
                             gs_error *err);
 
-/* Fills `image`, which is empty. GS_NOT_FOUND if the Item has none that may be fetched. */
-gs_status gs_quicklook_get(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
-                           gs_error *err);
+/* Fills `image`, which is empty. GS_NOT_FOUND if the Item's picture is neither cached nor kept. */
+gs_status gs_quicklook_read(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
+                            gs_error *err);
+
+/* The addresses that it may be fetched from, best first. GS_NOT_FOUND if there are none. */
+gs_status gs_quicklook_urls(const gs_catalog_intake *intake, const json_t *item, gs_strings *out,
+                            gs_error *err);
+
+/* Fills `image`, which is empty, from the first of those that has a picture, and caches it. */
+gs_status gs_quicklook_fetch(const gs_catalog_intake *intake, const json_t *item,
+                             const gs_strings *urls, gs_buffer *image, gs_error *err);

@@ -1,77 +1,62 @@
+#include "catalog/intake/rejects.h"
 #include "catalog/intake/provider.h"
 #include "catalog/json.h"
-#include "catalog/store/provenance.h"
 #include "cli/catalog/commands.h"
+#include "pipeline/config/server.h"
 
 #include <stdio.h>
 
-static gs_status print_rejects(gs_catalog *catalog, const char *provider, bool as_json,
-                               gs_error *err)
+static void print_rejects(const json_t *rejects, bool as_json)
 {
-    json_t *rejects = NULL, *reject;
-    size_t i;
-    gs_status status = gs_provider_rejects(catalog, provider, &rejects, err);
-    json_array_foreach(rejects, i, reject)
-    {
-        json_object_set_new(reject, "provider", *provider ? json_string(provider) : json_null());
+    for (size_t i = 0; i < json_array_size(rejects); i++) {
+        const json_t *reject = json_array_get(rejects, i);
+        const char *provider = gs_json_text_or_null(reject, "provider");
         if (as_json)
             json_dumpf(reject, stdout, JSON_COMPACT);
         else
             printf("%s  %.19sZ  %s  %s\n    %s", gs_json_text(reject, "id"),
-                   gs_json_text(reject, "time"), *provider ? provider : "(no provider)",
+                   gs_json_text(reject, "time"), provider ? provider : "(no provider)",
                    gs_json_text(reject, "from"), gs_json_text(reject, "reason"));
         putchar('\n');
     }
-    json_decref(rejects);
-    return status;
 }
 
-static gs_status print_original(gs_catalog *catalog, const gs_strings *providers, const char *id,
-                                gs_error *err)
+static gs_status print_bytes(gs_catalog *catalog, const char *sender, const char *id, gs_error *err)
 {
     gs_buffer bytes = {0};
-    gs_status status = GS_NOT_FOUND;
-    for (size_t i = 0; i < providers->count && status == GS_NOT_FOUND; i++)
-        status = gs_catalog_original(
-            catalog,
-            (gs_catalog_key){gs_state_kind_of(GS_REJECT, providers->items[i]).text, NULL, id},
-            &bytes, err);
+    gs_status status = gs_intake_reject_bytes(catalog, sender, id, &bytes, err);
     if (status == GS_OK)
         fwrite(bytes.data, 1, bytes.size, stdout);
     gs_buffer_free(&bytes);
-    return status == GS_NOT_FOUND ? gs_fail(err, status, "no reject \"%s\" has any bytes", id)
-                                  : status;
+    return status;
 }
 
-static gs_status name_providers(const gs_arguments *arguments, gs_catalog *catalog, gs_strings *out,
-                                gs_error *err)
+/* A misspelt name must not pass for a sender that has no rejects. */
+static gs_status check_sender(const gs_catalog_context *context, const char *sender, gs_error *err)
 {
-    json_t *found = NULL, *provider;
-    const char *name = arguments->operands.count > 1 ? arguments->operands.items[1] : NULL;
-    gs_strings_add(out, name ? name : "");
-    gs_status status = name ? gs_provider_get(catalog, name, &found, err)
-                            : gs_catalog_list(catalog, GS_PROVIDER, &found, err);
-    if (!name)
-        json_object_foreach(found, name, provider) gs_strings_add(out, name);
-    json_decref(found);
+    if (gs_token_has_right(context->settings->server, sender, GS_PUSH))
+        return GS_OK;
+    json_t *provider;
+    gs_status status = gs_provider_get(context->catalog, sender, &provider, err);
+    json_decref(provider);
     return status;
 }
 
 static gs_status act(const gs_arguments *arguments, gs_catalog_context *context, gs_error *err)
 {
-    gs_strings providers = {0};
-    const char *id = gs_arguments_text(arguments, "show");
-    gs_status status = name_providers(arguments, context->catalog, &providers, err);
+    const char *sender = arguments->operands.count > 1 ? arguments->operands.items[1] : NULL,
+               *id = gs_arguments_text(arguments, "show");
+    json_t *rejects = NULL;
+    gs_status status = gs_intake_rejects(context->catalog, sender, &rejects, err);
+    if (status == GS_OK && sender && json_array_size(rejects) == 0)
+        status = check_sender(context, sender, err);
     if (status == GS_OK && id)
-        status = print_original(context->catalog, &providers, id, err);
+        status = print_bytes(context->catalog, sender, id, err);
     else if (status == GS_OK && gs_arguments_text(arguments, "clear"))
-        status = gs_provider_clear_rejects(context->catalog, (const char *const *)providers.items,
-                                           providers.count, err);
-    else
-        for (size_t i = 0; i < providers.count && status == GS_OK; i++)
-            status = print_rejects(context->catalog, providers.items[i],
-                                   gs_arguments_text(arguments, "json"), err);
-    gs_strings_free(&providers);
+        status = gs_intake_rejects_clear(context->catalog, sender, err);
+    else if (status == GS_OK)
+        print_rejects(rejects, gs_arguments_text(arguments, "json"));
+    json_decref(rejects);
     return status;
 }
 

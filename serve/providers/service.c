@@ -2,10 +2,10 @@
 #include "catalog/formats/stac.h"
 #include "catalog/intake/batch.h"
 #include "catalog/intake/provider.h"
-#include "catalog/intake/quicklook.h"
+#include "catalog/intake/quicklook_pool.h"
+#include "catalog/intake/rejects.h"
 #include "catalog/intake/worker.h"
 #include "catalog/search/access.h"
-#include "catalog/store/provenance.h"
 #include "pipeline/catalog_context.h"
 #include "serve/services.h"
 #include "serve/stac/stac.h"
@@ -13,6 +13,7 @@
 typedef struct {
     gs_catalog_intake intake;
     gs_intake_worker *worker;
+    gs_quicklook_pool *quicklooks;
     atomic_bool stop;
 } service;
 
@@ -70,12 +71,14 @@ static gs_status delete_item(void *context, gs_request *request, gs_error *err)
     return status == GS_OK ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }
 
-/* The caller's own, unless an administrator names a provider. */
+/* The caller's own, unless an administrator names a provider, or "*" for all, which is NULL. */
 static const char *owner_of_rejects(const gs_request *request)
 {
     const gs_caller *caller = gs_request_caller(request);
     const char *named = gs_request_parameter(request, "provider");
-    return named && caller->rights & GS_ADMIN ? named : caller->name;
+    if (!named || !(caller->rights & GS_ADMIN))
+        return caller->name;
+    return strcmp(named, "*") == 0 ? NULL : named;
 }
 
 static gs_status list_rejects(void *context, gs_request *request, gs_error *err)
@@ -83,18 +86,16 @@ static gs_status list_rejects(void *context, gs_request *request, gs_error *err)
     service *self = context;
     json_t *rejects = NULL;
     gs_status status =
-        gs_provider_rejects(self->intake.catalog, owner_of_rejects(request), &rejects, err);
+        gs_intake_rejects(self->intake.catalog, owner_of_rejects(request), &rejects, err);
     return gs_stac_reply_list(request, status, "rejects", rejects);
 }
 
 static gs_status show_reject(void *context, gs_request *request, gs_error *err)
 {
     service *self = context;
-    gs_state_kind kind = gs_state_kind_of(GS_REJECT, owner_of_rejects(request));
     gs_buffer bytes = {0};
-    gs_status status = gs_catalog_original(
-        self->intake.catalog,
-        (gs_catalog_key){kind.text, NULL, gs_request_segment(request, "reject")}, &bytes, err);
+    gs_status status = gs_intake_reject_bytes(self->intake.catalog, owner_of_rejects(request),
+                                              gs_request_segment(request, "reject"), &bytes, err);
     if (status == GS_OK)
         gs_reply_bytes(request, 200, "application/octet-stream", &bytes);
     gs_buffer_free(&bytes);
@@ -104,8 +105,8 @@ static gs_status show_reject(void *context, gs_request *request, gs_error *err)
 static gs_status clear_rejects(void *context, gs_request *request, gs_error *err)
 {
     service *self = context;
-    const char *provider = owner_of_rejects(request);
-    gs_status status = gs_provider_clear_rejects(self->intake.catalog, &provider, 1, err);
+    gs_status status =
+        gs_intake_rejects_clear(self->intake.catalog, owner_of_rejects(request), err);
     return status == GS_OK ? gs_reply_bytes(request, 204, NULL, NULL) : status;
 }
 
@@ -133,7 +134,9 @@ static gs_status show_quicklook(void *context, gs_request *request, gs_error *er
     if (status == GS_OK && json_object_get(gs_stac_fields(item), GS_RESTRICTED))
         status = gs_fail(err, GS_NOT_FOUND, "its collection is restricted");
     if (status == GS_OK)
-        status = gs_quicklook_get(&self->intake, item, &image, err);
+        status = gs_quicklook_pool_get(self->quicklooks, item, &image, err);
+    if (status == GS_UNAVAILABLE)
+        gs_reply_header(request, "Retry-After", "2");
     if (status == GS_OK)
         gs_reply_bytes(request, 200, gs_quicklook_type(gs_buffer_bytes(&image)), &image);
     gs_buffer_free(&image);
@@ -166,6 +169,7 @@ static gs_status open_service(const gs_settings *settings, void *base, void **co
     const gs_intake_settings *intake = settings->catalog->intake;
     service *self = *context = gs_alloc(1, sizeof *self);
     gs_status status = gs_catalog_intake_open(base, &self->stop, &self->intake, err);
+    self->quicklooks = gs_quicklook_pool_new(&self->intake);
     if (status == GS_OK && intake->in_server)
         status = gs_intake_worker_start(&self->intake, &intake->topic, &self->worker, err);
     return status;
@@ -176,6 +180,7 @@ static void close_service(void *context)
     service *self = context;
     self->stop = true;
     gs_intake_worker_finish(self->worker);
+    gs_quicklook_pool_free(self->quicklooks);
     gs_catalog_intake_close(&self->intake);
     free(self);
 }

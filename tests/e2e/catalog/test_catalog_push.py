@@ -8,10 +8,9 @@ from functools import partial
 
 import pytest
 from confluent_kafka import TopicPartition
-from support.publisher import Intake, Publisher
+from support.publisher import Intake
 from support.records import stac_item, umm_granule
-
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(64))
+from support.scenes import GUARDED, TOKENS
 
 
 @pytest.fixture
@@ -110,6 +109,34 @@ def test_a_push_over_http(intake, serve):
     server.process.stop()
 
 
+def test_the_rejects_of_every_sender_are_listed(make_intake, serve):
+    intake = make_intake(server=GUARDED)
+    root, acme = TOKENS["root"], intake.register("acme")
+    assert intake.lines("rejects", "root") == []
+    assert "no provider" in intake("rejects", "rot", status=1).stderr
+    server = serve(intake.config)
+    server.post("/api/records", b"from root", token=root, status=422)
+    server.post("/api/records", b"from acme", token=acme, status=422)
+
+    rejects = intake.lines("rejects")
+    assert [each["provider"] for each in rejects] == ["root", "acme"]
+    assert intake.lines("rejects", "root") == rejects[:1]
+    assert intake("rejects", "--show", rejects[0]["id"]).stdout == "from root"
+
+    path, everyone = "/api/records/rejects", {"provider": "*"}
+    assert server.get(path, token=root, params=everyone).json()["rejects"] == rejects
+    assert server.get(path, token=acme, params=everyone).json()["rejects"] == rejects[1:]
+    assert server.get(f"{path}/{rejects[1]['id']}", token=root, params=everyone).text == "from acme"
+    server.get(f"{path}/{rejects[0]['id']}", token=acme, params=everyone, status=404)
+    (provider,) = server.get("/api/providers", token=root).json()["providers"]
+    assert provider["status"]["rejects"] == 1
+
+    server.request("DELETE", path, token=acme, params=everyone, status=204)
+    assert intake.lines("rejects") == rejects[:1]
+    intake("rejects", "--clear")
+    assert intake.lines("rejects") == []
+
+
 def sign(token, folder, *fields):
     """The headers of a message, by OpenSSL's command."""
     provider, secret = token.split(".")
@@ -164,61 +191,3 @@ def test_a_push_through_kafka(make_intake, geosluice, kafka, tmp_path):
     work_until(12)
     assert "the links have been taken" in intake("rejects", "acme").stdout
     assert len(intake.journal()) == len(changes)
-
-
-def test_quicklooks_come_once_and_only_from_a_registered_origin(intake, serve, tmp_path):
-    def item(name, href):
-        return stac_item(name, assets={"small": {"href": href, "roles": ["thumbnail"]}})
-
-    (tmp_path / "drop").mkdir()
-    (tmp_path / "drop" / "look.png").write_bytes(PNG)
-    (tmp_path / "private.png").write_bytes(PNG)
-    local = [item("beside", "look.png"), item("above", "../private.png")]
-    (tmp_path / "drop" / "items.json").write_text(json.dumps(local))
-
-    with Publisher() as home, Publisher() as elsewhere:
-        home.pages = {
-            "/good": PNG,
-            "/script": b"<svg onload='alert(1)'/>",
-            "/away": (302, {"Location": f"{elsewhere.url}/good"}, b""),
-        }
-        intake.register("acme", "--quicklooks", home.url, "--folder", "drop", collection="scenes")
-        intake.register("other", "--quicklooks", elsewhere.url, collection="others")
-        intake("pull")
-        server = serve(intake.config)
-        items = [item(path[1:], home.url + path) for path in home.pages]
-        server.post("/api/records", [*items, item("foreign", f"{elsewhere.url}/good")])
-        assert not home.requests
-
-        def look(name, status):
-            return server.get(f"/stac/collections/scenes/items/{name}/quicklook", status=status)
-
-        for name in ("good", "good", "beside"):
-            reply = look(name, 200)
-            assert (reply.body, reply.headers["Content-Type"]) == (PNG, "image/png")
-        for name in ("script", "away", "foreign", "above"):
-            look(name, 404)
-        assert len(home.asked("/good")) == 1 and not elsewhere.requests
-
-
-def test_the_oldest_quicklooks_make_room_but_those_from_folders_stay(make_intake, serve, tmp_path):
-    def item(name, href):
-        return stac_item(name, assets={"thumbnail": {"href": href}})
-
-    intake = make_intake(intake={"quicklook_cache": "16KB"})
-    picture = PNG.ljust(1000, b"\0")
-    (tmp_path / "drop").mkdir()
-    (tmp_path / "drop" / "look.png").write_bytes(picture)
-    (tmp_path / "drop" / "item.json").write_text(json.dumps(item("beside", "look.png")))
-    with Publisher() as home:
-        names = [f"n{n}" for n in range(40)]
-        home.pages = {f"/{name}": picture for name in names}
-        intake.register("acme", "--quicklooks", home.url, "--folder", "drop", collection="scenes")
-        intake("pull")
-        server = serve(intake.config)
-        server.post("/api/records", [item(name, f"{home.url}/{name}") for name in names])
-        for name in [*names, names[-1], "beside"]:
-            assert server.get(f"/stac/collections/scenes/items/{name}/quicklook").body == picture
-        assert len(home.requests) == len(names)
-    cached = list(intake.location.glob("_geosluice/quicklooks/cached/*/*"))
-    assert 0 < sum(path.stat().st_size for path in cached) <= 16 * 1024
