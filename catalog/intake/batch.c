@@ -2,6 +2,7 @@
 
 #include "catalog/intake/admission.h"
 #include "catalog/intake/checksum.h"
+#include "catalog/intake/quicklook.h"
 #include "catalog/intake/rejects.h"
 #include "catalog/intake/rules.h"
 #include "catalog/json.h"
@@ -151,8 +152,11 @@ gs_status gs_intake_batch_commit(gs_intake_batch *batch, gs_error *err)
     gs_catalog_edit *edits = batch->edits.items;
     size_t count = batch->edits.count;
     gs_status status = count ? gs_catalog_write(batch->intake->catalog, edits, count, err) : GS_OK;
-    for (size_t i = 0; i < count && status == GS_OK; i++)
+    for (size_t i = 0; i < count && status == GS_OK; i++) {
         batch->counts.outcomes[edits[i].outcome] += gs_kind_is_record(edits[i].key.kind);
+        if (edits[i].outcome == GS_OUTDATED)
+            gs_quicklook_discard(batch->intake, edits[i].document);
+    }
     gs_intake_batch_free(batch);
     return status;
 }

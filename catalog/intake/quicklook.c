@@ -40,6 +40,22 @@ gs_status gs_quicklook_keep(const gs_catalog_intake *intake, const json_t *item,
     return status;
 }
 
+void gs_quicklook_discard(const gs_catalog_intake *intake, const json_t *item)
+{
+    json_t *stored = NULL;
+    gs_status status =
+        gs_catalog_get(intake->catalog, gs_record_key(item), &stored, NULL, &(gs_error){0});
+    const json_t *asset = gs_quicklook_asset(item, 0);
+    bool is_shared = json_equal(json_object_get(asset, "href"),
+                                json_object_get(gs_quicklook_asset(stored, 0), "href"));
+    gs_strings unused = {0};
+    if (asset && !is_shared && (status == GS_OK || status == GS_NOT_FOUND))
+        *gs_list_add(&unused) = gs_quicklook_kept_path(intake->location, item);
+    gs_quicklook_files_remove(intake->fs, &unused);
+    gs_strings_free(&unused);
+    json_decref(stored);
+}
+
 static int newest_first(const void *a, const void *b)
 {
     return GS_COMPARE(((const gs_file_info *)b)->modified_us,

@@ -16,6 +16,10 @@ const char *gs_quicklook_type(gs_bytes image);
 gs_status gs_quicklook_keep(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
                             gs_error *err);
 
+/* Removes the picture that was kept for a revision which then proved outdated, unless the stored
+ * Item uses the same file. */
+void gs_quicklook_discard(const gs_catalog_intake *intake, const json_t *item);
+
 /* Fills `image`, which is empty. GS_NOT_FOUND if the Item's picture is neither cached nor kept. */
 gs_status gs_quicklook_read(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
                             gs_error *err);

@@ -98,7 +98,9 @@ def test_a_quicklook_goes_with_its_item(intake, serve, tmp_path):
         intake.register("acme", "--quicklooks", home.url, "--folder", "drop", collection="scenes")
         drop("first.png")
         drop("second.png")
-        drop("second.png", title="Revised")
+        drop("second.png", updated="2024-03-05T00:00:00Z")
+        for href in ("first.png", "second.png"):
+            drop(href, updated="2024-03-02T00:00:00Z")
         server = serve(intake.config)
         assert server.get(f"{ITEMS}/local/quicklook").body == PNG + b"second.png"
         for day in "12":
@@ -113,6 +115,8 @@ def test_a_quicklook_goes_with_its_item(intake, serve, tmp_path):
     server.post("/api/records", stac_item("c"))
     assert files() == 1
     intake("delete", "scenes", "local")
+    assert files() == 0
+    drop("second.png", updated="2024-03-01T00:00:00Z")
     assert files() == 0
 
 

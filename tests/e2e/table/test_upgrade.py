@@ -297,6 +297,9 @@ def test_the_catalog_and_its_backup(released, geosluice, write_config, read_tabl
     assert "1 of them new" in after("backup", "backup").stderr
     assert_restores("from-both", after.search())
 
+    before("reindex")
+    assert sorted(ids(before.search())) == ["a", "b", "d"]
+
 
 def test_the_catalogs_intake(released, geosluice, write_config, read_table, serve, tmp_path):
     before, after = (Intake(program, write_config, read_table) for program in (released, geosluice))
@@ -308,11 +311,12 @@ def test_the_catalogs_intake(released, geosluice, write_config, read_table, serv
     (drop / "half.json").write_text("{")
     token = before.register("drop", "--folder", "drop")
     assert "1 added, 0 replaced, 0 unchanged, 1 rejected, 1 to retry" in before("pull").stderr
+    rejects = before.lines("rejects")
 
     (drop / "late.json.md5").unlink()
     (drop / "b.json").write_text(json.dumps(stac_item("b")))
     assert "2 added, 0 replaced, 0 unchanged, 0 rejected" in after("pull").stderr
-    assert after.lines("rejects") == before.lines("rejects")
+    assert after.lines("rejects") == rejects
     assert [reject["from"] for reject in after.lines("rejects")] == ["half.json"]
     assert serve(after.config).post("/api/records", stac_item("c"), token=token).json()["added"]
     assert after.ids() == ["a", "b", "c", "late"]
