@@ -1,6 +1,9 @@
 #include "catalog/intake/batch.h"
 
+#include "catalog/intake/admission.h"
 #include "catalog/intake/checksum.h"
+#include "catalog/intake/quicklook.h"
+#include "catalog/intake/rejects.h"
 #include "catalog/intake/rules.h"
 #include "catalog/json.h"
 #include "catalog/record.h"
@@ -51,6 +54,16 @@ void gs_intake_batch_set(gs_intake_batch *batch, const char *kind, const char *i
     add_edit(batch, (gs_catalog_key){kind, NULL, id}, state);
 }
 
+gs_status gs_intake_batch_clear(gs_intake_batch *batch, const char *kind, gs_error *err)
+{
+    json_t *all = NULL, *state;
+    const char *id;
+    gs_status status = gs_catalog_list(batch->intake->catalog, kind, &all, err);
+    json_object_foreach(all, id, state) gs_intake_batch_set(batch, kind, id, NULL);
+    json_decref(all);
+    return status;
+}
+
 void gs_intake_batch_reject(gs_intake_batch *batch, gs_submitter sender, gs_bytes original,
                             const char *reason)
 {
@@ -65,10 +78,9 @@ void gs_intake_batch_reject(gs_intake_batch *batch, gs_submitter sender, gs_byte
                                gs_state_text(reason), "bytes", (json_int_t)original.size);
     gs_state_set_time(reject, "time", gs_now_us());
     batch->rejects = batch->rejects ? batch->rejects : json_array();
-    json_array_append_new(batch->rejects, json_copy(reject));
-    gs_intake_batch_set(batch,
-                        gs_state_kind_of(GS_REJECT, gs_json_text(sender.provider, "name")).text,
-                        id.hex, reject);
+    const char *name = gs_json_text(sender.provider, "name");
+    json_array_append_new(batch->rejects, gs_intake_reject_describe(reject, name));
+    gs_intake_batch_set(batch, gs_state_kind_of(GS_REJECT, name).text, id.hex, reject);
     original.size = GS_MIN(original.size, GS_MAX_RECORD_BYTES);
     batch->edits.items[batch->edits.count - 1].original = keep_bytes(batch, original);
     batch->counts.rejected++;
@@ -79,22 +91,21 @@ void gs_intake_batch_reject(gs_intake_batch *batch, gs_submitter sender, gs_byte
 static void add_record(gs_intake_batch *batch, gs_submitter sender, const gs_converted *record)
 {
     gs_error err;
-    gs_bytes original = gs_buffer_bytes(&record->original);
-    if (!record->stac) {
-        gs_intake_batch_reject(batch, sender, original, record->fault);
-    } else if (gs_catalog_check_record(record->stac, &err) != GS_OK ||
-               gs_provider_check_record(sender.provider, record->stac, record->format, &err) !=
-                   GS_OK) {
-        gs_error_prefix(&err, "%.200s", gs_json_text(record->stac, "id"));
-        gs_intake_batch_reject(batch, sender, original, err.message);
-    } else {
-        gs_catalog_edit *edit =
-            add_edit(batch, gs_record_key(record->stac), json_incref(record->stac));
-        edit->original = keep_bytes(batch, original);
-        edit->format = record->format;
-        edit->provider = keep_text(batch, gs_json_text(sender.provider, "name"));
-        edit->revised_us = record->revised_us;
+    gs_catalog_edit admitted;
+    gs_status status =
+        gs_admit_record(record, gs_json_text(sender.provider, "name"), &admitted, &err);
+    if (status == GS_OK &&
+        gs_provider_check_record(sender.provider, record->stac, record->format, &err) != GS_OK)
+        status = gs_fail_in(&err, GS_BAD_INPUT, "%.200s", admitted.key.id);
+    if (status != GS_OK) {
+        gs_intake_batch_reject(batch, sender, gs_buffer_bytes(&record->original), err.message);
+        return;
     }
+    gs_catalog_edit *edit = add_edit(batch, admitted.key, json_incref(record->stac));
+    edit->original = keep_bytes(batch, admitted.original);
+    edit->format = admitted.format;
+    edit->provider = keep_text(batch, admitted.provider);
+    edit->revised_us = admitted.revised_us;
 }
 
 void gs_intake_batch_add(gs_intake_batch *batch, gs_submitter sender,
@@ -141,8 +152,11 @@ gs_status gs_intake_batch_commit(gs_intake_batch *batch, gs_error *err)
     gs_catalog_edit *edits = batch->edits.items;
     size_t count = batch->edits.count;
     gs_status status = count ? gs_catalog_write(batch->intake->catalog, edits, count, err) : GS_OK;
-    for (size_t i = 0; i < count && status == GS_OK; i++)
+    for (size_t i = 0; i < count && status == GS_OK; i++) {
         batch->counts.outcomes[edits[i].outcome] += gs_kind_is_record(edits[i].key.kind);
+        if (edits[i].outcome == GS_OUTDATED)
+            gs_quicklook_discard(batch->intake, edits[i].document);
+    }
     gs_intake_batch_free(batch);
     return status;
 }

@@ -4,29 +4,12 @@
 #include "catalog/intake/checksum.h"
 #include "catalog/intake/fetch.h"
 #include "catalog/intake/rules.h"
-
-#define CACHED "cached"
-#define KEPT "kept"
+#include "core/log.h"
 
 enum {
     MAX_CANDIDATES = 4,
-    FOLDERS = 16, /* one for each hexadecimal digit */
+    EDITION_DIGITS = 16,
 };
-
-const json_t *gs_quicklook_asset(const json_t *item, size_t index)
-{
-    static const char *const roles[] = {"thumbnail", "overview"};
-    for (size_t i = 0; i < GS_COUNT(roles); i++) {
-        const char *key;
-        json_t *asset;
-        json_object_foreach(json_object_get(item, "assets"), key, asset)
-        {
-            if ((gs_asset_has_role(asset, roles[i]) || strcmp(key, roles[i]) == 0) && index-- == 0)
-                return asset;
-        }
-    }
-    return NULL;
-}
 
 const char *gs_quicklook_type(gs_bytes image)
 {
@@ -48,26 +31,29 @@ const char *gs_quicklook_type(gs_bytes image)
     return NULL;
 }
 
-/* In one of the FOLDERS under `kind`. Another `edition` gets another file. */
-static char *path_of(const gs_catalog_intake *intake, const char *kind, const json_t *item,
-                     const char *edition)
-{
-    char *identity =
-        gs_format("%s\n%s\n%s\n%s", gs_json_text(item, "collection"), gs_json_text(item, "id"),
-                  edition, gs_json_text(gs_quicklook_asset(item, 0), "href"));
-    gs_hex_digest name = gs_sha256(gs_bytes_of(identity));
-    free(identity);
-    return gs_format("%s/_geosluice/quicklooks/%s/%.1s/%s", intake->location, kind, name.hex,
-                     name.hex + 1);
-}
-
 gs_status gs_quicklook_keep(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
                             gs_error *err)
 {
-    char *path = path_of(intake, KEPT, item, "");
+    char *path = gs_quicklook_kept_path(intake->location, item);
     gs_status status = gs_fs_replace(intake->fs, path, image, err);
     free(path);
     return status;
+}
+
+void gs_quicklook_discard(const gs_catalog_intake *intake, const json_t *item)
+{
+    json_t *stored = NULL;
+    gs_status status =
+        gs_catalog_get(intake->catalog, gs_record_key(item), &stored, NULL, &(gs_error){0});
+    const json_t *asset = gs_quicklook_asset(item, 0);
+    bool is_shared = json_equal(json_object_get(asset, "href"),
+                                json_object_get(gs_quicklook_asset(stored, 0), "href"));
+    gs_strings unused = {0};
+    if (asset && !is_shared && (status == GS_OK || status == GS_NOT_FOUND))
+        *gs_list_add(&unused) = gs_quicklook_kept_path(intake->location, item);
+    gs_quicklook_files_remove(intake->fs, &unused);
+    gs_strings_free(&unused);
+    json_decref(stored);
 }
 
 static int newest_first(const void *a, const void *b)
@@ -80,7 +66,7 @@ static int newest_first(const void *a, const void *b)
 static gs_status cache(const gs_catalog_intake *intake, const char *path, gs_bytes image,
                        gs_error *err)
 {
-    int64_t room = intake->quicklook_cache_bytes / FOLDERS - (int64_t)image.size;
+    int64_t room = intake->quicklook_cache_bytes / GS_QUICKLOOK_FOLDERS - (int64_t)image.size;
     if (room < 0)
         return GS_OK;
     char *folder = gs_strndup(path, (size_t)(strrchr(path, '/') - path));
@@ -146,36 +132,77 @@ static gs_status download(const gs_catalog_intake *intake, const char *url, gs_b
     return status;
 }
 
-static gs_status download_any(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
-                              gs_error *err)
+gs_status gs_quicklook_urls(const gs_catalog_intake *intake, const json_t *item, gs_strings *out,
+                            gs_error *err)
 {
     json_t *providers = NULL;
     gs_status status = gs_catalog_list(intake->catalog, GS_PROVIDER, &providers, err);
-    if (status == GS_OK)
-        status = gs_fail(err, GS_NOT_FOUND, "the Item has no quick-look on a provider's origin");
-    for (size_t i = 0; i < MAX_CANDIDATES && status == GS_NOT_FOUND; i++) {
+    for (size_t i = 0; i < MAX_CANDIDATES; i++) {
         const char *url = gs_json_text(gs_quicklook_asset(item, i), "href");
         if (is_registered(providers, gs_json_text(item, "collection"), url))
-            status = download(intake, url, image, err);
+            gs_strings_add(out, url);
     }
     json_decref(providers);
+    if (status == GS_OK && out->count == 0)
+        return gs_fail(err, GS_NOT_FOUND, "the Item has no quick-look on a provider's origin");
     return status;
 }
 
-gs_status gs_quicklook_get(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
-                           gs_error *err)
+/* A cached file starts with this digest, so that a revised Item's picture is fetched again. */
+static gs_hex_digest edition_of(const json_t *item)
 {
-    char *kept = path_of(intake, KEPT, item, ""),
-         *cached = path_of(intake, CACHED, item, gs_json_text(gs_stac_fields(item), "updated"));
-    gs_status status = gs_fs_read(intake->fs, cached, image, err);
-    if (status == GS_NOT_FOUND)
+    char *identity = gs_format("%s\n%s", gs_json_text(gs_stac_fields(item), "updated"),
+                               gs_json_text(gs_quicklook_asset(item, 0), "href"));
+    gs_hex_digest edition = gs_sha256(gs_bytes_of(identity));
+    free(identity);
+    return edition;
+}
+
+gs_status gs_quicklook_read(const gs_catalog_intake *intake, const json_t *item, gs_buffer *image,
+                            gs_error *err)
+{
+    char *cached = gs_quicklook_cached_path(intake->location, item),
+         *kept = gs_quicklook_kept_path(intake->location, item);
+    gs_buffer file = {0};
+    gs_status status = gs_fs_read(intake->fs, cached, &file, err);
+    if (status == GS_OK && file.size > EDITION_DIGITS &&
+        memcmp(file.data, edition_of(item).hex, EDITION_DIGITS) == 0)
+        gs_buffer_append(image, file.data + EDITION_DIGITS, file.size - EDITION_DIGITS);
+    else if (status == GS_OK || status == GS_NOT_FOUND)
         status = gs_fs_read(intake->fs, kept, image, err);
-    if (status == GS_NOT_FOUND) {
-        status = download_any(intake, item, image, err);
-        if (status == GS_OK)
-            status = cache(intake, cached, gs_buffer_bytes(image), err);
-    }
-    free(cached);
+    gs_buffer_free(&file);
     free(kept);
+    free(cached);
+    return status;
+}
+
+static gs_status store(const gs_catalog_intake *intake, const json_t *item, gs_bytes image,
+                       gs_error *err)
+{
+    char *path = gs_quicklook_cached_path(intake->location, item);
+    gs_buffer file = {0};
+    gs_buffer_append(&file, edition_of(item).hex, EDITION_DIGITS);
+    gs_buffer_append(&file, image.data, image.size);
+    gs_status status = cache(intake, path, gs_buffer_bytes(&file), err);
+    gs_buffer_free(&file);
+    free(path);
+    return status;
+}
+
+gs_status gs_quicklook_fetch(const gs_catalog_intake *intake, const json_t *item,
+                             const gs_strings *urls, gs_buffer *image, gs_error *err)
+{
+    gs_status status = GS_NOT_FOUND;
+    for (size_t i = 0; i < urls->count && status == GS_NOT_FOUND; i++)
+        status = download(intake, urls->items[i], image, err);
+
+    /* An Item that was deleted during the download must leave no file. */
+    json_t *stored = NULL;
+    gs_error fault;
+    if (status == GS_OK &&
+        gs_catalog_get(intake->catalog, gs_record_key(item), &stored, NULL, &fault) == GS_OK &&
+        store(intake, item, gs_buffer_bytes(image), &fault) != GS_OK)
+        gs_log(GS_LOG_WARNING, "a quick-look was not cached: %s", fault.message);
+    json_decref(stored);
     return status;
 }
