@@ -6,6 +6,7 @@ import os
 import pytest
 from support import tables
 from support.checkout import SHARED_DATA
+from support.dashboard import browser, dashboard, ingested  # noqa: F401
 from support.hdfs import Hdfs
 from support.kafka import Kafka
 from support.metastores import Metastore

@@ -1,9 +1,10 @@
 """The dashboard in headless Chromium."""
 
 import shutil
-from urllib.parse import quote, urlencode
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from support.waiting import wait_until
 
@@ -11,6 +12,9 @@ PATIENCE_MS = 90_000
 # Software WebGL costs by the pixel.
 WINDOW = {"width": 900, "height": 560}
 FLAGS = ["--disable-gpu", "--enable-unsafe-swiftshader", "--disable-quic"]
+PHONE = {"width": 390, "height": 700}
+HOSTILE = '=1+1<img src=x onerror="alert(1)">\'"'
+TOKENS = {name: f"{name}-0123456789abcdef" for name in ("ann", "root")}
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -19,6 +23,11 @@ def launch(playwright):
     program = shutil.which("chromium")
     assert program, "install chromium, as scripts/test does"
     return playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+def shown(value):
+    """As the page rounds a value under a thousand."""
+    return f"{value:.4g}"
 
 
 class Dashboard:
@@ -46,6 +55,11 @@ class Dashboard:
         self.origins.append(server.url + "/")
         self.page.goto(f"{server.url}/#{view}?{urlencode(parameters, quote_via=quote)}")
 
+    def in_address(self, name):
+        """None if the address has no such parameter."""
+        fragment = urlsplit(self.page.evaluate("location.href")).fragment
+        return parse_qs(fragment.partition("?")[2]).get(name, [None])[0]
+
     def figure(self, label):
         return self.page.get_by_role("group", name=label, exact=True).locator("strong")
 
@@ -57,12 +71,12 @@ class Dashboard:
 
     def middle(self, right=0, down=0):
         """A point of the map, in the window's pixels."""
-        box = self.page.locator(".map canvas").bounding_box()
+        box = self.page.locator(".map canvas:visible").first.bounding_box()
         return box["x"] + box["width"] / 2 + right, box["y"] + box["height"] / 2 + down
 
     def expect_under_pointer(self, text, right=0, down=0):
         """The tip comes from what the map has drawn there."""
-        tip = self.page.locator(".tip")
+        tip = self.page.locator("main > .page:not([inert]) .tip").first
 
         def shows():
             self.page.mouse.move(*self.middle(right, down))
@@ -80,3 +94,27 @@ class Dashboard:
         with self.page.expect_download() as started:
             self.click(name)
         return started.value.path().read_text()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright, launch(playwright) as launched:
+        yield launched
+
+
+@pytest.fixture
+def dashboard(browser):
+    with browser.new_context(viewport=WINDOW, reduced_motion="reduce") as context:
+        opened = Dashboard(context.new_page())
+        yield opened
+    assert opened.faults == []
+
+
+@pytest.fixture
+def ingested(write_config, geosluice, serve):
+    def run_and_serve(settings):
+        config = write_config(settings | {"table": {"location": "events"}})
+        geosluice("run", config)
+        return serve(config)
+
+    return run_and_serve

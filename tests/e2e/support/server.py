@@ -66,6 +66,11 @@ class Server:
     def query(self, sql, **options):
         return self.post("/api/query", {"sql": sql}, **options).json()
 
+    def one(self, sql):
+        """The only row of a query."""
+        [row] = self.query(sql)
+        return row
+
 
 @pytest.fixture
 def serve(geosluice):
