@@ -1,7 +1,7 @@
 """How long the map takes to follow a commit, and how the cost of a view grows with the table.
 
 A view is what the page asks for after a move: the squares and the chart. Both tables span the same
-day, are compacted, and have the rollups that docs/guides/dashboard.md advises. The delay is
+day, are compacted, and have the config that `init` writes. The delay is
 measured in headless Chromium on the larger table, from the time in the commit's snapshot until a
 page that was already open counts the event.
 """
@@ -15,77 +15,18 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Any
-from urllib.request import urlopen
 
 from confluent_kafka import Producer
 from playwright.sync_api import Page, sync_playwright
-from support.harness import (
-    GEOSLUICE,
-    QUICK,
-    ROOT,
-    Result,
-    create_topic,
-    kafka,
-    run,
-    say,
-    scratch_folder,
-)
+from support.harness import QUICK, Result, kafka, scratch_folder
 from support.live import serving
+from support.map_table import FEW, MANY, ask, fed_by_kafka, table_of
 
-FEW, MANY = (300_000, 3_000_000) if QUICK else (10_000_000, 100_000_000)
-SECONDS_SPANNED = 86_400
-DISK_BYTES_PER_EVENT = 140
 BROKER_BYTES = 100_000_000
 REPEATS = 7
 COMMITS = 3 if QUICK else 5
 REGION_DEG = 2.0
 WIDTHS_DEG = {"country": None, "province": 15.0, "region": REGION_DEG, "city": 0.25, "block": 0.02}
-SETTINGS = {
-    "fields": {"time": "ts", "longitude": "lon", "latitude": "lat", "cell": "cell"},
-    "table": {"location": "events", "commit_interval": "1s"},
-    "upkeep": {"enabled": False},
-}
-ROLLUPS = {
-    "far": {"grid": "geosot:10", "kpis": ["rsrp"]},
-    "middle": {"grid": "geosot:13", "every": "day", "kpis": ["rsrp"]},
-    "near": {"grid": "geosot:16", "kpis": ["rsrp"]},
-}
-
-
-def write_config(folder: Path, **sections: object) -> Path:
-    path = folder / "pipeline.yaml"
-    path.write_text(json.dumps(SETTINGS | sections))
-    return path
-
-
-def ingest(folder: Path, rows: int) -> None:
-    say(f"Making {rows:,} rows in {folder}")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    if shutil.disk_usage(folder).free < rows * DISK_BYTES_PER_EVENT:
-        sys.exit(f"this needs {rows * DISK_BYTES_PER_EVENT / 1e9:.0f} GB free; try --quick")
-    events = folder / "events.parquet"
-    rate = rows // SECONDS_SPANNED + 1
-    run(GEOSLUICE, "generate", "--rows", rows, "--per-second", rate, "-o", events)
-    run(GEOSLUICE, "run", write_config(folder, source={"files": [events.name]}))
-    events.unlink()
-    (folder / "complete").touch()
-
-
-def table_of(rows: int) -> Path:
-    """Its config. The table is kept between runs."""
-    folder = ROOT / f"build/bench-map-view/{rows}"
-    if not (folder / "complete").exists():
-        ingest(folder, rows)
-    config = write_config(folder, rollups=ROLLUPS)
-    run(GEOSLUICE, "maintain", config, "--reclaim-now")
-    return config
-
-
-def ask(url: str, body: object = None) -> Any:
-    with urlopen(url, None if body is None else json.dumps(body).encode()) as reply:
-        return json.load(reply)
 
 
 def busiest_box(url: str, width: float) -> list[float]:
@@ -99,9 +40,10 @@ def busiest_box(url: str, width: float) -> list[float]:
 
 def time_view(url: str, box: list[float]) -> tuple[float, str]:
     """The seconds, and what was shown."""
-    view = {"kpi": "rsrp", "bbox": box}
     seconds = []
-    for _ in range(REPEATS):
+    for repeat in range(REPEATS):
+        # An equal request would be given the last one's answer.
+        view = {"kpi": "rsrp", "bbox": box, "to": f"{2200 + repeat}-01-01T00:00:00Z"}
         start = time.perf_counter()
         squares = ask(f"{url}/api/coverage/map", view | {"across": 200})
         steps = ask(f"{url}/api/coverage/series", view | {"across": 24})
@@ -141,10 +83,8 @@ def time_commits(page: Page, url: str, send: Callable[[str], None]) -> list[floa
     return delays
 
 
-def follow_commits(folder: Path, brokers: str, x: float, y: float) -> None:
-    # The table is kept, and with it the offsets of earlier topics.
-    topic = f"live-{time.time_ns()}"
-    create_topic(brokers, topic, 1)
+def follow_commits(table: Path, brokers: str, x: float, y: float) -> None:
+    config, topic = fed_by_kafka(table, brokers)
     producer = Producer({"bootstrap.servers": brokers})
 
     def send(when: str) -> None:
@@ -153,8 +93,6 @@ def follow_commits(folder: Path, brokers: str, x: float, y: float) -> None:
         )
         producer.flush()
 
-    source = {"kafka": {"brokers": brokers, "topics": [topic]}}
-    config = write_config(folder, source=source, rollups=ROLLUPS)
     with serving("run", config) as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),
@@ -200,7 +138,7 @@ def main() -> None:
         compare_views(small, large)
         west, south, east, north = busiest_box(small, REGION_DEG)
     with scratch_folder(BROKER_BYTES) as folder, kafka(folder) as brokers:
-        follow_commits(many.parent, brokers, (west + east) / 2, (south + north) / 2)
+        follow_commits(many, brokers, (west + east) / 2, (south + north) / 2)
 
 
 if __name__ == "__main__":

@@ -58,13 +58,12 @@ void gs_initial_rollups_write(const gs_initial_config *config, gs_buffer *out)
     gs_buffer_printf(out, "\n# These keep the dashboard quick however many events there are. Add "
                           "to \"by\" the columns\n"
                           "# that you will filter by. dashboard.md in the manual has the rules.\n"
-                          "rollups:\n  map_far:\n    grid: geosot:10\n    every: 1m\n");
+                          "rollups:\n  map_far:\n    grid: geosot:10\n");
     if (config->kpis.count > 0)
         append_kpis(out, &config->kpis);
-    gs_buffer_printf(
-        out,
-        "  map_middle: {grid: \"geosot:13\"%s}\n  map_near: {grid: \"geosot:16\", every: day%s}\n",
-        kpis, kpis);
+    gs_buffer_printf(out, "  map_minutes: {grid: \"geosot:10\", every: 1m%s}\n", kpis);
+    gs_buffer_printf(out, "  map_middle: {grid: \"geosot:13\"%s}\n", kpis);
+    gs_buffer_printf(out, "  map_near: {grid: \"geosot:16\", every: day%s}\n", kpis);
     for (size_t i = 0; i < config->layers.count; i++)
         gs_buffer_printf(out, "  by_%s: {by: [%s_id]%s}\n", config->layers.items[i].name,
                          config->layers.items[i].name, kpis);

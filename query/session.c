@@ -56,6 +56,13 @@ void gs_session_add_rollups(gs_session *session, const gs_rollups_options *rollu
         gs_relation *relation = session->relations.items[session->relations.count - 1];
         relation->rollups = rollups;
         relation->rollup = &rollups->items[i];
+        for (gs_rollup_part part = 0; part < GS_PARTS; part++) {
+            char *name = gs_format("%s%s", relation->name, gs_rollup_part_suffixes[part]);
+            gs_relation *added = gs_relations_add(&session->relations, name);
+            added->whole = relation;
+            added->part = part;
+            free(name);
+        }
     }
 }
 

@@ -125,17 +125,23 @@ static gs_status get_overview(void *context, gs_request *request, gs_error *err)
 
 static gs_status wait_for_change(void *context, gs_request *request, gs_error *err)
 {
-    const gs_tables *tables = context;
+    gs_tables *tables = context;
     if (!tables->watcher)
         return gs_fail(err, GS_NOT_FOUND, "this config has no table");
     const char *known = gs_request_parameter(request, "version");
     int64_t deadline_ms = gs_monotonic_ms() + LONGEST_WAIT_MS;
+    int viewers = ++tables->waiting;
     while (known && strtoll(known, NULL, 10) == gs_table_watcher_version(tables->watcher) &&
-           gs_monotonic_ms() < deadline_ms && !gs_request_is_abandoned(request))
+           gs_monotonic_ms() < deadline_ms && !gs_request_is_abandoned(request)) {
+        viewers = tables->waiting;
         gs_sleep_ms(POLL_MS);
+    }
+    tables->waiting--;
     if (gs_tables_check(tables, err) != GS_OK)
         return GS_UNAVAILABLE;
-    return gs_reply_json(request, 200, NULL, describe_events(tables));
+    json_t *events = describe_events(tables);
+    gs_json_set_int(events, "viewers", viewers);
+    return gs_reply_json(request, 200, NULL, events);
 }
 
 static gs_status open_tables(const gs_settings *settings, void *base, void **context, gs_error *err)

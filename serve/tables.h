@@ -11,6 +11,7 @@ typedef struct {
     gs_answer_cache *answers;
     gs_layer_cache *layers;
     gs_table_watcher *watcher; /* NULL if the config has no table */
+    atomic_int waiting; /* the requests that wait for a commit, of which each open page has one */
 } gs_tables;
 
 /* GS_UNAVAILABLE while the events cannot be read, so that a request need not wait to learn it. */

@@ -52,8 +52,6 @@ static gs_cells *new_cells(const gs_cell_options *options)
     cells->options = *options;
     if (options->max_distance_m == 0)
         cells->options.max_distance_m = GS_CELL_DEFAULT_DISTANCE_M;
-    if (options->default_beam_width_deg == 0)
-        cells->options.default_beam_width_deg = GS_CELL_DEFAULT_BEAM_WIDTH_DEG;
     return cells;
 }
 

@@ -113,15 +113,9 @@ static gs_status add_sector(gs_column *table, const gs_cell_options *options,
                             const gs_cell_columns *columns, size_t row, gs_error *err)
 {
     double azimuth_deg, width_deg;
-    gs_status status = gs_cell_number(columns->azimuth, row, 0, 360, &azimuth_deg, err);
-    if (status == GS_OK)
-        status = gs_cell_number(columns->beam_width, row, 0, 360, &width_deg, err);
+    gs_status status = gs_cell_sector(options, columns, row, &azimuth_deg, &width_deg, err);
     if (status != GS_OK)
         return status;
-    if (isnan(azimuth_deg))
-        width_deg = 360;
-    else if (!(width_deg > 0))
-        width_deg = options->default_beam_width_deg;
     *(float *)gs_column_extend(&table[GS_CELL_AZIMUTH], 1) = (float)azimuth_deg;
     *(float *)gs_column_extend(&table[GS_CELL_BEAM_WIDTH], 1) = (float)width_deg;
     return GS_OK;

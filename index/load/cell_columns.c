@@ -161,3 +161,19 @@ void gs_cell_prefix_error(const gs_column *ids, size_t row, gs_error *err)
     gs_error_prefix(err, "cell %s", printable(ids, row, &text));
     gs_buffer_free(&text);
 }
+
+gs_status gs_cell_sector(const gs_cell_options *options, const gs_cell_columns *columns, size_t row,
+                         double *azimuth_deg, double *width_deg, gs_error *err)
+{
+    gs_status status = gs_cell_number(columns->azimuth, row, 0, 360, azimuth_deg, err);
+    if (status == GS_OK)
+        status = gs_cell_number(columns->beam_width, row, 0, 360, width_deg, err);
+    if (status != GS_OK)
+        return status;
+    if (isnan(*azimuth_deg))
+        *width_deg = 360;
+    else if (!(*width_deg > 0))
+        *width_deg = options->default_beam_width_deg > 0 ? options->default_beam_width_deg
+                                                         : GS_CELL_DEFAULT_BEAM_WIDTH_DEG;
+    return GS_OK;
+}

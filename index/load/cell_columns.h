@@ -31,3 +31,7 @@ void gs_cell_ids_narrow(gs_column *ids);
 
 /* Puts the key in row `row` of `ids` before the message. */
 void gs_cell_prefix_error(const gs_column *ids, size_t row, gs_error *err);
+
+/* A cell that faces every way has an azimuth of NaN and a width of 360. */
+gs_status gs_cell_sector(const gs_cell_options *options, const gs_cell_columns *columns, size_t row,
+                         double *azimuth_deg, double *width_deg, gs_error *err);

@@ -66,18 +66,29 @@ void gs_execution_free(gs_execution *execution)
     pthread_mutex_destroy(&execution->lock);
 }
 
-gs_status gs_execution_pin(gs_execution *execution, gs_relation *relation,
-                           const gs_relation_version **out, gs_error *err)
+/* Both parts of a rollup come from one version of it, or an event could be in both or neither. */
+static gs_status pin(gs_execution *execution, gs_relation *relation, gs_relation_version **out,
+                     gs_error *err)
 {
     for (size_t i = 0; i < execution->pins.count; i++) {
         *out = execution->pins.items[i].version;
         if (execution->pins.items[i].relation == relation)
             return GS_OK;
     }
-    gs_relation_version *version;
-    gs_status status = gs_relation_current(relation, &version, err);
+    gs_status status = relation->whole ? pin(execution, relation->whole, out, err)
+                                       : gs_relation_current(relation, out, err);
+    if (status == GS_OK && relation->whole)
+        *out = gs_relation_version_part(*out, relation->part);
     if (status == GS_OK)
-        *gs_list_add(&execution->pins) = (gs_pinned_relation){relation, version};
+        *gs_list_add(&execution->pins) = (gs_pinned_relation){relation, *out};
+    return status;
+}
+
+gs_status gs_execution_pin(gs_execution *execution, gs_relation *relation,
+                           const gs_relation_version **out, gs_error *err)
+{
+    gs_relation_version *version;
+    gs_status status = pin(execution, relation, &version, err);
     *out = version;
     return status;
 }

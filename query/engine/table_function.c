@@ -108,8 +108,8 @@ typedef struct {
 static size_t count_rows(const gs_relation_version *version)
 {
     size_t rows = version->rows.rows;
-    for (size_t i = 0; version->scan && i < gs_scan_files(version->scan)->count; i++)
-        rows += (size_t)gs_data_file_rows(gs_scan_files(version->scan)->items[i]);
+    for (size_t i = 0; version->files && i < version->files->count; i++)
+        rows += (size_t)gs_data_file_rows(version->files->items[i]);
     return rows;
 }
 

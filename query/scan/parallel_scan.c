@@ -47,7 +47,7 @@ gs_status gs_parallel_scan_open(gs_parallel_scan_options options, gs_parallel_sc
     gs_parallel_scan *scan = *out = gs_alloc(1, sizeof *scan);
     scan->options = options;
     if (!options.version->unpublished) {
-        split_files(scan, gs_scan_files(options.version->scan));
+        split_files(scan, options.version->files);
         return GS_OK;
     }
     gs_status status =

@@ -5,6 +5,8 @@
 
 #include <strings.h>
 
+const char *const gs_rollup_part_suffixes[GS_PARTS] = {"$published", "$backlog"};
+
 gs_relation *gs_relations_add(gs_relations *relations, const char *name)
 {
     gs_relation *relation = gs_new(gs_relation, gs_strdup(name), .lock = PTHREAD_MUTEX_INITIALIZER);
@@ -44,7 +46,7 @@ gs_strings gs_relations_names(const gs_relations *relations)
     gs_strings names = {0};
     for (size_t i = 0; i < relations->count; i++) {
         const gs_relation *relation = relations->items[i];
-        if (gs_relations_find(relations, relation->name) == relation &&
+        if (gs_relations_find(relations, relation->name) == relation && !relation->whole &&
             !gs_text_starts_with(relation->name, "gs_"))
             gs_strings_add(&names, relation->name);
     }
@@ -75,10 +77,38 @@ void gs_relation_version_release(gs_relation_version *version)
 {
     if (!version || --version->references > 0)
         return;
-    gs_unpublished_free(version->unpublished);
-    gs_scan_close(version->scan);
-    gs_batch_free(&version->rows);
+    if (version->whole) {
+        gs_relation_version_release(version->whole);
+    } else {
+        gs_unpublished_free(version->unpublished);
+        gs_scan_close(version->scan);
+        gs_batch_free(&version->rows);
+        gs_batch_free(&version->events);
+    }
     free(version);
+}
+
+/* If the backlog does more than add events, the first part is the merge, and the second is empty.
+ */
+gs_relation_version *gs_relation_version_part(gs_relation_version *whole, gs_rollup_part part)
+{
+    gs_scan *events = NULL;
+    const gs_data_files *added =
+        whole->unpublished ? gs_unpublished_additions(whole->unpublished, &events) : NULL;
+    gs_relation_version *version =
+        gs_new(gs_relation_version, 1, .footers = whole->footers, .whole = whole);
+    whole->references++;
+    if (part == GS_PART_BACKLOG) {
+        version->schema = &whole->events;
+        version->scan = events;
+        version->files = added;
+    } else {
+        version->schema = whole->schema;
+        version->scan = whole->scan;
+        version->files = whole->files;
+        version->unpublished = added ? NULL : whole->unpublished;
+    }
+    return version;
 }
 
 static gs_relation_version *begin_version(gs_relation *relation)
@@ -148,10 +178,13 @@ static gs_status scan_table(gs_relation *relation, const gs_table *table, const 
     gs_relation_version *version = begin_version(relation);
     version->schema = unpublished ? gs_unpublished_schema(unpublished) : gs_scan_schema(scan);
     version->scan = scan;
+    version->files = gs_scan_files(scan);
     version->footers = relation->footers;
     version->snapshot_id = current_snapshot_id(table);
     version->events_snapshot_id = current_snapshot_id(events);
     version->unpublished = unpublished;
+    if (events)
+        version->events = gs_batch_like(gs_table_schema(events));
     return GS_OK;
 }
 

@@ -16,6 +16,7 @@ struct gs_unpublished {
     gs_schema events, schema;
     gs_backlog backlog;
     gs_stored_files stored;
+    gs_data_files backlog_files; /* borrowed */
 };
 
 static gs_status bind(const gs_unpublished *unpublished, gs_bound_spec *out, gs_error *err)
@@ -62,6 +63,9 @@ static gs_status find_backlog(gs_unpublished *unpublished, const gs_watermark *f
     if (status == GS_OK)
         status = gs_backlog_find(&goal, &unpublished->backlog, err);
     gs_time_zone_close(goal.calendar.zone);
+    for (size_t i = 0; i < unpublished->backlog.files.count; i++)
+        *gs_list_add(&unpublished->backlog_files) =
+            (gs_data_file *)unpublished->backlog.files.items[i].file;
     if (status == GS_OK)
         status = gs_stored_files_list(unpublished->scan, &unpublished->backlog,
                                       &unpublished->stored, err);
@@ -98,12 +102,21 @@ void gs_unpublished_free(gs_unpublished *unpublished)
     gs_backlog_free(&unpublished->backlog);
     gs_batch_free(&unpublished->events);
     gs_batch_free(&unpublished->schema);
+    free(unpublished->backlog_files.items);
     free(unpublished);
 }
 
 const gs_schema *gs_unpublished_schema(const gs_unpublished *unpublished)
 {
     return &unpublished->schema;
+}
+
+const gs_data_files *gs_unpublished_additions(const gs_unpublished *unpublished, gs_scan **scan)
+{
+    if (unpublished->backlog.redone.count > 0 || unpublished->stored.outdated.count > 0)
+        return NULL;
+    *scan = unpublished->backlog.scan;
+    return &unpublished->backlog_files;
 }
 
 /* ---- Pruning. Only a group's keys say whether its events matter; its figures may yet change. ----

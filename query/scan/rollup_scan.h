@@ -17,6 +17,10 @@ void gs_unpublished_free(gs_unpublished *unpublished);
 /* The table's columns, with any that the next publication will add or widen. */
 const gs_schema *gs_unpublished_schema(const gs_unpublished *unpublished);
 
+/* The files of events that the table lacks, and their scan. NULL if it differs in any other way, as
+ * after a replay. */
+const gs_data_files *gs_unpublished_additions(const gs_unpublished *unpublished, gs_scan **scan);
+
 typedef struct gs_rollup_scan gs_rollup_scan;
 
 /* Reads the events that may matter to `condition`. Borrows its arguments. */

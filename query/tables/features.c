@@ -135,6 +135,26 @@ static void add_sites(const gs_cell_options *options, gs_batch *cells, gs_batch 
     drop_attribute(cells, GS_LATITUDE);
 }
 
+/* Under names of our own, since the list's may be any. Both are null if a cell faces every way. */
+static void add_sectors(const gs_cell_options *options, const gs_batch *cells, gs_batch *table)
+{
+    gs_cell_columns given = gs_cell_columns_find(options, cells);
+    gs_batch_add(table, "sector_azimuth", GS_FLOAT64);
+    gs_column *widths = gs_batch_add(table, "sector_width", GS_FLOAT64), *azimuths = widths - 1;
+    for (size_t row = 0; row < cells->rows; row++) {
+        double azimuth_deg, width_deg;
+        if (gs_cell_sector(options, &given, row, &azimuth_deg, &width_deg, &(gs_error){0}) ==
+                GS_OK &&
+            width_deg < 360) {
+            gs_column_add_double(azimuths, azimuth_deg);
+            gs_column_add_double(widths, width_deg);
+        } else {
+            gs_column_add_nulls(azimuths, 1);
+            gs_column_add_nulls(widths, 1);
+        }
+    }
+}
+
 static gs_batch table_of_member(const member_source *member, gs_batch *features)
 {
     gs_batch table = {0}, later = keep_versions(features);
@@ -151,6 +171,8 @@ static gs_batch table_of_member(const member_source *member, gs_batch *features)
         add_sites(member->options.cells, features, &table);
     }
     gs_columns_add(&later.columns, take_shapes(features));
+    if (member->number >= member->options.layer_count)
+        add_sectors(member->options.cells, features, &later);
     complete(&table, features, &later);
     return table;
 }

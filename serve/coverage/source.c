@@ -1,6 +1,8 @@
 #include "serve/coverage/source.h"
 
+#include "core/text.h"
 #include "io/duckdb/quoting.h"
+#include "query/scan/relation.h"
 #include "sink/rollup/calendar.h"
 
 #include <strings.h>
@@ -98,11 +100,12 @@ gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const
     for (size_t i = 0; !view->area && i < view->settings->rollups.count; i++) {
         const gs_rollup_options *rollup = &view->settings->rollups.items[i];
         const gs_rollup_state *state = &table->rollups[i];
-        gs_coverage_source source = {rollup, !group && is_grid(rollup, "square")};
+        bool by_centres = !group && is_grid(rollup, "square");
+        gs_coverage_source source = {
+            rollup, by_centres, !by_centres && gs_coverage_fills_steps(rollup, step_us), group};
         if (!state->is_built || rollup->where || state->rows >= fewest_rows ||
-            (must_be_exact && (source.by_centres || !gs_coverage_fills_steps(rollup, step_us))) ||
-            !has_groups(rollup, view, group) || !has_measure(rollup, view) ||
-            !has_period(rollup, state, view))
+            (must_be_exact && !source.is_exact) || !has_groups(rollup, view, group) ||
+            !has_measure(rollup, view) || !has_period(rollup, state, view))
             continue;
         best = source;
         fewest_rows = state->rows;
@@ -110,40 +113,52 @@ gs_coverage_source gs_coverage_source_choose(const gs_coverage_view *view, const
     return best;
 }
 
-char *gs_coverage_values_of(const char *kpi)
+void gs_coverage_append_values(gs_buffer *sql, const char *kpi)
 {
-    gs_buffer sql = {0};
-    gs_buffer_printf(&sql, "nullif(");
-    gs_sql_append_name(&sql, kpi);
-    gs_buffer_printf(&sql, "::DOUBLE, 'nan')");
-    return gs_buffer_text(&sql);
+    gs_buffer_printf(sql, "nullif(");
+    gs_sql_append_name(sql, kpi);
+    gs_buffer_printf(sql, "::DOUBLE, 'nan')");
 }
 
-static void append_measures_of_events(gs_buffer *sql, const gs_coverage_view *view)
+/* A rollup has a column KPI_suffix, with the sum, the least or the greatest of each group's events'
+ * terms. */
+static const struct {
+    const char *suffix, *term, *value;
+} statistics[] = {
+    [GS_MEAN] = {"sum", "{value}", "sum({term}) / nullif(sum({count}), 0)"},
+    [GS_POWER_MEAN] = {"power_sum", "pow(10, {value} / 10)",
+                       "10 * log10(nullif(sum({term}), 0) / sum({count}))"},
+    [GS_MINIMUM] = {"min", "{value}", "min({term})"},
+    [GS_MAXIMUM] = {"max", "{value}", "max({term})"},
+    [GS_SHARE_ABOVE] = {"above", "({value} > {threshold})::INTEGER",
+                        "sum({term}) / nullif(sum({count}), 0)"},
+};
+
+static void append_column(gs_buffer *sql, const char *kpi, const char *suffix)
 {
-    char *values = gs_coverage_values_of(view->kpi);
-    gs_buffer_printf(sql, "count(*) AS samples, count(%s) AS count, ", values);
-    if (view->statistic == GS_POWER_MEAN)
-        gs_buffer_printf(sql, "10 * log10(nullif(avg(pow(10, %s / 10)), 0))", values);
-    else if (view->statistic == GS_SHARE_ABOVE)
-        gs_buffer_printf(sql, "avg((%s > %.17e)::INTEGER)", values, view->threshold);
-    else
-        gs_buffer_printf(sql, "%s(%s)",
-                         view->statistic == GS_MEAN      ? "avg"
-                         : view->statistic == GS_MINIMUM ? "min"
-                                                         : "max",
-                         values);
-    free(values);
+    char *column = gs_format("%s_%s", kpi, suffix);
+    gs_sql_append_name(sql, column);
+    free(column);
 }
 
-/* Appends `pattern` with each {suffix} replaced by the rollup's column KPI_suffix. */
-static void append_with_columns(gs_buffer *sql, const char *pattern, const char *kpi)
+/* Appends `pattern` with each name in braces replaced by its SQL, for a rollup's row or an event.
+ */
+static void expand(gs_buffer *sql, const char *pattern, const gs_coverage_view *view,
+                   bool of_rollup)
 {
     for (const char *brace; (brace = strchr(pattern, '{')); pattern = strchr(brace, '}') + 1) {
         gs_buffer_append(sql, pattern, (size_t)(brace - pattern));
-        char *column = gs_format("%s_%.*s", kpi, (int)strcspn(brace + 1, "}"), brace + 1);
-        gs_sql_append_name(sql, column);
-        free(column);
+        bool is_count = gs_text_starts_with(brace, "{count}");
+        if (gs_text_starts_with(brace, "{value}"))
+            gs_coverage_append_values(sql, view->kpi);
+        else if (gs_text_starts_with(brace, "{threshold}"))
+            gs_buffer_printf(sql, "%.17e", view->threshold);
+        else if (of_rollup)
+            append_column(sql, view->kpi, is_count ? "count" : statistics[view->statistic].suffix);
+        else
+            expand(sql,
+                   is_count ? "({value} IS NOT NULL)::INTEGER" : statistics[view->statistic].term,
+                   view, false);
     }
     gs_buffer_printf(sql, "%s", pattern);
 }
@@ -151,21 +166,14 @@ static void append_with_columns(gs_buffer *sql, const char *pattern, const char 
 void gs_coverage_append_measures(gs_buffer *sql, const gs_coverage_view *view,
                                  gs_coverage_source source)
 {
-    static const char *const of_rollup[] = {
-        [GS_MEAN] = "sum({sum}) / nullif(sum({count}), 0)",
-        [GS_POWER_MEAN] = "10 * log10(nullif(sum({power_sum}), 0) / sum({count}))",
-        [GS_MINIMUM] = "min({min})",
-        [GS_MAXIMUM] = "max({max})",
-        [GS_SHARE_ABOVE] = "sum({above}) / nullif(sum({count}), 0)",
-    };
-    if (!view->kpi) {
-        const char *samples = source.rollup ? "sum(samples)" : "count(*)";
-        gs_buffer_printf(sql, "%s AS samples, %s AS count, %s", samples, samples, samples);
-    } else if (source.rollup) {
-        append_with_columns(sql, "sum(samples) AS samples, sum({count}) AS count, ", view->kpi);
-        append_with_columns(sql, of_rollup[view->statistic], view->kpi);
+    const char *samples = source.rollup ? "sum(samples)" : "count(*)";
+    gs_buffer_printf(sql, "%s AS samples, ", samples);
+    if (view->kpi) {
+        expand(sql, source.rollup ? "sum({count}) AS count, " : "count({value}) AS count, ", view,
+               source.rollup);
+        expand(sql, statistics[view->statistic].value, view, source.rollup);
     } else {
-        append_measures_of_events(sql, view);
+        gs_buffer_printf(sql, "%s AS count, %s", samples, samples);
     }
     gs_buffer_printf(sql, " AS value");
 }
@@ -179,11 +187,11 @@ void gs_coverage_append_box(gs_buffer *sql, gs_box box)
         box.east_deg);
 }
 
-void gs_coverage_append_rows(gs_buffer *sql, const gs_coverage_view *view,
-                             gs_coverage_source source, bool by_position)
+static void append_table(gs_buffer *sql, const gs_coverage_view *view, const char *name,
+                         bool of_events, bool by_position)
 {
     gs_buffer_printf(sql, " FROM ");
-    gs_sql_append_name(sql, source.rollup ? source.rollup->name : "events");
+    gs_sql_append_name(sql, name);
     gs_buffer_printf(sql, " WHERE ");
     if (!by_position)
         gs_buffer_printf(sql, "true");
@@ -192,9 +200,42 @@ void gs_coverage_append_rows(gs_buffer *sql, const gs_coverage_view *view,
     else
         gs_coverage_append_box(sql, view->box);
     /* Events whose position was inferred would all pile up at their cell's site. */
-    if (by_position && !source.rollup && gs_batch_find(&view->table.schema, GS_INFERRED))
+    if (by_position && of_events && gs_batch_find(&view->table.schema, GS_INFERRED))
         gs_buffer_printf(sql, " AND " GS_INFERRED " IS DISTINCT FROM '" GS_INFERRED_POSITION "'");
     gs_coverage_append_conditions(sql, view);
+}
+
+/* Each event of the backlog becomes a row like the rollup's, of a group of one. */
+static void append_part(gs_buffer *sql, const gs_coverage_view *view, gs_coverage_source source,
+                        gs_rollup_part part, bool by_position)
+{
+    bool of_rollup = part == GS_PART_PUBLISHED;
+    gs_buffer_printf(sql, "SELECT event_time, ");
+    gs_sql_append_name(sql, source.group ? source.group : GS_GEOID);
+    if (source.group && view->by_floor)
+        gs_buffer_printf(sql, of_rollup ? ", " GS_FLOOR : ", to_floor(height)");
+    gs_buffer_printf(sql, of_rollup ? ", samples" : ", 1");
+    if (view->kpi)
+        expand(sql, ", {count}, {term}", view, of_rollup);
+    char *name = gs_format("%s%s", source.rollup->name, gs_rollup_part_suffixes[part]);
+    append_table(sql, view, name, !of_rollup, by_position);
+    free(name);
+}
+
+void gs_coverage_append_rows(gs_buffer *sql, const gs_coverage_view *view,
+                             gs_coverage_source source, bool by_position)
+{
+    if (!source.is_exact) {
+        append_table(sql, view, source.rollup ? source.rollup->name : "events", !source.rollup,
+                     by_position);
+        return;
+    }
+    /* A merge would group the whole backlog by the rollup's fine cells, for every view. */
+    gs_buffer_printf(sql, " FROM (");
+    append_part(sql, view, source, GS_PART_PUBLISHED, by_position);
+    gs_buffer_printf(sql, " UNION ALL ");
+    append_part(sql, view, source, GS_PART_BACKLOG, by_position);
+    gs_buffer_printf(sql, ") WHERE true");
 }
 
 void gs_coverage_append_conditions(gs_buffer *sql, const gs_coverage_view *view)

@@ -5,6 +5,8 @@
 typedef struct {
     const gs_rollup_options *rollup; /* NULL for the events */
     bool by_centres; /* its squares do not nest in the map's, so each counts where its centre is */
+    bool is_exact;   /* it is a rollup that gives what the events would */
+    const char *group; /* as it was chosen for */
 } gs_coverage_source;
 
 /* The smallest table that gives the same answer as the events. Only where retention has dropped
@@ -36,5 +38,5 @@ void gs_coverage_append_conditions(gs_buffer *sql, const gs_coverage_view *view)
 /* Appends a condition on the columns `longitude` and `latitude`. */
 void gs_coverage_append_box(gs_buffer *sql, gs_box box);
 
-/* The column's values as doubles, with NaN as null. The caller frees it. */
-char *gs_coverage_values_of(const char *kpi);
+/* Appends the column's values as doubles, with NaN as null. */
+void gs_coverage_append_values(gs_buffer *sql, const char *kpi);

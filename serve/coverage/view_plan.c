@@ -9,7 +9,7 @@
 
 enum {
     MOST_STEPS = 150,
-    FEWEST_STEPS = 6,
+    FEWEST_STEPS = 3,
     QUICK_TO_SCAN_ROWS = 2000000,
     MOST_VALUES = 50,
 };
@@ -55,12 +55,13 @@ static void plan_cells(const gs_coverage_view *view, gs_view_plan *out)
     gs_buffer_printf(sql, " AND cell_id IS NOT NULL GROUP BY 1), placed AS (");
     append_middles(sql, view, out->source);
     gs_buffer_printf(sql, ") SELECT * FROM (SELECT placed.id, samples, count, value, %s) WHERE (",
-                     has_sites ? "coalesce(longitude, x) AS longitude, coalesce(latitude, y) AS "
-                                 "latitude, azimuth, beam_width"
-                                 " FROM placed LEFT JOIN (SELECT id, longitude, latitude, azimuth, "
-                                 "beam_width FROM cells) AS site"
-                                 " ON site.id::VARCHAR = placed.id::VARCHAR"
-                               : "x AS longitude, y AS latitude FROM placed");
+                     has_sites
+                         ? "coalesce(longitude, x) AS longitude, coalesce(latitude, y) AS latitude,"
+                           " sector_azimuth AS azimuth, sector_width AS beam_width FROM placed"
+                           " LEFT JOIN (SELECT id, longitude, latitude, sector_azimuth, "
+                           "sector_width FROM cells) AS site"
+                           " ON site.id::VARCHAR = placed.id::VARCHAR"
+                         : "x AS longitude, y AS latitude FROM placed");
     gs_coverage_append_box(sql, view->box);
     gs_buffer_printf(sql, ")%s ORDER BY 1 LIMIT %d",
                      out->source.rollup && !view->has_unlisted_cells ? " OR longitude IS NULL" : "",
@@ -187,13 +188,15 @@ gs_status gs_view_plan_summary(const gs_tables *tables, const gs_coverage_view *
     for (size_t i = 0; i < columns->count; i++) {
         if (!gs_tables_is_kpi(view->settings, &columns->items[i]))
             continue;
-        char *values = gs_coverage_values_of(columns->items[i].name);
+        gs_buffer text = {0};
+        gs_coverage_append_values(&text, columns->items[i].name);
+        const char *values = gs_buffer_text(&text);
         gs_buffer_printf(sql, "%s{kpi: ", separator);
         gs_sql_append_string(sql, gs_bytes_of(columns->items[i].name));
         gs_buffer_printf(sql, ", count: count(%s), mean: avg(%s), min: min(%s), max: max(%s)}",
                          values, values, values, values);
         separator = ", ";
-        free(values);
+        gs_buffer_free(&text);
     }
     gs_buffer_printf(sql, "] AS kpis");
     gs_coverage_append_rows(sql, view, out->source, !view->is_anywhere);
@@ -209,6 +212,7 @@ gs_status gs_view_plan_values(const gs_tables *tables, const gs_coverage_view *v
     gs_buffer *sql = &out->sql;
     gs_coverage_view counting = *view;
     counting.kpi = NULL;
+    counting.by_floor = false;
     out->source = gs_coverage_source_choose(&counting, view->column, 0);
     gs_buffer_printf(sql, "SELECT id, samples, count(*) OVER () AS distinct_values, min(id) OVER "
                           "() AS min, max(id) OVER () AS max FROM (SELECT ");

@@ -21,7 +21,8 @@ from support.stream import Stream
 # A parallel run hands out these groups first, longest first, so that it does not end with one
 # process at work and the others idle. scripts/test prints the longest tests.
 LONG_GROUPS = """test_faults spark test_exactly_once test_metastore test_secured test_topic_changes
-    test_check test_lost_exchange test_dashboard test_push_topic_gaps test_package test_pushes
+    test_check test_lost_exchange test_dashboard_pipeline test_dashboard test_dashboard_planner
+    test_dashboard_controls test_dashboard_catalog test_push_topic_gaps test_package test_pushes
     test_cluster test_operations test_outages test_upgrade test_races test_metastore_errors
     test_tutorial test_broker_restart test_upkeep test_serve test_replay test_large_rows
     test_real_logs test_rollups test_run_files""".split()  # noqa: SIM905

@@ -15,6 +15,8 @@ export interface Events {
   /** Set if a few events lie far in time from all the others. */
   bulk: { from: string; to: string } | null;
   bbox: Box | null;
+  /** How many pages follow the table, this one included. */
+  viewers?: number;
 }
 
 export interface GridRollup {

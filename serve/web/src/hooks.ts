@@ -1,5 +1,6 @@
 /** The hooks through which components wait for the server. */
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { asRefusal, type Refusal } from "./api";
 
 export const pause = (milliseconds: number): Promise<void> =>
@@ -32,6 +33,14 @@ export interface Answer<Value> {
 const LONGEST_BACKOFF_MS = 8000;
 
 /**
+ * How many pages learn of each commit at the same moment. Each asks again at a random time within
+ * SPREAD times as long as all their answers would take, so that a user who moves the map does not
+ * queue behind them.
+ */
+export const Viewers = createContext(1);
+const SPREAD = 4;
+
+/**
  * Calls `load` for each new `question`, which is compared as JSON and is falsy for none. An answer
  * that is on its way is then dropped. A new `version` means that the data has changed: the answer
  * on its way is kept, since dropping a slow one at every commit would never show any. Transient
@@ -44,7 +53,7 @@ export function useAnswer<Value>(
 ): Answer<Value> {
   const key = question ? JSON.stringify(question) : undefined;
   const [state, setState] = useState<{ key?: string; value?: Value; error?: Refusal }>({});
-  const latest = useLatest({ load, version });
+  const latest = useLatest({ load, version, viewers: useContext(Viewers) });
   const wake = useRef(() => {});
 
   useLayoutEffect(() => {
@@ -75,14 +84,15 @@ export function useAnswer<Value>(
       for (let failures = 0; !life.signal.aborted; ) {
         const [asked, start] = [latest.current.version, performance.now()];
         failures = (await attempt())?.isTransient ? failures + 1 : 0;
+        const tookMs = performance.now() - start;
         // A slow question rests as long as it took, which leaves the server time for others.
-        await pause(
-          failures ? Math.min(500 * 2 ** failures, LONGEST_BACKOFF_MS) : performance.now() - start,
-        );
-        if (!failures && !life.signal.aborted && latest.current.version === asked)
+        await pause(failures ? Math.min(500 * 2 ** failures, LONGEST_BACKOFF_MS) : tookMs);
+        if (failures || life.signal.aborted) continue;
+        if (latest.current.version === asked)
           await new Promise<void>((resolve) => {
             wake.current = resolve;
           });
+        await pause(Math.random() * SPREAD * (latest.current.viewers - 1) * tookMs);
       }
     };
     void follow();

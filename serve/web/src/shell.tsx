@@ -5,7 +5,7 @@ import { useRouter } from "./address";
 import { ask, asRefusal, type Overview, token } from "./api";
 import { Catalog } from "./catalog/view";
 import { Coverage } from "./coverage/view";
-import { useAnswer, useClock } from "./hooks";
+import { useAnswer, useClock, Viewers } from "./hooks";
 import { useCommits } from "./live";
 import { type Health, healthOf } from "./pipeline/health";
 import type { Report } from "./pipeline/report";
@@ -92,7 +92,9 @@ function Page({ view, isShown }: { view: View; isShown: boolean }): VNode {
         </Placard>
       ) : (
         <ViewContext.Provider value={given.current}>
-          <Content />
+          <Viewers.Provider value={given.current.events?.viewers ?? 1}>
+            <Content />
+          </Viewers.Provider>
         </ViewContext.Provider>
       )}
     </div>

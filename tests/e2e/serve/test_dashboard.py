@@ -12,13 +12,6 @@ from support.dashboard import HOSTILE, shown
 from support.events import START_MS, as_json, event, write_csv, write_zones
 
 
-def expect_area(dashboard, server, condition):
-    truth = server.one(f"select count(*) as n, avg(RSRP) as mean from events where {condition}")
-    assert truth["n"] > 0
-    expect(dashboard.figure("Events in the area")).to_have_text(f"{truth['n']:,}")
-    expect(dashboard.figure("RSRP, arithmetic mean")).to_have_text(shown(truth["mean"]))
-
-
 def test_coverage_of_cork(dashboard, ingested, shared_data):
     page = dashboard.page
     areas = {
@@ -47,24 +40,20 @@ def test_coverage_of_cork(dashboard, ingested, shared_data):
 
     dashboard.draw("Polygon", [(-90, -60), (60, -60), (60, 40), (-90, 40)])
     drawn = shapely.from_geojson(dashboard.in_address("area"))
-    expect_area(dashboard, server, f"in_polygon_list('{drawn.wkt}', 'OR')")
+    dashboard.expect_selection(server, "RSRP", f"in_polygon_list('{drawn.wkt}', 'OR')")
     dashboard.draw("Road", [(-100, 0), (100, 10)])
     page.get_by_label("Buffer").fill("750")
     page.keyboard.press("Tab")
     drawn = shapely.from_geojson(dashboard.in_address("area"))
-    expect_area(dashboard, server, f"in_polyline_list('{drawn.wkt}', 750)")
+    dashboard.expect_selection(server, "RSRP", f"in_polyline_list('{drawn.wkt}', 750)")
     page.reload()
-    expect_area(dashboard, server, f"in_polyline_list('{drawn.wkt}', 750)")
+    dashboard.expect_selection(server, "RSRP", f"in_polyline_list('{drawn.wkt}', 750)")
     expect(dashboard.figure("Cells")).to_have_text(str(cells))
 
     road = (shared_data / "features/ireland/cork_ring_road.geojson").read_text()
-    dropped = page.evaluate_handle(
-        "text => { const d = new DataTransfer(); d.items.add(new File([text], 'r')); return d }",
-        road,
-    )
-    page.locator(".stage").dispatch_event("drop", {"dataTransfer": dropped})
+    dashboard.drop(road)
     lines = ", ".join(line.wkt for line in shapely.from_geojson(road).geoms)
-    expect_area(dashboard, server, f"in_polyline_list('{lines}', 100)")
+    dashboard.expect_selection(server, "RSRP", f"in_polyline_list('{lines}', 750)")
 
     december = {"from": "2019-12-14T00:00Z", "to": "2019-12-17T00:00Z"}
     dashboard.open(
@@ -78,7 +67,7 @@ def test_coverage_of_cork(dashboard, ingested, shared_data):
            group by 1""".format_map({key: value[:10] for key, value in december.items()}),
     )
     dashboard.expect_under_pointer(
-        f"{truth['area_name']}RSRP, power mean: {shown(truth['mean'])}Events: {truth['n']:,}"
+        f"{truth['area_name']}RSRP, power mean: {shown(truth['mean'])}Values: {truth['n']:,}Events: {truth['n']:,}"
     )
 
     chart = page.locator(".chart .u-over")
@@ -109,15 +98,15 @@ def test_a_place_found_by_name_is_measured_exactly(dashboard, ingested, tmp_path
     dashboard.open(server, "coverage", at="10.5,50.5,6")
     page.get_by_label("Place").fill("west")
     page.locator(".suggestions button").click()
-    expect(dashboard.figure("Events in the area")).to_have_text("2")
+    expect(dashboard.figure("Events in the selection")).to_have_text("2")
     page.get_by_label("Buffer").fill("15")
     page.keyboard.press("Tab")
-    expect(dashboard.figure("Events in the area")).to_have_text("3")
+    expect(dashboard.figure("Events in the selection")).to_have_text("3")
     assert dashboard.in_address("region") == "zone:west"
     page.reload()
-    expect(dashboard.figure("Events in the area")).to_have_text("3")
+    expect(dashboard.figure("Events in the selection")).to_have_text("3")
     dashboard.click("Clear")
-    expect(dashboard.figure("Events in the area")).to_have_count(0)
+    expect(dashboard.figure("Events in the selection")).to_have_count(0)
 
 
 def test_floors_of_helsinki(dashboard, ingested, shared_data, tmp_path):
@@ -148,7 +137,8 @@ def test_floors_of_helsinki(dashboard, ingested, shared_data, tmp_path):
         }
     )
     dashboard.open(server, "coverage", by="building")
-    truth = server.one( "select count(building_id) as n, count(distinct building_id) as b from events"
+    truth = server.one(
+        "select count(building_id) as n, count(distinct building_id) as b from events"
     )
     expect(dashboard.figure("Events on the map")).to_have_text(f"{truth['n']:,}")
     expect(dashboard.figure("By building")).to_have_text(str(truth["b"]))
@@ -159,11 +149,13 @@ def test_floors_of_helsinki(dashboard, ingested, shared_data, tmp_path):
     measures = "select any_value(building_id) as id, avg(rsrp) as mean, count(*) as n from events"
     dashboard.open(server, "coverage", by="building", at=at)
     truth = server.one(f"{measures} where {here}")
-    dashboard.expect_under_pointer(f"{shown(truth['mean'])}Events: {truth['n']}")
+    dashboard.expect_under_pointer(
+        f"{shown(truth['mean'])}Values: {truth['n']:,}Events: {truth['n']}"
+    )
     dashboard.open(server, "coverage", by="building", at=at, floors=1)
     top = server.one(f"{measures} where {here} and height >= 6")
     dashboard.expect_under_pointer(
-        f"{top['id']}, floor 2rsrp, arithmetic mean: {shown(top['mean'])}Events: {top['n']}"
+        f"{top['id']}, floor 2rsrp, arithmetic mean: {shown(top['mean'])}Values: {top['n']}"
     )
 
 
@@ -174,9 +166,9 @@ def test_an_event_sent_to_kafka_reaches_the_map(dashboard, stream, serve, geoslu
     expect(page.get_by_text("Waiting for the first events")).to_be_visible()
 
     stream.kafka.produce(stream.topic, as_json([event(0, lon=10.505, lat=50.505, rsrp=-80)]))
-    dashboard.expect_under_pointer("rsrp, arithmetic mean: -80Events: 1")
+    dashboard.expect_under_pointer("rsrp, arithmetic mean: -80Values: 1")
     stream.kafka.produce(stream.topic, as_json([event(2, lon=10.505, lat=50.505, rsrp=-90)]))
-    dashboard.expect_under_pointer("rsrp, arithmetic mean: -85Events: 2")
+    dashboard.expect_under_pointer("rsrp, arithmetic mean: -85Values: 2")
 
     dashboard.click("Pipeline", "link")
     dashboard.click("Rejects", "tab")
@@ -190,8 +182,8 @@ def test_an_event_sent_to_kafka_reaches_the_map(dashboard, stream, serve, geoslu
     expect(dashboard.figure("Lag")).to_have_text("0")
 
     server.process.stop()
-    expect(page.get_by_text("Reconnecting")).to_be_visible()
-    expect(page.get_by_text("The server does not answer.")).to_be_visible()
+    expect(dashboard.health).to_have_text("No contact")
+    expect(page.get_by_role("alert").first).to_have_text("The server does not answer.")
 
 
 def test_a_layer_named_grid_can_be_mapped(dashboard, ingested, tmp_path):
@@ -217,10 +209,10 @@ def test_hostile_names_stay_text(dashboard, ingested, tmp_path):
     server = ingested({"source": {"files": ["events.jsonl"]}, "layers": layers})
 
     dashboard.open(server, "coverage", by="zone", kpi=HOSTILE, at="10.5,50.5,6")
-    dashboard.expect_under_pointer(f"Töölö {HOSTILE}{HOSTILE}, arithmetic mean: 7Events: 5")
+    dashboard.expect_under_pointer(f"Töölö {HOSTILE}{HOSTILE}, arithmetic mean: 7Values: 5")
     page.get_by_label("Place").fill("TOOLO")
     page.get_by_role("button", name="Töölö").click()
-    expect(dashboard.figure("Events in the area")).to_have_text("5")
+    expect(dashboard.figure("Events in the selection")).to_have_text("5")
     dashboard.click("Clear")
 
     dashboard.click("SQL", "tab")

@@ -4,6 +4,7 @@ import json
 import math
 import random
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from statistics import fmean
 
@@ -48,19 +49,21 @@ EVENTS = make_events(10, 50)
 
 @pytest.fixture
 def start(tmp_path, write_config, geosluice, serve):
-    def start_server(events=EVENTS, **more):
-        write_csv(tmp_path / "events.csv", events)
-        config = write_config(
-            {
-                "source": {"files": ["events.csv"]},
-                "fields": {"cell": "cell"},
-                "layers": write_zones(tmp_path),
-                "table": {"location": "events"},
-            }
-            | more
-        )
-        geosluice("run", config)
-        return serve(config)
+    def start_server(events=EVENTS, backlog=0, **more):
+        """The rollups' tables lack the last `backlog` events."""
+        settings = {
+            "source": {"files": ["events*.csv"]},
+            "fields": {"cell": "cell"},
+            "layers": write_zones(tmp_path),
+            "table": {"location": "events"},
+        } | more
+        write_csv(tmp_path / "events.csv", events[: len(events) - backlog])
+        geosluice("run", write_config(settings))
+        if backlog:
+            write_csv(tmp_path / "events-later.csv", events[-backlog:])
+            bare = write_config(settings | {"rollups": {}}, "bare.yaml")
+            geosluice("run", bare, "--confirm-changes")
+        return serve(write_config(settings))
 
     return start_server
 
@@ -101,9 +104,18 @@ def in_square(row, events):
     ]
 
 
-@pytest.mark.parametrize("rollups", [{}, ROLLUPS], ids=["events", "rollups"])
-def test_squares_and_steps_are_exact(start, rollups):
-    server = start(rollups=rollups)
+SOURCES = pytest.mark.parametrize(
+    ("rollups", "backlog"),
+    [({}, 0), (ROLLUPS, 0), (ROLLUPS, 1000)],
+    ids=["events", "rollups", "backlog"],
+)
+
+
+@SOURCES
+def test_squares_and_steps_are_exact(start, rollups, backlog):
+    server = start(rollups=rollups, backlog=backlog)
+    if rollups:
+        assert server.one('select count(*) as n from "fine$backlog"')["n"] == backlog
     early = [event for event in EVENTS if event["ts"] < START_MS + 8 * HOUR_MS]
     for view, events, level, table in [
         ({"bbox": [9, 49, 13, 52], "across": 8}, EVENTS, 10, "coarse"),
@@ -120,7 +132,7 @@ def test_squares_and_steps_are_exact(start, rollups):
         box = shapely.box(*view["bbox"])
         assert all(each in mapped for each in events if shapely.intersects_xy(box, *where(each)))
         series = ask(server, "series", **view)
-        assert series["table"] == answer["table"]
+        assert series["step"] == 300, "a rollup must not change the steps"
         steps = grouped(mapped, lambda each, step=series["step"]: each["ts"] // 1000 // step * step)
         assert [row["time"] for row in series["rows"]] == sorted(steps)
         for row in series["rows"]:
@@ -162,13 +174,42 @@ def test_across_the_antimeridian_and_the_equator(start, west, south):
         assert_measures(row, in_square(row, events))
 
 
-@pytest.mark.parametrize("rollups", [{}, ROLLUPS], ids=["events", "rollups"])
-def test_a_feature_counts_whole_though_only_a_corner_shows(start, rollups):
-    answer = ask(start(rollups=rollups), "map", by="zone", bbox=[10.1, 50.1, 10.2, 50.2])
+@SOURCES
+def test_a_feature_counts_whole_though_only_a_corner_shows(start, rollups, backlog):
+    answer = ask(
+        start(rollups=rollups, backlog=backlog), "map", by="zone", bbox=[10.1, 50.1, 10.2, 50.2]
+    )
     assert answer["table"] == ("zones" if rollups else "events")
     [row] = answer["rows"]
     assert row["id"] == "west"
     assert_measures(row, [event for event in EVENTS if event["lon"] < 11])
+
+
+def test_a_rollup_follows_a_replay_that_it_has_yet_to_publish(start, tmp_path, geosluice):
+    server = start(rollups=ROLLUPS, backlog=1000)
+    zones = tmp_path / "zones.geojson"
+    zones.write_text(zones.read_text().replace('"west"', '"home"'))
+    geosluice("run", "bare.yaml", "--changed-always")
+    geosluice("replay", "bare.yaml", "--from", instant(0), "--to", instant(12))
+
+    def counts():
+        answer = ask(server, "values", column="zone_id")
+        return answer["table"], {row["id"]: row["samples"] for row in answer["rows"]}
+
+    west = sum(event["lon"] < 11 for event in EVENTS)
+    server.process.wait_until(lambda: "home" in counts()[1])
+    assert counts() == ("zones", {"home": west, "east": len(EVENTS) - west})
+
+
+def test_floors_from_a_rollup_and_its_backlog(start):
+    events = [event | {"z": serial % 12 - 3} for serial, event in enumerate(EVENTS)]
+    rollups = {"floors": {"by": ["zone_id", "floor"], "kpis": KPIS}}
+    server = start(events, backlog=1000, fields={"height": "z"}, rollups=rollups)
+    answer = ask(server, "map", by="zone", floors=True, bbox=[10.1, 50.1, 10.2, 50.2])
+    floors = grouped((each for each in events if each["lon"] < 11), lambda each: each["z"] // 3)
+    assert (answer["table"], [row["floor"] for row in answer["rows"]]) == ("floors", sorted(floors))
+    for row in answer["rows"]:
+        assert_measures(row, floors[row["floor"]])
 
 
 def test_a_layer_named_grid_is_told_from_the_squares(start, tmp_path):
@@ -190,6 +231,82 @@ def test_cells_stand_at_their_sites_and_lend_no_position_to_the_grid(start, tmp_
         middle = 10.5 if cell == 0 else fmean(event["lon"] for event in events)
         assert rows[cell]["longitude"] == pytest.approx(middle)
     assert sum(row["samples"] for row in ask(server, "map")["rows"]) == len(EVENTS)
+
+
+def test_a_rollup_by_cell_keeps_the_cells_that_the_list_lacks(start, tmp_path):
+    write_csv(tmp_path / "cells.csv", [{"cell": 0, "lon": 10.5, "lat": 50.5}])
+    unplaced = [EVENTS[0] | {"lon": "", "lat": ""}]
+    rollups = {"radio": {"by": ["cell_id"], "kpis": KPIS}}
+    server = start(EVENTS + unplaced, cells={"file": "cells.csv"}, rollups=rollups, backlog=500)
+    answer = ask(server, "map", by="cell")
+    cells = grouped(EVENTS + unplaced, lambda event: event["cell"])
+    assert (answer["table"], [row["id"] for row in answer["rows"]]) == ("radio", sorted(cells))
+    for row in answer["rows"]:
+        assert_measures(row, cells[row["id"]])
+        assert_measures(ask(server, "summary", cell=str(row["id"]))["rows"][0], cells[row["id"]])
+    assert sum(row["samples"] for row in ask(server, "series", cell="0")["rows"]) == len(cells[0])
+
+
+def test_filters_and_the_values_to_filter_by(start):
+    server = start(
+        rollups=ROLLUPS | {"by_cell": ROLLUPS["fine"] | {"by": ["cell_id"]}}, backlog=500
+    )
+    for filters, keeps, table in [
+        ([{"column": "cell_id", "values": [1, "3"]}], lambda e: e["cell"] in (1, 3), "by_cell"),
+        ([{"column": KPI, "values": [None, -70]}], lambda e: e[KPI] in ("", -70), "events"),
+        (
+            [{"column": KPI, "min": -100.5, "max": -90}, {"column": "zone_id", "values": ["west"]}],
+            lambda e: e[KPI] != "" and -100 <= e[KPI] <= -90 and e["lon"] < 11,
+            "events",
+        ),
+    ]:
+        kept = [event for event in EVENTS if keeps(event)]
+        answer = ask(server, "map", filters=filters, bbox=[9, 49, 13, 52], across=8)
+        assert (answer["table"], sum(row["samples"] for row in answer["rows"])) == (
+            table,
+            len(kept),
+        )
+        for row in answer["rows"]:
+            assert_measures(row, in_square(row, kept))
+        assert_measures(ask(server, "summary", filters=filters)["rows"][0], kept)
+
+        counts = {cell: len(own) for cell, own in grouped(kept, lambda e: e["cell"]).items()}
+        rows = ask(server, "values", column="cell_id", filters=filters)["rows"]
+        assert {row["id"]: row["samples"] for row in rows} == counts
+
+    rows = ask(server, "values", column=KPI, search="-12")["rows"]
+    assert sorted(row["id"] for row in rows) == list(range(-129, -119))
+
+
+def test_equal_requests_share_an_answer_until_the_next_commit(start, tmp_path, geosluice):
+    server = start()
+
+    def count(_=None):
+        return ask(server, "summary")["rows"][0]["samples"]
+
+    with ThreadPoolExecutor(20) as users:
+        assert set(users.map(count, range(20))) == {len(EVENTS)}
+    assert "gs_queries_shared_total 19\n" in server.get("/metrics").text
+    with (tmp_path / "events.csv").open("a") as events:
+        events.write(",".join(map(str, EVENTS[1].values())) + "\n")
+    geosluice("run", tmp_path / "pipeline.yaml")
+    server.process.wait_until(lambda: count() == len(EVENTS) + 1)
+
+
+def test_init_writes_rollups_that_answer_the_opening_views(tmp_path, geosluice, serve):
+    write_csv(tmp_path / "events.csv", EVENTS)
+    write_zones(tmp_path)
+    geosluice("init", "events.csv", "--layer", "zone=zones.geojson:code", "-o", "pipeline.yaml")
+    geosluice("run", "pipeline.yaml")
+    server = serve("pipeline.yaml")
+    for what, view in [
+        ("map", {"bbox": [9, 49, 13, 52], "across": 200, "statistic": "power_mean"}),
+        ("map", {"by": "zone"}),
+        ("series", {"across": 24}),
+    ]:
+        answer = ask(server, what, **view)
+        assert answer["table"] != "events"
+        assert sum(row["samples"] for row in answer["rows"]) == len(EVENTS)
 
 
 def test_too_many_cells_become_squares(start):
@@ -250,7 +367,10 @@ def test_a_wrong_view_is_named(start):
         ({"area": {"type": "Blob"}}, "area"),
         ({"region": "west"}, "LAYER:ID"),
         ({"region": "zone:west", "buffer": -1}, "buffer is"),
-        ({"region": "zone:west", "area": {}}, "not both"),
+        ({"region": "zone:west", "area": {}}, "only one of"),
+        ({"filters": [{"column": "tech", "values": [1]}]}, 'no column "tech"'),
+        ({"filters": [{"column": KPI, "equals": 1}]}, "a filter has"),
+        ({"filters": [{"column": KPI, "values": ["') or true --"]}]}, "Could not convert"),
         ({"zoom": 3}, "zoom"),
     ]:
         assert cause in ask(server, "map", status=400, **view)["description"]

@@ -63,6 +63,41 @@ class Dashboard:
     def figure(self, label):
         return self.page.get_by_role("group", name=label, exact=True).locator("strong")
 
+    @property
+    def health(self):
+        return self.page.get_by_role("status", name="Health")
+
+    def enter(self, label, text):
+        self.page.get_by_label(label, exact=True).filter(visible=True).first.fill(str(text))
+        self.page.keyboard.press("Enter")
+
+    def rows_of(self, table):
+        """The text of each cell of a table's body."""
+        rows = self.page.get_by_role("table", name=table, exact=True).locator("tbody tr")
+        return [text.split("\t") for text in rows.all_inner_texts()]
+
+    def expect_rows(self, table, rows):
+        self.wait_until(
+            lambda: self.rows_of(table) == rows, lambda: f"{rows}, not {self.rows_of(table)}"
+        )
+
+    def expect_selection(self, server, kpi, condition):
+        truth = server.one(
+            f"select count(*) as n, avg({kpi}) as mean from events where {condition}"
+        )
+        assert truth["n"] > 0
+        expect(self.figure("Events in the selection")).to_have_text(f"{truth['n']:,}")
+        expect(self.figure(f"{kpi}, arithmetic mean")).to_have_text(shown(truth["mean"]))
+
+    def wait_until(self, condition, what="the page"):
+        return wait_until(condition, what, PATIENCE_MS / 1000)
+
+    def drop(self, text):
+        """Drops a file on the map."""
+        script = "t => { const d = new DataTransfer(); d.items.add(new File([t], 'f')); return d }"
+        transfer = self.page.evaluate_handle(script, text)
+        self.page.locator(".stage:visible").first.dispatch_event("drop", {"dataTransfer": transfer})
+
     def click(self, name, role="button"):
         self.page.get_by_role(role, name=name, exact=True).click()
 
@@ -82,7 +117,7 @@ class Dashboard:
             self.page.mouse.move(*self.middle(right, down))
             return text in tip.text_content()
 
-        wait_until(shows, lambda: f"{text!r}, not {tip.text_content()!r}", PATIENCE_MS / 1000)
+        self.wait_until(shows, lambda: f"{text!r}, not {tip.text_content()!r}")
 
     def draw(self, tool, offsets):
         self.click(tool)

@@ -15,7 +15,7 @@ const LOOKS: Look[] = [
     type: "fill",
     paint: { "fill-color": ["coalesce", ["get", "colour"], INK], "fill-opacity": 0.75 },
   },
-  { type: "line", paint: { "line-color": INK, "line-width": 0.8 } },
+  { type: "line", paint: { "line-color": INK, "line-opacity": 0.4, "line-width": 0.6 } },
 ];
 
 interface Props {

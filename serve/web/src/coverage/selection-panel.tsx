@@ -1,5 +1,6 @@
 /** The tools that select, and the figures of what is selected. */
 import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { type Place, PlaceFinder, type Region } from "../map/layers";
 import { boundsOf } from "../map/shapes";
 import { FileButton, type Sketch } from "../map/sketch";
@@ -123,6 +124,19 @@ function Floors({ region: { layer, id, outline } }: { region: Region }): VNode |
   );
 }
 
+/** A click on the map would otherwise seem to do nothing, with its result out of sight. */
+function Name({ text }: { text: string }): VNode {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    const [panel, top] = [
+      heading.current?.closest(".panel"),
+      heading.current?.getBoundingClientRect().top ?? 0,
+    ];
+    if (top > (2 / 3) * innerHeight) panel?.scrollBy(0, top - innerHeight / 2);
+  }, []);
+  return <h3 ref={heading}>{text}</h3>;
+}
+
 interface Props {
   selection?: Selection;
   sketch: Sketch;
@@ -150,7 +164,7 @@ export function SelectionPanel({ selection, sketch, stage }: Props): VNode {
       {selection ? (
         <>
           <Row>
-            <h3>{selection.name}</h3>
+            <Name key={selection.name} text={selection.name} />
             <button type="button" onClick={() => go({ ...NO_SELECTION, buffer: "" })}>
               Clear
             </button>
