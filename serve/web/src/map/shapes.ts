@@ -28,34 +28,47 @@ export function rectangle([west, south, east, north]: Box): GeoJSON.Polygon {
 export const wrapLongitude = (longitude: number) =>
   Math.abs(longitude) <= 180 ? longitude : longitude - 360 * Math.round(longitude / 360);
 
-function numbersOf(geometry: GeoJSON.Geometry): number[][] {
-  if (geometry.type === "GeometryCollection") return geometry.geometries.flatMap(numbersOf);
-  const positions = (nested: unknown[]): number[][] =>
-    typeof nested[0] === "number"
-      ? [nested as number[]]
-      : (nested as unknown[][]).flatMap(positions);
-  return positions(geometry.coordinates);
+/** Each ring, line and lone point. */
+function pathsOf(geometry: GeoJSON.Geometry): GeoJSON.Position[][] {
+  switch (geometry.type) {
+    case "GeometryCollection":
+      return geometry.geometries.flatMap(pathsOf);
+    case "Point":
+      return [[geometry.coordinates]];
+    case "MultiPoint":
+      return geometry.coordinates.map((position) => [position]);
+    case "LineString":
+      return [geometry.coordinates];
+    case "MultiPolygon":
+      return geometry.coordinates.flat();
+    default:
+      return geometry.coordinates;
+  }
 }
 
-/** The narrower of the boxes that go round the globe from Greenwich and from the antimeridian. */
+/**
+ * The narrower of the boxes that go round the globe from Greenwich and from the antimeridian. A
+ * path is shifted whole, or a ring from -180 to 180 would have no width.
+ */
 export function boundsOf(geometries: GeoJSON.Geometry[]): Box | undefined {
-  const positions = geometries.flatMap(numbersOf);
+  const paths = geometries.flatMap(pathsOf).filter((path) => path.length > 0);
   const around = (shift: number) =>
-    positions.reduce<Box>(
-      ([west, south, east, north], [x = 0, y = 0]) => {
-        const shifted = x < 0 ? x + shift : x;
-        return [
-          Math.min(west, shifted),
+    paths
+      .flatMap((path) =>
+        path.every(([x = 0]) => x < 0) ? path.map(([x = 0, y = 0]) => [x + shift, y]) : path,
+      )
+      .reduce<Box>(
+        ([west, south, east, north], [x = 0, y = 0]) => [
+          Math.min(west, x),
           Math.min(south, y),
-          Math.max(east, shifted),
+          Math.max(east, x),
           Math.max(north, y),
-        ];
-      },
-      [Infinity, Infinity, -Infinity, -Infinity],
-    );
+        ],
+        [Infinity, Infinity, -Infinity, -Infinity],
+      );
   const [plain, across] = [around(0), around(360)];
-  if (positions.length === 0) return undefined;
-  return plain[2] - plain[0] > 180 && across[2] - across[0] < 90 ? across : plain;
+  if (paths.length === 0) return undefined;
+  return plain[2] - plain[0] > 180 && across[2] - across[0] < 180 ? across : plain;
 }
 
 /** How many arrays enclose a position, by the type of its geometry. */

@@ -27,6 +27,8 @@ export type Properties = Feature["properties"];
 export interface Reactions {
   describe?(properties: Properties): ComponentChildren;
   onChoose?(properties: Properties): void;
+  /** If set, the smallest of the overlay's features at a point reacts, and not the topmost. */
+  sizeOf?(properties: Properties): number;
 }
 
 export const unsubscriber =
@@ -155,8 +157,13 @@ export class Stage {
       current[reaction] ? id : [],
     );
     if (this.isDrawing || layers.length === 0) return undefined;
-    const [top] = this.map.queryRenderedFeatures(point, { layers });
-    const reactions = top && this.reactions.get(top.layer.id)?.current;
-    return reactions && { reactions, properties: top.properties };
+    const found = this.map.queryRenderedFeatures(point, { layers });
+    const reactions = found[0] && this.reactions.get(found[0].layer.id)?.current;
+    if (!reactions) return undefined;
+    const { sizeOf = () => 0 } = reactions;
+    const { properties } = found
+      .filter(({ source }) => source === found[0]?.source)
+      .reduce((best, each) => (sizeOf(each.properties) < sizeOf(best.properties) ? each : best));
+    return { reactions, properties };
   }
 }
