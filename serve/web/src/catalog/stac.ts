@@ -1,5 +1,4 @@
 /** The parts of the STAC API that the page uses. docs/guides/catalog.md describes it. */
-import type { Box } from "../api";
 import { formatTime } from "../ui/format";
 
 export interface Asset {
@@ -12,7 +11,6 @@ export interface Item {
   id: string;
   collection: string;
   geometry: GeoJSON.Geometry | null;
-  bbox?: Box;
   properties: Record<string, unknown>;
   assets?: Record<string, Asset>;
 }
@@ -27,6 +25,24 @@ export interface Collection {
   title?: string;
   description?: string;
 }
+
+export interface Queryable {
+  title?: string;
+  type?: string;
+  format?: string;
+}
+
+export type Queryables = Record<string, Queryable>;
+
+export interface Grant {
+  user: string;
+  collection: string;
+  status: "requested" | "granted" | "denied";
+  reason?: string;
+  updated: string;
+}
+
+export const CLOUD_COVER = "eo:cloud_cover";
 
 /** Each facet with its heading and the search parameter that filters by it. */
 export const FACETS = [
@@ -48,15 +64,25 @@ export const collectionPath = (id: string) => `/stac/collections/${encodeURIComp
 export const itemPath = ({ collection, id }: Key) =>
   `${collectionPath(collection)}/items/${encodeURIComponent(id)}`;
 
-export const titleOf = ({ id, properties }: Item) => String(properties.title ?? id);
+/** A publisher may put any JSON in a property. */
+export function asText(value: unknown): string {
+  if (Array.isArray(value)) return value.map(asText).join(", ");
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
 
-export function summaryOf({ collection, properties }: Item): string {
+export const titleOf = ({ id, properties }: Item): string => asText(properties.title || id);
+
+/** Rounding up would show 9.96% as 10% in a search for under 10%. */
+const truncated = new Intl.NumberFormat("en", { maximumFractionDigits: 1, roundingMode: "trunc" });
+
+export function summaryOf({ collection, geometry, properties }: Item): string {
   const time = properties.datetime ?? properties.start_datetime;
-  const cloud = properties["eo:cloud_cover"];
+  const cloud = properties[CLOUD_COVER];
   return [
     time && formatTime(String(time), "day"),
+    typeof cloud === "number" && `${truncated.format(cloud)}% cloud`,
+    !geometry && "no footprint",
     collection,
-    typeof cloud === "number" && `${Math.round(cloud)}% cloud`,
   ]
     .filter(Boolean)
     .join(" · ");

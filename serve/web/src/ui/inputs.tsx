@@ -1,6 +1,6 @@
 /** Form controls. */
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 
 export function Form({
   onSubmit,
@@ -116,5 +116,34 @@ export function Input({ label, type, value = "", placeholder, onChange }: InputP
     <Field label={label}>
       <input type={type as "text"} {...shared} />
     </Field>
+  );
+}
+
+interface SuggestingProps {
+  label: string;
+  suggestions: [value: string, label?: string][];
+  value: string;
+  onInput(value: string): void;
+}
+
+/** A required text field that offers values, and takes any other too. */
+export function Suggesting({ label, suggestions, value, onInput }: SuggestingProps): VNode {
+  const id = useId();
+  return (
+    <>
+      <Field label={label}>
+        <input
+          required
+          list={id}
+          value={value}
+          onInput={(event) => onInput(event.currentTarget.value)}
+        />
+      </Field>
+      <datalist id={id}>
+        {suggestions.map(([value, label]) => (
+          <option key={value} value={value} label={label} />
+        ))}
+      </datalist>
+    </>
   );
 }
