@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Box } from "../api";
 import { Overlay } from "../map/pane";
-import { boundsOf, type Feature, feature, point, wrapLongitude } from "../map/shapes";
+import { boundsOf, densified, type Feature, feature, point, wrapLongitude } from "../map/shapes";
 import type { Look } from "../map/stage";
 import { type Item, itemPath, type Key, summaryOf, titleOf } from "./stac";
 
@@ -80,7 +80,9 @@ export function surroundingsOf(items: Item[]): Box | undefined {
 function featuresOf(item: Item, isOpen: boolean): Feature[] {
   const { collection, id } = item;
   const properties = { collection, id, isOpen, title: titleOf(item), summary: summaryOf(item) };
-  return shapeOf(item).map((shape) => feature(shape, { ...properties, area: areaOf(shape) }));
+  return shapeOf(item).map((shape) =>
+    feature(densified(shape), { ...properties, area: areaOf(shape) }),
+  );
 }
 
 interface Props {

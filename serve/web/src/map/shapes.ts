@@ -71,6 +71,34 @@ export function boundsOf(geometries: GeoJSON.Geometry[]): Box | undefined {
   return plain[2] - plain[0] > 180 && across[2] - across[0] < 180 ? across : plain;
 }
 
+/** Cuts each slanting edge into parts of at most one degree of latitude. */
+const densifiedPath = (path: GeoJSON.Position[]): GeoJSON.Position[] =>
+  path.flatMap(([x = 0, y = 0], i) => {
+    const [nextX = x, nextY = y] = path[i + 1] ?? [];
+    const length = nextX === x ? 1 : Math.min(Math.ceil(Math.abs(nextY - y)), 180) || 1;
+    return Array.from({ length }, (_, part) => [
+      x + ((nextX - x) * part) / length,
+      y + ((nextY - y) * part) / length,
+    ]);
+  });
+
+/** For drawing. An edge is straight in longitude and latitude, and so a curve in Web Mercator. */
+export function densified(shape: GeoJSON.Geometry): GeoJSON.Geometry {
+  switch (shape.type) {
+    case "GeometryCollection":
+      return { ...shape, geometries: shape.geometries.map(densified) };
+    case "LineString":
+      return { ...shape, coordinates: densifiedPath(shape.coordinates) };
+    case "MultiLineString":
+    case "Polygon":
+      return { ...shape, coordinates: shape.coordinates.map(densifiedPath) };
+    case "MultiPolygon":
+      return { ...shape, coordinates: shape.coordinates.map((rings) => rings.map(densifiedPath)) };
+    default:
+      return shape;
+  }
+}
+
 /** How many arrays enclose a position, by the type of its geometry. */
 const NESTING = new Map([
   ["Point", 0],

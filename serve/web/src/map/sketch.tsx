@@ -5,7 +5,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Refusal } from "../api";
 import { useAction, useLatest } from "../hooks";
 import { Notice, Overlay, useStage } from "./pane";
-import { boundsOf, feature, geometryOf, point } from "./shapes";
+import { boundsOf, densified, feature, geometryOf, point } from "./shapes";
 import { type Look, type Stage, unsubscriber } from "./stage";
 
 const INK = "#5b35b5";
@@ -140,7 +140,7 @@ function Drawing({ sketch, tool }: { sketch: Sketch; tool: Tool }): VNode {
       const all = [...latest.current.corners, lngLat.toArray()];
       stage.show(
         "drawing",
-        [shapeOf(tool, all), ...all.map((each) => point(...each))].map((each) =>
+        [densified(shapeOf(tool, all)), ...all.map((each) => point(...each))].map((each) =>
           feature(each, { band: 0 }),
         ),
       );
@@ -212,7 +212,7 @@ export function SketchOverlay({ sketch, shape, bufferMetres = 0 }: OverlayProps)
     const [, south = 0, , north = 0] = boundsOf([shape]) ?? [];
     const squeeze = Math.cos(((south + north) / 360) * Math.PI);
     return [
-      feature(shape, {
+      feature(densified(shape), {
         band: (2 * Math.max(bufferMetres, 0)) / METRES_PER_PIXEL_AT_ZOOM_0 / squeeze,
       }),
     ];
