@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import type { Answer } from "../hooks";
 import { type Bin, Chart } from "../ui/chart";
-import { capitalised, formatCount, formatTime } from "../ui/format";
+import { asSentence, formatCount, formatTime } from "../ui/format";
 import { Bar, Hint, Tabs } from "../ui/parts";
 import { useView } from "../view";
 import type { Search } from "./search";
@@ -41,20 +41,31 @@ function Facets({ counts, search }: Props): VNode {
   return <div class="facets">{columns}</div>;
 }
 
-function binOf([month, count]: [string, number]): Bin {
+/** With fewer months the axis would name days, and a bar would seem to stand for a few of them. */
+const FEWEST_MONTHS = 12;
+
+/** The bin of the month that is `offset` months after `month`, which is written YYYY-MM. */
+function binOf(month: string, count: number, offset = 0): Bin {
   const start = new Date(`${month}-01T00:00:00Z`);
-  const end = new Date(start).setUTCMonth(start.getUTCMonth() + 1);
-  return { from: start.getTime() / 1000, to: end / 1000, count };
+  const after = (months: number) =>
+    new Date(start).setUTCMonth(start.getUTCMonth() + months) / 1000;
+  return { from: after(offset), to: after(offset + 1), count };
+}
+
+function binsOf(counts: Counts["month"]): Bin[] {
+  const months = Object.entries(counts).sort(([a], [b]) => a.localeCompare(b));
+  const bins = months.map(([month, count]) => binOf(month, count));
+  const [first, last] = [months[0]?.[0], months.at(-1)?.[0]];
+  if (!first || !last) return bins;
+  const margin = Math.ceil((FEWEST_MONTHS - months.length) / 2);
+  return margin > 0 ? [binOf(first, 0, -margin), ...bins, binOf(last, 0, margin)] : bins;
 }
 
 function Months({ counts, search }: Props): VNode {
-  const bins = Object.entries(counts.month)
-    .map(binOf)
-    .sort((a, b) => a.from - b.from);
   const day = (seconds: number) => formatTime(1000 * seconds, "day");
   return (
     <Chart
-      bins={bins}
+      bins={binsOf(counts.month)}
       barLabel="Records in the month"
       onSelect={(from, to) => search.change({ from: day(from), to: day(to - 1) })}
     />
@@ -63,7 +74,7 @@ function Months({ counts, search }: Props): VNode {
 
 export function CountsDock({ counts, search }: { counts: Answer<Counts>; search: Search }): VNode {
   const { value, error } = counts;
-  const failure = error && <Hint>The records cannot be counted. {capitalised(error.message)}</Hint>;
+  const failure = error && <Hint>The records cannot be counted. {asSentence(error.message)}</Hint>;
   return (
     <Tabs
       pages={{

@@ -1,6 +1,7 @@
 /** The records that a search has found. */
 import type { VNode } from "preact";
-import { capitalised, counted } from "../ui/format";
+import type { Refusal } from "../api";
+import { asSentence, counted } from "../ui/format";
 import { Failure, Hint } from "../ui/parts";
 import { useView } from "../view";
 import { Cards } from "./cards";
@@ -20,6 +21,11 @@ function About({ id }: { id: string }): VNode | null {
   ) : null;
 }
 
+function describeFailure(error: Refusal, { from, to }: Search, hasItems: boolean): string {
+  if (from && to && from > to) return "The date in “From” is after the date in “To”.";
+  return `${hasItems ? "The list is incomplete" : "The search failed"}. ${asSentence(error.message)}`;
+}
+
 interface Props {
   search: Search;
   results: Results;
@@ -31,6 +37,7 @@ export function ResultList({ search, results, total, onOpen }: Props): VNode {
   const { items, error, isBusy, showMore } = results;
   const collection = useView().address.get("collection");
   const isEmpty = items?.length === 0 && !isBusy;
+  const isRefused = !items && error?.isTransient === false;
   return (
     <section class="group" aria-label="Results">
       <h2 aria-live="polite">{total === undefined ? "Results" : counted(total, "record")}</h2>
@@ -44,24 +51,17 @@ export function ResultList({ search, results, total, onOpen }: Props): VNode {
           The catalog is empty. Add records with <code>geosluice catalog add</code>.
         </Hint>
       )}
-      <Failure
-        error={
-          error && {
-            message: `${items ? "The list is incomplete" : "The search failed"}. ${capitalised(error.message)}`,
-          }
-        }
-      />
+      <Failure error={error && { message: describeFailure(error, search, !!items) }} />
       {showMore && (
         <button type="button" onClick={showMore}>
           Show more
         </button>
       )}
-      {(isEmpty || (error && !error.isTransient && !items)) &&
-        (search.isFiltered || search.sort) && (
-          <button type="button" onClick={() => search.change({ ...NO_FILTERS, sort: "" })}>
-            Clear the search
-          </button>
-        )}
+      {(isRefused || (isEmpty && search.isFiltered)) && (
+        <button type="button" onClick={() => search.change({ ...NO_FILTERS, sort: "" })}>
+          Clear the search
+        </button>
+      )}
     </section>
   );
 }

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Box } from "../api";
 import type { Answer } from "../hooks";
 import { LayerOutlines, type Region, useRegion } from "../map/layers";
@@ -7,6 +7,7 @@ import { MapPane, Notice, WORLD } from "../map/pane";
 import { boundsOf } from "../map/shapes";
 import { SketchOverlay, useSketch } from "../map/sketch";
 import type { Stage } from "../map/stage";
+import { asSentence } from "../ui/format";
 import { Placard } from "../ui/parts";
 import { useView, Workspace } from "../view";
 import { AdminButton, AdminScreen } from "./admin/screen";
@@ -47,12 +48,17 @@ function Records(): VNode {
   const sketch = useSketch(stage, (shape) =>
     search.change({ area: JSON.stringify(shape), place: "" }),
   );
+  const scroller = useRef<HTMLDivElement>(null);
+  // Only a new search makes the results busy, and its list starts at the top.
+  useLayoutEffect(() => {
+    if (results.isBusy) scroller.current?.scrollTo(0, 0);
+  }, [results.isBusy]);
 
   // The list stays in the page under a record, and so keeps its place.
   const panel = (
     <div class="pages">
       <div class="page" inert={!!record.path}>
-        <div class="scroller">
+        <div class="scroller" ref={scroller}>
           {overview.is_admin && <AdminButton />}
           <SearchForm search={search} sketch={sketch} />
           <ResultList
@@ -75,7 +81,9 @@ function Records(): VNode {
       <LayerOutlines />
       <Footprints items={results.items} open={record.value} onOpen={record.open} />
       <SketchOverlay sketch={sketch} shape={search.area ?? region.value?.outline} />
-      {error && <Notice isError>{error.message} What you see may be out of date.</Notice>}
+      {error && (
+        <Notice isError>{asSentence(error.message)} What you see may be out of date.</Notice>
+      )}
     </MapPane>
   );
   return (

@@ -50,6 +50,9 @@ export const formatDistance = (metres: number) =>
 
 export const capitalised = (name: string) => name.charAt(0).toUpperCase() + name.slice(1);
 
+/** The server's messages start in lower case, and have no full stop. */
+export const asSentence = (message: string) => capitalised(message).replace(/(?<![.?])$/, ".");
+
 /** As in "1 row" and "1,200 rows". */
 export const counted = (count: number, noun: string) =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
