@@ -110,7 +110,13 @@ def test_scenes_are_found_by_date_cloud_and_property(dashboard, make_catalog, se
     expect_listed(dashboard, ["first"])
 
     nonsense = {"from": "2024-02-31", "to": "x", "cloud": "x", "at": "x"}
-    for junk in ("7", "{", '[["a", "b"], null]', '{"type": "Polygon"}', '["\\ud800", "a"]'):
+    for junk in (
+        '["..", ".."]',
+        "{",
+        '[["a", "b"], null]',
+        '{"type": "Polygon"}',
+        '["\\ud800", "a"]',
+    ):
         shapes = dict.fromkeys(("area", "place", "record", "filters"), junk)
         dashboard.open(server, "catalog", **nonsense, **shapes)
         expect_listed(dashboard, everything)
@@ -163,7 +169,7 @@ def test_the_map_finds_what_is_pointed_at_or_drawn(dashboard, make_catalog, serv
     def pixels_down(latitude):
         return -math.degrees(math.asinh(math.tan(math.radians(latitude)))) * pixels_per_degree
 
-    for centre, west, east in [(0, -130, 110), (180, 150, 230), (-180, -330, -210)]:
+    for centre, west, east in [(0, -130, 110), (270, 150, 390), (-180, -330, -210)]:
         dashboard.open(server, "catalog", at=f"{centre},0,0")
         expect(results_of(dashboard)).to_contain_text(f"{len(records)} records")
         corners = [(west, -10), (east, -10), (east, 10), (west, 10)]

@@ -15,7 +15,9 @@ export interface OpenRecord extends Answer<Item> {
 
 function linkedKey(json: unknown): Key | undefined {
   const [collection, id] = Array.isArray(json) ? json : [];
-  const isName = (part: unknown) => typeof part === "string" && part !== "" && part.isWellFormed();
+  // A browser would resolve "." and ".." in the record's path, and so fetch something else.
+  const isName = (part: unknown) =>
+    typeof part === "string" && !["", ".", ".."].includes(part) && part.isWellFormed();
   return isName(collection) && isName(id) ? { collection, id } : undefined;
 }
 

@@ -112,7 +112,12 @@ export function FileButton({ sketch }: { sketch: Sketch }): VNode {
 
 /** The map repeats east and west. A shape moves to the first copy whole, and so keeps its form. */
 function shapeOf(tool: Tool, corners: Corner[]): GeoJSON.Geometry {
-  const turns = Math.floor((Math.min(...corners.map(([x]) => x)) + 180) / 360);
+  const longitudes = corners.map(([x]) => x);
+  // The server takes longitudes up to 360, so a shape that would end past that goes a turn further.
+  const turns = Math.max(
+    Math.floor((Math.min(...longitudes) + 180) / 360),
+    Math.ceil(Math.max(...longitudes) / 360) - 1,
+  );
   const points = corners.map(([x, y]) => [
     Number((x - 360 * turns).toFixed(6)),
     Number(y.toFixed(6)),
