@@ -51,11 +51,14 @@ export class Refusal extends Error {
   }
 }
 
+export const PAGE_FAULT =
+  "The page has a fault and cannot show this. The browser's console has more.";
+
 /** Any other error is a fault in the page, and its message would mean nothing to the user. */
 export function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   console.error(error);
-  return new Refusal("The page has a fault and cannot show this. The browser's console has more.");
+  return new Refusal(PAGE_FAULT);
 }
 
 /** It lasts as long as the tab, and being no cookie, goes nowhere by itself. */

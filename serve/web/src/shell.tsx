@@ -2,7 +2,7 @@
 import type { ComponentChildren, ComponentType, VNode } from "preact";
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { useRouter } from "./address";
-import { ask, asRefusal, type Overview, token } from "./api";
+import { ask, type Overview, PAGE_FAULT, token } from "./api";
 import { Catalog } from "./catalog/view";
 import { Coverage } from "./coverage/view";
 import { useAnswer, useClock, Viewers } from "./hooks";
@@ -76,19 +76,16 @@ function Status({
 function Page({ view, isShown }: { view: View; isShown: boolean }): VNode {
   const given = useRef(view);
   if (isShown) given.current = view;
-  const [fault, recover] = useErrorBoundary();
+  const [fault, recover] = useErrorBoundary(console.error);
+  const link = String(view.address);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: any other address deserves a new try
+  useEffect(recover, [link]);
   const Content = VIEWS[view.address.view] as ComponentType;
-  const reset = () => {
-    location.hash = view.address.view;
-    addEventListener("hashchange", recover, { once: true });
-  };
   return (
     <div class="page" inert={!isShown}>
       {fault ? (
-        <Placard title="This view cannot be shown" text={asRefusal(fault).message}>
-          <button type="button" onClick={reset}>
-            Reset the view
-          </button>
+        <Placard title="This view cannot be shown" text={PAGE_FAULT}>
+          <a href={`#${view.address.view}`}>Start again</a>
         </Placard>
       ) : (
         <ViewContext.Provider value={given.current}>

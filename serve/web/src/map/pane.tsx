@@ -128,8 +128,8 @@ export function MapPane({
   const [loaded, setLoaded] = useState<Stage>();
   const [stage, setStage] = useState<Stage>();
   const [hasWebGl, setHasWebGl] = useState(true);
-  const latest = useLatest({ amend, onOpen });
-  const camera = address.get("at");
+  const latest = useLatest({ amend, onOpen, home });
+  const [camera, hasHome] = [address.get("at"), home !== undefined];
 
   useLayoutEffect(() => {
     try {
@@ -148,12 +148,12 @@ export function MapPane({
   useLayoutEffect(() => {
     if (!loaded) return;
     if (!leader && !loaded.jumpTo(camera)) {
-      if (!home) return;
-      loaded.fit(home, false);
+      if (!hasHome) return;
+      loaded.fit(latest.current.home as Box, false);
     }
     setStage(loaded);
     latest.current.onOpen?.(loaded);
-  }, [loaded, leader, camera, home, latest]);
+  }, [loaded, leader, camera, hasHome, latest]);
 
   return (
     <section class="stage" aria-label={label} aria-busy={hasWebGl && (isBusy || !stage)}>
