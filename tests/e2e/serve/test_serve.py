@@ -380,8 +380,10 @@ def test_a_connection_too_many_is_closed_at_once(start):
         assert extra.recv(1) == b""
 
 
-def test_the_description_matches_the_routes_and_their_replies(start):
+def test_the_description_matches_the_routes_and_their_replies(start, settings):
+    settings["rollups"] = {"squares": {"grid": "geosot:12", "kpis": ["kpi"]}}
     server = start()
+    view = {"kpi": "kpi", "column": "zone_id", "problems": {"rollup": "squares", "above": -1000}}
     description = server.get("/api/openapi.json").json()
     described = {
         (method.upper(), path): operation
@@ -398,7 +400,7 @@ def test_the_description_matches_the_routes_and_their_replies(start):
     for (method, path), operation in described.items():
         is_plain = method == "GET" and "{" not in path and "tags" not in operation
         if is_plain or path.startswith("/api/coverage"):
-            body = {"kpi": "kpi"} if method == "POST" else None
+            body = view if method == "POST" else None
             reply = server.request(method, path, body, params={"q": "e"})
             kind = reply.headers.get_content_type()
             schema = operation["responses"]["200"]["content"][kind]["schema"]
