@@ -75,6 +75,18 @@ def test_names_stay_text(geosluice, tmp_path, read_table):
     assert read_table(tmp_path / "warehouse/events")["latitude"].to_pylist() == [7]
 
 
+def test_its_rollups_run_whatever_the_layers_and_kpis_are_named(geosluice, tmp_path):
+    kpis = dict.fromkeys(["rsrp_power", "RSRP", "sinr", "sinr_power", "rsrq ${HOME}"], -90)
+    write_csv(tmp_path / "a.csv", [{"ts": "2025-01-01T00:00:00Z", "lon": 10.5, "lat": 50.5} | kpis])
+    names = ["Zone", "by_zone", "map_far", "post-code", "post_code"]
+    layers = [f"--layer={name}=zones.geojson:code" for name in names]
+    geosluice("init", "a.csv", *layers, "-o", "p.yaml")
+    geosluice("run", "p.yaml")
+    sql = 'select "post-code_id" as code, sinr_count from by_post_code'
+    rows = json.loads(geosluice("query", "p.yaml", sql, "--format", "json").stdout)
+    assert rows == [{"code": "west", "sinr_count": 1}]
+
+
 def test_a_sample_with_no_event_says_why(geosluice, tmp_path):
     write_csv(tmp_path / "a.csv", [event(0, lat=95)])
     assert '"95"' in geosluice("init", "a.csv", "-o", "p.yaml", status=1).stderr
