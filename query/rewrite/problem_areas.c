@@ -33,6 +33,7 @@ typedef struct {
     json_t *arguments[PARAMETERS];
     const gs_rollup_options *rollup;
     const gs_kpi_options *kpi;
+    char *kpi_prefix; /* of the rollup's columns */
 } area_search;
 
 /* ---- Reading the call ---- */
@@ -67,13 +68,31 @@ static gs_status read_text(const area_search *search, parameter which, const cha
                           parameter_names[which]);
 }
 
-static gs_status find_measure(const gs_relations *relations, area_search *search, gs_error *err)
+/* A dot stays in the name of a column of the events, and becomes _ if it leads to a member. */
+static gs_status find_kpi_prefix(gs_execution *execution, gs_relation *relation,
+                                 area_search *search, gs_error *err)
 {
+    search->kpi_prefix = gs_strdup(search->kpi->column);
+    if (!strchr(search->kpi_prefix, '.'))
+        return GS_OK;
+    const gs_relation_version *version;
+    gs_status status = gs_execution_pin(execution, relation, &version, err);
+    char *count = gs_format("%s_count", search->kpi_prefix);
+    if (status == GS_OK && !gs_batch_find(version->schema, count))
+        for (char *dot = search->kpi_prefix; (dot = strchr(dot, '.'));)
+            *dot = '_';
+    free(count);
+    return status;
+}
+
+static gs_status find_measure(const expansion *work, area_search *search, gs_error *err)
+{
+    const gs_relations *relations = work->relations;
     const char *name, *kpi;
     if (read_text(search, ROLLUP, &name, err) != GS_OK ||
         read_text(search, KPI, &kpi, err) != GS_OK)
         return GS_BAD_INPUT;
-    const gs_relation *relation = gs_relations_find(relations, name);
+    gs_relation *relation = gs_relations_find(relations, name);
     if (!relation)
         return gs_relations_fail_unknown(relations, gs_bytes_of(name), err);
     search->rollup = relation->rollup;
@@ -83,7 +102,7 @@ static gs_status find_measure(const gs_relations *relations, area_search *search
         if (strcasecmp(search->rollup->kpis[i].column, kpi) == 0)
             search->kpi = &search->rollup->kpis[i];
     return search->kpi
-               ? GS_OK
+               ? find_kpi_prefix(work->execution, relation, search, err)
                : gs_fail(err, GS_BAD_INPUT, "the rollup \"%s\" has no KPI \"%s\"", name, kpi);
 }
 
@@ -113,11 +132,9 @@ static gs_status append_rows(const expansion *work, const area_search *search, g
     return status == GS_OK ? GS_OK : gs_fail_in(work->err, status, "its filter");
 }
 
-static void append_kpi_column(gs_buffer *sql, const gs_kpi_options *kpi, const char *suffix)
+static void append_kpi_column(gs_buffer *sql, const area_search *search, const char *suffix)
 {
-    char *name = gs_format("%s_%s", kpi->column, suffix);
-    for (char *dot = name; (dot = strchr(dot, '.'));)
-        *dot = '_';
+    char *name = gs_format("%s_%s", search->kpi_prefix, suffix);
     gs_sql_append_name(sql, name);
     free(name);
 }
@@ -128,9 +145,9 @@ static gs_status append_parts(const expansion *work, const area_search *search, 
     gs_buffer_printf(sql,
                      "WITH gs_parts AS MATERIALIZED (SELECT grid_code AS code, %s AS cell, sum(",
                      has_cells ? GS_CELL_ID "::VARCHAR" : "NULL::VARCHAR");
-    append_kpi_column(sql, search->kpi, "count");
+    append_kpi_column(sql, search, "count");
     gs_buffer_printf(sql, ")::BIGINT AS n, sum(");
-    append_kpi_column(sql, search->kpi, search->kpi->by_power ? "power_sum" : "sum");
+    append_kpi_column(sql, search, search->kpi->by_power ? "power_sum" : "sum");
     gs_buffer_printf(sql, ") AS total FROM (");
     gs_status status = append_rows(work, search, sql);
     gs_buffer_printf(sql, ") GROUP BY 1, 2 HAVING n > 0)");
@@ -204,12 +221,13 @@ static gs_status expand(const expansion *work, json_t *call)
     json_t *query = NULL;
     gs_status status = read_arguments(json_object_get(call, "function"), &search, work->err);
     if (status == GS_OK)
-        status = find_measure(work->relations, &search, work->err);
+        status = find_measure(work, &search, work->err);
     if (status == GS_OK)
         status = append_query(work, &search, &sql);
     if (status == GS_OK)
         status = gs_statement_parse(work->execution, gs_buffer_text(&sql), &query, work->err);
     gs_buffer_free(&sql);
+    free(search.kpi_prefix);
     if (status != GS_OK)
         return gs_fail_in(work->err, status, GS_PROBLEM_AREAS);
     json_t *table = gs_syntax_table_of(query);

@@ -124,6 +124,19 @@ def test_areas_equal_scipys(config, geosluice):
     assert all(row["samples"] == row["found"] for row in joined)
 
 
+def test_a_dot_in_a_kpi_names_a_column_or_a_member(tmp_path, write_config, geosluice):
+    event = {"ts": START_MS, "lon": 10, "lat": 50, "lte.rsrp": -120, "nr": {"rsrp": -115}}
+    (tmp_path / "events.jsonl").write_text(json.dumps(event))
+    rollups = {"coverage": {"grid": "square:50", "kpis": ["lte.rsrp", "nr.rsrp"]}}
+    settings = {"source": {"files": ["events.jsonl"]}, "table": {"location": "events"}}
+    config = write_config(settings | {"rollups": rollups})
+    geosluice("run", config)
+    for kpi, mean in [("lte.rsrp", -120), ("nr.rsrp", -115)]:
+        sql = f"select mean from problem_areas('coverage', '{kpi}', below := -110)"
+        rows = json.loads(geosluice("query", config, sql, "--format", "json").stdout)
+        assert rows == [{"mean": mean}]
+
+
 def test_a_server_exports_them_and_names_a_wrong_call(config, serve, tmp_path):
     server = serve(config)
     expected = by_scipy(EVENTS[EVENTS.tech == "LTE"], "rsrp", lambda mean: mean < -110, 2)
