@@ -44,7 +44,7 @@ static void append_values(gs_buffer *sql, const char *column, const json_t *valu
     gs_buffer_printf(sql, ")");
 }
 
-/* Cast from text, 2.5 would be rounded for a column of integers. */
+/* Cast to the type of a column of integers or decimals, a number could be rounded or overflow. */
 static void append_bound(gs_buffer *sql, const gs_column *column, const char *comparison,
                          const json_t *bound)
 {
@@ -54,8 +54,11 @@ static void append_bound(gs_buffer *sql, const gs_column *column, const char *co
     gs_sql_append_name(sql, column->name);
     gs_buffer_printf(sql, " %s ", comparison);
     append_value(sql, bound);
-    bool is_whole = column->type.kind == GS_INT32 || column->type.kind == GS_INT64;
-    if (is_whole && json_is_real(bound))
+    gs_kind kind = column->type.kind;
+    bool is_whole = kind == GS_INT32 || kind == GS_INT64;
+    if (is_whole && json_is_integer(bound))
+        gs_buffer_printf(sql, "::BIGINT");
+    else if ((is_whole || kind == GS_DECIMAL) && json_is_number(bound))
         gs_buffer_printf(sql, "::DOUBLE");
 }
 

@@ -278,6 +278,16 @@ def test_filters_and_the_values_to_filter_by(start):
     assert sorted(row["id"] for row in rows) == list(range(-129, -119))
 
 
+def test_a_range_is_neither_rounded_nor_too_wide_for_its_column(start):
+    server = start(fields={"types": {"cell": "int", KPI: "decimal(5,1)"}})
+    for limits, keeps in [
+        ({"column": "cell", "min": 3, "max": 10**12}, lambda e: e["cell"] >= 3),
+        ({"column": KPI, "min": -99.96, "max": 10**6}, lambda e: e[KPI] != "" and e[KPI] > -100),
+    ]:
+        [row] = ask(server, "summary", filters=[limits])["rows"]
+        assert_measures(row, list(filter(keeps, EVENTS)))
+
+
 def test_equal_requests_share_an_answer_until_the_next_commit(start, tmp_path, geosluice):
     server = start()
 
