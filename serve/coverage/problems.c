@@ -29,20 +29,22 @@ static gs_status find_rollup(const gs_coverage_view *view, const char *name,
 }
 
 /* A period counts whole if any of it is in the view's. */
-static gs_status append_filter(gs_buffer *sql, const gs_coverage_view *view,
-                               const gs_rollup_options *rollup, gs_error *err)
+static gs_status append_filter(gs_view_plan *plan, const gs_coverage_view *view, gs_error *err)
 {
+    const gs_rollup_options *rollup = plan->source.rollup;
     gs_calendar calendar = {.every_us = rollup->every_us};
     gs_status status = gs_time_zone_open(rollup->time_zone, &calendar.zone, err);
     if (status != GS_OK)
         return status;
     gs_coverage_view widened = *view;
-    widened.period.from_us = gs_calendar_round_down(calendar, view->period.from_us);
+    widened.period = plan->period =
+        (gs_period){gs_calendar_round_down(calendar, view->period.from_us),
+                    gs_calendar_round_up(calendar, view->period.until_us)};
     gs_buffer filter = {0};
     gs_buffer_printf(&filter, "true");
     gs_coverage_append_conditions(&filter, &widened);
-    gs_buffer_printf(sql, ", filter := ");
-    gs_sql_append_string(sql, gs_buffer_bytes(&filter));
+    gs_buffer_printf(&plan->sql, ", filter := ");
+    gs_sql_append_string(&plan->sql, gs_buffer_bytes(&filter));
     gs_buffer_free(&filter);
     gs_time_zone_close(calendar.zone);
     return GS_OK;
@@ -62,7 +64,8 @@ gs_status gs_view_plan_problems(const gs_tables *tables, const gs_coverage_view 
         return gs_fail(err, GS_BAD_INPUT,
                        "problems has a rollup and one of below and above, and may have "
                        "min_samples, min_squares and format");
-    if (format && !(out->format = gs_sql_result_format_named(format)))
+    out->format = format ? gs_sql_result_format_named(format) : NULL;
+    if (format && !out->format)
         return gs_fail(err, GS_BAD_INPUT, "format is " GS_SQL_RESULT_FORMATS);
     if (find_rollup(view, name, &out->source, err) != GS_OK)
         return GS_BAD_INPUT;
@@ -79,7 +82,7 @@ gs_status gs_view_plan_problems(const gs_tables *tables, const gs_coverage_view 
                      json_is_number(below) ? "below" : "above",
                      json_number_value(json_is_number(below) ? below : above), min_samples,
                      min_squares);
-    gs_status status = append_filter(sql, view, out->source.rollup, err);
+    gs_status status = append_filter(out, view, err);
     gs_buffer_printf(sql, ") ORDER BY rank");
     if (!format)
         gs_buffer_printf(sql, " LIMIT %d", MOST_LISTED);

@@ -29,6 +29,12 @@ static bool is_by(const gs_view_plan *plan, const char *kind)
     return plan->by && strcmp(plan->by, kind) == 0;
 }
 
+static void append_if_moved(gs_buffer *body, const char *key, int64_t used_us, int64_t asked_us)
+{
+    if (used_us != asked_us)
+        gs_buffer_printf(body, ",\"%s\":\"%s\"", key, gs_timestamp_format(used_us).text);
+}
+
 static void reply(gs_request *request, const gs_coverage_view *view, const gs_view_plan *plan,
                   gs_batch *rows)
 {
@@ -39,6 +45,10 @@ static void reply(gs_request *request, const gs_coverage_view *view, const gs_vi
                      source.by_centres ? "true" : "false");
     if (plan->step_s)
         gs_buffer_printf(&body, ",\"step\":%" PRId64, plan->step_s);
+    if (!gs_period_is_empty(plan->period)) {
+        append_if_moved(&body, "from", plan->period.from_us, view->period.from_us);
+        append_if_moved(&body, "to", plan->period.until_us, view->period.until_us);
+    }
     if (plan->by) {
         gs_buffer_printf(&body, ",\"by\":");
         gs_value_append_json_string(&body, gs_bytes_of(plan->by));

@@ -6,8 +6,9 @@
 typedef struct {
     gs_buffer sql;
     gs_coverage_source source;
-    const char *by; /* of a map: the view's, or "grid" if that would draw too much */
-    int64_t step_s; /* of a series */
+    const char *by;   /* of a map: the view's, or "grid" if that would draw too much */
+    int64_t step_s;   /* of a series */
+    gs_period period; /* of problem areas: the view's, widened to whole periods of the rollup */
     const gs_sql_result_format *format; /* of a download; NULL for the usual answer */
 } gs_view_plan;
 

@@ -198,6 +198,10 @@ def test_problem_areas(dashboard, server):
     page.mouse.click(*dashboard.middle())
     expect(page.get_by_role("heading", name="Problem area 1")).to_be_visible()
 
+    cut = {"from": "2025-06-15T15:10Z", "to": "2025-06-15T15:20Z"}
+    dashboard.open(server, "coverage", at="11,50.5,6", dock="Problem areas", **cut)
+    expect(page.get_by_text("is for 2025-06-15 15:00 to 2025-06-15 16:00")).to_be_visible()
+
     dashboard.choose("KPI", "ping")
     expect(page.get_by_text("Problem areas are found in a rollup on a grid.")).to_be_visible()
 

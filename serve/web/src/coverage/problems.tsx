@@ -14,6 +14,7 @@ import { useView } from "../view";
 import { isBetterLow, STATISTICS } from "./measure";
 import { askCoverage, type Reply, useQuestion } from "./question";
 import { NO_SELECTION } from "./selection";
+import { describeSlice, type Slice } from "./slice";
 
 export const PROBLEMS_TAB = "Problem areas";
 
@@ -52,26 +53,35 @@ interface Criteria {
   min_squares: number;
 }
 
+/** It carries its own labels, since it stays on show while the next one is sought. */
+interface Found {
+  areas: ProblemArea[];
+  meanName: string;
+  /** Set if the rollup's periods do not fit the time range that was asked for. */
+  widened?: Omit<Slice, "filters">;
+}
+
 export interface Problems {
   /** Those that have the KPI. */
   rollups: GridRollup[];
   /** The request, once the user has said enough for one. */
   body?: { problems: Criteria };
   criteria?: Criteria;
-  areas: Answer<ProblemArea[]>;
+  found: Answer<Found>;
   select(area: ProblemArea): void;
 }
 
 const nameOf = ({ rank }: ProblemArea): string => `Problem area ${rank}`;
+
+const meanOf = ({ kpis }: GridRollup, kpi: string) =>
+  Object.entries(kpis).find(([name]) => name.toLowerCase() === kpi.toLowerCase())?.[1];
 
 /** In a comparison, they are those of side A. */
 export function useProblems(stage?: Stage): Problems {
   const { overview, address, go } = useView();
   const { events, measure, sides } = useQuestion();
   const { kpi = "" } = measure;
-  const rollups = overview.grids.filter(({ kpis }) =>
-    Object.keys(kpis).some((name) => name.toLowerCase() === kpi.toLowerCase()),
-  );
+  const rollups = overview.grids.filter((grid) => meanOf(grid, kpi));
   // A planner's own squares, or else the last, which in the config that `init` writes is the finest.
   const likeliest = [...rollups.filter(({ grid }) => grid === "square"), ...rollups.toReversed()];
   const rollup = address.choice(
@@ -91,31 +101,41 @@ export function useProblems(stage?: Stage): Problems {
         min_squares: address.number("min_squares") ?? 1,
       }
     : undefined;
-  const body =
-    criteria && limit !== undefined ? { kpi, ...sides[0].slice, problems: criteria } : undefined;
-  const areas = useAnswer(
-    address.get("dock") === PROBLEMS_TAB && body,
-    async (signal) =>
-      (await askCoverage<Reply<ProblemArea>>(overview, "problems", body ?? {}, signal)).rows,
-    events.version,
-  );
+  const { slice } = sides[0];
+  const body = criteria && limit !== undefined ? { kpi, ...slice, problems: criteria } : undefined;
+  const search = async (signal: AbortSignal): Promise<Found> => {
+    const { rows, from, to } = await askCoverage<Reply<ProblemArea> & Omit<Slice, "filters">>(
+      overview,
+      "problems",
+      body ?? {},
+      signal,
+    );
+    const grid = rollups.find((each) => each.rollup === rollup);
+    return {
+      areas: rows,
+      meanName: STATISTICS[(grid && meanOf(grid, kpi)) ?? "mean"],
+      widened: (from ?? to) ? { from: from ?? slice.from, to: to ?? slice.to } : undefined,
+    };
+  };
+  const found = useAnswer(address.get("dock") === PROBLEMS_TAB && body, search, events.version);
   const select = (area: ProblemArea) => {
     go({ ...NO_SELECTION, buffer: "", area: area.geojson, name: nameOf(area) });
     const bounds = boundsOf([JSON.parse(area.geojson)]);
     if (bounds) stage?.fit(bounds);
   };
-  return { rollups, body, criteria, areas, select };
+  return { rollups, body, criteria, found, select };
 }
 
-export function ProblemOverlay({ problems: { areas, select } }: { problems: Problems }): VNode {
+export function ProblemOverlay({ problems: { found, select } }: { problems: Problems }): VNode {
+  const areas = found.value?.areas;
   const features = useMemo(
-    () => areas.value?.map(({ geojson, rank }) => feature(JSON.parse(geojson), { rank })),
-    [areas.value],
+    () => areas?.map(({ geojson, rank }) => feature(JSON.parse(geojson), { rank })),
+    [areas],
   );
   const withArea =
     <Result,>(use: (area: ProblemArea) => Result) =>
     ({ rank }: Record<string, unknown>) => {
-      const area = areas.value?.find((each) => each.rank === rank);
+      const area = areas?.find((each) => each.rank === rank);
       return area && use(area);
     };
   const describe = (area: ProblemArea) => (
@@ -205,22 +225,28 @@ function CriteriaControls({
   );
 }
 
-function List({
-  problems: { rollups, criteria, body, areas, select },
-}: {
-  problems: Problems;
-}): VNode {
+function List({ problems: { body, found, select } }: { problems: Problems }): VNode {
   const { address } = useView();
   const { kpi = "" } = useQuestion().measure;
-  const [first] = areas.value ?? [];
   if (!body) return <Hint>Give a limit for {kpi}.</Hint>;
-  if (areas.error) return <Failure error={areas.error} />;
-  if (!areas.value || !first)
-    return <Hint>{areas.isBusy ? "Searching…" : "No squares are past the limit."}</Hint>;
-  const kpis = Object.entries(
-    rollups.find(({ rollup }) => rollup === criteria?.rollup)?.kpis ?? {},
+  if (found.error) return <Failure error={found.error} />;
+  if (!found.value || (found.isBusy && found.value.areas.length === 0))
+    return <Hint>Searching…</Hint>;
+  const { areas, meanName, widened } = found.value;
+  const [first] = areas;
+  const period = widened && (
+    <Hint>
+      The rollup has whole periods only, so this is for {describeSlice({ ...widened, filters: [] })}
+      .
+    </Hint>
   );
-  const [, mean = "mean"] = kpis.find(([name]) => name.toLowerCase() === kpi.toLowerCase()) ?? [];
+  if (!first)
+    return (
+      <>
+        {period}
+        <Hint>{meanName}: no area is past the limit.</Hint>
+      </>
+    );
   const link = (area: ProblemArea) => (
     <button
       type="button"
@@ -235,20 +261,16 @@ function List({
     { heading: "Rank", cell: link },
     { heading: "Values", cell: ({ samples }) => formatCount(samples), isNumber: true },
     { heading: "Squares", cell: ({ squares }) => formatCount(squares), isNumber: true },
-    { heading: STATISTICS[mean], cell: ({ mean }) => formatValue(mean), isNumber: true },
+    { heading: meanName, cell: ({ mean }) => formatValue(mean), isNumber: true },
     ...("cells" in first
       ? [{ heading: "Main cells", cell: ({ cells }: ProblemArea) => cells?.join(", ") }]
       : []),
   ];
   return (
-    <div aria-busy={areas.isBusy}>
-      <Table
-        label="Problem areas"
-        columns={columns}
-        items={areas.value}
-        keyOf={({ rank }) => rank}
-      />
-      {first.areas > areas.value.length && (
+    <div aria-busy={found.isBusy}>
+      {period}
+      <Table label="Problem areas" columns={columns} items={areas} keyOf={({ rank }) => rank} />
+      {first.areas > areas.length && (
         <Hint>These are the first of {counted(first.areas, "area")}. An export has them all.</Hint>
       )}
     </div>
