@@ -139,7 +139,9 @@ static gs_status poll_tables(gs_table_watcher *watcher, gs_error *err)
     if (!has_changed && !reads_bounds)
         return GS_OK;
 
-    gs_table_state old = watcher->state, fresh = {gs_now_us(), .bounds = old.bounds};
+    /* The answer cache needs versions that grow, even if the clock is set back. */
+    gs_table_state old = watcher->state,
+                   fresh = {GS_MAX(gs_now_us(), old.version + 1), .bounds = old.bounds};
     describe(watcher, &fresh);
     if (reads_bounds) {
         status = gs_table_bounds_read(watcher->events, &fresh.bounds, err);

@@ -12,6 +12,7 @@ enum {
     FEWEST_STEPS = 3,
     QUICK_TO_SCAN_ROWS = 2000000,
     MOST_VALUES = 50,
+    SITES_KEPT_S = 10,
 };
 
 static void plan_squares(const gs_coverage_view *view, gs_view_plan *out)
@@ -46,8 +47,12 @@ static void plan_cells(const gs_coverage_view *view, gs_view_plan *out)
 {
     gs_buffer *sql = &out->sql;
     bool has_sites = view->settings->enrich.cells;
-    if (has_sites)
+    if (has_sites) {
         out->source = gs_coverage_source_choose(view, GS_CELL_ID, 0);
+        /* A push moves a site with no commit, and the answer cache tells queries by their text. */
+        gs_buffer_printf(sql, "/* sites at %" PRId64 " */ ",
+                         gs_now_us() / GS_SECOND_US / SITES_KEPT_S * SITES_KEPT_S);
+    }
     gs_buffer_printf(sql, "WITH heard AS (SELECT cell_id AS id, %s",
                      out->source.rollup ? "" : "avg(longitude) AS x, avg(latitude) AS y, ");
     gs_coverage_append_measures(sql, view, out->source);
