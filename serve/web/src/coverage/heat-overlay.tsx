@@ -100,7 +100,6 @@ interface Props {
 
 export function HeatOverlay({ heat, picture, features }: Props): VNode {
   const { go } = useView();
-  const isDifference = useQuestion().comparison === "difference";
   const layer = picture && layerOf(picture.by);
   const select = ({ id }: Properties) =>
     go({ ...NO_SELECTION, ...(layer ? { region: `${layer}:${id}` } : { cell: String(id) }) });
@@ -115,7 +114,7 @@ export function HeatOverlay({ heat, picture, features }: Props): VNode {
       />
       {heat && picture && !heat.isEmpty && (
         <Legend
-          title={titleOf(heat.measure) + (isDifference ? ", B minus A" : "")}
+          title={titleOf(heat.measure) + (heat.isDifference ? ", B minus A" : "")}
           scale={heat.scale}
           format={shortFormatterOf(heat.measure)}
           note={picture.note}

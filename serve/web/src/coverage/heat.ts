@@ -24,6 +24,7 @@ export interface Picture {
 
 export interface Heat {
   measure: Measure;
+  isDifference: boolean;
   /** Each side's own, whatever the comparison. */
   sides: Picture[];
   /** One for each map. */
@@ -63,10 +64,11 @@ function heatOf(
 ): Heat {
   const sides = replies.map((reply) => pictureOf(reply, by, least));
   const [a, b] = sides;
-  const pictures = options.kind === "difference" && a && b ? [differenceOf(a, b)] : sides;
+  const isDifference = options.kind === "difference";
+  const pictures = isDifference && a && b ? [differenceOf(a, b)] : sides;
   const values = pictures.flatMap(({ spots }) => spots.map(({ value }) => value));
   const isEmpty = replies.every(({ rows }) => rows.length === 0);
-  return { measure, sides, pictures, scale: new Scale(values, options), isEmpty };
+  return { measure, isDifference, sides, pictures, scale: new Scale(values, options), isEmpty };
 }
 
 /** The map keeps only flat properties, and its worker is sent each of them. */
@@ -101,8 +103,10 @@ export function useHeat(viewport?: Viewport): HeatState {
   }));
 
   const least = address.number("least") ?? 0;
+  // Until B's first reply comes, the map still shows A's own figures.
+  const isDifference = comparison === "difference" && replies.value?.sides.length === 2;
   const options = JSON.stringify(
-    replies.value && scaleOptionsOf(address, replies.value.measure, comparison === "difference"),
+    replies.value && scaleOptionsOf(address, replies.value.measure, isDifference),
   );
   const heat = useMemo(
     () => replies.value && heatOf(replies.value, by, least, JSON.parse(options)),

@@ -10,14 +10,22 @@ import type { Side } from "./slice";
 
 type Series = Reply<{ time: number }> & { step: number };
 
+/** An infinite value comes as text, and would leave no room on the axis for the others. */
+const finite = (value: number | null) => (Number.isFinite(value) ? value : null);
+
 /** Both sides' lines have one axis. */
 function rangeOf(sides: Series[]): [number, number] | undefined {
-  const values = sides.flatMap(({ rows }) => rows.flatMap(({ value }) => value ?? []));
+  const values = sides.flatMap(({ rows }) => rows.flatMap(({ value }) => finite(value) ?? []));
   return values.length > 0 ? [Math.min(...values), Math.max(...values)] : undefined;
 }
 
 const binsOf = ({ rows, step }: Series): Bin[] =>
-  rows.map(({ time, count, value }) => ({ from: time, to: time + step, count, value }));
+  rows.map(({ time, count, value }) => ({
+    from: time,
+    to: time + step,
+    count,
+    value: finite(value),
+  }));
 
 export function Trend({ scope }: { scope?: Scope }): VNode | null {
   const { go } = useView();

@@ -81,7 +81,10 @@ export function useQuery(stage?: Stage): Query {
   const follow = useLatest(() => {
     const isSame = sql === last.current.sql;
     if (sql && (!isSame || (isOnMap && !last.current.isOnMap))) return execute(sql, isOnMap, false);
-    if (!isSame) setResult(undefined);
+    if (!isSame) {
+      action.stop();
+      setResult(undefined);
+    }
     if (!isOnMap) setMapped(undefined);
     last.current = { sql, isOnMap };
   });
