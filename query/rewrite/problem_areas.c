@@ -93,8 +93,10 @@ static gs_status find_measure(const expansion *work, area_search *search, gs_err
         read_text(search, KPI, &kpi, err) != GS_OK)
         return GS_BAD_INPUT;
     gs_relation *relation = gs_relations_find(relations, name);
-    if (!relation)
-        return gs_relations_fail_unknown(relations, gs_bytes_of(name), err);
+    if (!relation) {
+        gs_relations_fail_unknown(relations, gs_bytes_of(name), err);
+        return GS_BAD_INPUT;
+    }
     search->rollup = relation->rollup;
     if (!search->rollup || !search->rollup->grid)
         return gs_fail(err, GS_BAD_INPUT, "\"%s\" is not a rollup with a grid", name);
