@@ -97,9 +97,15 @@ static void set_limits(CURL *curl, const gs_http_request *request)
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+}
+
+static void set_tls(CURL *curl, const gs_http_request *request)
+{
     const char *authorities = getenv("SSL_CERT_FILE");
     if (authorities)
         curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, request->certificate_path);
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, request->key_path);
 }
 
 /* The body is sent from where it lies. The caller frees the headers after the transfer. */
@@ -123,6 +129,8 @@ static struct curl_slist *set_message(CURL *curl, const gs_http_request *request
 
 static gs_status explain(CURLcode result, gs_error *err)
 {
+    if (result == CURLE_SSL_CERTPROBLEM || result == CURLE_BAD_FUNCTION_ARGUMENT)
+        return gs_fail(err, GS_BAD_CONFIG, "the client's certificate or its key cannot be used");
     if (result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_SSL_CACERT_BADFILE)
         return gs_fail(err, GS_UNAVAILABLE, "%s", curl_easy_strerror(result));
     return gs_fail(err, GS_BAD_CONFIG,
@@ -138,6 +146,7 @@ static gs_status perform(CURL *curl, const gs_http_request *request, gs_http_rep
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &to);
     set_limits(curl, request);
+    set_tls(curl, request);
     struct curl_slist *headers = set_message(curl, request);
     CURLcode result = curl_easy_perform(curl);
     curl_slist_free_all(headers);

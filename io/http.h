@@ -15,6 +15,7 @@ typedef struct {
     int silence_limit_s;     /* how long to wait while nothing moves; 0 for 30 */
     int time_limit_s;        /* for the whole exchange; 0 for none */
     const atomic_bool *stop; /* gives up within a second of its being set; may be NULL */
+    const char *certificate_path, *key_path; /* PEM files that say who calls; may be NULL */
 } gs_http_request;
 
 typedef struct {
