@@ -4,14 +4,15 @@ gs_status gs_catalog_open(const gs_catalog_options *options, gs_catalog **out, g
 {
     gs_catalog *catalog = gs_new(
         gs_catalog, .options = *options, .write_lock = PTHREAD_MUTEX_INITIALIZER,
-        .regions_lock = PTHREAD_MUTEX_INITIALIZER, .readers_lock = PTHREAD_MUTEX_INITIALIZER);
+        .regions_lock = PTHREAD_MUTEX_INITIALIZER);
+    const gs_search_backend *backend =
+        options->opensearch ? &gs_opensearch_backend : &gs_sqlite_backend;
     gs_status status = gs_fs_open(options->location, &options->fs, &catalog->fs, err);
     if (status == GS_OK)
         status =
             gs_journal_open(catalog->fs, options->location, options->create, &catalog->table, err);
     if (status == GS_OK)
-        status = gs_search_index_open(options->index_path, catalog->table, options->reindex,
-                                      &catalog->db, err);
+        status = backend->open(&catalog->options, catalog->table, &catalog->index, err);
     return gs_hand_over(status, catalog, gs_catalog_close, out);
 }
 
@@ -19,9 +20,9 @@ void gs_catalog_close(gs_catalog *catalog)
 {
     if (!catalog)
         return;
-    gs_list_free_pointers(&catalog->idle_readers, gs_db_close);
     gs_regions_free(catalog->regions);
-    gs_db_close(catalog->db);
+    if (catalog->index)
+        catalog->index->backend->close(catalog->index);
     gs_table_close(catalog->table);
     gs_fs_close(catalog->fs);
     free(catalog);
@@ -32,15 +33,19 @@ gs_status gs_catalog_refresh(gs_catalog *catalog, gs_error *err)
     pthread_mutex_lock(&catalog->write_lock);
     gs_status status = gs_table_refresh(catalog->table, err);
     if (status == GS_OK)
-        status = gs_search_index_refresh(catalog->db, catalog->table, err);
+        status = catalog->index->backend->refresh(catalog->index, catalog->table, err);
     pthread_mutex_unlock(&catalog->write_lock);
     return status;
 }
 
 gs_status gs_catalog_merge_step(gs_catalog *catalog, bool *done, gs_error *err)
 {
+    gs_search_index *index = catalog->index;
+    *done = true;
+    if (!index->backend->merge_step)
+        return GS_OK;
     pthread_mutex_lock(&catalog->write_lock);
-    gs_status status = gs_search_index_merge_step(catalog->db, done, err);
+    gs_status status = index->backend->merge_step(index, done, err);
     pthread_mutex_unlock(&catalog->write_lock);
     return status;
 }
@@ -77,47 +82,36 @@ gs_status gs_catalog_open_table(gs_catalog *catalog, gs_table **out, gs_error *e
 
 /* ---- Reading ---- */
 
-gs_status gs_catalog_begin_read(gs_catalog *catalog, gs_db **out, gs_error *err)
+gs_status gs_catalog_begin_read(gs_catalog *catalog, gs_index_reader **out, gs_error *err)
 {
-    pthread_mutex_lock(&catalog->readers_lock);
-    size_t *idle = &catalog->idle_readers.count;
-    *out = *idle > 0 ? catalog->idle_readers.items[--*idle] : NULL;
-    pthread_mutex_unlock(&catalog->readers_lock);
-    gs_status status = *out ? GS_OK : gs_db_open(catalog->options.index_path, out, err);
-    if (status == GS_OK)
-        gs_db_run(*out, "BEGIN", "");
-    return status;
+    *out = NULL;
+    return catalog->index->backend->begin_read(catalog->index, out, err);
 }
 
-gs_status gs_catalog_end_read(gs_catalog *catalog, gs_db *db, gs_status status, gs_error *err)
+gs_status gs_catalog_end_read(gs_catalog *catalog, gs_index_reader *reader, gs_status status,
+                              gs_error *err)
 {
-    if (!db)
-        return status;
-    status = gs_db_finish(db, status, err);
-    pthread_mutex_lock(&catalog->readers_lock);
-    *gs_list_add(&catalog->idle_readers) = db;
-    pthread_mutex_unlock(&catalog->readers_lock);
-    return status;
+    return reader ? reader->backend->end_read(catalog->index, reader, status, err) : status;
 }
 
-gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_db *db, const void *context),
+gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_index_reader *reader, const void *context),
                           const void *context, json_t **out, gs_error *err)
 {
-    gs_db *db;
-    gs_status status = gs_catalog_begin_read(catalog, &db, err);
-    json_t *found = status == GS_OK ? read(db, context) : NULL;
-    status = gs_catalog_end_read(catalog, db, status, err);
+    gs_index_reader *reader;
+    gs_status status = gs_catalog_begin_read(catalog, &reader, err);
+    json_t *found = status == GS_OK ? read(reader, context) : NULL;
+    status = gs_catalog_end_read(catalog, reader, status, err);
     return gs_hand_over(status, found, json_decref, out);
 }
 
 gs_status gs_catalog_get(gs_catalog *catalog, gs_catalog_key key, json_t **out, int64_t *revision,
                          gs_error *err)
 {
-    gs_db *db;
+    gs_index_reader *reader;
     gs_indexed_entry state = {0};
-    gs_status status = gs_catalog_begin_read(catalog, &db, err);
+    gs_status status = gs_catalog_begin_read(catalog, &reader, err);
     if (status == GS_OK)
-        state = gs_search_index_find(db, key);
+        state = reader->backend->find(reader, key);
     *out = state.revision
                ? json_loadb(state.document.data, state.document.size, JSON_DECODE_ANY, NULL)
                : NULL;
@@ -125,12 +119,12 @@ gs_status gs_catalog_get(gs_catalog *catalog, gs_catalog_key key, json_t **out, 
         *revision = state.revision;
     if (status == GS_OK && !*out)
         status = gs_fail(err, GS_NOT_FOUND, "there is no %s \"%s\"", key.kind, key.id);
-    return gs_catalog_end_read(catalog, db, status, err);
+    return gs_catalog_end_read(catalog, reader, status, err);
 }
 
-static json_t *list_kind(gs_db *db, const void *kind)
+static json_t *list_kind(gs_index_reader *reader, const void *kind)
 {
-    return gs_search_index_list(db, kind);
+    return reader->backend->list(reader, kind);
 }
 
 gs_status gs_catalog_list(gs_catalog *catalog, const char *kind, json_t **out, gs_error *err)
@@ -138,10 +132,10 @@ gs_status gs_catalog_list(gs_catalog *catalog, const char *kind, json_t **out, g
     return gs_catalog_read(catalog, list_kind, kind, out, err);
 }
 
-static json_t *list_kinds(gs_db *db, const void *context)
+static json_t *list_kinds(gs_index_reader *reader, const void *context)
 {
     (void)context;
-    return gs_search_index_kinds(db);
+    return reader->backend->kinds(reader);
 }
 
 gs_status gs_catalog_kinds(gs_catalog *catalog, json_t **out, gs_error *err)
@@ -151,8 +145,8 @@ gs_status gs_catalog_kinds(gs_catalog *catalog, json_t **out, gs_error *err)
 
 gs_status gs_catalog_revision(gs_catalog *catalog, int64_t *out, gs_error *err)
 {
-    gs_db *db;
-    gs_status status = gs_catalog_begin_read(catalog, &db, err);
-    *out = status == GS_OK ? gs_search_index_progress(db).revision : 0;
-    return gs_catalog_end_read(catalog, db, status, err);
+    gs_index_reader *reader;
+    gs_status status = gs_catalog_begin_read(catalog, &reader, err);
+    *out = status == GS_OK ? reader->backend->progress(reader).revision : 0;
+    return gs_catalog_end_read(catalog, reader, status, err);
 }

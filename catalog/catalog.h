@@ -1,9 +1,10 @@
 /* The catalog: STAC records, and state such as providers and grants. Both are entries: JSON
  * documents under a key. Every change is appended to one Iceberg table, the source of truth; reads
- * come from a local SQLite index of it. Any number of threads and processes may use one catalog. */
+ * come from an index of it, in SQLite or OpenSearch. Any number of threads and processes may use one catalog. */
 #pragma once
 #include "index/reference_snapshot.h"
 #include "io/fs/fs.h"
+#include "io/opensearch/client.h"
 
 #include <jansson.h>
 
@@ -17,11 +18,19 @@ typedef struct gs_catalog gs_catalog;
 typedef gs_status gs_reference_snapshot_source(void *context, gs_reference_snapshot **out,
                                                gs_error *err);
 
+typedef struct {
+    gs_opensearch_options client;
+    const char *index_prefix;
+    int64_t shards;
+    int64_t replicas; /* -1 for one if there is a second node */
+} gs_catalog_opensearch;
+
 /* Borrows what it points to, which must outlast the catalog. */
 typedef struct {
     const char *location;
     gs_fs_options fs;
-    const char *index_path;
+    const char *index_path;                  /* of the SQLite file, */
+    const gs_catalog_opensearch *opensearch; /* unless this is set */
     gs_reference_snapshot_source *reference_snapshot; /* NULL without layers */
     void *snapshot_context;
     bool create;  /* the table, if there is none; else that is GS_NOT_FOUND */

@@ -21,10 +21,10 @@ static bool holds_grant(const json_t *grant)
     return strcmp(gs_json_text(grant, "status"), "granted") == 0;
 }
 
-static bool is_granted(gs_db *db, const char *user, const char *collection)
+static bool is_granted(gs_index_reader *reader, const char *user, const char *collection)
 {
     char *id = grant_id(user, collection);
-    gs_bytes text = gs_search_index_find(db, (gs_catalog_key){GRANT, NULL, id}).document;
+    gs_bytes text = reader->backend->find(reader, (gs_catalog_key){GRANT, NULL, id}).document;
     json_t *grant = gs_json_parse(text);
     bool granted = holds_grant(grant);
     json_decref(grant);
@@ -32,23 +32,23 @@ static bool is_granted(gs_db *db, const char *user, const char *collection)
     return granted;
 }
 
-json_t *gs_access_hidden_in(gs_db *db, gs_viewer viewer)
+json_t *gs_access_hidden_in(gs_index_reader *reader, gs_viewer viewer)
 {
-    json_t *hidden = viewer.is_admin ? json_object() : gs_search_index_list(db, RESTRICTION),
+    json_t *hidden = viewer.is_admin ? json_object() : reader->backend->list(reader, RESTRICTION),
            *value;
     const char *collection;
     void *next;
     json_object_foreach_safe(hidden, next, collection, value)
     {
-        if (viewer.user && is_granted(db, viewer.user, collection))
+        if (viewer.user && is_granted(reader, viewer.user, collection))
             json_object_del(hidden, collection);
     }
     return hidden;
 }
 
-static json_t *hidden_from(gs_db *db, const void *viewer)
+static json_t *hidden_from(gs_index_reader *reader, const void *viewer)
 {
-    return gs_access_hidden_in(db, *(const gs_viewer *)viewer);
+    return gs_access_hidden_in(reader, *(const gs_viewer *)viewer);
 }
 
 gs_status gs_access_hidden(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err)

@@ -43,6 +43,6 @@ gs_status gs_access_decide(gs_catalog *catalog, gs_access_decision decision, jso
 /* An array of the viewer's own grants, or of everyone's for an administrator. */
 gs_status gs_access_grants(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err);
 
-/* As gs_access_hidden, but within a read that has begun, and so as of the same revision. */
-struct gs_db;
-json_t *gs_access_hidden_in(struct gs_db *db, gs_viewer viewer);
+/* As gs_access_hidden, but within a read that has begun. */
+struct gs_index_reader;
+json_t *gs_access_hidden_in(struct gs_index_reader *reader, gs_viewer viewer);

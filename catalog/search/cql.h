@@ -1,17 +1,15 @@
-/* CQL2 as SQL over the index. */
+/* CQL2 as the SQL condition of a search. */
 #pragma once
+#include "catalog/search/cql_tree.h"
 #include "catalog/search/plan.h"
 
 /* `filter` is CQL2 JSON, or a string of CQL2 text. */
 gs_status gs_cql_add_filter(gs_search_plan *plan, const json_t *filter, gs_error *err);
 
-/* Appends a property's value, as records are sorted by it. For a record that is hidden from the
- * viewer, a value that holds a link is null. */
-gs_status gs_cql_append_property(const gs_search_plan *plan, const char *name, gs_buffer *sql,
-                                 gs_error *err);
-
-/* Without "properties." before it. */
-const char *gs_cql_bare_name(const char *name);
+/* Both take a bare name. The second appends the value that records are sorted by. For a record that
+ * is hidden from the viewer, a value that holds a link is null. */
+gs_status gs_cql_check_sort_key(const char *name, gs_error *err);
+void gs_cql_append_sort_key(const gs_search_plan *plan, const char *name, gs_buffer *sql);
 
 /* ---- The parser of CQL2's text encoding ---- */
 enum {

@@ -36,8 +36,7 @@ static bool note(gs_db *db, int code)
         return db->status == GS_OK;
     const char *why = sqlite3_errmsg(db->sqlite);
     if (code == SQLITE_INTERRUPT)
-        db->status = gs_fail(&db->fault, GS_BAD_INPUT,
-                             "the search takes too long; narrow it by time, place or collection");
+        db->status = gs_fail(&db->fault, GS_BAD_INPUT, GS_TOO_SLOW);
     else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         db->status =
             gs_fail(&db->fault, GS_BAD_CONFIG,
@@ -128,20 +127,11 @@ sqlite3_stmt *gs_db_prepare(gs_db *db, const char *sql, int64_t limit_ms)
     return prepare(db, sql, false);
 }
 
-sqlite3_stmt *gs_db_query(gs_db *db, const char *sql, const char *types, ...)
+static void bind_values(gs_db *db, sqlite3_stmt *statement, const char *types, va_list values)
 {
-    sqlite3_stmt *statement = NULL;
-    for (size_t i = 0; i < db->statements.count && !statement; i++)
-        if (db->statements.items[i].sql == sql)
-            statement = db->statements.items[i].statement;
     if (!statement)
-        statement = prepare(db, sql, true);
-    if (!statement)
-        return NULL;
+        return;
     sqlite3_reset(statement);
-
-    va_list values;
-    va_start(values, types);
     for (int at = 1; *types; types++, at++) {
         if (*types == 'i') {
             sqlite3_bind_int64(statement, at, va_arg(values, int64_t));
@@ -157,6 +147,27 @@ sqlite3_stmt *gs_db_query(gs_db *db, const char *sql, const char *types, ...)
                                                        SQLITE_STATIC));
         }
     }
+}
+
+void gs_db_bind(gs_db *db, sqlite3_stmt *statement, const char *types, ...)
+{
+    va_list values;
+    va_start(values, types);
+    bind_values(db, statement, types, values);
+    va_end(values);
+}
+
+sqlite3_stmt *gs_db_query(gs_db *db, const char *sql, const char *types, ...)
+{
+    sqlite3_stmt *statement = NULL;
+    for (size_t i = 0; i < db->statements.count && !statement; i++)
+        if (db->statements.items[i].sql == sql)
+            statement = db->statements.items[i].statement;
+    if (!statement)
+        statement = prepare(db, sql, true);
+    va_list values;
+    va_start(values, types);
+    bind_values(db, statement, types, values);
     va_end(values);
     return statement;
 }
@@ -167,6 +178,13 @@ bool gs_db_next(gs_db *db, sqlite3_stmt *statement)
         return false;
     int code = sqlite3_step(statement);
     return note(db, code) && code == SQLITE_ROW;
+}
+
+int64_t gs_db_number(gs_db *db, sqlite3_stmt *statement)
+{
+    int64_t number = gs_db_next(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_reset(statement);
+    return number;
 }
 
 gs_status gs_db_finish(gs_db *db, gs_status status, gs_error *err)

@@ -1,9 +1,11 @@
-/* A connection to the index's SQLite file, for one thread at a time. It keeps its first fault,
+/* A connection to a SQLite file, or to ":memory:", for one thread at a time. It keeps its first fault,
  * after which statements give no rows, until gs_db_finish reports it. */
 #pragma once
 #include "core/buffer.h"
 
 #include <sqlite3.h>
+
+#define GS_TOO_SLOW "the search takes too long; narrow it by time, place or collection"
 
 typedef struct gs_db gs_db;
 
@@ -24,10 +26,16 @@ sqlite3_stmt *gs_db_query(gs_db *db, const char *sql, const char *types, ...);
 
 void gs_db_script(gs_db *db, const char *sql);
 
+/* Binds anew, as gs_db_query does, the values of a statement that may be NULL. */
+void gs_db_bind(gs_db *db, sqlite3_stmt *statement, const char *types, ...);
+
 /* For SQL made on the spot, which may run for `limit_ms`. It lasts until gs_db_finish. */
 sqlite3_stmt *gs_db_prepare(gs_db *db, const char *sql, int64_t limit_ms);
 
 bool gs_db_next(gs_db *db, sqlite3_stmt *statement);
+
+/* The first column of the first row, or 0. */
+int64_t gs_db_number(gs_db *db, sqlite3_stmt *statement);
 
 static inline gs_bytes gs_db_bytes(sqlite3_stmt *statement, int column)
 {

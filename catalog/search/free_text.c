@@ -1,7 +1,8 @@
 /*     alternatives = conjunction {("," | "OR") conjunction}
  *     conjunction  = {["AND"] ["+" | "-" | "NOT"] (word | '"' phrase '"' | "(" alternatives ")")}
  *
- * It is typed into search boxes, so a missing bracket or quote is taken as read. */
+ * It is typed into search boxes, so a missing bracket or quote is taken as read. A reader gives
+ * NULL for a part that has no word. */
 #include "catalog/search/terms.h"
 
 enum {
@@ -12,13 +13,12 @@ enum {
 #define SPACES " \t\r\n"
 
 typedef struct {
-    const char *prefix;
-    bool needs_all;        /* of the alternatives */
-    const gs_areas *areas; /* a word may be in any of them */
+    bool in_title;
+    bool needs_all; /* of the alternatives */
 } reading;
 
 typedef struct {
-    const char *at, *everything;
+    const char *at;
     gs_words *words;
     int depth;
     bool is_too_deep;
@@ -35,92 +35,101 @@ static bool accept(parser *self, const char *token)
     return true;
 }
 
-/* Takes `part`, which may be empty. */
-static void join(gs_buffer *out, const char *joint, gs_buffer *part)
+/* Takes `part`, which may be NULL. */
+static void add_once(json_t *list, json_t *part)
 {
-    if (part->size > 0)
-        gs_buffer_printf(out, "%s(%s)", out->size > 0 ? joint : "", gs_buffer_text(part));
-    gs_buffer_free(part);
+    for (size_t i = 0; part && i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), part)) {
+            json_decref(part);
+            return;
+        }
+    json_array_append_new(list, part);
 }
 
-static gs_buffer read_alternatives(parser *self, reading how);
-
-static gs_buffer read_operand(parser *self, reading how)
+/* Takes `list`. */
+static json_t *join(json_t *list, bool needs_all)
 {
-    gs_buffer out = {0}, words = {0};
-    if (accept(self, "(")) {
-        if (++self->depth <= MAX_DEPTH)
-            out = read_alternatives(self, how);
-        self->is_too_deep |= self->depth-- > MAX_DEPTH;
-        accept(self, ")");
-        return out;
-    }
+    if (json_array_size(list) > 1)
+        return needs_all ? json_pack("{s:o, s:[]}", "all", list, "none")
+                         : json_pack("{s:o}", "any", list);
+    json_t *only = json_incref(json_array_get(list, 0));
+    json_decref(list);
+    return only;
+}
+
+static json_t *read_alternatives(parser *self, reading how);
+
+static json_t *read_words(parser *self, reading how)
+{
     bool is_quoted = accept(self, "\"");
-    size_t size = strcspn(self->at, is_quoted ? "\"" : SPACES ",()\"");
-    for (size_t i = 0; i < GS_MAX(how.areas->count, 1); i++, words.size = 0) {
-        char *prefix = gs_format("%s%s", how.areas->names[i], how.prefix);
-        gs_words_append(self->words, (gs_bytes){self->at, size}, prefix, &words);
-        if (words.size > 0)
-            gs_buffer_printf(&out, "%s\"%s\"", i > 0 ? " OR " : "", gs_buffer_text(&words));
-        free(prefix);
-    }
-    self->at += size + (is_quoted && self->at[size]);
-    gs_buffer_free(&words);
-    return out;
+    gs_bytes text = {self->at, strcspn(self->at, is_quoted ? "\"" : SPACES ",()\"")};
+    self->at += text.size + (is_quoted && self->at[text.size]);
+
+    json_t *forms = json_array();
+    gs_buffer terms = {0};
+    gs_words_append(self->words, text, how.in_title ? GS_TITLE_WORD : GS_ANY_WORD, &terms);
+    if (terms.size > 0)
+        json_array_append_new(forms, json_pack("{s:s}", "phrase", gs_buffer_text(&terms)));
+    terms.size = 0;
+    if (!is_quoted && !how.in_title)
+        gs_terms_id_start(self->words, text, &terms);
+    if (terms.size > 0)
+        json_array_append_new(forms, json_pack("{s:s}", "prefix", gs_buffer_text(&terms) + 1));
+    gs_buffer_free(&terms);
+    return join(forms, false);
 }
 
-/* Reads its separator too, and says whether there was one. */
-static bool read_conjunction(parser *self, reading how, gs_buffer *out)
+static json_t *read_operand(parser *self, reading how)
 {
-    gs_buffer unwanted = {0};
-    bool goes_on;
-    while (!(goes_on = accept(self, ",") || accept(self, "OR")) && *self->at &&
+    if (!accept(self, "("))
+        return read_words(self, how);
+    json_t *inner = ++self->depth <= MAX_DEPTH ? read_alternatives(self, how) : NULL;
+    self->is_too_deep |= self->depth-- > MAX_DEPTH;
+    accept(self, ")");
+    return inner;
+}
+
+/* Reads its separator too, and sets `*goes_on` if there was one. */
+static json_t *read_conjunction(parser *self, reading how, bool *goes_on)
+{
+    json_t *wanted = json_array(), *unwanted = json_array();
+    while (!(*goes_on = accept(self, ",") || accept(self, "OR")) && *self->at &&
            !(*self->at == ')' && self->depth > 0)) {
         if (accept(self, "AND") || accept(self, "+") || accept(self, ")"))
             continue;
         /* A dash with a space after it is punctuation. */
         bool is_dash = *self->at == '-' && strchr(SPACES, self->at[1]),
              excludes = !is_dash && (accept(self, "-") || accept(self, "NOT"));
-        gs_buffer operand =
-            read_operand(self, excludes ? (reading){GS_ANY_WORD, false, &(gs_areas){0}} : how);
-        join(excludes ? &unwanted : out, excludes ? " OR " : " AND ", &operand);
+        add_once(excludes ? unwanted : wanted, read_operand(self, excludes ? (reading){0} : how));
     }
-    if (unwanted.size > 0 && out->size == 0)
-        gs_buffer_printf(out, "%s", self->everything);
-    join(out, " NOT ", &unwanted);
-    return goes_on;
+    if (json_array_size(unwanted) > 0)
+        return json_pack("{s:o, s:o}", "all", wanted, "none", unwanted);
+    json_decref(unwanted);
+    return join(wanted, true);
 }
 
-static gs_buffer read_alternatives(parser *self, reading how)
+static json_t *read_alternatives(parser *self, reading how)
 {
-    gs_buffer out = {0};
-    for (bool more = true; more;) {
-        gs_buffer conjunction = {0};
-        more = read_conjunction(self, how, &conjunction);
-        join(&out, how.needs_all ? " AND " : " OR ", &conjunction);
-    }
-    return out;
+    json_t *alternatives = json_array();
+    for (bool more = true; more;)
+        add_once(alternatives, read_conjunction(self, how, &more));
+    return join(alternatives, how.needs_all);
 }
 
-gs_status gs_free_text_ranks(const char *query, const char *everything, const gs_areas *areas,
-                             gs_strings *out, gs_error *err)
+gs_status gs_free_text_ranks(const char *query, json_t **out, gs_error *err)
 {
-    const reading ranks[] = {{GS_TITLE_WORD, true, areas},
-                             {GS_ANY_WORD, true, areas},
-                             {GS_TITLE_WORD, false, areas},
-                             {GS_ANY_WORD, false, areas}};
+    static const reading ranks[] = {{true, true}, {false, true}, {true, false}, {false, false}};
+    *out = json_array();
     if (strlen(query) > MAX_QUERY_BYTES)
         return gs_fail(err, GS_BAD_INPUT, "q has at most %d bytes", MAX_QUERY_BYTES);
-    parser self = {.everything = everything, .words = gs_words_new()};
+    parser self = {.words = gs_words_new()};
     for (size_t i = 0; i < GS_COUNT(ranks); i++) {
         self.at = query;
-        gs_buffer text = read_alternatives(&self, ranks[i]);
-        if (text.size > 0 && !gs_strings_contain(out, gs_buffer_text(&text)))
-            gs_strings_add(out, gs_buffer_text(&text));
-        gs_buffer_free(&text);
+        add_once(*out, read_alternatives(&self, ranks[i]));
     }
     gs_words_free(self.words);
     if (self.is_too_deep)
         return gs_fail(err, GS_BAD_INPUT, "q has brackets more than %d deep", MAX_DEPTH);
-    return out->count > 0 ? GS_OK : gs_fail(err, GS_BAD_INPUT, "q has no word to look for");
+    return json_array_size(*out) > 0 ? GS_OK
+                                     : gs_fail(err, GS_BAD_INPUT, "q has no word to look for");
 }

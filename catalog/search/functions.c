@@ -5,9 +5,10 @@
 
 static const char shapes_type[] = "gs_shapes";
 
-size_t gs_shapes_add(gs_shapes *shapes, GEOSGeometry *geometry)
+size_t gs_shapes_add(gs_shapes *shapes, gs_search_shape shape)
 {
-    *gs_list_add(shapes) = (gs_search_shape){geometry, GEOSPrepare_r(gs_geos(), geometry)};
+    shape.prepared = GEOSPrepare_r(gs_geos(), shape.geometry);
+    *gs_list_add(shapes) = shape;
     return shapes->count - 1;
 }
 
@@ -86,6 +87,18 @@ static void casei(sqlite3_context *call, int count, sqlite3_value **arguments)
     sqlite3_result_text(call, gs_buffer_text(&folded), -1, free);
 }
 
+static void sort_key(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    int type = sqlite3_value_type(*arguments);
+    if (type == SQLITE_TEXT) {
+        gs_bytes start = gs_utf8_start(bytes_of(*arguments), GS_SORTED_BYTES);
+        sqlite3_result_text(call, start.data ? start.data : "", (int)start.size, SQLITE_TRANSIENT);
+    } else if (type != SQLITE_NULL) {
+        sqlite3_result_double(call, sqlite3_value_double(*arguments));
+    }
+}
+
 void gs_search_functions_register(sqlite3 *sqlite)
 {
     static const struct {
@@ -96,7 +109,7 @@ void gs_search_functions_register(sqlite3 *sqlite)
                      {"as_number", 1, as_number},
                      {"as_text", 1, as_text},
                      {"as_time", 1, as_time},
-                     {"casei", 1, casei}};
+                     {"casei", 1, casei}, {"sort_key", 1, sort_key}};
     for (size_t i = 0; i < GS_COUNT(functions); i++)
         sqlite3_create_function(sqlite, functions[i].name, functions[i].arguments,
                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, functions[i].call, NULL,

@@ -1,209 +1,23 @@
 #include "catalog/search/index.h"
 
-#include "core/backoff.h"
 #include "core/log.h"
 
 #include <inttypes.h>
 
 enum {
-    FORMAT = 4,
-    WORTH_SAYING_ROWS = 100 * 1000,
+    WORTH_SAYING_ROWS = 100 * 1000
 };
 
-/* A search looks each term up in every segment, so a merge step merges any two of a size. Writing
- * merges only when there are many, which copies a record far less often. A search skips within a
- * page record by record, so pages are small. */
-static const char schema[] =
-    "DROP TABLE IF EXISTS progress; DROP TABLE IF EXISTS keys; DROP TABLE IF EXISTS entries;"
-    "DROP TABLE IF EXISTS documents; DROP TABLE IF EXISTS terms; DROP TABLE IF EXISTS tallies;"
-    "CREATE TABLE progress (table_uuid, revision, stored_us, scales, tidy_revision, "
-    "whole_revision);"
-    "CREATE TABLE keys (kind, collection, id, revision, position, revised_us,"
-    "    PRIMARY KEY (kind, collection, id)) WITHOUT ROWID;"
-    "CREATE TABLE documents (revision INTEGER PRIMARY KEY, document);"
-    "CREATE TABLE entries (position INTEGER PRIMARY KEY, kind, time_us, start_us, end_us, geometry,"
-    "    revision, collection, id, cloud_cover, source, platform, themes, month);"
-    "CREATE TABLE tallies (source, collection, platform, themes, month, count,"
-    "    PRIMARY KEY (collection, month, source, platform, themes)) WITHOUT ROWID;"
-    "CREATE VIRTUAL TABLE terms USING fts5 (text, tokenize = ascii, content = '',"
-    "    contentless_delete = 1);"
-    "INSERT INTO terms (terms, rank) VALUES ('usermerge', 2), ('automerge', 32),"
-    "    ('crisismerge', 64), ('pgsz', 1000), ('hashsize', 67108864);"
-    "PRAGMA user_version = 4";
-
-gs_search_index_state gs_search_index_progress(gs_db *db)
+void gs_index_announce(int64_t after, int64_t last)
 {
-    sqlite3_stmt *row = gs_db_query(db, "SELECT revision, stored_us, scales FROM progress", "");
-    if (!gs_db_next(db, row))
-        return (gs_search_index_state){0};
-    gs_search_index_state state = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                                   (gs_scales)sqlite3_column_int64(row, 2)};
-    sqlite3_reset(row);
-    return state;
+    if (last - after > WORTH_SAYING_ROWS)
+        gs_log(GS_LOG_INFO, "indexing %" PRId64 " revisions of the catalog", last - after);
 }
 
-static int64_t number_from(gs_db *db, sqlite3_stmt *row)
+void gs_index_note_stored(gs_index_progress *progress, const gs_batch *rows)
 {
-    int64_t number = gs_db_next(db, row) ? sqlite3_column_int64(row, 0) : 0;
-    sqlite3_reset(row);
-    return number;
-}
-
-static bool is_index_of(gs_db *db, const gs_table *table)
-{
-    return number_from(
-        db, gs_db_query(db, "SELECT table_uuid = ? FROM progress", "s", gs_table_uuid(table)));
-}
-
-/* Another process that shares the index may have indexed further than `table` has. */
-static gs_status index_new_rows(gs_db *db, const gs_table *table, gs_error *err)
-{
-    gs_search_index_state state = gs_search_index_progress(db);
-    int64_t last = gs_journal_revision(table);
-    if (!is_index_of(db, table))
-        return gs_fail(err, GS_FAILED,
-                       "another catalog has taken over the index; give each its own");
-    if (state.revision >= last)
-        return GS_OK;
-    if (last - state.revision > WORTH_SAYING_ROWS)
-        gs_log(GS_LOG_INFO, "indexing %" PRId64 " revisions of the catalog", last - state.revision);
-    gs_indexer indexer = {db, gs_words_new(), state};
-    gs_status status =
-        gs_journal_read(table, (gs_journal_range){state.revision, last, state.stored_us, false},
-                        gs_indexer_add, &indexer, err);
-    gs_db_run(db, "UPDATE progress SET revision = ?, stored_us = ?, scales = ?", "iii", last,
-              indexer.state.stored_us, (int64_t)indexer.state.scales);
-    gs_words_free(indexer.words);
-    return status;
-}
-
-gs_status gs_search_index_refresh(gs_db *db, const gs_table *table, gs_error *err)
-{
-    gs_status status = GS_OK;
-    if (gs_search_index_progress(db).revision < gs_journal_revision(table)) {
-        gs_db_run(db, "BEGIN IMMEDIATE", "");
-        status = index_new_rows(db, table, err);
+    for (size_t row = 0; row < rows->rows; row++) {
+        int64_t stored_us = gs_journal_long(rows, GS_JOURNAL_STORED_AT, row);
+        progress->stored_us = GS_MAX(progress->stored_us, stored_us);
     }
-    return gs_db_finish(db, status, err);
-}
-
-/* The table is refreshed after the index is read, so an index that is still ahead of it is that of
- * a table which has since been replaced by an older copy. */
-static gs_status check_fit(gs_db *db, gs_table *table, bool *fits, gs_error *err)
-{
-    int64_t format = number_from(db, gs_db_query(db, "PRAGMA user_version", ""));
-    if (format > FORMAT)
-        return gs_fail(err, GS_FAILED,
-                       "a newer geosluice made the catalog's index; upgrade, or rebuild it with "
-                       "\"geosluice catalog reindex\"");
-    *fits = format == FORMAT && is_index_of(db, table);
-    int64_t revision = *fits ? gs_search_index_progress(db).revision : 0;
-    gs_status status = revision > gs_journal_revision(table) ? gs_table_refresh(table, err) : GS_OK;
-    *fits &= revision <= gs_journal_revision(table);
-    return status;
-}
-
-/* In one transaction, so that a server goes on answering from the old index meanwhile. */
-static gs_status build(gs_db *db, gs_table *table, bool anyway, gs_error *err)
-{
-    bool fits = false;
-    gs_db_script(db, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
-    gs_status status = gs_table_refresh(table, err);
-    if (status == GS_OK && !anyway)
-        status = check_fit(db, table, &fits, err);
-    if (status == GS_OK && !fits) {
-        gs_db_script(db, schema);
-        gs_db_run(db, "INSERT INTO progress VALUES (?, 0, 0, 0, 0, 0)", "s", gs_table_uuid(table));
-        status = index_new_rows(db, table, err);
-    }
-    return gs_db_finish(db, status, err);
-}
-
-gs_status gs_search_index_open(const char *path, gs_table *table, bool rebuild, gs_db **out,
-                               gs_error *err)
-{
-    bool fits = false;
-    gs_status status = gs_db_open(path, out, err);
-    if (status == GS_OK && !rebuild)
-        status = gs_db_finish(*out, check_fit(*out, table, &fits, err), err);
-    /* SQLite does not wait for its turn to change a file's journal mode. */
-    if (status == GS_OK && !fits)
-        status = gs_retry(build(*out, table, rebuild, err), err);
-    if (status == GS_BAD_CONFIG && rebuild) {
-        gs_db_wipe(*out);
-        status = build(*out, table, true, err);
-    }
-    return status == GS_OK ? gs_search_index_refresh(*out, table, err) : status;
-}
-
-/* Merging everything each time the index has grown by a tenth costs a constant amount a record. */
-gs_status gs_search_index_merge_step(gs_db *db, bool *done, gs_error *err)
-{
-    static const char is_due[] = "SELECT revision > tidy_revision FROM progress",
-                      changes[] = "SELECT total_changes()";
-    *done = !number_from(db, gs_db_query(db, is_due, ""));
-    if (!*done) {
-        gs_db_run(db, "BEGIN IMMEDIATE", "");
-        int64_t before = number_from(db, gs_db_query(db, changes, ""));
-        /* A negative count of pages begins a merge of all segments; a positive one goes on. */
-        gs_db_script(db, "INSERT INTO terms (terms, rank) SELECT 'merge',"
-                         "    iif(revision > 1.1 * whole_revision, -10000, 10000) FROM progress");
-        *done = number_from(db, gs_db_query(db, changes, "")) - before < 2;
-        gs_db_run(
-            db,
-            "UPDATE progress SET tidy_revision = iif(?, revision, tidy_revision),"
-            "    whole_revision = iif(revision > 1.1 * whole_revision, revision, whole_revision)",
-            "i", (int64_t)*done);
-    }
-    return gs_db_finish(db, GS_OK, err);
-}
-
-gs_indexed_entry gs_search_index_find(gs_db *db, gs_catalog_key key)
-{
-    sqlite3_stmt *row = gs_db_query(
-        db,
-        "SELECT revision, revised_us, document FROM keys k LEFT JOIN documents USING (revision)"
-        "    WHERE k.kind = ? AND k.collection = ? AND k.id = ?",
-        "sss", key.kind, key.collection ? key.collection : "", key.id);
-    if (!gs_db_next(db, row))
-        return (gs_indexed_entry){0};
-    if (sqlite3_column_type(row, 2) == SQLITE_NULL)
-        return (gs_indexed_entry){.revised_us = sqlite3_column_int64(row, 1)};
-    return (gs_indexed_entry){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                              gs_db_bytes(row, 2)};
-}
-
-json_t *gs_search_index_list(gs_db *db, const char *kind)
-{
-    json_t *list = json_object();
-    sqlite3_stmt *row =
-        gs_db_query(db,
-                    "SELECT k.id, document FROM keys k CROSS JOIN documents"
-                    "    USING (revision) WHERE k.kind = ? ORDER BY k.collection, k.id",
-                    "s", kind);
-    while (gs_db_next(db, row))
-        json_object_set_new(list, gs_db_text(row, 0),
-                            json_loads(gs_db_text(row, 1), JSON_DECODE_ANY, NULL));
-    return list;
-}
-
-/* Each step seeks the next kind, so the keys of one kind are not read. */
-json_t *gs_search_index_kinds(gs_db *db)
-{
-    json_t *kinds = json_array();
-    sqlite3_stmt *row = gs_db_query(
-        db,
-        "WITH RECURSIVE used (name) AS (SELECT min(kind) FROM keys UNION ALL"
-        "    SELECT (SELECT min(kind) FROM keys WHERE kind > name) FROM used WHERE name NOTNULL)"
-        "SELECT name FROM used WHERE name NOTNULL",
-        "");
-    while (gs_db_next(db, row))
-        json_array_append_new(kinds, json_string(gs_db_text(row, 0)));
-    return kinds;
-}
-
-bool gs_search_index_has_items(gs_db *db, const char *collection)
-{
-    return number_from(db, gs_db_query(db, "SELECT sum(count) FROM tallies WHERE collection = ?",
-                                       "s", collection)) > 0;
 }

@@ -7,13 +7,10 @@
 
 #include <math.h>
 
-void gs_search_plan_touch(gs_search_plan *plan, GEOSGeometry *shape, bool required, gs_buffer *sql)
+void gs_search_plan_touch(gs_search_plan *plan, gs_search_shape shape)
 {
-    gs_buffer terms = {0};
-    if (required && !plan->search->of_collections)
-        gs_terms_touching(shape, plan->scales, &plan->areas, &terms);
-    gs_search_plan_require(plan, &terms);
-    gs_buffer_printf(sql, "touches(:shapes, %zu, e.geometry)", gs_shapes_add(&plan->shapes, shape));
+    gs_buffer_printf(&plan->where, "touches(:shapes, %zu, e.geometry)",
+                     gs_shapes_add(&plan->shapes, shape));
 }
 
 static gs_status read_box(const json_t *numbers, GEOSGeometry **out, gs_error *err)
@@ -77,7 +74,7 @@ static gs_status find_regions(gs_catalog *catalog, const json_t *names, GEOSGeom
 static void require_touch(gs_search_plan *plan, GEOSGeometry *shape)
 {
     gs_buffer_printf(&plan->where, " AND ");
-    gs_search_plan_touch(plan, shape, true, &plan->where);
+    gs_search_plan_touch(plan, (gs_search_shape){shape, .is_required = true});
 }
 
 gs_status gs_search_plan_add_place(gs_search_plan *plan, gs_error *err)

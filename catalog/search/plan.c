@@ -3,8 +3,6 @@
 #include "catalog/record.h"
 #include "catalog/store/handle.h"
 
-#include <inttypes.h>
-
 enum {
     MAX_LIST_ITEMS = 1000
 };
@@ -28,14 +26,6 @@ gs_status gs_search_plan_texts(const gs_search_plan *plan, const char *name, jso
                            MAX_LIST_ITEMS);
 }
 
-void gs_search_plan_require(gs_search_plan *plan, gs_buffer *terms)
-{
-    if (terms->size > 0)
-        gs_buffer_printf(&plan->terms, "%s(%s)", plan->terms.size > 0 ? " AND " : "",
-                         gs_buffer_text(terms));
-    gs_buffer_free(terms);
-}
-
 /* As the index spells them. */
 static json_t *platforms_among(const json_t *values)
 {
@@ -55,46 +45,21 @@ void gs_search_plan_require_facet(gs_search_plan *plan, const char *facet, const
     json_t *platforms = strcmp(facet, "platform") == 0 ? platforms_among(values) : NULL;
     const json_t *wanted = platforms ? platforms : values;
     gs_buffer terms = {0};
-    for (size_t i = 0; i < json_array_size(wanted); i++) {
-        gs_buffer_printf(&terms, "%s", i > 0 ? " OR" : "");
+    for (size_t i = 0; i < json_array_size(wanted); i++)
         gs_terms_facet(facet, gs_bytes_of(json_string_value(json_array_get(wanted, i))), &terms);
-    }
-    gs_search_plan_require(plan, &terms);
+    if (terms.size > 0)
+        *gs_list_add(&plan->facets) = gs_buffer_text(&terms);
     json_decref(platforms);
 }
 
 gs_status gs_search_plan_end(gs_search_plan *plan, gs_status status, gs_error *err)
 {
-    status = gs_catalog_end_read(plan->catalog, plan->db, status, err);
-    for (size_t i = 0; i < plan->ranges.count; i++) {
-        free(plan->ranges.items[i].terms);
-        free(plan->ranges.items[i].not_better);
-    }
-    free(plan->ranges.items);
+    status = gs_catalog_end_read(plan->catalog, plan->reader, status, err);
+    json_decref(plan->filter);
     gs_shapes_free(&plan->shapes);
     gs_buffer_free(&plan->where);
-    gs_buffer_free(&plan->terms);
+    json_decref(plan->ranks);
+    gs_strings_free(&plan->facets);
     json_decref(plan->hidden);
     return status;
-}
-
-sqlite3_stmt *gs_search_plan_select(gs_search_plan *plan, const char *columns, const char *rest)
-{
-    gs_buffer sql = {0};
-    gs_buffer_printf(&sql, "WITH ranges (wanted, first, last) AS (VALUES ");
-    /* Terms hold no apostrophe. */
-    for (const gs_scan_range *range = plan->ranges.items;
-         range < plan->ranges.items + plan->ranges.count; range++)
-        gs_buffer_printf(&sql, "%s('%s', %" PRId64 ", %" PRId64 ")",
-                         range > plan->ranges.items ? "," : "", range->terms, range->first,
-                         range->last);
-    gs_buffer_printf(&sql,
-                     ") SELECT %s FROM ranges CROSS JOIN terms CROSS JOIN entries e"
-                     " WHERE terms MATCH wanted AND terms.rowid BETWEEN first AND last"
-                     " AND e.position = terms.rowid%s %s",
-                     columns, gs_buffer_text(&plan->where), rest);
-    sqlite3_stmt *statement = gs_db_prepare(plan->db, gs_buffer_text(&sql), GS_SEARCH_LIMIT_MS);
-    gs_shapes_bind(&plan->shapes, statement);
-    gs_buffer_free(&sql);
-    return statement;
 }

@@ -67,11 +67,25 @@ static void add_revisions(gs_search_plan *plan)
     const gs_search *search = plan->search;
     if (search->revised_last == 0)
         return;
-    gs_buffer terms = {0};
-    gs_terms_revised(search->revised_after, search->revised_last, &terms);
-    gs_search_plan_require(plan, &terms);
     gs_buffer_printf(&plan->where, " AND e.revision > %" PRId64 " AND e.revision <= %" PRId64,
                      search->revised_after, search->revised_last);
+}
+
+static gs_status add_words(gs_search_plan *plan, bool ranked, gs_error *err)
+{
+    json_t *list;
+    gs_buffer text = {0};
+    gs_status status = gs_search_plan_texts(plan, "q", &list, err);
+    for (size_t i = 0; status == GS_OK && i < json_array_size(list); i++)
+        gs_buffer_printf(&text, "%s%s", i > 0 ? "," : "",
+                         json_string_value(json_array_get(list, i)));
+    if (text.size > 0)
+        status = gs_free_text_ranks(gs_buffer_text(&text), &plan->ranks, err);
+    while (!ranked && json_array_size(plan->ranks) > 1)
+        json_array_remove(plan->ranks, 0);
+    gs_buffer_free(&text);
+    json_decref(list);
+    return status;
 }
 
 gs_status gs_search_plan_build(gs_catalog *catalog, const gs_search *search, bool ranked,
@@ -85,11 +99,10 @@ gs_status gs_search_plan_build(gs_catalog *catalog, const gs_search *search, boo
                             .latest_us = GS_END_OF_TIME};
     gs_status status = gs_search_check_parameters(search->parameters, err);
     if (status == GS_OK)
-        status = gs_catalog_begin_read(catalog, &out->db, err);
+        status = gs_catalog_begin_read(catalog, &out->reader, err);
     if (status != GS_OK)
         return status;
-    out->hidden = gs_access_hidden_in(out->db, search->viewer);
-    out->scales = gs_search_index_progress(out->db).scales;
+    out->hidden = gs_access_hidden_in(out->reader, search->viewer);
     /* The cheaper tests come first. */
     add_revisions(out);
     status = add_facets(out, err);
@@ -99,5 +112,5 @@ gs_status gs_search_plan_build(gs_catalog *catalog, const gs_search *search, boo
         status = gs_search_plan_add_place(out, err);
     if (status == GS_OK && gs_search_plan_parameter(out, "filter"))
         status = gs_cql_add_filter(out, gs_search_plan_parameter(out, "filter"), err);
-    return status == GS_OK ? gs_search_plan_add_ranges(out, ranked, err) : status;
+    return status == GS_OK ? add_words(out, ranked, err) : status;
 }

@@ -3,8 +3,8 @@
 #include "catalog/search/saved_search.h"
 
 #include "catalog/record.h"
-#include "catalog/store/handle.h"
 #include "core/clock.h"
+#include "core/timestamp.h"
 
 #define SAVED "search"
 #define LEASE_US (60 * GS_SECOND_US)
@@ -13,14 +13,6 @@ enum {
     MAX_PER_USER = 100,
     PAGE_RECORDS = 1000,
 };
-
-static gs_status indexed_revision(gs_catalog *catalog, int64_t *out, gs_error *err)
-{
-    gs_db *db;
-    gs_status status = gs_catalog_begin_read(catalog, &db, err);
-    *out = status == GS_OK ? gs_search_index_progress(db).revision : 0;
-    return gs_catalog_end_read(catalog, db, status, err);
-}
 
 gs_status gs_saved_search_list(gs_catalog *catalog, gs_viewer viewer, json_t **out, gs_error *err)
 {
@@ -67,7 +59,7 @@ gs_status gs_saved_search_put(gs_catalog *catalog, const char *user, const char 
     if (status == GS_OK && parameters)
         status = check(catalog, user, name, parameters, err);
     if (status == GS_OK)
-        status = indexed_revision(catalog, &revision, err);
+        status = gs_catalog_revision(catalog, &revision, err);
     if (status != GS_OK)
         return status;
     char *id = gs_format("%zu %s %s", strlen(user), user, name);
@@ -173,7 +165,7 @@ gs_status gs_saved_search_publish(gs_catalog *catalog, gs_kafka_producer *produc
     int64_t last;
     json_t *all = NULL, *saved;
     const char *id;
-    gs_status status = indexed_revision(catalog, &last, err);
+    gs_status status = gs_catalog_revision(catalog, &last, err);
     if (status == GS_OK)
         status = gs_catalog_list(catalog, SAVED, &all, err);
     /* One that fails, as when its region is gone, must not hold up the others. */

@@ -1,71 +1,76 @@
-/* What a record is indexed under, and what a search asks the index for.
- *
- * FTS5 keeps each term's records in order of row id, and a record's row id is its position: its
- * time, counted backwards. So matches come newest first, a period is a range of positions, and a
- * page is found without looking at the matches that follow it.
- *
- * Places are terms for GeoSOT cells. A record that lasts long, and so may overlap a period that its
- * position lies outside of, also has terms for buckets of time. Both only narrow the candidates. */
+/* What a record is indexed under in both back ends, and what a search asks them for. A term is a
+ * run of letters and digits, whose first letter gives its kind. Each is written after a space. */
 #pragma once
 #include "catalog/cover.h"
 #include "catalog/search/words.h"
 #include "core/batch.h"
-#include "core/timestamp.h"
+#include "core/json.h"
 
 /* No record has it. */
 #define GS_NO_TERM "n"
 
-/* Prefixes of words. Each word of a title is indexed under both. */
+/* The first letters of words. Each word of a title is indexed under both. */
 #define GS_ANY_WORD "w"
 #define GS_TITLE_WORD "t"
 
-/* An Item's words are indexed again for each area, of 16 degrees, that it lies in, with the area's
- * name before their prefix. A search of a small place thus never meets the uses of its words in the
- * rest of the world. Items that lie in many areas have one of their own instead. */
+/* Those of the other kinds. */
 enum {
-    GS_MAX_AREAS = 4
+    GS_FACET_TERM = 'f',
+    GS_ID_START_TERM = 'i',
+    GS_OWN_CELL_TERM = 'c',   /* of the record's own cover */
+    GS_ABOVE_CELL_TERM = 'a', /* a cell that holds those */
+
+    /* Only SQLite has these. */
+    GS_BUCKET_TERM = 'b',
+    GS_REVISIONS_TERM = 'r',
+    GS_AREA_TERM = 'l',
 };
+
+#define GS_TERM_DIGITS "0123456789abcdefghijklmnopqrstuv"
+
+/* Appends the term of that kind for a number, in base 32. */
+void gs_terms_append(gs_buffer *out, char kind, uint64_t number);
+
+/* One number for a cell or a bucket of time together with its size, which is below 16. */
+static inline uint64_t gs_terms_scaled(uint64_t number, int scale)
+{
+    return number << 4U | (unsigned)scale;
+}
 
 typedef struct {
-    size_t count;
-    char names[GS_MAX_AREAS + 1][4];
-} gs_areas;
+    gs_buffer words; /* in order, so that phrases can be found */
+    gs_buffer others;
+    gs_cover cover; /* empty for a Collection */
+} gs_record_terms;
 
-/* The positions from that of a time on, which are free for the records of that time. */
-enum {
-    GS_POSITIONS_PER_US = 16
-};
+/* Of a record in the journal's `rows`. Reuses the buffers of `out`. */
+void gs_terms_of_row(const gs_batch *rows, size_t row, gs_words *words, gs_record_terms *out);
+void gs_record_terms_free(gs_record_terms *terms);
 
-/* A position lies no further than this from either end of a record that has no time buckets. */
-#define GS_SLACK_US (120 * GS_SECOND_US)
-
-int64_t gs_position_of(int64_t time_us);
-
-/* Which sizes of cell and bucket any record uses, so that a search need not ask for the others. */
-typedef uint64_t gs_scales;
-
-/* Appends the terms of a record in the journal's `rows`, and adds to `*scales`. */
-void gs_terms_of_row(const gs_batch *rows, size_t row, gs_words *words, gs_scales *scales,
-                     gs_buffer *out);
-
-/* ---- For a search. Each appends an FTS5 expression. ---- */
+/* ---- For a search ---- */
 
 /* The facets are "kind", "id", "collection", "source", "platform" and "theme". */
 void gs_terms_facet(const char *facet, gs_bytes value, gs_buffer *out);
 
-/* These may append nothing, where terms would not narrow the search. `areas` is set, if the shape
- * is small, to those that an Item which touches it has one of. */
-void gs_terms_touching(const GEOSGeometry *shape, gs_scales scales, gs_areas *areas,
-                       gs_buffer *out);
-void gs_terms_revised(int64_t after, int64_t last, gs_buffer *out);
+/* The terms of which an Item that touches `cover` has one, or none if that is the whole globe.
+ * `levels` has a bit for each level of cell that Items may have. They only narrow the search. */
+void gs_terms_touching(gs_cover cover, uint16_t levels, gs_buffer *out);
 
-/* For the long records that last through an instant, and whose own time is well before it or,
- * with `timed_later`, well after. False if there are none. */
-bool gs_terms_lasting(int64_t time_us, bool timed_later, gs_scales scales, gs_buffer *out);
+/* The start of a term of each record whose id begins with `text` and goes on in mid-word. Nothing
+ * if `text` is not to be taken for the start of an id. */
+void gs_terms_id_start(gs_words *words, gs_bytes text, gs_buffer *out);
 
-/* ---- The free-text parameter "q", as FTS5 expressions ---- */
+/* Moves `terms` past its first term, which it gives without the space. Empty if there is none. */
+gs_bytes gs_terms_take(gs_bytes *terms);
 
-/* Adds an FTS5 expression for each rank of match, the best first; the last takes in all the others.
- * Records that a query of exclusions alone starts from have the term `everything`. */
-gs_status gs_free_text_ranks(const char *query, const char *everything, const gs_areas *areas,
-                             gs_strings *out, gs_error *err);
+/* ---- The free-text parameter "q" ---- */
+
+/* An array with an expression for each rank of match, the best first; the last takes in all the
+ * others. The caller releases it. An expression is one of these:
+ *
+ *     {"phrase": " TERM TERM"}    the terms, next to each other
+ *     {"prefix": "TERM"}          any term that starts so
+ *     {"any": [...]}              any of the expressions
+ *     {"all": [...], "none": [...]}    one of the two lists may be empty
+ */
+gs_status gs_free_text_ranks(const char *query, json_t **out, gs_error *err);

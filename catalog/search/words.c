@@ -79,6 +79,15 @@ void gs_words_fold(gs_bytes text, gs_buffer *out)
     }
 }
 
+gs_bytes gs_utf8_start(gs_bytes text, size_t max_bytes)
+{
+    if (text.size <= max_bytes)
+        return text;
+    while (max_bytes > 0 && U8_IS_TRAIL(text.data[max_bytes]))
+        max_bytes--;
+    return (gs_bytes){text.data, max_bytes};
+}
+
 static gs_bytes stem(gs_words *words, gs_bytes word)
 {
     struct sb_stemmer *stemmer = (uint8_t)*word.data < 0x80 ? words->english : words->russian;
@@ -102,15 +111,21 @@ static gs_bytes remembered_stem(gs_words *words, gs_bytes word)
     return gs_bytes_of(known->stem);
 }
 
+static bool is_in_number(const gs_words *words)
+{
+    return words->word.size > 0 && gs_is_digit(*words->word.data);
+}
+
+/* `prefix` is NULL for a word that is not to be stemmed. */
 static void end_word(gs_words *words, const char *prefix, gs_buffer *out)
 {
     if (words->word.size == 0)
         return;
     gs_bytes word = gs_buffer_bytes(&words->word);
-    if (!strpbrk(gs_buffer_text(&words->word), "0123456789"))
+    if (prefix && !is_in_number(words))
         word = remembered_stem(words, word);
     gs_buffer_append(out, " ", 1);
-    gs_buffer_append(out, prefix, strlen(prefix));
+    gs_buffer_append(out, prefix, prefix ? strlen(prefix) : 0);
     gs_buffer_append(out, word.data, word.size);
     words->word.size = 0;
 }
@@ -138,9 +153,10 @@ static void append_run(gs_words *words, gs_bytes run, const char *prefix, gs_buf
         UChar32 letter;
         U8_NEXT_UNSAFE(bytes, at, letter);
         bool is_ascii = letter < 0x80, alone = !is_ascii && stands_alone(letter);
-        bool counts = is_ascii ? (letter >= 'a' && letter <= 'z') || gs_is_digit((char)letter)
+        bool is_digit = is_ascii && gs_is_digit((char)letter);
+        bool counts = is_ascii ? (letter >= 'a' && letter <= 'z') || is_digit
                                : U_GET_GC_MASK(letter) & (U_GC_L_MASK | U_GC_N_MASK | U_GC_M_MASK);
-        if (!counts || alone)
+        if (!counts || alone || is_digit != is_in_number(words))
             end_word(words, prefix, out);
         if (!counts || words->word.size >= MAX_WORD_BYTES)
             continue;
@@ -173,4 +189,9 @@ void gs_words_append(gs_words *words, gs_bytes text, const char *prefix, gs_buff
     gs_words_fold(text, &words->folded);
     blank_links(&words->folded);
     append_run(words, gs_buffer_bytes(&words->folded), prefix, out);
+}
+
+void gs_words_append_unstemmed(gs_words *words, gs_bytes text, gs_buffer *out)
+{
+    gs_words_append(words, text, NULL, out);
 }

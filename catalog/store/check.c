@@ -1,64 +1,54 @@
+#include "catalog/search/entry.h"
 #include "catalog/store/backup.h"
 #include "catalog/store/handle.h"
 #include "catalog/store/journal.h"
 
-#include <inttypes.h>
-
 typedef struct {
-    gs_db *db;
+    gs_index_reader *reader;
     gs_audit audit;
-    int64_t latest, live, differing; /* rows: the latest of their entry; of those, not deleted */
+    gs_entry_totals totals;
+    int64_t differing;
 } checker;
 
-static void compare_with_index(checker *self, const gs_batch *rows, size_t row)
+static gs_indexed_entry look_up(gs_index_reader *reader, const gs_entry *entry)
 {
-    sqlite3_stmt *entry =
-        gs_db_query(self->db,
-                    "SELECT k.revision, document IS ?4 AND (position IS NULL OR k.revision IS"
-                    "        (SELECT revision FROM entries e WHERE e.position = k.position) AND"
-                    "        EXISTS (SELECT 1 FROM terms WHERE rowid = k.position))"
-                    "    FROM keys k LEFT JOIN documents USING (revision)"
-                    "    WHERE k.kind = ?1 AND k.collection = ifnull(?2, '') AND k.id = ?3",
-                    "tttt", gs_journal_bytes(rows, GS_JOURNAL_KIND, row),
-                    gs_journal_bytes(rows, GS_JOURNAL_COLLECTION, row),
-                    gs_journal_bytes(rows, GS_JOURNAL_ID, row),
-                    gs_journal_bytes(rows, GS_JOURNAL_DOCUMENT, row));
-    int64_t revision = gs_journal_long(rows, GS_JOURNAL_REVISION, row),
-            indexed = gs_db_next(self->db, entry) ? sqlite3_column_int64(entry, 0) : 0;
-    self->differing += indexed < revision || (indexed == revision && !sqlite3_column_int(entry, 1));
-    self->latest += indexed == revision;
-    self->live += indexed == revision && !gs_journal_is_deleted(rows, row);
+    char *kind = gs_strndup(entry->kind.data, entry->kind.size),
+         *collection = gs_strndup(entry->collection.data, entry->collection.size),
+         *id = gs_strndup(entry->id.data, entry->id.size);
+    gs_indexed_entry indexed = reader->backend->find(reader, (gs_catalog_key){kind, collection, id});
+    free(id);
+    free(collection);
+    free(kind);
+    return indexed;
+}
+
+static void compare_with_index(checker *self, gs_entry entry)
+{
+    gs_indexed_entry indexed = look_up(self->reader, &entry);
+    bool is_latest = indexed.last_revision == entry.revision;
+    self->differing += indexed.last_revision < entry.revision ||
+                       (is_latest && !gs_bytes_equal(indexed.document, entry.document));
+    self->totals.latest += is_latest;
+    self->totals.live += is_latest && !entry.is_deleted;
 }
 
 static gs_status check_rows(void *context, const gs_batch *rows, gs_error *err)
 {
     checker *self = context;
+    gs_index_prefetch(self->reader, rows);
     for (size_t row = 0; row < rows->rows; row++)
-        compare_with_index(self, rows, row);
+        compare_with_index(self, gs_entry_of_row(rows, row));
     return gs_audit_add(&self->audit, rows, err);
-}
-
-static bool index_is_sound(const checker *self)
-{
-    sqlite3_stmt *row = gs_db_query(
-        self->db,
-        "SELECT (SELECT count(*) FROM keys) = ? AND (SELECT count(*) FROM documents) = ? AND"
-        "    (SELECT count(*) FROM entries) = (SELECT count(position) FROM keys) AND"
-        "    (SELECT count(*) FROM entries WHERE kind = 'item') = (SELECT total(count) FROM "
-        "tallies)"
-        "    AND (SELECT * FROM pragma_quick_check) = 'ok'",
-        "ii", self->latest, self->live);
-    return self->differing == 0 && gs_db_next(self->db, row) && sqlite3_column_int(row, 0);
 }
 
 gs_status gs_catalog_check(gs_catalog *catalog, gs_catalog_totals *out, gs_error *err)
 {
     checker self = {0};
     gs_table *table = NULL;
-    gs_status status = gs_catalog_begin_read(catalog, &self.db, err);
+    gs_status status = gs_catalog_begin_read(catalog, &self.reader, err);
     if (status != GS_OK)
         return status;
-    int64_t last = gs_search_index_progress(self.db).revision;
+    int64_t last = self.totals.last = self.reader->backend->progress(self.reader).revision;
     self.audit = gs_audit_begin(0, last);
     status = gs_catalog_open_table(catalog, &table, err);
     if (status == GS_OK)
@@ -68,11 +58,11 @@ gs_status gs_catalog_check(gs_catalog *catalog, gs_catalog_totals *out, gs_error
     if (status != GS_OK && status != GS_UNAVAILABLE)
         status = gs_fail_in(err, GS_FAILED,
                             "the catalog's table is damaged; move it away and restore a backup");
-    else if (status == GS_OK && !index_is_sound(&self))
+    else if (status == GS_OK && (self.differing > 0 || !self.reader->backend->is_sound(self.reader, self.totals)))
         status =
             gs_fail(err, GS_FAILED,
                     "the index differs from the table; \"geosluice catalog reindex\" rebuilds it");
     *out = (gs_catalog_totals){last, self.audit.rows};
     gs_table_close(table);
-    return gs_catalog_end_read(catalog, self.db, status, err);
+    return gs_catalog_end_read(catalog, self.reader, status, err);
 }

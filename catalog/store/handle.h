@@ -12,23 +12,22 @@ struct gs_catalog {
 
     pthread_mutex_t write_lock; /* guards these two */
     gs_table *table;
-    gs_db *db;
+    gs_search_index *index; /* its readers need no lock */
 
     pthread_mutex_t regions_lock;
     gs_regions *regions;
-
-    pthread_mutex_t readers_lock;
-    GS_LIST(gs_db *) idle_readers;
 };
 
-/* A connection on which all reads see the index as of one moment. */
-gs_status gs_catalog_begin_read(gs_catalog *catalog, gs_db **out, gs_error *err);
+/* `*out` is NULL after a failure. */
+gs_status gs_catalog_begin_read(gs_catalog *catalog, gs_index_reader **out, gs_error *err);
 
-/* Yields `status`, unless the connection has met a fault. Accepts NULL. */
-gs_status gs_catalog_end_read(gs_catalog *catalog, gs_db *db, gs_status status, gs_error *err);
+/* Yields `status`, unless the reader has met a fault. Accepts NULL. */
+gs_status gs_catalog_end_read(gs_catalog *catalog, gs_index_reader *reader, gs_status status,
+                              gs_error *err);
 
 /* Gives what `read` makes between those two calls, or NULL after a fault. */
-gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_db *db, const void *context),
+gs_status gs_catalog_read(gs_catalog *catalog,
+                          json_t *(*read)(gs_index_reader *reader, const void *context),
                           const void *context, json_t **out, gs_error *err);
 
 /* Call with `regions_lock` held. `*out` is borrowed, and NULL without layers. */

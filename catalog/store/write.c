@@ -14,6 +14,7 @@ typedef struct {
     gs_batch rows; /* one for each edit, and then those of implied Collections */
 
     /* Of one attempt. */
+    gs_index_reader *reader;
     GS_LIST(uint32_t) accepted;
     json_t *pending; /* from a key to the last row that was accepted for it */
     int64_t revision, stored_us;
@@ -33,13 +34,13 @@ static gs_indexed_entry current_state(commit *self, gs_catalog_key key)
     const json_t *pending = json_object_get(self->pending, name);
     free(name);
     if (!pending)
-        return gs_search_index_find(self->catalog->db, key);
+        return self->reader->backend->find(self->reader, key);
     size_t row = (size_t)json_integer_value(pending);
     int64_t revised_us = gs_journal_long(&self->rows, GS_JOURNAL_REVISED_AT, row);
     if (gs_journal_is_deleted(&self->rows, row))
         return (gs_indexed_entry){.revised_us = revised_us};
     return (gs_indexed_entry){gs_journal_long(&self->rows, GS_JOURNAL_REVISION, row), revised_us,
-                              gs_journal_bytes(&self->rows, GS_JOURNAL_DOCUMENT, row)};
+                              .document = gs_journal_bytes(&self->rows, GS_JOURNAL_DOCUMENT, row)};
 }
 
 /* The date that the record has after the edit; 0 for none. */
@@ -84,7 +85,7 @@ static void consider(commit *self, gs_catalog_edit *edit, size_t row)
     edit->outcome =
         outcome_of(edit, gs_journal_bytes(&self->rows, GS_JOURNAL_DOCUMENT, row), current);
     if (edit->outcome == GS_DELETED && strcmp(edit->key.kind, GS_COLLECTION) == 0 &&
-        gs_search_index_has_items(self->catalog->db, edit->key.id))
+        self->reader->backend->has_items(self->reader, edit->key.id))
         edit->outcome = GS_UNMET;
     if (edit->outcome != GS_ADDED && edit->outcome != GS_REPLACED && edit->outcome != GS_DELETED)
         return;
@@ -141,19 +142,21 @@ static gs_status imply_collections(commit *self, gs_error *err)
 
 static gs_status decide_outcomes(commit *self, const gs_table *table, gs_error *err)
 {
-    gs_db *db = self->catalog->db;
     gs_batch_truncate(&self->rows, self->count);
     json_object_clear(self->pending);
     self->accepted.count = 0;
     gs_strings_free(&self->unused_quicklooks);
     self->revision = gs_journal_revision(table);
 
-    gs_db_run(db, "BEGIN", "");
-    int64_t now_us = gs_now_us(), last_us = gs_search_index_progress(db).stored_us;
+    gs_status status = gs_catalog_begin_read(self->catalog, &self->reader, err);
+    if (status != GS_OK)
+        return status;
+    gs_index_prefetch(self->reader, &self->rows);
+    int64_t now_us = gs_now_us(), last_us = self->reader->backend->progress(self->reader).stored_us;
     self->stored_us = GS_MAX(now_us, last_us);
     for (size_t i = 0; i < self->count; i++)
         consider(self, &self->edits[i], i);
-    return gs_db_finish(db, imply_collections(self, err), err);
+    return gs_catalog_end_read(self->catalog, self->reader, imply_collections(self, err), err);
 }
 
 static gs_status plan(void *context, const gs_table *table, gs_table_change *change, gs_error *err)
@@ -167,7 +170,7 @@ static gs_status plan(void *context, const gs_table *table, gs_table_change *cha
         gs_data_file_free(self->file);
         self->file = NULL;
     }
-    gs_status status = gs_search_index_refresh(catalog->db, table, err);
+    gs_status status = catalog->index->backend->refresh(catalog->index, table, err);
     if (status == GS_OK)
         status = decide_outcomes(self, table, err);
     if (status != GS_OK || self->accepted.count == 0)
@@ -210,7 +213,7 @@ gs_status gs_catalog_write(gs_catalog *catalog, gs_catalog_edit *edits, size_t c
     if (status == GS_OK)
         status = gs_table_commit(catalog->table, plan, &self, err);
     if (status == GS_OK)
-        status = gs_search_index_refresh(catalog->db, catalog->table, err);
+        status = catalog->index->backend->refresh(catalog->index, catalog->table, err);
     pthread_mutex_unlock(&catalog->write_lock);
     if (status == GS_OK)
         gs_quicklook_files_remove(catalog->fs, &self.unused_quicklooks);

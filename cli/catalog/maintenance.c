@@ -49,7 +49,7 @@ static gs_status merge_index(const gs_arguments *arguments, gs_catalog_context *
 const gs_command gs_catalog_reindex_command = {
     .name = "catalog reindex",
     .operands = "CONFIG",
-    .summary = "Rebuild this machine's search index from the table",
+    .summary = "Rebuild the search index from the table",
     .example = "geosluice catalog reindex pipeline.yaml",
     .run_on_catalog = merge_index,
     .opening = GS_CATALOG_REINDEXED,

@@ -79,6 +79,17 @@ gs_status gs_opensearch_explain(int64_t code, const json_t *error, gs_error *err
                    *reason ? ": " : "", reason);
 }
 
+/* A look-up of several documents succeeds even if the shard or the index of each is missing. */
+static gs_status check_documents(const json_t *documents, gs_error *err)
+{
+    for (size_t i = 0; i < json_array_size(documents); i++) {
+        const json_t *error = json_object_get(json_array_get(documents, i), "error");
+        if (error)
+            return gs_opensearch_explain(503, error, err);
+    }
+    return GS_OK;
+}
+
 /* A search succeeds with what the other shards found, unless it is checked. */
 static gs_status check_whole(const json_t *reply, gs_error *err)
 {
@@ -87,7 +98,7 @@ static gs_status check_whole(const json_t *reply, gs_error *err)
     if (json_is_true(json_object_get(reply, "timed_out")))
         return gs_fail(err, GS_BAD_INPUT, "the search takes too long");
     if (!json_object_get(reply, "hits") || missing == 0)
-        return GS_OK;
+        return check_documents(json_object_get(reply, "docs"), err);
     const json_t *failure = json_array_get(json_object_get(shards, "failures"), 0);
     if (failure && gs_opensearch_explain(503, json_object_get(failure, "reason"), err) == GS_BAD_INPUT)
         return GS_BAD_INPUT;
@@ -119,7 +130,6 @@ static gs_status ask_node(gs_opensearch *client, const char *node, gs_opensearch
                                .url = url,
                                .headers = headers,
                                .body = body,
-                               .max_reply_bytes = request.max_reply_bytes,
                                .silence_limit_s = SILENCE_LIMIT_S,
                                .certificate_path = client->options.certificate_path,
                                .key_path = client->options.key_path};

@@ -20,7 +20,6 @@ typedef struct {
     const char *endpoint;   /* what follows the index in the URL, as in "/_search" */
     const json_t *body;     /* may be NULL */
     gs_bytes lines;         /* JSON Lines, in place of `body` */
-    size_t max_reply_bytes; /* as in gs_http_request */
 } gs_opensearch_request;
 
 /* Sends a request that is safe to repeat, and waits out an outage. The caller releases `*out`, and

@@ -33,8 +33,15 @@ static void read_place(gs_node *section, gs_settings *settings, gs_catalog_setti
     if (catalog->location &&
         gs_fs_open(catalog->location, &catalog->fs, &catalog->opened_fs, &(gs_error){0}) == GS_OK)
         gs_config_on_free(settings->config, close_fs, catalog->opened_fs);
-    catalog->index_path =
-        read_index_path(gs_node_get(section, "index"), catalog->location, settings->config);
+}
+
+static void read_index(gs_node *section, gs_settings *settings, gs_catalog_settings *catalog)
+{
+    gs_node *index = gs_node_get(section, "index");
+    catalog->index_path = read_index_path(index, catalog->location, settings->config);
+    catalog->opensearch = gs_read_opensearch_settings(gs_node_get(section, "opensearch"), settings);
+    if (index && catalog->opensearch)
+        gs_node_complain(index, "is the SQLite file, which a catalog with \"opensearch\" lacks");
 }
 
 static void free_conversion(void *conversion)
@@ -50,6 +57,7 @@ void gs_read_catalog_settings(gs_node *root, gs_settings *out)
     gs_catalog_settings *catalog = gs_settings_array(out, 1, sizeof *catalog);
     out->catalog = catalog;
     read_place(section, out, catalog);
+    read_index(section, out, catalog);
     catalog->conversion = gs_conversion_read(section);
     gs_config_on_free(out->config, free_conversion, catalog->conversion);
 

@@ -9,24 +9,29 @@ from support.checkout import SHARED_DATA
 from support.hdfs import Hdfs
 from support.kafka import Kafka
 from support.metastores import Metastore
+from support.opensearch import OpenSearch
 from support.program import Geosluice
 from support.proxy import FaultProxy
 from support.s3 import Store
-from support.scenes import make_catalog  # noqa: F401
+from support.scenes import backend, make_catalog  # noqa: F401
 from support.server import serve  # noqa: F401
 from support.services import Services
 from support.stream import Stream
 
 # A parallel run hands out these groups first, longest first, so that it does not end with one
 # process at work and the others idle. scripts/test prints the longest tests.
-LONG_GROUPS = """test_faults spark test_exactly_once test_metastore test_secured test_topic_changes
-    test_check test_lost_exchange test_dashboard test_push_topic_gaps test_package test_pushes
-    test_cluster test_operations test_outages test_upgrade test_races test_metastore_errors
-    test_tutorial test_broker_restart test_upkeep test_serve test_replay test_large_rows
-    test_real_logs test_rollups test_run_files""".split()  # noqa: SIM905
+LONG_GROUPS = """test_faults opensearch spark test_exactly_once test_metastore test_secured
+    test_topic_changes test_check test_lost_exchange test_dashboard test_push_topic_gaps
+    test_package test_pushes test_cluster test_operations test_outages test_upgrade test_races
+    test_metastore_errors test_tutorial test_broker_restart test_upkeep test_serve test_replay
+    test_large_rows test_real_logs test_rollups test_run_files""".split()  # noqa: SIM905
 
 
 def group_of(item):
+    """The tests of OpenSearch take turns, since one of them adds a node and kills it."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if "opensearch" in item.fixturenames or parameters.get("backend") == "opensearch":
+        return "opensearch"
     return "spark" if "spark" in item.fixturenames else item.path.stem
 
 
@@ -120,6 +125,20 @@ def metastores(services):
 @pytest.fixture(params=Metastore.SERVICES)
 def metastore(request, metastores):
     return metastores[request.param]
+
+
+@pytest.fixture(scope="session")
+def opensearch_url(services):
+    with services.running("opensearch"):
+        yield services["OPENSEARCH_URL"]
+
+
+@pytest.fixture
+def opensearch(opensearch_url, geosluice):
+    node = OpenSearch(opensearch_url)
+    yield node
+    geosluice.kill_all()  # a server would build its index again
+    node.delete_indexes()
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,10 @@ import pystac
 import pytest
 from pystac_client import Client
 from stac_api_validator import validations
-from support.scenes import GUARDED, TOKENS, box, ids, instant, scene, walk
+from support.scenes import GUARDED, TOKENS, box, ids, instant, on_both_backends, scene, walk
 from support.waiting import wait_until
+
+pytestmark = on_both_backends
 
 ITEMS = "/stac/collections/optical/items"
 
@@ -203,16 +205,19 @@ def test_a_saved_search_publishes_new_matches(make_catalog, serve, kafka):
         serve(make_catalog(publishing | {"index": "b"}, "b.yaml").config),
     ]
     servers[0].request("PUT", "/stac/searches/wet", {"bbox": [1]}, status=400)
-    servers[0].request("PUT", "/stac/searches/wet", {"q": "flood"}, status=204)
+    # Read the short way round, this polygon would lie over the Pacific.
+    search = {"q": "flood", "intersects": box(-130, -60, 110, 70)}
+    servers[0].request("PUT", "/stac/searches/wet", search, status=204)
     assert servers[0].get("/stac/searches").json()["searches"] == [
-        {"name": "wet", "user": "local", "search": {"q": "flood"}}
+        {"name": "wet", "user": "local", "search": search}
     ]
 
     def matches(count):
         wait_until(lambda: len(kafka.consume(topic)) >= count, f"{count} matches")
         return [json.loads(message.value()) for message in kafka.consume(topic)]
 
-    catalog.add([scene("first", title="Floods"), scene("dry", title="Drought")])
+    pacific = scene("pacific", area=(170, 0, 171, 1), title="Flood")
+    catalog.add([scene("first", title="Floods"), pacific, scene("dry", title="Drought")])
     matches(1)
     for server in servers:
         server.process.stop()

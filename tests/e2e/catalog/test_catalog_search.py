@@ -8,7 +8,9 @@ from functools import cache
 
 import shapely
 from shapely.geometry import shape
-from support.scenes import box, ids, instant, scene, walk
+from support.scenes import box, ids, instant, on_both_backends, scene, walk
+
+pytestmark = on_both_backends
 
 WORDS = ["amber", "birch", "cobalt", "delta", "ember", "fjord", "洪水", "степь"]
 HOT_SPOTS = [(0, 0), (180, 65), (116, 40), (-64, -32), (16, 88)]
@@ -189,8 +191,8 @@ def test_random_searches_equal_brute_force(make_catalog, serve):
         search, tests, order = random_search(rng, footprint_of)
         expected = [item for item in items.values() if all(test(item) for test in tests)]
         found = ids(walk(server, search))
-        assert sorted(found) == sorted(ids(expected)), search
-        assert [order(items[name]) for name in found] == sorted(map(order, expected)), search
+        expected.sort(key=lambda i: (order(i), -times_of(i)[1].timestamp(), i["id"]))
+        assert found == ids(expected), search
         counts = server.post("/stac/counts", search).json()
         assert counts["month"] == Counter(f"{times_of(item)[1]:%Y-%m}" for item in expected), search
         found_any += bool(found)
@@ -225,6 +227,92 @@ def test_words_are_found_in_any_form(make_catalog, serve):
         "near) OR (\"'": ["en"],
     }.items():
         assert sorted(ids(walk(server, {"q": query}))) == expected, query
+
+
+def test_a_name_is_found_however_its_letters_and_digits_are_joined(make_catalog, serve):
+    catalog = make_catalog()
+    platforms = ["Sentinel-1", "sentinel-1a", "SENTINEL-1B", "Sentinel-2", "Sentinel-10"]
+    catalog.add(
+        [scene(f"p{n}", platform=platform) for n, platform in enumerate(platforms)]
+        + [scene("grd", "sentinel1-grd"), scene("Landsat-10"), scene("LANDSAT_1_scene")]
+    )
+    server = serve(catalog.config)
+    for query, expected in {
+        "Sentinel-1": ["grd", "p0", "p1", "p2"],
+        "sentinel1": ["grd", "p0", "p1", "p2"],
+        "Sentinel-1B": ["p2"],
+        "sentinel -sentinel1": ["p3", "p4"],
+        "Landsat-1": ["LANDSAT_1_scene"],
+        "landsat10": ["Landsat-10"],
+    }.items():
+        assert sorted(ids(walk(server, {"q": query}))) == expected, query
+
+
+def test_a_record_is_found_by_any_start_of_its_id(make_catalog, serve):
+    catalog = make_catalog()
+    names = [
+        "MOD11A1.A2022041.h19v02.061",
+        "MOD10A1.A2022040.h11v05.061",
+        "S2A_MSIL2A_20230821T221941_N0509_R029_T01KAB",
+        "S2A_MSIL2A_20230625T234621_N0509_R073_T01WCS",
+        "S2A_MSIL1C_20230821T221941_N0509_R029_T01KAB",
+        "Ресурс_П1_съёмка_0042",
+    ]
+    catalog.add(scene(name) for name in names)
+    server = serve(catalog.config)
+    for name in names:
+        for start in (name[:size] for size in range(len("MOD11"), len(name) + 1)):
+            expected = sorted(other for other in names if other.startswith(start))
+            if start != "Ресур":
+                assert ids(walk(server, {"q": start, "bbox": [10, 40, 11, 41]})) == expected, start
+    for query in ["Ресур", "MOD1", '"S2A_MSI"', "MSIL2A_2023", "S2A_MSI -s2a-ms"]:
+        assert ids(walk(server, {"q": query})) == [], query
+
+
+def test_the_samples_are_found_by_mission_and_by_the_start_of_an_id(make_catalog, shared_data):
+    catalog = make_catalog()
+    catalog("add", *(path for path in (shared_data / "catalog").rglob("*") if path.is_file()))
+    names = ids(catalog.search())
+    for query, start, count in [
+        ("Sentinel-1", "S1", 12),
+        ("S2A_MSIL2A_20230821", "S2A_MSIL2A_20230821", 1),
+        ("MOD11", "MOD11", 2),
+    ]:
+        expected = sorted(name for name in names if name.startswith(start))
+        assert sorted(ids(catalog.search(query))) == expected and len(expected) == count
+
+
+def test_a_wide_polygon_has_straight_edges(make_catalog, serve):
+    catalog = make_catalog()
+    longitudes = [-179, -140, -120, 0, 100, 120, 178]
+    catalog.add(scene(str(lon), area=(lon, 0, lon + 1, 1)) for lon in longitudes)
+    server = serve(catalog.config)
+    wide = shapely.box(-130, -60, 110, 70)
+    geojson = json.loads(shapely.to_geojson(wide))
+    for search in [
+        {"intersects": geojson},
+        {"intersects": json.loads(shapely.to_geojson(wide.reverse()))},
+        {"filter": f"S_INTERSECTS(geometry, {wide.wkt})"},
+        {"filter": {"op": "s_intersects", "args": [{"property": "geometry"}, geojson]}},
+    ]:
+        assert ids(walk(server, search)) == ["-120", "0", "100"], search
+        assert server.post("/stac/counts", search).json()["total"] == 3
+
+
+def test_thousands_of_records_of_one_instant_are_in_order(make_catalog, serve):
+    catalog, rng = make_catalog(), random.Random(1)
+    offsets_us = [0] * 4000 + [*range(-200, 200), *range(-2_000_000, 2_000_000, 10_000)]
+    rng.shuffle(offsets_us)
+    times = {f"n{n}": offset for n, offset in enumerate(offsets_us)}
+    catalog.add(scene(name, datetime=instant(microseconds=at)) for name, at in times.items())
+    server, page = serve(catalog.config), {"limit": 170, "fields": {"include": ["id"]}}
+    for field, direction, sign in [
+        ("datetime", "desc", -1),
+        ("datetime", "asc", 1),
+        ("eo:cloud_cover", "asc", -1),
+    ]:
+        found = ids(walk(server, page | {"sortby": [{"field": field, "direction": direction}]}))
+        assert found == sorted(times, key=lambda name: (sign * times[name], name))
 
 
 def test_pages_are_stable_while_records_of_the_same_time_arrive(make_catalog, serve):
@@ -347,6 +435,8 @@ def test_a_wrong_search_is_refused_with_its_cause(make_catalog, serve):
         ({"q": "(" * 50 + "a"}, "deep"),
         ({"q": "?!"}, "no word"),
         ({"token": "[0]"}, "token"),
+        ({"token": '[0,"soon","a","b"]'}, "token"),
+        ({"sortby": "assets"}, "cannot be searched"),
         ({"intersects": '{"type": "Polygon"}'}, "intersects"),
     ]:
         assert (

@@ -4,10 +4,11 @@ import json
 import shutil
 import sqlite3
 
-from support.scenes import GUARDED, ids, instant, scene, walk
+from support.scenes import GUARDED, ids, instant, on_both_backends, scene, walk
 from support.waiting import wait_until
 
 
+@on_both_backends
 def test_revisions_are_appended_and_repeats_are_not(make_catalog, geosluice, read_table):
     catalog = make_catalog()
     first, second = (scene("a", title=f"v{n}", updated=instant(days=n)) for n in (1, 2))
@@ -41,6 +42,7 @@ def test_a_bad_record_does_not_hold_up_the_others(make_catalog):
     assert ids(catalog.search()) == ["good"]
 
 
+@on_both_backends
 def test_every_sample_is_found_by_its_own_place_and_time(make_catalog, serve, shared_data):
     catalog = make_catalog()
     catalog("add", *(path for path in (shared_data / "catalog").rglob("*") if path.is_file()))
@@ -54,6 +56,7 @@ def test_every_sample_is_found_by_its_own_place_and_time(make_catalog, serve, sh
         assert item["id"] in ids(walk(server, search))
 
 
+@on_both_backends
 def test_racing_writers_store_each_record_once(make_catalog, geosluice, tmp_path, read_table):
     catalogs = [make_catalog({"index": f"index{n % 2}"}, f"{n}.yaml") for n in range(4)]
     for n in range(4):
@@ -88,6 +91,7 @@ def test_the_index_is_rebuilt_from_the_table(make_catalog, geosluice, tmp_path):
     catalog("check")
 
 
+@on_both_backends
 def test_a_lost_catalog_is_restored(make_catalog, tmp_path, read_table):
     catalog = make_catalog({"index": "index"}, server=GUARDED)
     catalog.add(scene(f"n{n}") for n in range(20))

@@ -14,6 +14,9 @@ GUARDED = UNLIMITED | {
     "tokens": {name: {"token": TOKENS[name], "rights": RIGHTS[name]} for name in TOKENS}
 }
 
+# Runs a test, or as `pytestmark` all those of a file, once with each back end of the search index.
+on_both_backends = pytest.mark.parametrize("backend", ["sqlite", "opensearch"])
+
 
 def instant(**after_start):
     return (START + timedelta(**after_start)).isoformat().replace("+00:00", "Z")
@@ -71,11 +74,25 @@ class Catalog:
 
 
 @pytest.fixture
-def make_catalog(geosluice, write_config):
-    """`catalog` adds to the section of that name, and the other keywords are sections."""
+def backend():
+    return "sqlite"
+
+
+@pytest.fixture
+def make_catalog(geosluice, write_config, backend, request):
+    """`catalog` adds to the section of that name, and the other keywords are sections.
+
+    Configs that name different SQLite files all share one index in OpenSearch.
+    """
+    node = request.getfixturevalue("opensearch") if backend == "opensearch" else None
 
     def make(catalog=None, name="pipeline.yaml", **sections):
-        settings = {"catalog": {"location": "catalog"} | (catalog or {}), "server": UNLIMITED}
-        return Catalog(geosluice, write_config(settings | sections, name))
+        section = {"location": "catalog"} | (catalog or {})
+        if node:
+            section.pop("index", None)
+            section["opensearch"] = node.settings(shards=2)
+        return Catalog(
+            geosluice, write_config({"catalog": section, "server": UNLIMITED} | sections, name)
+        )
 
     return make
