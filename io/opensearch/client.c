@@ -74,9 +74,9 @@ gs_status gs_opensearch_explain(int64_t code, const json_t *error, gs_error *err
                        "password, the API key or the certificate");
     if (gs_text_starts_with(type, "too_many_") && gs_text_ends_in(type, "_clauses"))
         return gs_fail(err, GS_BAD_INPUT, "the search has more words than OpenSearch allows");
-    return gs_fail(err, code == 403 ? GS_BAD_CONFIG : status_of(code, type),
-                   "OpenSearch answers HTTP %" PRId64 "%s%s%s%s", code, *type ? ": " : "", type,
-                   *reason ? ": " : "", reason);
+    gs_status status = code == 403 ? GS_BAD_CONFIG : status_of(code, type);
+    return *type ? gs_fail(err, status, "OpenSearch: %s: %s", type, reason)
+                 : gs_fail(err, status, "OpenSearch answers HTTP %" PRId64, code);
 }
 
 /* A look-up of several documents succeeds even if the shard or the index of each is missing. */

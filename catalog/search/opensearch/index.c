@@ -1,6 +1,7 @@
 #include "catalog/search/opensearch/index.h"
 
 #include "catalog/search/opensearch/document.h"
+#include "core/backoff.h"
 #include "core/log.h"
 #include "core/random.h"
 #include "io/opensearch/bulk.h"
@@ -12,7 +13,6 @@
 
 enum {
     REVISIONS_A_STEP = 100 * 1000, /* after which progress is noted, so a crash repeats no more */
-    MAX_RELOCATIONS = 3,
 };
 
 /* Takes the body. */
@@ -53,19 +53,20 @@ typedef struct {
     gs_bulk bulk;
     gs_words *words;
     gs_index_progress progress;
+    gs_status status; /* of the last request */
 } indexer;
 
 static gs_status add_rows(void *context, const gs_batch *rows, gs_error *err)
 {
     indexer *self = context;
-    gs_status status = GS_OK;
-    for (size_t row = 0; status == GS_OK && row < rows->rows; row++) {
+    for (size_t row = 0; self->status == GS_OK && row < rows->rows; row++) {
         gs_entry entry = gs_entry_of_row(rows, row);
-        status = gs_bulk_add(&self->bulk, gs_document_id(entry.kind, entry.collection, entry.id).hex,
-                             entry.revision, gs_document_of_row(rows, row, self->words), err);
+        gs_hex_digest id = gs_document_id(entry.kind, entry.collection, entry.id);
+        self->status = gs_bulk_add(&self->bulk, id.hex, entry.revision,
+                                   gs_document_of_row(rows, row, self->words), err);
     }
     gs_index_note_stored(&self->progress, rows);
-    return status;
+    return self->status;
 }
 
 /* Progress is written only when all the rows before it are durable. */
@@ -79,6 +80,9 @@ static gs_status index_step(gs_opensearch_index *self, const gs_index_view *view
                     .progress = {last, from.stored_us}};
     gs_status status = gs_journal_read(
         table, (gs_journal_range){from.revision, last, from.stored_us, false}, add_rows, &step, err);
+    /* Here GS_NOT_FOUND is to mean that the index is gone, and not a file of the table. */
+    if (status == GS_NOT_FOUND && step.status == GS_OK)
+        status = GS_FAILED;
     if (status == GS_OK)
         status = gs_bulk_flush(&step.bulk, err);
     if (status == GS_OK)
@@ -272,14 +276,17 @@ static gs_status catch_up(gs_opensearch_index *self, gs_index_view *view, const 
                           gs_error *err)
 {
     gs_status status = *view->alias ? follow(self, view, table, err) : GS_NOT_FOUND;
-    for (int i = 0; status == GS_NOT_FOUND && i < MAX_RELOCATIONS; i++) {
+    /* For a moment, a node may still name an index whose shards it has deleted. */
+    gs_backoff backoff = {0};
+    for (bool is_gone = status == GS_NOT_FOUND; is_gone;) {
         status = locate(self, false, view, err);
         if (status == GS_OK)
             status = follow(self, view, table, err);
+        is_gone = gs_backoff_retry(&backoff, status == GS_NOT_FOUND ? GS_UNAVAILABLE : GS_OK, err);
     }
     /* To callers, GS_NOT_FOUND would mean that an entry is absent. */
     if (status != GS_OK)
-        return status == GS_NOT_FOUND ? GS_FAILED : status;
+        return status == GS_NOT_FOUND ? GS_UNAVAILABLE : status;
     pthread_mutex_lock(&self->view_lock);
     self->view = *view;
     self->view.progress.revision = gs_journal_revision(table);

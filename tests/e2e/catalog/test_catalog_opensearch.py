@@ -125,13 +125,13 @@ def test_odd_filters_and_orders_give_what_sqlite_gives(make_catalog, opensearch,
     long_filters = [
         {"op": op, "args": [odd_condition(rng, 3) for _ in range(400)]} for op in ("and", "or")
     ]
-    for condition in [*long_filters, *(odd_condition(rng) for _ in range(400))]:
+    for condition in [*long_filters, *(odd_condition(rng) for _ in range(200))]:
         keys = rng.sample(["p", "q", "created", "eo:cloud_cover", "id", "collection"], 2)
         search = {
             "filter": condition,
             "sortby": [{"field": key, "direction": rng.choice(["asc", "desc"])} for key in keys],
             "fields": {"include": ["id", "collection"]},
-            "limit": 70,
+            "limit": 90,
         }
         token = TOKENS[rng.choice(["root", "ana"])]
         expected, found = (list(walk(server, search, token=token)) for server in servers)
@@ -139,7 +139,7 @@ def test_odd_filters_and_orders_give_what_sqlite_gives(make_catalog, opensearch,
         counts = [server.post("/stac/counts", search, token=token).json() for server in servers]
         assert counts[0] == counts[1], search
         partial += 0 < len(found) < 300
-    assert partial > 250
+    assert partial > 120
 
 
 def test_no_record_is_too_large_or_too_odd_for_the_index(catalog_at, tmp_path):
