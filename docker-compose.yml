@@ -106,8 +106,25 @@ services:
       namenode: {condition: service_healthy}
       reference: {condition: service_completed_successfully}
 
+  # For a catalog with `opensearch: "http://127.0.0.1:9200"`. It starts only when asked for:
+  # docker compose --profile opensearch up opensearch
+  opensearch:
+    image: opensearchproject/opensearch:3.5.0
+    profiles: [opensearch]
+    ports: ["127.0.0.1:9200:9200"]
+    volumes: ["opensearch:/usr/share/opensearch/data"]
+    environment:
+      discovery.type: single-node
+      DISABLE_SECURITY_PLUGIN: "true"
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+      OPENSEARCH_JAVA_OPTS: -Xms1g -Xmx1g
+    healthcheck:
+      <<: *patient
+      test: curl --silent --fail http://127.0.0.1:9200/_cluster/health
+
 volumes:
   data:
   kafka:
   namenode:
   datanode:
+  opensearch:

@@ -4,11 +4,12 @@ Both hold the same scenes, rank them alike (matches in the title first, then the
 give the same page. PostgreSQL stores and returns only their ids, and geosluice whole Items. They
 are asked over sockets, in turns, and each search counts with its best time. The smallest size has
 stores of its own, so that its catalog can take turns with the largest; the others grow from one
-size to the next.
+size to the next. At the smallest size, the same table is also searched through one OpenSearch node.
 
     CATALOG_SIZES=100000,1000000   chooses the sizes
     CATALOG_STORES=FOLDER          keeps the stores there, for a later run to time or grow
     CATALOG_LOAD_ONLY=1            times nothing
+    CATALOG_OTHER_BUILD=PROGRAM    also times that geosluice, on its own SQLite index of that table
 """
 
 import json
@@ -29,20 +30,21 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from support.harness import GEOSLUICE, QUICK, ROOT, Result, run, say
+from support.harness import GEOSLUICE, QUICK, ROOT, Result, run, say, service
 from support.postgres import postgres
 
 LOADER = ROOT / "build/bench/bench_catalog_load"
 USUAL_SIZES = "10000,100000" if QUICK else "1000000,6000000,10000000"
 SIZES = sorted(int(size) for size in os.environ.get("CATALOG_SIZES", USUAL_SIZES).split(","))
 BYTES_A_RECORD = 2000
+OTHER_BUILD = os.environ.get("CATALOG_OTHER_BUILD")
 SEARCHES = 300 if QUICK else 600
 SEARCHES_A_TURN = 30
 ROUNDS = 3
 PAGE = 10
 SHAPES = ("city", "region", "world")
 
-CONFIG = """catalog: {location: catalog}
+CONFIG = """catalog: {location: catalog, %s}
 upkeep: {enabled: false}
 server: {limits: {requests_per_second: 100000}}
 """
@@ -82,7 +84,7 @@ def grow_catalog(store: Path, size: int) -> None:
         sys.exit(f"{store} holds {first:,} records already; ask for as many, or delete the stores")
     if first < size:
         store.mkdir(exist_ok=True)
-        (store / "catalog.yaml").write_text(CONFIG)
+        (store / "catalog.yaml").write_text(CONFIG % "")
         usage = run(LOADER, first, size, store / "catalog.yaml")
         (store / "size").write_text(str(size))
         say(f"The catalog took {usage.cpu_s / (size - first) * 1e6:.0f} us of CPU a record")
@@ -124,8 +126,8 @@ def ask_postgres(database: psycopg.Connection, search: Search) -> tuple[float, l
 
 
 @contextmanager
-def geosluice(store: Path) -> Iterator[Engine]:
-    command = [str(GEOSLUICE), "serve", str(store / "catalog.yaml"), "--listen", "127.0.0.1:0"]
+def geosluice(config: Path, program: Path | str = GEOSLUICE) -> Iterator[Engine]:
+    command = [str(program), "serve", str(config), "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             line = next(line for line in server.stderr or [] if "listening on" in line)
@@ -134,6 +136,29 @@ def geosluice(store: Path) -> Iterator[Engine]:
                 yield lambda search: ask_geosluice(connection, port, search)
         finally:
             server.terminate()
+
+
+def reindexed(store: Path, name: str, setting: str, program: Path | str = GEOSLUICE) -> Path:
+    """Builds another index of the store's table, and gives its config."""
+    config = store / f"{name}.yaml"
+    config.write_text(CONFIG % setting)
+    usage = run(program, "catalog", "reindex", config)
+    say(f"The index of {name} took {usage.wall_s / size_of(store) * 1e6:.0f} us a record to build")
+    return config
+
+
+def more_engines(store: Path, stack: ExitStack) -> dict[str, Engine]:
+    """Those that search the store's table through an index of their own."""
+    os.environ.setdefault("OPENSEARCH_HEAP", "2g")
+    url = stack.enter_context(service(store / "services", "opensearch"))["OPENSEARCH_URL"]
+    config = reindexed(store, "opensearch", f'opensearch: "{url}"')
+    # As with SQLite, the segments are merged before the searches.
+    run("curl", "--fail", "--noproxy", "*", "-XPOST", f"{url}/_forcemerge?max_num_segments=1")
+    engines = {"OpenSearch": stack.enter_context(geosluice(config))}
+    if OTHER_BUILD:
+        config = reindexed(store, "other", "index: other.sqlite", OTHER_BUILD)
+        engines["other build"] = stack.enter_context(geosluice(config, OTHER_BUILD))
+    return engines
 
 
 def ask_geosluice(connection: socket.socket, port: int, search: Search) -> tuple[float, list[str]]:
@@ -184,29 +209,47 @@ def side_by_side(one: list[Answer], other: list[Answer]) -> str:
     return "; ".join(parts)
 
 
-def compare(database: psycopg.Connection, stores: list[Path]) -> None:
-    """The first store against PostgreSQL, and against any smaller one."""
+def measure_all(database: psycopg.Connection, stores: list[Path]) -> dict[str, list[Answer]]:
     searches = [json.loads(line) for line in run(LOADER, SEARCHES).output.splitlines()]
     with ExitStack() as stack:
-        servers = [stack.enter_context(geosluice(store)) for store in stores]
-        theirs, ours, *smaller = measure([lambda s: ask_postgres(database, s), *servers], searches)
-    for search, our, their in zip(searches, ours, theirs, strict=True):
-        if our.page != their.page:
-            sys.exit(f"{search} gave {our.page}, and PostgreSQL {their.page}")
-    full = sum(len(answer.page or []) == PAGE for answer in ours) / len(searches)
-    size = size_of(stores[0])
-    Result(
-        f"Catalog search against PostGIS, {size:,} records",
-        p95(theirs) / p95(ours),
-        at_least=5,
-        detail=f"{side_by_side(ours, theirs)}; {full:.0%} of the pages are full",
-    ).report()
-    for store, answers in zip(stores[1:], smaller, strict=True):
+        engines: dict[str, Engine] = {"PostGIS": lambda search: ask_postgres(database, search)}
+        for name, store in zip(["SQLite", "smallest"], stores, strict=False):
+            engines[name] = stack.enter_context(geosluice(store / "catalog.yaml"))
+        if size_of(stores[0]) == SIZES[0]:
+            engines |= more_engines(stores[0], stack)
+        answers = dict(zip(engines, measure(list(engines.values()), searches), strict=True))
+    for name in answers.keys() - {"PostGIS", "smallest"}:
+        for search, our, their in zip(searches, answers[name], answers["PostGIS"], strict=True):
+            if our.page != their.page:
+                sys.exit(f"{search} gave {our.page} on {name}, and PostgreSQL {their.page}")
+    return answers
+
+
+def compare(database: psycopg.Connection, stores: list[Path]) -> None:
+    """The first store against PostgreSQL, and against any smaller one."""
+    answers, size = measure_all(database, stores), size_of(stores[0])
+    ours, theirs = answers["SQLite"], answers["PostGIS"]
+    full = sum(len(answer.page or []) == PAGE for answer in ours) / len(ours)
+    for name, target in [("SQLite", 5), ("OpenSearch", None)]:
+        if name in answers:
+            Result(
+                f"Catalog search on {name} against PostGIS, {size:,} records",
+                p95(theirs) / p95(answers[name]),
+                at_least=target,
+                detail=f"{side_by_side(answers[name], theirs)}; {full:.0%} of the pages are full",
+            ).report()
+    if other := answers.get("other build"):
         Result(
-            f"Growth of its p95 from {size_of(store):,} to {size:,} records",
-            p95(ours) / p95(answers),
+            f"Its p95 on SQLite over the other build's, {size:,} records",
+            p95(ours) / p95(other),
+            detail=side_by_side(ours, other),
+        ).report()
+    if smallest := answers.get("smallest"):
+        Result(
+            f"Growth of its p95 on SQLite from {size_of(stores[1]):,} to {size:,} records",
+            p95(ours) / p95(smallest),
             at_most=2,
-            detail=side_by_side(ours, answers),
+            detail=side_by_side(ours, smallest),
         ).report()
 
 
@@ -229,9 +272,9 @@ def main() -> None:
         psycopg.connect(address, autocommit=True) as database,
     ):
         growing, smallest = folder / "growing", folder / "smallest"
-        needed = (
-            sum({SIZES[0], SIZES[-1]}) - size_of(growing) - size_of(smallest)
-        ) * BYTES_A_RECORD
+        # The smallest size counts once more, for its other indexes.
+        records = sum({SIZES[0], SIZES[-1]}) + SIZES[0] - size_of(growing) - size_of(smallest)
+        needed = records * BYTES_A_RECORD
         if shutil.disk_usage(folder).free < needed:
             sys.exit(f"this needs {needed / 1e9:.0f} GB free under {folder}; try --quick")
         for size in SIZES:

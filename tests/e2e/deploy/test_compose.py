@@ -13,7 +13,7 @@ def containers():
     script = """
         source scripts/lib/deps.sh
         need_conda compose docker-compose=5
-        "$(find "$deps/compose/" -name docker-compose -type f)" config --format json
+        "$(find "$deps/compose/" -name docker-compose -type f)" --profile "*" config --format json
     """
     return json.loads(subprocess.check_output(["bash", "-ec", script], cwd=ROOT))["services"]
 
@@ -21,6 +21,11 @@ def containers():
 def test_ports_are_published_on_loopback_only(containers):
     ports = [port for container in containers.values() for port in container.get("ports", [])]
     assert {port.get("host_ip") for port in ports} == {"127.0.0.1"}
+
+
+def test_opensearch_starts_only_when_asked_for(containers):
+    optional = {name: each["profiles"] for name, each in containers.items() if "profiles" in each}
+    assert optional == {"opensearch": ["opensearch"]}
 
 
 def test_the_commands_and_the_config_work_together(containers, geosluice, kafka, hdfs, read_table):
