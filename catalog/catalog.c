@@ -2,9 +2,9 @@
 
 gs_status gs_catalog_open(const gs_catalog_options *options, gs_catalog **out, gs_error *err)
 {
-    gs_catalog *catalog = gs_new(
-        gs_catalog, .options = *options, .write_lock = PTHREAD_MUTEX_INITIALIZER,
-        .regions_lock = PTHREAD_MUTEX_INITIALIZER);
+    gs_catalog *catalog =
+        gs_new(gs_catalog, .options = *options, .write_lock = PTHREAD_MUTEX_INITIALIZER,
+               .regions_lock = PTHREAD_MUTEX_INITIALIZER);
     const gs_search_backend *backend =
         options->opensearch ? &gs_opensearch_backend : &gs_sqlite_backend;
     gs_status status = gs_fs_open(options->location, &options->fs, &catalog->fs, err);
@@ -32,6 +32,8 @@ gs_status gs_catalog_refresh(gs_catalog *catalog, gs_error *err)
 {
     pthread_mutex_lock(&catalog->write_lock);
     gs_status status = gs_table_refresh(catalog->table, err);
+    if (status == GS_OK && catalog->index->backend->await_writer)
+        catalog->index->backend->await_writer(catalog->index, catalog->table);
     if (status == GS_OK)
         status = catalog->index->backend->refresh(catalog->index, catalog->table, err);
     pthread_mutex_unlock(&catalog->write_lock);
@@ -94,7 +96,8 @@ gs_status gs_catalog_end_read(gs_catalog *catalog, gs_index_reader *reader, gs_s
     return reader ? reader->backend->end_read(catalog->index, reader, status, err) : status;
 }
 
-gs_status gs_catalog_read(gs_catalog *catalog, json_t *(*read)(gs_index_reader *reader, const void *context),
+gs_status gs_catalog_read(gs_catalog *catalog,
+                          json_t *(*read)(gs_index_reader *reader, const void *context),
                           const void *context, json_t **out, gs_error *err)
 {
     gs_index_reader *reader;

@@ -1,6 +1,7 @@
 /* The catalog: STAC records, and state such as providers and grants. Both are entries: JSON
  * documents under a key. Every change is appended to one Iceberg table, the source of truth; reads
- * come from an index of it, in SQLite or OpenSearch. Any number of threads and processes may use one catalog. */
+ * come from an index of it, in SQLite or OpenSearch. Any number of threads and processes may use
+ * one catalog. */
 #pragma once
 #include "index/reference_snapshot.h"
 #include "io/fs/fs.h"
@@ -29,8 +30,8 @@ typedef struct {
 typedef struct {
     const char *location;
     gs_fs_options fs;
-    const char *index_path;                  /* of the SQLite file, */
-    const gs_catalog_opensearch *opensearch; /* unless this is set */
+    const char *index_path;                           /* of the SQLite file, */
+    const gs_catalog_opensearch *opensearch;          /* unless this is set */
     gs_reference_snapshot_source *reference_snapshot; /* NULL without layers */
     void *snapshot_context;
     bool create;  /* the table, if there is none; else that is GS_NOT_FOUND */

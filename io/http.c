@@ -127,9 +127,10 @@ static struct curl_slist *set_message(CURL *curl, const gs_http_request *request
     return headers;
 }
 
-static gs_status explain(CURLcode result, gs_error *err)
+static gs_status explain(CURLcode result, const gs_http_request *request, gs_error *err)
 {
-    if (result == CURLE_SSL_CERTPROBLEM || result == CURLE_BAD_FUNCTION_ARGUMENT)
+    if (request->certificate_path &&
+        (result == CURLE_SSL_CERTPROBLEM || result == CURLE_BAD_FUNCTION_ARGUMENT))
         return gs_fail(err, GS_BAD_CONFIG, "the client's certificate or its key cannot be used");
     if (result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_SSL_CACERT_BADFILE)
         return gs_fail(err, GS_UNAVAILABLE, "%s", curl_easy_strerror(result));
@@ -153,7 +154,7 @@ static gs_status perform(CURL *curl, const gs_http_request *request, gs_http_rep
     if (to.overflowed)
         return gs_fail(err, GS_BAD_INPUT, "the reply is longer than %zu bytes", to.limit_bytes);
     if (result != CURLE_OK)
-        return explain(result, err);
+        return explain(result, request, err);
 
     char *redirect = NULL;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &out->code);

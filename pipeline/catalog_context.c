@@ -37,8 +37,10 @@ gs_status gs_catalog_context_options(const gs_settings *settings, gs_catalog_opt
     if (!catalog)
         return gs_fail(err, GS_BAD_CONFIG,
                        "the config has no catalog; add \"catalog: {location: warehouse/catalog}\"");
-    *out = (gs_catalog_options){
-        .location = catalog->location, .fs = catalog->fs, .index_path = catalog->index_path, .opensearch = catalog->opensearch};
+    *out = (gs_catalog_options){.location = catalog->location,
+                                .fs = catalog->fs,
+                                .index_path = catalog->index_path,
+                                .opensearch = catalog->opensearch};
     return GS_OK;
 }
 

@@ -1,9 +1,11 @@
 #include "catalog/formats/stac.h"
 #include "catalog/search/plan.h"
 
-static const char *const facets[GS_TALLY_VALUES] = {
-    [GS_TALLY_SOURCE] = "source", [GS_TALLY_COLLECTION] = "collection",
-    [GS_TALLY_PLATFORM] = "platform", [GS_TALLY_THEMES] = "theme", [GS_TALLY_MONTH] = "month"};
+static const char *const facets[GS_TALLY_VALUES] = {[GS_TALLY_SOURCE] = "source",
+                                                    [GS_TALLY_COLLECTION] = "collection",
+                                                    [GS_TALLY_PLATFORM] = "platform",
+                                                    [GS_TALLY_THEMES] = "theme",
+                                                    [GS_TALLY_MONTH] = "month"};
 
 static void add(json_t *counts, const char *name, int64_t count)
 {

@@ -76,10 +76,13 @@ static gs_status check_name(const char *name, gs_error *err)
 static void append_property(const gs_search_plan *plan, const char *name, gs_cql_type type,
                             bool as_item, gs_buffer *sql)
 {
-    static const char *const readers[] = {
-        [GS_CQL_ANY] = "", [GS_CQL_NUMBER] = "as_number", [GS_CQL_TEXT] = "as_text", [GS_CQL_TIME] = "as_time"};
+    static const char *const readers[] = {[GS_CQL_ANY] = "",
+                                          [GS_CQL_NUMBER] = "as_number",
+                                          [GS_CQL_TEXT] = "as_text",
+                                          [GS_CQL_TIME] = "as_time"};
     const char *column = as_item ? "item.value" : column_of(name, type);
-    gs_buffer_printf(sql, "%s(", type == GS_CQL_TIME && is_named(name, "datetime") ? "" : readers[type]);
+    gs_buffer_printf(sql, "%s(",
+                     type == GS_CQL_TIME && is_named(name, "datetime") ? "" : readers[type]);
     if (column)
         gs_buffer_printf(sql, "%s", column);
     else
@@ -138,7 +141,9 @@ static gs_status add_value(compiler *self, const json_t *node, gs_cql_type type)
 
 static void narrow_time(gs_search_plan *plan, const char *op, const json_t *values)
 {
-    static const char *const from_first[] = {"=", ">", ">=", "between"}, *const until_last[] = {"=", "<", "<=", "between"};
+    static const char *const from_first[] = {"=", ">", ">=", "between"}, *const until_last[] = {
+                                                                             "=", "<",
+                                                                             "<=", "between"};
     int64_t first_us = json_integer_value(json_array_get(values, 0)),
             last_us = json_integer_value(json_array_get(values, json_array_size(values) - 1));
     if (gs_text_is_among(op, from_first))
@@ -149,7 +154,8 @@ static void narrow_time(gs_search_plan *plan, const char *op, const json_t *valu
 
 static bool is_facet_test(const gs_cql_comparison *test)
 {
-    static const char *const facets[] = {"id", "collection", "platform"}, *const ops[] = {"=", "in"};
+    static const char *const facets[] = {"id", "collection", "platform"}, *const ops[] = {"=",
+                                                                                          "in"};
     bool is_indexed = test->type == GS_CQL_TEXT && !test->ignores_case &&
                       gs_text_is_among(test->op, ops) && gs_text_is_among(test->property, facets);
     for (size_t i = 0; is_indexed && i < json_array_size(test->values); i++) {
@@ -178,7 +184,8 @@ static gs_status add_intersects(compiler *self, const json_t *node, bool require
         !gs_cql_argument(node, shape_at))
         return gs_fail(self->err, GS_BAD_INPUT, "S_INTERSECTS takes \"geometry\" and a shape");
     gs_search_shape shape = {.condition = node, .is_required = required};
-    gs_status status = gs_search_plan_read_shape(gs_cql_argument(node, shape_at), &shape.geometry, self->err);
+    gs_status status =
+        gs_search_plan_read_shape(gs_cql_argument(node, shape_at), &shape.geometry, self->err);
     if (status == GS_OK)
         gs_search_plan_touch(self->plan, shape);
     return status;
@@ -225,9 +232,7 @@ static gs_status add_form(compiler *self, const json_t *node, const char *form)
             gs_buffer_append(self->sql, form, 1);
     if (self->listed) {
         gs_buffer_printf(self->sql, ") FROM json_each(");
-        append_from_document(self->plan,
-                             gs_cql_property(self->listed), "->",
-                             self->sql);
+        append_from_document(self->plan, gs_cql_property(self->listed), "->", self->sql);
         gs_buffer_printf(self->sql, ") item WHERE typeof(item.key) <> 'text'");
     }
     return status;

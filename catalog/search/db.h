@@ -1,5 +1,5 @@
-/* A connection to a SQLite file, or to ":memory:", for one thread at a time. It keeps its first fault,
- * after which statements give no rows, until gs_db_finish reports it. */
+/* A connection to a SQLite file, or to ":memory:", for one thread at a time. It keeps its first
+ * fault, after which statements give no rows, until gs_db_finish reports it. */
 #pragma once
 #include "core/buffer.h"
 

@@ -7,7 +7,7 @@ typedef enum {
     GS_TALLY_SOURCE,
     GS_TALLY_COLLECTION,
     GS_TALLY_PLATFORM, /* names with commas between them */
-    GS_TALLY_THEMES,    /* a JSON array */
+    GS_TALLY_THEMES,   /* a JSON array */
     GS_TALLY_MONTH,
     GS_TALLY_VALUES,
 } gs_tally_value;

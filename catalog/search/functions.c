@@ -105,11 +105,9 @@ void gs_search_functions_register(sqlite3 *sqlite)
         const char *name;
         int arguments;
         void (*call)(sqlite3_context *, int, sqlite3_value **);
-    } functions[] = {{"touches", 3, touches},
-                     {"as_number", 1, as_number},
-                     {"as_text", 1, as_text},
-                     {"as_time", 1, as_time},
-                     {"casei", 1, casei}, {"sort_key", 1, sort_key}};
+    } functions[] = {{"touches", 3, touches}, {"as_number", 1, as_number},
+                     {"as_text", 1, as_text}, {"as_time", 1, as_time},
+                     {"casei", 1, casei},     {"sort_key", 1, sort_key}};
     for (size_t i = 0; i < GS_COUNT(functions); i++)
         sqlite3_create_function(sqlite, functions[i].name, functions[i].arguments,
                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, functions[i].call, NULL,

@@ -49,6 +49,10 @@ struct gs_search_backend {
     gs_status (*refresh)(gs_search_index *index, const gs_table *table, gs_error *err);
     gs_status (*merge_step)(gs_search_index *index, bool *done, gs_error *err);
 
+    /* For an index that processes share, and else NULL: gives the process that committed the
+     * table's new revisions time to index them, so that a refresh need not do so too. */
+    void (*await_writer)(gs_search_index *index, const gs_table *table);
+
     /* A reader sees at least all that the last refresh indexed. */
     gs_status (*begin_read)(gs_search_index *index, gs_index_reader **out, gs_error *err);
     gs_status (*end_read)(gs_search_index *index, gs_index_reader *reader, gs_status status,

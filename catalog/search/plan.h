@@ -1,9 +1,9 @@
 /* A search, parsed and checked once for both back ends.
  *
- * A match has the terms that `facets` and `ranks` ask for, and meets the SQL condition `where`. That
- * condition is the one definition of what a period, a shape or a filter means: SQLite runs it within
- * the index, and it is run in memory on the candidates that OpenSearch returns. The other members
- * let a back end narrow those candidates. */
+ * A match has the terms that `facets` and `ranks` ask for, and meets the SQL condition `where`.
+ * That condition is the one definition of what a period, a shape or a filter means: SQLite runs it
+ * within the index, and it is run in memory on the candidates that OpenSearch returns. The other
+ * members let a back end narrow those candidates. */
 #pragma once
 #include "catalog/search/entry.h"
 #include "catalog/search/functions.h"

@@ -32,8 +32,9 @@ gs_bytes gs_terms_take(gs_bytes *terms)
 
 void gs_terms_facet(const char *facet, gs_bytes value, gs_buffer *out)
 {
-    gs_terms_append(out, GS_FACET_TERM,
-                    XXH3_64bits_withSeed(value.data, value.size, XXH3_64bits(facet, strlen(facet))));
+    gs_terms_append(
+        out, GS_FACET_TERM,
+        XXH3_64bits_withSeed(value.data, value.size, XXH3_64bits(facet, strlen(facet))));
 }
 
 /* ---- The start of an id ----
@@ -178,7 +179,8 @@ void gs_terms_of_row(const gs_batch *rows, size_t row, gs_words *words, gs_recor
     if (source.data)
         gs_terms_facet("source", source, &out->others);
     /* Collections are few, and their vast extents would add levels to every search for Items. */
-    out->cover = gs_bytes_equal(kind, gs_bytes_of(GS_ITEM)) ? cover_of_row(rows, row) : (gs_cover){0};
+    out->cover =
+        gs_bytes_equal(kind, gs_bytes_of(GS_ITEM)) ? cover_of_row(rows, row) : (gs_cover){0};
     if (out->cover.count > 0)
         add_place(out->cover, &out->others);
 }

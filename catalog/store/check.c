@@ -15,7 +15,8 @@ static gs_indexed_entry look_up(gs_index_reader *reader, const gs_entry *entry)
     char *kind = gs_strndup(entry->kind.data, entry->kind.size),
          *collection = gs_strndup(entry->collection.data, entry->collection.size),
          *id = gs_strndup(entry->id.data, entry->id.size);
-    gs_indexed_entry indexed = reader->backend->find(reader, (gs_catalog_key){kind, collection, id});
+    gs_indexed_entry indexed =
+        reader->backend->find(reader, (gs_catalog_key){kind, collection, id});
     free(id);
     free(collection);
     free(kind);
@@ -58,7 +59,8 @@ gs_status gs_catalog_check(gs_catalog *catalog, gs_catalog_totals *out, gs_error
     if (status != GS_OK && status != GS_UNAVAILABLE)
         status = gs_fail_in(err, GS_FAILED,
                             "the catalog's table is damaged; move it away and restore a backup");
-    else if (status == GS_OK && (self.differing > 0 || !self.reader->backend->is_sound(self.reader, self.totals)))
+    else if (status == GS_OK &&
+             (self.differing > 0 || !self.reader->backend->is_sound(self.reader, self.totals)))
         status =
             gs_fail(err, GS_FAILED,
                     "the index differs from the table; \"geosluice catalog reindex\" rebuilds it");

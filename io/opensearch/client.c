@@ -100,7 +100,8 @@ static gs_status check_whole(const json_t *reply, gs_error *err)
     if (!json_object_get(reply, "hits") || missing == 0)
         return check_documents(json_object_get(reply, "docs"), err);
     const json_t *failure = json_array_get(json_object_get(shards, "failures"), 0);
-    if (failure && gs_opensearch_explain(503, json_object_get(failure, "reason"), err) == GS_BAD_INPUT)
+    if (failure &&
+        gs_opensearch_explain(503, json_object_get(failure, "reason"), err) == GS_BAD_INPUT)
         return GS_BAD_INPUT;
     return gs_fail(err, GS_UNAVAILABLE,
                    "%" PRId64 " of the %" PRId64 " shards in OpenSearch did not answer", missing,

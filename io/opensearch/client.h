@@ -17,9 +17,9 @@ void gs_opensearch_free(gs_opensearch *client);
 
 typedef struct {
     const char *method, *index;
-    const char *endpoint;   /* what follows the index in the URL, as in "/_search" */
-    const json_t *body;     /* may be NULL */
-    gs_bytes lines;         /* JSON Lines, in place of `body` */
+    const char *endpoint; /* what follows the index in the URL, as in "/_search" */
+    const json_t *body;   /* may be NULL */
+    gs_bytes lines;       /* JSON Lines, in place of `body` */
 } gs_opensearch_request;
 
 /* Sends a request that is safe to repeat, and waits out an outage. The caller releases `*out`, and

@@ -99,9 +99,9 @@ static json_t *in_order_of_keys(json_t *object)
 static json_t *list(gs_index_reader *reader, const char *kind)
 {
     json_t *all = json_object();
-    gs_hit_cursor cursor = gs_hit_cursor_of_all(
-        own(reader), gs_dsl_and(gs_dsl_leaf("term", "kind", json_string(kind)),
-                                gs_dsl_leaf("term", "deleted", json_false())));
+    gs_hit_cursor cursor =
+        gs_hit_cursor_of_all(own(reader), gs_dsl_and(gs_dsl_leaf("term", "kind", json_string(kind)),
+                                                     gs_dsl_leaf("term", "deleted", json_false())));
     for (json_t *hit; (hit = gs_hit_cursor_next(&cursor));) {
         gs_entry entry = gs_document_entry(json_object_get(hit, "_source"), NULL);
         json_object_set_new(all, entry.id.data,
@@ -113,11 +113,13 @@ static json_t *list(gs_index_reader *reader, const char *kind)
 
 static json_t *kinds(gs_index_reader *reader)
 {
-    json_t *request = json_pack("{s:i, s:{s:{s:{s:s, s:i, s:{s:s}}}}}", "size", 0, "aggs", "kinds",
-                                "terms", "field", "kind", "size", MAX_KINDS, "order", "_key", "asc"),
-           *reply = gs_opensearch_ask(own(reader), GS_SEARCH_ENDPOINT, request), *all = json_array();
-    const json_t *buckets =
-        json_object_get(json_object_get(json_object_get(reply, "aggregations"), "kinds"), "buckets");
+    json_t *request =
+               json_pack("{s:i, s:{s:{s:{s:s, s:i, s:{s:s}}}}}", "size", 0, "aggs", "kinds",
+                         "terms", "field", "kind", "size", MAX_KINDS, "order", "_key", "asc"),
+           *reply = gs_opensearch_ask(own(reader), GS_SEARCH_ENDPOINT, request),
+           *all = json_array();
+    const json_t *buckets = json_object_get(
+        json_object_get(json_object_get(reply, "aggregations"), "kinds"), "buckets");
     for (size_t i = 0; i < json_array_size(buckets); i++)
         json_array_append(all, json_object_get(json_array_get(buckets, i), "key"));
     json_decref(reply);
@@ -152,6 +154,7 @@ const gs_search_backend gs_opensearch_backend = {
     .open = gs_opensearch_index_open,
     .close = gs_opensearch_index_close,
     .refresh = gs_opensearch_index_refresh,
+    .await_writer = gs_opensearch_index_await_writer,
     .begin_read = begin_read,
     .end_read = end_read,
     .progress = progress,

@@ -16,7 +16,7 @@ enum {
 typedef struct {
     const gs_cql_comparison *test;
     const char *field;
-    gs_value_form form; /* 0 in a field of its own */
+    gs_value_form form;
 } operand;
 
 static bool is(const char *text, const char *wanted)
@@ -28,14 +28,15 @@ static bool is(const char *text, const char *wanted)
 static operand operand_of(const gs_cql_comparison *test)
 {
     const char *name = test->property;
+    bool is_text = test->type == GS_CQL_TEXT, is_number = test->type <= GS_CQL_NUMBER;
+    if (is(name, "geometry") || (test->ignores_case && !is_text))
+        return (operand){0};
     if (is(name, "id") || is(name, "collection"))
-        return (operand){test, .field = test->type == GS_CQL_TEXT && !test->ignores_case ? name : NULL};
+        return (operand){test, is_text && !test->ignores_case ? name : NULL, GS_IN_OWN_FIELD};
     if (is(name, GS_CLOUD_COVER))
-        return (operand){test, .field = test->type <= GS_CQL_NUMBER && !test->ignores_case ? "cloud_cover" : NULL};
+        return (operand){test, is_number ? "cloud_cover" : NULL, GS_IN_OWN_FIELD};
     if (is(name, "datetime") && test->type == GS_CQL_TIME)
-        return (operand){test, .field = "time_us"};
-    if (is(name, "geometry") || (test->ignores_case && test->type != GS_CQL_TEXT))
-        return (operand){test, .field = NULL};
+        return (operand){test, "time_us", GS_IN_OWN_FIELD};
     gs_value_form form = test->type == GS_CQL_TIME     ? GS_AS_TIME
                          : test->type == GS_CQL_NUMBER ? GS_AS_NUMBER
                          : test->ignores_case          ? GS_AS_FOLDED_TEXT
@@ -85,9 +86,10 @@ static json_t *like(operand self)
             gs_buffer_append(&wildcard, "\\", 1);
         gs_buffer_append(&wildcard, !is_wild ? at : *at == '%' ? "*" : "?", 1);
     }
-    json_t *query = *at || wildcards > MAX_WILDCARDS
-                        ? NULL
-                        : gs_dsl_leaf("wildcard", self.field, json_string(gs_buffer_text(&wildcard)));
+    json_t *query =
+        *at || wildcards > MAX_WILDCARDS
+            ? NULL
+            : gs_dsl_leaf("wildcard", self.field, json_string(gs_buffer_text(&wildcard)));
     gs_buffer_free(&wildcard);
     return query;
 }
@@ -174,8 +176,8 @@ static json_t *condition_bound(gs_bound_builder *builder, const json_t *node, bo
         json_t *parts = json_array();
         size_t i = 0;
         for (; gs_cql_argument(node, i) && builder->clauses_left > 0; i++)
-            json_array_append_new(
-                parts, condition_bound(builder, gs_cql_argument(node, i), outcome, bound, depth + 1));
+            json_array_append_new(parts, condition_bound(builder, gs_cql_argument(node, i), outcome,
+                                                         bound, depth + 1));
         if (gs_cql_argument(node, i))
             json_array_append_new(parts, gs_dsl_unknown(bound));
         return is_and == outcome ? gs_dsl_all(parts) : gs_dsl_any(parts);

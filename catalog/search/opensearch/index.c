@@ -2,6 +2,7 @@
 
 #include "catalog/search/opensearch/document.h"
 #include "core/backoff.h"
+#include "core/clock.h"
 #include "core/log.h"
 #include "core/random.h"
 #include "io/opensearch/bulk.h"
@@ -13,6 +14,11 @@
 
 enum {
     REVISIONS_A_STEP = 100 * 1000, /* after which progress is noted, so a crash repeats no more */
+
+    /* A process that waits for a writer does so only for this many revisions or more. */
+    WORTH_WAITING_REVISIONS = 100,
+    WRITER_WAIT_MS = 10 * 1000,
+    POLL_MS = 50,
 };
 
 /* Takes the body. */
@@ -42,9 +48,9 @@ static gs_status read_progress(gs_opensearch_index *self, gs_index_view *view, g
 
 static gs_status write_progress(gs_bulk *bulk, gs_index_progress progress, gs_error *err)
 {
-    json_t *document = json_pack("{s:{s:I, s:I}}", "stored", "revision",
-                                 (json_int_t)progress.revision, "stored_us",
-                                 (json_int_t)progress.stored_us);
+    json_t *document =
+        json_pack("{s:{s:I, s:I}}", "stored", "revision", (json_int_t)progress.revision,
+                  "stored_us", (json_int_t)progress.stored_us);
     gs_status status = gs_bulk_add(bulk, PROGRESS_ID, progress.revision, document, err);
     return status == GS_OK ? gs_bulk_flush(bulk, err) : status;
 }
@@ -78,8 +84,9 @@ static gs_status index_step(gs_opensearch_index *self, const gs_index_view *view
     indexer step = {.bulk = {.client = self->client, .alias = view->alias},
                     .words = gs_words_new(),
                     .progress = {last, from.stored_us}};
-    gs_status status = gs_journal_read(
-        table, (gs_journal_range){from.revision, last, from.stored_us, false}, add_rows, &step, err);
+    gs_status status =
+        gs_journal_read(table, (gs_journal_range){from.revision, last, from.stored_us, false},
+                        add_rows, &step, err);
     /* Here GS_NOT_FOUND is to mean that the index is gone, and not a file of the table. */
     if (status == GS_NOT_FOUND && step.status == GS_OK)
         status = GS_FAILED;
@@ -100,9 +107,14 @@ static gs_status follow(gs_opensearch_index *self, gs_index_view *view, const gs
     if (status == GS_OK)
         gs_index_announce(view->progress.revision, gs_journal_revision(table));
     while (status == GS_OK && view->progress.revision < gs_journal_revision(table)) {
+        int64_t before = view->progress.revision;
         status = index_step(self, view, table, err);
         if (status == GS_OK)
             status = read_progress(self, view, err);
+        if (status == GS_OK && view->progress.revision <= before)
+            status = gs_fail(err, GS_FAILED,
+                             "the index in OpenSearch is damaged; \"geosluice catalog reindex\" "
+                             "rebuilds it");
     }
     return status;
 }
@@ -301,6 +313,20 @@ gs_status gs_opensearch_index_refresh(gs_search_index *index, const gs_table *ta
     return catch_up(self, &view, table, err);
 }
 
+/* A failure is left for the refresh to meet and report. */
+void gs_opensearch_index_await_writer(gs_search_index *index, const gs_table *table)
+{
+    gs_opensearch_index *self = (gs_opensearch_index *)index;
+    gs_index_view view = gs_opensearch_index_view(self);
+    int64_t enough = gs_journal_revision(table) - WORTH_WAITING_REVISIONS,
+            deadline_ms = gs_monotonic_ms() + WRITER_WAIT_MS;
+    while (view.progress.revision <= enough && gs_monotonic_ms() < deadline_ms) {
+        gs_sleep_ms(POLL_MS);
+        if (read_progress(self, &view, &(gs_error){0}) != GS_OK)
+            return;
+    }
+}
+
 /* The table is refreshed after the index is read, so an index that is still ahead of it is that of
  * another copy of the table. Servers may be using it, so it is not replaced unasked. */
 static gs_status check_fit(const gs_index_view *view, gs_table *table, gs_error *err)
@@ -317,11 +343,11 @@ static gs_status check_fit(const gs_index_view *view, gs_table *table, gs_error 
 gs_status gs_opensearch_index_open(const gs_catalog_options *options, gs_table *table,
                                    gs_search_index **out, gs_error *err)
 {
-    gs_opensearch_index *self = gs_new(
-        gs_opensearch_index, {&gs_opensearch_backend}, options,
-        .client = gs_opensearch_new(&options->opensearch->client),
-        .alias = gs_format("%s-%s", options->opensearch->index_prefix, gs_table_uuid(table)),
-        .view_lock = PTHREAD_MUTEX_INITIALIZER);
+    gs_opensearch_index *self =
+        gs_new(gs_opensearch_index, {&gs_opensearch_backend}, options,
+               .client = gs_opensearch_new(&options->opensearch->client),
+               .alias = gs_format("%s-%s", options->opensearch->index_prefix, gs_table_uuid(table)),
+               .view_lock = PTHREAD_MUTEX_INITIALIZER);
     *out = &self->base;
     gs_index_view view = {0};
     gs_status status = gs_fs_open(options->location, &options->fs, &self->fs, err);

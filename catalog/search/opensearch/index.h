@@ -3,9 +3,10 @@
  * since OpenSearch soon forgets the version of one that it has deleted. So any number of processes
  * may index any revisions, in any order and as often as they like.
  *
- * The alias PREFIX-TABLE names the index in use. A rebuild fills the next generation, and then moves
- * that alias and deletes the old index in one step. Each index also has an alias of its own, which
- * requests go to: they fail once that index is gone, and never land in the next one unawares. */
+ * The alias PREFIX-TABLE names the index in use. A rebuild fills the next generation, and then
+ * moves that alias and deletes the old index in one step. Each index also has an alias of its own,
+ * which requests go to: they fail once that index is gone, and never land in the next one unawares.
+ */
 #pragma once
 #include "catalog/search/index.h"
 
@@ -33,6 +34,7 @@ gs_status gs_opensearch_index_open(const gs_catalog_options *options, gs_table *
                                    gs_search_index **out, gs_error *err);
 void gs_opensearch_index_close(gs_search_index *index);
 gs_status gs_opensearch_index_refresh(gs_search_index *index, const gs_table *table, gs_error *err);
+void gs_opensearch_index_await_writer(gs_search_index *index, const gs_table *table);
 
 gs_index_view gs_opensearch_index_view(gs_opensearch_index *index);
 

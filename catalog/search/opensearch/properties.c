@@ -104,7 +104,8 @@ json_t *gs_value_terms_end(const char *property, gs_value_form form)
 
 json_t *gs_has_form_term(const char *property, gs_value_form form)
 {
-    return end_term(begin_term(property, toupper(form == GS_AS_FOLDED_TEXT ? GS_AS_TEXT : (int)form)));
+    return end_term(
+        begin_term(property, toupper(form == GS_AS_FOLDED_TEXT ? GS_AS_TEXT : (int)form)));
 }
 
 static json_t *opaque_term(const char *property)
@@ -218,12 +219,11 @@ json_t *gs_property_sort(const char *property, bool is_descending, const char *o
         "  }"
         "}"
         "return params.absent;";
-    json_t *parameters =
-        json_pack("{s:s+, s:o, s:o, s:O, s:s, s:s#}", "field", "order.",
-                  order_field(hash_of(property)).text, "plain",
-                  end_term(begin_term(property, HOLDS_NO_LINK)), "linked",
-                  end_term(begin_term(property, HOLDS_LINK)), "hidden", hidden, "owner", owner,
-                  "absent", &(char){is_descending ? LOWEST : HIGHEST}, 1);
+    json_t *parameters = json_pack(
+        "{s:s+, s:o, s:o, s:O, s:s, s:s#}", "field", "order.", order_field(hash_of(property)).text,
+        "plain", end_term(begin_term(property, HOLDS_NO_LINK)), "linked",
+        end_term(begin_term(property, HOLDS_LINK)), "hidden", hidden, "owner", owner, "absent",
+        &(char){is_descending ? LOWEST : HIGHEST}, 1);
     return json_pack("{s:{s:s, s:s, s:{s:s, s:o}}}", "_script", "type", "string", "order",
                      is_descending ? "desc" : "asc", "script", "source", script, "params",
                      parameters);

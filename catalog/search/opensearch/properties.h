@@ -1,11 +1,12 @@
 /* A record's properties as keyword terms, for filters and for sorting. A field for each property
  * would let providers grow the mapping without end, and fail once two gave one name two types. So
- * all share a few fields, and each term starts with a hash of its property's name. Numbers and times
- * are written so that their terms are in their order.
+ * all share a few fields, and each term starts with a hash of its property's name. Numbers and
+ * times are written so that their terms are in their order.
  *
- * "values" has a term for each type as which an item of a property can be read, and a term that says
- * that the property has that type. A property that holds anything but a few short, plain values is
- * only marked as opaque: filters must look at its record. "order" has one term for each property. */
+ * "values" has a term for each type as which an item of a property can be read, and a term that
+ * says that the property has that type. A property that holds anything but a few short, plain
+ * values is only marked as opaque: filters must look at its record. "order" has one term for each
+ * property. */
 #pragma once
 #include "catalog/search/cql_tree.h"
 
@@ -26,6 +27,7 @@ json_t *gs_properties_order_mapping(void);
 /* ---- For filters. Each of these gives a JSON string. ---- */
 
 typedef enum {
+    GS_IN_OWN_FIELD, /* and so not in "values" */
     GS_AS_NUMBER = 'n',
     GS_AS_TEXT = 's',
     GS_AS_FOLDED_TEXT = 'f',

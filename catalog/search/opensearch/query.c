@@ -83,8 +83,9 @@ static json_t *words_query(const json_t *words)
                            json_incref(phrase ? phrase : prefix));
     if (json_object_get(words, "any"))
         return gs_dsl_any(words_queries(json_object_get(words, "any")));
-    return json_pack("{s:{s:o, s:o}}", "bool", "filter", words_queries(json_object_get(words, "all")),
-                     "must_not", words_queries(json_object_get(words, "none")));
+    return json_pack("{s:{s:o, s:o}}", "bool", "filter",
+                     words_queries(json_object_get(words, "all")), "must_not",
+                     words_queries(json_object_get(words, "none")));
 }
 
 json_t *gs_dsl_of_rank(const gs_search_plan *plan, size_t rank)

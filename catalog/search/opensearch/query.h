@@ -1,8 +1,8 @@
 /* A search plan as queries of OpenSearch.
  *
- * OpenSearch cannot decide every condition exactly, so a plan has two queries: an upper bound, which
- * all of its matches meet, and a lower bound, which only matches meet. What lies between them is
- * tested as SQLite would test it. All these functions take the JSON that they are given. */
+ * OpenSearch cannot decide every condition exactly, so a plan has two queries: an upper bound,
+ * which all of its matches meet, and a lower bound, which only matches meet. What lies between them
+ * is tested as SQLite would test it. All these functions take the JSON that they are given. */
 #pragma once
 #include "catalog/search/plan.h"
 

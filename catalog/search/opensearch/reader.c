@@ -48,9 +48,9 @@ static gs_status complete(const gs_opensearch_index *index, json_t *hit, gs_erro
     gs_table *table;
     gs_status status = gs_journal_open(index->fs, index->options->location, false, &table, err);
     if (status == GS_OK)
-        status = gs_journal_read(table,
-                                 (gs_journal_range){revision - 1, revision, GS_START_OF_TIME, false},
-                                 set_source, hit, err);
+        status = gs_journal_read(
+            table, (gs_journal_range){revision - 1, revision, GS_START_OF_TIME, false}, set_source,
+            hit, err);
     gs_table_close(table);
     if (status == GS_OK && gs_document_is_partial(json_object_get(hit, "_source")))
         return gs_fail(err, GS_FAILED, "the catalog's table lacks a revision that the index has");

@@ -107,17 +107,18 @@ static bool can_resume(gs_search_plan *plan, const gs_pager *pager)
     return sound;
 }
 
-/* False once the page is full. Raises `*newest` to the revisions that it adds. */
-static bool add_rank(gs_search_plan *plan, gs_pager *pager, tester *test, size_t rank,
+/* Raises `*newest` to the revisions that it adds. */
+static void add_rank(gs_search_plan *plan, gs_pager *pager, tester *test, size_t rank,
                      int64_t *newest)
 {
     gs_hit_cursor cursor = {test->reader, request_for(plan, pager, rank),
                             .size = gs_pager_room(pager) + 1 + (test->db ? SPARE_HITS : 0)};
-    bool has_room = true;
-    for (json_t *hit; has_room && (hit = gs_hit_cursor_next(&cursor));) {
+    for (json_t *hit; (hit = gs_hit_cursor_next(&cursor));) {
         const json_t *source = json_object_get(hit, "_source");
-        if (!passes(test, source) || !(has_room = gs_pager_has_room(pager)))
+        if (!passes(test, source))
             continue;
+        if (!gs_pager_has_room(pager))
+            break;
         gs_entry entry = gs_document_entry(source, NULL);
         json_t *place = json_pack("[I]", (json_int_t)rank);
         json_array_extend(place, json_object_get(hit, "sort"));
@@ -125,7 +126,6 @@ static bool add_rank(gs_search_plan *plan, gs_pager *pager, tester *test, size_t
         *newest = GS_MAX(*newest, entry.revision);
     }
     gs_hit_cursor_end(&cursor);
-    return has_room;
 }
 
 void gs_opensearch_fill_page(gs_search_plan *plan, gs_pager *pager)
@@ -136,15 +136,15 @@ void gs_opensearch_fill_page(gs_search_plan *plan, gs_pager *pager)
         reader->status = gs_fail(&reader->fault, GS_BAD_INPUT, GS_WRONG_TOKEN);
     size_t ranks = GS_MAX(json_array_size(plan->ranks), 1);
     int64_t newest = 0;
-    for (size_t rank = gs_pager_first_rank(pager); rank < ranks; rank++)
-        if (!add_rank(plan, pager, &test, rank, &newest))
-            break;
+    for (size_t rank = gs_pager_first_rank(pager); rank < ranks && !pager->page->token; rank++)
+        add_rank(plan, pager, &test, rank, &newest);
     end_tests(&test);
 
     /* A record may have come after a restriction that came after the plan was made. A commit waits
      * for the index to have those before it, so that restriction can be read by now. */
     if (newest > reader->view.progress.revision)
-        json_object_update_new(plan->hidden, gs_access_hidden_in(plan->reader, plan->search->viewer));
+        json_object_update_new(plan->hidden,
+                               gs_access_hidden_in(plan->reader, plan->search->viewer));
 }
 
 /* ---- Counts: OpenSearch counts the lower bound, and the other candidates are tested ---- */
@@ -164,8 +164,9 @@ static void aggregate(gs_search_plan *plan, json_t *query, json_t *counts)
 {
     json_t *composite = json_pack("{s:i, s:[{s:{s:{s:s}}}]}", "size", BUCKETS_A_REQUEST, "sources",
                                   "tally", "terms", "field", "tally"),
-           *request = json_pack("{s:o, s:i, s:b, s:{s:{s:o}}}", "query", query, "size", 0,
-                                "track_total_hits", false, "aggs", "tallies", "composite", composite);
+           *request =
+               json_pack("{s:o, s:i, s:b, s:{s:{s:o}}}", "query", query, "size", 0,
+                         "track_total_hits", false, "aggs", "tallies", "composite", composite);
     for (bool more = true; more;) {
         json_t *reply = gs_opensearch_ask((gs_opensearch_reader *)plan->reader, GS_SEARCH_ENDPOINT,
                                           json_incref(request));

@@ -1,5 +1,5 @@
-/* The bounds of "touches this shape". A record may touch it if their cells and their boxes meet, and
- * does if its vertex lies in a box that the shape covers. */
+/* The bounds of "touches this shape". A record may touch it if their cells and their boxes meet,
+ * and does if its vertex lies in a box that the shape covers. */
 #include "catalog/search/opensearch/properties.h"
 #include "catalog/search/opensearch/query.h"
 
@@ -29,9 +29,9 @@ static json_t *may_touch(const gs_search_plan *plan, const GEOSGeometry *shape)
 
 static json_t *between(const char *field, double low, double high)
 {
-    return gs_dsl_leaf("range", field,
-                       json_pack("{s:o, s:o}", "gte", gs_comparable_real(low), "lte",
-                                 gs_comparable_real(high)));
+    return gs_dsl_leaf(
+        "range", field,
+        json_pack("{s:o, s:o}", "gte", gs_comparable_real(low), "lte", gs_comparable_real(high)));
 }
 
 static gs_side side_of(const gs_search_shape *shape, gs_box box)

@@ -56,9 +56,9 @@ static gs_status index_new_rows(gs_db *db, const gs_table *table, gs_error *err)
         return GS_OK;
     gs_index_announce(state.progress.revision, last);
     gs_indexer indexer = {db, gs_words_new(), state};
-    gs_status status =
-        gs_journal_read(table, (gs_journal_range){state.progress.revision, last, state.progress.stored_us, false},
-                        gs_indexer_add, &indexer, err);
+    gs_status status = gs_journal_read(
+        table, (gs_journal_range){state.progress.revision, last, state.progress.stored_us, false},
+        gs_indexer_add, &indexer, err);
     gs_db_run(db, "UPDATE progress SET revision = ?, stored_us = ?, scales = ?", "iii", last,
               indexer.state.progress.stored_us, (int64_t)indexer.state.scales);
     gs_words_free(indexer.words);

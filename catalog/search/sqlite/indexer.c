@@ -12,8 +12,9 @@ static int64_t free_position(gs_db *db, int64_t time_us)
     for (int64_t first = gs_position_of(time_us);; first += GS_POSITIONS_PER_SECOND) {
         int64_t last = first + GS_POSITIONS_PER_SECOND - 1,
                 taken = gs_db_number(
-                    db, gs_db_query(db, "SELECT max(position) FROM entries WHERE position BETWEEN ? AND ?",
-                                    "ii", first, last));
+                    db, gs_db_query(
+                            db, "SELECT max(position) FROM entries WHERE position BETWEEN ? AND ?",
+                            "ii", first, last));
         if (taken < last)
             return taken ? taken + 1 : first;
     }

@@ -51,7 +51,22 @@ def catalog_at(make_catalog, opensearch):
 # ---- The same answers as SQLite's ----
 
 NUMBERS = [0, -0.0, 1, 1.5, -2, 2**53 + 1, 1e300, True, False]
-TEXTS = ["", "a", "A", "ab", "a*", "a%", "é", "ß", "SS", "😀", "～", "5", "x" * 300, "x" * 300 + "y"]
+TEXTS = [
+    "",
+    "a",
+    "A",
+    "ab",
+    "a*",
+    "a%",
+    "é",
+    "ß",
+    "SS",
+    "😀",
+    "～",
+    "5",
+    "x" * 300,
+    "x" * 300 + "y",
+]
 TIMES = ["2024-01-01", "2024-01-02T03:00:00+03:00", "1969-12-31T23:59:59Z"]
 ODDITIES = [None, [], {"a": 1}, [None], [["a"]], "s3://vault/a", ["a", "s3://vault/b"]]
 PATTERNS = ["%", "a%", "_", "a*", "a\\%", "%x", "n1_", "s3%", "%a%_%_%_%", "a\\", "2024%"]
@@ -70,7 +85,9 @@ SHAPES = [box(0, 0, 6, 6), box(175, -5, -175, 5), box(-180, -90, 180, 90)] + [
 def odd_scene(rng, number):
     def value():
         scalars = NUMBERS + TEXTS + TIMES
-        return rng.choice([rng.choice(scalars)] * 3 + [rng.sample(scalars, 2), rng.choice(ODDITIES)])
+        return rng.choice(
+            [rng.choice(scalars)] * 3 + [rng.sample(scalars, 2), rng.choice(ODDITIES)]
+        )
 
     west, south = rng.choice([rng.randint(-9, 9), 179, -180]), rng.randint(-9, 9)
     properties = {name: value() for name in "pqr" if rng.random() < 0.9}
@@ -96,7 +113,10 @@ def odd_condition(rng, depth=0):
     subject, times = {"property": name}, [{"timestamp": time} for time in TIMES]
     if name in ("created", "datetime"):
         return rng.choice(
-            [call(rng.choice(["<", ">=", "<>"]), subject, rng.choice(times)), call("isNull", subject)]
+            [
+                call(rng.choice(["<", ">=", "<>"]), subject, rng.choice(times)),
+                call("isNull", subject),
+            ]
         )
     a, b = rng.sample(rng.choice([NUMBERS, [*TEXTS, "n7", "open"], times, [1, "a"]]), 2)
     order = rng.choice(["=", "<>", "<", "<=", ">", ">="])
@@ -234,6 +254,21 @@ def test_a_crash_within_a_bulk_request_is_made_good(catalog_at, gateway, geoslui
     assert total(catalog) == 200
 
 
+def test_a_server_leaves_a_load_to_its_writer_to_index(catalog_at, gateway, opensearch, serve):
+    def dawdle(request):
+        if len(request.documents()) > 1:
+            asked = len(polls)
+            wait_until(lambda: len(polls) > asked + 4, "the server's look at the index")
+
+    polls, gateway.intercept = [], dawdle
+    with Gateway(opensearch) as servers_gateway:
+        servers_gateway.intercept = polls.append
+        server = serve(catalog_at("server.yaml", url=servers_gateway.url).config)
+        catalog_at(url=gateway.url).add(scenes(300))
+        assert server.get("/stac/counts").json()["total"] == 300
+        assert not any(request.documents() for request in polls)
+
+
 def test_searches_and_writes_go_on_while_the_index_is_rebuilt(catalog_at, opensearch, serve):
     catalog = catalog_at()
     catalog.add(scenes(2000))
@@ -269,6 +304,7 @@ def test_an_index_that_differs_from_the_table_is_noticed(catalog_at, opensearch)
     for endpoint, body, cause in [
         ("_delete_by_query?refresh", {"query": {"term": {"id": "n1"}}}, "differs"),
         ("_doc?refresh", {"kind": "item", "revision": 2}, "differs"),
+        ("_doc/progress", {"stored": {"revision": 1}}, "is damaged"),
         ("_doc/progress", {"stored": {"revision": 9}}, "that the table lacks"),
     ]:
         change(endpoint, body)
@@ -310,7 +346,9 @@ def test_a_lost_node_loses_no_record_and_shortens_no_page(
         os.kill(int((services.folder / "opensearch-data/node.pid").read_text()), signal.SIGKILL)
         assert indexed() < 15_000
         writer.wait()
-        assert sorted(ids(catalog.search("--fields", "id"))) == sorted(["first", *ids(scenes(15_000))])
+        assert sorted(ids(catalog.search("--fields", "id"))) == sorted(
+            ["first", *ids(scenes(15_000))]
+        )
         catalog("check")
 
         assert "shard" in server.get("/stac/search", status=503).json()["description"]
@@ -325,13 +363,9 @@ def test_a_lost_node_loses_no_record_and_shortens_no_page(
 
 
 def test_credentials_and_certificates_are_presented(make_catalog, opensearch, tmp_path):
-    subprocess.run(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=node"
-        " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out own.pem".split(),
-        cwd=tmp_path,
-        check=True,
-        capture_output=True,
-    )
+    command = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=node
+        -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out own.pem"""
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=tmp_path / "own.pem")
     tls.load_cert_chain(tmp_path / "own.pem", tmp_path / "key.pem")
     tls.verify_mode = ssl.CERT_REQUIRED
@@ -347,7 +381,9 @@ def test_credentials_and_certificates_are_presented(make_catalog, opensearch, tm
 
         def catalog(trusts=True, **keys):
             security = {"ca_file": "own.pem"} if trusts else {}
-            return make_catalog({"opensearch": opensearch.settings(**own | keys)}, security=security)
+            return make_catalog(
+                {"opensearch": opensearch.settings(**own | keys)}, security=security
+            )
 
         catalog(user="ana", password="hush@1").add([scene("a")])
         assert ids(catalog(api_key="hushkey").search()) == ["a"]
