@@ -141,9 +141,8 @@ static gs_status add_value(compiler *self, const json_t *node, gs_cql_type type)
 
 static void narrow_time(gs_search_plan *plan, const char *op, const json_t *values)
 {
-    static const char *const from_first[] = {"=", ">", ">=", "between"}, *const until_last[] = {
-                                                                             "=", "<",
-                                                                             "<=", "between"};
+    static const char *const from_first[] = {"=", ">", ">=", "between"};
+    static const char *const until_last[] = {"=", "<", "<=", "between"};
     int64_t first_us = json_integer_value(json_array_get(values, 0)),
             last_us = json_integer_value(json_array_get(values, json_array_size(values) - 1));
     if (gs_text_is_among(op, from_first))
@@ -154,8 +153,8 @@ static void narrow_time(gs_search_plan *plan, const char *op, const json_t *valu
 
 static bool is_facet_test(const gs_cql_comparison *test)
 {
-    static const char *const facets[] = {"id", "collection", "platform"}, *const ops[] = {"=",
-                                                                                          "in"};
+    static const char *const facets[] = {"id", "collection", "platform"};
+    static const char *const ops[] = {"=", "in"};
     bool is_indexed = test->type == GS_CQL_TEXT && !test->ignores_case &&
                       gs_text_is_among(test->op, ops) && gs_text_is_among(test->property, facets);
     for (size_t i = 0; is_indexed && i < json_array_size(test->values); i++) {

@@ -4,8 +4,10 @@ import json
 
 import pytest
 from support.publisher import Publisher
-from support.scenes import GUARDED, TOKENS, scene
+from support.scenes import GUARDED, TOKENS, on_both_backends, scene
 from support.waiting import wait_until
+
+pytestmark = on_both_backends
 
 ROOT, ANA = TOKENS["root"], TOKENS["ana"]
 COLLECTION = "/stac/collections/optical"

@@ -237,7 +237,9 @@ def test_requests_that_come_again_or_late_change_nothing(catalog_at, gateway):
     catalog("check")
 
 
-def test_a_crash_within_a_bulk_request_is_made_good(catalog_at, gateway, geosluice, tmp_path):
+def test_a_crash_within_a_bulk_request_is_made_good(
+    catalog_at, gateway, opensearch, geosluice, tmp_path
+):
     def crash_half_way(request):
         if documents := request.documents():
             gateway.forward(replace(request, body=b"".join(documents[::2])))
@@ -252,6 +254,12 @@ def test_a_crash_within_a_bulk_request_is_made_good(catalog_at, gateway, geoslui
     for follower in [geosluice.start("catalog", "check", catalog.config) for _ in range(3)]:
         follower.wait()
     assert total(catalog) == 200
+
+    writer = geosluice.start("catalog", "reindex", catalog_at("b.yaml", url=gateway.url).config)
+    writer.wait(-signal.SIGKILL)
+    assert total(catalog) == 200 and len(opensearch.indexes()) == 2
+    catalog("reindex")
+    assert total(catalog) == 200 and len(opensearch.indexes()) == 1
 
 
 def test_a_server_leaves_a_load_to_its_writer_to_index(catalog_at, gateway, opensearch, serve):

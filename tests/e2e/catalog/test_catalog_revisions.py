@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 from support.records import umm_granule
-from support.scenes import ids, scene
+from support.scenes import ids, on_both_backends, scene
+
+pytestmark = on_both_backends
 
 ITEMS = "/stac/collections/optical/items"
 
@@ -34,7 +36,7 @@ def test_an_older_revision_never_returns(make_catalog, geosluice, load_table, tm
     if then == "restore":
         catalog("backup", "backup")
         shutil.rmtree(catalog.location)
-        (tmp_path / "index").unlink()
+        (tmp_path / "index").unlink(missing_ok=True)
         catalog("restore", "backup")
     elif then != "nothing":
         catalog("reindex")
