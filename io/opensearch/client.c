@@ -7,10 +7,6 @@
 
 #include <inttypes.h>
 
-enum {
-    SILENCE_LIMIT_S = 70 /* a search may run for a minute before it says anything */
-};
-
 struct gs_opensearch {
     gs_opensearch_options options;
     gs_http *http;
@@ -131,7 +127,7 @@ static gs_status ask_node(gs_opensearch *client, const char *node, gs_opensearch
                                .url = url,
                                .headers = headers,
                                .body = body,
-                               .silence_limit_s = SILENCE_LIMIT_S,
+                               .silence_limit_s = request.silence_limit_s,
                                .certificate_path = client->options.certificate_path,
                                .key_path = client->options.key_path};
     gs_http_reply reply;
