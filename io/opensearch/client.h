@@ -20,7 +20,7 @@ typedef struct {
     const char *endpoint; /* what follows the index in the URL, as in "/_search" */
     const json_t *body;   /* may be NULL */
     gs_bytes lines;       /* JSON Lines, in place of `body` */
-    int silence_limit_s; /* as in gs_http_request */
+    int silence_limit_s;  /* as in gs_http_request */
 } gs_opensearch_request;
 
 /* Sends a request that is safe to repeat, and waits out an outage. The caller releases `*out`, and

@@ -7,7 +7,7 @@
 enum {
     CLAUSES_A_COMPARISON = 5,
     MAX_DEPTH = 10,    /* Elasticsearch limits the nesting of "bool" */
-    MAX_WILDCARDS = 6, /* Lucene's automaton can double with each */
+    MAX_WILDCARDS = 6, /* from the first "%" on: Lucene's automaton can double with each */
 };
 
 /* ---- Comparisons ---- */
@@ -80,7 +80,7 @@ static json_t *like(operand self)
     const char *at = json_string_value(json_array_get(self.test->values, 0));
     for (; *at && (*at != '\\' || at[1]); at++) {
         bool is_wild = *at == '%' || *at == '_';
-        wildcards += is_wild;
+        wildcards += is_wild && (wildcards > 0 || *at == '%');
         at += *at == '\\';
         if (strchr("*?\\", *at))
             gs_buffer_append(&wildcard, "\\", 1);

@@ -13,7 +13,8 @@ enum {
 static gs_status ask_once(gs_opensearch_reader *reader, const char *endpoint, const json_t *body,
                           json_t **out, gs_error *err)
 {
-    gs_opensearch_request request = {"POST", reader->view.alias, endpoint, .body = body, .silence_limit_s = SILENCE_LIMIT_S};
+    gs_opensearch_request request = {"POST", reader->view.alias, endpoint, .body = body,
+                                     .silence_limit_s = SILENCE_LIMIT_S};
     gs_status status = gs_opensearch_try(reader->index->client, request, out, err);
     if (status == GS_NOT_FOUND) {
         status = gs_opensearch_index_relocate(reader->index, &reader->view, err);

@@ -181,6 +181,13 @@ def test_no_record_is_too_large_or_too_odd_for_the_index(catalog_at, tmp_path):
     assert not list(tmp_path.rglob("*.sqlite"))
 
 
+def test_a_search_of_too_many_words_is_refused(catalog_at):
+    catalog = catalog_at()
+    catalog.add([scene("a", title="7")])
+    assert ids(catalog.search(",".join(map(str, range(240))))) == ["a"]
+    assert "more words" in catalog("search", ",".join(map(str, range(500))), status=2).stderr
+
+
 # ---- Following the table ----
 
 
@@ -341,7 +348,7 @@ def test_a_lost_node_loses_no_record_and_shortens_no_page(
         server = serve(bare.config)
         catalog = catalog_at(url=nodes, shards=4)
         catalog.add([scene("first")])
-        opensearch("GET", f"/_cluster/health/{opensearch.prefix}-*?wait_for_status=green")
+        opensearch("GET", "/_cluster/health?wait_for_status=green&timeout=80s")
         shards = opensearch("GET", f"/_cat/shards/{opensearch.prefix}-*?format=json")
         assert sum(s["node"] == "opensearch-data" and s["prirep"] == "p" for s in shards) > 2
 
