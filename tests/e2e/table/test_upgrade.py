@@ -276,6 +276,7 @@ def test_the_catalog_and_its_backup(released, geosluice, write_config, read_tabl
     before("grant", "optical", "ana")
     before("backup", "backup")
     items, rows = before.search(), read_table(before.location).sort_by("revision")
+    items.sort(key=lambda item: item["id"])  # the release scatters the records of one instant
 
     def assert_restores(name, wanted):
         settings = {"catalog": {"location": name, "index": f"{name}-index"}}
