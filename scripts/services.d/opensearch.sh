@@ -19,7 +19,8 @@ make_node_folder() {
         ln -s "$deps/opensearch" "$1/package"
     else
         ln -sfn "$(mktemp -d /var/tmp/geosluice-opensearch.XXXXXX)" "$1"
-        cp -alH "$deps/opensearch" "$1/package" 2>/dev/null || cp -aHT "$deps/opensearch" "$1/package"
+        cp -alH "$deps/opensearch" "$1/package" 2>/dev/null ||
+            cp -aHT "$deps/opensearch" "$1/package"
     fi
     mkdir "$1"/{config,tmp}
     ((EUID != 0)) || chown nobody "$1/" "$1"/{config,tmp}
