@@ -97,9 +97,15 @@ static void set_limits(CURL *curl, const gs_http_request *request)
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+}
+
+static void set_tls(CURL *curl, const gs_http_request *request)
+{
     const char *authorities = getenv("SSL_CERT_FILE");
     if (authorities)
         curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, request->certificate_path);
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, request->key_path);
 }
 
 /* The body is sent from where it lies. The caller frees the headers after the transfer. */
@@ -121,8 +127,11 @@ static struct curl_slist *set_message(CURL *curl, const gs_http_request *request
     return headers;
 }
 
-static gs_status explain(CURLcode result, gs_error *err)
+static gs_status explain(CURLcode result, const gs_http_request *request, gs_error *err)
 {
+    if (request->certificate_path &&
+        (result == CURLE_SSL_CERTPROBLEM || result == CURLE_BAD_FUNCTION_ARGUMENT))
+        return gs_fail(err, GS_BAD_CONFIG, "the client's certificate or its key cannot be used");
     if (result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_SSL_CACERT_BADFILE)
         return gs_fail(err, GS_UNAVAILABLE, "%s", curl_easy_strerror(result));
     return gs_fail(err, GS_BAD_CONFIG,
@@ -138,13 +147,14 @@ static gs_status perform(CURL *curl, const gs_http_request *request, gs_http_rep
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &to);
     set_limits(curl, request);
+    set_tls(curl, request);
     struct curl_slist *headers = set_message(curl, request);
     CURLcode result = curl_easy_perform(curl);
     curl_slist_free_all(headers);
     if (to.overflowed)
         return gs_fail(err, GS_BAD_INPUT, "the reply is longer than %zu bytes", to.limit_bytes);
     if (result != CURLE_OK)
-        return explain(result, err);
+        return explain(result, request, err);
 
     char *redirect = NULL;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &out->code);
