@@ -26,6 +26,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -132,8 +133,9 @@ def geosluice(config: Path, program: Path | str = GEOSLUICE) -> Iterator[Engine]
         try:
             line = next(line for line in server.stderr or [] if "listening on" in line)
             port = int(line.rpartition(":")[2])
-            with socket.create_connection(("127.0.0.1", port)) as connection:
-                yield lambda search: ask_geosluice(connection, port, search)
+            # The server would close a connection that lay idle while other indexes are built.
+            connection = cache(lambda: socket.create_connection(("127.0.0.1", port)))
+            yield lambda search: ask_geosluice(connection(), port, search)
         finally:
             server.terminate()
 
