@@ -34,16 +34,24 @@ gs_status gs_features_check_keys(const gs_batch *features, gs_error *err)
     return GS_OK;
 }
 
+/* Shapes are too large to be compared as text. */
+static gs_bytes comparable(const gs_column *column, size_t row, gs_buffer *scratch)
+{
+    return gs_type_is_bytes(column->type) ? gs_column_bytes(column, row)
+                                          : gs_value_text(column, row, scratch);
+}
+
 bool gs_features_rows_equal(const gs_batch *a, size_t row_a, const gs_batch *b, size_t row_b,
                             size_t first_column)
 {
     gs_buffer texts[2] = {0};
     bool equal = true;
     for (size_t i = first_column; i < a->columns.count && equal; i++) {
-        texts[0].size = texts[1].size = 0;
-        gs_value_append_json(&texts[0], &a->columns.items[i], row_a);
-        gs_value_append_json(&texts[1], &b->columns.items[i], row_b);
-        equal = gs_bytes_equal(gs_buffer_bytes(&texts[0]), gs_buffer_bytes(&texts[1]));
+        const gs_column *left = &a->columns.items[i], *right = &b->columns.items[i];
+        equal =
+            gs_column_is_null(left, row_a) == gs_column_is_null(right, row_b) &&
+            (gs_column_is_null(left, row_a) || gs_bytes_equal(comparable(left, row_a, &texts[0]),
+                                                              comparable(right, row_b, &texts[1])));
     }
     gs_buffer_free(&texts[0]);
     gs_buffer_free(&texts[1]);

@@ -1,5 +1,7 @@
 #include "index/reference_snapshot.h"
 
+#include "index/store/layer_file.h"
+
 #include <stdatomic.h>
 #include <strings.h>
 
@@ -42,13 +44,10 @@ static void put_layer(gs_reference_snapshot *snapshot, const char *name, gs_laye
 }
 
 static gs_status load_layer(gs_reference_snapshot *snapshot, const gs_layer_options *options,
-                            size_t threads, gs_error *err)
+                            const char *store, size_t threads, gs_error *err)
 {
-    gs_batch features;
     gs_layer *layer;
-    gs_status status = gs_layer_file_load(options, &features, err);
-    if (status == GS_OK)
-        status = gs_layer_build(&features, threads, &layer, err);
+    gs_status status = gs_layer_file_index(options, store, threads, &layer, err);
     if (status == GS_OK)
         put_layer(snapshot, options->name, layer);
     return status;
@@ -64,13 +63,13 @@ static gs_status load_cells(gs_reference_snapshot *snapshot, const gs_cell_optio
 }
 
 gs_status gs_reference_snapshot_load(const gs_layer_options *layers, size_t layer_count,
-                                     const gs_cell_options *cells, size_t threads,
-                                     gs_reference_snapshot **out, gs_error *err)
+                                     const gs_cell_options *cells, const char *store,
+                                     size_t threads, gs_reference_snapshot **out, gs_error *err)
 {
     gs_reference_snapshot *snapshot = gs_reference_snapshot_new();
     gs_status status = cells ? load_cells(snapshot, cells, threads, err) : GS_OK;
     for (size_t i = 0; i < layer_count && status == GS_OK; i++)
-        status = load_layer(snapshot, &layers[i], threads, err);
+        status = load_layer(snapshot, &layers[i], store, threads, err);
     return gs_hand_over(status, snapshot, gs_reference_snapshot_release, out);
 }
 

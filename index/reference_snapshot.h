@@ -12,10 +12,10 @@ typedef struct gs_reference_snapshot gs_reference_snapshot;
 gs_reference_snapshot *gs_reference_snapshot_new(void);
 
 /* Straight from the files, with no history. `cells` may be NULL; what it borrows must outlast the
- * snapshot. */
+ * snapshot. `store` is the folder of the local store, or NULL for the user's cache. */
 gs_status gs_reference_snapshot_load(const gs_layer_options *layers, size_t layer_count,
-                                     const gs_cell_options *cells, size_t threads,
-                                     gs_reference_snapshot **out, gs_error *err);
+                                     const gs_cell_options *cells, const char *store,
+                                     size_t threads, gs_reference_snapshot **out, gs_error *err);
 
 /* A new snapshot with one member replaced, or added at the end. It takes a reference of its own to
  * the member, and `snapshot` stays as it was. */

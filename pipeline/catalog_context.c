@@ -5,8 +5,8 @@ static gs_status load_layers(gs_catalog_context *context, gs_error *err)
     const gs_settings *settings = context->settings;
     if (!settings->table.location)
         return gs_reference_snapshot_load(settings->enrich.layers, settings->enrich.layer_count,
-                                          NULL, settings->threads, &context->reference_snapshot,
-                                          err);
+                                          NULL, settings->store, settings->threads,
+                                          &context->reference_snapshot, err);
     gs_table_context_close(&context->events);
     gs_status status = gs_table_context_open(settings, &context->events, err);
     if (status != GS_OK && status != GS_NOT_FOUND)

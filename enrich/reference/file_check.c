@@ -5,11 +5,10 @@
 #include "enrich/reference/compare.h"
 #include "enrich/reference/log_rows.h"
 #include "index/load/attribute_types.h"
+#include "index/load/fingerprint.h"
+#include "index/store/layer_file.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#define XXH_STATIC_LINKING_ONLY
-#include <xxhash.h>
 
 /* A dataset's file, whose features are read only if its fingerprint is new. */
 typedef struct {
@@ -17,70 +16,20 @@ typedef struct {
     size_t number;
     const char *name, *path;
     gs_file_digest digest;
-    gs_batch features; /* no columns until it is read */
+    const gs_batch *features; /* NULL until it is read */
+    gs_batch loaded;          /* holds them, unless an index does */
 } dataset_file;
 
 /* ---- Recognising a file without reading its features ---- */
 
-enum {
-    /* Raise it when the same bytes and settings come to give other features. */
-    READING_VERSION = 2
-};
-
-static void hash_setting(XXH3_state_t *state, const char *text)
+static gs_dataset_fingerprint fingerprint_of(const dataset_file *file)
 {
-    XXH3_64bits_update(state, text ? text : "", (text ? strlen(text) : 0) + 1);
-}
-
-static void hash_settings(XXH3_state_t *state, const gs_reference_options *options, size_t number)
-{
-    if (number < options->layer_count) {
-        const gs_layer_options *layer = &options->layers[number];
-        const char *settings[] = {layer->id_field, layer->sublayer, layer->crs};
-        for (size_t i = 0; i < GS_COUNT(settings); i++)
-            hash_setting(state, settings[i]);
-        if (layer->encoding)
-            hash_setting(state, layer->encoding);
-        return;
-    }
-    const gs_cell_options *cells = options->cells;
-    const char *settings[] = {cells->sublayer, cells->crs,     cells->longitude,
-                              cells->latitude, cells->azimuth, cells->beam_width};
-    for (size_t i = 0; i < GS_COUNT(settings); i++)
-        hash_setting(state, settings[i]);
-    for (size_t i = 0; i < cells->key_count; i++)
-        hash_setting(state, cells->key[i]);
-    if (cells->encoding)
-        hash_setting(state, cells->encoding);
-}
-
-static bool hash_contents(XXH3_state_t *state, const char *path)
-{
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return false;
-    char block[1 << 16];
-    while (!feof(file) && !ferror(file))
-        XXH3_64bits_update(state, block, fread(block, 1, sizeof block, file));
-    bool whole = !ferror(file);
-    fclose(file);
-    return whole;
-}
-
-/* A hash of the file's bytes and of the settings that say how to read them. NULL if the file is
- * unreadable; loading it will then report why. */
-static char *fingerprint_of(const dataset_file *file)
-{
-    XXH3_state_t state = {0};
-    XXH3_64bits_reset_withSeed(&state, READING_VERSION);
-    hash_settings(&state, file->view->options, file->number);
-    gs_strings parts = {0};
-    gs_error ignored;
-    bool whole = gs_feature_file_parts(file->path, &parts, &ignored) == GS_OK && parts.count > 0;
-    for (size_t i = 0; whole && i < parts.count; i++)
-        whole = hash_contents(&state, parts.items[i]);
-    gs_strings_free(&parts);
-    return whole ? gs_format("%016" PRIx64, XXH3_64bits_digest(&state)) : NULL;
+    const gs_reference_options *options = file->view->options;
+    if (!file->path)
+        return (gs_dataset_fingerprint){0};
+    return file->number < options->layer_count
+               ? gs_layer_file_fingerprint(&options->layers[file->number])
+               : gs_cell_file_fingerprint(options->cells);
 }
 
 /* A note in the local store: the file with this fingerprint holds the features with this digest. */
@@ -131,7 +80,7 @@ static gs_status add_differences(const dataset_file *file, const gs_reference_da
     gs_status status =
         gs_reference_log_read_rows(file->view->log, dataset->file.text, &recorded, err);
     if (status == GS_OK)
-        gs_features_differences(&recorded, &file->features, model, changes);
+        gs_features_differences(&recorded, file->features, model, changes);
     gs_batch_free(&recorded);
     return status;
 }
@@ -144,10 +93,10 @@ static gs_status overlook_types(dataset_file *file, const gs_reference_dataset *
     gs_batch recorded = {0};
     gs_status status =
         gs_reference_log_read_rows(file->view->log, dataset->file.text, &recorded, err);
-    if (status == GS_OK && recorded.columns.count == file->features.columns.count) {
+    if (status == GS_OK && recorded.columns.count == file->features->columns.count) {
         for (size_t i = GS_FIRST_ATTRIBUTE_COLUMN; i < recorded.columns.count; i++)
             gs_attribute_clear_missing(&recorded.columns.items[i]);
-        if (gs_features_conform(&recorded, &file->features) == 0 &&
+        if (gs_features_conform(&recorded, file->features) == 0 &&
             strcmp(gs_features_digest(&recorded).text, file->digest.text) == 0)
             file->digest = dataset->file;
     }
@@ -181,7 +130,7 @@ static gs_status check_ids(const dataset_file *file, const gs_reference_entry *e
                            const gs_reference_dataset *dataset, gs_error *err)
 {
     gs_reference_log log = file->view->log;
-    gs_schema ids_only = {.columns = {file->features.columns.items, 1, 1}};
+    gs_schema ids_only = {.columns = {file->features->columns.items, 1, 1}};
     gs_batch ids = {0};
     gs_status status = gs_reference_log_read_columns(log, dataset->baseline.text, 1, &ids, err);
     size_t misfits = status == GS_OK ? gs_features_conform(&ids, &ids_only) : 0;
@@ -232,7 +181,7 @@ static gs_status record_change(const dataset_file *file, gs_reference_entry *ent
         always ? GS_OK : add_differences(file, dataset, entry->version, changes, err);
     if (status == GS_OK)
         status =
-            gs_reference_log_write_rows(file->view->log, file->digest.text, &file->features, err);
+            gs_reference_log_write_rows(file->view->log, file->digest.text, file->features, err);
     if (!gs_strings_contain(&dataset->earlier_files, dataset->file.text))
         gs_strings_add(&dataset->earlier_files, dataset->file.text);
     dataset->file = file->digest;
@@ -247,7 +196,7 @@ static gs_status record_new(const dataset_file *file, gs_reference_entry *entry,
     gs_reference_dataset *dataset = gs_list_add(&entry->datasets);
     *dataset = (gs_reference_dataset){.name = gs_strdup(file->name)};
     make_baseline(dataset, file->digest, entry->version);
-    return gs_reference_log_write_rows(file->view->log, file->digest.text, &file->features, err);
+    return gs_reference_log_write_rows(file->view->log, file->digest.text, file->features, err);
 }
 
 /* ---- All files ---- */
@@ -259,14 +208,30 @@ typedef struct {
     bool needed;
 } pending_entry;
 
+/* A layer that is new to the table will need its index next, and the local store may have both the
+ * features and the index from another table or from "enrich". */
+static gs_status read_features(dataset_file *file, bool is_new, gs_error *err)
+{
+    const gs_reference_options *options = file->view->options;
+    if (!is_new || file->number >= options->layer_count) {
+        file->features = &file->loaded;
+        return gs_reference_dataset_load(options, file->number, NULL, &file->loaded, err);
+    }
+    gs_layer **layer = &file->view->indexed_files[file->number];
+    gs_layer_release(*layer);
+    gs_status status = gs_layer_file_index(&options->layers[file->number], options->store,
+                                           gs_reference_threads(options), layer, err);
+    file->features = status == GS_OK ? gs_layer_baseline(*layer) : NULL;
+    return status;
+}
+
 static gs_status read_and_compare(dataset_file *file, pending_entry *pending, gs_error *err)
 {
-    gs_status status =
-        gs_reference_dataset_load(file->view->options, file->number, NULL, &file->features, err);
+    gs_reference_dataset *dataset = gs_reference_entry_dataset(&pending->entry, file->name);
+    gs_status status = read_features(file, !dataset, err);
     if (status != GS_OK)
         return status;
-    file->digest = gs_features_digest(&file->features);
-    gs_reference_dataset *dataset = gs_reference_entry_dataset(&pending->entry, file->name);
+    file->digest = gs_features_digest(file->features);
     if (dataset && strcmp(dataset->file.text, file->digest.text) != 0 &&
         file->view->options->change == GS_CHANGED_UNSAID)
         status = overlook_types(file, dataset, err);
@@ -290,14 +255,13 @@ static gs_status examine(pending_entry *pending, size_t number, gs_error *err)
     const gs_reference_dataset *dataset = gs_reference_entry_dataset(&pending->entry, file.name);
     if (dataset && !file.path)
         return GS_OK;
-    char *fingerprint = file.path ? fingerprint_of(&file) : NULL;
-    if (!dataset || !fingerprint || !is_known_as(&file, fingerprint, dataset->file)) {
+    gs_dataset_fingerprint fingerprint = fingerprint_of(&file);
+    if (!dataset || !*fingerprint.text || !is_known_as(&file, fingerprint.text, dataset->file)) {
         status = read_and_compare(&file, pending, err);
-        if (status == GS_OK && fingerprint)
-            remember(&file, fingerprint);
+        if (status == GS_OK && *fingerprint.text)
+            remember(&file, fingerprint.text);
     }
-    free(fingerprint);
-    gs_batch_free(&file.features);
+    gs_batch_free(&file.loaded);
     return status;
 }
 

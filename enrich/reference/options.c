@@ -1,5 +1,12 @@
 #include "enrich/reference/options.h"
 
+#include "core/parallel.h"
+
+size_t gs_reference_threads(const gs_reference_options *options)
+{
+    return options->threads ? options->threads : gs_processor_count();
+}
+
 size_t gs_reference_dataset_count(const gs_reference_options *options)
 {
     return options->layer_count + (options->cells != NULL);

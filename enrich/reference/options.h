@@ -33,6 +33,8 @@ typedef struct {
     bool skip_lost_pushes; /* --skip-gap: go on past a gap in the topic */
 } gs_reference_options;
 
+size_t gs_reference_threads(const gs_reference_options *options);
+
 /* Datasets are numbered from 0: the layers, and then the cell list if there is one. */
 size_t gs_reference_dataset_count(const gs_reference_options *options);
 const char *gs_reference_dataset_name(const gs_reference_options *options, size_t number);

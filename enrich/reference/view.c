@@ -1,7 +1,6 @@
 #include "enrich/reference/view.h"
 
 #include "core/log.h"
-#include "core/parallel.h"
 #include "enrich/reference/log_rows.h"
 
 enum {
@@ -17,6 +16,7 @@ gs_reference_view gs_reference_view_new(const gs_reference_options *options)
         .log = {options->fs, options->location},
         .snapshot = gs_reference_snapshot_new(),
         .versions_in_store = gs_alloc(options->layer_count + 1, sizeof(size_t)),
+        .indexed_files = gs_alloc(options->layer_count + 1, sizeof(gs_layer *)),
     };
 }
 
@@ -26,6 +26,9 @@ void gs_reference_view_free(gs_reference_view *view)
         gs_batch_free(&view->schemas.items[i].schema);
     free(view->schemas.items);
     free(view->versions_in_store);
+    for (size_t i = 0; i < view->options->layer_count; i++)
+        gs_layer_release(view->indexed_files[i]);
+    free(view->indexed_files);
     gs_reference_snapshot_release(view->snapshot);
     gs_reference_entry_free(&view->entry);
 }
@@ -186,6 +189,28 @@ gs_status gs_reference_view_history(gs_reference_view *view, const char *name, g
 
 /* ---- Catching up ---- */
 
+static bool is_built_from(const gs_layer *layer, const gs_batch *features)
+{
+    const gs_batch *baseline = gs_layer_baseline(layer);
+    bool same = baseline->rows == features->rows && gs_batch_same_columns(baseline, features);
+    for (size_t row = 0; same && row < features->rows; row++)
+        same = gs_features_rows_equal(baseline, row, features, row, 0);
+    return same;
+}
+
+/* The index of the layer's file serves only if the log holds exactly its features: a racing worker
+ * may have recorded another file. */
+static gs_status index_layer(gs_reference_view *view, size_t number, gs_batch *features,
+                             gs_layer **out, gs_error *err)
+{
+    *out = view->indexed_files[number];
+    view->indexed_files[number] = NULL;
+    if (*out && is_built_from(*out, features))
+        return GS_OK;
+    gs_layer_release(*out);
+    return gs_layer_build(features, gs_reference_threads(view->options), out, err);
+}
+
 static gs_status build(gs_reference_view *view, size_t number, const gs_reference_dataset *dataset,
                        gs_reference_snapshot **snapshot, gs_error *err)
 {
@@ -193,15 +218,15 @@ static gs_status build(gs_reference_view *view, size_t number, const gs_referenc
     gs_status status = dataset
                            ? read_baseline(view, dataset, &features, err)
                            : gs_reference_dataset_load(view->options, number, NULL, &features, err);
-    size_t threads = view->options->threads ? view->options->threads : gs_processor_count();
     if (status == GS_OK && number < view->options->layer_count) {
         gs_layer *layer;
-        status = gs_layer_build(&features, threads, &layer, err);
+        status = index_layer(view, number, &features, &layer, err);
         if (status == GS_OK)
             put_layer(snapshot, gs_reference_dataset_name(view->options, number), layer);
     } else if (status == GS_OK) {
         gs_cells *cells;
-        status = gs_cells_build(view->options->cells, &features, threads, &cells, err);
+        status = gs_cells_build(view->options->cells, &features,
+                                gs_reference_threads(view->options), &cells, err);
         if (status == GS_OK)
             put_cells(snapshot, cells);
     }

@@ -16,6 +16,7 @@ typedef struct {
     gs_reference_snapshot *snapshot;
     GS_LIST(gs_file_schema) schemas;
     size_t *versions_in_store; /* for each of the options' layers */
+    gs_layer **indexed_files;  /* likewise: a new layer's file, from its check to its load */
 } gs_reference_view;
 
 /* At the entry before the first. `options` must outlast the view. */

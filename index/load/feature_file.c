@@ -3,6 +3,7 @@
 #include "core/cast.h"
 #include "core/log.h"
 #include "core/parallel.h"
+#include "core/text.h"
 #include "core/timestamp.h"
 #include "index/geometry/gdal_shape.h"
 #include "index/load/feature_table.h"
@@ -197,12 +198,28 @@ static bool is_file(const char *path)
     return stat(path, &found) == 0 && S_ISREG(found.st_mode);
 }
 
+/* GDAL also reads files that it does not list: a Shapefile's .cpg where the .dbf names an encoding
+ * too, and the write-ahead log of a GeoPackage that another program has open. */
+static void add_with_sidecars(gs_strings *paths, const char *path)
+{
+    gs_strings_add(paths, path);
+    int stem = (int)strlen(path) - (gs_text_ends_in(path, ".dbf") ? (int)strlen(".dbf") : 0);
+    char *sidecars[] = {gs_format("%.*s.cpg", stem, path), gs_format("%.*s.CPG", stem, path),
+                        gs_format("%s-wal", path)};
+    for (size_t i = 0; i < GS_COUNT(sidecars); i++) {
+        if (is_file(sidecars[i]))
+            gs_strings_add(paths, sidecars[i]);
+        free(sidecars[i]);
+    }
+}
+
 gs_status gs_feature_file_parts(const char *path, gs_strings *paths, gs_error *err)
 {
     /* GDAL knows no companions of these, and to open some of them is to parse them whole. */
-    static char *whole[] = {".zip",      ".gz",   ".zst",     ".bz2", ".xz",  ".geojson",
-                            ".topojson", ".json", ".csv",     ".tsv", ".txt", ".xlsx",
-                            ".xls",      ".ods",  ".parquet", NULL};
+    static char *whole[] = {".zip",     ".gz",       ".zst",   ".bz2",    ".xz",
+                            ".geojson", ".topojson", ".json",  ".csv",    ".tsv",
+                            ".txt",     ".xlsx",     ".xls",   ".ods",    ".parquet",
+                            ".orc",     ".avro",     ".jsonl", ".ndjson", NULL};
     const char *extension = strrchr(path, '.');
     if (extension && CSLFindString(whole, extension) >= 0 && is_file(path)) {
         char *prj = gs_feature_table_prj(path);
@@ -211,16 +228,20 @@ gs_status gs_feature_file_parts(const char *path, gs_strings *paths, gs_error *e
             *gs_list_add(paths) = prj;
         return GS_OK;
     }
+    /* To open a pipe would be to consume it. */
+    struct stat about;
+    if (stat(path, &about) != 0 || !(S_ISREG(about.st_mode) || S_ISDIR(about.st_mode)))
+        return GS_OK;
     GDALDatasetH dataset;
     gs_status status = gs_gdal_open(path, NULL, NULL, &dataset, err);
     if (status != GS_OK)
         return gs_fail_in(err, status, "%s", path);
-    char **parts = GDALGetFileList(dataset);
+    char **parts = gs_gdal_is_format(dataset, "OGR_VRT") ? NULL : GDALGetFileList(dataset);
     size_t count = (size_t)CSLCount(parts);
     gs_sort(parts, count, sizeof *parts, compare_paths);
     for (size_t i = 0; i < count; i++)
         if (is_file(parts[i]))
-            gs_strings_add(paths, parts[i]);
+            add_with_sidecars(paths, parts[i]);
     CSLDestroy(parts);
     GDALClose(dataset);
     return GS_OK;

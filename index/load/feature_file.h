@@ -30,7 +30,8 @@ gs_status gs_feature_file_read(const gs_feature_file *file, gs_batch *features, 
 /* The same columns with no rows, without reading the shapes. */
 gs_status gs_feature_file_schema(const gs_feature_file *file, gs_schema *schema, gs_error *err);
 
-/* Adds, in order of name, the paths of the files on disk that make up the dataset. */
+/* Adds, always in the same order, the paths of the files on disk that make up the dataset. Adds
+ * none for a pipe, or for a VRT, whose sources may be any datasets at all. */
 gs_status gs_feature_file_parts(const char *path, gs_strings *paths, gs_error *err);
 
 /* Writes the shapes and attributes in the format of the path's extension, replacing the file. */

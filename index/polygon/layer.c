@@ -57,6 +57,11 @@ void gs_layer_release(gs_layer *layer)
     free(layer);
 }
 
+const gs_batch *gs_layer_baseline(const gs_layer *layer)
+{
+    return layer->versions.baseline;
+}
+
 const gs_schema *gs_layer_schema(const gs_layer *layer)
 {
     return &layer->schema;

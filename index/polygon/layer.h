@@ -29,6 +29,9 @@ void gs_layer_release(gs_layer *layer);
  * smallest in area, then the lowest id. GS_NO_VERSION where there is none or no position. */
 void gs_layer_locate(const gs_layer *layer, const gs_points *points, uint32_t *versions);
 
+/* The features batch that the layer was built from. The layer's own. */
+const gs_batch *gs_layer_baseline(const gs_layer *layer);
+
 /* The columns of the features batch that the layer was built from, with no rows. */
 const gs_schema *gs_layer_schema(const gs_layer *layer);
 

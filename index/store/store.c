@@ -1,29 +1,10 @@
 #include "index/store/store.h"
 
-#include "core/clock.h"
 #include "core/log.h"
-#include "core/timestamp.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <rocksdb/c.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
-#include <xxhash.h>
-
-#define FOLDER_PREFIX "store-v2-"
-/* A symbolic link to the owner, made again at each use so that its time says when that was. */
-#define OWNER_LINK "geosluice-owner"
-
-enum {
-    LONGEST_WAIT_MS = 10000,
-    UNUSED_DAYS = 30,
-};
 
 /* Pieces are written once and read once, in order, and do not compress well. */
 static const char tuning[] = "create_if_missing=true;compression=kNoCompression;"
@@ -38,92 +19,6 @@ struct gs_store {
     rocksdb_readoptions_t *reading;
     rocksdb_writeoptions_t *writing;
 };
-
-/* ---- Folders ---- */
-
-static char *default_root(void)
-{
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (cache && *cache == '/')
-        return gs_format("%s/geosluice", cache);
-    return home && *home ? gs_format("%s/.cache/geosluice", home) : NULL;
-}
-
-static void make_folders(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
-    }
-    mkdir(path, S_IRWXU);
-}
-
-static void empty_folder(int folder)
-{
-    struct dirent **names;
-    int count = scandirat(folder, ".", &names, NULL, NULL);
-    for (int i = 0; i < count; i++) {
-        unlinkat(folder, names[i]->d_name, 0);
-        free(names[i]);
-    }
-    if (count >= 0)
-        free(names);
-}
-
-static bool is_abandoned(int folder)
-{
-    char owner[PATH_MAX] = "";
-    struct stat link;
-    if (fstatat(folder, OWNER_LINK, &link, AT_SYMLINK_NOFOLLOW) != 0 ||
-        readlinkat(folder, OWNER_LINK, owner, sizeof owner - 1) < 0)
-        return false;
-    return gs_now_us() - link.st_mtime * GS_SECOND_US > UNUSED_DAYS * GS_DAY_US ||
-           (*owner == '/' && access(owner, F_OK) != 0 && errno == ENOENT);
-}
-
-static void remove_abandoned(const char *root)
-{
-    DIR *stores = opendir(root);
-    if (!stores)
-        return;
-    for (const struct dirent *entry; (entry = readdir(stores));) {
-        char *path = gs_format("%s/%s", root, entry->d_name);
-        int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        if (folder >= 0 && *entry->d_name != '.' && is_abandoned(folder) &&
-            flock(folder, LOCK_EX | LOCK_NB) == 0) {
-            empty_folder(folder);
-            rmdir(path);
-        }
-        if (folder >= 0)
-            close(folder);
-        free(path);
-    }
-    closedir(stores);
-}
-
-static gs_status lock_folder(gs_store *store, gs_error *err)
-{
-    make_folders(store->path);
-    store->folder = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (store->folder < 0)
-        return gs_fail(err, GS_FAILED, "the folder cannot be made");
-    int64_t deadline_ms = gs_monotonic_ms() + LONGEST_WAIT_MS;
-    while (flock(store->folder, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK || gs_monotonic_ms() > deadline_ms)
-            return gs_fail(err, GS_FAILED, "it cannot be locked; is another process stuck?");
-        gs_sleep_ms(10);
-    }
-    return GS_OK;
-}
-
-static gs_status mark_owner(const gs_store *store, const char *owner, gs_error *err)
-{
-    unlinkat(store->folder, OWNER_LINK, 0);
-    return symlinkat(owner, store->folder, OWNER_LINK) == 0
-               ? GS_OK
-               : gs_fail(err, GS_FAILED, "%s", strerror(errno));
-}
 
 /* ---- The database ---- */
 
@@ -154,33 +49,30 @@ static void discard(gs_store *store, const gs_error *cause)
     if (store->db)
         rocksdb_close(store->db);
     store->db = NULL;
-    empty_folder(store->folder);
+    gs_store_folder_empty(store->folder);
 }
 
 gs_store *gs_store_open(const char *root, const char *owner)
 {
-    char *folder = root ? gs_strdup(root) : default_root();
-    if (!folder) {
-        gs_log(GS_LOG_WARNING, "no local store, as HOME is not set; name a folder as \"store\"");
+    char *folder = gs_store_root(root);
+    if (!folder)
         return NULL;
-    }
-    remove_abandoned(folder);
+    gs_store_evict(folder, SIZE_MAX);
     gs_store *store = gs_alloc(1, sizeof *store);
-    store->path =
-        gs_format("%s/" FOLDER_PREFIX "%016" PRIx64, folder, XXH3_64bits(owner, strlen(owner)));
+    store->path = gs_store_folder_path(folder, owner);
     store->reading = rocksdb_readoptions_create();
     store->writing = rocksdb_writeoptions_create();
     rocksdb_writeoptions_disable_WAL(store->writing, true);
     free(folder);
 
     gs_error err;
-    gs_status status = lock_folder(store, &err);
+    gs_status status = gs_store_folder_lock(store->path, &store->folder, &err);
     if (status == GS_OK && open_database(store, &err) != GS_OK) {
         discard(store, &err);
         status = open_database(store, &err);
     }
     if (status == GS_OK)
-        status = mark_owner(store, owner, &err);
+        status = gs_store_folder_mark(store->folder, owner, &err);
     if (status == GS_OK)
         return store;
     gs_log(GS_LOG_WARNING, "going on without the local store %s, so starts are slower: %s",
@@ -291,9 +183,21 @@ static gs_status remove_layer(gs_store *store, const char *key, gs_error *err)
     return status_of(failure, err);
 }
 
+/* A cache must not take the space that the job's own output needs. */
+static bool has_room_for(const gs_store *store, const gs_layer *layer)
+{
+    struct statvfs disk;
+    if (fstatvfs(store->folder, &disk) != 0 || disk.f_blocks == 0 ||
+        gs_layer_size(layer) <= disk.f_bavail * disk.f_frsize / 2)
+        return true;
+    gs_log(GS_LOG_WARNING, "the disk of the local store %s is nearly full, so starts are slower",
+           store->path);
+    return false;
+}
+
 void gs_store_save_layer(gs_store *store, const char *key, const gs_layer *layer, const char *note)
 {
-    if (!is_open(store))
+    if (!is_open(store) || !has_room_for(store, layer))
         return;
     gs_error err;
     piece_cursor features = {store, key, 'f', NULL}, tiles = {store, key, 't', NULL};

@@ -5,11 +5,12 @@
  * store in turn, and RocksDB takes no memory in between. */
 #pragma once
 #include "index/polygon/layer.h"
+#include "index/store/folder.h"
 
 typedef struct gs_store gs_store;
 
-/* The store of `owner`, a folder's URI or absolute path, under `root` (NULL for the user's cache).
- * Also removes the stores whose owner is a path that is gone, or that lay unused for a month.
+/* The store of `owner`, a key or a folder's URI or absolute path, under gs_store_root(root).
+ * Also removes the stores there that gs_store_evict would remove whatever their size.
  * Returns NULL, with a warning, if there is none to be had; every call below accepts that. */
 gs_store *gs_store_open(const char *root, const char *owner);
 void gs_store_close(gs_store *store);
@@ -18,7 +19,8 @@ void gs_store_close(gs_store *store);
 char *gs_store_note(gs_store *store, const char *key);
 void gs_store_set_note(gs_store *store, const char *key, const char *note);
 
-/* Replaces the layer under `key`. The note of that key is set once the layer is whole. */
+/* Replaces the layer under `key`. The note of that key is set once the layer is whole. Does
+ * nothing if the layer would take more than half of the disk's free space. */
 void gs_store_save_layer(gs_store *store, const char *key, const gs_layer *layer, const char *note);
 
 /* NULL unless it is there and sound. */

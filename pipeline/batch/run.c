@@ -153,8 +153,9 @@ gs_status gs_enrich_load_references(gs_enrich_run *run, gs_error *err)
     gs_schema events = {0};
     gs_status status = gs_enricher_new(options, &run->enricher, err);
     if (status == GS_OK)
-        status = gs_reference_snapshot_load(options->layers, options->layer_count, options->cells,
-                                            gs_processor_count(), &run->reference_snapshot, err);
+        status =
+            gs_reference_snapshot_load(options->layers, options->layer_count, options->cells, NULL,
+                                       gs_processor_count(), &run->reference_snapshot, err);
     if (status == GS_OK)
         status = gs_enricher_schema(run->enricher, run->reference_snapshot, &events, err);
     for (size_t i = 0; i < events.columns.count; i++) {

@@ -51,7 +51,8 @@ static gs_status current_snapshot(gs_layer_cache *cache, gs_reference_snapshot *
     gs_status status = GS_OK;
     if (!cache->table_context->fs) {
         if (!cache->from_files)
-            status = gs_reference_snapshot_load(enrich->layers, enrich->layer_count, NULL, 1,
+            status = gs_reference_snapshot_load(enrich->layers, enrich->layer_count, NULL,
+                                                cache->table_context->settings->store, 1,
                                                 &cache->from_files, err);
         *out = status == GS_OK ? gs_reference_snapshot_retain(cache->from_files) : NULL;
         return status;

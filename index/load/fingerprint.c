@@ -1,0 +1,120 @@
+#include "index/load/fingerprint.h"
+
+#include "core/text.h"
+
+#include <gdal.h>
+#include <geos_c.h>
+#include <inttypes.h>
+#include <ogr_srs_api.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
+
+enum {
+    /* Raise it when the same bytes and settings come to give other features. */
+    READING_VERSION = 2
+};
+
+static XXH3_state_t new_hash(void)
+{
+    XXH3_state_t hash = {0};
+    XXH3_128bits_reset_withSeed(&hash, READING_VERSION);
+    return hash;
+}
+
+/* `text` may be NULL, which differs from "". */
+static void add_text(XXH3_state_t *hash, const char *text)
+{
+    size_t size = text ? strlen(text) + 1 : 0;
+    XXH3_128bits_update(hash, &size, sizeof size);
+    XXH3_128bits_update(hash, text ? text : "", size);
+}
+
+static void add_texts(XXH3_state_t *hash, const char *const *texts, size_t count)
+{
+    XXH3_128bits_update(hash, &count, sizeof count);
+    for (size_t i = 0; i < count; i++)
+        add_text(hash, texts[i]);
+}
+
+/* Adds the file's size to `*bytes`. False if it cannot be read to its end. */
+static bool add_contents(XXH3_state_t *hash, const char *path, size_t *bytes)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    char block[1 << 16];
+    while (!feof(file) && !ferror(file)) {
+        size_t size = fread(block, 1, sizeof block, file);
+        XXH3_128bits_update(hash, block, size);
+        *bytes += size;
+    }
+    XXH3_128bits_update(hash, bytes, sizeof *bytes);
+    bool whole = !ferror(file);
+    fclose(file);
+    return whole;
+}
+
+/* A file's name counts, since it can decide the format and the sublayer. Its folder does not. */
+static gs_dataset_fingerprint finish(XXH3_state_t *hash, const char *path, const char *crs)
+{
+    gs_dataset_fingerprint out = {0};
+    gs_strings parts = {0};
+    bool whole = gs_feature_file_parts(path, &parts, &(gs_error){0}) == GS_OK && parts.count > 0;
+    /* GDAL takes a file's path in place of a CRS. */
+    struct stat about;
+    if (crs && stat(crs, &about) == 0 && S_ISREG(about.st_mode))
+        gs_strings_add(&parts, crs);
+    add_text(hash, crs);
+    add_text(hash, basename(path));
+    for (size_t i = 0; whole && i < parts.count; i++) {
+        add_text(hash, basename(parts.items[i]));
+        whole = add_contents(hash, parts.items[i], &out.bytes);
+    }
+    gs_strings_free(&parts);
+    XXH128_hash_t digest = XXH3_128bits_digest(hash);
+    if (whole)
+        snprintf(out.text, sizeof out.text, "%016" PRIx64 "%016" PRIx64, digest.high64,
+                 digest.low64);
+    return out;
+}
+
+gs_dataset_fingerprint gs_layer_file_fingerprint(const gs_layer_options *options)
+{
+    XXH3_state_t hash = new_hash();
+    const char *settings[] = {options->name, options->id_field, options->name_field,
+                              options->sublayer, options->encoding};
+    add_texts(&hash, settings, GS_COUNT(settings));
+    add_texts(&hash, options->attributes, options->attribute_count);
+    return finish(&hash, options->path, options->crs);
+}
+
+gs_dataset_fingerprint gs_cell_file_fingerprint(const gs_cell_options *options)
+{
+    XXH3_state_t hash = new_hash();
+    const char *settings[] = {options->sublayer, options->encoding, options->longitude,
+                              options->latitude, options->azimuth,  options->beam_width};
+    add_texts(&hash, settings, GS_COUNT(settings));
+    add_texts(&hash, options->key, options->key_count);
+    return finish(&hash, options->path, options->crs);
+}
+
+uint64_t gs_loader_fingerprint(void)
+{
+    static const char *const prefixes[] = {"CPL_", "GDAL_", "GML_",  "LIBKML_",
+                                           "OGR_", "OSR_",  "PROJ_", "SHAPE_"};
+    XXH3_state_t hash = new_hash();
+    add_contents(&hash, "/proc/self/exe", &(size_t){0});
+    add_text(&hash, GDALVersionInfo("VERSION_NUM"));
+    add_text(&hash, GEOSversion());
+    int proj[3];
+    OSRGetPROJVersion(&proj[0], &proj[1], &proj[2]);
+    XXH3_128bits_update(&hash, proj, sizeof proj);
+    for (char **variable = environ; *variable; variable++)
+        for (size_t i = 0; i < GS_COUNT(prefixes); i++)
+            if (gs_text_starts_with(*variable, prefixes[i]))
+                add_text(&hash, *variable);
+    return XXH3_128bits_digest(&hash).low64;
+}
