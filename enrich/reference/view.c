@@ -198,17 +198,21 @@ static bool is_built_from(const gs_layer *layer, const gs_batch *features)
     return same;
 }
 
+static void drop_indexed_file(gs_reference_view *view, size_t number)
+{
+    gs_layer_release(view->indexed_files[number]);
+    view->indexed_files[number] = NULL;
+}
+
 /* The index of the layer's file serves only if the log holds exactly its features: a racing worker
  * may have recorded another file. */
 static gs_status index_layer(gs_reference_view *view, size_t number, gs_batch *features,
                              gs_layer **out, gs_error *err)
 {
-    *out = view->indexed_files[number];
-    view->indexed_files[number] = NULL;
-    if (*out && is_built_from(*out, features))
-        return GS_OK;
-    gs_layer_release(*out);
-    return gs_layer_build(features, gs_reference_threads(view->options), out, err);
+    gs_layer *of_file = view->indexed_files[number];
+    *out = of_file && is_built_from(of_file, features) ? gs_layer_retain(of_file) : NULL;
+    drop_indexed_file(view, number);
+    return *out ? GS_OK : gs_layer_build(features, gs_reference_threads(view->options), out, err);
 }
 
 static gs_status build(gs_reference_view *view, size_t number, const gs_reference_dataset *dataset,
@@ -253,6 +257,7 @@ static gs_status load(gs_reference_view *view, const gs_reference_entry *entry, 
                           : NULL;
     view->versions_in_store[number] = layer ? gs_layer_version_count(layer) : 0;
     if (layer) {
+        drop_indexed_file(view, number);
         put_layer(snapshot, name, layer);
         return GS_OK;
     }

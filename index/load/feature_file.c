@@ -237,7 +237,7 @@ gs_status gs_feature_file_parts(const char *path, gs_strings *paths, gs_error *e
     if (status != GS_OK)
         return gs_fail_in(err, status, "%s", path);
     char **parts = gs_gdal_is_format(dataset, "OGR_VRT") ? NULL : GDALGetFileList(dataset);
-    size_t count = (size_t)CSLCount(parts);
+    size_t count = parts ? (size_t)CSLCount(parts) : 0;
     gs_sort(parts, count, sizeof *parts, compare_paths);
     for (size_t i = 0; i < count; i++)
         if (is_file(parts[i]))
