@@ -173,14 +173,8 @@ bool gs_number_to_int64(const gs_number *number, int64_t *out)
 
 void gs_number_append_int64(gs_buffer *out, int64_t value)
 {
-    char text[20], *end = text + sizeof text, *at = end;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--at = '-';
-    gs_buffer_append(out, at, (size_t)(end - at));
+    char *text = gs_buffer_extend(out, GS_NUMBER_CHARS);
+    out->size -= GS_NUMBER_CHARS - gs_chars_from_int64(text, value);
 }
 
 void gs_number_append_decimal(gs_buffer *out, gs_int128 unscaled, int scale)
@@ -197,9 +191,36 @@ void gs_number_append_decimal(gs_buffer *out, gs_int128 unscaled, int scale)
     gs_buffer_append(out, at, (size_t)(end - at));
 }
 
+/* Most measurements and coordinates have few decimals. No two decimals of up to 15 digits round to
+ * the same double, so one that rounds to `value` is its shortest text, and needs no search. */
+static bool append_short_decimal(gs_buffer *out, double value)
+{
+    enum {
+        PLACES = 7,
+        SCALE = 10000000,
+    };
+    double size = fabs(value);
+    if (!(size > 0 && size < 1e8))
+        return false;
+    int64_t scaled = (int64_t)(size * SCALE + 0.5);
+    if ((double)scaled / SCALE != size)
+        return false;
+    gs_buffer_append(out, "-", value < 0);
+    gs_number_append_int64(out, scaled / SCALE);
+    /* The 1 in front keeps the fraction's leading zeros, and makes way for the point. */
+    gs_number_append_int64(out, SCALE + scaled % SCALE);
+    out->data[out->size - PLACES - 1] = '.';
+    while (out->data[out->size - 1] == '0')
+        out->size--;
+    out->size -= out->data[out->size - 1] == '.';
+    return true;
+}
+
 void gs_number_append_double(gs_buffer *out, double value)
 {
     char text[GS_NUMBER_CHARS];
+    if (append_short_decimal(out, value))
+        return;
     if (isfinite(value))
         gs_buffer_append(out, text, gs_chars_from_double(text, value));
     else

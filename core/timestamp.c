@@ -155,21 +155,54 @@ bool gs_timestamp_scan_pattern(gs_bytes text, const char *pattern, gs_written_ti
     return true;
 }
 
+/* Writes `first` and then the last `count` digits of `value`, and returns the end. */
+static char *put_field(char *out, char first, int value, int count)
+{
+    *out = first;
+    for (int i = count; i > 0; i--, value /= 10)
+        out[i] = (char)('0' + value % 10);
+    return out + 1 + count;
+}
+
+typedef struct {
+    int year, month, day;
+} calendar_date;
+
+/* Howard Hinnant's civil_from_days. It counts in eras of 400 years, and starts each year in March so
+ * that the leap day comes last. */
+static calendar_date date_from_days(int64_t days)
+{
+    const int days_in_era = 146097, days_until_1970 = 719468;
+    int64_t era = gs_floor_divide(days + days_until_1970, days_in_era);
+    int day = (int)(days + days_until_1970 - era * days_in_era);
+    int year = (day - day / 1460 + day / 36524 - day / 146096) / 365;
+    day -= 365 * year + year / 4 - year / 100;
+    int month = (5 * day + 2) / 153;
+    return (calendar_date){(int)era * 400 + year + (month >= 10), (month + 2) % 12 + 1,
+                           day - (153 * month + 2) / 5 + 1};
+}
+
+/* gmtime_r takes a lock that all threads share, and with snprintf and strftime it took a sixth of
+ * the time of writing events as CSV. */
 gs_timestamp_text gs_timestamp_format(int64_t time_us)
 {
-    time_t seconds = gs_floor_divide(time_us, GS_SECOND_US);
-    int fraction_us = (int)((time_us % GS_SECOND_US + GS_SECOND_US) % GS_SECOND_US);
-    struct tm parts;
-    gmtime_r(&seconds, &parts);
+    calendar_date date = date_from_days(gs_floor_divide(time_us, GS_DAY_US));
+    int64_t of_day_us = (time_us % GS_DAY_US + GS_DAY_US) % GS_DAY_US;
+    int seconds = (int)(of_day_us / GS_SECOND_US), fraction_us = (int)(of_day_us % GS_SECOND_US);
 
     gs_timestamp_text out;
-    size_t size = (size_t)snprintf(out.text, sizeof out.text, "%04d", parts.tm_year + 1900);
-    size += strftime(out.text + size, sizeof out.text - size, "-%m-%dT%H:%M:%S", &parts);
-    if (fraction_us == 0)
-        snprintf(out.text + size, sizeof out.text - size, "Z");
-    else if (fraction_us % 1000 == 0)
-        snprintf(out.text + size, sizeof out.text - size, ".%03dZ", fraction_us / 1000);
-    else
-        snprintf(out.text + size, sizeof out.text - size, ".%06dZ", fraction_us);
+    char *end = date.year >= 0 && date.year <= 9999
+                    ? put_field(out.text, (char)('0' + date.year / 1000), date.year, 3)
+                    : out.text + snprintf(out.text, sizeof out.text, "%04d", date.year);
+    end = put_field(end, '-', date.month, 2);
+    end = put_field(end, '-', date.day, 2);
+    end = put_field(end, 'T', seconds / 3600, 2);
+    end = put_field(end, ':', seconds / 60 % 60, 2);
+    end = put_field(end, ':', seconds % 60, 2);
+    if (fraction_us % 1000 != 0)
+        end = put_field(end, '.', fraction_us, 6);
+    else if (fraction_us != 0)
+        end = put_field(end, '.', fraction_us / 1000, 3);
+    memcpy(end, "Z", sizeof "Z");
     return out;
 }

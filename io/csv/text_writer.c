@@ -60,6 +60,18 @@ static void append_field(gs_buffer *out, gs_bytes text, bool is_users_text, char
     append_char(out, '"');
 }
 
+/* Only text and JSON can hold a character that needs quotes. */
+static void append_value(gs_buffer *out, const gs_column *column, size_t row, char separator,
+                         gs_buffer *scratch)
+{
+    if (column->type.kind == GS_STRING)
+        append_field(out, gs_column_bytes(column, row), true, separator);
+    else if (gs_type_is_nested(column->type))
+        append_field(out, gs_value_text(column, row, scratch), false, separator);
+    else
+        gs_value_append_text(out, column, row);
+}
+
 /* Readers pass over an empty line, so a lone empty field is written as a pair of quotes. */
 static void end_line(gs_buffer *out, size_t start)
 {
@@ -89,8 +101,7 @@ void gs_csv_append_rows(gs_buffer *out, const gs_batch *rows, char separator)
             if (i > 0)
                 append_char(out, separator);
             if (!gs_column_is_null(column, row))
-                append_field(out, gs_value_text(column, row, &scratch),
-                             column->type.kind == GS_STRING, separator);
+                append_value(out, column, row, separator, &scratch);
         }
         end_line(out, start);
     }

@@ -1,6 +1,9 @@
 #include "core/timestamp.h"
 #include "tests/unit/support/check.h"
 
+#include <stdio.h>
+#include <time.h>
+
 TEST(spellings_of_one_instant_agree)
 {
     const char *spellings[] = {"2020-02-29T12:30:00Z",      "2020-02-29 12:30",
@@ -37,12 +40,28 @@ TEST(parsing_undoes_formatting)
     assert_string_equal(gs_timestamp_format(-500000).text, "1969-12-31T23:59:59.500Z");
 }
 
+TEST(dates_agree_with_the_c_library_in_any_year)
+{
+    gs_random random = test_random();
+    for (int i = 0; i < 100000; i++) {
+        time_t seconds = (time_t)gs_random_below(&random, INT64_MAX / GS_SECOND_US) >> i % 8;
+        seconds *= i % 3 ? 1 : -1;
+        struct tm parts;
+        gmtime_r(&seconds, &parts);
+        char expected[64];
+        size_t size = (size_t)snprintf(expected, sizeof expected, "%04d", parts.tm_year + 1900);
+        strftime(expected + size, sizeof expected - size, "-%m-%dT%H:%M:%SZ", &parts);
+        assert_string_equal(gs_timestamp_format(seconds * GS_SECOND_US).text, expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_one_instant_agree),
         cmocka_unit_test(impossible_times_are_refused),
         cmocka_unit_test(parsing_undoes_formatting),
+        cmocka_unit_test(dates_agree_with_the_c_library_in_any_year),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
