@@ -22,6 +22,11 @@ struct gs_parquet_pages {
     size_t next_row, next_value;
     statistics of_page, of_all;
     gs_buffer body, compressed;
+
+    /* From gs_parquet_pages_encode_all. */
+    GS_LIST(gs_parquet_page) encoded;
+    size_t next_encoded;
+    gs_strings copies; /* of the bytes that `encoded` and `of_all` point to */
 };
 
 /* ---- Statistics ---- */
@@ -188,6 +193,8 @@ void gs_parquet_pages_free(gs_parquet_pages *pages)
     gs_parquet_dictionary_free(&pages->dictionary);
     gs_buffer_free(&pages->body);
     gs_buffer_free(&pages->compressed);
+    free(pages->encoded.items);
+    gs_strings_free(&pages->copies);
     free(pages);
 }
 
@@ -215,7 +222,7 @@ static size_t rows_of_next_page(const gs_parquet_pages *pages)
     return rows;
 }
 
-bool gs_parquet_pages_next(gs_parquet_pages *pages, gs_parquet_page *out)
+static bool encode_next(gs_parquet_pages *pages, gs_parquet_page *out)
 {
     size_t rows = rows_of_next_page(pages);
     if (rows == 0)
@@ -244,6 +251,41 @@ bool gs_parquet_pages_next(gs_parquet_pages *pages, gs_parquet_page *out)
                              .bounds = pages->of_page.stored};
     pages->next_row += rows;
     pages->next_value += count;
+    return true;
+}
+
+static void keep(gs_parquet_pages *pages, gs_bytes *bytes)
+{
+    char *copy = gs_resize(NULL, bytes->size + 1, 1);
+    if (bytes->size > 0)
+        memcpy(copy, bytes->data, bytes->size);
+    bytes->data = *gs_list_add(&pages->copies) = copy;
+}
+
+static void keep_bounds(gs_parquet_pages *pages, gs_parquet_bounds *bounds)
+{
+    keep(pages, &bounds->least);
+    keep(pages, &bounds->most);
+}
+
+void gs_parquet_pages_encode_all(gs_parquet_pages *pages)
+{
+    for (gs_parquet_page page; encode_next(pages, &page);) {
+        keep(pages, &page.compressed);
+        keep_bounds(pages, &page.bounds);
+        *gs_list_add(&pages->encoded) = page;
+    }
+    keep_bounds(pages, &pages->of_all.stored);
+    pages->leaf.values = NULL;
+}
+
+bool gs_parquet_pages_next(gs_parquet_pages *pages, gs_parquet_page *out)
+{
+    if (pages->leaf.values)
+        return encode_next(pages, out);
+    if (pages->next_encoded == pages->encoded.count)
+        return false;
+    *out = pages->encoded.items[pages->next_encoded++];
     return true;
 }
 

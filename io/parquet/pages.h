@@ -28,6 +28,9 @@ typedef struct gs_parquet_pages gs_parquet_pages;
 gs_parquet_pages *gs_parquet_pages_new(const gs_parquet_leaf *leaf, int16_t defined);
 void gs_parquet_pages_free(gs_parquet_pages *pages);
 
+/* Encodes every page now, and keeps them for gs_parquet_pages_next. The leaf may then go. */
+void gs_parquet_pages_encode_all(gs_parquet_pages *pages);
+
 /* What these three give lasts until the next call of any. */
 
 /* The number of entries, or 0 if the pages are plain, and the entries, not yet compressed. */

@@ -1,4 +1,5 @@
 extern "C" {
+#include "core/parallel.h"
 #include "io/parquet/footer.h"
 #include "io/parquet/pages.h"
 #include "io/parquet/parquet.h"
@@ -271,6 +272,35 @@ int64_t write_pages(parquet::PageWriter *writer, parquet::ColumnChunkMetaDataBui
     return size;
 }
 
+struct FreePages {
+    void operator()(gs_parquet_pages *pages) const
+    {
+        gs_parquet_pages_free(pages);
+    }
+};
+using Pages = std::unique_ptr<gs_parquet_pages, FreePages>;
+
+/* A column of the row group that is about to be written. */
+struct EncodedColumn {
+    const gs_column *column, *model;
+    Pages pages; /* null if the column is left to be encoded as it is written */
+};
+
+gs_status encode_column(void *columns, size_t index, gs_error *err)
+{
+    auto visit = [](void *context, const gs_parquet_leaf *leaf, gs_error *) {
+        auto *out = static_cast<EncodedColumn *>(context);
+        out->pages.reset(gs_parquet_pages_new(leaf, out->model->required ? 0 : 1));
+        if (out->pages)
+            gs_parquet_pages_encode_all(out->pages.get());
+        return GS_OK;
+    };
+    EncodedColumn &out = static_cast<EncodedColumn *>(columns)[index];
+    return gs_type_is_nested(out.model->type)
+               ? GS_OK
+               : gs_parquet_visit_leaves(out.column, out.model, visit, &out, err);
+}
+
 template <typename Work> gs_status guarded(gs_error *err, Work work)
 {
     try {
@@ -295,10 +325,13 @@ struct gs_parquet_writer {
     parquet::RowGroupMetaDataBuilder *row_group = nullptr;
     int64_t row_group_bytes = 0;
     size_t next_column = 0;
+    size_t threads = 1;
+    Pages next_pages; /* of the next leaf, if they are encoded already */
 
     void start(const gs_parquet_options &options, gs_buffer *out)
     {
         encoding = options.encoding;
+        threads = options.threads;
         leaves.Init(
             GroupNode::Make("table", Repetition::REQUIRED, nodes_of(schema.columns, false)));
         stream = std::make_shared<BufferStream>(out);
@@ -329,9 +362,8 @@ struct gs_parquet_writer {
             stream, properties->compression(chunk->descr()->path()), chunk, -1, -1,
             properties->memory_pool(), false, nullptr, nullptr, /* page checksums */ true,
             page_index->GetColumnIndexBuilder(number), page_index->GetOffsetIndexBuilder(number));
-        std::unique_ptr<gs_parquet_pages, decltype(&gs_parquet_pages_free)> pages(
-            nullptr, gs_parquet_pages_free);
-        if (encoding == GS_PARQUET_PORTABLE)
+        Pages pages = std::move(next_pages);
+        if (!pages && encoding == GS_PARQUET_PORTABLE)
             pages.reset(gs_parquet_pages_new(&leaf, chunk->descr()->max_definition_level()));
         if (pages) {
             row_group_bytes += write_pages(page_writer.get(), chunk, pages.get());
@@ -400,9 +432,16 @@ gs_status gs_parquet_write_column(gs_parquet_writer *writer, const gs_column *co
 gs_status gs_parquet_write(gs_parquet_writer *writer, const gs_batch *rows, gs_error *err)
 {
     assert(rows->columns.count == writer->schema.columns.count);
+    std::vector<EncodedColumn> columns;
+    for (size_t i = 0; i < rows->columns.count && rows->rows > 0; i++)
+        columns.push_back({&rows->columns.items[i], &writer->schema.columns.items[i], nullptr});
     gs_status status = GS_OK;
-    for (size_t i = 0; i < rows->columns.count && rows->rows > 0 && status == GS_OK; i++)
-        status = gs_parquet_write_column(writer, &rows->columns.items[i], err);
+    if (writer->threads > 1 && writer->encoding == GS_PARQUET_PORTABLE)
+        status = gs_parallel_for(columns.size(), writer->threads, encode_column, columns.data(), err);
+    for (size_t i = 0; i < columns.size() && status == GS_OK; i++) {
+        writer->next_pages = std::move(columns[i].pages);
+        status = gs_parquet_write_column(writer, columns[i].column, err);
+    }
     return status;
 }
 

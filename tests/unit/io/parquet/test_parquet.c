@@ -129,6 +129,21 @@ TEST(any_rows_come_back_the_same)
     }
 }
 
+TEST(a_file_is_the_same_on_any_number_of_threads)
+{
+    gs_random random = test_random();
+    for (int round = 0; round < 48; round++) {
+        gs_batch rows = random_batch(&random, gs_random_below(&random, 1U << round % 16));
+        gs_buffer alone = encode(&rows, 10000, GS_PARQUET_PORTABLE), together = {0};
+        assert_ok(gs_parquet_encode(&rows, NULL, 10000, &(gs_parquet_options){.threads = 3},
+                                    &together, &err));
+        assert_true(gs_bytes_equal(gs_buffer_bytes(&alone), gs_buffer_bytes(&together)));
+        gs_buffer_free(&alone);
+        gs_buffer_free(&together);
+        gs_batch_free(&rows);
+    }
+}
+
 /* "number" counts up from -10, and "text" spells it, except that every fifth is null. */
 static gs_batch counted_rows(void)
 {
@@ -351,6 +366,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_rows_come_back_the_same),
+        cmocka_unit_test(a_file_is_the_same_on_any_number_of_threads),
         cmocka_unit_test(columns_and_row_groups_can_be_chosen),
         cmocka_unit_test(statistics_bound_each_row_group),
         cmocka_unit_test(pages_know_their_exact_bounds),
