@@ -1,5 +1,6 @@
 #include "io/export.h"
 
+#include "core/parallel.h"
 #include "core/text.h"
 #include "io/csv/text_writer.h"
 #include "io/fs/output_file.h"
@@ -49,7 +50,7 @@ static char separator_of(const gs_export *writer)
 gs_status gs_export_open(const char *path, gs_export_format format, const gs_schema *schema,
                          gs_export **out, gs_error *err)
 {
-    static const gs_parquet_options portable = {.encoding = GS_PARQUET_PORTABLE};
+    gs_parquet_options portable = {.encoding = GS_PARQUET_PORTABLE, .threads = gs_processor_count()};
     gs_export *writer = gs_alloc(1, sizeof *writer);
     writer->format = format;
     writer->row_group = gs_batch_like(schema);
@@ -73,19 +74,32 @@ static gs_status encode_row_group(gs_export *writer, gs_error *err)
     return status;
 }
 
-gs_status gs_export_write(gs_export *writer, const gs_batch *rows, gs_error *err)
+void gs_export_format_rows(const gs_export *writer, const gs_batch *rows, gs_buffer *text)
+{
+    if (writer->format == GS_EXPORT_JSON_LINES)
+        gs_json_append_lines(text, rows);
+    else if (writer->format != GS_EXPORT_PARQUET)
+        gs_csv_append_rows(text, rows, separator_of(writer));
+}
+
+gs_status gs_export_write_formatted(gs_export *writer, const gs_batch *rows, gs_buffer *text,
+                                    gs_error *err)
 {
     gs_status status = GS_OK;
     if (writer->format == GS_EXPORT_PARQUET) {
         gs_batch_append(&writer->row_group, rows, 0, rows->rows);
         if (gs_batch_size(&writer->row_group) >= ROW_GROUP_BYTES)
             status = encode_row_group(writer, err);
-    } else if (writer->format == GS_EXPORT_JSON_LINES) {
-        gs_json_append_lines(&writer->pending, rows);
-    } else {
-        gs_csv_append_rows(&writer->pending, rows, separator_of(writer));
     }
-    return status == GS_OK ? gs_output_file_drain(writer->file, &writer->pending, err) : status;
+    if (status == GS_OK)
+        status = gs_output_file_drain(writer->file, &writer->pending, err);
+    return status == GS_OK ? gs_output_file_drain(writer->file, text, err) : status;
+}
+
+gs_status gs_export_write(gs_export *writer, const gs_batch *rows, gs_error *err)
+{
+    gs_export_format_rows(writer, rows, &writer->pending);
+    return gs_export_write_formatted(writer, rows, &(gs_buffer){0}, err);
 }
 
 gs_status gs_export_finish(gs_export *writer, gs_error *err)

@@ -22,5 +22,12 @@ void gs_export_add_note(gs_export *writer, const char *key, const char *value);
 
 /* `rows` has the schema's columns. */
 gs_status gs_export_write(gs_export *writer, const gs_batch *rows, gs_error *err);
+
+/* Its two halves. The first appends to `text`, unless the format is Parquet, and may run on any
+ * number of threads at once. The second empties `text`. */
+void gs_export_format_rows(const gs_export *writer, const gs_batch *rows, gs_buffer *text);
+gs_status gs_export_write_formatted(gs_export *writer, const gs_batch *rows, gs_buffer *text,
+                                    gs_error *err);
+
 gs_status gs_export_finish(gs_export *writer, gs_error *err);
 void gs_export_close(gs_export *writer);

@@ -11,9 +11,9 @@ static void survey_chunk(gs_enrich_run *run, gs_file_chunk *chunk, gs_schema *fi
     gs_faults faults = {.rows = records.rows.rows};
     uint32_t *passed = gs_alloc(faults.rows, sizeof *passed);
     gs_survey_add(&fields->columns, &records.rows.columns, false);
-    gs_transform_compute(gs_mapping_transform(run->mapping), &records, &faults, passed);
+    gs_transform_compute(gs_mapping_transform(run->reading.mapping), &records, &faults, passed);
     gs_survey_add(&out->columns, &records.rows.columns, true);
-    gs_mapping_expose(run->mapping, &records.rows);
+    gs_mapping_expose(run->reading.mapping, &records.rows);
     gs_survey_add(&fields->columns, &records.rows.columns, false);
     gs_batch_free(&records.rows);
     gs_faults_free(&faults);
@@ -42,7 +42,7 @@ static gs_status survey_columns(gs_enrich_run *run, gs_schema *out, gs_error *er
     if (status == GS_OK && out->columns.count == 0)
         status = gs_fail(err, GS_BAD_INPUT, "it is empty: there is not even a header");
     if (status == GS_OK)
-        status = gs_mapping_check(run->mapping, &fields, err);
+        status = gs_mapping_check(run->reading.mapping, &fields, err);
     gs_batch_free(&fields);
     return status == GS_OK ? gs_input_reader_rewind(run->reader, err) : status;
 }
@@ -52,7 +52,7 @@ static gs_status read_header(gs_enrich_run *run, const gs_schema *declared, gs_s
                              gs_error *err)
 {
     gs_survey_add(&run->fields_read.columns, &declared->columns, false);
-    gs_status status = gs_transform_schema(gs_mapping_transform(run->mapping), declared, out, err);
+    gs_status status = gs_transform_schema(gs_mapping_transform(run->reading.mapping), declared, out, err);
     for (size_t i = 0; i < out->columns.count; i++) {
         gs_column *column = &out->columns.items[i];
         if (column->guessed && column->type.kind == GS_NULL) {
@@ -61,7 +61,7 @@ static gs_status read_header(gs_enrich_run *run, const gs_schema *declared, gs_s
             *column = text;
         }
     }
-    return status == GS_OK ? gs_mapping_check(run->mapping, declared, err) : status;
+    return status == GS_OK ? gs_mapping_check(run->reading.mapping, declared, err) : status;
 }
 
 /* One file may lack a column of another, or have nulls where that could not. */
@@ -102,7 +102,7 @@ gs_status gs_enrich_learn_columns(gs_enrich_run *run, gs_error *err)
         declared ? read_header(run, declared, &own, err) : survey_columns(run, &own, err);
     if (status == GS_OK)
         status =
-            gs_transform_check_names(gs_mapping_transform(run->mapping), &run->fields_read, err);
+            gs_transform_check_names(gs_mapping_transform(run->reading.mapping), &run->fields_read, err);
     if (run->inputs.columns.count == 0) {
         run->inputs = gs_batch_move(&own);
     } else {
@@ -116,13 +116,13 @@ gs_status gs_enrich_learn_columns(gs_enrich_run *run, gs_error *err)
 
 void gs_enrich_lay_out(gs_enrich_run *run, bool is_csv)
 {
-    gs_batch_free(&run->out);
-    run->out = gs_batch_like(&run->inputs);
-    gs_names_separate(&run->out.columns, 0, &run->fields.reserved);
+    gs_batch_free(&run->layout);
+    run->layout = gs_batch_like(&run->inputs);
+    gs_names_separate(&run->layout.columns, 0, &run->fields.reserved);
     /* CSV can repeat a name or leave one out, so there only ours push the input's aside. */
     for (size_t i = 0; is_csv && i < run->inputs.columns.count; i++)
         if (!gs_enrich_adds(run, run->inputs.columns.items[i].name))
-            gs_column_rename(&run->out.columns.items[i], run->inputs.columns.items[i].name);
+            gs_column_rename(&run->layout.columns.items[i], run->inputs.columns.items[i].name);
     for (size_t i = 0; i < run->ids.columns.count; i++)
-        gs_columns_add(&run->out.columns, gs_column_like(&run->ids.columns.items[i]));
+        gs_columns_add(&run->layout.columns, gs_column_like(&run->ids.columns.items[i]));
 }

@@ -4,6 +4,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "io/fs/find.h"
+#include "pipeline/batch/rows.h"
 
 static gs_status make_mapping(gs_enrich_run *run, gs_error *err)
 {
@@ -22,6 +23,8 @@ static gs_status make_mapping(gs_enrich_run *run, gs_error *err)
         fields->constant_time = run->now.text;
     }
     gs_status status = gs_enrich_names(&run->job->enrich, &fields->reserved, err);
+    if (status == GS_OK)
+        status = gs_mapping_new(fields, &run->reading.mapping, err);
     return status == GS_OK ? gs_mapping_new(fields, &run->mapping, err) : status;
 }
 
@@ -69,10 +72,9 @@ static gs_status open_path(gs_enrich_run *run, gs_error *err)
 
 gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error *err)
 {
-    *run = (gs_enrich_run){.job = job};
+    *run = (gs_enrich_run){.job = job, .reading = {.file = job->file, .as_written = true, .rewinds = true}};
+    gs_enrich_add_workers(run, gs_processor_count());
     gs_status status = make_mapping(run, err);
-    run->reading = (gs_input_reader_options){
-        .file = job->file, .mapping = run->mapping, .as_written = true, .rewinds = true};
     if (status == GS_OK)
         status = job->metastore ? open_named_table(run, err) : open_path(run, err);
     return status == GS_OK ? gs_enrich_list_files(run, err) : status;
@@ -80,16 +82,16 @@ gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error 
 
 void gs_enrich_close(gs_enrich_run *run)
 {
-    gs_batch_free(&run->out);
+    gs_enrich_free_workers(run);
+    gs_batch_free(&run->layout);
     gs_batch_free(&run->ids);
     gs_batch_free(&run->inputs);
     gs_batch_free(&run->fields_read);
-    gs_file_chunk_free(&run->chunk);
     gs_input_reader_close(run->reader);
-    gs_enricher_free(run->enricher);
     gs_reference_snapshot_release(run->reference_snapshot);
     gs_fs_close(run->reading.cluster);
     gs_mapping_free(run->mapping);
+    gs_mapping_free(run->reading.mapping);
     gs_strings_free(&run->fields.reserved);
     gs_listing_free(&run->files);
     gs_table_files_close(run->table);
@@ -135,8 +137,6 @@ gs_status gs_enrich_start_file(gs_enrich_run *run, const char *path, gs_error *e
 {
     gs_input_reader_close(run->reader);
     run->reader = NULL;
-    gs_file_chunk_free(&run->chunk);
-    run->chunk.next.source = "";
     run->input_name = gs_input_name(path);
     return gs_enrich_blame_file(run, gs_input_reader_open(path, &run->reading, &run->reader, err),
                                 err);
@@ -151,13 +151,14 @@ gs_status gs_enrich_load_references(gs_enrich_run *run, gs_error *err)
 {
     const gs_enrich_options *options = &run->job->enrich;
     gs_schema events = {0};
-    gs_status status = gs_enricher_new(options, &run->enricher, err);
+    gs_enricher **enricher = &run->workers[0].enricher;
+    gs_status status = gs_enricher_new(options, enricher, err);
     if (status == GS_OK)
         status =
             gs_reference_snapshot_load(options->layers, options->layer_count, options->cells, NULL,
                                        gs_processor_count(), &run->reference_snapshot, err);
     if (status == GS_OK)
-        status = gs_enricher_schema(run->enricher, run->reference_snapshot, &events, err);
+        status = gs_enricher_schema(*enricher, run->reference_snapshot, &events, err);
     for (size_t i = 0; i < events.columns.count; i++) {
         const gs_column *column = &events.columns.items[i];
         /* The input's own cell ids can be anything. */

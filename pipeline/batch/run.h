@@ -3,6 +3,17 @@
 #include "ingest/source/files/reader.h"
 #include "pipeline/batch/job.h"
 
+typedef struct gs_enrich_worker gs_enrich_worker;
+
+/* Where the rows of a file go, a chunk at a time. */
+typedef struct {
+    /* Optional. Appends the rows as text, on any number of threads at once. */
+    void (*format)(void *context, const gs_batch *rows, gs_buffer *text);
+    /* Gets the chunks that have rows, in order, and empties `text`. */
+    gs_status (*write)(void *context, const gs_batch *rows, gs_buffer *text, gs_error *err);
+    void *context;
+} gs_enrich_output;
+
 typedef struct {
     const gs_enrich_job *job;
     char *input; /* the job's, in the spelling that `files` start with */
@@ -11,18 +22,20 @@ typedef struct {
 
     gs_timestamp_text now;
     gs_mapping_options fields;
-    gs_mapping *mapping;
-    gs_input_reader_options reading;
+    gs_mapping *mapping;             /* of the rows */
+    gs_input_reader_options reading; /* with another mapping, for the thread that is reading */
     gs_reference_snapshot *reference_snapshot;
-    gs_enricher *enricher;
+    gs_enrich_worker *workers; /* one a thread */
+    size_t worker_count;
 
     const char *input_name;
     gs_input_reader *reader;
-    gs_file_chunk chunk;
+    gs_origin next_record;
+    gs_enrich_output output;
 
     gs_schema fields_read; /* of all files so far, before the transform */
     gs_schema inputs, ids; /* the two halves of a row of output */
-    gs_batch out;          /* both, under the names that they are written with */
+    gs_schema layout;      /* both, under the names that they are written with */
     uint64_t rows, bad_rows, filtered_rows;
 } gs_enrich_run;
 
@@ -44,11 +57,11 @@ gs_status gs_enrich_load_references(gs_enrich_run *run, gs_error *err);
 /* Whether enrichment gives rows a column of this name. */
 bool gs_enrich_adds(const gs_enrich_run *run, const char *name);
 
-/* Gives `out` its columns. */
+/* Gives `layout` its columns. */
 void gs_enrich_lay_out(gs_enrich_run *run, bool is_csv);
 
-/* Replaces the rows of `out` by the file's next: none at its end. */
-gs_status gs_enrich_read(gs_enrich_run *run, gs_error *err);
+/* Passes all the rows of the file just started to `output`, with their ids. */
+gs_status gs_enrich_file(gs_enrich_run *run, gs_enrich_output output, gs_error *err);
 
 void gs_enrich_log_totals(const gs_enrich_run *run);
 

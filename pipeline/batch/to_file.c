@@ -41,6 +41,16 @@ static gs_status learn_all_columns(gs_enrich_run *run, gs_error *err)
     return status;
 }
 
+static void format_chunk(void *output, const gs_batch *rows, gs_buffer *text)
+{
+    gs_export_format_rows(output, rows, text);
+}
+
+static gs_status write_chunk(void *output, const gs_batch *rows, gs_buffer *text, gs_error *err)
+{
+    return gs_export_write_formatted(output, rows, text, err);
+}
+
 static gs_status write_rows(gs_enrich_run *run, gs_export *output, gs_error *err)
 {
     gs_status status = GS_OK;
@@ -48,8 +58,8 @@ static gs_status write_rows(gs_enrich_run *run, gs_export *output, gs_error *err
         /* A lone file is open still, and may be a pipe. */
         if (run->files.count > 1)
             status = gs_enrich_start_file(run, run->files.items[i].name, err);
-        while (status == GS_OK && (status = gs_enrich_read(run, err)) == GS_OK && run->out.rows > 0)
-            status = gs_export_write(output, &run->out, err);
+        if (status == GS_OK)
+            status = gs_enrich_file(run, (gs_enrich_output){format_chunk, write_chunk, output}, err);
     }
     return status == GS_OK ? gs_export_finish(output, err) : status;
 }
@@ -70,7 +80,7 @@ gs_status gs_enrich_to_file(const gs_enrich_job *job, gs_error *err)
         status = gs_enrich_load_references(&run, err);
     if (status == GS_OK) {
         gs_enrich_lay_out(&run, format == GS_EXPORT_CSV || format == GS_EXPORT_TSV);
-        status = gs_export_open(job->output, format, &run.out, &output, err);
+        status = gs_export_open(job->output, format, &run.layout, &output, err);
     }
     if (status == GS_OK)
         status = write_rows(&run, output, err);

@@ -1,5 +1,6 @@
 #include "core/backoff.h"
 #include "core/log.h"
+#include "core/parallel.h"
 #include "ingest/source/files/partition.h"
 #include "io/parquet/parquet.h"
 #include "pipeline/batch/mirror.h"
@@ -16,23 +17,40 @@ static gs_status encode_sorted(const gs_batch *rows, gs_buffer *out, gs_error *e
     gs_strings keys = {(char *[]){GS_GEOID}, 1, 1};
     uint32_t *order = gs_sorted_order(rows, &keys);
 
-    gs_parquet_options options = {.encoding = GS_PARQUET_PORTABLE, .sorted_by = &keys};
+    gs_parquet_options options = {.encoding = GS_PARQUET_PORTABLE, .sorted_by = &keys, .threads = gs_processor_count()};
     size_t groups = GS_MAX(rows->rows / GROUP_ROWS, gs_batch_size(rows) / GROUP_BYTES) + 1;
     gs_status status = gs_parquet_encode(rows, order, rows->rows / groups + 1, &options, out, err);
     free(order);
     return status;
 }
 
-/* Empties `rows`. */
-static gs_status write_part(gs_mirror *mirror, const char *stem, size_t number, gs_batch *rows,
-                            gs_error *err)
+/* The files that mirror one input file. */
+typedef struct {
+    gs_mirror *mirror;
+    const char *stem;
+    size_t sort_bytes, count;
+    gs_batch held; /* the rows of the next file */
+} parts;
+
+static gs_status write_part(parts *to, size_t number, gs_error *err)
 {
     gs_buffer contents = {0};
-    gs_status status = encode_sorted(rows, &contents, err);
+    gs_status status = encode_sorted(&to->held, &contents, err);
     if (status == GS_OK)
-        status = gs_mirror_add(mirror, stem, number, gs_buffer_bytes(&contents), err);
+        status = gs_mirror_add(to->mirror, to->stem, number, gs_buffer_bytes(&contents), err);
     gs_buffer_free(&contents);
-    gs_batch_truncate(rows, 0);
+    gs_batch_truncate(&to->held, 0);
+    return status;
+}
+
+static gs_status hold_rows(void *context, const gs_batch *rows, gs_buffer *text, gs_error *err)
+{
+    (void)text;
+    parts *to = context;
+    bool is_full =
+        to->held.rows > 0 && gs_batch_size(&to->held) + gs_batch_size(rows) > to->sort_bytes;
+    gs_status status = is_full ? write_part(to, ++to->count, err) : GS_OK;
+    gs_batch_append(&to->held, rows, 0, rows->rows);
     return status;
 }
 
@@ -77,16 +95,12 @@ static gs_status mirror_file(gs_enrich_run *run, gs_mirror *mirror, size_t index
 {
     const char *stem = mirror->entries.items[index].stem;
     gs_status status = start_file(run, run->files.items[index].name, stem, err);
-    gs_batch held = gs_batch_like(&run->out);
-    size_t parts = 0;
-    while (status == GS_OK && (status = gs_enrich_read(run, err)) == GS_OK && run->out.rows > 0) {
-        if (held.rows > 0 && gs_batch_size(&held) + gs_batch_size(&run->out) > run->job->sort_bytes)
-            status = write_part(mirror, stem, ++parts, &held, err);
-        gs_batch_append(&held, &run->out, 0, run->out.rows);
-    }
+    parts to = {mirror, stem, run->job->sort_bytes, .held = gs_batch_like(&run->layout)};
     if (status == GS_OK)
-        status = write_part(mirror, stem, 0, &held, err);
-    gs_batch_free(&held);
+        status = gs_enrich_file(run, (gs_enrich_output){.write = hold_rows, .context = &to}, err);
+    if (status == GS_OK)
+        status = write_part(&to, 0, err);
+    gs_batch_free(&to.held);
     return status;
 }
 

@@ -87,16 +87,20 @@ static void add_folder_columns(const gs_input_reader *reader, gs_batch *rows)
     }
 }
 
-/* Other files may have been opened with the same mapping since the last call. */
-static gs_status describe_geometry(const gs_input *input, gs_error *err)
+gs_status gs_input_reader_describe_geometry(const gs_input_reader *reader, gs_mapping *mapping,
+                                            gs_error *err)
 {
+    const gs_input *input = &reader->input;
     const gs_input_geometry *geometry = &input->geometry;
-    const gs_input_reader_options *options = input->options;
-    return options->mapping
-               ? gs_mapping_set_geometry(options->mapping, &input->schema, geometry->column,
-                                         geometry->crs,
-                                         geometry->is_converted ? NULL : options->file.crs, err)
-               : GS_OK;
+    return gs_mapping_set_geometry(mapping, &input->schema, geometry->column, geometry->crs,
+                                   geometry->is_converted ? NULL : input->options->file.crs, err);
+}
+
+/* Other files may have been opened with the same mapping since the last call. */
+static gs_status describe_geometry(const gs_input_reader *reader, gs_error *err)
+{
+    gs_mapping *mapping = reader->input.options->mapping;
+    return mapping ? gs_input_reader_describe_geometry(reader, mapping, err) : GS_OK;
 }
 
 static gs_status open_format(gs_input_reader *reader, gs_error *err)
@@ -105,7 +109,7 @@ static gs_status open_format(gs_input_reader *reader, gs_error *err)
     gs_status status = reader->format->open(reader->state, &reader->input, err);
     reader->schema = gs_batch_like(&reader->input.schema);
     add_folder_columns(reader, &reader->schema);
-    return status == GS_OK ? describe_geometry(&reader->input, err) : status;
+    return status == GS_OK ? describe_geometry(reader, err) : status;
 }
 
 static void close_format(gs_input_reader *reader)
@@ -130,7 +134,7 @@ gs_status gs_input_reader_open(const char *path, const gs_input_reader_options *
     gs_input_reader *reader = gs_alloc(1, sizeof *reader);
     reader->input.options = options;
     /* The search for a header must not go by the geometry of the file before. */
-    gs_status status = describe_geometry(&reader->input, err);
+    gs_status status = describe_geometry(reader, err);
     if (status == GS_OK)
         status = open_input(reader, path, err);
     if (status == GS_OK && options->mapping && !options->table)
@@ -208,7 +212,7 @@ gs_status gs_input_reader_read(gs_input_reader *reader, gs_file_chunk *chunk, gs
 {
     gs_file_chunk_clear(chunk);
     reader->input.chunk_began_ms = gs_monotonic_ms();
-    gs_status status = describe_geometry(&reader->input, err);
+    gs_status status = describe_geometry(reader, err);
     if (status == GS_OK)
         status = reader->format->read(reader->state, &reader->input, chunk, err);
     add_folder_columns(reader, &chunk->rows);

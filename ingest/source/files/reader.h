@@ -16,6 +16,10 @@ const gs_schema *gs_input_reader_schema(const gs_input_reader *reader);
 
 const gs_input_geometry *gs_input_reader_geometry(const gs_input_reader *reader);
 
+/* Tells `mapping` the file's geometry column and CRS, as the reader tells that of its options. */
+gs_status gs_input_reader_describe_geometry(const gs_input_reader *reader, gs_mapping *mapping,
+                                            gs_error *err);
+
 /* Whether the file's own header has such a column. */
 bool gs_input_reader_declares(const gs_input_reader *reader, const char *name);
 

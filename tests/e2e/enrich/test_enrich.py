@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import json
+import os
 import random
 import zipfile
 
@@ -180,3 +181,22 @@ def test_the_cork_logs_fall_in_their_areas(geosluice, shared_data):
     result = geosluice("enrich", "-", "--layer", layer, "--time=Timestamp", input="\n".join(logs))
     counts = collections.Counter(row["area_id"] for row in parse(result.stdout))
     assert sorted(counts.values()) == [856, 1850, 1899, 15181, 22547, 26068, 39924, 80386]
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
+def test_many_batches_come_out_as_they_do_on_one_core(geosluice, tmp_path, kind):
+    def line(n):
+        latitude = 99 if n % 7000 == 0 else 51
+        return f"{n},{n % 5 or ''},{-10 + n % 500 / 100},{latitude}\n"
+
+    def use_one_core():
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+    (tmp_path / "in.csv").write_text("n,kind,lon,lat\n" + "".join(map(line, range(100_000))))
+    command = ("enrich", "in.csv", *LAYER, "--where", "n not between 20000 and 39999", "-o")
+    alone = geosluice(*command, f"alone.{kind}", preexec_fn=use_one_core)
+    together = geosluice(*command, f"together.{kind}")
+    assert (tmp_path / f"together.{kind}").read_bytes() == (tmp_path / f"alone.{kind}").read_bytes()
+    assert together.stderr == alone.stderr
+    assert together.stderr.count("in.csv: line") == 10
+    assert "rows written: 80000; bad, and so with empty ids: 12" in together.stderr

@@ -106,3 +106,11 @@ def test_the_server_answers_side_by_side_while_it_ingests(stream, serve):
         assert all(1 <= n <= 1001 for n in counts)
     server.process.wait_until(lambda: count() == 1001, timeout_s=120)
     server.process.stop()
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+def test_enrich_on_all_cores(geosluice, output):
+    geosluice("generate", "--reference", ".", "--districts", 500, "--rows", "60k", "-o", "in.csv")
+    ids = ("--layer", "district=districts.fgb:code", "--grid", "square:50", "--cells", "cells.csv")
+    run = geosluice("enrich", "in.csv", *ids, "--set", "loss=-rsrp", "-o", output)
+    assert "rows written: 60000" in run.stderr
