@@ -21,6 +21,6 @@ typedef struct {
     size_t worker_count, worker_size;
 } gs_parallel_pipeline;
 
-/* Fails as one thread would: with the failure of the earliest item, once those before it have passed
- * every stage. No later item passes a serial stage that the failed one did not. */
+/* Fails as one thread would: with the failure of the earliest item, once those before it have
+ * passed every stage. No later item passes a serial stage that the failed one did not. */
 gs_status gs_parallel_pipeline_run(const gs_parallel_pipeline *pipeline, gs_error *err);

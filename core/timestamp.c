@@ -168,8 +168,8 @@ typedef struct {
     int year, month, day;
 } calendar_date;
 
-/* Howard Hinnant's civil_from_days. It counts in eras of 400 years, and starts each year in March so
- * that the leap day comes last. */
+/* Howard Hinnant's civil_from_days. It counts in eras of 400 years, and starts each year in March
+ * so that the leap day comes last. */
 static calendar_date date_from_days(int64_t days)
 {
     const int days_in_era = 146097, days_until_1970 = 719468;

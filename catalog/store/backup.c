@@ -73,8 +73,9 @@ static gs_status save_rows(void *context, const gs_batch *rows, gs_error *err)
     gs_buffer file = {0};
     gs_status status = gs_audit_add(&self->audit, rows, err);
     if (status == GS_OK)
-        status = gs_parquet_encode(rows, NULL, rows->rows,
-                                   &(gs_parquet_options){.encoding = GS_PARQUET_COMPACT}, &file, err);
+        status =
+            gs_parquet_encode(rows, NULL, rows->rows,
+                              &(gs_parquet_options){.encoding = GS_PARQUET_COMPACT}, &file, err);
     if (status == GS_OK)
         status = gs_fs_write(self->fs, path, gs_buffer_bytes(&file), err);
     json_array_append_new(

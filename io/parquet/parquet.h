@@ -11,7 +11,7 @@ typedef enum {
 typedef struct {
     gs_parquet_encoding encoding;
     const gs_strings *sorted_by; /* ascending, nulls last; may be NULL */
-    size_t threads; /* above 1, a row group's flat columns are encoded side by side */
+    size_t threads;              /* above 1, a row group's flat columns are encoded side by side */
 } gs_parquet_options;
 
 typedef struct gs_parquet_writer gs_parquet_writer;

@@ -437,7 +437,8 @@ gs_status gs_parquet_write(gs_parquet_writer *writer, const gs_batch *rows, gs_e
         columns.push_back({&rows->columns.items[i], &writer->schema.columns.items[i], nullptr});
     gs_status status = GS_OK;
     if (writer->threads > 1 && writer->encoding == GS_PARQUET_PORTABLE)
-        status = gs_parallel_for(columns.size(), writer->threads, encode_column, columns.data(), err);
+        status =
+            gs_parallel_for(columns.size(), writer->threads, encode_column, columns.data(), err);
     for (size_t i = 0; i < columns.size() && status == GS_OK; i++) {
         writer->next_pages = std::move(columns[i].pages);
         status = gs_parquet_write_column(writer, columns[i].column, err);

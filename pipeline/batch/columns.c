@@ -52,7 +52,8 @@ static gs_status read_header(gs_enrich_run *run, const gs_schema *declared, gs_s
                              gs_error *err)
 {
     gs_survey_add(&run->fields_read.columns, &declared->columns, false);
-    gs_status status = gs_transform_schema(gs_mapping_transform(run->reading.mapping), declared, out, err);
+    gs_status status =
+        gs_transform_schema(gs_mapping_transform(run->reading.mapping), declared, out, err);
     for (size_t i = 0; i < out->columns.count; i++) {
         gs_column *column = &out->columns.items[i];
         if (column->guessed && column->type.kind == GS_NULL) {
@@ -101,8 +102,8 @@ gs_status gs_enrich_learn_columns(gs_enrich_run *run, gs_error *err)
     gs_status status =
         declared ? read_header(run, declared, &own, err) : survey_columns(run, &own, err);
     if (status == GS_OK)
-        status =
-            gs_transform_check_names(gs_mapping_transform(run->reading.mapping), &run->fields_read, err);
+        status = gs_transform_check_names(gs_mapping_transform(run->reading.mapping),
+                                          &run->fields_read, err);
     if (run->inputs.columns.count == 0) {
         run->inputs = gs_batch_move(&own);
     } else {

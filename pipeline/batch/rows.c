@@ -74,7 +74,7 @@ static cursor cursor_over(const gs_batch *rows)
 /* Whether the next row is the record at `offset`, which it then passes. */
 static bool take(cursor *at, int64_t offset)
 {
-    bool is_next = at->next < at->rows->rows && at->offsets[at->next] == offset;
+    bool is_next = at->offsets && at->next < at->rows->rows && at->offsets[at->next] == offset;
     at->next += is_next;
     return is_next;
 }

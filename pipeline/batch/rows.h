@@ -23,8 +23,9 @@ struct gs_enrich_worker {
 void gs_enrich_add_workers(gs_enrich_run *run, size_t count);
 void gs_enrich_free_workers(gs_enrich_run *run);
 
-/* Takes the chunk's rows, makes events of them, and gives `out` the input's columns as the transform
- * leaves them. It must get the chunks in order, since the first ones settle the units of times. */
+/* Takes the chunk's rows, makes events of them, and gives `out` the input's columns as the
+ * transform leaves them. It must get the chunks in order, since the first ones settle the units of
+ * times. */
 void gs_enrich_map_rows(gs_enrich_worker *worker);
 
 /* Gives `out` the ids, and drops the rows that were filtered. Any number of workers may at once. */

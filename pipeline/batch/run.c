@@ -72,7 +72,8 @@ static gs_status open_path(gs_enrich_run *run, gs_error *err)
 
 gs_status gs_enrich_open(const gs_enrich_job *job, gs_enrich_run *run, gs_error *err)
 {
-    *run = (gs_enrich_run){.job = job, .reading = {.file = job->file, .as_written = true, .rewinds = true}};
+    *run = (gs_enrich_run){.job = job,
+                           .reading = {.file = job->file, .as_written = true, .rewinds = true}};
     gs_enrich_add_workers(run, gs_processor_count());
     gs_status status = make_mapping(run, err);
     if (status == GS_OK)

@@ -59,7 +59,8 @@ static gs_status write_rows(gs_enrich_run *run, gs_export *output, gs_error *err
         if (run->files.count > 1)
             status = gs_enrich_start_file(run, run->files.items[i].name, err);
         if (status == GS_OK)
-            status = gs_enrich_file(run, (gs_enrich_output){format_chunk, write_chunk, output}, err);
+            status =
+                gs_enrich_file(run, (gs_enrich_output){format_chunk, write_chunk, output}, err);
     }
     return status == GS_OK ? gs_export_finish(output, err) : status;
 }

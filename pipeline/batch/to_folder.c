@@ -17,7 +17,8 @@ static gs_status encode_sorted(const gs_batch *rows, gs_buffer *out, gs_error *e
     gs_strings keys = {(char *[]){GS_GEOID}, 1, 1};
     uint32_t *order = gs_sorted_order(rows, &keys);
 
-    gs_parquet_options options = {.encoding = GS_PARQUET_PORTABLE, .sorted_by = &keys, .threads = gs_processor_count()};
+    gs_parquet_options options = {
+        .encoding = GS_PARQUET_PORTABLE, .sorted_by = &keys, .threads = gs_processor_count()};
     size_t groups = GS_MAX(rows->rows / GROUP_ROWS, gs_batch_size(rows) / GROUP_BYTES) + 1;
     gs_status status = gs_parquet_encode(rows, order, rows->rows / groups + 1, &options, out, err);
     free(order);
