@@ -2,6 +2,8 @@
 
 #include "core/text.h"
 
+#include <cpl_string.h>
+#include <dirent.h>
 #include <gdal.h>
 #include <geos_c.h>
 #include <inttypes.h>
@@ -101,6 +103,30 @@ gs_dataset_fingerprint gs_cell_file_fingerprint(const gs_cell_options *options)
     return finish(&hash, options->path, options->crs);
 }
 
+/* A datum grid that is newly installed moves the shapes that are converted with it. */
+static void add_proj_files(XXH3_state_t *hash)
+{
+    char **folders = OSRGetPROJSearchPaths();
+    for (char **folder = folders; folder && *folder; folder++) {
+        struct dirent **names;
+        int count = scandir(*folder, &names, NULL, alphasort);
+        for (int i = 0; i < count; i++) {
+            char *path = gs_format("%s/%s", *folder, names[i]->d_name);
+            struct stat about;
+            if (stat(path, &about) == 0 && S_ISREG(about.st_mode)) {
+                int64_t size_and_time[] = {about.st_size, about.st_mtime};
+                add_text(hash, path);
+                XXH3_128bits_update(hash, size_and_time, sizeof size_and_time);
+            }
+            free(path);
+            free(names[i]);
+        }
+        if (count >= 0)
+            free(names);
+    }
+    CSLDestroy(folders);
+}
+
 uint64_t gs_loader_fingerprint(void)
 {
     static const char *const prefixes[] = {"CPL_", "GDAL_", "GML_",  "LIBKML_",
@@ -112,6 +138,7 @@ uint64_t gs_loader_fingerprint(void)
     int proj[3];
     OSRGetPROJVersion(&proj[0], &proj[1], &proj[2]);
     XXH3_128bits_update(&hash, proj, sizeof proj);
+    add_proj_files(&hash);
     for (char **variable = environ; *variable; variable++)
         for (size_t i = 0; i < GS_COUNT(prefixes); i++)
             if (gs_text_starts_with(*variable, prefixes[i]))

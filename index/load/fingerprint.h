@@ -13,6 +13,6 @@ typedef struct {
 gs_dataset_fingerprint gs_layer_file_fingerprint(const gs_layer_options *options);
 gs_dataset_fingerprint gs_cell_file_fingerprint(const gs_cell_options *options);
 
-/* A hash of the code that does the loading: this program, the versions of GDAL, GEOS and PROJ, and
- * their environment variables. */
+/* A hash of the code that does the loading: this program, the versions of GDAL, GEOS and PROJ,
+ * their environment variables, and PROJ's files. */
 uint64_t gs_loader_fingerprint(void);

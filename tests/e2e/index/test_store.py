@@ -116,6 +116,16 @@ def test_other_settings_and_a_new_prj_are_noticed(area, tmp_path):
     assert area() == ""
 
 
+def test_a_new_datum_grid_is_noticed(area, stores, tmp_path):
+    grids = tmp_path / "data/proj"
+    grids.mkdir(parents=True)
+    for name, indexes in [("a.tif", 1), ("a.tif", 1), ("b.tif", 2)]:
+        if not (grids / name).exists():
+            (grids / name).touch()
+        assert area(env={"XDG_DATA_HOME": str(grids.parent)}) == "a"
+        assert len(list(stores.iterdir())) == indexes
+
+
 def test_every_file_of_a_shapefile_counts(area, tmp_path):
     layer = "areas.shp:code"
     write_shapefile(tmp_path / "areas.shp", b"a")

@@ -2,12 +2,13 @@
 
 import http.client
 import json
-import threading
 import uuid
 from dataclasses import dataclass
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
+
+from support.mock_server import MockServer
 
 
 class OpenSearch:
@@ -56,7 +57,7 @@ class Request:
         return [action + source for action, source in zip(lines[::2], lines[1::2], strict=True)]
 
 
-class Gateway(ThreadingHTTPServer):
+class Gateway(MockServer):
     """Passes requests on to a node, unless `intercept(request)` gives a status and a body.
 
     With an SSLContext it speaks TLS, as a node with the security plugin does.
@@ -68,14 +69,6 @@ class Gateway(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.node, self.intercept = node, lambda _: None
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def forward(self, request):
         return self.node.send(request.method, request.path, request.body)

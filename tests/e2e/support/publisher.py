@@ -1,12 +1,13 @@
 """A provider's web server on loopback, and a catalog to take its records in."""
 
 import json
-import threading
 import time
 from dataclasses import dataclass
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
+
+from support.mock_server import MockServer
 
 
 @dataclass
@@ -18,7 +19,7 @@ class Request:
     time: float
 
 
-class Publisher(ThreadingHTTPServer):
+class Publisher(MockServer):
     """`pages` maps a path to its reply, or to a function from the request to that.
 
     A reply is JSON, bytes, a status, or (status, headers, JSON or bytes).
@@ -28,14 +29,6 @@ class Publisher(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pages, self.requests = {}, []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def asked(self, path):
         return [request for request in self.requests if request.path == path]

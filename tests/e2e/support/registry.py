@@ -6,10 +6,12 @@ import json
 import struct
 import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import fastavro
+
+from support.mock_server import MockServer
 
 
 def error(status, code, message):
@@ -36,7 +38,7 @@ class Request(BaseHTTPRequestHandler):
         pass
 
 
-class Registry(ThreadingHTTPServer):
+class Registry(MockServer):
     """Use it in a `with`. While `down` is set it answers 503; `requests` lists the paths asked."""
 
     def __init__(self, credentials=None):
@@ -50,14 +52,6 @@ class Registry(ThreadingHTTPServer):
         self.contexts = {"": self.schemas}
         self.subjects = {}
         self.lock = threading.Lock()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def register(self, subject, schema, references=()):
         """Returns the id of a schema given as parsed JSON. A reference is a subject and version."""
