@@ -2,18 +2,15 @@
 
 import json
 import os
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
 from support.harness import GEOSLUICE, QUICK, Result, run, scratch_folder
+from support.live import serving_postgres
 from support.postgres import postgres
 
 ROWS = 100_000 if QUICK else 1_000_000
@@ -35,18 +32,6 @@ CONFIG = {
     "table": {"location": "table"},
     "server": {"listen": "127.0.0.1:0", "postgres": "127.0.0.1:0"},
 }
-
-
-@contextmanager
-def serve(config: Path) -> Iterator[str]:
-    """Yields a connection string."""
-    command = [str(GEOSLUICE), "serve", str(config)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            lines = (re.search(r"can connect to \S+:(\d+)", line) for line in server.stderr or [])
-            yield f"host=127.0.0.1 port={next(filter(None, lines))[1]} user=bench"
-        finally:
-            server.terminate()
 
 
 def copy_events(config: Path, theirs: psycopg.Connection) -> None:
@@ -90,7 +75,7 @@ def main() -> None:
         run(GEOSLUICE, "generate", "--rows", ROWS, "-o", folder / "events.parquet")
         run(GEOSLUICE, "run", config)
         with (
-            serve(config) as our_address,
+            serving_postgres(config) as our_address,
             postgres(Path(other, "postgres")) as their_address,
             psycopg.connect(our_address, autocommit=True) as ours,
             psycopg.connect(their_address, autocommit=True) as theirs,

@@ -9,12 +9,7 @@ the whole process's, start-up included.
 from dataclasses import replace
 
 from support.harness import kafka, scratch_folder
-from support.paired_jobs import EVENTS, compare, write_standard_topic
-
-TRANSFORM = {
-    "set": {"rsrp_index": "rsrp + 141", "enodeb": "cell // 256", "sector": "cell % 256"},
-    "where": "(enodeb + sector) % 100 <> 0",
-}
+from support.paired_jobs import EVENTS, TRANSFORM, compare, write_standard_topic
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -53,12 +53,17 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def run(*command: object) -> Usage:
-    """Runs a program to its end. Its messages are shown only if it fails."""
+def run(*command: object, watch: Callable[[int], None] | None = None) -> Usage:
+    """Runs a program to its end. Its messages are shown only if it fails.
+
+    `watch` is called with the process id once the program has started.
+    """
     words = [str(word) for word in command]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         start = time.monotonic()
         process = subprocess.Popen(words, stdout=output, stderr=messages)
+        if watch:
+            watch(process.pid)
         _, status, usage = os.wait4(process.pid, 0)
         wall_s = time.monotonic() - start
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -81,6 +86,17 @@ def scratch_folder(needs_bytes: float) -> Iterator[Path]:
         sys.exit(f"this needs {needs_bytes / 1e9:.0f} GB free under {ROOT}/build; try --quick")
     with tempfile.TemporaryDirectory(dir=ROOT / "build", prefix="bench-") as folder:
         yield Path(folder)
+
+
+def kept(path: Path, make: Callable[[Path], object]) -> Path:
+    """A file or folder that stays between runs. It gets its name only once `make` has ended."""
+    if not path.exists():
+        say(f"  Making {path.relative_to(ROOT)}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as unfinished:
+            make(Path(unfinished, path.name))
+            Path(unfinished, path.name).rename(path)
+    return path
 
 
 @contextmanager

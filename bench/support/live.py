@@ -50,6 +50,18 @@ def serving(command: str, config: Path) -> Iterator[str]:
         process.wait()
 
 
+@contextmanager
+def serving_postgres(config: Path) -> Iterator[str]:
+    """Yields a connection string."""
+    command = [str(GEOSLUICE), "serve", str(config)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            lines = (re.search(r"can connect to \S+:(\d+)", line) for line in server.stderr or [])
+            yield f"host=127.0.0.1 port={next(filter(None, lines))[1]} user=bench"
+        finally:
+            server.terminate()
+
+
 def await_members(brokers: str, group: str, count: int) -> None:
     admin, until_s = AdminClient({"bootstrap.servers": brokers}), time.monotonic() + PATIENCE_S
     while time.monotonic() < until_s:

@@ -15,6 +15,10 @@ EVENTS = 3_000_000 if QUICK else 10_000_000
 ROUNDS = 3 if QUICK else 5
 PARTITIONS = 4
 EMPTY_TOPIC = "empty"
+TRANSFORM = {
+    "set": {"rsrp_index": "rsrp + 141", "enodeb": "cell // 256", "sector": "cell % 256"},
+    "where": "(enodeb + sector) % 100 <> 0",
+}
 
 
 @dataclass

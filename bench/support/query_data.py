@@ -1,4 +1,4 @@
-"""The table that bench/spatial_sql.py queries, and its shapes. Both are kept between runs.
+"""The table that the spatial queries read, and its shapes. Both are kept between runs.
 
 Events arrive at the rate of 100M a day, in the standard country with 2,500 districts, and the table
 is compacted as it would be a day later. A smaller size is fewer hours, with files of the same size.
@@ -16,7 +16,7 @@ import shapely
 from pyiceberg.table import StaticTable
 from pyproj import Geod, Proj
 
-from support.harness import GEOSLUICE, ROOT, run, say
+from support.harness import GEOSLUICE, ROOT, kept, run, say
 
 CONFIG = """\
 source: {files: [events.parquet]}
@@ -34,7 +34,6 @@ PAGE_ROWS = 8192
 class Data:
     folder: Path
     files: list[str]
-    files_by_latitude: list[str]
     district: shapely.Geometry
     cells: list[int]
     cells_box: tuple[float, float, float, float]
@@ -70,13 +69,13 @@ def ingest(folder: Path, rows: int) -> None:
             path.unlink()
 
 
-def sort_by_latitude(folder: Path) -> None:
-    """The same files, with row groups and pages of the same size."""
-    for number, path in enumerate(data_files(folder)):
+def sort_by_latitude(files: list[str], folder: Path) -> None:
+    folder.mkdir()
+    for number, path in enumerate(files):
         table = pq.read_table(path, partitioning=None)
         pq.write_table(
             table.sort_by([("latitude", "ascending"), ("longitude", "ascending")]),
-            folder / f"by_latitude/{number}.parquet",
+            folder / f"{number}.parquet",
             row_group_size=pq.ParquetFile(path).metadata.row_group(0).num_rows,
             max_rows_per_page=PAGE_ROWS,
             use_dictionary=["region_id", "district_id", "cell_id", "source", "source_partition"],
@@ -84,12 +83,17 @@ def sort_by_latitude(folder: Path) -> None:
         )
 
 
+def by_latitude(data: Data) -> list[str]:
+    """The same files, with row groups and pages of the same size."""
+    folder = kept(data.folder / "by_latitude", lambda path: sort_by_latitude(data.files, path))
+    return sorted(map(str, folder.iterdir()))
+
+
 def make_table(folder: Path, rows: int) -> None:
     say(f"Making {rows:,} rows in {folder}")
     shutil.rmtree(folder, ignore_errors=True)
-    (folder / "by_latitude").mkdir(parents=True)
+    folder.mkdir(parents=True)
     ingest(folder, rows)
-    sort_by_latitude(folder)
     (folder / "complete").touch()
 
 
@@ -149,7 +153,6 @@ def load(rows: int) -> Data:
     return Data(
         folder,
         data_files(folder),
-        sorted(map(str, (folder / "by_latitude").iterdir())),
         shapely.from_wkt(district["polygon"]),
         cells,
         tuple(box.values()),

@@ -12,6 +12,8 @@ from chdb.session import Session
 
 from support.peers.job import LAYERS
 
+DEFAULT_DEPTH = 5
+
 TAG = """insert into function file('{tagged}', Parquet)
     select *, dictGet(region, 'id', (lon, lat)) as region_id,
         dictGet(district, 'id', (lon, lat)) as district_id,
@@ -32,17 +34,20 @@ GROUP = """insert into function file('{rollup}', Parquet)
     from file('{tagged}', Parquet) group by hour, district_id, cell, x, y"""
 
 
-def load_layer(session: Session, name: str, path: Path) -> None:
+def load_layer(
+    session: Session, name: str, path: Path, id_type: str = "String", depth: int = DEFAULT_DEPTH
+) -> None:
     """`path` is CSV with the columns `id` and `polygon`, which is WKT."""
     session.query(
         f"""create table {name}_shapes engine = Memory as select id, readWKTMultiPolygon(
             replaceRegexpOne(polygon, '^POLYGON ?(.*)', 'MULTIPOLYGON(\\\\1)')) as shape
-        from file('{path}', CSVWithNames, 'id String, polygon String')"""
+        from file('{path}', CSVWithNames, 'id {id_type}, polygon String')"""
     )
     session.query(
-        f"""create dictionary {name} (shape Array(Array(Array(Tuple(Float64, Float64)))), id String)
+        f"""create dictionary {name}
+            (shape Array(Array(Array(Tuple(Float64, Float64)))), id {id_type})
         primary key shape source(clickhouse(table '{name}_shapes')) lifetime(0)
-        layout(polygon_index_cell())"""
+        layout(polygon_index_cell(max_depth {depth}))"""
     )
 
 
