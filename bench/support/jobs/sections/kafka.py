@@ -2,7 +2,7 @@
 
 ClickHouse's Kafka engine cannot read bare Avro, so it is compared on JSON. chdb has no threads for
 feeding a materialised view, so the view's INSERT is repeated until a MergeTree table in `geoid`
-order has every row. A server would overlap those inserts, so the ratio has no target. The broker
+order has every row. A server would overlap those inserts, so only CPU time is compared. The broker
 runs on the same processors.
 """
 
@@ -17,27 +17,24 @@ from support.jobs.checks import differing_ids
 from support.jobs.clickhouse import IDS, STRUCTURE, select_list, timed
 from support.jobs.file_jobs import FileJobs, file_jobs
 from support.jobs.inputs import standard_dataset
-from support.jobs.thread_profile import PROCESSORS
-from support.jobs.timing import FEW, MANY, SIZES, Job, measure, report_speed_up
+from support.jobs.timing import FEW, MANY, SIZES, Job, measure, ratios, report_median
 from support.jobs.topics import ENCODINGS, fill_topic, topic_name
 from support.jobs.workspace import run_job
 from support.live import PATIENCE_S
-from support.paired_jobs import PARTITIONS
 
 # Each INSERT polls once, and ClickHouse advises large inserts.
 POLL_MESSAGES = 1024 * 1024
 
 
 def consume(session: Session, brokers: str) -> Usage:
-    consumers = min(PARTITIONS, PROCESSORS)
+    """With one consumer, since two that poll only during an INSERT stall in their rebalance."""
     tagged = f"select {select_list(IDS)} from queue"
     session.query("set stream_like_engine_allow_direct_select = 1")
     session.query("drop table if exists tagged sync")
     session.query(
         f"""create table queue ({STRUCTURE})
         engine = Kafka('{brokers}', '{topic_name("json", MANY)}', '{uuid4()}', JSONEachRow)
-        settings kafka_num_consumers = {consumers}, kafka_commit_on_select = 1,
-            kafka_poll_max_batch_size = {POLL_MESSAGES}"""
+        settings kafka_commit_on_select = 1, kafka_poll_max_batch_size = {POLL_MESSAGES}"""
     )
     session.query(f"create table tagged engine = MergeTree order by geoid empty as {tagged}")
 
@@ -72,7 +69,11 @@ def main() -> None:
         output = jobs.table.folder / "clickhouse.parquet"
         jobs.session.query(f"insert into function file('{output}', Parquet) select * from tagged")
         differing = differing_ids(jobs.table.location / "data/**/*.parquet", output, MANY, [*IDS])
-        report_speed_up(job.name, ours, theirs, None, differing)
+        report_median(
+            f"{job.name}: ClickHouse's CPU against geosluice's",
+            ratios(theirs.cpu_s, ours.cpu_s),
+            f"{ours} against {theirs}; {differing}",
+        )
 
 
 if __name__ == "__main__":
