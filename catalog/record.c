@@ -3,6 +3,11 @@
 #include "catalog/geometry.h"
 #include "core/timestamp.h"
 
+/* SQLite reads no JSON of over 1,000 levels, so one such record would fail everyone's filters. */
+enum {
+    MAX_LEVELS = 100
+};
+
 bool gs_kind_is_record(const char *kind)
 {
     return strcmp(kind, GS_ITEM) == 0 || strcmp(kind, GS_COLLECTION) == 0;
@@ -83,6 +88,16 @@ static bool is_id(const char *text)
     return text && *text && strlen(text) <= GS_MAX_ID_BYTES;
 }
 
+static bool has_more_levels(json_t *value, int levels)
+{
+    bool has_more = levels < 0;
+    for (size_t i = 0; !has_more && i < json_array_size(value); i++)
+        has_more = has_more_levels(json_array_get(value, i), levels - 1);
+    for (void *at = json_object_iter(value); !has_more && at; at = json_object_iter_next(value, at))
+        has_more = has_more_levels(json_object_iter_value(at), levels - 1);
+    return has_more;
+}
+
 gs_status gs_catalog_check_record(const json_t *record, gs_error *err)
 {
     gs_catalog_key key = gs_record_key(record);
@@ -91,6 +106,9 @@ gs_status gs_catalog_check_record(const json_t *record, gs_error *err)
     if (!gs_stac_is_collection(record) && !is_id(key.collection))
         return gs_fail(err, GS_BAD_INPUT, "it needs a collection, named in at most %d bytes",
                        GS_MAX_ID_BYTES);
+    if (has_more_levels((json_t *)record, MAX_LEVELS))
+        return gs_fail(err, GS_BAD_INPUT, "its JSON is nested more than %d levels deep",
+                       MAX_LEVELS);
     if (!gs_record_span(record, &(gs_span){0}))
         return gs_fail(err, GS_BAD_INPUT, "it has no time");
     GEOSGeometry *footprint;

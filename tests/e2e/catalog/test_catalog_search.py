@@ -417,6 +417,14 @@ def test_a_filter_on_a_list_looks_at_its_items(make_catalog, serve):
         assert sorted(ids(walk(server, {"filter": condition}))) == expected, condition
 
 
+def test_no_record_is_nested_too_deeply_for_a_filter(make_catalog):
+    catalog = make_catalog()
+    catalog.add([scene("plain", p=1), scene("nested", p=2, q=json.loads("[" * 90 + "]" * 90))])
+    endless = json.dumps(scene("endless", q="Q")).replace('"Q"', "[" * 1500 + "]" * 1500)
+    assert "levels deep" in catalog("add", "-", input=endless, status=1).stderr
+    assert ids(catalog.search("--filter", "p > 0", "--sortby", "p")) == ["plain", "nested"]
+
+
 def test_a_wrong_search_is_refused_with_its_cause(make_catalog, serve):
     server = serve(make_catalog().config)
     nested = "a -b, c (" * 8 + "d" + " e,f" * 400
