@@ -10,7 +10,8 @@
 #define FIELD_BREAK " x" /* keeps a phrase from running on into the next field */
 
 enum {
-    MAX_MODEL_DIGITS = 2 /* of the number in a name such as "Landsat 10" */
+    MAX_MODEL_DIGITS = 2, /* of the number in a name such as "Landsat 10" */
+    MAX_PLATFORMS = 1000, /* of one record: OpenSearch would refuse the terms of millions */
 };
 
 void gs_terms_append(gs_buffer *out, char kind, uint64_t number)
@@ -125,7 +126,7 @@ static void add_platforms(gs_bytes value, gs_buffer *out)
 {
     char *text = gs_strndup(value.data, value.size);
     json_t *names = gs_holds_link(value) ? NULL : gs_stac_platforms(text);
-    for (size_t i = 0; i < json_array_size(names); i++)
+    for (size_t i = 0; i < GS_MIN(json_array_size(names), MAX_PLATFORMS); i++)
         gs_terms_facet("platform", gs_bytes_of(json_string_value(json_array_get(names, i))), out);
     json_decref(names);
     free(text);
