@@ -24,17 +24,26 @@ static bool is(const char *text, const char *wanted)
     return strcmp(text, wanted) == 0;
 }
 
+/* Whether the property never has the constants' type, so that no record gives either outcome. */
+static bool is_mistyped(const gs_cql_comparison *test)
+{
+    if (is(test->property, GS_CLOUD_COVER))
+        return test->type > GS_CQL_NUMBER;
+    return test->type == GS_CQL_NUMBER &&
+           (is(test->property, "id") || is(test->property, "collection"));
+}
+
 /* `field` is NULL if the index cannot help. */
 static operand operand_of(const gs_cql_comparison *test)
 {
     const char *name = test->property;
-    bool is_text = test->type == GS_CQL_TEXT, is_number = test->type <= GS_CQL_NUMBER;
+    bool is_text = test->type == GS_CQL_TEXT;
     if (is(name, "geometry") || (test->ignores_case && !is_text))
         return (operand){0};
     if (is(name, "id") || is(name, "collection"))
         return (operand){test, is_text && !test->ignores_case ? name : NULL, GS_IN_OWN_FIELD};
     if (is(name, GS_CLOUD_COVER))
-        return (operand){test, is_number ? "cloud_cover" : NULL, GS_IN_OWN_FIELD};
+        return (operand){test, "cloud_cover", GS_IN_OWN_FIELD};
     if (is(name, "datetime") && test->type == GS_CQL_TIME)
         return (operand){test, "time_us", GS_IN_OWN_FIELD};
     gs_value_form form = test->type == GS_CQL_TIME     ? GS_AS_TIME
@@ -141,7 +150,9 @@ static json_t *comparison_bound(const json_t *node, bool outcome, gs_bound bound
     for (size_t i = 0; test.type != GS_CQL_TIME && i < json_array_size(test.values); i++)
         is_plain &= gs_value_is_plain(json_array_get(test.values, i));
     operand subject = is_plain ? operand_of(&test) : (operand){0};
-    json_t *query = subject.field ? with_outcome(subject, outcome) : NULL;
+    json_t *query = is_plain && is_mistyped(&test) ? gs_dsl_any(json_array())
+                    : subject.field                ? with_outcome(subject, outcome)
+                                                   : NULL;
     if (query && subject.form && bound == GS_UPPER_BOUND)
         query = gs_dsl_any(json_pack("[oo]", query, is_opaque(subject)));
     json_decref(test.values);
