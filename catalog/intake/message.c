@@ -23,10 +23,12 @@ typedef struct {
     gs_bytes subject; /* the document, or the id to delete */
 } request;
 
-/* NULL unless a provider has signed all that decides what the message does. */
-static json_t *signer_of(gs_catalog *catalog, const char *topic, const rd_kafka_message_t *message,
-                         request asked)
+/* `*out` is NULL unless a provider has signed all that decides what the message does. */
+static gs_status find_signer(gs_catalog *catalog, const char *topic,
+                             const rd_kafka_message_t *message, request asked, json_t **out,
+                             gs_error *err)
 {
+    *out = NULL;
     char *name = header_of(message, "provider"), *signature = header_of(message, "signature");
     const char *fields[] = {asked.is_deletion ? "delete" : "put", topic,
                             asked.label ? asked.label : ""};
@@ -34,13 +36,14 @@ static json_t *signer_of(gs_catalog *catalog, const char *topic, const rd_kafka_
     for (size_t i = 0; i < GS_COUNT(fields); i++)
         gs_buffer_append(&text, fields[i], strlen(fields[i]) + 1);
     gs_buffer_append(&text, asked.subject.data, asked.subject.size);
-    json_t *provider = name && signature ? gs_provider_of_signature(catalog, name, signature,
-                                                                    gs_buffer_bytes(&text))
-                                         : NULL;
+    gs_status status =
+        name && signature
+            ? gs_provider_of_signature(catalog, name, signature, gs_buffer_bytes(&text), out, err)
+            : GS_OK;
     gs_buffer_free(&text);
     free(name);
     free(signature);
-    return provider;
+    return status;
 }
 
 static void add_deletion(gs_intake_batch *batch, gs_submitter sender, request asked)
@@ -59,8 +62,8 @@ static void add_deletion(gs_intake_batch *batch, gs_submitter sender, request as
     free(id);
 }
 
-void gs_intake_batch_add_message(gs_intake_batch *batch, const char *topic,
-                                 const rd_kafka_message_t *message)
+gs_status gs_intake_batch_add_message(gs_intake_batch *batch, const char *topic,
+                                      const rd_kafka_message_t *message, gs_error *err)
 {
     gs_bytes document = {message->payload, message->len}, key = {message->key, message->key_len};
     request asked = message->payload ? (request){false, header_of(message, "name"), document}
@@ -68,18 +71,20 @@ void gs_intake_batch_add_message(gs_intake_batch *batch, const char *topic,
     char *checksum = header_of(message, "checksum");
     char *address = gs_format("%s, partition %" PRId32 ", offset %" PRId64, topic,
                               message->partition, message->offset);
-    json_t *provider = signer_of(batch->intake->catalog, topic, message, asked);
+    json_t *provider;
+    gs_status status = find_signer(batch->intake->catalog, topic, message, asked, &provider, err);
     gs_submitter sender = {provider, address};
-    if (!provider)
+    if (provider && asked.is_deletion)
+        add_deletion(batch, sender, asked);
+    else if (provider)
+        gs_intake_batch_push(batch, sender, document, asked.label, checksum);
+    else if (status == GS_OK)
         gs_intake_batch_reject(
             batch, sender, document,
             "its headers \"provider\" and \"signature\" are missing or not valid");
-    else if (asked.is_deletion)
-        add_deletion(batch, sender, asked);
-    else
-        gs_intake_batch_push(batch, sender, document, asked.label, checksum);
     json_decref(provider);
     free(asked.label);
     free(checksum);
     free(address);
+    return status;
 }

@@ -44,15 +44,15 @@ json_t *gs_provider_of_token(gs_catalog *catalog, const char *token)
     return NULL;
 }
 
-json_t *gs_provider_of_signature(gs_catalog *catalog, const char *name, const char *signature,
-                                 gs_bytes text)
+gs_status gs_provider_of_signature(gs_catalog *catalog, const char *name, const char *signature,
+                                   gs_bytes text, json_t **out, gs_error *err)
 {
-    json_t *provider;
-    gs_state_get(catalog, GS_PROVIDER, name, &provider, &(gs_error){0});
-    if (gs_signature_holds(gs_json_text(provider, "public_key"), signature, text))
-        return provider;
-    json_decref(provider);
-    return NULL;
+    gs_status status = gs_state_get(catalog, GS_PROVIDER, name, out, err);
+    if (status != GS_OK || !gs_signature_holds(gs_json_text(*out, "public_key"), signature, text)) {
+        json_decref(*out);
+        *out = NULL;
+    }
+    return status;
 }
 
 static gs_status check_url(const char *url, gs_error *err)

@@ -16,9 +16,9 @@ gs_status gs_provider_get(gs_catalog *catalog, const char *name, json_t **out, g
 /* The holder of a token, or NULL. The caller owns it. */
 json_t *gs_provider_of_token(gs_catalog *catalog, const char *token);
 
-/* That provider if it has signed `text`, or else NULL. The caller owns it. */
-json_t *gs_provider_of_signature(gs_catalog *catalog, const char *name, const char *signature,
-                                 gs_bytes text);
+/* `*out` is that provider if it has signed `text`, or else NULL. The caller owns it. */
+gs_status gs_provider_of_signature(gs_catalog *catalog, const char *name, const char *signature,
+                                   gs_bytes text, json_t **out, gs_error *err);
 
 /* Replaces the provider's token, and returns the new one for the caller to free. */
 char *gs_provider_issue_token(json_t *provider);

@@ -2,12 +2,15 @@
 
 #include "catalog/json.h"
 
-/* State that cannot be read counts as absent: at worst a document is read again. */
+/* State that cannot be read seems absent, and fails the next commit: a document that was read again
+ * for that reason would bring back the records that have been deleted since. */
 static json_t *state_of(gs_pull *pull, const char *prefix, const char *address)
 {
-    json_t *state;
-    gs_state_get(pull->intake->catalog, gs_state_kind_of(prefix, pull->name).text, address, &state,
-                 &(gs_error){0});
+    json_t *state = NULL;
+    if (pull->lookup_status == GS_OK)
+        pull->lookup_status =
+            gs_state_get(pull->intake->catalog, gs_state_kind_of(prefix, pull->name).text, address,
+                         &state, &pull->lookup_fault);
     return state;
 }
 

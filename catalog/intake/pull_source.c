@@ -26,7 +26,11 @@ gs_status gs_pull_commit(gs_pull *pull, gs_error *err)
 {
     gs_intake_batch_set(&pull->batch, GS_PULL, pull->name, json_incref(pull->state));
     pull->saved_ms = gs_monotonic_ms();
-    gs_status status = check_rules_unchanged(pull, err);
+    gs_status status = pull->lookup_status;
+    if (status == GS_OK)
+        status = check_rules_unchanged(pull, err);
+    else
+        *err = pull->lookup_fault;
     if (status == GS_OK)
         status = gs_intake_batch_commit(&pull->batch, err);
     pull->is_lost |= status != GS_OK;

@@ -14,6 +14,10 @@ typedef struct {
     bool is_lost; /* a commit failed, so the state is ahead of the records and must not be stored */
     json_t *tried;         /* the addresses that this run has queued or retried, as keys */
     int failures_in_a_row; /* of documents */
+
+    /* The first failure to read a document's state. */
+    gs_status lookup_status;
+    gs_error lookup_fault;
 } gs_pull;
 
 typedef struct {

@@ -170,15 +170,18 @@ static gs_status seek(gs_intake_topic *topic, gs_error *err)
     return status;
 }
 
-static void add_message(gs_intake_topic *topic, gs_intake_batch *batch, json_t *offsets,
-                        const rd_kafka_message_t *message)
+static gs_status add_message(gs_intake_topic *topic, gs_intake_batch *batch, json_t *offsets,
+                             const rd_kafka_message_t *message, gs_error *err)
 {
+    gs_status status = gs_intake_batch_add_message(batch, topic->name, message, err);
+    if (status != GS_OK)
+        return status;
     char *id = offset_id(topic, message->partition);
-    gs_intake_batch_add_message(batch, topic->name, message);
     json_object_set_new(
         offsets, id,
         position_to_json((position){message->offset + 1, rd_kafka_message_leader_epoch(message)}));
     free(id);
+    return GS_OK;
 }
 
 static gs_status commit(gs_intake_batch *batch, json_t *offsets, gs_error *err)
@@ -267,10 +270,10 @@ static gs_status consume(gs_intake_topic *topic, gs_error *err)
     const rd_kafka_message_t *error = NULL;
     for (size_t i = 0; i < count && status == GS_OK && !error; i++) {
         if (!messages[i]->err)
-            add_message(topic, &batch, offsets, messages[i]);
+            status = add_message(topic, &batch, offsets, messages[i], err);
         else if (messages[i]->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
             error = messages[i];
-        if (gs_intake_batch_is_full(&batch))
+        if (status == GS_OK && gs_intake_batch_is_full(&batch))
             status = commit(&batch, offsets, err);
     }
     if (status == GS_OK)

@@ -26,6 +26,7 @@ gs_status gs_intake_topic_step(gs_intake_topic *topic, gs_error *err);
 bool gs_intake_topic_holds(const gs_intake_topic *topic, const char *provider);
 
 /* A push through Kafka. Others may read the topic, so it carries a signature and never a token.
- * Adds its records, its deletion or its reject. */
-void gs_intake_batch_add_message(gs_intake_batch *batch, const char *topic,
-                                 const rd_kafka_message_t *message);
+ * Adds its records, its deletion or its reject. Fails, and adds nothing, if the catalog cannot say
+ * whether the signature holds. */
+gs_status gs_intake_batch_add_message(gs_intake_batch *batch, const char *topic,
+                                      const rd_kafka_message_t *message, gs_error *err);

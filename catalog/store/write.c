@@ -212,10 +212,12 @@ gs_status gs_catalog_write(gs_catalog *catalog, gs_catalog_edit *edits, size_t c
     gs_status status = make_rows(&self, err);
     if (status == GS_OK)
         status = gs_table_commit(catalog->table, plan, &self, err);
-    if (status == GS_OK)
+    bool is_committed = status == GS_OK;
+    if (is_committed)
         status = catalog->index->backend->refresh(catalog->index, catalog->table, err);
     pthread_mutex_unlock(&catalog->write_lock);
-    if (status == GS_OK)
+    /* Even if indexing failed: a repeated deletion would find no Item, and so name no file. */
+    if (is_committed)
         gs_quicklook_files_remove(catalog->fs, &self.unused_quicklooks);
     gs_strings_free(&self.unused_quicklooks);
     gs_data_file_free(self.file);

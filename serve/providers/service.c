@@ -135,8 +135,6 @@ static gs_status show_quicklook(void *context, gs_request *request, gs_error *er
         status = gs_fail(err, GS_NOT_FOUND, "its collection is restricted");
     if (status == GS_OK)
         status = gs_quicklook_pool_get(self->quicklooks, item, &image, err);
-    if (status == GS_UNAVAILABLE)
-        gs_reply_header(request, "Retry-After", "2");
     if (status == GS_OK)
         gs_reply_bytes(request, 200, gs_quicklook_type(gs_buffer_bytes(&image)), &image);
     gs_buffer_free(&image);

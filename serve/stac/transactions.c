@@ -9,7 +9,8 @@
 
 #include <fnmatch.h>
 
-/* Replies with a refusal, and gives false, unless the caller may write there. */
+/* Replies with an error, and gives false, unless the caller is known to be allowed to write there.
+ */
 static bool may_write(const gs_catalog_context *catalog_context, gs_request *request,
                       gs_catalog_key key, const json_t *record)
 {
@@ -22,8 +23,9 @@ static bool may_write(const gs_catalog_context *catalog_context, gs_request *req
     if (status == GS_OK)
         status = record ? gs_provider_check_record(provider, record, "stac", &err)
                         : gs_provider_check_key(provider, key, &err);
+    bool is_refused = status == GS_BAD_INPUT || status == GS_NOT_FOUND;
     if (status != GS_OK)
-        gs_reply_error(request, 403, "%s", err.message);
+        gs_reply_error(request, is_refused ? 403 : 503, "%s", err.message);
     json_decref(provider);
     return status == GS_OK;
 }

@@ -1,6 +1,8 @@
 """The index in OpenSearch, under faults. The other files run their tests on both back ends."""
 
 import base64
+import hashlib
+import itertools
 import json
 import os
 import random
@@ -9,10 +11,12 @@ import ssl
 import subprocess
 import threading
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import shapely
 from support.opensearch import Gateway
+from support.publisher import Intake, sign
 from support.scenes import GUARDED, TOKENS, box, ids, instant, scene, walk
 from support.waiting import wait_until
 
@@ -141,7 +145,7 @@ def test_odd_filters_and_orders_give_what_sqlite_gives(make_catalog, opensearch,
     local.add(odd_scene(rng, number) for number in range(300))
     local("restrict", "closed")
     remote = make_catalog({"opensearch": opensearch.settings(shards=3)}, "b.yaml", server=GUARDED)
-    servers, partial = [serve(local.config), serve(remote.config)], 0
+    servers, selective = [serve(local.config), serve(remote.config)], 0
     long_filters = [
         {"op": op, "args": [odd_condition(rng, 3) for _ in range(400)]} for op in ("and", "or")
     ]
@@ -158,8 +162,8 @@ def test_odd_filters_and_orders_give_what_sqlite_gives(make_catalog, opensearch,
         assert found == expected, search
         counts = [server.post("/stac/counts", search, token=token).json() for server in servers]
         assert counts[0] == counts[1], search
-        partial += 0 < len(found) < 300
-    assert partial > 120
+        selective += 0 < len(found) < 300
+    assert selective > 120
 
 
 def test_no_record_is_too_large_or_too_odd_for_the_index(catalog_at, tmp_path):
@@ -179,6 +183,32 @@ def test_no_record_is_too_large_or_too_odd_for_the_index(catalog_at, tmp_path):
     assert counts["total"] == 4 and counts["platform"] == {"p" * 40_000: 1}
     catalog("check")
     assert not list(tmp_path.rglob("*.sqlite"))
+
+
+def test_a_record_of_countless_platforms_makes_a_small_document(catalog_at, gateway):
+    requests, without_words = [], str.maketrans("0123456789", "!#$%&()*+.")
+    gateway.intercept = requests.append
+    names = ",".join(map(str, range(100_000))).translate(without_words)
+    catalog = catalog_at(url=gateway.url)
+    catalog.add([scene("a", platform=f"terra,{names}")])
+    assert max(len(request.body) for request in requests) < 100_000
+    assert ids(catalog.search("--platform", "terra")) == ["a"]
+
+
+def test_a_value_that_may_be_text_or_a_number_narrows_a_search(catalog_at, gateway):
+    """The dashboard sends a typed value in both forms."""
+
+    def note_hits(request):
+        status, reply = gateway.forward(request)
+        hits.extend(json.loads(reply).get("hits", {}).get("hits", []))
+        return status, reply
+
+    catalog, hits = catalog_at(url=gateway.url), []
+    catalog.add(scene(str(n), **{"eo:cloud_cover": n}) for n in range(50))
+    gateway.intercept = note_hits
+    for name in ("eo:cloud_cover", "id"):
+        assert ids(catalog.search("--filter", f"{name} = '7' OR {name} = 7")) == ["7"]
+    assert len(hits) == 2
 
 
 def test_a_search_of_too_many_words_is_refused(catalog_at):
@@ -331,6 +361,72 @@ def test_an_index_that_differs_from_the_table_is_noticed(catalog_at, opensearch)
     meta = opensearch("GET", f"/{index}/_mapping")[index]["mappings"]["_meta"]
     change("_mapping", {"_meta": meta | {"layout": 99}})
     assert "a newer geosluice" in catalog("search", status=1).stderr
+
+
+# ---- Intake, when the index fails it ----
+
+
+@pytest.fixture
+def make_intake(geosluice, write_config, read_table, opensearch, gateway):
+    settings = opensearch.settings(url=gateway.url)
+    return partial(Intake, geosluice, write_config, read_table, opensearch=settings)
+
+
+def fail_a_lookup(gateway, kind, name, number=1):
+    """Fails that look-up of the entry, with an error that is not waited out."""
+    wanted, lookups = (
+        hashlib.sha256(f"{kind}\0\0{name}\0".encode()).hexdigest()[:32],
+        itertools.count(1),
+    )
+
+    def intercept(request):
+        if "_mget" in request.path and wanted.encode() in request.body and next(lookups) == number:
+            return 400, {"error": {"type": "illegal_state", "reason": "not today"}}
+
+    gateway.intercept = intercept
+
+
+def test_a_message_is_not_rejected_because_its_signer_cannot_be_read(
+    make_intake, gateway, geosluice, kafka, tmp_path
+):
+    topic, document = kafka.create_topic(), json.dumps(scene("a"))
+    intake = make_intake(kafka={"brokers": kafka.brokers}, intake={"topic": topic})
+    headers = sign(intake.register("acme"), tmp_path, "put", topic, "", document)
+    kafka.produce(topic, [document], headers=headers)
+    fail_a_lookup(gateway, "provider", "acme")
+    worker = geosluice.start("catalog", "pull", intake.config, "--follow")
+    worker.wait_until(lambda: intake.journal("push-offset"))
+    worker.stop()
+    assert intake.ids() == ["a"] and "not today" in worker.stderr
+
+
+def test_a_provider_is_not_refused_because_its_rules_cannot_be_read(make_intake, gateway, serve):
+    intake = make_intake()
+    token, server = intake.register("acme"), serve(intake.config)
+    server.post("/api/records", scene("a"), token=token)
+    fail_a_lookup(gateway, "provider", "acme", number=2)
+    for status in (503, 201):
+        server.post("/stac/collections/optical/items", scene("b"), token=token, status=status)
+
+
+def test_a_deleted_item_and_its_quicklook_stay_deleted(make_intake, gateway, tmp_path):
+    (tmp_path / "drop").mkdir()
+    (tmp_path / "drop" / "look.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(64))
+    item = scene("a") | {"assets": {"thumbnail": {"href": "look.png"}}}
+    write_lines(tmp_path / "drop" / "a.json", [item])
+    intake = make_intake()
+    intake.register("acme", "--folder", "drop")
+    intake("pull")
+    [picture] = intake.location.glob("_geosluice/quicklooks/kept/*/*")
+
+    gateway.intercept = lambda request: (400, {}) if request.documents() else None
+    intake("delete", "optical", "a", status=1)
+    assert not picture.exists()
+
+    fail_a_lookup(gateway, "pulled:acme", "a.json")
+    assert "not today" in intake("pull", status=1).stderr
+    intake("pull")
+    assert intake("search").stdout == ""
 
 
 # ---- Two nodes ----

@@ -3,12 +3,11 @@
 import base64
 import hashlib
 import json
-import subprocess
 from functools import partial
 
 import pytest
 from confluent_kafka import TopicPartition
-from support.publisher import Intake
+from support.publisher import Intake, sign
 from support.records import stac_item, umm_granule
 from support.scenes import GUARDED, TOKENS
 
@@ -135,16 +134,6 @@ def test_the_rejects_of_every_sender_are_listed(make_intake, serve):
     assert intake.lines("rejects") == rejects[:1]
     intake("rejects", "--clear")
     assert intake.lines("rejects") == []
-
-
-def sign(token, folder, *fields):
-    """The headers of a message, by OpenSSL's command."""
-    provider, secret = token.split(".")
-    (folder / "key.der").write_bytes(bytes.fromhex("302e020100300506032b657004220420" + secret))
-    (folder / "signed").write_text("\0".join(fields))
-    command = "openssl pkeyutl -sign -rawin -keyform DER -inkey key.der -in signed"
-    signature = subprocess.run(command.split(), cwd=folder, capture_output=True, check=True).stdout
-    return {"provider": provider, "signature": signature.hex()}
 
 
 def test_a_push_through_kafka(make_intake, geosluice, kafka, tmp_path):

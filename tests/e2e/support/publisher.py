@@ -1,6 +1,7 @@
 """A provider's web server on loopback, and a catalog to take its records in."""
 
 import json
+import subprocess
 import threading
 import time
 from dataclasses import dataclass
@@ -64,6 +65,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def sign(token, folder, *fields):
+    """The headers of a message, by OpenSSL's command."""
+    provider, secret = token.split(".")
+    (folder / "key.der").write_bytes(bytes.fromhex("302e020100300506032b657004220420" + secret))
+    (folder / "signed").write_text("\0".join(fields))
+    command = "openssl pkeyutl -sign -rawin -keyform DER -inkey key.der -in signed"
+    signature = subprocess.run(command.split(), cwd=folder, capture_output=True, check=True).stdout
+    return {"provider": provider, "signature": signature.hex()}
 
 
 class Intake:
