@@ -34,9 +34,9 @@ typedef struct gs_service {
     gs_status (*open)(const gs_settings *settings, void *base, void **context, gs_error *err);
     void (*close)(void *context);
 
-    /* For tokens that the service issued itself: the holder's name, to be freed, or NULL. Such a
-     * caller has the push right alone. */
-    char *(*identify)(void *context, const char *token);
+    /* For tokens that the service issued itself: `*name` is the holder's, to be freed, or NULL.
+     * Such a caller has the push right alone. Fails if the service cannot tell. */
+    gs_status (*identify)(void *context, const char *token, char **name, gs_error *err);
 
     /* Fails while the service cannot answer, for /readyz. */
     gs_status (*check)(void *context, gs_error *err);

@@ -30,18 +30,19 @@ char *gs_provider_issue_token(json_t *provider)
     return token;
 }
 
-json_t *gs_provider_of_token(gs_catalog *catalog, const char *token)
+gs_status gs_provider_of_token(gs_catalog *catalog, const char *token, json_t **out, gs_error *err)
 {
     char *name = gs_strndup(token, strcspn(token, "."));
-    json_t *provider;
-    gs_state_get(catalog, GS_PROVIDER, name, &provider, &(gs_error){0});
+    gs_status status = gs_state_get(catalog, GS_PROVIDER, name, out, err);
     free(name);
     gs_hex_digest given = gs_sha256(gs_bytes_of(token));
-    const char *known = gs_json_text(provider, "token_sha256");
-    if (strlen(known) == strlen(given.hex) && CRYPTO_memcmp(known, given.hex, strlen(known)) == 0)
-        return provider;
-    json_decref(provider);
-    return NULL;
+    const char *known = gs_json_text(*out, "token_sha256");
+    if (status != GS_OK || strlen(known) != strlen(given.hex) ||
+        CRYPTO_memcmp(known, given.hex, strlen(known)) != 0) {
+        json_decref(*out);
+        *out = NULL;
+    }
+    return status;
 }
 
 gs_status gs_provider_of_signature(gs_catalog *catalog, const char *name, const char *signature,

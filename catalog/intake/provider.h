@@ -13,8 +13,8 @@
 /* GS_NOT_FOUND if there is none. The caller owns `*out`. */
 gs_status gs_provider_get(gs_catalog *catalog, const char *name, json_t **out, gs_error *err);
 
-/* The holder of a token, or NULL. The caller owns it. */
-json_t *gs_provider_of_token(gs_catalog *catalog, const char *token);
+/* `*out` is the holder of a token, or NULL. The caller owns it. */
+gs_status gs_provider_of_token(gs_catalog *catalog, const char *token, json_t **out, gs_error *err);
 
 /* `*out` is that provider if it has signed `text`, or else NULL. The caller owns it. */
 gs_status gs_provider_of_signature(gs_catalog *catalog, const char *name, const char *signature,

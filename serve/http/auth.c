@@ -116,8 +116,12 @@ static size_t identify(const gs_auth *auth, gs_request *request)
         }
     for (size_t i = 0; i < auth->mounts->count; i++) {
         const gs_mount *mount = &auth->mounts->items[i];
-        if (mount->service->identify)
-            request->provider_name = mount->service->identify(mount->context, token);
+        /* The cause may name hosts, which a caller who is not yet known must not see. */
+        if (mount->service->identify &&
+            mount->service->identify(mount->context, token, &request->provider_name,
+                                     &(gs_error){0}) != GS_OK)
+            gs_reply_error(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+                           "the token cannot be checked now; send the request again");
         if (request->provider_name) {
             request->caller = (gs_caller){request->provider_name, GS_PUSH, true, NULL};
             return gs_rate_limit_slot(auth->rates, request->provider_name);
@@ -139,7 +143,7 @@ static bool check_rate(gs_auth *auth, size_t slot, gs_request *request)
 bool gs_auth_admit(gs_auth *auth, gs_request *request)
 {
     return check_host(auth->settings, request) && check_origin(auth->settings, request) &&
-           check_rate(auth, identify(auth, request), request);
+           check_rate(auth, identify(auth, request), request) && request->code == 0;
 }
 
 bool gs_auth_authorise(gs_request *request, gs_right needed)

@@ -1,5 +1,6 @@
 #include "serve/http/listener.h"
 
+#include "core/backoff.h"
 #include "core/log.h"
 #include "io/fs/fs.h"
 #include "serve/listen.h"
@@ -9,6 +10,7 @@
 enum {
     IDLE_SECONDS = 30,
     HEADER_BYTES = 128 << 10,
+    RETRY_TIMEOUT_MS = 10000, /* of a request: a worker itself retries for ever */
 };
 
 struct gs_listener {
@@ -77,6 +79,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     (void)version;
     gs_listener *listener = context;
     gs_request *request = *state;
+    gs_backoff_limit_thread_ms(RETRY_TIMEOUT_MS);
     if (!request) {
         *state = request = gs_alloc(1, sizeof *request);
         *request = (gs_request){connection, &listener->stopping, .method = method};

@@ -152,13 +152,14 @@ static gs_status show_umm_g(void *context, gs_request *request, gs_error *err)
     return status;
 }
 
-static char *identify(void *context, const char *token)
+static gs_status identify(void *context, const char *token, char **name, gs_error *err)
 {
     service *self = context;
-    json_t *provider = gs_provider_of_token(self->intake.catalog, token);
-    char *name = provider ? gs_strdup(gs_json_text(provider, "name")) : NULL;
+    json_t *provider;
+    gs_status status = gs_provider_of_token(self->intake.catalog, token, &provider, err);
+    *name = provider ? gs_strdup(gs_json_text(provider, "name")) : NULL;
     json_decref(provider);
-    return name;
+    return status;
 }
 
 static gs_status open_service(const gs_settings *settings, void *base, void **context,

@@ -15,6 +15,7 @@ from functools import partial
 
 import pytest
 import shapely
+from support.events import event, write_csv, write_zones
 from support.opensearch import Gateway
 from support.publisher import Intake, sign
 from support.scenes import GUARDED, TOKENS, box, ids, instant, scene, walk
@@ -407,6 +408,22 @@ def test_a_provider_is_not_refused_because_its_rules_cannot_be_read(make_intake,
     fail_a_lookup(gateway, "provider", "acme", number=2)
     for status in (503, 201):
         server.post("/stac/collections/optical/items", scene("b"), token=token, status=status)
+
+
+def test_a_pipelines_server_answers_503_in_an_outage(
+    make_catalog, opensearch, gateway, serve, tmp_path
+):
+    write_csv(tmp_path / "events.csv", [event(1)])
+    catalog = make_catalog(
+        {"opensearch": opensearch.settings(url=gateway.url)},
+        source={"files": ["events.csv"]},
+        layers=write_zones(tmp_path),
+        table={"location": "events"},
+    )
+    server = serve(catalog.config, command="run")
+    gateway.intercept = lambda _: (503, {})
+    server.get("/stac/search", status=503)
+    server.post("/api/records", b"", token="acme.secret", status=503)
 
 
 def test_a_deleted_item_and_its_quicklook_stay_deleted(make_intake, gateway, tmp_path):
