@@ -79,6 +79,7 @@ export class Address {
 export class Router {
   readonly addresses = new Map<string, Address>();
   shown = "";
+  private knownHash = "";
   onChange = (): void => {};
 
   constructor(
@@ -89,6 +90,7 @@ export class Router {
   }
 
   read = (): void => {
+    this.knownHash = location.hash;
     const given = Address.parse(location.hash);
     const address = this.views.includes(given.view) ? given : Address.parse(`#${this.firstView}`);
     this.addresses.set(address.view, address);
@@ -97,11 +99,17 @@ export class Router {
   };
 
   go(view: string, changes: Changes, how: "pushState" | "replaceState"): void {
+    // The event for a link or for Back comes late, and a write before it would undo that step.
+    if (location.hash !== this.knownHash) {
+      this.read();
+      return;
+    }
     const old = this.addresses.get(view);
     const address = old?.with(changes);
     if (!address || String(address) === String(old)) return;
     this.addresses.set(view, address);
     if (view === this.shown) history[how](null, "", String(address));
+    this.knownHash = location.hash;
     this.onChange();
   }
 }

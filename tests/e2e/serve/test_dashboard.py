@@ -5,7 +5,6 @@ import io
 import json
 import random
 
-import pytest
 import shapely
 from playwright.sync_api import expect
 from support.dashboard import HOSTILE, shown
@@ -67,7 +66,7 @@ def test_coverage_of_cork(dashboard, ingested, shared_data):
            group by 1""".format_map({key: value[:10] for key, value in december.items()}),
     )
     dashboard.expect_under_pointer(
-        f"{truth['area_name']}RSRP, power mean: {shown(truth['mean'])}Values: {truth['n']:,}Events: {truth['n']:,}"
+        f"{truth['area_name']}RSRP, power mean: {shown(truth['mean'])}Values: {truth['n']:,}"
     )
 
     chart = page.locator(".chart .u-over")

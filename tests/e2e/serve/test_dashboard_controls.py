@@ -101,9 +101,9 @@ def test_a_lone_value_shows_in_a_dense_chart(dashboard, ingested, tmp_path):
     )
     dashboard.open(ingested({"source": {"files": ["events.csv"]}}), "coverage", at=BOTH_ZONES)
     has_ink = """(over, [from, to]) => {
-        const canvas = over.parentElement.querySelector("canvas");
-        const [left, width] = [over.offsetLeft + from * over.clientWidth, (to - from) * over.clientWidth];
-        const { data } = canvas.getContext("2d").getImageData(left, over.offsetTop, width, over.clientHeight);
+        const context = over.parentElement.querySelector("canvas").getContext("2d");
+        const { offsetLeft: x, offsetTop: y, clientWidth: width, clientHeight: height } = over;
+        const { data } = context.getImageData(x + from * width, y, (to - from) * width, height);
         return data.some((red, i) => i % 4 === 0 && red < 40 && data[i + 3] > 200);
     }"""
     chart = dashboard.page.locator(".u-over")
@@ -160,7 +160,8 @@ def test_shapes_buffers_and_drafts_are_kept(dashboard, server):
     results.evaluate("list => list.scrollTo(0, 500)")
     editor.fill("select 'unsent'")
 
-    dashboard.click("Pipeline", "link")
+    # A view that changes its address just after a link is followed must not undo that.
+    page.get_by_role("tab").first.evaluate("tab => { location.hash = 'pipeline'; tab.click() }")
     expect(dashboard.figure("Rows")).to_have_text("600")
     page.go_back()
     dashboard.expect_selection(server, "rsrp", inside)
