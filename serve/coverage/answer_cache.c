@@ -84,9 +84,11 @@ static void evict(gs_answer_cache *cache, int64_t version)
 static bool await_answer(gs_answer_cache *cache, const char *sql, int64_t version, gs_batch *out)
 {
     pthread_mutex_lock(&cache->lock);
-    const answer *found;
-    while ((found = find(cache, sql, version)) && !found->is_ready)
+    const answer *found = find(cache, sql, version);
+    while (found && !found->is_ready) {
         pthread_cond_wait(&cache->query_ended, &cache->lock);
+        found = find(cache, sql, version);
+    }
     if (found) {
         *out = copy_of(&found->rows);
         cache->hits++;
