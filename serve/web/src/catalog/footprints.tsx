@@ -1,4 +1,5 @@
 /** The records' footprints on the map. */
+
 import type { ExpressionSpecification } from "maplibre-gl";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
@@ -6,6 +7,7 @@ import type { Box } from "../api";
 import { Overlay } from "../map/pane";
 import { boundsOf, densified, type Feature, feature, point, wrapLongitude } from "../map/shapes";
 import type { Look } from "../map/stage";
+import { sum } from "../sum";
 import { type Item, itemPath, type Key, summaryOf, titleOf } from "./stac";
 
 /** Web Mercator has no room for the poles, and a map is fitted no further than this. */
@@ -37,9 +39,9 @@ const LOOKS: Look[] = [
 ];
 
 function ringArea(ring: GeoJSON.Position[]): number {
-  const twice = ring.reduce((sum, [x = 0, y = 0], i) => {
+  const twice = ring.reduce((total, [x = 0, y = 0], i) => {
     const [lastX = 0, lastY = 0] = ring.at(i - 1) ?? [];
-    return sum + lastX * y - x * lastY;
+    return total + lastX * y - x * lastY;
   }, 0);
   return Math.abs(twice) / 2;
 }
@@ -50,10 +52,8 @@ const polygonArea = ([shell = [], ...holes]: GeoJSON.Position[][]): number =>
 /** In square degrees. The box round an orbit's narrow swath would be the whole globe. */
 function areaOf(shape: GeoJSON.Geometry): number {
   if (shape.type === "Polygon") return polygonArea(shape.coordinates);
-  if (shape.type === "MultiPolygon")
-    return shape.coordinates.reduce((sum, rings) => sum + polygonArea(rings), 0);
-  if (shape.type === "GeometryCollection")
-    return shape.geometries.reduce((sum, part) => sum + areaOf(part), 0);
+  if (shape.type === "MultiPolygon") return sum(shape.coordinates.map(polygonArea));
+  if (shape.type === "GeometryCollection") return sum(shape.geometries.map(areaOf));
   return 0;
 }
 

@@ -1,9 +1,11 @@
 /** One picture of the heat map on its map, with its tooltip and legend, and its totals. */
+
 import type { VNode } from "preact";
 import { Legend } from "../map/legend";
 import { Overlay } from "../map/pane";
 import type { Feature } from "../map/shapes";
 import type { Look, Properties } from "../map/stage";
+import { sum } from "../sum";
 import { formatCount } from "../ui/format";
 import { Figure, Row } from "../ui/parts";
 import { useView } from "../view";
@@ -133,9 +135,9 @@ export function Totals({ side, picture }: { side: Side; picture?: Picture }): VN
   );
   return (
     <Row>
-      {figure("Events on the map", (spots) => spots.reduce((sum, { samples }) => sum + samples, 0))}
+      {figure("Events on the map", (spots) => sum(spots.map(({ samples }) => samples)))}
       {measure.statistic !== "samples" &&
-        figure("Values", (spots) => spots.reduce((sum, { count }) => sum + count, 0))}
+        figure("Values", (spots) => sum(spots.map(({ count }) => count)))}
       {figure(noun, (spots) => new Set(spots.map(({ id }) => id)).size)}
     </Row>
   );

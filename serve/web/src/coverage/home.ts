@@ -1,7 +1,9 @@
 /** Where the map opens: on the events, less a few that lie far from all the others. */
+
 import type { Box, Overview } from "../api";
 import { useAnswer } from "../hooks";
 import { WORLD } from "../map/pane";
+import { sum } from "../sum";
 import { useView } from "../view";
 import { askCoverage, type Reply } from "./question";
 
@@ -43,7 +45,7 @@ function boxOf(squares: Square[], spared: number): Box {
 
 function withoutStrays(all: Square[]): Box {
   const squares = unwrapped(all);
-  const events = squares.reduce((sum, { samples }) => sum + samples, 0);
+  const events = sum(squares.map(({ samples }) => samples));
   const bulk = boxOf(squares, Math.max(STRAY_SHARE * events, events >= 10 ? 1 : 0));
   const reach = STRAY_REACH * sizeOf(bulk);
   const isNear = ({ west, south, east, north }: Square) =>

@@ -1,8 +1,10 @@
 /** The base map: the config's tiles, or else land and water. */
+
 import type { StyleSpecification } from "maplibre-gl";
 import { feature as decode } from "topojson-client";
 import world from "world-atlas/land-110m.json";
 import type { Overview } from "../api";
+import { sum } from "../sum";
 
 const WATER = "#dde6ea";
 const LAND = "#f4f5f2";
@@ -20,7 +22,7 @@ function flatten(ring: GeoJSON.Position[]): GeoJSON.Position[] {
   });
   const circlesThePole = turns(last - first) !== 0;
   if (circlesThePole) flat.push([last, -90], [first, -90], ...flat.slice(0, 1));
-  const shift = turns(flat.reduce((sum, [x]) => sum + x, 0) / flat.length);
+  const shift = turns(sum(flat.map(([x]) => x)) / flat.length);
   return flat.map(([x, y]) => [x - shift, y]);
 }
 

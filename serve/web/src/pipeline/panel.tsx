@@ -1,5 +1,7 @@
 /** The pipeline's alerts and figures. */
+
 import type { VNode } from "preact";
+import { sum } from "../sum";
 import {
   counted,
   formatBytes,
@@ -11,7 +13,7 @@ import {
 import { Bar, Failure, Figure, Group, Hint, Row } from "../ui/parts";
 import { useView } from "../view";
 import { healthOf } from "./health";
-import { gapsOf, lagOf, type Report, rateOf, secondsSince, sum } from "./report";
+import { gapsOf, lagOf, type Report, rateOf, secondsSince } from "./report";
 
 interface Props {
   report: Report;

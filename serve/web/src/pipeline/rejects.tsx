@@ -1,12 +1,13 @@
 /** The rejects: their totals by kind, and the latest of them. */
+
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { ask, withQuery } from "../api";
 import { useAnswer } from "../hooks";
+import { sum } from "../sum";
 import { capitalised, formatCount, formatTime } from "../ui/format";
 import { Bar, type Column, Failure, Hint, Table } from "../ui/parts";
 import { useView } from "../view";
-import { sum } from "./report";
 
 interface Reject {
   kind: string;

@@ -1,5 +1,7 @@
 /** The server's report on the pipeline, and the figures that follow from it. */
+
 import type { Box } from "../api";
+import { sum } from "../sum";
 
 export interface Commit {
   sequence: number;
@@ -38,8 +40,6 @@ export interface Report {
 
 /** The server lists no more. */
 const MOST_COMMITS = 60;
-
-export const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 
 /** Compaction and replay write rows too, but no new ones. */
 export const arrivals = ({ commits }: Report): Commit[] =>

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useHome } from "../coverage/home";
 import { LayerOutlines } from "../map/layers";
 import { MapPane } from "../map/pane";
+import { sum } from "../sum";
 import { Chart } from "../ui/chart";
 import { formatBytes, formatCount, formatTime } from "../ui/format";
 import { type Column, Hint, Placard, Table, Tabs } from "../ui/parts";
@@ -9,7 +10,7 @@ import { useView, Workspace } from "../view";
 import { Panel } from "./panel";
 import { PlanOverlay } from "./plan";
 import { Rejects } from "./rejects";
-import { arrivals, type Commit, type Report, sum } from "./report";
+import { arrivals, type Commit, type Report } from "./report";
 
 const COLUMNS: Column<Commit>[] = [
   { heading: "Committed, UTC", cell: ({ time }) => formatTime(time, "second") },
