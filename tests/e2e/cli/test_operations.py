@@ -73,7 +73,9 @@ def test_an_installed_tree_needs_nothing_from_the_checkout(write_config, tmp_pat
 
     trace = tmp_path / "trace"
     strace = ["strace", "-f", "-e", "trace=%file", "-o", trace]
-    plain = os.environ | {"PATH": "/usr/bin:/bin"}
+    # A run checks that the owner of each cached store still exists, and other tests' tables do lie
+    # in the checkout.
+    plain = os.environ | {"PATH": "/usr/bin:/bin", "XDG_CACHE_HOME": str(tmp_path / "cache")}
     subprocess.run([*strace, program, "run", config], check=True, cwd=tmp_path, env=plain)
     assert_each_once(read_table(tmp_path / "t"), range(100))
     opened = re.findall(r'"(/[^"]+)"', trace.read_text())
