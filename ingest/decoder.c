@@ -311,6 +311,12 @@ gs_status gs_decoder_new(const gs_decoder_options *options, gs_mapping *mapping,
     return status;
 }
 
+void gs_decoder_share_registry(gs_decoder *decoder, const gs_decoder *other)
+{
+    if (decoder->registry)
+        gs_registry_cache_share(decoder->registry, other->registry);
+}
+
 void gs_decoder_free(gs_decoder *decoder)
 {
     if (!decoder)

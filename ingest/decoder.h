@@ -20,6 +20,9 @@ gs_status gs_decoder_new(const gs_decoder_options *options, gs_mapping *mapping,
                          gs_error *err);
 void gs_decoder_free(gs_decoder *decoder);
 
+/* For decoders of the same options: a schema that either fetches from the registry serves both. */
+void gs_decoder_share_registry(gs_decoder *decoder, const gs_decoder *other);
+
 /* Adds every message to `out`, as an event or as a reject. If the registry cannot answer, adds none
  * and returns GS_UNAVAILABLE without waiting, so that the caller can keep its place in the group.
  */

@@ -4,7 +4,7 @@
 
 #include "core/backoff.h"
 #include "core/clock.h"
-#include "pipeline/output_thread.h"
+#include "pipeline/thread_pool.h"
 
 enum {
     PAUSE_EVERY_MS = 500,
@@ -14,10 +14,11 @@ enum {
 typedef struct {
     const gs_flow *flow;
     gs_source *source;
-    gs_output_thread *output_thread;
+    gs_thread_pool *pool;
     gs_backoff backoff;
     int64_t next_end_check_ms;
     bool is_finished;
+    bool has_passed_batch; /* since the start, or the last failure */
 } reader;
 
 static void pause_source(const reader *at)
@@ -31,7 +32,7 @@ static gs_flush_result flush(const reader *at)
 {
     gs_flush_result result;
     for (int64_t wait_ms = GS_PAUSE_AFTER_MS;
-         !gs_output_thread_flush(at->output_thread, &result, wait_ms); wait_ms = PAUSE_EVERY_MS)
+         !gs_thread_pool_flush(at->pool, &result, wait_ms); wait_ms = PAUSE_EVERY_MS)
         pause_source(at);
     return result;
 }
@@ -54,9 +55,9 @@ static gs_status seek(const reader *at, const gs_checkpoint *checkpoint, gs_erro
 static gs_status commit_and_resume(reader *at, bool must_seek, gs_error *err)
 {
     gs_flush_result result = flush(at);
-    gs_status status = result.status;
+    gs_status status = result.status != GS_OK ? result.status : result.stage_status;
     if (status != GS_OK)
-        *err = result.err;
+        *err = result.status != GS_OK ? result.err : result.stage_err;
     else
         status = gs_checkpoint_check_mode(result.checkpoint, at->flow->exchange, err);
     if (status == GS_OK && (must_seek || result.was_fenced))
@@ -67,12 +68,26 @@ static gs_status commit_and_resume(reader *at, bool must_seek, gs_error *err)
     return status;
 }
 
+/* The first batch goes through alone. It settles the time units and the table's columns, and after
+ * an outage it shows whether that is over. */
+static void wait_for_first_batch(reader *at)
+{
+    for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_thread_pool_drain(at->pool, wait_ms);
+         wait_ms = PAUSE_EVERY_MS)
+        pause_source(at);
+    at->has_passed_batch = !gs_thread_pool_is_dropping(at->pool);
+    if (at->has_passed_batch)
+        gs_backoff_end(&at->backoff);
+}
+
 static void hand_over(reader *at, gs_stream_batch *batch)
 {
-    gs_backoff_end(&at->backoff);
-    for (int64_t wait_ms = GS_PAUSE_AFTER_MS;
-         !gs_output_thread_offer(at->output_thread, batch, wait_ms); wait_ms = PAUSE_EVERY_MS)
+    bool is_first = !at->has_passed_batch && batch->source.progress.ranges.count > 0;
+    for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_thread_pool_offer(at->pool, batch, wait_ms);
+         wait_ms = PAUSE_EVERY_MS)
         pause_source(at);
+    if (is_first)
+        wait_for_first_batch(at);
 }
 
 static gs_status read_batch(reader *at, gs_error *err)
@@ -80,21 +95,19 @@ static gs_status read_batch(reader *at, gs_error *err)
     const gs_flow *flow = at->flow;
     gs_stream_batch *batch = gs_alloc(1, sizeof *batch);
     gs_status status = at->source->read(at->source, &batch->source, err);
-    gs_source_state state = batch->source.state;
-    if (status == GS_OK) {
-        flow->lag->backlog = batch->source.backlog;
-        flow->lag->peer_count = batch->source.peer_count;
-        flow->lag->is_behind = batch->source.is_behind;
-        status = gs_stages_apply(flow->stages, flow->on_source_thread, batch, err);
-    }
-    if (status == GS_OK && batch->source.progress.ranges.count > 0)
-        hand_over(at, batch);
-    else
+    if (status == GS_OK && flow->after_read)
+        status = flow->after_read(flow->context, err);
+    if (status != GS_OK) {
         gs_stream_batch_free(batch);
-    if (status != GS_OK)
         return status;
+    }
+    gs_source_state state = batch->source.state;
+    flow->lag->backlog = batch->source.backlog;
+    flow->lag->peer_count = batch->source.peer_count;
+    flow->lag->is_behind = batch->source.is_behind;
+    hand_over(at, batch);
 
-    if (state == GS_SOURCE_NEEDS_SEEK || gs_output_thread_is_dropping(at->output_thread))
+    if (state == GS_SOURCE_NEEDS_SEEK || gs_thread_pool_is_dropping(at->pool))
         return commit_and_resume(at, true, err);
     if (state == GS_SOURCE_CAUGHT_UP)
         gs_backoff_end(&at->backoff);
@@ -115,6 +128,7 @@ static gs_status read_all(reader *at, gs_error *err)
             status = read_batch(at, err);
         } else if (gs_backoff_retry(&at->backoff, gs_name_outage(err, status, GS_OUTAGE_KAFKA),
                                     err)) {
+            at->has_passed_batch = false;
             pause_source(at);
             status = commit_and_resume(at, true, err);
         } else {
@@ -128,8 +142,8 @@ static gs_status read_all(reader *at, gs_error *err)
 gs_status gs_flow_run(const gs_flow *flow, gs_error *err)
 {
     reader at = {.flow = flow, .source = flow->source};
-    gs_status status = gs_output_thread_start(flow->stages, flow->on_output_thread, flow->table,
-                                              &at.output_thread, err);
+    gs_status status = gs_thread_pool_start(flow->stages, flow->wanted, flow->threads, flow->table,
+                                              &at.pool, err);
     if (status != GS_OK)
         return status;
     status = read_all(&at, err);
@@ -137,9 +151,13 @@ gs_status gs_flow_run(const gs_flow *flow, gs_error *err)
     /* What was read before a failure of the source is still good. */
     gs_flush_result last = flush(&at);
     gs_checkpoint_free(last.checkpoint);
-    gs_output_thread_stop(at.output_thread);
+    gs_thread_pool_stop(at.pool);
     if (status != GS_OK && status != GS_UNAVAILABLE)
         return status;
+    if (last.stage_status != GS_OK && last.stage_status != GS_UNAVAILABLE) {
+        *err = last.stage_err;
+        return last.stage_status;
+    }
     *err = last.err;
     if (last.status == GS_UNAVAILABLE)
         return gs_fail_in(

@@ -1,6 +1,5 @@
 /* Moves batches from a source through the stages to an output, until the source ends or the flow is
- * told to stop. It takes two threads: the caller's, which reads the source, and an output thread.
- */
+ * told to stop. The caller's thread reads the source, and a pool of threads does the rest. */
 #pragma once
 #include "pipeline/stages.h"
 
@@ -14,7 +13,8 @@ typedef struct {
 typedef struct {
     gs_source *source;
     gs_stages *stages;
-    unsigned on_source_thread, on_output_thread; /* sets of gs_stage */
+    unsigned wanted; /* a set of gs_stage */
+    size_t threads;
     const gs_table *table;
     const json_t *exchange; /* the table's mode, as gs_checkpoint_exchange gives it */
     bool until_end;
@@ -23,6 +23,7 @@ typedef struct {
     /* Called on the source's thread. `heartbeat` comes often, even while the flow is held up, and
      * ends the flow by returning false. */
     gs_status (*after_seek)(void *context, gs_error *err); /* may be NULL */
+    gs_status (*after_read)(void *context, gs_error *err); /* may be NULL */
     bool (*heartbeat)(void *context);
     void *context;
 } gs_flow;

@@ -51,6 +51,13 @@ static gs_status after_seek(void *context, gs_error *err)
     return record_config(run, err);
 }
 
+/* Files are decoded as they are read. No row may be stored by a unit that is not on record. */
+static gs_status commit_time_units(void *context, gs_error *err)
+{
+    gs_run *run = context;
+    return gs_time_units_commit(gs_mapping_time_units(run->mapping), run->events.table, err);
+}
+
 static bool is_running(void *context)
 {
     const gs_run *run = context;
@@ -88,14 +95,15 @@ static gs_status read_source(gs_run *run, gs_source *source, gs_output *output, 
     gs_flow flow = {
         .source = source,
         .stages = &run->stages,
-        .on_source_thread =
-            GS_STAGE_DECODE | GS_STAGE_HASH | GS_STAGE_DEDUPLICATE | GS_STAGE_CHECK_REJECTS,
-        .on_output_thread = GS_STAGE_ENRICH | GS_STAGE_ROUTE | GS_STAGE_WRITE,
+        .wanted = GS_STAGE_DECODE | GS_STAGE_HASH | GS_STAGE_DEDUPLICATE | GS_STAGE_CHECK_REJECTS |
+                  GS_STAGE_ENRICH | GS_STAGE_ROUTE | GS_STAGE_WRITE,
+        .threads = run->stage_threads,
         .table = run->events.table,
         .exchange = run->requirements.exchange,
         .until_end = run->options.source.until_end,
         .lag = &run->lag,
         .after_seek = after_seek,
+        .after_read = run->mapping ? commit_time_units : NULL,
         .heartbeat = heartbeat,
         .context = run,
     };
@@ -107,7 +115,7 @@ static gs_status read_source(gs_run *run, gs_source *source, gs_output *output, 
 static gs_status run_directly(gs_run *run, gs_error *err)
 {
     gs_source *source;
-    if (run->stages.decoder) {
+    if (gs_run_reads_kafka(run)) {
         gs_kafka_source_options options = kafka_options(run);
         gs_status status = gs_kafka_source_open(&options, &source, err);
         if (status != GS_OK)
@@ -131,8 +139,8 @@ static gs_status receive(gs_run *run, gs_exchange *exchange, gs_error *err)
     gs_flow flow = {
         .source = source,
         .stages = &(gs_stages){.output = gs_sink_output(run->sink, source, &run->requirements)},
-        .on_source_thread = GS_STAGE_UNPACK,
-        .on_output_thread = GS_STAGE_WRITE,
+        .wanted = GS_STAGE_UNPACK | GS_STAGE_WRITE,
+        .threads = run->stage_threads,
         .table = run->events.table,
         .exchange = exchange->record,
         .until_end = true,
@@ -221,10 +229,12 @@ static gs_status read_mode(gs_run *run, gs_exchange **out, gs_error *err)
     gs_checkpoint *checkpoint;
     gs_status status = gs_table_refresh(run->events.table, err);
     if (status == GS_OK)
+        status = gs_table_refresh(run->stages.table, err);
+    if (status == GS_OK)
         status = gs_checkpoint_read(run->events.table, &checkpoint, err);
     if (status != GS_OK)
         return status;
-    run->stages.overlap = gs_overlap_new(run->events.table, &run->topics, checkpoint);
+    run->stages.overlap = gs_overlap_new(run->stages.table, &run->topics, checkpoint);
     status = gs_exchange_open(run->settings, checkpoint, out, err);
     run->requirements.exchange = *out ? (*out)->record : NULL;
     gs_checkpoint_free(checkpoint);
@@ -264,7 +274,7 @@ static gs_status prepare_topics(gs_run *run, gs_error *err)
 static gs_status run_with_present_topics(gs_run *run, gs_error *err)
 {
     run->has_other_topics = false;
-    gs_status status = run->stages.decoder ? prepare_topics(run, err) : GS_OK;
+    gs_status status = gs_run_reads_kafka(run) ? prepare_topics(run, err) : GS_OK;
     for (bool has_run = false; status == GS_OK && !has_run && is_running(run);)
         status = run_in_present_mode(run, &has_run, err);
     return status;
@@ -286,26 +296,10 @@ gs_status gs_run_execute(gs_run *run, gs_error *err)
 
 void gs_run_log_findings(const gs_run *run)
 {
-    const gs_settings *settings = run->settings;
-    for (size_t i = 0; i < settings->mapping.rules.count; i++) {
-        uint64_t count = gs_mapping_out_of_range(run->mapping, i);
-        if (count > 0)
-            gs_log(GS_LOG_INFO, "%s: %" PRIu64 " values outside the valid range became null",
-                   settings->mapping.rules.items[i].column, count);
-    }
+    gs_stage_states_log_findings(run->stages.states, run->mapping);
     uint64_t shortened = gs_run_progress_of(run).feed_shortened;
     if (shortened > 0)
         gs_log(GS_LOG_WARNING,
                "feed: %" PRIu64 " messages were too large, and went without their largest values",
                shortened);
-    const gs_enrich_counts *counts = gs_enricher_counts(run->stages.enricher);
-    for (size_t i = 0; i < settings->enrich.layer_count; i++)
-        if (counts->outside[i] > 0)
-            gs_log(GS_LOG_INFO, "%s: %" PRIu64 " of %" PRIu64 " positions lie in no polygon",
-                   settings->enrich.layers[i].name, counts->outside[i], counts->positions);
-    if (settings->enrich.cells)
-        gs_log(GS_LOG_INFO,
-               "cells: %" PRIu64 " events named an unknown cell; %" PRIu64 " positions and %" PRIu64
-               " cells were inferred",
-               counts->unknown_cells, counts->inferred_positions, counts->inferred_cells);
 }

@@ -19,7 +19,9 @@ struct gs_run {
     gs_commit_requirements requirements;
 
     gs_stages stages; /* the run owns what it points to */
-    gs_mapping *mapping;
+    size_t stage_threads;
+    gs_privacy *privacy;
+    gs_mapping *mapping; /* the source's, unless that is Kafka */
     gs_first_records first_records;
     gs_reject_watch reject_watch;
     gs_strings declared_columns;
@@ -32,3 +34,8 @@ struct gs_run {
     gs_source_lag lag;
     atomic_bool has_failed; /* one flow has, so the other must end */
 };
+
+static inline bool gs_run_reads_kafka(const gs_run *run)
+{
+    return run->settings->source.topics.count > 0;
+}

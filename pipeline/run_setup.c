@@ -1,6 +1,12 @@
 #include "pipeline/config/recorded.h"
 #include "pipeline/run_parts.h"
 
+/* One thread reads the source and one at a time fills the micro-batch, and they cannot keep more
+ * than these busy. */
+enum {
+    MOST_STAGE_THREADS = 16
+};
+
 static gs_status open_reference(gs_run *run, gs_error *err)
 {
     gs_reference_options options = gs_table_context_reference_options(&run->events);
@@ -10,11 +16,11 @@ static gs_status open_reference(gs_run *run, gs_error *err)
     return gs_reference_open(&options, &run->stages.reference, err);
 }
 
-static gs_status create_table(gs_run *run, gs_reference *reference, gs_error *err)
+static gs_status create_table(gs_run *run, gs_enricher *enricher, gs_reference *reference, gs_error *err)
 {
     gs_schema enriched = {0};
     gs_reference_snapshot *snapshot = gs_reference_current(reference, NULL);
-    gs_status status = gs_enricher_schema(run->stages.enricher, snapshot, &enriched, err);
+    gs_status status = gs_enricher_schema(enricher, snapshot, &enriched, err);
     if (status == GS_OK)
         status = gs_table_context_create_table(&run->events, &enriched, err);
     gs_batch_free(&enriched);
@@ -23,14 +29,14 @@ static gs_status create_table(gs_run *run, gs_reference *reference, gs_error *er
 }
 
 /* The table's columns depend on the layers, which cannot be put on record beside it yet. */
-static gs_status create_table_in_empty_folder(gs_run *run, gs_error *err)
+static gs_status create_table_in_empty_folder(gs_run *run, gs_enricher *enricher, gs_error *err)
 {
     gs_reference_options options = gs_table_context_reference_options(&run->events);
     options.fs = NULL;
     gs_reference *reference = NULL;
     gs_status status = gs_reference_open_to_read(&options, &reference, err);
     if (status == GS_OK)
-        status = create_table(run, reference, err);
+        status = create_table(run, enricher, reference, err);
     gs_reference_close(reference);
     return status;
 }
@@ -54,23 +60,25 @@ static gs_status open_events(gs_settings *settings, gs_table_context *out, gs_er
 static gs_status prepare_table(gs_run *run, gs_settings *settings, gs_error *err)
 {
     gs_table_context *events = &run->events;
+    gs_enricher *enricher = NULL;
     /* First, since opening the reference data puts a new layer on record. */
     gs_status status =
         events->table && !run->options.confirm_changes ? gs_table_config_check(events, err) : GS_OK;
     if (status == GS_OK)
-        status = gs_enricher_new(&settings->enrich, &run->stages.enricher, err);
+        status = gs_enricher_new(&settings->enrich, &enricher, err);
     if (status == GS_OK && !events->table && gs_table_is_made_by_metastore(settings->table.name))
-        status = create_table_in_empty_folder(run, err);
+        status = create_table_in_empty_folder(run, enricher, err);
     if (status == GS_OK && events->table)
         status = gs_settings_find_table(settings, err);
     if (status == GS_OK)
         status = open_reference(run, err);
     if (status == GS_OK && !events->table)
-        status = create_table(run, run->stages.reference, err);
+        status = create_table(run, enricher, run->stages.reference, err);
+    gs_enricher_free(enricher);
     if (status == GS_OK)
         status = gs_table_context_check_table(events, err);
     if (status == GS_OK)
-        status = gs_privacy_open(run->settings->privacy, events->table, &run->stages.privacy, err);
+        status = gs_privacy_open(run->settings->privacy, events->table, &run->privacy, err);
     if (status == GS_OK && run->options.confirm_changes)
         status = gs_table_config_commit(events, true, err);
     if (status != GS_OK)
@@ -78,27 +86,37 @@ static gs_status prepare_table(gs_run *run, gs_settings *settings, gs_error *err
     return gs_checkpoint_resolve_rollback(events->table, run->options.after_rollback, err);
 }
 
-static gs_status prepare_input(gs_run *run, gs_error *err)
+static gs_status prepare_stages(gs_run *run, gs_error *err)
 {
     const gs_settings *settings = run->settings;
+    gs_stages *stages = &run->stages;
+    run->stage_threads = GS_MIN(settings->threads, (size_t)MOST_STAGE_THREADS);
+    gs_status status = gs_table_open_again(run->events.table, &stages->table, err);
+    if (status != GS_OK)
+        return status;
+    run->first_records = (gs_first_records){run->options.keep_rejects ? NULL : stages->table,
+                                            settings->table.commit_interval_ms,
+                                            .until_end = run->options.source.until_end};
+    stages->settings = settings;
+    stages->first_records = &run->first_records;
+    stages->reject_watch = &run->reject_watch;
+    return gs_stage_states_new(settings, gs_run_reads_kafka(run), run->privacy, run->stage_threads,
+                               &stages->states, err);
+}
+
+static gs_status prepare_source(gs_run *run, gs_error *err)
+{
+    const gs_settings *settings = run->settings;
+    if (gs_run_reads_kafka(run)) {
+        run->topic_watch.source = &settings->source;
+        run->group = gs_table_group_of(&settings->source, run->events.table);
+        return GS_OK;
+    }
+    run->options.source.until_end = true;
     gs_status status = gs_mapping_new(&settings->mapping, &run->mapping, err);
     if (status != GS_OK)
         return status;
-    run->stages.time_units = gs_mapping_time_units(run->mapping);
-    run->stages.table = run->events.table;
-    status = gs_time_units_load(run->stages.time_units, run->events.table, err);
-    run->options.source.until_end |= settings->source.topics.count == 0;
-    run->first_records = (gs_first_records){run->options.keep_rejects ? NULL : run->events.table,
-                                            settings->table.commit_interval_ms,
-                                            .until_end = run->options.source.until_end};
-    run->stages.settings = settings;
-    run->stages.first_records = &run->first_records;
-    run->stages.reject_watch = &run->reject_watch;
-    if (status != GS_OK || settings->source.topics.count == 0)
-        return status;
-    run->topic_watch.source = &settings->source;
-    run->group = gs_table_group_of(&settings->source, run->events.table);
-    return gs_decoder_new(&settings->source.decoder, run->mapping, &run->stages.decoder, err);
+    return gs_time_units_load(gs_mapping_time_units(run->mapping), run->events.table, err);
 }
 
 static gs_balancer *resume_plan(const gs_table_context *events)
@@ -152,6 +170,7 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
 {
     gs_run *run = gs_alloc(1, sizeof *run);
     run->settings = settings;
+    pthread_mutex_init(&run->stages.table_lock, NULL);
     run->options = *options;
     run->options.source.stop = options->stop;
     gs_status status = gs_privacy_require_key(settings->privacy, err);
@@ -164,7 +183,9 @@ gs_status gs_run_open(gs_settings *settings, const gs_run_options *options, gs_r
     if (status == GS_OK) {
         status = prepare_table(run, settings, err);
         if (status == GS_OK)
-            status = prepare_input(run, err);
+            status = prepare_source(run, err);
+        if (status == GS_OK)
+            status = prepare_stages(run, err);
         if (status == GS_OK)
             status = start_threads(run, err);
         status = gs_settings_blame(settings, status, err);
@@ -181,14 +202,15 @@ void gs_run_close(gs_run *run)
     gs_sink_close(run->sink);
     gs_feed_close(run->feed);
     gs_strings_free(&run->declared_columns);
-    gs_privacy_close(run->stages.privacy);
+    gs_stage_states_free(run->stages.states);
+    gs_privacy_close(run->privacy);
     gs_balancer_free(run->stages.balancer);
-    gs_decoder_free(run->stages.decoder);
     gs_topic_watch_close(&run->topic_watch);
     gs_strings_free(&run->topics);
     gs_table_group_free(&run->group);
     gs_first_records_drop(&run->first_records);
-    gs_enricher_free(run->stages.enricher);
+    gs_table_close(run->stages.table);
+    pthread_mutex_destroy(&run->stages.table_lock);
     gs_reference_close(run->stages.reference);
     gs_mapping_free(run->mapping);
     gs_table_context_close(&run->events);

@@ -1,13 +1,13 @@
 /* The hot path: the stages that take a batch from a source to an output. */
 #pragma once
-#include "enrich/enricher.h"
 #include "enrich/reference/reference.h"
 #include "ingest/first_records.h"
-#include "ingest/privacy/privacy.h"
 #include "ingest/reject_watch.h"
-#include "pipeline/config/settings.h"
 #include "pipeline/exchange/overlap.h"
+#include "pipeline/stage_state.h"
 #include "sink/output.h"
+
+#include <pthread.h>
 
 /* In their order. A set of stages is these, joined by |. */
 typedef enum {
@@ -22,18 +22,18 @@ typedef enum {
 } gs_stage;
 
 /* What the stages work with, all borrowed. A member may be NULL if its stage is never asked for,
- * and `decoder`, `time_units`, `privacy` and `overlap` if there is nothing for them to do. */
+ * and `overlap` if there is nothing for it to do. */
 typedef struct {
-    /* Decoding, hashing and enriching take batches in any order. Any number of threads can do them
-     * at once, each with its own of the first five. */
-    gs_decoder *decoder;
-    gs_time_units *time_units; /* of the decoder's mapping, or the source's */
-    gs_table *table;           /* which keeps them */
-    gs_privacy *privacy;
-    gs_enricher *enricher;
+    /* Decoding, hashing, unpacking and enriching take batches in any order, on as many threads at
+     * once as there are states. */
+    gs_stage_states *states;
     gs_reference *reference;
     const gs_settings *settings;
-    bool has_checked_columns;
+    atomic_bool has_checked_columns;
+
+    /* For the time units, and the handle that `overlap` and `first_records` have. */
+    gs_table *table;
+    pthread_mutex_t table_lock;
 
     /* Each of the other stages takes one batch at a time, in the source's order, on any thread. */
     gs_overlap *overlap;

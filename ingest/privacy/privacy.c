@@ -7,6 +7,7 @@
 #include "table/metadata_json.h"
 #include "table/rejects/redaction.h"
 
+#include <stdatomic.h>
 #include <strings.h>
 
 /* GS_PRIVACY_PROPERTY has the hashed fields, and the hash of this text under their key. */
@@ -19,7 +20,9 @@ enum {
 struct gs_privacy {
     const gs_privacy_options *options;
     gs_pseudonyms *pseudonyms;
-    bool *is_confirmed; /* for each field, that the input has it */
+    bool *is_confirmed;           /* for each field, that the input has it */
+    gs_privacy *original;         /* itself, unless it was made for another thread */
+    atomic_bool is_all_confirmed; /* the original's speaks for all threads */
 };
 
 /* ---- Agreeing with the table ---- */
@@ -163,6 +166,7 @@ gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs
 
     gs_privacy *privacy = gs_alloc(1, sizeof *privacy);
     privacy->options = options;
+    privacy->original = privacy;
     privacy->is_confirmed = gs_alloc(options->fields.count, sizeof *privacy->is_confirmed);
     for (size_t i = 0; i < options->fields.count; i++)
         privacy->is_confirmed[i] = i >= options->needed_count ||
@@ -179,6 +183,16 @@ gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs
     else
         gs_privacy_close(privacy);
     return status;
+}
+
+gs_status gs_privacy_for_thread(gs_privacy *original, gs_privacy **out, gs_error *err)
+{
+    size_t count = original->options->fields.count;
+    gs_privacy *privacy = gs_new(gs_privacy, original->options, .original = original,
+                                 .is_confirmed = gs_alloc(count, sizeof(bool)));
+    memcpy(privacy->is_confirmed, original->is_confirmed, count * sizeof(bool));
+    gs_status status = gs_pseudonyms_new(original->options->key, &privacy->pseudonyms, err);
+    return gs_hand_over(status, privacy, gs_privacy_close, out);
 }
 
 void gs_privacy_close(gs_privacy *privacy)
@@ -227,8 +241,11 @@ gs_status gs_privacy_apply(gs_privacy *privacy, gs_decoded_batch *decoded, gs_er
     for (size_t i = 0; i < events->count && status == GS_OK; i++)
         status = gs_pseudonyms_replace(privacy->pseudonyms, &events->items[i].columns, fields,
                                        privacy->is_confirmed, err);
-    for (size_t i = 0; i < fields->count && status == GS_OK && events->count > 0; i++)
+    if (status != GS_OK || events->count == 0 || privacy->original->is_all_confirmed)
+        return status;
+    for (size_t i = 0; i < fields->count; i++)
         if (!privacy->is_confirmed[i])
-            status = fail_unconfirmed(&events->items[0], fields->items[i], err);
-    return status;
+            return fail_unconfirmed(&events->items[0], fields->items[i], err);
+    privacy->original->is_all_confirmed = true;
+    return GS_OK;
 }

@@ -1,10 +1,10 @@
 #include "ingest/registry/cache.h"
 
 #include "core/clock.h"
+#include "ingest/registry/schemas.h"
 #include "io/base64.h"
 
 enum {
-    MAX_SCHEMAS = 1000,
     MAX_UNKNOWN_IDS = 1000,
     UNKNOWN_FOR_MS = 1000,
     ASKING_LIMIT_MS = 5000,
@@ -20,7 +20,7 @@ typedef struct {
 } entry;
 
 struct gs_registry_cache {
-    gs_registry *registry;
+    gs_registry_schemas *schemas;
     gs_message_format format;
     size_t last_found;
     GS_LIST(entry) entries; /* oldest first */
@@ -30,14 +30,15 @@ struct gs_registry_cache {
 gs_status gs_registry_cache_new(const char *url, gs_message_format format, gs_registry_cache **out,
                                 gs_error *err)
 {
-    gs_registry *registry;
-    *out = NULL;
-    gs_status status = gs_registry_new(url, &registry, err);
-    if (status == GS_OK) {
-        *out = gs_alloc(1, sizeof **out);
-        **out = (gs_registry_cache){.registry = registry, .format = format};
-    }
-    return status;
+    gs_registry_cache *cache = gs_new(gs_registry_cache, .format = format);
+    gs_status status = gs_registry_schemas_new(url, format, &cache->schemas, err);
+    return gs_hand_over(status, cache, gs_registry_cache_free, out);
+}
+
+void gs_registry_cache_share(gs_registry_cache *cache, const gs_registry_cache *other)
+{
+    gs_registry_schemas_release(cache->schemas);
+    cache->schemas = gs_registry_schemas_retain(other->schemas);
 }
 
 static void free_entry(entry *cached)
@@ -55,7 +56,7 @@ void gs_registry_cache_free(gs_registry_cache *cache)
     for (size_t i = 0; i < cache->entries.count; i++)
         free_entry(&cache->entries.items[i]);
     free(cache->entries.items);
-    gs_registry_free(cache->registry);
+    gs_registry_schemas_release(cache->schemas);
     free(cache);
 }
 
@@ -117,7 +118,7 @@ static gs_status fetch_decoder(const gs_registry_cache *cache, const gs_schema_k
 {
     gs_registered_schemas schemas = {0};
     gs_status status =
-        gs_registry_fetch(cache->registry, cache->format, key->topic, &key->id, &schemas, err);
+        gs_registry_schemas_get(cache->schemas, key->topic, &key->id, &schemas, err);
     if (status == GS_OK)
         status = cache->format == GS_MESSAGES_AVRO
                      ? compile_avro(&schemas, &out->avro, err)
@@ -194,7 +195,7 @@ void gs_registry_cache_evict(gs_registry_cache *cache)
     for (size_t i = 0; i < cache->entries.count; i++) {
         bool stays = entries[i].unknown ? unknown-- <= MAX_UNKNOWN_IDS &&
                                               now_ms - entries[i].asked_ms < UNKNOWN_FOR_MS
-                                        : known-- <= MAX_SCHEMAS;
+                                        : known-- <= GS_MAX_REGISTRY_SCHEMAS;
         if (stays)
             entries[kept++] = entries[i];
         else

@@ -20,6 +20,9 @@ gs_status gs_registry_cache_new(const char *url, gs_message_format format, gs_re
                                 gs_error *err);
 void gs_registry_cache_free(gs_registry_cache *cache);
 
+/* From now on, what either fetches from the registry serves both, on whatever threads they run. */
+void gs_registry_cache_share(gs_registry_cache *cache, const gs_registry_cache *other);
+
 /* `out` is borrowed until the next eviction. Fails as the registry does, except that a schema which
  * is unknown or unusable is no failure. After a few seconds of asking it gives GS_UNAVAILABLE, so
  * that the caller can keep up its membership of the consumer group; trying again goes on from

@@ -16,6 +16,14 @@ void gs_source_batch_free(gs_source_batch *batch)
     gs_source_progress_free(&batch->progress);
 }
 
+size_t gs_source_batch_bytes(const gs_source_batch *batch)
+{
+    size_t bytes = gs_decoded_batch_bytes(&batch->decoded);
+    for (size_t i = 0; i < batch->messages.count; i++)
+        bytes += batch->messages.items[i].value.size;
+    return bytes;
+}
+
 gs_status gs_source_verify_topic_id(gs_source *source, const gs_source_progress *progress,
                                     gs_error *err)
 {

@@ -34,6 +34,9 @@ typedef struct {
 void gs_source_batch_release_messages(gs_source_batch *batch);
 void gs_source_batch_free(gs_source_batch *batch);
 
+/* Of its messages and its rows. */
+size_t gs_source_batch_bytes(const gs_source_batch *batch);
+
 enum {
     /* Pausing throws away what Kafka has sent ahead, so a short wait is better spent blocked. */
     GS_PAUSE_AFTER_MS = 3000

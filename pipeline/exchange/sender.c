@@ -21,8 +21,7 @@ struct gs_sender {
     gs_kafka_transactor *transactor;
     gs_dispatch *dispatch;
     gs_exchange_state *state;
-    pthread_mutex_t
-        state_lock; /* the output thread ticks on while the source's thread takes over */
+    pthread_mutex_t state_lock; /* ticks go on while the source's thread takes over */
     gs_saved_offsets *saved;
     gs_conformer *feed;
 

@@ -73,7 +73,7 @@ static gs_status open_job(retry_job *job, gs_error *err)
         status = gs_source_reader_open(gs_settings_source_reader(settings), job->events->table,
                                        job->stop, &job->reader, err);
     if (status == GS_OK)
-        status = gs_enricher_new(&settings->enrich, &job->stages.enricher, err);
+        status = gs_stage_states_new(settings, false, NULL, 1, &job->stages.states, err);
     if (status == GS_OK)
         status = gs_reference_open(&reference, &job->stages.reference, err);
     return status == GS_OK ? open_sink(job, err) : status;
@@ -86,7 +86,7 @@ static void close_job(retry_job *job)
     gs_strings_free(&job->declared_columns);
     gs_checkpoint_free(job->checkpoint);
     gs_reference_close(job->stages.reference);
-    gs_enricher_free(job->stages.enricher);
+    gs_stage_states_free(job->stages.states);
     gs_source_reader_close(job->reader);
 }
 

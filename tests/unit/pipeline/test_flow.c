@@ -78,6 +78,7 @@ static gs_status run_to_end(const char *name, trimmed_topic *topic, gs_error *er
     gs_output output = {.tick = never_due, .status = always_well, .flush = flush_nothing};
     gs_flow flow = {.source = &topic->base,
                     .stages = &(gs_stages){.output = &output},
+                    .threads = 2,
                     .table = topic->table,
                     .lag = &(gs_source_lag){0},
                     .until_end = true,
