@@ -34,7 +34,8 @@ typedef struct {
 struct gs_microbatch {
     const gs_destination *destination;
     gs_batch rows;
-    gs_buffer partition_ids;       /* a byte for each of those */
+    gs_column sources;             /* see index_sources */
+    gs_buffer partition_ids;       /* a byte for each of the rows */
     GS_LIST(partition) partitions; /* in order of number */
     gs_spill *spill;
     size_t spilled_rows;
@@ -56,6 +57,7 @@ void gs_microbatch_clear(gs_microbatch *batch)
     }
     batch->partitions.count = 0;
     gs_batch_truncate(&batch->rows, 0);
+    gs_column_free(&batch->sources);
     batch->partition_ids.size = 0;
     gs_spill_close(batch->spill);
     batch->spill = NULL;
@@ -79,6 +81,11 @@ size_t gs_microbatch_rows(const gs_microbatch *batch)
     return batch->rows.rows + batch->spilled_rows;
 }
 
+static size_t held_bytes(const gs_microbatch *batch)
+{
+    return gs_batch_size(&batch->rows) + (batch->sources.rows ? gs_column_size(&batch->sources) : 0);
+}
+
 /* Most batches have the very columns of the one before, which `index` finds at once. */
 static const gs_column *held_column(const gs_microbatch *batch, const gs_batch *rows, size_t index)
 {
@@ -97,6 +104,8 @@ bool gs_microbatch_accepts(const gs_microbatch *batch, const gs_batch *rows)
     size_t shared = 0;
     for (size_t i = 0; i < rows->columns.count; i++) {
         const gs_column *column = &rows->columns.items[i], *held = held_column(batch, rows, i);
+        if (held && batch->sources.rows > 0 && column->field_id == batch->sources.field_id)
+            held = &batch->sources;
         if (held ? strcmp(held->name, column->name) != 0 || !gs_column_same_type(held, column)
                  : gs_batch_find(&batch->rows, column->name) != NULL)
             return false;
@@ -134,7 +143,7 @@ bool gs_microbatch_is_scattered(const gs_microbatch *batch)
 bool gs_microbatch_is_full(const gs_microbatch *batch)
 {
     size_t limit = batch->destination->batch_bytes;
-    return gs_batch_size(&batch->rows) >= limit || batch->partitions.count >= MAX_PARTITIONS;
+    return held_bytes(batch) >= limit || batch->partitions.count >= MAX_PARTITIONS;
 }
 
 void gs_microbatch_mark_backfill(gs_microbatch *batch)
@@ -286,9 +295,34 @@ static gs_status align_columns(gs_microbatch *batch, gs_batch *rows, gs_error *e
     return gs_conform_to(rows, &batch->rows, err);
 }
 
+/* A file's path may be as long as the rest of a row. So the name of a source is kept once for each
+ * run of rows that have it, and the rows get the name's index. Indexes would not sort as names do. */
+static void index_sources(gs_microbatch *batch, gs_batch *rows)
+{
+    gs_column *names = gs_batch_find(rows, GS_SOURCE), *kept = &batch->sources;
+    if (!names || gs_strings_contain_any_case(batch->destination->layout.parquet.sorted_by, GS_SOURCE))
+        return;
+    if (kept->rows == 0)
+        *kept = gs_column_like(names);
+    gs_column indexes = gs_column_new(names->name, gs_type_of(GS_INT32));
+    indexes.field_id = names->field_id;
+    int32_t *index = gs_column_extend(&indexes, names->rows);
+    size_t compared = gs_column_repeats_bytes(names) ? 1 : names->rows;
+    for (size_t row = 0; row < names->rows; row++) {
+        if (row < compared &&
+            (kept->rows == 0 ||
+             !gs_bytes_equal(gs_column_bytes(names, row), gs_column_bytes(kept, kept->rows - 1))))
+            gs_column_append(kept, names, row, 1);
+        index[row] = (int32_t)kept->rows - 1;
+    }
+    gs_column_free(names);
+    *names = indexes;
+}
+
 gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t *partition_ids,
                             gs_error *err)
 {
+    index_sources(batch, rows);
     gs_status status = align_columns(batch, rows, err);
     if (status != GS_OK)
         return status;
@@ -298,7 +332,7 @@ gs_status gs_microbatch_add(gs_microbatch *batch, gs_batch *rows, const uint8_t 
     make_full_room(batch);
 
     bool may_spill = (size_t)gs_spill_size(batch->spill) < MAX_SPILLED_BATCHES * limit;
-    if (gs_batch_size(&batch->rows) >= limit && may_spill && gs_microbatch_is_scattered(batch))
+    if (held_bytes(batch) >= limit && may_spill && gs_microbatch_is_scattered(batch))
         return spill_rows(batch, err);
     return GS_OK;
 }
@@ -415,6 +449,7 @@ gs_status gs_microbatch_write(gs_microbatch *batch, gs_data_files *out, gs_error
             gs_strings_add(&job.sorted_by, wanted->items[i]);
     job.layout.parquet.sorted_by = &job.sorted_by;
     job.layout.is_uncached = batch->is_backfill;
+    job.layout.sources = batch->sources.rows > 0 ? &batch->sources : NULL;
 
     size_t worthwhile_rows =
         1 + WORTHWHILE_FILE_BYTES * batch->rows.rows / (gs_batch_size(&batch->rows) + 1);

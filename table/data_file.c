@@ -20,6 +20,7 @@ typedef struct {
 struct gs_data_file_writer {
     const gs_table_layout *layout;
     gs_schema schema;
+    const gs_column *source; /* in the schema, if the rows hold indexes in its place */
     column_state *columns;
     gs_strings sorted_by;
     gs_parquet_writer *parquet;
@@ -70,8 +71,28 @@ gs_data_file_writer *gs_data_file_writer_new(const gs_table_layout *layout, cons
         gs_new(gs_data_file_writer, .layout = layout, .schema = gs_batch_like(schema),
                .columns = gs_alloc(schema->columns.count, sizeof *writer->columns),
                .file = gs_data_file_new());
+    if (layout->sources) {
+        gs_column *source = gs_batch_find(&writer->schema, GS_SOURCE);
+        gs_column_free(source);
+        *source = gs_column_like(layout->sources);
+        writer->source = source;
+    }
     choose_columns(writer);
     return writer;
+}
+
+static gs_column gather(const gs_data_file_writer *writer, const gs_batch *rows, size_t index,
+                        const uint32_t *order, size_t count)
+{
+    const gs_column *model = &writer->schema.columns.items[index], *from = &rows->columns.items[index];
+    gs_column gathered = gs_column_like(model == writer->source ? from : model);
+    gs_column_gather(&gathered, from, order, count);
+    if (model != writer->source)
+        return gathered;
+    gs_column names = gs_column_like(model);
+    gs_column_gather(&names, writer->layout->sources, gs_column_values(&gathered, uint32_t), count);
+    gs_column_free(&gathered);
+    return names;
 }
 
 /* Each column is gathered, measured and encoded before the next, and so never leaves the cache. */
@@ -80,8 +101,7 @@ static gs_status write_group(gs_data_file_writer *writer, const gs_batch *rows,
 {
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < writer->schema.columns.count; i++) {
-        gs_column column = gs_column_like(&writer->schema.columns.items[i]);
-        gs_column_gather(&column, &rows->columns.items[i], order, count);
+        gs_column column = gather(writer, rows, i, order, count);
         if (writer->columns[i].measured)
             gs_column_bounds_add(&writer->columns[i].bounds, &column);
         status = gs_parquet_write_column(writer->parquet, &column, err);
@@ -96,7 +116,9 @@ gs_status gs_data_file_writer_add_row_group(gs_data_file_writer *writer, const g
 {
     assert(count > 0 && rows->rows > 0);
     size_t row_bytes = gs_batch_size(rows) / rows->rows + 1;
-    size_t most = GS_MIN(GROUP_BYTES / row_bytes + 1, (size_t)GROUP_ROWS);
+    const gs_column *sources = writer->layout->sources;
+    size_t source_bytes = sources ? gs_column_size(sources) / sources->rows : 0;
+    size_t most = GS_MIN(GROUP_BYTES / (row_bytes + source_bytes) + 1, (size_t)GROUP_ROWS);
     /* Groups of equal size, rather than a last one of a few rows. */
     size_t groups = (count + most - 1) / most;
     *taken = (count + groups - 1) / groups;
@@ -109,9 +131,9 @@ gs_status gs_data_file_writer_add_row_group(gs_data_file_writer *writer, const g
                                                    &writer->parquet, err);
     if (status != GS_OK)
         return status;
-    /* Growing would copy the file to fresh pages. Encoded rows take about half their memory. */
+    /* Growing would copy the file to fresh pages. Encoded rows take up to 3/4 of their memory. */
     if (writer->file->rows == 0)
-        gs_buffer_reserve(&writer->contents, count * row_bytes / 2);
+        gs_buffer_reserve(&writer->contents, count * row_bytes * 3 / 4);
     writer->file->rows += (int64_t)*taken;
     *gs_list_add(&writer->file->split_offsets) = (int64_t)writer->contents.size;
     return write_group(writer, rows, order, *taken, err);

@@ -25,6 +25,7 @@ typedef struct {
     gs_strings properties;      /* for a new table: names and values in turn */
     bool is_uncached;           /* files are written past the page cache */
     const char *name_tag;       /* if set, files are named UUID-TAG.parquet */
+    const gs_column *sources;   /* if set, the rows' GS_SOURCE holds int32 indexes into it */
 } gs_table_layout;
 
 /* The tag of a file that holds rows with sparse columns. */
