@@ -31,8 +31,8 @@ static void pause_source(const reader *at)
 static gs_flush_result flush(const reader *at)
 {
     gs_flush_result result;
-    for (int64_t wait_ms = GS_PAUSE_AFTER_MS;
-         !gs_thread_pool_flush(at->pool, &result, wait_ms); wait_ms = PAUSE_EVERY_MS)
+    for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_thread_pool_flush(at->pool, &result, wait_ms);
+         wait_ms = PAUSE_EVERY_MS)
         pause_source(at);
     return result;
 }
@@ -142,8 +142,8 @@ static gs_status read_all(reader *at, gs_error *err)
 gs_status gs_flow_run(const gs_flow *flow, gs_error *err)
 {
     reader at = {.flow = flow, .source = flow->source};
-    gs_status status = gs_thread_pool_start(flow->stages, flow->wanted, flow->threads, flow->table,
-                                              &at.pool, err);
+    gs_status status =
+        gs_thread_pool_start(flow->stages, flow->wanted, flow->threads, flow->table, &at.pool, err);
     if (status != GS_OK)
         return status;
     status = read_all(&at, err);

@@ -16,7 +16,8 @@ static gs_status open_reference(gs_run *run, gs_error *err)
     return gs_reference_open(&options, &run->stages.reference, err);
 }
 
-static gs_status create_table(gs_run *run, gs_enricher *enricher, gs_reference *reference, gs_error *err)
+static gs_status create_table(gs_run *run, gs_enricher *enricher, gs_reference *reference,
+                              gs_error *err)
 {
     gs_schema enriched = {0};
     gs_reference_snapshot *snapshot = gs_reference_current(reference, NULL);

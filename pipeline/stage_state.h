@@ -22,5 +22,6 @@ void gs_stage_states_free(gs_stage_states *states);
 gs_stage_state *gs_stage_states_take(gs_stage_states *states);
 void gs_stage_states_return(gs_stage_states *states, gs_stage_state *state);
 
-/* Logs what the states, and the source's own `mapping` if it has one, counted. None may be in use. */
+/* Logs what the states, and the source's own `mapping` if it has one, counted. None may be in use.
+ */
 void gs_stage_states_log_findings(const gs_stage_states *states, const gs_mapping *mapping);

@@ -84,7 +84,8 @@ static gs_status enrich_events(gs_stages *stages, gs_enricher *enricher,
     return GS_OK;
 }
 
-static gs_status enrich(gs_stages *stages, gs_stage_state *state, gs_stream_batch *batch, gs_error *err)
+static gs_status enrich(gs_stages *stages, gs_stage_state *state, gs_stream_batch *batch,
+                        gs_error *err)
 {
     gs_batches *events = &batch->source.decoded.events;
     gs_status status = gs_reference_check(stages->reference, err);

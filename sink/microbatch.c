@@ -83,7 +83,8 @@ size_t gs_microbatch_rows(const gs_microbatch *batch)
 
 static size_t held_bytes(const gs_microbatch *batch)
 {
-    return gs_batch_size(&batch->rows) + (batch->sources.rows ? gs_column_size(&batch->sources) : 0);
+    return gs_batch_size(&batch->rows) +
+           (batch->sources.rows ? gs_column_size(&batch->sources) : 0);
 }
 
 /* Most batches have the very columns of the one before, which `index` finds at once. */
@@ -296,11 +297,13 @@ static gs_status align_columns(gs_microbatch *batch, gs_batch *rows, gs_error *e
 }
 
 /* A file's path may be as long as the rest of a row. So the name of a source is kept once for each
- * run of rows that have it, and the rows get the name's index. Indexes would not sort as names do. */
+ * run of rows that have it, and the rows get the name's index. Indexes would not sort as names do.
+ */
 static void index_sources(gs_microbatch *batch, gs_batch *rows)
 {
     gs_column *names = gs_batch_find(rows, GS_SOURCE), *kept = &batch->sources;
-    if (!names || gs_strings_contain_any_case(batch->destination->layout.parquet.sorted_by, GS_SOURCE))
+    if (!names ||
+        gs_strings_contain_any_case(batch->destination->layout.parquet.sorted_by, GS_SOURCE))
         return;
     if (kept->rows == 0)
         *kept = gs_column_like(names);

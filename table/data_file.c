@@ -84,7 +84,8 @@ gs_data_file_writer *gs_data_file_writer_new(const gs_table_layout *layout, cons
 static gs_column gather(const gs_data_file_writer *writer, const gs_batch *rows, size_t index,
                         const uint32_t *order, size_t count)
 {
-    const gs_column *model = &writer->schema.columns.items[index], *from = &rows->columns.items[index];
+    const gs_column *model = &writer->schema.columns.items[index],
+                    *from = &rows->columns.items[index];
     gs_column gathered = gs_column_like(model == writer->source ? from : model);
     gs_column_gather(&gathered, from, order, count);
     if (model != writer->source)

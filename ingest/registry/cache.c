@@ -117,8 +117,7 @@ static gs_status fetch_decoder(const gs_registry_cache *cache, const gs_schema_k
                                gs_schema_decoder *out, gs_error *err)
 {
     gs_registered_schemas schemas = {0};
-    gs_status status =
-        gs_registry_schemas_get(cache->schemas, key->topic, &key->id, &schemas, err);
+    gs_status status = gs_registry_schemas_get(cache->schemas, key->topic, &key->id, &schemas, err);
     if (status == GS_OK)
         status = cache->format == GS_MESSAGES_AVRO
                      ? compile_avro(&schemas, &out->avro, err)

@@ -21,7 +21,7 @@ struct gs_parquet_pages {
     gs_parquet_dictionary dictionary;
     size_t next_row, next_value;
     statistics of_page, of_all;
-    gs_buffer body, compressed;
+    gs_buffer body, room; /* a page, and room to compress it */
 
     /* From gs_parquet_pages_encode_all. */
     GS_LIST(gs_parquet_page) encoded;
@@ -192,7 +192,7 @@ void gs_parquet_pages_free(gs_parquet_pages *pages)
         return;
     gs_parquet_dictionary_free(&pages->dictionary);
     gs_buffer_free(&pages->body);
-    gs_buffer_free(&pages->compressed);
+    gs_buffer_free(&pages->room);
     free(pages->encoded.items);
     gs_strings_free(&pages->copies);
     free(pages);
@@ -229,6 +229,7 @@ static bool encode_next(gs_parquet_pages *pages, gs_parquet_page *out)
         return false;
     gs_buffer *body = &pages->body;
     body->size = 0;
+    gs_buffer_extend(body, GS_PARQUET_PAGE_HEADROOM);
     size_t nulls = pages->defined > 0 ? append_definitions(pages, rows) : 0;
     size_t first = pages->next_value, count = rows - nulls;
     const gs_parquet_dictionary *dictionary = &pages->dictionary;
@@ -242,9 +243,8 @@ static bool encode_next(gs_parquet_pages *pages, gs_parquet_page *out)
     (gs_type_is_bytes(type) ? bound_text : bound_numbers)(pages, first, first + count);
 
     bool longs = !dictionary->codes && gs_type_width(type) == 8 && type.kind != GS_FLOAT64;
-    gs_parquet_snappy(&pages->compressed, gs_buffer_bytes(body), longs ? count : 0);
-    *out = (gs_parquet_page){.compressed = gs_buffer_bytes(&pages->compressed),
-                             .plain_size = body->size,
+    *out = (gs_parquet_page){.compressed = gs_parquet_snappy(body, longs ? count : 0, &pages->room),
+                             .plain_size = body->size - GS_PARQUET_PAGE_HEADROOM,
                              .first_row = pages->next_row,
                              .rows = rows,
                              .nulls = nulls,

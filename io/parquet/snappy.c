@@ -18,14 +18,13 @@ void gs_parquet_append_varint(gs_buffer *out, size_t number)
     gs_buffer_append(out, &(uint8_t){(uint8_t)number}, 1);
 }
 
-/* Starts a stream for `page`, with its first `size` bytes as they are. */
-static void store(gs_buffer *out, gs_bytes page, size_t size)
+/* Starts a stream for `page`, whose first `size` bytes are to follow as they are. */
+static void open_stream(gs_buffer *out, gs_bytes page, size_t size)
 {
     out->size = 0;
     gs_parquet_append_varint(out, page.size);
     gs_buffer_append(out, "\xfc", 1); /* a literal whose size - 1 follows in four bytes */
     gs_buffer_append(out, &(uint32_t){(uint32_t)size - 1}, sizeof(uint32_t));
-    gs_buffer_append(out, page.data, size);
 }
 
 /* Times, offsets, ids and sorted codes share their high bytes with the value before. So each is a
@@ -33,7 +32,8 @@ static void store(gs_buffer *out, gs_bytes page, size_t size)
 static bool compress_longs(gs_buffer *out, gs_bytes page, size_t count)
 {
     size_t start = page.size - (count - 1) * LONG_BYTES;
-    store(out, page, start);
+    open_stream(out, page, start);
+    gs_buffer_append(out, page.data, start);
     gs_buffer_reserve(out, count * (LONG_BYTES + 1));
     uint8_t *at = (uint8_t *)out->data + out->size;
     for (const char *next = page.data + start; next < page.data + page.size; next += LONG_BYTES) {
@@ -62,13 +62,22 @@ static bool compress_with_library(gs_buffer *out, gs_bytes bytes)
     return (double)out->size <= library_share * (double)bytes.size;
 }
 
-void gs_parquet_snappy(gs_buffer *out, gs_bytes page, size_t long_count)
+static bool shrinks(gs_buffer *room, gs_bytes page)
 {
-    if (long_count > 0 && compress_longs(out, page, long_count))
-        return;
-    if (page.size <= 2 * SAMPLE_BYTES ||
-        compress_with_library(out, (gs_bytes){page.data + page.size / 2, SAMPLE_BYTES}))
-        compress_with_library(out, page);
-    else
-        store(out, page, page.size);
+    return page.size <= 2 * SAMPLE_BYTES ||
+           compress_with_library(room, (gs_bytes){page.data + page.size / 2, SAMPLE_BYTES});
+}
+
+gs_bytes gs_parquet_snappy(gs_buffer *padded, size_t long_count, gs_buffer *room)
+{
+    char *start = padded->data + GS_PARQUET_PAGE_HEADROOM;
+    gs_bytes page = {start, padded->size - GS_PARQUET_PAGE_HEADROOM};
+    if (long_count > 0 && compress_longs(room, page, long_count))
+        return gs_buffer_bytes(room);
+    if (shrinks(room, page)) {
+        compress_with_library(room, page);
+        return gs_buffer_bytes(room);
+    }
+    open_stream(room, page, page.size);
+    return (gs_bytes){memcpy(start - room->size, room->data, room->size), room->size + page.size};
 }

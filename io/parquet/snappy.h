@@ -4,9 +4,16 @@
 #pragma once
 #include "core/buffer.h"
 
-/* Replaces the contents of `out` with a stream that any snappy reader expands to `page`, which ends
- * in `long_count` plain 64-bit integers. */
-void gs_parquet_snappy(gs_buffer *out, gs_bytes page, size_t long_count);
+enum {
+    /* A stream's opening needs 10 bytes. With fewer than 32, a page would also lie just off the
+     * alignment of the values that are copied into it, which AMD's processors copy slowly. */
+    GS_PARQUET_PAGE_HEADROOM = 64
+};
+
+/* Gives a stream that any snappy reader expands to the page. `padded` has GS_PARQUET_PAGE_HEADROOM
+ * spare bytes and then the page, which ends in `long_count` plain 64-bit integers. The stream lies
+ * in `room` or, if the page does not shrink, in `padded`. */
+gs_bytes gs_parquet_snappy(gs_buffer *padded, size_t long_count, gs_buffer *room);
 
 /* As snappy and Parquet both write counts: seven bits a byte, the lowest first. */
 void gs_parquet_append_varint(gs_buffer *out, size_t number);

@@ -53,6 +53,24 @@ def write_lines(path, records):
     path.write_bytes(b"\n".join(as_json(records)) + b"\n")
 
 
+@pytest.mark.parametrize("sort", [["event_time"], ["source"]])
+def test_rows_keep_their_source_through_the_sort(geosluice, configure, logs, table, sort):
+    names = ["z.csv", "a-much-longer-name.csv", "m.csv"]
+    for first, name in enumerate(names):
+        write_csv(logs / name, (event(n, lon=10.5, lat=50.5) for n in range(first, 3000, 3)))
+    geosluice(
+        "run",
+        configure(
+            table_settings={"sort": sort}, source={"files": [f"logs/{name}" for name in names]}
+        ),
+    )
+    [path] = table.glob("data/*/*.parquet")
+    rows = pq.read_table(path).to_pylist()
+    assert sorted(row["serial"] for row in rows) == list(range(3000))
+    assert all(row["source"].endswith(f"/{names[row['serial'] % 3]}") for row in rows)
+    assert rows == sorted(rows, key=lambda row: row[sort[0]])
+
+
 def test_files_are_sorted_and_hold_one_hour(geosluice, configure, logs, table, load_table):
     serials = list(range(0, 300_000, 3))
     random.Random(1).shuffle(serials)

@@ -111,8 +111,9 @@ static gs_stream_batch *make_batch(job *run, int number, const char *id_field)
     gs_stream_batch *batch = gs_alloc(1, sizeof *batch);
     int first = number * MESSAGES, end = first + MESSAGES;
     for (int offset = first; offset < end; offset++) {
-        char *value = gs_format("{\"ts\": %d, \"lon\": %.2f, \"lat\": 0.5, \"%s\": \"id-%d\"}",
-                                1700000000 + offset, offset * 37 % 200 / 100.0, id_field, offset % 7);
+        char *value =
+            gs_format("{\"ts\": %d, \"lon\": %.2f, \"lat\": 0.5, \"%s\": \"id-%d\"}",
+                      1700000000 + offset, offset * 37 % 200 / 100.0, id_field, offset % 7);
         *gs_list_add(&run->values) = value;
         *gs_list_add(&batch->source.messages) =
             (gs_message){{"topic", 0, offset}, .value = gs_bytes_of(value)};

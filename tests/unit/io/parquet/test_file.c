@@ -1,6 +1,7 @@
 #include "io/parquet/file.h"
 #include "io/parquet/snappy.h"
 #include "tests/unit/support/check.h"
+#include "tests/unit/support/snappy_stream.h"
 
 #include <snappy-c.h>
 
@@ -195,7 +196,7 @@ TEST(a_stream_expands_as_the_library_has_it_even_if_damaged)
 {
     gs_random random = test_random();
     for (unsigned round = 0; round < 20000; round++) {
-        gs_buffer page = {0}, stream = {0}, room = {0};
+        gs_buffer page = {0}, room = {0};
         gs_buffer_append(&page, "levels", round % 7);
         size_t count = 1 + gs_random_below(&random, 24);
         uint64_t value = gs_random_next(&random);
@@ -203,8 +204,8 @@ TEST(a_stream_expands_as_the_library_has_it_even_if_damaged)
             value ^= gs_random_next(&random) >> gs_random_below(&random, 64) >> round % 40;
             gs_buffer_append(&page, &value, sizeof value);
         }
-        gs_parquet_snappy(&stream, gs_buffer_bytes(&page), count);
-        if (round % 3 > 0)
+        gs_buffer stream = snappy_stream_of(gs_buffer_bytes(&page), count);
+        if (round % 3 > 0 && stream.size > 0)
             stream.data[gs_random_below(&random, stream.size)] = (char)gs_random_below(&random, 40);
 
         char wanted[1024];

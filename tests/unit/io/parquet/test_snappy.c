@@ -1,13 +1,13 @@
 #include "io/parquet/snappy.h"
 #include "tests/unit/support/check.h"
+#include "tests/unit/support/snappy_stream.h"
 
 #include <snappy-c.h>
 
 /* Returns the share of its size that the page shrank to. */
 static double check_expands(gs_bytes page, size_t long_count)
 {
-    gs_buffer stream = {0};
-    gs_parquet_snappy(&stream, page, long_count);
+    gs_buffer stream = snappy_stream_of(page, long_count);
     size_t size = page.size;
     char *expanded = gs_alloc(size, 1);
     assert_int_equal(snappy_uncompress(stream.data, stream.size, expanded, &size), SNAPPY_OK);
