@@ -68,8 +68,8 @@ static gs_status commit_and_resume(reader *at, bool must_seek, gs_error *err)
     return status;
 }
 
-/* The first batch goes through alone. It settles the time units and the table's columns, and after
- * an outage it shows whether that is over. */
+/* The first batch of records goes through alone. It settles the time units and the table's columns,
+ * and after an outage it shows whether that is over. */
 static void wait_for_first_batch(reader *at)
 {
     for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_thread_pool_drain(at->pool, wait_ms);
@@ -82,7 +82,9 @@ static void wait_for_first_batch(reader *at)
 
 static void hand_over(reader *at, gs_stream_batch *batch)
 {
-    bool is_first = !at->has_passed_batch && batch->source.progress.ranges.count > 0;
+    const gs_source_batch *read = &batch->source;
+    bool is_first = !at->has_passed_batch &&
+                    (read->messages.count > 0 || gs_decoded_batch_bytes(&read->decoded) > 0);
     for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_thread_pool_offer(at->pool, batch, wait_ms);
          wait_ms = PAUSE_EVERY_MS)
         pause_source(at);

@@ -67,7 +67,7 @@ def test_rows_keep_their_source_through_the_sort(geosluice, configure, logs, tab
     [path] = table.glob("data/*/*.parquet")
     rows = pq.read_table(path).to_pylist()
     assert sorted(row["serial"] for row in rows) == list(range(3000))
-    assert all(row["source"].endswith(f"/{names[row['serial'] % 3]}") for row in rows)
+    assert all(row["source"].endswith(f"/{names[int(row['serial']) % 3]}") for row in rows)
     assert rows == sorted(rows, key=lambda row: row[sort[0]])
 
 
