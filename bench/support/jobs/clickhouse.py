@@ -23,6 +23,7 @@ from support.table import Table
 
 # Deep dictionaries take many seconds to build, which a quick run spares itself.
 DEPTHS = [DEFAULT_DEPTH + step for step in ((-1,) if QUICK else (-1, 0, 1))]
+TUNING_ROWS = MANY // 5
 STRUCTURE = (
     "ts DateTime64(6), subscriber Int64, lon Float64, lat Float64, cell Int64,"
     " rsrp Float64, sinr Float64, throughput Float64"
@@ -110,7 +111,7 @@ def load_layers(session: Session, dataset: Dataset, table: Table) -> None:
         def seconds_at(depth: int) -> float:
             replace_layer(session, name, shapes, depth)
             output, ids = table.folder / "clickhouse.parquet", GEOID | look_up(name)
-            trial = tagging(session, dataset.events(MANY), PARQUET, output, ids)
+            trial = tagging(session, dataset.events(TUNING_ROWS), PARQUET, output, ids)
             return min(trial().cpu_s for _ in range(2))
 
         shapes = kept(dataset.folder / f"{name}.csv", export)
