@@ -27,12 +27,3 @@ void *gs_grid_open_level(const char *parameter, gs_grid_levels levels, gs_grid_o
 
 /* Fills in four corners and returns 4. */
 size_t gs_grid_box(gs_box box, gs_grid_corner *corners);
-
-/* Writes the lowest `digits` digits of `value`, of `bits` bits each, and a zero byte. */
-static inline void gs_grid_write_digits(uint64_t value, int digits, int bits, const char *alphabet,
-                                        char *text)
-{
-    text[digits] = '\0';
-    for (; digits > 0; value >>= bits)
-        text[--digits] = alphabet[value & ((1U << bits) - 1)];
-}

@@ -1,8 +1,7 @@
 /* An id is the hash's bits, five a character, right-aligned. */
+#include "core/memory.h"
 #include "index/grid/builtin.h"
 #include "index/grid/z_order.h"
-
-#include <stdlib.h>
 
 enum {
     CHARACTER_BITS = 5
@@ -19,32 +18,37 @@ static int unused_bits(const void *length)
 }
 
 /* Exact, as the product has at most 38 significant bits. */
-static double edge_deg(uint64_t step, double limit_deg)
+static double edge_deg(int64_t step, double limit_deg)
 {
     return (double)step * 0x1p-31 * limit_deg - limit_deg;
 }
 
-static uint32_t step_of(double angle_deg, double limit_deg)
+static inline uint32_t step_of(double angle_deg, double limit_deg)
 {
-    uint64_t step = (uint64_t)((angle_deg + limit_deg) / limit_deg * 0x1p31);
+    int64_t step = (int64_t)((angle_deg + limit_deg) / limit_deg * 0x1p31);
     /* Rounding can carry an angle from just short of an edge onto it. */
     step -= edge_deg(step, limit_deg) > angle_deg;
-    return step > UINT32_MAX ? UINT32_MAX : (uint32_t)step;
+    return (uint32_t)GS_MIN(step, UINT32_MAX);
 }
 
 static void locate(void *length, const double *lon_deg, const double *lat_deg, size_t count,
                    uint64_t *ids)
 {
+    const int unused = unused_bits(length);
     for (size_t i = 0; i < count; i++)
-        ids[i] =
-            gs_interleave(step_of(lon_deg[i], 180), step_of(lat_deg[i], 90)) >> unused_bits(length);
+        ids[i] = gs_interleave(step_of(lon_deg[i], 180), step_of(lat_deg[i], 90)) >> unused;
 }
 
 static void format(void *length, const uint64_t *ids, size_t count, gs_grid_text *texts)
 {
-    for (size_t i = 0; i < count; i++)
-        gs_grid_write_digits(ids[i], *(int *)length, CHARACTER_BITS,
-                             "0123456789bcdefghjkmnpqrstuvwxyz", texts[i].text);
+    static const char alphabet[] = "0123456789bcdefghjkmnpqrstuvwxyz";
+    const int characters = *(int *)length;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = ids[i];
+        texts[i].text[characters] = '\0';
+        for (int at = characters; at-- > 0; bits >>= CHARACTER_BITS)
+            texts[i].text[at] = alphabet[bits % (1U << CHARACTER_BITS)];
+    }
 }
 
 static size_t outline(void *length, uint64_t id, gs_grid_corner *corners)
@@ -54,8 +58,8 @@ static size_t outline(void *length, uint64_t id, gs_grid_corner *corners)
     if (first >> unused != id)
         return 0;
     gs_box box = {edge_deg(gs_even_bits(first >> 1), 180), edge_deg(gs_even_bits(first), 90),
-                  edge_deg(gs_even_bits(last >> 1) + UINT64_C(1), 180),
-                  edge_deg(gs_even_bits(last) + UINT64_C(1), 90)};
+                  edge_deg(gs_even_bits(last >> 1) + INT64_C(1), 180),
+                  edge_deg(gs_even_bits(last) + INT64_C(1), 90)};
     return gs_grid_box(box, corners);
 }
 

@@ -154,10 +154,23 @@ gs_type gs_grid_type(const gs_grid *grid)
     return grid->type;
 }
 
+static bool are_ordinary(const double *lon_deg, const double *lat_deg, size_t count)
+{
+    size_t ordinary = 0;
+    for (size_t i = 0; i < count; i++)
+        ordinary += isless(fabs(lon_deg[i]), 180) & islessequal(fabs(lat_deg[i]), 90);
+    return ordinary == count;
+}
+
 /* Gives the plug-in only valid positions, with longitude -180 as 180. */
 static void locate_chunk(gs_grid *grid, const gs_points *points, size_t first, size_t count,
                          uint64_t *ids)
 {
+    if (are_ordinary(points->lon_deg + first, points->lat_deg + first, count)) {
+        grid->plugin->locate(grid->state, points->lon_deg + first, points->lat_deg + first, count,
+                             ids);
+        return;
+    }
     double lons_deg[CHUNK_ROWS], lats_deg[CHUNK_ROWS];
     uint64_t found[CHUNK_ROWS];
     size_t rows[CHUNK_ROWS], placed = 0;
@@ -192,14 +205,24 @@ static void append_texts(gs_grid *grid, const uint64_t *ids, size_t count, gs_co
             cells[found++] = ids[i];
     if (found > 0)
         grid->plugin->format(grid->state, cells, found, texts);
-    for (size_t i = 0, next = 0; i < count; i++) {
-        if (ids[i] == GS_GRID_NO_CELL) {
-            gs_column_add_nulls(out, 1);
-        } else {
-            const char *text = texts[next++].text;
-            gs_column_add_bytes(out, (gs_bytes){text, strnlen(text, GS_GRID_TEXT_SIZE)});
+
+    size_t first = out->rows, end = out->values.size;
+    int32_t *ends = gs_buffer_extend(&out->offsets, count * sizeof *ends);
+    gs_buffer_reserve(&out->values, found * sizeof *texts);
+    const gs_grid_text *next = texts;
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] != GS_GRID_NO_CELL) {
+            /* Copying a constant size takes no call. */
+            memcpy(out->values.data + end, next, sizeof *next);
+            end += strnlen(next++->text, GS_GRID_TEXT_SIZE);
         }
+        ends[i] = (int32_t)end;
     }
+    out->values.size = end;
+    out->rows += count;
+    for (size_t i = 0; i < count && found < count; i++)
+        if (ids[i] == GS_GRID_NO_CELL)
+            gs_column_set_null(out, first + i);
 }
 
 static void append_numbers(const uint64_t *ids, size_t count, gs_column *out)

@@ -1,16 +1,21 @@
 /* S2 projects the sphere onto a cube and follows a Hilbert curve over each face. An id is three
  * bits of face, two bits a level of position on the curve, a one, and zeros. */
+#include "core/hex.h"
 #include "core/memory.h"
+#include "index/geometry/directions.h"
 #include "index/geometry/wgs84.h"
 #include "index/grid/builtin.h"
 
 #include <math.h>
 
+/* A point that gs_directions_of puts nearer an edge than this, in faces, is placed again with the
+ * sines of libm. The projection magnifies an error less than five times. */
+#define MARGIN (100 * GS_DIRECTION_ERROR)
+
 enum {
     MAX_LEVEL = 30,
     FACE_SHIFT = 61,
-    STRIDE = 3, /* levels that one table look-up descends */
-    STRIDE_MASK = (1 << STRIDE) - 1,
+    STRIDE = 4, /* levels that one table look-up descends */
 };
 
 /* For each orientation of the curve, the quadrant (2i + j) at each position. */
@@ -20,7 +25,7 @@ static const uint8_t turns[4] = {1, 0, 0, 3};
 
 typedef struct {
     int level;
-    uint8_t descent[4][1 << STRIDE][1 << STRIDE]; /* [orientation][i][j]: position, orientation */
+    uint16_t descent[4][1 << STRIDE][1 << STRIDE]; /* [orientation][i][j]: position, orientation */
 } s2_grid;
 
 typedef struct {
@@ -50,25 +55,24 @@ static void *open_s2(const char *parameter, gs_grid_opening *opening)
     for (unsigned orientation = 0; orientation < 4; orientation++) {
         for (unsigned position = 0; position < 1U << 2 * STRIDE; position++) {
             place at = follow_curve(position, STRIDE, orientation);
-            grid->descent[orientation][at.i][at.j] = (uint8_t)(position << 2 | at.orientation);
+            grid->descent[orientation][at.i][at.j] = (uint16_t)(position << 2 | at.orientation);
         }
     }
     return grid;
 }
 
-/* Each face's own u and v as signed axes: 1 is x, -2 is minus y, and so on. */
-static const int face_axes[6][2] = {{2, 3}, {-1, 3}, {-1, -2}, {-3, -2}, {-3, 1}, {2, 1}};
+/* Each face's own u and v, as an axis (0 is x) and a sign. */
+static const struct {
+    unsigned axis;
+    double sign;
+} face_axes[6][2] = {{{1, 1}, {2, 1}},   {{0, -1}, {2, 1}}, {{0, -1}, {1, -1}},
+                     {{2, -1}, {1, -1}}, {{2, -1}, {0, 1}}, {{1, 1}, {0, 1}}};
 
-static double along(const double point[3], int axis)
+/* From -1..1 to 0..1. The square root evens out the cells' areas over a face. */
+static inline double evened(double u)
 {
-    return axis < 0 ? -point[-axis - 1] : point[axis - 1];
-}
-
-/* The square root evens out the cells' areas over a face. */
-static uint32_t leaf_at(double u)
-{
-    double s = u >= 0 ? 0.5 * sqrt(1 + 3 * u) : 1 - 0.5 * sqrt(1 - 3 * u);
-    return (uint32_t)GS_MIN(s * (1 << MAX_LEVEL), (1 << MAX_LEVEL) - 1);
+    double half = 0.5 * sqrt(1 + 3 * fabs(u));
+    return (signbit(u) != 0) + copysign(half, u); /* 1 - half or half, without a branch */
 }
 
 static double edge_at(uint32_t index, int level)
@@ -83,50 +87,92 @@ static uint64_t at_level(uint64_t id, int level)
     return (id & -marker) | marker;
 }
 
-static uint64_t cell_at(const s2_grid *grid, double lon_rad, double lat_rad)
-{
-    double point[3] = {cos(lon_rad) * cos(lat_rad), sin(lon_rad) * cos(lat_rad), sin(lat_rad)};
-    unsigned axis = fabs(point[0]) > fabs(point[1]) ? 0 : 1;
-    if (fabs(point[axis]) <= fabs(point[2]))
-        axis = 2;
-    unsigned face = point[axis] < 0 ? axis + 3 : axis;
-    uint32_t i = leaf_at(along(point, face_axes[face][0]) / fabs(point[axis]));
-    uint32_t j = leaf_at(along(point, face_axes[face][1]) / fabs(point[axis]));
+typedef struct {
+    unsigned face;
+    double s, t; /* from 0 to 1 */
+} face_point;
 
-    uint64_t id = face;
-    unsigned orientation = face & 1;
-    for (int shift = MAX_LEVEL - STRIDE; shift >= 0; shift -= STRIDE) {
-        unsigned next =
-            grid->descent[orientation][i >> shift & STRIDE_MASK][j >> shift & STRIDE_MASK];
-        id = id << 2 * STRIDE | next >> 2;
+static inline face_point project(const double point[3])
+{
+    unsigned axis = fabs(point[0]) <= fabs(point[1]);
+    axis += (2 - axis) * (fabs(point[axis]) <= fabs(point[2]));
+    unsigned face = axis + 3 * (point[axis] < 0);
+    double u = point[face_axes[face][0].axis] * face_axes[face][0].sign / fabs(point[axis]);
+    double v = point[face_axes[face][1].axis] * face_axes[face][1].sign / fabs(point[axis]);
+    return (face_point){face, evened(u), evened(v)};
+}
+
+static face_point project_exactly(double lon_deg, double lat_deg)
+{
+    double lon = lon_deg * GS_RADIANS_PER_DEG, lat = lat_deg * GS_RADIANS_PER_DEG;
+    return project((double[]){cos(lon) * cos(lat), sin(lon) * cos(lat), sin(lat)});
+}
+
+/* The edges of a face count, being those of its cells too. */
+static inline bool is_near_edge(double s, double cells)
+{
+    double within = s * cells - (int32_t)(s * cells);
+    return fabs(within - 0.5) > 0.5 - MARGIN * cells;
+}
+
+static inline uint32_t leaf_at(double s)
+{
+    return (uint32_t)GS_MIN((int32_t)(s * (1 << MAX_LEVEL)), (1 << MAX_LEVEL) - 1);
+}
+
+static inline uint64_t cell_at(const s2_grid *grid, face_point at)
+{
+    uint32_t i = leaf_at(at.s) << (32 - MAX_LEVEL), j = leaf_at(at.t) << (32 - MAX_LEVEL);
+    uint64_t position = 0;
+    unsigned orientation = at.face & 1;
+    for (int level = 0; level < grid->level; level += STRIDE, i <<= STRIDE, j <<= STRIDE) {
+        uint64_t next = grid->descent[orientation][i >> (32 - STRIDE)][j >> (32 - STRIDE)];
+        position |= next >> 2 << (64 - 2 * (level + STRIDE));
         orientation = next & 3;
     }
-    return at_level(id << 1, grid->level);
+    return at_level((uint64_t)at.face << FACE_SHIFT | position >> (64 - FACE_SHIFT), grid->level);
+}
+
+static void locate_block(const s2_grid *grid, const double *lon_deg, const double *lat_deg,
+                         size_t count, uint64_t *ids)
+{
+    gs_directions points;
+    gs_directions_of(lon_deg, lat_deg, count, &points);
+    face_point at[GS_DIRECTION_BLOCK];
+    for (size_t i = 0; i < count; i++)
+        at[i] = project((double[]){points.x[i], points.y[i], points.z[i]});
+    double cells = 1 << grid->level;
+    for (size_t i = 0; i < count; i++) {
+        if (is_near_edge(at[i].s, cells) || is_near_edge(at[i].t, cells))
+            at[i] = project_exactly(lon_deg[i], lat_deg[i]);
+        ids[i] = cell_at(grid, at[i]);
+    }
 }
 
 static void locate(void *state, const double *lon_deg, const double *lat_deg, size_t count,
                    uint64_t *ids)
 {
-    for (size_t i = 0; i < count; i++)
-        ids[i] = cell_at(state, lon_deg[i] * GS_RADIANS_PER_DEG, lat_deg[i] * GS_RADIANS_PER_DEG);
+    for (size_t first = 0; first < count; first += GS_DIRECTION_BLOCK)
+        locate_block(state, lon_deg + first, lat_deg + first,
+                     GS_MIN(count - first, GS_DIRECTION_BLOCK), ids + first);
 }
 
 /* The token: hexadecimal without the zeros at the end. */
 static void format(void *state, const uint64_t *ids, size_t count, gs_grid_text *texts)
 {
     int dropped = (MAX_LEVEL - ((s2_grid *)state)->level) / 2;
-    for (size_t i = 0; i < count; i++)
-        gs_grid_write_digits(ids[i] >> 4 * dropped, 16 - dropped, 4, "0123456789abcdef",
-                             texts[i].text);
+    for (size_t i = 0; i < count; i++) {
+        gs_hex_write64(ids[i], texts[i].text);
+        texts[i].text[16 - dropped] = '\0';
+    }
 }
 
 static gs_grid_corner corner_at(unsigned face, double u, double v)
 {
     double point[3] = {0};
-    int u_axis = face_axes[face][0], v_axis = face_axes[face][1];
     point[face % 3] = face < 3 ? 1 : -1;
-    point[abs(u_axis) - 1] = u_axis < 0 ? -u : u;
-    point[abs(v_axis) - 1] = v_axis < 0 ? -v : v;
+    point[face_axes[face][0].axis] = u * face_axes[face][0].sign;
+    point[face_axes[face][1].axis] = v * face_axes[face][1].sign;
     return (gs_grid_corner){atan2(point[1], point[0]) * (180 / M_PI),
                             atan2(point[2], hypot(point[0], point[1])) * (180 / M_PI)};
 }

@@ -15,6 +15,8 @@ enum {
     ZONES = 60,
     CHOSEN_PLANE = 0, /* then the northern zones, then the southern */
     PLANES = 1 + 2 * ZONES,
+    GREENWICH_PLANE = 31, /* the northern zone whose western edge is longitude 0 */
+    BLOCK_POINTS = 64,
     INDEX_BITS = 28,
     INDEX_BIAS = 1 << (INDEX_BITS - 1),
 };
@@ -148,12 +150,11 @@ static gs_utm *utm_of(square_grid *grid, unsigned plane)
     return grid->zones[plane];
 }
 
-static unsigned plane_at(const square_grid *grid, double lon_deg, double lat_deg)
+static unsigned zone_at(double lon_deg)
 {
-    if (grid->planes[CHOSEN_PLANE])
-        return CHOSEN_PLANE;
-    unsigned zone = (unsigned)(floor(lon_deg / 6) + 31);
-    return GS_MIN(zone, ZONES) + (lat_deg < 0 ? ZONES : 0);
+    double zones = lon_deg / 6;
+    int whole = (int)zones;
+    return (unsigned)GS_MIN(whole - (zones < whole) + GREENWICH_PLANE, ZONES);
 }
 
 static uint64_t locate_exactly(square_grid *grid, unsigned plane, double lon_deg, double lat_deg)
@@ -167,11 +168,10 @@ static uint64_t locate_exactly(square_grid *grid, unsigned plane, double lon_deg
     return projected ? pack((square){plane, (int64_t)column, (int64_t)row}) : GS_GRID_NO_CELL;
 }
 
-/* Only a point so near an edge that the approximation might cross it needs PROJ. Within a zone,
- * coordinates are not negative, so a cast rounds down. */
-static uint64_t locate_in_zone(square_grid *grid, unsigned plane, double lon_deg, double lat_deg)
+/* GS_GRID_NO_CELL for a point so near an edge that the approximation might have crossed it. Within
+ * a zone, coordinates are not negative, so a cast rounds down. */
+static uint64_t square_if_clear(const square_grid *grid, unsigned plane, gs_xy at)
 {
-    gs_xy at = gs_utm_project(utm_of(grid, plane), lon_deg, lat_deg);
     square cell = {plane, (int64_t)(at.x * grid->per_m), (int64_t)(at.y * grid->per_m)};
     double east_m = at.x - (double)(cell.column * grid->size_m),
            north_m = at.y - (double)(cell.row * grid->size_m);
@@ -179,18 +179,46 @@ static uint64_t locate_in_zone(square_grid *grid, unsigned plane, double lon_deg
     /* With & and not &&, which would branch at random. */
     bool is_clear = (fabs(east_m - half_m) < half_m - GS_UTM_ERROR_M) &
                     (fabs(north_m - half_m) < half_m - GS_UTM_ERROR_M);
-    return is_clear ? pack(cell) : locate_exactly(grid, plane, lon_deg, lat_deg);
+    return is_clear ? pack(cell) : GS_GRID_NO_CELL;
+}
+
+/* Every zone is the same shape, and the south mirrors the north, so one zone's approximation serves
+ * for all and stays in the cache. Short loops let the processor overlap the work on several points.
+ */
+static void locate_in_zones(square_grid *grid, const double *lon_deg, const double *lat_deg,
+                            size_t count, uint64_t *ids)
+{
+    gs_utm *model = utm_of(grid, GREENWICH_PLANE);
+    unsigned zones[BLOCK_POINTS];
+    gs_xy at[BLOCK_POINTS];
+    for (size_t i = 0; i < count; i++) {
+        zones[i] = zone_at(lon_deg[i]);
+        at[i] = (gs_xy){lon_deg[i] - 6.0 * ((int)zones[i] - GREENWICH_PLANE), fabs(lat_deg[i])};
+    }
+    for (size_t i = 0; i < count; i++)
+        at[i] = gs_utm_project(model, at[i].x, at[i].y);
+    for (size_t i = 0; i < count; i++) {
+        bool is_south = lat_deg[i] < 0;
+        unsigned plane = zones[i] + (is_south ? ZONES : 0);
+        if (is_south)
+            at[i].y = GS_UTM_SOUTH_EQUATOR_M - at[i].y;
+        ids[i] = square_if_clear(grid, plane, at[i]);
+        if (ids[i] == GS_GRID_NO_CELL)
+            ids[i] = locate_exactly(grid, plane, lon_deg[i], lat_deg[i]);
+    }
 }
 
 static void locate(void *state, const double *lon_deg, const double *lat_deg, size_t count,
                    uint64_t *ids)
 {
     square_grid *grid = state;
-    for (size_t i = 0; i < count; i++) {
-        unsigned plane = plane_at(grid, lon_deg[i], lat_deg[i]);
-        ids[i] = plane == CHOSEN_PLANE ? locate_exactly(grid, plane, lon_deg[i], lat_deg[i])
-                                       : locate_in_zone(grid, plane, lon_deg[i], lat_deg[i]);
-    }
+    if (grid->planes[CHOSEN_PLANE])
+        for (size_t i = 0; i < count; i++)
+            ids[i] = locate_exactly(grid, CHOSEN_PLANE, lon_deg[i], lat_deg[i]);
+    else
+        for (size_t first = 0; first < count; first += BLOCK_POINTS)
+            locate_in_zones(grid, lon_deg + first, lat_deg + first,
+                            GS_MIN(count - first, BLOCK_POINTS), ids + first);
 }
 
 /* The south-west corner in metres, as in "29N_E536150_N5749900". */

@@ -6,7 +6,6 @@
 
 #define TILE_DEG 0.5
 #define TILE_M 32000.0
-#define SOUTH_EQUATOR_M 1e7
 
 enum {
     ZONE_DEG = 6,
@@ -29,7 +28,7 @@ gs_utm *gs_utm_new(PJ *exact, unsigned zone, bool is_south)
     utm->exact = exact;
     utm->west_deg = ZONE_DEG * (zone - 1.0) - 180;
     utm->poleward = is_south ? -1 : 1;
-    utm->equator_m = is_south ? SOUTH_EQUATOR_M : 0;
+    utm->equator_m = is_south ? GS_UTM_SOUTH_EQUATOR_M : 0;
     return utm;
 }
 

@@ -11,6 +11,9 @@
 /* Neither approximation is further than this from PROJ's answer. */
 #define GS_UTM_ERROR_M 0.005
 
+/* The northing of the equator in a southern zone. */
+#define GS_UTM_SOUTH_EQUATOR_M 1e7
+
 typedef struct gs_utm gs_utm;
 
 /* Borrows `exact`, the projection from degrees. `zone` is from 1 to 60. */
