@@ -94,7 +94,7 @@ static void measure_restore(const gs_layer *layer, double load_s, double build_s
     gs_layer_release(restored);
     report("Start from a built index against building it from its file",
            (load_s + build_s) / restore_s, "at_least", 10,
-           "%.2f s from RocksDB against %.2f s to load and %.2f s to index", restore_s, load_s,
+           "%.2f s from the store against %.2f s to load and %.2f s to index", restore_s, load_s,
            build_s);
 }
 

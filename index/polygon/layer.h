@@ -6,7 +6,6 @@
 #pragma once
 #include "core/period.h"
 #include "index/features.h"
-#include "index/store/pieces.h"
 
 typedef struct gs_layer gs_layer;
 
@@ -54,14 +53,9 @@ const uint32_t *gs_layer_history(const gs_layer *layer, size_t *count);
 /* Bytes of memory that the snapshot keeps alive. */
 size_t gs_layer_size(const gs_layer *layer);
 
-/* A saved snapshot is two streams of pieces, each with its own context. They are read at once. */
-typedef struct {
-    void *features, *tiles;
-} gs_layer_streams;
+/* Writes the snapshot to an empty file, as an image (index/store/image.h) with that note. */
+gs_status gs_layer_save(const gs_layer *layer, int file, const char *note, gs_error *err);
 
-gs_status gs_layer_save(const gs_layer *layer, gs_piece_put *put, gs_layer_streams streams,
-                        gs_error *err);
-
-/* GS_BAD_INPUT if the pieces are damaged, mixed from two saves or in another format. */
-gs_status gs_layer_restore(gs_piece_get *get, gs_layer_streams streams, gs_layer **out,
-                           gs_error *err);
+/* Maps the file, which may then be closed or removed but never changed. GS_BAD_INPUT if it is
+ * damaged, in another format or saved with another note. */
+gs_status gs_layer_restore(int file, const char *note, gs_layer **out, gs_error *err);

@@ -105,7 +105,7 @@ static void revise_square(revision *r, const gs_version_list *changed, gs_square
     gs_version_list here = {0};
     if (narrow(r, changed, square, &here) == 0) {
         for (; r->next_old < r->end_old && lies_in(r->next_old->square, square); r->next_old++) {
-            r->next_old->tile->references++;
+            gs_tile_retain(r->next_old->tile);
             *gs_list_add(&r->directory.tiles) = *r->next_old;
         }
     } else if (r->next_old == r->end_old) {

@@ -269,23 +269,23 @@ gs_tile *gs_tile_build(const gs_polygon_versions *versions, gs_version_list *mem
     head.root = write_root(&b, versions, members->items, &head);
     gs_buffer_append(&b.bytes, (int16_t[GS_LEAF_LANES]){0}, sizeof(int16_t[GS_LEAF_LANES]));
     memcpy(b.bytes.data, &head, sizeof head);
-    gs_tile *tile = gs_tile_new(b.bytes.size);
+    gs_tile *tile = gs_pool_take(b.bytes.size);
+    tile->references = 1;
+    tile->size = (uint32_t)b.bytes.size;
     memcpy((char *)tile + GS_TILE_CONSTANT_PART, b.bytes.data + GS_TILE_CONSTANT_PART,
            b.bytes.size - GS_TILE_CONSTANT_PART);
     free_builder(&b);
     return tile;
 }
 
-gs_tile *gs_tile_new(size_t size)
+void gs_tile_retain(gs_tile *tile)
 {
-    gs_tile *tile = gs_pool_take(size);
-    tile->references = 1;
-    tile->size = (uint32_t)size;
-    return tile;
+    if (tile->references != GS_TILE_IN_IMAGE)
+        tile->references++;
 }
 
 void gs_tile_release(gs_tile *tile)
 {
-    if (atomic_fetch_sub(&tile->references, 1) == 1)
+    if (tile->references != GS_TILE_IN_IMAGE && atomic_fetch_sub(&tile->references, 1) == 1)
         gs_pool_give_back(tile, tile->size);
 }

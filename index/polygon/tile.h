@@ -62,7 +62,7 @@ typedef struct {
 } gs_tile_member;
 
 typedef struct {
-    atomic_uint references;
+    atomic_uint references; /* or GS_TILE_IN_IMAGE */
     uint32_t size;
     gs_square square;
     float allowance; /* the factor by which further cuts may still multiply the edges */
@@ -72,15 +72,15 @@ typedef struct {
     gs_tile_member members[];
 } gs_tile;
 
+/* A tile in a mapped image is not counted. It lasts as long as the layer's baseline. */
+#define GS_TILE_IN_IMAGE 0
 #define GS_TILE_CONSTANT_PART offsetof(gs_tile, square)
 
 /* Reorders `members`. The caller holds one reference. */
 gs_tile *gs_tile_build(const gs_polygon_versions *versions, gs_version_list *members,
                        gs_square square, float allowance);
 
-/* A tile whose bytes from GS_TILE_CONSTANT_PART on are yet to be filled in. */
-gs_tile *gs_tile_new(size_t size);
-
+void gs_tile_retain(gs_tile *tile);
 void gs_tile_release(gs_tile *tile);
 
 /* Negative if version `a` beats `b` where both cover a point. */

@@ -7,17 +7,27 @@ struct gs_version_batch {
     gs_version_batch *earlier;
     gs_batch features;
     gs_polygon *polygons; /* by row; empty for a null shape */
-    size_t node_count;    /* in all their edge trees */
+    gs_image image;       /* unless it is empty, holds the features' buffers and the edge trees */
 };
+
+static void free_contents(gs_version_batch *added)
+{
+    if (added->image.mapping.data) {
+        gs_image_batch_free(&added->features);
+        gs_image_unmap(&added->image);
+    } else {
+        for (size_t i = 0; added->polygons && i < added->features.rows; i++)
+            gs_edge_tree_free(&added->polygons[i].edges);
+        gs_batch_free(&added->features);
+    }
+    free(added->polygons);
+}
 
 static void release_batches(gs_version_batch *added)
 {
     while (added && atomic_fetch_sub(&added->references, 1) == 1) {
         gs_version_batch *earlier = added->earlier;
-        for (size_t i = 0; added->polygons && i < added->features.rows; i++)
-            gs_edge_tree_free(&added->polygons[i].edges);
-        free(added->polygons);
-        gs_batch_free(&added->features);
+        free_contents(added);
         free(added);
         added = earlier;
     }
@@ -27,13 +37,11 @@ static gs_status read_polygons(gs_version_batch *added, gs_error *err)
 {
     const gs_column *shapes = &added->features.columns.items[GS_SHAPE_COLUMN];
     gs_polygon *polygons = added->polygons = gs_alloc(shapes->rows, sizeof *polygons);
-    for (size_t i = 0; i < shapes->rows; i++) {
+    for (size_t i = 0; i < shapes->rows; i++)
         if (!gs_column_is_null(shapes, i) &&
             !gs_polygon_read(gs_column_bytes(shapes, i), &polygons[i]))
             return gs_fail(err, GS_BAD_INPUT, "%s is not a polygon",
                            gs_features_label(&added->features, i).text);
-        added->node_count += polygons[i].edges.node_count;
-    }
     return GS_OK;
 }
 
@@ -120,12 +128,34 @@ static void merge_history(const gs_polygon_versions *versions, const gs_batch *f
     free(rows);
 }
 
+/* Adds the rows of `out->newest`, whose polygons have been read. */
+static void add_versions(const gs_polygon_versions *versions, gs_polygon_versions *out,
+                         gs_version_list *changed)
+{
+    add_attributes(versions, &out->newest->features, out);
+    add_items(versions, out->newest, out);
+    merge_history(versions, &out->newest->features, out, changed);
+}
+
+gs_polygon_versions gs_polygon_versions_in_image(gs_image image, gs_batch baseline,
+                                                 gs_polygon *polygons)
+{
+    gs_polygon_versions out = {
+        .newest = gs_new(gs_version_batch, 1, NULL, baseline, polygons, image),
+        .shape_bytes = baseline.columns.items[GS_SHAPE_COLUMN].values.size,
+    };
+    gs_version_list changed = {0};
+    add_versions(&(gs_polygon_versions){0}, &out, &changed);
+    free(changed.items);
+    return out;
+}
+
 gs_status gs_polygon_versions_extend(const gs_polygon_versions *versions, gs_batch *features,
                                      gs_polygon_versions *out, gs_version_list *changed,
                                      gs_error *err)
 {
     gs_version_batch *added =
-        gs_new(gs_version_batch, 1, versions->newest, gs_batch_move(features), NULL, 0);
+        gs_new(gs_version_batch, 1, versions->newest, .features = gs_batch_move(features));
     if (added->earlier)
         added->earlier->references++;
     *out = (gs_polygon_versions){.newest = added};
@@ -145,9 +175,7 @@ gs_status gs_polygon_versions_extend(const gs_polygon_versions *versions, gs_bat
         gs_polygon_versions_free(out);
         return status;
     }
-    add_attributes(versions, &added->features, out);
-    add_items(versions, added, out);
-    merge_history(versions, &added->features, out, changed);
+    add_versions(versions, out, changed);
     return GS_OK;
 }
 
@@ -181,7 +209,10 @@ size_t gs_polygon_versions_size(const gs_polygon_versions *versions)
         gs_batch_size(&versions->pushed) +
         versions->count * (sizeof(gs_polygon_version) + sizeof(gs_polygon) + sizeof(uint32_t));
     for (const gs_version_batch *added = versions->newest; added; added = added->earlier)
-        size += gs_batch_size(&added->features) + added->node_count * sizeof(gs_edge_node);
+        size += gs_batch_size(&added->features);
+    for (size_t i = 0; i < versions->count; i++)
+        if (versions->items[i].polygon)
+            size += versions->items[i].polygon->edges.node_count * sizeof(gs_edge_node);
     return size;
 }
 

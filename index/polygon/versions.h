@@ -3,6 +3,7 @@
 #include "core/period.h"
 #include "index/feature_order.h"
 #include "index/geometry/polygon.h"
+#include "index/store/image.h"
 
 typedef struct {
     const gs_polygon *polygon; /* NULL if the version retires its feature */
@@ -31,6 +32,11 @@ typedef struct {
 gs_status gs_polygon_versions_extend(const gs_polygon_versions *versions, gs_batch *features,
                                      gs_polygon_versions *out, gs_version_list *changed,
                                      gs_error *err);
+
+/* The versions of a baseline that was read from `image`, as were the edge trees of `polygons`, one
+ * for each row. Takes all three. */
+gs_polygon_versions gs_polygon_versions_in_image(gs_image image, gs_batch baseline,
+                                                 gs_polygon *polygons);
 
 /* Casts `pushes` to the baseline's columns and leaves out those that would change nothing. */
 gs_status gs_polygon_versions_admit(const gs_polygon_versions *versions, const gs_batch *pushes,

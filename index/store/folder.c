@@ -17,7 +17,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#define FOLDER_PREFIX "store-v2-"
+#define FOLDER_PREFIX "store-v3-"
 /* A symbolic link to the owner, made again at each use so that its time says when that was. */
 #define OWNER_LINK "geosluice-owner"
 

@@ -2,13 +2,18 @@
 
 #include "core/log.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <rocksdb/c.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <xxhash.h>
 
-/* Pieces are written once and read once, in order, and do not compress well. */
+/* The database holds only a few short notes. */
 static const char tuning[] = "create_if_missing=true;compression=kNoCompression;"
-                             "write_buffer_size=16M;max_file_opening_threads=1;"
+                             "write_buffer_size=64K;max_file_opening_threads=1;"
                              "keep_log_file_num=1;info_log_level=WARN_LEVEL;"
                              "block_based_table_factory={no_block_cache=true}";
 
@@ -16,6 +21,7 @@ struct gs_store {
     char *path;
     int folder; /* open and locked */
     rocksdb_t *db;
+    bool is_writable;
     rocksdb_readoptions_t *reading;
     rocksdb_writeoptions_t *writing;
 };
@@ -30,13 +36,26 @@ static gs_status status_of(char *failure, gs_error *err)
     return status;
 }
 
-static gs_status open_database(gs_store *store, gs_error *err)
+static void close_database(gs_store *store)
 {
+    /* Closing flushes what was written. */
+    if (store->db)
+        rocksdb_close(store->db);
+    store->db = NULL;
+}
+
+/* Opening for writing creates and syncs several files, and most starts only read. */
+static gs_status open_database(gs_store *store, bool for_writing, gs_error *err)
+{
+    close_database(store);
+    store->is_writable = for_writing || faccessat(store->folder, "CURRENT", F_OK, 0) != 0;
     char *failure = NULL;
     rocksdb_options_t *options = rocksdb_options_create();
     rocksdb_get_options_from_string(options, tuning, options, &failure);
     if (!failure)
-        store->db = rocksdb_open(options, store->path, &failure);
+        store->db = store->is_writable
+                        ? rocksdb_open(options, store->path, &failure)
+                        : rocksdb_open_for_read_only(options, store->path, false, &failure);
     rocksdb_options_destroy(options);
     return status_of(failure, err);
 }
@@ -46,9 +65,7 @@ static void discard(gs_store *store, const gs_error *cause)
 {
     gs_log(GS_LOG_WARNING, "emptying the local store %s, which loses nothing: %s", store->path,
            cause->message);
-    if (store->db)
-        rocksdb_close(store->db);
-    store->db = NULL;
+    close_database(store);
     gs_store_folder_empty(store->folder);
 }
 
@@ -67,9 +84,9 @@ gs_store *gs_store_open(const char *root, const char *owner)
 
     gs_error err;
     gs_status status = gs_store_folder_lock(store->path, &store->folder, &err);
-    if (status == GS_OK && open_database(store, &err) != GS_OK) {
+    if (status == GS_OK && open_database(store, false, &err) != GS_OK) {
         discard(store, &err);
-        status = open_database(store, &err);
+        status = open_database(store, true, &err);
     }
     if (status == GS_OK)
         status = gs_store_folder_mark(store->folder, owner, &err);
@@ -85,9 +102,7 @@ void gs_store_close(gs_store *store)
 {
     if (!store)
         return;
-    /* Closing flushes what was written. */
-    if (store->db)
-        rocksdb_close(store->db);
+    close_database(store);
     if (store->folder >= 0)
         close(store->folder);
     rocksdb_readoptions_destroy(store->reading);
@@ -124,6 +139,9 @@ char *gs_store_note(gs_store *store, const char *key)
 
 void gs_store_set_note(gs_store *store, const char *key, const char *note)
 {
+    gs_error err;
+    if (is_open(store) && !store->is_writable && open_database(store, true, &err) != GS_OK)
+        discard(store, &err);
     if (!is_open(store))
         return;
     char *failure = NULL;
@@ -133,54 +151,18 @@ void gs_store_set_note(gs_store *store, const char *key, const char *note)
 
 /* ---- Layers ---- */
 
-typedef struct {
-    gs_store *store;
-    const char *key;
-    char stream;
-    rocksdb_pinnableslice_t *last_read;
-} piece_cursor;
-
-/* A layer's pieces follow its note directly: no other key has so low a character. */
-static char *piece_key(const piece_cursor *cursor, size_t number)
+/* An image is written to a new file, since other processes may have the old one mapped. */
+static gs_status open_image(const gs_store *store, const char *key, bool is_new, int *file,
+                            gs_error *err)
 {
-    return gs_format("%s\1%c%016zx", cursor->key, cursor->stream, number);
-}
-
-static gs_status put_piece(void *context, size_t number, gs_bytes piece, gs_error *err)
-{
-    const piece_cursor *cursor = context;
-    char *key = piece_key(cursor, number), *failure = NULL;
-    rocksdb_put(cursor->store->db, cursor->store->writing, key, strlen(key), piece.data, piece.size,
-                &failure);
-    free(key);
-    return status_of(failure, err);
-}
-
-static gs_status get_piece(void *context, size_t number, gs_bytes *piece, gs_error *err)
-{
-    piece_cursor *cursor = context;
-    char *key = piece_key(cursor, number), *failure = NULL;
-    rocksdb_pinnableslice_destroy(cursor->last_read);
-    cursor->last_read =
-        rocksdb_get_pinned(cursor->store->db, cursor->store->reading, key, strlen(key), &failure);
-    free(key);
-    if (!failure && !cursor->last_read)
-        return gs_fail(err, GS_NOT_FOUND, "a piece of an index is missing");
-    piece->data = rocksdb_pinnableslice_value(cursor->last_read, &piece->size);
-    return status_of(failure, err);
-}
-
-static gs_status remove_layer(gs_store *store, const char *key, gs_error *err)
-{
-    char *end = gs_format("%s\2", key), *failure = NULL;
-    rocksdb_writebatch_t *removal = rocksdb_writebatch_create();
-    rocksdb_writebatch_delete_range(removal, key, strlen(key), end, strlen(end));
-    rocksdb_write(store->db, store->writing, removal, &failure);
-    rocksdb_writebatch_destroy(removal);
-    /* The database is never open for long enough to reclaim the space by itself. */
-    rocksdb_compact_range(store->db, key, strlen(key), end, strlen(end));
-    free(end);
-    return status_of(failure, err);
+    char *name = gs_format("%016" PRIx64 ".index", XXH3_64bits(key, strlen(key)));
+    if (is_new)
+        unlinkat(store->folder, name, 0);
+    *file = openat(store->folder, name,
+                   O_CLOEXEC | (is_new ? O_WRONLY | O_CREAT | O_EXCL : O_RDONLY), S_IRUSR | S_IWUSR);
+    gs_status status = *file < 0 ? gs_fail(err, GS_FAILED, "%s: %s", name, strerror(errno)) : GS_OK;
+    free(name);
+    return status;
 }
 
 /* A cache must not take the space that the job's own output needs. */
@@ -200,28 +182,34 @@ void gs_store_save_layer(gs_store *store, const char *key, const gs_layer *layer
     if (!is_open(store) || !has_room_for(store, layer))
         return;
     gs_error err;
-    piece_cursor features = {store, key, 'f', NULL}, tiles = {store, key, 't', NULL};
-    gs_status status = remove_layer(store, key, &err);
-    if (status == GS_OK)
-        status = gs_layer_save(layer, put_piece, (gs_layer_streams){&features, &tiles}, &err);
+    int file;
+    gs_status status = open_image(store, key, true, &file, &err);
+    if (status == GS_OK) {
+        status = gs_layer_save(layer, file, note, &err);
+        close(file);
+    }
     if (status == GS_OK)
         gs_store_set_note(store, key, note);
     else
         discard(store, &err);
 }
 
+/* The image's checksum covers the note, so neither is believed without the other. */
 gs_layer *gs_store_restore_layer(gs_store *store, const char *key)
 {
-    if (!is_open(store))
+    char *note = gs_store_note(store, key);
+    if (!note)
         return NULL;
     gs_error err;
-    gs_layer *layer;
-    piece_cursor features = {store, key, 'f', NULL}, tiles = {store, key, 't', NULL};
-    gs_status status =
-        gs_layer_restore(get_piece, (gs_layer_streams){&features, &tiles}, &layer, &err);
-    rocksdb_pinnableslice_destroy(features.last_read);
-    rocksdb_pinnableslice_destroy(tiles.last_read);
+    gs_layer *layer = NULL;
+    int file;
+    gs_status status = open_image(store, key, false, &file, &err);
+    if (status == GS_OK) {
+        status = gs_layer_restore(file, note, &layer, &err);
+        close(file);
+    }
     if (status != GS_OK)
         discard(store, &err);
-    return status == GS_OK ? layer : NULL;
+    free(note);
+    return layer;
 }

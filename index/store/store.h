@@ -1,5 +1,6 @@
-/* A RocksDB database on the local disk that keeps built indexes between runs. It is only a cache:
- * one that is damaged is emptied, and one that is busy or cannot be written is done without.
+/* A folder on the local disk that keeps built indexes between runs: an image file for each
+ * (index/store/image.h), and a RocksDB database of notes that say what they hold. It is only a
+ * cache: one that is damaged is emptied, and one that is busy or cannot be written is done without.
  *
  * A process holds a store only while it reads or writes, so those that share a config share one
  * store in turn, and RocksDB takes no memory in between. */

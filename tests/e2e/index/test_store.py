@@ -170,14 +170,14 @@ def test_processes_that_start_together_share_one_index(geosluice, stores, tmp_pa
 
 def test_the_least_recently_used_indexes_make_room(area, stores):
     for hours, name in enumerate(["recent", "old", "locked"], 1):
-        folder = stores / f"store-v2-{name}"
+        folder = stores / f"store-v3-{name}"
         folder.mkdir(parents=True)
         with (folder / "1.sst").open("wb") as sparse:
             sparse.truncate(1500 << 20)
         os.utime(folder, (time.time() - hours * 3600,) * 2)
-    lock = os.open(stores / "store-v2-locked", os.O_RDONLY)
+    lock = os.open(stores / "store-v3-locked", os.O_RDONLY)
     fcntl.flock(lock, fcntl.LOCK_EX)
     area()
     os.close(lock)
-    left = {path.name.removeprefix("store-v2-") for path in stores.iterdir()}
+    left = {path.name.removeprefix("store-v3-") for path in stores.iterdir()}
     assert len(left) == 3 and {"recent", "locked"} < left and "old" not in left

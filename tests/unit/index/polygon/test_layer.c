@@ -5,10 +5,11 @@
 #include "index/geometry/shape.h"
 #include "index/load/layer_file.h"
 #include "index/polygon/layer_internal.h"
-#include "tests/unit/support/kept_pieces.h"
 #include "tests/unit/support/layer_oracle.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define REAL_POINTS 100000
@@ -222,15 +223,20 @@ static void check_layer(gs_batch *features, size_t count, size_t most_bytes)
     gs_batch_free(features);
 }
 
+static int saved_file(const gs_layer *layer)
+{
+    int file = memfd_create("layer", 0);
+    assert_ok(gs_layer_save(layer, file, "a note", &err));
+    return file;
+}
+
 static gs_layer *saved_and_restored(const gs_layer *layer)
 {
-    kept_pieces features_kept = {0}, tiles_kept = {0};
-    gs_layer_streams streams = {&features_kept, &tiles_kept};
+    int file = saved_file(layer);
     gs_layer *restored;
-    assert_ok(gs_layer_save(layer, keep_piece, streams, &err));
-    assert_ok(gs_layer_restore(fetch_piece, streams, &restored, &err));
-    free_pieces(&features_kept);
-    free_pieces(&tiles_kept);
+    assert_ok(gs_layer_restore(file, "a note", &restored, &err));
+    assert_uint_equal(gs_layer_version_count(restored), gs_layer_version_count(layer));
+    close(file);
     return restored;
 }
 
@@ -525,41 +531,53 @@ TEST(threads_share_all_that_their_pushes_do_not_touch)
     gs_layer_release(layer);
 }
 
-static void assert_faults_are_refused(gs_layer_streams streams, kept_pieces *pieces)
+TEST(a_push_keeps_the_image_of_its_layer_mapped)
 {
-    gs_layer *restored;
-    for (size_t i = 0; i < pieces->count; i++) {
-        pieces->items[i].data[pieces->items[i].size - 1] ^= 1;
-        assert_fails(gs_layer_restore(fetch_piece, streams, &restored, &err), GS_BAD_INPUT,
-                     "damaged");
-        pieces->items[i].data[pieces->items[i].size - 1] ^= 1;
+    gs_layer *built = chessboard(40), *restored = saved_and_restored(built), *pushed;
+    gs_batch one = new_features();
+    add_feature(&one, 9999, GS_START_OF_TIME, box(0.25, 0.25, 0.75, 0.75));
+    assert_ok(gs_layer_apply(restored, &one, &pushed, &err));
+    gs_layer_release(restored);
+    gs_layer *again = saved_and_restored(pushed);
+    for (int x = 0; x < 40; x++) {
+        uint32_t wanted = x == 0 ? 1600 : locate(built, x + 0.5, 0.5, 0);
+        assert_uint_equal(locate(pushed, x + 0.5, 0.5, 0), wanted);
+        assert_uint_equal(locate(again, x + 0.5, 0.5, 0), wanted);
+        assert_uint_equal(locate(again, x, 1, 0), locate(built, x, 1, 0));
     }
-    pieces->count--;
-    assert_fails(gs_layer_restore(fetch_piece, streams, &restored, &err), GS_NOT_FOUND, "no piece");
-    pieces->count++;
-    char format = pieces->items[0].data[0];
-    pieces->items[0].data[0] = 99;
-    assert_fails(gs_layer_restore(fetch_piece, streams, &restored, &err), GS_BAD_INPUT,
-                 "format 99");
-    pieces->items[0].data[0] = format;
+    gs_batch_free(&one);
+    gs_layer_release(again);
+    gs_layer_release(pushed);
+    gs_layer_release(built);
 }
 
-TEST(damaged_missing_mixed_or_newer_pieces_are_refused)
+static void flip_bit(int file, off_t offset)
 {
-    gs_layer *layer = chessboard(88), *other = chessboard(4), *restored;
-    kept_pieces kept[4] = {0};
-    gs_layer_streams streams = {&kept[0], &kept[1]};
-    assert_ok(gs_layer_save(layer, keep_piece, streams, &err));
-    assert_ok(gs_layer_save(other, keep_piece, (gs_layer_streams){&kept[2], &kept[3]}, &err));
-    assert_true(kept[0].count + kept[1].count > 2);
-    assert_faults_are_refused(streams, streams.features);
-    assert_faults_are_refused(streams, streams.tiles);
-    streams.features = &kept[2];
-    assert_fails(gs_layer_restore(fetch_piece, streams, &restored, &err), GS_BAD_INPUT,
-                 "other features");
-    for (size_t i = 0; i < GS_COUNT(kept); i++)
-        free_pieces(&kept[i]);
-    gs_layer_release(other);
+    char byte;
+    assert_int_equal(pread(file, &byte, 1, offset), 1);
+    byte ^= 0x40;
+    assert_int_equal(pwrite(file, &byte, 1, offset), 1);
+}
+
+TEST(a_damaged_short_newer_or_mislabelled_image_is_refused)
+{
+    gs_layer *layer = chessboard(88), *restored;
+    int file = saved_file(layer);
+    off_t format_at = lseek(file, 0, SEEK_END) - GS_BUFFER_SLACK - 2 * (off_t)sizeof(uint64_t);
+    assert_fails(gs_layer_restore(file, "another note", &restored, &err), GS_BAD_INPUT,
+                 "out of date");
+    for (off_t offset = format_at - 1; offset >= 0; offset -= format_at / 8) {
+        flip_bit(file, offset);
+        assert_fails(gs_layer_restore(file, "a note", &restored, &err), GS_BAD_INPUT, "damaged");
+        flip_bit(file, offset);
+    }
+    flip_bit(file, format_at);
+    assert_fails(gs_layer_restore(file, "a note", &restored, &err), GS_BAD_INPUT, "in format");
+    assert_int_equal(ftruncate(file, format_at / 2), 0);
+    assert_fails(gs_layer_restore(file, "a note", &restored, &err), GS_BAD_INPUT, "damaged");
+    assert_int_equal(ftruncate(file, 0), 0);
+    assert_fails(gs_layer_restore(file, "a note", &restored, &err), GS_BAD_INPUT, "cut short");
+    close(file);
     gs_layer_release(layer);
 }
 
@@ -579,7 +597,8 @@ int main(void)
         cmocka_unit_test(a_version_lasts_until_the_next_whatever_order_they_come_in),
         cmocka_unit_test(pushes_are_cast_to_the_baseline_or_refused),
         cmocka_unit_test(threads_share_all_that_their_pushes_do_not_touch),
-        cmocka_unit_test(damaged_missing_mixed_or_newer_pieces_are_refused),
+        cmocka_unit_test(a_push_keeps_the_image_of_its_layer_mapped),
+        cmocka_unit_test(a_damaged_short_newer_or_mislabelled_image_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
