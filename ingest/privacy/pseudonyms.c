@@ -1,36 +1,32 @@
 #include "ingest/privacy/pseudonyms.h"
 
 #include "core/batch.h"
+#include "core/hex.h"
 #include "core/json.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "ingest/privacy/field_paths.h"
+#include "ingest/privacy/hmac.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <openssl/core_names.h>
-#include <openssl/evp.h>
+
+enum {
+    BLOCK_ROWS = 256,
+    PSEUDONYM_CHARS = sizeof(gs_pseudonym) - 1,
+};
 
 struct gs_pseudonyms {
-    EVP_MAC_CTX *hmac;
+    gs_hmac *hmac;
     gs_buffer scratch;
+    gs_buffer ids; /* those of one block of rows, one after another */
 };
 
 gs_status gs_pseudonyms_new(const char *key, gs_pseudonyms **out, gs_error *err)
 {
-    EVP_MAC *algorithm = EVP_MAC_fetch(NULL, OSSL_MAC_NAME_HMAC, NULL);
-    EVP_MAC_CTX *hmac = algorithm ? EVP_MAC_CTX_new(algorithm) : NULL;
-    EVP_MAC_free(algorithm);
-    char digest[] = OSSL_DIGEST_NAME_SHA2_256;
-    OSSL_PARAM choices[] = {OSSL_PARAM_utf8_string(OSSL_MAC_PARAM_DIGEST, digest, strlen(digest)),
-                            OSSL_PARAM_END};
-    if (!hmac || !EVP_MAC_init(hmac, (const unsigned char *)key, strlen(key), choices)) {
-        EVP_MAC_CTX_free(hmac);
-        return gs_fail(err, GS_FAILED, "OpenSSL cannot compute HMAC-SHA-256");
-    }
-    *out = gs_alloc(1, sizeof **out);
-    (*out)->hmac = hmac;
+    (void)err;
+    *out = gs_new(gs_pseudonyms, .hmac = gs_hmac_new(gs_bytes_of(key)));
     return GS_OK;
 }
 
@@ -38,22 +34,24 @@ void gs_pseudonyms_free(gs_pseudonyms *pseudonyms)
 {
     if (!pseudonyms)
         return;
-    EVP_MAC_CTX_free(pseudonyms->hmac);
+    gs_hmac_free(pseudonyms->hmac);
     gs_buffer_free(&pseudonyms->scratch);
+    gs_buffer_free(&pseudonyms->ids);
     free(pseudonyms);
+}
+
+static void write_pseudonym(const gs_hmac_digest *digest, char out[PSEUDONYM_CHARS])
+{
+    for (size_t i = 0; i < PSEUDONYM_CHARS / 8; i++)
+        gs_hex_write32(digest->words[i], out + 8 * i);
 }
 
 gs_pseudonym gs_pseudonym_of(gs_pseudonyms *pseudonyms, gs_bytes id)
 {
-    unsigned char hash[EVP_MAX_MD_SIZE];
-    /* Once it has its key, only a lack of memory can make it fail. */
-    if (!EVP_MAC_init(pseudonyms->hmac, NULL, 0, NULL) ||
-        !EVP_MAC_update(pseudonyms->hmac, (const unsigned char *)id.data, id.size) ||
-        !EVP_MAC_final(pseudonyms->hmac, hash, &(size_t){0}, sizeof hash))
-        abort();
+    gs_hmac_digest digest;
+    gs_hmac_digest_all(pseudonyms->hmac, &id, 1, &digest);
     gs_pseudonym name = {0};
-    for (size_t i = 0; i + 1 < sizeof name.text; i++)
-        name.text[i] = "0123456789abcdef"[i % 2 ? hash[i / 2] & 15U : hash[i / 2] >> 4U];
+    write_pseudonym(&digest, name.text);
     return name;
 }
 
@@ -81,18 +79,53 @@ gs_bytes gs_id_at(const gs_column *column, size_t row, gs_buffer *scratch)
     return gs_buffer_bytes(scratch);
 }
 
+/* Appends gs_id_at's text, or nothing for a null. A long is in its plain form as it is written. */
+static void append_id(gs_pseudonyms *pseudonyms, const gs_column *column, size_t row)
+{
+    gs_buffer *ids = &pseudonyms->ids;
+    if (gs_column_is_null(column, row))
+        return;
+    if (column->type.kind == GS_INT64) {
+        gs_number_append_int64(ids, gs_column_values(column, int64_t)[row]);
+    } else {
+        gs_bytes id = gs_id_at(column, row, &pseudonyms->scratch);
+        gs_buffer_append(ids, id.data, id.size);
+    }
+}
+
+static void hash_block(gs_pseudonyms *pseudonyms, const gs_column *column, size_t count,
+                       gs_column *hashes)
+{
+    size_t starts[BLOCK_ROWS + 1] = {0};
+    pseudonyms->ids.size = 0;
+    for (size_t i = 0; i < count; i++) {
+        append_id(pseudonyms, column, hashes->rows + i);
+        starts[i + 1] = pseudonyms->ids.size;
+    }
+    gs_bytes ids[BLOCK_ROWS];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        if (starts[i + 1] > starts[i])
+            ids[found++] = (gs_bytes){pseudonyms->ids.data + starts[i], starts[i + 1] - starts[i]};
+    gs_hmac_digest digests[BLOCK_ROWS];
+    gs_hmac_digest_all(pseudonyms->hmac, ids, found, digests);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        if (starts[i + 1] > starts[i]) {
+            write_pseudonym(&digests[next++], gs_buffer_extend(&hashes->values, PSEUDONYM_CHARS));
+            gs_column_end_row(hashes);
+        } else {
+            gs_column_add_nulls(hashes, 1);
+        }
+    }
+}
+
 static void replace_column(gs_pseudonyms *pseudonyms, gs_column *column)
 {
     gs_column hashes = gs_column_new(column->name, gs_type_of(GS_STRING));
     hashes.is_json_key = column->is_json_key;
-    for (size_t row = 0; row < column->rows; row++) {
-        gs_bytes id = gs_column_is_null(column, row) ? (gs_bytes){0}
-                                                     : gs_id_at(column, row, &pseudonyms->scratch);
-        if (id.size > 0)
-            gs_column_add_bytes(&hashes, gs_bytes_of(gs_pseudonym_of(pseudonyms, id).text));
-        else
-            gs_column_add_nulls(&hashes, 1);
-    }
+    gs_buffer_reserve(&hashes.values, gs_column_value_count(column) * PSEUDONYM_CHARS);
+    while (hashes.rows < column->rows)
+        hash_block(pseudonyms, column, GS_MIN(column->rows - hashes.rows, BLOCK_ROWS), &hashes);
     gs_column_free(column);
     *column = hashes;
 }
