@@ -104,23 +104,46 @@ static gs_column merge_pushed_ids(gs_column *given, gs_column *found)
     return merge_ids(given, found);
 }
 
+/* What was found out about a row. */
+typedef enum {
+    NOTHING,
+    UNKNOWN_CELL,
+    KNOWN_CELL,
+    INFERRED_POSITION,
+    INFERRED_CELL
+} finding;
+
+static inline finding finding_at(const gs_column *given, const gs_points *points,
+                                 const uint32_t *versions, size_t row)
+{
+    bool is_known = versions[row] != GS_NO_VERSION;
+    if (gs_column_is_null(given, row))
+        return is_known ? INFERRED_CELL : NOTHING;
+    return !is_known ? UNKNOWN_CELL : isnan(points->lon_deg[row]) ? INFERRED_POSITION : KNOWN_CELL;
+}
+
+/* A run of rows at a time, since a feed's events mostly lack the same thing. */
 static gs_column label_rows(const gs_column *given, const gs_points *points,
                             const uint32_t *versions, gs_enrich_counts *counts)
 {
     gs_column inferred = gs_column_new(GS_INFERRED, gs_type_of(GS_STRING));
-    for (size_t row = 0; row < points->rows; row++) {
-        bool named = !gs_column_is_null(given, row), known = versions[row] != GS_NO_VERSION;
-        counts->known_cells += named && known;
-        counts->unknown_cells += named && !known;
-        if (!known || (named && !isnan(points->lon_deg[row])))
+    size_t totals[INFERRED_CELL + 1] = {0};
+    for (size_t first = 0, end; first < points->rows; first = end) {
+        finding run = finding_at(given, points, versions, first);
+        for (end = first + 1; end < points->rows && finding_at(given, points, versions, end) == run;)
+            end++;
+        totals[run] += end - first;
+        if (run != INFERRED_POSITION && run != INFERRED_CELL)
             continue;
-        gs_column_add_nulls(&inferred, row - inferred.rows);
-        gs_column_add_bytes(&inferred,
-                            gs_bytes_of(named ? GS_INFERRED_POSITION : GS_INFERRED_CELL));
-        counts->inferred_positions += named;
-        counts->inferred_cells += !named;
+        gs_column_add_nulls(&inferred, first - inferred.rows);
+        const char *label = run == INFERRED_CELL ? GS_INFERRED_CELL : GS_INFERRED_POSITION;
+        gs_column_repeat_bytes(&inferred, gs_bytes_of(label), end - first);
     }
     gs_column_add_nulls(&inferred, points->rows - inferred.rows);
+    counts->known_cells += totals[KNOWN_CELL] + totals[INFERRED_POSITION];
+    counts->unknown_cells += totals[UNKNOWN_CELL];
+    counts->inferred_positions += totals[INFERRED_POSITION];
+    counts->inferred_cells += totals[INFERRED_CELL];
     return inferred;
 }
 

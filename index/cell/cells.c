@@ -223,18 +223,30 @@ static void find_digests(const gs_cells *cells, gs_digest *keys, size_t count,
     free(keys);
 }
 
+static void find_none(size_t count, uint32_t *versions)
+{
+    for (size_t i = 0; i < count; i++)
+        versions[i] = GS_NO_VERSION;
+}
+
 void gs_cells_find(const gs_cells *cells, const gs_column *keys, const int64_t *time_us,
                    uint32_t *versions)
 {
-    find_digests(cells, gs_digest_rows(&keys, 1, keys->rows), keys->rows, time_us, versions);
+    if (gs_column_value_count(keys) > 0)
+        find_digests(cells, gs_digest_rows(&keys, 1, keys->rows), keys->rows, time_us, versions);
+    else
+        find_none(keys->rows, versions);
 }
 
 void gs_cells_serve(const gs_cells *cells, const gs_points *points, const gs_column *const *matched,
                     uint32_t *versions)
 {
     gs_digest *groups = gs_digest_rows(matched, cells->options.match_count, points->rows);
-    find_digests(cells, gs_coverage_locate(&cells->coverage, points, groups), points->rows,
-                 points->time_us, versions);
+    if (cells->coverage.count > 0)
+        find_digests(cells, gs_coverage_locate(&cells->coverage, points, groups), points->rows,
+                     points->time_us, versions);
+    else
+        find_none(points->rows, versions);
     gs_cell_nearest(cells->tiers.items, cells->tiers.count, cells->options.max_distance_m, points,
                     groups, versions);
     free(groups);

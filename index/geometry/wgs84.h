@@ -15,11 +15,17 @@ typedef struct {
     double x, y, z;
 } gs_vector;
 
+/* The distance from the surface to the axis, along the vertical. */
+static inline double gs_normal_radius_m(double latitude_sine)
+{
+    return GS_WGS84_RADIUS_M / sqrt(1 - GS_WGS84_ECCENTRICITY2 * latitude_sine * latitude_sine);
+}
+
 static inline gs_vector gs_vector_at(gs_position position)
 {
     double lon = position.lon_deg * GS_RADIANS_PER_DEG, lat = position.lat_deg * GS_RADIANS_PER_DEG;
     double sine = sin(lat);
-    double normal_m = GS_WGS84_RADIUS_M / sqrt(1 - GS_WGS84_ECCENTRICITY2 * sine * sine);
+    double normal_m = gs_normal_radius_m(sine);
     double from_axis_m = normal_m * cos(lat);
     return (gs_vector){from_axis_m * cos(lon), from_axis_m * sin(lon),
                        normal_m * (1 - GS_WGS84_ECCENTRICITY2) * sine};
