@@ -23,13 +23,28 @@ typedef struct {
 } candidate;
 
 typedef struct {
+    const gs_cell_tier *tier;
+    uint32_t row;
+    gs_key_encoder encoder;
+    gs_bytes bytes;
+} encoded_key;
+
+/* The bearing of the point from a site, and how far that may be out. */
+typedef struct {
+    int32_t site[3]; /* zeros, the Earth's centre, for none */
+    double rad, doubt_rad;
+} bearing;
+
+typedef struct {
     struct geod_geodesic ellipsoid;
-    gs_key_encoder encoders[2];
+    encoded_key keys[2];
+    bool best_key; /* which of them was last the best cell's */
 
     gs_position point;
     double at[3];
     const float *rough_at;
     int64_t time_us;
+    bearing last_bearing; /* a site's sectors come one after another */
     const gs_cell_tier *tier;
     const gs_site_tree *tree;
 
@@ -60,24 +75,34 @@ static bool is_valid(const search *state, uint32_t row)
                                   state->time_us < segment->until_us[row]));
 }
 
-static bool faces(const search *state, const candidate *cell)
+static bearing bearing_from(const search *state, const candidate *cell)
+{
+    const int32_t *site = cell->sector.at;
+    /* (x, y, z) is the vertical at the site. */
+    double x = site[0], y = site[1], z = site[2] / (1 - GS_WGS84_ECCENTRICITY2);
+    double dx = state->at[0] - x, dy = state->at[1] - y, dz = state->at[2] - site[2];
+    double from_axis2 = x * x + y * y;
+    double east = x * dy - y * dx;
+    double north = (from_axis2 * dz - z * (x * dx + y * dy)) / sqrt(from_axis2 + z * z);
+    return (bearing){{site[0], site[1], site[2]},
+                     atan2f((float)east, (float)north),
+                     BEARING_ERROR_RAD + 2 * ROUNDING_M / GS_MAX(cell->least_m, 0) +
+                         2 * ROUNDING_M * GS_UNITS_PER_METRE / sqrt(from_axis2)};
+}
+
+static inline bool faces(search *state, const candidate *cell)
 {
     const gs_sector *sector = &cell->sector;
     if (sector->width_deg >= 360)
         return true;
-    /* (x, y, z) is the vertical at the site. */
-    double x = sector->at[0], y = sector->at[1], z = sector->at[2] / (1 - GS_WGS84_ECCENTRICITY2);
-    double dx = state->at[0] - x, dy = state->at[1] - y, dz = state->at[2] - sector->at[2];
-    double from_axis2 = x * x + y * y;
-    double east = x * dy - y * dx;
-    double north = (from_axis2 * dz - z * (x * dx + y * dy)) / sqrt(from_axis2 + z * z);
-    double off_rad =
-        fabs(atan2f((float)east, (float)north) - sector->azimuth_deg * GS_RADIANS_PER_DEG);
+    bearing *seen = &state->last_bearing;
+    if (seen->site[0] != sector->at[0] || seen->site[1] != sector->at[1] ||
+        seen->site[2] != sector->at[2])
+        *seen = bearing_from(state, cell);
+    double off_rad = fabs(seen->rad - sector->azimuth_deg * GS_RADIANS_PER_DEG);
     off_rad = GS_MIN(off_rad, fabs(off_rad - 2 * M_PI));
     double beyond_rad = off_rad - sector->width_deg * (M_PI / 360);
-    double doubt_rad = BEARING_ERROR_RAD + 2 * ROUNDING_M / GS_MAX(cell->least_m, 0) +
-                       2 * ROUNDING_M * GS_UNITS_PER_METRE / sqrt(from_axis2);
-    if (fabs(beyond_rad) > doubt_rad && doubt_rad < 1)
+    if (fabs(beyond_rad) > seen->doubt_rad && seen->doubt_rad < 1)
         return beyond_rad < 0;
 
     double bearing_deg;
@@ -85,10 +110,24 @@ static bool faces(const search *state, const candidate *cell)
            fabs(remainder(bearing_deg - sector->azimuth_deg, 360)) <= sector->width_deg / 2;
 }
 
-static gs_bytes key_of(gs_key_encoder *encoder, const candidate *cell)
+/* The cells of one site tie, so a best cell's key is often wanted several times. */
+static gs_bytes key_of(encoded_key *key, const candidate *cell)
 {
-    return gs_key_encode(encoder, &cell->tier->segment->table.columns.items[GS_CELL_KEY],
-                         cell->sector.row);
+    if (key->tier != cell->tier || key->row != cell->sector.row) {
+        key->tier = cell->tier;
+        key->row = cell->sector.row;
+        key->bytes = gs_key_encode(&key->encoder,
+                                   &cell->tier->segment->table.columns.items[GS_CELL_KEY], key->row);
+    }
+    return key->bytes;
+}
+
+static bool has_lower_key(search *state, const candidate *cell)
+{
+    encoded_key *of_best = &state->keys[state->best_key], *of_cell = &state->keys[!state->best_key];
+    bool is_lower = gs_bytes_compare(key_of(of_cell, cell), key_of(of_best, state->best)) < 0;
+    state->best_key ^= is_lower;
+    return is_lower;
 }
 
 static bool beats_best(search *state, const candidate *cell)
@@ -104,8 +143,7 @@ static bool beats_best(search *state, const candidate *cell)
         if (distance_m != best_m)
             return distance_m < best_m;
     }
-    return gs_bytes_compare(key_of(&state->encoders[0], cell), key_of(&state->encoders[1], best)) <
-           0;
+    return has_lower_key(state, cell);
 }
 
 /* ---- One point ---- */
@@ -293,6 +331,7 @@ static void search_tier(search *state, block *b)
         state->at[1] = b->at.y[i];
         state->at[2] = b->at.z[i];
         state->rough_at = b->descents[i].at;
+        state->last_bearing = (bearing){0};
         state->best = &b->best[i];
         set_reach(state);
         climb_back(state, &b->descents[i]);
@@ -320,6 +359,6 @@ void gs_cell_nearest(const gs_cell_tier *tiers, size_t tier_count, double max_di
             if (b.best[i].tier)
                 versions[first + i] = b.best[i].tier->first_version + b.best[i].sector.row;
     }
-    gs_key_encoder_free(&state.encoders[0]);
-    gs_key_encoder_free(&state.encoders[1]);
+    gs_key_encoder_free(&state.keys[0].encoder);
+    gs_key_encoder_free(&state.keys[1].encoder);
 }
