@@ -2,6 +2,7 @@
  * bits of face, two bits a level of position on the curve, a one, and zeros. */
 #include "core/hex.h"
 #include "core/memory.h"
+#include "core/vectors.h"
 #include "index/geometry/directions.h"
 #include "index/geometry/wgs84.h"
 #include "index/grid/builtin.h"
@@ -89,23 +90,27 @@ static uint64_t at_level(uint64_t id, int level)
 
 typedef struct {
     unsigned face;
-    double s, t; /* from 0 to 1 */
+    double s, t; /* from -1 to 1 on the cube, and from 0 to 1 once evened out */
 } face_point;
 
-static inline face_point project(const double point[3])
+GS_INLINED face_point onto_cube(const double point[3])
 {
-    unsigned axis = fabs(point[0]) <= fabs(point[1]);
-    axis += (2 - axis) * (fabs(point[axis]) <= fabs(point[2]));
-    unsigned face = axis + 3 * (point[axis] < 0);
-    double u = point[face_axes[face][0].axis] * face_axes[face][0].sign / fabs(point[axis]);
-    double v = point[face_axes[face][1].axis] * face_axes[face][1].sign / fabs(point[axis]);
-    return (face_point){face, evened(u), evened(v)};
+    double x = fabs(point[0]), y = fabs(point[1]), z = fabs(point[2]), level = GS_MAX(x, y);
+    unsigned axis = GS_MAX(2U * (level <= z), x <= y), face = axis + 3 * (point[axis] < 0);
+    double depth = GS_MAX(level, z);
+    return (face_point){face, point[face_axes[face][0].axis] * face_axes[face][0].sign / depth,
+                        point[face_axes[face][1].axis] * face_axes[face][1].sign / depth};
+}
+
+GS_INLINED face_point even_out(face_point at)
+{
+    return (face_point){at.face, evened(at.s), evened(at.t)};
 }
 
 static face_point project_exactly(double lon_deg, double lat_deg)
 {
     double lon = lon_deg * GS_RADIANS_PER_DEG, lat = lat_deg * GS_RADIANS_PER_DEG;
-    return project((double[]){cos(lon) * cos(lat), sin(lon) * cos(lat), sin(lat)});
+    return even_out(onto_cube((double[]){cos(lon) * cos(lat), sin(lon) * cos(lat), sin(lat)}));
 }
 
 /* The edges of a face count, being those of its cells too. */
@@ -133,6 +138,7 @@ static inline uint64_t cell_at(const s2_grid *grid, face_point at)
     return at_level((uint64_t)at.face << FACE_SHIFT | position >> (64 - FACE_SHIFT), grid->level);
 }
 
+/* Short loops let the processor overlap the work on several points. */
 static void locate_block(const s2_grid *grid, const double *lon_deg, const double *lat_deg,
                          size_t count, uint64_t *ids)
 {
@@ -140,7 +146,9 @@ static void locate_block(const s2_grid *grid, const double *lon_deg, const doubl
     gs_directions_of(lon_deg, lat_deg, count, &points);
     face_point at[GS_DIRECTION_BLOCK];
     for (size_t i = 0; i < count; i++)
-        at[i] = project((double[]){points.x[i], points.y[i], points.z[i]});
+        at[i] = onto_cube((double[]){points.x[i], points.y[i], points.z[i]});
+    for (size_t i = 0; i < count; i++)
+        at[i] = even_out(at[i]);
     double cells = 1 << grid->level;
     for (size_t i = 0; i < count; i++) {
         if (is_near_edge(at[i].s, cells) || is_near_edge(at[i].t, cells))
