@@ -1,9 +1,11 @@
 #include "index/load/fingerprint.h"
 
+#include "core/parallel.h"
 #include "core/text.h"
 
 #include <cpl_string.h>
 #include <dirent.h>
+#include <fcntl.h>
 #include <gdal.h>
 #include <geos_c.h>
 #include <inttypes.h>
@@ -16,7 +18,8 @@
 
 enum {
     /* Raise it when the same bytes and settings come to give other features. */
-    READING_VERSION = 2
+    READING_VERSION = 2,
+    PIECE_BYTES = 4 << 20,
 };
 
 static XXH3_state_t new_hash(void)
@@ -41,21 +44,48 @@ static void add_texts(XXH3_state_t *hash, const char *const *texts, size_t count
         add_text(hash, texts[i]);
 }
 
+/* A file is hashed in pieces, so that threads can share the work. */
+typedef struct {
+    int file;
+    size_t size;
+    XXH128_hash_t *digests;
+} pieces;
+
+static gs_status hash_piece(void *context, size_t number, gs_error *err)
+{
+    const pieces *job = context;
+    XXH3_state_t hash = new_hash();
+    char block[1 << 16];
+    size_t end = GS_MIN(job->size, (number + 1) * PIECE_BYTES);
+    for (size_t at = number * PIECE_BYTES; at < end;) {
+        ssize_t size = pread(job->file, block, GS_MIN(end - at, sizeof block), (off_t)at);
+        if (size <= 0)
+            return gs_fail(err, GS_FAILED, "the file cannot be read to its end");
+        XXH3_128bits_update(&hash, block, (size_t)size);
+        at += (size_t)size;
+    }
+    job->digests[number] = XXH3_128bits_digest(&hash);
+    return GS_OK;
+}
+
 /* Adds the file's size to `*bytes`. False if it cannot be read to its end. */
 static bool add_contents(XXH3_state_t *hash, const char *path, size_t *bytes)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
         return false;
-    char block[1 << 16];
-    while (!feof(file) && !ferror(file)) {
-        size_t size = fread(block, 1, sizeof block, file);
-        XXH3_128bits_update(hash, block, size);
-        *bytes += size;
-    }
+    struct stat about;
+    size_t size = fstat(file, &about) == 0 ? (size_t)about.st_size : 0;
+    size_t count = (size + PIECE_BYTES - 1) / PIECE_BYTES;
+    pieces job = {file, size, gs_alloc(count, sizeof *job.digests)};
+    bool whole =
+        gs_parallel_for(count, gs_processor_count(), hash_piece, &job, &(gs_error){0}) == GS_OK &&
+        pread(file, &(char){0}, 1, (off_t)size) == 0;
+    *bytes += size;
+    XXH3_128bits_update(hash, job.digests, count * sizeof *job.digests);
     XXH3_128bits_update(hash, bytes, sizeof *bytes);
-    bool whole = !ferror(file);
-    fclose(file);
+    free(job.digests);
+    close(file);
     return whole;
 }
 

@@ -238,9 +238,9 @@ def test_cells_may_come_from_pushes_alone(network, stream, geosluice, ids):
 def test_the_history_outlives_the_disk_the_store_and_the_topic(network, kafka):
     network.push(border_at(11.5))
     assert network.zones(*AROUND_THE_MOVE) == ["east", "west"]
-    saved = {path: path.stat().st_mtime_ns for path in network.store.glob("*/*.sst")}
+    saved = {path: path.stat().st_mtime_ns for path in network.store.glob("*/*.index")}
     assert network.zones(*AROUND_THE_MOVE) == ["east", "west"]
-    assert saved and saved == {p: p.stat().st_mtime_ns for p in network.store.glob("*/*.sst")}
+    assert saved and saved == {p: p.stat().st_mtime_ns for p in network.store.glob("*/*.index")}
 
     for path in saved:
         path.write_bytes(bytes(path.stat().st_size))

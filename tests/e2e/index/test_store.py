@@ -55,8 +55,8 @@ def write_shapefile(path, code):
     path.with_suffix(".dbf").write_bytes(header + field + b"\r " + code)
 
 
-def damage(stores):
-    files = list(stores.glob("*/*.sst"))
+def damage(stores, pattern="*.index"):
+    files = list(stores.glob(f"*/{pattern}"))
     assert files
     for path in files:
         path.write_bytes(bytes(path.stat().st_size))
@@ -74,11 +74,28 @@ def test_a_copy_of_the_file_finds_the_index_and_repeats_the_warnings(area, store
     assert len(list(stores.iterdir())) == 1
 
 
-def test_a_damaged_index_is_built_again(area, stores):
+@pytest.mark.parametrize("pattern", ["*.index", "*.sst"])
+def test_a_damaged_index_is_built_again(area, stores, pattern):
     area()
-    damage(stores)
+    damage(stores, pattern)
     assert area() == "a" and "emptying the local store" in area.log
     assert area() == "a" and "local store" not in area.log
+
+
+def test_a_missing_index_is_built_again(area, stores):
+    area()
+    [image] = stores.glob("*/*.index")
+    image.unlink()
+    assert area() == "a" and image.exists()
+
+
+def test_a_change_anywhere_in_a_large_file_is_noticed(area, stores, tmp_path):
+    path = tmp_path / "areas.csv"
+    rows = [f'{code},x,"{DISC.wkt}"\n' for code in "bcdefghijklm"]
+    for last in "az":
+        path.write_text("".join(["code,other,WKT\n", *rows, f'{last},x,"{DISC.wkt}"\n']))
+        assert path.stat().st_size > 8 << 20
+        assert area() == min(last, "b")
 
 
 def test_a_new_table_uses_the_same_index(geosluice, area, stores, write_config, read_table):
