@@ -130,7 +130,8 @@ static gs_column label_rows(const gs_column *given, const gs_points *points,
     size_t totals[INFERRED_CELL + 1] = {0};
     for (size_t first = 0, end; first < points->rows; first = end) {
         finding run = finding_at(given, points, versions, first);
-        for (end = first + 1; end < points->rows && finding_at(given, points, versions, end) == run;)
+        for (end = first + 1;
+             end < points->rows && finding_at(given, points, versions, end) == run;)
             end++;
         totals[run] += end - first;
         if (run != INFERRED_POSITION && run != INFERRED_CELL)

@@ -121,7 +121,9 @@ gs_digest *gs_digest_rows(const gs_column *const *columns, size_t column_count, 
     gs_digest *digests = gs_resize(NULL, rows, sizeof *digests);
     gs_key_encoder encoder = {0};
     for (size_t row = 0; row < rows; row++)
-        digests[row] = column_count == 0 && row > 0 ? digests[0] : digest_row(&encoder, columns, column_count, row);
+        digests[row] = column_count == 0 && row > 0
+                           ? digests[0]
+                           : digest_row(&encoder, columns, column_count, row);
     gs_key_encoder_free(&encoder);
     return digests;
 }

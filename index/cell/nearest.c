@@ -49,7 +49,7 @@ typedef struct {
     const gs_site_tree *tree;
 
     candidate *best; /* at first no sector, at the greatest distance allowed */
-    double reach2;  /* nothing farther than this, squared and in the tree's units, can beat it */
+    double reach2;   /* nothing farther than this, squared and in the tree's units, can beat it */
     uint32_t last_rank; /* nor can a lane of a greater rank */
 } search;
 
@@ -116,8 +116,8 @@ static gs_bytes key_of(encoded_key *key, const candidate *cell)
     if (key->tier != cell->tier || key->row != cell->sector.row) {
         key->tier = cell->tier;
         key->row = cell->sector.row;
-        key->bytes = gs_key_encode(&key->encoder,
-                                   &cell->tier->segment->table.columns.items[GS_CELL_KEY], key->row);
+        key->bytes = gs_key_encode(
+            &key->encoder, &cell->tier->segment->table.columns.items[GS_CELL_KEY], key->row);
     }
     return key->bytes;
 }
@@ -189,10 +189,10 @@ GS_INLINED void rank_sites(const gs_site_leaf *restrict leaf, const float *restr
                            uint32_t *restrict ranks)
 {
     for (uint32_t i = 0; i < GS_TREE_LANES; i++)
-        ranks[i] = rank_of(square((float)leaf->at[0][i] - at[0]) +
-                               square((float)leaf->at[1][i] - at[1]) +
-                               square((float)leaf->at[2][i] - at[2]),
-                           i);
+        ranks[i] =
+            rank_of(square((float)leaf->at[0][i] - at[0]) + square((float)leaf->at[1][i] - at[1]) +
+                        square((float)leaf->at[2][i] - at[2]),
+                    i);
 }
 
 GS_INLINED float gap2(const gs_site_node *node, const float *at, int axis, uint32_t lane)

@@ -59,7 +59,7 @@ struct gs_h3_lattice {
     double scale[2]; /* from base cells to this resolution's, as i + jw */
     double margin;   /* in this resolution's cells */
     face faces[FACES];
-    digit_pair pairs[APERTURE][APERTURE];
+    digit_pair pairs[APERTURE * APERTURE];                 /* by the remainders of i and then j */
     uint8_t hints[180 / HINT_DEG + 1][360 / HINT_DEG + 1]; /* the face last found there */
     numbering numberings[FACES][COARSE_SIDE][COARSE_SIDE];
 };
@@ -93,8 +93,8 @@ static void list_digit_pairs(gs_h3_lattice *lattice)
         for (size_t even = 0; even < APERTURE; even++) {
             node child = times(offsets[odd], to_even);
             node at = {child.i + offsets[even].i, child.j + offsets[even].j};
-            digit_pair *pair =
-                &lattice->pairs[(at.i + APERTURE) % APERTURE][(at.j + APERTURE) % APERTURE];
+            digit_pair *pair = &lattice->pairs[(at.i + APERTURE) % APERTURE * APERTURE +
+                                               (at.j + APERTURE) % APERTURE];
             pair->carry_i = at.i < 0;
             pair->carry_j = at.j < 0;
             for (size_t turns = 0; turns < TURNS; turns++)
@@ -225,21 +225,27 @@ static inline estimate estimate_cell(gs_h3_lattice *lattice, gs_position positio
     return cell;
 }
 
-/* A cell's digits below the coarse resolution, the finest first, and its coarse ancestor. */
+/* A cell's digits below the coarse resolution, the finest first, by their remainders. */
 typedef struct {
-    const digit_pair *pairs[MOST_STEPS];
+    uint8_t remainders[MOST_STEPS];
     numbering *ancestor;
 } lineage;
 
-static inline void trace(gs_h3_lattice *lattice, estimate cell, lineage *out)
+/* Moves each cell up to its coarse ancestor. */
+static void trace(gs_h3_lattice *lattice, estimate *cells, size_t count, lineage *lines)
 {
-    uint32_t i = (uint32_t)cell.at.i, j = (uint32_t)cell.at.j;
     for (int step = 0; step < lattice->steps; step++) {
-        const digit_pair *pair = out->pairs[step] = &lattice->pairs[i % APERTURE][j % APERTURE];
-        i = i / APERTURE + pair->carry_i;
-        j = j / APERTURE + pair->carry_j;
+        for (size_t k = 0; k < count; k++) {
+            uint32_t i = (uint32_t)cells[k].at.i, j = (uint32_t)cells[k].at.j;
+            uint32_t remainders = i % APERTURE * APERTURE + j % APERTURE;
+            const digit_pair *pair = &lattice->pairs[remainders];
+            cells[k].at = (node){(int32_t)(i / APERTURE) + pair->carry_i,
+                                 (int32_t)(j / APERTURE) + pair->carry_j};
+            lines[k].remainders[step] = (uint8_t)remainders;
+        }
     }
-    out->ancestor = &lattice->numberings[cell.face][i][j];
+    for (size_t k = 0; k < count; k++)
+        lines[k].ancestor = &lattice->numberings[cells[k].face][cells[k].at.i][cells[k].at.j];
 }
 
 /* In their places in an id. The digit after an odd resolution's is 0. */
@@ -247,7 +253,7 @@ static inline uint64_t digits_of(const gs_h3_lattice *lattice, const lineage *li
 {
     uint64_t digits = 0;
     for (int step = lattice->steps; step-- > 0;)
-        digits = digits << 2 * DIGIT_BITS | line->pairs[step]->digits[turns];
+        digits = digits << 2 * DIGIT_BITS | lattice->pairs[line->remainders[step]].digits[turns];
     return digits << 2 * DIGIT_BITS * (MOST_STEPS - lattice->steps) >> DIGIT_BITS;
 }
 
@@ -287,8 +293,7 @@ static size_t locate_block(gs_h3_lattice *lattice, const double *lon_deg, const 
         cells[i] = estimate_cell(lattice, (gs_position){lon_deg[i], lat_deg[i]},
                                  (gs_vector){points.x[i], points.y[i], points.z[i]});
     lineage lines[GS_DIRECTION_BLOCK];
-    for (size_t i = 0; i < count; i++)
-        trace(lattice, cells[i], &lines[i]);
+    trace(lattice, cells, count, lines);
 
     size_t asked = 0;
     for (size_t i = 0; i < count; i++) {

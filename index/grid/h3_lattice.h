@@ -1,4 +1,4 @@
-/* H3's latLngToCell, with the same answers in a twentieth of its 650 ns.
+/* H3's latLngToCell, with the same answers in a twentieth of its time.
  *
  * H3 projects the sphere from its centre onto the faces of an icosahedron, and a cell is the
  * surroundings of a point of a hexagonal lattice on a face. So three dot products and a rounding

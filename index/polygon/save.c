@@ -56,7 +56,7 @@ static void write_tiles(gs_image_writer *writer, const gs_tile_directory *direct
         const gs_tile *tile = directory->tiles.items[i].tile;
         copy.size = 0;
         gs_buffer_append(&copy, &(gs_tile){.references = GS_TILE_IN_IMAGE, .size = tile->size},
- GS_TILE_CONSTANT_PART);
+                         GS_TILE_CONSTANT_PART);
         gs_buffer_append(&copy, (const char *)tile + GS_TILE_CONSTANT_PART,
                          tile->size - GS_TILE_CONSTANT_PART);
         gs_image_write_size(writer, copy.size);

@@ -158,8 +158,9 @@ static gs_status open_image(const gs_store *store, const char *key, bool is_new,
     char *name = gs_format("%016" PRIx64 ".index", XXH3_64bits(key, strlen(key)));
     if (is_new)
         unlinkat(store->folder, name, 0);
-    *file = openat(store->folder, name,
-                   O_CLOEXEC | (is_new ? O_WRONLY | O_CREAT | O_EXCL : O_RDONLY), S_IRUSR | S_IWUSR);
+    *file =
+        openat(store->folder, name, O_CLOEXEC | (is_new ? O_WRONLY | O_CREAT | O_EXCL : O_RDONLY),
+               S_IRUSR | S_IWUSR);
     gs_status status = *file < 0 ? gs_fail(err, GS_FAILED, "%s: %s", name, strerror(errno)) : GS_OK;
     free(name);
     return status;
