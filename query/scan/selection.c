@@ -1,10 +1,6 @@
-#include "query/scan/parallel_scan.h"
+#include "query/scan/selection.h"
 
 #include <math.h>
-
-enum {
-    SHORT_GAP_ROWS = 16, /* cheaper to read and drop than to skip */
-};
 
 typedef enum {
     BY_ROW_GROUP,
@@ -16,38 +12,10 @@ typedef struct {
     gs_parquet_file *file;
     size_t row_group;
     evidence evidence;
+    gs_position_search *search; /* NULL under an OR, whose other parts may need the same rows */
     uint64_t *fetched;
     gs_error *err;
 } selection;
-
-/* Spans are added in order of their first rows. */
-static void add_span(gs_row_spans *spans, gs_row_span span)
-{
-    gs_row_span *last = spans->count > 0 ? &spans->items[spans->count - 1] : NULL;
-    if (span.first >= span.end)
-        return;
-    if (last && span.first <= last->end + SHORT_GAP_ROWS)
-        last->end = GS_MAX(last->end, span.end);
-    else
-        *gs_list_add(spans) = span;
-}
-
-static void replace(gs_row_spans *spans, gs_row_spans with)
-{
-    free(spans->items);
-    *spans = with;
-}
-
-static void unite(gs_row_spans *spans, const gs_row_spans *more)
-{
-    gs_row_spans all = {0};
-    for (size_t i = 0, j = 0; i < spans->count || j < more->count;) {
-        bool own_first =
-            j == more->count || (i < spans->count && spans->items[i].first < more->items[j].first);
-        add_span(&all, own_first ? spans->items[i++] : more->items[j++]);
-    }
-    replace(spans, all);
-}
 
 static bool decode(gs_kind kind, gs_bytes plain, gs_sort_key *out)
 {
@@ -214,14 +182,14 @@ static gs_status narrow_by_values(const selection *s, const gs_condition *among,
             size_t run = marks.rows > 0 ? run_of_marks(&marks, row, left, &passes)
                                         : run_at(among, &values, row, left, &passes);
             if (passes)
-                add_span(&passing, (gs_row_span){rest.first, rest.first + (int64_t)run});
+                gs_row_spans_add(&passing, (gs_row_span){rest.first, rest.first + (int64_t)run});
             rest.first += (int64_t)run;
             row += run;
         }
     }
     gs_column_free(&marks);
     gs_column_free(&values);
-    replace(spans, passing);
+    gs_row_spans_replace(spans, passing);
     return status;
 }
 
@@ -240,15 +208,16 @@ static gs_status narrow_by_pages(const selection *s, const gs_condition *among, 
         gs_condition_result verdict = evaluate(among, &pages[page]);
         for (size_t i = next;
              verdict != GS_NONE_PASS && i < spans->count && spans->items[i].first < rows.end; i++)
-            add_span(verdict == GS_ALL_PASS ? &sure : &doubtful,
-                     (gs_row_span){GS_MAX(rows.first, spans->items[i].first),
-                                   GS_MIN(rows.end, spans->items[i].end)});
+            gs_row_spans_add(verdict == GS_ALL_PASS ? &sure : &doubtful,
+                             (gs_row_span){GS_MAX(rows.first, spans->items[i].first),
+                                           GS_MIN(rows.end, spans->items[i].end)});
     }
-    if (status == GS_OK && s->evidence == BY_VALUE && among->is_narrow && doubtful.count > 0)
+    if (status == GS_OK && s->evidence == BY_VALUE && among->is_narrow && doubtful.count > 0 &&
+        !(s->search && gs_position_search_take(s->search, s->file, s->row_group, among)))
         status = narrow_by_values(s, among, leaf, &doubtful);
-    unite(&sure, &doubtful);
+    gs_row_spans_unite(&sure, &doubtful);
     free(doubtful.items);
-    replace(spans, sure);
+    gs_row_spans_replace(spans, sure);
     return status;
 }
 
@@ -269,37 +238,47 @@ static gs_status narrow_by_column(const selection *s, const gs_condition *among,
                : GS_OK;
 }
 
+static gs_status narrow(const selection *s, const gs_condition *condition, gs_row_spans *spans);
+
+static gs_status narrow_by_any(selection s, const gs_condition *any, gs_row_spans *spans)
+{
+    gs_status status = GS_OK;
+    gs_row_spans united = {0};
+    s.search = NULL;
+    for (size_t i = 0; i < any->parts.count && status == GS_OK; i++) {
+        gs_row_spans copy = {0};
+        gs_row_spans_unite(&copy, spans);
+        status = narrow(&s, &any->parts.items[i], &copy);
+        gs_row_spans_unite(&united, &copy);
+        free(copy.items);
+    }
+    gs_row_spans_replace(spans, united);
+    return status;
+}
+
 static gs_status narrow(const selection *s, const gs_condition *condition, gs_row_spans *spans)
 {
     if (condition->kind == GS_CONDITION_IN)
         return narrow_by_column(s, condition, spans);
-    gs_status status = GS_OK;
-    gs_row_spans united = {0};
-    for (size_t i = 0; i < condition->parts.count && spans->count > 0 && status == GS_OK; i++) {
-        gs_row_spans copy = {0};
-        if (condition->kind == GS_CONDITION_OR)
-            unite(&copy, spans);
-        status = narrow(s, &condition->parts.items[i],
-                        condition->kind == GS_CONDITION_OR ? &copy : spans);
-        unite(&united, &copy);
-        free(copy.items);
-    }
     if (condition->kind == GS_CONDITION_OR)
-        replace(spans, united);
+        return narrow_by_any(*s, condition, spans);
+    gs_status status = GS_OK;
+    for (size_t i = 0; i < condition->parts.count && spans->count > 0 && status == GS_OK; i++)
+        status = narrow(s, &condition->parts.items[i], spans);
     return status;
 }
 
 gs_status gs_condition_select_rows(gs_parquet_file *file, size_t row_group,
-                                   const gs_condition *condition, gs_row_spans *out,
-                                   uint64_t *fetched, gs_error *err)
+                                   const gs_condition *condition, gs_position_search *search,
+                                   gs_row_spans *out, uint64_t *fetched, gs_error *err)
 {
     *out = (gs_row_spans){0};
-    add_span(out, (gs_row_span){0, gs_parquet_file_rows(file, row_group)});
+    gs_row_spans_add(out, (gs_row_span){0, gs_parquet_file_rows(file, row_group)});
     evidence finest = gs_parquet_file_has_index(file) ? BY_VALUE : BY_ROW_GROUP;
     gs_status status = GS_OK;
     /* One column's statistics may spare us reading another's pages or values. */
     evidence first = condition->kind == GS_CONDITION_IN ? finest : BY_ROW_GROUP;
     for (evidence next = first; next <= finest && out->count > 0 && status == GS_OK; next++)
-        status = narrow(&(selection){file, row_group, next, fetched, err}, condition, out);
+        status = narrow(&(selection){file, row_group, next, search, fetched, err}, condition, out);
     return status;
 }
