@@ -16,18 +16,37 @@ typedef struct {
     gs_position position;
 } place;
 
-/* From the arguments from `first` on. A position that is off the globe has an id in no set. */
-static place place_at(const gs_scalar_call *call, size_t first, size_t row)
+/* The ids of `count` rows from `row` on, whose places are the arguments from `first` on. A position
+ * that is off the globe has an id in no set. */
+static void find_ids(const gs_scalar_call *call, size_t first, size_t row, size_t count,
+                     int64_t *ids)
+{
+    if (call->argument_count == first + 1) {
+        memcpy(ids, &gs_scalar_argument(call, int64_t, first, row), count * sizeof *ids);
+        return;
+    }
+    const double *lon_deg = &gs_scalar_argument(call, double, first, row),
+                 *lat_deg = &gs_scalar_argument(call, double, first + 1, row);
+    gs_geosot_locate(lon_deg, lat_deg, count, call->execution->options->geoid_level,
+                     (uint64_t *)ids);
+    for (size_t i = 0; i < count; i++)
+        if (!(fabs(lon_deg[i]) <= 180 && fabs(lat_deg[i]) <= 90))
+            ids[i] = -1;
+}
+
+static gs_position position_at(const gs_scalar_call *call, size_t first, size_t row)
 {
     if (call->argument_count == first + 1)
-        return (place){.id = gs_scalar_argument(call, int64_t, first, row)};
-    double lon_deg = gs_scalar_argument(call, double, first, row);
-    double lat_deg = gs_scalar_argument(call, double, first + 1, row);
-    int level = call->execution->options->geoid_level;
-    return (place){fabs(lon_deg) <= 180 && fabs(lat_deg) <= 90
-                       ? (int64_t)gs_geosot_id(lon_deg, lat_deg, level)
-                       : -1,
-                   {lon_deg, lat_deg}};
+        return (gs_position){0};
+    return (gs_position){gs_scalar_argument(call, double, first, row),
+                         gs_scalar_argument(call, double, first + 1, row)};
+}
+
+static place place_at(const gs_scalar_call *call, size_t first, size_t row)
+{
+    place at = {.position = position_at(call, first, row)};
+    find_ids(call, first, row, 1, &at.id);
+    return at;
 }
 
 static gs_status find_set(const gs_scalar_call *call, size_t row, const gs_shape_set **out,
@@ -40,15 +59,20 @@ static gs_status find_set(const gs_scalar_call *call, size_t row, const gs_shape
     return GS_OK;
 }
 
-static gs_status is_in(gs_scalar_call *call, size_t row, gs_error *err)
+static gs_status are_in(gs_scalar_call *call, size_t rows, gs_error *err)
 {
     const gs_shape_set *set;
-    place at = place_at(call, 1, row);
-    gs_status status = find_set(call, row, &set, err);
-    if (status == GS_OK)
+    gs_status status = find_set(call, 0, &set, err);
+    if (status != GS_OK)
+        return status;
+    int64_t *ids = gs_resize(NULL, rows, sizeof *ids);
+    find_ids(call, 1, 0, rows, ids);
+    size_t row = 0;
+    for (; row < rows && !call->execution->cancelled; row++)
         gs_scalar_result(call, bool, row) =
-            gs_shape_set_holds(set, at.id, at.position, &call->search);
-    return status;
+            gs_shape_set_holds(set, ids[row], position_at(call, 1, row), &call->search);
+    free(ids);
+    return row == rows ? GS_OK : gs_fail(err, GS_FAILED, "the query was interrupted");
 }
 
 static gs_status list_members(gs_scalar_call *call, size_t row, gs_error *err)
@@ -144,8 +168,8 @@ static gs_status holds(gs_scalar_call *call, size_t row, gs_error *err)
 void gs_engine_add_filters(gs_engine *engine, duckdb_connection connection)
 {
     static const gs_scalar_function functions[] = {
-        {"gs_in", "ldd>b", .compute = is_in},
-        {"gs_in", "ll>b", .compute = is_in},
+        {"gs_in", "ldd>b", .compute_all = are_in},
+        {"gs_in", "ll>b", .compute_all = are_in},
         {"gs_among", "ll>b", .compute_all = are_among},
         {"gs_members", "ldd>[l", .compute = list_members},
         {"gs_members", "ll>[l", .compute = list_members},

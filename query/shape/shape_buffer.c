@@ -28,25 +28,6 @@ double gs_geodesic_m(gs_position from, gs_position to)
     return distance_m;
 }
 
-static gs_vector minus(gs_vector a, gs_vector b)
-{
-    return (gs_vector){a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-static double dot(gs_vector a, gs_vector b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-double gs_chord_distance_m(const gs_chord *chord, gs_vector point, double *along)
-{
-    gs_vector span = minus(chord->to, chord->from), offset = minus(point, chord->from);
-    double reached = dot(offset, span), length = dot(span, span);
-    double t = *along = reached <= 0 ? 0 : reached >= length ? 1 : reached / length;
-    gs_vector gap = minus(offset, (gs_vector){t * span.x, t * span.y, t * span.z});
-    return sqrt(dot(gap, gap));
-}
-
 /* The length of the longest parallel between two latitudes, as a share of the equator's. */
 static double widest(double lat_deg, double other_deg)
 {
@@ -146,11 +127,16 @@ typedef struct {
     gs_vector vector;
 } place;
 
+static bool is_beyond(const gs_shape_buffer *buffer, const gs_chord *chord, double distance_m)
+{
+    return distance_m - chord->sag_m > buffer->far_m;
+}
+
 static bool piece_reaches(const gs_shape_buffer *buffer, gs_edge piece, const gs_chord *chord,
                           const place *point)
 {
     double along, distance_m = gs_chord_distance_m(chord, point->vector, &along);
-    if (distance_m - chord->sag_m > buffer->far_m)
+    if (is_beyond(buffer, chord, distance_m))
         return false;
     if (distance_m + chord->sag_m <= buffer->near_m)
         return true;
@@ -177,8 +163,10 @@ bool gs_shape_buffer_holds(const gs_shape_buffer *buffer, gs_position point)
     for (const gs_edge_node *leaf; (leaf = gs_edge_tree_next(&buffer->pieces, near, &cursor));)
         for (size_t i = 0; i < leaf->edge_count; i++) {
             uint32_t offset = gs_edge_offset(leaf, i);
-            if (piece_reaches(buffer, gs_edge_at(&buffer->pieces, offset),
-                              gs_shape_buffer_chord(buffer, offset), &at))
+            const gs_chord *chord = gs_shape_buffer_chord(buffer, offset);
+            /* Most pieces are too far, and are not worth a call. */
+            if (!is_beyond(buffer, chord, gs_chord_distance_m(chord, at.vector, &(double){0})) &&
+                piece_reaches(buffer, gs_edge_at(&buffer->pieces, offset), chord, &at))
                 return true;
         }
     return false;

@@ -47,7 +47,25 @@ gs_box gs_shape_buffer_around(const gs_shape_buffer *buffer, gs_box box);
 /* No point of the box is further than this from its middle. */
 double gs_box_radius_m(const gs_box *box);
 
+static inline gs_vector gs_vector_minus(gs_vector a, gs_vector b)
+{
+    return (gs_vector){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+static inline double gs_vector_dot(gs_vector a, gs_vector b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
 /* `along` gets where the chord comes nearest, from 0 to 1. */
-double gs_chord_distance_m(const gs_chord *chord, gs_vector point, double *along);
+static inline double gs_chord_distance_m(const gs_chord *chord, gs_vector point, double *along)
+{
+    gs_vector span = gs_vector_minus(chord->to, chord->from);
+    gs_vector offset = gs_vector_minus(point, chord->from);
+    double reached = gs_vector_dot(offset, span), length = gs_vector_dot(span, span);
+    double t = *along = reached <= 0 ? 0 : reached >= length ? 1 : reached / length;
+    gs_vector gap = gs_vector_minus(offset, (gs_vector){t * span.x, t * span.y, t * span.z});
+    return sqrt(gs_vector_dot(gap, gap));
+}
 
 double gs_geodesic_m(gs_position from, gs_position to);

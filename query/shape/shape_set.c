@@ -5,6 +5,7 @@
 
 enum {
     MIN_BORDER_CELLS = 12,
+    NEAR_CELLS = 16, /* the next row's cell is mostly among so many from the last row's on */
 };
 
 #define NONE UINT32_MAX
@@ -232,18 +233,30 @@ gs_cell_cover gs_shape_set_ranges(const gs_shape_set *set, size_t member)
     return ranges;
 }
 
+/* Whether the last cell that starts at or before the id is among `count` from `first` on. */
+static bool is_among(const gs_shape_set *set, int64_t id, size_t first, size_t count)
+{
+    const set_cell *cells = set->cells.items;
+    return first < set->cells.count && cells[first].first <= id &&
+           (first + count >= set->cells.count || id < cells[first + count].first);
+}
+
 /* The last cell that starts at or before the id. */
-static uint32_t cell_before(const gs_shape_set *set, int64_t id, gs_set_search *search)
+static inline uint32_t cell_before(const gs_shape_set *set, int64_t id, gs_set_search *search)
 {
     const set_cell *cells = set->cells.items;
     size_t count = set->cells.count, low = search->place;
+    if (is_among(set, id, low, 1))
+        return (uint32_t)low;
     if (count == 0 || id < cells[0].first)
         return NONE;
-    if (low >= count || cells[low].first > id || (low + 1 < count && cells[low + 1].first <= id)) {
-        for (low = 0; count > 1; count -= count / 2)
-            low += cells[low + count / 2].first <= id ? count / 2 : 0;
-        search->place = low;
-    }
+    if (is_among(set, id, low, NEAR_CELLS))
+        count = GS_MIN(count - low, (size_t)NEAR_CELLS);
+    else
+        low = 0;
+    for (; count > 1; count -= count / 2)
+        low += cells[low + count / 2].first <= id ? count / 2 : 0;
+    search->place = low;
     return (uint32_t)low;
 }
 
