@@ -1,11 +1,15 @@
 """The five spatial queries at 100M rows, against a MergeTree table in `geoid` order.
 
 Both engines are warm and run inside their client's process. ClickHouse's table is merged into one
-part, and has min-max indexes on the position and the cell. It gets the help of a careful user: a
-bounding box, the road's buffer as a polygon, and for the buildings a ready table of the geoids that
-cover each one, which lets it use its primary key. geosluice covers its shapes anew each time.
+part, and has min-max indexes on the position and the cell. geosluice's has a partition for each
+hour, so it has 24 places to read where ClickHouse has one.
 
-Both tables are kept between runs, in build/bench-spatial-sql.
+ClickHouse gets all the help that a careful user could work out from the shapes, before its clock
+starts: a bounding box with its range of the primary key, the road's buffer as a polygon, and for
+the buildings a table of the geoids that cover each one. geosluice covers its shapes anew each time.
+Neither is told where the cells' events lie, since only a query could find that out.
+
+Both tables are kept between runs, in build/bench-spatial-sql. geosluice's records its own path.
 """
 
 import json
@@ -83,28 +87,34 @@ def load_cover(session: Session, name: str, shapes: list[shapely.Geometry]) -> N
     )
 
 
-def clickhouse_queries(data: query_data.Data) -> list[list[str]]:
+def in_key_range(session: Session, box: tuple[float, ...]) -> str:
+    """North of the equator and east of Greenwich, geoids grow with both coordinates."""
+    west, south, east, north = map(str, box)
+    corners = session.query(f"select {geoid_of(west, south)}, {geoid_of(east, north)}", "TSV")
+    return "geoid between {} and {}".format(*corners.data().split())
+
+
+def clickhouse_queries(session: Session, data: query_data.Data) -> list[list[str]]:
     """For each question in order, the ways to ask it, of which the fastest counts."""
     where = f"select {SUMS} from bench.events where"
 
-    def in_box(box: tuple[float, ...]) -> str:
-        west, south, east, north = box
-        return f"longitude between {west} and {east} and latitude between {south} and {north}"
-
     def inside(area: shapely.Geometry) -> list[str]:
-        polygons = [rings_of(part) for part in shapely.get_parts(area)]
+        west, south, east, north = area.bounds
+        box = f"longitude between {west} and {east} and latitude between {south} and {north}"
+        # ClickHouse reads a cast string faster than an array of tuples.
+        polygons = f"'{[rings_of(part) for part in shapely.get_parts(area)]}'::MultiPolygon"
+        near = f"{where} {in_key_range(session, area.bounds)}"
         exact = f"pointInPolygon({POINT}, {polygons})"
-        return [f"{where} {in_box(area.bounds)} and {exact}"]
+        return [f"{near} and {exact}", f"{near} and {box} and {exact}"]
 
     def joined(cover: str) -> str:
         return f"""select {SUMS}
             from (select * from bench.events where geoid in (select geoid from {cover})) as near
             join {cover} using geoid where pointInPolygon({POINT}, rings)"""
 
-    cells = f"{where} cell_id in {tuple(data.cells)}"
     return [
         inside(data.district),
-        [cells, f"{cells} and {in_box(data.cells_box)}"],
+        [f"{where} cell_id in {tuple(data.cells)}"],
         [joined("united_cover")],
         inside(data.road_area),
         [f"{joined('buildings_cover')} group by number"],
@@ -146,9 +156,11 @@ def main() -> None:
         data = query_data.load(ROWS)
         folder = kept(data.folder / "clickhouse", lambda path: load_events(data, path))
         with clickhouse(folder) as session:
+            session.query("set validate_polygons = 0")
             for name, table in shape_tables(data).items():
                 load_cover(session, name, list(shapely.from_wkb(table["wkb"].to_pylist())))
-            for question, ways in zip(questions(data), clickhouse_queries(data), strict=True):
+            theirs = clickhouse_queries(session, data)
+            for question, ways in zip(questions(data), theirs, strict=True):
                 compare(data, question, engine_of(session), ways)
 
 
