@@ -80,7 +80,8 @@ static void bisect(page_search *search, gs_row_span rows, int64_t low, int64_t h
 {
     if (rows.first == rows.end || first == end)
         return;
-    if (first->low.number <= low && high <= first->high.number) {
+    bool ends_pass = first->low.number <= low && high <= end[-1].high.number;
+    if (ends_pass && (first + 1 == end || rows.end - rows.first <= GS_SHORT_GAP_ROWS)) {
         gs_row_spans_add(&search->found, rows);
         return;
     }

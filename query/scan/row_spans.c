@@ -1,15 +1,11 @@
 #include "query/scan/row_spans.h"
 
-enum {
-    SHORT_GAP_ROWS = 16
-};
-
 void gs_row_spans_add(gs_row_spans *spans, gs_row_span span)
 {
     gs_row_span *last = spans->count > 0 ? &spans->items[spans->count - 1] : NULL;
     if (span.first >= span.end)
         return;
-    if (last && span.first <= last->end + SHORT_GAP_ROWS)
+    if (last && span.first <= last->end + GS_SHORT_GAP_ROWS)
         last->end = GS_MAX(last->end, span.end);
     else
         *gs_list_add(spans) = span;

@@ -3,6 +3,10 @@
 #pragma once
 #include "io/parquet/file.h"
 
+enum {
+    GS_SHORT_GAP_ROWS = 16
+};
+
 /* Spans are added in order of their first rows. */
 void gs_row_spans_add(gs_row_spans *spans, gs_row_span span);
 

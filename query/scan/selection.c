@@ -17,31 +17,41 @@ typedef struct {
     gs_error *err;
 } selection;
 
-static bool decode(gs_kind kind, gs_bytes plain, gs_sort_key *out)
+static int64_t integer_at(const char *plain, size_t width)
 {
-    union {
-        int32_t int32;
-        int64_t int64;
-        double real;
-    } value;
+    int32_t narrow;
+    int64_t wide;
+    if (width == sizeof wide) {
+        memcpy(&wide, plain, sizeof wide);
+        return wide;
+    }
+    memcpy(&narrow, plain, sizeof narrow);
+    return narrow;
+}
+
+static bool decode(gs_type type, gs_bytes plain, gs_sort_key *out)
+{
     *out = (gs_sort_key){.text = plain};
-    if (kind == GS_STRING || plain.size != gs_type_width(gs_type_of(kind)))
-        return kind == GS_STRING;
-    memcpy(&value, plain.data, plain.size);
-    *out = kind == GS_FLOAT64
-               ? gs_sort_key_of_double(value.real)
-               : (gs_sort_key){.number = plain.size == 4 ? value.int32 : value.int64};
-    return kind != GS_FLOAT64 || !isnan(value.real);
+    if (type.kind == GS_STRING || plain.size != gs_type_width(type))
+        return type.kind == GS_STRING;
+    if (type.kind != GS_FLOAT64) {
+        *out = (gs_sort_key){.number = integer_at(plain.data, plain.size)};
+        return true;
+    }
+    double real;
+    memcpy(&real, plain.data, sizeof real);
+    *out = gs_sort_key_of_double(real);
+    return !isnan(real);
 }
 
 static gs_condition_result evaluate(const gs_condition *among, const gs_parquet_extent *extent)
 {
-    gs_kind kind = among->column->type.kind;
+    gs_type type = among->column->type;
     gs_key_interval values;
     if (extent->all_null || among->intervals.count == 0)
         return GS_NONE_PASS;
-    if (!extent->bounded || !decode(kind, extent->least, &values.low) ||
-        !decode(kind, extent->most, &values.high))
+    if (!extent->bounded || !decode(type, extent->least, &values.low) ||
+        !decode(type, extent->most, &values.high))
         return GS_SOME_PASS;
     return GS_MIN(gs_condition_evaluate(among, values),
                   extent->has_nulls ? GS_SOME_PASS : GS_ALL_PASS);
@@ -55,18 +65,6 @@ static bool is_among(const gs_condition *among, gs_sort_key key)
 static bool is_between(int64_t value, int64_t low, int64_t high)
 {
     return (uint64_t)value - (uint64_t)low <= (uint64_t)high - (uint64_t)low;
-}
-
-static int64_t integer_at(const char *plain, size_t width)
-{
-    int32_t narrow;
-    int64_t wide;
-    if (width == sizeof wide) {
-        memcpy(&wide, plain, sizeof wide);
-        return wide;
-    }
-    memcpy(&narrow, plain, sizeof narrow);
-    return narrow;
 }
 
 /* How many values in a row pass or fail as the first does. Sorted codes come in long runs. */
