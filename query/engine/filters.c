@@ -156,7 +156,7 @@ static gs_status holds(gs_scalar_call *call, size_t row, gs_error *err)
             gs_shape_set_free(made.set);
             return status;
         }
-        gs_shape_set_finish(made.set, PER_ROW_BORDER_CELLS);
+        gs_shape_set_finish(made.set, PER_ROW_BORDER_CELLS, 1);
     }
     place at = place_at(call, 3, row);
     gs_scalar_result(call, bool, row) = gs_shape_set_holds(set, at.id, at.position, &call->search);

@@ -90,7 +90,7 @@ static gs_status cover_of(const gs_scalar_call *call, size_t row, gs_cell_cover 
     gs_shape_set *set = gs_shape_set_new((gs_set_rules){0}, level_of(call));
     gs_status status = gs_shape_set_add_one(set, gs_scalar_argument_text(call, 0, row), 0, err);
     if (status == GS_OK)
-        gs_shape_set_finish(set, RANGE_LIST_CELLS);
+        gs_shape_set_finish(set, RANGE_LIST_CELLS, 1);
     *out = gs_shape_set_ranges(set, SIZE_MAX);
     gs_shape_set_free(set);
     return status;

@@ -331,7 +331,7 @@ gs_status gs_spatial_call_set(const gs_scope *scope, const gs_spatial_call *call
             return gs_fail(err, GS_FAILED, "the shapes need more than the query's %zu MB of memory",
                            execution->options->memory_bytes >> 20);
     }
-    gs_shape_set_finish(known.set, BORDER_CELLS);
+    gs_shape_set_finish(known.set, BORDER_CELLS, execution->options->threads);
     execution->shape_bytes += gs_shape_set_size(known.set);
     return GS_OK;
 }

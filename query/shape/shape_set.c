@@ -1,10 +1,12 @@
 #include "query/shape/shape_set.h"
 
+#include "core/parallel.h"
 #include "query/shape/lexer.h"
 #include "query/shape/wkt.h"
 
 enum {
     MIN_BORDER_CELLS = 12,
+    MEMBERS_A_TASK = 64,
     NEAR_CELLS = 16, /* the next row's cell is mostly among so many from the last row's on */
 };
 
@@ -19,13 +21,15 @@ typedef struct {
     uint32_t parent; /* the nearest cell around it */
 } set_cell;
 
+typedef GS_LIST(set_cell) set_cells;
+
 struct gs_shape_set {
     gs_set_rules rules;
     int level;
     size_t size;
     GS_LIST(gs_prepared_shape) shapes;
     GS_LIST(uint32_t) members; /* where each one's shapes end */
-    GS_LIST(set_cell) cells;
+    set_cells cells;
 };
 
 gs_shape_set *gs_shape_set_new(gs_set_rules rules, int level)
@@ -164,21 +168,54 @@ static int compare_cells(const void *a, const void *b)
     return GS_COMPARE(right->last, left->last);
 }
 
-void gs_shape_set_finish(gs_shape_set *set, size_t border_cells)
+typedef struct {
+    const gs_shape_set *set;
+    size_t enough;
+    set_cells *found; /* for each task */
+} covering;
+
+static gs_status cover_members(void *context, size_t task, gs_error *err)
+{
+    (void)err;
+    const covering *work = context;
+    const gs_shape_set *set = work->set;
+    size_t first = task * MEMBERS_A_TASK, end = GS_MIN(first + MEMBERS_A_TASK, set->members.count);
+    uint32_t shape = first > 0 ? set->members.items[first - 1] : 0;
+    gs_cell_cover cover = {0};
+    set_cells found = {0};
+    for (uint32_t member = (uint32_t)first; member < end; member++) {
+        for (; shape < set->members.items[member]; shape++) {
+            gs_prepared_shape_cover(&set->shapes.items[shape], set->level, work->enough, &cover);
+            for (size_t i = 0; i < cover.count; i++) {
+                gs_cover_cell cell = cover.items[i];
+                *gs_list_add(&found) =
+                    (set_cell){cell.first, cell.last, member, cell.inside ? NONE : shape, NONE};
+            }
+        }
+    }
+    free(cover.items);
+    work->found[task] = found;
+    return GS_OK;
+}
+
+static void cover_shapes(gs_shape_set *set, size_t border_cells, size_t threads)
 {
     /* Shapes share the cells. One alone gets a sixteenth, so that covering it stays quick. */
     size_t enough = GS_MAX(border_cells / (set->shapes.count + 15), MIN_BORDER_CELLS);
-    gs_cell_cover cover = {0};
-    for (uint32_t shape = 0, member = 0; shape < set->shapes.count; shape++) {
-        while (set->members.items[member] <= shape)
-            member++;
-        gs_prepared_shape_cover(&set->shapes.items[shape], set->level, enough, &cover);
-        for (const gs_cover_cell *cell = cover.items; cell != cover.items + cover.count; cell++)
-            *gs_list_add(&set->cells) =
-                (set_cell){cell->first, cell->last, member, cell->inside ? NONE : shape, NONE};
+    size_t tasks = (set->members.count + MEMBERS_A_TASK - 1) / MEMBERS_A_TASK;
+    covering work = {set, enough, gs_alloc(tasks, sizeof *work.found)};
+    gs_parallel_for(tasks, threads, cover_members, &work, &(gs_error){0});
+    for (size_t task = 0; task < tasks; task++) {
+        for (size_t i = 0; i < work.found[task].count; i++)
+            *gs_list_add(&set->cells) = work.found[task].items[i];
+        free(work.found[task].items);
     }
-    free(cover.items);
+    free(work.found);
+}
 
+void gs_shape_set_finish(gs_shape_set *set, size_t border_cells, size_t threads)
+{
+    cover_shapes(set, border_cells, threads);
     set_cell *cells = set->cells.items;
     if (!cells)
         return;

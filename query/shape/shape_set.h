@@ -25,7 +25,7 @@ gs_status gs_shape_set_add_each(gs_shape_set *set, gs_bytes text, double buffer_
 gs_status gs_shape_set_add_one(gs_shape_set *set, gs_bytes text, double buffer_m, gs_error *err);
 
 /* Covers the members with about this many border cells in all. */
-void gs_shape_set_finish(gs_shape_set *set, size_t border_cells);
+void gs_shape_set_finish(gs_shape_set *set, size_t border_cells, size_t threads);
 
 gs_set_rules gs_shape_set_rules(const gs_shape_set *set);
 size_t gs_shape_set_count(const gs_shape_set *set);

@@ -17,7 +17,7 @@ static gs_shape_set *set_of(const char *text, double buffer_m, gs_set_rules rule
     gs_error err;
     gs_shape_set *set = gs_shape_set_new(rules, GS_GEOSOT_DEFAULT_LEVEL);
     assert_ok(gs_shape_set_add_each(set, gs_bytes_of(text), buffer_m, &err));
-    gs_shape_set_finish(set, cells);
+    gs_shape_set_finish(set, cells, 1);
     return set;
 }
 
@@ -145,6 +145,35 @@ TEST(range_lists_include_their_ends_and_may_overlap)
     gs_shape_set_free(set);
 }
 
+/* Member n has n % 3 squares, one above the other, from longitude n / 10 on. */
+TEST(members_that_threads_cover_keep_their_numbers)
+{
+    const size_t members = 200;
+    gs_error err;
+    gs_shape_set *set = gs_shape_set_new((gs_set_rules){0}, GS_GEOSOT_DEFAULT_LEVEL);
+    for (size_t n = 0; n < members; n++) {
+        gs_buffer text = {0};
+        for (size_t lat = 0; lat < n % 3; lat++)
+            gs_buffer_printf(&text,
+                             "%sPOLYGON ((%zue-1 %zu, %zu9e-2 %zu, %zu9e-2 %zu.1, %zue-1 %zu.1))",
+                             lat > 0 ? ", " : "", n, lat, n, lat, n, lat, n, lat);
+        assert_ok(gs_shape_set_add_one(set, gs_buffer_bytes(&text), 0, &err));
+        gs_buffer_free(&text);
+    }
+    gs_shape_set_finish(set, 10000, 3);
+    gs_set_search search = {0};
+    for (size_t i = 0; i < 3 * members; i++) {
+        size_t n = i % members, lat = i / members;
+        gs_position point = {(double)n / 10 + 0.005, (double)lat + 0.005};
+        uint64_t id = gs_geosot_id(point.lon_deg, point.lat_deg, GS_GEOSOT_DEFAULT_LEVEL);
+        gs_shape_set_find(set, (int64_t)id, point, &search);
+        assert_int_equal(search.members.count, lat < n % 3);
+        assert_true(search.members.count == 0 || search.members.items[0] == n);
+    }
+    free(search.members.items);
+    gs_shape_set_free(set);
+}
+
 TEST(text_that_is_cut_short_is_refused_with_its_place)
 {
     const char *text =
@@ -170,6 +199,7 @@ int main(void)
         cmocka_unit_test(a_buffer_beside_a_long_edge_is_right_to_a_millimetre),
         cmocka_unit_test(the_antimeridian_is_no_border_where_a_shape_was_only_cut),
         cmocka_unit_test(range_lists_include_their_ends_and_may_overlap),
+        cmocka_unit_test(members_that_threads_cover_keep_their_numbers),
         cmocka_unit_test(text_that_is_cut_short_is_refused_with_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
