@@ -34,9 +34,8 @@ gs_status gs_stage_states_new(const gs_settings *settings, bool decodes, gs_priv
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < threads; i++) {
         gs_stage_state *state = *gs_list_add(&states->idle) = &states->all[i];
+        state->privacy = gs_privacy_for_thread(privacy);
         status = gs_enricher_new(&settings->enrich, &state->enricher, err);
-        if (status == GS_OK && privacy)
-            status = gs_privacy_for_thread(privacy, &state->privacy, err);
         if (status == GS_OK && decodes)
             status = open_decoder(states, state, err);
     }

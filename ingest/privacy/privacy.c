@@ -143,10 +143,9 @@ gs_status gs_privacy_require_key(const gs_privacy_options *options, gs_error *er
 
 const char *gs_privacy_table_key(const gs_privacy_options *options, const gs_table *table)
 {
-    gs_pseudonyms *pseudonyms;
-    if (!options || !options->key ||
-        gs_pseudonyms_new(options->key, &pseudonyms, &(gs_error){0}) != GS_OK)
+    if (!options || !options->key)
         return NULL;
+    gs_pseudonyms *pseudonyms = gs_pseudonyms_new(options->key);
     json_t *stored = gs_table_json_property(table, GS_PRIVACY_PROPERTY);
     bool fits = strcmp(gs_json_text(stored, "key-check"), key_check(pseudonyms).text) == 0;
     json_decref(stored);
@@ -171,10 +170,9 @@ gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs
     for (size_t i = 0; i < options->fields.count; i++)
         privacy->is_confirmed[i] = i >= options->needed_count ||
                                    has_column_for(gs_table_schema(table), options->fields.items[i]);
-    status = gs_pseudonyms_new(options->key, &privacy->pseudonyms, err);
-    json_t *record = status == GS_OK ? describe(privacy) : NULL;
-    if (status == GS_OK)
-        status = gs_table_commit(table, plan_record, record, err);
+    privacy->pseudonyms = gs_pseudonyms_new(options->key);
+    json_t *record = describe(privacy);
+    status = gs_table_commit(table, plan_record, record, err);
     json_decref(record);
     if (status == GS_OK)
         status = gs_rejects_redact_files(table, err);
@@ -185,14 +183,15 @@ gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs
     return status;
 }
 
-gs_status gs_privacy_for_thread(gs_privacy *original, gs_privacy **out, gs_error *err)
+gs_privacy *gs_privacy_for_thread(gs_privacy *original)
 {
-    size_t count = original->options->fields.count;
-    gs_privacy *privacy = gs_new(gs_privacy, original->options, .original = original,
-                                 .is_confirmed = gs_alloc(count, sizeof(bool)));
-    memcpy(privacy->is_confirmed, original->is_confirmed, count * sizeof(bool));
-    gs_status status = gs_pseudonyms_new(original->options->key, &privacy->pseudonyms, err);
-    return gs_hand_over(status, privacy, gs_privacy_close, out);
+    if (!original)
+        return NULL;
+    const gs_privacy_options *options = original->options;
+    bool *is_confirmed = gs_alloc(options->fields.count, sizeof *is_confirmed);
+    memcpy(is_confirmed, original->is_confirmed, options->fields.count * sizeof *is_confirmed);
+    return gs_new(gs_privacy, options, gs_pseudonyms_new(options->key), is_confirmed,
+                  .original = original);
 }
 
 void gs_privacy_close(gs_privacy *privacy)

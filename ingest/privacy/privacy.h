@@ -34,8 +34,8 @@ gs_status gs_privacy_open(const gs_privacy_options *options, gs_table *table, gs
                           gs_error *err);
 void gs_privacy_close(gs_privacy *privacy);
 
-/* Another that hashes as `original` does, which it borrows. */
-gs_status gs_privacy_for_thread(gs_privacy *original, gs_privacy **out, gs_error *err);
+/* Another that hashes as `original` does, which it borrows. NULL if that is. */
+gs_privacy *gs_privacy_for_thread(gs_privacy *original);
 
 /* Replaces clear ids by their hashes if the field is hashed. `privacy` may be NULL. */
 void gs_privacy_to_stored_form(gs_privacy *privacy, const char *field, gs_strings *ids);

@@ -23,11 +23,9 @@ struct gs_pseudonyms {
     gs_buffer ids; /* those of one block of rows, one after another */
 };
 
-gs_status gs_pseudonyms_new(const char *key, gs_pseudonyms **out, gs_error *err)
+gs_pseudonyms *gs_pseudonyms_new(const char *key)
 {
-    (void)err;
-    *out = gs_new(gs_pseudonyms, .hmac = gs_hmac_new(gs_bytes_of(key)));
-    return GS_OK;
+    return gs_new(gs_pseudonyms, .hmac = gs_hmac_new(gs_bytes_of(key)));
 }
 
 void gs_pseudonyms_free(gs_pseudonyms *pseudonyms)

@@ -5,7 +5,7 @@
 typedef struct gs_pseudonyms gs_pseudonyms;
 
 /* Belongs to one thread at a time. */
-gs_status gs_pseudonyms_new(const char *key, gs_pseudonyms **out, gs_error *err);
+gs_pseudonyms *gs_pseudonyms_new(const char *key);
 void gs_pseudonyms_free(gs_pseudonyms *pseudonyms);
 
 /* An id in the form that is hashed, which is the same whether it comes as text or as any kind of

@@ -10,11 +10,12 @@ static gs_status hash_id(gs_scalar_call *call, size_t row, gs_error *err)
         return gs_fail(err, GS_BAD_INPUT,
                        "hash_id works only in \"geosluice query\", and only if privacy.key is the "
                        "key of the table's hashes");
-    gs_status status = call->pseudonyms ? GS_OK : gs_pseudonyms_new(key, &call->pseudonyms, err);
+    if (!call->pseudonyms)
+        call->pseudonyms = gs_pseudonyms_new(key);
     gs_bytes id = gs_id_plain(gs_scalar_argument_text(call, 0, row));
-    if (status != GS_OK || id.size == 0) {
+    if (id.size == 0) {
         gs_vector_set_null(call->out, row);
-        return status;
+        return GS_OK;
     }
     gs_buffer_printf(&call->text, "%s", gs_pseudonym_of(call->pseudonyms, id).text);
     gs_scalar_return_text(call, row);

@@ -47,8 +47,7 @@ TEST(keys_and_texts_of_every_length_hash_as_in_openssl)
 static void check_column(gs_column ids)
 {
     gs_error err;
-    gs_pseudonyms *pseudonyms;
-    assert_ok(gs_pseudonyms_new("key", &pseudonyms, &err));
+    gs_pseudonyms *pseudonyms = gs_pseudonyms_new("key");
     gs_columns columns = {0};
     const gs_column *hashes = gs_columns_add(&columns, ids);
     gs_strings fields = {0};
