@@ -1,5 +1,6 @@
 #include "core/number.h"
 
+#include "core/digits.h"
 #include "core/number_chars.h"
 #include "core/text.h"
 
@@ -171,10 +172,20 @@ bool gs_number_to_int64(const gs_number *number, int64_t *out)
     return *out == whole;
 }
 
+static char *put_natural(char *out, uint64_t value)
+{
+    if (value < GS_TEN_TO_THE_8)
+        return gs_digits_put_number(out, (uint32_t)value);
+    out = put_natural(out, value / GS_TEN_TO_THE_8);
+    return gs_digits_put(out, gs_digits_of((uint32_t)(value % GS_TEN_TO_THE_8)), 8);
+}
+
 void gs_number_append_int64(gs_buffer *out, int64_t value)
 {
     char *text = gs_buffer_extend(out, GS_NUMBER_CHARS);
-    out->size -= GS_NUMBER_CHARS - gs_chars_from_int64(text, value);
+    *text = '-';
+    char *end = put_natural(text + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
+    out->size = (size_t)(end - out->data);
 }
 
 void gs_number_append_decimal(gs_buffer *out, gs_int128 unscaled, int scale)
@@ -205,14 +216,14 @@ static bool append_short_decimal(gs_buffer *out, double value)
     int64_t scaled = (int64_t)(size * SCALE + 0.5);
     if ((double)scaled / SCALE != size)
         return false;
-    gs_buffer_append(out, "-", value < 0);
-    gs_number_append_int64(out, scaled / SCALE);
-    /* The 1 in front keeps the fraction's leading zeros, and makes way for the point. */
-    gs_number_append_int64(out, SCALE + scaled % SCALE);
-    out->data[out->size - PLACES - 1] = '.';
-    while (out->data[out->size - 1] == '0')
-        out->size--;
-    out->size -= out->data[out->size - 1] == '.';
+    char *text = gs_buffer_extend(out, GS_NUMBER_CHARS);
+    *text = '-';
+    char *point = gs_digits_put_number(text + (value < 0), (uint32_t)(scaled / SCALE));
+    uint64_t fraction = gs_digits_of((uint32_t)(scaled % SCALE));
+    *point = '.';
+    char *end = gs_digits_put(point + 1, fraction, PLACES);
+    /* The word's highest bytes are the trailing zeros. */
+    out->size = (size_t)((fraction ? end - __builtin_clzll(fraction) / 8 : point) - out->data);
     return true;
 }
 

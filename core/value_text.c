@@ -6,6 +6,10 @@
 #include <math.h>
 #include <stdio.h>
 
+enum {
+    SHORT_KEY_BYTES = GS_BUFFER_SLACK / 2
+};
+
 static void append_char(gs_buffer *out, char character)
 {
     gs_buffer_append(out, &character, 1);
@@ -148,14 +152,46 @@ void gs_value_append_json_string(gs_buffer *out, gs_bytes text)
     append_char(out, '"');
 }
 
+static void append_key(gs_buffer *out, const gs_columns *columns, size_t index)
+{
+    if (index > 0)
+        append_char(out, ',');
+    gs_value_append_json_string(out, gs_bytes_of(columns->items[index].name));
+    append_char(out, ':');
+}
+
 void gs_row_append_json(gs_buffer *out, const gs_columns *columns, size_t row)
 {
     append_char(out, '{');
     for (size_t i = 0; i < columns->count; i++) {
-        if (i > 0)
-            append_char(out, ',');
-        gs_value_append_json_string(out, gs_bytes_of(columns->items[i].name));
-        append_char(out, ':');
+        append_key(out, columns, i);
+        gs_value_append_json(out, &columns->items[i], row);
+    }
+    append_char(out, '}');
+}
+
+gs_column gs_json_keys_of(const gs_columns *columns)
+{
+    gs_column keys = gs_column_new("keys", gs_type_of(GS_STRING));
+    for (size_t i = 0; i < columns->count; i++) {
+        append_key(&keys.values, columns, i);
+        gs_column_end_row(&keys);
+    }
+    return keys;
+}
+
+void gs_row_append_json_with_keys(gs_buffer *out, const gs_columns *columns, const gs_column *keys,
+                                  size_t row)
+{
+    append_char(out, '{');
+    for (size_t i = 0; i < columns->count; i++) {
+        gs_bytes key = gs_column_bytes(keys, i);
+        char *to = gs_buffer_extend(out, key.size);
+        /* A fixed size needs no call, and both buffers have the slack for it. */
+        if (key.size <= SHORT_KEY_BYTES)
+            memcpy(to, key.data, SHORT_KEY_BYTES);
+        else
+            memcpy(to, key.data, key.size);
         gs_value_append_json(out, &columns->items[i], row);
     }
     append_char(out, '}');

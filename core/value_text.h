@@ -12,6 +12,11 @@ void gs_value_append_json(gs_buffer *out, const gs_column *column, size_t row);
 /* Appends a row of several columns as a JSON object. */
 void gs_row_append_json(gs_buffer *out, const gs_columns *columns, size_t row);
 
+/* The same for many rows, with the text between the values made once. The caller frees `keys`. */
+gs_column gs_json_keys_of(const gs_columns *columns);
+void gs_row_append_json_with_keys(gs_buffer *out, const gs_columns *columns, const gs_column *keys,
+                                  size_t row);
+
 /* Appends UTF-8 text as a JSON string, with its quotes. */
 void gs_value_append_json_string(gs_buffer *out, gs_bytes text);
 

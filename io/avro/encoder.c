@@ -205,9 +205,11 @@ static void encode_value(gs_buffer *out, const gs_column *column, size_t row)
     case GS_TIMESTAMP_UTC:
         gs_avro_write_long(out, gs_column_values(column, int64_t)[row]);
         break;
+    case GS_FLOAT64:
+        gs_buffer_append(out, gs_column_values(column, double) + row, sizeof(double));
+        break;
     case GS_BOOL:
     case GS_FLOAT32:
-    case GS_FLOAT64:
     case GS_FIXED: {
         size_t width = gs_type_width(column->type);
         gs_buffer_append(out, column->values.data + row * width, width);

@@ -2,7 +2,9 @@
 #include "core/number_chars.h"
 #include "tests/unit/support/check.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 static void assert_shortest(double value)
 {
@@ -28,10 +30,36 @@ TEST(a_double_is_written_as_its_shortest_text)
     }
 }
 
+static void assert_as_printed(int64_t value)
+{
+    char expected[GS_NUMBER_CHARS];
+    snprintf(expected, sizeof expected, "%" PRId64, value);
+    gs_buffer text = {0};
+    gs_number_append_int64(&text, value);
+    assert_string_equal(gs_buffer_text(&text), expected);
+    gs_buffer_free(&text);
+}
+
+TEST(an_integer_is_written_as_printf_writes_it)
+{
+    assert_as_printed(INT64_MIN);
+    assert_as_printed(INT64_MAX);
+    for (int64_t value = 0; value < 10000; value++)
+        assert_as_printed(value * 10001);
+    for (uint64_t power = 1; power <= INT64_MAX; power *= 10) {
+        assert_as_printed((int64_t)power);
+        assert_as_printed(1 - (int64_t)power);
+    }
+    gs_random random = test_random();
+    for (unsigned i = 0; i < 100000; i++)
+        assert_as_printed((int64_t)gs_random_below(&random, UINT64_MAX >> i % 64));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_double_is_written_as_its_shortest_text),
+        cmocka_unit_test(an_integer_is_written_as_printf_writes_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
