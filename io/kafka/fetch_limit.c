@@ -70,19 +70,12 @@ static rd_kafka_resp_err_t begin(rd_kafka_t *client, const rd_kafka_conf_t *conf
     return rd_kafka_interceptor_add_on_response_received(client, NAME, count_response, limit);
 }
 
-static rd_kafka_resp_err_t free_limit(void *limit)
-{
-    free(limit);
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
-}
-
 gs_fetch_limit *gs_fetch_limit_attach(const gs_kafka_options *options, rd_kafka_conf_t *conf)
 {
     if (gs_kafka_property_value(options, "fetch.max.bytes"))
         return NULL;
-    gs_fetch_limit *limit = gs_alloc(1, sizeof *limit);
+    gs_fetch_limit *limit = gs_kafka_alloc_with(conf, NAME, sizeof *limit);
     rd_kafka_conf_interceptor_add_on_new(conf, NAME, begin, limit);
-    rd_kafka_conf_interceptor_add_on_conf_destroy(conf, NAME, free_limit, limit);
     return limit;
 }
 

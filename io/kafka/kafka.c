@@ -27,8 +27,7 @@ static const gs_kafka_property shared_defaults[] = {
 static const gs_kafka_property consumer_defaults[] = {
     /* The default of a second leaves a busy consumer idle most of the time. */
     {"fetch.queue.backoff.ms", "5"},
-    /* Other requests wait behind an idle fetch, and each that ends wakes a thread. */
-    {"fetch.wait.max.ms", "250"},
+    {"fetch.wait.max.ms", GS_FETCH_WAIT_MS},
     /* Brokers serve their files unchecked, so a changed byte would become a value. */
     {"check.crcs", "true"},
     {0},
@@ -200,6 +199,19 @@ gs_status gs_kafka_configure(const gs_kafka_options *options, rd_kafka_type_t ty
     if (status == GS_OK)
         status = prepare_kerberos(conf, err);
     return gs_hand_over(status, conf, rd_kafka_conf_destroy, out);
+}
+
+static rd_kafka_resp_err_t free_block(void *block)
+{
+    free(block);
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+void *gs_kafka_alloc_with(rd_kafka_conf_t *conf, const char *name, size_t size)
+{
+    void *block = gs_alloc(1, size);
+    rd_kafka_conf_interceptor_add_on_conf_destroy(conf, name, free_block, block);
+    return block;
 }
 
 gs_status gs_kafka_start(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out,

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Other requests wait behind an idle fetch, and each that ends wakes a thread. */
+#define GS_FETCH_WAIT_MS "250"
+
 typedef struct {
     const char *name, *value;
 } gs_kafka_property;
@@ -31,6 +34,10 @@ gs_status gs_kafka_configure(const gs_kafka_options *options, rd_kafka_type_t ty
                              const gs_kafka_property *defaults, rd_kafka_conf_t **out,
                              gs_error *err);
 
+/* Zeroed memory that lasts as long as `conf`, or the client that is made from it: for what that
+ * client's threads use. Each block needs a `name` of its own. */
+void *gs_kafka_alloc_with(rd_kafka_conf_t *conf, const char *name, size_t size);
+
 /* Takes `conf` whatever the result. */
 gs_status gs_kafka_start(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out,
                          gs_error *err);
@@ -43,6 +50,14 @@ void gs_kafka_close(rd_kafka_t *client);
 
 /* The status for one of librdkafka's errors: GS_UNAVAILABLE if waiting may cure it. */
 gs_status gs_kafka_status(rd_kafka_resp_err_t code);
+
+/* A message to be sent. A key whose `data` is NULL leaves the choice of partition free. */
+typedef struct {
+    gs_bytes key, value;
+    const char *header_name; /* NULL for no header */
+    gs_bytes header;
+    int64_t time_ms; /* 0 for now */
+} gs_kafka_record;
 
 /* Fails with a message that is an error. */
 gs_status gs_kafka_fail_with(const rd_kafka_message_t *error, gs_error *err);

@@ -2,6 +2,7 @@
 
 #include "core/backoff.h"
 #include "core/clock.h"
+#include "io/kafka/partitioner.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -61,6 +62,7 @@ gs_status gs_kafka_message_limit(rd_kafka_t *client, const char *topic, int64_t 
 struct gs_kafka_producer {
     rd_kafka_t *client;
     rd_kafka_topic_t *topic;
+    gs_partitioner *partitioner; /* may be NULL */
     _Atomic rd_kafka_resp_err_t failure;
     atomic_size_t sends;
 
@@ -88,6 +90,7 @@ gs_status gs_kafka_producer_open(const gs_kafka_options *options, const char *to
     rd_kafka_conf_t *conf;
     gs_status status = gs_kafka_configure(options, RD_KAFKA_PRODUCER, NULL, &conf, err);
     if (status == GS_OK) {
+        producer->partitioner = gs_partitioner_attach(conf);
         rd_kafka_conf_set_opaque(conf, producer);
         rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
         status = gs_kafka_start(RD_KAFKA_PRODUCER, conf, &producer->client, err);
@@ -155,33 +158,27 @@ static gs_status wait_for_brokers(gs_kafka_producer *producer, int64_t since_ms,
     return gs_backoff_retry(backoff, status, err) ? GS_OK : status;
 }
 
-static rd_kafka_resp_err_t enqueue(const gs_kafka_producer *producer, gs_bytes key, gs_bytes value,
-                                   gs_kafka_header header, atomic_size_t *tally)
+static rd_kafka_resp_err_t enqueue(const gs_kafka_producer *producer, const gs_kafka_record *record,
+                                   atomic_size_t *tally)
 {
-    const rd_kafka_vu_t parts[] = {
-        {RD_KAFKA_VTYPE_RKT, {.rkt = producer->topic}},
-        {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
-        {RD_KAFKA_VTYPE_KEY, {.mem = {(void *)key.data, key.size}}},
-        {RD_KAFKA_VTYPE_VALUE, {.mem = {(void *)value.data, value.size}}},
-        {RD_KAFKA_VTYPE_OPAQUE, {.ptr = tally}},
-        {RD_KAFKA_VTYPE_HEADER,
-         {.header = {header.name, header.value.data, (ssize_t)header.value.size}}},
-    };
-    rd_kafka_error_t *failure =
-        rd_kafka_produceva(producer->client, parts, GS_COUNT(parts) - !header.name);
-    rd_kafka_resp_err_t code = rd_kafka_error_code(failure);
-    rd_kafka_error_destroy(failure);
+    /* Given a bare header, librdkafka would make a list with room for eight. */
+    rd_kafka_headers_t *headers = record->header_name ? rd_kafka_headers_new(1) : NULL;
+    if (headers)
+        rd_kafka_header_add(headers, record->header_name, -1, record->header.data,
+                            (ssize_t)record->header.size);
+    rd_kafka_resp_err_t code = rd_kafka_producev(
+        producer->client, RD_KAFKA_V_RKT(producer->topic), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+        RD_KAFKA_V_KEY(record->key.data, record->key.size),
+        RD_KAFKA_V_VALUE((void *)record->value.data, record->value.size),
+        RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_TIMESTAMP(record->time_ms),
+        RD_KAFKA_V_OPAQUE(tally), RD_KAFKA_V_END);
+    if (code && headers)
+        rd_kafka_headers_destroy(headers);
     return code;
 }
 
-gs_status gs_kafka_producer_send(gs_kafka_producer *producer, gs_bytes key, gs_bytes value,
-                                 gs_error *err)
-{
-    return gs_kafka_producer_send_with_header(producer, key, value, (gs_kafka_header){0}, err);
-}
-
-gs_status gs_kafka_producer_send_with_header(gs_kafka_producer *producer, gs_bytes key,
-                                             gs_bytes value, gs_kafka_header header, gs_error *err)
+static gs_status send_record(gs_kafka_producer *producer, const gs_kafka_record *record,
+                             gs_error *err)
 {
     atomic_size_t *tally = &producer->unconfirmed[producer->flushes % 2];
     ++*tally;
@@ -189,7 +186,7 @@ gs_status gs_kafka_producer_send_with_header(gs_kafka_producer *producer, gs_byt
     gs_backoff backoff = {0};
     int64_t since_ms = 0;
     while (status == GS_OK) {
-        rd_kafka_resp_err_t code = enqueue(producer, key, value, header, tally);
+        rd_kafka_resp_err_t code = enqueue(producer, record, tally);
         if (!code)
             break;
         since_ms = since_ms ? since_ms : gs_monotonic_ms();
@@ -202,6 +199,23 @@ gs_status gs_kafka_producer_send_with_header(gs_kafka_producer *producer, gs_byt
         --*tally;
     if (++producer->sends % SENDS_PER_POLL == 0)
         rd_kafka_poll(producer->client, 0);
+    return status;
+}
+
+gs_status gs_kafka_producer_send(gs_kafka_producer *producer, gs_bytes key, gs_bytes value,
+                                 gs_error *err)
+{
+    return send_record(producer, &(gs_kafka_record){key, .value = value}, err);
+}
+
+gs_status gs_kafka_producer_send_all(gs_kafka_producer *producer, const gs_kafka_record *records,
+                                     size_t count, gs_error *err)
+{
+    gs_status status = GS_OK;
+    gs_radix_entry *order = gs_partitioner_group(producer->partitioner, records, count);
+    for (size_t i = 0; status == GS_OK && i < count; i++)
+        status = send_record(producer, &records[order[i].row], err);
+    free(order);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include "io/kafka/kafka.h"
 
 enum {
+    GS_KAFKA_USUAL_LIMIT_BYTES = 1048588, /* a broker's default for max.message.bytes */
     GS_KAFKA_FRAMING_BYTES = 128,         /* at most, of a batch and its one record */
     GS_LARGEST_PRODUCED_BYTES = 32 << 20, /* half of a producer's queue */
 };
@@ -32,13 +33,10 @@ void gs_kafka_producer_close(gs_kafka_producer *producer);
 gs_status gs_kafka_producer_send(gs_kafka_producer *producer, gs_bytes key, gs_bytes value,
                                  gs_error *err);
 
-typedef struct {
-    const char *name; /* NULL for no header */
-    gs_bytes value;
-} gs_kafka_header;
-
-gs_status gs_kafka_producer_send_with_header(gs_kafka_producer *producer, gs_bytes key,
-                                             gs_bytes value, gs_kafka_header header, gs_error *err);
+/* Copies them. Each partition gets its records in their order. A failure leaves any of them unsent.
+ */
+gs_status gs_kafka_producer_send_all(gs_kafka_producer *producer, const gs_kafka_record *records,
+                                     size_t count, gs_error *err);
 
 /* Returns once the brokers hold everything that was sent before the call. GS_BAD_INPUT, from then
  * on, if they refused some for its size. */

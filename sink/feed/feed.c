@@ -1,17 +1,36 @@
 #include "sink/feed/feed.h"
 
 #include "core/log.h"
-#include "core/value_text.h"
+#include "core/parallel.h"
+#include "core/parallel_pipeline.h"
 #include "ingest/mapping/names.h"
-#include "ingest/source/origin_bitmap.h"
 #include "ingest/transform/filter.h"
-#include "sink/feed/message.h"
+#include "sink/feed/slice.h"
 #include "sink/feed/topic.h"
 #include "sink/sort.h"
 
 #include <stdatomic.h>
 
-#define ORIGIN_HEADER "geosluice.origin"
+enum {
+    SLICE_ROWS = 1024,
+    /* Sending is serial and takes longer than encoding, so more threads would only wait. */
+    MOST_THREADS = 3,
+    /* With fewer rows than this, a thread would cost much of what it saves. */
+    ROWS_PER_THREAD = 2 * SLICE_ROWS,
+};
+
+/* The rows of a batch that are to be published, and how many of them threads have taken. */
+typedef struct {
+    gs_feed_rows from;
+    const uint32_t *listed;
+    size_t count, taken;
+} publication;
+
+typedef struct {
+    gs_feed *feed;
+    publication *batch;
+    gs_feed_slice slice;
+} worker;
 
 struct gs_feed {
     const gs_feed_options *options;
@@ -20,10 +39,9 @@ struct gs_feed {
     bool has_checked_columns;
     size_t room; /* as from gs_feed_topic_room */
 
-    /* Of the message at hand. */
-    gs_bytes key;
-    gs_buffer origin, key_text;
     gs_feed_encoder whole, shortened; /* in Avro, each has its own schema */
+    gs_buffer shortened_value;
+    worker workers[MOST_THREADS];
 
     _Atomic uint64_t shortened_count;
 };
@@ -44,36 +62,37 @@ void gs_feed_close(gs_feed *feed)
         return;
     gs_feed_topic_close(feed->topic);
     gs_filter_close(feed->filter);
-    gs_buffer_free(&feed->origin);
-    gs_buffer_free(&feed->key_text);
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        gs_feed_slice_free(&feed->workers[i].slice);
+    gs_buffer_free(&feed->shortened_value);
     gs_feed_encoder_free(&feed->whole);
     gs_feed_encoder_free(&feed->shortened);
     free(feed);
 }
 
-/* ---- One message ---- */
+/* ---- Slices ---- */
 
-static gs_status send_value(gs_feed *feed, const gs_buffer *value, gs_error *err)
+/* What a record takes beside its value. */
+static size_t label_size(const gs_kafka_record *record)
 {
-    gs_kafka_header header = {ORIGIN_HEADER, gs_buffer_bytes(&feed->origin)};
-    return gs_feed_topic_send(feed->topic, feed->key, gs_buffer_bytes(value), header, err);
+    return record->key.size + strlen(GS_FEED_ORIGIN_HEADER) + record->header.size;
 }
 
-/* What a message takes beside its value. */
-static size_t label_size(const gs_feed *feed)
+static size_t size_of(const gs_kafka_record *record)
 {
-    return feed->key.size + strlen(ORIGIN_HEADER) + feed->origin.size;
+    return label_size(record) + record->value.size;
 }
 
-static gs_status send_shortened(gs_feed *feed, const gs_batch *rows, size_t row, gs_error *err)
+static gs_status send_shortened(gs_feed *feed, gs_kafka_record record, const gs_batch *rows,
+                                size_t row, gs_error *err)
 {
-    const gs_buffer *value = &feed->shortened.value;
-    size_t room = feed->room - GS_MIN(label_size(feed), feed->room);
-    gs_status status = gs_feed_encode_shortened(&feed->shortened, rows, row, room, err);
+    gs_buffer *value = &feed->shortened_value;
+    size_t room = feed->room - GS_MIN(label_size(&record), feed->room);
+    gs_status status = gs_feed_encode_shortened(&feed->shortened, rows, row, room, value, err);
     /* Otherwise one record with a huge key would stop the pipeline. */
-    if (status == GS_OK && value->size > room && feed->options->key && feed->key.data) {
-        feed->key = (gs_bytes){0};
-        return send_shortened(feed, rows, row, err);
+    if (status == GS_OK && value->size > room && feed->options->key && record.key.data) {
+        record.key = (gs_bytes){0};
+        return send_shortened(feed, record, rows, row, err);
     }
     if (status != GS_OK)
         return status;
@@ -84,44 +103,74 @@ static gs_status send_shortened(gs_feed *feed, const gs_batch *rows, size_t row,
                        feed->options->topic);
     if (feed->shortened_count++ == 0)
         gs_log(GS_LOG_WARNING,
-               "%s takes %zu bytes, and the feed's topic has room for %zu. Such rows reach the "
+               "%.*s takes %zu bytes, and the feed's topic has room for %zu. Such rows reach the "
                "table whole, and the feed without the values that " GS_FEED_OMITTED
                " lists; to send them whole, raise the topic's max.message.bytes",
-               gs_buffer_text(&feed->origin), feed->whole.value.size, room);
-    return send_value(feed, value, err);
+               (int)record.header.size, record.header.data, record.value.size, room);
+    record.value = gs_buffer_bytes(value);
+    return gs_feed_topic_send(feed->topic, &record, 1, err);
 }
 
-static gs_status send_row(gs_feed *feed, const gs_batch *rows, size_t row, gs_error *err)
+/* For a record that did not fit the topic's limit when that was last asked for. */
+static gs_status send_large(gs_feed *feed, const gs_kafka_record *record, const gs_batch *rows,
+                            size_t row, gs_error *err)
 {
-    gs_feed_encode(&feed->whole, rows, row);
-    size_t size = label_size(feed) + feed->whole.value.size;
-    gs_status status =
-        size > feed->room ? gs_feed_topic_room(feed->topic, size, &feed->room, err) : GS_OK;
+    gs_status status = gs_feed_topic_room(feed->topic, size_of(record), &feed->room, err);
     if (status != GS_OK)
         return status;
-    return size > feed->room ? send_shortened(feed, rows, row, err)
-                             : send_value(feed, &feed->whole.value, err);
+    return size_of(record) > feed->room ? send_shortened(feed, *record, rows, row, err)
+                                        : gs_feed_topic_send(feed->topic, record, 1, err);
 }
 
-static void set_origin(gs_feed *feed, gs_origin_columns columns, size_t row)
+static gs_status take_slice(void *context, bool *at_end, gs_error *err)
 {
-    const gs_column *parts[] = {columns.source, columns.partition, columns.offset};
-    feed->origin.size = 0;
-    for (size_t i = 0; i < GS_COUNT(parts); i++) {
-        gs_buffer_append(&feed->origin, ":", i > 0);
-        gs_value_append_text(&feed->origin, parts[i], row);
+    (void)err;
+    worker *self = context;
+    publication *batch = self->batch;
+    self->slice.rows = batch->listed + batch->taken;
+    self->slice.count = GS_MIN(batch->count - batch->taken, (size_t)SLICE_ROWS);
+    batch->taken += self->slice.count;
+    *at_end = self->slice.count == 0;
+    return GS_OK;
+}
+
+static gs_status encode_slice(void *context, gs_error *err)
+{
+    (void)err;
+    worker *self = context;
+    gs_feed_slice_encode(&self->slice, &self->batch->from);
+    return GS_OK;
+}
+
+static gs_status send_slice(void *context, gs_error *err)
+{
+    const worker *self = context;
+    const gs_feed_slice *slice = &self->slice;
+    gs_feed *feed = self->feed;
+    gs_status status = GS_OK;
+    for (size_t first = 0, end = 0; status == GS_OK && first < slice->count; first = ++end) {
+        while (end < slice->count && size_of(&slice->records[end]) <= feed->room)
+            end++;
+        status = gs_feed_topic_send(feed->topic, slice->records + first, end - first, err);
+        if (status == GS_OK && end < slice->count)
+            status = send_large(feed, &slice->records[end], self->batch->from.values,
+                                slice->rows[end], err);
     }
+    return status;
 }
 
-/* `column` is NULL while the table has no values in it. */
-static void set_key(gs_feed *feed, const gs_column *column, size_t row)
+static gs_status send_slices(gs_feed *feed, publication *batch, gs_error *err)
 {
-    if (!feed->options->key)
-        feed->key = gs_bytes_of(gs_buffer_text(&feed->origin));
-    else if (column && !gs_column_is_null(column, row))
-        feed->key = gs_value_text(column, row, &feed->key_text);
-    else
-        feed->key = (gs_bytes){0};
+    static const gs_pipeline_stage stages[] = {{encode_slice, false}, {send_slice, true}};
+    size_t threads = GS_MIN(GS_MAX(batch->count / ROWS_PER_THREAD, 1), (size_t)MOST_THREADS);
+    threads = GS_MIN(threads, gs_processor_count());
+    for (size_t i = 0; i < threads; i++) {
+        feed->workers[i].feed = feed;
+        feed->workers[i].batch = batch;
+    }
+    gs_parallel_pipeline pipeline = {take_slice,    stages,  GS_COUNT(stages),
+                                     feed->workers, threads, sizeof *feed->workers};
+    return gs_parallel_pipeline_run(&pipeline, err);
 }
 
 /* ---- Batches ---- */
@@ -142,17 +191,15 @@ static gs_batch chosen_columns(const gs_strings *names, const gs_batch *rows)
 static gs_status send_rows(gs_feed *feed, const gs_batch *rows, const uint32_t *listed,
                            size_t count, gs_error *err)
 {
-    gs_origin_columns origins = gs_origin_columns_of(rows);
     const gs_column *keys = feed->options->key ? gs_batch_find(rows, feed->options->key) : NULL;
     gs_batch values = chosen_columns(&feed->options->columns, rows);
+    publication batch = {
+        {&feed->whole, &values, gs_origin_columns_of(rows), keys}, listed, count, 0};
     gs_status status = gs_feed_encoder_prepare(&feed->whole, &values, err);
     if (status == GS_OK)
         status = gs_feed_topic_room(feed->topic, 0, &feed->room, err);
-    for (size_t i = 0; status == GS_OK && i < count; i++) {
-        set_origin(feed, origins, listed[i]);
-        set_key(feed, keys, listed[i]);
-        status = send_row(feed, &values, listed[i], err);
-    }
+    if (status == GS_OK)
+        status = send_slices(feed, &batch, err);
     free(values.columns.items);
     return status;
 }

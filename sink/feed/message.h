@@ -9,8 +9,8 @@
 typedef struct {
     const gs_feed_options *options;
     gs_schema registered;
-    gs_buffer value;
-    size_t prefix_size; /* of what stays at the start of `value` and names the schema */
+    gs_buffer prefix;    /* in Avro, what names that schema at the start of each message */
+    gs_column json_keys; /* in JSON, as from gs_json_keys_of */
 } gs_feed_encoder;
 
 void gs_feed_encoder_free(gs_feed_encoder *encoder);
@@ -18,13 +18,14 @@ void gs_feed_encoder_free(gs_feed_encoder *encoder);
 /* Comes before the rows of each batch, and registers their schema if it is new. */
 gs_status gs_feed_encoder_prepare(gs_feed_encoder *encoder, const gs_batch *rows, gs_error *err);
 
-/* Sets `value`. */
-void gs_feed_encode(gs_feed_encoder *encoder, const gs_batch *rows, size_t row);
+/* Appends a row of the batch that was prepared. Any thread. */
+void gs_feed_encode(const gs_feed_encoder *encoder, const gs_batch *rows, size_t row,
+                    gs_buffer *out);
 
-/* Prepares, and sets `value` to the row without its largest values: as few as bring it within
+/* Prepares, and sets `out` to the row without its largest values: as few as bring it within
  * `room` bytes. Required columns always stay, so the result may still be larger. */
 gs_status gs_feed_encode_shortened(gs_feed_encoder *encoder, const gs_batch *rows, size_t row,
-                                   size_t room, gs_error *err);
+                                   size_t room, gs_buffer *out, gs_error *err);
 
 /* Makes an Avro feed's schemas known to its consumers: through the Schema Registry or, without one,
  * as <table>/_geosluice/feed/<fingerprint>.avsc. Appends to `prefix` what each record with these

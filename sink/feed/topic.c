@@ -24,25 +24,6 @@ struct gs_feed_topic {
     int refusals;            /* since the last flush that succeeded */
 };
 
-gs_status gs_feed_topic_open(const gs_feed_options *options, gs_feed_topic **out, gs_error *err)
-{
-    gs_feed_topic *topic = gs_alloc(1, sizeof *topic);
-    topic->options = options;
-    pthread_mutex_init(&topic->lock, NULL);
-    gs_status status =
-        gs_kafka_producer_open(&options->kafka, options->topic, &topic->producer, err);
-    return gs_hand_over(status, topic, gs_feed_topic_close, out);
-}
-
-void gs_feed_topic_close(gs_feed_topic *topic)
-{
-    if (!topic)
-        return;
-    gs_kafka_producer_close(topic->producer);
-    pthread_mutex_destroy(&topic->lock);
-    free(topic);
-}
-
 /* The user's properties may allow less than the topic does. */
 static int64_t within_properties(const gs_kafka_options *kafka, int64_t limit_bytes)
 {
@@ -57,6 +38,28 @@ static int64_t within_properties(const gs_kafka_options *kafka, int64_t limit_by
     return GS_MIN(limit_bytes, GS_LARGEST_PRODUCED_BYTES);
 }
 
+gs_status gs_feed_topic_open(const gs_feed_options *options, gs_feed_topic **out, gs_error *err)
+{
+    gs_feed_topic *topic = gs_alloc(1, sizeof *topic);
+    topic->options = options;
+    pthread_mutex_init(&topic->lock, NULL);
+    /* A new producer can send nothing for half a second, since librdkafka waits that long to ask
+     * for its id. So the first one is made for the limit that most topics have. */
+    topic->limit_bytes = within_properties(&options->kafka, GS_KAFKA_USUAL_LIMIT_BYTES);
+    gs_status status = gs_kafka_producer_open_sized(&options->kafka, options->topic,
+                                                    topic->limit_bytes, &topic->producer, err);
+    return gs_hand_over(status, topic, gs_feed_topic_close, out);
+}
+
+void gs_feed_topic_close(gs_feed_topic *topic)
+{
+    if (!topic)
+        return;
+    gs_kafka_producer_close(topic->producer);
+    pthread_mutex_destroy(&topic->lock);
+    free(topic);
+}
+
 static gs_status replace_producer(gs_feed_topic *topic, int64_t limit_bytes, gs_error *err)
 {
     const gs_feed_options *options = topic->options;
@@ -65,8 +68,6 @@ static gs_status replace_producer(gs_feed_topic *topic, int64_t limit_bytes, gs_
         gs_kafka_producer_open_sized(&options->kafka, options->topic, limit_bytes, &next, err);
     if (status != GS_OK)
         return status;
-    if (topic->limit_bytes > 0 && topic->limit_bytes != limit_bytes)
-        gs_log(GS_LOG_INFO, "the feed's messages may now have %" PRId64 " bytes", limit_bytes);
     gs_kafka_producer_close(topic->producer);
     topic->producer = next;
     topic->limit_bytes = limit_bytes;
@@ -92,6 +93,8 @@ static gs_status follow_limit(gs_feed_topic *topic, gs_error *err)
     /* The old producer keeps a refusal for the next commit to find. */
     if (status != GS_OK)
         return status == GS_BAD_INPUT ? GS_OK : status;
+    if (topic->described_bytes > 0 && limit_bytes != topic->limit_bytes)
+        gs_log(GS_LOG_INFO, "the feed's messages may now have %" PRId64 " bytes", limit_bytes);
     topic->described_bytes = described_bytes;
     return topic->was_refused || limit_bytes != topic->limit_bytes
                ? replace_producer(topic, limit_bytes, err)
@@ -117,10 +120,10 @@ gs_status gs_feed_topic_room(gs_feed_topic *topic, size_t wanted, size_t *out, g
     return status;
 }
 
-gs_status gs_feed_topic_send(gs_feed_topic *topic, gs_bytes key, gs_bytes value,
-                             gs_kafka_header header, gs_error *err)
+gs_status gs_feed_topic_send(gs_feed_topic *topic, const gs_kafka_record *records, size_t count,
+                             gs_error *err)
 {
-    return gs_kafka_producer_send_with_header(topic->producer, key, value, header, err);
+    return gs_kafka_producer_send_all(topic->producer, records, count, err);
 }
 
 gs_status gs_feed_topic_flush(gs_feed_topic *topic, gs_error *err)

@@ -15,8 +15,8 @@ void gs_feed_topic_close(gs_feed_topic *topic);
  * messages, and again with `wanted` set to the size of one that does not fit, in case the limit has
  * grown. */
 gs_status gs_feed_topic_room(gs_feed_topic *topic, size_t wanted, size_t *out, gs_error *err);
-gs_status gs_feed_topic_send(gs_feed_topic *topic, gs_bytes key, gs_bytes value,
-                             gs_kafka_header header, gs_error *err);
+gs_status gs_feed_topic_send(gs_feed_topic *topic, const gs_kafka_record *records, size_t count,
+                             gs_error *err);
 
 /* As gs_feed_flush. */
 gs_status gs_feed_topic_flush(gs_feed_topic *topic, gs_error *err);

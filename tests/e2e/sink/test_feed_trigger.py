@@ -63,6 +63,39 @@ def test_a_key_keeps_its_order_across_schemas(stream, feed, kafka, geosluice):
     assert serials == {key: list(range(key, 60, 3)) for key in range(3)}
 
 
+def test_partitions_get_a_large_input_in_order(geosluice, write_config, tmp_path, kafka):
+    """Enough rows for several threads, among them some that have no key or are too large."""
+    count, large = 20_000, {0, 1023, 1024, 5000, 5001, 19_999}
+    events = (
+        event(n, imsi=n % 97 or None, note="x" * 200_000 if n in large else f'"{n}"')
+        for n in range(count)
+    )
+    (tmp_path / "in.jsonl").write_bytes(b"\n".join(as_json(events)) + b"\n")
+
+    def publish(partitioner):
+        topic = kafka.create_topic(partitions=5, config={"max.message.bytes": 100_000})
+        feed = {"topic": topic, "brokers": kafka.brokers, "key": "imsi"}
+        feed["properties"] = {"partitioner": partitioner}
+        settings = {"source": {"files": "in.jsonl"}, "table": {"location": topic}, "feed": feed}
+        geosluice("run", write_config(settings))
+        messages = kafka.consume(topic)
+        assert len({origin_of(message) for message in messages}) == len(messages) == count
+        serials = defaultdict(list)
+        for message in messages:
+            row = json.loads(message.value())
+            serial = row["serial"]
+            assert row["note"] == (None if serial in large else f'"{serial}"')
+            assert message.key() == (b"%d" % (serial % 97) if serial % 97 else None)
+            assert origin_of(message).endswith(f":{row['source_offset']}")
+            if message.key():
+                serials[message.partition()].append(serial)
+        assert all(found == sorted(found) for found in serials.values())
+        return serials
+
+    # Only with the first are rows sent a partition at a time. The second places keys as it does.
+    assert publish("murmur2_random") == publish("murmur2") != publish("consistent")
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
