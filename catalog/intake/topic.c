@@ -29,7 +29,7 @@ gs_status gs_intake_topic_open(const gs_catalog_intake *intake,
     *out = gs_alloc(1, sizeof **out);
     **out = (gs_intake_topic){.intake = intake, .name = options->name, .kafka = options->kafka};
     char *name = (char *)options->name;
-    return gs_kafka_group_join(&options->kafka, options->group, &(gs_strings){&name, 1, 1},
+    return gs_kafka_group_join(&options->kafka, options->group, &(gs_strings){&name, 1, 1}, false,
                                &(*out)->group, err);
 }
 

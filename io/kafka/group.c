@@ -9,6 +9,7 @@
 enum {
     IDLE_WAIT_MS = 500,
     GATHERING_MS = 50,
+    BRIEF_GATHERING_MS = 5,
     SEEK_TIMEOUT_MS = 3000,
     STOPPED_FOR_GOOD_MS = 3000,
     LEAVE_TIMEOUT_MS = 3000,
@@ -18,11 +19,14 @@ enum {
     QUEUES_IN_MEMORY_LIMIT = 24,
 };
 
+#define BRIEF_FETCH_WAIT_MS "10"
+
 struct gs_kafka_group {
     rd_kafka_t *client;
     rd_kafka_queue_t *queue;
     gs_fetch_limit *fetch_limit;
     rd_kafka_topic_partition_list_t *topics;
+    int gathering_ms;
     bool is_static, needs_seek, has_joined;
     rd_kafka_topic_partition_list_t *sought; /* at the last seek */
     int64_t stopped_since_ms; /* 0 unless the last seek found a partition that is not fetched */
@@ -66,7 +70,9 @@ static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t event,
     group->moving = rd_kafka_topic_partition_list_copy(partitions);
     group->moving_to_us = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
     group->needs_seek = true;
+    /* Without the second, the poll would go on to wait out its whole timeout. */
     rd_kafka_yield(client);
+    rd_kafka_queue_yield(group->queue);
 }
 
 static gs_status subscribe(gs_kafka_group *group, const gs_strings *topics, gs_error *err)
@@ -90,7 +96,8 @@ static const char *safe_strategy(bool is_static)
 }
 
 gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
-                              const gs_strings *topics, gs_kafka_group **out, gs_error *err)
+                              const gs_strings *topics, bool until_end, gs_kafka_group **out,
+                              gs_error *err)
 {
     bool is_static = gs_kafka_property_value(options, "group.instance.id");
     char queue_kbytes[24];
@@ -100,6 +107,7 @@ gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
         {"group.id", name},
         {"queued.max.messages.kbytes", queue_kbytes},
         {GS_METADATA_REFRESH_PROPERTY, GS_METADATA_REFRESH_MS},
+        {"fetch.wait.max.ms", until_end ? BRIEF_FETCH_WAIT_MS : GS_FETCH_WAIT_MS},
         /* Under the newer protocol the brokers decide the rest, and librdkafka refuses them. */
         {"partition.assignment.strategy", safe_strategy(is_static)},
         {"session.timeout.ms", "10000"},
@@ -108,10 +116,11 @@ gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
     };
     const char *protocol = gs_kafka_property_value(options, "group.protocol");
     if (protocol && strcmp(protocol, "classic") != 0)
-        defaults[3].name = NULL;
+        defaults[4].name = NULL;
 
     gs_kafka_group *group = gs_alloc(1, sizeof *group);
     group->is_static = is_static;
+    group->gathering_ms = until_end ? BRIEF_GATHERING_MS : GATHERING_MS;
     group->needs_seek = true;
     rd_kafka_conf_t *conf;
     gs_status status = gs_kafka_configure(options, RD_KAFKA_CONSUMER, defaults, &conf, err);
@@ -221,7 +230,7 @@ static size_t gather(gs_kafka_group *group, rd_kafka_message_t **messages, size_
 {
     /* A call waits until it is full. So the long wait, which spares wake-ups, is for one alone. */
     size_t count = 0, bytes = 0, wanted = 1, taken = take(group, IDLE_WAIT_MS, messages, wanted);
-    int64_t until_ms = gs_monotonic_ms() + GATHERING_MS;
+    int64_t until_ms = gs_monotonic_ms() + group->gathering_ms;
     while (taken > 0) {
         for (size_t end = count + taken; count < end; count++)
             bytes += gs_kafka_message_size(messages[count]);

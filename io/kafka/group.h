@@ -12,8 +12,11 @@
 
 typedef struct gs_kafka_group gs_kafka_group;
 
+/* A member that reads `until_end` is seldom idle for long, so it waits less for more messages, and
+ * its seeks and other requests wait less behind an idle fetch. */
 gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
-                              const gs_strings *topics, gs_kafka_group **out, gs_error *err);
+                              const gs_strings *topics, bool until_end, gs_kafka_group **out,
+                              gs_error *err);
 void gs_kafka_group_leave(gs_kafka_group *group);
 
 rd_kafka_t *gs_kafka_group_client(const gs_kafka_group *group);

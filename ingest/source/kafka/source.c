@@ -344,7 +344,7 @@ gs_status gs_kafka_source_open(const gs_kafka_source_options *options, gs_source
     source->options = *options;
     source->kafka = gs_kafka_options_with(options->kafka, &(gs_kafka_property){0});
     gs_status status = gs_kafka_group_join(options->kafka, options->group.name, options->topics,
-                                           &source->group, err);
+                                           options->flags.until_end, &source->group, err);
     if (status != GS_OK)
         close_source(&source->base);
     *out = status == GS_OK ? &source->base : NULL;

@@ -87,7 +87,8 @@ TEST(a_seek_holds_though_it_overtakes_the_look_up_of_a_new_partition)
     gs_kafka_group *group;
     char *topic = TOPIC;
     *gs_list_add(&options.properties) = (gs_kafka_property){"max.partition.fetch.bytes", "1"};
-    assert_ok(gs_kafka_group_join(&options, "readers", &(gs_strings){&topic, 1, 1}, &group, &err));
+    assert_ok(
+        gs_kafka_group_join(&options, "readers", &(gs_strings){&topic, 1, 1}, false, &group, &err));
     int64_t until_ms = gs_monotonic_ms() + RETRY_TIMEOUT_MS, next = FIRST_WANTED;
     seek_to(group, next);
     while (!has_been_asked_for_offsets(cluster)) {
@@ -150,8 +151,8 @@ TEST(a_partition_is_read_again_after_an_offset_out_of_range)
                                     .properties = {properties, GS_COUNT(properties), 0}};
         gs_kafka_group *group;
         char *topic = TOPIC;
-        assert_ok(gs_kafka_group_join(&options, strategies[i], &(gs_strings){&topic, 1, 1}, &group,
-                                      &err));
+        assert_ok(gs_kafka_group_join(&options, strategies[i], &(gs_strings){&topic, 1, 1}, false,
+                                      &group, &err));
         int64_t until_ms = gs_monotonic_ms() + RETRY_TIMEOUT_MS;
         read_to_end(group, 0, until_ms);
         /* A look-up that the first seek overtook would start the partition again by itself. */
