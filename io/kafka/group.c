@@ -284,6 +284,7 @@ static void rejoin_if_stopped(gs_kafka_group *group, bool is_stopped)
         group->stopped_since_ms = now_ms;
     } else if (now_ms - group->stopped_since_ms >= STOPPED_FOR_GOOD_MS) {
         group->stopped_since_ms = 0;
+        group->has_joined = false;
         rd_kafka_unsubscribe(group->client);
         rd_kafka_subscribe(group->client, group->topics);
     }

@@ -24,7 +24,8 @@ rd_kafka_t *gs_kafka_group_client(const gs_kafka_group *group);
 bool gs_kafka_group_needs_seek(const gs_kafka_group *group);
 void gs_kafka_group_require_seek(gs_kafka_group *group);
 
-/* Whether the group has given this member its share yet, be it no partition. */
+/* Whether the group has given this member its share, be it no partition, since it last subscribed.
+ */
 bool gs_kafka_group_has_joined(const gs_kafka_group *group);
 
 /* Waits briefly for messages, errors and ends of partitions, and takes about 4 MB at most. The

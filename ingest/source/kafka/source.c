@@ -19,6 +19,10 @@ typedef struct {
     gs_source_offset reported; /* where the last batch left it, or the table */
     gs_source_offset next;
     int64_t end; /* when we last asked */
+
+    /* The broker has yet to confirm the epoch of the last seek, which any message or end of the
+     * partition shows. Until then even a cursor at the end may have records to read again. */
+    bool awaits_epoch;
 } cursor;
 
 typedef struct {
@@ -99,8 +103,9 @@ static gs_status place_cursor(kafka_source *source, const gs_topic_extent *exten
     gs_status status = resume(source, extent, checkpoint, &at, err);
     /* Given an epoch, librdkafka asks the broker whether it ended before this offset. */
     assigned->offset = gs_source_offset_read_until(at.next);
-    rd_kafka_topic_partition_set_leader_epoch(
-        assigned, at.next.epoch.next_offset > 0 ? at.next.epoch.number : -1);
+    at.awaits_epoch = at.next.epoch.next_offset > 0;
+    rd_kafka_topic_partition_set_leader_epoch(assigned,
+                                              at.awaits_epoch ? at.next.epoch.number : -1);
     *gs_list_add(&source->cursors) = at;
     return status;
 }
@@ -192,6 +197,8 @@ static gs_status list_messages(kafka_source *source, gs_source_batch *batch, gs_
         if (!previous || message->rkt != previous->rkt || message->partition != previous->partition)
             at = cursor_of(source, message);
         previous = message;
+        if (at)
+            at->awaits_epoch = false;
         /* A partition's end may lie past its last record, as after a transaction. */
         if (at && is_end)
             at->next.offset = GS_MAX(at->next.offset, message->offset);
@@ -233,7 +240,7 @@ static void report(kafka_source *source, gs_source_batch *out)
                 (gs_offset_range){topic, at->partition, at->reported, at->next};
         at->reported = at->next;
         out->backlog += GS_MAX(known_end(source, at) - at->next.offset, 0);
-        caught_up &= has_caught_up(source, at->topic, at->partition, at->next);
+        caught_up &= !at->awaits_epoch && has_caught_up(source, at->topic, at->partition, at->next);
     }
     weigh_messages(source, out);
     out->is_behind = out->backlog * GS_MAX(source->message_kbytes, 1) > LONG_BACKLOG_RECORDS;
