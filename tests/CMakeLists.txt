@@ -36,3 +36,6 @@ if(GS_SANITIZER STREQUAL "fuzzer")
     gs_program(fuzz_parsers $<TARGET_OBJECTS:fuzz_entry>)
     target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
 endif()
+
+# Lets the test choose how many threads the feed takes, and its topic's limit.
+target_link_options(sink_feed PRIVATE -Wl,--wrap=gs_processor_count,--wrap=gs_kafka_message_limit)

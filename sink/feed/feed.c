@@ -159,11 +159,17 @@ static gs_status send_slice(void *context, gs_error *err)
     return status;
 }
 
+static size_t threads_for(size_t rows)
+{
+    size_t free_processors = gs_processor_count() - 1; /* librdkafka's thread keeps one busy */
+    size_t most = GS_MIN(free_processors, (size_t)MOST_THREADS);
+    return GS_MAX(GS_MIN(rows / ROWS_PER_THREAD, most), 1);
+}
+
 static gs_status send_slices(gs_feed *feed, publication *batch, gs_error *err)
 {
     static const gs_pipeline_stage stages[] = {{encode_slice, false}, {send_slice, true}};
-    size_t threads = GS_MIN(GS_MAX(batch->count / ROWS_PER_THREAD, 1), (size_t)MOST_THREADS);
-    threads = GS_MIN(threads, gs_processor_count());
+    size_t threads = threads_for(batch->count);
     for (size_t i = 0; i < threads; i++) {
         feed->workers[i].feed = feed;
         feed->workers[i].batch = batch;

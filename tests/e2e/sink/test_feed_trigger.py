@@ -64,7 +64,7 @@ def test_a_key_keeps_its_order_across_schemas(stream, feed, kafka, geosluice):
 
 
 def test_partitions_get_a_large_input_in_order(geosluice, write_config, tmp_path, kafka):
-    """Enough rows for several threads, among them some that have no key or are too large."""
+    """Enough rows for many slices, among them some that have no key or are too large."""
     count, large = 20_000, {0, 1023, 1024, 5000, 5001, 19_999}
     events = (
         event(n, imsi=n % 97 or None, note="x" * 200_000 if n in large else f'"{n}"')
