@@ -12,8 +12,11 @@
 
 typedef struct gs_kafka_group gs_kafka_group;
 
+/* A member that reads `until_end` is seldom idle for long, so it waits less for more messages, and
+ * its seeks and other requests wait less behind an idle fetch. */
 gs_status gs_kafka_group_join(const gs_kafka_options *options, const char *name,
-                              const gs_strings *topics, gs_kafka_group **out, gs_error *err);
+                              const gs_strings *topics, bool until_end, gs_kafka_group **out,
+                              gs_error *err);
 void gs_kafka_group_leave(gs_kafka_group *group);
 
 rd_kafka_t *gs_kafka_group_client(const gs_kafka_group *group);
@@ -21,7 +24,8 @@ rd_kafka_t *gs_kafka_group_client(const gs_kafka_group *group);
 bool gs_kafka_group_needs_seek(const gs_kafka_group *group);
 void gs_kafka_group_require_seek(gs_kafka_group *group);
 
-/* Whether the group has given this member its share yet, be it no partition. */
+/* Whether the group has given this member its share, be it no partition, since it last subscribed.
+ */
 bool gs_kafka_group_has_joined(const gs_kafka_group *group);
 
 /* Waits briefly for messages, errors and ends of partitions, and takes about 4 MB at most. The
