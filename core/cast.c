@@ -3,6 +3,7 @@
 #include "core/cast.h"
 
 #include "core/number.h"
+#include "core/number_short.h"
 #include "core/timestamp.h"
 #include "core/type_inference.h"
 #include "core/value_text.h"
@@ -266,6 +267,38 @@ static bool cast_value(caster *cast, gs_column *out, const gs_column *from, size
                           gs_text_means_no_number(gs_column_bytes(from, row)));
 }
 
+GS_INLINED size_t add_short_numbers_as(gs_kind kind, gs_column *out, const gs_column *from,
+                                       size_t first)
+{
+    gs_buffer_reserve(&out->values, (from->rows - first) * sizeof(int64_t));
+    void *values = out->values.data + out->values.size;
+    size_t count = 0;
+    const gs_column texts = *from; /* a copy, which no value that is stored can alias */
+    for (size_t row = first; row < texts.rows && !gs_column_is_null(&texts, row); row++) {
+        gs_short_number number;
+        if (!gs_short_number_scan(gs_column_bytes(&texts, row), &number) ||
+            (kind == GS_INT64 && number.fraction > 0))
+            break;
+        if (kind == GS_INT64)
+            ((int64_t *)values)[count++] = gs_short_number_to_int64(&number);
+        else
+            ((double *)values)[count++] = gs_short_number_to_double(&number);
+    }
+    out->values.size += count * sizeof(int64_t);
+    out->rows += count;
+    return count;
+}
+
+GS_VECTORISED size_t gs_cast_append_short_numbers(gs_column *out, const gs_column *from,
+                                                  size_t first)
+{
+    if (from->type.kind != GS_STRING)
+        return 0;
+    if (out->type.kind == GS_INT64)
+        return add_short_numbers_as(GS_INT64, out, from, first);
+    return out->type.kind == GS_FLOAT64 ? add_short_numbers_as(GS_FLOAT64, out, from, first) : 0;
+}
+
 static size_t cast_column(gs_column *out, const gs_column *from, bool declared, gs_column *misfits)
 {
     size_t count = 0, first = misfits->rows;
@@ -274,6 +307,9 @@ static size_t cast_column(gs_column *out, const gs_column *from, bool declared, 
     } else {
         caster cast = {.declared = declared};
         for (size_t row = 0; row < from->rows; row++) {
+            row += gs_cast_append_short_numbers(out, from, row);
+            if (row == from->rows)
+                break;
             if (gs_column_is_null(from, row)) {
                 size_t nulls = gs_column_next_value(from, row) - row;
                 gs_column_add_nulls(out, nulls);

@@ -13,3 +13,7 @@ size_t gs_cast_append(gs_column *out, const gs_column *from, gs_column *misfits)
 
 /* The same for a type that the user chose, where "007" is 7 and not a label. */
 size_t gs_cast_append_declared(gs_column *out, const gs_column *from, gs_column *misfits);
+
+/* The quick way from text to longs or doubles: appends the rows from `first` on for as long as they
+ * are short numbers (core/number_short.h), and says how many were. None are for other types. */
+size_t gs_cast_append_short_numbers(gs_column *out, const gs_column *from, size_t first);

@@ -1,5 +1,6 @@
 #include "core/timestamp.h"
 
+#include "core/byte_mask.h"
 #include "core/text.h"
 
 #include <stdio.h>
@@ -44,9 +45,14 @@ static bool take_digits(gs_bytes *text, int count, int highest, int *out)
 
 int64_t gs_take_fraction_us(gs_bytes *text)
 {
-    int64_t fraction_us = 0;
-    for (int64_t worth_us = GS_SECOND_US / 10; at_digit(text); worth_us /= 10)
-        fraction_us += (take(text) - '0') * worth_us;
+    static const int worth_us[] = {100000, 10000, 1000, 100, 10, 1};
+    gs_bytes rest = *text;
+    int fraction_us = 0;
+    for (size_t place = 0; place < GS_COUNT(worth_us) && at_digit(&rest); place++)
+        fraction_us += (take(&rest) - '0') * worth_us[place];
+    while (at_digit(&rest))
+        take(&rest);
+    *text = rest;
     return fraction_us;
 }
 
@@ -98,7 +104,39 @@ static bool take_zone(gs_bytes *text, int64_t *offset_us)
     return true;
 }
 
-bool gs_timestamp_scan(gs_bytes text, gs_written_time *out)
+static int two_digits(const char *text)
+{
+    return (text[0] - '0') * 10 + text[1] - '0';
+}
+
+/* The quick way for 2024-02-01T12:00:00, perhaps with a space for the T, a fraction and a Z. */
+__attribute__((flatten)) static bool scan_usual(gs_bytes text, gs_written_time *out)
+{
+    enum {
+        SIZE = sizeof "2024-02-01T12:00:00" - 1,
+        DIGITS = 0xdb6f, /* among the first 16 bytes */
+    };
+    const char *at = text.data;
+    if (text.size < SIZE || gs_mask_between(at, '0', '9') != DIGITS || at[4] != '-' ||
+        at[7] != '-' || (at[10] != 'T' && at[10] != ' ') || at[13] != ':' || at[16] != ':' ||
+        !gs_is_digit(at[17]) || !gs_is_digit(at[18]))
+        return false;
+    int hour = two_digits(at + 11), minute = two_digits(at + 14), second = two_digits(at + 17);
+    int64_t days, fraction_us = 0;
+    text = (gs_bytes){at + SIZE, text.size - SIZE};
+    if (text.size > 1 && gs_is_digit(text.data[1]) && skip(&text, '.'))
+        fraction_us = gs_take_fraction_us(&text);
+    bool has_zone = skip(&text, 'Z');
+    if (text.size > 0 || hour > 23 || minute > 59 || second > 59 ||
+        !gs_days_from_date(two_digits(at) * 100 + two_digits(at + 2), two_digits(at + 5),
+                           two_digits(at + 8), &days))
+        return false;
+    int64_t time_us = (hour * 3600 + minute * 60 + second) * GS_SECOND_US + fraction_us;
+    *out = (gs_written_time){days * GS_DAY_US + time_us, .has_zone = has_zone};
+    return true;
+}
+
+static __attribute__((noinline)) bool scan_any(gs_bytes text, gs_written_time *out)
 {
     int64_t days, time_us = 0;
     *out = (gs_written_time){0};
@@ -113,6 +151,11 @@ bool gs_timestamp_scan(gs_bytes text, gs_written_time *out)
     }
     out->clock_us = days * GS_DAY_US + time_us;
     return text.size == 0;
+}
+
+bool gs_timestamp_scan(gs_bytes text, gs_written_time *out)
+{
+    return scan_usual(text, out) || scan_any(text, out);
 }
 
 bool gs_timestamp_parse(gs_bytes text, int64_t *time_us)

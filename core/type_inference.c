@@ -1,9 +1,14 @@
 #include "core/type_inference.h"
 
 #include "core/number.h"
+#include "core/number_short.h"
 #include "core/text.h"
 
 #include <math.h>
+
+enum {
+    LONGEST_NULL = 4
+};
 
 /* Letter case counts here, since "Null" is also a surname. */
 bool gs_text_means_null(gs_bytes text)
@@ -12,12 +17,24 @@ bool gs_text_means_null(gs_bytes text)
     if (text.size <= 1)
         return text.size == 0 || text.data[0] == '-';
     char last = text.data[text.size - 1];
-    if (text.size > 4 || gs_is_digit(last))
+    if (text.size > LONGEST_NULL || gs_is_digit(last))
         return false;
     for (size_t i = 0; i < GS_COUNT(markers); i++)
         if (markers[i][0] == text.data[0] && gs_bytes_equal(text, gs_bytes_of(markers[i])))
             return true;
     return false;
+}
+
+void gs_column_clear_null_texts(gs_column *column)
+{
+    for (size_t row = gs_column_next_value(column, 0); row < column->rows;
+         row = column->null_count > 0 ? gs_column_next_value(column, row + 1) : row + 1) {
+        gs_bytes text = gs_column_bytes(column, row);
+        /* One branch, since which numbers are short cannot be predicted. */
+        bool ends_in_digit = (text.size > 0) & gs_is_digit(text.data[text.size - (text.size > 0)]);
+        if ((text.size <= LONGEST_NULL) & !ends_in_digit && gs_text_means_null(text))
+            gs_column_set_null(column, row);
+    }
 }
 
 static bool is_missing_word(gs_bytes text)
@@ -84,9 +101,10 @@ gs_inferred_type gs_infer_type(gs_bytes text)
     return gs_text_to_infinity(text, &real) ? GS_INFERRED_DOUBLE : GS_INFERRED_STRING;
 }
 
-static gs_inferred_type type_at(const gs_column *column, size_t row)
+GS_INLINED gs_inferred_type type_at(const gs_column *column, gs_kind kind, size_t row)
 {
-    switch (column->type.kind) {
+    gs_short_number number;
+    switch (kind) {
     case GS_NULL:
         return GS_INFERRED_NULL;
     case GS_BOOL:
@@ -96,17 +114,36 @@ static gs_inferred_type type_at(const gs_column *column, size_t row)
     case GS_FLOAT64:
         return type_of_double(gs_column_values(column, double)[row]);
     case GS_STRING:
-        return gs_infer_type(gs_column_bytes(column, row));
+        if (!gs_short_number_scan(gs_column_bytes(column, row), &number))
+            return gs_infer_type(gs_column_bytes(column, row));
+        return gs_short_number_is_whole(&number) ? GS_INFERRED_INTEGER : GS_INFERRED_DOUBLE;
     default:
         return GS_INFERRED_STRING;
     }
 }
 
-unsigned gs_infer_column_types(const gs_column *column)
+/* Once `seen` has all the types of `enough`, further values can add nothing that matters. */
+GS_INLINED unsigned infer_types(const gs_column *column, gs_kind kind, unsigned enough)
 {
     unsigned seen = column->surveyed;
-    for (size_t row = 0; row < column->rows && !(seen & GS_INFERRED_STRING); row++)
+    for (size_t row = 0; row < column->rows && (seen & enough) != enough; row++)
         if (!gs_column_is_null(column, row))
-            seen |= type_at(column, row);
+            seen |= type_at(column, kind, row);
     return seen;
+}
+
+GS_VECTORISED unsigned gs_infer_column_types(const gs_column *column)
+{
+    if (column->surveyed & GS_INFERRED_STRING)
+        return column->surveyed;
+    switch (column->type.kind) {
+    case GS_STRING:
+        return infer_types(column, GS_STRING, GS_INFERRED_STRING);
+    case GS_INT64:
+        return infer_types(column, GS_INT64, GS_INFERRED_INTEGER | GS_INFERRED_LONG);
+    case GS_FLOAT64:
+        return infer_types(column, GS_FLOAT64, GS_INFERRED_INTEGER | GS_INFERRED_DOUBLE);
+    default:
+        return infer_types(column, column->type.kind, GS_INFERRED_STRING);
+    }
 }

@@ -18,6 +18,9 @@ gs_inferred_type gs_infer_type(gs_bytes text);
 bool gs_text_means_null(gs_bytes text);
 bool gs_text_means_no_number(gs_bytes text);
 
+/* Makes null the values of a string column that mean null. */
+void gs_column_clear_null_texts(gs_column *column);
+
 bool gs_text_to_bool(gs_bytes text, bool *out);
 bool gs_text_to_infinity(gs_bytes text, double *out);
 

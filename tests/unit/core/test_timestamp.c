@@ -55,11 +55,36 @@ TEST(dates_agree_with_the_c_library_in_any_year)
     }
 }
 
+/* A small "t" before the time is read alike, but not the quick way. */
+TEST(the_usual_spelling_is_read_as_any_other)
+{
+    const char *endings[] = {"", "Z", ".5", ".490078Z", ".123456789", ".Z", ",5Z", "+03:00", " "};
+    gs_random random = test_random();
+    for (int round = 0; round < 200000; round++) {
+        char text[64];
+        snprintf(text, sizeof text, "2024-02-20%c20:50:50%s", round % 2 ? 'T' : ' ',
+                 endings[gs_random_below(&random, GS_COUNT(endings))]);
+        for (int change = 0; change < 2; change++) {
+            size_t at = gs_random_below(&random, strlen(text));
+            if (at != 10)
+                text[at] = "01234567890-:.Z"[gs_random_below(&random, 15)];
+        }
+        gs_written_time usual, other;
+        bool is_time = gs_timestamp_scan(gs_bytes_of(text), &usual);
+        text[10] = 't';
+        assert_int_equal(is_time, gs_timestamp_scan(gs_bytes_of(text), &other));
+        assert_true(!is_time ||
+                    (usual.clock_us == other.clock_us && usual.offset_us == other.offset_us &&
+                     usual.has_zone == other.has_zone));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_one_instant_agree),
         cmocka_unit_test(impossible_times_are_refused),
+        cmocka_unit_test(the_usual_spelling_is_read_as_any_other),
         cmocka_unit_test(parsing_undoes_formatting),
         cmocka_unit_test(dates_agree_with_the_c_library_in_any_year),
     };
