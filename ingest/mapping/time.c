@@ -380,6 +380,17 @@ static inline bool scale_count(int64_t *count, int exponent, gs_time_window wind
     return true;
 }
 
+/* The same for text in ISO 8601, which unlike its compact form cannot be taken for a number. */
+static inline bool scan_iso(const reading *in, size_t row, int64_t *out_us)
+{
+    gs_bytes text = gs_column_bytes(in->column, row);
+    gs_written_time written;
+    if (text.size <= 4 || text.data[4] != '-' || !gs_timestamp_scan(text, &written))
+        return false;
+    in->reader->has_read_text = true;
+    return place(in, row, written, out_us) == IS_TIME;
+}
+
 static void warn_of_midnight(gs_time_reader *reader, const int64_t *times_us, size_t rows,
                              const gs_faults *faults)
 {
@@ -404,12 +415,14 @@ void gs_time_read_column(gs_time_reader *reader, gs_column *column, gs_time_cont
     gs_column times = gs_column_new(column->name, gs_type_of(GS_TIMESTAMP_UTC));
     int64_t *out =
         counts ? gs_column_values(column, int64_t) : gs_column_extend(&times, column->rows);
+    bool may_be_iso = column->type.kind == GS_STRING && reader->formats.count == 0;
     size_t unread = 0;
     for (size_t row = 0, rows = column->rows; row < rows; row++) {
         if (column->type.kind == GS_NULL || gs_column_is_null(column, row)) {
             gs_faults_add(faults, row, "%s: no value, and an event needs a time", column->name);
             unread++;
-        } else if (!counts || !scale_count(&out[row], counts->exponent, window_at(&in, row))) {
+        } else if (counts ? !scale_count(&out[row], counts->exponent, window_at(&in, row))
+                          : !(may_be_iso && scan_iso(&in, row, &out[row]))) {
             int64_t time_us = 0;
             outcome read = read_value(&in, row, &time_us);
             if (read != IS_TIME)

@@ -77,10 +77,7 @@ void gs_values_clear_missing(gs_column *column, const gs_missing_markers *marker
     for (size_t i = column->type.kind == GS_MAP; i < column->children.count; i++)
         gs_values_clear_missing(&column->children.items[i], markers);
     if (column->guessed && column->type.kind == GS_STRING)
-        for (size_t row = gs_column_next_value(column, 0); row < column->rows;
-             row = gs_column_next_value(column, row + 1))
-            if (gs_text_means_null(gs_column_bytes(column, row)))
-                gs_column_set_null(column, row);
+        gs_column_clear_null_texts(column);
     if (markers->texts->count == 0)
         return;
     column->required = false;
@@ -169,8 +166,10 @@ static gs_column as_numbers(const gs_column *column, scaling scale, gs_crs crs,
 {
     bool unscaled = scale.factor == 1 && scale.divisor == 1;
     gs_column degrees = gs_column_new(column->name, gs_type_of(GS_FLOAT64));
-    double *out = gs_column_extend(&degrees, column->rows);
-    for (size_t row = 0; row < column->rows; row++) {
+    size_t read = unscaled ? gs_cast_append_short_numbers(&degrees, column, 0) : 0;
+    gs_column_extend(&degrees, column->rows - read);
+    double *out = gs_column_values(&degrees, double);
+    for (size_t row = read; row < column->rows; row++) {
         double value = NAN;
         if (!gs_column_is_null(column, row)) {
             value = number_at(column, row);
