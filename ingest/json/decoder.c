@@ -3,7 +3,7 @@
 #include "core/number.h"
 #include "core/text.h"
 #include "core/type_inference.h"
-#include "ingest/json/members.h"
+#include "ingest/json/template.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -47,7 +47,8 @@ struct gs_json_decoder {
     GS_LIST(field *) fields;
     field *first;
     field *slots[SLOT_COUNT];
-    field *targets[MAX_KEYS]; /* for each member of the record at hand */
+    field *targets[MAX_KEYS];  /* for each member of the record at hand */
+    gs_json_template template; /* of the record whose keys gave `targets` */
 };
 
 /* ---- From keys to columns ---- */
@@ -158,6 +159,11 @@ static size_t count_digits(gs_bytes number)
     return digits;
 }
 
+static inline bool may_lose_digits(const gs_json_member *member)
+{
+    return member->text_size > DBL_DECIMAL_DIG || fabs(member->real) < DBL_MIN;
+}
+
 /* Whether the text says more than its double does. */
 static bool loses_digits(const gs_json_member *member)
 {
@@ -181,10 +187,8 @@ static inline gs_kind kind_of(const gs_json_member *member)
         return GS_BOOL;
     case GS_JSON_INTEGER:
         return GS_INT64;
-    case GS_JSON_REAL: {
-        bool suspect = member->text_size > DBL_DECIMAL_DIG || fabs(member->real) < DBL_MIN;
-        return suspect && loses_digits(member) ? GS_STRING : GS_FLOAT64;
-    }
+    case GS_JSON_REAL:
+        return may_lose_digits(member) && loses_digits(member) ? GS_STRING : GS_FLOAT64;
     default:
         return GS_STRING;
     }
@@ -234,6 +238,29 @@ static void widen(const gs_json_decoder *decoder, field *target, const gs_json_m
         rebuild(decoder, target, current == GS_NULL ? kind : GS_STRING);
 }
 
+static inline void add_span(const gs_json_decoder *decoder, field *target,
+                            const gs_json_member *member)
+{
+    span written = {(uint32_t)(member->text - decoder->records.data), member->text_size};
+    gs_buffer_append(&target->spans, &written, sizeof written);
+}
+
+/* The quick way for a number of the column's own type, below a row that had a value too. */
+static inline bool add_usual_number(const gs_json_decoder *decoder, field *target,
+                                    const gs_json_member *member)
+{
+    gs_column *column = &target->column;
+    bool is_usual = column->type.kind == GS_FLOAT64
+                        ? member->kind == GS_JSON_REAL && !may_lose_digits(member)
+                        : column->type.kind == GS_INT64 && member->kind == GS_JSON_INTEGER &&
+                              !is_wide(member->integer);
+    if (!is_usual || column->rows < decoder->rows)
+        return false;
+    gs_column_add_value(column, &member->integer, sizeof member->integer); /* or the real */
+    add_span(decoder, target, member);
+    return true;
+}
+
 static inline void add_member(gs_json_decoder *decoder, field *target, const gs_json_member *member)
 {
     gs_column *column = &target->column;
@@ -257,8 +284,21 @@ static inline void add_member(gs_json_decoder *decoder, field *target, const gs_
     } else {
         gs_column_add_value(column, &(uint8_t){(uint8_t)member->integer}, 1);
     }
-    span written = {(uint32_t)(member->text - decoder->records.data), member->text_size};
-    gs_buffer_append(&target->spans, &written, sizeof written);
+    add_span(decoder, target, member);
+}
+
+/* Also sets the members' targets. */
+static gs_status split_record(gs_json_decoder *decoder, gs_bytes record,
+                              const gs_json_member **members, size_t *count, gs_error *err)
+{
+    if (gs_json_template_match(&decoder->template, record, members, count))
+        return GS_OK;
+    gs_status status =
+        gs_json_parse_members(decoder->parser, record.data, record.size, members, count, err);
+    if (status == GS_OK)
+        status = find_targets(decoder, *members, *count, err);
+    gs_json_template_set(&decoder->template, record, *members, status == GS_OK ? *count : 0);
+    return status;
 }
 
 gs_status gs_json_decode(gs_json_decoder *decoder, gs_bytes record, gs_error *err)
@@ -270,17 +310,16 @@ gs_status gs_json_decode(gs_json_decoder *decoder, gs_bytes record, gs_error *er
     size_t start = decoder->records.size, known = decoder->fields.count, count;
     gs_buffer_append(&decoder->records, record.data, record.size);
     const gs_json_member *members;
-    gs_status status = gs_json_parse_members(decoder->parser, decoder->records.data + start,
-                                             record.size, &members, &count, err);
-    if (status == GS_OK)
-        status = find_targets(decoder, members, count, err);
+    gs_status status = split_record(decoder, (gs_bytes){decoder->records.data + start, record.size},
+                                    &members, &count, err);
     if (status != GS_OK) {
         drop_fields(decoder, known);
         decoder->records.size = start;
         return status;
     }
     for (size_t i = 0; i < count; i++)
-        add_member(decoder, decoder->targets[i], &members[i]);
+        if (!add_usual_number(decoder, decoder->targets[i], &members[i]))
+            add_member(decoder, decoder->targets[i], &members[i]);
     decoder->rows++;
     return GS_OK;
 }
@@ -301,7 +340,14 @@ void gs_json_decoder_free(gs_json_decoder *decoder)
     free(decoder->fields.items);
     gs_buffer_free(&decoder->records);
     gs_json_parser_free(decoder->parser);
+    gs_json_template_free(&decoder->template);
     free(decoder);
+}
+
+void gs_json_decoder_expect(gs_json_decoder *decoder, size_t rows, size_t bytes)
+{
+    decoder->expected_rows = rows;
+    gs_buffer_reserve(&decoder->records, bytes);
 }
 
 bool gs_json_decoder_is_full(const gs_json_decoder *decoder)
@@ -355,6 +401,7 @@ gs_batch gs_json_decoder_take(gs_json_decoder *decoder)
         *column = (gs_column){0};
     }
     drop_fields(decoder, 0);
+    gs_json_template_clear(&decoder->template);
     decoder->expected_rows = GS_MIN(batch.rows, (size_t)GS_BATCH_ROWS);
     decoder->records.size = decoder->rows = 0;
     return batch;

@@ -10,6 +10,9 @@ typedef struct gs_json_decoder gs_json_decoder;
 gs_json_decoder *gs_json_decoder_new(void);
 void gs_json_decoder_free(gs_json_decoder *decoder);
 
+/* Makes room for a batch of about so many records, and bytes of them. */
+void gs_json_decoder_expect(gs_json_decoder *decoder, size_t rows, size_t bytes);
+
 /* Adds the row that `record` holds. On GS_BAD_INPUT nothing is added and `err` has the reason. */
 gs_status gs_json_decode(gs_json_decoder *decoder, gs_bytes record, gs_error *err);
 
