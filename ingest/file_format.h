@@ -24,6 +24,9 @@ struct gs_file_format {
     gs_status (*open)(void *state, gs_input *input, gs_error *err);
     /* Gives the empty `chunk` the next records, and none at the end. */
     gs_status (*read)(void *state, gs_input *input, gs_file_chunk *chunk, gs_error *err);
+    /* May be NULL. The same for a stream that has only some whole lines and cannot be filled, on
+     * any thread. False if `read` might make something else of them, or would change `state`. */
+    bool (*read_lines)(const void *state, gs_input *lines, gs_file_chunk *chunk);
     void (*close)(void *state);
 };
 

@@ -5,6 +5,7 @@
 #include "ingest/csv/layout.h"
 #include "ingest/file_format.h"
 #include "ingest/mapping/numerals.h"
+#include "io/csv/grid.h"
 #include "io/csv/split.h"
 
 #include <inttypes.h>
@@ -12,15 +13,19 @@
 enum {
     SAMPLE_BYTES = 128 << 10,
     SHORT_BYTES = 16,
+    MAX_PAUSE_RECORDS = 256,
 };
 
 typedef struct {
     gs_csv_layout layout;
     gs_buffer header;
     gs_csv_record record;
-    int64_t line;
-    int64_t foreign_line; /* the first that is not UTF-8, or 0 */
+    gs_csv_grid grid;
+    size_t records_to_wait; /* before looking for regular lines again */
+    size_t pause_records;   /* the last such wait */
+    int64_t foreign_line;   /* the first that is not UTF-8, or 0 */
     bool has_warned, has_padded;
+    bool has_quoted_line_break;
 } csv_file;
 
 /* A slow pipe is not waited for once it has given a header that suits. */
@@ -73,14 +78,14 @@ static gs_status open_csv(void *state, gs_input *input, gs_error *err)
     if (!file->layout.separator) {
         /* What is here is empty rows, or is left for read_csv to reject. */
         file->layout.separator = ',';
-        file->line = 1;
+        input->line = 1;
         return GS_OK;
     }
     /* The header stays unread, to be passed over like any repetition of it. */
     if (!file->layout.is_headerless)
         gs_buffer_append(&file->header, file->layout.header.data, file->layout.header.size);
     gs_file_stream_consume(stream, (size_t)(file->layout.header.data - stream->unread.data));
-    file->line = file->layout.header_line;
+    input->line = file->layout.header_line;
     return GS_OK;
 }
 
@@ -138,14 +143,14 @@ static void reject_line(csv_file *file, const gs_input *input, bool has_bad_quot
         gs_error_set(&reason, "%zu fields where the header has %zu%s",
                      record->filled > width ? record->filled : record->fields.count, width,
                      record->filled > width ? "; a value with a separator in it needs quotes" : "");
-    gs_file_chunk_reject(chunk, record->text, file->line, reason.message);
+    gs_file_chunk_reject(chunk, record->text, input->line, reason.message);
     if (input->options->as_written && width > 0) {
         /* The same record once more, as a row. */
         chunk->next.offset--;
         chunk->records--;
         force_to_width(record, width);
         add_row(record, &chunk->rows);
-        gs_file_chunk_accept(chunk, record->text, file->line);
+        gs_file_chunk_accept(chunk, record->text, input->line);
     }
 }
 
@@ -164,16 +169,17 @@ static void warn_if_rows_are_quoted(csv_file *file, const gs_input *input, size_
         gs_log(GS_LOG_WARNING,
                "%s: line %" PRId64 ": quotes make one row of %" PRId64
                " lines that each look like a row; if they are rows, remove the stray quotes",
-               gs_input_name(input->path), file->line, file->record.lines);
+               gs_input_name(input->path), input->line, file->record.lines);
 }
 
 static void add_record(csv_file *file, const gs_input *input, gs_file_chunk *chunk)
 {
     const gs_csv_record *record = &file->record;
+    file->has_quoted_line_break |= record->lines > 1;
     if (record->lines > 1 && !file->has_warned)
         warn_if_rows_are_quoted(file, input, chunk->rows.columns.count);
     add_row(record, &chunk->rows);
-    gs_file_chunk_accept(chunk, record->text, file->line);
+    gs_file_chunk_accept(chunk, record->text, input->line);
 }
 
 /* In reference data, a row of "-" is an empty one, and a row may leave out its last fields. */
@@ -190,7 +196,7 @@ static void mend_reference_row(csv_file *file, const gs_input *input, size_t wid
     if (!file->has_padded)
         gs_log(GS_LOG_WARNING,
                "%s: line %" PRId64 ": %zu fields where the header has %zu; the rest are empty",
-               gs_input_name(input->path), file->line, record->fields.count, width);
+               gs_input_name(input->path), input->line, record->fields.count, width);
     file->has_padded = true;
     force_to_width(record, width);
 }
@@ -217,14 +223,61 @@ static bool read_record(csv_file *file, gs_input *input, unsigned flags, gs_file
                                       record) != GS_CSV_WHOLE)
         return false;
     if (!record->is_ascii && !gs_text_is_utf8(record->text))
-        file->foreign_line = file->line;
+        file->foreign_line = input->line;
     else if (is_record && is_row)
         add_record(file, input, chunk);
     else if (is_record)
         reject_line(file, input, has_bad_quote, chunk);
-    file->line += record->lines;
+    input->line += record->lines;
     gs_file_stream_consume(stream, record->size);
     return true;
+}
+
+/* The quick way for ordinary rows of events. Returns false if the next record is none. */
+static bool read_regular_lines(csv_file *file, gs_input *input, gs_file_chunk *chunk)
+{
+    gs_file_stream *stream = &input->stream;
+    gs_csv_grid *grid = &file->grid;
+    if (file->records_to_wait > 0) {
+        file->records_to_wait--;
+        return false;
+    }
+    gs_csv_grid_split(stream->unread, file->layout.separator, chunk->rows.columns.count, grid);
+    size_t rows = 0;
+    for (; rows < grid->rows && !gs_file_chunk_is_full(chunk); rows++) {
+        gs_bytes line = gs_csv_grid_line(grid, rows);
+        if (is_header(file, line))
+            break;
+        gs_file_chunk_accept(chunk, line, input->line++);
+    }
+    grid->rows = rows;
+    size_t size = gs_csv_grid_size(grid, rows);
+    if (rows > 0)
+        gs_csv_grid_append(grid, GS_MIN(stream->unread.size / size, GS_BATCH_ROWS / rows) + 2,
+                           &chunk->rows);
+    gs_file_stream_consume(stream, size);
+    /* Where few lines are regular, looking for them costs more than it saves. */
+    file->records_to_wait = file->pause_records =
+        size < grid->scanned / 4 ? GS_MIN(2 * file->pause_records + 1, (size_t)MAX_PAUSE_RECORDS)
+                                 : 0;
+    return rows > 0;
+}
+
+/* Reads until the chunk is full or a line is not UTF-8, or else returns true for more text. */
+static bool read_whole_records(csv_file *file, gs_input *input, gs_file_chunk *chunk)
+{
+    bool may_be_regular = input->options->mapping && chunk->rows.columns.count > 0;
+    while (!file->foreign_line && !gs_file_chunk_is_full(chunk))
+        if (!(may_be_regular && read_regular_lines(file, input, chunk)) &&
+            !read_record(file, input, 0, chunk))
+            return true;
+    return false;
+}
+
+static void normalise_numerals(const csv_file *file, const gs_input *input, gs_batch *rows)
+{
+    for (size_t i = 0; !input->options->as_written && i < rows->columns.count; i++)
+        gs_numerals_normalise(&rows->columns.items[i], file->layout.decimal_mark);
 }
 
 /* Whether a quote that never closes is a stray one, with rows after it. */
@@ -263,22 +316,32 @@ static gs_status read_csv(void *state, gs_input *input, gs_file_chunk *chunk, gs
     gs_file_stream *stream = &input->stream;
     gs_status status = GS_OK;
     chunk->rows = gs_batch_like(&input->schema);
-    while (status == GS_OK && !file->foreign_line && !gs_file_chunk_is_full(chunk) &&
+    while (status == GS_OK && read_whole_records(file, input, chunk) &&
            (stream->unread.size > 0 || !stream->at_end)) {
-        if (read_record(file, input, 0, chunk))
-            continue;
         if (stream->at_end)
             status = read_last_record(file, input, chunk, err);
         else if (gs_input_should_deliver(input, chunk))
             break;
         else
-            status = gs_input_extend_record(input, file->line, err);
+            status = gs_input_extend_record(input, input->line, err);
     }
     if (file->foreign_line)
         return gs_input_fail_encoding(file->foreign_line, err);
-    for (size_t i = 0; !input->options->as_written && i < chunk->rows.columns.count; i++)
-        gs_numerals_normalise(&chunk->rows.columns.items[i], file->layout.decimal_mark);
+    normalise_numerals(file, input, &chunk->rows);
     return status;
+}
+
+/* A line break in quotes may need a warning, which is for read_csv to give. */
+static bool read_csv_lines(const void *state, gs_input *lines, gs_file_chunk *chunk)
+{
+    const csv_file *whole = state;
+    csv_file file = {whole->layout, whole->header, .has_warned = true};
+    chunk->rows = gs_batch_like(&lines->schema);
+    read_whole_records(&file, lines, chunk);
+    normalise_numerals(&file, lines, &chunk->rows);
+    free(file.record.fields.items);
+    free(file.grid.starts);
+    return !file.foreign_line && !file.has_quoted_line_break;
 }
 
 static void close_csv(void *state)
@@ -286,6 +349,7 @@ static void close_csv(void *state)
     csv_file *file = state;
     gs_buffer_free(&file->header);
     free(file->record.fields.items);
+    free(file->grid.starts);
 }
 
 const gs_file_format gs_csv_format = {
@@ -294,5 +358,6 @@ const gs_file_format gs_csv_format = {
     .state_size = sizeof(csv_file),
     .open = open_csv,
     .read = read_csv,
+    .read_lines = read_csv_lines,
     .close = close_csv,
 };

@@ -7,7 +7,6 @@
 
 typedef struct {
     gs_json_decoder *decoder;
-    int64_t line;
     bool has_begun;
     bool by_brackets; /* a record ends where its brackets close, not where its line does */
     bool in_array;
@@ -17,7 +16,7 @@ static gs_status open_json(void *state, gs_input *input, gs_error *err)
 {
     json_file *file = state;
     file->decoder = gs_json_decoder_new();
-    file->line = 1;
+    input->line = 1;
     gs_status status = gs_input_begin_text(input, err);
     return status == GS_OK ? gs_file_stream_want(&input->stream, 1, err) : status;
 }
@@ -27,11 +26,12 @@ static bool opens_indented_object(gs_bytes text)
     return text.size > 1 && text.data[0] == '{' && (text.data[1] == '\n' || text.data[1] == '\r');
 }
 
-static void skip_between_records(json_file *file, gs_file_stream *stream)
+static void skip_between_records(json_file *file, gs_input *input)
 {
+    gs_file_stream *stream = &input->stream;
     for (; stream->unread.size > 0; gs_file_stream_consume(stream, 1)) {
         char next = stream->unread.data[0];
-        file->line += next == '\n';
+        input->line += next == '\n';
         if (isspace((uint8_t)next))
             continue;
         if (!file->has_begun)
@@ -74,17 +74,20 @@ static size_t size_by_brackets(gs_bytes text)
     return 0;
 }
 
-static gs_status add_record(json_file *file, gs_bytes record, gs_file_chunk *chunk, gs_error *err)
+static gs_status read_record(json_file *file, gs_input *input, size_t size, gs_file_chunk *chunk,
+                             gs_error *err)
 {
+    gs_bytes record = {input->stream.unread.data, size};
+    gs_file_stream_consume(&input->stream, size);
     gs_error reason;
     if (gs_json_decode(file->decoder, record, &reason) == GS_OK)
-        gs_file_chunk_accept(chunk, record, file->line);
+        gs_file_chunk_accept(chunk, record, input->line);
     else if (gs_text_is_utf8(record))
-        gs_file_chunk_reject(chunk, record, file->line, reason.message);
+        gs_file_chunk_reject(chunk, record, input->line, reason.message);
     else
-        return gs_input_fail_encoding(file->line, err);
+        return gs_input_fail_encoding(input->line, err);
     for (size_t i = 0; file->by_brackets && i < record.size; i++)
-        file->line += record.data[i] == '\n';
+        input->line += record.data[i] == '\n';
     return GS_OK;
 }
 
@@ -98,36 +101,69 @@ static gs_status judge_tail(gs_input *input, gs_error *err)
     return GS_OK;
 }
 
+static bool is_full(const json_file *file, const gs_file_chunk *chunk)
+{
+    return gs_file_chunk_is_full(chunk) || gs_json_decoder_is_full(file->decoder);
+}
+
+/* Reads until the chunk is full, or the next record does not end within the unread text. */
+static gs_status read_whole_records(json_file *file, gs_input *input, gs_file_chunk *chunk,
+                                    gs_error *err)
+{
+    for (gs_status status = GS_OK;;) {
+        skip_between_records(file, input);
+        if (status != GS_OK || is_full(file, chunk))
+            return status;
+        gs_bytes text = input->stream.unread;
+        size_t size = file->by_brackets ? size_by_brackets(text) : size_by_line(text);
+        if (size == 0)
+            return GS_OK;
+        status = read_record(file, input, size, chunk, err);
+    }
+}
+
+/* For what is left at the end of the file, if anything. */
+static gs_status read_last_record(json_file *file, gs_input *input, gs_file_chunk *chunk,
+                                  gs_error *err)
+{
+    const gs_bytes *text = &input->stream.unread;
+    if (file->in_array)
+        return gs_fail(err, GS_BAD_INPUT, "the JSON array never ends; is it cut short?");
+    gs_status status = text->size > 0 ? judge_tail(input, err) : GS_OK;
+    return status == GS_OK && text->size > 0 ? read_record(file, input, text->size, chunk, err)
+                                             : status;
+}
+
 static gs_status read_json(void *state, gs_input *input, gs_file_chunk *chunk, gs_error *err)
 {
     json_file *file = state;
-    gs_file_stream *stream = &input->stream;
-    gs_status status = GS_OK;
-    while (status == GS_OK && !gs_file_chunk_is_full(chunk) &&
-           !gs_json_decoder_is_full(file->decoder)) {
-        skip_between_records(file, stream);
-        gs_bytes text = stream->unread;
-        size_t size = file->by_brackets ? size_by_brackets(text) : size_by_line(text);
-        if (size == 0 && stream->at_end) {
-            if (file->in_array)
-                status = gs_fail(err, GS_BAD_INPUT, "the JSON array never ends; is it cut short?");
-            else if (text.size > 0)
-                status = judge_tail(input, err);
-            if (status != GS_OK || stream->unread.size == 0)
-                break;
-            size = text.size;
-        }
-        if (size > 0) {
-            status = add_record(file, (gs_bytes){text.data, size}, chunk, err);
-            gs_file_stream_consume(stream, size);
-        } else if (gs_input_should_deliver(input, chunk)) {
+    gs_status status = read_whole_records(file, input, chunk, err);
+    while (status == GS_OK && !is_full(file, chunk)) {
+        if (input->stream.at_end) {
+            status = read_last_record(file, input, chunk, err);
             break;
-        } else {
-            status = gs_input_extend_record(input, file->line, err);
         }
+        if (gs_input_should_deliver(input, chunk))
+            break;
+        status = gs_input_extend_record(input, input->line, err);
+        if (status == GS_OK)
+            status = read_whole_records(file, input, chunk, err);
     }
     chunk->rows = gs_json_decoder_take(file->decoder);
     return status;
+}
+
+static bool read_json_lines(const void *state, gs_input *lines, gs_file_chunk *chunk)
+{
+    json_file file = *(const json_file *)state;
+    if (file.by_brackets)
+        return false;
+    file.decoder = gs_json_decoder_new();
+    gs_json_decoder_expect(file.decoder, chunk->origins.capacity, lines->stream.unread.size);
+    gs_status status = read_whole_records(&file, lines, chunk, &(gs_error){0});
+    chunk->rows = gs_json_decoder_take(file.decoder);
+    gs_json_decoder_free(file.decoder);
+    return status == GS_OK;
 }
 
 static void close_json(void *state)
@@ -152,5 +188,6 @@ const gs_file_format gs_json_format = {
     .state_size = sizeof(json_file),
     .open = open_json,
     .read = read_json,
+    .read_lines = read_json_lines,
     .close = close_json,
 };

@@ -7,8 +7,13 @@
 
 void gs_file_chunk_accept(gs_file_chunk *chunk, gs_bytes record, int64_t line)
 {
-    gs_buffer_append(&chunk->bytes, record.data, record.size);
-    *gs_list_add(&chunk->places) = (gs_record_place){line, chunk->bytes.size};
+    size_t start = chunk->bytes.size;
+    if (chunk->holds_text)
+        start = (size_t)(record.data - chunk->bytes.data);
+    else
+        gs_buffer_append(&chunk->bytes, record.data, record.size);
+    *gs_list_add(&chunk->places) =
+        (gs_record_place){line, (uint32_t)start, (uint32_t)(start + record.size)};
     *gs_list_add(&chunk->origins) = chunk->next;
     chunk->next.offset++;
     chunk->records++;
@@ -45,11 +50,32 @@ bool gs_file_chunk_is_full(const gs_file_chunk *chunk)
            (chunk->rejects.rows > 0 && gs_batch_size(&chunk->rejects) >= GS_MAX_RECORD_BYTES);
 }
 
+void gs_file_chunk_reserve(gs_file_chunk *chunk, size_t records)
+{
+    chunk->origins.items = gs_resize(NULL, records, sizeof *chunk->origins.items);
+    chunk->places.items = gs_resize(NULL, records, sizeof *chunk->places.items);
+    chunk->origins.capacity = chunk->places.capacity = records;
+}
+
+void gs_file_chunk_take(gs_file_chunk *chunk, gs_file_chunk *from)
+{
+    int64_t first = chunk->next.offset;
+    gs_file_chunk_free(chunk);
+    *chunk = *from;
+    *from = (gs_file_chunk){0};
+    chunk->holds_text = false;
+    chunk->next.offset += first;
+    for (size_t row = 0; row < chunk->origins.count; row++)
+        chunk->origins.items[row].offset += first;
+    const gs_column *offsets = gs_batch_find(&chunk->rejects, GS_SOURCE_OFFSET);
+    for (size_t row = 0; row < chunk->rejects.rows; row++)
+        gs_column_values(offsets, int64_t)[row] += first;
+}
+
 static void recall(const void *context, size_t row, gs_buffer *out)
 {
     const gs_file_chunk *chunk = context;
-    size_t start = row > 0 ? chunk->places.items[row - 1].end : 0;
-    size_t size = chunk->places.items[row].end - start;
+    size_t start = chunk->places.items[row].start, size = chunk->places.items[row].end - start;
     if (chunk->copy.rows > 0)
         gs_json_append_row(out, &chunk->copy, row);
     else if (size > 0)

@@ -64,6 +64,7 @@ typedef struct {
     gs_schema schema;
     gs_input_geometry geometry;
     uint64_t fetched; /* other than through the stream */
+    int64_t line;     /* of a text's unread part, from 1 */
     int64_t chunk_began_ms;
     gs_tail tail;
 } gs_input;

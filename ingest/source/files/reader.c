@@ -4,8 +4,15 @@
 #include "core/text.h"
 #include "ingest/file_format.h"
 #include "ingest/source/files/partition.h"
+#include "ingest/source/files/read_ahead.h"
 
 #include <sys/stat.h>
+
+enum {
+    /* A look at the start of a file, or a small file, is not worth any threads. */
+    CHUNKS_BEFORE_READING_AHEAD = 5,
+    MAX_PAUSE_CHUNKS = 256,
+};
 
 struct gs_input_reader {
     gs_input input;
@@ -15,6 +22,10 @@ struct gs_input_reader {
     gs_spool spool;
     gs_columns folders;
     gs_schema schema; /* with the folders' columns */
+
+    gs_read_ahead *ahead;
+    size_t chunks_to_wait; /* before reading ahead */
+    size_t pause_chunks;   /* that wait, the next time that reading ahead stops */
 };
 
 static gs_status open_stream(gs_input_reader *reader, const char *path, gs_error *err)
@@ -106,6 +117,8 @@ static gs_status describe_geometry(const gs_input_reader *reader, gs_error *err)
 static gs_status open_format(gs_input_reader *reader, gs_error *err)
 {
     reader->state = gs_alloc(1, reader->format->state_size);
+    reader->chunks_to_wait = CHUNKS_BEFORE_READING_AHEAD;
+    reader->pause_chunks = 1;
     gs_status status = reader->format->open(reader->state, &reader->input, err);
     reader->schema = gs_batch_like(&reader->input.schema);
     add_folder_columns(reader, &reader->schema);
@@ -114,6 +127,8 @@ static gs_status open_format(gs_input_reader *reader, gs_error *err)
 
 static void close_format(gs_input_reader *reader)
 {
+    gs_read_ahead_stop(reader->ahead);
+    reader->ahead = NULL;
     if (reader->state)
         reader->format->close(reader->state);
     free(reader->state);
@@ -183,7 +198,9 @@ bool gs_input_reader_declares(const gs_input_reader *reader, const char *name)
 
 uint64_t gs_input_reader_fetched(const gs_input_reader *reader)
 {
-    return (uint64_t)reader->input.stream.position + reader->input.fetched;
+    int64_t position =
+        reader->ahead ? gs_read_ahead_position(reader->ahead) : reader->input.stream.position;
+    return (uint64_t)position + reader->input.fetched;
 }
 
 gs_tail gs_input_reader_tail(const gs_input_reader *reader)
@@ -204,8 +221,31 @@ bool gs_input_reader_is_pipe(const gs_input_reader *reader)
 bool gs_input_reader_is_idle(const gs_input_reader *reader)
 {
     const gs_file_stream *stream = &reader->input.stream;
-    return reader->format->is_text && !gs_file_stream_is_packed(stream) &&
+    return stream->is_pipe && reader->format->is_text && !gs_file_stream_is_packed(stream) &&
            stream->unread.size == 0 && gs_file_stream_would_wait(stream);
+}
+
+/* Text that cannot be read ahead has been fetched and perhaps parsed in vain, so each such stop
+ * doubles the wait before the next try. A pipe's records must not wait for a block to fill. */
+static bool read_ahead(gs_input_reader *reader, gs_file_chunk *chunk)
+{
+    gs_input *input = &reader->input;
+    if (!reader->format->read_lines || !input->options->mapping || input->stream.is_pipe)
+        return false;
+    if (reader->chunks_to_wait > 0) {
+        reader->chunks_to_wait--;
+        return false;
+    }
+    if (!reader->ahead)
+        reader->ahead =
+            gs_read_ahead_start(reader->format, reader->state, input, chunk->next.source);
+    if (reader->ahead && gs_read_ahead_next(reader->ahead, chunk))
+        return true;
+    gs_read_ahead_stop(reader->ahead);
+    reader->ahead = NULL;
+    reader->chunks_to_wait = reader->pause_chunks;
+    reader->pause_chunks = GS_MIN(2 * reader->pause_chunks, (size_t)MAX_PAUSE_CHUNKS);
+    return false;
 }
 
 gs_status gs_input_reader_read(gs_input_reader *reader, gs_file_chunk *chunk, gs_error *err)
@@ -213,7 +253,7 @@ gs_status gs_input_reader_read(gs_input_reader *reader, gs_file_chunk *chunk, gs
     gs_file_chunk_clear(chunk);
     reader->input.chunk_began_ms = gs_monotonic_ms();
     gs_status status = describe_geometry(reader, err);
-    if (status == GS_OK)
+    if (status == GS_OK && !read_ahead(reader, chunk))
         status = reader->format->read(reader->state, &reader->input, chunk, err);
     add_folder_columns(reader, &chunk->rows);
     return status;

@@ -1,5 +1,6 @@
 #include "ingest/source/files/stream.h"
 
+#include "core/byte_mask.h"
 #include "io/deflate.h"
 #include "io/fs/find.h"
 
@@ -71,7 +72,7 @@ static gs_status read_at(void *context, int64_t offset, void *out, size_t capaci
     return status == GS_OK ? read_some(context, out, capacity, size, err) : status;
 }
 
-/* Each of the next three adds at least one byte to `out`, or none at the end. */
+/* Each of the next four adds at least one byte to `out`, or none at the end. */
 
 static gs_status gunzip_some(gs_file_stream *stream, size_t room, gs_buffer *out, gs_error *err)
 {
@@ -128,6 +129,16 @@ static gs_status transcode_some(gs_file_stream *stream, size_t room, gs_buffer *
     return status;
 }
 
+static gs_status fetch_some(gs_file_stream *stream, size_t room, gs_buffer *out)
+{
+    size_t before = out->size;
+    if (stream->failure == GS_OK)
+        stream->failure = stream->transcoder ? transcode_some(stream, room, out, &stream->cause)
+                                             : unpack_some(stream, room, out, &stream->cause);
+    stream->at_end = stream->failure == GS_OK && out->size == before;
+    return stream->failure;
+}
+
 gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err)
 {
     gs_buffer *window = &stream->window;
@@ -136,9 +147,9 @@ gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err)
     window->size = stream->unread.size;
     /* Doubling keeps the rescanning of a long record in proportion to its size. */
     size_t room = GS_MAX((size_t)READ_BYTES, window->size);
-    gs_status status = stream->transcoder ? transcode_some(stream, room, window, err)
-                                          : unpack_some(stream, room, window, err);
-    stream->at_end = window->size == stream->unread.size;
+    gs_status status = fetch_some(stream, room, window);
+    if (status != GS_OK)
+        *err = stream->cause;
     stream->unread = gs_buffer_bytes(window);
     return status;
 }
@@ -149,6 +160,73 @@ gs_status gs_file_stream_want(gs_file_stream *stream, size_t size, gs_error *err
     while (status == GS_OK && stream->unread.size < size && !stream->at_end)
         status = gs_file_stream_fill(stream, err);
     return status;
+}
+
+/* Lessens `*wanted` by the lines that end in `text`, down to 0. Returns the size of those lines. */
+GS_VECTORISED static size_t pass_lines(gs_bytes text, size_t *wanted)
+{
+    size_t left = *wanted, at = 0;
+    uint64_t feeds = 0;
+    for (; at < text.size; at += GS_WIDE_MASK_BYTES) {
+        feeds = gs_wide_mask_equal(text.data + at, '\n') & gs_mask_first(text.size - at);
+        size_t count = (size_t)__builtin_popcountll(feeds);
+        if (count >= left)
+            break;
+        left -= count;
+    }
+    *wanted = at < text.size ? 0 : left;
+    if (at >= text.size) {
+        const char *last = memrchr(text.data, '\n', text.size);
+        return last ? (size_t)(last - text.data) + 1 : 0;
+    }
+    while (--left > 0)
+        feeds &= feeds - 1;
+    return at + (size_t)__builtin_ctzll(feeds) + 1;
+}
+
+/* Moves some of the next bytes to `out`. False if there are none, or they cannot be read. */
+static bool take_some(gs_file_stream *stream, gs_buffer *out)
+{
+    if (stream->unread.size == 0)
+        return !stream->at_end && fetch_some(stream, GS_LINE_STEP_BYTES, out) == GS_OK &&
+               !stream->at_end;
+    size_t size = GS_MIN(stream->unread.size, (size_t)GS_LINE_STEP_BYTES);
+    gs_buffer_append(out, stream->unread.data, size);
+    gs_file_stream_consume(stream, size);
+    return true;
+}
+
+size_t gs_file_stream_take_lines(gs_file_stream *stream, size_t max_lines, size_t max_bytes,
+                                 gs_buffer *out)
+{
+    size_t wanted = max_lines, end = 0;
+    for (size_t at = 0; wanted > 0 && at < max_bytes; at = out->size) {
+        if (!take_some(stream, out)) {
+            wanted = max_lines;
+            end = 0;
+            break;
+        }
+        size_t size =
+            pass_lines((gs_bytes){out->data + at, GS_MIN(out->size, max_bytes) - at}, &wanted);
+        end = size > 0 ? at + size : end;
+    }
+    gs_file_stream_put_back(stream, (gs_bytes){out->data + end, out->size - end});
+    out->size = end;
+    return max_lines - wanted;
+}
+
+void gs_file_stream_put_back(gs_file_stream *stream, gs_bytes text)
+{
+    gs_buffer *window = &stream->window;
+    size_t kept = stream->unread.size, start = window->size - kept;
+    if (start < text.size) {
+        gs_buffer_extend(window, text.size - start);
+        memmove(window->data + text.size, window->data + start, kept);
+        start = text.size;
+    }
+    stream->unread = (gs_bytes){window->data + start - text.size, text.size + kept};
+    if (text.size > 0)
+        memcpy(window->data + start - text.size, text.data, text.size);
 }
 
 bool gs_file_stream_would_wait(const gs_file_stream *stream)

@@ -7,6 +7,10 @@
 
 typedef struct gs_gunzip gs_gunzip;
 
+enum {
+    GS_LINE_STEP_BYTES = 64 << 10 /* how far gs_file_stream_take_lines reads past its lines */
+};
+
 /* Closed when zeroed, and not to be moved while it is open. Its messages leave it to the caller to
  * name the file. */
 typedef struct {
@@ -30,6 +34,8 @@ typedef struct {
     gs_strings members;
     gs_transcoder *transcoder; /* NULL unless the text is converted */
     gs_buffer untranscoded;
+    gs_status failure; /* once reading has failed, it does so again, with the same cause */
+    gs_error cause;
 } gs_file_stream;
 
 /* "-" is standard input, and a URI lies on `cluster`, which may be NULL. Borrows both. Close `out`
@@ -58,6 +64,14 @@ gs_status gs_file_stream_fill(gs_file_stream *stream, gs_error *err);
 
 /* Fills until `unread` has `size` bytes or there are no more. */
 gs_status gs_file_stream_want(gs_file_stream *stream, size_t size, gs_error *err);
+
+/* Moves to the empty `out` the next `max_lines` lines, or else those that end within `max_bytes`,
+ * and says how many they are. It moves none if the stream ends or fails before either limit. */
+size_t gs_file_stream_take_lines(gs_file_stream *stream, size_t max_lines, size_t max_bytes,
+                                 gs_buffer *out);
+
+/* Puts a copy of `text` before the unread bytes. */
+void gs_file_stream_put_back(gs_file_stream *stream, gs_bytes text);
 
 /* Whether filling would wait for a pipe's writer. */
 bool gs_file_stream_would_wait(const gs_file_stream *stream);
