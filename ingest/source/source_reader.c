@@ -279,8 +279,9 @@ static gs_status read_records(const gs_source_reader *reader, const gs_source_re
                               gs_offset_span span, gs_error *err)
 {
     gs_files *files = NULL;
-    gs_status status = gs_files_open_growing(reader->cluster, path, &length, &reader->source->file,
-                                             reader->mapping, reader->stop, &files, err);
+    gs_status status =
+        gs_files_open_growing(reader->cluster, path, &length, NULL, &reader->source->file,
+                              reader->mapping, reader->stop, &files, err);
     if (status == GS_OK) {
         gs_files_choose(files, request->wants, request->context);
         status = gs_files_start(files, 0, name, span.first, err);

@@ -24,6 +24,7 @@ enum {
 struct gs_files {
     gs_mapping *mapping;
     const atomic_bool *stop;
+    gs_fingerprint *const *contents; /* for the survey; may be NULL */
     bool is_preview, is_cut_short;
     gs_file_options options;
     input_file *inputs;
@@ -171,7 +172,7 @@ static gs_status survey_file(gs_files *files, input_file *file, gs_schema *all_f
 gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const gs_file_options *options,
                         gs_mapping *mapping, gs_files **out, gs_error *err)
 {
-    return gs_files_open_growing(cluster, paths, NULL, options, mapping, NULL, out, err);
+    return gs_files_open_growing(cluster, paths, NULL, NULL, options, mapping, NULL, out, err);
 }
 
 static input_file *add_input(gs_files *files, gs_fs *cluster, const char *path,
@@ -199,7 +200,10 @@ static gs_status survey_all(gs_files *files, gs_fs *cluster, const gs_strings *p
     bool knows_all_fields = paths->count > 0;
     for (size_t i = 0; status == GS_OK && i < paths->count; i++) {
         input_file *file = add_input(files, cluster, paths->items[i], lengths ? &lengths[i] : NULL);
+        if (files->contents && !gs_fingerprint_is_whole(files->contents[i]))
+            file->options.observer = gs_fingerprint_observer_new(files->contents[i]);
         status = name_file(file, survey_file(files, file, &fields, &knows_all_fields, err), err);
+        gs_fingerprint_observer_free(&file->options.observer);
     }
     if (status == GS_OK && knows_all_fields)
         status = gs_mapping_check_rules(files->mapping, &fields, err);
@@ -208,11 +212,11 @@ static gs_status survey_all(gs_files *files, gs_fs *cluster, const gs_strings *p
 }
 
 gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
-                                const gs_file_length *lengths, const gs_file_options *options,
-                                gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
-                                gs_error *err)
+                                const gs_file_length *lengths, gs_fingerprint *const *contents,
+                                const gs_file_options *options, gs_mapping *mapping,
+                                const atomic_bool *stop, gs_files **out, gs_error *err)
 {
-    gs_files *files = gs_new(gs_files, .mapping = mapping, .stop = stop);
+    gs_files *files = gs_new(gs_files, .mapping = mapping, .stop = stop, .contents = contents);
     gs_status status = survey_all(files, cluster, paths, lengths, options, err);
     return gs_hand_over(status, files, gs_files_close, out);
 }

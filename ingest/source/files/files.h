@@ -1,5 +1,6 @@
 /* Events from files: any format of ingest/file_format.h, packed or not. */
 #pragma once
+#include "ingest/source/files/fingerprint.h"
 #include "ingest/source/files/reader.h"
 #include "ingest/source/origin_bitmap.h"
 
@@ -16,12 +17,13 @@ gs_status gs_files_open(gs_fs *cluster, const gs_strings *paths, const gs_file_o
                         gs_mapping *mapping, gs_files **out, gs_error *err);
 
 /* The same for files that may still be growing. Each is read up to its item of `lengths`, and what
- * its writer has not finished is left. Once `stop` is set, the result is GS_UNAVAILABLE. Either may
- * be NULL. */
+ * its writer has not finished is left. Once `stop` is set, the result is GS_UNAVAILABLE. The survey
+ * completes each item of `contents` that lacks its hash, if it reads all of that file. Any of the
+ * three may be NULL. */
 gs_status gs_files_open_growing(gs_fs *cluster, const gs_strings *paths,
-                                const gs_file_length *lengths, const gs_file_options *options,
-                                gs_mapping *mapping, const atomic_bool *stop, gs_files **out,
-                                gs_error *err);
+                                const gs_file_length *lengths, gs_fingerprint *const *contents,
+                                const gs_file_options *options, gs_mapping *mapping,
+                                const atomic_bool *stop, gs_files **out, gs_error *err);
 
 /* Fails as opening them would. A preview reads only the start of each file and warns of nothing,
  * for a caller that will go on to open them. */

@@ -1,7 +1,5 @@
 #include "ingest/source/files/fingerprint.h"
 
-#include "ingest/source/files/stream.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <xxhash.h>
@@ -11,7 +9,6 @@
 static const int64_t HEAD_LINES[] = {1, 2, 16, 128};
 
 enum {
-    HEAD_DIGITS = 8,
     /* Prefixes are grouped by their last head. These two groups are tried on every file. */
     UNKNOWN_HEAD = 0,
     NO_HEAD = 1,
@@ -20,8 +17,8 @@ enum {
 
 static uint64_t group_of(const char *digits)
 {
-    char head[HEAD_DIGITS + 1] = "";
-    memcpy(head, digits, HEAD_DIGITS);
+    char head[GS_HEAD_DIGITS + 1] = "";
+    memcpy(head, digits, GS_HEAD_DIGITS);
     return NO_HEAD + 1 + strtoull(head, NULL, 16);
 }
 
@@ -29,8 +26,8 @@ void gs_prefixes_add(gs_prefixes *prefixes, int64_t size, const char *hash, cons
                      void *owner)
 {
     uint64_t head = heads ? NO_HEAD : UNKNOWN_HEAD;
-    if (heads && strlen(heads) >= HEAD_DIGITS)
-        head = group_of(heads + strlen(heads) - HEAD_DIGITS);
+    if (heads && strlen(heads) >= GS_HEAD_DIGITS)
+        head = group_of(heads + strlen(heads) - GS_HEAD_DIGITS);
     *gs_list_add(prefixes) = (gs_prefix){head, size, hash, owner};
 }
 
@@ -74,8 +71,8 @@ static int64_t size_at(const gs_prefixes *prefixes, size_t at, uint64_t head)
 
 bool gs_prefixes_may_begin(const gs_prefixes *prefixes, const gs_fingerprint *file)
 {
-    for (size_t i = 0; i < strlen(file->heads) / HEAD_DIGITS; i++) {
-        uint64_t head = group_of(file->heads + i * HEAD_DIGITS);
+    for (size_t i = 0; i < strlen(file->heads) / GS_HEAD_DIGITS; i++) {
+        uint64_t head = group_of(file->heads + i * GS_HEAD_DIGITS);
         if (size_at(prefixes, lower_bound(prefixes, 0, head, 0, ""), head) < file->size)
             return true;
     }
@@ -99,6 +96,7 @@ typedef struct {
     size_t heads_passed;
     cursor cursors[MAX_GROUPS];
     size_t cursor_count;
+    bool is_deferred;
 } hasher;
 
 static void open_group(hasher *scan, uint64_t head)
@@ -115,11 +113,16 @@ static int64_t next_size_to_compare(const hasher *scan)
     return size;
 }
 
+static void write_digest(const XXH3_state_t *state, gs_fingerprint *print)
+{
+    XXH128_hash_t digest = XXH3_128bits_digest(state);
+    snprintf(print->hash, sizeof print->hash, "%016" PRIx64 "%016" PRIx64, digest.high64,
+             digest.low64);
+}
+
 static void take_digest(hasher *scan)
 {
-    XXH128_hash_t digest = XXH3_128bits_digest(scan->state);
-    snprintf(scan->print.hash, sizeof scan->print.hash, "%016" PRIx64 "%016" PRIx64, digest.high64,
-             digest.low64);
+    write_digest(scan->state, &scan->print);
 }
 
 static bool lacks_heads(const hasher *scan)
@@ -136,7 +139,7 @@ static void count_line(hasher *scan)
     if (scan->lines == 1 && scan->first != '{')
         return;
     take_digest(scan);
-    memcpy(strchr(scan->print.heads, '\0'), scan->print.hash, HEAD_DIGITS);
+    memcpy(strchr(scan->print.heads, '\0'), scan->print.hash, GS_HEAD_DIGITS);
     open_group(scan, group_of(scan->print.hash));
 }
 
@@ -196,7 +199,12 @@ static gs_status hash_file(const gs_fingerprint_request *request, hasher *scan, 
         if (scan->stream.unread.size == 0 ||
             (request->stops_early && !lacks_heads(scan) && next_size_to_compare(scan) == INT64_MAX))
             break;
+        bool lacked_heads = lacks_heads(scan);
         advance(scan);
+        scan->is_deferred = request->may_defer_hash && lacked_heads && !lacks_heads(scan) &&
+                            scan->matches->count == 0 && next_size_to_compare(scan) == INT64_MAX;
+        if (scan->is_deferred)
+            break;
     }
     return status;
 }
@@ -218,10 +226,45 @@ gs_status gs_fingerprint_file(const gs_fingerprint_request *request, gs_fingerpr
             compare_here(&scan, &scan.cursors[i]);
     }
     take_digest(&scan);
+    if (scan.is_deferred)
+        scan.print.size = *scan.print.hash = 0;
     *out = scan.print;
     XXH3_freeState(scan.state);
     gs_file_stream_close(&scan.stream);
     if (status == GS_OK)
         return GS_OK;
     return gs_fail_in(err, status == GS_NOT_FOUND ? GS_FAILED : status, "%s", request->path);
+}
+
+typedef struct {
+    gs_fingerprint *print;
+    XXH3_state_t *state;
+    int64_t size;
+} observed_file;
+
+static void hash_unpacked(void *context, gs_bytes unpacked)
+{
+    observed_file *file = context;
+    XXH3_128bits_update(file->state, unpacked.data, unpacked.size);
+    file->size += (int64_t)unpacked.size;
+    if (unpacked.size == 0) {
+        write_digest(file->state, file->print);
+        file->print->size = file->size;
+    }
+}
+
+gs_stream_observer gs_fingerprint_observer_new(gs_fingerprint *print)
+{
+    observed_file *file = gs_new(observed_file, print, XXH3_createState(), 0);
+    XXH3_128bits_reset(file->state);
+    return (gs_stream_observer){hash_unpacked, file};
+}
+
+void gs_fingerprint_observer_free(gs_stream_observer *observer)
+{
+    observed_file *file = observer->context;
+    if (file)
+        XXH3_freeState(file->state);
+    free(file);
+    *observer = (gs_stream_observer){0};
 }

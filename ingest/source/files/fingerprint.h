@@ -1,6 +1,7 @@
 /* Recognises a file by its unpacked contents, whole or as the start of a longer file. */
 #pragma once
 #include "ingest/source/files/growth.h"
+#include "ingest/source/files/stream.h"
 
 #include <stdatomic.h>
 
@@ -11,6 +12,16 @@ typedef struct {
      * Only files that share a head need to be compared. */
     char heads[33];
 } gs_fingerprint;
+
+enum {
+    GS_HEAD_DIGITS = 8
+};
+
+/* False while only the heads are known, and the size is 0. */
+static inline bool gs_fingerprint_is_whole(const gs_fingerprint *print)
+{
+    return *print->hash;
+}
 
 /* Contents to look for at the start of files. */
 typedef struct {
@@ -47,9 +58,14 @@ typedef struct {
     gs_file_length length;
     const gs_prefixes *prefixes; /* may be NULL */
     bool stops_early;            /* once the heads and matches are known; the hash is then not */
+    bool may_defer_hash;         /* gives only the heads, if they rule out every prefix */
     const atomic_bool *stop;     /* may be NULL; once it is set, the result is GS_UNAVAILABLE */
 } gs_fingerprint_request;
 
 /* Reads the file once. Adds to `matches`, shortest first, which may be NULL if `prefixes` is. */
 gs_status gs_fingerprint_file(const gs_fingerprint_request *request, gs_fingerprint *out,
                               gs_prefix_matches *matches, gs_error *err);
+
+/* An observer that completes `print` if it is shown the whole file. Free it when it has been. */
+gs_stream_observer gs_fingerprint_observer_new(gs_fingerprint *print);
+void gs_fingerprint_observer_free(gs_stream_observer *observer);

@@ -35,6 +35,7 @@ typedef struct {
     gs_fs *cluster; /* of paths that are URIs; may be NULL */
     /* If set, no more is read, and a last record that its writer may not have finished is left. */
     const gs_file_length *length;
+    gs_stream_observer observer; /* may be zeroed; is not shown a zip archive, or a pipe */
     const gs_table_files *table; /* if set, the file is one of these */
 } gs_input_reader_options;
 

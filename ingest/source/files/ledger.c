@@ -1,5 +1,6 @@
 /* Planning reads each new or touched file once, and looks up its start among the ledger's entries.
- * No step compares every file with every entry. */
+ * No step compares every file with every entry. A large file whose first lines are like no other's
+ * can be no copy, so the plan does without its hash, which the survey can then take in passing. */
 #include "ingest/source/files/ledger.h"
 
 #include "core/log.h"
@@ -9,6 +10,10 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+
+enum {
+    MIN_DEFERRED_BYTES = 1 << 20 /* a smaller file is not worth opening twice */
+};
 
 /* What planning has found out about a file. */
 typedef struct {
@@ -33,6 +38,7 @@ typedef struct {
     gs_prefixes entries;    /* each owned by its name */
     gs_copy_index *by_hash; /* their places in `entries` */
     size_t *examined;       /* at the first of equal entries: how many were tried as moved files */
+    json_t *last_heads;     /* how many of the files have each */
     json_t *surviving;      /* the hashes of the entries whose contents some file still has */
 } planner;
 
@@ -126,7 +132,35 @@ static gs_status identify(void *context, size_t index, gs_error *err)
     }
     gs_fingerprint_request request = gs_input_file_request(file, work->inputs->stop);
     request.prefixes = &work->entries;
+    request.may_defer_hash = !found->entry && file->length.bytes >= MIN_DEFERRED_BYTES &&
+                             file->length.bytes != INT64_MAX;
     return gs_fingerprint_file(&request, &file->contents, &work->files[index].matches, err);
+}
+
+static json_int_t count_ending_with(const planner *work, const char *head)
+{
+    return json_integer_value(json_object_getn(work->last_heads, head, GS_HEAD_DIGITS));
+}
+
+static void count_last_head(planner *work, const gs_fingerprint *contents)
+{
+    if (strlen(contents->heads) < GS_HEAD_DIGITS)
+        return;
+    const char *last = strchr(contents->heads, '\0') - GS_HEAD_DIGITS;
+    json_object_set_new(work->last_heads, last, json_integer(count_ending_with(work, last) + 1));
+}
+
+/* If one file begins with another, it has the other's last head. */
+static gs_status hash_if_related(void *context, size_t index, gs_error *err)
+{
+    const planner *work = context;
+    gs_input_file *file = &work->files[index].file;
+    if (gs_fingerprint_is_whole(&file->contents))
+        return GS_OK;
+    json_int_t related = 0; /* itself among them */
+    for (size_t i = 0; i < strlen(file->contents.heads) / GS_HEAD_DIGITS; i++)
+        related += count_ending_with(work, file->contents.heads + i * GS_HEAD_DIGITS);
+    return related > 1 ? gs_input_file_complete_hash(file, work->inputs->stop, err) : GS_OK;
 }
 
 /* `known` describes the start of the file. */
@@ -342,6 +376,10 @@ static gs_status plan_files(planner *work, gs_file_plan *out, gs_error *err)
     if (status == GS_OK)
         status = gs_parallel_for(out->count, gs_processor_count(), identify, work, err);
     for (size_t i = 0; status == GS_OK && i < out->count; i++)
+        count_last_head(work, &work->files[i].file.contents);
+    if (status == GS_OK)
+        status = gs_parallel_for(out->count, gs_processor_count(), hash_if_related, work, err);
+    for (size_t i = 0; status == GS_OK && i < out->count; i++)
         match_by_name(work, i);
     for (size_t i = 0; status == GS_OK && i < out->count; i++)
         status = match_by_contents(work, i, err);
@@ -365,6 +403,7 @@ gs_status gs_ledger_plan(json_t *ledger, const gs_ledger_inputs *inputs, gs_file
         .findings = gs_alloc(count, sizeof *work.findings),
         .numbers = json_object(),
         .by_hash = json_object(),
+        .last_heads = json_object(),
         .surviving = json_object(),
     };
     gs_status status = plan_files(&work, out, err);
@@ -374,6 +413,7 @@ gs_status gs_ledger_plan(json_t *ledger, const gs_ledger_inputs *inputs, gs_file
     free(work.examined);
     json_decref(work.numbers);
     json_decref(work.by_hash);
+    json_decref(work.last_heads);
     json_decref(work.surviving);
     return status;
 }

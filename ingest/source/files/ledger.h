@@ -22,7 +22,8 @@ typedef struct {
 /* Finds what the table lacks of each file, and adds to `changes` what the ledger should learn. A
  * file that has only grown is read on; one that has changed otherwise is a failure, unless it is to
  * be skipped. So is one that goes on within a record that the table took as whole, though then only
- * that record is skipped. `out` borrows the paths and the cluster; free it whatever the result. */
+ * that record is skipped. `out` borrows the paths and the cluster; free it whatever the result. A
+ * file that the ledger lacks may be left for gs_input_file_complete_hash. */
 gs_status gs_ledger_plan(json_t *ledger, const gs_ledger_inputs *inputs, gs_file_plan *out,
                          json_t *changes, gs_error *err);
 void gs_file_plan_free(gs_file_plan *plan);

@@ -56,6 +56,19 @@ gs_fingerprint_request gs_input_file_request(const gs_input_file *file, const at
     return (gs_fingerprint_request){file->cluster, file->path, file->length, .stop = stop};
 }
 
+gs_status gs_input_file_complete_hash(gs_input_file *file, const atomic_bool *stop, gs_error *err)
+{
+    if (gs_fingerprint_is_whole(&file->contents))
+        return GS_OK;
+    gs_fingerprint_request request = gs_input_file_request(file, stop);
+    gs_fingerprint whole;
+    gs_status status = gs_fingerprint_file(&request, &whole, NULL, err);
+    /* The heads stay those that the plan went by, for gs_input_file_check. */
+    file->contents.size = whole.size;
+    memcpy(file->contents.hash, whole.hash, sizeof whole.hash);
+    return status;
+}
+
 bool gs_input_file_equals_original(const gs_input_file *file)
 {
     return file->original && !file->length.is_truncated;
@@ -112,7 +125,9 @@ static gs_status compare_contents(const gs_input_file *file, gs_error *err)
     gs_fingerprint_request request = gs_input_file_request(file, NULL);
     gs_fingerprint now;
     gs_status status = gs_fingerprint_file(&request, &now, NULL, err);
-    if (status == GS_UNAVAILABLE || (status == GS_OK && strcmp(now.hash, file->contents.hash) == 0))
+    if (status == GS_UNAVAILABLE ||
+        (status == GS_OK && strcmp(now.hash, file->contents.hash) == 0 &&
+         strcmp(now.heads, file->contents.heads) == 0))
         return status;
     return gs_fail(err, GS_FAILED,
                    "%s changed while it was being read; run again when it is complete", file->name);

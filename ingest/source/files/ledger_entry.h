@@ -36,6 +36,9 @@ gs_status gs_input_file_stamp(gs_input_file *file, gs_error *err);
 
 gs_fingerprint_request gs_input_file_request(const gs_input_file *file, const atomic_bool *stop);
 
+/* Reads the file for the size and hash of its contents, unless they are known. */
+gs_status gs_input_file_complete_hash(gs_input_file *file, const atomic_bool *stop, gs_error *err);
+
 bool gs_input_file_equals_original(const gs_input_file *file);
 
 /* Notes that the table has the file's first `records` records, thanks to another file. */

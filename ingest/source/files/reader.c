@@ -37,6 +37,10 @@ static gs_status open_stream(gs_input_reader *reader, const char *path, gs_error
     int64_t size = options->length && !reader->spool.file ? options->length->bytes : INT64_MAX;
     gs_status status = gs_file_stream_open_start(options->cluster, path, size,
                                                  gs_input_sublayer(options), stream, err);
+    /* Which of an archive's files are read depends on the options. */
+    if (status == GS_OK && options->observer.see && !reader->spool.file && !stream->is_pipe &&
+        stream->zip == GS_ZIP_NONE)
+        gs_file_stream_observe(stream, options->observer);
     return status == GS_OK ? gs_input_skip_mark(&reader->input, err) : status;
 }
 

@@ -1,6 +1,7 @@
 #include "ingest/source/files/source.h"
 
 #include "core/log.h"
+#include "core/parallel.h"
 #include "ingest/source/files/files.h"
 #include "ingest/source/files/ledger.h"
 
@@ -62,23 +63,44 @@ static gs_status list_pending(file_source *source, const gs_checkpoint *checkpoi
     return status;
 }
 
+static gs_status complete_hash(void *context, size_t index, gs_error *err)
+{
+    const file_source *source = context;
+    return gs_input_file_complete_hash(source->plan.pending.items[index], source->flags.stop, err);
+}
+
+/* For the files that the survey did not read to their ends. If it failed on garbled text, this may
+ * find the better reason: that the file's compression is damaged. */
+static gs_status complete_hashes(file_source *source, gs_status surveyed, gs_error *err)
+{
+    if (surveyed != GS_OK && surveyed != GS_BAD_INPUT)
+        return surveyed;
+    gs_status status = gs_parallel_for(source->plan.pending.count, gs_processor_count(),
+                                       complete_hash, source, err);
+    return status == GS_OK ? surveyed : status;
+}
+
 static gs_status open_pending(file_source *source, gs_error *err)
 {
     gs_strings paths = {0};
     gs_file_length *lengths = gs_alloc(source->plan.pending.count, sizeof *lengths);
+    gs_fingerprint **contents = gs_alloc(source->plan.pending.count, sizeof *contents);
     for (size_t i = 0; i < source->plan.pending.count; i++) {
-        const gs_input_file *file = source->plan.pending.items[i];
+        gs_input_file *file = source->plan.pending.items[i];
         lengths[i] = file->length;
+        contents[i] = &file->contents;
         /* Such files come last in the plan, and need not be opened. */
         if (!gs_input_file_equals_original(file))
             gs_strings_add(&paths, file->path);
     }
-    gs_status status = gs_files_open_growing(
-        source->cluster, &paths, source->from_stdin ? NULL : lengths, &source->options->file,
-        source->mapping, source->flags.stop, &source->files, err);
+    gs_status status =
+        gs_files_open_growing(source->cluster, &paths, source->from_stdin ? NULL : lengths,
+                              source->from_stdin ? NULL : contents, &source->options->file,
+                              source->mapping, source->flags.stop, &source->files, err);
     gs_strings_free(&paths);
     free(lengths);
-    return status;
+    free(contents);
+    return source->from_stdin ? status : complete_hashes(source, status, err);
 }
 
 static gs_status seek(gs_source *base, const gs_checkpoint *checkpoint, gs_error *err)

@@ -104,13 +104,19 @@ static gs_status gunzip_some(gs_file_stream *stream, size_t room, gs_buffer *out
 static gs_status unpack_some(gs_file_stream *stream, size_t room, gs_buffer *out, gs_error *err)
 {
     gs_buffer_reserve(out, room);
-    if (stream->gunzip)
-        return gunzip_some(stream, room, out, err);
-    if (stream->archive)
-        return gs_archive_read(stream->archive, room, out, err);
-    size_t size = 0;
-    gs_status status = read_some(stream, out->data + out->size, room, &size, err);
-    out->size += size;
+    size_t before = out->size, size = 0;
+    gs_status status;
+    if (stream->gunzip) {
+        status = gunzip_some(stream, room, out, err);
+    } else if (stream->archive) {
+        status = gs_archive_read(stream->archive, room, out, err);
+    } else {
+        status = read_some(stream, out->data + before, room, &size, err);
+        out->size += size;
+    }
+    if (status == GS_OK && stream->observer.see)
+        stream->observer.see(stream->observer.context,
+                             (gs_bytes){out->data + before, out->size - before});
     return status;
 }
 
@@ -236,6 +242,13 @@ bool gs_file_stream_would_wait(const gs_file_stream *stream)
     };
     struct pollfd input = {.fd = stream->descriptor, .events = POLLIN};
     return stream->is_pipe && poll(&input, 1, POLL_TIMEOUT_MS) <= 0;
+}
+
+void gs_file_stream_observe(gs_file_stream *stream, gs_stream_observer observer)
+{
+    stream->observer = observer;
+    if (stream->unread.size > 0)
+        observer.see(observer.context, stream->unread);
 }
 
 gs_status gs_file_stream_transcode(gs_file_stream *stream, const char *encoding, gs_error *err)

@@ -11,6 +11,12 @@ enum {
     GS_LINE_STEP_BYTES = 64 << 10 /* how far gs_file_stream_take_lines reads past its lines */
 };
 
+/* Is shown the unpacked bytes as they are fetched, and then none for the end of the file. */
+typedef struct {
+    void (*see)(void *context, gs_bytes unpacked);
+    void *context;
+} gs_stream_observer;
+
 /* Closed when zeroed, and not to be moved while it is open. Its messages leave it to the caller to
  * name the file. */
 typedef struct {
@@ -34,6 +40,7 @@ typedef struct {
     gs_strings members;
     gs_transcoder *transcoder; /* NULL unless the text is converted */
     gs_buffer untranscoded;
+    gs_stream_observer observer; /* may be zeroed */
     gs_status failure; /* once reading has failed, it does so again, with the same cause */
     gs_error cause;
 } gs_file_stream;
@@ -52,6 +59,9 @@ static inline bool gs_file_stream_is_packed(const gs_file_stream *stream)
 {
     return stream->gunzip || stream->archive;
 }
+
+/* For a stream that has just been opened, so that the observer misses nothing. */
+void gs_file_stream_observe(gs_file_stream *stream, gs_stream_observer observer);
 
 /* From `unread` on, the text is in `encoding`, and is given as UTF-8. Borrows `encoding`. */
 gs_status gs_file_stream_transcode(gs_file_stream *stream, const char *encoding, gs_error *err);
