@@ -25,16 +25,18 @@ bool gs_text_means_null(gs_bytes text)
     return false;
 }
 
-void gs_column_clear_null_texts(gs_column *column)
+GS_VECTORISED void gs_column_clear_null_texts(gs_column *column)
 {
-    for (size_t row = gs_column_next_value(column, 0); row < column->rows;
-         row = column->null_count > 0 ? gs_column_next_value(column, row + 1) : row + 1) {
-        gs_bytes text = gs_column_bytes(column, row);
-        /* One branch, since which numbers are short cannot be predicted. */
-        bool ends_in_digit = (text.size > 0) & gs_is_digit(text.data[text.size - (text.size > 0)]);
-        if ((text.size <= LONGEST_NULL) & !ends_in_digit && gs_text_means_null(text))
+    /* Among numbers only "", "-" and "--" can mean null, and few numbers are so short. */
+    uint8_t highest = 0;
+    for (size_t i = 0; i < column->values.size; i++)
+        highest = GS_MAX(highest, (uint8_t)column->values.data[i]);
+    int32_t longest = highest <= '9' ? 2 : LONGEST_NULL;
+    const int32_t *offsets = gs_column_offsets(column);
+    for (size_t row = 0, rows = column->rows; row < rows; row++)
+        if (offsets[row + 1] - offsets[row] <= longest && !gs_column_is_null(column, row) &&
+            gs_text_means_null(gs_column_bytes(column, row)))
             gs_column_set_null(column, row);
-    }
 }
 
 static bool is_missing_word(gs_bytes text)

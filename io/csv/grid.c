@@ -124,10 +124,12 @@ GS_VECTORISED static void append_column(gs_csv_grid grid, size_t index, size_t e
                                         gs_column *column)
 {
     const uint16_t *first = grid.starts + index, *last = first + (grid.rows - 1) * grid.width;
-    size_t most_bytes = 0;
-    for (const uint16_t *start = first; start <= last; start += grid.width)
-        most_bytes += (size_t)(start[1] - start[0] - 1);
-    gs_buffer_reserve(&column->values, expected * most_bytes);
+    if (column->values.capacity - column->values.size < gs_csv_grid_size(&grid, grid.rows)) {
+        size_t most_bytes = 0;
+        for (const uint16_t *start = first; start <= last; start += grid.width)
+            most_bytes += (size_t)(start[1] - start[0] - 1);
+        gs_buffer_reserve(&column->values, expected * most_bytes);
+    }
     gs_buffer_reserve(&column->offsets, expected * grid.rows * sizeof(int32_t));
 
     int32_t *offsets = gs_buffer_extend(&column->offsets, grid.rows * sizeof *offsets);

@@ -226,8 +226,10 @@ gs_status gs_fingerprint_file(const gs_fingerprint_request *request, gs_fingerpr
             compare_here(&scan, &scan.cursors[i]);
     }
     take_digest(&scan);
-    if (scan.is_deferred)
-        scan.print.size = *scan.print.hash = 0;
+    if (scan.is_deferred) {
+        scan.print.size = 0;
+        *scan.print.hash = '\0';
+    }
     *out = scan.print;
     XXH3_freeState(scan.state);
     gs_file_stream_close(&scan.stream);
