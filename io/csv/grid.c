@@ -8,7 +8,7 @@
 
 enum {
     MAX_BYTES = 16 << 10, /* the text and its starts stay in the first-level cache */
-    SHORT_BYTES = 32,
+    SHORT_BYTES = 16,
     UNROLLED_STARTS = 8,
 };
 
@@ -148,6 +148,8 @@ GS_VECTORISED static void append_column(gs_csv_grid grid, size_t index, size_t e
         /* Both buffers have slack, so a short value moves as one block. */
         if (size <= SHORT_BYTES)
             memcpy(values + used, field, SHORT_BYTES);
+        else if (size <= GS_BUFFER_SLACK / 2)
+            memcpy(values + used, field, GS_BUFFER_SLACK / 2);
         else
             memcpy(values + used, field, size);
         used += size;
