@@ -3,16 +3,36 @@
 #include "core/number_chars.h"
 #include "core/text.h"
 
+#include <endian.h>
 #include <float.h>
 #include <math.h>
 
 enum {
     MAX_DIGITS = 38,
     MAX_EXPONENT = 100000,
+    MAX_EXACT_POWER = 22, /* of ten, in a double */
     PHONE_NUMBER_DIGITS = 7,
 };
 
 #define TEN_TO_THE_18 INT64_C(1000000000000000000)
+
+static const double powers_of_ten[MAX_EXACT_POWER + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+/* Adds eight digits to `value`, in twos and then in fours, if they are all digits. */
+static bool add_eight_digits(const char *text, int64_t *value)
+{
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    word = le64toh(word) ^ 0x3030303030303030U;
+    if (((word + 0x7676767676767676U) | word) & 0x8080808080808080U)
+        return false;
+    word = (word * (1 + (10U << 8U)) >> 8U) & 0x00ff00ff00ff00ffU;
+    word = (word * (1 + (100U << 16U)) >> 16U) & 0x0000ffff0000ffffU;
+    *value = *value * 100000000 + (int64_t)(word * (1 + (UINT64_C(10000) << 32U)) >> 32U);
+    return true;
+}
 
 /* Reads the digits and the point. Returns NULL if there is no digit. */
 static const char *scan_mantissa(const char *at, const char *end, gs_number *out)
@@ -21,12 +41,15 @@ static const char *scan_mantissa(const char *at, const char *end, gs_number *out
     const char *start = at, *point = NULL, *word_end = end - at > 18 ? at + 18 : end;
     int64_t word = 0;
     for (; at < word_end; at++) {
-        if (gs_is_digit(*at))
+        if (gs_is_digit(*at)) {
             word = word * 10 + (*at - '0');
-        else if (*at == '.' && !point)
+        } else if (*at == '.' && !point) {
             point = at;
-        else
+            while (word_end - at > 8 && add_eight_digits(at + 1, &word))
+                at += 8;
+        } else {
             break;
+        }
     }
     out->digits = word;
     for (; at < end && (gs_is_digit(*at) || (*at == '.' && !point)); at++) {
@@ -84,18 +107,52 @@ static gs_int128 magnitude(const gs_number *number)
 /* Whether the number has so few digits that the nearest double is sure to give them back. */
 static bool is_short(const gs_number *number)
 {
-    return magnitude(number) < INT64_C(1000000000000000) && abs(number->exponent) <= 22;
+    return magnitude(number) < INT64_C(1000000000000000) &&
+           abs(number->exponent) <= MAX_EXACT_POWER;
+}
+
+/* A double printed in full has 16 or 17 digits. The next two are the quick ways for it. */
+static bool is_long_fraction(const gs_number *number)
+{
+    return magnitude(number) < TEN_TO_THE_18 && number->exponent < 0 &&
+           number->exponent >= -MAX_EXACT_POWER;
+}
+
+/* x86's long double holds both operands exactly. Rounding its quotient again is wrong only if that
+ * lies halfway between two doubles. */
+static bool divide_extended(int64_t digits, double power, double *out)
+{
+    long double quotient = (long double)digits / power;
+    uint64_t significand;
+    memcpy(&significand, &quotient, sizeof significand);
+    *out = (double)quotient;
+    return LDBL_MANT_DIG == 64 && (significand & 0x7ffU) != 0x400;
+}
+
+/* Whether `value` is less than half of the last digit's unit from `number`, by exact arithmetic. */
+static bool is_within_last_digit(const gs_number *number, double value)
+{
+    int exponent;
+    gs_uint128 scaled = (uint64_t)(frexp(fabs(value), &exponent) * GS_EXACT_IN_DOUBLE);
+    scaled *= (uint64_t)(powers_of_ten[-number->exponent] / (1 << -number->exponent));
+    int shift = DBL_MANT_DIG - exponent + number->exponent;
+    if (shift < 1 || shift > 120)
+        return false;
+    gs_uint128 half = (gs_uint128)1 << (shift - 1), wanted = (gs_uint128)magnitude(number);
+    return (scaled + half) >> shift == wanted && (scaled + half - 1) >> shift == wanted;
 }
 
 double gs_number_nearest(const gs_number *number)
 {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    double nearest;
     if (!is_short(number))
-        return gs_chars_to_double(number->text.data, number->text.size);
+        return is_long_fraction(number) &&
+                       divide_extended((int64_t)number->digits, powers_of_ten[-number->exponent],
+                                       &nearest)
+                   ? nearest
+                   : gs_chars_to_double(number->text.data, number->text.size);
     /* Both operands are exact, so the one rounding is the right one. */
-    double digits = (double)(int64_t)number->digits, power = powers[abs(number->exponent)];
+    double digits = (double)(int64_t)number->digits, power = powers_of_ten[abs(number->exponent)];
     return number->exponent < 0 ? digits / power : digits * power;
 }
 
@@ -134,6 +191,8 @@ bool gs_number_to_double(const gs_number *number, double *out)
         return true;
     if (number->is_integer)
         return magnitude(number) <= GS_EXACT_IN_DOUBLE;
+    if (is_long_fraction(number) && is_within_last_digit(number, *out))
+        return true;
     char text[GS_NUMBER_CHARS];
     return !number->is_cut && isfinite(*out) &&
            (equals_text(number, text, gs_chars_from_double(text, *out)) ||

@@ -88,7 +88,7 @@ GS_INLINED int64_t gs_short_number_to_int64(const gs_short_number *number)
 /* The nearest double; never -0. Both operands are exact, so the one rounding is the right one. */
 GS_INLINED double gs_short_number_to_double(const gs_short_number *number)
 {
-    static const double powers[GS_SHORT_NUMBER_DIGITS] = {
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-    return (double)gs_short_number_to_int64(number) / powers[number->fraction];
+    static const double powers[GS_MASK_BYTES] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    return (double)gs_short_number_to_int64(number) / powers[number->fraction % GS_MASK_BYTES];
 }

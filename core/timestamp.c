@@ -109,7 +109,7 @@ static int two_digits(const char *text)
     return (text[0] - '0') * 10 + text[1] - '0';
 }
 
-/* The quick way for 2024-02-01T12:00:00, perhaps with a space for the T, a fraction and a Z. */
+/* The quick way for 2024-02-01T12:00:00, perhaps with a space for the T, a fraction and a zone. */
 __attribute__((flatten)) static bool scan_usual(gs_bytes text, gs_written_time *out)
 {
     enum {
@@ -122,17 +122,18 @@ __attribute__((flatten)) static bool scan_usual(gs_bytes text, gs_written_time *
         !gs_is_digit(at[17]) || !gs_is_digit(at[18]))
         return false;
     int hour = two_digits(at + 11), minute = two_digits(at + 14), second = two_digits(at + 17);
-    int64_t days, fraction_us = 0;
+    int64_t days, fraction_us = 0, offset_us = 0;
     text = (gs_bytes){at + SIZE, text.size - SIZE};
     if (text.size > 1 && gs_is_digit(text.data[1]) && skip(&text, '.'))
         fraction_us = gs_take_fraction_us(&text);
-    bool has_zone = skip(&text, 'Z');
-    if (text.size > 0 || hour > 23 || minute > 59 || second > 59 ||
+    bool has_zone = text.size > 0;
+    if ((has_zone && !take_zone(&text, &offset_us)) || text.size > 0 || hour > 23 || minute > 59 ||
+        second > 59 ||
         !gs_days_from_date(two_digits(at) * 100 + two_digits(at + 2), two_digits(at + 5),
                            two_digits(at + 8), &days))
         return false;
     int64_t time_us = (hour * 3600 + minute * 60 + second) * GS_SECOND_US + fraction_us;
-    *out = (gs_written_time){days * GS_DAY_US + time_us, .has_zone = has_zone};
+    *out = (gs_written_time){days * GS_DAY_US + time_us, offset_us, has_zone};
     return true;
 }
 

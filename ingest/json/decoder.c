@@ -159,9 +159,13 @@ static size_t count_digits(gs_bytes number)
     return digits;
 }
 
+/* The quick way to rule out what follows. A real has a point or an "e", which is no digit. */
 static inline bool may_lose_digits(const gs_json_member *member)
 {
-    return member->text_size > DBL_DECIMAL_DIG || fabs(member->real) < DBL_MIN;
+    double magnitude = fabs(member->real);
+    size_t most_bytes =
+        DBL_DECIMAL_DIG + (magnitude < (double)GS_EXACT_IN_DOUBLE ? 1 + (member->real < 0) : 0);
+    return member->text_size > most_bytes || magnitude < DBL_MIN;
 }
 
 /* Whether the text says more than its double does. */

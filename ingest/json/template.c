@@ -1,6 +1,6 @@
 #include "ingest/json/template.h"
 
-#include "core/number_chars.h"
+#include "core/number.h"
 #include "core/number_short.h"
 #include "core/text.h"
 
@@ -8,7 +8,7 @@
 
 enum {
     MAX_INTEGER_DIGITS = 18, /* any such number is a long */
-    MAX_REAL_DIGITS = 40,
+    MAX_REAL_BYTES = 40,
 };
 
 static void add_gap(gs_json_template *template, const char *start, const char *end)
@@ -87,9 +87,9 @@ GS_INLINED size_t take_string(gs_bytes text, gs_json_member *out)
 
 static size_t pass_digits(gs_bytes text, size_t at)
 {
-    while (at < text.size && gs_is_digit(text.data[at]))
-        at++;
-    return at;
+    for (size_t run = GS_MASK_BYTES; run == GS_MASK_BYTES && at < text.size; at += run)
+        run = (size_t)__builtin_ctz(~gs_mask_between(text.data + at, '0', '9'));
+    return GS_MIN(at, text.size);
 }
 
 /* A number of too many digits to be a short one. */
@@ -98,17 +98,18 @@ static size_t take_long_number(gs_bytes text, gs_json_member *out)
     size_t first = text.data[0] == '-', point = pass_digits(text, first);
     if (point == first || (text.data[first] == '0' && point > first + 1))
         return 0;
-    if (point == text.size || text.data[point] != '.') {
-        out->kind = GS_JSON_INTEGER;
-        out->integer = 0;
-        for (size_t at = first; at < point && at < first + MAX_INTEGER_DIGITS; at++)
-            out->integer = out->integer * 10 + (first ? '0' - text.data[at] : text.data[at] - '0');
-        return point - first <= MAX_INTEGER_DIGITS ? point : 0;
-    }
-    size_t size = pass_digits(text, point + 1);
-    out->kind = GS_JSON_REAL;
-    out->real = gs_chars_to_double(text.data, size);
-    return size > point + 1 && size <= MAX_REAL_DIGITS ? size : 0;
+    bool is_real = point < text.size && text.data[point] == '.';
+    size_t size = is_real ? pass_digits(text, point + 1) : point;
+    gs_number number;
+    if (size == point + 1 || size - first > (is_real ? MAX_REAL_BYTES : MAX_INTEGER_DIGITS) ||
+        !gs_number_scan((gs_bytes){text.data, size}, &number))
+        return 0;
+    out->kind = is_real ? GS_JSON_REAL : GS_JSON_INTEGER;
+    if (is_real)
+        out->real = copysign(gs_number_nearest(&number), -(int)first);
+    else
+        out->integer = (int64_t)number.digits;
+    return size;
 }
 
 static size_t take_word(gs_bytes text, gs_json_member *out)
