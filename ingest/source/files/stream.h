@@ -8,7 +8,7 @@
 typedef struct gs_gunzip gs_gunzip;
 
 enum {
-    GS_LINE_STEP_BYTES = 64 << 10 /* how far gs_file_stream_take_lines reads past its lines */
+    GS_LINE_STEP_BYTES = 128 << 10 /* how far gs_file_stream_take_lines reads past its lines */
 };
 
 /* Is shown the unpacked bytes as they are fetched, and then none for the end of the file. */

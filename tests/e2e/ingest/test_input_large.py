@@ -76,3 +76,12 @@ def test_damaged_gzip_is_named_as_the_cause_of_garbled_text(logs):  # noqa: F811
     packed[packed.index(b",-105", len(packed) * 3 // 4)] = 0xFF
     logs.write("a.csv.gz", packed)
     assert "the gzip data is damaged" in logs.geosluice("run", logs.config(), status=1).stderr
+
+
+def test_hdfs(logs, hdfs):  # noqa: F811
+    folder = hdfs.new_location("logs")
+    logs.settings["source"] = {"files": [folder], "webhdfs": hdfs.webhdfs}
+    hdfs.write(f"{folder}/a.csv", csv(range(ROWS)))
+    logs.run(range(ROWS))
+    hdfs.write(f"{folder}/longer.csv", csv(range(ROWS + 5)))
+    logs.run(range(ROWS + 5))
