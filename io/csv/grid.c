@@ -1,5 +1,5 @@
 /* As simdjson does for JSON, this finds the delimiters of 64 bytes at a time by arithmetic on
- * masks, and only then copies the fields, column by column. It takes a third of the time of
+ * masks, and only then copies the fields, column by column. It takes half the time of
  * gs_csv_split and a copy of each record's fields. */
 #include "io/csv/grid.h"
 

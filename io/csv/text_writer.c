@@ -1,5 +1,6 @@
 #include "io/csv/text_writer.h"
 
+#include "core/byte_mask.h"
 #include "core/json.h"
 #include "core/number.h"
 #include "core/value_text.h"
@@ -60,16 +61,40 @@ static void append_field(gs_buffer *out, gs_bytes text, bool is_users_text, char
     append_char(out, '"');
 }
 
+/* The quick way for short text in a gs_buffer that plainly needs neither quotes nor an apostrophe.
+ */
+static inline bool append_plain(gs_buffer *out, gs_bytes text, char separator)
+{
+    if (text.size == 0 || text.size > 2 * (size_t)GS_MASK_BYTES || text.data[text.size - 1] == ' ')
+        return false;
+    uint32_t special = 0, numeric = 0, all = (uint32_t)gs_mask_first(text.size);
+    for (size_t at = 0; at < text.size; at += GS_MASK_BYTES) {
+        const char *bytes = text.data + at;
+        special |= (gs_mask_between(bytes, 0, '\r') | gs_mask_equal(bytes, '"') |
+                    gs_mask_equal(bytes, ';') | gs_mask_equal(bytes, separator))
+                   << at;
+        numeric |= (gs_mask_between(bytes, '0', '9') | gs_mask_equal(bytes, '.')) << at;
+    }
+    char first = text.data[0];
+    bool is_negative_number = (first == '-') & (((numeric | 1U) & all) == all);
+    if (special & all || !((numeric & 1U) | is_negative_number | ((uint8_t)first >= 'A')))
+        return false;
+    memcpy(gs_buffer_extend(out, text.size), text.data, 2 * (size_t)GS_MASK_BYTES);
+    return true;
+}
+
 /* Only text and JSON can hold a character that needs quotes. */
 static void append_value(gs_buffer *out, const gs_column *column, size_t row, char separator,
                          gs_buffer *scratch)
 {
-    if (column->type.kind == GS_STRING)
-        append_field(out, gs_column_bytes(column, row), true, separator);
-    else if (gs_type_is_nested(column->type))
+    if (column->type.kind == GS_STRING) {
+        if (!append_plain(out, gs_column_bytes(column, row), separator))
+            append_field(out, gs_column_bytes(column, row), true, separator);
+    } else if (gs_type_is_nested(column->type)) {
         append_field(out, gs_value_text(column, row, scratch), false, separator);
-    else
+    } else {
         gs_value_append_text(out, column, row);
+    }
 }
 
 /* Readers pass over an empty line, so a lone empty field is written as a pair of quotes. */
