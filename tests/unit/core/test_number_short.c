@@ -1,8 +1,11 @@
-/* Short numbers against gs_number_scan. */
+/* The quick ways to read numbers, against the general one. */
 #include "core/cast.h"
 #include "core/number.h"
 #include "core/type_inference.h"
 #include "tests/unit/support/check.h"
+
+#include <math.h>
+#include <stdio.h>
 
 /* The digits of the next row follow it in memory, and must not count. */
 static gs_column column_of(gs_bytes text, const char *next)
@@ -88,11 +91,39 @@ TEST(random_texts_agree)
     }
 }
 
+/* Thirty more zeros keep the value, and rule out the quick ways. */
+TEST(doubles_printed_in_full_are_read_as_any_number)
+{
+    gs_random random = test_random();
+    for (int trial = 0; trial < 300000; trial++) {
+        char text[128];
+        double scale = pow(10, (double)gs_random_below(&random, 22) - 7);
+        double value = gs_random_between(&random, -scale, scale);
+        if (trial % 8 == 0)
+            value = ldexp(round(ldexp(value, 4)), -4);
+        int size = snprintf(text, sizeof text, "%#.*g", 15 + trial % 4, value);
+        if (strchr(text, 'e') || value == 0)
+            continue;
+        if (trial % 3 == 0 && text[size - 1] != '.')
+            text[size - 1] = (char)('0' + gs_random_below(&random, 10));
+        gs_number quick, plain;
+        double got, wanted;
+        assert_true(gs_number_scan(gs_bytes_of(text), &quick));
+        bool is_exact = gs_number_to_double(&quick, &got);
+        assert_true(got == strtod(text, NULL));
+        snprintf(text + size, sizeof text - (size_t)size, "%030d", 0);
+        assert_true(gs_number_scan(gs_bytes_of(text), &plain));
+        assert_int_equal(is_exact, gs_number_to_double(&plain, &wanted));
+        assert_true(got == wanted);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_limits_are_where_they_are_said_to_be),
         cmocka_unit_test(random_texts_agree),
+        cmocka_unit_test(doubles_printed_in_full_are_read_as_any_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
