@@ -1,6 +1,6 @@
 /* Splits a JSON object that differs from the last one only in its values, as the records of one
  * producer mostly do. simdjson has checked the keys and the punctuation of that one, so here they
- * are only compared. For records of eight fields, that takes a third of simdjson's time. */
+ * are only compared. For records of eight fields, that takes half of simdjson's time. */
 #pragma once
 #include "core/buffer.h"
 #include "ingest/json/members.h"
