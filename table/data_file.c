@@ -1,4 +1,5 @@
 #include "core/clock.h"
+#include "core/parallel_pipeline.h"
 #include "core/random.h"
 #include "core/text.h"
 #include "table/bounds.h"
@@ -74,20 +75,72 @@ gs_data_file_writer *gs_data_file_writer_new(const gs_table_layout *layout, cons
     return writer;
 }
 
-/* Each column is gathered, measured and encoded before the next, and so never leaves the cache. */
+typedef struct {
+    gs_data_file_writer *writer;
+    const gs_batch *rows;
+    const uint32_t *order;
+    size_t count, threads, next_column;
+} row_group;
+
+typedef struct {
+    row_group *group;
+    size_t index;
+    gs_column column;
+} column_worker;
+
+static gs_status next_column(void *context, bool *at_end, gs_error *err)
+{
+    (void)err;
+    column_worker *self = context;
+    gs_column_free(&self->column);
+    self->index = self->group->next_column++;
+    *at_end = self->index >= self->group->writer->schema.columns.count;
+    return GS_OK;
+}
+
+static gs_status prepare_column(void *context, gs_error *err)
+{
+    column_worker *self = context;
+    const row_group *group = self->group;
+    gs_data_file_writer *writer = group->writer;
+    size_t i = self->index;
+    self->column = gs_column_like(&writer->schema.columns.items[i]);
+    gs_column_gather(&self->column, &group->rows->columns.items[i], group->order, group->count);
+    if (writer->columns[i].measured)
+        gs_column_bounds_add(&writer->columns[i].bounds, &self->column);
+    return group->threads > 1 ? gs_parquet_prepare_column(writer->parquet, i, &self->column, err)
+                              : GS_OK;
+}
+
+static gs_status write_column(void *context, gs_error *err)
+{
+    column_worker *self = context;
+    return gs_parquet_write_column(self->group->writer->parquet, &self->column, err);
+}
+
+/* A thread gathers, measures and encodes one column at a time, which so never leaves its cache. */
 static gs_status write_group(gs_data_file_writer *writer, const gs_batch *rows,
                              const uint32_t *order, size_t count, gs_error *err)
 {
-    gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < writer->schema.columns.count; i++) {
-        gs_column column = gs_column_like(&writer->schema.columns.items[i]);
-        gs_column_gather(&column, &rows->columns.items[i], order, count);
-        if (writer->columns[i].measured)
-            gs_column_bounds_add(&writer->columns[i].bounds, &column);
-        status = gs_parquet_write_column(writer->parquet, &column, err);
-        gs_column_free(&column);
-    }
+    size_t threads = GS_MIN(writer->layout->parquet.threads, count / GS_BATCH_ROWS);
+    row_group group = {writer, rows, order, count, .threads = GS_MAX(threads, 1)};
+    column_worker *workers = gs_alloc(group.threads, sizeof *workers);
+    for (size_t i = 0; i < group.threads; i++)
+        workers[i].group = &group;
+    static const gs_pipeline_stage stages[] = {{prepare_column, false}, {write_column, true}};
+    gs_status status = gs_parallel_pipeline_run(
+        &(gs_parallel_pipeline){next_column, stages, GS_COUNT(stages), workers, group.threads,
+                                sizeof *workers},
+        err);
+    for (size_t i = 0; i < group.threads; i++)
+        gs_column_free(&workers[i].column);
+    free(workers);
     return status;
+}
+
+void gs_data_file_writer_reserve(gs_data_file_writer *writer, size_t bytes)
+{
+    gs_buffer_reserve(&writer->contents, bytes);
 }
 
 gs_status gs_data_file_writer_add_row_group(gs_data_file_writer *writer, const gs_batch *rows,

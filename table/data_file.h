@@ -105,6 +105,9 @@ gs_data_file_writer *gs_data_file_writer_new(const gs_table_layout *layout,
                                              const gs_schema *schema);
 void gs_data_file_writer_free(gs_data_file_writer *writer);
 
+/* Makes room for a file of this size, which saves copying it as it grows. */
+void gs_data_file_writer_reserve(gs_data_file_writer *writer, size_t bytes);
+
 /* Encodes as many of the listed rows as make one row group. `rows` begins with the schema's
  * columns.
  */

@@ -73,7 +73,9 @@ gs_status gs_spill_read(const gs_spill *spill, gs_spill_extent extent, gs_batch 
     char *encoded = gs_resize(NULL, extent.size, 1);
     ssize_t got = pread(spill->file, encoded, extent.size, extent.offset);
     gs_status status = (size_t)got == extent.size ? GS_OK : failure(got < 0 ? errno : EIO, err);
-    if (status == GS_OK) {
+    if (status == GS_OK && rows->rows == 0) {
+        gs_batch_decode((gs_bytes){encoded, extent.size}, rows);
+    } else if (status == GS_OK) {
         gs_batch piece = gs_batch_like(rows);
         gs_batch_decode((gs_bytes){encoded, extent.size}, &piece);
         gs_batch_append(rows, &piece, 0, piece.rows);

@@ -30,6 +30,10 @@ gs_status gs_parquet_write(gs_parquet_writer *writer, const gs_batch *rows, gs_e
 /* The same, one column after another in the schema's order, so that only one need exist. */
 gs_status gs_parquet_write_column(gs_parquet_writer *writer, const gs_column *column,
                                   gs_error *err);
+/* Does most of the work of that call ahead of it, for the schema's column `index`. Threads may
+ * prepare different columns at once, and while an earlier one is written. */
+gs_status gs_parquet_prepare_column(gs_parquet_writer *writer, size_t index,
+                                    const gs_column *column, gs_error *err);
 
 gs_status gs_parquet_finish(gs_parquet_writer *writer, gs_error *err);
 void gs_parquet_writer_free(gs_parquet_writer *writer);

@@ -280,27 +280,6 @@ struct FreePages {
 };
 using Pages = std::unique_ptr<gs_parquet_pages, FreePages>;
 
-/* A column of the row group that is about to be written. */
-struct EncodedColumn {
-    const gs_column *column, *model;
-    Pages pages; /* null if the column is left to be encoded as it is written */
-};
-
-gs_status encode_column(void *columns, size_t index, gs_error *err)
-{
-    auto visit = [](void *context, const gs_parquet_leaf *leaf, gs_error *) {
-        auto *out = static_cast<EncodedColumn *>(context);
-        out->pages.reset(gs_parquet_pages_new(leaf, out->model->required ? 0 : 1));
-        if (out->pages)
-            gs_parquet_pages_encode_all(out->pages.get());
-        return GS_OK;
-    };
-    EncodedColumn &out = static_cast<EncodedColumn *>(columns)[index];
-    return gs_type_is_nested(out.model->type)
-               ? GS_OK
-               : gs_parquet_visit_leaves(out.column, out.model, visit, &out, err);
-}
-
 template <typename Work> gs_status guarded(gs_error *err, Work work)
 {
     try {
@@ -326,12 +305,14 @@ struct gs_parquet_writer {
     int64_t row_group_bytes = 0;
     size_t next_column = 0;
     size_t threads = 1;
-    Pages next_pages; /* of the next leaf, if they are encoded already */
+    std::vector<Pages> prepared; /* for each column; null if it is encoded as it is written */
+    Pages next_pages;            /* of the next leaf, if they are encoded already */
 
     void start(const gs_parquet_options &options, gs_buffer *out)
     {
         encoding = options.encoding;
         threads = options.threads;
+        prepared.resize(schema.columns.count);
         leaves.Init(
             GroupNode::Make("table", Repetition::REQUIRED, nodes_of(schema.columns, false)));
         stream = std::make_shared<BufferStream>(out);
@@ -420,6 +401,7 @@ gs_status gs_parquet_write_column(gs_parquet_writer *writer, const gs_column *co
     const gs_columns &columns = writer->schema.columns;
     size_t index = writer->next_column;
     writer->next_column = (index + 1) % columns.count;
+    writer->next_pages = std::move(writer->prepared[index]);
     gs_status status =
         index > 0 ? GS_OK : guarded(err, [&] { writer->start_row_group(column->rows); });
     if (status == GS_OK)
@@ -429,20 +411,42 @@ gs_status gs_parquet_write_column(gs_parquet_writer *writer, const gs_column *co
     return guarded(err, [&] { writer->row_group->Finish(writer->row_group_bytes); });
 }
 
+gs_status gs_parquet_prepare_column(gs_parquet_writer *writer, size_t index,
+                                    const gs_column *column, gs_error *err)
+{
+    const gs_column *model = &writer->schema.columns.items[index];
+    if (writer->encoding != GS_PARQUET_PORTABLE || gs_type_is_nested(model->type))
+        return GS_OK;
+    struct Target {
+        Pages *pages;
+        int16_t defined;
+    } target = {&writer->prepared[index], int16_t(model->required ? 0 : 1)};
+    auto visit = [](void *context, const gs_parquet_leaf *leaf, gs_error *) {
+        auto [pages, defined] = *static_cast<Target *>(context);
+        pages->reset(gs_parquet_pages_new(leaf, defined));
+        if (*pages)
+            gs_parquet_pages_encode_all(pages->get());
+        return GS_OK;
+    };
+    return gs_parquet_visit_leaves(column, model, visit, &target, err);
+}
+
 gs_status gs_parquet_write(gs_parquet_writer *writer, const gs_batch *rows, gs_error *err)
 {
     assert(rows->columns.count == writer->schema.columns.count);
-    std::vector<EncodedColumn> columns;
-    for (size_t i = 0; i < rows->columns.count && rows->rows > 0; i++)
-        columns.push_back({&rows->columns.items[i], &writer->schema.columns.items[i], nullptr});
-    gs_status status = GS_OK;
-    if (writer->threads > 1 && writer->encoding == GS_PARQUET_PORTABLE)
-        status =
-            gs_parallel_for(columns.size(), writer->threads, encode_column, columns.data(), err);
-    for (size_t i = 0; i < columns.size() && status == GS_OK; i++) {
-        writer->next_pages = std::move(columns[i].pages);
-        status = gs_parquet_write_column(writer, columns[i].column, err);
-    }
+    struct RowGroup {
+        gs_parquet_writer *writer;
+        const gs_column *columns;
+    } group = {writer, rows->columns.items};
+    auto prepare = [](void *context, size_t index, gs_error *failure) {
+        auto [self, columns] = *static_cast<RowGroup *>(context);
+        return gs_parquet_prepare_column(self, index, &columns[index], failure);
+    };
+    size_t count = rows->rows > 0 ? rows->columns.count : 0;
+    gs_status status =
+        writer->threads > 1 ? gs_parallel_for(count, writer->threads, prepare, &group, err) : GS_OK;
+    for (size_t i = 0; i < count && status == GS_OK; i++)
+        status = gs_parquet_write_column(writer, &rows->columns.items[i], err);
     return status;
 }
 
