@@ -3,7 +3,6 @@
 #include "cli/figures.h"
 #include "cli/stopping.h"
 #include "core/log.h"
-#include "core/parallel.h"
 #include "ingest/privacy/id_file.h"
 #include "ingest/privacy/pseudonyms.h"
 #include "pipeline/maintain.h"
@@ -64,7 +63,7 @@ static gs_status erase_requested(gs_table_context *context, request_list *reques
 {
     const gs_settings *settings = context->settings;
     gs_erase_options options = {requests->items,    requests->count,  settings->privacy,
-                                &settings->rollups, settings->upkeep, gs_processor_count()};
+                                &settings->rollups, settings->upkeep};
     options.upkeep.stop = gs_stop_on_signal();
     gs_erase_report report;
     gs_status status = gs_table_context_check_rewritable(context, err);

@@ -50,6 +50,7 @@ void gs_read_upkeep_settings(gs_node *root, gs_settings *out)
                                        LARGEST_FILE_BYTES, DEFAULT_FILE_BYTES),
         .rolled_up_to = INT64_MAX,
         .memory_bytes = out->table.batch_bytes,
+        .threads = out->threads,
         .parquet = out->table.layout.parquet,
     };
 }

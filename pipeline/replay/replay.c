@@ -9,7 +9,7 @@
 #include "pipeline/maintain.h"
 #include "pipeline/replay/window.h"
 #include "sink/rollup/rollups.h"
-#include "sink/upkeep/rewriter.h"
+#include "sink/upkeep/parallel_scan.h"
 #include "sink/upkeep/staleness.h"
 #include "table/commit.h"
 #include "table/scan.h"
@@ -96,6 +96,19 @@ static gs_status replay_range(gs_replayer *replayer, gs_error *err)
     return status;
 }
 
+static gs_status make_enrichers(gs_replayer *replayer, gs_error *err)
+{
+    const gs_settings *settings = replayer->table_context->settings;
+    while (replayer->enrichers.count < gs_parallel_scan_threads(&settings->upkeep)) {
+        gs_enricher *enricher;
+        gs_status status = gs_enricher_new(&settings->enrich, &enricher, err);
+        if (status != GS_OK)
+            return status;
+        *gs_list_add(&replayer->enrichers) = enricher;
+    }
+    return GS_OK;
+}
+
 /* As a worker does, so that pushes and layers count that no worker has seen yet. */
 static gs_status load_snapshot(gs_replayer *replayer, gs_error *err)
 {
@@ -141,7 +154,7 @@ gs_status gs_replay(gs_table_context *table_context, const gs_replay_options *op
     if (status == GS_OK && options->from_topic)
         status = gs_rereader_open(table_context, options->stop, &replayer.topics, err);
     if (status == GS_OK)
-        status = gs_enricher_new(&table_context->settings->enrich, &replayer.enricher, err);
+        status = make_enrichers(&replayer, err);
     if (status == GS_OK)
         status = load_snapshot(&replayer, err);
     if (status == GS_OK && table_context->settings->source.topics.count > 0)
@@ -149,7 +162,7 @@ gs_status gs_replay(gs_table_context *table_context, const gs_replay_options *op
     if (status == GS_OK)
         status = replay_range(&replayer, err);
     gs_rereader_close(replayer.topics);
-    gs_enricher_free(replayer.enricher);
+    gs_list_free_pointers(&replayer.enrichers, gs_enricher_free);
     gs_reference_snapshot_release(replayer.reference_snapshot);
     *out = replayer.progress;
     return status == GS_OK ? gs_rollups_catch_up(&table_context->settings->rollups,

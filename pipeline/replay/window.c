@@ -2,7 +2,7 @@
 
 #include "ingest/source/origin_bitmap.h"
 #include "sink/conform.h"
-#include "sink/upkeep/rewriter.h"
+#include "sink/upkeep/parallel_scan.h"
 #include "table/evolve.h"
 #include "table/reference_version_range.h"
 #include "table/rejects/counts.h"
@@ -56,15 +56,20 @@ static gs_status write_rows(job *work, gs_batch *rows, gs_error *err)
     return status == GS_OK ? gs_rewriter_add(work->rewriter, rows, err) : status;
 }
 
+static gs_status write_enriched(job *work, gs_batch *events, gs_error *err)
+{
+    work->replayed += events->rows;
+    gs_reference_version_ranges_add_rows(&work->version_ranges, work->replayer->version, events);
+    return write_rows(work, events, err);
+}
+
 static gs_status enrich_events(void *context, gs_batch *events, gs_error *err)
 {
     job *work = context;
     const gs_replayer *replayer = work->replayer;
-    work->replayed += events->rows;
-    gs_reference_version_ranges_add_rows(&work->version_ranges, replayer->version, events);
     gs_status status =
-        gs_enricher_apply(replayer->enricher, replayer->reference_snapshot, events, err);
-    return status == GS_OK ? write_rows(work, events, err) : status;
+        gs_enricher_apply(replayer->enrichers.items[0], replayer->reference_snapshot, events, err);
+    return status == GS_OK ? write_enriched(work, events, err) : status;
 }
 
 /* Moves the rows that lie outside `period` to the batch that it returns. */
@@ -87,32 +92,69 @@ static gs_batch split_off_outside(gs_batch *rows, gs_period period)
     return outside;
 }
 
-static gs_status take_rows(void *context, gs_batch *rows, gs_error *err)
+static const gs_schema *columns_to_read(void *context, size_t file)
 {
-    job *work = context;
+    (void)file;
+    return &((const job *)context)->columns;
+}
+
+/* Each batch that it gives lies wholly inside the window, or wholly outside. */
+static gs_status split_and_enrich(void *context, size_t thread, gs_batch *rows, gs_batches *out,
+                                  gs_error *err)
+{
+    const job *work = context;
     const gs_replayer *replayer = work->replayer;
     gs_batch outside = split_off_outside(rows, work->window);
-    gs_status status = outside.rows > 0 && work->rewriter ? write_rows(work, &outside, err) : GS_OK;
-    gs_batch_free(&outside);
-    if (status != GS_OK || rows->rows == 0)
-        return status;
-    if (replayer->topics)
-        return gs_rereader_want(replayer->topics, rows, err);
-    gs_enricher_strip(replayer->enricher, rows);
-    return enrich_events(work, rows, err);
+    if (outside.rows > 0)
+        *gs_list_add(out) = outside;
+    if (rows->rows == 0)
+        return GS_OK;
+    gs_status status = GS_OK;
+    if (!replayer->topics) {
+        gs_enricher *enricher = replayer->enrichers.items[thread];
+        gs_enricher_strip(enricher, rows);
+        status = gs_enricher_apply(enricher, replayer->reference_snapshot, rows, err);
+    }
+    *gs_list_add(out) = gs_batch_move(rows);
+    return status;
+}
+
+static gs_status take_rows(void *context, size_t file, gs_batch *rows, gs_error *err)
+{
+    (void)file;
+    job *work = context;
+    gs_rereader *topics = work->replayer->topics;
+    int64_t time_us = gs_column_values(gs_batch_find(rows, GS_EVENT_TIME), int64_t)[0];
+    if (!gs_period_holds(work->window, time_us))
+        return work->rewriter ? write_rows(work, rows, err) : GS_OK;
+    return topics ? gs_rereader_want(topics, rows, err) : write_enriched(work, rows, err);
+}
+
+/* A row's `geoid` can change only with its message, or with the site that gave it its position. */
+static bool keeps_geoids(const job *work)
+{
+    return !work->replayer->topics && !work->replayer->table_context->settings->enrich.cells;
 }
 
 static gs_status take_files(job *work, gs_error *err)
 {
     const gs_data_files *files = gs_scan_files(work->scan);
     gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < files->count; i++) {
-        if (i > 0 && !work->replayer->topics &&
-            !gs_data_files_share_partition(files->items[i - 1], files->items[i]))
-            status = gs_rewriter_flush(work->rewriter, err);
-        if (status == GS_OK)
-            status = gs_scan_visit_file(work->scan, files->items[i], &work->columns, take_rows,
-                                        work, err);
+    for (size_t first = 0, end = 0; status == GS_OK && first < files->count; first = end) {
+        while (end < files->count &&
+               gs_data_files_share_partition(files->items[first], files->items[end]))
+            end++;
+        gs_parallel_scan input = {&work->replayer->table_context->settings->upkeep,
+                                  work->scan,
+                                  {.items = files->items + first, .count = end - first},
+                                  columns_to_read,
+                                  split_and_enrich,
+                                  take_rows,
+                                  work,
+                                  .rewriter = keeps_geoids(work) ? work->rewriter : NULL};
+        status = gs_parallel_scan_run(&input, err);
+        if (status == GS_OK && !work->replayer->topics)
+            status = gs_rewriter_end_files(work->rewriter, err);
     }
     return status;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     gs_table_context *table_context;
     const gs_replay_options *options;
-    gs_enricher *enricher;
+    GS_LIST(gs_enricher *) enrichers; /* one for each thread that reads */
     gs_reference_snapshot *reference_snapshot;
     int64_t version;     /* the reference snapshot's */
     gs_rereader *topics; /* NULL if the table's rows are the source */

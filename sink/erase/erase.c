@@ -28,7 +28,7 @@ typedef struct {
 static void add_table(erasure *job, gs_table *table)
 {
     *gs_list_add(&job->tables) = (gs_table_erasure){
-        table, .purge = {&job->options->upkeep, &job->erased, .threads = job->options->threads}};
+        table, .purge = {&job->options->upkeep, .erased = &job->erased}};
 }
 
 /* ---- The ids ---- */

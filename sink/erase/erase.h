@@ -12,7 +12,6 @@ typedef struct {
     const gs_privacy_options *privacy; /* may be NULL */
     const gs_rollups_options *rollups;
     gs_upkeep_options upkeep;
-    size_t threads;
 } gs_erase_options;
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* Compaction: chooses each partition's files, merges them, and commits the result. */
 #include "sink/sparse_merge.h"
-#include "sink/upkeep/rewriter.h"
+#include "sink/upkeep/parallel_scan.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/commit.h"
 #include "table/scan.h"
@@ -133,35 +133,31 @@ typedef struct {
     gs_sparse_merge *merge;
     gs_rewriter *rewriter;
     bool is_sparse;
-
-    size_t index; /* of the file that is being read */
-    bool has_write_failed;
 } pass;
 
-static gs_status copy_rows(void *context, gs_batch *rows, gs_error *err)
+static const gs_schema *columns_to_copy(void *context, size_t file)
 {
-    pass *at = context;
-    gs_status status = gs_sparse_merge_filter(at->merge, at->index, at->is_sparse, rows, err);
-    if (status == GS_OK)
-        status = gs_rewriter_add(at->rewriter, rows, err);
-    at->has_write_failed = status != GS_OK;
-    return status;
+    const pass *at = context;
+    return gs_sparse_merge_columns(at->merge, file, at->is_sparse);
+}
+
+static gs_status copy_rows(void *context, size_t file, gs_batch *rows, gs_error *err)
+{
+    const pass *at = context;
+    gs_status status = gs_sparse_merge_filter(at->merge, file, at->is_sparse, rows, err);
+    return status == GS_OK ? gs_rewriter_add(at->rewriter, rows, err) : status;
 }
 
 static gs_status make_pass(compaction *job, pass at, bool is_sparse, gs_error *err)
 {
     at.is_sparse = is_sparse;
     gs_rewriter_set_tag(at.rewriter, is_sparse ? GS_SPARSE_TAG : NULL);
-    gs_status status = GS_OK;
-    for (; status == GS_OK && at.index < at.files.count; at.index++) {
-        const gs_data_file *file = at.files.items[at.index];
-        const gs_schema *columns = gs_sparse_merge_columns(at.merge, at.index, is_sparse);
-        if (columns)
-            status = gs_scan_visit_file(at.scan, file, columns, copy_rows, &at, err);
-        if (!at.has_write_failed && (status == GS_BAD_INPUT || status == GS_NOT_FOUND))
-            gs_strings_add(&job->damaged, gs_data_file_path(file));
-    }
-    return status == GS_OK ? gs_rewriter_flush(at.rewriter, err) : status;
+    gs_parallel_scan input = {job->options, at.scan, at.files, columns_to_copy,
+                              .consume = copy_rows, .context = &at, .rewriter = at.rewriter};
+    gs_status status = gs_parallel_scan_run(&input, err);
+    if (input.unreadable && gs_is_damage(status))
+        gs_strings_add(&job->damaged, gs_data_file_path(input.unreadable));
+    return status == GS_OK ? gs_rewriter_end_files(at.rewriter, err) : status;
 }
 
 typedef struct {
@@ -192,7 +188,7 @@ static gs_status rewrite(compaction *job, const gs_scan *scan, const gs_data_fil
             status = make_pass(job, at, true, err);
         gs_sparse_merge_free(at.merge);
     }
-    return status;
+    return status == GS_OK ? gs_rewriter_flush(rewriter, err) : status;
 }
 
 /* Whether a commit that ended with `status` has surely not taken effect, and never will. */
@@ -211,8 +207,8 @@ static gs_status merge(compaction *job, const gs_scan *scan, const gs_data_files
     gs_status status = gs_rewriter_new(job->table, job->options, lease, &rewriter, err);
     if (status != GS_OK)
         return status;
-    const gs_data_files *written = gs_rewriter_files(rewriter);
     status = rewrite(job, scan, chosen, rewriter, err);
+    const gs_data_files *written = gs_rewriter_files(rewriter);
     bool is_unused = status != GS_OK;
     if (status == GS_OK) {
         for (size_t i = 0; i < written->count; i++)

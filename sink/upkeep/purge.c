@@ -4,23 +4,46 @@
 #include "ingest/privacy/erased_rows.h"
 #include "sink/rollup/range_key.h"
 #include "sink/rollup/sharing.h"
-#include "sink/upkeep/rewriter.h"
+#include "sink/upkeep/parallel_scan.h"
 
 /* The files that one commit replaces. */
 typedef struct {
     const gs_purge *purge;
+    const gs_upkeep_options *options; /* with the group's share of the threads and the memory */
     const gs_scan *scan;
     gs_data_files files;
     gs_rewriter *rewriter;
-    uint64_t erased_rows;
+    gs_schema columns; /* of the file that is being rewritten */
+    _Atomic uint64_t erased_rows;
 } group;
 
-static gs_status copy_rows(void *context, gs_batch *rows, gs_error *err)
+/* What takes the place of one file. */
+typedef struct {
+    gs_key_range_tag tag;
+    size_t first_file, end_file; /* among the rewriter's */
+} replacement;
+
+static const gs_schema *columns_to_copy(void *context, size_t file)
 {
+    (void)file;
+    return &((const group *)context)->columns;
+}
+
+static gs_status drop_erased(void *context, size_t thread, gs_batch *rows, gs_batches *out,
+                             gs_error *err)
+{
+    (void)thread, (void)err;
     group *work = context;
     if (work->purge->erased)
         work->erased_rows += gs_erased_rows_drop(work->purge->erased, rows, NULL);
-    return gs_rewriter_add(work->rewriter, rows, err);
+    *gs_list_add(out) = gs_batch_move(rows);
+    return GS_OK;
+}
+
+static gs_status copy_rows(void *context, size_t file, gs_batch *rows, gs_error *err)
+{
+    (void)file;
+    return gs_rewriter_add(((const group *)context)->rewriter, rows, err);
 }
 
 /* A wide table's file has only some of the columns, and should not gain the others. */
@@ -40,27 +63,46 @@ static gs_status find_columns(const group *work, const gs_data_file *file, gs_sc
     return GS_OK;
 }
 
-static gs_status rewrite_file(group *work, gs_data_file *file, gs_error *err)
+static gs_status rewrite_file(group *work, gs_data_file *file, replacement *out, gs_error *err)
 {
     const char *path = gs_data_file_path(file);
-    gs_key_range_tag keys = gs_key_range_format(gs_key_range_of_file(path));
-    const char *tag = strstr(basename(path), GS_KEY_RANGE_TAG) ? keys.text : NULL;
+    out->tag = gs_key_range_format(gs_key_range_of_file(path));
+    const char *tag = strstr(basename(path), GS_KEY_RANGE_TAG) ? out->tag.text : NULL;
     gs_rewriter_set_tag(work->rewriter, gs_data_file_is_sparse(file) ? GS_SPARSE_TAG : tag);
 
-    const gs_data_files *written = gs_rewriter_files(work->rewriter);
-    size_t first = written->count;
-    gs_schema columns = {0};
-    gs_status status = find_columns(work, file, &columns, err);
+    out->first_file = gs_rewriter_file_count(work->rewriter);
+    gs_parallel_scan input = {work->options, work->scan, {.items = &file, .count = 1}, columns_to_copy,
+                              drop_erased, copy_rows, work, .rewriter = work->rewriter};
+    gs_status status = find_columns(work, file, &work->columns, err);
     if (status == GS_OK)
-        status = gs_scan_visit_file(work->scan, file, &columns, copy_rows, work, err);
+        status = gs_parallel_scan_run(&input, err);
     if (status == GS_OK)
-        status = gs_rewriter_flush(work->rewriter, err);
+        status = gs_rewriter_end_files(work->rewriter, err);
+    out->end_file = gs_rewriter_file_count(work->rewriter);
+    gs_batch_free(&work->columns);
+    return status;
+}
+
+static void inherit_sequence_number(gs_data_file *file, replacement by, const gs_data_files *written)
+{
     /* With the old sequence number, the same delete files would apply to the new file. */
-    for (size_t i = first; !gs_data_file_has_deletes(file) && i < written->count; i++)
+    for (size_t i = by.first_file; !gs_data_file_has_deletes(file) && i < by.end_file; i++)
         gs_data_file_inherit_sequence_number(written->items[i],
                                              &(gs_data_files){.items = &file, .count = 1});
-    gs_rewriter_set_tag(work->rewriter, NULL);
-    gs_batch_free(&columns);
+}
+
+static gs_status rewrite_files(group *work, gs_error *err)
+{
+    replacement *replacements = gs_alloc(work->files.count, sizeof *replacements);
+    gs_status status = GS_OK;
+    for (size_t i = 0; status == GS_OK && i < work->files.count; i++)
+        status = rewrite_file(work, work->files.items[i], &replacements[i], err);
+    if (status == GS_OK)
+        status = gs_rewriter_flush(work->rewriter, err);
+    const gs_data_files *written = gs_rewriter_files(work->rewriter);
+    for (size_t i = 0; status == GS_OK && i < work->files.count; i++)
+        inherit_sequence_number(work->files.items[i], replacements[i], written);
+    free(replacements);
     return status;
 }
 
@@ -79,9 +121,7 @@ static gs_status plan_swap(void *context, const gs_table *table, gs_table_change
 
 static gs_status replace_files(group *work, gs_table *table, gs_error *err)
 {
-    gs_status status = GS_OK;
-    for (size_t i = 0; status == GS_OK && i < work->files.count; i++)
-        status = rewrite_file(work, work->files.items[i], err);
+    gs_status status = rewrite_files(work, err);
     bool is_unused = status != GS_OK;
     if (status == GS_OK)
         status = gs_table_commit(table, plan_swap, work, err);
@@ -93,7 +133,7 @@ static gs_status replace_files(group *work, gs_table *table, gs_error *err)
 typedef struct {
     gs_purge *purge;
     const gs_table *table;
-    gs_upkeep_options options; /* of one thread */
+    gs_upkeep_options options; /* of one group */
     GS_LIST(group) groups;
     atomic_bool has_conflict;
 } job;
@@ -133,18 +173,20 @@ static gs_status purge_group(void *context, size_t index, gs_error *err)
     return status == GS_CONFLICT ? GS_OK : status;
 }
 
-static void cut_groups(job *all, const gs_scan *scan, gs_data_files files)
+/* Into groups of about one size, so that those that run side by side end together. */
+static void cut_groups(job *all, const gs_scan *scan, gs_data_files files, size_t at_once)
 {
-    int64_t total_bytes = 0;
+    int64_t total_bytes = 0, bytes = 0;
     for (size_t i = 0; i < files.count; i++)
         total_bytes += gs_data_file_size(files.items[i]);
-    int64_t most_bytes = GS_MIN(gs_rewrite_bytes(all->purge->options),
-                                total_bytes / (int64_t)all->purge->threads + 1);
+    int64_t rounds = total_bytes / ((int64_t)at_once * gs_rewrite_bytes(all->purge->options)) + 1,
+            group_bytes = total_bytes / (rounds * (int64_t)at_once) + 1;
     for (size_t first = 0, end = 0; first < files.count; first = end) {
-        for (int64_t bytes = 0; end < files.count && bytes < most_bytes; end++)
+        for (bytes %= group_bytes; end < files.count && bytes < group_bytes; end++)
             bytes += gs_data_file_size(files.items[end]);
-        *gs_list_add(&all->groups) = (group){
-            all->purge, scan, .files = {.items = files.items + first, .count = end - first}};
+        *gs_list_add(&all->groups) =
+            (group){all->purge, &all->options, scan,
+                    .files = {.items = files.items + first, .count = end - first}};
     }
 }
 
@@ -152,11 +194,15 @@ gs_status gs_purge_files(gs_purge *purge, const gs_table *table, const gs_scan *
                          gs_data_files files, gs_error *err)
 {
     job all = {purge, table, .options = *purge->options};
-    all.options.memory_bytes /= purge->threads;
+    size_t threads = purge->options->threads;
+    cut_groups(&all, scan, files, threads);
+    size_t at_once = GS_MAX(GS_MIN(threads, all.groups.count), 1);
+    all.options.memory_bytes /= at_once;
+    /* With a second thread, a group goes on to its next file while one is being stored. */
+    all.options.threads = GS_MAX(threads / at_once, GS_MIN(threads, 2));
     /* A rollup's file owns its range of keys, and so must stay one file. */
     all.options.file_bytes = SIZE_MAX;
-    cut_groups(&all, scan, files);
-    gs_status status = gs_parallel_for(all.groups.count, purge->threads, purge_group, &all, err);
+    gs_status status = gs_parallel_for(all.groups.count, at_once, purge_group, &all, err);
     free(all.groups.items);
     if (status == GS_OK && all.has_conflict)
         return gs_fail(err, GS_CONFLICT, "another writer was at work on some of the files");
@@ -181,7 +227,7 @@ gs_status gs_upkeep_apply_deletes(gs_table *table, const gs_upkeep_options *opti
         if (options->dry_run)
             gs_tally_file(&report->purged, gs_data_file_size(file));
     }
-    gs_purge purge = {options, .threads = 1};
+    gs_purge purge = {.options = options};
     if (status == GS_OK && !options->dry_run)
         status = gs_purge_files(&purge, table, scan, files, err);
     gs_tally_add(&report->purged, (gs_file_tally){purge.files, purge.bytes});

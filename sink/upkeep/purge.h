@@ -8,7 +8,6 @@
 typedef struct {
     const gs_upkeep_options *options;
     const gs_erasure_list *erased; /* NULL to apply only the deletes */
-    size_t threads;
 
     /* Each purge adds to these. */
     _Atomic uint64_t files, bytes; /* that were replaced */

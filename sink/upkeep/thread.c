@@ -27,6 +27,7 @@ static gs_status run_round(const gs_upkeep_thread_options *options, gs_error *er
 {
     gs_upkeep_round round = {.options = *options->upkeep, .takes_turns = true};
     round.options.stop = options->stop;
+    round.options.threads = 1; /* the other processors are for ingestion */
     gs_backoff_set_frees_space(true);
     gs_status status = options->maintain(options->context, &round, err);
     if (status == GS_NOT_FOUND || *options->stop)

@@ -16,6 +16,7 @@ static gs_upkeep_options small_options(void)
     return (gs_upkeep_options){.rolled_up_to = INT64_MAX,
                                .file_bytes = 64 << 10,
                                .memory_bytes = 64 << 10,
+.threads = 3,
                                .stop = &never};
 }
 
@@ -58,7 +59,8 @@ static void rewrite_shuffled(gs_table *table, uint32_t count, size_t *files, siz
         gs_column_add_int32(&rows.columns.items[1], n);
         if (++rows.rows == 1000 || i + 1 == count) {
             assert_ok(gs_rewriter_add(rewriter, &rows, &err));
-            gs_batch_truncate(&rows, 0);
+            gs_batch_free(&rows);
+            rows = gs_batch_like(gs_table_schema(table));
         }
     }
     assert_ok(gs_rewriter_flush(rewriter, &err));
