@@ -11,6 +11,8 @@ enum {
     GROUP_ROWS = 128 << 10,
     GROUP_BYTES = 32 << 20,
     MEASURED_COLUMNS = 100, /* keeps the manifests of a wide table small */
+    /* Columns are written in order, so a quick one often waits for a slow one before it. */
+    COLUMNS_A_THREAD = 3,
 };
 
 typedef struct {
@@ -123,7 +125,9 @@ static gs_status write_group(gs_data_file_writer *writer, const gs_batch *rows,
                              const uint32_t *order, size_t count, gs_error *err)
 {
     size_t threads = GS_MIN(writer->layout->parquet.threads, count / GS_BATCH_ROWS);
-    row_group group = {writer, rows, order, count, .threads = GS_MAX(threads, 1)};
+    row_group group = {writer, rows, order, count,
+                       .threads = threads > 1 ? GS_MIN(COLUMNS_A_THREAD * threads,
+ writer->schema.columns.count) : 1};
     column_worker *workers = gs_alloc(group.threads, sizeof *workers);
     for (size_t i = 0; i < group.threads; i++)
         workers[i].group = &group;

@@ -2,6 +2,8 @@
  * and edge, and equal bins are joined. That costs less than looking each value's bin up. */
 #include "sink/rollup/histogram.h"
 
+#include "core/vectors.h"
+
 #include <math.h>
 
 /* Lets 0.3 begin a bin of width 0.1, though neither is a double. */
@@ -47,7 +49,8 @@ static int compare_edges(const void *a, const void *b)
     return GS_COMPARE(((const bin *)a)->edge, ((const bin *)b)->edge);
 }
 
-/* Both write one group's distinct bins to `to`, in order, and return their number. */
+/* Both write one group's distinct bins to `to`, in order, and return their number. `to` may
+ * be `from`, or lie before it. */
 static size_t join_by_sorting(bin *from, size_t count, bin *to)
 {
     gs_sort(from, count, sizeof *from, compare_edges);
@@ -65,7 +68,7 @@ static size_t join_by_sorting(bin *from, size_t count, bin *to)
 static size_t join_group(bin *from, size_t count, double bins_a_unit, bin *to)
 {
     if (count < 2) {
-        memcpy(to, from, count * sizeof *to);
+        memmove(to, from, count * sizeof *to);
         return count;
     }
     double least = from[0].edge, most = least;
@@ -77,25 +80,31 @@ static size_t join_group(bin *from, size_t count, double bins_a_unit, bin *to)
     if (!(span < MOST_COUNTED_BINS && fabs(least) * bins_a_unit < FURTHEST_COUNTED_BIN))
         return join_by_sorting(from, count, to);
 
-    int64_t counts[MOST_COUNTED_BINS];
-    double edges[MOST_COUNTED_BINS];
-    memset(counts, 0, (size_t)span * sizeof *counts);
+    struct {
+        double edge;
+        int64_t count;
+    } counted[MOST_COUNTED_BINS];
+    memset(counted, 0, (size_t)span * sizeof *counted);
     for (size_t i = 0; i < count; i++) {
-        int place = (int)floor((from[i].edge - least) * bins_a_unit + 0.5);
-        counts[place] += from[i].count;
-        edges[place] = from[i].edge;
+        /* It is not negative, so the cast rounds down. NOLINTNEXTLINE(bugprone-incorrect-roundings) */
+        int place = (int)((from[i].edge - least) * bins_a_unit + 0.5);
+        counted[place].edge = from[i].edge;
+        counted[place].count += from[i].count;
     }
+    /* Which places are empty cannot be predicted. The last never is, so nothing goes past it. */
+    uint32_t group = from->group;
     size_t distinct = 0;
-    for (size_t place = 0; place < (size_t)span; place++)
-        if (counts[place] > 0)
-            to[distinct++] = (bin){edges[place], counts[place], from->group};
+    for (size_t place = 0; place < (size_t)span; place++) {
+        to[distinct] = (bin){counted[place].edge, counted[place].count, group};
+        distinct += counted[place].count > 0;
+    }
     return distinct;
 }
 
-static void join(gs_histograms *histograms)
+/* A counting sort. The caller frees the result. */
+static bin *sort_by_group(const bin *bins, size_t count)
 {
-    bin *bins = histograms->bins.items;
-    size_t count = histograms->bins.count, group_count = 0;
+    size_t group_count = 0;
     for (size_t i = 0; i < count; i++)
         group_count = GS_MAX(group_count, (size_t)bins[i].group + 1);
     uint32_t *ends = gs_alloc(group_count + 1, sizeof *ends);
@@ -103,17 +112,39 @@ static void join(gs_histograms *histograms)
         ends[bins[i].group + 1]++;
     for (size_t group = 1; group < group_count; group++)
         ends[group] += ends[group - 1];
-    bin *by_group = gs_resize(NULL, count, sizeof *by_group);
+    bin *sorted = gs_resize(NULL, count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
-        by_group[ends[bins[i].group]++] = bins[i];
-
-    size_t kept = 0;
-    for (size_t group = 0, start = 0; group < group_count; start = ends[group++])
-        kept += join_group(by_group + start, ends[group] - start, 1 / histograms->bin_width,
-                           bins + kept);
-    histograms->joined = histograms->bins.count = kept;
-    free(by_group);
+        sorted[ends[bins[i].group]++] = bins[i];
     free(ends);
+    return sorted;
+}
+
+/* Sorted events come a group at a time. Their bins need no sorting, and leave earlier ones alone. */
+static void join(gs_histograms *histograms)
+{
+    bin *bins = histograms->bins.items;
+    size_t count = histograms->bins.count, kept = histograms->joined;
+    uint32_t least_group = UINT32_MAX;
+    bool is_by_group = true;
+    for (size_t i = kept; i < count; i++) {
+        least_group = GS_MIN(least_group, bins[i].group);
+        is_by_group &= i == 0 || bins[i - 1].group <= bins[i].group;
+    }
+    while (kept > 0 && bins[kept - 1].group >= least_group)
+        kept--;
+    if (kept == count)
+        return;
+
+    count -= kept;
+    bin *sorted = is_by_group ? NULL : sort_by_group(bins + kept, count),
+        *from = sorted ? sorted : bins + kept;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && from[end].group == from[first].group)
+            end++;
+        kept += join_group(from + first, end - first, 1 / histograms->bin_width, bins + kept);
+    }
+    histograms->joined = histograms->bins.count = kept;
+    free(sorted);
 }
 
 static void join_if_doubled(gs_histograms *histograms)
@@ -124,13 +155,13 @@ static void join_if_doubled(gs_histograms *histograms)
 
 /* ---- Values and maps ---- */
 
-static double lower_edge(double value, double width)
+GS_INLINED double lower_edge(double value, double width)
 {
     double number = floor(value / width + EDGE_TOLERANCE);
     return width < 1 ? number / (1 / width) : number * width;
 }
 
-void gs_histograms_add_values(gs_histograms *histograms, const double *values,
+GS_VECTORISED void gs_histograms_add_values(gs_histograms *histograms, const double *values,
                               const uint32_t *groups, size_t count)
 {
     for (size_t i = 0; i < count; i++)

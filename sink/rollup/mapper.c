@@ -2,6 +2,7 @@
 
 #include "enrich/enricher.h"
 #include "ingest/transform/filter.h"
+#include "sink/rollup/place_cache.h"
 #include "sink/rollup/range_key.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@ struct gs_mapper {
     const gs_bound_spec *spec;
     gs_calendar calendar;
     gs_grid *grid;
+    gs_place_cache *places; /* of the grid's cells */
     gs_filter *filter;
     gs_json_parser *json;
     bool *has_seen_kpi;
@@ -25,6 +27,8 @@ gs_status gs_mapper_open(const gs_bound_spec *spec, gs_mapper **out, gs_error *e
     gs_status status = gs_time_zone_open(options->time_zone, &mapper->calendar.zone, err);
     if (status == GS_OK && options->grid)
         status = gs_grid_open(options->grid, &mapper->grid, err);
+    if (status == GS_OK && options->grid)
+        mapper->places = gs_place_cache_new(mapper->grid);
     if (status == GS_OK && options->where)
         status = gs_filter_open(options->section, options->where, options->time_zone,
                                 &mapper->filter, err);
@@ -41,6 +45,7 @@ void gs_mapper_close(gs_mapper *mapper)
     if (!mapper)
         return;
     gs_time_zone_close(mapper->calendar.zone);
+    gs_place_cache_free(mapper->places);
     gs_grid_free(mapper->grid);
     gs_filter_close(mapper->filter);
     gs_json_parser_free(mapper->json);
@@ -81,10 +86,10 @@ void gs_mapper_range_keys(gs_mapper *mapper, const gs_column *keys, size_t rows,
     gs_range_keys_hash(keys, mapper->spec->keys.columns.count, rows, out);
     if (!mapper->grid)
         return;
-    double *lon_deg = gs_resize(NULL, 2 * rows, sizeof *lon_deg), *lat_deg = lon_deg + rows;
-    gs_grid_centres(mapper->grid, gs_column_values(&keys[0], uint64_t), rows, lon_deg, lat_deg);
-    gs_range_keys_place(lon_deg, lat_deg, rows, out);
-    free(lon_deg);
+    uint64_t *places = gs_resize(NULL, rows, sizeof *places);
+    gs_place_cache_find(mapper->places, gs_column_values(&keys[0], uint64_t), rows, places);
+    gs_range_keys_place(places, rows, out);
+    free(places);
 }
 
 static bool is_at_site(const gs_column *inferred, size_t row)

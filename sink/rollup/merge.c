@@ -9,13 +9,19 @@ enum {
     EVENTS_A_THREAD = 50000,
 };
 
+typedef struct {
+    const gs_backlog_file *events;
+    int64_t period_us, geoid; /* the least of each */
+} input_file;
+
 struct gs_merge {
     gs_merge_options options;
     gs_range_budget budget;
     gs_schema state; /* the columns to read of a stored file */
 
-    GS_LIST(const gs_backlog_file *) files;
+    GS_LIST(input_file) files;
     atomic_size_t next_file;
+    atomic_bool has_failed;
     GS_LIST(gs_shuffle *) shuffles; /* one for each thread */
     gs_merge_ranges ranges;
 
@@ -76,6 +82,24 @@ static gs_key_range reach_of_share(const gs_merge_options *options)
     return reach;
 }
 
+static int64_t least_geoid(const gs_scan *scan, const gs_data_file *file)
+{
+    const gs_column *geoid = gs_batch_find(gs_scan_schema(scan), GS_GEOID);
+    int64_t bounds[2];
+    return geoid && gs_data_file_integer_bounds(file, geoid->field_id, bounds) ? bounds[0] : 0;
+}
+
+/* Files of one period and area have the same groups, which a shuffle that gets them together can
+ * combine instead of spilling their events. */
+static int by_period_and_area(const void *a, const void *b)
+{
+    const input_file *left = a, *right = b;
+    if (left->period_us != right->period_us)
+        return GS_COMPARE(left->period_us, right->period_us);
+    return left->geoid != right->geoid ? GS_COMPARE(left->geoid, right->geoid)
+                                       : GS_COMPARE(left->events, right->events);
+}
+
 static void choose_files(gs_merge *merge, gs_mapper *mapper)
 {
     const gs_backlog *backlog = merge->options.backlog;
@@ -93,8 +117,10 @@ static void choose_files(gs_merge *merge, gs_mapper *mapper)
             bounds.centres = gs_grid_bound_centres(grid, gs_file_box(backlog->scan, events->file));
         if (is_wanted(merge, bounds) &&
             (!grid || gs_key_ranges_overlap(gs_key_range_of_box(bounds.centres), reach)))
-            *gs_list_add(&merge->files) = events;
+            *gs_list_add(&merge->files) = (input_file){events, bounds.starts.from_us,
+                                                       least_geoid(backlog->scan, events->file)};
     }
+    gs_list_sort(&merge->files, by_period_and_area);
 }
 
 /* ---- Mapping them ---- */
@@ -155,6 +181,17 @@ static gs_status map_batch(void *context, gs_batch *events, gs_error *err)
     return status == GS_OK ? check_stop(task->merge, err) : status;
 }
 
+/* Takes neighbouring files for one thread, ever fewer so that the threads end together. Returns the
+ * first, which is `*end` or later if none are left. */
+static size_t claim_files(gs_merge *merge, size_t *end)
+{
+    size_t count = merge->files.count, claimed = merge->next_file;
+    size_t wanted = (count - GS_MIN(claimed, count)) / (2 * merge->shuffles.count) + 1;
+    size_t first = atomic_fetch_add(&merge->next_file, wanted);
+    *end = GS_MIN(first + wanted, count);
+    return first;
+}
+
 static gs_status map_files(void *context, size_t thread, gs_error *err)
 {
     gs_merge *merge = context;
@@ -162,15 +199,17 @@ static gs_status map_files(void *context, size_t thread, gs_error *err)
     map_task task = {merge, .shuffle = merge->shuffles.items[thread],
                      .reach = reach_of_share(options)};
     gs_status status = borrow_mapper(merge, &task.mapper, err);
-    for (size_t i; status == GS_OK && (i = merge->next_file++) < merge->files.count;) {
-        task.events = merge->files.items[i];
+    for (size_t i = 0, end = 0; status == GS_OK && !merge->has_failed; i++) {
+        if (i == end && (i = claim_files(merge, &end)) >= end)
+            break;
+        task.events = merge->files.items[i].events;
         status = gs_scan_visit_file(options->backlog->scan, task.events->file,
                                     &options->spec->inputs, map_batch, &task, err);
     }
     if (status == GS_OK)
         gs_shuffle_finish(task.shuffle);
     else
-        merge->next_file = merge->files.count;
+        merge->has_failed = true;
     return_mapper(merge, task.mapper);
     return status;
 }
@@ -182,7 +221,7 @@ static gs_status map_all(gs_merge *merge, gs_error *err)
                                   gs_ranges_sample_every(merge->budget)};
     int64_t events = 0;
     for (size_t i = 0; i < merge->files.count; i++)
-        events += gs_data_file_rows(merge->files.items[i]->file);
+        events += gs_data_file_rows(merge->files.items[i].events->file);
     size_t threads = GS_MIN(merge->budget.threads, (size_t)events / EVENTS_A_THREAD + 1);
     while (merge->shuffles.count < GS_MIN(threads, merge->files.count))
         *gs_list_add(&merge->shuffles) = gs_shuffle_new(&shuffle);

@@ -68,31 +68,49 @@ static uint64_t seed_of(const char *name)
     return seed;
 }
 
+static inline int64_t hash_of(gs_bytes value, uint64_t seed)
+{
+    return (int64_t)(XXH3_64bits_withSeed(value.data, value.size, seed) >> 1U);
+}
+
+/* With their size as a constant, the compiler reduces the hash to a few instructions. */
+static __attribute__((flatten)) void hash_longs(const int64_t *values, size_t rows, uint64_t seed, int64_t *out)
+{
+    for (size_t row = 0; row < rows; row++)
+        out[row] ^= hash_of((gs_bytes){(const char *)&values[row], sizeof *values}, seed);
+}
+
 void gs_range_keys_hash(const gs_column *keys, size_t key_count, size_t rows, int64_t *out)
 {
     memset(out, 0, rows * sizeof *out);
     for (const gs_column *column = keys; column < keys + key_count; column++) {
         uint64_t seed = seed_of(column->name);
+        if (column->type.kind == GS_INT64 && column->null_count == 0) {
+            hash_longs(gs_column_values(column, int64_t), rows, seed, out);
+            continue;
+        }
         for (size_t row = 0; row < rows; row++) {
             int64_t word;
             gs_bytes value = widest_form(column, row, &word);
             if (!gs_column_is_null(column, row))
-                out[row] ^= (int64_t)(XXH3_64bits_withSeed(value.data, value.size, seed) >> 1U);
+                out[row] ^= hash_of(value, seed);
         }
     }
 }
 
-void gs_range_keys_place(double *lon_deg, double *lat_deg, size_t rows, int64_t *keys)
+void gs_places_of_centres(double *lon_deg, double *lat_deg, size_t rows, uint64_t *places)
 {
     for (size_t row = 0; row < rows; row++) {
         lon_deg[row] += NUDGE_DEG;
         lat_deg[row] += NUDGE_DEG;
     }
-    uint64_t *places = gs_resize(NULL, rows, sizeof *places);
     gs_geosot_locate(lon_deg, lat_deg, rows, PLACE_LEVEL, places);
+}
+
+void gs_range_keys_place(const uint64_t *places, size_t rows, int64_t *keys)
+{
     for (size_t row = 0; row < rows; row++)
         keys[row] = (int64_t)(places[row] << HASH_BITS | (uint64_t)keys[row] >> 2 * PLACE_LEVEL);
-    free(places);
 }
 
 gs_key_range gs_key_range_of_box(gs_box box)

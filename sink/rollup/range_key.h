@@ -29,8 +29,11 @@ static inline bool gs_key_ranges_overlap(gs_key_range a, gs_key_range b)
  * order, and when one that is null is added. */
 void gs_range_keys_hash(const gs_column *keys, size_t key_count, size_t rows, int64_t *out);
 
-/* Puts the places of the centres of a grid's cells before those hashes. Overwrites the centres. */
-void gs_range_keys_place(double *lon_deg, double *lat_deg, size_t rows, int64_t *keys);
+/* A cell's place is the GeoSOT id of its centre, which has 36 bits. Overwrites the centres. */
+void gs_places_of_centres(double *lon_deg, double *lat_deg, size_t rows, uint64_t *places);
+
+/* Puts the places of a grid's cells before those hashes. */
+void gs_range_keys_place(const uint64_t *places, size_t rows, int64_t *keys);
 
 /* The keys that cells can have whose centres are in `box`. */
 gs_key_range gs_key_range_of_box(gs_box box);

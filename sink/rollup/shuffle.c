@@ -5,9 +5,10 @@
 
 enum {
     BLOCK_ROWS = 4096,
+    COMBINED_BLOCK_EVENTS = 4 * BLOCK_ROWS,
     SORT_BYTES_A_ROW = 28,
     /* A group's state is several times as wide as an event, so fewer would not repay combining. */
-    EVENTS_TO_COMBINE = 16,
+    EVENTS_TO_COMBINE = 6,
 };
 
 typedef struct {
@@ -106,14 +107,14 @@ static void note_touched(gs_shuffle *shuffle, sorted_run run)
     }
 }
 
-static gs_batch *add_block(gs_shuffle *shuffle, int64_t period_us, const int64_t *keys,
-                           size_t count, bool is_state)
+/* Takes `rows`, which stand for `count` of the run's events. */
+static block *add_block(gs_shuffle *shuffle, sorted_run run, size_t first, size_t count,
+                        gs_batch rows)
 {
-    gs_batch *rows = gs_alloc(1, sizeof *rows);
-    *rows = gs_batch_like(is_state ? &shuffle->state : &shuffle->buffer);
-    *gs_list_add(&shuffle->blocks) =
-        (block){period_us, {keys[0], keys[count - 1]}, is_state, .rows = rows};
-    return rows;
+    block *added = gs_list_add(&shuffle->blocks);
+    *added = (block){run.period_us, {run.keys[first], run.keys[first + count - 1]},
+                     .rows = gs_new(gs_batch, rows.rows, rows.columns)};
+    return added;
 }
 
 static gs_status spill_last_block(gs_shuffle *shuffle, gs_error *err)
@@ -131,37 +132,32 @@ static gs_status store_events(gs_shuffle *shuffle, sorted_run run, bool spills, 
     gs_status status = GS_OK;
     for (size_t first = 0; first < run.count && status == GS_OK; first += BLOCK_ROWS) {
         size_t count = GS_MIN(run.count - first, BLOCK_ROWS);
-        gs_batch_gather(add_block(shuffle, run.period_us, run.keys + first, count, false),
-                        &shuffle->buffer, run.order + first, count);
+        gs_batch events = gs_batch_like(&shuffle->buffer);
+        gs_batch_gather(&events, &shuffle->buffer, run.order + first, count);
+        add_block(shuffle, run, first, count, events);
         if (spills)
             status = spill_last_block(shuffle, err);
     }
     return status;
 }
 
+/* The run is sorted, so few groups span two blocks, and each block is combined within the cache. */
 static gs_status store_combined(gs_shuffle *shuffle, sorted_run run, bool spills, gs_error *err)
 {
-    gs_aggregates *combined = gs_aggregates_new(shuffle->options.spec);
     gs_batch events = gs_batch_like(&shuffle->buffer);
-    for (size_t first = 0; first < run.count; first += BLOCK_ROWS) {
-        gs_batch_truncate(&events, 0);
-        gs_batch_gather(&events, &shuffle->buffer, run.order + first,
-                        GS_MIN(run.count - first, BLOCK_ROWS));
-        gs_aggregates_add_events(combined, &events);
-    }
-    gs_batch state = gs_aggregates_state(combined);
-    const int64_t *keys = gs_aggregates_range_keys(combined);
     gs_status status = GS_OK;
-    for (size_t first = 0; first < state.rows && status == GS_OK; first += BLOCK_ROWS) {
-        size_t count = GS_MIN(state.rows - first, BLOCK_ROWS);
-        gs_batch_append(add_block(shuffle, run.period_us, keys + first, count, true), &state, first,
-                        count);
+    for (size_t first = 0; first < run.count && status == GS_OK; first += COMBINED_BLOCK_EVENTS) {
+        size_t count = GS_MIN(run.count - first, COMBINED_BLOCK_EVENTS);
+        gs_batch_truncate(&events, 0);
+        gs_batch_gather(&events, &shuffle->buffer, run.order + first, count);
+        gs_aggregates *combined = gs_aggregates_new(shuffle->options.spec);
+        gs_aggregates_add_events(combined, &events);
+        add_block(shuffle, run, first, count, gs_aggregates_state(combined))->is_state = true;
+        gs_aggregates_free(combined);
         if (spills)
             status = spill_last_block(shuffle, err);
     }
-    gs_batch_free(&state);
     gs_batch_free(&events);
-    gs_aggregates_free(combined);
     return status;
 }
 

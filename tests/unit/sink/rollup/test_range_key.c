@@ -19,7 +19,9 @@ TEST(keys_are_those_of_the_stored_format)
     gs_column_add_double(gs_batch_add(&keys, "band", GS_FLOAT64), 1.5);
     int64_t key = hash_of(&keys);
     assert_int_equal(key, 8972338274668559137);
-    gs_range_keys_place(&(double){116.3}, &(double){39.9}, 1, &key);
+    uint64_t place;
+    gs_places_of_centres(&(double){116.3}, &(double){39.9}, 1, &place);
+    gs_range_keys_place(&place, 1, &key);
     assert_int_equal(key, 263274039312138849);
     assert_true(gs_key_range_holds(gs_key_range_of_box((gs_box){116, 39, 117, 40}), key));
     assert_false(gs_key_range_holds(gs_key_range_of_box((gs_box){115, 39, 115.9, 39.5}), key));
