@@ -125,17 +125,18 @@ static gs_status write_group(gs_data_file_writer *writer, const gs_batch *rows,
                              const uint32_t *order, size_t count, gs_error *err)
 {
     size_t threads = GS_MIN(writer->layout->parquet.threads, count / GS_BATCH_ROWS);
-    row_group group = {writer, rows, order, count,
-                       .threads = threads > 1 ? GS_MIN(COLUMNS_A_THREAD * threads,
- writer->schema.columns.count) : 1};
+    row_group group = {
+        writer, rows, order, count,
+        .threads =
+            threads > 1 ? GS_MIN(COLUMNS_A_THREAD * threads, writer->schema.columns.count) : 1};
     column_worker *workers = gs_alloc(group.threads, sizeof *workers);
     for (size_t i = 0; i < group.threads; i++)
         workers[i].group = &group;
     static const gs_pipeline_stage stages[] = {{prepare_column, false}, {write_column, true}};
-    gs_status status = gs_parallel_pipeline_run(
-        &(gs_parallel_pipeline){next_column, stages, GS_COUNT(stages), workers, group.threads,
-                                sizeof *workers},
-        err);
+    gs_status status =
+        gs_parallel_pipeline_run(&(gs_parallel_pipeline){next_column, stages, GS_COUNT(stages),
+                                                         workers, group.threads, sizeof *workers},
+                                 err);
     for (size_t i = 0; i < group.threads; i++)
         gs_column_free(&workers[i].column);
     free(workers);
