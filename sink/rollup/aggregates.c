@@ -138,6 +138,11 @@ void gs_aggregates_add_state(gs_aggregates *aggregates, gs_batch *state, gs_key_
 
 /* ---- Columns ---- */
 
+size_t gs_aggregates_group_count(const gs_aggregates *aggregates)
+{
+    return aggregates->tallies.count;
+}
+
 const int64_t *gs_aggregates_range_keys(const gs_aggregates *aggregates)
 {
     return gs_groups_range_keys(aggregates->groups);

@@ -16,6 +16,8 @@ void gs_aggregates_add_events(gs_aggregates *aggregates, const gs_batch *mapped)
 void gs_aggregates_add_state(gs_aggregates *aggregates, gs_batch *state, gs_key_range range,
                              gs_mapper *mapper);
 
+size_t gs_aggregates_group_count(const gs_aggregates *aggregates);
+
 /* For each group, in order of first appearance. */
 const int64_t *gs_aggregates_range_keys(const gs_aggregates *aggregates);
 

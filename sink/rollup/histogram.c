@@ -86,7 +86,8 @@ static size_t join_group(bin *from, size_t count, double bins_a_unit, bin *to)
     } counted[MOST_COUNTED_BINS];
     memset(counted, 0, (size_t)span * sizeof *counted);
     for (size_t i = 0; i < count; i++) {
-        /* It is not negative, so the cast rounds down. NOLINTNEXTLINE(bugprone-incorrect-roundings) */
+        /* It is not negative, so the cast rounds down. NOLINTNEXTLINE(bugprone-incorrect-roundings)
+         */
         int place = (int)((from[i].edge - least) * bins_a_unit + 0.5);
         counted[place].edge = from[i].edge;
         counted[place].count += from[i].count;
@@ -119,7 +120,8 @@ static bin *sort_by_group(const bin *bins, size_t count)
     return sorted;
 }
 
-/* Sorted events come a group at a time. Their bins need no sorting, and leave earlier ones alone. */
+/* Sorted events come a group at a time. Their bins need no sorting, and leave earlier ones alone.
+ */
 static void join(gs_histograms *histograms)
 {
     bin *bins = histograms->bins.items;
@@ -162,7 +164,7 @@ GS_INLINED double lower_edge(double value, double width)
 }
 
 GS_VECTORISED void gs_histograms_add_values(gs_histograms *histograms, const double *values,
-                              const uint32_t *groups, size_t count)
+                                            const uint32_t *groups, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (!isnan(values[i]))

@@ -20,7 +20,7 @@ struct gs_merge {
     gs_schema state; /* the columns to read of a stored file */
 
     GS_LIST(input_file) files;
-    atomic_size_t next_file;
+    atomic_size_t claimed_files;
     atomic_bool has_failed;
     GS_LIST(gs_shuffle *) shuffles; /* one for each thread */
     gs_merge_ranges ranges;
@@ -181,15 +181,21 @@ static gs_status map_batch(void *context, gs_batch *events, gs_error *err)
     return status == GS_OK ? check_stop(task->merge, err) : status;
 }
 
-/* Takes neighbouring files for one thread, ever fewer so that the threads end together. Returns the
- * first, which is `*end` or later if none are left. */
-static size_t claim_files(gs_merge *merge, size_t *end)
+typedef struct {
+    size_t next, end;
+} claim;
+
+/* A thread claims neighbouring files together, ever fewer so that the threads end at one time. NULL
+ * when none are left. */
+static const gs_backlog_file *next_file(gs_merge *merge, claim *own)
 {
-    size_t count = merge->files.count, claimed = merge->next_file;
-    size_t wanted = (count - GS_MIN(claimed, count)) / (2 * merge->shuffles.count) + 1;
-    size_t first = atomic_fetch_add(&merge->next_file, wanted);
-    *end = GS_MIN(first + wanted, count);
-    return first;
+    size_t count = merge->files.count, claimed = merge->claimed_files;
+    if (own->next == own->end) {
+        size_t wanted = (count - GS_MIN(claimed, count)) / (2 * merge->shuffles.count) + 1;
+        own->next = atomic_fetch_add(&merge->claimed_files, wanted);
+        own->end = own->next + wanted;
+    }
+    return own->next < count && !merge->has_failed ? merge->files.items[own->next++].events : NULL;
 }
 
 static gs_status map_files(void *context, size_t thread, gs_error *err)
@@ -199,10 +205,10 @@ static gs_status map_files(void *context, size_t thread, gs_error *err)
     map_task task = {merge, .shuffle = merge->shuffles.items[thread],
                      .reach = reach_of_share(options)};
     gs_status status = borrow_mapper(merge, &task.mapper, err);
-    for (size_t i = 0, end = 0; status == GS_OK && !merge->has_failed; i++) {
-        if (i == end && (i = claim_files(merge, &end)) >= end)
+    for (claim own = {0}; status == GS_OK;) {
+        task.events = next_file(merge, &own);
+        if (!task.events)
             break;
-        task.events = merge->files.items[i].events;
         status = gs_scan_visit_file(options->backlog->scan, task.events->file,
                                     &options->spec->inputs, map_batch, &task, err);
     }

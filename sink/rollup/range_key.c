@@ -74,7 +74,8 @@ static inline int64_t hash_of(gs_bytes value, uint64_t seed)
 }
 
 /* With their size as a constant, the compiler reduces the hash to a few instructions. */
-static __attribute__((flatten)) void hash_longs(const int64_t *values, size_t rows, uint64_t seed, int64_t *out)
+static __attribute__((flatten)) void hash_longs(const int64_t *values, size_t rows, uint64_t seed,
+                                                int64_t *out)
 {
     for (size_t row = 0; row < rows; row++)
         out[row] ^= hash_of((gs_bytes){(const char *)&values[row], sizeof *values}, seed);

@@ -9,6 +9,9 @@ enum {
     SORT_BYTES_A_ROW = 28,
     /* A group's state is several times as wide as an event, so fewer would not repay combining. */
     EVENTS_TO_COMBINE = 6,
+    COMBINER_GROUPS = 16 << 10, /* about as many as stay in the cache */
+    /* After the combiner has failed to repay its work, so many times its events go past it. */
+    COMBINER_BACKOFF = 32,
 };
 
 typedef struct {
@@ -19,11 +22,21 @@ typedef struct {
     gs_spill_extent extent;
 } block;
 
+/* Aggregates one period's events as they come, which saves sorting them. */
+typedef struct {
+    gs_aggregates *aggregates; /* NULL while it is empty */
+    int64_t period_us;
+    size_t events;
+    size_t events_to_pass; /* to the buffer, before it takes any again */
+} combiner;
+
 struct gs_shuffle {
     gs_shuffle_options options;
     gs_batch buffer;
     gs_schema state;
     GS_LIST(block) blocks; /* by period, once it is finished */
+    combiner combiner;
+    size_t kept_bytes; /* of the combiner's blocks that were not spilled; the buffer has the rest */
     gs_spill *spill;
     gs_key_sample sample;
     gs_touched_ranges touched;
@@ -54,6 +67,7 @@ void gs_shuffle_free(gs_shuffle *shuffle)
     for (size_t i = 0; i < shuffle->blocks.count; i++)
         free_rows(&shuffle->blocks.items[i]);
     free(shuffle->blocks.items);
+    gs_aggregates_free(shuffle->combiner.aggregates);
     gs_batch_free(&shuffle->buffer);
     gs_batch_free(&shuffle->state);
     gs_spill_close(shuffle->spill);
@@ -65,7 +79,7 @@ void gs_shuffle_free(gs_shuffle *shuffle)
 
 /* ---- Writing ---- */
 
-/* The buffer's rows of one period, in order of key. */
+/* Rows of one period, in order of key. */
 typedef struct {
     int64_t period_us;
     const uint32_t *order;
@@ -78,16 +92,19 @@ static const int64_t *integers_of(const gs_batch *mapped, size_t column)
     return gs_column_values(&mapped->columns.items[column], int64_t);
 }
 
-/* Returns the number of distinct keys. */
-static size_t take_sample(gs_shuffle *shuffle, sorted_run run)
+/* Returns the number of distinct keys. `events` gives each row's, or is NULL if they are events. */
+static size_t take_sample(gs_shuffle *shuffle, sorted_run run, const int64_t *events)
 {
     size_t distinct = 0;
     for (size_t first = 0, end = 0; first < run.count; first = end, distinct++) {
         while (end < run.count && run.keys[end] == run.keys[first])
             end++;
-        if (gs_key_is_sampled(run.keys[first], shuffle->options.sample_every))
-            *gs_list_add(&shuffle->sample) =
-                (gs_sampled_key){run.period_us, run.keys[first], (int64_t)(end - first)};
+        if (!gs_key_is_sampled(run.keys[first], shuffle->options.sample_every))
+            continue;
+        gs_sampled_key sampled = {run.period_us, run.keys[first], 0};
+        for (size_t i = first; i < end; i++)
+            sampled.events += events ? events[run.order[i]] : 1;
+        *gs_list_add(&shuffle->sample) = sampled;
     }
     return distinct;
 }
@@ -107,12 +124,13 @@ static void note_touched(gs_shuffle *shuffle, sorted_run run)
     }
 }
 
-/* Takes `rows`, which stand for `count` of the run's events. */
+/* Takes `rows`, which stand for `count` of the run's rows. */
 static block *add_block(gs_shuffle *shuffle, sorted_run run, size_t first, size_t count,
                         gs_batch rows)
 {
     block *added = gs_list_add(&shuffle->blocks);
-    *added = (block){run.period_us, {run.keys[first], run.keys[first + count - 1]},
+    *added = (block){run.period_us,
+                     {run.keys[first], run.keys[first + count - 1]},
                      .rows = gs_new(gs_batch, rows.rows, rows.columns)};
     return added;
 }
@@ -127,14 +145,16 @@ static gs_status spill_last_block(gs_shuffle *shuffle, gs_error *err)
     return status;
 }
 
-static gs_status store_events(gs_shuffle *shuffle, sorted_run run, bool spills, gs_error *err)
+/* `rows` is the buffer, or else has combined groups. */
+static gs_status store_rows(gs_shuffle *shuffle, const gs_batch *rows, sorted_run run, bool spills,
+                            gs_error *err)
 {
     gs_status status = GS_OK;
     for (size_t first = 0; first < run.count && status == GS_OK; first += BLOCK_ROWS) {
         size_t count = GS_MIN(run.count - first, BLOCK_ROWS);
-        gs_batch events = gs_batch_like(&shuffle->buffer);
-        gs_batch_gather(&events, &shuffle->buffer, run.order + first, count);
-        add_block(shuffle, run, first, count, events);
+        gs_batch part = gs_batch_like(rows);
+        gs_batch_gather(&part, rows, run.order + first, count);
+        add_block(shuffle, run, first, count, part)->is_state = rows != &shuffle->buffer;
         if (spills)
             status = spill_last_block(shuffle, err);
     }
@@ -181,9 +201,9 @@ static gs_status empty_buffer(gs_shuffle *shuffle, bool spills, gs_error *err)
         sorted_run run = {periods_us[first], order + first,
                           integers_of(&sorted, GS_MAPPED_RANGE_KEY) + first, end - first};
         note_touched(shuffle, run);
-        status = take_sample(shuffle, run) * EVENTS_TO_COMBINE <= run.count
+        status = take_sample(shuffle, run, NULL) * EVENTS_TO_COMBINE <= run.count
                      ? store_combined(shuffle, run, spills, err)
-                     : store_events(shuffle, run, spills, err);
+                     : store_rows(shuffle, buffer, run, spills, err);
     }
     gs_batch_free(&sorted);
     free(order);
@@ -191,14 +211,80 @@ static gs_status empty_buffer(gs_shuffle *shuffle, bool spills, gs_error *err)
     return status;
 }
 
-gs_status gs_shuffle_add(gs_shuffle *shuffle, const gs_batch *mapped, gs_error *err)
+static gs_status empty_combiner(gs_shuffle *shuffle, bool may_spill, gs_error *err)
+{
+    combiner full = shuffle->combiner;
+    if (!full.aggregates)
+        return GS_OK;
+    gs_batch state = gs_aggregates_state(full.aggregates), keys = {.rows = state.rows};
+    gs_column *unsorted = gs_batch_add(&keys, "key", GS_INT64);
+    memcpy(gs_column_extend(unsorted, state.rows), gs_aggregates_range_keys(full.aggregates),
+           state.rows * sizeof(int64_t));
+    gs_aggregates_free(full.aggregates);
+    bool has_paid = state.rows * EVENTS_TO_COMBINE <= full.events;
+    shuffle->combiner = (combiner){.events_to_pass = has_paid ? 0 : COMBINER_BACKOFF * full.events};
+
+    uint32_t *order = gs_sorted_order(&keys, &(gs_strings){.items = &unsorted->name, .count = 1});
+    gs_batch_keep(&keys, order, keys.rows);
+    sorted_run run = {full.period_us, order, integers_of(&keys, 0), state.rows};
+    note_touched(shuffle, run);
+    take_sample(shuffle, run, gs_column_values(gs_batch_find(&state, GS_SAMPLES), int64_t));
+    size_t kept_bytes = shuffle->kept_bytes + gs_batch_size(&state);
+    bool fits = kept_bytes <= shuffle->options.buffer_bytes / 2;
+    if (fits)
+        shuffle->kept_bytes = kept_bytes;
+    gs_status status = store_rows(shuffle, &state, run, may_spill && !fits, err);
+    free(order);
+    gs_batch_free(&keys);
+    gs_batch_free(&state);
+    return status;
+}
+
+/* It may take half as much memory as the buffer. */
+static bool is_combiner_full(const gs_shuffle *shuffle)
+{
+    const combiner *open = &shuffle->combiner;
+    size_t groups = gs_aggregates_group_count(open->aggregates);
+    size_t group_bytes =
+        gs_aggregates_group_bytes(shuffle->options.spec, (int64_t)(open->events / groups));
+    return groups >= COMBINER_GROUPS || groups * group_bytes >= shuffle->options.buffer_bytes / 2;
+}
+
+static gs_status add_to_combiner(gs_shuffle *shuffle, const gs_batch *mapped, gs_error *err)
+{
+    combiner *open = &shuffle->combiner;
+    int64_t period_us = integers_of(mapped, GS_MAPPED_PERIOD)[0];
+    bool is_done = open->aggregates && (open->period_us != period_us || is_combiner_full(shuffle));
+    gs_status status = is_done ? empty_combiner(shuffle, true, err) : GS_OK;
+    if (!open->aggregates)
+        open->aggregates = gs_aggregates_new(shuffle->options.spec);
+    open->period_us = period_us;
+    open->events += mapped->rows;
+    gs_aggregates_add_events(open->aggregates, mapped);
+    return status;
+}
+
+static gs_status add_to_buffer(gs_shuffle *shuffle, const gs_batch *mapped, gs_error *err)
 {
     gs_batch *buffer = &shuffle->buffer;
-    bool is_full =
-        gs_batch_size(buffer) + buffer->rows * SORT_BYTES_A_ROW >= shuffle->options.buffer_bytes;
+    size_t bytes = gs_batch_size(buffer) + buffer->rows * SORT_BYTES_A_ROW;
+    bool is_full = bytes + shuffle->kept_bytes >= shuffle->options.buffer_bytes;
     gs_status status = is_full ? empty_buffer(shuffle, true, err) : GS_OK;
     gs_batch_append(buffer, mapped, 0, mapped->rows);
     return status;
+}
+
+gs_status gs_shuffle_add(gs_shuffle *shuffle, const gs_batch *mapped, gs_error *err)
+{
+    if (mapped->rows == 0)
+        return GS_OK;
+    size_t *to_pass = &shuffle->combiner.events_to_pass;
+    const int64_t *periods_us = integers_of(mapped, GS_MAPPED_PERIOD);
+    if (*to_pass == 0 &&
+        memcmp(periods_us, periods_us + 1, (mapped->rows - 1) * sizeof *periods_us) == 0)
+        return add_to_combiner(shuffle, mapped, err);
+    *to_pass -= GS_MIN(*to_pass, mapped->rows);
+    return add_to_buffer(shuffle, mapped, err);
 }
 
 static int compare_periods(const void *a, const void *b)
@@ -208,7 +294,9 @@ static int compare_periods(const void *a, const void *b)
 
 void gs_shuffle_finish(gs_shuffle *shuffle)
 {
-    (void)empty_buffer(shuffle, false, NULL); /* only spilling can fail */
+    /* Only spilling can fail. */
+    (void)empty_combiner(shuffle, false, NULL);
+    (void)empty_buffer(shuffle, false, NULL);
     gs_schema empty = gs_batch_like(&shuffle->buffer);
     gs_batch_free(&shuffle->buffer);
     shuffle->buffer = empty;

@@ -1,6 +1,7 @@
 /* The shuffle of a rollup's GROUP BY. Mapped events are collected in a buffer, and sorted by period
  * and range key when that is full. The run is then cut into blocks and spilled to $TMPDIR, so that
- * any range can be read back without the rest. */
+ * any range can be read back without the rest. Events that share few groups, as those of one area
+ * do, are aggregated as they come instead, and only their groups are sorted. */
 #pragma once
 #include "sink/rollup/aggregates.h"
 #include "sink/rollup/key_sample.h"
