@@ -62,7 +62,7 @@ static void print_unreached(const gs_settings *settings)
 static gs_status erase_requested(gs_table_context *context, request_list *requests, gs_error *err)
 {
     const gs_settings *settings = context->settings;
-    gs_erase_options options = {requests->items,    requests->count,  settings->privacy,
+    gs_erase_options options = {requests->items, requests->count, settings->privacy,
                                 &settings->rollups, settings->upkeep};
     options.upkeep.stop = gs_stop_on_signal();
     gs_erase_report report;

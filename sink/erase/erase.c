@@ -27,8 +27,8 @@ typedef struct {
 
 static void add_table(erasure *job, gs_table *table)
 {
-    *gs_list_add(&job->tables) = (gs_table_erasure){
-        table, .purge = {&job->options->upkeep, .erased = &job->erased}};
+    *gs_list_add(&job->tables) =
+        (gs_table_erasure){table, .purge = {&job->options->upkeep, .erased = &job->erased}};
 }
 
 /* ---- The ids ---- */

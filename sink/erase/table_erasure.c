@@ -84,8 +84,8 @@ static gs_status search_file(void *context, size_t index, gs_error *err)
 
 static gs_status search_all(gs_table_erasure *job, search *work, gs_error *err)
 {
-    gs_status status =
-        gs_parallel_for(work->candidates.count, job->purge.options->threads, search_file, work, err);
+    gs_status status = gs_parallel_for(work->candidates.count, job->purge.options->threads,
+                                       search_file, work, err);
     for (size_t i = 0; status == GS_OK && i < work->candidates.count; i++) {
         const candidate *file = &work->candidates.items[i];
         if (!file->holds_id && !file->is_unreadable)

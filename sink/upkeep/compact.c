@@ -152,8 +152,13 @@ static gs_status make_pass(compaction *job, pass at, bool is_sparse, gs_error *e
 {
     at.is_sparse = is_sparse;
     gs_rewriter_set_tag(at.rewriter, is_sparse ? GS_SPARSE_TAG : NULL);
-    gs_parallel_scan input = {job->options, at.scan, at.files, columns_to_copy,
-                              .consume = copy_rows, .context = &at, .rewriter = at.rewriter};
+    gs_parallel_scan input = {job->options,
+                              at.scan,
+                              at.files,
+                              columns_to_copy,
+                              .consume = copy_rows,
+                              .context = &at,
+                              .rewriter = at.rewriter};
     gs_status status = gs_parallel_scan_run(&input, err);
     if (input.unreadable && gs_is_damage(status))
         gs_strings_add(&job->damaged, gs_data_file_path(input.unreadable));

@@ -1,5 +1,5 @@
-/* The rows that a rewriter has in memory. They stay in the batches that they came in, so that adding
- * one copies nothing, and those with the least keys can be taken out without the others. */
+/* The rows that a rewriter has in memory. They stay in the batches that they came in, so that
+ * adding one copies nothing, and those with the least keys can be taken out without the others. */
 #pragma once
 #include "core/batch.h"
 

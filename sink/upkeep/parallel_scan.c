@@ -1,5 +1,5 @@
-/* Each thread reads one split ahead, as far as its share of the memory allows. When the split's turn
- * comes, the thread passes those rows on, and reads the rest. */
+/* Each thread reads one split ahead, as far as its share of the memory allows. When the split's
+ * turn comes, the thread passes those rows on, and reads the rest. */
 #include "sink/upkeep/parallel_scan.h"
 
 #include "core/parallel.h"
@@ -8,15 +8,18 @@
 enum {
     /* About one of our row groups. A thread with less would read mostly while the others wait. */
     BYTES_A_THREAD = 16 << 20,
+    /* The spare ones read during the rewriter's serial steps. */
+    READERS_A_THREAD = 2,
     /* A file with fewer rows is not worth opening twice to find its row groups. */
     ROWS_TO_SPLIT = 128 << 10,
+    /* Each split parses the footer again, which grows with the number of row groups. */
+    MOST_SPLITS_A_FILE = 64,
 };
 
-#define WHOLE_FILE SIZE_MAX
-
+/* Some row groups of one file. */
 typedef struct {
     int64_t least_key; /* INT64_MIN if it is unknown */
-    size_t file, row_group;
+    size_t file, first_group, end_group;
 } split;
 
 typedef GS_LIST(split) split_list;
@@ -32,7 +35,7 @@ typedef struct {
 size_t gs_parallel_scan_threads(const gs_upkeep_options *options)
 {
     size_t affordable = GS_MAX(options->memory_bytes / BYTES_A_THREAD, 2);
-    return GS_MIN(options->threads, affordable);
+    return options->threads > 1 ? GS_MIN(READERS_A_THREAD * options->threads, affordable) : 1;
 }
 
 /* ---- Splits ---- */
@@ -50,7 +53,8 @@ static int64_t least_key_of(const gs_parquet_reader *footer, size_t row_group, c
     int64_t least =
         statistics.range.rows > 0 ? gs_column_values(&statistics.range, int64_t)[0] : otherwise;
     gs_column_free(&statistics.range);
-    return statistics.null_count == gs_parquet_row_group_rows(footer, row_group) ? INT64_MAX : least;
+    return statistics.null_count == gs_parquet_row_group_rows(footer, row_group) ? INT64_MAX
+                                                                                 : least;
 }
 
 static gs_status split_file(void *context, size_t index, gs_error *err)
@@ -63,7 +67,7 @@ static gs_status split_file(void *context, size_t index, gs_error *err)
         return GS_OK;
     int64_t bounds[2];
     bool has_bounds = work->key && gs_data_file_integer_bounds(file, work->key->field_id, bounds);
-    split whole = {has_bounds ? bounds[0] : INT64_MIN, index, WHOLE_FILE};
+    split whole = {has_bounds ? bounds[0] : INT64_MIN, index, 0, SIZE_MAX};
     /* Each split would read the delete files again. A file that cannot be opened is reported when
      * its turn comes. */
     gs_data_file_reader *reader;
@@ -73,9 +77,15 @@ static gs_status split_file(void *context, size_t index, gs_error *err)
         return GS_OK;
     }
     const gs_parquet_reader *footer = gs_data_file_reader_parquet(reader);
-    for (size_t group = 0; group < gs_parquet_row_group_count(footer); group++)
-        *gs_list_add(&work->by_file[index]) =
-            (split){least_key_of(footer, group, work->key, whole.least_key), index, group};
+    size_t groups = gs_parquet_row_group_count(footer), step = groups / MOST_SPLITS_A_FILE + 1;
+    for (size_t first = 0; first < groups; first += step) {
+        split part = {INT64_MAX, index, first, GS_MIN(first + step, groups)};
+        for (size_t group = first; group < part.end_group; group++) {
+            int64_t least = least_key_of(footer, group, work->key, whole.least_key);
+            part.least_key = GS_MIN(part.least_key, least);
+        }
+        *gs_list_add(&work->by_file[index]) = part;
+    }
     gs_data_file_reader_close(reader);
     return GS_OK;
 }
@@ -86,7 +96,7 @@ static int compare_splits(const void *a, const void *b)
     if (left->least_key != right->least_key)
         return GS_COMPARE(left->least_key, right->least_key);
     return left->file != right->file ? GS_COMPARE(left->file, right->file)
-                                     : GS_COMPARE(left->row_group, right->row_group);
+                                     : GS_COMPARE(left->first_group, right->first_group);
 }
 
 static void list_splits(job *work)
@@ -151,12 +161,12 @@ static gs_status read_ahead(worker *self, gs_error *err)
     return status;
 }
 
-static void select_row_group(gs_data_file_reader *reader, size_t row_group)
+static void select_row_groups(gs_data_file_reader *reader, const split *wanted)
 {
     size_t count = gs_parquet_row_group_count(gs_data_file_reader_parquet(reader));
     bool *is_selected = gs_alloc(count, sizeof *is_selected);
     for (size_t group = 0; group < count; group++)
-        is_selected[group] = group == row_group;
+        is_selected[group] = group >= wanted->first_group && group < wanted->end_group;
     gs_data_file_reader_select(reader, is_selected);
     free(is_selected);
 }
@@ -166,12 +176,11 @@ static gs_status begin_split(void *context, gs_error *err)
     worker *self = context;
     const gs_parallel_scan *scan = self->work->scan;
     size_t file = self->split->file;
-    self->read_status =
-        gs_data_file_reader_open(scan->scan, scan->files.items[file],
-                                 scan->columns(scan->context, file), &self->reader,
-                                 &self->read_failure);
-    if (self->reader && self->split->row_group != WHOLE_FILE)
-        select_row_group(self->reader, self->split->row_group);
+    self->read_status = gs_data_file_reader_open(scan->scan, scan->files.items[file],
+                                                 scan->columns(scan->context, file), &self->reader,
+                                                 &self->read_failure);
+    if (self->reader)
+        select_row_groups(self->reader, self->split);
     return read_ahead(self, err);
 }
 
@@ -220,10 +229,10 @@ gs_status gs_parallel_scan_run(gs_parallel_scan *scan, gs_error *err)
     for (size_t i = 0; i < threads; i++)
         workers[i] = (worker){&work, .thread = i};
     static const gs_pipeline_stage stages[] = {{begin_split, false}, {end_split, true}};
-    gs_status status = gs_parallel_pipeline_run(
-        &(gs_parallel_pipeline){next_split, stages, GS_COUNT(stages), workers, threads,
-                                sizeof *workers},
-        err);
+    gs_status status =
+        gs_parallel_pipeline_run(&(gs_parallel_pipeline){next_split, stages, GS_COUNT(stages),
+                                                         workers, threads, sizeof *workers},
+                                 err);
     for (size_t i = 0; i < threads; i++) {
         close_reader(&workers[i]);
         gs_batches_free(&workers[i].ahead);

@@ -71,8 +71,9 @@ static gs_status rewrite_file(group *work, gs_data_file *file, replacement *out,
     gs_rewriter_set_tag(work->rewriter, gs_data_file_is_sparse(file) ? GS_SPARSE_TAG : tag);
 
     out->first_file = gs_rewriter_file_count(work->rewriter);
-    gs_parallel_scan input = {work->options, work->scan, {.items = &file, .count = 1}, columns_to_copy,
-                              drop_erased, copy_rows, work, .rewriter = work->rewriter};
+    gs_parallel_scan input = {
+        work->options, work->scan, {.items = &file, .count = 1}, columns_to_copy, drop_erased,
+        copy_rows,     work,       .rewriter = work->rewriter};
     gs_status status = find_columns(work, file, &work->columns, err);
     if (status == GS_OK)
         status = gs_parallel_scan_run(&input, err);
@@ -83,7 +84,8 @@ static gs_status rewrite_file(group *work, gs_data_file *file, replacement *out,
     return status;
 }
 
-static void inherit_sequence_number(gs_data_file *file, replacement by, const gs_data_files *written)
+static void inherit_sequence_number(gs_data_file *file, replacement by,
+                                    const gs_data_files *written)
 {
     /* With the old sequence number, the same delete files would apply to the new file. */
     for (size_t i = by.first_file; !gs_data_file_has_deletes(file) && i < by.end_file; i++)

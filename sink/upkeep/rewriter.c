@@ -3,8 +3,8 @@
  *
  * While rows come in roughly the order of their keys, as those of sorted files do, the floor says
  * which can be written, and nothing is spilled. Otherwise, whenever memory is full, it goes to disk
- * as a sorted run. The rounds then take the runs' chunks, a memory's worth at a time, and write what
- * precedes the last chunk. At most a chunk of each run is left over for the next round. */
+ * as a sorted run. The rounds then take the runs' chunks, a memory's worth at a time, and write
+ * what precedes the last chunk. At most a chunk of each run is left over for the next round. */
 #include "sink/upkeep/rewriter.h"
 
 #include "core/parallel.h"

@@ -19,8 +19,8 @@ gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *option
                           gs_rewriter **out, gs_error *err);
 void gs_rewriter_free(gs_rewriter *rewriter);
 
-/* Takes the contents of `rows`, whose columns are the table's, with their field ids. The caller still
- * frees it. */
+/* Takes the contents of `rows`, whose columns are the table's, with their field ids. The caller
+ * still frees it. */
 gs_status gs_rewriter_add(gs_rewriter *rewriter, gs_batch *rows, gs_error *err);
 
 /* The column of `schema` that holds the rows' keys: the first sort column, if it is a long. NULL if
@@ -33,8 +33,8 @@ const gs_column *gs_rewriter_key_column(const gs_rewriter *rewriter, const gs_sc
  * the same, they begin another sorted set of files. */
 gs_status gs_rewriter_raise_floor(gs_rewriter *rewriter, int64_t floor, gs_error *err);
 
-/* The name tag (gs_table_layout) of the files to come, which is borrowed until they are stored. Call
- * it when nothing is held. */
+/* The name tag (gs_table_layout) of the files to come, which is borrowed until they are stored.
+ * Call it when nothing is held. */
 void gs_rewriter_set_tag(gs_rewriter *rewriter, const char *tag);
 
 /* Both write all that it holds. Doing so after each partition saves spilling. The first may return

@@ -9,7 +9,8 @@ typedef struct gs_sorted_runs gs_sorted_runs;
 gs_sorted_runs *gs_sorted_runs_new(const gs_strings *keys, size_t threads);
 void gs_sorted_runs_free(gs_sorted_runs *runs);
 
-/* Whether one more run is all that can be merged. A chunk of each must fit in a quarter of a run. */
+/* Whether one more run is all that can be merged. A chunk of each must fit in a quarter of a run.
+ */
 bool gs_sorted_runs_are_full(const gs_sorted_runs *runs);
 
 /* `order` sorts all of `rows`. Every run has the same columns. */

@@ -17,7 +17,7 @@ typedef struct {
     int64_t grace_ms;   /* how long a file is kept once nothing uses it */
     int64_t quiet_ms;   /* a partition that has not grown for this long is finished */
     size_t file_bytes, memory_bytes;
-    size_t threads; /* at least 1; they share the memory */
+    size_t threads;             /* at least 1; they share the memory */
     gs_parquet_options parquet; /* with no `sorted_by`, the table's order */
 
     /* The sequence number that the table's rollups have reached, or INT64_MAX. They still need

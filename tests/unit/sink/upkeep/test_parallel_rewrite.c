@@ -54,10 +54,9 @@ static gs_batch random_rows(const gs_table *table, spread wanted, gs_random *ran
 
 TEST(the_parallel_sort_gives_the_order_of_the_plain_one)
 {
-    const spread cases[] = {{50000, -500, 100000, 0}, {50000, 7, 1, 0},
-                            {50000, 0, 3, 2},         {50000, INT64_MAX - 1, 2, 3},
-                            {50000, INT64_MIN, 9, 0}, {50000, 0, 1, 1},
-                            {10, 0, 5, 2}};
+    const spread cases[] = {
+        {50000, -500, 100000, 0}, {50000, 7, 1, 0}, {50000, 0, 3, 2}, {50000, INT64_MAX - 1, 2, 3},
+        {50000, INT64_MIN, 9, 0}, {50000, 0, 1, 1}, {10, 0, 5, 2}};
     char *all[] = {"absent", GS_EVENT_TIME, "key", "text"};
     gs_table *table = create_table("orders");
     gs_random random = test_random();
@@ -94,7 +93,8 @@ static void assert_holds_in_order(const gs_table *table, const gs_batch *expecte
     assert_int_equal(stored.rows, expected->rows);
     const gs_column *got = stored.columns.items, *wanted = expected->columns.items;
     for (size_t row = 0; row < stored.rows; row++) {
-        assert_int_equal(gs_column_is_null(&got[1], row), gs_column_is_null(&wanted[1], order[row]));
+        assert_int_equal(gs_column_is_null(&got[1], row),
+                         gs_column_is_null(&wanted[1], order[row]));
         if (!gs_column_is_null(&got[1], row))
             assert_int_equal(gs_column_values(&got[1], int64_t)[row],
                              gs_column_values(&wanted[1], int64_t)[order[row]]);
@@ -159,6 +159,41 @@ TEST(files_that_overlap_much_are_spilled_whether_or_not_they_are_sorted)
     check_compaction("unsorted", files, GS_COUNT(files), false, 1 << 20);
 }
 
+TEST(a_file_of_many_row_groups_is_read_whole)
+{
+    gs_table *table = create_table("groups");
+    gs_random random = test_random();
+    gs_batch rows = random_rows(table, (spread){140000, 0, 100000, 20}, &random);
+    uint32_t *order = gs_sorted_order(&rows, &sorted_by);
+    gs_data_file_writer *writer = gs_data_file_writer_new(&layout, &rows);
+    gs_error err;
+    for (size_t done = 0, taken; done < rows.rows; done += taken)
+        assert_ok(
+            gs_data_file_writer_add_row_group(writer, &rows, order + done, 1000, &taken, &err));
+    small_change change = {0};
+    assert_ok(gs_data_file_writer_finish(writer, local_fs(), gs_table_location(table),
+                                         &change.added, &err));
+    assert_ok(commit_small_change(table, change, &err));
+    gs_batch more = random_rows(table, (spread){140000, 50000, 100000, 0}, &random);
+    append_file(table, &more, true);
+    gs_batch_append(&rows, &more, 0, more.rows);
+
+    gs_upkeep_options options = {.rolled_up_to = INT64_MAX,
+                                 .file_bytes = 64 << 20,
+                                 .memory_bytes = 4 << 20,
+                                 .threads = 2,
+                                 .stop = &never};
+    gs_upkeep_report report = {0};
+    assert_ok(gs_upkeep_compact(table, &options, &report, &err));
+    assert_int_equal(report.written.files, 1);
+    assert_holds_in_order(table, &rows);
+    gs_data_file_writer_free(writer);
+    free(order);
+    gs_batch_free(&more);
+    gs_batch_free(&rows);
+    gs_table_close(table);
+}
+
 TEST(rows_below_the_floor_begin_another_file)
 {
     gs_table *table = create_table("broken");
@@ -192,6 +227,7 @@ int main(void)
         cmocka_unit_test(the_parallel_sort_gives_the_order_of_the_plain_one),
         cmocka_unit_test(files_that_overlap_little_are_merged_without_spilling),
         cmocka_unit_test(files_that_overlap_much_are_spilled_whether_or_not_they_are_sorted),
+        cmocka_unit_test(a_file_of_many_row_groups_is_read_whole),
         cmocka_unit_test(rows_below_the_floor_begin_another_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ static gs_upkeep_options small_options(void)
     return (gs_upkeep_options){.rolled_up_to = INT64_MAX,
                                .file_bytes = 64 << 10,
                                .memory_bytes = 64 << 10,
-.threads = 3,
+                               .threads = 3,
                                .stop = &never};
 }
 
