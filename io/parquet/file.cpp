@@ -19,7 +19,6 @@ using namespace parquet_spans;
 
 constexpr int64_t max_dictionary_bytes = 32 << 10;
 constexpr size_t max_kept_bytes = 4 << 20;
-constexpr double min_viewed_share = 0.9; /* of a chunk's size that its compression leaves */
 
 /* The file system has failed, and its message names the file already. */
 struct Outage : std::exception {
@@ -187,7 +186,7 @@ struct gs_parquet_file {
     /* The dictionary and the pages that hold `spans`, one after another as if they were all. */
     std::shared_ptr<arrow::Buffer> fetch_pages(const Chunk &from, const gs_row_spans &spans,
                                                bool needs_dictionary,
-                                               std::vector<gs_row_span> *within, gs_buffer *room,
+                                               std::vector<gs_row_span> *within, Room *room,
                                                uint64_t *fetched) const
     {
         const auto &places = from.offsets->page_locations();
@@ -421,92 +420,4 @@ gs_status gs_parquet_file_mark(gs_parquet_file *file, size_t row_group, int leaf
                                uint64_t *fetched, gs_error *err)
 {
     return file->guarded(err, [&] { file->read(row_group, leaf, *spans, &marks, out, fetched); });
-}
-
-bool gs_parquet_file_is_sorted_by(const gs_parquet_file *file, size_t row_group, int leaf)
-{
-    auto order = file->row_groups[row_group]->sorting_columns();
-    return !order.empty() && order[0].column_idx == leaf && !order[0].descending;
-}
-
-/* ---- Values in place ---- */
-
-struct gs_parquet_view {
-    const gs_parquet_file *file;
-    const gs_parquet_extent *next_page;
-    size_t width;
-    std::unique_ptr<parquet::PageReader> reader;
-    NumberPages pages;
-    gs_parquet_plain_page page = {};
-
-    void advance_to(int64_t row)
-    {
-        while (next_page->rows.end <= row)
-            next_page++;
-        gs_parquet_data_page found;
-        int64_t count = next_page->rows.end - next_page->rows.first;
-        require(pages.next(&found) && !found.dictionary &&
-                    found.rows.end - found.rows.first == count &&
-                    found.values.size >= size_t(count) * width,
-                "a page is not as the footer says");
-        page = {next_page->rows, found.values};
-    }
-};
-
-bool gs_parquet_file_can_view(gs_parquet_file *file, size_t row_group, int leaf)
-{
-    std::lock_guard lock(file->learning);
-    bool can = false;
-    gs_error ignored; /* the leaf is then read in the usual way */
-    file->guarded(&ignored, [&] {
-        const auto &chunk = *file->chunk(row_group, leaf).footer;
-        auto stored = chunk.statistics();
-        can = stored && stored->HasNullCount() && stored->null_count() == 0 &&
-              chunk.compression() == arrow::Compression::SNAPPY &&
-              double(chunk.total_compressed_size()) >=
-                  min_viewed_share * double(chunk.total_uncompressed_size()) &&
-              std::ranges::all_of(chunk.encodings(), [](auto encoding) {
-                  return encoding == parquet::Encoding::PLAIN || encoding == parquet::Encoding::RLE;
-              });
-    });
-    return can;
-}
-
-gs_status gs_parquet_view_open(gs_parquet_file *file, size_t row_group, int leaf,
-                               const gs_row_spans *spans, gs_buffer *room, gs_parquet_view **out,
-                               uint64_t *fetched, gs_error *err)
-{
-    *out = nullptr;
-    return file->guarded(err, [&] {
-        std::unique_lock lock(file->learning);
-        const Chunk &from = file->chunk_with_offsets(row_group, leaf, fetched);
-        lock.unlock();
-
-        std::vector<gs_row_span> within;
-        room->size = 0;
-        auto reader = file->open_pages(
-            from, leaf, file->fetch_pages(from, *spans, false, &within, room, fetched), false);
-        parquet::PageReader &pages = *reader;
-        const parquet::ColumnDescriptor &column = *file->footer->schema()->Column(leaf);
-        *out = new gs_parquet_view{file,
-                                   from.pages.data(),
-                                   size_t(parquet::GetTypeByteSize(column.physical_type())),
-                                   std::move(reader),
-                                   {pages, column.max_definition_level() > 0}};
-    });
-}
-
-void gs_parquet_view_close(gs_parquet_view *view)
-{
-    delete view;
-}
-
-gs_status gs_parquet_view_page(gs_parquet_view *view, int64_t row, gs_parquet_plain_page *out,
-                               gs_error *err)
-{
-    gs_status status = row < view->page.rows.end
-                           ? GS_OK
-                           : view->file->guarded(err, [&] { view->advance_to(row); });
-    *out = view->page;
-    return status;
 }

@@ -65,31 +65,3 @@ gs_status gs_parquet_file_read(gs_parquet_file *file, size_t row_group, int leaf
 gs_status gs_parquet_file_mark(gs_parquet_file *file, size_t row_group, int leaf,
                                const gs_row_spans *spans, gs_bytes marks, gs_column *out,
                                uint64_t *fetched, gs_error *err);
-
-/* Whether the footer says that the row group is in ascending order of the leaf. */
-bool gs_parquet_file_is_sorted_by(const gs_parquet_file *file, size_t row_group, int leaf);
-
-/* ---- Values in place ---- */
-
-/* A leaf's pages one at a time, for a caller that wants few of their values and finds those by
- * looking at others. No value is copied. */
-typedef struct gs_parquet_view gs_parquet_view;
-
-typedef struct {
-    gs_row_span rows;
-    gs_bytes values; /* one for each row; not aligned */
-} gs_parquet_plain_page;
-
-/* Whether a leaf of numbers has no null in the row group, and is plain and hardly compressed. */
-bool gs_parquet_file_can_view(gs_parquet_file *file, size_t row_group, int leaf);
-
-/* Fetches the pages that hold `spans` into `room`, which it borrows. */
-gs_status gs_parquet_view_open(gs_parquet_file *file, size_t row_group, int leaf,
-                               const gs_row_spans *spans, gs_buffer *room, gs_parquet_view **out,
-                               uint64_t *fetched, gs_error *err);
-void gs_parquet_view_close(gs_parquet_view *view);
-
-/* Gives the page that holds `row`, which lasts until the next call. The caller goes through the
- * spans in order, and leaves out no page. */
-gs_status gs_parquet_view_page(gs_parquet_view *view, int64_t row, gs_parquet_plain_page *out,
-                               gs_error *err);

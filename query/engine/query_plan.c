@@ -188,18 +188,14 @@ static gs_condition in_set(const stream *rows, const json_t *call)
 {
     const json_t *number = gs_syntax_literal(gs_syntax_child(call, 0));
     const gs_column *geoid = gs_batch_find(rows->table_ref->version->schema, GS_GEOID);
-    bool is_position = gs_syntax_child(call, 2);
-    bool is_own_place = is_position ? is_column(rows, gs_syntax_child(call, 1), GS_LONGITUDE) &&
-                                          is_column(rows, gs_syntax_child(call, 2), GS_LATITUDE)
-                                    : is_column(rows, gs_syntax_child(call, 1), GS_GEOID);
+    bool is_own_place = gs_syntax_child(call, 2)
+                            ? is_column(rows, gs_syntax_child(call, 1), GS_LONGITUDE) &&
+                                  is_column(rows, gs_syntax_child(call, 2), GS_LATITUDE)
+                            : is_column(rows, gs_syntax_child(call, 1), GS_GEOID);
     if (!is_own_place || !geoid || geoid->type.kind != GS_INT64 || !json_is_integer(number) ||
         (size_t)json_integer_value(number) >= rows->execution->sets.count)
         return (gs_condition){0};
-    gs_condition condition = {.kind = GS_CONDITION_IN,
-                              .column = geoid,
-                              .is_narrow = true,
-                              .geoid_level =
-                                  is_position ? rows->execution->options->geoid_level : 0};
+    gs_condition condition = {.kind = GS_CONDITION_IN, .column = geoid, .is_narrow = true};
     gs_cell_cover ranges =
         gs_shape_set_ranges(rows->execution->sets.items[json_integer_value(number)].set, SIZE_MAX);
     for (size_t i = 0; i < ranges.count; i++)

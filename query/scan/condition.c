@@ -26,7 +26,6 @@ gs_condition gs_condition_join(gs_condition_kind kind, gs_condition first, gs_co
         for (size_t i = 0; i < second.intervals.count; i++)
             *gs_list_add(&first.intervals) = second.intervals.items[i];
         first.is_narrow &= second.is_narrow;
-        first.geoid_level = GS_MIN(first.geoid_level, second.geoid_level);
         gs_condition_free(&second);
         return first;
     }

@@ -33,8 +33,7 @@ typedef struct gs_condition {
     /* For GS_CONDITION_IN, which a null never matches. */
     const gs_column *column;
     GS_LIST(gs_key_interval) intervals;
-    bool is_narrow;  /* few rows pass, so it pays to read the column before the others */
-    int geoid_level; /* if not 0, the column is the geoid and the filter tests the position */
+    bool is_narrow; /* few rows pass, so it pays to read the column before the others */
 } gs_condition;
 
 /* Takes `first` and `second`. `kind` is GS_CONDITION_AND or GS_CONDITION_OR. */

@@ -89,17 +89,6 @@ void gs_parallel_scan_cursor_free(gs_parallel_scan_cursor *cursor)
     leave_file(cursor);
     gs_batch_free(&cursor->rows);
     free(cursor->unread.items);
-    gs_position_search_free(&cursor->search);
-}
-
-static bool is_read_by_page(const gs_parallel_scan *scan, const gs_parallel_scan_cursor *cursor)
-{
-    const gs_parquet_file *file = gs_footer_file(cursor->footer);
-    const gs_columns *wanted = &scan->options.wanted->columns;
-    for (size_t i = 0; i < wanted->count; i++)
-        if (gs_parquet_file_find(file, &wanted->items[i]) == GS_PARQUET_NOT_PLAIN)
-            return false;
-    return gs_parquet_file_has_index(file) && cursor->file->deletes.count == 0;
 }
 
 static gs_status enter_file(gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
@@ -112,7 +101,6 @@ static gs_status enter_file(gs_parallel_scan *scan, gs_parallel_scan_cursor *cur
                                            &cursor->footer, fetched, err);
     if (status != GS_OK)
         return status;
-    cursor->is_read_by_page = is_read_by_page(scan, cursor);
     size_t groups = gs_parquet_file_row_groups(gs_footer_file(cursor->footer));
     cursor->next_group = groups * split.number / split.out_of;
     cursor->end_group = groups * (split.number + 1) / split.out_of;
@@ -122,6 +110,16 @@ static gs_status enter_file(gs_parallel_scan *scan, gs_parallel_scan_cursor *cur
         counts->row_groups.total += groups - GS_MAX(split.file->split_offsets.count, 1);
     }
     return GS_OK;
+}
+
+static bool is_read_by_page(const gs_parallel_scan *scan, const gs_parallel_scan_cursor *cursor)
+{
+    const gs_parquet_file *file = gs_footer_file(cursor->footer);
+    const gs_columns *wanted = &scan->options.wanted->columns;
+    for (size_t i = 0; i < wanted->count; i++)
+        if (gs_parquet_file_find(file, &wanted->items[i]) == GS_PARQUET_NOT_PLAIN)
+            return false;
+    return gs_parquet_file_has_index(file) && cursor->file->deletes.count == 0;
 }
 
 static gs_status begin_whole_group(const gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
@@ -147,15 +145,13 @@ static gs_status begin_group(const gs_parallel_scan *scan, gs_parallel_scan_curs
                              uint64_t *fetched, gs_error *err)
 {
     free(cursor->unread.items);
-    gs_position_search_reset(&cursor->search,
-                             cursor->is_read_by_page ? scan->options.wanted : NULL);
-    gs_status status = gs_condition_select_rows(gs_footer_file(cursor->footer), cursor->next_group,
-                                                scan->options.condition, &cursor->search,
-                                                &cursor->unread, fetched, err);
+    gs_status status =
+        gs_condition_select_rows(gs_footer_file(cursor->footer), cursor->next_group,
+                                 scan->options.condition, &cursor->unread, fetched, err);
     if (status != GS_OK || cursor->unread.count == 0)
         return status;
     scan->options.counts->row_groups.read++;
-    return cursor->is_read_by_page ? GS_OK : begin_whole_group(scan, cursor, fetched, err);
+    return is_read_by_page(scan, cursor) ? GS_OK : begin_whole_group(scan, cursor, fetched, err);
 }
 
 static gs_status read_whole_group(gs_parallel_scan_cursor *cursor, uint64_t *fetched, gs_error *err)
@@ -170,8 +166,8 @@ static gs_status read_whole_group(gs_parallel_scan_cursor *cursor, uint64_t *fet
     return status;
 }
 
-/* Moves the first spans of `unread` to `slice`. */
-static void cut_slice(gs_row_spans *unread, gs_row_spans *slice)
+/* Moves the first spans of `unread` to `slice`, and returns how many rows they have. */
+static size_t cut_slice(gs_row_spans *unread, gs_row_spans *slice)
 {
     int64_t rows = 0;
     size_t done = 0;
@@ -185,6 +181,7 @@ static void cut_slice(gs_row_spans *unread, gs_row_spans *slice)
     }
     unread->count -= done;
     memmove(unread->items, unread->items + done, unread->count * sizeof *unread->items);
+    return (size_t)rows;
 }
 
 static gs_status read_pages(const gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
@@ -195,15 +192,10 @@ static gs_status read_pages(const gs_parallel_scan *scan, gs_parallel_scan_curso
     if (rows->columns.count == 0)
         *rows = gs_batch_like(scan->options.wanted);
     gs_row_spans slice = {0};
-    cut_slice(&cursor->unread, &slice);
-    gs_status status = cursor->search.among
-                           ? gs_position_search_run(&cursor->search, &slice, rows, fetched, err)
-                           : GS_OK;
-    size_t count = gs_row_spans_rows(&slice);
+    size_t count = cut_slice(&cursor->unread, &slice);
+    gs_status status = GS_OK;
     for (size_t i = 0; i < rows->columns.count && status == GS_OK; i++) {
         gs_column *column = &rows->columns.items[i];
-        if (column->rows == count) /* the search has filled it, or has found nothing */
-            continue;
         int leaf = gs_parquet_file_find(file, column);
         if (leaf == GS_PARQUET_ABSENT)
             gs_column_add_nulls(column, count);

@@ -1,8 +1,8 @@
 /* One scan of an Iceberg table, shared by several threads. It skips the files, row groups and pages
  * that cannot match a condition. */
 #pragma once
+#include "query/scan/condition.h"
 #include "query/scan/relation.h"
-#include "query/scan/selection.h"
 
 typedef struct {
     atomic_uint_least64_t read, total;
@@ -40,8 +40,6 @@ typedef struct {
     gs_footer *footer;
     size_t next_group, end_group; /* the next may have been begun */
     gs_row_spans unread;
-    gs_position_search search;
-    bool is_read_by_page;
     gs_data_file_reader *whole_groups; /* for a file whose pages cannot be read one by one */
 } gs_parallel_scan_cursor;
 
@@ -49,3 +47,10 @@ typedef struct {
 gs_status gs_parallel_scan_next(gs_parallel_scan *scan, gs_parallel_scan_cursor *cursor,
                                 gs_error *err);
 void gs_parallel_scan_cursor_free(gs_parallel_scan_cursor *cursor);
+
+/* Finds the rows of a row group that may pass a condition: by its statistics, then by its
+ * pages', then by the values of narrow columns. The caller frees `out`'s items whatever the result.
+ */
+gs_status gs_condition_select_rows(gs_parquet_file *file, size_t row_group,
+                                   const gs_condition *condition, gs_row_spans *out,
+                                   uint64_t *fetched, gs_error *err);

@@ -1,6 +1,10 @@
-#include "query/scan/selection.h"
+#include "query/scan/parallel_scan.h"
 
 #include <math.h>
+
+enum {
+    SHORT_GAP_ROWS = 16, /* cheaper to read and drop than to skip */
+};
 
 typedef enum {
     BY_ROW_GROUP,
@@ -12,46 +16,64 @@ typedef struct {
     gs_parquet_file *file;
     size_t row_group;
     evidence evidence;
-    gs_position_search *search; /* NULL under an OR, whose other parts may need the same rows */
     uint64_t *fetched;
     gs_error *err;
 } selection;
 
-static int64_t integer_at(const char *plain, size_t width)
+/* Spans are added in order of their first rows. */
+static void add_span(gs_row_spans *spans, gs_row_span span)
 {
-    int32_t narrow;
-    int64_t wide;
-    if (width == sizeof wide) {
-        memcpy(&wide, plain, sizeof wide);
-        return wide;
-    }
-    memcpy(&narrow, plain, sizeof narrow);
-    return narrow;
+    gs_row_span *last = spans->count > 0 ? &spans->items[spans->count - 1] : NULL;
+    if (span.first >= span.end)
+        return;
+    if (last && span.first <= last->end + SHORT_GAP_ROWS)
+        last->end = GS_MAX(last->end, span.end);
+    else
+        *gs_list_add(spans) = span;
 }
 
-static bool decode(gs_type type, gs_bytes plain, gs_sort_key *out)
+static void replace(gs_row_spans *spans, gs_row_spans with)
 {
-    *out = (gs_sort_key){.text = plain};
-    if (type.kind == GS_STRING || plain.size != gs_type_width(type))
-        return type.kind == GS_STRING;
-    if (type.kind != GS_FLOAT64) {
-        *out = (gs_sort_key){.number = integer_at(plain.data, plain.size)};
-        return true;
+    free(spans->items);
+    *spans = with;
+}
+
+static void unite(gs_row_spans *spans, const gs_row_spans *more)
+{
+    gs_row_spans all = {0};
+    for (size_t i = 0, j = 0; i < spans->count || j < more->count;) {
+        bool own_first =
+            j == more->count || (i < spans->count && spans->items[i].first < more->items[j].first);
+        add_span(&all, own_first ? spans->items[i++] : more->items[j++]);
     }
-    double real;
-    memcpy(&real, plain.data, sizeof real);
-    *out = gs_sort_key_of_double(real);
-    return !isnan(real);
+    replace(spans, all);
+}
+
+static bool decode(gs_kind kind, gs_bytes plain, gs_sort_key *out)
+{
+    union {
+        int32_t int32;
+        int64_t int64;
+        double real;
+    } value;
+    *out = (gs_sort_key){.text = plain};
+    if (kind == GS_STRING || plain.size != gs_type_width(gs_type_of(kind)))
+        return kind == GS_STRING;
+    memcpy(&value, plain.data, plain.size);
+    *out = kind == GS_FLOAT64
+               ? gs_sort_key_of_double(value.real)
+               : (gs_sort_key){.number = plain.size == 4 ? value.int32 : value.int64};
+    return kind != GS_FLOAT64 || !isnan(value.real);
 }
 
 static gs_condition_result evaluate(const gs_condition *among, const gs_parquet_extent *extent)
 {
-    gs_type type = among->column->type;
+    gs_kind kind = among->column->type.kind;
     gs_key_interval values;
     if (extent->all_null || among->intervals.count == 0)
         return GS_NONE_PASS;
-    if (!extent->bounded || !decode(type, extent->least, &values.low) ||
-        !decode(type, extent->most, &values.high))
+    if (!extent->bounded || !decode(kind, extent->least, &values.low) ||
+        !decode(kind, extent->most, &values.high))
         return GS_SOME_PASS;
     return GS_MIN(gs_condition_evaluate(among, values),
                   extent->has_nulls ? GS_SOME_PASS : GS_ALL_PASS);
@@ -65,6 +87,18 @@ static bool is_among(const gs_condition *among, gs_sort_key key)
 static bool is_between(int64_t value, int64_t low, int64_t high)
 {
     return (uint64_t)value - (uint64_t)low <= (uint64_t)high - (uint64_t)low;
+}
+
+static int64_t integer_at(const char *plain, size_t width)
+{
+    int32_t narrow;
+    int64_t wide;
+    if (width == sizeof wide) {
+        memcpy(&wide, plain, sizeof wide);
+        return wide;
+    }
+    memcpy(&narrow, plain, sizeof narrow);
+    return narrow;
 }
 
 /* How many values in a row pass or fail as the first does. Sorted codes come in long runs. */
@@ -180,14 +214,14 @@ static gs_status narrow_by_values(const selection *s, const gs_condition *among,
             size_t run = marks.rows > 0 ? run_of_marks(&marks, row, left, &passes)
                                         : run_at(among, &values, row, left, &passes);
             if (passes)
-                gs_row_spans_add(&passing, (gs_row_span){rest.first, rest.first + (int64_t)run});
+                add_span(&passing, (gs_row_span){rest.first, rest.first + (int64_t)run});
             rest.first += (int64_t)run;
             row += run;
         }
     }
     gs_column_free(&marks);
     gs_column_free(&values);
-    gs_row_spans_replace(spans, passing);
+    replace(spans, passing);
     return status;
 }
 
@@ -206,16 +240,15 @@ static gs_status narrow_by_pages(const selection *s, const gs_condition *among, 
         gs_condition_result verdict = evaluate(among, &pages[page]);
         for (size_t i = next;
              verdict != GS_NONE_PASS && i < spans->count && spans->items[i].first < rows.end; i++)
-            gs_row_spans_add(verdict == GS_ALL_PASS ? &sure : &doubtful,
-                             (gs_row_span){GS_MAX(rows.first, spans->items[i].first),
-                                           GS_MIN(rows.end, spans->items[i].end)});
+            add_span(verdict == GS_ALL_PASS ? &sure : &doubtful,
+                     (gs_row_span){GS_MAX(rows.first, spans->items[i].first),
+                                   GS_MIN(rows.end, spans->items[i].end)});
     }
-    if (status == GS_OK && s->evidence == BY_VALUE && among->is_narrow && doubtful.count > 0 &&
-        !(s->search && gs_position_search_take(s->search, s->file, s->row_group, among)))
+    if (status == GS_OK && s->evidence == BY_VALUE && among->is_narrow && doubtful.count > 0)
         status = narrow_by_values(s, among, leaf, &doubtful);
-    gs_row_spans_unite(&sure, &doubtful);
+    unite(&sure, &doubtful);
     free(doubtful.items);
-    gs_row_spans_replace(spans, sure);
+    replace(spans, sure);
     return status;
 }
 
@@ -236,47 +269,37 @@ static gs_status narrow_by_column(const selection *s, const gs_condition *among,
                : GS_OK;
 }
 
-static gs_status narrow(const selection *s, const gs_condition *condition, gs_row_spans *spans);
-
-static gs_status narrow_by_any(selection s, const gs_condition *any, gs_row_spans *spans)
-{
-    gs_status status = GS_OK;
-    gs_row_spans united = {0};
-    s.search = NULL;
-    for (size_t i = 0; i < any->parts.count && status == GS_OK; i++) {
-        gs_row_spans copy = {0};
-        gs_row_spans_unite(&copy, spans);
-        status = narrow(&s, &any->parts.items[i], &copy);
-        gs_row_spans_unite(&united, &copy);
-        free(copy.items);
-    }
-    gs_row_spans_replace(spans, united);
-    return status;
-}
-
 static gs_status narrow(const selection *s, const gs_condition *condition, gs_row_spans *spans)
 {
     if (condition->kind == GS_CONDITION_IN)
         return narrow_by_column(s, condition, spans);
-    if (condition->kind == GS_CONDITION_OR)
-        return narrow_by_any(*s, condition, spans);
     gs_status status = GS_OK;
-    for (size_t i = 0; i < condition->parts.count && spans->count > 0 && status == GS_OK; i++)
-        status = narrow(s, &condition->parts.items[i], spans);
+    gs_row_spans united = {0};
+    for (size_t i = 0; i < condition->parts.count && spans->count > 0 && status == GS_OK; i++) {
+        gs_row_spans copy = {0};
+        if (condition->kind == GS_CONDITION_OR)
+            unite(&copy, spans);
+        status = narrow(s, &condition->parts.items[i],
+                        condition->kind == GS_CONDITION_OR ? &copy : spans);
+        unite(&united, &copy);
+        free(copy.items);
+    }
+    if (condition->kind == GS_CONDITION_OR)
+        replace(spans, united);
     return status;
 }
 
 gs_status gs_condition_select_rows(gs_parquet_file *file, size_t row_group,
-                                   const gs_condition *condition, gs_position_search *search,
-                                   gs_row_spans *out, uint64_t *fetched, gs_error *err)
+                                   const gs_condition *condition, gs_row_spans *out,
+                                   uint64_t *fetched, gs_error *err)
 {
     *out = (gs_row_spans){0};
-    gs_row_spans_add(out, (gs_row_span){0, gs_parquet_file_rows(file, row_group)});
+    add_span(out, (gs_row_span){0, gs_parquet_file_rows(file, row_group)});
     evidence finest = gs_parquet_file_has_index(file) ? BY_VALUE : BY_ROW_GROUP;
     gs_status status = GS_OK;
     /* One column's statistics may spare us reading another's pages or values. */
     evidence first = condition->kind == GS_CONDITION_IN ? finest : BY_ROW_GROUP;
     for (evidence next = first; next <= finest && out->count > 0 && status == GS_OK; next++)
-        status = narrow(&(selection){file, row_group, next, search, fetched, err}, condition, out);
+        status = narrow(&(selection){file, row_group, next, fetched, err}, condition, out);
     return status;
 }
