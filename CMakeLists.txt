@@ -8,7 +8,7 @@ include(cmake/modules.cmake)
 gs_module(core LINKS jansson yaml m icuuc)
 gs_module(io USES core
     LINKS curl crypto krb5 gssapi_krb5 rdkafka thrift parquet arrow snappy z deflate zstd xxhash xml2 duckdb
-    archive iconv gdal freexl
+    isal archive iconv gdal freexl
     aws-c-s3 aws-c-auth aws-c-http aws-c-io aws-c-sdkutils aws-c-common)
 gs_module(table USES core io LINKS xxhash)
 gs_module(ingest USES core io table LINKS icui18n icuuc simdjson xxhash crypto

@@ -11,6 +11,7 @@ dependencies:
   - gperftools=2.18
   - h3=4.4
   - icu=78
+  - isa-l=2
   - jansson=2.15
   - libarchive=3.8
   - libcurl=8

@@ -1,6 +1,7 @@
 #include "io/deflate.h"
 
 #define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <zlib.h>
 
 enum {
@@ -25,36 +26,72 @@ void gs_deflate(gs_bytes in, gs_deflate_format format, int level, gs_buffer *out
     deflateEnd(&stream);
 }
 
+struct gs_inflater {
+    struct inflate_state state;
+    gs_deflate_format format;
+    /* isal_inflate could read it too, but forgets the part that came in an earlier piece. */
+    struct isal_gzip_header header;
+    bool awaits_header;
+};
+
+static void begin_stream(gs_inflater *inflater)
+{
+    isal_inflate_init(&inflater->state);
+    isal_gzip_header_init(&inflater->header);
+    inflater->awaits_header = inflater->format == GS_DEFLATE_GZIP;
+    inflater->state.crc_flag = inflater->awaits_header ? ISAL_GZIP_NO_HDR_VER : ISAL_DEFLATE;
+}
+
 gs_inflater *gs_inflater_new(gs_deflate_format format)
 {
-    gs_inflater *inflater = gs_alloc(1, sizeof *inflater);
-    if (inflateInit2(inflater, window_bits[format]) != Z_OK)
-        abort(); /* out of memory */
+    gs_inflater *inflater = gs_resize(NULL, 1, sizeof *inflater);
+    inflater->format = format;
+    begin_stream(inflater);
     return inflater;
 }
 
 void gs_inflater_free(gs_inflater *inflater)
 {
-    inflateEnd(inflater);
     free(inflater);
+}
+
+static const char *explain(int result)
+{
+    switch (result) {
+    case ISAL_INVALID_WRAPPER:
+        return "incorrect header check";
+    case ISAL_UNSUPPORTED_METHOD:
+        return "unknown compression method";
+    case ISAL_INCORRECT_CHECKSUM:
+        return "incorrect data check";
+    case ISAL_INVALID_LOOKBACK:
+        return "invalid distance too far back";
+    default:
+        return "invalid block or code";
+    }
 }
 
 gs_status gs_inflater_step(gs_inflater *inflater, gs_bytes *in, size_t room, gs_buffer *out,
                            bool *ended, gs_error *err)
 {
-    inflater->next_in = (const Bytef *)in->data;
-    inflater->avail_in = (uInt)in->size;
-    inflater->next_out = gs_buffer_extend(out, room);
-    inflater->avail_out = (uInt)room;
-    int result = inflate(inflater, Z_NO_FLUSH);
-    out->size -= inflater->avail_out;
-    *in = (gs_bytes){(const char *)inflater->next_in, inflater->avail_in};
-    *ended = result == Z_STREAM_END;
+    struct inflate_state *state = &inflater->state;
+    state->next_in = (uint8_t *)in->data;
+    state->avail_in = (uint32_t)in->size;
+    state->next_out = gs_buffer_extend(out, room);
+    state->avail_out = (uint32_t)room;
+    int result = ISAL_DECOMP_OK;
+    if (inflater->awaits_header) {
+        result = isal_read_gzip_header(state, &inflater->header);
+        inflater->awaits_header = result != ISAL_DECOMP_OK;
+    }
+    if (result == ISAL_DECOMP_OK)
+        result = isal_inflate(state);
+    out->size -= state->avail_out;
+    *in = (gs_bytes){(const char *)state->next_in, state->avail_in};
+    *ended = result == ISAL_DECOMP_OK && state->block_state == ISAL_BLOCK_FINISH;
     if (*ended)
-        inflateReset(inflater);
-    else if (result != Z_OK && result != Z_BUF_ERROR) /* which only asks for more input */
-        return gs_fail(err, GS_BAD_INPUT, "%s", inflater->msg ? inflater->msg : zError(result));
-    return GS_OK;
+        begin_stream(inflater);
+    return result < 0 ? gs_fail(err, GS_BAD_INPUT, "%s", explain(result)) : GS_OK;
 }
 
 bool gs_inflate(gs_bytes in, gs_deflate_format format, size_t max_bytes, gs_buffer *out)
