@@ -7,11 +7,8 @@
 #include "table/rejects/redaction.h"
 #include "table/rejects/rejects.h"
 
-#include <sys/resource.h>
-
 enum {
     BUSY_RECHECK_MS = 20,
-    WRITERS_NICENESS = 10,
     LONGEST_SCATTERED_WAIT_MS = 10 * 60 * 1000,
 
     /* A table takes one commit at a time. After its own, a worker leaves this many turns for each
@@ -142,10 +139,6 @@ static gs_status commit(gs_sink *sink, gs_pending_commit *pending, gs_error *err
 static void *commit_queued(void *context)
 {
     gs_sink *sink = context;
-    /* The threads that write files inherit this priority. Without it they would crowd out the one
-     * thread that fills the next commit, which would then run alone beside idle processors. On
-     * Linux, 0 is the calling thread alone. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WRITERS_NICENESS);
     for (;;) {
         gs_error err;
         void *pending;
