@@ -68,9 +68,15 @@ static gs_status commit_and_resume(reader *at, bool must_seek, gs_error *err)
     return status;
 }
 
-/* The first batch of records goes through alone. It settles the time units and the table's columns,
- * and after an outage it shows whether that is over. */
-static void wait_for_first_batch(reader *at)
+/* Batches go through alone up to the first that has events, which settles the time units and must
+ * have the fields to hash. So does the first after an outage, which shows whether that is over. */
+static bool must_go_alone(const reader *at, const gs_source_batch *read)
+{
+    return (!at->has_passed_batch || !gs_thread_pool_has_seen_events(at->pool)) &&
+           (read->messages.count > 0 || gs_decoded_batch_bytes(&read->decoded) > 0);
+}
+
+static void wait_for_batch(reader *at)
 {
     for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_thread_pool_drain(at->pool, wait_ms);
          wait_ms = PAUSE_EVERY_MS)
@@ -82,14 +88,12 @@ static void wait_for_first_batch(reader *at)
 
 static void hand_over(reader *at, gs_stream_batch *batch)
 {
-    const gs_source_batch *read = &batch->source;
-    bool is_first = !at->has_passed_batch &&
-                    (read->messages.count > 0 || gs_decoded_batch_bytes(&read->decoded) > 0);
+    bool goes_alone = must_go_alone(at, &batch->source);
     for (int64_t wait_ms = GS_PAUSE_AFTER_MS; !gs_thread_pool_offer(at->pool, batch, wait_ms);
          wait_ms = PAUSE_EVERY_MS)
         pause_source(at);
-    if (is_first)
-        wait_for_first_batch(at);
+    if (goes_alone)
+        wait_for_batch(at);
 }
 
 static gs_status read_batch(reader *at, gs_error *err)

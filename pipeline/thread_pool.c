@@ -46,6 +46,7 @@ struct gs_thread_pool {
     gs_flush_result result;
     uint64_t taken;
     _Atomic int64_t next_tick_ms;
+    atomic_bool has_seen_events;
 
     /* The earliest item that failed since the last flush. */
     pthread_mutex_t failure_lock;
@@ -96,10 +97,14 @@ static gs_status apply(carrier *at, unsigned stages)
     return GS_OK;
 }
 
-static gs_status decode_item(void *at, gs_error *err)
+static gs_status decode_item(void *context, gs_error *err)
 {
     (void)err;
-    return apply(at, GS_STAGE_DECODE | GS_STAGE_HASH | GS_STAGE_UNPACK);
+    carrier *at = context;
+    apply(at, GS_STAGE_DECODE | GS_STAGE_HASH | GS_STAGE_UNPACK);
+    if (at->batch && gs_decoded_batch_events(&at->batch->source.decoded) > 0)
+        at->pool->has_seen_events = true;
+    return GS_OK;
 }
 
 static gs_status check_item(void *at, gs_error *err)
@@ -230,6 +235,11 @@ bool gs_thread_pool_offer(gs_thread_pool *pool, gs_stream_batch *batch, int64_t 
 bool gs_thread_pool_is_dropping(const gs_thread_pool *pool)
 {
     return pool->failed_number != UINT64_MAX || is_output_dropping(pool);
+}
+
+bool gs_thread_pool_has_seen_events(const gs_thread_pool *pool)
+{
+    return pool->has_seen_events;
 }
 
 static bool ask(gs_thread_pool *pool, request wanted, int64_t timeout_ms)

@@ -17,6 +17,9 @@ bool gs_thread_pool_offer(gs_thread_pool *pool, gs_stream_batch *batch, int64_t 
 /* Whether batches are being dropped, after a fence or a failure. A flush says which. */
 bool gs_thread_pool_is_dropping(const gs_thread_pool *pool);
 
+/* Whether any batch has had events once it was decoded, and not only rejects or skipped records. */
+bool gs_thread_pool_has_seen_events(const gs_thread_pool *pool);
+
 /* The last two give false if they are not done within `timeout_ms`. Call the same one again before
  * anything else. */
 
