@@ -9,7 +9,7 @@
 #include "pipeline/maintain.h"
 #include "pipeline/replay/window.h"
 #include "sink/rollup/rollups.h"
-#include "sink/upkeep/parallel_scan.h"
+#include "sink/upkeep/ordered_scan.h"
 #include "sink/upkeep/staleness.h"
 #include "table/commit.h"
 #include "table/scan.h"
@@ -99,7 +99,7 @@ static gs_status replay_range(gs_replayer *replayer, gs_error *err)
 static gs_status make_enrichers(gs_replayer *replayer, gs_error *err)
 {
     const gs_settings *settings = replayer->table_context->settings;
-    while (replayer->enrichers.count < gs_parallel_scan_threads(&settings->upkeep)) {
+    while (replayer->enrichers.count < gs_ordered_scan_threads(&settings->upkeep)) {
         gs_enricher *enricher;
         gs_status status = gs_enricher_new(&settings->enrich, &enricher, err);
         if (status != GS_OK)

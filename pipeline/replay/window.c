@@ -2,7 +2,7 @@
 
 #include "ingest/source/origin_bitmap.h"
 #include "sink/conform.h"
-#include "sink/upkeep/parallel_scan.h"
+#include "sink/upkeep/ordered_scan.h"
 #include "table/evolve.h"
 #include "table/reference_version_range.h"
 #include "table/rejects/counts.h"
@@ -144,15 +144,15 @@ static gs_status take_files(job *work, gs_error *err)
         while (end < files->count &&
                gs_data_files_share_partition(files->items[first], files->items[end]))
             end++;
-        gs_parallel_scan input = {&work->replayer->table_context->settings->upkeep,
-                                  work->scan,
-                                  {.items = files->items + first, .count = end - first},
-                                  columns_to_read,
-                                  split_and_enrich,
-                                  take_rows,
-                                  work,
-                                  .rewriter = keeps_geoids(work) ? work->rewriter : NULL};
-        status = gs_parallel_scan_run(&input, err);
+        gs_ordered_scan input = {&work->replayer->table_context->settings->upkeep,
+                                 work->scan,
+                                 {.items = files->items + first, .count = end - first},
+                                 columns_to_read,
+                                 split_and_enrich,
+                                 take_rows,
+                                 work,
+                                 .rewriter = keeps_geoids(work) ? work->rewriter : NULL};
+        status = gs_ordered_scan_run(&input, err);
         if (status == GS_OK && !work->replayer->topics)
             status = gs_rewriter_end_files(work->rewriter, err);
     }

@@ -1,6 +1,6 @@
 /* Compaction: chooses each partition's files, merges them, and commits the result. */
 #include "sink/sparse_merge.h"
-#include "sink/upkeep/parallel_scan.h"
+#include "sink/upkeep/ordered_scan.h"
 #include "sink/upkeep/upkeep.h"
 #include "table/commit.h"
 #include "table/scan.h"
@@ -152,14 +152,14 @@ static gs_status make_pass(compaction *job, pass at, bool is_sparse, gs_error *e
 {
     at.is_sparse = is_sparse;
     gs_rewriter_set_tag(at.rewriter, is_sparse ? GS_SPARSE_TAG : NULL);
-    gs_parallel_scan input = {job->options,
-                              at.scan,
-                              at.files,
-                              columns_to_copy,
-                              .consume = copy_rows,
-                              .context = &at,
-                              .rewriter = at.rewriter};
-    gs_status status = gs_parallel_scan_run(&input, err);
+    gs_ordered_scan input = {job->options,
+                             at.scan,
+                             at.files,
+                             columns_to_copy,
+                             .consume = copy_rows,
+                             .context = &at,
+                             .rewriter = at.rewriter};
+    gs_status status = gs_ordered_scan_run(&input, err);
     if (input.unreadable && gs_is_damage(status))
         gs_strings_add(&job->damaged, gs_data_file_path(input.unreadable));
     return status == GS_OK ? gs_rewriter_end_files(at.rewriter, err) : status;

@@ -4,7 +4,7 @@
 #include "ingest/privacy/erased_rows.h"
 #include "sink/rollup/range_key.h"
 #include "sink/rollup/sharing.h"
-#include "sink/upkeep/parallel_scan.h"
+#include "sink/upkeep/ordered_scan.h"
 
 /* The files that one commit replaces. */
 typedef struct {
@@ -71,12 +71,12 @@ static gs_status rewrite_file(group *work, gs_data_file *file, replacement *out,
     gs_rewriter_set_tag(work->rewriter, gs_data_file_is_sparse(file) ? GS_SPARSE_TAG : tag);
 
     out->first_file = gs_rewriter_file_count(work->rewriter);
-    gs_parallel_scan input = {
+    gs_ordered_scan input = {
         work->options, work->scan, {.items = &file, .count = 1}, columns_to_copy, drop_erased,
         copy_rows,     work,       .rewriter = work->rewriter};
     gs_status status = find_columns(work, file, &work->columns, err);
     if (status == GS_OK)
-        status = gs_parallel_scan_run(&input, err);
+        status = gs_ordered_scan_run(&input, err);
     if (status == GS_OK)
         status = gs_rewriter_end_files(work->rewriter, err);
     out->end_file = gs_rewriter_file_count(work->rewriter);

@@ -1,6 +1,6 @@
 /* Each thread reads one split ahead, as far as its share of the memory allows. When the split's
  * turn comes, the thread passes those rows on, and reads the rest. */
-#include "sink/upkeep/parallel_scan.h"
+#include "sink/upkeep/ordered_scan.h"
 
 #include "core/parallel.h"
 #include "core/parallel_pipeline.h"
@@ -25,14 +25,14 @@ typedef struct {
 typedef GS_LIST(split) split_list;
 
 typedef struct {
-    gs_parallel_scan *scan;
+    gs_ordered_scan *scan;
     const gs_column *key; /* of the scan's schema; NULL if splits keep the files' order */
     split_list *by_file;
     split_list splits;
     size_t next_split, ahead_bytes;
 } job;
 
-size_t gs_parallel_scan_threads(const gs_upkeep_options *options)
+size_t gs_ordered_scan_threads(const gs_upkeep_options *options)
 {
     size_t affordable = GS_MAX(options->memory_bytes / BYTES_A_THREAD, 2);
     return options->threads > 1 ? GS_MIN(READERS_A_THREAD * options->threads, affordable) : 1;
@@ -61,7 +61,7 @@ static gs_status split_file(void *context, size_t index, gs_error *err)
 {
     (void)err;
     const job *work = context;
-    const gs_parallel_scan *scan = work->scan;
+    const gs_ordered_scan *scan = work->scan;
     const gs_data_file *file = scan->files.items[index];
     if (!scan->columns(scan->context, index))
         return GS_OK;
@@ -144,7 +144,7 @@ static void close_reader(worker *self)
 
 static gs_status read_ahead(worker *self, gs_error *err)
 {
-    const gs_parallel_scan *scan = self->work->scan;
+    const gs_ordered_scan *scan = self->work->scan;
     gs_status status = GS_OK;
     for (size_t bytes = 0; status == GS_OK && self->reader && bytes < self->work->ahead_bytes;) {
         gs_batch rows;
@@ -174,7 +174,7 @@ static void select_row_groups(gs_data_file_reader *reader, const split *wanted)
 static gs_status begin_split(void *context, gs_error *err)
 {
     worker *self = context;
-    const gs_parallel_scan *scan = self->work->scan;
+    const gs_ordered_scan *scan = self->work->scan;
     size_t file = self->split->file;
     self->read_status = gs_data_file_reader_open(scan->scan, scan->files.items[file],
                                                  scan->columns(scan->context, file), &self->reader,
@@ -186,7 +186,7 @@ static gs_status begin_split(void *context, gs_error *err)
 
 static gs_status consume_ahead(worker *self, gs_error *err)
 {
-    const gs_parallel_scan *scan = self->work->scan;
+    const gs_ordered_scan *scan = self->work->scan;
     gs_status status = GS_OK;
     for (size_t i = 0; status == GS_OK && i < self->ahead.count; i++)
         status = scan->consume(scan->context, self->split->file, &self->ahead.items[i], err);
@@ -215,9 +215,9 @@ static gs_status end_split(void *context, gs_error *err)
     return status;
 }
 
-gs_status gs_parallel_scan_run(gs_parallel_scan *scan, gs_error *err)
+gs_status gs_ordered_scan_run(gs_ordered_scan *scan, gs_error *err)
 {
-    size_t threads = gs_parallel_scan_threads(scan->options);
+    size_t threads = gs_ordered_scan_threads(scan->options);
     job work = {scan, .ahead_bytes = threads > 1 ? scan->options->memory_bytes / threads : 1};
     if (scan->rewriter && scan->files.count > 0)
         work.key = gs_rewriter_key_column(scan->rewriter, gs_scan_schema(scan->scan),

@@ -14,7 +14,7 @@ typedef struct {
     const gs_schema *(*columns)(void *context, size_t file);
 
     /* Optional. Moves `rows`, changed at will, to the end of `out`. Threads call it at once, each
-     * with a number of its own below gs_parallel_scan_threads. */
+     * with a number of its own below gs_ordered_scan_threads. */
     gs_status (*transform)(void *context, size_t thread, gs_batch *rows, gs_batches *out,
                            gs_error *err);
 
@@ -27,8 +27,8 @@ typedef struct {
     gs_rewriter *rewriter;
 
     const gs_data_file *unreadable; /* is set if the scan fails in reading a file */
-} gs_parallel_scan;
+} gs_ordered_scan;
 
-size_t gs_parallel_scan_threads(const gs_upkeep_options *options);
+size_t gs_ordered_scan_threads(const gs_upkeep_options *options);
 
-gs_status gs_parallel_scan_run(gs_parallel_scan *scan, gs_error *err);
+gs_status gs_ordered_scan_run(gs_ordered_scan *scan, gs_error *err);
