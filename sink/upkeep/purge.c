@@ -197,8 +197,11 @@ gs_status gs_purge_files(gs_purge *purge, const gs_table *table, const gs_scan *
 {
     job all = {purge, table, .options = *purge->options};
     size_t threads = purge->options->threads;
-    cut_groups(&all, scan, files, threads);
-    size_t at_once = GS_MAX(GS_MIN(threads, all.groups.count), 1);
+    /* Only erasure's groups run side by side. The others take compaction's leases, and of two such
+     * groups in one partition the later would yield. */
+    size_t at_once = purge->erased ? threads : 1;
+    cut_groups(&all, scan, files, at_once);
+    at_once = GS_MAX(GS_MIN(at_once, all.groups.count), 1);
     all.options.memory_bytes /= at_once;
     /* With a second thread, a group goes on to its next file while one is being stored. */
     all.options.threads = GS_MAX(threads / at_once, GS_MIN(threads, 2));

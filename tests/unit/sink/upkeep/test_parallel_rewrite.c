@@ -3,6 +3,7 @@
 
 #include "sink/sort.h"
 #include "sink/upkeep/parallel_sort.h"
+#include "sink/upkeep/purge.h"
 #include "sink/upkeep/rewriter.h"
 #include "tests/unit/support/small_table.h"
 
@@ -221,6 +222,24 @@ TEST(rows_below_the_floor_begin_another_file)
     gs_table_close(table);
 }
 
+TEST(a_purge_of_one_partition_does_not_yield_to_its_own_leases)
+{
+    gs_table *table = create_small_table("purged");
+    for (int32_t number = 0; number < 8; number++)
+        append_number(table, 1, number);
+    gs_upkeep_options options = {
+        .file_bytes = 64 << 20, .memory_bytes = 1 << 20, .threads = 4, .stop = &never};
+    gs_purge purge = {.options = &options};
+    gs_scan *scan = scan_table(table, GS_ALL_TIME);
+    gs_error err;
+    assert_ok(gs_purge_files(&purge, table, scan, *gs_scan_files(scan), &err));
+    assert_int_equal(purge.files, 8);
+    gs_scan_close(scan);
+    assert_ok(gs_table_refresh(table, &err));
+    assert_numbers_below(table, 8);
+    gs_table_close(table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +248,7 @@ int main(void)
         cmocka_unit_test(files_that_overlap_much_are_spilled_whether_or_not_they_are_sorted),
         cmocka_unit_test(a_file_of_many_row_groups_is_read_whole),
         cmocka_unit_test(rows_below_the_floor_begin_another_file),
+        cmocka_unit_test(a_purge_of_one_partition_does_not_yield_to_its_own_leases),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
