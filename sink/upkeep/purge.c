@@ -4,7 +4,7 @@
 #include "ingest/privacy/erased_rows.h"
 #include "sink/rollup/range_key.h"
 #include "sink/rollup/sharing.h"
-#include "sink/upkeep/parallel_scan.h"
+#include "sink/upkeep/ordered_scan.h"
 
 /* The files that one commit replaces. */
 typedef struct {
@@ -71,12 +71,12 @@ static gs_status rewrite_file(group *work, gs_data_file *file, replacement *out,
     gs_rewriter_set_tag(work->rewriter, gs_data_file_is_sparse(file) ? GS_SPARSE_TAG : tag);
 
     out->first_file = gs_rewriter_file_count(work->rewriter);
-    gs_parallel_scan input = {
+    gs_ordered_scan input = {
         work->options, work->scan, {.items = &file, .count = 1}, columns_to_copy, drop_erased,
         copy_rows,     work,       .rewriter = work->rewriter};
     gs_status status = find_columns(work, file, &work->columns, err);
     if (status == GS_OK)
-        status = gs_parallel_scan_run(&input, err);
+        status = gs_ordered_scan_run(&input, err);
     if (status == GS_OK)
         status = gs_rewriter_end_files(work->rewriter, err);
     out->end_file = gs_rewriter_file_count(work->rewriter);
@@ -197,8 +197,11 @@ gs_status gs_purge_files(gs_purge *purge, const gs_table *table, const gs_scan *
 {
     job all = {purge, table, .options = *purge->options};
     size_t threads = purge->options->threads;
-    cut_groups(&all, scan, files, threads);
-    size_t at_once = GS_MAX(GS_MIN(threads, all.groups.count), 1);
+    /* Only erasure's groups run side by side. The others take compaction's leases, and of two such
+     * groups in one partition the later would yield. */
+    size_t at_once = purge->erased ? threads : 1;
+    cut_groups(&all, scan, files, at_once);
+    at_once = GS_MAX(GS_MIN(at_once, all.groups.count), 1);
     all.options.memory_bytes /= at_once;
     /* With a second thread, a group goes on to its next file while one is being stored. */
     all.options.threads = GS_MAX(threads / at_once, GS_MIN(threads, 2));
