@@ -15,6 +15,8 @@ static gs_status decode(gs_stages *stages, gs_stage_state *state, gs_stream_batc
         gs_source_batch_release_messages(source);
         return GS_OK;
     }
+    if (stages->has_enriched)
+        gs_mapping_skip_first_checks(state->mapping);
     /* No row may be stored by a time unit that other threads or other workers do not share. */
     gs_time_units *units = gs_mapping_time_units(state->mapping);
     pthread_mutex_lock(&stages->table_lock);
@@ -62,7 +64,7 @@ static gs_status check_rejects(gs_stages *stages, gs_source_batch *batch, gs_err
 static void check_columns(gs_stages *stages, const gs_enricher *enricher, const gs_batch *events)
 {
     gs_error lack;
-    if (!atomic_exchange(&stages->has_checked_columns, true) &&
+    if (!atomic_exchange(&stages->has_enriched, true) &&
         gs_enricher_check(enricher, events, &lack) != GS_OK)
         gs_log(GS_LOG_WARNING, "%s", lack.message);
 }

@@ -29,7 +29,7 @@ typedef struct {
     gs_stage_states *states;
     gs_reference *reference;
     const gs_settings *settings;
-    atomic_bool has_checked_columns;
+    atomic_bool has_enriched; /* so the first events have been checked */
 
     /* For the time units, and the handle that `overlap` and `first_records` have. */
     gs_table *table;

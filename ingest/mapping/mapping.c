@@ -288,6 +288,12 @@ static void reject(gs_batch *events, const gs_records *records, const gs_faults 
     free(good);
 }
 
+void gs_mapping_skip_first_checks(gs_mapping *mapping)
+{
+    gs_rules_skip_first_check(mapping->rules);
+    gs_transform_skip_first_check(mapping->transform);
+}
+
 gs_transform *gs_mapping_transform(const gs_mapping *mapping)
 {
     return mapping->transform;

@@ -40,6 +40,9 @@ typedef struct gs_mapping gs_mapping;
 gs_status gs_mapping_new(const gs_mapping_options *options, gs_mapping **out, gs_error *err);
 void gs_mapping_free(gs_mapping *mapping);
 
+/* For a mapping that joins a stream whose first records another has checked, and warned about. */
+void gs_mapping_skip_first_checks(gs_mapping *mapping);
+
 gs_envelope gs_mapping_envelope(const gs_mapping *mapping);
 
 /* gs_envelope_open and gs_envelope_payload_schema, for the mapping's envelope. The checks and the

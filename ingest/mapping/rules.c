@@ -87,6 +87,12 @@ gs_status gs_rules_check(const gs_mapping_options *options, const gs_schema *sch
     return status;
 }
 
+void gs_rules_skip_first_check(gs_rules *rules)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        rules->states[i].is_accounted_for = true;
+}
+
 void gs_rules_clear_values(gs_rules *rules, gs_batch *rows, bool is_counted)
 {
     for (size_t i = 0; i < rules->count; i++) {

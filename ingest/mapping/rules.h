@@ -13,6 +13,9 @@ void gs_rules_free(gs_rules *rules);
 gs_status gs_rules_check(const gs_mapping_options *options, const gs_schema *schema, gs_error *err);
 uint64_t gs_rules_out_of_range(const gs_rules *rules, size_t rule);
 
+/* No warning will then say that the first records lack a rule's field. */
+void gs_rules_skip_first_check(gs_rules *rules);
+
 /* Makes null each column's own markers, and its numbers that are not valid. A survey passes false
  * for `is_counted`. */
 void gs_rules_clear_values(gs_rules *rules, gs_batch *rows, bool is_counted);

@@ -15,6 +15,8 @@ struct gs_registry_schemas {
     atomic_size_t references;
     pthread_mutex_t lock; /* guards the registry's client too */
     size_t fetched;
+    atomic_size_t outages; /* fetches that found the registry down */
+    gs_error outage;       /* the last one's */
     entry ring[GS_MAX_REGISTRY_SCHEMAS];
 };
 
@@ -52,7 +54,9 @@ void gs_registry_schemas_release(gs_registry_schemas *known)
     free(known);
 }
 
-static gs_status find_or_fetch(gs_registry_schemas *known, const char *topic,
+/* `outages` is the count from before the wait for the lock. A fetch that failed meanwhile speaks
+ * for this one, or else each waiting thread would sit out a timeout of its own. */
+static gs_status find_or_fetch(gs_registry_schemas *known, size_t outages, const char *topic,
                                const gs_schema_id *id, entry **out, gs_error *err)
 {
     for (size_t i = 0; i < GS_MIN(known->fetched, GS_COUNT(known->ring)); i++) {
@@ -60,8 +64,16 @@ static gs_status find_or_fetch(gs_registry_schemas *known, const char *topic,
         if (memcmp(&(*out)->id, id, sizeof *id) == 0 && strcmp((*out)->topic, topic) == 0)
             return GS_OK;
     }
+    if (known->outages != outages) {
+        *err = known->outage;
+        return GS_UNAVAILABLE;
+    }
     gs_registered_schemas schemas = {0};
     gs_status status = gs_registry_fetch(known->registry, known->format, topic, id, &schemas, err);
+    if (status == GS_UNAVAILABLE) {
+        known->outage = *err;
+        known->outages++;
+    }
     if (status != GS_OK) {
         gs_registered_schemas_free(&schemas);
         return status;
@@ -76,8 +88,9 @@ gs_status gs_registry_schemas_get(gs_registry_schemas *known, const char *topic,
                                   const gs_schema_id *id, gs_registered_schemas *out, gs_error *err)
 {
     entry *kept;
+    size_t outages = known->outages;
     pthread_mutex_lock(&known->lock);
-    gs_status status = find_or_fetch(known, topic, id, &kept, err);
+    gs_status status = find_or_fetch(known, outages, topic, id, &kept, err);
     for (size_t i = 0; status == GS_OK && i < kept->schemas.count; i++) {
         const gs_registered_schema *schema = &kept->schemas.items[i];
         *gs_list_add(out) =

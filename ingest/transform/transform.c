@@ -97,6 +97,11 @@ static void compute_all(const gs_transform *transform, gs_records *records, gs_f
                      &records->rows, faults, condition);
 }
 
+void gs_transform_skip_first_check(gs_transform *transform)
+{
+    transform->has_seen_records = true;
+}
+
 /* Where a topic has no schema file, nothing else shows that a name is misspelt. */
 static void check_first_messages(gs_transform *transform, const gs_records *records)
 {

@@ -22,6 +22,9 @@ bool gs_transform_reads_kafka(const gs_transform *transform);
 gs_status gs_transform_schema(gs_transform *transform, const gs_schema *schema, gs_schema *out,
                               gs_error *err);
 
+/* No warning will then say that the first messages lack a field that it names. */
+void gs_transform_skip_first_check(gs_transform *transform);
+
 /* GS_BAD_CONFIG if the transform names any field that `schema` lacks. */
 gs_status gs_transform_check_names(const gs_transform *transform, const gs_schema *schema,
                                    gs_error *err);
