@@ -7,6 +7,7 @@
 enum {
     STEP_BYTES = 64 << 10,
     MEMORY_LEVEL = 8, /* zlib's default */
+    RESERVED_GZIP_FLAGS = 0xe0,
 };
 
 /* zlib is told the format through its window size. */
@@ -32,12 +33,15 @@ struct gs_inflater {
     /* isal_inflate could read it too, but forgets the part that came in an earlier piece. */
     struct isal_gzip_header header;
     bool awaits_header;
+    uint8_t start[4]; /* of the header: the magic number, the method and the flags */
+    size_t start_size;
 };
 
 static void begin_stream(gs_inflater *inflater)
 {
     isal_inflate_init(&inflater->state);
     isal_gzip_header_init(&inflater->header);
+    inflater->start_size = 0;
     inflater->awaits_header = inflater->format == GS_DEFLATE_GZIP;
     inflater->state.crc_flag = inflater->awaits_header ? ISAL_GZIP_NO_HDR_VER : ISAL_DEFLATE;
 }
@@ -55,11 +59,22 @@ void gs_inflater_free(gs_inflater *inflater)
     free(inflater);
 }
 
+/* ISA-L ignores the reserved flags, and waits for ten bytes before it looks at the magic number, so
+ * a few stray bytes after a member would pass for a file that is cut short. */
+static gs_status check_start(gs_inflater *inflater, gs_bytes in, gs_error *err)
+{
+    for (size_t i = 0; i < in.size && inflater->start_size < sizeof inflater->start; i++)
+        inflater->start[inflater->start_size++] = (uint8_t)in.data[i];
+    if (inflater->start_size >= 2 && memcmp(inflater->start, "\x1f\x8b", 2) != 0)
+        return gs_fail(err, GS_BAD_INPUT, "incorrect header check");
+    if (inflater->start_size == sizeof inflater->start && inflater->start[3] & RESERVED_GZIP_FLAGS)
+        return gs_fail(err, GS_BAD_INPUT, "unknown header flags set");
+    return GS_OK;
+}
+
 static const char *explain(int result)
 {
     switch (result) {
-    case ISAL_INVALID_WRAPPER:
-        return "incorrect header check";
     case ISAL_UNSUPPORTED_METHOD:
         return "unknown compression method";
     case ISAL_INCORRECT_CHECKSUM:
@@ -74,6 +89,9 @@ static const char *explain(int result)
 gs_status gs_inflater_step(gs_inflater *inflater, gs_bytes *in, size_t room, gs_buffer *out,
                            bool *ended, gs_error *err)
 {
+    *ended = false;
+    if (inflater->awaits_header && check_start(inflater, *in, err) != GS_OK)
+        return GS_BAD_INPUT;
     struct inflate_state *state = &inflater->state;
     state->next_in = (uint8_t *)in->data;
     state->avail_in = (uint32_t)in->size;

@@ -79,11 +79,30 @@ TEST(what_is_cut_or_damaged_does_not_pass)
     }
 }
 
+TEST(a_wrong_header_is_refused_as_soon_as_it_shows)
+{
+    static const char *const cases[][2] = {{"ju", "incorrect header check"},
+                                           {"\x1f\x8b\x08\x20", "unknown header flags set"}};
+    for (size_t i = 0; i < GS_COUNT(cases); i++) {
+        gs_error err;
+        gs_buffer out = {0};
+        gs_inflater *inflater = gs_inflater_new(GS_DEFLATE_GZIP);
+        for (const char *at = cases[i][0]; *at; at++)
+            assert_int_equal(
+                gs_inflater_step(inflater, &(gs_bytes){at, 1}, 100, &out, &(bool){0}, &err),
+                at[1] ? GS_OK : GS_BAD_INPUT);
+        assert_string_equal(err.message, cases[i][1]);
+        gs_inflater_free(inflater);
+        gs_buffer_free(&out);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(members_may_arrive_in_pieces_of_any_size),
         cmocka_unit_test(what_is_cut_or_damaged_does_not_pass),
+        cmocka_unit_test(a_wrong_header_is_refused_as_soon_as_it_shows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
