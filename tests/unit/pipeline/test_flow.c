@@ -1,6 +1,7 @@
 #include "core/queue.h"
 #include "pipeline/flow.h"
 #include "tests/unit/support/check.h"
+#include "tests/unit/support/idle_output.h"
 #include "tests/unit/support/small_table.h"
 
 /* A topic whose records before `first_kept` are deleted. At each of the first `overtakings` seeks,
@@ -45,24 +46,6 @@ static bool is_finished(gs_source *base, const gs_checkpoint *checkpoint)
 {
     (void)base, (void)checkpoint;
     return true;
-}
-
-static int64_t never_due(gs_output *output)
-{
-    (void)output;
-    return GS_FOREVER_MS;
-}
-
-static gs_status always_well(const gs_output *output)
-{
-    (void)output;
-    return GS_OK;
-}
-
-static gs_status flush_nothing(gs_output *output, gs_error *err)
-{
-    (void)output, (void)err;
-    return GS_OK;
 }
 
 static bool heartbeat(void *context)

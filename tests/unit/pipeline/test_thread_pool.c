@@ -2,6 +2,7 @@
 #include "pipeline/table_context.h"
 #include "pipeline/thread_pool.h"
 #include "tests/unit/support/check.h"
+#include "tests/unit/support/idle_output.h"
 #include "tests/unit/support/rows_text.h"
 #include "tests/unit/support/small_table.h"
 
@@ -33,24 +34,6 @@ static void write_as_text(gs_output *output, gs_stream_batch *batch)
     run->written_batches++;
     /* The ids themselves depend on the clock, by which the balancer measures loads. */
     run->routed_rows += batch->partition_ids.size;
-}
-
-static int64_t never_due(gs_output *output)
-{
-    (void)output;
-    return GS_FOREVER_MS;
-}
-
-static gs_status always_well(const gs_output *output)
-{
-    (void)output;
-    return GS_OK;
-}
-
-static gs_status flush_nothing(gs_output *output, gs_error *err)
-{
-    (void)output, (void)err;
-    return GS_OK;
 }
 
 static gs_settings *load_settings(void)
