@@ -125,8 +125,12 @@ def test_a_full_quota_is_an_outage(hdfs, quota):
     folder = hdfs.new_location()
     hdfs.call("PUT", folder, "MKDIRS")
     hdfs.call("PUT", folder, "SETQUOTA", **quota)
-    message = fs_call("write", f"{folder}/file", hdfs.webhdfs, LARGE, UNAVAILABLE, patience_ms=0)
-    assert "quota" in message.lower()
+    # The DataNode hangs up while the body is still coming, and the reset can overtake its answer.
+    messages = (
+        fs_call("write", f"{folder}/{attempt}", hdfs.webhdfs, LARGE, UNAVAILABLE, patience_ms=0)
+        for attempt in range(10)
+    )
+    assert any("quota" in message.lower() for message in messages)
 
 
 def test_a_web_page_is_not_taken_for_a_missing_file(hdfs):
