@@ -45,7 +45,9 @@ class Exchange(BaseHTTPRequestHandler):
             headers = {"Content-Length": len(self.body), "Content-Type": "application/octet-stream"}
             server.request(self.command, self.target, self.body[:sent_bytes], headers)
             if sent_bytes is not None:
-                server.sock.shutdown(socket.SHUT_WR)
+                # The server may have answered and hung up already.
+                with contextlib.suppress(OSError):
+                    server.sock.shutdown(socket.SHUT_WR)
             reply = server.getresponse()
             location = reply.getheader("Location") if reply.status == 307 else None
             headers = {"Location": self.server.through_proxy(location)} if location else {}
