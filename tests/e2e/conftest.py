@@ -34,6 +34,9 @@ def group_of(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     if "opensearch" in item.fixturenames or parameters.get("backend") == "opensearch":
         return "opensearch"
+    # Both files start and stop the one HttpFS of the shared cluster.
+    if item.path.stem == "test_hdfs_permissions" and "spark" not in item.fixturenames:
+        return "test_hdfs"
     return "spark" if "spark" in item.fixturenames else item.path.stem
 
 
