@@ -100,7 +100,7 @@ static void hash_block(gs_pseudonyms *pseudonyms, const gs_column *column, size_
         append_id(pseudonyms, column, hashes->rows + i);
         starts[i + 1] = pseudonyms->ids.size;
     }
-    gs_bytes ids[BLOCK_ROWS];
+    gs_bytes ids[BLOCK_ROWS] = {0};
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         if (starts[i + 1] > starts[i])
