@@ -1,6 +1,7 @@
 #include "index/store/image.h"
 
 #include "core/parallel.h"
+#include "io/fs/fs.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -151,6 +152,17 @@ static gs_status verify(gs_bytes mapping, gs_image_label label, gs_error *err)
     return status;
 }
 
+/* What cannot be read stays zero, and fails the checksum. */
+static void read_fully(int file, char *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(file, data + done, size - done, (off_t)done));
+        if (got <= 0)
+            return;
+        done += (size_t)got;
+    }
+}
+
 gs_status gs_image_map(int file, gs_image_label label, gs_image *out, gs_error *err)
 {
     *out = (gs_image){0};
@@ -158,11 +170,17 @@ gs_status gs_image_map(int file, gs_image_label label, gs_image *out, gs_error *
     if (fstat(file, &about) != 0 || (size_t)about.st_size < sizeof(trailer))
         return gs_fail(err, GS_BAD_INPUT, "a saved index is cut short");
     size_t size = (size_t)about.st_size;
-    char *data = mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
+    /* If another machine removed a mapped file, the next look-up would end us with SIGBUS. */
+    bool needs_copy = gs_fs_is_network_mount(file);
+    char *data = needs_copy
+                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                     : mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
     if (data == MAP_FAILED)
         return gs_fail(err, GS_FAILED, "a saved index cannot be mapped: %s", strerror(errno));
     /* Look-ups land all over an index, and with small pages most would miss the TLB. */
     madvise(data, size, MADV_HUGEPAGE);
+    if (needs_copy)
+        read_fully(file, data, size);
     out->mapping = (gs_bytes){data, size};
     gs_status status = verify(out->mapping, label, err);
     if (status != GS_OK)

@@ -1,6 +1,7 @@
 /* An image is a file of items that are used where they lie, once the file is mapped into memory.
  * Copying a 300 MB index out of a key-value store took 0.4 s, most of it to clear and fill pages
  * that the page cache already held. Processes that map one image also share its memory.
+ * An image on a network file system is copied instead.
  *
  * An image must never be changed in place, only removed. Each item starts on a cache line, and
  * GS_BUFFER_SLACK bytes past its end may be read. */

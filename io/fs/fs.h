@@ -41,6 +41,9 @@ const char *gs_fs_plain_path(const char *location);
  * copy and then a removal. */
 bool gs_fs_is_object_store(const char *location);
 
+/* Whether other machines may change or remove the open file: NFS, SMB, FUSE, or unknown. */
+bool gs_fs_is_network_mount(int file);
+
 /* Leaves `out->name` NULL. */
 gs_status gs_fs_stat(gs_fs *fs, const char *path, gs_file_info *out, gs_error *err);
 

@@ -92,8 +92,7 @@ static gs_status local_stat(void *self, const char *path, gs_file_info *out, gs_
     return outcome(describe(AT_FDCWD, path, out), err);
 }
 
-/* Their writers may be on other machines, and they refuse leases for reasons of their own. */
-static bool is_network_mount(int file)
+bool gs_fs_is_network_mount(int file)
 {
     /* From statfs(2). The kernel headers that packages are built with lack the last three. */
     const long nfs = 0x6969, cifs = 0xFF534D42, smb2 = 0xFE534D42, fuse = 0x65735546;
@@ -103,7 +102,7 @@ static bool is_network_mount(int file)
 }
 
 /* Linux refuses a read lease with EAGAIN while the file is open for writing. Only the file's owner
- * may ask for one. */
+ * may ask for one. A network mount refuses leases for reasons of its own. */
 static gs_status local_writer_state(void *self, const char *path, gs_writer_state *out,
                                     gs_error *err)
 {
@@ -113,7 +112,7 @@ static gs_status local_writer_state(void *self, const char *path, gs_writer_stat
         return outcome(errno, err);
     /* A writer that breaks the lease raises this signal, which is ignored, in place of SIGIO. */
     fcntl(file, F_SETSIG, SIGURG);
-    int error = is_network_mount(file) ? ENOTSUP : error_of(fcntl(file, F_SETLEASE, F_RDLCK));
+    int error = gs_fs_is_network_mount(file) ? ENOTSUP : error_of(fcntl(file, F_SETLEASE, F_RDLCK));
     *out = error == 0 ? GS_WRITER_CLOSED : error == EAGAIN ? GS_WRITER_OPEN : GS_WRITER_UNKNOWN;
     close(file);
     return GS_OK;

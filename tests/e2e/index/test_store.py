@@ -9,6 +9,8 @@ import time
 import pyproj
 import pytest
 import shapely
+from support.checkout import PROGRAM
+from support.program import Process
 
 # Large enough for its index to be saved.
 DISC = shapely.Point(10, 50).buffer(1, quad_segs=5000)
@@ -183,6 +185,23 @@ def test_processes_that_start_together_share_one_index(geosluice, stores, tmp_pa
         assert (tmp_path / f"{number}.csv").read_text().endswith(",a\n")
         assert "local store" not in run.stderr
     assert len(list(stores.iterdir())) == 1
+
+
+def test_an_index_on_nfs_may_vanish_while_it_is_in_use(area, stores, tmp_path):
+    """strace makes the disk report NFS's type, and cutting the file short takes its pages away."""
+    area()
+    output, trace = tmp_path / "out.csv", tmp_path / "trace"
+    os.mkfifo(output)
+    trace.touch()
+    as_nfs = ["-e", "trace=fstatfs,openat", "-e", "inject=fstatfs:poke_exit=@arg2=69690000"]
+    enrich = [PROGRAM, "enrich", "in.csv", "--layer", "area=areas.csv:code", "-o", output]
+    run = Process(["strace", "-f", "-o", trace, *as_nfs, *enrich], tmp_path / "run", cwd=tmp_path)
+    # It loads its layers, and then waits for a reader of its output.
+    run.wait_until(lambda: 'out.csv", O_WRONLY' in trace.read_text())
+    [index] = stores.glob("*/*.index")
+    os.truncate(index, 0)
+    assert output.read_text().endswith(",a\n")
+    run.wait()
 
 
 def test_the_least_recently_used_indexes_make_room(area, stores):
