@@ -15,7 +15,7 @@ static void add_key(gs_pager *self, const char *name, bool is_descending)
     for (size_t i = 0; i < self->key_count; i++)
         if (strcmp(self->keys[i].name, name) == 0)
             return;
-    self->keys[self->key_count++] = (gs_sort_key){name, is_descending};
+    self->keys[self->key_count++] = (gs_sort_field){name, is_descending};
 }
 
 static gs_status read_sortby(gs_pager *self, const json_t *list, gs_error *err)

@@ -12,13 +12,13 @@ enum {
 typedef struct {
     const char *name; /* without "properties." */
     bool is_descending;
-} gs_sort_key;
+} gs_sort_field;
 
 /* Records are in order of rank, and then of the keys. Those include "datetime", "id" and
  * "collection", so no two records tie. A record's place is a JSON array: its rank, and then its
  * value for each key. A page's token is the place of its last record. */
 typedef struct gs_pager {
-    gs_sort_key keys[GS_MAX_SORT_KEYS + GS_TIE_KEYS];
+    gs_sort_field keys[GS_MAX_SORT_KEYS + GS_TIE_KEYS];
     size_t key_count, limit;
     json_t *after; /* the place that the page follows, or NULL */
 

@@ -64,7 +64,7 @@ static void end_tests(tester *self)
 
 /* ---- Pages ---- */
 
-static json_t *sort_by(gs_search_plan *plan, gs_sort_key key)
+static json_t *sort_by(gs_search_plan *plan, gs_sort_field key)
 {
     const char *order = key.is_descending ? "desc" : "asc";
     if (strcmp(key.name, "datetime") == 0)

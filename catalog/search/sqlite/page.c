@@ -33,7 +33,7 @@ typedef struct {
 
 static bool follows_index(const gs_pager *pager)
 {
-    const gs_sort_key *keys = pager->keys;
+    const gs_sort_field *keys = pager->keys;
     return pager->key_count == GS_TIE_KEYS && strcmp(keys[0].name, "datetime") == 0 &&
            strcmp(keys[1].name, "id") == 0 && !keys[1].is_descending && !keys[2].is_descending;
 }
