@@ -239,11 +239,15 @@ static char *put_natural(char *out, uint64_t value)
     return gs_digits_put(out, gs_digits_of((uint32_t)(value % GS_TEN_TO_THE_8)), 8);
 }
 
+char *gs_number_put_int64(char *out, int64_t value)
+{
+    *out = '-';
+    return put_natural(out + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
 void gs_number_append_int64(gs_buffer *out, int64_t value)
 {
-    char *text = gs_buffer_extend(out, GS_NUMBER_CHARS);
-    *text = '-';
-    char *end = put_natural(text + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
+    char *end = gs_number_put_int64(gs_buffer_extend(out, GS_NUMBER_CHARS), value);
     out->size = (size_t)(end - out->data);
 }
 

@@ -30,6 +30,9 @@ bool gs_number_to_double(const gs_number *number, double *out);
 bool gs_number_to_float(const gs_number *number, float *out);
 bool gs_number_to_decimal(const gs_number *number, int precision, int scale, gs_int128 *out);
 
+/* Returns the end of the text, and may overwrite the seven bytes after it. */
+char *gs_number_put_int64(char *out, int64_t value);
+
 void gs_number_append_int64(gs_buffer *out, int64_t value);
 void gs_number_append_decimal(gs_buffer *out, gs_int128 unscaled, int scale);
 

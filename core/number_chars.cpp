@@ -25,11 +25,6 @@ double gs_chars_to_double(const char *text, size_t size)
     return value;
 }
 
-size_t gs_chars_from_int64(char *out, int64_t value)
-{
-    return std::to_chars(out, out + sizeof "-9223372036854775808", value).ptr - out;
-}
-
 size_t gs_chars_from_double(char *out, double value)
 {
     return shortest(out, value);

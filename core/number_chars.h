@@ -11,7 +11,6 @@ enum {
 double gs_chars_to_double(const char *text, size_t size);
 
 /* These return the size of the text. Values are finite. */
-size_t gs_chars_from_int64(char *out, int64_t value); /* needs room only for its digits */
 size_t gs_chars_from_double(char *out, double value);
 size_t gs_chars_from_float(char *out, float value);
 size_t gs_chars_rounded(char *out, double value, int significant_digits);

@@ -1,7 +1,7 @@
 /* Squares of so many metres, counted from the origin of a projected CRS or of the point's UTM zone.
  * The parameter is SIZE or SIZE:CRS. An id is the plane, the column and the row. */
 #include "core/memory.h"
-#include "core/number_chars.h"
+#include "core/number.h"
 #include "index/grid/builtin.h"
 #include "index/grid/utm.h"
 
@@ -234,9 +234,9 @@ static void format(void *state, const uint64_t *ids, size_t count, gs_grid_text 
             end = stpcpy(end, cell.plane > ZONES ? "S_" : "N_");
         }
         *end++ = 'E';
-        end += gs_chars_from_int64(end, cell.column * grid->size_m);
+        end = gs_number_put_int64(end, cell.column * grid->size_m);
         end = stpcpy(end, "_N");
-        end[gs_chars_from_int64(end, cell.row * grid->size_m)] = '\0';
+        *gs_number_put_int64(end, cell.row * grid->size_m) = '\0';
     }
 }
 
