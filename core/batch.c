@@ -1,5 +1,7 @@
 #include "core/batch.h"
 
+#include "core/parallel.h"
+
 #include <assert.h>
 
 gs_batch gs_batch_move(gs_batch *batch)
@@ -58,6 +60,31 @@ void gs_batch_gather(gs_batch *batch, const gs_batch *from, const uint32_t *rows
     assert(batch->columns.count == from->columns.count);
     for (size_t i = 0; i < batch->columns.count; i++)
         gs_column_gather(&batch->columns.items[i], &from->columns.items[i], rows, count);
+    batch->rows += count;
+}
+
+typedef struct {
+    gs_batch *batch;
+    const gs_batch *from;
+    const uint32_t *rows;
+    size_t count;
+} gathering;
+
+static gs_status gather_column(void *context, size_t index, gs_error *err)
+{
+    (void)err;
+    const gathering *job = context;
+    gs_column_gather(&job->batch->columns.items[index], &job->from->columns.items[index], job->rows,
+                     job->count);
+    return GS_OK;
+}
+
+void gs_batch_gather_in_parallel(gs_batch *batch, const gs_batch *from, const uint32_t *rows,
+                                 size_t count, size_t threads)
+{
+    assert(batch->columns.count == from->columns.count);
+    gs_parallel_for(batch->columns.count, gs_threads_for_rows(count, threads), gather_column,
+                    &(gathering){batch, from, rows, count}, NULL);
     batch->rows += count;
 }
 

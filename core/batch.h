@@ -62,6 +62,16 @@ void gs_batch_truncate(gs_batch *batch, size_t rows);
 void gs_batch_append(gs_batch *batch, const gs_batch *from, size_t first, size_t count);
 void gs_batch_gather(gs_batch *batch, const gs_batch *from, const uint32_t *rows, size_t count);
 
+/* How many of `threads` are worth starting to copy that many rows. */
+static inline size_t gs_threads_for_rows(size_t rows, size_t threads)
+{
+    return GS_MIN(threads, rows / (2 * (size_t)GS_BATCH_ROWS) + 1);
+}
+
+/* As gs_batch_gather, with the columns shared between up to `threads` threads. */
+void gs_batch_gather_in_parallel(gs_batch *batch, const gs_batch *from, const uint32_t *rows,
+                                 size_t count, size_t threads);
+
 /* Drops all but the listed rows. */
 void gs_batch_keep(gs_batch *batch, const uint32_t *rows, size_t count);
 

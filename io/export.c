@@ -1,5 +1,6 @@
 #include "io/export.h"
 
+#include "core/background.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "io/csv/text_writer.h"
@@ -12,10 +13,13 @@ enum {
 
 struct gs_export {
     gs_export_format format;
-    gs_output_file *file;
-    gs_buffer pending;
-    gs_parquet_writer *parquet;
     gs_batch row_group;
+
+    gs_background storing; /* while it runs, the members below are its own */
+    gs_batch full_row_group;
+    gs_parquet_writer *parquet;
+    gs_buffer pending;
+    gs_output_file *file;
 };
 
 gs_status gs_export_format_of(const char *path, gs_export_format *out, gs_error *err)
@@ -55,6 +59,7 @@ gs_status gs_export_open(const char *path, gs_export_format format, const gs_sch
     gs_export *writer = gs_alloc(1, sizeof *writer);
     writer->format = format;
     writer->row_group = gs_batch_like(schema);
+    writer->full_row_group = gs_batch_like(schema);
     gs_status status = gs_output_file_open(path, &writer->file, err);
     if (status == GS_OK && format == GS_EXPORT_PARQUET)
         status = gs_parquet_writer_new(schema, &portable, &writer->pending, &writer->parquet, err);
@@ -68,11 +73,24 @@ void gs_export_add_note(gs_export *writer, const char *key, const char *value)
     gs_parquet_writer_add_note(writer->parquet, key, value);
 }
 
-static gs_status encode_row_group(gs_export *writer, gs_error *err)
+static gs_status store_row_group(void *context, gs_error *err)
 {
-    gs_status status = gs_parquet_write(writer->parquet, &writer->row_group, err);
-    gs_batch_truncate(&writer->row_group, 0);
-    return status;
+    gs_export *writer = context;
+    gs_status status = gs_parquet_write(writer->parquet, &writer->full_row_group, err);
+    gs_batch_truncate(&writer->full_row_group, 0);
+    return status == GS_OK ? gs_output_file_drain(writer->file, &writer->pending, err) : status;
+}
+
+static gs_status end_row_group(gs_export *writer, gs_error *err)
+{
+    gs_status status = gs_background_wait(&writer->storing, err);
+    if (status != GS_OK)
+        return status;
+    gs_batch emptied = writer->full_row_group;
+    writer->full_row_group = writer->row_group;
+    writer->row_group = emptied;
+    gs_background_start(&writer->storing, store_row_group, writer);
+    return GS_OK;
 }
 
 void gs_export_format_rows(const gs_export *writer, const gs_batch *rows, gs_buffer *text)
@@ -86,14 +104,12 @@ void gs_export_format_rows(const gs_export *writer, const gs_batch *rows, gs_buf
 gs_status gs_export_write_formatted(gs_export *writer, const gs_batch *rows, gs_buffer *text,
                                     gs_error *err)
 {
-    gs_status status = GS_OK;
     if (writer->format == GS_EXPORT_PARQUET) {
         gs_batch_append(&writer->row_group, rows, 0, rows->rows);
-        if (gs_batch_size(&writer->row_group) >= ROW_GROUP_BYTES)
-            status = encode_row_group(writer, err);
+        return gs_batch_size(&writer->row_group) < ROW_GROUP_BYTES ? GS_OK
+                                                                   : end_row_group(writer, err);
     }
-    if (status == GS_OK)
-        status = gs_output_file_drain(writer->file, &writer->pending, err);
+    gs_status status = gs_output_file_drain(writer->file, &writer->pending, err);
     return status == GS_OK ? gs_output_file_drain(writer->file, text, err) : status;
 }
 
@@ -105,7 +121,9 @@ gs_status gs_export_write(gs_export *writer, const gs_batch *rows, gs_error *err
 
 gs_status gs_export_finish(gs_export *writer, gs_error *err)
 {
-    gs_status status = writer->row_group.rows > 0 ? encode_row_group(writer, err) : GS_OK;
+    gs_status status = writer->row_group.rows > 0 ? end_row_group(writer, err) : GS_OK;
+    if (status == GS_OK)
+        status = gs_background_wait(&writer->storing, err);
     if (status == GS_OK && writer->parquet)
         status = gs_parquet_finish(writer->parquet, err);
     if (status == GS_OK)
@@ -117,7 +135,9 @@ void gs_export_close(gs_export *writer)
 {
     if (!writer)
         return;
+    gs_background_wait(&writer->storing, &(gs_error){0});
     gs_parquet_writer_free(writer->parquet);
+    gs_batch_free(&writer->full_row_group);
     gs_batch_free(&writer->row_group);
     gs_buffer_free(&writer->pending);
     gs_output_file_close(writer->file);

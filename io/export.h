@@ -17,7 +17,7 @@ typedef struct gs_export gs_export;
 gs_status gs_export_open(const char *path, gs_export_format format, const gs_schema *schema,
                          gs_export **out, gs_error *err);
 
-/* For Parquet: adds to the footer's key-value metadata. */
+/* For Parquet, before any rows are written: adds to the footer's key-value metadata. */
 void gs_export_add_note(gs_export *writer, const char *key, const char *value);
 
 /* `rows` has the schema's columns. */

@@ -183,7 +183,8 @@ gs_status gs_data_file_writer_add_row_group(gs_data_file_writer *writer, const g
     *taken = (count + groups - 1) / groups;
 
     gs_parquet_options options = {.encoding = writer->layout->parquet.encoding,
-                                  .sorted_by = &writer->sorted_by};
+                                  .sorted_by = &writer->sorted_by,
+                                  .plain_page_rows = writer->layout->parquet.plain_page_rows};
     gs_status status = writer->parquet
                            ? GS_OK
                            : gs_parquet_writer_new(&writer->schema, &options, &writer->contents,

@@ -27,7 +27,7 @@ layers:
 """
 EARTH = Geod(ellps="WGS84")
 ROAD_BUFFER_M = 1000
-PAGE_ROWS = 8192
+PAGE_ROWS = 2048
 
 
 @dataclass

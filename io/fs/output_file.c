@@ -9,11 +9,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    WRITEBACK_BYTES = 8 << 20
+};
+
 struct gs_output_file {
     int descriptor;
     char *path;
     char *draft_path; /* NULL if bytes go straight to `path` */
     bool draft_is_named;
+    size_t dirty_bytes; /* written since the last writeback began */
 };
 
 static gs_status fail(const gs_output_file *file, gs_error *err)
@@ -56,6 +61,14 @@ gs_status gs_output_file_open(const char *path, gs_output_file **out, gs_error *
     return gs_hand_over(status, file, gs_output_file_close, out);
 }
 
+/* Linux would leave the pages in memory until the final fsync, with nothing to do beside it. That
+ * fsync also reports a failure of this writeback. */
+static void start_writeback(gs_output_file *file)
+{
+    sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    file->dirty_bytes = 0;
+}
+
 gs_status gs_output_file_drain(gs_output_file *file, gs_buffer *pending, gs_error *err)
 {
     for (size_t done = 0; done < pending->size;) {
@@ -64,6 +77,9 @@ gs_status gs_output_file_drain(gs_output_file *file, gs_buffer *pending, gs_erro
             return fail(file, err);
         done += (size_t)GS_MAX(written, 0);
     }
+    file->dirty_bytes += pending->size;
+    if (file->draft_path && file->dirty_bytes >= WRITEBACK_BYTES)
+        start_writeback(file);
     pending->size = 0;
     return GS_OK;
 }

@@ -19,7 +19,7 @@ struct gs_parquet_pages {
     gs_parquet_leaf leaf;
     int16_t defined;
     gs_parquet_dictionary dictionary;
-    size_t next_row, next_value;
+    size_t page_rows, next_row, next_value;
     statistics of_page, of_all;
     gs_buffer body, room; /* a page, and room to compress it */
 
@@ -173,7 +173,8 @@ static size_t append_definitions(gs_parquet_pages *pages, size_t rows)
 
 /* ---- Pages ---- */
 
-gs_parquet_pages *gs_parquet_pages_new(const gs_parquet_leaf *leaf, int16_t defined)
+gs_parquet_pages *gs_parquet_pages_new(const gs_parquet_leaf *leaf, int16_t defined,
+                                       size_t plain_rows)
 {
     gs_kind kind = leaf->values->type.kind;
     if (leaf->repetitions || kind == GS_BOOL || kind == GS_FIXED || kind == GS_UUID)
@@ -183,6 +184,7 @@ gs_parquet_pages *gs_parquet_pages_new(const gs_parquet_leaf *leaf, int16_t defi
     pages->defined = defined;
     pages->of_all.numbers = gs_number_bounds_new();
     gs_parquet_dictionary_build(leaf->values, &pages->dictionary);
+    pages->page_rows = pages->dictionary.codes ? GS_PARQUET_PAGE_ROWS : plain_rows;
     return pages;
 }
 
@@ -211,7 +213,7 @@ size_t gs_parquet_pages_dictionary(gs_parquet_pages *pages, gs_bytes *entries)
 /* Fewer than usual if the values are long. */
 static size_t rows_of_next_page(const gs_parquet_pages *pages)
 {
-    size_t rows = GS_MIN(pages->leaf.slots - pages->next_row, GS_PARQUET_PAGE_ROWS);
+    size_t rows = GS_MIN(pages->leaf.slots - pages->next_row, pages->page_rows);
     const gs_column *values = pages->leaf.values;
     if (gs_type_is_bytes(values->type) && !pages->dictionary.codes) {
         const int32_t *offsets = gs_column_offsets(values) + pages->next_value;

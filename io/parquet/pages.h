@@ -24,8 +24,10 @@ typedef struct {
 typedef struct gs_parquet_pages gs_parquet_pages;
 
 /* Borrows `leaf`, whose definition level is `defined` where it has a value. NULL for a leaf that is
- * repeated or holds booleans or fixed-length bytes. */
-gs_parquet_pages *gs_parquet_pages_new(const gs_parquet_leaf *leaf, int16_t defined);
+ * repeated or holds booleans or fixed-length bytes. A page has up to `plain_rows` rows if it is
+ * plain, and GS_PARQUET_PAGE_ROWS if not. */
+gs_parquet_pages *gs_parquet_pages_new(const gs_parquet_leaf *leaf, int16_t defined,
+                                       size_t plain_rows);
 void gs_parquet_pages_free(gs_parquet_pages *pages);
 
 /* Encodes every page now, and keeps them for gs_parquet_pages_next. The leaf may then go. */

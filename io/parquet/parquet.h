@@ -12,6 +12,7 @@ typedef struct {
     gs_parquet_encoding encoding;
     const gs_strings *sorted_by; /* ascending, nulls last; may be NULL */
     size_t threads;              /* above 1, a row group's flat columns are encoded side by side */
+    size_t plain_page_rows; /* for smaller pages than usual in PORTABLE's plain columns, or 0 */
 } gs_parquet_options;
 
 typedef struct gs_parquet_writer gs_parquet_writer;

@@ -304,7 +304,7 @@ struct gs_parquet_writer {
     parquet::RowGroupMetaDataBuilder *row_group = nullptr;
     int64_t row_group_bytes = 0;
     size_t next_column = 0;
-    size_t threads = 1;
+    size_t threads = 1, plain_page_rows = GS_PARQUET_PAGE_ROWS;
     std::vector<Pages> prepared; /* for each column; null if it is encoded as it is written */
     Pages next_pages;            /* of the next leaf, if they are encoded already */
 
@@ -312,6 +312,8 @@ struct gs_parquet_writer {
     {
         encoding = options.encoding;
         threads = options.threads;
+        if (options.plain_page_rows > 0)
+            plain_page_rows = options.plain_page_rows;
         prepared.resize(schema.columns.count);
         leaves.Init(
             GroupNode::Make("table", Repetition::REQUIRED, nodes_of(schema.columns, false)));
@@ -345,7 +347,8 @@ struct gs_parquet_writer {
             page_index->GetColumnIndexBuilder(number), page_index->GetOffsetIndexBuilder(number));
         Pages pages = std::move(next_pages);
         if (!pages && encoding == GS_PARQUET_PORTABLE)
-            pages.reset(gs_parquet_pages_new(&leaf, chunk->descr()->max_definition_level()));
+            pages.reset(gs_parquet_pages_new(&leaf, chunk->descr()->max_definition_level(),
+                                             plain_page_rows));
         if (pages) {
             row_group_bytes += write_pages(page_writer.get(), chunk, pages.get());
         } else {
@@ -420,10 +423,12 @@ gs_status gs_parquet_prepare_column(gs_parquet_writer *writer, size_t index,
     struct Target {
         Pages *pages;
         int16_t defined;
-    } target = {&writer->prepared[index], int16_t(model->required ? 0 : 1)};
+        size_t plain_rows;
+    } target = {&writer->prepared[index], int16_t(model->required ? 0 : 1),
+                writer->plain_page_rows};
     auto visit = [](void *context, const gs_parquet_leaf *leaf, gs_error *) {
-        auto [pages, defined] = *static_cast<Target *>(context);
-        pages->reset(gs_parquet_pages_new(leaf, defined));
+        auto [pages, defined, plain_rows] = *static_cast<Target *>(context);
+        pages->reset(gs_parquet_pages_new(leaf, defined, plain_rows));
         if (*pages)
             gs_parquet_pages_encode_all(pages->get());
         return GS_OK;
@@ -472,7 +477,7 @@ gs_status gs_parquet_encode(const gs_batch *rows, const uint32_t *order, size_t 
         size_t count = std::min(group_rows, rows->rows - first);
         gs_batch_truncate(&group, 0);
         if (order)
-            gs_batch_gather(&group, rows, order + first, count);
+            gs_batch_gather_in_parallel(&group, rows, order + first, count, writer->threads);
         else if (count < rows->rows)
             gs_batch_append(&group, rows, first, count);
         status = gs_parquet_write(writer, group.rows > 0 ? &group : rows, err);

@@ -1,10 +1,11 @@
+#include "core/background.h"
 #include "core/backoff.h"
 #include "core/log.h"
 #include "core/parallel.h"
 #include "ingest/source/files/partition.h"
 #include "io/parquet/parquet.h"
 #include "pipeline/batch/mirror.h"
-#include "sink/sort.h"
+#include "sink/parallel_sort.h"
 
 enum {
     GROUP_ROWS = 128 << 10,
@@ -15,7 +16,7 @@ enum {
 static gs_status encode_sorted(const gs_batch *rows, gs_buffer *out, gs_error *err)
 {
     gs_strings keys = {(char *[]){GS_GEOID}, 1, 1};
-    uint32_t *order = gs_sorted_order(rows, &keys);
+    uint32_t *order = gs_parallel_sorted_order(rows, &keys, gs_processor_count());
 
     gs_parquet_options options = {
         .encoding = GS_PARQUET_PORTABLE, .sorted_by = &keys, .threads = gs_processor_count()};
@@ -31,15 +32,27 @@ typedef struct {
     const char *stem;
     size_t sort_bytes, count;
     gs_batch held; /* the rows of the next file */
+
+    gs_background storing; /* while it runs, the mirror and the members below are its own */
+    gs_buffer contents;
+    size_t number;
 } parts;
+
+static gs_status store_part(void *context, gs_error *err)
+{
+    parts *to = context;
+    return gs_mirror_add(to->mirror, to->stem, to->number, gs_buffer_bytes(&to->contents), err);
+}
 
 static gs_status write_part(parts *to, size_t number, gs_error *err)
 {
-    gs_buffer contents = {0};
-    gs_status status = encode_sorted(&to->held, &contents, err);
+    gs_status status = gs_background_wait(&to->storing, err);
+    to->contents.size = 0;
+    to->number = number;
     if (status == GS_OK)
-        status = gs_mirror_add(to->mirror, to->stem, number, gs_buffer_bytes(&contents), err);
-    gs_buffer_free(&contents);
+        status = encode_sorted(&to->held, &to->contents, err);
+    if (status == GS_OK)
+        gs_background_start(&to->storing, store_part, to);
     gs_batch_truncate(&to->held, 0);
     return status;
 }
@@ -101,8 +114,10 @@ static gs_status mirror_file(gs_enrich_run *run, gs_mirror *mirror, size_t index
         status = gs_enrich_file(run, (gs_enrich_output){.write = hold_rows, .context = &to}, err);
     if (status == GS_OK)
         status = write_part(&to, 0, err);
+    gs_status stored = gs_background_wait(&to.storing, err);
+    gs_buffer_free(&to.contents);
     gs_batch_free(&to.held);
-    return status;
+    return stored == GS_OK ? status : stored;
 }
 
 static gs_status mirror_share(gs_enrich_run *run, gs_mirror *mirror, gs_error *err)

@@ -1,11 +1,17 @@
 #include "query/output/output.h"
 
+#include "core/parallel.h"
+#include "core/parallel_pipeline.h"
 #include "core/text.h"
 #include "io/csv/text_writer.h"
 #include "io/export.h"
 #include "io/fs/output_file.h"
 #include "query/gis/geopackage.h"
 #include "query/output/geometry.h"
+
+enum {
+    MOST_EXPORTERS = 8 /* more would only wait for the one that fetches */
+};
 
 gs_status gs_output_format_of(const char *name, const char *path, gs_output_format *out,
                               gs_error *err)
@@ -52,21 +58,26 @@ typedef struct {
     gs_error *err;
 } result;
 
-static gs_status next_rows(result *from)
+static gs_status fetch_rows(gs_query *query, gs_batch *rows, gs_error *err)
 {
-    gs_batch_free(&from->rows);
-    from->rows = gs_batch_like(gs_query_schema(from->query));
+    gs_batch_free(rows);
+    *rows = gs_batch_like(gs_query_schema(query));
     gs_status status = GS_OK;
-    for (bool more = true; status == GS_OK && more && from->rows.rows < GS_BATCH_ROWS &&
-                           gs_batch_size(&from->rows) < GS_MAX_RECORD_BYTES;) {
+    for (bool more = true; status == GS_OK && more && rows->rows < GS_BATCH_ROWS &&
+                           gs_batch_size(rows) < GS_MAX_RECORD_BYTES;) {
         gs_batch part;
-        status = gs_query_next(from->query, &part, from->err);
+        status = gs_query_next(query, &part, err);
         more = part.rows > 0;
         if (more)
-            gs_batch_append(&from->rows, &part, 0, part.rows);
+            gs_batch_append(rows, &part, 0, part.rows);
         gs_batch_free(&part);
     }
     return status;
+}
+
+static gs_status next_rows(result *from)
+{
+    return fetch_rows(from->query, &from->rows, from->err);
 }
 
 static gs_status write_table(result *from, gs_output_file *file, gs_buffer *text)
@@ -122,28 +133,80 @@ static gs_status write_text(result *from, gs_output_format format)
     return status;
 }
 
+/* A thread of an export, which takes a batch from the query to the file. */
+typedef struct {
+    gs_query *query;
+    const char *wkb_column; /* of shapes that must become WKB; NULL if there is none */
+    gs_export *writer;
+    gs_batch rows;
+    gs_buffer text;
+} exporter;
+
+static gs_status convert_shapes(gs_batch *rows, const char *wkb_column, gs_error *err)
+{
+    return wkb_column ? gs_shape_column_to_wkb(gs_batch_find(rows, wkb_column), err) : GS_OK;
+}
+
+static gs_status fetch_batch(void *context, bool *at_end, gs_error *err)
+{
+    exporter *self = context;
+    gs_status status = fetch_rows(self->query, &self->rows, err);
+    *at_end = self->rows.rows == 0;
+    return status;
+}
+
+static gs_status format_batch(void *context, gs_error *err)
+{
+    exporter *self = context;
+    gs_export_format_rows(self->writer, &self->rows, &self->text);
+    return convert_shapes(&self->rows, self->wkb_column, err);
+}
+
+static gs_status write_batch(void *context, gs_error *err)
+{
+    exporter *self = context;
+    return gs_export_write_formatted(self->writer, &self->rows, &self->text, err);
+}
+
+static gs_status export_later_rows(exporter model, gs_error *err)
+{
+    static const gs_pipeline_stage stages[] = {{format_batch, .is_serial = false},
+                                               {write_batch, .is_serial = true}};
+    exporter workers[MOST_EXPORTERS];
+    size_t count = GS_MIN(gs_processor_count(), GS_COUNT(workers));
+    for (size_t i = 0; i < count; i++)
+        workers[i] = model;
+    gs_status status =
+        gs_parallel_pipeline_run(&(gs_parallel_pipeline){fetch_batch, stages, GS_COUNT(stages),
+                                                         workers, count, sizeof *workers},
+                                 err);
+    for (size_t i = 0; i < count; i++) {
+        gs_batch_free(&workers[i].rows);
+        gs_buffer_free(&workers[i].text);
+    }
+    return status;
+}
+
 static gs_status write_export(result *from, gs_export_format format)
 {
     gs_export *writer = NULL;
-    char *geo = format == GS_EXPORT_PARQUET && from->shape_column
-                    ? gs_geoparquet_metadata(from->shape_column)
-                    : NULL;
-    gs_status status = GS_OK;
-    do {
-        if (geo)
-            status =
-                gs_shape_column_to_wkb(gs_batch_find(&from->rows, from->shape_column), from->err);
-        if (status == GS_OK && !writer)
-            status = gs_export_open(from->path, format, &from->rows, &writer, from->err);
-        if (status == GS_OK)
-            status = gs_export_write(writer, &from->rows, from->err);
-    } while (status == GS_OK && (status = next_rows(from)) == GS_OK && from->rows.rows > 0);
-    if (status == GS_OK && geo)
+    const char *wkb_column = format == GS_EXPORT_PARQUET ? from->shape_column : NULL;
+    gs_status status = convert_shapes(&from->rows, wkb_column, from->err);
+    if (status == GS_OK)
+        status = gs_export_open(from->path, format, &from->rows, &writer, from->err);
+    if (status == GS_OK && wkb_column) {
+        char *geo = gs_geoparquet_metadata(wkb_column);
         gs_export_add_note(writer, "geo", geo);
+        free(geo);
+    }
+    if (status == GS_OK)
+        status = gs_export_write(writer, &from->rows, from->err);
+    if (status == GS_OK)
+        status =
+            export_later_rows((exporter){from->query, wkb_column, .writer = writer}, from->err);
     if (status == GS_OK)
         status = gs_export_finish(writer, from->err);
     gs_export_close(writer);
-    free(geo);
     return status;
 }
 

@@ -1,9 +1,12 @@
 #include "query/scan/parallel_scan.h"
 
+#include "core/vectors.h"
+
 #include <math.h>
 
 enum {
     SHORT_GAP_ROWS = 16, /* cheaper to read and drop than to skip */
+    BLOCK_VALUES = 32,
 };
 
 typedef enum {
@@ -89,6 +92,23 @@ static bool is_between(int64_t value, int64_t low, int64_t high)
     return (uint64_t)value - (uint64_t)low <= (uint64_t)high - (uint64_t)low;
 }
 
+/* How many of the first values lie between the two. */
+GS_VECTORISED static size_t count_between(const int64_t *values, size_t count, int64_t low,
+                                          int64_t high)
+{
+    size_t run = 0;
+    for (; run + BLOCK_VALUES <= count; run += BLOCK_VALUES) {
+        size_t inside = 0;
+        for (size_t i = 0; i < BLOCK_VALUES; i++)
+            inside += is_between(values[run + i], low, high);
+        if (inside < BLOCK_VALUES)
+            break;
+    }
+    while (run < count && is_between(values[run], low, high))
+        run++;
+    return run;
+}
+
 static int64_t integer_at(const char *plain, size_t width)
 {
     int32_t narrow;
@@ -105,7 +125,7 @@ static int64_t integer_at(const char *plain, size_t width)
 static size_t run_of_longs(const gs_condition *among, const int64_t *values, size_t count,
                            bool *passes)
 {
-    size_t at = gs_condition_seek(among, (gs_sort_key){.number = values[0]}), run = 1;
+    size_t at = gs_condition_seek(among, (gs_sort_key){.number = values[0]});
     const gs_key_interval *intervals = among->intervals.items;
     int64_t low = at > 0 ? intervals[at - 1].high.number + 1 : INT64_MIN, high = INT64_MAX;
     *passes = at < among->intervals.count && intervals[at].low.number <= values[0];
@@ -115,9 +135,7 @@ static size_t run_of_longs(const gs_condition *among, const int64_t *values, siz
     } else if (at < among->intervals.count) {
         high = intervals[at].low.number - 1;
     }
-    while (run < count && is_between(values[run], low, high))
-        run++;
-    return run;
+    return count_between(values, count, low, high);
 }
 
 static gs_sort_key key_at(const gs_column *values, size_t row)

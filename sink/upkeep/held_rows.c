@@ -5,7 +5,6 @@
 enum {
     /* Smaller batches are joined, since each takes some kilobytes besides its rows. */
     FEW_ROWS = GS_BATCH_ROWS / 8,
-    ROWS_A_THREAD = 2 * GS_BATCH_ROWS,
 };
 
 static void free_batch(gs_held_batch *batch)
@@ -128,7 +127,7 @@ void gs_held_rows_take(gs_held_rows *held, gs_held_part part, size_t threads, gs
         held->bytes -= batch.bytes;
     }
     held->batches.count = kept;
-    gs_parallel_for(out->columns.count, GS_MIN(threads, out->rows / ROWS_A_THREAD + 1),
-                    concatenate_column, &job, NULL);
+    gs_parallel_for(out->columns.count, gs_threads_for_rows(out->rows, threads), concatenate_column,
+                    &job, NULL);
     gs_batches_free(&job.parts);
 }

@@ -1,15 +1,7 @@
 /* The rows that a rewriter has in memory. They stay in the batches that they came in, so that
  * adding one copies nothing, and those with the least keys can be taken out without the others. */
 #pragma once
-#include "core/batch.h"
-
-/* A key is a value of a column of 64-bit integers. A null counts as the greatest. */
-#define GS_NULL_KEY INT64_MAX
-
-static inline int64_t gs_key_at(const gs_column *keys, size_t row)
-{
-    return gs_column_is_null(keys, row) ? GS_NULL_KEY : gs_column_values(keys, int64_t)[row];
-}
+#include "sink/sort.h"
 
 typedef struct {
     gs_batch rows;

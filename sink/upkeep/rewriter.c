@@ -7,9 +7,8 @@
  * what precedes the last chunk. At most a chunk of each run is left over for the next round. */
 #include "sink/upkeep/rewriter.h"
 
-#include "core/parallel.h"
+#include "sink/parallel_sort.h"
 #include "sink/upkeep/held_rows.h"
-#include "sink/upkeep/parallel_sort.h"
 #include "sink/upkeep/rolling_writer.h"
 #include "sink/upkeep/sorted_runs.h"
 
@@ -17,7 +16,9 @@
 #define PARTITION_COLUMN "\npartition"
 
 enum {
-    ROWS_A_THREAD = 2 * GS_BATCH_ROWS
+    /* These files are kept and queried, and a query for a small area reads a whole page of each
+     * column for every hour. Smaller pages than this gain little, and enlarge the page index. */
+    PLAIN_PAGE_ROWS = 2048
 };
 
 struct gs_rewriter {
@@ -59,7 +60,8 @@ gs_status gs_rewriter_new(const gs_table *table, const gs_upkeep_options *option
     rewriter->layout = (gs_table_layout){
         .time_column = rewriter->time_column,
         .partitioning = stored.partitioning,
-        .parquet = {options->parquet.encoding, &rewriter->sorted_by, options->threads},
+        .parquet = {options->parquet.encoding, &rewriter->sorted_by, options->threads,
+                    PLAIN_PAGE_ROWS},
     };
     return GS_OK;
 }
@@ -163,36 +165,19 @@ static gs_status write_rows(gs_rewriter *rewriter, const uint32_t *order, size_t
     return status;
 }
 
-typedef struct {
-    const gs_batch *from;
-    const uint32_t *order;
-    gs_batch rows;
-} gathering;
-
-static gs_status gather_column(void *context, size_t index, gs_error *err)
-{
-    (void)err;
-    gathering *job = context;
-    gs_column_gather(&job->rows.columns.items[index], &job->from->columns.items[index], job->order,
-                     job->rows.rows);
-    return GS_OK;
-}
-
 /* Writes the first `count` rows of `order`, which it frees, and holds the others again. */
 static gs_status end_round(gs_rewriter *rewriter, uint32_t *order, size_t count, gs_error *err)
 {
     gs_batch *round = &rewriter->round;
-    gathering rest = {round, order + count, gs_batch_like(round)};
-    rest.rows.rows = round->rows - count;
-    bool has_more = rest.rows.rows > 0 || rewriter->held.batches.count > 0;
+    gs_batch rest = gs_batch_like(round);
+    size_t left = round->rows - count;
+    bool has_more = left > 0 || rewriter->held.batches.count > 0;
     gs_status status = write_rows(rewriter, order, count, has_more, err);
-    if (rest.rows.rows > 0) {
-        gs_parallel_for(round->columns.count,
-                        GS_MIN(rewriter->threads, rest.rows.rows / ROWS_A_THREAD + 1),
-                        gather_column, &rest, NULL);
-        hold(rewriter, &rest.rows);
+    if (left > 0) {
+        gs_batch_gather_in_parallel(&rest, round, order + count, left, rewriter->threads);
+        hold(rewriter, &rest);
     }
-    gs_batch_free(&rest.rows);
+    gs_batch_free(&rest);
     gs_batch_truncate(round, 0);
     free(order);
     return status;

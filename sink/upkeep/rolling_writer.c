@@ -1,7 +1,7 @@
 #include "sink/upkeep/rolling_writer.h"
 
+#include "core/background.h"
 #include "core/backoff.h"
-#include "core/thread.h"
 
 enum {
     MOST_RESERVED_BYTES = 256 << 20
@@ -21,11 +21,9 @@ struct gs_rolling_writer {
     output_file *open;
     size_t ended_count;
 
-    gs_thread storing; /* while it runs, the members below are its own */
+    gs_background storing; /* while it runs, the members below are its own */
     output_file *ended;
     gs_data_files files;
-    gs_status status; /* of the first file that could not be stored */
-    gs_error failure;
 };
 
 gs_rolling_writer *gs_rolling_writer_new(const gs_table *table, size_t file_bytes, gs_lease *lease)
@@ -45,32 +43,29 @@ void gs_rolling_writer_free(gs_rolling_writer *writer)
 {
     if (!writer)
         return;
-    gs_thread_join(&writer->storing);
+    gs_background_wait(&writer->storing, &(gs_error){0});
     free_file(writer->open);
     gs_data_files_free(&writer->files);
     free(writer->location);
     free(writer);
 }
 
-static void *store_ended_file(void *context)
+static gs_status store_ended_file(void *context, gs_error *err)
 {
     gs_rolling_writer *writer = context;
     gs_backoff_set_frees_space(writer->frees_space);
     gs_data_file *stored;
-    writer->status = gs_data_file_writer_finish(writer->ended->writer, writer->fs, writer->location,
-                                                &stored, &writer->failure);
-    if (writer->status == GS_OK)
+    gs_status status = gs_data_file_writer_finish(writer->ended->writer, writer->fs,
+                                                  writer->location, &stored, err);
+    if (status == GS_OK)
         *gs_list_add(&writer->files) = stored;
     free_file(writer->ended);
-    return NULL;
+    return status;
 }
 
 gs_status gs_rolling_writer_wait(gs_rolling_writer *writer, gs_error *err)
 {
-    gs_thread_join(&writer->storing);
-    if (writer->status != GS_OK)
-        *err = writer->failure;
-    return writer->status;
+    return gs_background_wait(&writer->storing, err);
 }
 
 gs_status gs_rolling_writer_end_file(gs_rolling_writer *writer, gs_error *err)
@@ -81,11 +76,9 @@ gs_status gs_rolling_writer_end_file(gs_rolling_writer *writer, gs_error *err)
     writer->ended = writer->open;
     writer->open = NULL;
     writer->ended_count++;
-    if (writer->ended->layout.parquet.threads > 1 &&
-        gs_thread_start(&writer->storing, store_ended_file, writer, err) == GS_OK)
-        return GS_OK;
-    store_ended_file(writer);
-    return gs_rolling_writer_wait(writer, err);
+    bool may_overlap = writer->ended->layout.parquet.threads > 1;
+    gs_background_start(&writer->storing, store_ended_file, writer);
+    return may_overlap ? GS_OK : gs_rolling_writer_wait(writer, err);
 }
 
 static void begin_file(gs_rolling_writer *writer, const gs_table_layout *layout,
@@ -124,6 +117,6 @@ size_t gs_rolling_writer_file_count(const gs_rolling_writer *writer)
 
 const gs_data_files *gs_rolling_writer_files(gs_rolling_writer *writer)
 {
-    gs_thread_join(&writer->storing);
+    gs_background_wait(&writer->storing, &(gs_error){0});
     return &writer->files;
 }

@@ -9,6 +9,7 @@ from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 import shapely
@@ -382,6 +383,28 @@ def test_outputs(world, tmp_path):
     assert geo["columns"][geo["primary_column"]]["encoding"] == "WKB"
     shapes = shapely.from_wkb(table["polygon"].to_pylist())
     assert shapes[1].equals(shapely.from_wkt(YARD)) and shapes[4] is None
+
+
+def test_a_large_export_keeps_its_order(world, tmp_path):
+    rows = 100_000
+    sql = f"select range n, ST_Point(n / 1000, 0) place, repeat('x', 900) pad from range({rows})"
+    for name in ("all.csv", "all.parquet"):
+        world.query(sql, "-o", tmp_path / name)
+    assert pyarrow.csv.read_csv(tmp_path / "all.csv")["n"].to_pylist() == list(range(rows))
+    assert pq.read_metadata(tmp_path / "all.parquet").num_row_groups > 2
+    table = pq.read_table(tmp_path / "all.parquet")
+    assert table["n"].to_pylist() == list(range(rows))
+    places = shapely.from_wkb(table["place"].to_pylist())
+    assert (shapely.get_x(places) == np.arange(rows) / 1000).all()
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_an_export_that_fails_late_says_why_and_leaves_nothing(world, tmp_path, form):
+    sql = "select repeat('x', 900), if(range < {}, range, error('too far')) from range(200000)"
+    failed = world.query(sql.format(150_000), "-o", tmp_path / f"all.{form}", status=1)
+    assert "too far" in failed.stderr and not list(tmp_path.iterdir())
+    failed = world.query(sql.format(200_000), "--format", form, "-o", "/dev/full", status=1)
+    assert "No space left on device" in failed.stderr
 
 
 def test_statements_that_are_no_select(world):

@@ -108,9 +108,12 @@ def test_the_server_answers_side_by_side_while_it_ingests(stream, serve):
     server.process.stop()
 
 
-@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet", "out/"])
 def test_enrich_on_all_cores(geosluice, output):
     geosluice("generate", "--reference", ".", "--districts", 500, "--rows", "60k", "-o", "in.csv")
     ids = ("--layer", "district=districts.fgb:code", "--grid", "square:50", "--cells", "cells.csv")
-    run = geosluice("enrich", "in.csv", *ids, "--set", "loss=-rsrp", "-o", output)
+    # Wide rows, so that a row group or a file is stored while the next one fills.
+    added = ("--set", "loss=-rsrp", "--set", "pad=repeat('x', 700)")
+    parts = ("--sort-memory", 16) if output.endswith("/") else ()
+    run = geosluice("enrich", "in.csv", *ids, *added, *parts, "-o", output)
     assert "rows written: 60000" in run.stderr

@@ -42,13 +42,12 @@ static gs_batch make_rows(gs_random *random)
     return rows;
 }
 
-static gs_buffer encode(const gs_batch *rows, gs_parquet_encoding encoding)
+static gs_buffer encode(const gs_batch *rows, gs_parquet_options options)
 {
     gs_error err;
     gs_buffer bytes = {0};
     gs_parquet_writer *writer;
-    assert_ok(gs_parquet_writer_new(rows, &(gs_parquet_options){.encoding = encoding}, &bytes,
-                                    &writer, &err));
+    assert_ok(gs_parquet_writer_new(rows, &options, &bytes, &writer, &err));
     assert_ok(gs_parquet_write(writer, rows, &err));
     assert_ok(gs_parquet_finish(writer, &err));
     gs_parquet_writer_free(writer);
@@ -110,8 +109,11 @@ TEST(chosen_rows_are_those_that_were_written)
     gs_error err;
     gs_random random = test_random();
     gs_batch rows = make_rows(&random);
-    for (int encoding = GS_PARQUET_PORTABLE; encoding <= GS_PARQUET_COMPACT; encoding++) {
-        gs_buffer bytes = encode(&rows, encoding);
+    const gs_parquet_options layouts[] = {{.encoding = GS_PARQUET_PORTABLE},
+                                          {.encoding = GS_PARQUET_COMPACT},
+                                          {.plain_page_rows = 2048}};
+    for (size_t i = 0; i < GS_COUNT(layouts); i++) {
+        gs_buffer bytes = encode(&rows, layouts[i]);
         opened it = open_bytes(&bytes);
         for (size_t round = 0; round < 8 * rows.columns.count; round++) {
             int leaf = (int)(round % rows.columns.count);
@@ -130,12 +132,33 @@ TEST(chosen_rows_are_those_that_were_written)
     gs_batch_free(&rows);
 }
 
+TEST(only_plain_pages_are_made_smaller)
+{
+    gs_error err;
+    gs_random random = test_random();
+    gs_batch rows = make_rows(&random);
+    for (size_t threads = 1; threads <= 2; threads++) {
+        gs_buffer bytes =
+            encode(&rows, (gs_parquet_options){.threads = threads, .plain_page_rows = 2000});
+        opened it = open_bytes(&bytes);
+        const gs_parquet_extent *pages;
+        size_t plain_pages, coded_pages;
+        assert_ok(gs_parquet_file_pages(it.file, 0, 0, &pages, &plain_pages, &it.fetched, &err));
+        assert_ok(gs_parquet_file_pages(it.file, 0, 2, &pages, &coded_pages, &it.fetched, &err));
+        assert_int_equal(plain_pages, ROWS / 2000);
+        assert_int_equal(coded_pages, 3);
+        close_opened(&it);
+        gs_buffer_free(&bytes);
+    }
+    gs_batch_free(&rows);
+}
+
 TEST(rows_get_the_marks_of_their_entries)
 {
     gs_error err;
     gs_random random = test_random();
     gs_batch rows = make_rows(&random);
-    gs_buffer bytes = encode(&rows, GS_PARQUET_PORTABLE);
+    gs_buffer bytes = encode(&rows, (gs_parquet_options){0});
     opened it = open_bytes(&bytes);
     for (int leaf = 2; leaf < (int)rows.columns.count; leaf += 3) {
         const gs_column *column = &rows.columns.items[leaf];
@@ -172,7 +195,7 @@ TEST(a_damaged_page_is_refused_or_gives_as_many_rows)
     gs_row_spans all = {&(gs_row_span){0, ROWS}, 1, 1};
     size_t refused = 0;
     for (size_t round = 0; round < 20; round++) {
-        gs_buffer bytes = encode(&rows, GS_PARQUET_PORTABLE);
+        gs_buffer bytes = encode(&rows, (gs_parquet_options){0});
         for (size_t i = 0; i < 20 * round; i++)
             bytes.data[gs_random_below(&random, bytes.size - 20000)] =
                 (char)gs_random_next(&random);
@@ -224,6 +247,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chosen_rows_are_those_that_were_written),
+        cmocka_unit_test(only_plain_pages_are_made_smaller),
         cmocka_unit_test(rows_get_the_marks_of_their_entries),
         cmocka_unit_test(a_damaged_page_is_refused_or_gives_as_many_rows),
         cmocka_unit_test(a_stream_expands_as_the_library_has_it_even_if_damaged),

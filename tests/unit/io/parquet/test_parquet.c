@@ -246,8 +246,8 @@ TEST(pages_know_their_exact_bounds)
         gs_column column = gs_column_new("values", gs_type_of(kinds[round % GS_COUNT(kinds)]));
         column.required = true;
         add_random_rows(&random, &column, 1 + gs_random_below(&random, 1U << round % 16));
-        gs_parquet_pages *pages =
-            gs_parquet_pages_new(&(gs_parquet_leaf){.values = &column, .slots = column.rows}, 0);
+        gs_parquet_pages *pages = gs_parquet_pages_new(
+            &(gs_parquet_leaf){.values = &column, .slots = column.rows}, 0, GS_PARQUET_PAGE_ROWS);
         size_t rows = 0;
         for (gs_parquet_page page; gs_parquet_pages_next(pages, &page); rows += page.rows) {
             assert_int_equal(page.first_row, rows);

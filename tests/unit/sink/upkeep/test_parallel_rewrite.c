@@ -1,8 +1,8 @@
 /* Compaction on several threads, and by the floor, must give what one plain sort gives. */
 #include "tests/unit/support/check.h"
 
+#include "sink/parallel_sort.h"
 #include "sink/sort.h"
-#include "sink/upkeep/parallel_sort.h"
 #include "sink/upkeep/purge.h"
 #include "sink/upkeep/rewriter.h"
 #include "tests/unit/support/small_table.h"

@@ -1,10 +1,9 @@
 /* A sample sort. The first sort column that varies divides the rows into buckets, which threads
  * then sort one by one. If that column does not hold 64-bit integers, one thread sorts them all. */
-#include "sink/upkeep/parallel_sort.h"
+#include "sink/parallel_sort.h"
 
 #include "core/parallel.h"
 #include "sink/sort.h"
-#include "sink/upkeep/held_rows.h"
 
 enum {
     BUCKETS = 64,

@@ -1,0 +1,27 @@
+#include "core/background.h"
+
+#include <assert.h>
+
+static void *do_work(void *context)
+{
+    gs_background *background = context;
+    background->status = background->work(background->context, &background->failure);
+    return NULL;
+}
+
+void gs_background_start(gs_background *background, gs_background_work *work, void *context)
+{
+    assert(!background->thread.is_started && background->status == GS_OK);
+    background->work = work;
+    background->context = context;
+    if (gs_thread_start(&background->thread, do_work, background, &(gs_error){0}) != GS_OK)
+        do_work(background);
+}
+
+gs_status gs_background_wait(gs_background *background, gs_error *err)
+{
+    gs_thread_join(&background->thread);
+    if (background->status != GS_OK)
+        *err = background->failure;
+    return background->status;
+}
