@@ -163,8 +163,8 @@ static size_t count_digits(gs_bytes number)
 static inline bool may_lose_digits(const gs_json_member *member)
 {
     double magnitude = fabs(member->real);
-    size_t most_bytes =
-        DBL_DECIMAL_DIG + (magnitude < (double)GS_EXACT_IN_DOUBLE ? 1 + (member->real < 0) : 0);
+    size_t non_digits = 1 + (size_t)(*member->text == '-');
+    size_t most_bytes = DBL_DECIMAL_DIG + (magnitude < (double)GS_EXACT_IN_DOUBLE ? non_digits : 0);
     return member->text_size > most_bytes || magnitude < DBL_MIN;
 }
 

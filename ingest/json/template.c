@@ -47,6 +47,7 @@ void gs_json_template_free(gs_json_template *template)
     gs_buffer_free(&template->gaps);
     free(template->gap_sizes.items);
     gs_buffer_free(&template->members);
+    gs_buffer_free(&template->number_ends);
 }
 
 GS_INLINED bool starts_with(gs_bytes text, gs_bytes start)
@@ -58,6 +59,27 @@ GS_INLINED bool starts_with(gs_bytes text, gs_bytes start)
     uint32_t unequal =
         gs_mask_of((gs_byte_vector)(gs_bytes_at(text.data) != gs_bytes_at(start.data)));
     return (unequal & ((1U << start.size) - 1)) == 0;
+}
+
+/* Sets a bit for each byte of the record that no number has. Where the next value starts then
+ * follows from these bits, so the processor can read several numbers at once. */
+GS_INLINED const char *mark_number_ends(gs_buffer *bits, gs_bytes record)
+{
+    bits->size = 0;
+    char *out = gs_buffer_extend(bits, record.size / 8);
+    for (size_t at = 0; at < record.size; at += GS_WIDE_MASK_BYTES) {
+        uint64_t ends = ~gs_wide_mask_between(record.data + at, '-', '9');
+        memcpy(out + at / 8, &ends, sizeof ends); /* buffers have slack */
+    }
+    return out;
+}
+
+/* How many bytes from `at` on may be a number's, as far as a short number could reach. */
+GS_INLINED size_t number_size_at(const char *ends, size_t at)
+{
+    uint32_t word;
+    memcpy(&word, ends + at / 8, sizeof word);
+    return (size_t)__builtin_ctz(word >> at % 8 | 1U << (GS_MASK_BYTES + 1));
 }
 
 /* Each take_ function reads the value that starts `text`, and returns its size as written, or 0 to
@@ -121,10 +143,10 @@ static size_t take_word(gs_bytes text, gs_json_member *out)
     return word.size <= text.size && memcmp(text.data, word.data, word.size) == 0 ? word.size : 0;
 }
 
-GS_INLINED size_t take_number(gs_bytes text, gs_json_member *out)
+GS_INLINED size_t take_number(gs_bytes text, size_t size, gs_json_member *out)
 {
     gs_short_number number;
-    if (!gs_short_number_scan_start(text, &number) || gs_is_digit(text.data[number.size]))
+    if (!gs_short_number_scan_start(text, &number) || number.size != size)
         return take_long_number(text, out);
     if (number.fraction == 0) {
         out->kind = GS_JSON_INTEGER;
@@ -134,16 +156,16 @@ GS_INLINED size_t take_number(gs_bytes text, gs_json_member *out)
         out->real =
             copysign(gs_short_number_to_double(&number), -(int)number.is_negative); /* for -0.0 */
     }
-    return number.size;
+    return size;
 }
 
-GS_INLINED size_t take_value(gs_bytes text, gs_json_member *out)
+GS_INLINED size_t take_value(gs_bytes text, size_t number_size, gs_json_member *out)
 {
     if (text.size == 0)
         return 0;
     if (text.data[0] == '"')
         return take_string(text, out);
-    size_t size = text.data[0] > '9' ? take_word(text, out) : take_number(text, out);
+    size_t size = text.data[0] > '9' ? take_word(text, out) : take_number(text, number_size, out);
     out->text = text.data;
     out->text_size = (uint32_t)size;
     return size;
@@ -158,6 +180,7 @@ GS_VECTORISED bool gs_json_template_match(gs_json_template *template, gs_bytes r
     const uint32_t *gap_sizes = template->gap_sizes.items;
     const char *gap = template->gaps.data;
     size_t values = template->gap_sizes.count - 1;
+    const char *start = record.data, *ends = mark_number_ends(&template->number_ends, record);
     *members = out;
     *count = values;
     for (size_t i = 0;; i++) {
@@ -168,7 +191,7 @@ GS_VECTORISED bool gs_json_template_match(gs_json_template *template, gs_bytes r
         record = (gs_bytes){record.data + size, record.size - size};
         if (i == values)
             return record.size == 0;
-        size = take_value(record, &out[i]);
+        size = take_value(record, number_size_at(ends, (size_t)(record.data - start)), &out[i]);
         if (size == 0)
             return false;
         record = (gs_bytes){record.data + size, record.size - size};

@@ -9,7 +9,7 @@
 typedef struct {
     gs_buffer gaps; /* the text before each value, and after the last */
     GS_LIST(uint32_t) gap_sizes;
-    gs_buffer members; /* of the last match */
+    gs_buffer members, number_ends; /* of the last match */
 } gs_json_template;
 
 /* `members` are those of the valid object `record`. The template matches nothing if there are none,
