@@ -115,8 +115,8 @@ static gs_status answer(const gs_arguments *arguments, const gs_settings *settin
     gs_status status =
         gs_query_start(session, gs_buffer_text(&asked->sql), &asked->limits, &query, err);
     if (status == GS_OK)
-        status = gs_output_write(query, asked->format, gs_arguments_text(arguments, "output"),
-                                 &grids, err);
+        status = gs_output_write(query, gs_session_options_of(session), asked->format,
+                                 gs_arguments_text(arguments, "output"), &grids, err);
     if (status == GS_OK && gs_arguments_text(arguments, "explain"))
         explain(gs_query_statistics_of(query), gs_monotonic_ms() - started_ms);
     gs_query_close(query);

@@ -10,6 +10,7 @@ typedef struct {
     gs_thread thread;
     gs_background_work *work;
     void *context;
+    bool frees_space; /* as the caller does (core/backoff.h) */
     gs_status status;
     gs_error failure;
 } gs_background;

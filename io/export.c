@@ -1,7 +1,6 @@
 #include "io/export.h"
 
 #include "core/background.h"
-#include "core/parallel.h"
 #include "core/text.h"
 #include "io/csv/text_writer.h"
 #include "io/fs/output_file.h"
@@ -52,10 +51,9 @@ static char separator_of(const gs_export *writer)
 }
 
 gs_status gs_export_open(const char *path, gs_export_format format, const gs_schema *schema,
-                         gs_export **out, gs_error *err)
+                         size_t threads, gs_export **out, gs_error *err)
 {
-    gs_parquet_options portable = {.encoding = GS_PARQUET_PORTABLE,
-                                   .threads = gs_processor_count()};
+    gs_parquet_options portable = {.encoding = GS_PARQUET_PORTABLE, .threads = threads};
     gs_export *writer = gs_alloc(1, sizeof *writer);
     writer->format = format;
     writer->row_group = gs_batch_like(schema);

@@ -14,8 +14,9 @@ gs_status gs_export_format_of(const char *path, gs_export_format *out, gs_error 
 
 typedef struct gs_export gs_export;
 
+/* Parquet is encoded on up to `threads` threads, while the caller goes on. */
 gs_status gs_export_open(const char *path, gs_export_format format, const gs_schema *schema,
-                         gs_export **out, gs_error *err);
+                         size_t threads, gs_export **out, gs_error *err);
 
 /* For Parquet, before any rows are written: adds to the footer's key-value metadata. */
 void gs_export_add_note(gs_export *writer, const char *key, const char *value);

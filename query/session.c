@@ -26,6 +26,11 @@ gs_session *gs_session_new(const gs_session_options *options)
     return session;
 }
 
+const gs_session_options *gs_session_options_of(const gs_session *session)
+{
+    return &session->options;
+}
+
 void gs_session_free(gs_session *session)
 {
     if (!session)

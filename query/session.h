@@ -10,6 +10,9 @@ typedef struct gs_session gs_session;
 
 gs_session *gs_session_new(const gs_session_options *options);
 
+/* With the defaults filled in. */
+const gs_session_options *gs_session_options_of(const gs_session *session);
+
 /* Every query must be closed first. */
 void gs_session_free(gs_session *session);
 

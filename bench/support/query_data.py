@@ -84,7 +84,7 @@ def sort_by_latitude(files: list[str], folder: Path) -> None:
 
 
 def by_latitude(data: Data) -> list[str]:
-    """The same files, with row groups and pages of the same size."""
+    """The same files, with row groups of the same size, and pages as small as our smallest."""
     folder = kept(data.folder / "by_latitude", lambda path: sort_by_latitude(data.files, path))
     return sorted(map(str, folder.iterdir()))
 

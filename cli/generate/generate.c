@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "core/clock.h"
 #include "core/json.h"
+#include "core/parallel.h"
 #include "core/timestamp.h"
 #include "io/avro/encoder.h"
 #include "io/csv/text_writer.h"
@@ -179,7 +180,8 @@ static gs_status open_destination(const request *wanted, const gs_schema *schema
         return gs_kafka_producer_open(&wanted->kafka, wanted->topic, &out->producer, err);
     gs_export_format format;
     gs_status status = gs_export_format_of(wanted->output, &format, err);
-    return status == GS_OK ? gs_export_open(wanted->output, format, schema, &out->file, err)
+    return status == GS_OK ? gs_export_open(wanted->output, format, schema, gs_processor_count(),
+                                            &out->file, err)
                            : status;
 }
 

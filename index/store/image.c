@@ -152,15 +152,16 @@ static gs_status verify(gs_bytes mapping, gs_image_label label, gs_error *err)
     return status;
 }
 
-/* What cannot be read stays zero, and fails the checksum. */
-static void read_fully(int file, char *data, size_t size)
+static gs_status read_fully(int file, char *data, size_t size, gs_error *err)
 {
     for (size_t done = 0; done < size;) {
         ssize_t got = TEMP_FAILURE_RETRY(pread(file, data + done, size - done, (off_t)done));
         if (got <= 0)
-            return;
+            return gs_fail(err, GS_FAILED, "a saved index cannot be read: %s",
+                           got < 0 ? strerror(errno) : "it is cut short");
         done += (size_t)got;
     }
+    return GS_OK;
 }
 
 gs_status gs_image_map(int file, gs_image_label label, gs_image *out, gs_error *err)
@@ -170,7 +171,7 @@ gs_status gs_image_map(int file, gs_image_label label, gs_image *out, gs_error *
     if (fstat(file, &about) != 0 || (size_t)about.st_size < sizeof(trailer))
         return gs_fail(err, GS_BAD_INPUT, "a saved index is cut short");
     size_t size = (size_t)about.st_size;
-    /* If another machine removed a mapped file, the next look-up would end us with SIGBUS. */
+    /* If another machine removed a mapped file, SIGBUS would kill the process. */
     bool needs_copy = gs_fs_is_network_mount(file);
     char *data = needs_copy
                      ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
@@ -179,10 +180,10 @@ gs_status gs_image_map(int file, gs_image_label label, gs_image *out, gs_error *
         return gs_fail(err, GS_FAILED, "a saved index cannot be mapped: %s", strerror(errno));
     /* Look-ups land all over an index, and with small pages most would miss the TLB. */
     madvise(data, size, MADV_HUGEPAGE);
-    if (needs_copy)
-        read_fully(file, data, size);
     out->mapping = (gs_bytes){data, size};
-    gs_status status = verify(out->mapping, label, err);
+    gs_status status = needs_copy ? read_fully(file, data, size, err) : GS_OK;
+    if (status == GS_OK)
+        status = verify(out->mapping, label, err);
     if (status != GS_OK)
         gs_image_unmap(out);
     return status;

@@ -41,7 +41,8 @@ const char *gs_fs_plain_path(const char *location);
  * copy and then a removal. */
 bool gs_fs_is_object_store(const char *location);
 
-/* Whether other machines may change or remove the open file: NFS, SMB, FUSE, or unknown. */
+/* Whether the open file is on NFS, SMB or FUSE, where other machines may change or remove it. Also
+ * true if the kernel does not say. */
 bool gs_fs_is_network_mount(int file);
 
 /* Leaves `out->name` NULL. */

@@ -61,7 +61,7 @@ gs_status gs_output_file_open(const char *path, gs_output_file **out, gs_error *
     return gs_hand_over(status, file, gs_output_file_close, out);
 }
 
-/* Linux would leave the pages in memory until the final fsync, with nothing to do beside it. That
+/* Starts writing the dirty pages now, so that the final fsync has little left to wait for. That
  * fsync also reports a failure of this writeback. */
 static void start_writeback(gs_output_file *file)
 {

@@ -81,7 +81,7 @@ gs_status gs_enrich_to_file(const gs_enrich_job *job, gs_error *err)
         status = gs_enrich_load_references(&run, err);
     if (status == GS_OK) {
         gs_enrich_lay_out(&run, format == GS_EXPORT_CSV || format == GS_EXPORT_TSV);
-        status = gs_export_open(job->output, format, &run.layout, &output, err);
+        status = gs_export_open(job->output, format, &run.layout, run.worker_count, &output, err);
     }
     if (status == GS_OK)
         status = write_rows(&run, output, err);

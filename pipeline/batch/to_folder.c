@@ -41,13 +41,15 @@ typedef struct {
 static gs_status store_part(void *context, gs_error *err)
 {
     parts *to = context;
-    return gs_mirror_add(to->mirror, to->stem, to->number, gs_buffer_bytes(&to->contents), err);
+    gs_status status =
+        gs_mirror_add(to->mirror, to->stem, to->number, gs_buffer_bytes(&to->contents), err);
+    gs_buffer_free(&to->contents);
+    return status;
 }
 
 static gs_status write_part(parts *to, size_t number, gs_error *err)
 {
     gs_status status = gs_background_wait(&to->storing, err);
-    to->contents.size = 0;
     to->number = number;
     if (status == GS_OK)
         status = encode_sorted(&to->held, &to->contents, err);

@@ -1,6 +1,5 @@
 #include "query/output/output.h"
 
-#include "core/parallel.h"
 #include "core/parallel_pipeline.h"
 #include "core/text.h"
 #include "io/csv/text_writer.h"
@@ -10,7 +9,9 @@
 #include "query/output/geometry.h"
 
 enum {
-    MOST_EXPORTERS = 8 /* more would only wait for the one that fetches */
+    MOST_EXPORTERS = 8, /* more would only wait for the one that fetches */
+    /* Ten times a batch of wide rows and its text, which DuckDB's limit does not count. */
+    MEMORY_BYTES_AN_EXPORTER = 512 << 20,
 };
 
 gs_status gs_output_format_of(const char *name, const char *path, gs_output_format *out,
@@ -53,6 +54,7 @@ gs_status gs_output_format_of(const char *name, const char *path, gs_output_form
 typedef struct {
     gs_query *query;
     const char *path;
+    size_t threads;
     char *shape_column; /* NULL if there is none */
     gs_batch rows;
     gs_error *err;
@@ -168,12 +170,12 @@ static gs_status write_batch(void *context, gs_error *err)
     return gs_export_write_formatted(self->writer, &self->rows, &self->text, err);
 }
 
-static gs_status export_later_rows(exporter model, gs_error *err)
+static gs_status export_later_rows(exporter model, size_t threads, gs_error *err)
 {
     static const gs_pipeline_stage stages[] = {{format_batch, .is_serial = false},
                                                {write_batch, .is_serial = true}};
     exporter workers[MOST_EXPORTERS];
-    size_t count = GS_MIN(gs_processor_count(), GS_COUNT(workers));
+    size_t count = GS_MIN(threads, GS_COUNT(workers));
     for (size_t i = 0; i < count; i++)
         workers[i] = model;
     gs_status status =
@@ -193,7 +195,7 @@ static gs_status write_export(result *from, gs_export_format format)
     const char *wkb_column = format == GS_EXPORT_PARQUET ? from->shape_column : NULL;
     gs_status status = convert_shapes(&from->rows, wkb_column, from->err);
     if (status == GS_OK)
-        status = gs_export_open(from->path, format, &from->rows, &writer, from->err);
+        status = gs_export_open(from->path, format, &from->rows, from->threads, &writer, from->err);
     if (status == GS_OK && wkb_column) {
         char *geo = gs_geoparquet_metadata(wkb_column);
         gs_export_add_note(writer, "geo", geo);
@@ -202,8 +204,8 @@ static gs_status write_export(result *from, gs_export_format format)
     if (status == GS_OK)
         status = gs_export_write(writer, &from->rows, from->err);
     if (status == GS_OK)
-        status =
-            export_later_rows((exporter){from->query, wkb_column, .writer = writer}, from->err);
+        status = export_later_rows((exporter){from->query, wkb_column, .writer = writer},
+                                   from->threads, from->err);
     if (status == GS_OK)
         status = gs_export_finish(writer, from->err);
     gs_export_close(writer);
@@ -259,10 +261,12 @@ static gs_status write_as(result *from, gs_output_format format, const gs_grid_c
     }
 }
 
-gs_status gs_output_write(gs_query *query, gs_output_format format, const char *path,
-                          const gs_grid_choices *grids, gs_error *err)
+gs_status gs_output_write(gs_query *query, const gs_session_options *session,
+                          gs_output_format format, const char *path, const gs_grid_choices *grids,
+                          gs_error *err)
 {
-    result from = {query, path, .err = err};
+    size_t threads = GS_MIN(session->threads, session->memory_bytes / MEMORY_BYTES_AN_EXPORTER + 1);
+    result from = {query, path, threads, .err = err};
     gs_status status = next_rows(&from);
     if (status == GS_OK) {
         const gs_column *shapes = gs_shape_column_of(&from.rows);

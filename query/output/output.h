@@ -19,9 +19,11 @@ typedef enum {
 gs_status gs_output_format_of(const char *name, const char *path, gs_output_format *out,
                               gs_error *err);
 
-/* Writes all that is left of the query. `grids` are those that a GeoTIFF may be of. */
-gs_status gs_output_write(gs_query *query, gs_output_format format, const char *path,
-                          const gs_grid_choices *grids, gs_error *err);
+/* Writes all that is left of the query. `session` bounds the threads that do so, and `grids` are
+ * those that a GeoTIFF may be of. */
+gs_status gs_output_write(gs_query *query, const gs_session_options *session,
+                          gs_output_format format, const char *path, const gs_grid_choices *grids,
+                          gs_error *err);
 
 /* ---- Rows as a table for people to read ---- */
 

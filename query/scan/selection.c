@@ -92,7 +92,7 @@ static bool is_between(int64_t value, int64_t low, int64_t high)
     return (uint64_t)value - (uint64_t)low <= (uint64_t)high - (uint64_t)low;
 }
 
-/* How many of the first values lie between the two. */
+/* The length of the leading run of values from `low` to `high`. */
 GS_VECTORISED static size_t count_between(const int64_t *values, size_t count, int64_t low,
                                           int64_t high)
 {

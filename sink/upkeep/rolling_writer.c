@@ -1,7 +1,6 @@
 #include "sink/upkeep/rolling_writer.h"
 
 #include "core/background.h"
-#include "core/backoff.h"
 
 enum {
     MOST_RESERVED_BYTES = 256 << 20
@@ -17,7 +16,6 @@ struct gs_rolling_writer {
     char *location;
     size_t file_bytes;
     gs_lease *lease;
-    bool frees_space; /* as the thread that made it does (core/backoff.h) */
     output_file *open;
     size_t ended_count;
 
@@ -29,7 +27,7 @@ struct gs_rolling_writer {
 gs_rolling_writer *gs_rolling_writer_new(const gs_table *table, size_t file_bytes, gs_lease *lease)
 {
     return gs_new(gs_rolling_writer, gs_table_fs(table), gs_strdup(gs_table_location(table)),
-                  file_bytes, lease, .frees_space = gs_backoff_frees_space());
+                  file_bytes, .lease = lease);
 }
 
 static void free_file(output_file *file)
@@ -53,7 +51,6 @@ void gs_rolling_writer_free(gs_rolling_writer *writer)
 static gs_status store_ended_file(void *context, gs_error *err)
 {
     gs_rolling_writer *writer = context;
-    gs_backoff_set_frees_space(writer->frees_space);
     gs_data_file *stored;
     gs_status status = gs_data_file_writer_finish(writer->ended->writer, writer->fs,
                                                   writer->location, &stored, err);
