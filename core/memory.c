@@ -12,6 +12,15 @@ enum {
     LARGE_BYTES = 4 << 20
 };
 
+/* Two threads that write to one cache line must take turns, and tcmalloc gives neighbouring small
+ * blocks to different threads. It starts a block on a line if the size is a number of whole lines.
+ * AddressSanitizer needs the true size to see an overrun. */
+#ifdef __SANITIZE_ADDRESS__
+#define GRAIN_BYTES 1
+#else
+#define GRAIN_BYTES 64
+#endif
+
 static void *or_abort(void *memory)
 {
     if (!memory) {
@@ -19,6 +28,15 @@ static void *or_abort(void *memory)
         abort();
     }
     return memory;
+}
+
+/* A size that overflows becomes one that the allocator refuses. */
+static size_t block_size(size_t count, size_t item_size)
+{
+    size_t size = 0;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX - GRAIN_BYTES)
+        return PTRDIFF_MAX;
+    return (GS_MAX(size, 1) + GRAIN_BYTES - 1) / GRAIN_BYTES * GRAIN_BYTES;
 }
 
 /* Sorting and look-ups jump all over large blocks, and would miss the TLB at every step. The advice
@@ -34,15 +52,14 @@ static void *prefer_huge_pages(void *memory, size_t size)
 
 void *gs_alloc(size_t count, size_t item_size)
 {
-    return or_abort(calloc(GS_MAX(count, 1), GS_MAX(item_size, 1)));
+    return or_abort(calloc(1, block_size(count, item_size)));
 }
 
 /* tcmalloc's realloc keeps the pages of the block that it leaves, so a buffer that grew by doubling
  * would hold twice its size for good. This gives them back as it copies them. */
-static void *move_large(char *old, size_t old_size, size_t count, size_t item_size)
+static void *move_large(char *old, size_t old_size, size_t size)
 {
-    char *moved = or_abort(reallocarray(NULL, count, item_size));
-    prefer_huge_pages(moved, count * item_size);
+    char *moved = prefer_huge_pages(or_abort(malloc(size)), size);
     size_t done = -(uintptr_t)old % PAGE_BYTES;
     memcpy(moved, old, done);
     for (; old_size - done >= LARGE_BYTES; done += LARGE_BYTES) {
@@ -56,12 +73,11 @@ static void *move_large(char *old, size_t old_size, size_t count, size_t item_si
 
 void *gs_resize(void *items, size_t count, size_t item_size)
 {
-    size_t size = count * item_size,
+    size_t size = block_size(count, item_size),
            old_size = items && size > LARGE_BYTES ? malloc_usable_size(items) : 0;
     if (old_size > LARGE_BYTES && size > old_size)
-        return move_large(items, old_size, count, item_size);
-    items = or_abort(reallocarray(items, GS_MAX(count, 1), GS_MAX(item_size, 1)));
-    return prefer_huge_pages(items, size);
+        return move_large(items, old_size, size);
+    return prefer_huge_pages(or_abort(realloc(items, size)), size);
 }
 
 char *gs_strdup(const char *text)
