@@ -21,6 +21,7 @@ def test_a_stopped_worker_broker_and_server(
         stream = Stream(Kafka(own["KAFKA_BROKERS"]), tmp_path, write_config, load_table, 2)
         server = serve(stream.config)
         dashboard.open(server, "pipeline", at="11,50.5,6")
+        expect(dashboard.page.get_by_text("Nothing has been committed yet.")).to_be_visible()
         worker = geosluice.start("run", stream.config)
         stream.send(range(100))
         expect(dashboard.figure("Rows")).to_have_text("100")
@@ -65,7 +66,7 @@ def test_rejects_rate_and_freshness(dashboard, stream, serve):
     page = dashboard.page
     server = serve(stream.config, command="run")
     dashboard.open(server, "pipeline", at="11,50.5,6")
-    expect(page.get_by_text("Nothing has been committed yet.")).to_be_visible()
+    expect(dashboard.figure("Rows")).to_have_text("0")
 
     now_ms = int(time.time() * 1000)
     stream.kafka.produce(
