@@ -202,7 +202,8 @@ gs_table_state gs_table_watcher_state(gs_table_watcher *watcher)
     pthread_mutex_lock(&watcher->lock);
     gs_table_state copy = watcher->state;
     copy.schema = gs_batch_like(&copy.schema);
-    json_incref(copy.commits);
+    /* Jansson frees a value without acquiring other threads' reads of it, so none is shared. */
+    copy.commits = json_deep_copy(copy.commits);
     copy.rollups = memcpy(gs_alloc(rollup_count, sizeof *copy.rollups), copy.rollups,
                           rollup_count * sizeof *copy.rollups);
     pthread_mutex_unlock(&watcher->lock);
