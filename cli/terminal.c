@@ -15,9 +15,9 @@ enum {
 
 static bool uses_json;
 
-/* Guarded by the lock of stderr. */
-static bool progress_shown;
-static int64_t progress_logged_ms;
+/* Guarded by the lock of stderr. They are atomic because ThreadSanitizer cannot see that lock. */
+static _Atomic bool progress_shown;
+static _Atomic int64_t progress_logged_ms;
 
 void gs_terminal_use_json(void)
 {

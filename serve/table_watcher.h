@@ -18,7 +18,7 @@ typedef struct {
     gs_schema schema;
     int64_t rows, files, bytes, committed_us;
     int64_t retained_from_us; /* before this, rollups know more than the events */
-    json_t *commits;          /* the latest, newest first; not to be changed */
+    json_t *commits;          /* the latest, newest first */
     gs_rollup_state *rollups; /* for each of the config's */
 
     /* On a large table they are some seconds old. */
