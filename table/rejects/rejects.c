@@ -170,14 +170,35 @@ int64_t gs_rejects_sequence_number(const gs_table *table, const char *path)
     return name ? strtoll(name, NULL, 10) : 0;
 }
 
+/* Passes over the first `*visited` batches, and counts on from there. */
+static gs_status visit_rest(gs_fs *fs, const char *path, size_t *visited, gs_rejects_visitor *visit,
+                            void *context, gs_error *err)
+{
+    gs_parquet_reader *reader = NULL;
+    gs_status status = gs_parquet_open(fs, path, -1, &reader, err);
+    size_t read = 0;
+    for (gs_batch rejects = {0}; gs_parquet_next(reader, &rejects, &status, err);) {
+        if (++read > *visited) {
+            visit(context, &rejects);
+            *visited = read;
+        }
+    }
+    gs_parquet_close(reader);
+    return status;
+}
+
 gs_status gs_rejects_visit_file(const gs_table *table, const char *path, gs_rejects_visitor *visit,
                                 void *context, gs_error *err)
 {
-    gs_parquet_reader *reader = NULL;
-    gs_status status = gs_parquet_open(gs_table_fs(table), path, -1, &reader, err);
-    for (gs_batch rejects = {0}; gs_parquet_next(reader, &rejects, &status, err);)
-        visit(context, &rejects);
-    gs_parquet_close(reader);
+    const char *name = strrchr(path, '/') + 1, *last = gs_table_property(table, LAST_FILE_KEY);
+    size_t visited = 0;
+    gs_status status = visit_rest(gs_table_fs(table), path, &visited, visit, context, err);
+    /* A worker may reveal the last commit's file at any moment after it was listed. */
+    if (status == GS_NOT_FOUND && !gs_is_digit(*name) && last) {
+        char *revealed = gs_format("%.*s%s", (int)(name - path), path, last);
+        status = visit_rest(gs_table_fs(table), revealed, &visited, visit, context, err);
+        free(revealed);
+    }
     return gs_advise_check(status, err);
 }
 
