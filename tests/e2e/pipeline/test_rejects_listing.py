@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from support.checkout import ROOT
+from support.checkout import PROGRAM
 
 
 def test_a_file_that_is_revealed_after_the_listing_is_read(geosluice, stream):
@@ -16,7 +16,7 @@ def test_a_file_that_is_revealed_after_the_listing_is_read(geosluice, stream):
     assert stream.properties()["geosluice.rejects"] == last.name
     hidden = last.rename(last.with_name("_" + last.name.split("-", 1)[1]))
 
-    command = [ROOT / "build/geosluice", "rejects", stream.config, "--json"]
+    command = [PROGRAM, "rejects", stream.config, "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as listing:
         # The earlier rejects overfill the pipe, which holds the command before the last file.
         listing.stdout.readline()
